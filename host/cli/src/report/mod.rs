@@ -1,0 +1,78 @@
+//! What a run came to, for a person or for a program.
+
+mod fold;
+mod json;
+mod terminal;
+mod text;
+
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
+
+use anyhow::Context;
+use jiff::Timestamp;
+use unwedge_engine::Judgement;
+use unwedge_input::Problem;
+use unwedge_model::World;
+
+use crate::args::Output;
+use crate::exit::Exit;
+use terminal::{ALARM, inert};
+
+/// More would bury the findings. JSON has them all.
+const PROBLEMS_SHOWN: usize = 20;
+const KINDS_SHOWN: usize = 6;
+
+pub struct Report<'a> {
+    pub world: &'a World,
+    /// In order of subject, then of policy.
+    pub judgements: Vec<Judgement>,
+    pub now: Timestamp,
+    pub objects: usize,
+    pub ignored: BTreeMap<String, usize>,
+    pub problems: Vec<Problem>,
+}
+
+impl Report<'_> {
+    /// Results go to stdout, and problems to stderr after them, where they are seen.
+    pub fn print(&self, output: Output) -> anyhow::Result<()> {
+        let printed = match output {
+            Output::Text => buffered(anstream::stdout().lock(), |out| text::write(self, out, terminal::width())),
+            Output::Json => buffered(io::stdout().lock(), |out| json::write(self, out)),
+        };
+        self.problems.iter().take(PROBLEMS_SHOWN).for_each(|problem| complain(&problem.to_string()));
+        if let Some(more @ 1..) = self.problems.len().checked_sub(PROBLEMS_SHOWN) {
+            complain(&format!("and {more} more, which `-o json` lists"));
+        }
+        match printed {
+            // As under `| head`. The exit status still tells the verdict.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            printed => printed.context("cannot write the report"),
+        }
+    }
+
+    /// The commonest of the kinds that no adapter reads, with their counts.
+    pub fn ignored_kinds(&self) -> Option<String> {
+        let mut kinds: Vec<_> = self.ignored.iter().collect();
+        kinds.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+        let mut named: Vec<_> = kinds.iter().take(KINDS_SHOWN).map(|(kind, count)| format!("{count} {kind}")).collect();
+        named.extend((kinds.len() > KINDS_SHOWN).then(|| format!("and {} more kinds", kinds.len() - KINDS_SHOWN)));
+        (!named.is_empty()).then(|| named.join(", "))
+    }
+}
+
+fn buffered<W: Write>(out: W, write: impl FnOnce(&mut BufWriter<W>) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    write(&mut out)?;
+    out.flush()
+}
+
+fn complain(text: &str) {
+    // With stderr closed there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{ALARM}error:{ALARM:#} {}", inert(text));
+}
+
+/// Reports what kept a command from running at all.
+pub fn fail(error: &anyhow::Error) -> Exit {
+    complain(&format!("{error:#}"));
+    Exit::Failed
+}

@@ -1,0 +1,46 @@
+use std::borrow::Cow;
+use std::io::IsTerminal;
+
+use anstyle::{AnsiColor, Style};
+use unwedge_model::Verdict;
+
+pub const ALARM: Style = AnsiColor::Red.on_default().bold();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const COMMAND: Style = AnsiColor::Cyan.on_default();
+
+pub fn style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Ok => AnsiColor::Green.on_default(),
+        Verdict::Waiting => AnsiColor::Blue.on_default().bold(),
+        Verdict::Unknown => AnsiColor::Magenta.on_default().bold(),
+        Verdict::Warn => AnsiColor::Yellow.on_default().bold(),
+        Verdict::Wedged | Verdict::Reject | Verdict::Error => ALARM,
+    }
+}
+
+/// Where to wrap prose. In a pipe it stays on one line, for `grep`.
+pub fn width() -> Option<usize> {
+    let size = std::io::stdout().is_terminal().then(terminal_size::terminal_size).flatten();
+    size.map(|(columns, _)| usize::from(columns.0).clamp(40, 120))
+}
+
+/// Text from an object or a plugin, unable to move the cursor, start a line or reverse what follows.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let is_active = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\n' | '\t' => safe.push(' '),
+            c if is_active(c) => safe.extend(c.escape_default()),
+            c => safe.push(c),
+        }
+    }
+    safe.into()
+}

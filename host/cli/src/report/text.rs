@@ -1,0 +1,149 @@
+//! The report for a person: the worst first, and what is fine in one line.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use jiff::SignedDuration;
+use unwedge_engine::Judgement;
+use unwedge_model::{Action, Basis, Slot, Subject, Verdict};
+use unwedge_providers::next_steps;
+
+use super::Report;
+use super::fold::{Group, groups};
+use super::terminal::{COMMAND, FAINT, STRONG, inert, style};
+
+const WAITING_SHOWN: usize = 10;
+const NAMES_SHOWN: usize = 3;
+
+pub fn write(report: &Report<'_>, out: &mut impl Write, width: Option<usize>) -> io::Result<()> {
+    let mut page = Page { report, out, width };
+    let groups = groups(report);
+    let waiting = groups.iter().filter(|group| group.lead.finding.verdict == Verdict::Waiting).count();
+    let hidden = waiting.saturating_sub(WAITING_SHOWN);
+    groups[..groups.len() - hidden].iter().try_for_each(|group| page.group(group))?;
+    if hidden > 0 {
+        writeln!(page.out, "{FAINT}{hidden} more are waiting; `-o json` lists them.{FAINT:#}\n")?;
+    }
+    page.summary()
+}
+
+struct Page<'a, W> {
+    report: &'a Report<'a>,
+    out: &'a mut W,
+    width: Option<usize>,
+}
+
+impl<W: Write> Page<'_, W> {
+    fn group(&mut self, Group { lead, also }: &Group<'_>) -> io::Result<()> {
+        let Judgement { slot, policy, finding } = lead;
+        let subject = &self.report.world[*slot];
+        let (colour, verdict) = (style(finding.verdict), finding.verdict.name().to_uppercase());
+        let cluster = subject.cluster.as_ref().filter(|cluster| **cluster != subject.name).map(String::as_str);
+        let place =
+            [Some(&*subject.provider), subject.region.as_deref(), cluster.or(subject.attribute("display-name"))];
+        let place = place.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let title = title(subject);
+        writeln!(self.out, "{colour}{verdict}{colour:#} {STRONG}{}{STRONG:#} ({})", inert(&title), inert(&place))?;
+        self.prose("  ", &finding.message)?;
+
+        if let Some(since) = finding.since {
+            let basis = if since.basis == Basis::Assumed { ", assumed" } else { "" };
+            self.fact("since", &format!("{:.0} ({}{basis})", since.at, ago(self.report.now.duration_since(since.at))))?;
+        }
+        if finding.verdict != Verdict::Waiting {
+            finding.evidence.iter().try_for_each(|(name, value)| self.fact(name, value))?;
+            let proposals: Vec<_> = finding.actions.iter().filter_map(|action| self.proposal(action)).collect();
+            self.fact("proposes", &proposals.join("; "))?;
+            self.fact("also", &self.names(also))?;
+            self.fact("policy", &format!("{policy} ({})", finding.code))?;
+        }
+        for step in next_steps(self.report.world, *slot, finding) {
+            writeln!(
+                self.out,
+                "  {STRONG}Next:{STRONG:#} {}\n    {COMMAND}{}{COMMAND:#}",
+                step.about,
+                inert(&step.command)
+            )?;
+        }
+        writeln!(self.out)
+    }
+
+    /// Whoever reads this has been notified.
+    fn proposal(&self, action: &Action) -> Option<String> {
+        let world = self.report.world;
+        let target = action.target.as_ref().and_then(|id| world.find(id)).map(|slot| format!(" {}", world[slot].name));
+        match &action.change {
+            Some(change) => Some(format!("set {} to {}", change.field, change.to)),
+            None => (action.verb != "notify").then(|| format!("{}{}", action.verb, target.unwrap_or_default())),
+        }
+    }
+
+    fn names(&self, slots: &[Slot]) -> String {
+        let mut names: Vec<_> = slots.iter().take(NAMES_SHOWN).map(|&slot| title(&self.report.world[slot])).collect();
+        names.extend((slots.len() > NAMES_SHOWN).then(|| format!("and {} more", slots.len() - NAMES_SHOWN)));
+        names.join(", ")
+    }
+
+    fn fact(&mut self, name: &str, value: &str) -> io::Result<()> {
+        if value.is_empty() { Ok(()) } else { self.prose("  - ", &format!("{name}: {value}")) }
+    }
+
+    fn prose(&mut self, lead: &str, text: &str) -> io::Result<()> {
+        let Some(width) = self.width else { return writeln!(self.out, "{lead}{}", inert(text)) };
+        let indent = " ".repeat(lead.len());
+        let options = textwrap::Options::new(width).initial_indent(lead).subsequent_indent(&indent);
+        // Names and flags stay whole, to be copied.
+        let options = options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        writeln!(self.out, "{}", textwrap::fill(&inert(text), options))
+    }
+
+    /// Each subject counts once, by its worst verdict.
+    fn summary(&mut self) -> io::Result<()> {
+        let report = self.report;
+        if report.judgements.is_empty() && !report.problems.is_empty() {
+            return Ok(());
+        }
+        let (mut verdicts, mut fine) = (BTreeMap::<_, usize>::new(), BTreeMap::<_, usize>::new());
+        for findings in report.judgements.chunk_by(|a, b| a.slot == b.slot) {
+            match findings.iter().map(|it| it.finding.verdict).max() {
+                Some(Verdict::Ok) | None => *fine.entry(report.world[findings[0].slot].kind).or_default() += 1,
+                Some(worst) => *verdicts.entry(worst).or_default() += 1,
+            }
+        }
+        let counted =
+            |(verdict, count): (&Verdict, &usize)| format!("{0}{count} {1}{0:#}", style(*verdict), verdict.name());
+        let open: Vec<_> = verdicts.iter().rev().map(counted).collect();
+        let fine: Vec<_> = fine.iter().map(|(kind, count)| plural(*count, kind.name())).collect();
+        if report.judgements.is_empty() {
+            write!(self.out, "No policy had anything to say. ")?;
+        }
+        if !open.is_empty() {
+            write!(self.out, "{}. ", open.join(", "))?;
+        }
+        if !fine.is_empty() {
+            write!(self.out, "{0}Fine:{0:#} {1}. ", style(Verdict::Ok), fine.join(", "))?;
+        }
+        let ignored = report.ignored_kinds().map(|kinds| format!("; ignored {}", inert(&kinds))).unwrap_or_default();
+        let partial =
+            if report.problems.is_empty() { "" } else { " There were errors, so this is not the whole picture." };
+        writeln!(self.out, "Read {}{ignored}.{partial}", plural(report.objects, "object"))
+    }
+}
+
+fn title(subject: &Subject) -> String {
+    format!("{} {}", subject.kind.name(), subject.name)
+}
+
+fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn ago(elapsed: SignedDuration) -> String {
+    match elapsed.as_mins() {
+        ..0 => "in the future: check the clock or `--now`".into(),
+        0 => "just now".into(),
+        minutes @ ..120 => format!("{minutes}m ago"),
+        minutes @ ..2880 => format!("{}h{}m ago", minutes / 60, minutes % 60),
+        minutes => format!("{}d ago", minutes / 1440),
+    }
+}

@@ -1,0 +1,114 @@
+//! What the crates embed. `cargo package` takes only files inside a crate, and `cargo install` has no wasm target,
+//! so these are generated and committed.
+
+use std::process::Command;
+
+use anyhow::Result;
+use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
+
+use crate::component::output;
+use crate::{Target, build, licences, root};
+
+/// Files by their path from the root.
+pub type Files = Vec<(String, Vec<u8>)>;
+
+const FOLDER: &str = "host/cli/assets";
+
+/// Every generated file, as the sources would give it now.
+pub fn all() -> Result<Files> {
+    let mut files = copies()?;
+    // The SDK is about to be compiled from its copy of the WIT.
+    for (path, bytes) in
+        files.iter().filter(|(path, bytes)| std::fs::read(root().join(path)).ok().as_ref() != Some(bytes))
+    {
+        std::fs::write(root().join(path), bytes)?;
+    }
+    files.extend(components()?);
+    files.push((format!("{FOLDER}/LICENSES.txt"), licences::text(&builtins()?)?.into()));
+    files.push((format!("{FOLDER}/SOURCES"), format!("{}\n{}", sources_hash()?, compiler()?).into()));
+    Ok(files)
+}
+
+/// Each manifest in `policies/` binds the plugin of the same name.
+fn builtins() -> Result<Vec<String>> {
+    let files = root().join("policies").read_dir()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+    let mut names: Vec<_> = files
+        .collect::<Result<Vec<String>>>()?
+        .iter()
+        .filter_map(|file| file.strip_suffix(".yaml"))
+        .map(String::from)
+        .collect();
+    names.sort();
+    Ok(names)
+}
+
+fn copies() -> Result<Files> {
+    let wit =
+        ["host/sandbox", "plugins/sdk"].map(|to| ("wit/policy.wit".to_owned(), format!("{to}/assets/policy.wit")));
+    let manifests =
+        builtins()?.into_iter().map(|name| (format!("policies/{name}.yaml"), format!("{FOLDER}/{name}.yaml")));
+    wit.into_iter().chain(manifests).map(|(from, to)| Ok((to, std::fs::read(root().join(from))?))).collect()
+}
+
+fn components() -> Result<Files> {
+    builtins()?.iter().map(|name| Ok((format!("{FOLDER}/{name}.wasm"), build(name, Target::Bare)?))).collect()
+}
+
+fn compiler() -> Result<String> {
+    let version = output(Command::new("rustc").arg("-vV"))?;
+    // Macros and build scripts run on the host, whose name enters the symbols' hashes.
+    let wanted = version.lines().filter(|line| line.starts_with("rustc ") || line.starts_with("host: "));
+    Ok(wanted.collect::<Vec<_>>().join(", ") + "\n")
+}
+
+/// A hash of all that the components are built from, but for the compiler.
+fn sources_hash() -> Result<String> {
+    let builtins = builtins()?;
+    let mut hash = Sha256::new();
+    for folder in builtins.iter().map(String::as_str).chain(["sdk"]) {
+        for entry in WalkDir::new(root().join("plugins").join(folder)).sort_by_file_name() {
+            let path = entry?.into_path();
+            if path.extension().is_some_and(|ending| ["rs", "toml", "wit"].iter().any(|known| ending == *known)) {
+                hash.update(Sha256::digest(std::fs::read(path)?));
+            }
+        }
+    }
+    licences::bundled(&builtins)?.iter().for_each(|name| hash.update(name));
+    Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn committed(path: &str) -> Vec<u8> {
+        std::fs::read(root().join(path)).unwrap()
+    }
+
+    #[test]
+    fn the_committed_assets_are_those_of_the_sources() {
+        let recorded = String::from_utf8(committed(&format!("{FOLDER}/SOURCES"))).unwrap();
+        let (hash, recorded_compiler) = recorded.split_once('\n').unwrap();
+        assert_eq!(hash, sources_hash().unwrap(), "the plugins' sources have changed: run `cargo assets`");
+        let mut files = copies().unwrap();
+        if recorded_compiler == compiler().unwrap() {
+            files.extend(components().unwrap());
+        }
+        for (path, bytes) in files {
+            assert!(committed(&path) == bytes, "{path} is out of date: run `cargo assets`");
+        }
+    }
+
+    #[test]
+    fn no_component_names_a_local_path() {
+        let home = std::env::home_dir().unwrap();
+        for name in builtins().unwrap() {
+            let text = String::from_utf8_lossy(&committed(&format!("{FOLDER}/{name}.wasm"))).into_owned();
+            assert!(text.contains("crates/serde_json-"), "{name} should name its sources by their remapped path");
+            for local in [&format!("{}/", root().display()), &format!("{}/.", home.display()), "registry/src"] {
+                assert!(!text.contains(local), "{name} holds {local}");
+            }
+        }
+    }
+}

@@ -1,0 +1,190 @@
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use unwedge_input::{Field, Problem, Source, did_you_mean, documents};
+use unwedge_model::{Kind, Match};
+
+/// The `apiVersion` of the project's own files.
+pub const API_VERSION: &str = "unwedge.dev/v1";
+
+const VERBS: [&str; 8] = ["notify", "suggest", "deny", "nudge", "restart", "regenerate", "replace", "recycle"];
+
+/// How far a policy's proposals may go.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mode {
+    /// They are shown.
+    #[default]
+    Observe,
+    /// They wait for a person.
+    Approve,
+    /// They run.
+    Enforce,
+}
+
+/// Where a plugin comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum PluginRef {
+    /// `builtin:NAME`.
+    Builtin(String),
+    /// A component, relative to the manifest.
+    File(PathBuf),
+}
+
+/// A `Policy` document.
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    /// The policy's name in findings.
+    pub name: Arc<str>,
+    /// Its plugin.
+    pub plugin: PluginRef,
+    /// What it narrows the plugin's own match to.
+    pub matches: Match,
+    /// Its settings, as written.
+    pub settings: serde_json::Value,
+    /// Its mode.
+    pub mode: Mode,
+    /// The verbs that it may have executed.
+    pub allow: Vec<String>,
+    /// The file that it came from.
+    pub file: String,
+    /// By JSON Pointer, for problems that show only once the plugin is loaded.
+    lines: BTreeMap<String, u32>,
+}
+
+impl Manifest {
+    /// Reads every manifest in a file. `providers` are the names that a match may use.
+    pub fn read(source: &Source, providers: &[&str]) -> Vec<Result<Self, Problem>> {
+        documents(source, |document| Self::from_document(source.name(), document, providers))
+            .unwrap_or_else(|problem| vec![Err(problem)])
+    }
+
+    /// The manifest that a component alone stands for: its default settings, in `observe` mode, with no grants.
+    pub fn implied(name: &str, plugin: PluginRef, file: String) -> Self {
+        Self {
+            name: name.into(),
+            plugin,
+            matches: Match::default(),
+            settings: serde_json::Map::new().into(),
+            mode: Mode::Observe,
+            allow: Vec::new(),
+            file,
+            lines: BTreeMap::new(),
+        }
+    }
+
+    fn from_document(file: &str, document: Field<'_>, providers: &[&str]) -> Result<Self, Problem> {
+        expect_type(document, "Policy")?;
+        document.only(&["apiVersion", "kind", "metadata", "spec"])?;
+        let metadata = document.get("metadata").only(&["name", "namespace", "labels", "annotations"])?;
+        let spec = document.get("spec").only(&["plugin", "match", "settings", "mode", "allow"])?;
+        let name = metadata.required("name")?;
+        if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte)) {
+            return Err(metadata.get("name").problem("is not a valid name", "use letters, digits, `-`, `.` and `_`"));
+        }
+        let plugin = match spec.required("plugin")?.split_once(':') {
+            Some((scheme, name)) if scheme.eq_ignore_ascii_case("builtin") => {
+                PluginRef::Builtin(name.trim().to_lowercase())
+            }
+            Some((_, rest)) if rest.starts_with("//") => {
+                return Err(spec.get("plugin").problem("is a URL", "download the component and give its path"));
+            }
+            _ => PluginRef::File(spec.required("plugin")?.into()),
+        };
+        let mut manifest = Self::implied(name, plugin, file.to_owned());
+        manifest.matches = read_match(spec.get("match"), providers)?;
+        manifest.allow = words(spec.get("allow"), Some(&VERBS))?;
+        manifest.mode = match one_of(spec.get("mode"), &["observe", "approve", "enforce"])? {
+            Some("approve") => Mode::Approve,
+            Some("enforce") => Mode::Enforce,
+            _ => Mode::Observe,
+        };
+        let settings =
+            spec.get("settings").entries()?.into_iter().map(|(key, value)| (key.to_owned(), value.to_json()));
+        manifest.settings = serde_json::Value::Object(settings.collect());
+        note_lines(document, String::new(), &mut manifest.lines);
+        Ok(manifest)
+    }
+
+    /// A problem at a JSON Pointer, on the line of the nearest thing to it that was written.
+    pub(crate) fn problem(&self, pointer: &str, message: impl Display, fix: impl Into<String>) -> Problem {
+        let mut ancestors = std::iter::successors(Some(pointer), |pointer| Some(pointer.rsplit_once('/')?.0));
+        let line = ancestors.find_map(|pointer| self.lines.get(pointer)).copied();
+        let field = pointer.trim_start_matches('/').replace('/', ".").replace("~1", "/").replace("~0", "~");
+        Problem { line, field: line.map(|_| field), ..Problem::new(&self.file, message, fix) }
+    }
+
+    pub(crate) fn setting_problem(&self, pointer: &str, message: impl Display, fix: impl Into<String>) -> Problem {
+        let problem = self.problem(&format!("/spec/settings{pointer}"), message, fix);
+        match problem.field {
+            Some(_) => problem,
+            None => Problem {
+                field: Some(format!("settings{}", pointer.replace('/', "."))),
+                fix: "write a Policy manifest that gives the plugin its settings".into(),
+                ..problem
+            },
+        }
+    }
+
+    /// A problem with the plugin that it names.
+    pub fn plugin_problem(&self, message: impl Display, fix: impl Into<String>) -> Problem {
+        self.problem("/spec/plugin", message, fix)
+    }
+}
+
+/// Refuses a document of another kind or version than this release reads.
+pub fn expect_type(document: Field<'_>, kind: &str) -> Result<(), Problem> {
+    for (key, wanted) in [("apiVersion", API_VERSION), ("kind", kind)] {
+        let fix = format!("write `{key}: {wanted}`");
+        let found = document.required(key).map_err(|problem| Problem { fix: fix.clone(), ..problem })?;
+        if !found.eq_ignore_ascii_case(wanted) {
+            return Err(document.get(key).problem(format_args!("must be {wanted}"), fix));
+        }
+    }
+    Ok(())
+}
+
+fn one_of<'k>(field: Field<'_>, known: &[&'k str]) -> Result<Option<&'k str>, Problem> {
+    let find = |word: &str| {
+        let found = known.iter().find(|known| known.eq_ignore_ascii_case(word));
+        found.copied().ok_or_else(|| field.problem("is not a known value", did_you_mean(word, known)))
+    };
+    field.text()?.map(find).transpose()
+}
+
+/// A list of words, or one alone. A typo among `known` ones would quietly match nothing, so it is refused.
+fn words(field: Field<'_>, known: Option<&[&str]>) -> Result<Vec<String>, Problem> {
+    let items = if field.is_list() { field.items()?.collect() } else { vec![field] };
+    let read = |item: Field<'_>| match known {
+        Some(known) => Ok(one_of(item, known)?.map(str::to_owned)),
+        None => item.string(),
+    };
+    items.into_iter().map(read).filter_map(Result::transpose).collect()
+}
+
+fn read_match(field: Field<'_>, providers: &[&str]) -> Result<Match, Problem> {
+    field.only(&["providers", "kinds", "regions", "clusters", "namespaces", "labels"])?;
+    Ok(Match {
+        providers: words(field.get("providers"), Some(providers))?,
+        kinds: words(field.get("kinds"), Some(&Kind::ALL.map(Kind::name)))?,
+        regions: words(field.get("regions"), None)?,
+        clusters: words(field.get("clusters"), None)?,
+        namespaces: words(field.get("namespaces"), None)?,
+        labels: field.get("labels").pairs()?.into_iter().collect(),
+    })
+}
+
+pub(crate) fn pointer_step(key: &str) -> String {
+    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
+fn note_lines(field: Field<'_>, pointer: String, lines: &mut BTreeMap<String, u32>) {
+    for (key, value) in field.entries().unwrap_or_default() {
+        note_lines(value, pointer.clone() + &pointer_step(key), lines);
+    }
+    for (index, item) in field.items().into_iter().flatten().enumerate() {
+        note_lines(item, format!("{pointer}/{index}"), lines);
+    }
+    lines.insert(pointer, field.line());
+}

@@ -1,0 +1,107 @@
+//! Checks a manifest's settings against its plugin's schema.
+
+use jsonschema::error::ValidationErrorKind as Wrong;
+use jsonschema::{PatternOptions, ValidationError};
+use serde_json::Value;
+use unwedge_input::{Problem, did_you_mean};
+
+use crate::Manifest;
+use crate::manifest::pointer_step;
+
+/// The `format` by which a schema asks for a duration.
+const DURATION: &str = "unwedge-duration";
+
+/// The settings as the plugin wants them: a quoted number unquoted, a choice in its own letter case.
+pub(crate) fn check(manifest: &Manifest, schema: Option<&Value>) -> Result<Value, Problem> {
+    let none = serde_json::json!({"properties": {}, "additionalProperties": false});
+    let schema = schema.unwrap_or(&none);
+    let validator = jsonschema::options()
+        // The schema is a stranger's, and this engine cannot be made to backtrack.
+        .with_pattern_options(PatternOptions::regex())
+        .with_format(DURATION, |text: &str| humantime::parse_duration(text.trim().to_lowercase().as_str()).is_ok())
+        .should_validate_formats(true)
+        .build(schema)
+        .map_err(|error| {
+            manifest
+                .plugin_problem(format_args!("has an unusable settings schema: {error}"), "tell the plugin's author")
+        })?;
+    let mut settings = manifest.settings.clone();
+    let respelt: Vec<_> = validator.iter_errors(&settings).filter_map(|error| respell(innermost(&error))).collect();
+    for (pointer, value) in respelt {
+        if let Some(place) = settings.pointer_mut(&pointer) {
+            *place = value;
+        }
+    }
+    drop_empty_keys(&mut settings, &validator);
+    match validator.iter_errors(&settings).min_by_key(|error| matches!(innermost(error).kind(), Wrong::Required { .. }))
+    {
+        Some(error) => Err(explain(manifest, schema, innermost(&error))),
+        None => Ok(settings.clone()),
+    }
+}
+
+/// An optional setting is "this or null". The error that got furthest is the one about "this".
+fn innermost<'e, 'i>(error: &'e ValidationError<'i>) -> &'e ValidationError<'i> {
+    let (Wrong::AnyOf { context } | Wrong::OneOfNotValid { context }) = error.kind() else { return error };
+    let depth = |error: &&ValidationError<'_>| {
+        (error.instance_path().as_str().len(), !matches!(error.kind(), Wrong::Type { .. }))
+    };
+    let spelt = |error: &&ValidationError<'_>| respell(error).is_some();
+    let inner = || context.iter().flatten().map(innermost);
+    inner().rev().filter(spelt).max_by_key(depth).or_else(|| inner().rev().max_by_key(depth)).unwrap_or(error)
+}
+
+fn respell(error: &ValidationError<'_>) -> Option<(String, Value)> {
+    let same_word =
+        |word: &str, option: &&Value| option.as_str().is_some_and(|option| option.eq_ignore_ascii_case(word));
+    let value = match (error.kind(), &**error.instance()) {
+        (Wrong::Type { .. }, Value::String(text)) => {
+            serde_json::from_str(&text.to_lowercase()).ok().filter(|it: &Value| it.is_number() || it.is_boolean())?
+        }
+        (Wrong::Type { .. }, plain @ (Value::Number(_) | Value::Bool(_))) => plain.to_string().into(),
+        (Wrong::Enum { options }, Value::String(word)) => {
+            options.as_array()?.iter().find(|it| same_word(word, it))?.clone()
+        }
+        (Wrong::Constant { expected_value }, Value::String(word)) => {
+            Some(&**expected_value).filter(|it| same_word(word, it))?.clone()
+        }
+        _ => return None,
+    };
+    Some((error.instance_path().as_str().to_owned(), value))
+}
+
+/// A key whose entries are all commented out reads as null, and means the default.
+fn drop_empty_keys(settings: &mut Value, validator: &jsonschema::Validator) {
+    let empty = validator.iter_errors(settings).filter(|error| error.instance().is_null());
+    let pointers: Vec<_> = empty.map(|error| error.instance_path().as_str().to_owned()).collect();
+    for (parent, key) in pointers.iter().filter_map(|pointer| pointer.rsplit_once('/')) {
+        if let Some(Value::Object(map)) = settings.pointer_mut(parent) {
+            map.remove(&key.replace("~1", "/").replace("~0", "~"));
+        }
+    }
+}
+
+fn explain(manifest: &Manifest, schema: &Value, error: &ValidationError<'_>) -> Problem {
+    let at = error.instance_path().as_str();
+    match error.kind() {
+        Wrong::AdditionalProperties { unexpected } => {
+            let key = unexpected.first().map_or("", String::as_str);
+            let parent = error.schema_path().as_str().rsplit_once('/').map_or("", |(parent, _)| parent);
+            let properties = schema.pointer(parent).and_then(|parent| parent.get("properties")?.as_object());
+            let known: Vec<_> = properties.into_iter().flatten().map(|(name, _)| name.as_str()).collect();
+            manifest.setting_problem(
+                &(at.to_owned() + &pointer_step(key)),
+                "is not a known setting",
+                did_you_mean(key, &known),
+            )
+        }
+        Wrong::Required { property } => {
+            let key = property.as_str().unwrap_or_default();
+            manifest.setting_problem(&(at.to_owned() + &pointer_step(key)), "is missing", format!("add `{key}`"))
+        }
+        Wrong::Format { format } if format == DURATION => {
+            manifest.setting_problem(at, "must be a duration", "write it with a unit, as in 90s, 25m or 1h30m")
+        }
+        _ => manifest.setting_problem(at, error.masked_with("the value"), "give it a value of that kind"),
+    }
+}

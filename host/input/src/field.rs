@@ -1,0 +1,256 @@
+use std::fmt::{Display, Write};
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::tape::{Node, Value, children};
+use crate::{Problem, TIME_FORMAT, did_you_mean, parse_time};
+
+/// A place in a document. Stepping never fails; reading a value says what went wrong on the way.
+///
+/// Absent, null and empty text all read as `None`. Numbers and truth values may be quoted.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    file: &'a str,
+    nodes: &'a [Node<'a>],
+    /// The node itself, or the last one that exists on the way to it.
+    at: usize,
+    reach: Reach,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    Found,
+    Absent,
+    /// A key was asked of something that is no mapping.
+    Blocked,
+}
+
+type Read<T> = Result<Option<T>, Problem>;
+
+impl<'a> Field<'a> {
+    pub(crate) fn new(file: &'a str, nodes: &'a [Node<'a>]) -> Self {
+        Self { file, nodes, at: 0, reach: Reach::Found }
+    }
+
+    /// The same place, from which the paths in problems start.
+    pub(crate) fn as_root(self) -> Self {
+        Self { nodes: &self.nodes[self.at..], at: 0, ..self }
+    }
+
+    fn value(&self) -> &'a Value<'a> {
+        if self.reach == Reach::Found { &self.nodes[self.at].value } else { &Value::Null }
+    }
+
+    fn key(&self) -> &'a str {
+        &self.nodes[self.at].key
+    }
+
+    fn children(self) -> impl Iterator<Item = Self> {
+        children(self.nodes, self.at).take_while(move |_| self.reach == Reach::Found).map(move |at| Self { at, ..self })
+    }
+
+    /// The mappings that a YAML `<<` merges into this one.
+    fn merged(self) -> impl Iterator<Item = Self> {
+        let merges = self.children().filter(|child| child.key() == "<<");
+        merges.flat_map(|merge| merge.children().filter(move |_| merge.is_list()).chain([merge])).filter(Self::is_map)
+    }
+
+    fn find(self, key: &str) -> Option<Self> {
+        let (mut other_case, mut merges) = (None, false);
+        for child in self.children() {
+            match child.key() {
+                name if name == key => return Some(child),
+                name if name.eq_ignore_ascii_case(key) => other_case = Some(child),
+                name => merges |= name == "<<",
+            }
+        }
+        other_case.or_else(|| merges.then(|| self.merged().find_map(|map| map.find(key))).flatten())
+    }
+
+    /// Steps to a key. As in Go, whose programs wrote most inputs, another letter case will do.
+    pub fn get(self, key: &str) -> Self {
+        match (self.reach, self.value()) {
+            (Reach::Found, Value::Map) => self.find(key).unwrap_or(Self { reach: Reach::Absent, ..self }),
+            (Reach::Found, Value::Null) => Self { reach: Reach::Absent, ..self },
+            (Reach::Found, _) => Self { reach: Reach::Blocked, ..self },
+            _ => self,
+        }
+    }
+
+    /// This field if it has a value, else the other.
+    pub fn or(self, other: Self) -> Self {
+        if matches!(self.text(), Ok(None)) { other } else { self }
+    }
+
+    /// Whether the key is written, if only with null.
+    pub fn has(self, key: &str) -> bool {
+        self.get(key).reach == Reach::Found
+    }
+
+    /// Whether it is there and not null.
+    pub fn is_present(&self) -> bool {
+        !matches!(self.value(), Value::Null)
+    }
+
+    /// Whether it is a mapping.
+    pub fn is_map(&self) -> bool {
+        matches!(self.value(), Value::Map)
+    }
+
+    /// Whether it is a list.
+    pub fn is_list(&self) -> bool {
+        matches!(self.value(), Value::List)
+    }
+
+    /// The items of a list.
+    pub fn items(self) -> Result<impl Iterator<Item = Self>, Problem> {
+        self.expect(self.is_list(), "a list", "write each item on its own line after `- `, or as [a, b]")?;
+        Ok(self.children())
+    }
+
+    /// The keys and values of a mapping.
+    pub fn entries(self) -> Result<Vec<(&'a str, Self)>, Problem> {
+        self.expect(self.is_map(), "a mapping", MAPPING)?;
+        let mut entries: Vec<_> = self.children().map(|child| (child.key(), child)).collect();
+        entries.retain(|(key, _)| *key != "<<");
+        for map in self.merged() {
+            let own: std::collections::HashSet<_> = entries.iter().map(|(key, _)| *key).collect();
+            entries.extend(map.entries()?.into_iter().filter(|(key, _)| !own.contains(key)));
+        }
+        Ok(entries)
+    }
+
+    /// Refuses any key but these. For the project's own formats, where a typo must not pass.
+    pub fn only(self, known: &[&str]) -> Result<Self, Problem> {
+        match self.entries()?.into_iter().find(|(key, _)| !known.contains(key)) {
+            Some((key, field)) => Err(field.problem("is not a known field", did_you_mean(key, known))),
+            None => Ok(self),
+        }
+    }
+
+    fn expect(self, fits: bool, what: &str, fix: &str) -> Result<(), Problem> {
+        if self.reach == Reach::Blocked {
+            return Err(self.problem("must be a mapping", MAPPING));
+        }
+        if fits || !self.is_present() { Ok(()) } else { Err(self.problem(format_args!("must be {what}"), fix)) }
+    }
+
+    /// Any scalar as text, without the space around it.
+    pub fn text(self) -> Read<&'a str> {
+        if let Value::Plain(text) | Value::Quoted(text) = self.value() {
+            return Ok(Some(text.trim()).filter(|text| !text.is_empty()));
+        }
+        self.expect(false, "a single value", "write text or a number here, not a list or a mapping").map(|()| None)
+    }
+
+    /// The same, owned.
+    pub fn string(self) -> Read<String> {
+        Ok(self.text()?.map(str::to_owned))
+    }
+
+    /// The same in lower case, for a value whose case means nothing.
+    pub fn lowercase(self) -> Read<String> {
+        Ok(self.text()?.map(str::to_lowercase))
+    }
+
+    /// The text under a key that must have some.
+    pub fn required(self, key: &str) -> Result<&'a str, Problem> {
+        self.get(key).text()?.ok_or_else(|| {
+            let problem = self.problem("is missing", format!("add `{key}`"));
+            let parent = problem.field.as_ref().filter(|_| self.reach == Reach::Found);
+            Problem { field: Some(parent.map_or(key.to_owned(), |parent| format!("{parent}.{key}"))), ..problem }
+        })
+    }
+
+    /// Text put through `parse`, or else a problem saying that it must be `what`.
+    pub fn parsed<T>(self, what: &str, fix: &str, parse: impl FnOnce(&'a str) -> Option<T>) -> Read<T> {
+        let refuse = || self.problem(format_args!("must be {what}"), fix);
+        self.text()?.map(|text| parse(text).ok_or_else(refuse)).transpose()
+    }
+
+    /// A whole number from zero up.
+    pub fn count(self) -> Read<u32> {
+        self.parsed("a whole number from 0 to 4294967295", "write it in digits, as in 3", |text| {
+            // Tools that hold every number as a float write 3 as 3.0. But 3.000 may be three thousand.
+            text.strip_suffix(".0").unwrap_or(text).parse().ok()
+        })
+    }
+
+    /// An amount of money, with or without `$`.
+    pub fn price(self) -> Read<f64> {
+        self.parsed("a price", "write it with a decimal point, as in 0.04", |text| {
+            text.trim_start_matches('$').parse().ok().filter(|price: &f64| price.is_finite())
+        })
+    }
+
+    /// True or false.
+    pub fn flag(self) -> Read<bool> {
+        self.parsed("true or false", "write true or false", |text| match text.to_lowercase().as_str() {
+            "true" | "yes" | "on" => Some(true),
+            "false" | "no" | "off" => Some(false),
+            _ => None,
+        })
+    }
+
+    /// A time. Go writes one that was never set as the year 1, which reads as `None`.
+    pub fn time(self) -> Read<Timestamp> {
+        Ok(self.parsed("a time", TIME_FORMAT, parse_time)?.filter(|time| *time > Timestamp::UNIX_EPOCH))
+    }
+
+    /// A length of time.
+    pub fn duration(self) -> Read<Duration> {
+        self.parsed("a duration", "write it with a unit, as in 90s, 25m or 1h30m", |text| {
+            humantime::parse_duration(&text.to_lowercase()).ok()
+        })
+    }
+
+    /// A mapping of text to text, such as labels, in order of key.
+    pub fn pairs(self) -> Result<Vec<(String, String)>, Problem> {
+        let pair = |(key, value): (&str, Self)| Ok((key.to_owned(), value.string()?.unwrap_or_default()));
+        let mut pairs = self.entries()?.into_iter().map(pair).collect::<Result<Vec<_>, Problem>>()?;
+        pairs.sort();
+        Ok(pairs)
+    }
+
+    /// All of it as JSON, with unquoted scalars typed as YAML 1.2 would.
+    pub fn to_json(self) -> serde_json::Value {
+        match self.value() {
+            Value::Null => serde_json::Value::Null,
+            Value::Quoted(text) => (**text).into(),
+            Value::Plain(text) => match serde_json::from_str(&text.to_lowercase()) {
+                Ok(typed @ (serde_json::Value::Bool(_) | serde_json::Value::Number(_))) => typed,
+                _ => (**text).into(),
+            },
+            Value::List => self.children().map(Self::to_json).collect(),
+            Value::Map => self.entries().into_iter().flatten().map(|(key, value)| (key, value.to_json())).collect(),
+        }
+    }
+
+    /// The line on which it, or the nearest thing to it, stands.
+    pub fn line(&self) -> u32 {
+        self.nodes[self.at].line
+    }
+
+    /// The path from its object, such as `spec.dataVolumes[0].size`.
+    pub fn path(&self) -> String {
+        let (mut path, mut parent) = (String::new(), 0);
+        while let Some((index, at)) = children(self.nodes, parent).take_while(|&at| at <= self.at).enumerate().last() {
+            let dot = if path.is_empty() { "" } else { "." };
+            let _ = match self.nodes[parent].value {
+                Value::List => write!(path, "[{index}]"),
+                _ => write!(path, "{dot}{}", self.nodes[at].key),
+            };
+            parent = at;
+        }
+        path
+    }
+
+    /// A problem at this place.
+    pub fn problem(&self, message: impl Display, fix: impl Into<String>) -> Problem {
+        let field = Some(self.path()).filter(|path| !path.is_empty());
+        Problem { line: Some(self.line()), field, ..Problem::new(self.file, message, fix) }
+    }
+}
+
+const MAPPING: &str = "write `key: value` lines below it, and check their indentation";

@@ -1,0 +1,16 @@
+//! What one input may cost. `docs/inputs.md` states these; keep the two in step.
+
+/// Ten times a fleet of 100,000 objects, and an end to a pipe that never closes.
+pub const BYTES: u64 = 2 << 30;
+
+/// Keeps every recursive walk far from the end of the stack. Real objects reach about 20.
+pub const DEPTH: usize = 100;
+
+/// Values in one object; the items of a list count separately. etcd stores no object near this size.
+pub const VALUES: usize = 2_000_000;
+
+/// Values that YAML aliases may copy in any file. Stops a few lines from expanding to gigabytes.
+pub const ALIASED: usize = 1_000_000;
+
+/// Further copies earned by each value that is written out, so that a large file may use more aliases.
+pub const ALIASED_PER_VALUE: usize = 20;

@@ -1,0 +1,152 @@
+//! Finds the objects in documents, Kubernetes lists, bare arrays and Rancher's collections.
+
+use std::collections::HashMap;
+
+use crate::parse::{not_an_object, parse};
+use crate::tape::Sink;
+use crate::{Field, Problem, Source};
+
+/// One thing found in an input.
+pub enum Entry<'a> {
+    /// An object, alone or from a list.
+    Object(Object<'a>),
+    /// The end of a list, after its items.
+    List(List<'a>),
+}
+
+/// An object, with the type that it or its list declares. Either part is empty when neither does.
+#[derive(Clone, Copy)]
+pub struct Object<'a> {
+    /// Its group and version.
+    pub api_version: &'a str,
+    /// Its kind.
+    pub kind: &'a str,
+    /// All of it.
+    pub body: Field<'a>,
+}
+
+/// What a list says about itself.
+pub struct List<'a> {
+    /// The type of its items as far as it is typed, and its own fields.
+    pub of: Object<'a>,
+    /// How many items it had.
+    pub items: usize,
+    /// Whether it is one page, with more to come.
+    pub continues: bool,
+}
+
+/// Reads every entry. After a problem the results are those that came before it.
+pub fn objects<T>(source: &Source, read: impl FnMut(Entry<'_>) -> T) -> (Vec<T>, Option<Problem>) {
+    let mut sink = Objects { source, read, pass: Pass::default(), late_types: HashMap::new() };
+    let mut parsed = parse(source, &mut sink);
+    // Sorted keys put a list's kind after its items. Reading twice is cheaper than holding them all.
+    if parsed.is_ok() && !sink.late_types.is_empty() {
+        sink.restart();
+        parsed = parse(source, &mut sink);
+    }
+    (sink.pass.results, parsed.err().or(sink.pass.problem))
+}
+
+struct Objects<'a, T, F> {
+    source: &'a Source,
+    read: F,
+    pass: Pass<T>,
+    /// By document, the types of lists that named theirs too late for their items.
+    late_types: HashMap<usize, (String, String)>,
+}
+
+struct Pass<T> {
+    results: Vec<T>,
+    problem: Option<Problem>,
+    document: usize,
+    items: usize,
+    untyped_items: bool,
+}
+
+impl<T> Default for Pass<T> {
+    fn default() -> Self {
+        Self { results: Vec::new(), problem: None, document: 0, items: 0, untyped_items: false }
+    }
+}
+
+fn declared(body: Field<'_>) -> Object<'_> {
+    let word = |key| body.get(key).text().ok().flatten().unwrap_or_default();
+    Object { api_version: word("apiVersion"), kind: word("kind"), body }
+}
+
+/// The type that a list gives its items: a `NodeList` holds `Node`s, and a plain `List` anything.
+fn item_type(list: Field<'_>) -> Object<'_> {
+    let list = declared(list);
+    let stem = list.kind.len().saturating_sub("List".len());
+    match list.kind.split_at_checked(stem) {
+        Some((kind, suffix)) if suffix.eq_ignore_ascii_case("List") => Object { kind, ..list },
+        _ => list,
+    }
+}
+
+/// Where a list keeps its items, if it is one.
+fn items_of(body: Field<'_>) -> Option<Field<'_>> {
+    let is_typed_list = || item_type(body).kind.len() < declared(body).kind.len();
+    let (items, data) = (body.get("items"), body.get("data"));
+    // Go writes an empty list as `items: null`. A list with no `items` at all was cut short and proves nothing.
+    let is_empty_list = || body.has("items") && !items.is_present() && is_typed_list();
+    [body, items, data].into_iter().find(Field::is_list).or_else(|| is_empty_list().then_some(items))
+}
+
+fn visit<T>(
+    body: Field<'_>,
+    list: (&str, &str),
+    taken: usize,
+    out: &mut Vec<T>,
+    read: &mut impl FnMut(Entry<'_>) -> T,
+) {
+    let Some(items) = items_of(body) else {
+        let own = declared(body);
+        let api_version = if own.api_version.is_empty() { list.0 } else { own.api_version };
+        let kind = if own.kind.is_empty() { list.1 } else { own.kind };
+        return out.push(read(Entry::Object(Object { api_version, kind, body })));
+    };
+    let of = item_type(body);
+    let mut count = taken;
+    for item in items.items().into_iter().flatten() {
+        visit(item.as_root(), (of.api_version, of.kind), 0, out, read);
+        count += 1;
+    }
+    let marks = [body.get("metadata").get("continue"), body.get("continue"), body.get("pagination").get("next")];
+    let continues = marks.iter().any(|mark| matches!(mark.text(), Ok(Some(_))));
+    out.push(read(Entry::List(List { of, items: count, continues })));
+}
+
+impl<T, F: FnMut(Entry<'_>) -> T> Sink for Objects<'_, T, F> {
+    fn item(&mut self, document: Field<'_>, item: Field<'_>) -> bool {
+        let of = item_type(document);
+        let late = self.late_types.get(&self.pass.document);
+        let list = late.map_or((of.api_version, of.kind), |(api_version, kind)| (api_version, kind));
+        let own = declared(item);
+        self.pass.untyped_items |=
+            (own.kind.is_empty() && list.1.is_empty()) || (own.api_version.is_empty() && list.0.is_empty());
+        self.pass.items += 1;
+        if item.is_map() || item.is_list() {
+            visit(item, list, 0, &mut self.pass.results, &mut self.read);
+        }
+        true
+    }
+
+    fn document(&mut self, document: Field<'_>) {
+        let (taken, untyped) = (std::mem::take(&mut self.pass.items), std::mem::take(&mut self.pass.untyped_items));
+        let of = item_type(document);
+        if untyped && !of.api_version.is_empty() {
+            self.late_types.insert(self.pass.document, (of.api_version.to_owned(), of.kind.to_owned()));
+        }
+        self.pass.document += 1;
+        if document.is_map() || document.is_list() {
+            visit(document, ("", ""), taken, &mut self.pass.results, &mut self.read);
+        } else if document.is_present() && self.pass.problem.is_none() {
+            self.pass.problem = Some(not_an_object(self.source, document));
+        }
+    }
+
+    fn restart(&mut self) {
+        self.pass = Pass::default();
+    }
+}

@@ -1,0 +1,55 @@
+use std::fmt;
+
+use serde::Serialize;
+
+/// Something wrong with an input: where, what, and how to mend it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+pub struct Problem {
+    /// The file, or what stands in for one.
+    pub file: String,
+    /// The line, counted from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// The path of the field.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    /// What is wrong.
+    pub message: String,
+    /// What to do about it.
+    pub fix: String,
+}
+
+impl Problem {
+    /// A problem with a file as a whole.
+    pub fn new(file: impl fmt::Display, message: impl fmt::Display, fix: impl Into<String>) -> Self {
+        Self { file: file.to_string(), line: None, field: None, message: message.to_string(), fix: fix.into() }
+    }
+
+    /// A file that could not be opened or read.
+    pub fn unreadable(file: impl fmt::Display, error: impl fmt::Display) -> Self {
+        Self::new(file, format_args!("cannot be read: {error}"), "check the path and its permissions")
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)?;
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
+        if let Some(field) = &self.field {
+            write!(f, ": {field}")?;
+        }
+        write!(f, ": {}. Fix: {}", self.message, self.fix)
+    }
+}
+
+/// A fix for a word that is not among `known`: the nearest of them, or else all.
+pub fn did_you_mean(word: &str, known: &[&str]) -> String {
+    let distance = |name: &str| strsim::damerau_levenshtein(&word.to_lowercase(), &name.to_lowercase());
+    match known.iter().min_by_key(|name| distance(name)) {
+        Some(name) if distance(name) <= name.len().div_ceil(3) => format!("did you mean `{name}`?"),
+        Some(_) => format!("use one of: {}", known.join(", ")),
+        None => "remove it".to_owned(),
+    }
+}

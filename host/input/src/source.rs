@@ -1,0 +1,76 @@
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use crate::{Problem, limits};
+
+/// The text of one input, decoded. It has no `Debug`, since it may hold secrets.
+pub struct Source {
+    name: String,
+    text: String,
+}
+
+impl Source {
+    /// Reads a file.
+    pub fn open(path: &Path) -> Result<Self, Problem> {
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|error| Problem::unreadable(&name, error))?;
+        if file.metadata().is_ok_and(|metadata| metadata.len() > limits::BYTES) {
+            return Err(too_large(&name));
+        }
+        Self::read(name, file)
+    }
+
+    /// Reads a stream to its end.
+    pub fn read(name: impl Into<String>, stream: impl Read) -> Result<Self, Problem> {
+        let name = name.into();
+        let mut bytes = Vec::new();
+        stream.take(limits::BYTES + 1).read_to_end(&mut bytes).map_err(|error| Problem::unreadable(&name, error))?;
+        if bytes.len() as u64 > limits::BYTES {
+            return Err(too_large(&name));
+        }
+        let text = decode(bytes);
+        if text.contains('\0') {
+            return Err(Problem::new(name, "is not text", "unpack it, or save it as UTF-8 or UTF-16"));
+        }
+        Ok(Self::new(name, text))
+    }
+
+    /// Wraps text that is already decoded.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        let mut text = text.into();
+        // Files joined with `cat` carry their marks into the middle.
+        if text.contains('\u{feff}') {
+            text = text.replace('\u{feff}', "");
+        }
+        // Old Windows tools end a file with Ctrl-Z.
+        text.truncate(text.trim_end_matches('\u{1a}').len());
+        Self { name: name.into(), text }
+    }
+
+    /// The name that problems give.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+}
+
+fn too_large(name: &str) -> Problem {
+    let message = format!("is larger than the limit of {} GiB", limits::BYTES >> 30);
+    Problem::new(name, message, "split it into several files, such as one for each kind")
+}
+
+fn decode(bytes: Vec<u8>) -> String {
+    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
+        // Without a mark, the zero half of an ASCII first character gives UTF-16 away.
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => u16::from_be_bytes,
+        // Bytes of a legacy code page occur in comments and descriptions, never in what is judged.
+        _ => return String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
+    };
+    let units = bytes.as_chunks().0.iter().map(|pair| unit(*pair));
+    char::decode_utf16(units).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+}

@@ -1,0 +1,184 @@
+//! One document as a flat run of values, built from the events of either parser.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use crate::{Field, Problem, limits};
+
+#[derive(Clone)]
+pub(crate) struct Node<'t> {
+    /// Empty for the root and for the items of a list.
+    pub key: Cow<'t, str>,
+    pub value: Value<'t>,
+    pub line: u32,
+    /// How many nodes it covers, itself included. Its children follow it directly.
+    pub size: u32,
+}
+
+#[derive(Clone)]
+pub(crate) enum Value<'t> {
+    Null,
+    /// A string for certain.
+    Quoted(Cow<'t, str>),
+    /// A scalar as it was written, which may spell a number or a truth value.
+    Plain(Cow<'t, str>),
+    Map,
+    List,
+}
+
+/// The positions of the children of the node at `parent`.
+pub(crate) fn children(nodes: &[Node<'_>], parent: usize) -> impl Iterator<Item = usize> {
+    let end = parent + nodes[parent].size as usize;
+    let within = move |at: usize| (at < end).then_some(at);
+    std::iter::successors(within(parent + 1), move |&at| within(at + nodes[at].size as usize))
+}
+
+/// Receives what a [`Tape`] completes.
+pub(crate) trait Sink {
+    /// Offers an item of a top-level list, with as much of its document as has been read. True takes it.
+    fn item(&mut self, _document: Field<'_>, _item: Field<'_>) -> bool {
+        false
+    }
+
+    /// Hands over a document, less the items that were taken.
+    fn document(&mut self, document: Field<'_>);
+
+    /// Forgets all that was handed over, because the text will be read again.
+    fn restart(&mut self);
+}
+
+pub(crate) struct Tape<'t, 's> {
+    file: &'t str,
+    sink: &'s mut dyn Sink,
+    nodes: Vec<Node<'t>>,
+    open: Vec<usize>,
+    key: Option<Cow<'t, str>>,
+    /// The line of the key or item being read. The parser keeps it current.
+    pub line: u32,
+}
+
+impl<'t, 's> Tape<'t, 's> {
+    pub fn new(file: &'t str, sink: &'s mut dyn Sink) -> Self {
+        Self { file, sink, nodes: Vec::new(), open: Vec::new(), key: None, line: 1 }
+    }
+
+    pub fn wants_key(&self) -> bool {
+        self.key.is_none() && self.open.last().is_some_and(|&at| matches!(self.nodes[at].value, Value::Map))
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.open.is_empty()
+    }
+
+    pub fn has_key(&self) -> bool {
+        self.key.is_some()
+    }
+
+    pub fn key(&mut self, key: Cow<'t, str>) -> Result<(), Problem> {
+        // The output of two `kubectl get` commands, joined with no `---`, starts again at `apiVersion`.
+        if self.open.len() == 1 && key == "apiVersion" && self.nodes.get(1).is_some_and(|first| first.key == key) {
+            self.close()?;
+            self.open(Value::Map)?;
+        }
+        // A mapping with no key of its own, such as a list's item, is placed by its first entry.
+        if let Some(map) = self.nodes.last_mut().filter(|last| last.key.is_empty() && matches!(last.value, Value::Map))
+        {
+            map.line = self.line;
+        }
+        self.key = Some(key);
+        Ok(())
+    }
+
+    pub fn scalar(&mut self, value: Value<'t>) -> Result<(), Problem> {
+        self.open(value)?;
+        self.close()
+    }
+
+    pub fn open(&mut self, value: Value<'t>) -> Result<(), Problem> {
+        if self.open.len() > limits::DEPTH {
+            return Err(self.too_deep());
+        }
+        if self.nodes.len() >= limits::VALUES {
+            let message = format!("one object holds more than the limit of {} values", limits::VALUES);
+            return Err(self.problem(message, "put the objects in a list under `items`, or in separate documents"));
+        }
+        self.open.push(self.nodes.len());
+        self.nodes.push(Node { key: self.key.take().unwrap_or_default(), value, line: self.line, size: 1 });
+        Ok(())
+    }
+
+    /// The nodes of the value that is about to be closed, for a YAML anchor.
+    pub fn innermost(&mut self) -> &[Node<'t>] {
+        let at = self.open.last().copied().unwrap_or_default();
+        self.seal(at);
+        &self.nodes[at..]
+    }
+
+    pub fn close(&mut self) -> Result<(), Problem> {
+        let Some(at) = self.open.pop() else { return Ok(()) };
+        self.seal(at);
+        if matches!(self.nodes[at].value, Value::Map) {
+            self.refuse_repeated_keys(at)?;
+        }
+        if self.open.is_empty() {
+            self.sink.document(Field::new(self.file, &self.nodes));
+            self.nodes.clear();
+        } else if self.is_in_top_list() {
+            self.seal_open();
+            if self.sink.item(Field::new(self.file, &self.nodes), Field::new(self.file, &self.nodes[at..])) {
+                self.nodes.truncate(at);
+            }
+        }
+        Ok(())
+    }
+
+    fn seal(&mut self, at: usize) {
+        self.nodes[at].size = (self.nodes.len() - at) as u32;
+    }
+
+    fn seal_open(&mut self) {
+        for depth in 0..self.open.len() {
+            self.seal(self.open[depth]);
+        }
+    }
+
+    fn is_in_top_list(&self) -> bool {
+        match self.open[..] {
+            [list] => matches!(self.nodes[list].value, Value::List),
+            [_, list] => matches!((&self.nodes[list].value, &*self.nodes[list].key), (Value::List, "items" | "data")),
+            _ => false,
+        }
+    }
+
+    /// Parsers disagree on which of two values wins, so neither is guessed.
+    fn refuse_repeated_keys(&self, map: usize) -> Result<(), Problem> {
+        const COMPARED_IN_PAIRS: usize = 16;
+        let nodes = &self.nodes;
+        let mut few = [""; COMPARED_IN_PAIRS];
+        let mut many = None::<HashSet<&str>>;
+        for (count, at) in children(nodes, map).enumerate() {
+            let key = &*nodes[at].key;
+            let repeated = if count < COMPARED_IN_PAIRS {
+                few[count] = key;
+                few[..count].contains(&key)
+            } else {
+                !many.get_or_insert_with(|| few.into()).insert(key)
+            };
+            if repeated && key != "<<" {
+                let fix = "remove one of the two, or put `---` between two objects";
+                let problem = self.problem("this key appears twice", fix);
+                return Err(Problem { line: Some(nodes[at].line), field: Some(key.to_owned()), ..problem });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn too_deep(&self) -> Problem {
+        let message = format!("is nested deeper than the limit of {} levels", limits::DEPTH);
+        self.problem(message, "remove the deeply nested value")
+    }
+
+    pub fn problem(&self, message: impl std::fmt::Display, fix: &str) -> Problem {
+        Problem { line: Some(self.line), ..Problem::new(self.file, message, fix) }
+    }
+}

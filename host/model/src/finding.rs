@@ -1,0 +1,93 @@
+use jiff::Timestamp;
+use serde::{Serialize, Serializer};
+
+use crate::{Id, Moment};
+
+/// A policy's judgement, ordered from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Verdict {
+    /// Nothing to do.
+    Ok,
+    /// Not there yet, for a normal reason.
+    Waiting,
+    /// A fact that the rule needs could not be observed.
+    Unknown,
+    /// Worth a look.
+    Warn,
+    /// It will not finish without help.
+    Wedged,
+    /// This spec cannot work.
+    Reject,
+    /// The policy trapped or broke a limit. Only the host sets this.
+    Error,
+}
+
+impl Verdict {
+    /// The name in output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Waiting => "waiting",
+            Self::Unknown => "unknown",
+            Self::Warn => "warn",
+            Self::Wedged => "wedged",
+            Self::Reject => "reject",
+            Self::Error => "error",
+        }
+    }
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// What one policy says about one subject.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// The judgement.
+    pub verdict: Verdict,
+    /// A stable name for the cause.
+    pub code: String,
+    /// Cause and fix. It holds no elapsed time, which readers render from `since`.
+    pub message: String,
+    /// The facts that it rests on, by name.
+    pub evidence: Vec<(String, String)>,
+    /// What the policy proposes.
+    pub actions: Vec<Action>,
+    /// When the state that it describes began.
+    pub since: Option<Moment>,
+    /// When the verdict would change with no new facts.
+    pub recheck: Option<Timestamp>,
+}
+
+impl Finding {
+    /// A finding with no evidence, actions or times.
+    pub fn new(verdict: Verdict, code: impl Into<String>, message: impl Into<String>) -> Self {
+        let (code, message) = (code.into(), message.into());
+        Self { verdict, code, message, evidence: Vec::new(), actions: Vec::new(), since: None, recheck: None }
+    }
+}
+
+/// A proposal. Proposing changes nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Action {
+    /// What to do, such as `regenerate`.
+    pub verb: String,
+    /// The subject to do it to, when that is not the finding's own.
+    pub target: Option<Id>,
+    /// The edit that a `suggest` asks of a person.
+    pub change: Option<Change>,
+}
+
+/// An edit to one field of a spec.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Change {
+    /// The path of the field.
+    pub field: String,
+    /// Its value now.
+    pub from: String,
+    /// The value that would work.
+    pub to: String,
+}

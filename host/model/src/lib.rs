@@ -1,0 +1,21 @@
+//! The vocabulary that every other crate shares. It does no I/O and knows no provider.
+//!
+//! ```text
+//! adapters ─▶ Subject ─▶ World ─▶ a policy whose Match fits ─▶ Finding
+//! ```
+
+mod finding;
+mod matching;
+mod spec;
+mod subject;
+mod time;
+mod totals;
+mod world;
+
+pub use finding::{Action, Change, Finding, Verdict};
+pub use matching::Match;
+pub use spec::{Disk, Revision, Spec};
+pub use subject::{Condition, Counts, Fault, Gap, Hold, Id, Kind, Link, Pairs, Subject, lookup};
+pub use time::{Basis, Moment, Shortfall};
+pub use totals::Totals;
+pub use world::{Slot, World};

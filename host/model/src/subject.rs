@@ -1,0 +1,212 @@
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::{Shortfall, Spec};
+
+/// A readable identity: `provider/source/kind/[namespace/]name`. The UID is no part of it.
+pub type Id = Arc<str>;
+
+/// Keys with values, cheap to share between an object and its subject.
+pub type Pairs = Arc<[(String, String)]>;
+
+/// The value of `key` among `pairs`.
+pub fn lookup<'a>(pairs: &'a [(String, String)], key: &str) -> Option<&'a str> {
+    pairs.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+}
+
+/// What sort of thing a subject is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Kind {
+    /// A Kubernetes cluster.
+    Cluster,
+    /// A group of like machines with a desired size.
+    #[default]
+    Pool,
+    /// A server, as its provider sees it.
+    Machine,
+    /// A server, as Kubernetes sees it.
+    Node,
+    /// A secret, token or template that machines need.
+    Prerequisite,
+}
+
+impl Kind {
+    /// Every kind, from the outermost in.
+    pub const ALL: [Self; 5] = [Self::Cluster, Self::Pool, Self::Machine, Self::Node, Self::Prerequisite];
+
+    /// The name in manifests, output and the plugin contract.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cluster => "cluster",
+            Self::Pool => "pool",
+            Self::Machine => "machine",
+            Self::Node => "node",
+            Self::Prerequisite => "prerequisite",
+        }
+    }
+}
+
+/// One normalized thing that policies judge.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Subject {
+    /// Its identity.
+    pub id: Id,
+    /// The UID of its object.
+    pub uid: Option<String>,
+    /// The adapter that made it.
+    pub provider: String,
+    /// Its sort.
+    pub kind: Kind,
+    /// The object's own name.
+    pub name: String,
+    /// The object's namespace.
+    pub namespace: Option<String>,
+    /// The name of the cluster that it is, or is part of.
+    pub cluster: Option<String>,
+    /// The provider's region.
+    pub region: Option<String>,
+    /// The resource by which `kubectl` knows its object, if it does.
+    pub resource: Option<String>,
+    /// The object's labels.
+    pub labels: Pairs,
+    /// Open facts that have no place of their own.
+    pub attributes: Vec<(String, String)>,
+    /// The object's conditions.
+    pub conditions: Vec<Condition>,
+    /// The vendor's phase: a claim, not evidence.
+    pub phase: Option<String>,
+    /// Members at each stage.
+    pub counts: Counts,
+    /// What it asks for.
+    pub spec: Spec,
+    /// Errors, oldest first.
+    pub faults: Vec<Fault>,
+    /// Reasons to leave it alone, its parents' included.
+    pub holds: Vec<Hold>,
+    /// Facts that could not be observed.
+    pub gaps: Vec<Gap>,
+    /// False for a prerequisite that a listing shows to be missing; `None` where nothing was listed.
+    pub exists: Option<bool>,
+    /// When its object was created.
+    pub created: Option<Timestamp>,
+    /// Whether it is known to have had a ready node at some time.
+    pub has_served: bool,
+    /// When its newest ready member joined.
+    pub last_joined: Option<Timestamp>,
+    /// Set while it lacks something that it is owed.
+    pub shortfall: Option<Shortfall>,
+    /// What it belongs to.
+    pub parent: Option<Id>,
+    /// Other subjects that bear on it.
+    pub links: Vec<Link>,
+}
+
+impl Subject {
+    /// The value of an attribute.
+    pub fn attribute(&self, key: &str) -> Option<&str> {
+        lookup(&self.attributes, key)
+    }
+
+    /// Sets an attribute whose value is known.
+    pub fn note(&mut self, key: &str, value: Option<impl ToString>) {
+        self.attributes.extend(value.map(|value| (key.to_owned(), value.to_string())));
+    }
+}
+
+/// How many members have reached each stage. `None` is unknown, which is never zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// Asked for.
+    pub desired: Option<u32>,
+    /// Promised by the provider. Equal to `desired` where there is no auction or cap.
+    pub granted: Option<u32>,
+    /// A server exists.
+    pub launched: Option<u32>,
+    /// A Node exists.
+    pub registered: Option<u32>,
+    /// The Node is ready.
+    pub ready: Option<u32>,
+}
+
+impl Counts {
+    /// What was granted, up to what is desired.
+    pub fn owed(&self) -> Option<u32> {
+        self.desired.map(|desired| self.granted.map_or(desired, |granted| granted.min(desired)))
+    }
+
+    /// Whether fewer members are known to be ready than are owed.
+    pub fn is_short(&self) -> bool {
+        matches!((self.ready, self.owed()), (Some(ready), Some(owed)) if ready < owed)
+    }
+}
+
+/// A condition in an object's status.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Condition {
+    /// Its type, such as `Ready`.
+    pub name: String,
+    /// True, false or unknown.
+    pub status: Option<bool>,
+    /// The controller's one-word reason.
+    pub reason: String,
+    /// The controller's explanation.
+    pub message: String,
+    /// When it last changed.
+    pub since: Option<Timestamp>,
+}
+
+/// An error that a provider or controller reported.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// What it means across providers, such as `duplicate-name` or `quota`; otherwise `other`.
+    pub class: String,
+    /// The provider's own code.
+    pub code: Option<String>,
+    /// Its text, with credentials masked.
+    pub message: String,
+    /// When it first appeared.
+    pub at: Option<Timestamp>,
+}
+
+/// A reason to leave a subject alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hold {
+    /// Someone has paused its controller.
+    Paused,
+    /// Its machines are being replaced.
+    Rollout,
+    /// It is being deleted.
+    Deleting,
+}
+
+impl Hold {
+    /// The name in the plugin contract.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Paused => "paused",
+            Self::Rollout => "rollout",
+            Self::Deleting => "deleting",
+        }
+    }
+}
+
+/// A fact that could not be observed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    /// Which one, such as `ready`.
+    pub fact: &'static str,
+    /// Why not, and how to supply it.
+    pub message: String,
+    /// A command that prints what is missing.
+    pub command: Option<String>,
+}
+
+/// A relation to a subject that is neither parent nor child.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    /// What the other is to this one, such as `waiting`.
+    pub relation: &'static str,
+    /// The other.
+    pub to: Id,
+}

@@ -1,0 +1,58 @@
+use jiff::Timestamp;
+use serde::Serialize;
+
+/// Where a time came from, and so how far it can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Basis {
+    /// The object gives it.
+    Reported,
+    /// The host saw it begin, or has seen it ever since.
+    Observed,
+    /// Only the creation of a pool or cluster is known; the real time may be much later.
+    Assumed,
+}
+
+/// A time that says where it came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Moment {
+    /// The time.
+    pub at: Timestamp,
+    /// Its origin.
+    pub basis: Basis,
+}
+
+impl Moment {
+    /// A time that an object gives.
+    pub fn reported(at: Timestamp) -> Self {
+        Self { at, basis: Basis::Reported }
+    }
+
+    /// A creation time that stands in for a time that nobody recorded.
+    pub fn assumed(at: Timestamp) -> Self {
+        Self { at, basis: Basis::Assumed }
+    }
+}
+
+/// The clock of a subject that lacks something it is owed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Shortfall {
+    /// When it began, if that can be told.
+    pub since: Option<Moment>,
+    /// The last new high-water mark within it.
+    pub progressed: Option<Timestamp>,
+    /// When the host first saw it. A snapshot has no such time.
+    pub watched: Option<Timestamp>,
+}
+
+impl Shortfall {
+    /// A shortfall as one snapshot shows it.
+    pub fn since(since: Option<Moment>) -> Self {
+        Self { since, ..Self::default() }
+    }
+
+    /// The time from which a deadline counts.
+    pub fn clock(&self) -> Option<Timestamp> {
+        self.progressed.max(self.since.map(|since| since.at))
+    }
+}

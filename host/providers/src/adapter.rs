@@ -1,0 +1,68 @@
+//! The one place that lists the providers.
+
+use unwedge_input::{Object, Problem};
+use unwedge_model::Subject;
+
+use crate::credentials::Credentials;
+use crate::inventory::{Tag, View};
+use crate::kubernetes::{Claim, Node};
+use crate::record::{Meta, Record, Type};
+use crate::steps::{Case, Step};
+use crate::{cce, kubermatic, kubernetes, rancher, spot};
+
+/// What an adapter keeps of one kind of object, and what follows from it.
+pub(crate) trait Body: std::any::Any + Send + Sync {
+    /// The tags under which others look it up, beyond its name.
+    fn tags(&self, _meta: &Meta) -> Vec<Tag> {
+        Vec::new()
+    }
+
+    /// Tags that take a look at other records to work out. The view shows it no such tags of theirs.
+    fn links(&self, _meta: &Meta, _view: &View<'_>) -> Vec<Tag> {
+        Vec::new()
+    }
+
+    /// The subjects that it stands for.
+    fn subjects(&self, _meta: &Meta, _view: &View<'_>) -> Vec<Subject> {
+        Vec::new()
+    }
+}
+
+/// Reads an object. `None` is one of a known kind that has no bearing on provisioning.
+pub(crate) type Reader = fn(Object<'_>, &mut Credentials) -> Result<Option<Record>, Problem>;
+
+/// Whose Node this is, if it is this provider's.
+type Claimer = fn(&Meta, &View<'_>) -> Option<Claim>;
+
+pub(crate) struct Adapter {
+    pub provider: &'static str,
+    pub types: &'static [&'static Type],
+    pub claim: Option<Claimer>,
+    pub steps: fn(&Case<'_>) -> Vec<Step>,
+}
+
+/// In the order in which they may claim a Node: by reference first, by label after.
+pub(crate) static ADAPTERS: [&Adapter; 5] =
+    [&kubermatic::ADAPTER, &cce::ADAPTER, &spot::ADAPTER, &rancher::ADAPTER, &kubernetes::ADAPTER];
+
+/// The names that subjects give as their provider.
+pub fn provider_names() -> Vec<&'static str> {
+    ADAPTERS.iter().map(|adapter| adapter.provider).collect()
+}
+
+pub(crate) fn types() -> impl Iterator<Item = &'static Type> {
+    ADAPTERS.iter().flat_map(|adapter| adapter.types).copied()
+}
+
+pub(crate) fn type_of(object: Object<'_>) -> Option<&'static Type> {
+    let group = object.api_version.split('/').next().unwrap_or_default();
+    let declared =
+        types().find(|known| known.kind.eq_ignore_ascii_case(object.kind) && known.group.eq_ignore_ascii_case(group));
+    declared.or_else(|| rancher::type_of(object))
+}
+
+impl Node {
+    pub fn claim(meta: &Meta, view: &View<'_>) -> Option<Claim> {
+        ADAPTERS.iter().find_map(|adapter| adapter.claim?(meta, view))
+    }
+}

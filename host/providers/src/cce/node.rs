@@ -1,0 +1,104 @@
+use jiff::Timestamp;
+use unwedge_input::{Object, Problem};
+use unwedge_model::{Counts, Hold, Kind, Moment, Shortfall, Spec, Subject};
+
+use super::pool::{self, POOL, Pool};
+use super::{GROUP, PROVIDER, cluster, fault, id, template};
+use crate::adapter::Body;
+use crate::credentials::Credentials;
+use crate::inventory::{Tag, View, called, tag};
+use crate::record::{Meta, Record, Type, hold, is};
+
+pub(super) static NODE: Type = Type::new(GROUP, "Node", "", read).keyed_by_uid();
+
+pub(super) const POOL_LABEL: &str = "cce.cloud.com/cce-nodepool";
+
+/// CCE's node is a server, so it becomes a machine.
+pub(super) struct Node {
+    pub spec: Spec,
+    pool_uid: Option<String>,
+    pool_name: Option<String>,
+    phase: Option<String>,
+    has_server: bool,
+    error: Option<String>,
+    updated: Option<Timestamp>,
+}
+
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+    let [metadata, spec, status] = ["metadata", "spec", "status"].map(|key| object.body.get(key));
+    let node = Node {
+        spec: template::read(spec, credentials)?,
+        pool_uid: metadata.get("annotations").get("kubernetes.io/node-pool.id").string()?,
+        pool_name: metadata.get("labels").get(POOL_LABEL).or(spec.get("k8sTags").get(POOL_LABEL)).string()?,
+        phase: status.get("phase").string()?,
+        has_server: status.get("serverId").text()?.is_some(),
+        error: status.get("message").or(status.get("reason")).string()?,
+        updated: metadata.get("updateTimestamp").time()?,
+    };
+    Ok(Meta::read(&NODE, object.body)?.with(node))
+}
+
+pub(super) fn of_pool<'a>(pool: &str, view: &View<'a>) -> impl Iterator<Item = (&'a Meta, &'a Node)> + use<'a> {
+    view.find(tag(("machine of", pool)))
+}
+
+pub(super) fn any_active(view: &View<'_>) -> bool {
+    view.any(tag("active cce node"))
+}
+
+impl Node {
+    pub fn is_active(&self) -> bool {
+        is(&self.phase, "Active")
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        is(&self.phase, "Deleting")
+    }
+
+    pub fn is_launched(&self) -> bool {
+        self.has_server || !(self.phase.is_none() || is(&self.phase, "Build") || is(&self.phase, "Error"))
+    }
+
+    /// One that may have been active is dated from its last change, so that a reboot is no wedge.
+    pub fn shortfall(&self, meta: &Meta) -> Option<Shortfall> {
+        let is_new = !self.is_launched() || is(&self.phase, "Build") || is(&self.phase, "Installing");
+        let since = if is_new { meta.created } else { self.updated };
+        (!self.is_active()).then(|| Shortfall::since(since.map(Moment::reported)))
+    }
+
+    fn pool<'a>(&self, view: &View<'a>) -> Option<(&'a Meta, &'a Pool)> {
+        let by_uid = self.pool_uid.as_ref().and_then(|uid| view.only(pool::by_uid(uid)));
+        by_uid.or_else(|| view.only(called(&POOL, "", self.pool_name.as_ref()?)))
+    }
+}
+
+impl Body for Node {
+    fn tags(&self, _: &Meta) -> Vec<Tag> {
+        self.is_active().then(|| tag("active cce node")).into_iter().collect()
+    }
+
+    fn links(&self, _: &Meta, view: &View<'_>) -> Vec<Tag> {
+        self.pool(view).map(|(pool, _)| tag(("machine of", &*id(Kind::Pool, pool, view)))).into_iter().collect()
+    }
+
+    fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
+        let pool = self.pool(view);
+        let (launched, ready) = (Some(self.is_launched().into()), Some(self.is_active().into()));
+        let mut machine = Subject {
+            parent: pool.map(|(pool, _)| id(Kind::Pool, pool, view)),
+            region: template::region(&self.spec).or_else(|| template::region(&pool?.1.spec)),
+            spec: self.spec.clone(),
+            phase: self.phase.clone(),
+            counts: Counts { desired: Some(1), granted: Some(1), launched, registered: None, ready },
+            faults: self.error.iter().map(|text| fault(text, None)).collect(),
+            has_served: self.is_active(),
+            last_joined: meta.created.filter(|_| self.is_active()),
+            shortfall: self.shortfall(meta),
+            ..meta.subject(id(Kind::Machine, meta, view), PROVIDER, Kind::Machine)
+        };
+        hold(&mut machine, Hold::Deleting, self.is_deleting() || pool.is_some_and(|(_, pool)| pool.is_deleting()));
+        hold(&mut machine, Hold::Rollout, is(&self.phase, "Upgrading"));
+        cluster::adopt(&mut machine, view);
+        vec![machine]
+    }
+}

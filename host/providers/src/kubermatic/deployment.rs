@@ -1,0 +1,133 @@
+use unwedge_input::{Object, Problem};
+use unwedge_model::{Counts, Gap, Hold, Kind, Moment, Shortfall, Subject};
+
+use super::machine::{self, MACHINE, Member};
+use super::template::Template;
+use super::{GROUP, PROVIDER, REVISION, annotation, meta, osm, set};
+use crate::adapter::Body;
+use crate::credentials::Credentials;
+use crate::inventory::{View, all};
+use crate::kubernetes::NODE;
+use crate::record::{Meta, Record, Type, count};
+use crate::steps::kubectl;
+
+pub(super) static DEPLOYMENT: Type = Type::new(GROUP, "MachineDeployment", "machinedeployments.cluster.k8s.io", read);
+
+/// A pool shows its machines' first errors, and no more however many fail alike.
+const FAULTS_KEPT: usize = 10;
+
+pub(super) struct Deployment {
+    pub revision: Option<String>,
+    /// The name of its profile, without which OSM passes it over.
+    pub profile: Option<String>,
+    pub profile_namespace: Option<String>,
+    template: Template,
+    desired: u32,
+    paused: bool,
+    report: Option<Report>,
+}
+
+/// The controller's counts. It leaves a zero out, so an absent one is zero once any status has been written.
+struct Report {
+    machines: u32,
+    updated: u32,
+    ready: u32,
+}
+
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
+    let reported = |key| status.get(key).count().map(Option::unwrap_or_default);
+    let report = Report {
+        machines: reported("replicas")?,
+        updated: reported("updatedReplicas")?,
+        ready: reported("readyReplicas")?.max(reported("availableReplicas")?),
+    };
+    let deployment = Deployment {
+        revision: annotation(object.body, REVISION)?,
+        profile: annotation(object.body, "k8c.io/operating-system-profile")?,
+        profile_namespace: annotation(object.body, "k8c.io/operating-system-profile-namespace")?,
+        template: Template::read(spec.get("template").get("spec"), credentials)?,
+        desired: spec.get("replicas").count()?.unwrap_or(1),
+        paused: spec.get("paused").flag()?.unwrap_or_default(),
+        report: (!status.entries()?.is_empty()).then_some(report),
+    };
+    Ok(meta(&DEPLOYMENT, object.body)?.with(deployment))
+}
+
+pub(super) fn machines_gap(fact: &'static str, deployment: &Meta, view: &View<'_>) -> Option<Gap> {
+    (!view.is_listed(&MACHINE, None, all(&MACHINE, &deployment.namespace))).then(|| Gap {
+        fact,
+        message: format!("Its Machines were not listed. {}", view.how_to_list(&MACHINE, None)),
+        command: Some(format!(
+            "{} get {},{} -o yaml",
+            kubectl(Some(&deployment.namespace)),
+            set::SET.resource,
+            MACHINE.resource
+        )),
+    })
+}
+
+impl Deployment {
+    pub fn holds(&self, meta: &Meta) -> impl Iterator<Item = Hold> + use<> {
+        let is_rolling = self.report.as_ref().is_some_and(|report| report.updated < report.machines);
+        let holds =
+            [(Hold::Paused, self.paused), (Hold::Rollout, is_rolling), (Hold::Deleting, meta.deleted.is_some())];
+        holds.into_iter().filter_map(|(hold, applies)| applies.then_some(hold))
+    }
+
+    /// Since when its present revision has been wanted.
+    pub fn revised(&self, meta: &Meta, view: &View<'_>) -> Option<Moment> {
+        let current = self.revision.as_ref().and_then(|revision| set::at_revision(meta, revision, view));
+        current.and_then(|set| set.created).map(Moment::reported).or(meta.created.map(Moment::assumed))
+    }
+
+    /// From its machines where all are there, and from the controller for the rest.
+    fn count(&self, meta: &Meta, members: &[Member<'_>], view: &View<'_>) -> (Counts, Option<Gap>) {
+        let asked = Counts { desired: Some(self.desired), granted: Some(self.desired), ..Counts::default() };
+        let unlisted = machines_gap("ready", meta, view);
+        let has_all =
+            unlisted.is_none() && self.report.as_ref().is_none_or(|report| report.machines <= count(members.iter()));
+        let sum = |stage: fn(&Counts) -> Option<u32>| {
+            members.iter().map(|it| stage(&it.counts)).sum::<Option<u32>>().filter(|_| has_all)
+        };
+        let counts = Counts { launched: sum(|it| it.launched), registered: sum(|it| it.registered), ..asked };
+        let no_nodes = || view.is_listed(&NODE, None, all(&NODE, "")) && !view.any(all(&NODE, ""));
+        let reported = self.report.as_ref().map(|report| report.ready);
+        let ready = sum(|it| it.ready).or(reported).or_else(|| no_nodes().then_some(0));
+        (Counts { ready, ..counts }, ready.is_none().then(|| unlisted.unwrap_or_else(|| machine::nodes_gap(view))))
+    }
+
+    fn shortfall(&self, meta: &Meta, pool: &Subject, members: &[Member<'_>], view: &View<'_>) -> Option<Shortfall> {
+        // A rollout adds its new machine first, so it can stall while the old ones keep the count full.
+        let is_surging = pool.holds.contains(&Hold::Rollout)
+            && members.iter().any(|it| !it.has_registered && it.revision == self.revision.as_deref());
+        let earliest = members.iter().filter_map(|it| it.shortfall?.since).min_by_key(|since| since.at);
+        let has_nothing = members.is_empty() && pool.counts.ready == Some(0);
+        let since = if has_nothing { self.revised(meta, view) } else { earliest };
+        (pool.counts.is_short() || is_surging).then(|| Shortfall::since(since))
+    }
+}
+
+impl Body for Deployment {
+    fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
+        let members = machine::members(meta, view);
+        let (counts, gap) = self.count(meta, &members, view);
+        let mut faults: Vec<_> = members.iter().flat_map(|member| &member.faults).collect();
+        faults.sort_by_key(|fault| (fault.at.is_none(), fault.at));
+        let mut pool = Subject {
+            counts,
+            gaps: gap.into_iter().collect(),
+            holds: self.holds(meta).collect(),
+            faults: faults.into_iter().take(FAULTS_KEPT).cloned().collect(),
+            has_served: counts.ready > Some(0),
+            last_joined: members.iter().filter_map(|member| member.joined).max(),
+            ..meta.subject(view.id(PROVIDER, Kind::Pool, &meta.namespace, &meta.name), PROVIDER, Kind::Pool)
+        };
+        self.template.apply(&mut pool);
+        pool.note("revision", self.revision.as_ref());
+        pool.shortfall = self.shortfall(meta, &pool, &members, view);
+        let mut subjects = osm::prerequisites(meta, self, &pool, &members, view);
+        subjects.push(pool);
+        subjects
+    }
+}

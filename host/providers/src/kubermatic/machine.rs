@@ -1,0 +1,157 @@
+use jiff::Timestamp;
+use unwedge_input::{Object, Problem};
+use unwedge_model::{Counts, Fault, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
+
+use super::deployment::{DEPLOYMENT, Deployment};
+use super::set::{SET, Set};
+use super::template::Template;
+use super::{GROUP, Owner, PROVIDER, meta, owner};
+use crate::adapter::Body;
+use crate::credentials::Credentials;
+use crate::inventory::{Tag, View, tag};
+use crate::kubernetes::{Claim, NODE, faults_of, nodes_of};
+use crate::record::{Meta, Record, Type, hold};
+
+pub(super) static MACHINE: Type = Type::new(GROUP, "Machine", "machines.cluster.k8s.io", read);
+
+const WITNESS: &str = "node of a kubermatic machine";
+
+pub(super) struct Machine {
+    owner: Option<Owner>,
+    template: Template,
+    node: Option<String>,
+    has_instance: bool,
+    error: Option<Fault>,
+}
+
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
+    let code = status.get("errorReason").string()?;
+    let message = status.get("errorMessage").string()?.or(code.clone());
+    let machine = Machine {
+        owner: owner(object.body, &SET)?,
+        template: Template::read(spec, credentials)?,
+        node: status.get("nodeRef").get("name").string()?,
+        has_instance: status.get("addresses").items()?.next().is_some() || spec.get("providerID").text()?.is_some(),
+        error: message.map(|message| Fault { class: "terminal".into(), code, message, at: None }),
+    };
+    Ok(meta(&MACHINE, object.body)?.with(machine))
+}
+
+pub(super) fn claim(node: &Meta, view: &View<'_>) -> Option<Claim> {
+    let (meta, machine) = view.find::<Machine>(tag(("machine with node", &*node.name))).next()?;
+    let region = machine.template.region();
+    Some(Claim { provider: PROVIDER, parent: id(meta, view), cluster: None, region, witness: tag(WITNESS) })
+}
+
+fn id(meta: &Meta, view: &View<'_>) -> Id {
+    view.id(PROVIDER, Kind::Machine, &meta.namespace, &meta.name)
+}
+
+fn of(deployment: &Meta) -> Tag {
+    tag(("machine of deployment", &deployment.namespace, &deployment.name))
+}
+
+/// A deployment's machines, less those on their way out.
+pub(super) fn members<'a>(deployment: &Meta, view: &View<'a>) -> Vec<Member<'a>> {
+    let staying = view.find::<Machine>(of(deployment)).filter(|(meta, _)| meta.deleted.is_none());
+    staying.map(|(meta, machine)| machine.member(meta, view)).collect()
+}
+
+pub(super) fn nodes_gap(view: &View<'_>) -> Gap {
+    let message = format!("Its Nodes were not listed. {}", view.how_to_list(&NODE, None));
+    Gap { fact: "ready", message, command: Some("kubectl get nodes -o yaml".into()) }
+}
+
+/// How far one machine has come.
+pub(super) struct Member<'a> {
+    pub id: Id,
+    pub counts: Counts,
+    pub shortfall: Option<Shortfall>,
+    pub joined: Option<Timestamp>,
+    /// Whether it has been given a Node, which may since have gone.
+    pub has_registered: bool,
+    /// The revision of its set, which is the one that machine-controller wants of the bootstrap secret.
+    pub revision: Option<&'a str>,
+    pub faults: Vec<Fault>,
+}
+
+fn classify(message: &str) -> &'static str {
+    if message.contains("cloud config") && message.contains("not ready") { "bootstrap-not-ready" } else { "other" }
+}
+
+impl Machine {
+    fn set<'a>(&self, meta: &Meta, view: &View<'a>) -> Option<&'a Set> {
+        let owner = self.owner.as_ref()?;
+        view.get(&SET, &meta.namespace, &owner.name)
+            .filter(|(set, _)| set.has_uid(owner.uid.as_deref()))
+            .map(|(_, set)| set)
+    }
+
+    fn deployment<'a>(&self, meta: &Meta, view: &View<'a>) -> Option<(&'a Meta, &'a Deployment)> {
+        let (name, uid) = match self.set(meta, view) {
+            Some(set) => set.owner.as_ref().map(|owner| (&*owner.name, owner.uid.as_deref()))?,
+            // A set is named after its deployment and the hash of its template.
+            None => (self.owner.as_ref()?.name.rsplit_once('-')?.0, None),
+        };
+        view.get(&DEPLOYMENT, &meta.namespace, name).filter(|(deployment, _)| deployment.has_uid(uid))
+    }
+
+    fn member<'a>(&self, meta: &Meta, view: &View<'a>) -> Member<'a> {
+        let id = id(meta, view);
+        let node = nodes_of(&id, view).next();
+        let (registered, ready, since) = match node {
+            Some((node_meta, node)) => {
+                (Some(1), Some(node.is_ready().into()), node.stopped(node_meta).or(meta.created))
+            }
+            None if self.node.is_none() => (Some(0), Some(0), meta.created),
+            // Its Node has gone, and nothing says when.
+            None if view.is_listed(&NODE, None, tag(WITNESS)) => (Some(0), Some(0), None),
+            None => (None, None, None),
+        };
+        let launched = Some((self.has_instance || self.node.is_some()).into());
+        // Warnings outlive their cause by an hour.
+        let mut faults = if ready == Some(0) { faults_of(meta, view, classify) } else { Vec::new() };
+        faults.sort_by_key(|fault| fault.at);
+        faults.extend(self.error.clone());
+        Member {
+            id,
+            counts: Counts { desired: Some(1), granted: Some(1), launched, registered, ready },
+            shortfall: (ready == Some(0)).then(|| Shortfall::since(since.map(Moment::reported))),
+            joined: node.filter(|_| ready == Some(1)).and_then(|(node, _)| node.created),
+            has_registered: self.node.is_some(),
+            revision: self.set(meta, view).and_then(|set| set.revision.as_deref()),
+            faults,
+        }
+    }
+}
+
+impl Body for Machine {
+    fn tags(&self, _: &Meta) -> Vec<Tag> {
+        self.node.as_deref().map(|node| tag(("machine with node", node))).into_iter().collect()
+    }
+
+    fn links(&self, meta: &Meta, view: &View<'_>) -> Vec<Tag> {
+        self.deployment(meta, view).map(|(deployment, _)| of(deployment)).into_iter().collect()
+    }
+
+    fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
+        let member = self.member(meta, view);
+        let mut machine = Subject {
+            counts: member.counts,
+            shortfall: member.shortfall,
+            has_served: member.counts.ready == Some(1),
+            last_joined: member.joined,
+            faults: member.faults,
+            gaps: member.counts.ready.is_none().then(|| nodes_gap(view)).into_iter().collect(),
+            ..meta.subject(member.id, PROVIDER, Kind::Machine)
+        };
+        self.template.apply(&mut machine);
+        machine.note("revision", member.revision);
+        if let Some((parent, deployment)) = self.deployment(meta, view) {
+            machine.parent = Some(view.id(PROVIDER, Kind::Pool, &parent.namespace, &parent.name));
+            deployment.holds(parent).for_each(|inherited: Hold| hold(&mut machine, inherited, true));
+        }
+        vec![machine]
+    }
+}

@@ -1,0 +1,73 @@
+//! Kubermatic's machine-controller (`cluster.k8s.io`, not Cluster API) and operating-system-manager (OSM).
+
+mod deployment;
+mod machine;
+mod osm;
+mod set;
+mod template;
+
+pub(crate) use osm::{SECRETS_NAMESPACE, Stamp, token_tag};
+use unwedge_input::{Field, Problem};
+use unwedge_model::Kind;
+
+use crate::adapter::Adapter;
+use crate::record::{Meta, Type, is};
+use crate::steps::{Case, Step, kubectl, on, quote};
+
+const PROVIDER: &str = "kubermatic";
+const GROUP: &str = "cluster.k8s.io";
+/// Where machines and OSM's objects live unless someone chose otherwise.
+const HOME: &str = "kube-system";
+const REVISION: &str = "machinedeployment.clusters.k8s.io/revision";
+
+pub(crate) static ADAPTER: Adapter = Adapter {
+    provider: PROVIDER,
+    types: &[&deployment::DEPLOYMENT, &set::SET, &machine::MACHINE, &osm::PROFILE, &osm::CONFIG],
+    claim: Some(machine::claim),
+    steps,
+};
+
+fn meta(of: &'static Type, object: Field<'_>) -> Result<Meta, Problem> {
+    let meta = Meta::read(of, object)?;
+    Ok(if meta.namespace.is_empty() { Meta { namespace: HOME.into(), ..meta } } else { meta })
+}
+
+fn annotation(object: Field<'_>, key: &str) -> Result<Option<String>, Problem> {
+    object.get("metadata").get("annotations").get(key).string()
+}
+
+struct Owner {
+    name: String,
+    uid: Option<String>,
+}
+
+fn owner(object: Field<'_>, of: &Type) -> Result<Option<Owner>, Problem> {
+    for reference in object.get("metadata").get("ownerReferences").items()? {
+        if is(&reference.get("kind").string()?, of.kind) {
+            return Ok(Some(Owner {
+                name: reference.required("name")?.to_owned(),
+                uid: reference.get("uid").string()?,
+            }));
+        }
+    }
+    Ok(None)
+}
+
+fn steps(case: &Case<'_>) -> Vec<Step> {
+    let subject = case.subject;
+    let is_derived = |role: &String| role.ends_with("-secret");
+    let secrets: Vec<_> =
+        case.proposed("regenerate").filter(|(_, it)| it.spec.role.as_ref().is_some_and(is_derived)).collect();
+    if subject.kind != Kind::Pool || (secrets.is_empty() && case.proposed("nudge").next().is_none()) {
+        let selector = quote("type=Warning,involvedObject.kind=Machine");
+        let command = format!("{} get events --field-selector {selector}", kubectl(subject.namespace.as_deref()));
+        return vec![Step::new("read machine-controller's warnings", command)];
+    }
+    let existing = secrets.iter().filter(|(_, secret)| secret.exists == Some(true));
+    let mut steps: Vec<_> =
+        existing.map(|(_, secret)| Step::new("delete the stale secret", on(secret, "delete"))).collect();
+    // OSM watches only deployments. An annotation on the template, unlike this one, would replace every machine.
+    let nudge = format!(r#"{} --overwrite unwedge.dev/nudge="$(date +%s)""#, on(subject, "annotate"));
+    steps.push(Step::new("wake operating-system-manager", nudge));
+    steps
+}

@@ -1,0 +1,184 @@
+//! What OSM derives from a deployment, as that deployment's prerequisites.
+
+use unwedge_input::{Field, Object, Problem};
+use unwedge_model::{Gap, Kind, Link, Revision, Spec, Subject, lookup};
+
+use super::deployment::{Deployment, machines_gap};
+use super::machine::Member;
+use super::{HOME, PROVIDER, annotation, meta};
+use crate::adapter::Body;
+use crate::credentials::Credentials;
+use crate::inventory::{Tag, View, all, tag};
+use crate::kubernetes::{SECRET, Secret};
+use crate::record::{Meta, Record, Type};
+
+const GROUP: &str = "operatingsystemmanager.k8c.io";
+pub(crate) const SECRETS_NAMESPACE: &str = "cloud-init-settings";
+
+pub(super) static PROFILE: Type =
+    Type::new(GROUP, "OperatingSystemProfile", "operatingsystemprofiles.operatingsystemmanager.k8c.io", read_profile);
+pub(super) static CONFIG: Type =
+    Type::new(GROUP, "OperatingSystemConfig", "operatingsystemconfigs.operatingsystemmanager.k8c.io", read_config);
+
+/// What OSM notes on each thing that it builds.
+pub(crate) struct Stamp {
+    revision: Option<String>,
+    /// From OSM 1.11 on.
+    profile_version: Option<String>,
+}
+
+impl Stamp {
+    pub fn read(object: Field<'_>) -> Result<Self, Problem> {
+        let revision = annotation(object, "k8c.io/machine-deployment-revision")?;
+        Ok(Self { revision, profile_version: annotation(object, "k8c.io/osp-version")? })
+    }
+}
+
+/// An OperatingSystemConfig is kept as its stamp alone: its files hold tokens.
+impl Body for Stamp {
+    fn tags(&self, meta: &Meta) -> Vec<Tag> {
+        vec![tag(("osm config", &*meta.name))]
+    }
+}
+
+struct Profile {
+    version: Option<String>,
+}
+
+impl Body for Profile {
+    fn tags(&self, meta: &Meta) -> Vec<Tag> {
+        vec![tag(("osm profile", &*meta.name))]
+    }
+}
+
+fn read_config(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+    Ok(meta(&CONFIG, object.body)?.with(Stamp::read(object.body)?))
+}
+
+fn read_profile(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+    Ok(meta(&PROFILE, object.body)?.with(Profile { version: object.body.get("spec").get("version").string()? }))
+}
+
+pub(crate) fn token_tag(secret: &Meta) -> Option<Tag> {
+    lookup(&secret.labels, "machinedeployment.k8s.io/name").map(|deployment| tag(("token of", deployment)))
+}
+
+struct Owner<'a, 'v> {
+    meta: &'a Meta,
+    deployment: &'a Deployment,
+    pool: &'a Subject,
+    members: &'a [Member<'a>],
+    view: &'a View<'v>,
+}
+
+pub(super) fn prerequisites(
+    meta: &Meta,
+    deployment: &Deployment,
+    pool: &Subject,
+    members: &[Member<'_>],
+    view: &View<'_>,
+) -> Vec<Subject> {
+    let Some(name) = &deployment.profile else { return Vec::new() };
+    let owner = Owner { meta, deployment, pool, members, view };
+    let (profile, version) = owner.profile(name);
+    // A current config beside an old secret is the very fault, so the config will do for a profile not supplied.
+    let config = view.only::<Stamp>(tag(("osm config", &*owner.derived("config"))));
+    let version = version.or_else(|| config?.1.profile_version.clone());
+    let secrets = [
+        // machine-controller reads this one before it asks for an instance, and the instance fetches the other.
+        owner.secret("bootstrap", &version, |machine| machine.counts.launched == Some(0)),
+        owner.secret("provisioning", &version, |machine| !machine.has_registered),
+    ];
+    secrets.into_iter().chain([profile]).chain(owner.token()).collect()
+}
+
+impl Owner<'_, '_> {
+    /// Built exactly: the kubelet's secret also ends in `-bootstrap-config`.
+    fn derived(&self, ending: &str) -> String {
+        format!("{}-{}-{ending}", self.meta.name, self.meta.namespace)
+    }
+
+    fn prerequisite(&self, role: &str, of: &Type, namespace: &str, name: &str, found: Option<&Meta>) -> Subject {
+        let id = self.view.id(PROVIDER, Kind::Prerequisite, namespace, name);
+        let subject = match found {
+            Some(meta) => meta.subject(id, PROVIDER, Kind::Prerequisite),
+            None => Subject {
+                id,
+                provider: PROVIDER.into(),
+                kind: Kind::Prerequisite,
+                name: name.into(),
+                namespace: Some(namespace.into()),
+                resource: Some(of.resource.into()),
+                exists: self.view.is_listed(of, None, all(of, namespace)).then_some(false),
+                ..Subject::default()
+            },
+        };
+        Subject {
+            parent: Some(self.pool.id.clone()),
+            region: self.pool.region.clone(),
+            holds: self.pool.holds.clone(),
+            spec: Spec { role: Some(role.into()), ..Spec::default() },
+            ..subject
+        }
+    }
+
+    fn waiting(&self, waits: impl Fn(&Member<'_>) -> bool) -> Vec<Link> {
+        self.members.iter().filter(|it| waits(it)).map(|it| Link { relation: "waiting", to: it.id.clone() }).collect()
+    }
+
+    fn profile(&self, name: &str) -> (Subject, Option<String>) {
+        let namespace = self.deployment.profile_namespace.as_deref();
+        // Without the annotation it is in OSM's own namespace, which is a flag that no object shows.
+        let anywhere = || namespace.is_none().then(|| self.view.only(tag(("osm profile", name)))).flatten();
+        let found = self.view.get::<Profile>(&PROFILE, namespace.unwrap_or(HOME), name).or_else(anywhere);
+        let mut profile = self.prerequisite("profile", &PROFILE, namespace.unwrap_or(HOME), name, found.map(|it| it.0));
+        // Deployments share a profile, and each has its own view of it.
+        profile.id =
+            self.view.id(PROVIDER, Kind::Prerequisite, &self.meta.namespace, &format!("{}/{name}", self.meta.name));
+        (profile, found.and_then(|(_, profile)| profile.version.clone()))
+    }
+
+    fn secret(&self, purpose: &str, profile_version: &Option<String>, needs: fn(&Member<'_>) -> bool) -> Subject {
+        let name = self.derived(&format!("{purpose}-config"));
+        let found = self.view.get::<Secret>(&SECRET, SECRETS_NAMESPACE, &name);
+        let role = format!("{purpose}-secret");
+        let mut secret = self.prerequisite(&role, &SECRET, SECRETS_NAMESPACE, &name, found.map(|it| it.0));
+        let wanted = &self.deployment.revision;
+        if let Some((_, Secret { stamp, .. })) = found {
+            let compare = |aspect: &str, wanted: &Option<String>, actual: &Option<String>| Revision {
+                aspect: aspect.into(),
+                wanted: wanted.clone(),
+                actual: actual.clone(),
+            };
+            secret.spec.revisions.push(compare("revision", wanted, &stamp.revision));
+            if stamp.profile_version.is_some() {
+                secret.spec.revisions.push(compare("profile version", profile_version, &stamp.profile_version));
+            }
+        }
+        secret.spec.wanted_since = self.deployment.revised(self.meta, self.view);
+        // A machine of an older set wants that set's revision, which no new secret will give it.
+        secret.links = self.waiting(|it| needs(it) && it.revision.is_none_or(|own| Some(own) == wanted.as_deref()));
+        let may_wait = self.pool.counts.ready < self.pool.counts.owed();
+        secret.gaps.extend(machines_gap("waiting", self.meta, self.view).filter(|_| may_wait));
+        secret.gaps.extend(secret.exists.is_none().then(|| Gap {
+            fact: "exists",
+            message: format!(
+                "The Secrets in {SECRETS_NAMESPACE} were not listed. {}",
+                self.view.how_to_list(&SECRET, None)
+            ),
+            command: Some(format!("kubectl -n {SECRETS_NAMESPACE} get secrets -o yaml")),
+        }));
+        secret
+    }
+
+    /// The token that lasts longest. One without an expiry lasts for ever.
+    fn token(&self) -> Option<Subject> {
+        let tokens =
+            self.view.find::<Secret>(tag(("token of", &*format!("{}-{}", self.meta.namespace, self.meta.name))));
+        let (meta, secret) = tokens.max_by_key(|(_, token)| (token.expires.is_none(), token.expires))?;
+        let mut token = self.prerequisite("bootstrap-token", &SECRET, &meta.namespace, &meta.name, Some(meta));
+        token.spec.expires = secret.expires;
+        token.links = self.waiting(|machine| !machine.has_registered);
+        Some(token)
+    }
+}

@@ -1,0 +1,36 @@
+use unwedge_input::{Object, Problem};
+
+use super::deployment::DEPLOYMENT;
+use super::{GROUP, Owner, REVISION, annotation, meta, owner};
+use crate::adapter::Body;
+use crate::credentials::Credentials;
+use crate::inventory::{Tag, View, tag};
+use crate::record::{Meta, Record, Type};
+
+pub(super) static SET: Type = Type::new(GROUP, "MachineSet", "machinesets.cluster.k8s.io", read);
+
+/// No subject of its own: it links machines to their deployment and dates a revision.
+pub(super) struct Set {
+    pub owner: Option<Owner>,
+    pub revision: Option<String>,
+}
+
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+    credentials.collect(object.body.get("spec").get("template").get("spec").get("providerSpec"));
+    let set = Set { owner: owner(object.body, &DEPLOYMENT)?, revision: annotation(object.body, REVISION)? };
+    Ok(meta(&SET, object.body)?.with(set))
+}
+
+/// The deployment's set of this revision.
+pub(super) fn at_revision<'a>(deployment: &Meta, revision: &str, view: &View<'a>) -> Option<&'a Meta> {
+    let mut sets = view.find::<Set>(tag(("set of", &*deployment.namespace, &*deployment.name, revision)));
+    let is_own = |set: &Set| set.owner.as_ref().is_some_and(|owner| deployment.has_uid(owner.uid.as_deref()));
+    sets.find(|(_, set)| is_own(set)).map(|(meta, _)| meta)
+}
+
+impl Body for Set {
+    fn tags(&self, meta: &Meta) -> Vec<Tag> {
+        let known = self.owner.as_ref().zip(self.revision.as_deref());
+        known.map(|(owner, revision)| tag(("set of", &*meta.namespace, &*owner.name, revision))).into_iter().collect()
+    }
+}

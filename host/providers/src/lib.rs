@@ -1,0 +1,38 @@
+//! Turns each provider's objects into subjects. One folder holds all that is known about one provider.
+//!
+//! ```text
+//! object ─read─▶ Record (an allow-list of fields) ─▶ Inventory (indexed by tag) ─build─▶ Subject
+//! ```
+//!
+//! Adapters hold facts and no judgement: no threshold, and no list of what a region offers.
+
+mod adapter;
+mod cce;
+mod credentials;
+mod inventory;
+mod kubermatic;
+mod kubernetes;
+mod listing;
+mod rancher;
+mod record;
+mod snapshot;
+mod spot;
+mod steps;
+
+pub use adapter::provider_names;
+pub use listing::Listed;
+pub use snapshot::{Reading, Snapshot};
+pub use steps::{Step, next_steps};
+
+/// What an operator can tell the adapters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The Node label that names a Spot pool. Only third parties document it, so it may differ.
+    pub spot_pool_label: String,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { spot_pool_label: "nodepool.ngpc.rxt.io/name".into() }
+    }
+}

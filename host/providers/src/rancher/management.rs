@@ -1,0 +1,160 @@
+use unwedge_input::{Field, Object, Problem};
+use unwedge_model::{Condition, Counts, Fault, Gap, Hold, Kind, Link, Moment, Shortfall, Subject};
+
+use super::driver::{self, Config};
+use super::{PROVIDER, mirror};
+use crate::adapter::Body;
+use crate::cce;
+use crate::credentials::Credentials;
+use crate::inventory::View;
+use crate::record::{Meta, Record, Type, condition, conditions, hold, is};
+
+pub(super) static CLUSTER: Type = Type::new("management.cattle.io", "Cluster", "clusters.management.cattle.io", read);
+
+pub(super) struct Management {
+    display_name: Option<String>,
+    driver: Option<String>,
+    is_otc: bool,
+    config: Option<Config>,
+    node_count: Option<u32>,
+    state: Option<String>,
+    conditions: Vec<Condition>,
+    faults: Vec<Fault>,
+}
+
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+    let body = object.body;
+    // Norman flattens metadata, spec and status into one level, and renames the configuration after its driver.
+    let is_norman = object.kind.is_empty() && !body.has("metadata");
+    let [spec, status] = ["spec", "status"].map(|key| if is_norman { body } else { body.get(key) });
+    let config_in = |spec: Field<'_>, credentials: &mut Credentials| {
+        ["otccceEngineConfig", "genericEngineConfig"].into_iter().for_each(|key| credentials.collect(spec.get(key)));
+    };
+    [spec, status.get("failedSpec"), status.get("appliedSpec")]
+        .into_iter()
+        .for_each(|spec| config_in(spec, credentials));
+
+    let driver = status.get("driver").lowercase()?;
+    let config = spec.get("otccceEngineConfig").or(spec.get("genericEngineConfig"));
+    let is_otc = spec.get("otccceEngineConfig").is_present() || driver::is_otc(config, driver.as_deref())?;
+    let state = body.get("metadata").get("state");
+    let summary = match is_norman {
+        true => body
+            .get("transitioningMessage")
+            .text()?
+            .filter(|_| matches!(body.get("transitioning").text(), Ok(Some("error")))),
+        false => state.get("message").text()?.filter(|_| matches!(state.get("error").flag(), Ok(Some(true)))),
+    };
+    let conditions = conditions(status.get("conditions"))?;
+    let management = Management {
+        display_name: spec.get(if is_norman { "name" } else { "displayName" }).string()?,
+        config: (is_otc && config.is_present()).then(|| Config::read(config)).transpose()?,
+        driver,
+        is_otc,
+        node_count: status.get("nodeCount").count()?,
+        state: if is_norman { body.get("state") } else { state.get("name") }.string()?,
+        faults: faults(&conditions, summary),
+        conditions,
+    };
+    let meta = if is_norman { norman_meta(body)? } else { Meta::read(&CLUSTER, body)? };
+    Ok(Meta { namespace: String::new(), ..meta }.with(management))
+}
+
+fn norman_meta(body: Field<'_>) -> Result<Meta, Problem> {
+    Ok(Meta {
+        of: &CLUSTER,
+        name: body.required("id")?.to_owned(),
+        namespace: String::new(),
+        uid: body.get("uuid").string()?,
+        version: None,
+        created: body.get("created").time()?,
+        deleted: body.get("removed").time()?,
+        labels: body.get("labels").pairs()?.into(),
+    })
+}
+
+/// The errors in conditions or, failing that, the one in the API's summary of them.
+pub(super) fn faults(conditions: &[Condition], summary: Option<&str>) -> Vec<Fault> {
+    let is_error = |it: &&Condition| {
+        let is_creation = ["Provisioned", "Updated"].iter().any(|name| it.name.eq_ignore_ascii_case(name));
+        it.status == Some(false) && !it.message.is_empty() && (is_creation || it.reason.eq_ignore_ascii_case("Error"))
+    };
+    let mut faults: Vec<_> = conditions.iter().filter(is_error).map(|it| cce::fault(&it.message, it.since)).collect();
+    faults.extend(summary.filter(|_| faults.is_empty()).map(|text| cce::fault(text, None)));
+    faults.sort_by_key(|fault| (fault.at.is_none(), fault.at));
+    faults
+}
+
+/// Adds what CCE itself shows, and gives the region that CCE's objects or errors name.
+pub(super) fn join_cce(cluster: &mut Subject, view: &View<'_>) -> Option<String> {
+    let backing = cce::named(&cluster.name, view);
+    cluster.links.extend(backing.iter().map(|(id, _)| Link { relation: "backing", to: id.clone() }));
+    cluster
+        .faults
+        .iter()
+        .find_map(|fault| cce::region_in_url(&fault.message))
+        .or(backing.and_then(|(_, region)| region))
+}
+
+/// An imported cluster may wait days for a person, and nothing that is read here tells that from a stall.
+pub(super) fn other_driver() -> Gap {
+    Gap { fact: "ready", message: "Only clusters of the OTC driver are read in full.".into(), command: None }
+}
+
+impl Management {
+    fn is_true(&self, name: &str) -> bool {
+        condition(&self.conditions, name).is_some_and(|it| it.status == Some(true))
+    }
+
+    /// Rancher reports on the cluster as a whole: the driver has made it, and then it answers.
+    fn progress(&self, cluster: &mut Subject) {
+        let desired = self.config.as_ref().and_then(|config| config.node_count);
+        cluster.counts = Counts { desired, granted: desired, ..Counts::default() };
+        if self.is_true("Ready") {
+            return;
+        }
+        let since = if self.is_true("Provisioned") || cluster.has_served {
+            let changed = |name| condition(&self.conditions, name).and_then(|it| it.since);
+            changed("Ready").or_else(|| changed("Provisioned").filter(|_| !cluster.has_served)).map(Moment::reported)
+        } else {
+            cluster.counts.launched = Some(0);
+            cluster.created.map(Moment::assumed)
+        };
+        cluster.counts.ready = Some(0);
+        cluster.shortfall = Some(Shortfall::since(since));
+    }
+}
+
+impl Body for Management {
+    fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
+        let mirror = mirror::of(&meta.name, view);
+        let was_ready = self.is_true("Ready") || self.node_count > Some(0) || mirror.is_some_and(|it| it.was_ready);
+        let mut cluster = Subject {
+            cluster: Some(meta.name.clone()),
+            conditions: self.conditions.clone(),
+            phase: self.state.clone(),
+            faults: self.faults.clone(),
+            has_served: was_ready,
+            ..meta.subject(view.id(PROVIDER, Kind::Cluster, "", &meta.name), PROVIDER, Kind::Cluster)
+        };
+        if let Some(mirror) = mirror.filter(|_| self.faults.is_empty() && !self.is_true("Provisioned")) {
+            cluster.faults = mirror.faults.clone();
+        }
+        cluster.note("display-name", self.display_name.as_ref());
+        cluster.note("driver", if self.is_otc { Some("otccce") } else { self.driver.as_deref() });
+        hold(&mut cluster, Hold::Deleting, is(&self.state, "removing"));
+        if !self.is_otc {
+            cluster.gaps.push(other_driver());
+            return vec![cluster];
+        }
+        self.progress(&mut cluster);
+        cluster.region = join_cce(&mut cluster, view);
+        match &self.config {
+            Some(config) => {
+                (cluster.region, cluster.spec) = (Some(config.region(cluster.region.take())), config.spec.clone())
+            }
+            None => cluster.gaps.push(mirror::spec_gap(&meta.name)),
+        }
+        vec![cluster]
+    }
+}

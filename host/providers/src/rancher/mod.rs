@@ -1,0 +1,58 @@
+//! Rancher with the OTC driver. A cluster is two objects, each of which three APIs render differently.
+//!
+//! The management Cluster has the spec and the error. The provisioning Cluster mirrors it and has neither, except
+//! that Steve attaches a summary of the error. Both become one subject.
+
+mod driver;
+mod management;
+mod mirror;
+
+use serde_json::json;
+use unwedge_input::Object;
+
+use crate::adapter::Adapter;
+use crate::cce;
+use crate::record::Type;
+use crate::steps::{Case, Step, kubectl, on, quote};
+
+const PROVIDER: &str = "rancher";
+
+pub(crate) static ADAPTER: Adapter =
+    Adapter { provider: PROVIDER, types: &[&management::CLUSTER, &mirror::CLUSTER], claim: None, steps };
+
+/// Steve and Norman name the type in a key of their own.
+pub(crate) fn type_of(object: Object<'_>) -> Option<&'static Type> {
+    match object.body.get("type").lowercase().ok()??.as_str() {
+        "cluster" | "management.cattle.io.cluster" if object.kind.is_empty() => Some(&management::CLUSTER),
+        "provisioning.cattle.io.cluster" if object.kind.is_empty() => Some(&mirror::CLUSTER),
+        _ => None,
+    }
+}
+
+fn steps(case: &Case<'_>) -> Vec<Step> {
+    let cluster = case.subject;
+    let changes = case.proposed("suggest").filter_map(|(action, _)| action.change.as_ref());
+    let keys: serde_json::Map<_, _> = changes
+        .filter(|change| cluster.spec.disks.iter().any(|disk| disk.field == change.field))
+        .filter_map(|change| Some((change.field.strip_prefix(driver::PATH)?.to_owned(), json!(change.to))))
+        .collect();
+    let mut steps = Vec::new();
+    if keys.is_empty() {
+        let spec = cluster.gaps.iter().find(|gap| gap.fact == "spec").and_then(|gap| gap.command.clone());
+        steps.push(match spec {
+            Some(command) => Step::new("check the object that has the spec", format!("{command} | unwedge check -")),
+            None => {
+                let log = "get configmap/provisioning-log -o 'jsonpath={.data.log}'";
+                Step::new("read the provisioning log", format!("{} {log}", kubectl(Some(&cluster.name))))
+            }
+        });
+    } else {
+        let patch = json!({"spec": {"genericEngineConfig": keys}}).to_string();
+        steps.push(Step::new("change the spec", format!("{} --type merge -p {}", on(cluster, "patch"), quote(&patch))));
+    }
+    if cluster.faults.iter().any(|fault| fault.class == "duplicate-name") {
+        let leftover = case.world.linked(case.slot, "backing").next().map(|slot| &case.world[slot]);
+        steps.push(cce::list_nodes("look at the leftover cluster before you delete it in CCE", leftover));
+    }
+    steps
+}

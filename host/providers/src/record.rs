@@ -1,0 +1,153 @@
+//! The part of an object that is kept. Nothing reaches a subject except through here.
+
+use std::any::Any;
+
+use jiff::Timestamp;
+use unwedge_input::{Field, Problem};
+use unwedge_model::{Condition, Hold, Id, Kind, Pairs, Subject};
+
+use crate::adapter::{Body, Reader};
+
+/// A kind of object that an adapter reads.
+pub(crate) struct Type {
+    /// What comes before the `/` in `apiVersion`, or all of it.
+    pub group: &'static str,
+    pub kind: &'static str,
+    /// Its name for `kubectl get`. Empty for what no Kubernetes API serves.
+    pub resource: &'static str,
+    /// Whether two of these can share a name, because the object does not say which cluster it is from.
+    pub keyed_by_uid: bool,
+    pub read: Reader,
+}
+
+impl Type {
+    pub const fn new(group: &'static str, kind: &'static str, resource: &'static str, read: Reader) -> Self {
+        Self { group, kind, resource, keyed_by_uid: false, read }
+    }
+
+    pub const fn keyed_by_uid(self) -> Self {
+        Self { keyed_by_uid: true, ..self }
+    }
+
+    pub fn id(&self) -> TypeId {
+        (self.group, self.kind)
+    }
+}
+
+pub(crate) type TypeId = (&'static str, &'static str);
+
+#[derive(Clone)]
+pub(crate) struct Meta {
+    pub of: &'static Type,
+    pub name: String,
+    /// Empty for an object that has none.
+    pub namespace: String,
+    pub uid: Option<String>,
+    pub version: Option<u64>,
+    pub created: Option<Timestamp>,
+    pub deleted: Option<Timestamp>,
+    pub labels: Pairs,
+}
+
+impl Meta {
+    pub fn read(of: &'static Type, object: Field<'_>) -> Result<Self, Problem> {
+        let metadata = object.get("metadata");
+        let name = match metadata.get("name").string()? {
+            Some(name) => name,
+            None => {
+                let problem = metadata.problem("is missing", "give the object its name");
+                return Err(Problem { field: Some("metadata.name".into()), ..problem });
+            }
+        };
+        Ok(Self {
+            of,
+            name,
+            namespace: metadata.get("namespace").string()?.unwrap_or_default(),
+            uid: metadata.get("uid").string()?,
+            version: metadata.get("resourceVersion").text()?.and_then(|version| version.parse().ok()),
+            created: metadata.get("creationTimestamp").time()?,
+            deleted: metadata.get("deletionTimestamp").time()?,
+            labels: metadata.get("labels").pairs()?.into(),
+        })
+    }
+
+    pub fn with(self, body: impl Body) -> Option<Record> {
+        Some(Record { meta: self, body: Box::new(body) })
+    }
+
+    /// Whether a reference with this UID means this object. Where either lacks one, the name has to do.
+    pub fn has_uid(&self, uid: Option<&str>) -> bool {
+        self.uid.as_deref().zip(uid).is_none_or(|(own, other)| own == other)
+    }
+
+    /// A subject with all that metadata alone can tell.
+    pub fn subject(&self, id: Id, provider: &str, kind: Kind) -> Subject {
+        let some = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+        Subject {
+            id,
+            uid: self.uid.clone(),
+            provider: provider.into(),
+            kind,
+            name: self.name.clone(),
+            namespace: some(&self.namespace),
+            resource: some(self.of.resource),
+            labels: self.labels.clone(),
+            holds: self.deleted.map(|_| Hold::Deleting).into_iter().collect(),
+            exists: Some(true),
+            created: self.created,
+            ..Subject::default()
+        }
+    }
+}
+
+pub(crate) struct Record {
+    pub meta: Meta,
+    pub body: Box<dyn Body>,
+}
+
+impl Record {
+    pub fn as_a<T: Body>(&self) -> Option<(&Meta, &T)> {
+        (&*self.body as &dyn Any).downcast_ref().map(|body| (&self.meta, body))
+    }
+}
+
+/// Adds a hold that a subject does not have yet.
+pub(crate) fn hold(subject: &mut Subject, hold: Hold, applies: bool) {
+    if applies && !subject.holds.contains(&hold) {
+        subject.holds.push(hold);
+    }
+}
+
+/// Whether a vendor's word is this one, in any letter case.
+pub(crate) fn is(value: &Option<String>, word: &str) -> bool {
+    value.as_ref().is_some_and(|value| value.eq_ignore_ascii_case(word))
+}
+
+/// Those of the named values that are set.
+pub(crate) fn named<const N: usize>(fields: [(&str, Field<'_>); N]) -> Result<Vec<(String, String)>, Problem> {
+    let read = |(name, field): (&str, Field<'_>)| Ok(field.string()?.map(|value| (name.to_owned(), value)));
+    fields.into_iter().map(read).filter_map(Result::transpose).collect()
+}
+
+pub(crate) fn conditions(list: Field<'_>) -> Result<Vec<Condition>, Problem> {
+    let read = |condition: Field<'_>| {
+        Ok(Condition {
+            name: condition.get("type").string()?.unwrap_or_default(),
+            status: condition.get("status").flag().unwrap_or_default(),
+            reason: condition.get("reason").string()?.unwrap_or_default(),
+            message: condition.get("message").string()?.unwrap_or_default(),
+            // Rancher keeps only the second, and moves it only on a change.
+            since: condition.get("lastTransitionTime").or(condition.get("lastUpdateTime")).time()?,
+        })
+    };
+    list.items()?.map(read).collect()
+}
+
+pub(crate) fn condition<'a>(conditions: &'a [Condition], name: &str) -> Option<&'a Condition> {
+    conditions.iter().find(|condition| condition.name.eq_ignore_ascii_case(name))
+}
+
+/// A length as a count. No input can hold more than a count does.
+pub(crate) fn count(items: impl Iterator) -> u32 {
+    items.count().try_into().unwrap_or(u32::MAX)
+}

@@ -1,0 +1,98 @@
+use std::collections::HashMap;
+
+use unwedge_input::{Object, Problem};
+use unwedge_model::{Condition, Fault, Gap, Hold, Kind, Subject};
+
+use super::{GROUP, PROVIDER, pool};
+use crate::adapter::Body;
+use crate::credentials::Credentials;
+use crate::inventory::{View, all, tag};
+use crate::record::{Meta, Record, Type, conditions, hold, is, named};
+use crate::steps::kubectl;
+
+pub(super) static CLOUDSPACE: Type = Type::new(GROUP, "CloudSpace", "cloudspaces.ngpc.rxt.io", read);
+
+pub(super) struct CloudSpace {
+    pub region: Option<String>,
+    /// Won counts by pool, for a pool whose own status has none.
+    pub won: HashMap<String, u32>,
+    /// Errors of assigned servers, each with its server class.
+    pub server_errors: Vec<(Option<String>, Fault)>,
+    phase: Option<String>,
+    reason: Option<String>,
+    was_ready: bool,
+    conditions: Vec<Condition>,
+    versions: Vec<(String, String)>,
+    attributes: Vec<(String, String)>,
+}
+
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
+    // A chat service's webhook URL is its own password.
+    credentials.add(spec.get("webhook").text().unwrap_or_default().unwrap_or_default().as_bytes());
+    let mut won = HashMap::new();
+    for (key, bid) in status.get("bids").entries()? {
+        let pool = bid.get("bidName").text()?.unwrap_or(key);
+        won.extend(bid.get("wonCount").count()?.map(|count| (pool.to_owned(), count)));
+    }
+    let mut server_errors = Vec::new();
+    for (_, server) in status.get("assignedServers").entries()? {
+        if let Some(message) = server.get("error").string()? {
+            let fault = Fault { class: "other".into(), code: None, message, at: None };
+            server_errors.push((server.get("serverClassName").string()?, fault));
+        }
+    }
+    let cloudspace = CloudSpace {
+        region: spec.get("region").lowercase()?,
+        won,
+        server_errors,
+        phase: status.get("phase").string()?,
+        reason: status.get("reason").string()?,
+        was_ready: status.get("firstReadyTimestamp").time()?.is_some(),
+        conditions: conditions(status.get("conditions"))?,
+        versions: named([("kubernetes", spec.get("kubernetesVersion"))])?,
+        attributes: named([
+            ("health", status.get("health")),
+            ("deployment-type", spec.get("deploymentType")),
+            ("cni", spec.get("cni")),
+        ])?,
+    };
+    Ok(Meta::read(&CLOUDSPACE, object.body)?.with(cloudspace))
+}
+
+impl CloudSpace {
+    pub fn is_deleting(&self, meta: &Meta) -> bool {
+        meta.deleted.is_some() || is(&self.phase, "Deleting")
+    }
+}
+
+impl Body for CloudSpace {
+    fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
+        let id = view.id(PROVIDER, Kind::Cluster, &meta.namespace, &meta.name);
+        let phase =
+            [&self.phase, &self.reason].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(", ");
+        let mut cluster = Subject {
+            cluster: Some(meta.name.clone()),
+            region: self.region.clone(),
+            attributes: self.attributes.clone(),
+            conditions: self.conditions.clone(),
+            phase: Some(phase).filter(|phase| !phase.is_empty()),
+            faults: self.server_errors.iter().map(|(_, fault)| fault.clone()).collect(),
+            has_served: self.was_ready || view.any(tag(("ready", pool::nodes_in(&meta.namespace, &meta.name)))),
+            ..meta.subject(id, PROVIDER, Kind::Cluster)
+        };
+        cluster.spec.versions = self.versions.clone();
+        hold(&mut cluster, Hold::Deleting, self.is_deleting(meta));
+        hold(&mut cluster, Hold::Rollout, is(&self.phase, "Upgrading"));
+        let types = [&pool::SPOT, &pool::ON_DEMAND];
+        if !types.iter().any(|of| view.is_listed(of, Some(&meta.name), all(of, &meta.namespace))) {
+            let resources = types.map(|of| of.resource).join(",");
+            cluster.gaps.push(Gap {
+                fact: "pools",
+                message: format!("Its pools were not listed. {}", view.how_to_list(&pool::SPOT, None)),
+                command: Some(format!("{} get {resources} -o yaml", kubectl(Some(&meta.namespace)))),
+            });
+        }
+        vec![cluster]
+    }
+}

@@ -1,0 +1,84 @@
+//! Commands for a person to copy. The host writes them; a plugin's text reaches one only as a quoted value.
+
+use serde::Serialize;
+use unwedge_model::{Action, Finding, Kind, Slot, Subject, Verdict, World};
+
+use crate::adapter::ADAPTERS;
+
+/// One thing to do next.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Step {
+    /// What it is for.
+    pub about: String,
+    /// A line for a POSIX shell.
+    pub command: String,
+}
+
+impl Step {
+    pub(crate) fn new(about: &str, command: String) -> Self {
+        Self { about: about.into(), command }
+    }
+}
+
+/// A finding with what it is about.
+pub(crate) struct Case<'a> {
+    pub world: &'a World,
+    pub slot: Slot,
+    pub subject: &'a Subject,
+    finding: &'a Finding,
+}
+
+impl<'a> Case<'a> {
+    /// The proposals of a verb, each with its target. One that aims at an unrelated subject is left out.
+    pub fn proposed(&self, verb: &str) -> impl Iterator<Item = (&'a Action, &'a Subject)> {
+        self.finding.actions.iter().filter(move |action| action.verb == verb).filter_map(|action| {
+            let target = action.target.as_ref().map_or(Some(self.slot), |id| self.world.find(id))?;
+            self.world.are_related(self.slot, target).then(|| (action, &self.world[target]))
+        })
+    }
+
+    pub fn parent(&self) -> Option<&'a Subject> {
+        self.world.parent(self.slot).map(|parent| &self.world[parent])
+    }
+}
+
+/// What a person should do about a finding, in order.
+pub fn next_steps(world: &World, slot: Slot, finding: &Finding) -> Vec<Step> {
+    let subject = &world[slot];
+    match finding.verdict {
+        Verdict::Ok | Verdict::Waiting | Verdict::Error => Vec::new(),
+        Verdict::Unknown => {
+            let below = [Kind::Pool, Kind::Prerequisite].into_iter().flat_map(|kind| world.children(slot, kind));
+            let gaps = subject.gaps.iter().chain(below.flat_map(|&child| &world[child].gaps));
+            let mut quoted = gaps.filter(|gap| finding.message.contains(&gap.message));
+            let command = quoted.find_map(|gap| gap.command.clone());
+            command.map(|command| Step::new("add this output to the input", command)).into_iter().collect()
+        }
+        Verdict::Warn | Verdict::Wedged | Verdict::Reject => {
+            let adapter = ADAPTERS.iter().find(|adapter| adapter.provider == subject.provider);
+            adapter.map(|adapter| (adapter.steps)(&Case { world, slot, subject, finding })).unwrap_or_default()
+        }
+    }
+}
+
+/// One word for a POSIX shell, whatever it holds.
+pub(crate) fn quote(word: &str) -> String {
+    let is_plain =
+        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./=:,@".contains(&byte));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// `kubectl`, in a namespace if there is one.
+pub(crate) fn kubectl(namespace: Option<&str>) -> String {
+    namespace.filter(|name| !name.is_empty()).map_or("kubectl".into(), |name| format!("kubectl -n {}", quote(name)))
+}
+
+/// A subject's object as `resource/name`, which no name can turn into a flag.
+pub(crate) fn object(subject: &Subject) -> String {
+    quote(&format!("{}/{}", subject.resource.as_deref().unwrap_or_default(), subject.name))
+}
+
+/// `kubectl VERB` on a subject's object.
+pub(crate) fn on(subject: &Subject, verb: &str) -> String {
+    format!("{} {verb} {}", kubectl(subject.namespace.as_deref()), object(subject))
+}

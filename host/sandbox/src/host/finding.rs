@@ -1,0 +1,67 @@
+use unwedge_model::{Action, Basis, Change, Finding, Moment, Verdict};
+use wasmtime::Result;
+use wasmtime::component::Resource;
+
+use super::convert::timestamp;
+use crate::bindings::unwedge::policy::host::{self, HostFinding};
+use crate::state::State;
+
+type Handle = Resource<host::Finding>;
+
+impl HostFinding for State {
+    fn new(&mut self, verdict: host::Verdict, code: String, message: String) -> Result<Handle> {
+        self.grow_result(code.len() + message.len())?;
+        let verdict = match verdict {
+            host::Verdict::Ok => Verdict::Ok,
+            host::Verdict::Waiting => Verdict::Waiting,
+            host::Verdict::Unknown => Verdict::Unknown,
+            host::Verdict::Warn => Verdict::Warn,
+            host::Verdict::Wedged => Verdict::Wedged,
+            host::Verdict::Reject => Verdict::Reject,
+        };
+        self.add_finding(Finding::new(verdict, code, message))
+    }
+
+    fn since(&mut self, finding: Handle, moment: host::Moment) -> Result<()> {
+        self.charge(0)?;
+        let basis = match moment.basis {
+            host::Basis::Reported => Basis::Reported,
+            host::Basis::Observed => Basis::Observed,
+            host::Basis::Assumed => Basis::Assumed,
+        };
+        self.finding(&finding)?.since = Some(Moment { at: timestamp(moment.at)?, basis });
+        Ok(())
+    }
+
+    fn recheck(&mut self, finding: Handle, at: i64) -> Result<()> {
+        self.charge(0)?;
+        self.finding(&finding)?.recheck = Some(timestamp(at)?);
+        Ok(())
+    }
+
+    fn evidence(&mut self, finding: Handle, mut facts: Vec<(String, String)>) -> Result<()> {
+        self.charge(0)?;
+        facts.iter().try_for_each(|(name, value)| self.grow_result(name.len() + value.len()))?;
+        self.finding(&finding)?.evidence.append(&mut facts);
+        Ok(())
+    }
+
+    fn propose(&mut self, finding: Handle, verb: String, target: Option<Resource<host::Subject>>) -> Result<()> {
+        self.grow_result(verb.len())?;
+        let target = target.map(|target| self.subject(&target).map(|subject| subject.id.clone())).transpose()?;
+        self.finding(&finding)?.actions.push(Action { verb, target, change: None });
+        Ok(())
+    }
+
+    fn suggest(&mut self, finding: Handle, field: String, from: String, to: String) -> Result<()> {
+        self.grow_result(field.len() + from.len() + to.len())?;
+        let change = Some(Change { field, from, to });
+        self.finding(&finding)?.actions.push(Action { verb: "suggest".into(), target: None, change });
+        Ok(())
+    }
+
+    fn drop(&mut self, _: Handle) -> Result<()> {
+        self.release();
+        Ok(())
+    }
+}

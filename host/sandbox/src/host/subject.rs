@@ -1,0 +1,114 @@
+use unwedge_model::{Kind, Slot, World, lookup};
+use wasmtime::Result;
+use wasmtime::component::Resource;
+
+use super::convert::{self, Weigh, millis};
+use crate::bindings::unwedge::policy::host::{self, HostSubject};
+use crate::state::State;
+
+type Handle = Resource<host::Subject>;
+
+impl State {
+    fn answer<T: Weigh>(&mut self, asked: usize, value: T) -> Result<T> {
+        self.charge(asked + value.weight())?;
+        Ok(value)
+    }
+
+    fn follow(
+        &mut self,
+        from: &Handle,
+        asked: &str,
+        find: impl FnOnce(&World, Slot) -> Vec<Slot>,
+    ) -> Result<Vec<Handle>> {
+        self.charge(asked.len())?;
+        let slot = self.slot(from)?;
+        find(self.world()?, slot).into_iter().map(|slot| self.hand_out(slot)).collect()
+    }
+}
+
+macro_rules! getters {
+    ($($name:ident($subject:ident $(, $key:ident)?) -> $type:ty = $value:expr;)*) => {$(
+        fn $name(&mut self, handle: Handle $(, $key: String)?) -> Result<$type> {
+            let $subject = self.subject(&handle)?;
+            let value = $value;
+            self.answer(0 $(+ $key.len())?, value)
+        }
+    )*};
+}
+
+impl HostSubject for State {
+    getters! {
+        id(s) -> String = s.id.to_string();
+        uid(s) -> Option<String> = s.uid.clone();
+        provider(s) -> String = s.provider.clone();
+        kind(s) -> String = s.kind.name().to_owned();
+        name(s) -> String = s.name.clone();
+        namespace(s) -> Option<String> = s.namespace.clone();
+        cluster(s) -> Option<String> = s.cluster.clone();
+        region(s) -> Option<String> = s.region.clone();
+        created(s) -> Option<i64> = millis(s.created);
+
+        label(s, key) -> Option<String> = lookup(&s.labels, &key).map(str::to_owned);
+        labels(s) -> Vec<(String, String)> = s.labels.to_vec();
+        attribute(s, key) -> Option<String> = s.attribute(&key).map(str::to_owned);
+        attributes(s) -> Vec<(String, String)> = s.attributes.clone();
+
+        counts(s) -> host::Counts = convert::counts(s.counts);
+        shortfall(s) -> Option<host::Shortfall> = s.shortfall.map(convert::shortfall);
+        has_served(s) -> bool = s.has_served;
+        phase(s) -> Option<String> = s.phase.clone();
+        conditions(s) -> Vec<host::Condition> = s.conditions.iter().cloned().map(convert::condition).collect();
+        faults(s) -> Vec<host::Fault> = s.faults.iter().cloned().map(convert::fault).collect();
+        holds(s) -> Vec<String> = s.holds.iter().map(|hold| hold.name().to_owned()).collect();
+        gap(s, fact) -> Option<String> = s.gaps.iter().find(|gap| gap.fact == fact).map(|gap| gap.message.clone());
+
+        disks(s) -> Vec<host::Disk> = s.spec.disks.iter().cloned().map(convert::disk).collect();
+        machine_type(s) -> Option<String> = s.spec.machine_type.clone();
+        zones(s) -> Vec<String> = s.spec.zones.clone();
+        image(s) -> Option<String> = s.spec.image.clone();
+        versions(s) -> Vec<(String, String)> = s.spec.versions.clone();
+        networks(s) -> Vec<(String, String)> = s.spec.networks.clone();
+        bid_price(s) -> Option<f64> = s.spec.bid_price;
+        market_price(s) -> Option<f64> = s.spec.market_price;
+
+        role(s) -> Option<String> = s.spec.role.clone();
+        exists(s) -> Option<bool> = s.exists;
+        revisions(s) -> Vec<host::Revision> = s.spec.revisions.iter().cloned().map(convert::revision).collect();
+        wanted_since(s) -> Option<host::Moment> = s.spec.wanted_since.map(convert::moment);
+        expires(s) -> Option<i64> = millis(s.spec.expires);
+    }
+
+    fn parent(&mut self, handle: Handle) -> Result<Option<Handle>> {
+        Ok(self.follow(&handle, "", |world, slot| world.parent(slot).into_iter().collect())?.pop())
+    }
+
+    fn children(&mut self, handle: Handle, kind: String) -> Result<Vec<Handle>> {
+        let known = Kind::ALL.into_iter().find(|known| known.name() == kind);
+        self.follow(&handle, &kind, |world, slot| {
+            known.map(|kind| world.children(slot, kind).to_vec()).unwrap_or_default()
+        })
+    }
+
+    fn linked(&mut self, handle: Handle, relation: String) -> Result<Vec<Handle>> {
+        self.follow(&handle, &relation, |world, slot| world.linked(slot, &relation).collect())
+    }
+
+    fn siblings(&mut self, handle: Handle) -> Result<Option<host::Totals>> {
+        let slot = self.slot(&handle)?;
+        let totals = self.world()?.siblings(slot).map(convert::totals);
+        self.answer(0, totals)
+    }
+
+    fn regions(&mut self, handle: Handle) -> Result<Vec<(String, host::Totals)>> {
+        let slot = self.slot(&handle)?;
+        let world = self.world()?;
+        let regions = world.regions(&world[slot].provider);
+        let regions = regions.map(|(name, totals)| (name.to_owned(), convert::totals(totals))).collect();
+        self.answer(0, regions)
+    }
+
+    fn drop(&mut self, _: Handle) -> Result<()> {
+        self.release();
+        Ok(())
+    }
+}

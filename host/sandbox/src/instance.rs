@@ -1,0 +1,133 @@
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use unwedge_model::{Finding, Match, Slot, Subject, World};
+use wasmtime::Store;
+
+use crate::bindings::exports::unwedge::policy::plugin::Guest;
+use crate::bindings::{Policy, PolicyPre};
+use crate::sandbox::TICK;
+use crate::state::State;
+use crate::{Failure, Limits, LoadError, Plugin, Refusal};
+
+/// What a manifest adds to a plugin.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    /// The policy's name, for the log.
+    pub name: String,
+    /// Its settings, as a JSON object.
+    pub settings: String,
+    /// A subject must fit all of these to be judged or queried.
+    pub scope: Vec<Match>,
+}
+
+impl Binding {
+    /// A binding that sees every subject.
+    pub fn new(name: impl Into<String>, settings: impl Into<String>) -> Self {
+        Self { name: name.into(), settings: settings.into(), scope: Vec::new() }
+    }
+
+    /// Whether the subject is within its scope.
+    pub fn covers(&self, subject: &Subject) -> bool {
+        self.scope.iter().all(|part| part.fits(subject))
+    }
+}
+
+/// A configured plugin. It stays warm from call to call, and rebuilds itself after a failure.
+pub struct Instance {
+    plugin: Plugin,
+    binding: Arc<Binding>,
+    live: Option<Live>,
+}
+
+impl Instance {
+    pub(crate) fn new(plugin: Plugin, binding: Binding) -> Result<Self, LoadError> {
+        let binding = Arc::new(binding);
+        let live = Live::configured(&plugin, &binding)?.map_err(LoadError::Settings)?;
+        Ok(Self { plugin, binding, live: Some(live) })
+    }
+
+    /// The plugin that it runs.
+    pub fn plugin(&self) -> &Plugin {
+        &self.plugin
+    }
+
+    /// Its name, settings and scope.
+    pub fn binding(&self) -> &Binding {
+        &self.binding
+    }
+
+    /// Drops whatever the plugin remembers, so that the next call runs in a fresh instance.
+    pub fn forget(&mut self) {
+        self.live = None;
+    }
+
+    /// Judges one subject.
+    pub fn evaluate(&mut self, world: &Arc<World>, slot: Slot, now: Timestamp) -> Result<Option<Finding>, Failure> {
+        let live = match &mut self.live {
+            Some(live) => live,
+            empty => {
+                let live = Live::configured(&self.plugin, &self.binding)?;
+                empty.insert(live.map_err(|refusal| Failure::Trap(refusal.message))?)
+            }
+        };
+        let outcome = live.call(|plugin, store| {
+            let subject = store.data_mut().lend(world, slot, now)?;
+            let finding = plugin.call_evaluate(&mut *store, subject, now.as_millisecond())?;
+            finding.map(|finding| store.data_mut().take_finding(&finding)).transpose()
+        });
+        // A trap leaves the guest's memory in any state.
+        if outcome.is_err() || live.store.data().is_worn() {
+            self.forget();
+        }
+        outcome
+    }
+}
+
+pub(crate) struct Live {
+    store: Store<State>,
+    exports: Policy,
+}
+
+impl Live {
+    pub fn new(linked: &PolicyPre<State>, limits: Limits, binding: Arc<Binding>) -> Result<Self, Failure> {
+        let mut store = Store::new(linked.engine(), State::new(limits, binding));
+        store.limiter(|state| state);
+        store.set_hostcall_fuel(Limits::MAX_TRANSFER);
+        let exports = limited(&mut store, |store| linked.instantiate(store))?;
+        Ok(Self { store, exports })
+    }
+
+    fn configured(plugin: &Plugin, binding: &Arc<Binding>) -> Result<Result<Self, Refusal>, Failure> {
+        let mut live = Self::new(&plugin.linked, plugin.limits, binding.clone())?;
+        let answer = live.call(|plugin, store| plugin.call_configure(store, &binding.settings))?;
+        Ok(answer.map(|()| live).map_err(|no| Refusal { pointer: no.field, message: no.message, fix: no.fix }))
+    }
+
+    pub fn call<T>(
+        &mut self,
+        call: impl FnOnce(&Guest, &mut Store<State>) -> wasmtime::Result<T>,
+    ) -> Result<T, Failure> {
+        limited(&mut self.store, |store| call(self.exports.unwedge_policy_plugin(), store))
+    }
+}
+
+/// Runs guest code with every allowance full.
+fn limited<T>(
+    store: &mut Store<State>,
+    run: impl FnOnce(&mut Store<State>) -> wasmtime::Result<T>,
+) -> Result<T, Failure> {
+    let limits = store.data().limits;
+    // One more, since the tick under way may be nearly over.
+    store.set_epoch_deadline(
+        (limits.timeout.as_millis().min(u32::MAX.into()) as u64).div_ceil(TICK.as_millis() as u64) + 1,
+    );
+    let outcome = store.set_fuel(limits.fuel).and_then(|()| run(store));
+    let outcome = outcome.map_err(|error| Failure::of(&error, store.data().last_words()));
+    let left = store.get_fuel().unwrap_or_default();
+    // The host counts its own share apart, so the two are summed here.
+    match store.data_mut().finish() {
+        host_fuel if host_fuel > left => outcome.and(Err(Failure::Fuel)),
+        _ => outcome,
+    }
+}

@@ -1,0 +1,30 @@
+//! Runs plugins in wasmtime, with no files, network, environment, real clock or entropy.
+//!
+//! ```text
+//! Sandbox ─load─▶ Plugin (compiled, linked, described) ─start─▶ Instance ─evaluate─▶ Finding or Failure
+//! ```
+
+mod cache;
+mod error;
+mod host;
+mod instance;
+mod limits;
+mod link;
+mod plugin;
+mod sandbox;
+mod state;
+mod wasi;
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "assets/policy.wit",
+        imports: { default: trappable },
+    });
+}
+
+pub use cache::{Cache, CacheError};
+pub use error::{Failure, LoadError, Refusal};
+pub use instance::{Binding, Instance};
+pub use limits::Limits;
+pub use plugin::{Description, Plugin};
+pub use sandbox::Sandbox;

@@ -1,0 +1,66 @@
+use std::sync::Arc;
+
+use serde::Deserialize;
+use unwedge_model::Match;
+
+use crate::bindings::PolicyPre;
+use crate::instance::Live;
+use crate::state::State;
+use crate::{Binding, Instance, Limits, LoadError};
+
+/// What a plugin says about itself.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Description {
+    /// Its name.
+    pub name: String,
+    /// Its version.
+    pub version: String,
+    /// What it does, in a line.
+    #[serde(default)]
+    pub summary: String,
+    /// The subjects that it wants. A manifest can narrow this and not widen it.
+    #[serde(default, rename = "match")]
+    pub matches: Match,
+    /// The JSON Schema of its settings.
+    #[serde(default)]
+    pub settings: Option<serde_json::Value>,
+    /// The verbs that it may propose.
+    #[serde(default)]
+    pub verbs: Vec<String>,
+}
+
+/// A component that is compiled, linked and described. Clones share the code.
+#[derive(Clone)]
+pub struct Plugin {
+    pub(crate) linked: PolicyPre<State>,
+    pub(crate) limits: Limits,
+    description: Arc<Description>,
+    digest: String,
+}
+
+impl Plugin {
+    pub(crate) fn new(linked: PolicyPre<State>, digest: String, limits: Limits) -> Result<Self, LoadError> {
+        let mut live = Live::new(&linked, limits, Arc::new(Binding::new("describe", "")))?;
+        let json = live.call(|plugin, store| plugin.call_describe(store))?;
+        if json.len() > limits.result {
+            return Err(crate::Failure::ResultSize.into());
+        }
+        let description = serde_json::from_str(&json).map_err(|error| LoadError::Description(error.to_string()))?;
+        Ok(Self { linked, limits, description: Arc::new(description), digest })
+    }
+
+    /// What it says about itself.
+    pub fn description(&self) -> &Description {
+        &self.description
+    }
+
+    /// `sha256:` and the hash of the component.
+    pub fn digest(&self) -> &str {
+        &self.digest
+    }
+
+    /// Makes an instance and hands it its settings.
+    pub fn start(&self, binding: Binding) -> Result<Instance, LoadError> {
+        Instance::new(self.clone(), binding)
+    }
+}

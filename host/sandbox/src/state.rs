@@ -1,0 +1,206 @@
+//! What the host keeps for one instance: handles, allowances and the log.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use unwedge_model::{Finding, Slot, Subject, World};
+use wasmtime::component::Resource;
+use wasmtime::{ResourceLimiter, Result};
+
+use crate::bindings::unwedge::policy::host::{self, Level};
+use crate::{Binding, Failure, Limits};
+
+/// About what a call into the host takes, in guest instructions.
+const CALL_FUEL: u64 = 200;
+/// What an item of a result or a line of log counts for beyond its text, so that empty ones are not free.
+const OVERHEAD: usize = 32;
+/// Handles live in the host's memory, outside the guest's limit. Enough to query a very large fleet.
+const MAX_HANDLES: usize = 1 << 20;
+/// How much of a plugin's error output goes into a finding.
+const LAST_WORDS: usize = 1000;
+
+/// Handles of one call. Numbers are never reused, so one kept from an earlier call cannot name something else.
+struct Handles<T> {
+    first: u32,
+    items: Vec<T>,
+}
+
+impl<T> Handles<T> {
+    const EMPTY: Self = Self { first: 0, items: Vec::new() };
+
+    fn add(&mut self, item: T) -> Result<u32> {
+        if self.items.len() >= MAX_HANDLES {
+            return Err(Failure::Memory.into());
+        }
+        self.items.push(item);
+        Ok(self.first + self.items.len() as u32 - 1)
+    }
+
+    fn get(&mut self, handle: u32) -> Result<&mut T> {
+        let item = handle.checked_sub(self.first).and_then(|index| self.items.get_mut(index as usize));
+        item.ok_or_else(|| Failure::Trap("it used a handle that it kept from an earlier call".into()).into())
+    }
+
+    fn clear(&mut self) {
+        self.first += self.items.len() as u32;
+        self.items.clear();
+    }
+}
+
+#[derive(Default)]
+struct Spent {
+    fuel: u64,
+    result: usize,
+    log: usize,
+}
+
+pub(crate) struct State {
+    pub limits: Limits,
+    pub binding: Arc<Binding>,
+    /// The time of the evaluation under way, which is all that a guest's clock shows.
+    pub now: Timestamp,
+    /// How many made-up random numbers this call has drawn.
+    pub drawn: u64,
+    /// Handles that the guest owns and has not dropped.
+    pub held: usize,
+    world: Option<Arc<World>>,
+    subjects: Handles<Slot>,
+    findings: Handles<Option<Finding>>,
+    spent: Spent,
+    memory: usize,
+    last_words: String,
+}
+
+impl State {
+    pub fn new(limits: Limits, binding: Arc<Binding>) -> Self {
+        Self {
+            limits,
+            binding,
+            now: Timestamp::UNIX_EPOCH,
+            drawn: 0,
+            held: 0,
+            world: None,
+            subjects: Handles::EMPTY,
+            findings: Handles::EMPTY,
+            spent: Spent::default(),
+            memory: 0,
+            last_words: String::new(),
+        }
+    }
+
+    /// Opens the world to the guest for one call, starting from one subject.
+    pub fn lend(&mut self, world: &Arc<World>, slot: Slot, now: Timestamp) -> Result<Resource<host::Subject>> {
+        (self.world, self.now) = (Some(world.clone()), now);
+        self.subjects.add(slot).map(Resource::new_borrow)
+    }
+
+    /// Ends a call, and gives the fuel that the host spent in it.
+    pub fn finish(&mut self) -> u64 {
+        (self.world, self.drawn) = (None, 0);
+        self.subjects.clear();
+        self.findings.clear();
+        self.last_words.clear();
+        std::mem::take(&mut self.spent).fuel
+    }
+
+    /// Whether handles have piled up, as under a lazy garbage collector, or their numbers are running out.
+    pub fn is_worn(&self) -> bool {
+        self.held > MAX_HANDLES || self.subjects.first.max(self.findings.first) > u32::MAX / 2
+    }
+
+    /// Charges for a host call and for the `work`, in bytes or instructions, that it does.
+    pub fn charge(&mut self, work: usize) -> Result<()> {
+        self.spent.fuel += CALL_FUEL + work as u64;
+        if self.spent.fuel > self.limits.fuel { Err(Failure::Fuel.into()) } else { Ok(()) }
+    }
+
+    pub fn world(&self) -> Result<&World> {
+        self.world.as_deref().ok_or_else(|| Failure::Trap("it asked for subjects outside `evaluate`".into()).into())
+    }
+
+    pub fn slot(&mut self, handle: &Resource<host::Subject>) -> Result<Slot> {
+        self.subjects.get(handle.rep()).copied()
+    }
+
+    pub fn subject(&mut self, handle: &Resource<host::Subject>) -> Result<&Subject> {
+        let slot = self.slot(handle)?;
+        Ok(&self.world()?[slot])
+    }
+
+    pub fn hand_out(&mut self, slot: Slot) -> Result<Resource<host::Subject>> {
+        self.charge(0)?;
+        self.held += 1;
+        self.subjects.add(slot).map(Resource::new_own)
+    }
+
+    /// Counts one more part of a result, of so many bytes.
+    pub fn grow_result(&mut self, bytes: usize) -> Result<()> {
+        self.charge(bytes)?;
+        self.spent.result += OVERHEAD + bytes;
+        if self.spent.result > self.limits.result { Err(Failure::ResultSize.into()) } else { Ok(()) }
+    }
+
+    pub fn add_finding(&mut self, finding: Finding) -> Result<Resource<host::Finding>> {
+        self.held += 1;
+        self.findings.add(Some(finding)).map(Resource::new_own)
+    }
+
+    pub fn finding(&mut self, handle: &Resource<host::Finding>) -> Result<&mut Finding> {
+        self.findings.get(handle.rep())?.as_mut().ok_or_else(already_returned)
+    }
+
+    pub fn take_finding(&mut self, handle: &Resource<host::Finding>) -> Result<Finding> {
+        self.release();
+        self.findings.get(handle.rep())?.take().ok_or_else(already_returned)
+    }
+
+    pub fn release(&mut self) {
+        self.held = self.held.saturating_sub(1);
+    }
+
+    /// A plugin's levels are moved down one, so that it cannot fill an operator's terminal unasked.
+    pub fn write_log(&mut self, level: Level, text: &str) -> Result<()> {
+        self.charge(text.len())?;
+        self.spent.log += OVERHEAD + text.len();
+        if self.spent.log > self.limits.log {
+            return Err(Failure::LogVolume.into());
+        }
+        let policy = self.binding.name.as_str();
+        match level {
+            Level::Debug => tracing::trace!(policy, text, "plugin log"),
+            Level::Info => tracing::debug!(policy, text, "plugin log"),
+            Level::Warn | Level::Error => tracing::info!(policy, text, "plugin log"),
+        }
+        if level == Level::Error {
+            // Appended, since stderr arrives in pieces.
+            self.last_words += text;
+            let excess = self.last_words.len().saturating_sub(LAST_WORDS);
+            self.last_words.drain(..self.last_words.ceil_char_boundary(excess));
+        }
+        Ok(())
+    }
+
+    pub fn last_words(&self) -> &str {
+        &self.last_words
+    }
+
+    /// An error and not a refusal to grow, which a guest could report as anything or swallow.
+    fn grow(&mut self, bytes: usize) -> Result<bool> {
+        self.memory = self.memory.saturating_add(bytes);
+        if self.memory > self.limits.memory { Err(Failure::Memory.into()) } else { Ok(true) }
+    }
+}
+
+fn already_returned() -> wasmtime::Error {
+    Failure::Trap("it used a finding that it had returned".into()).into()
+}
+
+impl ResourceLimiter for State {
+    fn memory_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> Result<bool> {
+        self.grow(desired.saturating_sub(current))
+    }
+
+    fn table_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> Result<bool> {
+        self.grow(desired.saturating_sub(current).saturating_mul(size_of::<usize>()))
+    }
+}

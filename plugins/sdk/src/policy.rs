@@ -1,0 +1,65 @@
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use crate::{Finding, Kind, Subject, Time};
+
+/// A rule. The type's fields are its settings, and their schema lets the host refuse a wrong one at load.
+pub trait Policy: DeserializeOwned + JsonSchema + 'static {
+    /// What it does, which subjects it wants and which verbs it may propose.
+    const ABOUT: About;
+
+    /// Refuses settings that a schema cannot, such as two that contradict each other.
+    fn validate(&self) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    /// Judges one subject. `None` says nothing about it.
+    fn evaluate(&self, subject: &Subject, now: Time) -> Option<Finding>;
+}
+
+/// A plugin's description of itself.
+#[derive(Clone, Copy, Debug)]
+pub struct About {
+    pub(crate) summary: &'static str,
+    pub(crate) providers: &'static [&'static str],
+    pub(crate) kinds: &'static [Kind],
+    pub(crate) verbs: &'static [&'static str],
+}
+
+impl About {
+    /// A plugin that sees every subject and proposes nothing.
+    pub const fn new(summary: &'static str) -> Self {
+        Self { summary, providers: &[], kinds: &[], verbs: &[] }
+    }
+
+    /// Sees only these providers.
+    pub const fn providers(self, providers: &'static [&'static str]) -> Self {
+        Self { providers, ..self }
+    }
+
+    /// Sees only these kinds.
+    pub const fn kinds(self, kinds: &'static [Kind]) -> Self {
+        Self { kinds, ..self }
+    }
+
+    /// May propose these verbs.
+    pub const fn verbs(self, verbs: &'static [&'static str]) -> Self {
+        Self { verbs, ..self }
+    }
+}
+
+/// Why settings cannot be used. The host adds the manifest's file and line.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub(crate) pointer: String,
+    pub(crate) message: String,
+    pub(crate) fix: String,
+}
+
+impl Refusal {
+    /// Refuses the setting at `path`, such as `["regions", "eu-de"]`.
+    pub fn new(path: &[&str], message: impl Into<String>, fix: impl Into<String>) -> Self {
+        let pointer = path.iter().map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1"))).collect();
+        Self { pointer, message: message.into(), fix: fix.into() }
+    }
+}

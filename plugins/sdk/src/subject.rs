@@ -1,0 +1,295 @@
+use std::mem::ManuallyDrop;
+
+use crate::{Counts, Disk, Moment, Revision, Time, host};
+
+/// What sort of thing a subject is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A Kubernetes cluster.
+    Cluster,
+    /// A group of like machines with a desired size.
+    Pool,
+    /// A server, as its provider sees it.
+    Machine,
+    /// A server, as Kubernetes sees it.
+    Node,
+    /// A secret, token or template that machines need.
+    Prerequisite,
+    /// A kind that is newer than this SDK.
+    Other,
+}
+
+impl Kind {
+    /// Its name in manifests and output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cluster => "cluster",
+            Self::Pool => "pool",
+            Self::Machine => "machine",
+            Self::Node => "node",
+            Self::Prerequisite => "prerequisite",
+            Self::Other => "other",
+        }
+    }
+}
+
+/// A reason to leave a subject alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Hold {
+    /// Someone has paused its controller.
+    Paused,
+    /// Its machines are being replaced.
+    Rollout,
+    /// It is being deleted.
+    Deleting,
+    /// A hold that is newer than this SDK.
+    Other,
+}
+
+/// The clock of a subject that lacks something it is owed.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Shortfall {
+    /// When it began, if that can be told.
+    pub since: Option<Moment>,
+    /// The last new high-water mark within it.
+    pub progressed: Option<Time>,
+    /// When the host first saw it. A snapshot has no such time.
+    pub watched: Option<Time>,
+}
+
+/// A condition in an object's status.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Condition {
+    /// Its type, such as `Ready`.
+    pub name: String,
+    /// True, false or unknown.
+    pub status: Option<bool>,
+    /// The controller's one-word reason.
+    pub reason: String,
+    /// The controller's explanation.
+    pub message: String,
+    /// When it last changed.
+    pub since: Option<Time>,
+}
+
+/// An error that a provider or controller reported.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fault {
+    /// Its meaning across providers, such as `duplicate-name`.
+    pub class: String,
+    /// The provider's own code.
+    pub code: Option<String>,
+    /// Its text, with credentials masked.
+    pub message: String,
+    /// When it first appeared.
+    pub at: Option<Time>,
+}
+
+/// Sums over a group of subjects.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Totals {
+    /// How many there are.
+    pub subjects: u32,
+    /// How many of them have a shortfall.
+    pub short: u32,
+    /// Members owed to those whose counts are known.
+    pub owed: u64,
+    /// Members ready among those.
+    pub ready: u64,
+    /// When the newest ready member joined.
+    pub last_joined: Option<Time>,
+    /// The oldest running clock among the short ones.
+    pub stalled_since: Option<Time>,
+}
+
+fn time(millis: Option<i64>) -> Option<Time> {
+    millis.map(Time::from_millis)
+}
+
+fn totals(host::Totals { subjects, short, owed, ready, last_joined, stalled_since }: host::Totals) -> Totals {
+    Totals { subjects, short, owed, ready, last_joined: time(last_joined), stalled_since: time(stalled_since) }
+}
+
+fn subjects(handles: Vec<host::Subject>) -> Vec<Subject> {
+    handles.into_iter().map(Subject).collect()
+}
+
+impl Counts {
+    /// What was granted, up to what is desired.
+    pub fn owed(&self) -> Option<u32> {
+        self.desired.map(|desired| self.granted.map_or(desired, |granted| granted.min(desired)))
+    }
+}
+
+/// The subjects of one kind within the policy's match, in order of id.
+pub fn query(kind: Kind) -> Vec<Subject> {
+    subjects(host::query(kind.name()))
+}
+
+/// One normalized thing. Each method asks the host, so keep an answer that you need twice.
+#[derive(Debug)]
+pub struct Subject(host::Subject);
+
+macro_rules! getters {
+    ($($(#[$doc:meta])* $name:ident($($key:ident)?) -> $type:ty;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(&self $(, $key: &str)?) -> $type {
+            self.0.$name($($key)?)
+        }
+    )*};
+}
+
+impl Subject {
+    #[expect(unsafe_code, reason = "the bindings lend a handle only by reference")]
+    pub(crate) fn borrowed(handle: &host::Subject) -> ManuallyDrop<Self> {
+        // SAFETY: the handle is live for this call, and `ManuallyDrop` leaves dropping it to its owner.
+        ManuallyDrop::new(Self(unsafe { host::Subject::from_handle(handle.handle()) }))
+    }
+
+    pub(crate) fn handle(&self) -> &host::Subject {
+        &self.0
+    }
+
+    getters! {
+        /// `provider/source/kind/[namespace/]name`.
+        id() -> String;
+        /// The UID of its object.
+        uid() -> Option<String>;
+        /// The adapter that made it, such as `rackspace-spot`.
+        provider() -> String;
+        /// The object's own name.
+        name() -> String;
+        /// The object's namespace.
+        namespace() -> Option<String>;
+        /// The name of the cluster that it is, or is part of.
+        cluster() -> Option<String>;
+        /// The provider's region, in lower case.
+        region() -> Option<String>;
+        /// One label.
+        label(key) -> Option<String>;
+        /// All labels.
+        labels() -> Vec<(String, String)>;
+        /// One of the open facts that an adapter adds.
+        attribute(key) -> Option<String>;
+        /// All such facts.
+        attributes() -> Vec<(String, String)>;
+        /// Members at each stage. `None` is unknown, which is never zero.
+        counts() -> Counts;
+        /// Whether it is known to have had a ready node at some time.
+        has_served() -> bool;
+        /// The vendor's phase: a claim, not evidence.
+        phase() -> Option<String>;
+        /// Why a fact such as `ready` could not be observed, and how to supply it.
+        gap(fact) -> Option<String>;
+        /// Root and data disks.
+        disks() -> Vec<Disk>;
+        /// The provider's flavor, server class or instance type.
+        machine_type() -> Option<String>;
+        /// Availability zones.
+        zones() -> Vec<String>;
+        /// The operating system or its image.
+        image() -> Option<String>;
+        /// Versions by component, such as `kubernetes`.
+        versions() -> Vec<(String, String)>;
+        /// CIDRs by role: `pods`, `services`.
+        networks() -> Vec<(String, String)>;
+        /// The bid for one machine and hour.
+        bid_price() -> Option<f64>;
+        /// What one machine and hour costs now.
+        market_price() -> Option<f64>;
+        /// What a prerequisite is for, such as `bootstrap-secret`.
+        role() -> Option<String>;
+        /// False for a prerequisite that a listing shows to be missing; `None` where nothing was listed.
+        exists() -> Option<bool>;
+        /// What a prerequisite should be built from, beside what it was built from.
+        revisions() -> Vec<Revision>;
+    }
+
+    /// What sort of thing it is.
+    pub fn kind(&self) -> Kind {
+        let name = self.0.kind();
+        let known = [Kind::Cluster, Kind::Pool, Kind::Machine, Kind::Node, Kind::Prerequisite];
+        known.into_iter().find(|kind| kind.name() == name).unwrap_or(Kind::Other)
+    }
+
+    /// When its object was created.
+    pub fn created(&self) -> Option<Time> {
+        time(self.0.created())
+    }
+
+    /// When a prerequisite stops working.
+    pub fn expires(&self) -> Option<Time> {
+        time(self.0.expires())
+    }
+
+    /// Since when a prerequisite's wanted revision has been wanted.
+    pub fn wanted_since(&self) -> Option<Moment> {
+        self.0.wanted_since().map(Into::into)
+    }
+
+    /// Set while it is known to lack something that it is owed.
+    pub fn shortfall(&self) -> Option<Shortfall> {
+        let host::Shortfall { since, progressed, watched } = self.0.shortfall()?;
+        Some(Shortfall { since: since.map(Into::into), progressed: time(progressed), watched: time(watched) })
+    }
+
+    /// The object's conditions.
+    pub fn conditions(&self) -> Vec<Condition> {
+        let typed = |host::Condition { name, status, reason, message, since }| Condition {
+            name,
+            status,
+            reason,
+            message,
+            since: time(since),
+        };
+        self.0.conditions().into_iter().map(typed).collect()
+    }
+
+    /// Errors, oldest first.
+    pub fn faults(&self) -> Vec<Fault> {
+        let typed = |host::Fault { class, code, message, at }| Fault { class, code, message, at: time(at) };
+        self.0.faults().into_iter().map(typed).collect()
+    }
+
+    /// Reasons to leave it alone, its parents' included.
+    pub fn holds(&self) -> Vec<Hold> {
+        let typed = |name: &String| match name.as_str() {
+            "paused" => Hold::Paused,
+            "rollout" => Hold::Rollout,
+            "deleting" => Hold::Deleting,
+            _ => Hold::Other,
+        };
+        self.0.holds().iter().map(typed).collect()
+    }
+
+    /// What it belongs to.
+    pub fn parent(&self) -> Option<Subject> {
+        self.0.parent().map(Self)
+    }
+
+    /// What belongs to it, of one kind, in order of id.
+    pub fn children(&self, kind: Kind) -> Vec<Subject> {
+        subjects(self.0.children(kind.name()))
+    }
+
+    /// Subjects in another relation, such as the machines `waiting` on a prerequisite.
+    pub fn linked(&self, relation: &str) -> Vec<Subject> {
+        subjects(self.0.linked(relation))
+    }
+
+    /// Totals over it and the others of its kind under the same parent.
+    pub fn siblings(&self) -> Option<Totals> {
+        self.0.siblings().map(totals)
+    }
+
+    /// Totals over its provider's pools in each region, in order of name.
+    pub fn regions(&self) -> Vec<(String, Totals)> {
+        self.0.regions().into_iter().map(|(name, sums)| (name, totals(sums))).collect()
+    }
+}

@@ -1,0 +1,95 @@
+//! Finds pools, machines and clusters that are owed nodes and have stopped getting them.
+
+mod settings;
+mod stall;
+
+use settings::Wedge;
+use unwedge_sdk::{About, Counts, Finding, Hold, Kind, Policy, Refusal, Subject, Time, Verdict};
+
+unwedge_sdk::export!(Wedge);
+
+impl Policy for Wedge {
+    const ABOUT: About = About::new("Finds pools, machines and clusters that have stopped making progress")
+        .kinds(&[Kind::Cluster, Kind::Pool, Kind::Machine])
+        .verbs(&["notify"]);
+
+    fn validate(&self) -> Result<(), Refusal> {
+        self.check_order()
+    }
+
+    fn evaluate(&self, subject: &Subject, now: Time) -> Option<Finding> {
+        let (kind, counts, holds) = (subject.kind(), subject.counts(), subject.holds());
+        if kind == Kind::Pool && counts.desired == Some(0) {
+            return Some(Finding::ok("scaled-to-zero", "Scaled to zero."));
+        }
+        if holds.contains(&Hold::Deleting) {
+            return Some(Finding::waiting("deleting", "It is being deleted, so no node is expected."));
+        }
+        // The machines of a paused pool are worth a mention only while they lack a node.
+        if holds.contains(&Hold::Paused) && (kind != Kind::Machine || counts.ready == Some(0)) {
+            return Some(Finding::waiting("paused", "It is paused, so no progress is expected until it is resumed."));
+        }
+        let stall = || subject.shortfall().map(|shortfall| self.stalled(subject, kind, counts, shortfall, now));
+        match kind {
+            Kind::Cluster => Some(self.follow_members(subject, now).or_else(stall).unwrap_or_else(|| idle(subject))),
+            _ => stall().or_else(|| without_shortfall(subject, kind, counts)),
+        }
+    }
+}
+
+impl Wedge {
+    /// A cluster that has never had a node is as badly off as the worst of its pools.
+    fn follow_members(&self, cluster: &Subject, now: Time) -> Option<Finding> {
+        if cluster.has_served() {
+            return None;
+        }
+        let mut recheck = None;
+        let members = cluster.children(Kind::Pool).into_iter().chain(cluster.children(Kind::Machine));
+        let (member, worst) = members
+            .filter_map(|member| self.evaluate(&member, now).map(|finding| (member, finding)))
+            .inspect(|(_, finding)| recheck = recheck.into_iter().chain(finding.recheck).min())
+            .reduce(|worst, next| if next.1.verdict > worst.1.verdict { next } else { worst })?;
+        if worst.verdict == Verdict::Ok {
+            return None;
+        }
+        let (kind, name) = (member.kind().name(), member.name());
+        let message = format!("The cluster has never had a node. Its {kind} {name}: {}", worst.message);
+        Some(Finding::new(worst.verdict, worst.code, message).since(worst.since).recheck(recheck))
+    }
+}
+
+/// A cluster that neither waits itself nor follows a pool.
+fn idle(cluster: &Subject) -> Finding {
+    if cluster.has_served() {
+        return Finding::ok("provisioned", "It has had a node.");
+    }
+    match cluster.gap("pools").or_else(|| cluster.gap("ready")) {
+        Some(gap) => Finding::unknown("not-observed", format!("Cannot tell whether it is owed a node. {gap}")),
+        None => Finding::ok("nothing-owed", "It is owed no node."),
+    }
+}
+
+fn without_shortfall(subject: &Subject, kind: Kind, counts: Counts) -> Option<Finding> {
+    let unknown = |fact: &str| {
+        let gap = subject.gap(fact).unwrap_or_else(|| "Its provider does not report it.".into());
+        Some(Finding::unknown("not-observed", format!("The {fact} count is unknown. {gap}")))
+    };
+    let (Some(desired), Some(owed)) = (counts.desired, counts.owed()) else { return unknown("desired") };
+    match counts.ready {
+        Some(ready) if ready >= desired => Some(Finding::ok("ready", format!("{ready} of {desired} ready."))),
+        // Its pool speaks for a machine whose Node was not listed.
+        None if kind == Kind::Machine && subject.parent().is_some() => None,
+        None if owed > 0 => unknown("ready"),
+        _ => {
+            let message = format!(
+                "The provider has granted {owed} of {desired}, and owes nothing more until it grants the rest. \
+                 That is a matter of bid, quota or stock."
+            );
+            let mut finding = Finding::waiting("not-granted", message);
+            if let (Some(bid), Some(market)) = (subject.bid_price(), subject.market_price()) {
+                finding = finding.evidence("price", format!("bid {bid}, market {market}"));
+            }
+            Some(stall::with_claims(finding, subject))
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Judges a shortfall by its clock, and words the result.
+
+use std::fmt::Write;
+
+use unwedge_sdk::{Basis, Counts, Finding, Kind, Moment, Shortfall, Subject, Time, Verdict};
+
+use crate::settings::{Deadlines, Wedge};
+
+/// A message stays readable however many regions deliver.
+const REGIONS_NAMED: usize = 5;
+
+struct Stage {
+    name: &'static str,
+    code: &'static str,
+    advice: &'static str,
+}
+
+const GRANTED: Stage = Stage {
+    name: "granted",
+    code: "not-acknowledged",
+    advice: " The provider reports no grant at all: ask it whether it has seen the request.",
+};
+const LAUNCHED: Stage = Stage {
+    name: "launched",
+    code: "not-launched",
+    advice: " Servers are not being created: look for the cause in the controller's events and log.",
+};
+const REGISTERED: Stage = Stage {
+    name: "registered",
+    code: "not-registered",
+    advice: " Nodes are not joining: keep the objects as evidence and ask the provider. Recreating them only \
+             restarts the clock.",
+};
+const READY: Stage = Stage {
+    name: "ready",
+    code: "not-ready",
+    advice: " Read the conditions of the nodes that are not ready, or of the cluster if it has none.",
+};
+
+/// The first stage that is known to lack members, with its count.
+fn stage(counts: Counts, owed: u32) -> (Stage, Option<u32>) {
+    let nothing_came = [counts.launched, counts.registered, counts.ready].iter().flatten().all(|&count| count == 0);
+    if counts.desired.is_some() && counts.granted.is_none() && nothing_came {
+        return (GRANTED, None);
+    }
+    let stages = [(LAUNCHED, counts.launched), (REGISTERED, counts.registered)];
+    stages.into_iter().find(|(_, count)| count.is_some_and(|count| count < owed)).unwrap_or((READY, counts.ready))
+}
+
+impl Wedge {
+    pub fn stalled(&self, subject: &Subject, kind: Kind, counts: Counts, shortfall: Shortfall, now: Time) -> Finding {
+        let region = subject.region();
+        let Deadlines { warn, wedged } = self.deadlines(region.as_deref());
+        let owed = counts.owed().unwrap_or(1).max(1);
+        let (stage, reached) = stage(counts, owed);
+
+        // Without a date, its age is the most that it can have waited: enough to warn, never to call it wedged.
+        let dated = shortfall.progressed.max(shortfall.since.map(|since| since.at));
+        let Some(start) = dated.or_else(|| subject.created()) else {
+            let message = "It lacks nodes, but has no creation time to count from. Supply the whole object.";
+            return Finding::unknown("not-observed", message);
+        };
+        let (verdict, recheck) = match now - start {
+            waited if waited < warn => (Verdict::Waiting, Some(start + warn)),
+            _ if dated.is_none() => (Verdict::Warn, None),
+            waited if waited < wedged => (Verdict::Warn, Some(start + wedged)),
+            _ => (Verdict::Wedged, None),
+        };
+
+        let mut message = String::with_capacity(512);
+        message += match verdict {
+            Verdict::Waiting => "Waiting at stage ",
+            Verdict::Warn => "Slow at stage ",
+            _ => "Stuck at stage ",
+        };
+        message += stage.name;
+        if let Some(region) = &region {
+            message.extend([" in ", region]);
+        }
+        let _ = match reached.filter(|_| kind == Kind::Pool) {
+            Some(reached) if reached >= owed => write!(message, ": {owed} ready, but a new machine is not"),
+            Some(reached) => write!(message, ": {reached} of {owed} {}", stage.name),
+            None => Ok(()),
+        };
+        let _ = match verdict {
+            Verdict::Waiting => write!(message, ", within the {warn} that are normal."),
+            Verdict::Warn if dated.is_none() => write!(message, ". One snapshot cannot tell for how long."),
+            Verdict::Warn => write!(message, ", with no progress within {warn}."),
+            _ => write!(message, ", with no progress within {wedged}."),
+        };
+        if shortfall.progressed.is_none() && matches!(shortfall.since, Some(Moment { basis: Basis::Assumed, .. })) {
+            message += " The start is assumed from its creation time.";
+        }
+        if verdict == Verdict::Waiting {
+            return Finding::waiting(stage.code, message).since(shortfall.since).recheck(recheck);
+        }
+        message += stage.advice;
+        self.name_delivering(&mut message, subject, region.as_deref(), now);
+        let finding = Finding::new(verdict, stage.code, message).since(shortfall.since).recheck(recheck);
+        with_claims(finding.evidence("counts", tally(counts)), subject).propose("notify")
+    }
+
+    fn name_delivering(&self, message: &mut String, subject: &Subject, own: Option<&str>, now: Time) {
+        let regions = subject.regions();
+        let delivering = regions.iter().filter(|(name, totals)| {
+            Some(name.as_str()) != own
+                && totals.last_joined.is_some_and(|joined| now - joined < self.delivered_within)
+                && totals.stalled_since.is_none_or(|since| now - since < self.deadlines(Some(name)).warn)
+        });
+        let mut lead = " Delivering now: ";
+        for (name, _) in delivering.take(REGIONS_NAMED) {
+            message.extend([std::mem::replace(&mut lead, ", "), name]);
+        }
+        if lead == ", " {
+            message.push('.');
+        }
+    }
+}
+
+fn tally(counts: Counts) -> String {
+    let Counts { desired, granted, launched, registered, ready } = counts;
+    let stages = [
+        ("desired", desired),
+        ("granted", granted),
+        ("launched", launched),
+        ("registered", registered),
+        ("ready", ready),
+    ];
+    let mut text = String::with_capacity(64);
+    for (name, count) in stages {
+        if let Some(count) = count {
+            text.extend([if text.is_empty() { "" } else { ", " }, name]);
+            let _ = write!(text, " {count}");
+        }
+    }
+    text
+}
+
+/// Adds what the provider says, which decides nothing.
+pub fn with_claims(mut finding: Finding, subject: &Subject) -> Finding {
+    if let Some(phase) = subject.phase() {
+        finding = finding.evidence("provider says", phase);
+    }
+    if let Some(fault) = subject.faults().into_iter().next() {
+        finding = finding.evidence("first error", fault.message);
+    }
+    finding
+}
