@@ -45,8 +45,8 @@ pub fn build(package: &str, target: Target) -> Result<Vec<u8>> {
     let messages =
         output(&mut command).with_context(|| format!("if the target is missing: rustup target add {triple}"))?;
     let files = messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
-    let files = files.filter_map(|message| message["filenames"][0].as_str().map(PathBuf::from));
-    let path = files.filter(|path| path.extension().is_some_and(|ending| ending == "wasm")).next_back();
+    let mut files = files.filter_map(|message| message["filenames"][0].as_str().map(PathBuf::from));
+    let path = files.rfind(|path| path.extension().is_some_and(|ending| ending == "wasm"));
     let wasm = std::fs::read(path.context("cargo built no .wasm")?)?;
     match target {
         Target::Bare => wit_component::ComponentEncoder::default().validate(true).module(&wasm)?.encode(),

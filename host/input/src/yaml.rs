@@ -112,11 +112,11 @@ impl<'t> Reader<'t, '_> {
     fn malformed(&mut self, error: &ScanError) -> Problem {
         self.tape.line = error.marker().line() as u32;
         let fix = match error.kind() {
-            ErrorKind::RecursionLimitExceeded { .. } => return self.tape.too_deep(),
-            ErrorKind::TabNotAllowed { .. }
-            | ErrorKind::TabInBlockIndentation { .. }
-            | ErrorKind::TabInIndentation { .. }
-            | ErrorKind::TabInPlainScalar { .. } => "indent with spaces, not tabs",
+            ErrorKind::RecursionLimitExceeded => return self.tape.too_deep(),
+            ErrorKind::TabNotAllowed
+            | ErrorKind::TabInBlockIndentation
+            | ErrorKind::TabInIndentation
+            | ErrorKind::TabInPlainScalar => "indent with spaces, not tabs",
             _ => "check the indentation, quotes and brackets on this line and the one before it",
         };
         self.tape.problem(format_args!("is not valid YAML: {}", error.info()), fix)

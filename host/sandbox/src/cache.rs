@@ -2,7 +2,6 @@ use std::fs::{self, DirBuilder, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
@@ -83,8 +82,11 @@ impl Cache {
     }
 }
 
-fn checksum(name: &str, code: &[u8]) -> [u8; 32] {
-    Sha256::new().chain_update(name).chain_update(code).finalize().into()
+/// Catches a damaged or misplaced entry. It is the permissions that keep other people's code out.
+fn checksum(name: &str, code: &[u8]) -> [u8; 4] {
+    let mut sum = crc32fast::Hasher::new();
+    [name.as_bytes(), code].iter().for_each(|part| sum.update(part));
+    sum.finalize().to_le_bytes()
 }
 
 #[cfg(unix)]

@@ -7,7 +7,7 @@ use wasmtime::Store;
 use crate::bindings::exports::unwedge::policy::plugin::Guest;
 use crate::bindings::{Policy, PolicyPre};
 use crate::sandbox::TICK;
-use crate::state::State;
+use crate::state::{MAX_HANDLES, State};
 use crate::{Failure, Limits, LoadError, Plugin, Refusal};
 
 /// What a manifest adds to a plugin.
@@ -94,6 +94,8 @@ impl Live {
         let mut store = Store::new(linked.engine(), State::new(limits, binding));
         store.limiter(|state| state);
         store.set_hostcall_fuel(Limits::MAX_TRANSFER);
+        // Those left from earlier calls, those of this one, and room for the host's own limit to speak first.
+        store.set_max_component_handles(3 * MAX_HANDLES);
         let exports = limited(&mut store, |store| linked.instantiate(store))?;
         Ok(Self { store, exports })
     }

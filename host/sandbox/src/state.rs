@@ -15,7 +15,7 @@ const CALL_FUEL: u64 = 200;
 /// What an item of a result or a line of log counts for beyond its text, so that empty ones are not free.
 const OVERHEAD: usize = 32;
 /// Handles live in the host's memory, outside the guest's limit. Enough to query a very large fleet.
-const MAX_HANDLES: usize = 1 << 20;
+pub(crate) const MAX_HANDLES: usize = 1 << 20;
 /// How much of a plugin's error output goes into a finding.
 const LAST_WORDS: usize = 1000;
 

@@ -40,7 +40,17 @@ pub(crate) fn define(linker: &mut Linker<State>, name: &str, import: &ComponentI
                 let (interface, function) = (name.split('@').next().unwrap_or(name).to_owned(), item.to_owned());
                 instance.func_new(item, move |mut store, _, arguments, results| {
                     store.data_mut().charge(CALL_FUEL)?;
-                    let answer = call(store, &interface, &function, arguments)?;
+                    // Each borrowed handle has to be given back, which reading its number does.
+                    let mut number = None;
+                    for argument in arguments
+                        .iter()
+                        .flat_map(|it| if let Val::List(items) = it { items } else { std::slice::from_ref(it) })
+                    {
+                        if let Val::Resource(handle) = argument {
+                            number = Some(handle.try_into_resource::<Inert>(&mut store)?.rep());
+                        }
+                    }
+                    let answer = call(store, (&interface, &function), number, arguments)?;
                     results.iter_mut().zip([answer]).for_each(|(result, answer)| *result = answer);
                     Ok(())
                 })?;
@@ -51,7 +61,12 @@ pub(crate) fn define(linker: &mut Linker<State>, name: &str, import: &ComponentI
     Ok(())
 }
 
-fn call(mut store: StoreContextMut<'_, State>, interface: &str, function: &str, arguments: &[Val]) -> Result<Val> {
+fn call(
+    mut store: StoreContextMut<'_, State>,
+    (interface, function): (&str, &str),
+    handle: Option<u32>,
+    arguments: &[Val],
+) -> Result<Val> {
     let ok = |value: Option<Val>| Val::Result(Ok(value.map(Box::new)));
     let method = function.strip_prefix("[method]").unwrap_or(function);
     let state = store.data_mut();
@@ -64,16 +79,11 @@ fn call(mut store: StoreContextMut<'_, State>, interface: &str, function: &str, 
         | ("clocks/monotonic-clock", "subscribe-instant" | "subscribe-duration", _) => resource(store, 0)?,
         (_, "output-stream.check-write", _) => ok(Some(Val::U64(CHUNK))),
         (_, "output-stream.flush" | "output-stream.blocking-flush", _) => ok(None),
-        (
-            _,
-            "output-stream.write" | "output-stream.blocking-write-and-flush",
-            [Val::Resource(to), Val::List(bytes)],
-        ) => {
-            let is_stderr = to.try_into_resource::<Inert>(&mut store)?.rep() == STDERR;
+        (_, "output-stream.write" | "output-stream.blocking-write-and-flush", [_, Val::List(bytes)]) => {
             let bytes: Vec<_> = bytes.iter().map(|byte| if let Val::U8(byte) = byte { *byte } else { 0 }).collect();
-            let level = if is_stderr { Level::Error } else { Level::Info };
-            store.data_mut().write_log(level, &String::from_utf8_lossy(&bytes))?;
-            return Ok(ok(None));
+            let level = if handle == Some(STDERR) { Level::Error } else { Level::Info };
+            state.write_log(level, &String::from_utf8_lossy(&bytes))?;
+            ok(None)
         }
         (_, "input-stream.read" | "input-stream.blocking-read", _) => {
             Val::Result(Err(Some(Box::new(Val::Variant("closed".into(), None)))))

@@ -76,7 +76,7 @@ fn reject(
     };
     let mut asked: Vec<_> = refused.iter().map(describe).collect();
     asked.dedup();
-    let works = offered.join(" or ").to_uppercase();
+    let works = offered.iter().map(|offer| offer.to_uppercase()).collect::<Vec<_>>().join(" or ");
     let mut message = format!("This cannot work in {region}: {}. Use {works}.", asked.join(", and "));
     if duplicate.is_some() {
         message += " The 409 about a duplicate name is a symptom: the node request failed, and each retry collides \

@@ -66,10 +66,14 @@ fn report(flaws: Vec<Flaw>, lost_profile: Option<String>) -> Finding {
         Some(profile) if proposes("regenerate") => sentences.push(format!(
             "Its profile {profile} is missing too. Restore that first: a deleted secret could not be rebuilt."
         )),
-        None if proposes("regenerate") => sentences.push(
-            "Delete any secret named here, then wake its controller to build a new one. A restart alone does nothing."
-                .into(),
-        ),
+        None if proposes("regenerate") => {
+            let must_go = flaws.iter().any(|it| it.verb == Some("regenerate") && it.code != "secret-missing");
+            sentences.push(match must_go {
+                true => "Delete the secret, then wake its controller to build a new one. A restart alone does nothing."
+                    .into(),
+                false => "Wake its controller, which builds a secret that is missing.".into(),
+            });
+        }
         _ if proposes("nudge") => sentences.push("Wake its controller, which renews the token.".into()),
         _ => {}
     }

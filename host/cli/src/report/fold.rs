@@ -7,10 +7,13 @@ use unwedge_model::{Kind, Slot, Verdict};
 
 use super::Report;
 
-/// A finding to show, with the subjects of those that say the same.
+/// A finding to show in full.
 pub struct Group<'a> {
     pub lead: &'a Judgement,
+    /// The subjects of findings that say the same.
     pub also: Vec<Slot>,
+    /// Milder findings about its own subject.
+    pub milder: Vec<&'a Judgement>,
 }
 
 /// Every finding that is not `ok`, worst first.
@@ -18,16 +21,9 @@ pub fn groups<'a>(report: &'a Report<'_>) -> Vec<Group<'a>> {
     let world = report.world;
     let open: Vec<_> = report.judgements.iter().filter(|it| it.finding.verdict != Verdict::Ok).collect();
     let by_subject: HashMap<_, _> = open.iter().enumerate().map(|(at, it)| ((it.slot, &it.policy), at)).collect();
-    let mut worst = HashMap::new();
     let mut first_error = HashMap::new();
-    for (at, it) in open.iter().enumerate() {
-        worst
-            .entry(it.slot)
-            .and_modify(|worst: &mut Verdict| *worst = it.finding.verdict.max(*worst))
-            .or_insert(it.finding.verdict);
-        if it.finding.verdict == Verdict::Error {
-            first_error.entry((&it.policy, &it.finding.message)).or_insert(at);
-        }
+    for (at, it) in open.iter().enumerate().filter(|(_, it)| it.finding.verdict == Verdict::Error) {
+        first_error.entry((&it.policy, &it.finding.message)).or_insert(at);
     }
 
     // A pool leads: its machines are its detail, and a new cluster only follows it.
@@ -45,16 +41,31 @@ pub fn groups<'a>(report: &'a Report<'_>) -> Vec<Group<'a>> {
             _ => None,
         }
     };
-    let mut groups: Vec<_> = open.iter().map(|&lead| Some(Group { lead, also: Vec::new() })).collect();
+    let mut groups: Vec<_> =
+        open.iter().map(|&lead| Some(Group { lead, also: Vec::new(), milder: Vec::new() })).collect();
     for (at, it) in open.iter().enumerate() {
         if let Some(Some(group)) = leader(it).filter(|&lead| lead != at).map(|lead| &mut groups[lead]) {
             group.also.push(it.slot);
             groups[at] = None;
         }
     }
-    // "Still in time" adds nothing beside a cause that another policy has named.
-    let is_outranked = |it: &Judgement| it.finding.verdict == Verdict::Waiting && worst[&it.slot] > Verdict::Waiting;
-    let mut groups: Vec<_> = groups.into_iter().flatten().filter(|group| !is_outranked(group.lead)).collect();
+    let mut groups: Vec<_> = groups.into_iter().flatten().collect();
     groups.sort_by_key(|group| std::cmp::Reverse(group.lead.finding.verdict));
-    groups
+    fold_milder(groups)
+}
+
+/// Puts each finding under a worse one about the same subject. A policy's failure is about the policy, and takes none.
+fn fold_milder(worst_first: Vec<Group<'_>>) -> Vec<Group<'_>> {
+    let mut shown: Vec<Group<'_>> = Vec::new();
+    let mut leads = HashMap::new();
+    for group in worst_first {
+        let verdict = group.lead.finding.verdict;
+        let lead = (verdict != Verdict::Error).then(|| *leads.entry(group.lead.slot).or_insert(shown.len()));
+        match lead.and_then(|at| shown.get_mut(at)).filter(|lead| lead.lead.finding.verdict > verdict) {
+            // "Still in time" adds nothing beside a cause.
+            Some(lead) => lead.milder.extend((verdict != Verdict::Waiting).then_some(group.lead)),
+            None => shown.push(group),
+        }
+    }
+    shown
 }

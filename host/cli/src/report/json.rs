@@ -11,6 +11,7 @@ use unwedge_model::{Basis, Change, Verdict, World};
 use unwedge_providers::{Step, next_steps};
 
 use super::Report;
+use super::terminal::InertJson;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -111,6 +112,6 @@ fn findings<S: Serializer>(report: &Report<'_>, serializer: S) -> Result<S::Ok, 
 pub fn write(report: &Report<'_>, out: &mut impl Write) -> io::Result<()> {
     let summary = Summary { objects: report.objects, ignored: &report.ignored };
     let document = Document { now: report.now, findings: report, errors: &report.problems, summary };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
+    serde_json::to_writer_pretty(InertJson(&mut *out), &document)?;
     writeln!(out)
 }

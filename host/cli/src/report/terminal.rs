@@ -1,5 +1,5 @@
 use std::borrow::Cow;
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use unwedge_model::Verdict;
@@ -21,16 +21,39 @@ pub fn style(verdict: Verdict) -> Style {
 
 /// Where to wrap prose. In a pipe it stays on one line, for `grep`.
 pub fn width() -> Option<usize> {
-    let size = std::io::stdout().is_terminal().then(terminal_size::terminal_size).flatten();
+    let size = io::stdout().is_terminal().then(terminal_size::terminal_size).flatten();
     size.map(|(columns, _)| usize::from(columns.0).clamp(40, 120))
+}
+
+/// Whether a terminal might obey a character instead of showing it.
+fn is_active(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Escapes the active characters that JSON lets through. They can stand only inside its strings.
+pub struct InertJson<W>(pub W);
+
+impl<W: Write> Write for InertJson<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let unusual = bytes.iter().any(|byte| *byte >= 0x7f).then(|| str::from_utf8(bytes).ok()).flatten();
+        match unusual {
+            None => self.0.write_all(bytes)?,
+            Some(text) => text.chars().try_for_each(|c| match c {
+                '\x7f'.. if is_active(c) => write!(self.0, "\\u{:04x}", u32::from(c)),
+                _ => write!(self.0, "{c}"),
+            })?,
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Text from an object or a plugin, unable to move the cursor, start a line or reverse what follows.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    let is_active = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     if !text.contains(is_active) {
         return text.into();
     }

@@ -34,7 +34,7 @@ struct Page<'a, W> {
 }
 
 impl<W: Write> Page<'_, W> {
-    fn group(&mut self, Group { lead, also }: &Group<'_>) -> io::Result<()> {
+    fn group(&mut self, Group { lead, also, milder }: &Group<'_>) -> io::Result<()> {
         let Judgement { slot, policy, finding } = lead;
         let subject = &self.report.world[*slot];
         let (colour, verdict) = (style(finding.verdict), finding.verdict.name().to_uppercase());
@@ -56,6 +56,9 @@ impl<W: Write> Page<'_, W> {
             self.fact("proposes", &proposals.join("; "))?;
             self.fact("also", &self.names(also))?;
             self.fact("policy", &format!("{policy} ({})", finding.code))?;
+            for Judgement { policy, finding, .. } in milder {
+                self.fact(&format!("{} from {policy}", finding.verdict.name()), &finding.message)?;
+            }
         }
         for step in next_steps(self.report.world, *slot, finding) {
             writeln!(

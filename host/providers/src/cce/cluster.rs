@@ -5,7 +5,7 @@ use unwedge_model::{Counts, Hold, Id, Kind, Moment, Shortfall, Spec, Subject};
 use super::{GROUP, PROVIDER, fault, id, node, pool, region_of_zone, template};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::inventory::{View, all, called};
+use crate::inventory::{Tag, View, all, called, tag};
 use crate::record::{self, Meta, Record, Type, hold, is};
 
 pub(super) static CLUSTER: Type = Type::new(GROUP, "Cluster", "", read).keyed_by_uid();
@@ -45,6 +45,13 @@ pub(crate) fn named(name: &str, view: &View<'_>) -> Option<(Id, Option<String>)>
     Some((id(Kind::Cluster, meta, view), cluster.region(view)))
 }
 
+const ZONED: &str = "cce member with a zone";
+
+/// The tag on a pool or node whose zone can name its cluster's region.
+pub(super) fn zoned(meta: &Meta, spec: &Spec) -> Option<Tag> {
+    template::region(spec).map(|_| tag((ZONED, meta.of.kind)))
+}
+
 fn sole<'a>(view: &View<'a>) -> Option<(&'a Meta, &'a Cluster)> {
     view.only(all(&CLUSTER, ""))
 }
@@ -62,8 +69,8 @@ impl Cluster {
     fn region(&self, view: &View<'_>) -> Option<String> {
         let of_members = || {
             sole(view)?;
-            let nodes = view.find::<node::Node>(all(&node::NODE, "")).map(|(_, node)| &node.spec);
-            let pools = view.find::<pool::Pool>(all(&pool::POOL, "")).map(|(_, pool)| &pool.spec);
+            let nodes = view.find::<node::Node>(tag((ZONED, node::NODE.kind))).map(|(_, node)| &node.spec);
+            let pools = view.find::<pool::Pool>(tag((ZONED, pool::POOL.kind))).map(|(_, pool)| &pool.spec);
             nodes.chain(pools).find_map(template::region)
         };
         self.spec.zones.iter().find_map(|zone| region_of_zone(zone)).or_else(of_members)

@@ -73,8 +73,8 @@ impl Node {
 }
 
 impl Body for Node {
-    fn tags(&self, _: &Meta) -> Vec<Tag> {
-        self.is_active().then(|| tag("active cce node")).into_iter().collect()
+    fn tags(&self, meta: &Meta) -> Vec<Tag> {
+        self.is_active().then(|| tag("active cce node")).into_iter().chain(cluster::zoned(meta, &self.spec)).collect()
     }
 
     fn links(&self, _: &Meta, view: &View<'_>) -> Vec<Tag> {

@@ -74,7 +74,7 @@ impl Pool {
 impl Body for Pool {
     fn tags(&self, meta: &Meta) -> Vec<Tag> {
         let serving = (self.current > Some(self.creating)).then(|| tag("cce pool with a node"));
-        meta.uid.as_deref().map(by_uid).into_iter().chain(serving).collect()
+        meta.uid.as_deref().map(by_uid).into_iter().chain(serving).chain(cluster::zoned(meta, &self.spec)).collect()
     }
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {

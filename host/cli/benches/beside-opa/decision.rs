@@ -1,0 +1,119 @@
+//! One decision of the wedge rule, for each verdict that a pool passes through.
+
+use std::hint::black_box;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+use unwedge_engine::{Manifest, Policy};
+use unwedge_input::Source;
+use unwedge_model::{Basis, Finding, Kind, Subject, World};
+use unwedge_providers::{Options, Snapshot};
+use unwedge_sandbox::{Limits, Sandbox};
+
+use crate::{EXAMPLE, Row, TAKEN_AT, mean, opa, rego};
+
+const MANIFEST: &str =
+    "{apiVersion: unwedge.dev/v1, kind: Policy, metadata: {name: wedge}, spec: {plugin: builtin:wedge,
+    settings: {warnAfter: 25m, wedgedAfter: 45m, regions: {us-central-ord-1: {warnAfter: 20m, wedgedAfter: 30m}}}}}";
+
+pub fn rows() -> Result<Vec<Row>> {
+    let mut snapshot = Snapshot::new(Options::default(), Vec::new());
+    snapshot.add(&Source::open(&unwedge_dev::root().join(EXAMPLE))?);
+    let world = Arc::new(World::new(snapshot.finish().subjects));
+    let plugin = Sandbox::new(None)?.load(include_bytes!("../../assets/wedge.wasm"), Limits::default())?;
+    let manifest = Manifest::read(&Source::new("manifest", MANIFEST), &[]).pop().context("no manifest")??;
+    let mut policy = Policy::new(manifest, &plugin)?;
+
+    let mut rows = Vec::new();
+    for (verdict, is_short, minutes_earlier) in
+        [("ok", false, 0), ("waiting", true, 95), ("warn", true, 60), ("wedged", true, 0)]
+    {
+        let is_it = |pool: &Subject| pool.kind == Kind::Pool && pool.shortfall.is_some() == is_short;
+        let (slot, pool) = world.iter().find(|(_, subject)| is_it(subject)).context("no such pool")?;
+        let now = TAKEN_AT.parse::<Timestamp>()? - SignedDuration::from_mins(minutes_earlier);
+        let file = tempfile::Builder::new().suffix(".json").tempfile()?;
+        serde_json::to_writer(&file, &input(&world, pool, now))?;
+        let ask_opa = |how: &[&str]| {
+            crate::json(
+                opa()
+                    .args(how)
+                    .arg("data.decision.finding")
+                    .arg("-d")
+                    .arg(rego("decision.rego"))
+                    .arg("-i")
+                    .arg(file.path()),
+            )
+        };
+
+        let ours = as_json(&policy.evaluate(&world, slot, now).context("no finding")?);
+        let theirs = without_empty(ask_opa(&["eval", "--format=raw"])?);
+        ensure!(ours == theirs && ours["verdict"] == verdict, "the findings differ:\n{ours}\n{theirs}");
+
+        // Its own metrics would slow OPA down.
+        let bench = ask_opa(&["bench", "--format=json", "--metrics=false", "--benchmem=false"])?;
+        let opa = Duration::from_nanos(bench["T"].as_u64().context("no T")? / bench["N"].as_u64().context("no N")?);
+        let warm = mean(1000, || drop(black_box(policy.evaluate(&world, slot, now))));
+        rows.push(Row { work: format!("Warm decision, `{verdict}`"), ours: warm, opa, target: Some(10.0) });
+        if verdict == "wedged" {
+            let fresh = mean(100, || {
+                policy.forget();
+                black_box(policy.evaluate(&world, slot, now));
+            });
+            rows.push(Row { work: "The last, in a fresh instance".into(), ours: fresh, opa, target: None });
+        }
+    }
+    Ok(rows)
+}
+
+/// OPA gets only the facts that the rule reads.
+fn input(world: &World, pool: &Subject, now: Timestamp) -> Value {
+    let millis = |time: Option<Timestamp>| time.map(Timestamp::as_millisecond);
+    let limit = |minutes: u32| json!({"text": format!("{minutes}m"), "millis": minutes * 60_000});
+    let regions = world.regions(&pool.provider).map(|(name, totals)| {
+        (
+            name,
+            without_empty(
+                json!({"lastJoined": millis(totals.last_joined), "stalledSince": millis(totals.stalled_since)}),
+            ),
+        )
+    });
+    let since = pool.shortfall.and_then(|shortfall| shortfall.since);
+    let counts = pool.counts;
+    let mut subject = without_empty(json!({
+        "region": pool.region,
+        "phase": pool.phase,
+        "counts": without_empty(json!({"desired": counts.desired, "granted": counts.granted, "launched": counts.launched,
+            "registered": counts.registered, "ready": counts.ready})),
+        "shortfall": since.map(|since| json!({"since": since.at.as_millisecond(), "assumed": since.basis == Basis::Assumed})),
+    }));
+    subject["holds"] = pool.holds.iter().map(|hold| hold.name()).collect();
+    json!({
+        "now": now.as_millisecond(),
+        "subject": subject,
+        "regions": regions.collect::<Value>(),
+        "settings": {"warn": limit(25), "wedged": limit(45), "deliveredWithin": 86_400_000,
+            "regions": {"us-central-ord-1": {"warn": limit(20), "wedged": limit(30)}}},
+    })
+}
+
+fn as_json(finding: &Finding) -> Value {
+    without_empty(json!({
+        "verdict": finding.verdict,
+        "code": finding.code,
+        "message": finding.message,
+        "since": finding.since.map(|since| since.at.as_millisecond()),
+        "recheck": finding.recheck.map(Timestamp::as_millisecond),
+        "evidence": finding.evidence,
+        "actions": finding.actions.iter().map(|action| &action.verb).collect::<Vec<_>>(),
+    }))
+}
+
+fn without_empty(mut object: Value) -> Value {
+    if let Some(map) = object.as_object_mut() {
+        map.retain(|_, value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty()));
+    }
+    object
+}
