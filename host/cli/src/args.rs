@@ -1,9 +1,12 @@
+use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{ArgAction, Parser, Subcommand, ValueEnum};
 use jiff::Timestamp;
 use unwedge_input::{TIME_FORMAT, parse_time};
 use unwedge_providers::Listed;
+use unwedge_sources::SourceConfig;
 
 /// Tells you that Kubernetes provisioning is stuck, why, and what to do.
 #[derive(Parser)]
@@ -12,51 +15,198 @@ pub struct Args {
     #[command(subcommand)]
     pub command: Command,
 
-    /// The operator's settings
+    /// The operator's sources, limits and ceiling
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
 
     /// Log more to stderr; repeat for more still
     #[arg(short, long, global = true, action = ArgAction::Count)]
     pub verbose: u8,
+
+    /// How to write the log
+    #[arg(long, global = true, value_enum, ignore_case = true, default_value = "text", value_name = "FORMAT")]
+    pub log_format: Output,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Judge a snapshot of provider objects
-    #[command(after_help = CHECK_HELP)]
+    /// Judge a snapshot of provider objects, from files or from one live look
+    #[command(after_help = VERDICT_STATUS)]
     Check(Check),
+    /// Watch sources, remember, and serve the findings
+    Run(Run),
+    /// Judge a recording on a virtual clock
+    #[command(after_help = VERDICT_STATUS)]
+    Replay(Replay),
+    /// Try each source, and name what is missing
+    Doctor(Doctor),
+    /// Show a daemon's findings, regions, sources and policies
+    #[command(after_help = VERDICT_STATUS)]
+    Status(Status),
+    /// Block until a subject is ready (exit 0) or wedged (1), or the time is up (3)
+    Wait(Wait),
+    /// Print a subject's timeline as Markdown, for a support ticket
+    Report(Report),
 }
 
-const CHECK_HELP: &str = "\
-Example:
-  kubectl get clusters.management.cattle.io -o yaml | unwedge check -
-
+const VERDICT_STATUS: &str = "\
 Exit status:
   0  clean, or warnings only
   1  something is wedged or rejected
   2  bad input, or a policy failed
   3  none of those, but something is unknown";
 
+fn time(text: &str) -> Result<Timestamp, &'static str> {
+    parse_time(text).ok_or(TIME_FORMAT)
+}
+
 #[derive(clap::Args)]
 pub struct Check {
-    /// YAML or JSON files, folders of them, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
+    /// YAML or JSON files, folders of them, or - for standard input [default: the sources of --config]
+    #[arg(value_name = "PATH", conflicts_with = "kubeconfig")]
     pub paths: Vec<PathBuf>,
 
+    #[command(flatten)]
+    pub cluster: Cluster,
+
     /// Judge as at this time, such as when the snapshot was taken [default: now]
-    #[arg(long, value_name = "TIME", value_parser = |text: &str| parse_time(text).ok_or(TIME_FORMAT))]
+    #[arg(long, value_name = "TIME", value_parser = time)]
     pub now: Option<Timestamp>,
 
-    /// The input holds every object of this kind, so one that is absent does not exist
-    #[arg(long, value_name = "KIND[@CLUSTER]", value_delimiter = ',')]
+    /// The files hold every object of this kind, so one that is absent does not exist
+    #[arg(long, value_name = "KIND[@CLUSTER]", value_delimiter = ',', requires = "paths")]
     pub listed: Vec<Listed>,
 
-    /// Run these instead of the built-in policies: a manifest, a folder of them, or a .wasm
-    #[arg(long, value_name = "PATH")]
-    pub policies: Vec<PathBuf>,
+    #[command(flatten)]
+    pub policies: Policies,
 
-    /// How to print the findings
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// Watch this folder of YAML and JSON files
+    #[arg(long, value_name = "DIR")]
+    pub files: Option<PathBuf>,
+
+    /// That folder holds every object of this kind
+    #[arg(long, value_name = "KIND[@CLUSTER]", value_delimiter = ',', requires = "files")]
+    pub listed: Vec<Listed>,
+
+    #[command(flatten)]
+    pub cluster: Cluster,
+
+    #[command(flatten)]
+    pub policies: Policies,
+
+    /// Where to keep history [default: ~/.local/state/unwedge]
+    #[arg(long, value_name = "DIR")]
+    pub state: Option<PathBuf>,
+
+    /// Where to serve the API. Beyond loopback it needs a token [default: 127.0.0.1:7433]
+    #[arg(long, value_name = "ADDR")]
+    pub listen: Option<SocketAddr>,
+
+    /// Append all that the sources say to this recording
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Replay {
+    /// A recording, or - for standard input
+    pub file: PathBuf,
+
+    /// Run the clock to this time [default: that of the last event]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub until: Option<Timestamp>,
+
+    #[command(flatten)]
+    pub policies: Policies,
+
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(clap::Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    pub cluster: Cluster,
+
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(clap::Args)]
+pub struct Status {
+    #[command(flatten)]
+    pub server: Server,
+
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(clap::Args)]
+pub struct Wait {
+    /// A subject's name or id. It need not exist yet
+    pub subject: String,
+
+    /// How long to wait, such as 45m [default: for ever]
+    #[arg(long, value_name = "DURATION", value_parser = |text: &str| humantime::parse_duration(&text.to_lowercase()))]
+    pub timeout: Option<Duration>,
+
+    #[command(flatten)]
+    pub server: Server,
+}
+
+#[derive(clap::Args)]
+pub struct Report {
+    /// A subject's name or id. It may have been deleted
+    pub subject: String,
+
+    #[command(flatten)]
+    pub server: Server,
+}
+
+#[derive(clap::Args)]
+pub struct Cluster {
+    /// Read the cluster that this kubeconfig names
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+
+    /// Its context [default: the current one]
+    #[arg(long, value_name = "NAME", requires = "kubeconfig")]
+    context: Option<String>,
+}
+
+impl Cluster {
+    pub fn source(&self) -> Option<SourceConfig> {
+        self.kubeconfig.clone().map(|path| SourceConfig::kubeconfig(path, self.context.clone()))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Policies {
+    /// Run these instead of the built-in policies: a manifest, a folder of them, or a .wasm
+    #[arg(id = "policies", long = "policies", value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Server {
+    /// The daemon. Its token is taken from UNWEDGE_TOKEN or --config [default: http://127.0.0.1:7433]
+    #[arg(long = "server", env = "UNWEDGE_SERVER", value_name = "URL")]
+    pub url: Option<reqwest::Url>,
+
+    /// The CA that its certificate must come from
+    #[arg(long, value_name = "FILE")]
+    pub ca_file: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Format {
+    /// How to print the result
     #[arg(short, long, value_enum, ignore_case = true, default_value = "text", value_name = "FORMAT")]
     pub output: Output,
 }

@@ -1,10 +1,11 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use unwedge_input::{Problem, Source, did_you_mean, files};
 use unwedge_model::{Kind, World};
-use unwedge_providers::{Listed, Reading, Snapshot};
+use unwedge_providers::{Fleet, Listed, Reading, Snapshot};
+use unwedge_sources::{Health, look};
 
 use crate::args::Check;
 use crate::config::Config;
@@ -15,41 +16,61 @@ use crate::report::Report;
 const STDIN: &str = "(stdin)";
 
 pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
-    let (mut engine, mut problems) = policies::load(&check.policies, config.limits)?;
-    let mut snapshot = Snapshot::new(config.providers, check.listed.clone());
-    for source in check.paths.iter().flat_map(|path| sources(path)) {
-        match source {
-            Ok(source) => snapshot.add(&source),
-            Err(problem) => problems.push(problem),
-        }
-    }
-    let Reading { subjects, objects, ignored, problems: unread } = snapshot.finish();
+    let (mut policies, mut problems) = policies::load(&check.policies.paths, config.limits)?;
+    let reading = if check.paths.is_empty() { read_live(check, config)? } else { read_files(check, config) };
+    let Reading { subjects, objects, ignored, problems: unread } = reading;
     problems.extend(unread);
     let world = Arc::new(World::new(subjects));
     problems.extend(check.listed.iter().filter_map(|listed| unknown_cluster(listed, &world)));
 
     // Taken after reading, since a pipe may have been slow.
     let now = check.now.unwrap_or_else(Timestamp::now);
-    let judgements = engine.judge(&world, now);
-    let mut report = Report { world: &world, judgements, now, objects, ignored, problems };
-    let has_work = world.iter().any(|(_, subject)| subject.kind != Kind::Node);
-    if report.judgements.is_empty() && report.problems.is_empty() && !has_work {
-        report.problems.push(nothing_to_judge(check, &report));
+    let judgements = policies.judge(&world, now);
+    let mut report = Report { world: &world, judgements, now, objects, ignored, problems, timeline: None };
+    if report.judgements.is_empty() && report.problems.is_empty() {
+        match world.iter().any(|(_, subject)| subject.kind != Kind::Node) {
+            true => tracing::warn!("no policy has a finding: check that the policies' `match` fits the input"),
+            false => report.problems.push(nothing_to_judge(&check.paths, &report)),
+        }
     }
-    report.print(check.output)?;
-    Ok(match report.problems[..] {
-        [] => Exit::of(report.judgements.iter().map(|judgement| judgement.finding.verdict)),
-        _ => Exit::Failed,
-    })
+    report.finish(check.format.output)
 }
 
-/// Opened one at a time, so that only one is in memory.
-fn sources(path: &Path) -> impl Iterator<Item = Result<Source, Problem>> {
-    let is_stdin = path == Path::new("-");
-    let paths = if is_stdin { vec![Ok(path.to_owned())] } else { files(path) };
-    paths
-        .into_iter()
-        .map(move |path| if is_stdin { Source::read(STDIN, std::io::stdin().lock()) } else { Source::open(&path?) })
+/// A file, or standard input for `-`.
+pub fn open(path: &Path) -> Result<Source, Problem> {
+    if path == Path::new("-") { Source::read(STDIN, std::io::stdin().lock()) } else { Source::open(path) }
+}
+
+fn read_files(check: &Check, config: Config) -> Reading {
+    let mut snapshot = Snapshot::new(config.providers, check.listed.clone());
+    let mut problems = Vec::new();
+    // Opened one at a time, so that only one is in memory.
+    for path in check.paths.iter().flat_map(|path| files(path)) {
+        match path.and_then(|path| open(&path)) {
+            Ok(source) => snapshot.add(&source),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    let reading = snapshot.finish();
+    Reading { problems: [problems, reading.problems].concat(), ..reading }
+}
+
+/// A source that is missing in whole or in part may hide anything, so each is an error and none a clean bill.
+fn read_live(check: &Check, config: Config) -> anyhow::Result<Reading> {
+    let sources = config.sources_and(check.cluster.source())?;
+    let (events, statuses) = crate::block_on(async { Ok(look(&sources, false).await) })?;
+    let mut fleet = Fleet::new(config.providers);
+    let mut problems: Vec<_> = events.iter().flat_map(|event| fleet.apply(event)).collect();
+    for source in statuses.iter().filter(|source| source.state != Health::Fresh) {
+        let parts =
+            source.listings.iter().filter_map(|listing| Some((Some(listing.name.clone()), listing.error.as_ref()?)));
+        for (field, error) in source.error.iter().map(|error| (None, error)).chain(parts) {
+            let (message, fix) =
+                error.split_once(". Fix: ").unwrap_or((error, "see that it is up and that its config is right"));
+            problems.push(Problem { field, ..Problem::new(format_args!("source {}", source.name), message, fix) });
+        }
+    }
+    Ok(Reading { subjects: fleet.settle().put, objects: fleet.objects, ignored: fleet.ignored, problems })
 }
 
 fn unknown_cluster(listed: &Listed, world: &World) -> Option<Problem> {
@@ -63,8 +84,8 @@ fn unknown_cluster(listed: &Listed, world: &World) -> Option<Problem> {
 }
 
 /// An empty pipe or the wrong objects must never pass for a clean bill.
-fn nothing_to_judge(check: &Check, report: &Report<'_>) -> Problem {
-    let names: Vec<_> = check.paths.iter().map(|path| path.to_str().filter(|it| *it != "-").unwrap_or(STDIN)).collect();
+fn nothing_to_judge(paths: &[PathBuf], report: &Report<'_>) -> Problem {
+    let names: Vec<_> = paths.iter().map(|path| path.to_str().filter(|it| *it != "-").unwrap_or(STDIN)).collect();
     let message = match (report.objects, report.ignored_kinds()) {
         (0, None) => "holds no objects".to_owned(),
         (0, Some(kinds)) => format!("holds nothing that unwedge recognises, only {kinds}"),
@@ -72,5 +93,8 @@ fn nothing_to_judge(check: &Check, report: &Report<'_>) -> Problem {
     };
     let fix = "supply the output of `kubectl get … -o yaml` for Spot cloudspaces and pools, Rancher clusters or \
                Kubermatic MachineDeployments, or a response of the CCE API; and check that that command succeeded";
-    Problem::new(names.join(", "), message, fix)
+    match names[..] {
+        [] => Problem::new("the live look", message, "see what each source has with `unwedge doctor`"),
+        _ => Problem::new(names.join(", "), message, fix),
+    }
 }

@@ -1,33 +1,118 @@
-use std::path::Path;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use unwedge_engine::expect_type;
+use unwedge_engine::{Ceiling, expect_type};
 use unwedge_input::{Field, Problem, Source, documents};
 use unwedge_providers::Options;
 use unwedge_sandbox::Limits;
+use unwedge_sources::{Credential, SourceConfig};
 
 /// What the operator decides, and no manifest can change.
-#[derive(Default)]
+#[derive(Clone)]
 pub struct Config {
+    pub sources: Vec<SourceConfig>,
+    pub ceiling: Ceiling,
     pub limits: Limits,
     pub providers: Options,
+    pub retention: Duration,
+    pub api: Api,
+}
+
+#[derive(Clone)]
+pub struct Api {
+    /// The config that it is from, for errors.
+    pub file: String,
+    pub listen: SocketAddr,
+    pub token: Option<Credential>,
+    /// The certificate and its key.
+    pub tls: Option<(PathBuf, PathBuf)>,
+    pub hosts: Vec<String>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let (sources, ceiling, limits, providers, token, tls, hosts) = Default::default();
+        let api = Api { file: "--config".into(), listen: (Ipv4Addr::LOCALHOST, 7433).into(), token, tls, hosts };
+        Self { sources, ceiling, limits, providers, retention: Duration::from_secs(30 * 86_400), api }
+    }
 }
 
 impl Config {
     pub fn load(path: Option<&Path>) -> Result<Self, Problem> {
         let Some(path) = path else { return Ok(Self::default()) };
-        let mut configs = documents(&Source::open(path)?, Self::read)?;
-        if configs.len() > 1 {
-            return Err(Problem::new(path.display(), "holds more than one document", "merge them into one"));
+        let mut configs = documents(&Source::open(path)?, |document| Self::read(document, path))?;
+        match (configs.pop(), configs.len()) {
+            (Some(config), 0) => config,
+            // Taking a half-written file for the defaults would lift the ceiling.
+            (None, _) => Err(Problem::new(
+                path.display(),
+                "is empty",
+                "begin it with `apiVersion: unwedge.dev/v1` and `kind: Config`",
+            )),
+            _ => Err(Problem::new(path.display(), "holds more than one document", "merge them into one")),
         }
-        configs.pop().unwrap_or_else(|| Ok(Self::default()))
     }
 
-    fn read(document: Field<'_>) -> Result<Self, Problem> {
+    fn read(document: Field<'_>, path: &Path) -> Result<Self, Problem> {
         expect_type(document, "Config")?;
-        document.only(&["apiVersion", "kind", "limits", "providers"])?;
+        document.only(&["apiVersion", "kind", "sources", "ceiling", "limits", "providers", "history", "api"])?;
+        let (default, base) = (Self::default(), path.parent().unwrap_or(Path::new("")));
         let spot = document.get("providers").only(&["rackspaceSpot"])?.get("rackspaceSpot").only(&["poolLabel"])?;
-        let spot_pool_label = spot.get("poolLabel").string()?.unwrap_or(Options::default().spot_pool_label);
-        Ok(Self { limits: limits(document.get("limits"))?, providers: Options { spot_pool_label } })
+        let api = document.get("api").only(&["listen", "token", "tls", "hosts"])?;
+        let tls = api.get("tls").only(&["certFile", "keyFile"])?;
+        let file = |key| tls.required(key).map(|path| base.join(path));
+        let listen = api
+            .get("listen")
+            .parsed("an address and a port", "write it as in 127.0.0.1:7433", |text| text.parse().ok());
+        Ok(Self {
+            sources: SourceConfig::read_all(document.get("sources"), base)?,
+            ceiling: Ceiling::read(document.get("ceiling"))?,
+            limits: limits(document.get("limits"))?,
+            providers: spot
+                .get("poolLabel")
+                .string()?
+                .map_or(default.providers, |spot_pool_label| Options { spot_pool_label }),
+            retention: document
+                .get("history")
+                .only(&["retention"])?
+                .get("retention")
+                .duration()?
+                .unwrap_or(default.retention),
+            api: Api {
+                file: path.display().to_string(),
+                listen: listen?.unwrap_or(default.api.listen),
+                token: Credential::read(api.get("token"), base)?,
+                tls: if tls.is_present() { Some((file("certFile")?, file("keyFile")?)) } else { None },
+                hosts: api
+                    .get("hosts")
+                    .items()?
+                    .filter_map(|host| host.lowercase().transpose())
+                    .collect::<Result<_, _>>()?,
+            },
+        })
+    }
+
+    /// Its sources, and those that flags stand for. There has to be one.
+    pub fn sources_and(&self, flags: impl IntoIterator<Item = SourceConfig>) -> Result<Vec<SourceConfig>, Problem> {
+        let mut sources = self.sources.clone();
+        for source in flags {
+            if sources.iter().any(|other| other.name == source.name) {
+                let message = format!("has a source named {}, which is the name of one that a flag adds", source.name);
+                return Err(Problem::new(&self.api.file, message, "rename it, or leave the flag out"));
+            }
+            sources.push(source);
+        }
+        let none =
+            || Problem::new(&self.api.file, "names no source", "add `sources` to it, or name files or a --kubeconfig");
+        if sources.is_empty() { Err(none()) } else { Ok(sources) }
+    }
+}
+
+impl Api {
+    pub fn files(&self) -> Vec<PathBuf> {
+        let tls = self.tls.iter().flat_map(|(certificate, key)| [certificate, key]);
+        tls.chain(self.token.as_ref().and_then(Credential::file)).cloned().collect()
     }
 }
 

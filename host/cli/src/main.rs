@@ -2,20 +2,42 @@
 
 mod args;
 mod check;
+mod client;
 mod config;
+mod daemon;
+mod doctor;
 mod exit;
 mod logging;
+mod monitor;
 mod policies;
+mod replay;
 mod report;
 
+use args::{Args, Command};
 use clap::Parser;
+use config::Config;
 
 fn main() -> std::process::ExitCode {
-    let args = args::Args::parse();
-    logging::start(args.verbose);
-    let outcome =
-        config::Config::load(args.config.as_deref()).map_err(Into::into).and_then(|config| match &args.command {
-            args::Command::Check(check) => check::run(check, config),
-        });
+    let args = Args::parse();
+    logging::start(&args);
+    let outcome = Config::load(args.config.as_deref()).map_err(Into::into).and_then(|config| match args.command {
+        Command::Check(check) => check::run(&check, config),
+        Command::Replay(replay) => replay::run(&replay, config),
+        Command::Run(run) => block_on(daemon::run(run, args.config, config)),
+        Command::Doctor(doctor) => block_on(doctor::run(&doctor, &config)),
+        Command::Status(status) => block_on(client::status(&status, &config)),
+        Command::Wait(wait) => block_on(client::wait(&wait, &config)),
+        Command::Report(report) => block_on(client::report(&report, &config)),
+    });
     outcome.unwrap_or_else(|error| report::fail(&error)).into()
+}
+
+/// Only the edges are async, so a command that stays off the network starts no runtime.
+fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    unwedge_sources::init_tls();
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(work);
+    // A name look-up or a compile that is under way must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
 }

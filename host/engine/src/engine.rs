@@ -1,61 +1,182 @@
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use jiff::Timestamp;
-use unwedge_input::Problem;
-use unwedge_model::{Finding, Slot, World};
+use jiff::{SignedDuration, Timestamp};
+use unwedge_model::{Changes, Finding, Id, Kind, Slot, Subject, Topic, Verdict, World};
 
-use crate::Policy;
+use crate::{Entry, History, Policies, What};
 
-/// A set of policies, in order of name.
+/// Keeps a policy that always asks for the next instant from holding the engine.
+const SOONEST_RECHECK: SignedDuration = SignedDuration::from_secs(1);
+
+/// Subjects with their history and findings. Changes and the time go in, and what happened comes out.
+///
+/// A subject is judged again when it changes, when something that a policy read for it changes, or at a finding's
+/// deadline, and never otherwise.
 #[derive(Default)]
 pub struct Engine {
-    policies: Vec<Policy>,
+    policies: Policies,
+    world: Arc<World>,
+    history: History,
+    judged: HashMap<Id, Judged>,
+    readers: BTreeSet<(Topic, Id)>,
+    deadlines: BTreeSet<(Timestamp, Id)>,
+    due: BTreeSet<Id>,
+    evaluations: u64,
 }
 
-/// A finding, with who said it about what.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Judgement {
-    /// The subject.
-    pub slot: Slot,
-    /// The name of the policy.
-    pub policy: Arc<str>,
-    /// What it said.
-    pub finding: Finding,
+#[derive(Default)]
+struct Judged {
+    findings: Vec<(Arc<str>, Finding)>,
+    topics: Vec<Topic>,
+    deadline: Option<Timestamp>,
 }
 
 impl Engine {
-    /// Adds a policy whose name is not taken.
-    pub fn add(&mut self, policy: Policy) -> Result<(), Problem> {
-        match self.policies.binary_search_by(|other| other.manifest().name.cmp(&policy.manifest().name)) {
-            Ok(at) => {
-                let message = format!("is also the name of a policy in {}", self.policies[at].manifest().file);
-                Err(policy.manifest().problem("/metadata/name", message, "rename one of the two"))
-            }
-            Err(at) => {
-                self.policies.insert(at, policy);
-                Ok(())
-            }
-        }
+    /// An engine with no subjects yet.
+    pub fn new(policies: Policies, history: History) -> Self {
+        Self { policies, history, ..Self::default() }
+    }
+
+    /// The subjects, with their history written in.
+    pub fn world(&self) -> &Arc<World> {
+        &self.world
     }
 
     /// The policies.
-    pub fn policies(&self) -> &[Policy] {
+    pub fn policies(&self) -> &Policies {
         &self.policies
     }
 
-    /// Runs every policy on every subject that it matches. The result is in order of subject, then of policy.
-    pub fn judge(&mut self, world: &Arc<World>, now: Timestamp) -> Vec<Judgement> {
-        let mut judgements = Vec::new();
-        for policy in &mut self.policies {
-            let name = policy.manifest().name.clone();
-            let findings = policy.judge(world, world.iter().map(|(slot, _)| slot), now);
-            judgements.extend(findings.into_iter().map(|(slot, finding)| Judgement {
-                slot,
-                policy: name.clone(),
-                finding,
-            }));
-        }
-        judgements.sort_by_key(|judgement| judgement.slot);
-        judgements
+    /// What is remembered.
+    pub fn history(&mut self) -> &mut History {
+        &mut self.history
     }
+
+    /// What the policies say about a subject now, in order of policy.
+    pub fn findings(&self, slot: Slot) -> &[(Arc<str>, Finding)] {
+        self.judged.get(&self.world[slot].id).map_or(&[], |judged| &judged.findings)
+    }
+
+    /// How many times a policy has been asked about a subject.
+    pub fn evaluations(&self) -> u64 {
+        self.evaluations
+    }
+
+    /// When it next has work without a change.
+    pub fn next_deadline(&self) -> Option<Timestamp> {
+        self.deadlines.first().map(|(at, _)| *at)
+    }
+
+    /// Swaps in other policies, which judge everything at the next step. No clock is reset.
+    pub fn replace_policies(&mut self, policies: Policies) {
+        self.policies = policies;
+        self.due.extend(self.world.iter().map(|(_, subject)| subject.id.clone()));
+    }
+
+    /// Meets every deadline before `now`, each at its own time. So a daemon that wakes late decides as a replay does.
+    pub fn catch_up(&mut self, now: Timestamp) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        // Swapped policies must not judge in the past.
+        let swapped = std::mem::take(&mut self.due);
+        while let Some(deadline) = self.next_deadline().filter(|deadline| *deadline < now) {
+            self.judge(deadline, &mut entries);
+        }
+        self.due = swapped;
+        entries
+    }
+
+    /// Applies changes that happened together at `now`, which must not be before any earlier step.
+    pub fn step(&mut self, Changes { put, mut removed, whole_sources }: Changes, now: Timestamp) -> Vec<Entry> {
+        let mut entries = self.catch_up(now);
+        removed.extend(self.history.missed(&put, &whole_sources));
+        removed
+            .extend(put.iter().filter(|subject| self.history.is_recreated(subject)).map(|subject| subject.id.clone()));
+        removed.sort();
+        let mut topics = BTreeSet::new();
+        for id in &removed {
+            self.history.bury(id, now, &mut entries);
+            self.settle(id, Judged::default());
+            topics.extend(Arc::make_mut(&mut self.world).remove(id).iter().flat_map(topics_of));
+        }
+        let mut put = put;
+        put.sort_by(|a, b| a.id.cmp(&b.id));
+        for mut subject in put {
+            self.history.observe(&mut subject, now, &mut entries);
+            if self.world.find(&subject.id).is_none_or(|slot| self.world[slot] != subject) {
+                self.due.insert(subject.id.clone());
+                topics.extend(topics_of(&subject));
+                topics.extend(Arc::make_mut(&mut self.world).put(subject).iter().flat_map(topics_of));
+            }
+        }
+        for topic in topics {
+            let readers = self.readers.range((topic, Id::default())..).take_while(|(read, _)| *read == topic);
+            self.due.extend(readers.map(|(_, id)| id.clone()));
+        }
+        self.judge(now, &mut entries);
+        entries
+    }
+
+    fn judge(&mut self, now: Timestamp, entries: &mut Vec<Entry>) {
+        let met = self.deadlines.iter().take_while(|(deadline, _)| *deadline <= now);
+        self.due.extend(met.map(|(_, id)| id.clone()));
+        let slots: Vec<_> = std::mem::take(&mut self.due).iter().filter_map(|id| self.world.find(id)).collect();
+        let mut results: HashMap<Slot, Judged> = HashMap::new();
+        for policy in self.policies.iter_mut() {
+            let name = policy.manifest().name.clone();
+            policy.pass(&self.world, slots.iter().copied(), now, |slot, finding, topics| {
+                self.evaluations += 1;
+                let judged = results.entry(slot).or_default();
+                judged.topics.extend(topics);
+                judged.findings.extend(finding.map(|finding| (name.clone(), finding)));
+            });
+        }
+        for slot in slots {
+            let mut judged = results.remove(&slot).unwrap_or_default();
+            let rechecks = judged.findings.iter().filter_map(|(_, finding)| finding.recheck).filter(|at| *at > now);
+            judged.deadline = rechecks.min().and_then(|at| Some(at.max(now.checked_add(SOONEST_RECHECK).ok()?)));
+            self.announce(slot, &mut judged.findings, now, entries);
+            self.settle(&self.world[slot].id.clone(), judged);
+        }
+    }
+
+    fn announce(&mut self, slot: Slot, findings: &mut [(Arc<str>, Finding)], now: Timestamp, entries: &mut Vec<Entry>) {
+        let subject = &self.world[slot];
+        let changes = self.history.edit(&subject.id, |track| {
+            let mut changes = Vec::new();
+            for (policy, finding) in findings.iter_mut() {
+                if track.hear(policy, finding, subject.stale, now) {
+                    changes.push((policy.clone(), finding.clone()));
+                }
+            }
+            let silent = track.said.extract_if(.., |policy, _| !findings.iter().any(|(name, _)| **name == **policy));
+            let withdrawn = Finding::new(Verdict::Ok, "withdrawn", "The policy no longer says anything about it.");
+            changes.extend(silent.map(|(policy, _)| (policy.into(), withdrawn.clone())));
+            let changed = !changes.is_empty();
+            (changes, changed)
+        });
+        let entry =
+            |(policy, finding)| Entry { at: now, subject: subject.into(), what: What::Verdict { policy, finding } };
+        entries.extend(changes.into_iter().flatten().map(entry));
+    }
+
+    /// Replaces a subject's findings, and with them what it waits for.
+    fn settle(&mut self, id: &Id, judged: Judged) {
+        let old = self.judged.remove(id).unwrap_or_default();
+        old.topics.iter().for_each(|&topic| _ = self.readers.remove(&(topic, id.clone())));
+        old.deadline.into_iter().for_each(|deadline| _ = self.deadlines.remove(&(deadline, id.clone())));
+        self.readers.extend(judged.topics.iter().map(|&topic| (topic, id.clone())));
+        self.deadlines.extend(judged.deadline.map(|deadline| (deadline, id.clone())));
+        if !(judged.findings.is_empty() && judged.topics.is_empty()) {
+            self.judged.insert(id.clone(), judged);
+        }
+    }
+}
+
+/// The parts of the world that a subject is in.
+fn topics_of(subject: &Subject) -> Vec<Topic> {
+    let mut topics = vec![Topic::subject(&subject.id), Topic::kind(subject.kind.name())];
+    topics.extend(subject.parent.as_ref().map(|parent| Topic::family(parent, subject.kind)));
+    topics.extend((subject.kind == Kind::Pool).then(|| Topic::regions(&subject.provider)));
+    topics
 }

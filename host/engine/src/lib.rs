@@ -1,14 +1,23 @@
-//! Binds plugins to manifests and judges subjects with them. It does no I/O and reads no clock.
+//! Binds plugins to manifests, judges subjects with them, and remembers. It does no I/O and reads no clock.
 //!
 //! ```text
-//! Manifest + Plugin ─▶ Policy ─▶ Engine::judge(World, now) ─▶ Judgements
+//! Manifest + Plugin ─▶ Policy ─▶ Policies::judge(World, now) ─▶ Judgements      one snapshot
+//!                                Engine::step(Changes, now)  ─▶ Entries         a stream, with History
 //! ```
 
 mod engine;
+mod history;
 mod manifest;
+mod policies;
 mod policy;
 mod settings;
+mod timeline;
+mod track;
 
-pub use engine::{Engine, Judgement};
-pub use manifest::{API_VERSION, Manifest, Mode, PluginRef, expect_type};
+pub use engine::Engine;
+pub use history::History;
+pub use manifest::{API_VERSION, Ceiling, Manifest, Mode, PluginRef, expect_type};
+pub use policies::{Judgement, Policies};
 pub use policy::Policy;
+pub use timeline::{Brief, Entry, What};
+pub use track::Track;

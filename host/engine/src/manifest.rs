@@ -12,7 +12,8 @@ pub const API_VERSION: &str = "unwedge.dev/v1";
 const VERBS: [&str; 8] = ["notify", "suggest", "deny", "nudge", "restart", "regenerate", "replace", "recycle"];
 
 /// How far a policy's proposals may go.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// They are shown.
     #[default]
@@ -21,6 +22,40 @@ pub enum Mode {
     Approve,
     /// They run.
     Enforce,
+}
+
+impl Mode {
+    fn read(field: Field<'_>) -> Result<Option<Self>, Problem> {
+        Ok(one_of(field, &["observe", "approve", "enforce"])?.map(|name| match name {
+            "approve" => Self::Approve,
+            "enforce" => Self::Enforce,
+            _ => Self::Observe,
+        }))
+    }
+}
+
+/// The most that the operator lets any manifest ask for. What is `None` is left to the manifest.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Ceiling {
+    mode: Option<Mode>,
+    allow: Option<Vec<String>>,
+}
+
+impl Ceiling {
+    /// Reads the config's `ceiling`.
+    pub fn read(field: Field<'_>) -> Result<Self, Problem> {
+        let allow = field.only(&["mode", "allow"])?.has("allow").then(|| words(field.get("allow"), Some(&VERBS)));
+        Ok(Self { mode: Mode::read(field.get("mode"))?, allow: allow.transpose()? })
+    }
+
+    /// The mode and the grants that a manifest has under it.
+    pub fn bind(&self, manifest: &Manifest) -> (Mode, Vec<String>) {
+        let is_allowed = |verb: &&String| self.allow.as_ref().is_none_or(|allow| allow.contains(verb));
+        (
+            self.mode.map_or(manifest.mode, |most| most.min(manifest.mode)),
+            manifest.allow.iter().filter(is_allowed).cloned().collect(),
+        )
+    }
 }
 
 /// Where a plugin comes from.
@@ -95,11 +130,7 @@ impl Manifest {
         let mut manifest = Self::implied(name, plugin, file.to_owned());
         manifest.matches = read_match(spec.get("match"), providers)?;
         manifest.allow = words(spec.get("allow"), Some(&VERBS))?;
-        manifest.mode = match one_of(spec.get("mode"), &["observe", "approve", "enforce"])? {
-            Some("approve") => Mode::Approve,
-            Some("enforce") => Mode::Enforce,
-            _ => Mode::Observe,
-        };
+        manifest.mode = Mode::read(spec.get("mode"))?.unwrap_or_default();
         let settings =
             spec.get("settings").entries()?.into_iter().map(|(key, value)| (key.to_owned(), value.to_json()));
         manifest.settings = serde_json::Value::Object(settings.collect());

@@ -1,8 +1,9 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use unwedge_input::Problem;
-use unwedge_model::{Finding, Slot, Verdict, World};
+use unwedge_model::{Finding, Slot, Subject, Topic, Verdict, World, source_of};
 use unwedge_sandbox::{Binding, Failure, Instance, LoadError, Plugin};
 
 use crate::{Manifest, settings};
@@ -47,33 +48,40 @@ impl Policy {
         self.instance.forget();
     }
 
-    /// One pass over those of `slots` that it matches.
-    pub fn judge(
+    /// The plugin that it runs.
+    pub fn plugin(&self) -> &Plugin {
+        self.instance.plugin()
+    }
+
+    /// One pass over those of `slots` that it matches. `take` gets each answer, with what was read for it.
+    pub fn pass(
         &mut self,
         world: &Arc<World>,
         slots: impl IntoIterator<Item = Slot>,
         now: Timestamp,
-    ) -> Vec<(Slot, Finding)> {
+        mut take: impl FnMut(Slot, Option<Finding>, BTreeSet<Topic>),
+    ) {
         self.suspended.take_if(|(until, _)| *until <= now);
-        let strikes = self.strikes;
-        let findings: Vec<_> =
-            slots.into_iter().filter_map(|slot| Some((slot, self.evaluate(world, slot, now)?))).collect();
-        if self.strikes == strikes && self.suspended.is_none() && !findings.is_empty() {
+        let (strikes, mut has_run) = (self.strikes, false);
+        for slot in slots {
+            if self.instance.binding().covers(&world[slot]) {
+                has_run = true;
+                take(slot, self.evaluate(world, slot, now), self.instance.take_topics());
+            }
+        }
+        if has_run && self.strikes == strikes && self.suspended.is_none() {
             self.strikes = 0;
         }
-        findings
     }
 
-    /// Judges one subject, if it matches. A failure is an `error` finding, never silence.
+    /// Judges one subject that it matches. A failure is an `error` finding, never silence.
     pub fn evaluate(&mut self, world: &Arc<World>, slot: Slot, now: Timestamp) -> Option<Finding> {
-        if !self.instance.binding().covers(&world[slot]) {
-            return None;
-        }
         if let Some((until, failure)) = &self.suspended {
             let message = format!("The policy is suspended, because it repeatedly {failure}. {FIX}");
             return Some(Finding { recheck: Some(*until), ..Finding::new(Verdict::Error, "suspended", message) });
         }
-        self.instance.evaluate(world, slot, now).unwrap_or_else(|failure| {
+        let answer = self.instance.evaluate(world, slot, now);
+        answer.map(|finding| finding.map(|finding| unless_stale(finding, &world[slot]))).unwrap_or_else(|failure| {
             tracing::debug!(policy = &*self.manifest.name, subject = &*world[slot].id, code = failure.code(), "failed");
             let finding = Finding::new(Verdict::Error, failure.code(), format!("The policy {failure}. {FIX}"));
             if matches!(failure, Failure::Fuel | Failure::Timeout | Failure::Memory) {
@@ -90,6 +98,15 @@ impl Policy {
             self.suspended = Some((now.checked_add(pause).unwrap_or(Timestamp::MAX), failure));
         }
     }
+}
+
+/// No policy has to remember this: what was last seen of a lost source supports no verdict, good or bad.
+fn unless_stale(finding: Finding, subject: &Subject) -> Finding {
+    if !subject.stale {
+        return finding;
+    }
+    let message = format!("Its source, {}, cannot list it now. `unwedge doctor` says why.", source_of(&subject.id));
+    Finding { since: finding.since, ..Finding::new(Verdict::Unknown, "source-stale", message) }
 }
 
 const FIX: &str = "Correct its plugin; `-vv` shows what that logs.";

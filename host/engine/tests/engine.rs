@@ -4,7 +4,7 @@
 use std::sync::{Arc, LazyLock};
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_engine::{Engine, Manifest, Mode, Policy};
+use unwedge_engine::{Manifest, Mode, Policies, Policy};
 use unwedge_input::{Problem, Source};
 use unwedge_model::{Subject, World};
 use unwedge_sandbox::{Limits, Plugin, Sandbox};
@@ -29,7 +29,7 @@ fn pools(names: &[&str]) -> Arc<World> {
 
 #[test]
 fn a_policy_that_keeps_burning_fuel_is_suspended_with_backoff_while_others_run() {
-    let mut engine = Engine::default();
+    let mut engine = Policies::default();
     engine.add(policy("bad", "settings: {how: loop}").unwrap()).unwrap();
     engine.add(policy("good", "settings: {how: count}").unwrap()).unwrap();
     let world = pools(&["a", "b", "c", "d"]);
@@ -48,15 +48,12 @@ fn a_policy_that_keeps_burning_fuel_is_suspended_with_backoff_while_others_run()
 
 #[test]
 fn a_clean_pass_forgives() {
-    let mut policy = policy("p", "settings: {how: loop, only: a}").unwrap();
+    let mut policies = Policies::default();
+    policies.add(policy("p", "settings: {how: loop, only: a}").unwrap()).unwrap();
     for (minute, names) in (0..10).zip([["a", "b"], ["b", "c"]].iter().cycle()) {
         let world = pools(names);
-        let findings = policy.judge(
-            &world,
-            world.iter().map(|it| it.0),
-            Timestamp::UNIX_EPOCH + SignedDuration::from_mins(minute),
-        );
-        assert_eq!(findings[1].1.code, "spared");
+        let findings = policies.judge(&world, Timestamp::UNIX_EPOCH + SignedDuration::from_mins(minute));
+        assert_eq!(findings[1].finding.code, "spared");
     }
 }
 
@@ -64,11 +61,12 @@ fn a_clean_pass_forgives() {
 fn a_manifest_may_use_any_letter_case_and_quote_or_unquote_a_value() {
     let spec =
         "settings: {how: COUNT, only: 7, early: 'False'}\n  mode: Approve\n  allow: Notify\n  match: {kinds: [Pool]}";
-    let mut policy = policy("p", spec).unwrap();
+    let policy = policy("p", spec).unwrap();
     assert_eq!((policy.manifest().mode, &policy.manifest().allow[..]), (Mode::Approve, &["notify".to_owned()][..]));
-    let world = pools(&["7", "8"]);
-    let findings = policy.judge(&world, world.iter().map(|it| it.0), Timestamp::UNIX_EPOCH);
-    assert_eq!([&findings[0].1.code, &findings[1].1.code], ["done", "spared"]);
+    let (world, mut policies) = (pools(&["7", "8"]), Policies::default());
+    policies.add(policy).unwrap();
+    let findings = policies.judge(&world, Timestamp::UNIX_EPOCH);
+    assert_eq!([&findings[0].finding.code, &findings[1].finding.code], ["done", "spared"]);
 }
 
 #[test]
@@ -101,7 +99,7 @@ fn a_wrong_manifest_gets_its_file_line_field_and_fix() {
 
 #[test]
 fn two_policies_cannot_share_a_name() {
-    let mut engine = Engine::default();
+    let mut engine = Policies::default();
     let mut add = || engine.add(policy("twin", "settings: {how: count}").unwrap());
     add().unwrap();
     assert_eq!(add().unwrap_err().field.as_deref(), Some("metadata.name"));

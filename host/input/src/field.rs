@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::tape::{Node, Value, children};
+use crate::tape::{Node, Use, Value, children};
 use crate::{Problem, TIME_FORMAT, did_you_mean, parse_time};
 
 /// A place in a document. Stepping never fails; reading a value says what went wrong on the way.
@@ -16,6 +16,8 @@ pub struct Field<'a> {
     /// The node itself, or the last one that exists on the way to it.
     at: usize,
     reach: Reach,
+    /// Whether reading it leaves a mark for [`Field::excerpt`].
+    marks: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +32,37 @@ type Read<T> = Result<Option<T>, Problem>;
 
 impl<'a> Field<'a> {
     pub(crate) fn new(file: &'a str, nodes: &'a [Node<'a>]) -> Self {
-        Self { file, nodes, at: 0, reach: Reach::Found }
+        Self { file, nodes, at: 0, reach: Reach::Found, marks: true }
+    }
+
+    /// The same place, for a look that [`Field::excerpt`] must not repeat.
+    pub fn off_the_record(self) -> Self {
+        Self { marks: false, ..self }
+    }
+
+    fn mark(self, used: Use) -> Self {
+        let mark = &self.nodes[self.at].used;
+        if self.marks && self.reach == Reach::Found && mark.get() < used {
+            mark.set(used);
+        }
+        self
+    }
+
+    /// As much of it as has been read, so that reading the excerpt gives the same. A key that was only seen to be
+    /// there keeps no value.
+    pub fn excerpt(self) -> serde_json::Value {
+        let was_reached = |field: &Self| field.nodes[field.at].used.get() > Use::Nothing;
+        match self.value() {
+            Value::Map => {
+                let entries = self.off_the_record().entries().unwrap_or_default().into_iter();
+                entries.filter(|(_, it)| was_reached(it)).map(|(key, it)| (key, it.excerpt())).collect()
+            }
+            Value::List => self.children().filter(was_reached).map(|item| item.excerpt()).collect(),
+            _ if self.nodes[self.at].used.get() < Use::Value => serde_json::Value::Null,
+            Value::Plain(text) if text.parse::<u32>().is_ok() || text.parse::<bool>().is_ok() => self.to_json(),
+            Value::Plain(text) | Value::Quoted(text) => (**text).into(),
+            Value::Null => serde_json::Value::Null,
+        }
     }
 
     /// The same place, from which the paths in problems start.
@@ -71,7 +103,9 @@ impl<'a> Field<'a> {
     /// Steps to a key. As in Go, whose programs wrote most inputs, another letter case will do.
     pub fn get(self, key: &str) -> Self {
         match (self.reach, self.value()) {
-            (Reach::Found, Value::Map) => self.find(key).unwrap_or(Self { reach: Reach::Absent, ..self }),
+            (Reach::Found, Value::Map) => {
+                self.find(key).map_or(Self { reach: Reach::Absent, ..self }, |it| it.mark(Use::Presence))
+            }
             (Reach::Found, Value::Null) => Self { reach: Reach::Absent, ..self },
             (Reach::Found, _) => Self { reach: Reach::Blocked, ..self },
             _ => self,
@@ -106,13 +140,13 @@ impl<'a> Field<'a> {
     /// The items of a list.
     pub fn items(self) -> Result<impl Iterator<Item = Self>, Problem> {
         self.expect(self.is_list(), "a list", "write each item on its own line after `- `, or as [a, b]")?;
-        Ok(self.children())
+        Ok(self.children().map(|item| item.mark(Use::Presence)))
     }
 
     /// The keys and values of a mapping.
     pub fn entries(self) -> Result<Vec<(&'a str, Self)>, Problem> {
         self.expect(self.is_map(), "a mapping", MAPPING)?;
-        let mut entries: Vec<_> = self.children().map(|child| (child.key(), child)).collect();
+        let mut entries: Vec<_> = self.children().map(|child| (child.key(), child.mark(Use::Presence))).collect();
         entries.retain(|(key, _)| *key != "<<");
         for map in self.merged() {
             let own: std::collections::HashSet<_> = entries.iter().map(|(key, _)| *key).collect();
@@ -139,6 +173,7 @@ impl<'a> Field<'a> {
     /// Any scalar as text, without the space around it.
     pub fn text(self) -> Read<&'a str> {
         if let Value::Plain(text) | Value::Quoted(text) = self.value() {
+            self.mark(Use::Value);
             return Ok(Some(text.trim()).filter(|text| !text.is_empty()));
         }
         self.expect(false, "a single value", "write text or a number here, not a list or a mapping").map(|()| None)

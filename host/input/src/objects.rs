@@ -89,7 +89,7 @@ fn items_of(body: Field<'_>) -> Option<Field<'_>> {
     let is_typed_list = || item_type(body).kind.len() < declared(body).kind.len();
     let (items, data) = (body.get("items"), body.get("data"));
     // Go writes an empty list as `items: null`. A list with no `items` at all was cut short and proves nothing.
-    let is_empty_list = || body.has("items") && !items.is_present() && is_typed_list();
+    let is_empty_list = || body.has("items") && !items.is_present() && (is_typed_list() || !body.has("metadata"));
     [body, items, data].into_iter().find(Field::is_list).or_else(|| is_empty_list().then_some(items))
 }
 

@@ -75,6 +75,7 @@ fn as_json(file: &str, text: &str, sink: &mut dyn Sink) -> Result<(), Problem> {
     }
     let fix = match error.classify() {
         Category::Eof => "the file is cut short: save it again, whole",
+        _ if line.starts_with("apiVersion:") => "put a line with `---` between JSON and the YAML that follows it",
         _ => "check the commas, quotes and brackets on this line and the one before it",
     };
     Err(Problem {

@@ -43,6 +43,10 @@ impl Source {
         if text.contains('\u{feff}') {
             text = text.replace('\u{feff}', "");
         }
+        // Copied from a ticket or a chat, text comes in a Markdown fence. Its lines stay, for the numbering.
+        if text.trim_start().starts_with("```") {
+            text = text.lines().flat_map(|line| [if line.starts_with("```") { "" } else { line }, "\n"]).collect();
+        }
         // Old Windows tools end a file with Ctrl-Z.
         text.truncate(text.trim_end_matches('\u{1a}').len());
         Self { name: name.into(), text }
@@ -51,6 +55,16 @@ impl Source {
     /// The name that problems give.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Whether it is empty, as a file is for a moment while it is written.
+    pub fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+    }
+
+    /// Its lines.
+    pub fn lines(&self) -> std::str::Lines<'_> {
+        self.text.lines()
     }
 
     pub(crate) fn text(&self) -> &str {

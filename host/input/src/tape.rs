@@ -1,6 +1,7 @@
 //! One document as a flat run of values, built from the events of either parser.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::HashSet;
 
 use crate::{Field, Problem, limits};
@@ -13,6 +14,16 @@ pub(crate) struct Node<'t> {
     pub line: u32,
     /// How many nodes it covers, itself included. Its children follow it directly.
     pub size: u32,
+    pub used: Cell<Use>,
+}
+
+/// How much of a node a reader has looked at.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Use {
+    #[default]
+    Nothing,
+    Presence,
+    Value,
 }
 
 #[derive(Clone)]
@@ -103,7 +114,13 @@ impl<'t, 's> Tape<'t, 's> {
             return Err(self.problem(message, "put the objects in a list under `items`, or in separate documents"));
         }
         self.open.push(self.nodes.len());
-        self.nodes.push(Node { key: self.key.take().unwrap_or_default(), value, line: self.line, size: 1 });
+        self.nodes.push(Node {
+            key: self.key.take().unwrap_or_default(),
+            value,
+            line: self.line,
+            size: 1,
+            used: Cell::default(),
+        });
         Ok(())
     }
 

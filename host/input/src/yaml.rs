@@ -23,7 +23,10 @@ pub(crate) fn parse<'t>(text: &'t str, tape: Tape<'t, '_>) -> Result<(), Problem
                 let value =
                     if matches!(style, ScalarStyle::Plain { .. }) { Value::Plain(value) } else { Value::Quoted(value) };
                 if anchor_id != 0 {
-                    anchors.insert(anchor_id, vec![Node { key: "".into(), value: value.clone(), line: 0, size: 1 }]);
+                    anchors.insert(
+                        anchor_id,
+                        vec![Node { key: "".into(), value: value.clone(), line: 0, size: 1, used: Default::default() }],
+                    );
                 }
                 reader.scalar(value)?;
             }

@@ -60,6 +60,7 @@ fn other_spellings_of_one_object_read_the_same() {
         JSON.replace("3}", "3} # three"),
         JSON.replace('ö', "\\u00f6"),
         format!("---\n{JSON}"),
+        format!("```yaml\n{YAML}```\n"),
     ] {
         assert_eq!(read(&text).unwrap(), [NODE], "{text}");
     }

@@ -1,10 +1,11 @@
 use jiff::Timestamp;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use crate::{Id, Moment};
 
 /// A policy's judgement, ordered from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// Nothing to do.
     Ok,
@@ -23,6 +24,10 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// Every verdict, from best to worst.
+    pub const ALL: [Self; 7] =
+        [Self::Ok, Self::Waiting, Self::Unknown, Self::Warn, Self::Wedged, Self::Reject, Self::Error];
+
     /// The name in output.
     pub fn name(self) -> &'static str {
         match self {
@@ -34,12 +39,6 @@ impl Verdict {
             Self::Reject => "reject",
             Self::Error => "error",
         }
-    }
-}
-
-impl Serialize for Verdict {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
     }
 }
 
@@ -58,7 +57,7 @@ pub struct Finding {
     pub actions: Vec<Action>,
     /// When the state that it describes began.
     pub since: Option<Moment>,
-    /// When the verdict would change with no new facts.
+    /// When it would change with no new facts.
     pub recheck: Option<Timestamp>,
 }
 

@@ -9,13 +9,15 @@ mod matching;
 mod spec;
 mod subject;
 mod time;
+mod topic;
 mod totals;
 mod world;
 
 pub use finding::{Action, Change, Finding, Verdict};
 pub use matching::Match;
 pub use spec::{Disk, Revision, Spec};
-pub use subject::{Condition, Counts, Fault, Gap, Hold, Id, Kind, Link, Pairs, Subject, lookup};
-pub use time::{Basis, Moment, Shortfall};
+pub use subject::{Condition, Counts, Fault, Gap, Hold, Id, Kind, Link, Pairs, Subject, lookup, source_of};
+pub use time::{Attempt, Basis, Moment, Shortfall};
+pub use topic::Topic;
 pub use totals::Totals;
-pub use world::{Slot, World};
+pub use world::{Changes, Slot, World};

@@ -2,10 +2,17 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::{Shortfall, Spec};
+use serde::{Deserialize, Serialize};
+
+use crate::{Attempt, Shortfall, Spec};
 
 /// A readable identity: `provider/source/kind/[namespace/]name`. The UID is no part of it.
 pub type Id = Arc<str>;
+
+/// The name of the source in an id.
+pub fn source_of(id: &str) -> &str {
+    id.split('/').nth(1).unwrap_or_default()
+}
 
 /// Keys with values, cheap to share between an object and its subject.
 pub type Pairs = Arc<[(String, String)]>;
@@ -96,6 +103,12 @@ pub struct Subject {
     pub last_joined: Option<Timestamp>,
     /// Set while it lacks something that it is owed.
     pub shortfall: Option<Shortfall>,
+    /// What it shares with its predecessors and successors, where that is not its id.
+    pub lineage: Option<Id>,
+    /// Its lineage's failed attempts since the last success, oldest first.
+    pub attempts: Vec<Attempt>,
+    /// Whether its source is lost, so that all this is only what was last seen.
+    pub stale: bool,
     /// What it belongs to.
     pub parent: Option<Id>,
     /// Other subjects that bear on it.
@@ -115,7 +128,7 @@ impl Subject {
 }
 
 /// How many members have reached each stage. `None` is unknown, which is never zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     /// Asked for.
     pub desired: Option<u32>,
@@ -142,7 +155,7 @@ impl Counts {
 }
 
 /// A condition in an object's status.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Condition {
     /// Its type, such as `Ready`.
     pub name: String,
@@ -157,7 +170,7 @@ pub struct Condition {
 }
 
 /// An error that a provider or controller reported.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
     /// What it means across providers, such as `duplicate-name` or `quota`; otherwise `other`.
     pub class: String,
@@ -167,6 +180,8 @@ pub struct Fault {
     pub message: String,
     /// When it first appeared.
     pub at: Option<Timestamp>,
+    /// False for one that is remembered and no longer reported.
+    pub current: bool,
 }
 
 /// A reason to leave a subject alone.

@@ -1,8 +1,10 @@
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use crate::Fault;
 
 /// Where a time came from, and so how far it can be trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Basis {
     /// The object gives it.
@@ -14,7 +16,7 @@ pub enum Basis {
 }
 
 /// A time that says where it came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Moment {
     /// The time.
     pub at: Timestamp,
@@ -28,6 +30,11 @@ impl Moment {
         Self { at, basis: Basis::Reported }
     }
 
+    /// A time that the host saw for itself.
+    pub fn observed(at: Timestamp) -> Self {
+        Self { at, basis: Basis::Observed }
+    }
+
     /// A creation time that stands in for a time that nobody recorded.
     pub fn assumed(at: Timestamp) -> Self {
         Self { at, basis: Basis::Assumed }
@@ -35,7 +42,7 @@ impl Moment {
 }
 
 /// The clock of a subject that lacks something it is owed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shortfall {
     /// When it began, if that can be told.
     pub since: Option<Moment>,
@@ -55,4 +62,17 @@ impl Shortfall {
     pub fn clock(&self) -> Option<Timestamp> {
         self.progressed.max(self.since.map(|since| since.at))
     }
+}
+
+/// A predecessor that was deleted before it ever had a ready node.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempt {
+    /// Its id.
+    pub subject: crate::Id,
+    /// When its shortfall began.
+    pub began: Timestamp,
+    /// When it went away.
+    pub ended: Timestamp,
+    /// Its first error.
+    pub fault: Option<Fault>,
 }

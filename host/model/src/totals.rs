@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 
 use crate::Subject;
@@ -19,17 +21,37 @@ pub struct Totals {
     pub stalled_since: Option<Timestamp>,
 }
 
-impl Totals {
-    pub(crate) fn add(&mut self, subject: &Subject) {
-        self.subjects += 1;
-        if let (Some(owed), Some(ready)) = (subject.counts.owed(), subject.counts.ready) {
-            self.owed += u64::from(owed);
-            self.ready += u64::from(ready);
+/// Totals that a subject can leave as cheaply as it joined.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tally {
+    sums: [i64; 4],
+    joins: BTreeMap<Timestamp, i64>,
+    clocks: BTreeMap<Timestamp, i64>,
+}
+
+impl Tally {
+    /// Adds a subject with `sign` 1, and takes it away with -1.
+    pub fn count(&mut self, subject: &Subject, sign: i64) {
+        let (owed, ready) = subject.counts.owed().zip(subject.counts.ready).unwrap_or_default();
+        let parts = [1, subject.shortfall.is_some().into(), owed, ready];
+        self.sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum += sign * i64::from(part));
+        // What is stale shows nothing about delivery now.
+        let joined = subject.last_joined.filter(|_| !subject.stale);
+        for (times, time) in
+            [(&mut self.joins, joined), (&mut self.clocks, subject.shortfall.and_then(|it| it.clock()))]
+        {
+            let Some(time) = time else { continue };
+            let count = times.entry(time).or_default();
+            *count += sign;
+            if *count == 0 {
+                times.remove(&time);
+            }
         }
-        self.last_joined = self.last_joined.max(subject.last_joined);
-        if let Some(shortfall) = subject.shortfall {
-            self.short += 1;
-            self.stalled_since = self.stalled_since.into_iter().chain(shortfall.clock()).min();
-        }
+    }
+
+    pub fn totals(&self) -> Totals {
+        let [subjects, short, owed, ready] = self.sums.map(i64::unsigned_abs);
+        let (last_joined, stalled_since) = (self.joins.keys().next_back().copied(), self.clocks.keys().next().copied());
+        Totals { subjects: subjects as u32, short: short as u32, owed, ready, last_joined, stalled_since }
     }
 }

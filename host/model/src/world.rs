@@ -1,61 +1,113 @@
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Index;
+use std::ops::{Bound, Index};
 
+use crate::totals::Tally;
 use crate::{Id, Kind, Subject, Totals};
 
-/// A subject's place in a [`World`].
+/// A subject's place in a [`World`]. Once the subject is removed, another may take it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot(u32);
 
-/// Every subject, with links resolved and totals summed.
+/// Subjects that are new or may have changed, and those that are gone.
 #[derive(Debug, Default)]
+pub struct Changes {
+    /// New or changed.
+    pub put: Vec<Subject>,
+    /// Gone.
+    pub removed: Vec<Id>,
+    /// The sources that spoke and hide nothing: what they have not shown by now does not exist.
+    pub whole_sources: Vec<String>,
+}
+
+/// Every subject, with links resolved and totals summed. Whatever it lists is in order of id.
+#[derive(Clone, Debug, Default)]
 pub struct World {
     subjects: Vec<Subject>,
-    slots: HashMap<Id, Slot>,
+    free: Vec<Slot>,
+    slots: BTreeMap<Id, Slot>,
     families: HashMap<(Id, Kind), Family>,
-    regions: HashMap<String, BTreeMap<String, Totals>>,
+    regions: HashMap<String, BTreeMap<String, Tally>>,
 }
 
 /// The children of one kind under one parent.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Family {
     members: Vec<Slot>,
-    totals: Totals,
+    tally: Tally,
 }
 
 impl World {
-    /// Orders the subjects by id, so that the order of the input changes no result.
-    pub fn new(mut subjects: Vec<Subject>) -> Self {
-        subjects.sort_by_cached_key(|subject| subject.id.clone());
-        let mut world = Self::default();
-        for (slot, subject) in (0..).map(Slot).zip(&subjects) {
-            world.slots.insert(subject.id.clone(), slot);
-            if let Some(parent) = &subject.parent {
-                let family = world.families.entry((parent.clone(), subject.kind)).or_default();
-                family.members.push(slot);
-                family.totals.add(subject);
+    /// A world of these subjects.
+    pub fn new(subjects: Vec<Subject>) -> Self {
+        let mut world = Self { subjects, ..Self::default() };
+        let slots = (0..).map(Slot).zip(&world.subjects);
+        world.slots = slots.map(|(slot, subject)| (subject.id.clone(), slot)).collect();
+        world.slots.values().copied().collect::<Vec<_>>().into_iter().for_each(|slot| world.count(slot, 1));
+        world
+    }
+
+    /// Adds a subject, or replaces the one with its id and gives that back.
+    pub fn put(&mut self, subject: Subject) -> Option<Subject> {
+        let old = self.remove(&subject.id);
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.subjects.push(Subject::default());
+            Slot(self.subjects.len() as u32 - 1)
+        });
+        self.slots.insert(subject.id.clone(), slot);
+        self.subjects[slot.0 as usize] = subject;
+        self.count(slot, 1);
+        old
+    }
+
+    /// Takes a subject out.
+    pub fn remove(&mut self, id: &str) -> Option<Subject> {
+        let slot = self.slots.remove(id)?;
+        self.count(slot, -1);
+        self.free.push(slot);
+        Some(std::mem::take(&mut self.subjects[slot.0 as usize]))
+    }
+
+    fn count(&mut self, slot: Slot, sign: i64) {
+        let subject = &self.subjects[slot.0 as usize];
+        if let Some(key) = subject.parent.clone().map(|parent| (parent, subject.kind)) {
+            let family = self.families.entry(key.clone()).or_default();
+            match family.members.binary_search_by_key(&&subject.id, |member| &self.subjects[member.0 as usize].id) {
+                Ok(at) => _ = family.members.remove(at),
+                Err(at) => family.members.insert(at, slot),
             }
-            if let (Kind::Pool, Some(region)) = (subject.kind, &subject.region) {
-                let regions = world.regions.entry(subject.provider.clone()).or_default();
-                regions.entry(region.clone()).or_default().add(subject);
+            family.tally.count(subject, sign);
+            if family.members.is_empty() {
+                self.families.remove(&key);
             }
         }
-        Self { subjects, ..world }
+        if let (Kind::Pool, Some(region)) = (subject.kind, &subject.region) {
+            let regions = self.regions.entry(subject.provider.clone()).or_default();
+            let tally = regions.entry(region.clone()).or_default();
+            tally.count(subject, sign);
+            if tally.totals().subjects == 0 {
+                regions.remove(region);
+            }
+        }
     }
 
     /// Every subject.
     pub fn iter(&self) -> impl Iterator<Item = (Slot, &Subject)> {
-        (0..).map(Slot).zip(&self.subjects)
+        self.starting_at("")
+    }
+
+    /// The subjects from an id on.
+    pub fn starting_at(&self, id: &str) -> impl Iterator<Item = (Slot, &Subject)> + use<'_> {
+        self.slots.range::<str, _>((Bound::Included(id), Bound::Unbounded)).map(|(_, &slot)| (slot, &self[slot]))
     }
 
     /// How many subjects there are.
     pub fn len(&self) -> usize {
-        self.subjects.len()
+        self.slots.len()
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.subjects.is_empty()
+        self.slots.is_empty()
     }
 
     /// The subject with this id.
@@ -89,12 +141,12 @@ impl World {
     /// Totals over a subject and the others of its kind under the same parent.
     pub fn siblings(&self, slot: Slot) -> Option<Totals> {
         let subject = &self[slot];
-        self.families.get(&(subject.parent.clone()?, subject.kind)).map(|family| family.totals)
+        self.families.get(&(subject.parent.clone()?, subject.kind)).map(|family| family.tally.totals())
     }
 
     /// Totals over a provider's pools in each region, by name.
     pub fn regions(&self, provider: &str) -> impl Iterator<Item = (&str, Totals)> {
-        self.regions.get(provider).into_iter().flatten().map(|(name, totals)| (name.as_str(), *totals))
+        self.regions.get(provider).into_iter().flatten().map(|(name, tally)| (name.as_str(), tally.totals()))
     }
 }
 

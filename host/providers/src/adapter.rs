@@ -4,10 +4,10 @@ use unwedge_input::{Object, Problem};
 use unwedge_model::Subject;
 
 use crate::credentials::Credentials;
-use crate::inventory::{Tag, View};
 use crate::kubernetes::{Claim, Node};
 use crate::record::{Meta, Record, Type};
 use crate::steps::{Case, Step};
+use crate::view::{Tag, View};
 use crate::{cce, kubermatic, kubernetes, rancher, spot};
 
 /// What an adapter keeps of one kind of object, and what follows from it.
@@ -34,9 +34,47 @@ pub(crate) type Reader = fn(Object<'_>, &mut Credentials) -> Result<Option<Recor
 /// Whose Node this is, if it is this provider's.
 type Claimer = fn(&Meta, &View<'_>) -> Option<Claim>;
 
+/// Something to list and watch on a Kubernetes API server.
+#[derive(Clone, Copy)]
+pub struct Watch {
+    pub(crate) of: &'static Type,
+    /// Its group and version.
+    pub api_version: &'static str,
+    /// The one namespace that matters, if there is one.
+    pub namespace: Option<&'static str>,
+    /// A field selector for the objects that matter.
+    pub selector: Option<&'static str>,
+    /// Whether metadata is enough, so that the data never leaves the server.
+    pub metadata_only: bool,
+    /// Another type, without which this one is of no interest.
+    pub needs: Option<&'static Watch>,
+}
+
+impl Watch {
+    pub(crate) const fn of(of: &'static Type, api_version: &'static str) -> Self {
+        Self { of, api_version, namespace: None, selector: None, metadata_only: false, needs: None }
+    }
+
+    /// The type of its objects.
+    pub fn type_name(&self) -> crate::TypeName {
+        self.of.id()
+    }
+
+    /// Its plural, with its group if it has one.
+    pub fn resource(&self) -> &'static str {
+        self.of.resource
+    }
+}
+
+/// All that the adapters want of a cluster. What holds credentials comes before what may quote them.
+pub fn watches() -> impl Iterator<Item = &'static Watch> {
+    ADAPTERS.iter().flat_map(|adapter| adapter.watches)
+}
+
 pub(crate) struct Adapter {
     pub provider: &'static str,
     pub types: &'static [&'static Type],
+    pub watches: &'static [Watch],
     pub claim: Option<Claimer>,
     pub steps: fn(&Case<'_>) -> Vec<Step>,
 }
@@ -54,11 +92,13 @@ pub(crate) fn types() -> impl Iterator<Item = &'static Type> {
     ADAPTERS.iter().flat_map(|adapter| adapter.types).copied()
 }
 
+pub(crate) fn type_named(api_version: &str, kind: &str) -> Option<&'static Type> {
+    let group = api_version.split('/').next().unwrap_or_default();
+    types().find(|known| known.kind.eq_ignore_ascii_case(kind) && known.group.eq_ignore_ascii_case(group))
+}
+
 pub(crate) fn type_of(object: Object<'_>) -> Option<&'static Type> {
-    let group = object.api_version.split('/').next().unwrap_or_default();
-    let declared =
-        types().find(|known| known.kind.eq_ignore_ascii_case(object.kind) && known.group.eq_ignore_ascii_case(group));
-    declared.or_else(|| rancher::type_of(object))
+    type_named(object.api_version, object.kind).or_else(|| rancher::type_of(object))
 }
 
 impl Node {

@@ -7,13 +7,15 @@ use regex_lite::{Captures, Regex};
 use unwedge_input::Field;
 use unwedge_model::Subject;
 
-use crate::inventory::{Tag, tag};
+use crate::view::{Tag, tag};
 
 const MASK: &str = "***";
 /// Anything shorter would turn up in ordinary words.
 const SHORTEST: usize = 6;
 /// A message is cut here, so that no object can push a policy past its result limit.
 const LONGEST_MESSAGE: usize = 1000;
+/// A recording keeps more, since a provider's code may come late in a message.
+const LONGEST_TEXT: usize = 16 << 10;
 
 /// Fingerprints of the credentials that objects held. A provider's error may quote one, even in another object.
 #[derive(Default)]
@@ -37,7 +39,7 @@ impl Credentials {
 
     /// Notes every value in a mapping whose key sounds like a credential's.
     pub fn collect(&mut self, map: Field<'_>) {
-        for (key, field) in map.entries().unwrap_or_default() {
+        for (key, field) in map.off_the_record().entries().unwrap_or_default() {
             // machine-controller also takes `token: {value: …}`.
             let value = if field.is_map() { field.get("value") } else { field };
             if let (true, Ok(Some(value))) = (is_credential(key), value.text()) {
@@ -53,14 +55,24 @@ impl Credentials {
         let conditions = subject.conditions.iter_mut().map(|condition| &mut condition.message);
         // Spot's `reason` is free text too.
         for message in faults.chain(conditions).chain(&mut subject.phase).filter(|text| text.len() >= SHORTEST) {
-            *message = self.mask(message);
+            *message = self.mask_message(message);
         }
     }
 
-    fn mask(&self, text: &str) -> String {
+    /// Masked first and cut after, so that no part of a credential is left at the cut.
+    pub fn mask_message(&self, text: &str) -> String {
+        let mut masked = self.mask(text);
+        if masked.len() > LONGEST_MESSAGE {
+            masked.truncate(masked.floor_char_boundary(LONGEST_MESSAGE));
+            masked.push('…');
+        }
+        masked
+    }
+
+    pub fn mask(&self, text: &str) -> String {
         let mut masked = String::new();
         let mut rest = text;
-        while let Some(next) = rest.chars().next().filter(|_| masked.len() < LONGEST_MESSAGE) {
+        while let Some(next) = rest.chars().next().filter(|_| masked.len() < LONGEST_TEXT) {
             match self.known_prefix(rest.as_bytes()).and_then(|length| rest.get(length..)) {
                 Some(after) => (masked, rest) = (masked + MASK, after),
                 None => {
@@ -69,7 +81,7 @@ impl Credentials {
                 }
             }
         }
-        mask_by_shape(masked) + if rest.is_empty() { "" } else { "…" }
+        mask_by_shape(masked)
     }
 
     fn known_prefix(&self, text: &[u8]) -> Option<usize> {
@@ -124,7 +136,7 @@ mod tests {
         let mut credentials = Credentials::default();
         credentials.add(b"hunter-two");
         let padding = "x".repeat(LONGEST_MESSAGE - 4);
-        assert_eq!(credentials.mask(&format!("{padding}hunter-two and more")), format!("{padding}*** …"));
+        assert_eq!(credentials.mask_message(&format!("{padding}hunter-two and more")), format!("{padding}*** …"));
     }
 
     #[test]

@@ -1,110 +1,208 @@
-//! The records of one source, and the only way in which one record looks at another.
+//! The records of one source. After a change it rebuilds only those that looked at what changed.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, Hash, RandomState};
-use std::sync::LazyLock;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use unwedge_model::{Id, Kind, Subject};
+use unwedge_model::{Changes, Id, Subject};
 
-use crate::Options;
-use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::listing::Listings;
-use crate::record::{Meta, Record, Type};
+use crate::listing::{Listings, Scope};
+use crate::record::{Meta, Record};
+use crate::view::{Tag, View, all, called, identity, tag};
+use crate::{FILES, Options};
 
-/// A key of the index. Only its hash is kept, under a random seed that no input can aim at.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Tag(u64);
+type At = u32;
 
-pub(crate) fn tag(key: impl Hash) -> Tag {
-    static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::new);
-    Tag(SEED.hash_one(key))
+/// A record, and all that has been derived from it.
+struct Unit {
+    record: Record,
+    links: Vec<Tag>,
+    reads: Vec<Tag>,
+    subjects: Vec<Id>,
 }
 
-/// Every record of one type in one namespace.
-pub(crate) fn all(of: &Type, namespace: &str) -> Tag {
-    tag(("all", of.id(), namespace))
+#[derive(Default)]
+pub(crate) struct Inventory {
+    pub source: String,
+    pub listings: Listings,
+    pub listings_changed: bool,
+    pub credentials: Credentials,
+    units: Vec<Option<Unit>>,
+    free: Vec<At>,
+    by_identity: HashMap<Tag, At>,
+    /// Each in order of name, so that the order of arrival changes no result.
+    index: HashMap<Tag, Vec<At>>,
+    readers: BTreeSet<(Tag, At)>,
+    /// How many records stand for each subject. For a moment, two can.
+    owners: HashMap<Id, u32>,
+    touched: HashSet<Tag>,
+    dirty: BTreeSet<At>,
+    orphaned: Vec<Id>,
 }
 
-/// The records of one type with one name.
-pub(crate) fn called(of: &Type, namespace: &str, name: &str) -> Tag {
-    tag(("called", of.id(), namespace, name))
+fn own_tags(Record { meta, body }: &Record) -> Vec<Tag> {
+    let mut tags = body.tags(meta);
+    tags.extend([all(meta.of, &meta.namespace), called(meta.of, &meta.namespace, &meta.name)]);
+    tags.extend(meta.origin.as_deref().map(|origin| tag(("from", origin))));
+    tags
 }
 
-/// What makes two objects the same one.
-pub(crate) fn identity(meta: &Meta) -> Tag {
-    tag((meta.of.id(), &meta.namespace, &meta.name, meta.uid.as_ref().filter(|_| meta.of.keyed_by_uid)))
-}
-
-pub(crate) struct View<'a> {
-    pub options: &'a Options,
-    source: &'a str,
-    records: &'a [Record],
-    index: &'a HashMap<Tag, Vec<usize>>,
-    listings: &'a Listings,
-}
-
-impl<'a> View<'a> {
-    /// The records with a tag, in order of name.
-    pub fn find<T: Body>(&self, tag: Tag) -> impl Iterator<Item = (&'a Meta, &'a T)> + use<'a, T> {
-        let records = self.records;
-        self.index.get(&tag).into_iter().flatten().filter_map(move |&at| records[at].as_a())
+impl Inventory {
+    pub fn new(source: &str) -> Self {
+        Self { source: source.into(), ..Self::default() }
     }
 
-    /// The record with a tag, unless there are several.
-    pub fn only<T: Body>(&self, tag: Tag) -> Option<(&'a Meta, &'a T)> {
-        let mut found = self.find(tag);
-        found.next().filter(|_| found.next().is_none())
+    pub fn tagged(&self, tag: Tag) -> impl Iterator<Item = &Record> {
+        self.index.get(&tag).into_iter().flatten().filter_map(|&at| self.record(at))
     }
 
-    pub fn get<T: Body>(&self, of: &Type, namespace: &str, name: &str) -> Option<(&'a Meta, &'a T)> {
-        self.find(called(of, namespace, name)).next()
+    fn record(&self, at: At) -> Option<&Record> {
+        self.units[at as usize].as_ref().map(|unit| &unit.record)
     }
 
-    pub fn any(&self, tag: Tag) -> bool {
-        self.index.contains_key(&tag)
+    pub fn get(&self, identity: Tag) -> Option<&Meta> {
+        self.record(*self.by_identity.get(&identity)?).map(|record| &record.meta)
     }
 
-    /// Whether an object of this type that is not here does not exist. A record with the `witness` tag shows that its
-    /// cluster or namespace was listed.
-    pub fn is_listed(&self, of: &Type, cluster: Option<&str>, witness: Tag) -> bool {
-        self.listings.is_complete(of, cluster, || self.any(witness))
+    /// The identities of the records in a scope.
+    pub fn within(&self, scope: &Scope) -> Vec<Tag> {
+        let records: Box<dyn Iterator<Item = &Record>> = match scope.cluster.as_deref() {
+            Some(origin) => Box::new(self.tagged(tag(("from", origin)))),
+            None => Box::new(self.units.iter().flatten().map(|unit| &unit.record)),
+        };
+        records.filter(|record| scope.holds(&record.meta)).map(|record| identity(&record.meta)).collect()
     }
 
-    /// The end of a gap's message: how to supply the listing.
-    pub fn how_to_list(&self, of: &Type, cluster: Option<&str>) -> String {
-        self.listings.advice(of, cluster)
+    /// Adds a record, or replaces the one with its identity.
+    pub fn put(&mut self, record: Record) {
+        let identity = identity(&record.meta);
+        self.remove(identity);
+        let at = self.free.pop().unwrap_or_else(|| {
+            self.units.push(None);
+            self.units.len() as At - 1
+        });
+        let tags = own_tags(&record);
+        self.units[at as usize] = Some(Unit { record, links: Vec::new(), reads: Vec::new(), subjects: Vec::new() });
+        self.by_identity.insert(identity, at);
+        tags.into_iter().for_each(|tag| self.set_tag(tag, at, true));
+        self.dirty.insert(at);
     }
 
-    pub fn id(&self, provider: &str, kind: Kind, namespace: &str, name: &str) -> Id {
-        let parts = [provider, self.source, kind.name(), namespace, name];
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/").into()
+    pub fn remove(&mut self, identity: Tag) {
+        let Some(at) = self.by_identity.remove(&identity) else { return };
+        let unit = self.units[at as usize].as_ref();
+        let tags = unit.map(|unit| [own_tags(&unit.record), unit.links.clone()].concat());
+        tags.into_iter().flatten().for_each(|tag| self.set_tag(tag, at, false));
+        self.derive(at, Vec::new(), Vec::new());
+        self.units[at as usize] = None;
+        self.dirty.remove(&at);
+        self.free.push(at);
     }
-}
 
-/// Joins the records into subjects.
-pub(crate) fn subjects(
-    source: &str,
-    mut records: Vec<Record>,
-    listings: &Listings,
-    credentials: &Credentials,
-    options: &Options,
-) -> Vec<Subject> {
-    records.sort_by(|Record { meta: a, .. }, Record { meta: b, .. }| {
-        (&a.name, &a.namespace, &a.uid).cmp(&(&b.name, &b.namespace, &b.uid))
-    });
-    let mut index = HashMap::<_, Vec<_>>::new();
-    for (at, Record { meta, body }) in records.iter().enumerate() {
-        let own = [all(meta.of, &meta.namespace), called(meta.of, &meta.namespace, &meta.name)];
-        own.into_iter().chain(body.tags(meta)).for_each(|tag| index.entry(tag).or_default().push(at));
+    /// For a change that any record may rest on, such as that of a listing.
+    pub fn touch_all(&mut self) {
+        self.dirty.extend(self.by_identity.values());
     }
-    let view = View { options, source, records: &records, index: &index, listings };
-    let links: Vec<_> = records.iter().map(|record| record.body.links(&record.meta, &view)).collect();
-    for (at, tags) in links.into_iter().enumerate() {
-        tags.into_iter().for_each(|tag| index.entry(tag).or_default().push(at));
+
+    fn set_tag(&mut self, tag: Tag, at: At, has_it: bool) {
+        let order = |at: At| {
+            let meta = self.units[at as usize].as_ref().map(|unit| &unit.record.meta);
+            meta.map(|meta| (&meta.name, &meta.namespace, &meta.origin, &meta.uid, meta.of.id()))
+        };
+        let members = self.index.entry(tag).or_default();
+        let was_empty = members.is_empty();
+        match (members.binary_search_by_key(&order(at), |&other| order(other)), has_it) {
+            (Err(place), true) => members.insert(place, at),
+            (Ok(place), false) => _ = members.remove(place),
+            _ => {}
+        }
+        let is_empty = members.is_empty();
+        if is_empty {
+            self.index.remove(&tag);
+        }
+        if !self.readers.is_empty() {
+            self.touched.extend([Some(tag), (was_empty != is_empty).then(|| tag.existence())].into_iter().flatten());
+        }
     }
-    let view = View { options, source, records: &records, index: &index, listings };
-    let mut subjects: Vec<_> = records.iter().flat_map(|record| record.body.subjects(&record.meta, &view)).collect();
-    subjects.iter_mut().for_each(|subject| credentials.mask_subject(subject));
-    subjects
+
+    /// Replaces what a unit is known to have read and made.
+    fn derive(&mut self, at: At, reads: Vec<Tag>, subjects: Vec<Id>) {
+        let Some(unit) = &mut self.units[at as usize] else { return };
+        for tag in std::mem::replace(&mut unit.reads, reads) {
+            self.readers.remove(&(tag, at));
+        }
+        self.readers.extend(unit.reads.iter().map(|&tag| (tag, at)));
+        subjects.iter().for_each(|id| *self.owners.entry(id.clone()).or_default() += 1);
+        for id in std::mem::replace(&mut unit.subjects, subjects) {
+            if self.owners.get_mut(&id).is_some_and(|count| std::mem::replace(count, *count - 1) == 1) {
+                self.owners.remove(&id);
+                self.orphaned.push(id);
+            }
+        }
+    }
+
+    fn wake_readers(&mut self) {
+        for tag in std::mem::take(&mut self.touched) {
+            self.dirty.extend(self.readers.range((tag, 0)..=(tag, At::MAX)).map(|(_, at)| *at));
+        }
+    }
+
+    fn view<'a>(&'a self, own: &'a Meta, options: &'a Options, hides_stale: bool) -> View<'a> {
+        View { options, inventory: self, own, hides_stale, reads: Default::default() }
+    }
+
+    fn relink(&mut self, options: &Options) {
+        for at in self.dirty.clone() {
+            let Some(Record { meta, body }) = self.record(at) else { continue };
+            let links = body.links(meta, &self.view(meta, options, false));
+            let Some(unit) = self.units[at as usize].as_mut().filter(|unit| unit.links != links) else { continue };
+            std::mem::replace(&mut unit.links, links.clone()).into_iter().for_each(|tag| self.set_tag(tag, at, false));
+            links.into_iter().for_each(|tag| self.set_tag(tag, at, true));
+        }
+    }
+
+    fn build<'a>(&'a self, Record { meta, body }: &'a Record, options: &'a Options) -> (Vec<Subject>, View<'a>) {
+        // A record that is stale itself stays as it was last seen.
+        let stale = self.listings.is_stale(meta);
+        let view = self.view(meta, options, !stale);
+        let mut subjects = body.subjects(meta, &view);
+        for subject in &mut subjects {
+            subject.stale = stale;
+            subject.cluster = subject
+                .cluster
+                .take()
+                .or_else(|| meta.origin.clone())
+                .or_else(|| (self.source != FILES).then(|| self.source.clone()));
+            self.credentials.mask_subject(subject);
+        }
+        (subjects, view)
+    }
+
+    /// Every subject, once, without the notes that a later change would need.
+    pub fn into_subjects(mut self, options: &Options) -> Vec<Subject> {
+        self.relink(options);
+        self.units.iter().flatten().flat_map(|unit| self.build(&unit.record, options).0).collect()
+    }
+
+    /// Adds the subjects that may have changed since the last call, and those that are gone.
+    pub fn settle(&mut self, options: &Options, changes: &mut Changes) {
+        if std::mem::take(&mut self.listings_changed) {
+            self.touch_all();
+        }
+        self.wake_readers();
+        self.relink(options);
+        self.wake_readers();
+        for at in std::mem::take(&mut self.dirty) {
+            let Some(record) = self.record(at) else { continue };
+            let (subjects, view) = self.build(record, options);
+            // Asked again only to note what the links rest on.
+            let view = View { hides_stale: false, ..view };
+            record.body.links(&record.meta, &view);
+            let mut reads = view.reads.into_inner();
+            reads.sort_unstable();
+            reads.dedup();
+            self.derive(at, reads, subjects.iter().map(|subject| subject.id.clone()).collect());
+            changes.put.extend(subjects);
+        }
+        changes.removed.extend(self.orphaned.drain(..).filter(|id| !self.owners.contains_key(id)));
+    }
 }

@@ -9,20 +9,31 @@
 mod adapter;
 mod cce;
 mod credentials;
+mod event;
+mod fleet;
 mod inventory;
 mod kubermatic;
 mod kubernetes;
 mod listing;
 mod rancher;
+mod reading;
 mod record;
+mod scrub;
 mod snapshot;
 mod spot;
 mod steps;
+mod view;
 
-pub use adapter::provider_names;
+pub use adapter::{Watch, provider_names, watches};
+pub use event::{Event, Happening, VERSION_LINE, is_source_name};
+pub use fleet::Fleet;
 pub use listing::Listed;
+pub use scrub::{Excerpt, Scrubbed, Scrubber, TypeName};
 pub use snapshot::{Reading, Snapshot};
 pub use steps::{Step, next_steps};
+
+/// The source of a snapshot, and of events that name none.
+pub const FILES: &str = "files";
 
 /// What an operator can tell the adapters.
 #[derive(Clone, Debug, PartialEq, Eq)]

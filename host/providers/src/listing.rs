@@ -1,12 +1,13 @@
 //! Absence needs a listing. This is the account of which listings there are.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::str::FromStr;
 
 use unwedge_input::did_you_mean;
 
 use crate::adapter;
-use crate::record::{Type, TypeId};
+use crate::record::{Meta, Type, TypeId};
+use crate::view::{Tag, tag};
 
 /// The operator's word that the input holds every object of a kind: `KIND` or `KIND@CLUSTER`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +20,15 @@ impl Listed {
     /// The cluster that it is limited to.
     pub fn cluster(&self) -> Option<&str> {
         self.cluster.as_deref()
+    }
+
+    pub(crate) fn scope(&self) -> Scope {
+        Scope { of: Some(self.of), cluster: self.cluster.clone(), namespace: None }
+    }
+
+    /// An `apiVersion` and kind by which an event can name the type.
+    pub fn kind(&self) -> (&'static str, &'static str) {
+        self.of
     }
 }
 
@@ -43,40 +53,103 @@ impl FromStr for Listed {
     }
 }
 
+/// A part of one source. What is `None` is not narrowed.
+#[derive(Clone, Default)]
+pub(crate) struct Scope {
+    pub of: Option<TypeId>,
+    pub cluster: Option<String>,
+    pub namespace: Option<String>,
+}
+
+impl Scope {
+    pub fn of(of: TypeId) -> Self {
+        Self { of: Some(of), ..Self::default() }
+    }
+
+    fn covers(&self, of: Option<TypeId>, cluster: Option<&str>, namespace: Option<&str>) -> bool {
+        (self.of.is_none() || self.of == of)
+            && (self.cluster.is_none() || self.cluster.as_deref() == cluster)
+            && (self.namespace.is_none() || self.namespace.as_deref() == namespace)
+    }
+
+    fn contains(&self, other: &Self) -> bool {
+        self.covers(other.of, other.cluster.as_deref(), other.namespace.as_deref())
+    }
+
+    pub fn holds(&self, meta: &Meta) -> bool {
+        self.covers(Some(meta.of.id()), meta.origin.as_deref(), Some(&meta.namespace))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum State {
+    /// What is not in it does not exist.
+    Complete,
+    /// It is one page of several.
+    Paged,
+    /// An object in it could not be read.
+    Damaged,
+    /// It was once right, and cannot be renewed now.
+    Stale,
+    /// It was never listed, and its whole source is lost.
+    Lost,
+}
+
 #[derive(Default)]
 pub(crate) struct Listings {
-    declared: Vec<Listed>,
-    /// Types of which an empty typed list was read.
-    pub empty: HashSet<TypeId>,
-    /// Types that came in a list with more pages.
-    pub paged: HashSet<TypeId>,
-    /// Types of which an object could not be read.
-    pub damaged: HashSet<TypeId>,
+    states: HashMap<Tag, (Scope, State)>,
+    has_stale: bool,
+}
+
+fn key(of: Option<TypeId>, cluster: Option<&str>, namespace: Option<&str>) -> Tag {
+    tag((of, cluster, namespace))
 }
 
 impl Listings {
-    pub fn new(declared: Vec<Listed>) -> Self {
-        Self { declared, ..Self::default() }
+    /// Sets the state of a listing, and so of all the narrower ones in it. True if that changed anything.
+    pub fn set(&mut self, scope: Scope, state: State) -> bool {
+        let own = key(scope.of, scope.cluster.as_deref(), scope.namespace.as_deref());
+        let mut changed = false;
+        self.states.retain(|key, (other, was)| {
+            let is_back = *was == State::Lost
+                && state == State::Complete
+                && (other.cluster.is_none() || other.cluster == scope.cluster);
+            let is_within = *key != own && scope.contains(other);
+            if is_within && state == State::Lost {
+                changed |= std::mem::replace(was, State::Stale) != State::Stale;
+                return true;
+            }
+            changed |= is_back || is_within;
+            !(is_back || is_within)
+        });
+        changed |= self.states.insert(own, (scope, state)).is_none_or(|(_, was)| was != state);
+        self.has_stale = self.states.values().any(|(_, state)| matches!(state, State::Stale | State::Lost));
+        changed
     }
 
-    pub fn is_complete(&self, of: &Type, cluster: Option<&str>, witnessed: impl FnOnce() -> bool) -> bool {
-        let of = of.id();
-        let declared = self
-            .declared
-            .iter()
-            .any(|listed| listed.of == of && listed.cluster().is_none_or(|own| Some(own) == cluster));
-        let shown = || !self.paged.contains(&of) && (self.empty.contains(&of) || witnessed());
-        !self.damaged.contains(&of) && (declared || shown())
+    pub fn forget(&mut self, scope: &Scope) {
+        self.states.retain(|_, (other, _)| !scope.contains(other));
+        self.has_stale = self.states.values().any(|(_, state)| matches!(state, State::Stale | State::Lost));
     }
 
-    pub fn advice(&self, of: &Type, cluster: Option<&str>) -> String {
-        let flag = format!("--listed {}{}", of.kind, cluster.map(|name| format!("@{name}")).unwrap_or_default());
-        if self.damaged.contains(&of.id()) {
-            format!("A {} in the input could not be read: mend it first.", of.kind)
-        } else if self.paged.contains(&of.id()) {
-            format!("The input has one page of a longer list: add the rest, then pass `{flag}`.")
-        } else {
-            format!("Add them to the input or, if there are none, pass `{flag}`.")
-        }
+    /// The state of the narrowest listing that covers a place.
+    pub fn state(&self, of: &Type, cluster: Option<&str>, namespace: &str) -> Option<State> {
+        let places = [(cluster, Some(namespace)), (cluster, None), (None, Some(namespace)), (None, None)];
+        let keys = [Some(of.id()), None]
+            .into_iter()
+            .flat_map(|of| places.map(|(cluster, namespace)| (of, cluster, namespace)));
+        let mut keys =
+            keys.take_while(|_| !self.states.is_empty()).map(|(of, cluster, namespace)| key(of, cluster, namespace));
+        keys.find_map(|key| self.states.get(&key)).map(|(_, state)| *state)
+    }
+
+    pub fn is_stale(&self, meta: &Meta) -> bool {
+        self.has_stale
+            && matches!(self.state(meta.of, meta.origin.as_deref(), &meta.namespace), Some(State::Stale | State::Lost))
+    }
+
+    /// Whether nothing is known to be missing from the source.
+    pub fn are_whole(&self) -> bool {
+        self.states.values().all(|(_, state)| *state == State::Complete)
     }
 }

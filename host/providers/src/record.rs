@@ -17,16 +17,22 @@ pub(crate) struct Type {
     pub resource: &'static str,
     /// Whether two of these can share a name, because the object does not say which cluster it is from.
     pub keyed_by_uid: bool,
+    /// Whether it is what others belong to, and so worth looking at even when its listing is stale.
+    pub is_context: bool,
     pub read: Reader,
 }
 
 impl Type {
     pub const fn new(group: &'static str, kind: &'static str, resource: &'static str, read: Reader) -> Self {
-        Self { group, kind, resource, keyed_by_uid: false, read }
+        Self { group, kind, resource, keyed_by_uid: false, is_context: false, read }
     }
 
     pub const fn keyed_by_uid(self) -> Self {
         Self { keyed_by_uid: true, ..self }
+    }
+
+    pub const fn context(self) -> Self {
+        Self { is_context: true, ..self }
     }
 
     pub fn id(&self) -> TypeId {
@@ -39,6 +45,8 @@ pub(crate) type TypeId = (&'static str, &'static str);
 #[derive(Clone)]
 pub(crate) struct Meta {
     pub of: &'static Type,
+    /// The cluster that its source says it is from. A file does not say.
+    pub origin: Option<String>,
     pub name: String,
     /// Empty for an object that has none.
     pub namespace: String,
@@ -61,10 +69,12 @@ impl Meta {
         };
         Ok(Self {
             of,
+            origin: None,
             name,
             namespace: metadata.get("namespace").string()?.unwrap_or_default(),
             uid: metadata.get("uid").string()?,
-            version: metadata.get("resourceVersion").text()?.and_then(|version| version.parse().ok()),
+            // It changes with every heartbeat, and a stream has an order without it.
+            version: metadata.off_the_record().get("resourceVersion").text()?.and_then(|version| version.parse().ok()),
             created: metadata.get("creationTimestamp").time()?,
             deleted: metadata.get("deletionTimestamp").time()?,
             labels: metadata.get("labels").pairs()?.into(),

@@ -1,23 +1,25 @@
-use std::collections::hash_map::Entry as Slot;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use unwedge_input::{Entry, Object, Problem, Source, objects};
+use unwedge_input::{Problem, Source};
 use unwedge_model::Subject;
 
-use crate::credentials::Credentials;
-use crate::inventory::{self, Tag, identity};
-use crate::listing::Listings;
+use crate::inventory::Inventory;
+use crate::listing::{Scope, State};
+use crate::reading::parse;
 use crate::record::{Record, TypeId};
-use crate::{Listed, Options, adapter};
+use crate::view::{Tag, identity};
+use crate::{FILES, Listed, Options};
 
 /// Objects from files, gathered until all are there and can be joined.
 pub struct Snapshot {
     options: Options,
-    listings: Listings,
-    credentials: Credentials,
-    /// Each with the number of its file.
-    records: HashMap<Tag, (Record, usize)>,
+    listed: Vec<Listed>,
+    inventory: Inventory,
+    /// The number of the file that each record came from.
+    origins: HashMap<Tag, usize>,
     files: Vec<String>,
+    paged: HashSet<TypeId>,
+    damaged: HashSet<TypeId>,
     /// What was seen of files that turned out to be malformed.
     lost: Vec<(Tag, TypeId)>,
     reading: Reading,
@@ -36,117 +38,64 @@ pub struct Reading {
     pub problems: Vec<Problem>,
 }
 
-enum Item {
-    Read(Option<Box<Record>>, u32),
-    Malformed(TypeId, Problem),
-    Unknown(String),
-    List { of: Option<TypeId>, items: usize, continues: bool },
-}
-
 impl Snapshot {
     /// An empty snapshot.
     pub fn new(options: Options, listed: Vec<Listed>) -> Self {
-        Self {
-            options,
-            listings: Listings::new(listed),
-            credentials: Credentials::default(),
-            records: HashMap::new(),
-            files: Vec::new(),
-            lost: Vec::new(),
-            reading: Reading::default(),
-        }
+        let (origins, files, paged, damaged, lost, reading) = Default::default();
+        Self { options, listed, inventory: Inventory::new(FILES), origins, files, paged, damaged, lost, reading }
     }
 
     /// Adds a file. A malformed one adds nothing, since its last object and its lists may be cut short.
     pub fn add(&mut self, source: &Source) {
-        let (items, problem) = objects(source, |entry| read(entry, &mut self.credentials));
-        if let Some(problem) = problem {
-            let records =
-                items.iter().filter_map(|item| if let Item::Read(record, _) = item { record.as_ref() } else { None });
-            self.lost.extend(records.map(|record| (identity(&record.meta), record.meta.of.id())));
+        let parsed =
+            parse(source, None, &mut self.inventory.credentials, |record, object| (record, object.body.line()));
+        if let Some(problem) = parsed.broken {
+            self.lost.extend(parsed.kept.iter().map(|(record, _)| (identity(&record.meta), record.meta.of.id())));
             return self.reading.problems.push(problem);
         }
         self.files.push(source.name().to_owned());
-        let mut types_in_list = HashSet::new();
-        for item in items {
-            match item {
-                Item::Read(record, line) => {
-                    self.reading.objects += 1;
-                    if let Some(record) = record {
-                        types_in_list.insert(record.meta.of.id());
-                        self.keep(*record, line);
-                    }
-                }
-                Item::Malformed(of, problem) => {
-                    self.listings.damaged.insert(of);
-                    self.reading.problems.push(problem);
-                }
-                Item::Unknown(kind) => *self.reading.ignored.entry(kind).or_default() += 1,
-                Item::List { of, items, continues } => {
-                    let types = std::mem::take(&mut types_in_list);
-                    match of {
-                        Some(of) if continues => self.listings.paged.extend([of]),
-                        None if continues => self.listings.paged.extend(types),
-                        _ => self.listings.empty.extend(of.filter(|_| items == 0)),
-                    }
-                }
-            }
+        self.reading.objects += parsed.known;
+        parsed.unknown.into_iter().for_each(|kind| *self.reading.ignored.entry(kind).or_default() += 1);
+        parsed.kept.into_iter().for_each(|(record, line)| self.keep(record, line));
+        for (of, problem) in parsed.malformed {
+            self.damaged.insert(of);
+            self.reading.problems.push(problem);
         }
+        for (of, _) in parsed.lists.into_iter().filter(|(_, is_empty)| *is_empty) {
+            self.inventory.listings.set(Scope::of(of), State::Complete);
+        }
+        self.paged.extend(parsed.paged);
     }
 
     fn keep(&mut self, record: Record, line: u32) {
-        let file = self.files.len() - 1;
-        let (kept, kept_file) = match self.records.entry(identity(&record.meta)) {
-            Slot::Vacant(slot) => {
-                slot.insert((record, file));
+        let (file, identity, new) = (self.files.len() - 1, identity(&record.meta), &record.meta);
+        if let Some((old, &old_file)) = self.inventory.get(identity).zip(self.origins.get(&identity)) {
+            if !old.has_uid(new.uid.as_deref()) {
+                let message =
+                    format!("{} {} is also in {}, with another UID", new.of.kind, new.name, self.files[old_file]);
+                let problem = Problem::new(&self.files[file], message, "check one cluster, at one time, in each run");
+                self.reading.problems.push(Problem { line: Some(line), field: Some("metadata.uid".into()), ..problem });
+            }
+            let is_earlier_version = new.version.zip(old.version).is_some_and(|(new, old)| new < old);
+            if new.created < old.created || (new.created == old.created && is_earlier_version) {
                 return;
             }
-            Slot::Occupied(slot) => slot.into_mut(),
-        };
-        let (old, new) = (&kept.meta, &record.meta);
-        if !old.has_uid(new.uid.as_deref()) {
-            let message =
-                format!("{} {} is also in {}, with another UID", new.of.kind, new.name, self.files[*kept_file]);
-            let problem = Problem::new(&self.files[file], message, "check one cluster, at one time, in each run");
-            self.reading.problems.push(Problem { line: Some(line), field: Some("metadata.uid".into()), ..problem });
         }
-        let is_older = |a: Option<u64>, b| a.zip(b).is_some_and(|(a, b)| a < b);
-        if new.created > old.created || (new.created == old.created && !is_older(new.version, old.version)) {
-            (*kept, *kept_file) = (record, file);
-        }
+        self.origins.insert(identity, file);
+        self.inventory.put(record);
     }
 
     /// Joins what was added.
     pub fn finish(mut self) -> Reading {
-        let missed = self.lost.iter().filter(|(identity, _)| !self.records.contains_key(identity));
-        self.listings.damaged.extend(missed.map(|(_, of)| *of));
-        let records = self.records.into_values().map(|(record, _)| record).collect();
-        let subjects = inventory::subjects("files", records, &self.listings, &self.credentials, &self.options);
-        Reading { subjects, ..self.reading }
-    }
-}
-
-fn read(entry: Entry<'_>, credentials: &mut Credentials) -> Item {
-    match entry {
-        Entry::List(list) => {
-            Item::List { of: adapter::type_of(list.of).map(|of| of.id()), items: list.items, continues: list.continues }
+        let missed = self.lost.iter().filter(|(identity, _)| !self.origins.contains_key(identity));
+        self.damaged.extend(missed.map(|(_, of)| *of));
+        // Each overrides the one before: the operator's word outweighs a page mark, but not an unread object.
+        let paged = self.paged.into_iter().map(|of| (Scope::of(of), State::Paged));
+        let listed = self.listed.iter().map(|listed| (listed.scope(), State::Complete));
+        let damaged = self.damaged.into_iter().map(|of| (Scope::of(of), State::Damaged));
+        for (scope, state) in paged.chain(listed).chain(damaged) {
+            self.inventory.listings.set(scope, state);
         }
-        Entry::Object(object) => match adapter::type_of(object) {
-            Some(of) => match (of.read)(object, credentials) {
-                Ok(record) => Item::Read(record.map(Box::new), object.body.line()),
-                Err(problem) => Item::Malformed(of.id(), problem),
-            },
-            None => Item::Unknown(unknown_kind(object)),
-        },
-    }
-}
-
-fn unknown_kind(object: Object<'_>) -> String {
-    let clipped = |text: &str| text.chars().take(80).collect::<String>();
-    match (clipped(object.kind), object.api_version.split_once('/')) {
-        (kind, _) if kind.is_empty() => "(no kind)".into(),
-        (kind, _) if object.api_version.is_empty() => format!("{kind} (no apiVersion)"),
-        (kind, Some((group, _))) => format!("{kind}.{}", clipped(group)),
-        (kind, None) => kind,
+        Reading { subjects: self.inventory.into_subjects(&self.options), ..self.reading }
     }
 }

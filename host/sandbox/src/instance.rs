@@ -1,7 +1,8 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_model::{Finding, Match, Slot, Subject, World};
+use unwedge_model::{Finding, Match, Slot, Subject, Topic, World};
 use wasmtime::Store;
 
 use crate::bindings::exports::unwedge::policy::plugin::Guest;
@@ -38,13 +39,14 @@ pub struct Instance {
     plugin: Plugin,
     binding: Arc<Binding>,
     live: Option<Live>,
+    topics: BTreeSet<Topic>,
 }
 
 impl Instance {
     pub(crate) fn new(plugin: Plugin, binding: Binding) -> Result<Self, LoadError> {
         let binding = Arc::new(binding);
         let live = Live::configured(&plugin, &binding)?.map_err(LoadError::Settings)?;
-        Ok(Self { plugin, binding, live: Some(live) })
+        Ok(Self { plugin, binding, live: Some(live), topics: BTreeSet::new() })
     }
 
     /// The plugin that it runs.
@@ -62,6 +64,11 @@ impl Instance {
         self.live = None;
     }
 
+    /// What the last call read beyond its own subject.
+    pub fn take_topics(&mut self) -> BTreeSet<Topic> {
+        std::mem::take(&mut self.topics)
+    }
+
     /// Judges one subject.
     pub fn evaluate(&mut self, world: &Arc<World>, slot: Slot, now: Timestamp) -> Result<Option<Finding>, Failure> {
         let live = match &mut self.live {
@@ -76,6 +83,7 @@ impl Instance {
             let finding = plugin.call_evaluate(&mut *store, subject, now.as_millisecond())?;
             finding.map(|finding| store.data_mut().take_finding(&finding)).transpose()
         });
+        self.topics = std::mem::take(&mut live.store.data_mut().topics);
         // A trap leaves the guest's memory in any state.
         if outcome.is_err() || live.store.data().is_worn() {
             self.forget();

@@ -1,9 +1,10 @@
 //! What the host keeps for one instance: handles, allowances and the log.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_model::{Finding, Slot, Subject, World};
+use unwedge_model::{Finding, Slot, Subject, Topic, World};
 use wasmtime::component::Resource;
 use wasmtime::{ResourceLimiter, Result};
 
@@ -63,6 +64,8 @@ pub(crate) struct State {
     pub drawn: u64,
     /// Handles that the guest owns and has not dropped.
     pub held: usize,
+    /// What the call under way has read beyond its own subject.
+    pub topics: BTreeSet<Topic>,
     world: Option<Arc<World>>,
     subjects: Handles<Slot>,
     findings: Handles<Option<Finding>>,
@@ -79,6 +82,7 @@ impl State {
             now: Timestamp::UNIX_EPOCH,
             drawn: 0,
             held: 0,
+            topics: BTreeSet::new(),
             world: None,
             subjects: Handles::EMPTY,
             findings: Handles::EMPTY,

@@ -30,10 +30,13 @@ impl Policy for DiskType {
         .verbs(&["notify", "suggest"]);
 
     fn validate(&self) -> Result<(), Refusal> {
-        match self.regions.iter().find(|(_, offered)| offered.is_empty()) {
-            Some((region, _)) => Err(Refusal::new(&["regions", region], "offers no type", "list one, or remove it")),
-            None => Ok(()),
-        }
+        self.regions.iter().try_for_each(|(region, offered)| match region.contains(['*', '?']) {
+            true => Err(Refusal::new(&["regions", region], "is a glob", "name each region")),
+            false if offered.is_empty() => {
+                Err(Refusal::new(&["regions", region], "offers no type", "list one, or remove it"))
+            }
+            false => Ok(()),
+        })
     }
 
     fn evaluate(&self, subject: &Subject, _now: Time) -> Option<Finding> {
@@ -43,7 +46,7 @@ impl Policy for DiskType {
         let (disks, faults, region) = (subject.disks(), subject.faults(), subject.region());
         let offer =
             self.regions.iter().find(|(name, _)| region.as_ref().is_some_and(|own| name.eq_ignore_ascii_case(own)));
-        let duplicate = faults.iter().find(|fault| fault.class == "duplicate-name");
+        let duplicate = faults.iter().find(|fault| fault.current && fault.class == "duplicate-name");
         let refused: Vec<_> = disks.iter().filter(|disk| offer.is_some_and(|(_, types)| !is_in(types, disk))).collect();
         let finding = match (offer, duplicate) {
             (Some((region, offered)), _) if !refused.is_empty() => {
@@ -136,7 +139,7 @@ impl DiskType {
         offer: Option<(&String, &Vec<String>)>,
     ) -> Option<Finding> {
         let gap = subject.gap("spec").filter(|_| !subject.has_served())?;
-        let Some(quota) = faults.iter().find(|fault| fault.class == "volume-quota") else {
+        let Some(quota) = faults.iter().find(|fault| fault.current && fault.class == "volume-quota") else {
             return Some(Finding::unknown("not-observed", format!("Its disk types are unknown. {gap}")));
         };
         let offered = offer.map(|(region, types)| format!(" {region} offers only {}.", types.join(" and ")));

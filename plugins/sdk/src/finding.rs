@@ -14,7 +14,7 @@ pub struct Finding {
     pub message: Cow<'static, str>,
     /// When the state that it describes began.
     pub since: Option<Moment>,
-    /// When the verdict would change with no new facts.
+    /// When it would change with no new facts.
     pub recheck: Option<Time>,
     evidence: Vec<(String, String)>,
     actions: Vec<Action>,

@@ -88,6 +88,20 @@ pub struct Fault {
     pub message: String,
     /// When it first appeared.
     pub at: Option<Time>,
+    /// False for one that the host remembers and the provider no longer reports.
+    pub current: bool,
+}
+
+/// A predecessor that was deleted before it ever had a ready node.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// When its shortfall began.
+    pub began: Time,
+    /// When it went away.
+    pub ended: Time,
+    /// Its first error.
+    pub fault: Option<Fault>,
 }
 
 /// Sums over a group of subjects.
@@ -114,6 +128,10 @@ fn time(millis: Option<i64>) -> Option<Time> {
 
 fn totals(host::Totals { subjects, short, owed, ready, last_joined, stalled_since }: host::Totals) -> Totals {
     Totals { subjects, short, owed, ready, last_joined: time(last_joined), stalled_since: time(stalled_since) }
+}
+
+fn fault(host::Fault { class, code, message, at, current }: host::Fault) -> Fault {
+    Fault { class, code, message, at: time(at), current }
 }
 
 fn subjects(handles: Vec<host::Subject>) -> Vec<Subject> {
@@ -253,8 +271,17 @@ impl Subject {
 
     /// Errors, oldest first.
     pub fn faults(&self) -> Vec<Fault> {
-        let typed = |host::Fault { class, code, message, at }| Fault { class, code, message, at: time(at) };
-        self.0.faults().into_iter().map(typed).collect()
+        self.0.faults().into_iter().map(fault).collect()
+    }
+
+    /// The failed attempts on its lineage since the last success, oldest first. A snapshot has none.
+    pub fn attempts(&self) -> Vec<Attempt> {
+        let typed = |it: host::Attempt| Attempt {
+            began: Time::from_millis(it.began),
+            ended: Time::from_millis(it.ended),
+            fault: it.fault.map(fault),
+        };
+        self.0.attempts().into_iter().map(typed).collect()
     }
 
     /// Reasons to leave it alone, its parents' included.

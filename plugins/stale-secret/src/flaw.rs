@@ -28,7 +28,7 @@ impl Flaw {
         self.verdict = if waiting.is_empty() { Verdict::Warn } else { Verdict::Wedged };
         self.text += &match (waiting.len(), self.prerequisite.gap("waiting")) {
             (0, Some(gap)) => format!(" A machine may be waiting on it. {gap}"),
-            (0, None) => " No machine waits on it yet, but the next one will.".into(),
+            (0, None) => " It holds up no machine yet, but can hold up the next.".into(),
             (1, _) => " A machine waits on it.".into(),
             (count, _) => format!(" {count} machines wait on it."),
         };
@@ -72,7 +72,14 @@ impl StaleSecret {
             let text = format!("{text} Supply its current MachineSet, to tell that from a rollout's first moments.");
             return Some(Flaw::new(secret, Verdict::Unknown, "not-observed", text, None));
         };
-        let waiting = secret.linked("waiting");
+        let mut waiting = secret.linked("waiting");
+        // Only this keeps a machine from being created. With any other flaw it may still join, so it gets its own grace.
+        let is_checked = secret.role().as_deref() == Some("bootstrap-secret");
+        if !(is_checked && revisions.first().is_none_or(|revision| mismatch(revision).is_some())) {
+            waiting.retain(|machine| {
+                machine.created().map(|at| at + self.grace).inspect(|due| wake(*due)).is_none_or(|due| now >= due)
+            });
+        }
         let flaw = Flaw::new(secret, Verdict::Waiting, code, text, Some(since));
         wake(since.at + self.grace);
         Some(if now - since.at < self.grace { flaw } else { flaw.overdue("regenerate", &waiting) })

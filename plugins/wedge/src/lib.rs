@@ -53,7 +53,8 @@ impl Wedge {
             return None;
         }
         let (kind, name) = (member.kind().name(), member.name());
-        let message = format!("The cluster has never had a node. Its {kind} {name}: {}", worst.message);
+        let had = if worst.verdict == Verdict::Unknown { "is not known to have had" } else { "has never had" };
+        let message = format!("The cluster {had} a node. Its {kind} {name}: {}", worst.message);
         Some(Finding::new(worst.verdict, worst.code, message).since(worst.since).recheck(recheck))
     }
 }

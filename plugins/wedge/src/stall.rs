@@ -92,28 +92,47 @@ impl Wedge {
             message += " The start is assumed from its creation time.";
         }
         if verdict == Verdict::Waiting {
-            return Finding::waiting(stage.code, message).since(shortfall.since).recheck(recheck);
+            let finding = match subject.faults().into_iter().rfind(|fault| fault.current) {
+                Some(fault) if fault.class == "terminal" => {
+                    let message =
+                        format!("Its controller has given up on a machine, and will not retry: {}", fault.message);
+                    Finding::warn("machine-failed", message).propose("notify")
+                }
+                Some(fault) => Finding::waiting(stage.code, message).evidence("error", fault.message),
+                None => Finding::waiting(stage.code, message),
+            };
+            return finding.since(shortfall.since).recheck(recheck);
         }
         message += stage.advice;
-        self.name_delivering(&mut message, subject, region.as_deref(), now);
-        let finding = Finding::new(verdict, stage.code, message).since(shortfall.since).recheck(recheck);
-        with_claims(finding.evidence("counts", tally(counts)), subject).propose("notify")
+        let lapses = self.name_delivering(&mut message, subject, region.as_deref(), now);
+        let recheck = recheck.into_iter().chain(lapses).min();
+        let mut finding = Finding::new(verdict, stage.code, message).since(shortfall.since).recheck(recheck);
+        finding = finding.evidence("counts", tally(counts));
+        if let Some(progressed) = shortfall.progressed {
+            finding = finding.evidence("last progress", progressed.to_string());
+        }
+        if let attempts @ [first, ..] = &subject.attempts()[..] {
+            finding = finding.evidence("earlier attempts", format!("{}, the first at {}", attempts.len(), first.began));
+        }
+        with_claims(finding, subject).propose("notify")
     }
 
-    fn name_delivering(&self, message: &mut String, subject: &Subject, own: Option<&str>, now: Time) {
+    /// Names the other regions that deliver, and gives the time at which the first of them would no longer count.
+    fn name_delivering(&self, message: &mut String, subject: &Subject, own: Option<&str>, now: Time) -> Option<Time> {
         let regions = subject.regions();
-        let delivering = regions.iter().filter(|(name, totals)| {
-            Some(name.as_str()) != own
-                && totals.last_joined.is_some_and(|joined| now - joined < self.delivered_within)
-                && totals.stalled_since.is_none_or(|since| now - since < self.deadlines(Some(name)).warn)
+        let delivering = regions.iter().filter(|(name, _)| Some(name.as_str()) != own).filter_map(|(name, totals)| {
+            let dormant = totals.last_joined? + self.delivered_within;
+            let lapses =
+                totals.stalled_since.map_or(dormant, |since| dormant.min(since + self.deadlines(Some(name)).warn));
+            (now < lapses).then_some((name, lapses))
         });
-        let mut lead = " Delivering now: ";
-        for (name, _) in delivering.take(REGIONS_NAMED) {
-            message.extend([std::mem::replace(&mut lead, ", "), name]);
+        let mut first_lapse = None;
+        for (name, lapses) in delivering.take(REGIONS_NAMED) {
+            message.extend([if first_lapse.is_none() { " Delivering now: " } else { ", " }, name]);
+            first_lapse = first_lapse.into_iter().chain([lapses]).min();
         }
-        if lead == ", " {
-            message.push('.');
-        }
+        message.extend(first_lapse.map(|_| '.'));
+        first_lapse
     }
 }
 

@@ -1,23 +1,24 @@
 //! The shape of `-o json`. Programs rely on it: add to it, and change nothing.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
-use unwedge_engine::Judgement;
+use unwedge_engine::Brief;
 use unwedge_input::Problem;
-use unwedge_model::{Basis, Change, Verdict, World};
+use unwedge_model::{Basis, Change, Slot, Verdict, World};
 use unwedge_providers::{Step, next_steps};
 
 use super::Report;
-use super::terminal::InertJson;
+use super::timeline::Gone;
 
 #[derive(Serialize)]
-struct Document<'a> {
+pub struct Document<'a> {
     now: Timestamp,
     #[serde(serialize_with = "findings")]
     findings: &'a Report<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gone: Option<&'a [Gone]>,
     errors: &'a [Problem],
     summary: Summary<'a>,
 }
@@ -30,8 +31,10 @@ struct Summary<'a> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Finding<'a> {
-    subject: Subject<'a>,
+pub struct Finding<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at: Option<Timestamp>,
+    subject: Brief,
     policy: &'a str,
     verdict: Verdict,
     code: &'a str,
@@ -44,16 +47,11 @@ struct Finding<'a> {
     next: Vec<Step>,
 }
 
-#[derive(Serialize)]
-struct Subject<'a> {
-    id: &'a str,
-    provider: &'a str,
-    kind: &'a str,
-    name: &'a str,
-    region: Option<&'a str>,
-    cluster: Option<&'a str>,
-    namespace: Option<&'a str>,
-    uid: Option<&'a str>,
+impl Finding<'_> {
+    /// The same, as a change at a time.
+    pub fn at(self, at: Timestamp) -> Self {
+        Self { at: Some(at), ..self }
+    }
 }
 
 #[derive(Serialize)]
@@ -71,19 +69,10 @@ struct Action<'a> {
     change: Option<&'a Change>,
 }
 
-fn finding<'a>(world: &'a World, Judgement { slot, policy, finding }: &'a Judgement) -> Finding<'a> {
-    let subject = &world[*slot];
+pub fn finding<'a>(world: &World, slot: Slot, policy: &'a str, finding: &'a unwedge_model::Finding) -> Finding<'a> {
     Finding {
-        subject: Subject {
-            id: &subject.id,
-            provider: &subject.provider,
-            kind: subject.kind.name(),
-            name: &subject.name,
-            region: subject.region.as_deref(),
-            cluster: subject.cluster.as_deref(),
-            namespace: subject.namespace.as_deref(),
-            uid: subject.uid.as_deref(),
-        },
+        at: None,
+        subject: (&world[slot]).into(),
         policy,
         verdict: finding.verdict,
         code: &finding.code,
@@ -99,19 +88,21 @@ fn finding<'a>(world: &'a World, Judgement { slot, policy, finding }: &'a Judgem
                 change: action.change.as_ref(),
             })
             .collect(),
-        next: next_steps(world, *slot, finding),
+        next: next_steps(world, slot, finding),
     }
 }
 
 fn findings<S: Serializer>(report: &Report<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+    if let Some(timeline) = &report.timeline {
+        return timeline.findings.serialize(serializer);
+    }
     let mut worst_first: Vec<_> = report.judgements.iter().collect();
     worst_first.sort_by_key(|judgement| std::cmp::Reverse(judgement.finding.verdict));
-    serializer.collect_seq(worst_first.into_iter().map(|judgement| finding(report.world, judgement)))
+    serializer.collect_seq(worst_first.into_iter().map(|it| finding(report.world, it.slot, &it.policy, &it.finding)))
 }
 
-pub fn write(report: &Report<'_>, out: &mut impl Write) -> io::Result<()> {
+pub fn document<'a>(report: &'a Report<'a>) -> Document<'a> {
     let summary = Summary { objects: report.objects, ignored: &report.ignored };
-    let document = Document { now: report.now, findings: report, errors: &report.problems, summary };
-    serde_json::to_writer_pretty(InertJson(&mut *out), &document)?;
-    writeln!(out)
+    let gone = report.timeline.as_ref().map(|timeline| &timeline.gone[..]);
+    Document { now: report.now, findings: report, gone, errors: &report.problems, summary }
 }

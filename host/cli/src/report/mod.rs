@@ -1,9 +1,11 @@
 //! What a run came to, for a person or for a program.
 
 mod fold;
-mod json;
-mod terminal;
+pub mod json;
+pub mod terminal;
 mod text;
+pub mod ticket;
+mod timeline;
 
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
@@ -16,7 +18,8 @@ use unwedge_model::World;
 
 use crate::args::Output;
 use crate::exit::Exit;
-use terminal::{ALARM, inert};
+use terminal::{ALARM, InertJson, inert};
+pub use timeline::Timeline;
 
 /// More would bury the findings. JSON has them all.
 const PROBLEMS_SHOWN: usize = 20;
@@ -30,24 +33,23 @@ pub struct Report<'a> {
     pub objects: usize,
     pub ignored: BTreeMap<String, usize>,
     pub problems: Vec<Problem>,
+    /// For a replay, how it came to this.
+    pub timeline: Option<Timeline>,
 }
 
 impl Report<'_> {
     /// Results go to stdout, and problems to stderr after them, where they are seen.
-    pub fn print(&self, output: Output) -> anyhow::Result<()> {
+    pub fn finish(&self, output: Output) -> anyhow::Result<Exit> {
         let printed = match output {
-            Output::Text => buffered(anstream::stdout().lock(), |out| text::write(self, out, terminal::width())),
-            Output::Json => buffered(io::stdout().lock(), |out| json::write(self, out)),
+            Output::Text => print_text(|out| text::write(self, out, terminal::width())),
+            Output::Json => print_json(&json::document(self)),
         };
         self.problems.iter().take(PROBLEMS_SHOWN).for_each(|problem| complain(&problem.to_string()));
         if let Some(more @ 1..) = self.problems.len().checked_sub(PROBLEMS_SHOWN) {
             complain(&format!("and {more} more, which `-o json` lists"));
         }
-        match printed {
-            // As under `| head`. The exit status still tells the verdict.
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            printed => printed.context("cannot write the report"),
-        }
+        let verdicts = self.judgements.iter().map(|judgement| judgement.finding.verdict);
+        printed.map(|()| if self.problems.is_empty() { Exit::of(verdicts) } else { Exit::Failed })
     }
 
     /// The commonest of the kinds that no adapter reads, with their counts.
@@ -60,10 +62,24 @@ impl Report<'_> {
     }
 }
 
-fn buffered<W: Write>(out: W, write: impl FnOnce(&mut BufWriter<W>) -> io::Result<()>) -> io::Result<()> {
+fn print(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, out);
-    write(&mut out)?;
-    out.flush()
+    match write(&mut out).and_then(|()| out.flush()) {
+        // As under `| head`. The exit status still tells the verdict.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        printed => printed.context("cannot write the result"),
+    }
+}
+
+pub fn print_text(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    print(anstream::stdout().lock(), write)
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    print(io::stdout().lock(), |out| {
+        serde_json::to_writer_pretty(InertJson(&mut *out), value)?;
+        writeln!(out)
+    })
 }
 
 fn complain(text: &str) {

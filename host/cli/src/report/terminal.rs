@@ -2,6 +2,7 @@ use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
+use jiff::SignedDuration;
 use unwedge_model::Verdict;
 
 pub const ALARM: Style = AnsiColor::Red.on_default().bold();
@@ -66,4 +67,14 @@ pub fn inert(text: &str) -> Cow<'_, str> {
         }
     }
     safe.into()
+}
+
+pub fn ago(elapsed: SignedDuration) -> String {
+    match elapsed.as_mins() {
+        ..0 => "in the future: check the clock or `--now`".into(),
+        0 => "just now".into(),
+        minutes @ ..120 => format!("{minutes}m ago"),
+        minutes @ ..2880 => format!("{}h{}m ago", minutes / 60, minutes % 60),
+        minutes => format!("{}d ago", minutes / 1440),
+    }
 }

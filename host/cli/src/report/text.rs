@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use jiff::SignedDuration;
 use unwedge_engine::Judgement;
 use unwedge_model::{Action, Basis, Slot, Subject, Verdict};
 use unwedge_providers::next_steps;
 
 use super::Report;
 use super::fold::{Group, groups};
-use super::terminal::{COMMAND, FAINT, STRONG, inert, style};
+use super::terminal::{COMMAND, FAINT, STRONG, ago, inert, style};
 
 const WAITING_SHOWN: usize = 10;
 const NAMES_SHOWN: usize = 3;
 
-pub fn write(report: &Report<'_>, out: &mut impl Write, width: Option<usize>) -> io::Result<()> {
+pub fn write(report: &Report<'_>, out: &mut dyn Write, width: Option<usize>) -> io::Result<()> {
+    report.timeline.iter().try_for_each(|timeline| timeline.write(out))?;
     let mut page = Page { report, out, width };
     let groups = groups(report);
     let waiting = groups.iter().filter(|group| group.lead.finding.verdict == Verdict::Waiting).count();
@@ -27,13 +27,13 @@ pub fn write(report: &Report<'_>, out: &mut impl Write, width: Option<usize>) ->
     page.summary()
 }
 
-struct Page<'a, W> {
+struct Page<'a> {
     report: &'a Report<'a>,
-    out: &'a mut W,
+    out: &'a mut dyn Write,
     width: Option<usize>,
 }
 
-impl<W: Write> Page<'_, W> {
+impl Page<'_> {
     fn group(&mut self, Group { lead, also, milder }: &Group<'_>) -> io::Result<()> {
         let Judgement { slot, policy, finding } = lead;
         let subject = &self.report.world[*slot];
@@ -50,8 +50,8 @@ impl<W: Write> Page<'_, W> {
             let basis = if since.basis == Basis::Assumed { ", assumed" } else { "" };
             self.fact("since", &format!("{:.0} ({}{basis})", since.at, ago(self.report.now.duration_since(since.at))))?;
         }
+        finding.evidence.iter().try_for_each(|(name, value)| self.fact(name, value))?;
         if finding.verdict != Verdict::Waiting {
-            finding.evidence.iter().try_for_each(|(name, value)| self.fact(name, value))?;
             let proposals: Vec<_> = finding.actions.iter().filter_map(|action| self.proposal(action)).collect();
             self.fact("proposes", &proposals.join("; "))?;
             self.fact("also", &self.names(also))?;
@@ -139,14 +139,4 @@ fn title(subject: &Subject) -> String {
 
 fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn ago(elapsed: SignedDuration) -> String {
-    match elapsed.as_mins() {
-        ..0 => "in the future: check the clock or `--now`".into(),
-        0 => "just now".into(),
-        minutes @ ..120 => format!("{minutes}m ago"),
-        minutes @ ..2880 => format!("{}h{}m ago", minutes / 60, minutes % 60),
-        minutes => format!("{}d ago", minutes / 1440),
-    }
 }

@@ -47,6 +47,10 @@ fn the_table_is_a_setting() {
     let objects = [rancher(json!({"region": "eu-nl"}))];
     let outcome = Check::of(&objects).builtin("disk-type", "regions: {eu-nl: [ssd]}").json();
     assert_eq!(outcome.proposals("disk-type", "c-ab12c"), ["suggest spec.genericEngineConfig.rootVolumeType SSD"]);
+    Check::of(&objects)
+        .builtin("disk-type", "regions: {'eu-*': [SSD]}")
+        .json()
+        .complains("is a glob. Fix: name each region");
 }
 
 #[test]

@@ -1,12 +1,20 @@
 //! The binary, run as a user would run it. Every fixture is synthetic.
 #![cfg(test)]
 
+mod api;
 mod bad_input;
+mod daemon;
 mod disk_type;
 mod fixtures;
+mod history;
+mod hot_reload;
+mod incremental;
+mod kubernetes;
 mod own_plugins;
+mod polled;
 mod report;
 mod run;
+mod running;
 mod secrets;
 mod stale_secret;
 mod wedge;

@@ -24,17 +24,39 @@ pub fn check(objects: &[Value]) -> Outcome {
     Check::of(objects).json()
 }
 
+/// The binary, with no environment but a cache that all tests share.
+pub fn unwedge(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_unwedge"));
+    command
+        .current_dir(folder)
+        .env_clear()
+        .env("UNWEDGE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled"));
+    command
+}
+
+pub fn manifest(name: &str, plugin: &str, settings: &str) -> String {
+    format!(
+        "apiVersion: unwedge.dev/v1\nkind: Policy\nmetadata: {{name: {name}}}\nspec:\n  plugin: {plugin}\n  settings: {{{settings}}}\n"
+    )
+}
+
+pub fn config(text: &str) -> String {
+    format!("apiVersion: unwedge.dev/v1\nkind: Config\n{text}")
+}
+
 pub fn stream(objects: &[Value]) -> String {
     objects.iter().map(|object| format!("{object:#}\n")).collect()
 }
 
 impl Check {
     pub fn new() -> Self {
+        Self::command(["check", "--now", NOW])
+    }
+
+    /// Any other command.
+    pub fn command<const N: usize>(args: [&str; N]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_unwedge"));
-        command.current_dir(&folder).env_clear().args(["check", "--now", NOW]);
-        command.env("UNWEDGE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled"));
-        Self { folder, command, stdin: Vec::new() }
+        Self { command: unwedge(folder.path()), folder, stdin: Vec::new() }.args(args)
     }
 
     pub fn of(objects: &[Value]) -> Self {
@@ -61,9 +83,7 @@ impl Check {
     /// Runs a plugin under a manifest with these settings.
     pub fn policy(self, name: &str, plugin: &str, settings: &str) -> Self {
         let file = format!("{name}.yaml");
-        let head =
-            format!("apiVersion: unwedge.dev/v1\nkind: Policy\nmetadata: {{name: {name}}}\nspec:\n  plugin: {plugin}");
-        self.file(&file, format!("{head}\n  settings: {{{settings}}}\n")).args(["--policies", &file])
+        self.file(&file, manifest(name, plugin, settings)).args(["--policies", &file])
     }
 
     pub fn builtin(self, name: &str, settings: &str) -> Self {
@@ -71,8 +91,7 @@ impl Check {
     }
 
     pub fn config(self, text: &str) -> Self {
-        self.file("config.yaml", format!("apiVersion: unwedge.dev/v1\nkind: Config\n{text}"))
-            .args(["--config", "config.yaml"])
+        self.file("config.yaml", config(text)).args(["--config", "config.yaml"])
     }
 
     pub fn json(self) -> Outcome {

@@ -13,13 +13,13 @@ fn is_clean(outcome: &Outcome) {
     }
 }
 
-#[test]
-fn no_credential_reaches_a_plugin_the_output_or_the_log() {
+/// Objects with the canary wherever one can be.
+pub fn laden() -> Vec<serde_json::Value> {
     let applied = annotated("kubectl.kubernetes.io/last-applied-configuration", CANARY);
     let echo = format!("login as {CANARY} failed");
     let config = json!({"accessKey": CANARY, "secretKey": CANARY, "token": CANARY, "rootVolumeType": "SATA"});
     let failed_spec = json!({"status": {"failedSpec": {"genericEngineConfig": config}}});
-    let objects = [
+    vec![
         rancher(config).with(failing(&echo)).with(failed_spec).with(applied.clone()),
         steve_mirror(&echo),
         json!({"type": "cluster", "id": "c-norma", "otccceEngineConfig": {"password": CANARY}, "transitioning": "error", "transitioningMessage": echo}),
@@ -41,7 +41,12 @@ fn no_credential_reaches_a_plugin_the_output_or_the_log() {
         cloudspace("cs", "r")
             .with(json!({"spec": {"webhook": format!("https://hooks.example/{CANARY}")}, "status": {"reason": echo}})),
         object("v1", "ConfigMap", "a", "b", 1).with(json!({"data": {"a": CANARY}})),
-    ];
+    ]
+}
+
+#[test]
+fn no_credential_reaches_a_plugin_the_output_or_the_log() {
+    let objects = laden();
     let spy = test_plugin("reads-everything");
     for format in ["text", "json"] {
         let run = || Check::of(&objects).args(["-o", format]).env("RUST_LOG", "trace");

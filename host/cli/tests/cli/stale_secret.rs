@@ -30,7 +30,12 @@ fn a_mismatch_waits_out_its_grace_then_warns_or_blocks() {
     judged(&[&rotating(4), &secrets("3", "4")], "waiting secret-stale", &[], &["normal"]);
     judged(&[&rotating(5), &secrets("3", "4")], "wedged secret-stale", &[BOOTSTRAP], &["revision 3 where 4 is wanted"]);
     judged(&[&rotating(20), &secrets("4", "3")], "wedged secret-stale", &[PROVISIONING], &[]);
-    judged(&[&serving(), &secrets("3", "3")], "warn secret-stale", &[BOOTSTRAP, PROVISIONING], &["the next one will"]);
+    judged(
+        &[&serving(), &secrets("3", "3")],
+        "warn secret-stale",
+        &[BOOTSTRAP, PROVISIONING],
+        &["can hold up the next"],
+    );
     judged(&[&rotating(20), &secrets("4", "4")], "ok current", &[], &[]);
     let early = check(&[&rotating(4)[..], &secrets("3", "4")].concat()).finding("stale-secret", "md");
     assert_eq!([&early["recheckAt"], &early["actions"]], [&json!(ago(-1)), &json!([])]);
@@ -41,6 +46,13 @@ fn only_a_machine_that_a_new_secret_would_help_counts_as_waiting() {
     let older = [deployment(1, json!({})), set("3", MONTH), set("4", 20), machine("m", "3", 20)];
     judged(&[&older, &secrets("4", "4")], "ok current", &[], &[]);
     judged(&[&older, &secrets("3", "4")], "warn secret-stale", &[BOOTSTRAP], &[]);
+    let young = [deployment(1, json!({})), set("4", MONTH), machine("m", "4", 2)];
+    judged(&[&young, &secrets("4", "3")], "warn secret-stale", &[PROVISIONING], &[]);
+    judged(&[&young, &secrets("3", "4")], "wedged secret-stale", &[BOOTSTRAP], &[]);
+    let told = check(
+        &[&older[..], &secrets("4", "4"), &[warning("m", "cloud config \"bootstrap\" is not ready yet")]].concat(),
+    );
+    assert!(told.finding("wedge", "md")["evidence"].to_string().contains("an older MachineSet"));
     let booting = machine("m", "4", 20).with(json!({"spec": {"providerID": "hcloud://1"}}));
     judged(&[&rotating(20)[..2], &[booting], &secrets("3", "4")], "warn secret-stale", &[BOOTSTRAP], &[]);
     judged(

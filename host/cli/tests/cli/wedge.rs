@@ -35,6 +35,9 @@ fn what_only_looks_stuck_raises_no_alarm() {
     pool(&[old(3, 0)], "waiting not-granted", &["0 of 3"]);
     pool(&[old(3, 0).with(json!({"status": {"bidStatus": "LOST", "wonCount": null}}))], "waiting not-granted", &[]);
     pool(&[old(3, 1), spot_node("n", "p", 99)], "waiting not-granted", &["1 of 3"]);
+    pool(&[old(3, 0).with(json!({"status": {"bidStatus": "Pending", "wonCount": null}}))], "waiting not-granted", &[]);
+    let rebooting = [cloudspace("cs", "r"), old(1, 1), spot_node("n", "p", MONTH).with(ready("Unknown", 2))];
+    check(&rebooting).says("wedge", "cs", "ok provisioned", &[]);
     pool(&[old(1, 3), spot_node("n", "p", 99)], "ok ready", &[]);
     pool(&[old(0, 2)], "ok scaled-to-zero", &[]);
     pool(&[old(3, 3).with(json!({"metadata": {"deletionTimestamp": ago(1)}})), no_nodes()], "waiting deleting", &[]);
@@ -201,6 +204,16 @@ fn a_rancher_cluster_has_deadlines_of_its_own_and_another_drivers_has_none() {
     check(&[old(json!({}))]).says("wedge", "c-ab12c", "wedged not-launched", &["assumed"]);
     check(&[old(disconnected)]).says("wedge", "c-ab12c", "waiting not-ready", &[]);
     check(&[old(json!({})).with(ready("True", 9))]).exits(0).says("wedge", "c-ab12c", "ok provisioned", &[]);
+    let silent_agent =
+        json!({"conditions": [{"type": "Provisioned", "status": "True"}, {"type": "Waiting", "status": "Unknown"}]});
+    check(&[old(silent_agent)]).says("wedge", "c-ab12c", "wedged not-ready", &["assumed"]);
     let imported = old(json!({"driver": "imported"})).with(json!({"spec": null}));
     check(&[imported]).exits(3).says("wedge", "c-ab12c", "unknown not-observed", &["OTC driver"]);
+}
+
+#[test]
+fn a_terminal_error_is_not_called_normal() {
+    let failed = machine("m", "4", 3)
+        .with(json!({"status": {"errorReason": "InvalidConfiguration", "errorMessage": "no such type"}}));
+    pool(&[deployment(1, json!({})), failed], "warn machine-failed", &["no such type"]);
 }

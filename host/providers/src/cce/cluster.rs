@@ -5,10 +5,10 @@ use unwedge_model::{Counts, Hold, Id, Kind, Moment, Shortfall, Spec, Subject};
 use super::{GROUP, PROVIDER, fault, id, node, pool, region_of_zone, template};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::inventory::{Tag, View, all, called, tag};
 use crate::record::{self, Meta, Record, Type, hold, is};
+use crate::view::{Tag, View, all, called, tag};
 
-pub(super) static CLUSTER: Type = Type::new(GROUP, "Cluster", "", read).keyed_by_uid();
+pub(super) static CLUSTER: Type = Type::new(GROUP, "Cluster", "", read).keyed_by_uid().context();
 
 pub(super) struct Cluster {
     spec: Spec,
@@ -42,50 +42,60 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
 /// The id and region of the cluster with this name, which is how Rancher's driver finds its own.
 pub(crate) fn named(name: &str, view: &View<'_>) -> Option<(Id, Option<String>)> {
     let (meta, cluster) = view.only::<Cluster>(called(&CLUSTER, "", name))?;
-    Some((id(Kind::Cluster, meta, view), cluster.region(view)))
+    Some((id(Kind::Cluster, meta, view), cluster.region(meta, view)))
 }
 
-const ZONED: &str = "cce member with a zone";
-
-/// The tag on a pool or node whose zone can name its cluster's region.
-pub(super) fn zoned(meta: &Meta, spec: &Spec) -> Option<Tag> {
-    template::region(spec).map(|_| tag((ZONED, meta.of.kind)))
+/// The tags by which a pool or node tells its cluster where that is, and whether it has a node.
+pub(super) fn member_tags(meta: &Meta, spec: &Spec, is_serving: bool) -> Vec<Tag> {
+    let origin = meta.origin.as_deref();
+    let zoned = template::region(spec).map(|_| tag(("zoned", meta.of.kind, origin)));
+    zoned.into_iter().chain(is_serving.then(|| tag(("serving", origin)))).collect()
 }
 
-fn sole<'a>(view: &View<'a>) -> Option<(&'a Meta, &'a Cluster)> {
-    view.only(all(&CLUSTER, ""))
-}
-
-/// Puts a pool or node into the only cluster there is.
-pub(super) fn adopt(member: &mut Subject, view: &View<'_>) {
-    let Some((meta, cluster)) = sole(view) else { return };
+/// Puts a pool or node into the cluster whose id its source gives or, without that, into the only one there is.
+pub(super) fn adopt(member: &mut Subject, origin: Option<&str>, view: &View<'_>) {
+    let home = origin.map_or(all(&CLUSTER, ""), |uid| tag(("cce cluster", uid)));
+    let Some((meta, cluster)) = view.only::<Cluster>(home) else { return };
     member.parent = member.parent.take().or_else(|| Some(id(Kind::Cluster, meta, view)));
     member.cluster = Some(meta.name.clone());
-    member.region = member.region.take().or_else(|| cluster.region(view));
+    member.region = member.region.take().or_else(|| cluster.region(meta, view));
     hold(member, Hold::Deleting, is(&cluster.phase, "Deleting"));
 }
 
+/// The origins that its members can have.
+fn origins<'m>(meta: &'m Meta, view: &View<'_>) -> impl Iterator<Item = Option<&'m str>> + use<'m> {
+    let is_sole = view.only::<Cluster>(all(&CLUSTER, "")).is_some();
+    meta.uid.as_deref().map(Some).into_iter().chain(is_sole.then_some(None))
+}
+
 impl Cluster {
-    fn region(&self, view: &View<'_>) -> Option<String> {
-        let of_members = || {
-            sole(view)?;
-            let nodes = view.find::<node::Node>(tag((ZONED, node::NODE.kind))).map(|(_, node)| &node.spec);
-            let pools = view.find::<pool::Pool>(tag((ZONED, pool::POOL.kind))).map(|(_, pool)| &pool.spec);
+    fn region(&self, meta: &Meta, view: &View<'_>) -> Option<String> {
+        let of_members = |origin: Option<&str>| {
+            let nodes = view.find::<node::Node>(tag(("zoned", node::NODE.kind, origin))).map(|(_, node)| &node.spec);
+            let pools = view.find::<pool::Pool>(tag(("zoned", pool::POOL.kind, origin))).map(|(_, pool)| &pool.spec);
             nodes.chain(pools).find_map(template::region)
         };
-        self.spec.zones.iter().find_map(|zone| region_of_zone(zone)).or_else(of_members)
+        self.spec
+            .zones
+            .iter()
+            .find_map(|zone| region_of_zone(zone))
+            .or_else(|| origins(meta, view).find_map(of_members))
     }
 }
 
 impl Body for Cluster {
+    fn tags(&self, meta: &Meta) -> Vec<Tag> {
+        meta.uid.as_deref().map(|uid| tag(("cce cluster", uid))).into_iter().collect()
+    }
+
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let mut cluster = Subject {
             cluster: Some(meta.name.clone()),
-            region: self.region(view),
+            region: self.region(meta, view),
             spec: self.spec.clone(),
             phase: self.phase.clone(),
             faults: self.error.iter().map(|text| fault(text, None)).collect(),
-            has_served: sole(view).is_some() && (node::any_active(view) || pool::any_serving(view)),
+            has_served: origins(meta, view).any(|origin| view.any(tag(("serving", origin)))),
             ..meta.subject(id(Kind::Cluster, meta, view), PROVIDER, Kind::Cluster)
         };
         hold(&mut cluster, Hold::Deleting, is(&self.phase, "Deleting"));

@@ -29,7 +29,13 @@ pub(crate) fn fault(text: &str, at: Option<Timestamp>) -> Fault {
         }
         _ => "other",
     };
-    Fault { class: class.into(), code: code.map(Into::into), message: condense(text, code).unwrap_or(text.into()), at }
+    Fault {
+        current: true,
+        class: class.into(),
+        code: code.map(Into::into),
+        message: condense(text, code).unwrap_or(text.into()),
+        at,
+    }
 }
 
 /// The prose, then the code and message of the JSON body that follows it.

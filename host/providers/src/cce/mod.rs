@@ -1,6 +1,7 @@
 //! Open Telekom Cloud's Cloud Container Engine, as its `/api/v3` returns clusters, node pools and nodes.
 //!
-//! Only the URL says which cluster a pool or node is from. So they are linked to a cluster when there is just one.
+//! Only the URL says which cluster a pool or node is from. A live source passes that on as their origin;
+//! from files, they are linked to a cluster when there is just one.
 
 mod cluster;
 mod errors;
@@ -14,9 +15,9 @@ pub(crate) use template::region_of_zone;
 use unwedge_model::{Id, Kind, Subject};
 
 use crate::adapter::Adapter;
-use crate::inventory::View;
 use crate::record::Meta;
 use crate::steps::{Case, Step};
+use crate::view::View;
 
 const PROVIDER: &str = "otc-cce";
 const GROUP: &str = "v3";
@@ -24,6 +25,7 @@ const GROUP: &str = "v3";
 pub(crate) static ADAPTER: Adapter = Adapter {
     provider: PROVIDER,
     types: &[&cluster::CLUSTER, &pool::POOL, &node::NODE],
+    watches: &[],
     claim: Some(pool::claim),
     steps,
 };

@@ -2,12 +2,12 @@ use jiff::Timestamp;
 use unwedge_input::{Object, Problem};
 use unwedge_model::{Counts, Hold, Kind, Moment, Shortfall, Spec, Subject};
 
-use super::pool::{self, POOL, Pool};
+use super::pool::{self, Pool};
 use super::{GROUP, PROVIDER, cluster, fault, id, template};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::inventory::{Tag, View, called, tag};
 use crate::record::{Meta, Record, Type, hold, is};
+use crate::view::{Tag, View, tag};
 
 pub(super) static NODE: Type = Type::new(GROUP, "Node", "", read).keyed_by_uid();
 
@@ -42,10 +42,6 @@ pub(super) fn of_pool<'a>(pool: &str, view: &View<'a>) -> impl Iterator<Item = (
     view.find(tag(("machine of", pool)))
 }
 
-pub(super) fn any_active(view: &View<'_>) -> bool {
-    view.any(tag("active cce node"))
-}
-
 impl Node {
     pub fn is_active(&self) -> bool {
         is(&self.phase, "Active")
@@ -66,23 +62,23 @@ impl Node {
         (!self.is_active()).then(|| Shortfall::since(since.map(Moment::reported)))
     }
 
-    fn pool<'a>(&self, view: &View<'a>) -> Option<(&'a Meta, &'a Pool)> {
-        let by_uid = self.pool_uid.as_ref().and_then(|uid| view.only(pool::by_uid(uid)));
-        by_uid.or_else(|| view.only(called(&POOL, "", self.pool_name.as_ref()?)))
+    fn pool<'a>(&self, meta: &Meta, view: &View<'a>) -> Option<(&'a Meta, &'a Pool)> {
+        let by_uid = self.pool_uid.as_ref().and_then(|id| view.only(pool::by_uid(id.rsplit('#').next()?)));
+        by_uid.or_else(|| view.only(pool::by_name(self.pool_name.as_ref()?, meta.origin.as_deref())))
     }
 }
 
 impl Body for Node {
     fn tags(&self, meta: &Meta) -> Vec<Tag> {
-        self.is_active().then(|| tag("active cce node")).into_iter().chain(cluster::zoned(meta, &self.spec)).collect()
+        cluster::member_tags(meta, &self.spec, self.is_active())
     }
 
-    fn links(&self, _: &Meta, view: &View<'_>) -> Vec<Tag> {
-        self.pool(view).map(|(pool, _)| tag(("machine of", &*id(Kind::Pool, pool, view)))).into_iter().collect()
+    fn links(&self, meta: &Meta, view: &View<'_>) -> Vec<Tag> {
+        self.pool(meta, view).map(|(pool, _)| tag(("machine of", &*id(Kind::Pool, pool, view)))).into_iter().collect()
     }
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
-        let pool = self.pool(view);
+        let pool = self.pool(meta, view);
         let (launched, ready) = (Some(self.is_launched().into()), Some(self.is_active().into()));
         let mut machine = Subject {
             parent: pool.map(|(pool, _)| id(Kind::Pool, pool, view)),
@@ -98,7 +94,7 @@ impl Body for Node {
         };
         hold(&mut machine, Hold::Deleting, self.is_deleting() || pool.is_some_and(|(_, pool)| pool.is_deleting()));
         hold(&mut machine, Hold::Rollout, is(&self.phase, "Upgrading"));
-        cluster::adopt(&mut machine, view);
+        cluster::adopt(&mut machine, meta.origin.as_deref(), view);
         vec![machine]
     }
 }

@@ -5,11 +5,11 @@ use super::node::{self, POOL_LABEL};
 use super::{GROUP, PROVIDER, cluster, id, template};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::inventory::{Tag, View, called, tag};
 use crate::kubernetes::{Claim, Members};
 use crate::record::{Meta, Record, Type, count, hold, is};
+use crate::view::{Tag, View, called, tag};
 
-pub(super) static POOL: Type = Type::new(GROUP, "NodePool", "", read).keyed_by_uid();
+pub(super) static POOL: Type = Type::new(GROUP, "NodePool", "", read).keyed_by_uid().context();
 
 pub(super) struct Pool {
     pub spec: Spec,
@@ -38,8 +38,8 @@ pub(super) fn by_uid(uid: &str) -> Tag {
     tag(("cce pool", uid))
 }
 
-pub(super) fn any_serving(view: &View<'_>) -> bool {
-    view.any(tag("cce pool with a node"))
+pub(super) fn by_name(name: &str, origin: Option<&str>) -> Tag {
+    tag(("cce pool named", name, origin))
 }
 
 pub(super) fn claim(node: &Meta, view: &View<'_>) -> Option<Claim> {
@@ -67,14 +67,15 @@ impl Pool {
             ("Error", "other", "the pool is in error"),
         ];
         let (code, class, message) = meanings.into_iter().find(|(phase, ..)| is(&self.phase, phase))?;
-        Some(Fault { class: class.into(), code: Some(code.into()), message: message.into(), at: None })
+        Some(Fault { current: true, class: class.into(), code: Some(code.into()), message: message.into(), at: None })
     }
 }
 
 impl Body for Pool {
     fn tags(&self, meta: &Meta) -> Vec<Tag> {
-        let serving = (self.current > Some(self.creating)).then(|| tag("cce pool with a node"));
-        meta.uid.as_deref().map(by_uid).into_iter().chain(serving).chain(cluster::zoned(meta, &self.spec)).collect()
+        let mut tags = cluster::member_tags(meta, &self.spec, self.current > Some(self.creating));
+        tags.extend(meta.uid.as_deref().map(by_uid).into_iter().chain([by_name(&meta.name, meta.origin.as_deref())]));
+        tags
     }
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
@@ -94,7 +95,8 @@ impl Body for Pool {
         };
         pool.note("autoscaled", self.autoscaled.then_some(true));
         hold(&mut pool, Hold::Deleting, self.is_deleting());
-        cluster::adopt(&mut pool, view);
+        cluster::adopt(&mut pool, meta.origin.as_deref(), view);
+        pool.lineage = Some(view.id(PROVIDER, Kind::Pool, pool.cluster.as_deref().unwrap_or_default(), &meta.name));
 
         if nodes.is_empty() {
             let reported = self.current.map(|current| current.saturating_sub(self.creating));

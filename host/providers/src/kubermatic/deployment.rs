@@ -6,12 +6,13 @@ use super::template::Template;
 use super::{GROUP, PROVIDER, REVISION, annotation, meta, osm, set};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::inventory::{View, all};
 use crate::kubernetes::NODE;
 use crate::record::{Meta, Record, Type, count};
 use crate::steps::kubectl;
+use crate::view::{View, all};
 
-pub(super) static DEPLOYMENT: Type = Type::new(GROUP, "MachineDeployment", "machinedeployments.cluster.k8s.io", read);
+pub(super) static DEPLOYMENT: Type =
+    Type::new(GROUP, "MachineDeployment", "machinedeployments.cluster.k8s.io", read).context();
 
 /// A pool shows its machines' first errors, and no more however many fail alike.
 const FAULTS_KEPT: usize = 10;
@@ -55,9 +56,10 @@ fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Reco
 }
 
 pub(super) fn machines_gap(fact: &'static str, deployment: &Meta, view: &View<'_>) -> Option<Gap> {
-    (!view.is_listed(&MACHINE, None, all(&MACHINE, &deployment.namespace))).then(|| Gap {
+    let listing = view.listing(&MACHINE, None, &deployment.namespace);
+    (!listing.is_complete()).then(|| Gap {
         fact,
-        message: format!("Its Machines were not listed. {}", view.how_to_list(&MACHINE, None)),
+        message: format!("Its Machines were not listed. {}", listing.advice()),
         command: Some(format!(
             "{} get {},{} -o yaml",
             kubectl(Some(&deployment.namespace)),
@@ -91,7 +93,7 @@ impl Deployment {
             members.iter().map(|it| stage(&it.counts)).sum::<Option<u32>>().filter(|_| has_all)
         };
         let counts = Counts { launched: sum(|it| it.launched), registered: sum(|it| it.registered), ..asked };
-        let no_nodes = || view.is_listed(&NODE, None, all(&NODE, "")) && !view.any(all(&NODE, ""));
+        let no_nodes = || view.listing(&NODE, None, "").is_complete() && !view.any(all(&NODE, ""));
         let reported = self.report.as_ref().map(|report| report.ready);
         let ready = sum(|it| it.ready).or(reported).or_else(|| no_nodes().then_some(0));
         (Counts { ready, ..counts }, ready.is_none().then(|| unlisted.unwrap_or_else(|| machine::nodes_gap(view))))

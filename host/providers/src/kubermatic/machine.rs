@@ -8,9 +8,9 @@ use super::template::Template;
 use super::{GROUP, Owner, PROVIDER, meta, owner};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::inventory::{Tag, View, tag};
 use crate::kubernetes::{Claim, NODE, faults_of, nodes_of};
 use crate::record::{Meta, Record, Type, hold};
+use crate::view::{Tag, View, tag};
 
 pub(super) static MACHINE: Type = Type::new(GROUP, "Machine", "machines.cluster.k8s.io", read);
 
@@ -33,7 +33,7 @@ fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Reco
         template: Template::read(spec, credentials)?,
         node: status.get("nodeRef").get("name").string()?,
         has_instance: status.get("addresses").items()?.next().is_some() || spec.get("providerID").text()?.is_some(),
-        error: message.map(|message| Fault { class: "terminal".into(), code, message, at: None }),
+        error: message.map(|message| Fault { current: true, class: "terminal".into(), code, message, at: None }),
     };
     Ok(meta(&MACHINE, object.body)?.with(machine))
 }
@@ -59,7 +59,7 @@ pub(super) fn members<'a>(deployment: &Meta, view: &View<'a>) -> Vec<Member<'a>>
 }
 
 pub(super) fn nodes_gap(view: &View<'_>) -> Gap {
-    let message = format!("Its Nodes were not listed. {}", view.how_to_list(&NODE, None));
+    let message = format!("Its Nodes were not listed. {}", view.listing(&NODE, None, "").advice());
     Gap { fact: "ready", message, command: Some("kubectl get nodes -o yaml".into()) }
 }
 
@@ -106,13 +106,20 @@ impl Machine {
             }
             None if self.node.is_none() => (Some(0), Some(0), meta.created),
             // Its Node has gone, and nothing says when.
-            None if view.is_listed(&NODE, None, tag(WITNESS)) => (Some(0), Some(0), None),
+            None if view.listing(&NODE, None, "").is_shown_by(tag(WITNESS)) => (Some(0), Some(0), None),
             None => (None, None, None),
         };
         let launched = Some((self.has_instance || self.node.is_some()).into());
         // Warnings outlive their cause by an hour.
         let mut faults = if ready == Some(0) { faults_of(meta, view, classify) } else { Vec::new() };
         faults.sort_by_key(|fault| fault.at);
+        let revision = self.set(meta, view).and_then(|set| set.revision.as_deref());
+        for fault in faults.iter_mut().filter(|fault| fault.class == "bootstrap-not-ready") {
+            let current = self.deployment(meta, view).and_then(|(_, deployment)| deployment.revision.as_deref());
+            if revision.zip(current).is_some_and(|(own, current)| own != current) {
+                fault.message += " (the machine is of an older MachineSet, so a new secret would not help it)";
+            }
+        }
         faults.extend(self.error.clone());
         Member {
             id,
@@ -120,7 +127,7 @@ impl Machine {
             shortfall: (ready == Some(0)).then(|| Shortfall::since(since.map(Moment::reported))),
             joined: node.filter(|_| ready == Some(1)).and_then(|(node, _)| node.created),
             has_registered: self.node.is_some(),
-            revision: self.set(meta, view).and_then(|set| set.revision.as_deref()),
+            revision,
             faults,
         }
     }

@@ -10,7 +10,8 @@ pub(crate) use osm::{SECRETS_NAMESPACE, Stamp, token_tag};
 use unwedge_input::{Field, Problem};
 use unwedge_model::Kind;
 
-use crate::adapter::Adapter;
+use crate::adapter::{Adapter, Watch};
+use crate::kubernetes::{EVENT, SECRET};
 use crate::record::{Meta, Type, is};
 use crate::steps::{Case, Step, kubectl, on, quote};
 
@@ -20,9 +21,38 @@ const GROUP: &str = "cluster.k8s.io";
 const HOME: &str = "kube-system";
 const REVISION: &str = "machinedeployment.clusters.k8s.io/revision";
 
+const VERSION: &str = "cluster.k8s.io/v1alpha1";
+const OSM_VERSION: &str = "operatingsystemmanager.k8c.io/v1alpha1";
+static DEPLOYMENTS: Watch = Watch::of(&deployment::DEPLOYMENT, VERSION);
+
 pub(crate) static ADAPTER: Adapter = Adapter {
     provider: PROVIDER,
     types: &[&deployment::DEPLOYMENT, &set::SET, &machine::MACHINE, &osm::PROFILE, &osm::CONFIG],
+    watches: &[
+        DEPLOYMENTS,
+        Watch::of(&set::SET, VERSION),
+        Watch::of(&machine::MACHINE, VERSION),
+        Watch::of(&osm::PROFILE, OSM_VERSION),
+        Watch { metadata_only: true, ..Watch::of(&osm::CONFIG, OSM_VERSION) },
+        Watch {
+            namespace: Some(SECRETS_NAMESPACE),
+            metadata_only: true,
+            needs: Some(&DEPLOYMENTS),
+            ..Watch::of(&SECRET, "v1")
+        },
+        // A token's expiry is in its data.
+        Watch {
+            namespace: Some(HOME),
+            selector: Some("type=bootstrap.kubernetes.io/token"),
+            needs: Some(&DEPLOYMENTS),
+            ..Watch::of(&SECRET, "v1")
+        },
+        Watch {
+            selector: Some("type=Warning,involvedObject.kind=Machine"),
+            needs: Some(&DEPLOYMENTS),
+            ..Watch::of(&EVENT, "v1")
+        },
+    ],
     claim: Some(machine::claim),
     steps,
 };

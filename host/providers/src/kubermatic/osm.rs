@@ -8,9 +8,9 @@ use super::machine::Member;
 use super::{HOME, PROVIDER, annotation, meta};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::inventory::{Tag, View, all, tag};
 use crate::kubernetes::{SECRET, Secret};
 use crate::record::{Meta, Record, Type};
+use crate::view::{Tag, View, tag};
 
 const GROUP: &str = "operatingsystemmanager.k8c.io";
 pub(crate) const SECRETS_NAMESPACE: &str = "cloud-init-settings";
@@ -98,7 +98,14 @@ impl Owner<'_, '_> {
         format!("{}-{}-{ending}", self.meta.name, self.meta.namespace)
     }
 
-    fn prerequisite(&self, role: &str, of: &Type, namespace: &str, name: &str, found: Option<&Meta>) -> Subject {
+    fn prerequisite(
+        &self,
+        role: &str,
+        of: &'static Type,
+        namespace: &str,
+        name: &str,
+        found: Option<&Meta>,
+    ) -> Subject {
         let id = self.view.id(PROVIDER, Kind::Prerequisite, namespace, name);
         let subject = match found {
             Some(meta) => meta.subject(id, PROVIDER, Kind::Prerequisite),
@@ -109,7 +116,7 @@ impl Owner<'_, '_> {
                 name: name.into(),
                 namespace: Some(namespace.into()),
                 resource: Some(of.resource.into()),
-                exists: self.view.is_listed(of, None, all(of, namespace)).then_some(false),
+                exists: self.view.listing(of, None, namespace).is_complete().then_some(false),
                 ..Subject::default()
             },
         };
@@ -164,7 +171,7 @@ impl Owner<'_, '_> {
             fact: "exists",
             message: format!(
                 "The Secrets in {SECRETS_NAMESPACE} were not listed. {}",
-                self.view.how_to_list(&SECRET, None)
+                self.view.listing(&SECRET, None, SECRETS_NAMESPACE).advice()
             ),
             command: Some(format!("kubectl -n {SECRETS_NAMESPACE} get secrets -o yaml")),
         }));

@@ -4,8 +4,8 @@ use super::deployment::DEPLOYMENT;
 use super::{GROUP, Owner, REVISION, annotation, meta, owner};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::inventory::{Tag, View, tag};
 use crate::record::{Meta, Record, Type};
+use crate::view::{Tag, View, tag};
 
 pub(super) static SET: Type = Type::new(GROUP, "MachineSet", "machinesets.cluster.k8s.io", read);
 

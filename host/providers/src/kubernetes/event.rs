@@ -4,10 +4,10 @@ use unwedge_model::Fault;
 
 use crate::adapter::{Body, types};
 use crate::credentials::Credentials;
-use crate::inventory::{Tag, View, tag};
 use crate::record::{Meta, Record, Type, is};
+use crate::view::{Tag, View, tag};
 
-pub(super) static CORE: Type = Type::new("v1", "Event", "events", read);
+pub(crate) static CORE: Type = Type::new("v1", "Event", "events", read);
 pub(super) static NEWER: Type = Type::new("events.k8s.io", "Event", "events.events.k8s.io", read);
 
 /// A warning about an object of a kind that an adapter reads.
@@ -54,6 +54,7 @@ impl Body for Event {
 pub(crate) fn faults_of(object: &Meta, view: &View<'_>, classify: fn(&str) -> &'static str) -> Vec<Fault> {
     let events = view.find::<Event>(about(object.of, &object.namespace, &object.name)).map(|(_, event)| event);
     let fault = |event: &Event| Fault {
+        current: true,
         class: classify(&event.message).into(),
         code: event.reason.clone(),
         message: event.message.clone(),

@@ -4,16 +4,17 @@ mod event;
 mod node;
 mod secret;
 
-pub(crate) use event::faults_of;
-pub(crate) use node::{Claim, Members, NODE, Node, UNCLAIMED, nodes_of};
+pub(crate) use event::{CORE as EVENT, faults_of};
+pub(crate) use node::{Claim, Members, NODE, Node, nodes_of, unclaimed};
 pub(crate) use secret::{SECRET, Secret};
 
-use crate::adapter::Adapter;
+use crate::adapter::{Adapter, Watch};
 use crate::steps::{Step, on};
 
 pub(crate) static ADAPTER: Adapter = Adapter {
     provider: "kubernetes",
     types: &[&NODE, &SECRET, &event::CORE, &event::NEWER],
+    watches: &[Watch::of(&NODE, "v1")],
     claim: None,
     steps: |case| vec![Step::new("read its conditions", on(case.subject, "describe"))],
 };

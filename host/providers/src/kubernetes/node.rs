@@ -4,13 +4,15 @@ use unwedge_model::{Condition, Counts, Id, Kind, Moment, Shortfall, Subject, loo
 
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::inventory::{Tag, View, tag};
 use crate::record::{Meta, Record, Type, condition, conditions, named};
+use crate::view::{Tag, View, tag};
 
 pub(crate) static NODE: Type = Type::new("v1", "Node", "nodes", read).keyed_by_uid();
 
-/// The key of the tag on workers that no provider claims.
-pub(crate) const UNCLAIMED: &str = "unclaimed node";
+/// The tag on the workers from one cluster, or from none that is named, that no provider claims.
+pub(crate) fn unclaimed(origin: Option<&str>) -> Tag {
+    tag(("unclaimed node", origin))
+}
 
 /// A kubelet writes its first `Ready=False` as it registers. A later one replaced a `True`.
 const FIRST_REPORT: SignedDuration = SignedDuration::from_mins(2);
@@ -100,11 +102,11 @@ impl Body for Node {
         let roles = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
         match Self::claim(meta, view) {
             Some(claim) => {
-                let ready = self.is_ready().then(|| tag(("ready", claim.witness)));
+                let ready = (self.is_ready() || self.stopped(meta).is_some()).then(|| tag(("ready", claim.witness)));
                 [tag(("node of", &*claim.parent)), claim.witness].into_iter().chain(ready).collect()
             }
             None if roles.iter().any(|role| lookup(&meta.labels, role).is_some()) => Vec::new(),
-            None => vec![tag(UNCLAIMED)],
+            None => vec![unclaimed(meta.origin.as_deref())],
         }
     }
 
@@ -112,7 +114,12 @@ impl Body for Node {
         let claim = Self::claim(meta, view);
         let provider = claim.as_ref().map_or(super::ADAPTER.provider, |claim| claim.provider);
         let (parent, cluster, region) = claim.map_or((None, None, None), |it| (Some(it.parent), it.cluster, it.region));
-        let id = view.id(provider, Kind::Node, cluster.as_deref().unwrap_or_default(), &meta.name);
+        let id = view.id(
+            provider,
+            Kind::Node,
+            cluster.as_deref().or(meta.origin.as_deref()).unwrap_or_default(),
+            &meta.name,
+        );
         let label = |key| lookup(&meta.labels, key).map(str::to_owned);
         let (one, ready) = (Some(1), self.is_ready());
         let mut node = Subject {

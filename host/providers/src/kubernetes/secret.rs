@@ -5,9 +5,9 @@ use unwedge_input::{Object, Problem, parse_time};
 
 use crate::adapter::Body;
 use crate::credentials::{Credentials, is_credential};
-use crate::inventory::Tag;
 use crate::kubermatic;
 use crate::record::{Meta, Record, Type};
+use crate::view::Tag;
 
 pub(crate) static SECRET: Type = Type::new("v1", "Secret", "secrets", read);
 
@@ -20,7 +20,7 @@ pub(crate) struct Secret {
 fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
     let (data, clear) = (object.body.get("data"), object.body.get("stringData"));
     credentials.collect(clear);
-    for (key, value) in data.entries().unwrap_or_default() {
+    for (key, value) in data.off_the_record().entries().unwrap_or_default() {
         if let (true, Ok(Some(encoded))) = (is_credential(key) || key.ends_with("config"), value.text()) {
             credentials.add(encoded.as_bytes());
             credentials.add(&BASE64_STANDARD.decode(encoded).unwrap_or_default());

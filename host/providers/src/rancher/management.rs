@@ -6,10 +6,11 @@ use super::{PROVIDER, mirror};
 use crate::adapter::Body;
 use crate::cce;
 use crate::credentials::Credentials;
-use crate::inventory::View;
 use crate::record::{Meta, Record, Type, condition, conditions, hold, is};
+use crate::view::View;
 
-pub(super) static CLUSTER: Type = Type::new("management.cattle.io", "Cluster", "clusters.management.cattle.io", read);
+pub(super) static CLUSTER: Type =
+    Type::new("management.cattle.io", "Cluster", "clusters.management.cattle.io", read).context();
 
 pub(super) struct Management {
     display_name: Option<String>,
@@ -25,7 +26,7 @@ pub(super) struct Management {
 fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
     let body = object.body;
     // Norman flattens metadata, spec and status into one level, and renames the configuration after its driver.
-    let is_norman = object.kind.is_empty() && !body.has("metadata");
+    let is_norman = !body.has("metadata") && body.has("id");
     let [spec, status] = ["spec", "status"].map(|key| if is_norman { body } else { body.get(key) });
     let config_in = |spec: Field<'_>, credentials: &mut Credentials| {
         ["otccceEngineConfig", "genericEngineConfig"].into_iter().for_each(|key| credentials.collect(spec.get(key)));
@@ -63,6 +64,7 @@ fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Reco
 fn norman_meta(body: Field<'_>) -> Result<Meta, Problem> {
     Ok(Meta {
         of: &CLUSTER,
+        origin: None,
         name: body.required("id")?.to_owned(),
         namespace: String::new(),
         uid: body.get("uuid").string()?,
@@ -115,7 +117,8 @@ impl Management {
         }
         let since = if self.is_true("Provisioned") || cluster.has_served {
             let changed = |name| condition(&self.conditions, name).and_then(|it| it.since);
-            changed("Ready").or_else(|| changed("Provisioned").filter(|_| !cluster.has_served)).map(Moment::reported)
+            let made = || changed("Provisioned").map(Moment::reported).or(cluster.created.map(Moment::assumed));
+            changed("Ready").map(Moment::reported).or_else(|| made().filter(|_| !cluster.has_served))
         } else {
             cluster.counts.launched = Some(0);
             cluster.created.map(Moment::assumed)

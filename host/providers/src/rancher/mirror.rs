@@ -5,9 +5,9 @@ use super::PROVIDER;
 use super::management::{self, Management};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::inventory::{Tag, View, tag};
 use crate::record::{Meta, Record, Type, condition, conditions, is};
 use crate::steps::quote;
+use crate::view::{Tag, View, tag};
 
 pub(super) static CLUSTER: Type =
     Type::new("provisioning.cattle.io", "Cluster", "clusters.provisioning.cattle.io", read);
@@ -79,6 +79,8 @@ impl Body for Mirror {
             phase: self.state.clone(),
             faults: self.faults.clone(),
             has_served: self.was_ready,
+            // The subject is the management Cluster, whose UID this is not.
+            uid: None,
             ..meta.subject(view.id(PROVIDER, Kind::Cluster, "", &self.original), PROVIDER, Kind::Cluster)
         };
         cluster.region = management::join_cce(&mut cluster, view);

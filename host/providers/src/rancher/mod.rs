@@ -10,15 +10,23 @@ mod mirror;
 use serde_json::json;
 use unwedge_input::Object;
 
-use crate::adapter::Adapter;
+use crate::adapter::{Adapter, Watch};
 use crate::cce;
 use crate::record::Type;
 use crate::steps::{Case, Step, kubectl, on, quote};
 
 const PROVIDER: &str = "rancher";
 
-pub(crate) static ADAPTER: Adapter =
-    Adapter { provider: PROVIDER, types: &[&management::CLUSTER, &mirror::CLUSTER], claim: None, steps };
+pub(crate) static ADAPTER: Adapter = Adapter {
+    provider: PROVIDER,
+    types: &[&management::CLUSTER, &mirror::CLUSTER],
+    watches: &[
+        Watch::of(&management::CLUSTER, "management.cattle.io/v3"),
+        Watch::of(&mirror::CLUSTER, "provisioning.cattle.io/v1"),
+    ],
+    claim: None,
+    steps,
+};
 
 /// Steve and Norman name the type in a key of their own.
 pub(crate) fn type_of(object: Object<'_>) -> Option<&'static Type> {
@@ -50,7 +58,7 @@ fn steps(case: &Case<'_>) -> Vec<Step> {
         let patch = json!({"spec": {"genericEngineConfig": keys}}).to_string();
         steps.push(Step::new("change the spec", format!("{} --type merge -p {}", on(cluster, "patch"), quote(&patch))));
     }
-    if cluster.faults.iter().any(|fault| fault.class == "duplicate-name") {
+    if cluster.faults.iter().any(|fault| fault.current && fault.class == "duplicate-name") {
         let leftover = case.world.linked(case.slot, "backing").next().map(|slot| &case.world[slot]);
         steps.push(cce::list_nodes("look at the leftover cluster before you delete it in CCE", leftover));
     }

@@ -6,11 +6,11 @@ use unwedge_model::{Condition, Fault, Gap, Hold, Kind, Subject};
 use super::{GROUP, PROVIDER, pool};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::inventory::{View, all, tag};
 use crate::record::{Meta, Record, Type, conditions, hold, is, named};
 use crate::steps::kubectl;
+use crate::view::{View, tag};
 
-pub(super) static CLOUDSPACE: Type = Type::new(GROUP, "CloudSpace", "cloudspaces.ngpc.rxt.io", read);
+pub(super) static CLOUDSPACE: Type = Type::new(GROUP, "CloudSpace", "cloudspaces.ngpc.rxt.io", read).context();
 
 pub(super) struct CloudSpace {
     pub region: Option<String>,
@@ -29,7 +29,7 @@ pub(super) struct CloudSpace {
 fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
     // A chat service's webhook URL is its own password.
-    credentials.add(spec.get("webhook").text().unwrap_or_default().unwrap_or_default().as_bytes());
+    credentials.add(spec.off_the_record().get("webhook").text().unwrap_or_default().unwrap_or_default().as_bytes());
     let mut won = HashMap::new();
     for (key, bid) in status.get("bids").entries()? {
         let pool = bid.get("bidName").text()?.unwrap_or(key);
@@ -38,7 +38,7 @@ fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Reco
     let mut server_errors = Vec::new();
     for (_, server) in status.get("assignedServers").entries()? {
         if let Some(message) = server.get("error").string()? {
-            let fault = Fault { class: "other".into(), code: None, message, at: None };
+            let fault = Fault { current: true, class: "other".into(), code: None, message, at: None };
             server_errors.push((server.get("serverClassName").string()?, fault));
         }
     }
@@ -85,11 +85,14 @@ impl Body for CloudSpace {
         hold(&mut cluster, Hold::Deleting, self.is_deleting(meta));
         hold(&mut cluster, Hold::Rollout, is(&self.phase, "Upgrading"));
         let types = [&pool::SPOT, &pool::ON_DEMAND];
-        if !types.iter().any(|of| view.is_listed(of, Some(&meta.name), all(of, &meta.namespace))) {
+        if !types.iter().any(|of| view.listing(of, Some(&meta.name), &meta.namespace).is_complete()) {
             let resources = types.map(|of| of.resource).join(",");
             cluster.gaps.push(Gap {
                 fact: "pools",
-                message: format!("Its pools were not listed. {}", view.how_to_list(&pool::SPOT, None)),
+                message: format!(
+                    "Its pools were not listed. {}",
+                    view.listing(&pool::SPOT, None, &meta.namespace).advice()
+                ),
                 command: Some(format!("{} get {resources} -o yaml", kubectl(Some(&meta.namespace)))),
             });
         }

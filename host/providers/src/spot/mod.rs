@@ -6,7 +6,7 @@ mod pool;
 use unwedge_input::{Object, Problem};
 use unwedge_model::Kind;
 
-use crate::adapter::{Adapter, Body};
+use crate::adapter::{Adapter, Body, Watch};
 use crate::credentials::Credentials;
 use crate::record::{Meta, Record, Type, named};
 use crate::steps::{Case, Step, object, on};
@@ -14,11 +14,17 @@ use crate::steps::{Case, Step, object, on};
 const PROVIDER: &str = "rackspace-spot";
 const GROUP: &str = "ngpc.rxt.io";
 
-static SERVER_CLASS: Type = Type::new(GROUP, "ServerClass", "serverclasses.ngpc.rxt.io", read_server_class);
+static SERVER_CLASS: Type = Type::new(GROUP, "ServerClass", "serverclasses.ngpc.rxt.io", read_server_class).context();
 
 pub(crate) static ADAPTER: Adapter = Adapter {
     provider: PROVIDER,
     types: &[&cloudspace::CLOUDSPACE, &pool::SPOT, &pool::ON_DEMAND, &SERVER_CLASS],
+    watches: &[
+        Watch::of(&cloudspace::CLOUDSPACE, "ngpc.rxt.io/v1"),
+        Watch::of(&pool::SPOT, "ngpc.rxt.io/v1"),
+        Watch::of(&pool::ON_DEMAND, "ngpc.rxt.io/v1"),
+        Watch::of(&SERVER_CLASS, "ngpc.rxt.io/v1"),
+    ],
     claim: Some(pool::claim),
     steps,
 };

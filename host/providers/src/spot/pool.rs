@@ -5,17 +5,19 @@ use super::cloudspace::{CLOUDSPACE, CloudSpace};
 use super::{GROUP, PROVIDER, SERVER_CLASS, ServerClass};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::inventory::{Tag, View, tag};
-use crate::kubernetes::{Claim, Members, NODE, Node, UNCLAIMED};
+use crate::kubernetes::{Claim, Members, NODE, Node, unclaimed};
 use crate::record::{Meta, Record, Type, hold, is};
+use crate::view::{Tag, View, tag};
 
 pub(super) static SPOT: Type = Type::new(GROUP, "SpotNodePool", "spotnodepools.ngpc.rxt.io", |object, credentials| {
     read(&SPOT, ["bidStatus", "wonCount"], object, credentials)
-});
+})
+.context();
 pub(super) static ON_DEMAND: Type =
     Type::new(GROUP, "OnDemandNodePool", "ondemandnodepools.ngpc.rxt.io", |object, credentials| {
         read(&ON_DEMAND, ["reservedStatus", "reservedCount"], object, credentials)
-    });
+    })
+    .context();
 
 struct Pool {
     cloudspace: String,
@@ -96,8 +98,8 @@ impl Pool {
 
     fn asked_and_granted(&self, meta: &Meta, cloudspace: Option<&CloudSpace>) -> Counts {
         let granted = self.granted.or_else(|| cloudspace?.won.get(&meta.name).copied());
-        // The count is left out when it is zero, and a lost bid leaves no doubt about that.
-        let granted = granted.or(is(&self.status, "Lost").then_some(0));
+        // The count is left out when it is zero, and a lost or pending bid leaves no doubt about that.
+        let granted = granted.or((is(&self.status, "Lost") || is(&self.status, "Pending")).then_some(0));
         let desired = match (self.autoscaled_from, self.desired.filter(|&desired| desired > 0)) {
             (None, _) => self.desired,
             // Terraform writes 0 for an autoscaled pool, whose real size then shows only in what it has won.
@@ -111,7 +113,10 @@ impl Pool {
     /// Why the Nodes that were seen may not be all that the pool has.
     fn doubt(&self, meta: &Meta, view: &View<'_>) -> Option<Gap> {
         let cloudspace = Some(self.cloudspace.as_str());
-        if let Some((node, _)) = view.find::<Node>(tag(UNCLAIMED)).next() {
+        let listing = view.listing(&NODE, cloudspace, "");
+        if let Some((node, _)) =
+            [cloudspace, None].into_iter().find_map(|origin| view.find::<Node>(unclaimed(origin)).next())
+        {
             let message = format!(
                 "No pool claims Node {}, so it may be this pool's. Add its pool to the input or, if it lacks the \
                  label {}, set providers.rackspaceSpot.poolLabel in the config.",
@@ -119,13 +124,9 @@ impl Pool {
             );
             return Some(Gap { fact: "ready", message, command: None });
         }
-        (!view.is_listed(&NODE, cloudspace, nodes_in(&meta.namespace, &self.cloudspace))).then(|| Gap {
+        (!listing.is_shown_by(nodes_in(&meta.namespace, &self.cloudspace))).then(|| Gap {
             fact: "ready",
-            message: format!(
-                "The Nodes of {} were not listed. {}",
-                self.cloudspace,
-                view.how_to_list(&NODE, cloudspace)
-            ),
+            message: format!("The Nodes of {} were not listed. {}", self.cloudspace, listing.advice()),
             command: Some("kubectl --kubeconfig \"${CLOUDSPACE_KUBECONFIG:?}\" get nodes -o yaml".into()),
         })
     }
@@ -145,6 +146,13 @@ impl Body for Pool {
             cluster: Some(self.cloudspace.clone()),
             region: self.region(meta, view),
             attributes: class.map(|class| class.attributes.clone()).unwrap_or_default(),
+            // Its name is a new UUID each time that it is made.
+            lineage: Some(view.id(
+                PROVIDER,
+                Kind::Pool,
+                &meta.namespace,
+                &format!("{}/{}", self.cloudspace, self.class.as_deref().unwrap_or_default()),
+            )),
             phase: self.status.clone(),
             counts: self.asked_and_granted(meta, cloudspace.map(|(_, it)| it)),
             faults: errors.map(|(_, fault)| fault.clone()).collect(),

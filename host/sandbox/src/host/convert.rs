@@ -59,6 +59,7 @@ macro_rules! weigh_text {
 }
 
 weigh_text! {
+    Attempt: fault;
     Condition: name, reason, message;
     Disk: role, class, field;
     Fault: class, code, message;
@@ -107,8 +108,16 @@ pub fn condition(model::Condition { name, status, reason, message, since }: mode
     host::Condition { name, status, reason, message, since: millis(since) }
 }
 
-pub fn fault(model::Fault { class, code, message, at }: model::Fault) -> host::Fault {
-    host::Fault { class, code, message, at: millis(at) }
+pub fn fault(model::Fault { class, code, message, at, current }: model::Fault) -> host::Fault {
+    host::Fault { class, code, message, at: millis(at), current }
+}
+
+pub fn attempt(attempt: model::Attempt) -> host::Attempt {
+    host::Attempt {
+        began: attempt.began.as_millisecond(),
+        ended: attempt.ended.as_millisecond(),
+        fault: attempt.fault.map(fault),
+    }
 }
 
 pub fn disk(model::Disk { role, class, size, field, defaulted }: model::Disk) -> host::Disk {

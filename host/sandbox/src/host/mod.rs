@@ -4,6 +4,7 @@ mod convert;
 mod finding;
 mod subject;
 
+use unwedge_model::{Kind, Topic};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
@@ -19,6 +20,9 @@ impl Host for State {
         let found = world.iter().filter(|(_, subject)| subject.kind.name() == kind && self.binding.covers(subject));
         let slots: Vec<_> = found.map(|(slot, _)| slot).collect();
         self.charge(kind.len() + world.len() * MATCH_FUEL)?;
+        if Kind::ALL.iter().any(|known| known.name() == kind) {
+            self.topics.insert(Topic::kind(&kind));
+        }
         slots.into_iter().map(|slot| self.hand_out(slot)).collect()
     }
 

@@ -1,4 +1,4 @@
-use unwedge_model::{Kind, Slot, World, lookup};
+use unwedge_model::{Kind, Slot, Topic, World, lookup};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
@@ -14,15 +14,18 @@ impl State {
         Ok(value)
     }
 
+    /// Hands out what `find` finds, and notes the topics that it names: they may name a subject that is not there yet.
     fn follow(
         &mut self,
         from: &Handle,
         asked: &str,
-        find: impl FnOnce(&World, Slot) -> Vec<Slot>,
+        find: impl FnOnce(&World, Slot) -> (Vec<Slot>, Vec<Topic>),
     ) -> Result<Vec<Handle>> {
-        self.charge(asked.len())?;
         let slot = self.slot(from)?;
-        find(self.world()?, slot).into_iter().map(|slot| self.hand_out(slot)).collect()
+        let (slots, topics) = find(self.world()?, slot);
+        self.charge(asked.len() + topics.len() * super::MATCH_FUEL)?;
+        self.topics.extend(topics);
+        slots.into_iter().map(|slot| self.hand_out(slot)).collect()
     }
 }
 
@@ -59,6 +62,7 @@ impl HostSubject for State {
         phase(s) -> Option<String> = s.phase.clone();
         conditions(s) -> Vec<host::Condition> = s.conditions.iter().cloned().map(convert::condition).collect();
         faults(s) -> Vec<host::Fault> = s.faults.iter().cloned().map(convert::fault).collect();
+        attempts(s) -> Vec<host::Attempt> = s.attempts.iter().cloned().map(convert::attempt).collect();
         holds(s) -> Vec<String> = s.holds.iter().map(|hold| hold.name().to_owned()).collect();
         gap(s, fact) -> Option<String> = s.gaps.iter().find(|gap| gap.fact == fact).map(|gap| gap.message.clone());
 
@@ -79,31 +83,45 @@ impl HostSubject for State {
     }
 
     fn parent(&mut self, handle: Handle) -> Result<Option<Handle>> {
-        Ok(self.follow(&handle, "", |world, slot| world.parent(slot).into_iter().collect())?.pop())
+        let found = self.follow(&handle, "", |world, slot| {
+            (world.parent(slot).into_iter().collect(), world[slot].parent.iter().map(|id| Topic::subject(id)).collect())
+        });
+        Ok(found?.pop())
     }
 
     fn children(&mut self, handle: Handle, kind: String) -> Result<Vec<Handle>> {
         let known = Kind::ALL.into_iter().find(|known| known.name() == kind);
         self.follow(&handle, &kind, |world, slot| {
-            known.map(|kind| world.children(slot, kind).to_vec()).unwrap_or_default()
+            known
+                .map(|kind| (world.children(slot, kind).to_vec(), vec![Topic::family(&world[slot].id, kind)]))
+                .unwrap_or_default()
         })
     }
 
     fn linked(&mut self, handle: Handle, relation: String) -> Result<Vec<Handle>> {
-        self.follow(&handle, &relation, |world, slot| world.linked(slot, &relation).collect())
+        self.follow(&handle, &relation, |world, slot| {
+            let links = world[slot].links.iter().filter(|link| link.relation == relation);
+            (world.linked(slot, &relation).collect(), links.map(|link| Topic::subject(&link.to)).collect())
+        })
     }
 
     fn siblings(&mut self, handle: Handle) -> Result<Option<host::Totals>> {
         let slot = self.slot(&handle)?;
-        let totals = self.world()?.siblings(slot).map(convert::totals);
+        let world = self.world()?;
+        let totals = world.siblings(slot).map(convert::totals);
+        let topic = world[slot].parent.as_ref().map(|parent| Topic::family(parent, world[slot].kind));
+        self.topics.extend(topic);
         self.answer(0, totals)
     }
 
     fn regions(&mut self, handle: Handle) -> Result<Vec<(String, host::Totals)>> {
         let slot = self.slot(&handle)?;
         let world = self.world()?;
-        let regions = world.regions(&world[slot].provider);
-        let regions = regions.map(|(name, totals)| (name.to_owned(), convert::totals(totals))).collect();
+        let provider = &world[slot].provider;
+        let regions =
+            world.regions(provider).map(|(name, totals)| (name.to_owned(), convert::totals(totals))).collect();
+        let topic = Topic::regions(provider);
+        self.topics.insert(topic);
         self.answer(0, regions)
     }
 

@@ -28,7 +28,7 @@ impl Policy for ReadsEverything {
         read! {
             id() uid() provider() kind() namespace() cluster() region() created()
             label("team") labels() attribute("cloud") attributes()
-            counts() shortfall() has_served() phase() conditions() faults() holds() gap("ready")
+            counts() shortfall() has_served() phase() conditions() faults() attempts() holds() gap("ready")
             disks() machine_type() zones() image() versions() networks() bid_price() market_price()
             role() exists() revisions() wanted_since() expires() siblings() regions()
         }

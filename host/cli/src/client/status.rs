@@ -1,0 +1,111 @@
+use std::io::{self, Write};
+
+use jiff::Timestamp;
+use serde_json::Value;
+use unwedge_input::Problem;
+use unwedge_model::Verdict;
+use unwedge_sources::Health;
+
+use super::Client;
+use crate::args::{Output, Status};
+use crate::config::Config;
+use crate::doctor::describe;
+use crate::exit::Exit;
+use crate::report::terminal::{ALARM, STRONG, ago, inert, style};
+use crate::report::{print_json, print_text};
+
+/// The API has the rest.
+const FINDINGS_SHOWN: usize = 20;
+
+pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
+    let client = Client::new(&args.server, config)?;
+    let mut all = client.json(&["status"], &[]).await?;
+    for part in ["regions", "sources", "policies"] {
+        all[part] = client.json(&[part], &[]).await?[part].take();
+    }
+    let mut findings = Vec::new();
+    for verdict in Verdict::ALL.into_iter().rev().filter(|verdict| *verdict > Verdict::Waiting) {
+        let page = client.json(&["findings"], &[("verdict", verdict.name())]).await?;
+        findings.extend(list(&page["findings"]).iter().map(|finding| (verdict, finding.clone())));
+    }
+    let sources: Vec<unwedge_sources::Status> = serde_json::from_value(all["sources"].clone())?;
+    let errors: Vec<Problem> = serde_json::from_value(all["errors"].clone())?;
+    all["findings"] = findings.iter().map(|(_, finding)| finding.clone()).collect();
+    match args.format.output {
+        Output::Json => print_json(&all)?,
+        Output::Text => print_text(|out| {
+            write_findings(&all, &findings, out)?;
+            write_regions(list(&all["regions"]), out)?;
+            writeln!(out, "\n{STRONG}Sources{STRONG:#}")?;
+            sources.iter().try_for_each(|source| describe(source, false, out))?;
+            writeln!(out, "\n{STRONG}Policies{STRONG:#}")?;
+            for policy in list(&all["policies"]) {
+                let [name, plugin, version, mode] = ["name", "plugin", "version", "mode"].map(|key| text(&policy[key]));
+                writeln!(out, "{name} ({plugin} {version}, {mode})")?;
+            }
+            errors
+                .iter()
+                .try_for_each(|problem| writeln!(out, "{ALARM}error:{ALARM:#} {}", inert(&problem.to_string())))
+        })?,
+    }
+    // A source that is not fresh may hide anything.
+    let is_blind = all["ready"] != true || sources.iter().any(|source| source.state != Health::Fresh);
+    let others = [is_blind.then_some(Verdict::Unknown), (!errors.is_empty()).then_some(Verdict::Error)];
+    Ok(Exit::of(findings.iter().map(|(verdict, _)| *verdict).chain(others.into_iter().flatten())))
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn text(value: &Value) -> String {
+    inert(value.as_str().unwrap_or_default()).into_owned()
+}
+
+fn write_findings(all: &Value, findings: &[(Verdict, Value)], out: &mut dyn Write) -> io::Result<()> {
+    let time = |value: &Value| value.as_str()?.parse::<Timestamp>().ok();
+    for (verdict, finding) in findings.iter().take(FINDINGS_SHOWN) {
+        let [kind, name, region] = ["kind", "name", "region"].map(|key| text(&finding["subject"][key]));
+        let since = time(&all["now"])
+            .zip(time(&finding["since"]))
+            .map(|(now, since)| format!("began {}", ago(now.duration_since(since))));
+        let about =
+            [Some(region).filter(|it| !it.is_empty()), since].into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let (colour, word) = (style(*verdict), verdict.name().to_uppercase());
+        writeln!(
+            out,
+            "{colour}{word}{colour:#} {STRONG}{kind} {name}{STRONG:#} ({about})\n  {}",
+            text(&finding["message"])
+        )?;
+    }
+    if findings.len() > FINDINGS_SHOWN {
+        writeln!(out, "There are more: see `-o json`, or /v1/findings.")?;
+    }
+    let counts = Verdict::ALL.into_iter().rev().map(|verdict| (&all["subjects"][verdict.name()], verdict.name()));
+    let counts: Vec<_> =
+        counts.filter(|(count, _)| **count != 0).map(|(count, name)| format!("{count} {name}")).collect();
+    writeln!(
+        out,
+        "{STRONG}Subjects:{STRONG:#} {}.",
+        if counts.is_empty() { "none judged".into() } else { counts.join(", ") }
+    )
+}
+
+fn write_regions(regions: &[Value], out: &mut dyn Write) -> io::Result<()> {
+    let name = |region: &Value| format!("{} {}", text(&region["provider"]), text(&region["region"]));
+    let Some(width) = regions.iter().map(|region| name(region).chars().count()).max() else { return Ok(()) };
+    writeln!(out, "\n{STRONG}{:width$}  {:24}  First node, last 24h{STRONG:#}", "Region", "Stuck pools")?;
+    for region in regions {
+        let share = region["stuckShare"]
+            .as_f64()
+            .map(|share| format!("{} of {} ({:.0}%)", region["stuck"], region["pools"], share * 100.0));
+        let unknown = (region["unknown"] != 0).then(|| format!("{} unknown", region["unknown"]));
+        let stuck = [share, unknown].into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let median = region["medianSecondsToFirstNode"].as_i64();
+        let wait = median.map_or("none seen".into(), |it| {
+            format!("{}m{:02}s, median of {}", it / 60, it % 60, region["firstNodes"])
+        });
+        writeln!(out, "{:width$}  {stuck:24}  {wait}", name(region))?;
+    }
+    Ok(())
+}

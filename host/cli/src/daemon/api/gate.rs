@@ -1,0 +1,109 @@
+//! Who may use the API.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use axum::extract::{Request, State};
+use axum::http::uri::Authority;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use axum_server::tls_rustls::RustlsConfig;
+use subtle::ConstantTimeEq;
+use unwedge_input::Problem;
+
+use super::routes::Refusal;
+use crate::config::Api;
+
+#[derive(Default)]
+struct Rules {
+    token: Option<String>,
+    hosts: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Gate {
+    address: SocketAddr,
+    rules: Arc<RwLock<Rules>>,
+    pub tls: Option<RustlsConfig>,
+}
+
+fn wrong(config: &Api, field: &str, message: impl std::fmt::Display, fix: &str) -> Problem {
+    Problem { field: Some(field.into()), ..Problem::new(&config.file, message, fix) }
+}
+
+async fn certificate(config: &Api) -> Result<Option<RustlsConfig>, Problem> {
+    let Some((certificate, key)) = &config.tls else { return Ok(None) };
+    let loaded = RustlsConfig::from_pem_file(certificate, key).await;
+    loaded.map(Some).map_err(|error| {
+        wrong(config, "api.tls", format_args!("cannot be used: {error}"), "name a certificate and its key, in PEM")
+    })
+}
+
+impl Gate {
+    pub async fn new(address: SocketAddr, config: &Api) -> Result<Self, Problem> {
+        let gate = Self { address, rules: Arc::default(), tls: certificate(config).await? };
+        gate.configure(config).await.map(|()| gate)
+    }
+
+    /// Takes all of a new config, or none.
+    pub async fn configure(&self, config: &Api) -> Result<(), Problem> {
+        let token = config.token.as_ref().map(|token| token.value()).transpose();
+        let token = token.map_err(|why| wrong(config, "api.token", why, "put a long random text there"))?;
+        if token.is_none() && !self.address.ip().is_loopback() {
+            let message = format!("is needed to listen on {}, which is not loopback", self.address.ip());
+            return Err(wrong(config, "api.token", message, "add `api: {token: {env: NAME}}` to the config"));
+        }
+        match (&self.tls, certificate(config).await?) {
+            (Some(running), Some(new)) => running.reload_from_config(new.get_inner()),
+            (None, None) => {}
+            _ => {
+                return Err(wrong(config, "api.tls", "cannot be turned on or off while running", "restart the daemon"));
+            }
+        }
+        *self.rules.write().unwrap_or_else(PoisonError::into_inner) = Rules { token, hosts: config.hosts.clone() };
+        Ok(())
+    }
+
+    fn admit(&self, request: &Request) -> Result<(), Refusal> {
+        let rules = self.rules.read().unwrap_or_else(PoisonError::into_inner);
+        let text = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
+        let authority = request.uri().authority().cloned().or_else(|| text(header::HOST)?.parse::<Authority>().ok());
+        // A web page can point a name of its own at this address, but cannot make an address its origin.
+        let is_known = authority.is_some_and(|authority| {
+            let host = authority.host().trim_matches(['[', ']']).to_lowercase();
+            host == "localhost" || host.parse::<IpAddr>().is_ok() || rules.hosts.contains(&host)
+        });
+        if !is_known {
+            return Err(Refusal::new(
+                StatusCode::FORBIDDEN,
+                "this Host is not allowed. Fix: add it to `api.hosts` in the config",
+            ));
+        }
+        let given = text(header::AUTHORIZATION)
+            .and_then(|value| value.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer"));
+        let is_proven =
+            |token: &String| given.is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(token.as_bytes()).into());
+        // A kubelet's probes carry no token, and learn nothing.
+        match rules.token.as_ref().is_none_or(is_proven) || matches!(request.uri().path(), "/healthz" | "/readyz") {
+            true => Ok(()),
+            false => Err(Refusal::new(
+                StatusCode::UNAUTHORIZED,
+                "the bearer token is missing or wrong. Fix: set UNWEDGE_TOKEN",
+            )),
+        }
+    }
+}
+
+pub async fn guard(State(gate): State<Gate>, request: Request, next: Next) -> Response {
+    let mut response = match gate.admit(&request) {
+        Ok(()) => next.run(request).await,
+        Err(refusal) => refusal.into_response(),
+    };
+    if response.status() == StatusCode::UNAUTHORIZED {
+        response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    }
+    response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}

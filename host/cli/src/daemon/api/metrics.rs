@@ -1,0 +1,75 @@
+//! Prometheus metrics. Every label comes from the config or from a closed set, and none from an object.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use unwedge_model::Verdict;
+use unwedge_sources::{Health, Status};
+
+use super::queries::unready;
+use crate::daemon::core::Core;
+
+struct Page(String);
+
+impl Page {
+    /// The name's ending gives the type, as Prometheus's conventions have it.
+    fn family(&mut self, name: &str, help: &str, samples: impl IntoIterator<Item = (String, u64)>) {
+        let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
+        // Writing to a string cannot fail.
+        let _ = writeln!(self.0, "# HELP unwedge_{name} {help}\n# TYPE unwedge_{name} {kind}");
+        samples.into_iter().for_each(|(labels, value)| _ = writeln!(self.0, "unwedge_{name}{labels} {value}"));
+    }
+
+    fn one(&mut self, name: &str, help: &str, value: u64) {
+        self.family(name, help, [(String::new(), value)]);
+    }
+}
+
+fn labels<const N: usize>(pairs: [(&str, &str); N]) -> String {
+    let pair = |(name, value): (&str, &str)| {
+        format!("{name}=\"{}\"", value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
+    };
+    format!("{{{}}}", pairs.map(pair).join(","))
+}
+
+pub fn page(core: &Core, sources: &[Status]) -> String {
+    let engine = &core.monitor.engine;
+    let names = engine.policies().iter().map(|policy| &*policy.manifest().name);
+    let mut findings: BTreeMap<_, u64> =
+        names.flat_map(|name| Verdict::ALL.map(|verdict| ((name, verdict), 0))).collect();
+    let mut subjects = BTreeMap::<_, u64>::new();
+    for (slot, subject) in engine.world().iter() {
+        *subjects.entry((&*subject.provider, subject.kind.name())).or_default() += 1;
+        engine
+            .findings(slot)
+            .iter()
+            .for_each(|(policy, finding)| *findings.entry((policy, finding.verdict)).or_default() += 1);
+    }
+    let findings = findings
+        .into_iter()
+        .map(|((policy, verdict), count)| (labels([("policy", policy), ("verdict", verdict.name())]), count));
+    let subjects =
+        subjects.into_iter().map(|((provider, kind), count)| (labels([("provider", provider), ("kind", kind)]), count));
+    let errors = ["config", "policies", "recording", "store"]
+        .map(|part| (labels([("part", part)]), core.errors.get(part).map_or(0, Vec::len) as u64));
+    let by_source = |value: fn(&Status) -> u64| {
+        sources.iter().map(move |source| (labels([("source", &source.name)]), value(source)))
+    };
+
+    let mut page = Page(String::new());
+    page.family("findings", "Findings in force.", findings);
+    page.family("subjects", "Subjects that exist.", subjects);
+    page.family("errors", "Problems that need attention, such as a policy that does not load.", errors);
+    page.family(
+        "source_fresh",
+        "Whether every listing of a source is up to date.",
+        by_source(|it| (it.state == Health::Fresh).into()),
+    );
+    let stale = by_source(|it| it.listings.iter().filter(|listing| listing.state != Health::Fresh).count() as u64);
+    page.family("source_stale_listings", "Listings that are stale or partial.", stale);
+    page.one("ready", "Whether /readyz succeeds.", unready(core).is_none().into());
+    page.one("events_total", "Events from all sources.", core.events);
+    page.one("evaluations_total", "Times that a policy was asked about a subject.", engine.evaluations());
+    page.one("policy_loads_total", "Times that a set of policies took effect.", core.reloads);
+    page.0
+}

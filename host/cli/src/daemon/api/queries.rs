@@ -1,0 +1,245 @@
+//! The API's answers, made on the core's thread. Programs rely on their shapes: add to them, and change nothing.
+
+use std::collections::BTreeMap;
+
+use axum::http::StatusCode;
+use jiff::{SignedDuration, Timestamp};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use unwedge_engine::{Brief, Policy};
+use unwedge_input::did_you_mean;
+use unwedge_model::{Kind, Slot, Subject, Verdict, source_of};
+use unwedge_store::Known;
+
+use super::routes::Refusal;
+use crate::daemon::core::Core;
+use crate::report::{json, ticket};
+
+const PAGE: usize = 1000;
+const LARGEST_PAGE: usize = 10_000;
+/// How far back a region's time to first node looks. A week-old delivery says little about today.
+const RECENT: SignedDuration = SignedDuration::from_hours(24);
+
+/// Each filter takes one value or several, with commas between.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Filter {
+    verdict: Option<String>,
+    policy: Option<String>,
+    subject: Option<String>,
+    provider: Option<String>,
+    source: Option<String>,
+    kind: Option<String>,
+    region: Option<String>,
+    cluster: Option<String>,
+    limit: Option<usize>,
+    after: Option<String>,
+}
+
+fn allows(filter: &Option<String>, value: Option<&str>) -> bool {
+    filter
+        .as_ref()
+        .is_none_or(|list| value.is_some_and(|value| list.split(',').any(|it| it.eq_ignore_ascii_case(value))))
+}
+
+impl Filter {
+    /// The size of a page. A typo is refused, since an empty answer would read as all clear.
+    fn check(&self) -> Result<usize, Refusal> {
+        let bad = |message| Err(Refusal::new(StatusCode::BAD_REQUEST, message));
+        let closed = [
+            ("verdict", &self.verdict, &Verdict::ALL.map(Verdict::name)[..]),
+            ("kind", &self.kind, &Kind::ALL.map(Kind::name)),
+        ];
+        for (name, filter, known) in closed {
+            if let Some(word) =
+                filter.iter().flat_map(|list| list.split(',')).find(|word| !known.contains(&&*word.to_lowercase()))
+            {
+                return bad(format!("{name}: is not a known value. Fix: {}", did_you_mean(word, known)));
+            }
+        }
+        match self.limit.unwrap_or(PAGE) {
+            limit @ 1..=LARGEST_PAGE => Ok(limit),
+            _ => bad(format!("limit: must be from 1 to {LARGEST_PAGE}. Fix: follow `next` for more")),
+        }
+    }
+
+    fn fits(&self, subject: &Subject) -> bool {
+        (allows(&self.subject, Some(&subject.name)) || allows(&self.subject, Some(&subject.id)))
+            && allows(&self.provider, Some(&subject.provider))
+            && allows(&self.source, Some(source_of(&subject.id)))
+            && allows(&self.kind, Some(subject.kind.name()))
+            && allows(&self.region, subject.region.as_deref())
+            && allows(&self.cluster, subject.cluster.as_deref())
+    }
+
+    /// A page ends between two subjects, so that a cursor is an id and survives any change.
+    fn page(&self, core: &Core, key: &str, items: impl Fn(Slot) -> Vec<Value>) -> Result<Value, Refusal> {
+        let (limit, after) = (self.check()?, self.after.as_deref());
+        let subjects = core.monitor.engine.world().starting_at(after.unwrap_or_default());
+        let (mut page, mut last, mut next) = (Vec::new(), None, None);
+        for (slot, subject) in subjects.filter(|(_, subject)| Some(&*subject.id) != after && self.fits(subject)) {
+            let more = items(slot);
+            if !more.is_empty() && !page.is_empty() && page.len() + more.len() > limit {
+                next = last;
+                break;
+            }
+            page.extend(more);
+            last = Some(&subject.id);
+        }
+        Ok(json!({key: page, "next": next, "ready": unready(core).is_none()}))
+    }
+}
+
+fn findings_of(core: &Core, slot: Slot, filter: Option<&Filter>) -> Vec<Value> {
+    let engine = &core.monitor.engine;
+    let findings = engine.findings(slot).iter().filter(|(policy, finding)| {
+        filter.is_none_or(|filter| {
+            allows(&filter.policy, Some(policy)) && allows(&filter.verdict, Some(finding.verdict.name()))
+        })
+    });
+    findings.map(|(policy, finding)| json!(json::finding(engine.world(), slot, policy, finding))).collect()
+}
+
+pub fn worst(core: &Core, slot: Slot) -> Option<Verdict> {
+    core.monitor.engine.findings(slot).iter().map(|(_, finding)| finding.verdict).max()
+}
+
+pub fn findings(core: &Core, filter: &Filter) -> Result<Value, Refusal> {
+    filter.page(core, "findings", |slot| findings_of(core, slot, Some(filter)))
+}
+
+fn state(core: &Core, slot: Slot) -> Value {
+    let subject = &core.monitor.engine.world()[slot];
+    let is_full = match (subject.kind, subject.counts.ready, subject.counts.desired) {
+        (Kind::Cluster, ..) => subject.has_served,
+        (_, Some(ready), Some(desired)) => ready >= desired,
+        (.., desired) => desired == Some(0),
+    };
+    json!({
+        "subject": Brief::from(subject),
+        "verdict": worst(core, slot),
+        "ready": is_full && subject.shortfall.is_none() && !subject.stale,
+        "stale": subject.stale,
+        "counts": subject.counts,
+        "phase": subject.phase,
+        "parent": subject.parent,
+        "holds": subject.holds.iter().map(|hold| hold.name()).collect::<Vec<_>>(),
+        "shortfall": subject.shortfall,
+        "faults": subject.faults,
+        "attempts": subject.attempts,
+    })
+}
+
+pub fn subjects(core: &Core, filter: &Filter) -> Result<Value, Refusal> {
+    let has_policy = |slot| {
+        filter.policy.is_none()
+            || core.monitor.engine.findings(slot).iter().any(|it| allows(&filter.policy, Some(&it.0)))
+    };
+    let fits = |slot| allows(&filter.verdict, worst(core, slot).map(Verdict::name)) && has_policy(slot);
+    filter.page(core, "subjects", |slot| fits(slot).then(|| state(core, slot)).into_iter().collect())
+}
+
+/// By id or by name. Of namesakes, a living one is meant before a deleted one.
+fn resolve(core: &Core, name: &str) -> Result<(Known, Option<Slot>), Refusal> {
+    let world = core.monitor.engine.world();
+    let living: Vec<_> = match world.find(name) {
+        Some(slot) => vec![slot],
+        None => world.iter().filter(|(_, subject)| subject.name == name).map(|(slot, _)| slot).collect(),
+    };
+    // A Node is usually named after its machine, which tells more.
+    let kinds: Vec<_> =
+        living.iter().copied().filter(|&slot| living.len() == 1 || world[slot].kind != Kind::Node).collect();
+    match (&kinds[..], &living[..]) {
+        ([slot], _) => Ok((Known { subject: (&world[*slot]).into(), gone_at: None }, Some(*slot))),
+        (_, []) => {
+            let missing =
+                || Refusal::new(StatusCode::NOT_FOUND, "no subject has this name or id. Fix: see /v1/subjects");
+            Ok((core.store.find(name)?.into_iter().next().ok_or_else(missing)?, None))
+        }
+        _ => {
+            let ids: Vec<_> = living.iter().take(10).map(|&slot| &*world[slot].id).collect();
+            Err(Refusal::new(
+                StatusCode::CONFLICT,
+                format!("several subjects have this name. Fix: use one of: {}", ids.join(", ")),
+            ))
+        }
+    }
+}
+
+pub fn subject(core: &Core, name: &str) -> Result<Value, Refusal> {
+    let (known, slot) = resolve(core, name)?;
+    let mut answer = slot.map_or_else(|| json!({"subject": known.subject, "ready": false}), |slot| state(core, slot));
+    answer["goneAt"] = json!(known.gone_at);
+    answer["findings"] = slot.map(|slot| findings_of(core, slot, None)).unwrap_or_default().into();
+    answer["history"] = json!(core.store.timeline(&known.subject.id)?);
+    Ok(answer)
+}
+
+pub fn report(core: &Core, name: &str) -> Result<String, Refusal> {
+    let (known, slot) = resolve(core, name)?;
+    let attempts = slot.map_or(&[][..], |slot| &core.monitor.engine.world()[slot].attempts);
+    Ok(ticket::markdown(&known, attempts, &core.store.timeline(&known.subject.id)?))
+}
+
+#[derive(Default)]
+struct Region {
+    /// Pools that are owed a node and whose counts are known.
+    pools: u32,
+    stuck: u32,
+    unknown: u32,
+    waits: Vec<i64>,
+}
+
+pub fn regions(core: &Core) -> Result<Value, Refusal> {
+    let mut regions = BTreeMap::<(String, String), Region>::new();
+    for (slot, pool) in core.monitor.engine.world().iter().filter(|(_, subject)| subject.kind == Kind::Pool) {
+        let Some(name) = pool.region.clone().filter(|_| pool.counts.owed() != Some(0)) else { continue };
+        let region = regions.entry((pool.provider.clone(), name)).or_default();
+        let is_known = pool.counts.ready.is_some() && !pool.stale;
+        let is_stuck = core.monitor.engine.findings(slot).iter().any(|(_, finding)| finding.verdict == Verdict::Wedged);
+        region.pools += u32::from(is_known);
+        region.stuck += u32::from(is_known && is_stuck);
+        region.unknown += u32::from(!is_known);
+    }
+    for delivery in core.store.deliveries(Timestamp::now() - RECENT)? {
+        regions.entry((delivery.provider, delivery.region)).or_default().waits.push(delivery.seconds);
+    }
+    let describe = |((provider, region), Region { pools, stuck, unknown, waits })| {
+        json!({
+            "provider": provider, "region": region, "pools": pools, "stuck": stuck, "unknown": unknown,
+            "stuckShare": (pools > 0).then(|| f64::from(stuck) / f64::from(pools)),
+            "firstNodes": waits.len(), "medianSecondsToFirstNode": waits.get(waits.len() / 2),
+        })
+    };
+    Ok(json!({"regions": regions.into_iter().map(describe).collect::<Vec<_>>()}))
+}
+
+pub fn policies(core: &Core) -> Value {
+    let describe = |policy: &Policy| {
+        let (manifest, plugin) = (policy.manifest(), policy.plugin());
+        let (mode, allow) = core.ceiling.bind(manifest);
+        json!({
+            "name": manifest.name, "file": manifest.file, "plugin": plugin.description().name,
+            "version": plugin.description().version, "digest": plugin.digest(), "mode": mode, "allow": allow,
+            "settings": manifest.settings,
+        })
+    };
+    let policies: Vec<_> = core.monitor.engine.policies().iter().map(describe).collect();
+    json!({"policies": policies, "errors": core.errors.get("policies").cloned().unwrap_or_default()})
+}
+
+/// Why the findings cannot be relied on yet, or any more.
+pub fn unready(core: &Core) -> Option<&'static str> {
+    if core.awaited.as_ref().is_none_or(|sources| !sources.is_empty()) {
+        return Some("a source has not answered yet");
+    }
+    core.errors.get("store").is_some_and(|errors| !errors.is_empty()).then_some("the store cannot be written")
+}
+
+pub fn status(core: &Core) -> Value {
+    let mut verdicts: BTreeMap<_, u64> = Verdict::ALL.map(|verdict| (verdict.name(), 0)).into();
+    let worsts = core.monitor.engine.world().iter().filter_map(|(slot, _)| worst(core, slot));
+    worsts.for_each(|verdict| *verdicts.entry(verdict.name()).or_default() += 1);
+    let errors: Vec<_> = core.errors.values().flatten().collect();
+    json!({"version": env!("CARGO_PKG_VERSION"), "now": Timestamp::now(), "ready": unready(core).is_none(), "subjects": verdicts, "errors": errors})
+}

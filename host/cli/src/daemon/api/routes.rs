@@ -1,0 +1,153 @@
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Path, Query, State};
+use axum::http::{StatusCode, header};
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use futures_util::{Stream, StreamExt, stream};
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+use unwedge_sources::{Health, Sources};
+
+use super::metrics;
+use super::queries::{self, Filter};
+use crate::daemon::core::{Core, Handle};
+
+#[derive(Clone)]
+pub struct Daemon {
+    pub core: Handle,
+    pub sources: Arc<Mutex<Sources>>,
+}
+
+pub struct Refusal(StatusCode, String);
+
+impl Refusal {
+    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
+        Self(status, message.into())
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.0, Json(json!({"error": self.1}))).into_response()
+    }
+}
+
+impl From<anyhow::Error> for Refusal {
+    fn from(error: anyhow::Error) -> Self {
+        Self(StatusCode::SERVICE_UNAVAILABLE, error.to_string())
+    }
+}
+
+impl From<unwedge_store::Error> for Refusal {
+    fn from(error: unwedge_store::Error) -> Self {
+        anyhow::Error::from(error).into()
+    }
+}
+
+impl From<QueryRejection> for Refusal {
+    fn from(error: QueryRejection) -> Self {
+        Self(StatusCode::BAD_REQUEST, error.body_text())
+    }
+}
+
+type Answer<T = Json<Value>> = Result<T, Refusal>;
+type Filtered = Result<Query<Filter>, QueryRejection>;
+
+pub fn router(daemon: Daemon) -> Router {
+    Router::new()
+        .route("/v1/findings", get(findings))
+        .route("/v1/subjects", get(subjects))
+        .route("/v1/subjects/{*subject}", get(subject))
+        .route("/v1/reports/{*subject}", get(report))
+        .route("/v1/regions", get(regions))
+        .route("/v1/policies", get(policies))
+        .route("/v1/sources", get(sources))
+        .route("/v1/status", get(status))
+        .route("/v1/changes", get(changes))
+        .route("/metrics", get(metrics))
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready))
+        .route(
+            "/openapi.json",
+            get(async || ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"))),
+        )
+        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such route. Fix: see /openapi.json"))
+        .with_state(daemon)
+}
+
+/// A source that has been lost since the start has no subjects to be `unknown`, so each page names such sources.
+async fn page(daemon: Daemon, filter: Filtered, query: fn(&Core, &Filter) -> Answer<Value>) -> Answer {
+    let filter = filter?.0;
+    let mut page = daemon.core.ask(move |core| query(core, &filter)).await??;
+    let sources = daemon.sources.lock().await.statuses().into_iter();
+    page["staleSources"] = sources.filter(|source| source.state != Health::Fresh).map(|source| source.name).collect();
+    Ok(Json(page))
+}
+
+async fn findings(State(daemon): State<Daemon>, filter: Filtered) -> Answer {
+    page(daemon, filter, queries::findings).await
+}
+
+async fn subjects(State(daemon): State<Daemon>, filter: Filtered) -> Answer {
+    page(daemon, filter, queries::subjects).await
+}
+
+async fn subject(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answer {
+    daemon.core.ask(move |core| queries::subject(core, &name)).await?.map(Json)
+}
+
+async fn report(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answer<impl IntoResponse> {
+    let page = daemon.core.ask(move |core| queries::report(core, &name)).await??;
+    Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], page))
+}
+
+async fn regions(State(daemon): State<Daemon>) -> Answer {
+    daemon.core.ask(|core| queries::regions(core)).await?.map(Json)
+}
+
+async fn policies(State(daemon): State<Daemon>) -> Answer {
+    Ok(Json(daemon.core.ask(|core| queries::policies(core)).await?))
+}
+
+async fn status(State(daemon): State<Daemon>) -> Answer {
+    Ok(Json(daemon.core.ask(|core| queries::status(core)).await?))
+}
+
+async fn sources(State(daemon): State<Daemon>) -> Json<Value> {
+    Json(json!({"sources": daemon.sources.lock().await.statuses()}))
+}
+
+async fn metrics(State(daemon): State<Daemon>) -> Answer<impl IntoResponse> {
+    let sources = daemon.sources.lock().await.statuses();
+    let page = daemon.core.ask(move |core| metrics::page(core, &sources)).await?;
+    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], page))
+}
+
+async fn ready(State(daemon): State<Daemon>) -> Answer<&'static str> {
+    match daemon.core.ask(|core| queries::unready(core)).await? {
+        Some(why) => Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why)),
+        None => Ok("ok\n"),
+    }
+}
+
+/// A reader that falls behind is told so and cut off, so that it neither holds memory nor misses a change unawares.
+async fn changes(State(daemon): State<Daemon>) -> Answer<Sse<impl Stream<Item = Result<Event, Infallible>>>> {
+    let receiver = daemon.core.ask(|core| core.changes.subscribe()).await?;
+    let steps = stream::unfold(Some(receiver), async |receiver| {
+        let mut receiver = receiver?;
+        Some(match receiver.recv().await {
+            Ok(changes) => (changes, Some(receiver)),
+            Err(_) => ([("lagged", "{}".into())].into(), None),
+        })
+    });
+    let events = steps.flat_map(|step| {
+        stream::iter((0..step.len()).map(move |at| Event::default().event(step[at].0).data(&step[at].1)))
+    });
+    let opened = stream::iter([Event::default().comment("open")]);
+    Ok(Sse::new(opened.chain(events).map(Ok)).keep_alive(KeepAlive::default()))
+}

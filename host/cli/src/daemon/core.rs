@@ -1,0 +1,246 @@
+//! The one thread that owns the daemon's state. Nothing here waits on the network.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use jiff::{SignedDuration, Timestamp};
+use tokio::sync::{broadcast, mpsc, oneshot};
+use unwedge_engine::{Ceiling, Engine, Entry, Policies, What};
+use unwedge_input::Problem;
+use unwedge_providers::{Event, Fleet, Happening};
+use unwedge_sources::Update;
+use unwedge_store::Store;
+
+use super::recorder::Recorder;
+use crate::config::Config;
+use crate::monitor::Monitor;
+use crate::report::Timeline;
+
+/// A sleep does not follow a change of the wall clock, so none lasts longer. Waking evaluates nothing.
+const LONGEST_SLEEP: Duration = Duration::from_secs(5);
+const PRUNE_EVERY: SignedDuration = SignedDuration::from_mins(10);
+/// Timeline entries kept in memory while the store cannot be written. Clocks and first faults are kept regardless.
+const UNSAVED_ENTRIES: usize = 100_000;
+/// Steps that a reader of the change stream may fall behind.
+const STREAM_BACKLOG: usize = 256;
+
+type Job = Box<dyn FnOnce(&mut Core) + Send>;
+
+/// The changes of one step, each with its name in the stream and its JSON.
+pub type Changes = Arc<[(&'static str, String)]>;
+
+/// The way to the core from any other thread.
+#[derive(Clone)]
+pub struct Handle(mpsc::Sender<Job>);
+
+impl Handle {
+    /// Runs `work` between two steps.
+    pub async fn ask<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Core) -> T + Send + 'static,
+    ) -> anyhow::Result<T> {
+        let (answer, answered) = oneshot::channel();
+        // Whoever asked may have left, and then the answer is not needed.
+        let sent = self.0.send(Box::new(|core| _ = answer.send(work(core)))).await;
+        sent.ok().and(answered.await.ok()).context("the daemon is stopping")
+    }
+}
+
+pub struct Core {
+    pub monitor: Monitor,
+    pub store: Store,
+    pub ceiling: Ceiling,
+    pub changes: broadcast::Sender<Changes>,
+    /// What is wrong with each part of the daemon, such as `store`.
+    pub errors: BTreeMap<&'static str, Vec<Problem>>,
+    /// The sources that have yet to answer for the first time. `None` before there is a config.
+    pub awaited: Option<BTreeSet<String>>,
+    pub events: u64,
+    pub reloads: u64,
+    heard: BTreeSet<String>,
+    recorder: Option<Recorder>,
+    retention: SignedDuration,
+    unsaved: Vec<Entry>,
+    clock: Timestamp,
+    pruned_at: Timestamp,
+    has_stopped: bool,
+}
+
+impl Core {
+    /// Starts the thread. The receiver hears of its end.
+    pub fn start(
+        store: Store,
+        recorder: Option<Recorder>,
+        updates: mpsc::Receiver<Update>,
+    ) -> anyhow::Result<(Handle, oneshot::Receiver<()>)> {
+        let engine = Engine::new(Policies::default(), store.history()?);
+        let (ceiling, errors, awaited, events, reloads, heard, unsaved, clock, pruned_at, has_stopped) =
+            Default::default();
+        let core = Self {
+            monitor: Monitor { fleet: Fleet::default(), engine },
+            changes: broadcast::Sender::new(STREAM_BACKLOG),
+            retention: SignedDuration::MAX,
+            store,
+            ceiling,
+            errors,
+            awaited,
+            events,
+            reloads,
+            heard,
+            recorder,
+            unsaved,
+            clock,
+            pruned_at,
+            has_stopped,
+        };
+        let ((jobs, asked), (alive, ended)) = (mpsc::channel(64), oneshot::channel());
+        let runtime = tokio::runtime::Handle::current();
+        std::thread::Builder::new().name("core".into()).stack_size(8 << 20).spawn(move || {
+            let _alive = alive;
+            runtime.block_on(core.run(updates, asked));
+        })?;
+        Ok((Handle(jobs), ended))
+    }
+
+    async fn run(mut self, mut updates: mpsc::Receiver<Update>, mut jobs: mpsc::Receiver<Job>) {
+        let mut batch = Vec::new();
+        while !self.has_stopped {
+            let deadline = self.monitor.engine.next_deadline().map(|at| at.duration_since(Timestamp::now()));
+            let sleep =
+                deadline.map_or(LONGEST_SLEEP, |wait| wait.try_into().unwrap_or(Duration::ZERO).min(LONGEST_SLEEP));
+            tokio::select! {
+                1.. = updates.recv_many(&mut batch, super::BACKLOG) => {
+                    self.heard.extend(batch.iter().map(|update| update.source.clone()));
+                    self.awaited.iter_mut().for_each(|awaited| awaited.retain(|name| !self.heard.contains(name)));
+                    self.step(&batch.drain(..).flat_map(|update| update.events).collect::<Vec<_>>());
+                }
+                Some(job) = jobs.recv() => {
+                    job(&mut self);
+                    // A client that never pauses must not keep the clock from running.
+                    if sleep.is_zero() || self.clock.duration_until(Timestamp::now()).unsigned_abs() > LONGEST_SLEEP {
+                        self.step(&[]);
+                    }
+                }
+                () = tokio::time::sleep(sleep) => self.step(&[]),
+            }
+        }
+    }
+
+    /// Whole milliseconds, as plugins see them, and never the same twice: a replay joins events of one time.
+    fn tick(&mut self) -> Timestamp {
+        let millis = Timestamp::now().as_millisecond().max(self.clock.as_millisecond() + 1);
+        self.clock = Timestamp::from_millisecond(millis).unwrap_or(self.clock);
+        self.clock
+    }
+
+    fn step(&mut self, events: &[Event]) {
+        let now = self.tick();
+        if let Some(Err(problem)) =
+            self.recorder.as_mut().filter(|_| !events.is_empty()).map(|it| it.write(now, events))
+        {
+            self.recorder = None;
+            self.set_errors("recording", vec![problem]);
+        }
+        self.events += events.len() as u64;
+        for problem in events.iter().flat_map(|event| self.monitor.fleet.apply(event)) {
+            tracing::warn!(problem = problem.to_string(), "an object cannot be read");
+        }
+        let (mut timeline, mut happened) = (Timeline::default(), Vec::new());
+        let is_followed = self.changes.receiver_count() > 0;
+        self.monitor.advance(now, |world, entries| {
+            timeline.add(world, if is_followed { &entries } else { &[] });
+            happened.extend(entries);
+        });
+        happened.iter().for_each(log);
+        self.unsaved.extend(happened);
+        // Stored before it is told, so that nobody has heard what a restart could forget.
+        let stored = self.save(now);
+        self.set_errors("store", stored.err().into_iter().map(|error| as_problem(&error)).collect());
+        let findings = timeline.findings.iter().map(|json| ("finding", json.get().to_owned()));
+        let gone = timeline.gone.iter().filter_map(|gone| Some(("gone", serde_json::to_string(gone).ok()?)));
+        let changes: Changes = findings.chain(gone).collect();
+        if !changes.is_empty() {
+            // It fails only if the last reader has just left.
+            let _ = self.changes.send(changes);
+        }
+    }
+
+    fn save(&mut self, now: Timestamp) -> Result<(), unwedge_store::Error> {
+        let history = self.monitor.engine.history();
+        if !history.is_saved() || !self.unsaved.is_empty() {
+            self.store.save(history, &self.unsaved).inspect_err(|_| self.unsaved.truncate(UNSAVED_ENTRIES))?;
+            self.unsaved = Vec::new();
+        }
+        if let (true, Ok(horizon)) =
+            (now.duration_since(self.pruned_at) >= PRUNE_EVERY, now.checked_sub(self.retention))
+        {
+            history.forget_before(horizon);
+            self.store.prune(horizon)?;
+            self.pruned_at = now;
+        }
+        Ok(())
+    }
+
+    pub fn set_errors(&mut self, part: &'static str, problems: Vec<Problem>) {
+        let known = self.errors.entry(part).or_default();
+        problems
+            .iter()
+            .filter(|it| !known.contains(it))
+            .for_each(|problem| tracing::error!(part, problem = problem.to_string(), "needs attention"));
+        if problems.is_empty() && !known.is_empty() {
+            tracing::info!(part, "is in order again");
+        }
+        *known = problems;
+    }
+
+    pub fn configure(&mut self, config: &Config, sources: BTreeSet<String>) {
+        self.ceiling = config.ceiling.clone();
+        self.retention = config.retention.try_into().unwrap_or(SignedDuration::MAX);
+        self.monitor.fleet.configure(config.providers.clone());
+        // History from a source that is no longer named would otherwise wait for it for ever.
+        let retired =
+            self.monitor.engine.history().awaited_sources().into_iter().filter(|name| !sources.contains(*name));
+        let dropped = |name: &str| Event {
+            happening: Happening::Dropped,
+            source: name.into(),
+            cluster: None,
+            namespace: None,
+            object: None,
+        };
+        let events: Vec<_> = retired.map(dropped).collect();
+        // A source that is added later does not make a serving daemon unready.
+        self.awaited = Some(self.awaited.take().map_or(sources.clone(), |awaited| &awaited & &sources));
+        self.step(&events);
+    }
+
+    pub fn replace_policies(&mut self, policies: Policies) {
+        // The old ones finish their past first.
+        self.step(&[]);
+        self.monitor.engine.replace_policies(policies);
+        self.reloads += 1;
+        self.step(&[]);
+    }
+
+    pub fn stop(&mut self) -> Result<(), unwedge_store::Error> {
+        self.has_stopped = true;
+        self.save(self.clock)
+    }
+}
+
+fn as_problem(error: &unwedge_store::Error) -> Problem {
+    let text = error.to_string();
+    let (message, fix) = text.split_once(". Fix: ").unwrap_or((&text, "restart"));
+    Problem::new("store", message, fix)
+}
+
+fn log(entry: &Entry) {
+    if let What::Verdict { policy, finding } = &entry.what {
+        let (subject, policy, verdict, code) = (&*entry.subject.id, &**policy, finding.verdict.name(), &*finding.code);
+        match finding.verdict > unwedge_model::Verdict::Waiting {
+            true => tracing::info!(subject, policy, verdict, code, "the verdict changed"),
+            false => tracing::debug!(subject, policy, verdict, code, "the verdict changed"),
+        }
+    }
+}

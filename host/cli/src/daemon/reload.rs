@@ -1,0 +1,81 @@
+//! Applies the config and the policies at the start, and again whenever one of their files changes.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::signal::unix::Signal;
+use tokio::sync::Mutex;
+use unwedge_input::Problem;
+use unwedge_sources::{SourceConfig, Sources, Watcher};
+
+use super::api::Gate;
+use super::core::Handle;
+use super::shelf::Shelf;
+use crate::args::Run;
+use crate::config::Config;
+
+pub struct Reloader {
+    pub args: Run,
+    pub config_path: Option<PathBuf>,
+    pub core: Handle,
+    pub sources: Arc<Mutex<Sources>>,
+    pub gate: Gate,
+}
+
+pub fn sources_of(args: &Run, config: &Config) -> Result<Vec<SourceConfig>, Problem> {
+    let folder = args.files.clone().map(|path| SourceConfig::folder(path, args.listed.clone()));
+    config.sources_and(folder.into_iter().chain(args.cluster.source()))
+}
+
+impl Reloader {
+    pub async fn run(self, mut config: Config, mut shelf: Shelf, mut hangup: Signal) -> anyhow::Result<()> {
+        let (mut watcher, mut watched) = (Watcher::default(), Vec::new());
+        let mut sources = sources_of(&self.args, &config)?;
+        loop {
+            // The config first, so that a lower ceiling does not wait for a compile.
+            let problem = self.read_config().await.map(|read| (config, sources) = read).err();
+            let (names, applied) = (sources.iter().map(|source| source.name.clone()).collect(), config.clone());
+            let configure = self.core.ask(move |core| {
+                core.set_errors("config", problem.into_iter().collect());
+                core.configure(&applied, names);
+            });
+            configure.await?;
+
+            let limits = config.limits;
+            let (back, reload) = tokio::task::spawn_blocking(move || {
+                let reload = shelf.reload(limits);
+                (shelf, reload)
+            })
+            .await?;
+            shelf = back;
+            let swap = self.core.ask(move |core| {
+                core.set_errors("policies", reload.problems);
+                if let Some(policies) = reload.policies {
+                    tracing::info!(count = policies.iter().count(), "the policies are loaded");
+                    core.replace_policies(policies);
+                }
+            });
+            swap.await?;
+            // After the policies, so that at the start no subject is seen by none.
+            self.sources.lock().await.configure(&sources).await;
+
+            let files = sources.iter().flat_map(SourceConfig::files).chain(config.api.files());
+            let paths: Vec<_> = files.chain(self.config_path.clone()).chain(reload.paths).collect();
+            watcher.watch(&paths);
+            // A file that was not watched while it was read may have changed since.
+            if std::mem::replace(&mut watched, paths) == watched {
+                tokio::select! {
+                    () = watcher.changed() => {}
+                    _ = hangup.recv() => tracing::info!("reloading on SIGHUP"),
+                }
+            }
+        }
+    }
+
+    async fn read_config(&self) -> Result<(Config, Vec<SourceConfig>), Problem> {
+        let config = Config::load(self.config_path.as_deref())?;
+        let sources = sources_of(&self.args, &config)?;
+        self.gate.configure(&config.api).await?;
+        Ok((config, sources))
+    }
+}

@@ -1,0 +1,149 @@
+//! The policy files as they last loaded. A broken edit falls back on these, after a restart too.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+use unwedge_engine::{Policies, Policy};
+use unwedge_input::{Problem, files};
+use unwedge_sandbox::Limits;
+
+use crate::policies::{Bundle, Loader, no_policy};
+
+const INDEX: &str = "index.json";
+
+/// By policy file, the name on the shelf of each file that it needs.
+type Index = BTreeMap<PathBuf, BTreeMap<PathBuf, String>>;
+
+pub struct Shelf {
+    folder: PathBuf,
+    loader: Loader,
+    paths: Vec<PathBuf>,
+    good: BTreeMap<PathBuf, Bundle>,
+    has_run: bool,
+}
+
+pub struct Reload {
+    /// `None` if they are the ones that are running.
+    pub policies: Option<Policies>,
+    pub problems: Vec<Problem>,
+    /// Every path that bears on them.
+    pub paths: Vec<PathBuf>,
+}
+
+impl Shelf {
+    pub fn open(folder: PathBuf, loader: Loader, paths: Vec<PathBuf>) -> Self {
+        let index = std::fs::read(folder.join(INDEX)).ok().and_then(|json| serde_json::from_slice::<Index>(&json).ok());
+        let bundle = |(file, names): (PathBuf, BTreeMap<PathBuf, String>)| {
+            let read = |(path, name): (PathBuf, String)| {
+                Some((path, std::fs::read(folder.join(&name)).ok().filter(|it| digest(it) == name)?.into()))
+            };
+            Some((file, Bundle(names.into_iter().map(read).collect::<Option<_>>()?)))
+        };
+        let good = index.unwrap_or_default().into_iter().filter_map(bundle).collect();
+        Self { folder, loader, paths, good, has_run: false }
+    }
+
+    /// Reads and compiles everything, which may take long.
+    pub fn reload(&mut self, limits: Limits) -> Reload {
+        let is_new = self.loader.set_limits(limits) | !std::mem::replace(&mut self.has_run, true);
+        let (mut problems, mut paths, mut good, mut loaded) =
+            (Vec::new(), self.paths.clone(), BTreeMap::new(), Vec::new());
+        for file in self.files(&mut problems) {
+            let mut bundle = Bundle::default();
+            let fresh = self.load(&file, &mut bundle);
+            paths.extend(bundle.0.keys().cloned());
+            let is_edited = self.good.get(&file) != Some(&bundle);
+            let kept = fresh
+                .map_err(|problem| problems.push(problem))
+                .ok()
+                .map(|policies| (is_edited, policies, bundle))
+                .or_else(|| {
+                    let mut bundle = self.good.get(&file)?.clone();
+                    Some((false, self.load(&file, &mut bundle).ok()?, bundle))
+                });
+            loaded.extend(kept.map(|(is_edited, policies, bundle)| (is_edited, file, policies, bundle)));
+        }
+        let mut policies = Policies::default();
+        let builtins = if self.paths.is_empty() { self.loader.builtins() } else { Vec::new() };
+        problems.extend(builtins.into_iter().filter_map(|policy| policy.and_then(|policy| policies.add(policy)).err()));
+        // A running policy keeps its name against a newcomer.
+        loaded.sort_by_key(|(is_edited, ..)| *is_edited);
+        for (_, file, own, bundle) in loaded {
+            let kept = match policies.add_all(own) {
+                Ok(()) => Some(bundle),
+                Err(problem) => {
+                    problems.push(problem);
+                    let mut earlier = self.good.get(&file).cloned();
+                    earlier.take_if(|bundle| self.load(&file, bundle).and_then(|own| policies.add_all(own)).is_ok())
+                }
+            };
+            good.extend(kept.map(|bundle| (file, bundle)));
+        }
+        let has_changed = std::mem::replace(&mut self.good, good) != self.good;
+        if let Some(Err(error)) = has_changed.then(|| self.store()) {
+            tracing::warn!(folder = ?self.folder, "cannot keep the last good policies for a restart: {error}");
+        }
+        self.loader.keep_files(|path| paths.iter().any(|named| named == path));
+        Reload { policies: (is_new || has_changed).then_some(policies), problems, paths }
+    }
+
+    /// The files that are there, and those that were under a path that cannot be read now.
+    fn files(&self, problems: &mut Vec<Problem>) -> Vec<PathBuf> {
+        let mut all = Vec::new();
+        for path in &self.paths {
+            let found = files(path);
+            problems.extend(found.is_empty().then(|| no_policy(path)));
+            for file in found {
+                match file {
+                    Ok(file) if file.exists() => all.push(file),
+                    lost => {
+                        let problem = lost
+                            .map_or_else(|problem| problem, |file| Problem::unreadable(file.display(), "it is gone"));
+                        all.extend(self.good.keys().filter(|file| file.starts_with(&problem.file)).cloned());
+                        problems.push(problem);
+                    }
+                }
+            }
+        }
+        all.sort();
+        all.dedup();
+        all
+    }
+
+    /// A file loads whole or not at all, and one with nothing in it is taken as half written.
+    fn load(&mut self, file: &Path, bundle: &mut Bundle) -> Result<Vec<Policy>, Problem> {
+        let policies = self.loader.file(file, bundle).into_iter().collect::<Result<Vec<_>, _>>()?;
+        let empty = || Problem::new(file.display(), "holds no policy", "write one, or delete the file");
+        if policies.is_empty() { Err(empty()) } else { Ok(policies) }
+    }
+
+    fn store(&self) -> io::Result<()> {
+        std::fs::create_dir_all(&self.folder)?;
+        let write = |name: &str, bytes: &[u8]| {
+            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+            file.write_all(bytes)?;
+            file.persist(self.folder.join(name)).map(drop).map_err(|failed| failed.error)
+        };
+        let mut index = Index::new();
+        for (file, path, bytes) in
+            self.good.iter().flat_map(|(file, bundle)| bundle.0.iter().map(move |(path, bytes)| (file, path, bytes)))
+        {
+            let name = digest(bytes);
+            if !self.folder.join(&name).exists() {
+                write(&name, bytes)?;
+            }
+            index.entry(file.clone()).or_default().insert(path.clone(), name);
+        }
+        write(INDEX, &serde_json::to_vec_pretty(&index)?)?;
+        let is_used = |name: &str| name == INDEX || index.values().flat_map(BTreeMap::values).any(|used| used == name);
+        let mut unused =
+            self.folder.read_dir()?.flatten().filter(|entry| !is_used(&entry.file_name().to_string_lossy()));
+        unused.try_for_each(|entry| std::fs::remove_file(entry.path()))
+    }
+}
+
+fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}

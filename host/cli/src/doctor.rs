@@ -1,0 +1,49 @@
+use std::io::{self, Write};
+
+use unwedge_model::Verdict;
+use unwedge_sources::{Health, Status, look};
+
+use crate::args::{Doctor, Output};
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::report::terminal::{STRONG, inert, style};
+use crate::report::{print_json, print_text};
+
+pub async fn run(doctor: &Doctor, config: &Config) -> anyhow::Result<Exit> {
+    let (_, sources) = look(&config.sources_and(doctor.cluster.source())?, true).await;
+    match doctor.format.output {
+        Output::Json => print_json(&serde_json::json!({ "sources": sources }))?,
+        Output::Text => print_text(|out| sources.iter().try_for_each(|source| describe(source, true, out)))?,
+    }
+    Ok(if sources.iter().all(|source| source.state == Health::Fresh) { Exit::Clean } else { Exit::Stuck })
+}
+
+/// A source, and below it all its listings or only those with something wrong.
+pub fn describe(source: &Status, in_full: bool, out: &mut dyn Write) -> io::Result<()> {
+    let mark = |health| {
+        let (verdict, word) = match health {
+            Health::Fresh => (Verdict::Ok, "fresh"),
+            Health::Starting => (Verdict::Waiting, "starting"),
+            Health::Partial => (Verdict::Warn, "partial"),
+            Health::Stale => (Verdict::Wedged, "stale"),
+        };
+        format!("{0}{word:8}{0:#}", style(verdict))
+    };
+    let why = |error: &Option<String>| error.as_ref().map(|error| format!(": {}", inert(error))).unwrap_or_default();
+    writeln!(
+        out,
+        "{} {STRONG}{}{STRONG:#} ({}){}",
+        mark(source.state),
+        inert(&source.name),
+        inert(&source.kind),
+        why(&source.error)
+    )?;
+    for listing in source.listings.iter().filter(|listing| in_full || listing.error.is_some()) {
+        let found = if listing.error.is_some() { why(&listing.error) } else { format!(": {}", listing.objects) };
+        writeln!(out, "  {} {}{found}", mark(listing.state), inert(&listing.name))?;
+    }
+    if in_full && source.state == Health::Fresh && source.listings.iter().all(|listing| listing.name == "Node") {
+        writeln!(out, "  It has none of the kinds that unwedge judges. They are picked up when they arrive.")?;
+    }
+    Ok(())
+}

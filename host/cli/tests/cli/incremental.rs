@@ -1,0 +1,155 @@
+//! Whatever happens, rebuilding and judging only what is due gives what doing it all again would.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use jiff::{SignedDuration, Timestamp};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+use unwedge_engine::{Engine, History, Manifest, PluginRef, Policies, Policy};
+use unwedge_input::Source;
+use unwedge_model::{Changes, Id, Subject};
+use unwedge_providers::{Event, Fleet, Scrubber};
+use unwedge_sandbox::{Limits, Plugin, Sandbox};
+
+use crate::fixtures::*;
+
+static PLUGINS: LazyLock<Vec<Plugin>> = LazyLock::new(|| {
+    let sandbox = Sandbox::new(None).unwrap();
+    let built_in = ["wedge", "disk-type", "stale-secret"]
+        .map(|name| std::fs::read(unwedge_dev::root().join(format!("host/cli/assets/{name}.wasm"))).unwrap());
+    built_in
+        .iter()
+        .chain([&unwedge_dev::test_plugin("reads-everything")])
+        .map(|wasm| sandbox.load(wasm, Limits::default()).unwrap())
+        .collect()
+});
+
+fn policies() -> Policies {
+    let mut policies = Policies::default();
+    for plugin in &*PLUGINS {
+        let manifest = Manifest::implied(&plugin.description().name, PluginRef::Builtin(String::new()), String::new());
+        policies.add(Policy::new(manifest, plugin).unwrap()).unwrap();
+    }
+    policies
+}
+
+/// Few names, so that objects keep meeting.
+fn any_object() -> impl Strategy<Value = Value> {
+    (0..17_u8, 0..2_usize, 0..2_usize, 0..3_u32, -60..60_i64).prop_map(|(sort, a, b, count, age)| {
+        let ([pool, other], home, name, revision) =
+            ([["p", "q"][a], ["p", "q"][b]], ["cs", "other"][b], ["m", "n"][a], ["3", "4"][b]);
+        match sort {
+            0 => cloudspace(home, ["east", "west"][a]),
+            1 | 2 => spot_pool(pool, home, 2, count, age),
+            3 | 4 => spot_node(["x", "y", "z"][count as usize], other, age).with(ready(["True", "False"][a], age)),
+            5 => node(name, age).with(ready(["True", "Unknown"][b], age - 9)),
+            6 => deployment(count, [json!({}), json!({"replicas": 2, "readyReplicas": 1})][a].clone()),
+            7 => set(revision, age),
+            8 => machine(name, revision, age),
+            9 => joined(name, revision, age),
+            10 => secret(["bootstrap", "provisioning"][a], revision),
+            11 => warning(name, "cloud config is not ready"),
+            12 => {
+                rancher(json!({"rootVolumeType": (["SATA", "SAS"][a])})).with([json!({}), failing(CONFLICT)][b].clone())
+            }
+            13 => steve_mirror(CONFLICT),
+            14 => cce("Cluster", ["c-ab12c", "c"][a], age),
+            15 => cce_pool(2, count, age),
+            _ => cce_node(name, ["Active", "Build"][b], age),
+        }
+    })
+}
+
+fn any_event() -> impl Strategy<Value = (&'static str, Value)> {
+    let list = |object: &Value, items: Value| json!({"apiVersion": object["apiVersion"], "kind": format!("{}List", object["kind"].as_str().unwrap()), "items": items});
+    (any_object(), 0..20).prop_map(move |(object, sort)| match sort {
+        0 => ("STALE", json!(null)),
+        1 => ("STALE", list(&object, json!([]))),
+        2 => ("LISTED", list(&object, json!([]))),
+        3 | 4 => ("LISTED", list(&object, json!([object]))),
+        5..8 => ("DELETED", object),
+        _ => ("ADDED", object),
+    })
+}
+
+fn event(happening: &str, object: &Value) -> Event {
+    Event::from_line(&json!({"at": NOW, "type": happening, "object": object}).to_string()).unwrap().unwrap().1
+}
+
+fn by_id(subjects: Vec<Subject>) -> BTreeMap<Id, Subject> {
+    subjects.into_iter().map(|subject| (subject.id.clone(), subject)).collect()
+}
+
+fn from_scratch<'a>(events: impl IntoIterator<Item = &'a Event>) -> BTreeMap<Id, Subject> {
+    let mut fleet = Fleet::default();
+    events.into_iter().for_each(|event| assert_eq!(fleet.apply(event), []));
+    by_id(fleet.settle().put)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(3), cases: 60, ..Default::default() })]
+
+    #[test]
+    fn incremental_evaluation_equals_evaluating_everything(steps in prop::collection::vec((prop::collection::vec(any_event(), 0..4), 1..30_i64), 30)) {
+        let (mut fleet, mut engine, mut everything) = (Fleet::default(), Engine::new(policies(), History::default()), policies());
+        let (mut now, mut seen, mut subjects) = (NOW.parse::<Timestamp>().unwrap(), Vec::new(), BTreeMap::new());
+        for (events, minutes) in steps {
+            now += SignedDuration::from_mins(minutes);
+            for (happening, object) in events {
+                seen.push(event(happening, &object));
+                fleet.apply(seen.last().unwrap());
+            }
+            let Changes { put, removed, whole_sources } = fleet.settle();
+            subjects.retain(|id, _| !removed.contains(id));
+            subjects.extend(by_id(put.clone()));
+            prop_assert_eq!(&subjects, &from_scratch(&seen));
+
+            engine.step(Changes { put, removed, whole_sources }, now);
+            let world = std::sync::Arc::new(unwedge_model::World::new(engine.world().iter().map(|(_, it)| it.clone()).collect()));
+            let mut wanted = everything.judge(&world, now).into_iter();
+            for (slot, subject) in engine.world().iter() {
+                for (policy, kept) in engine.findings(slot) {
+                    let mut fresh = wanted.next().unwrap();
+                    // The engine dates what a policy does not, and the test plugin reports the time of its call.
+                    if &**policy == "reads-everything" {
+                        (fresh.finding.since, fresh.finding.recheck) = (kept.since, kept.recheck);
+                    }
+                    fresh.finding.since = fresh.finding.since.or(kept.since);
+                    prop_assert_eq!((&subject.id, policy, kept), (&world[fresh.slot].id, &fresh.policy, &fresh.finding));
+                }
+            }
+            prop_assert_eq!(wanted.next(), None);
+        }
+    }
+
+    #[test]
+    fn an_excerpt_gives_the_same_subjects_as_its_object(objects in prop::collection::vec(any_object(), 20)) {
+        let excerpts = Scrubber::default().scrub(&Source::new("", json!(objects).to_string()), None).objects;
+        let excerpts: Vec<_> = excerpts.iter().map(|it| event("ADDED", &serde_json::from_str(&it.json).unwrap())).collect();
+        let whole: Vec<_> = objects.iter().map(|object| event("ADDED", object)).collect();
+        prop_assert_eq!(from_scratch(&excerpts), from_scratch(&whole));
+    }
+}
+
+#[test]
+fn a_change_judges_only_what_depends_on_it() {
+    let mut policies = Policies::default();
+    let manifest = Manifest::implied("wedge", PluginRef::Builtin(String::new()), String::new());
+    policies.add(Policy::new(manifest, &PLUGINS[0]).unwrap()).unwrap();
+    let (mut fleet, mut engine) = (Fleet::default(), Engine::new(policies, History::default()));
+    let mut step = |objects: &[Value], minute: i64| {
+        objects.iter().for_each(|object| drop(fleet.apply(&event("ADDED", object))));
+        let (before, changes) = (engine.evaluations(), fleet.settle());
+        let rebuilt = changes.put.len();
+        engine.step(changes, ago(-minute).parse().unwrap());
+        (rebuilt, engine.evaluations() - before)
+    };
+    let served =
+        |n: u32| [spot_pool(&format!("p{n}"), "cs", 1, 1, 99), spot_node(&format!("n{n}"), &format!("p{n}"), 90)];
+    assert_eq!(step(&(0..200).flat_map(served).collect::<Vec<_>>(), 0), (400, 200));
+    assert_eq!(step(&[], 600), (0, 0));
+    assert_eq!(step(&served(7), 601), (2, 0));
+    assert_eq!(step(&[spot_node("n7", "p7", 90).with(ready("False", -602))], 602), (2, 1));
+    assert_eq!(step(&[], 999), (0, 2), "its two deadlines");
+}

@@ -1,0 +1,117 @@
+use std::collections::{BTreeSet, HashMap};
+
+use jiff::Timestamp;
+use unwedge_model::{Attempt, Id, Kind, Subject, source_of};
+
+use crate::{Entry, Track, What};
+
+/// The tracks of the subjects that exist, and the attempts that those who are gone have left.
+#[derive(Debug, Default)]
+pub struct History {
+    tracks: HashMap<Id, Track>,
+    lineages: HashMap<Id, Vec<Attempt>>,
+    /// Restored, and not yet seen again.
+    awaited: BTreeSet<Id>,
+    unsaved_tracks: BTreeSet<Id>,
+    unsaved_lineages: BTreeSet<Id>,
+}
+
+impl History {
+    /// The history as it was saved.
+    pub fn restore(tracks: Vec<Track>, lineages: HashMap<Id, Vec<Attempt>>) -> Self {
+        let tracks: HashMap<_, _> = tracks.into_iter().map(|track| (track.subject.id.clone(), track)).collect();
+        Self { awaited: tracks.keys().cloned().collect(), tracks, lineages, ..Self::default() }
+    }
+
+    /// The tracks that changed since [`History::mark_saved`]. `None` is one that ended.
+    pub fn unsaved_tracks(&self) -> impl Iterator<Item = (&Id, Option<&Track>)> {
+        self.unsaved_tracks.iter().map(|id| (id, self.tracks.get(id)))
+    }
+
+    /// The same for lineages. One without attempts has ended.
+    pub fn unsaved_lineages(&self) -> impl Iterator<Item = (&Id, &[Attempt])> {
+        self.unsaved_lineages.iter().map(|id| (id, self.lineages.get(id).map_or(&[][..], Vec::as_slice)))
+    }
+
+    /// Whether there is anything to save.
+    pub fn is_saved(&self) -> bool {
+        self.unsaved_tracks.is_empty() && self.unsaved_lineages.is_empty()
+    }
+
+    /// Says that all of that is stored.
+    pub fn mark_saved(&mut self) {
+        (self.unsaved_tracks, self.unsaved_lineages) = Default::default();
+    }
+
+    /// Forgets lineages whose last attempt ended before a time.
+    pub fn forget_before(&mut self, time: Timestamp) {
+        let expired = self.lineages.extract_if(|_, attempts| attempts.last().is_none_or(|last| last.ended < time));
+        self.unsaved_lineages.extend(expired.map(|(id, _)| id));
+    }
+
+    /// The sources that restored subjects are still awaited from.
+    pub fn awaited_sources(&self) -> BTreeSet<&str> {
+        self.awaited.iter().map(|id| source_of(id)).collect()
+    }
+
+    /// Of the awaited, those that have not come back with their source: they went away while nobody watched.
+    pub(crate) fn missed(&mut self, seen: &[Subject], whole_sources: &[String]) -> Vec<Id> {
+        if !self.awaited.is_empty() {
+            seen.iter().for_each(|subject| _ = self.awaited.remove(&subject.id));
+        }
+        self.awaited.extract_if(.., |id| whole_sources.iter().any(|source| source == source_of(id))).collect()
+    }
+
+    pub(crate) fn edit<T>(&mut self, id: &Id, edit: impl FnOnce(&mut Track) -> (T, bool)) -> Option<T> {
+        let (result, changed) = edit(self.tracks.get_mut(id)?);
+        self.unsaved_tracks.extend(changed.then(|| id.clone()));
+        Some(result)
+    }
+
+    /// Whether the subject has the id of an earlier one, and another UID.
+    pub(crate) fn is_recreated(&self, subject: &Subject) -> bool {
+        let known = self.tracks.get(&subject.id).and_then(|track| track.subject.uid.as_ref());
+        // A prerequisite is its role, whichever object fills it.
+        subject.kind != Kind::Prerequisite && known.zip(subject.uid.as_ref()).is_some_and(|(old, new)| old != new)
+    }
+
+    pub(crate) fn observe(&mut self, subject: &mut Subject, now: Timestamp, entries: &mut Vec<Entry>) {
+        let mut happened = Vec::new();
+        let before = self.tracks.get(&subject.id).cloned();
+        let track = self.tracks.entry(subject.id.clone()).or_insert_with(|| {
+            happened.push(What::Seen { created: subject.created });
+            let lineage = subject.lineage.clone().unwrap_or_else(|| subject.id.clone());
+            // Only from those that ended before it began: pools that were alive together share nothing.
+            let mut attempts = self.lineages.get(&lineage).cloned().unwrap_or_default();
+            let was_alongside = |attempt: &Attempt| subject.created.is_some_and(|created| created <= attempt.began);
+            attempts.retain(|attempt| attempt.subject == subject.id || !was_alongside(attempt));
+            Track::new(subject, lineage, attempts)
+        });
+        let inherited = !track.attempts.is_empty();
+        track.observe(subject, now, &mut |what| happened.push(what));
+        if inherited && track.attempts.is_empty() && self.lineages.remove(&track.lineage).is_some() {
+            self.unsaved_lineages.insert(track.lineage.clone());
+        }
+        if before.as_ref() != Some(track) {
+            self.unsaved_tracks.insert(subject.id.clone());
+        }
+        // A Node's story is told by its pool's counts.
+        if subject.kind != Kind::Node {
+            entries.extend(happened.into_iter().map(|what| Entry { at: now, subject: track.subject.clone(), what }));
+        }
+    }
+
+    pub(crate) fn bury(&mut self, id: &Id, now: Timestamp, entries: &mut Vec<Entry>) {
+        let Some(track) = self.tracks.remove(id) else { return };
+        self.unsaved_tracks.insert(id.clone());
+        if track.subject.kind != Kind::Node.name() || !track.said.is_empty() {
+            entries.push(Entry { at: now, subject: track.subject.clone(), what: What::Gone });
+        }
+        let lineage = track.lineage.clone();
+        let legacy = track.legacy(now);
+        if !legacy.is_empty() {
+            self.unsaved_lineages.insert(lineage.clone());
+            self.lineages.insert(lineage, legacy);
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! What is remembered of one subject, and how each new sight of it changes that.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use unwedge_model::{Attempt, Basis, Counts, Fault, Finding, Hold, Id, Kind, Moment, Shortfall, Subject, Verdict};
+
+use crate::{Brief, What};
+
+/// The first fault and the latest of the rest.
+const FAULTS_KEPT: usize = 10;
+/// The first attempt and the latest of the rest.
+const ATTEMPTS_KEPT: usize = 50;
+/// A subject first seen this soon after its creation was seen from its start, give or take a poll.
+const FROM_THE_START: SignedDuration = SignedDuration::from_mins(1);
+
+/// The memory of one subject. The store keeps it as JSON, so a new field needs a default.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Track {
+    /// Who it is.
+    pub subject: Brief,
+    pub(crate) lineage: Id,
+    pub(crate) attempts: Vec<Attempt>,
+    standing: Standing,
+    counts: Counts,
+    phase: Option<String>,
+    faults: Vec<Fault>,
+    has_served: bool,
+    /// For a prerequisite: whether it was last seen flawed and, if so, since when.
+    flaw: Option<Option<Moment>>,
+    pub(crate) said: BTreeMap<String, Said>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Standing {
+    Unseen,
+    /// It lacks nothing that it is owed: it is full, outbid or paused.
+    Clear {
+        since: Timestamp,
+        paused: bool,
+    },
+    Short(Episode),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Episode {
+    clock: Shortfall,
+    /// The most that were launched, registered and ready.
+    high: [Option<u32>; 3],
+    last_joined: Option<Timestamp>,
+    awaits_grant: bool,
+}
+
+/// A policy's last verdict, and when it first gave it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Said {
+    verdict: Verdict,
+    code: String,
+    since: Timestamp,
+    /// A lost source hides the verdict, and does not end it.
+    hidden: bool,
+}
+
+fn stages(counts: Counts) -> [Option<u32>; 3] {
+    [counts.launched, counts.registered, counts.ready]
+}
+
+pub(crate) fn keep_ends<T>(items: &mut Vec<T>, most: usize) {
+    if items.len() > most {
+        items.drain(1..=items.len() - most);
+    }
+}
+
+impl Track {
+    pub(crate) fn new(subject: &Subject, lineage: Id, attempts: Vec<Attempt>) -> Self {
+        let (counts, phase, faults, has_served, flaw, said) = Default::default();
+        Self {
+            subject: subject.into(),
+            lineage,
+            attempts,
+            standing: Standing::Unseen,
+            counts,
+            phase,
+            faults,
+            has_served,
+            flaw,
+            said,
+        }
+    }
+
+    /// Takes in what is new, and writes what is remembered into the subject.
+    pub(crate) fn observe(&mut self, subject: &mut Subject, now: Timestamp, tell: &mut impl FnMut(What)) {
+        self.subject = Brief { uid: subject.uid.clone().or(self.subject.uid.take()), ..(&*subject).into() };
+        if !subject.stale {
+            if (subject.counts, &subject.phase) != (self.counts, &self.phase) {
+                (self.counts, self.phase) = (subject.counts, subject.phase.clone());
+                tell(What::Counts { counts: self.counts, phase: self.phase.clone() });
+            }
+            self.note_faults(subject, now, tell);
+            self.note_shortfall(subject, now, tell);
+            self.note_flaw(subject, now);
+            self.has_served |= subject.has_served;
+        }
+        if let (Some(shortfall), Standing::Short(episode)) = (&mut subject.shortfall, &self.standing) {
+            *shortfall = episode.clock;
+        }
+        subject.spec.wanted_since = self.flaw.flatten().or(subject.spec.wanted_since);
+        subject.has_served |= self.has_served;
+        subject.faults = self.faults.clone();
+        subject.attempts = self.attempts.clone();
+    }
+
+    fn note_faults(&mut self, subject: &Subject, now: Timestamp, tell: &mut impl FnMut(What)) {
+        let is_same = |a: &Fault, b: &Fault| (&a.code, &a.message) == (&b.code, &b.message);
+        for known in &mut self.faults {
+            known.current = subject.faults.iter().any(|fault| is_same(known, fault));
+        }
+        for fault in subject.faults.iter().take(FAULTS_KEPT - 1) {
+            if !self.faults.iter().any(|known| is_same(known, fault)) {
+                let fault = Fault { at: fault.at.or(Some(now)), ..fault.clone() };
+                self.faults.push(fault.clone());
+                tell(What::Fault { fault });
+            }
+        }
+        while self.faults.len() > FAULTS_KEPT {
+            let past = self.faults.iter().skip(1).position(|fault| !fault.current);
+            self.faults.remove(1 + past.unwrap_or_default());
+        }
+    }
+
+    fn note_shortfall(&mut self, subject: &Subject, now: Timestamp, tell: &mut impl FnMut(What)) {
+        let counts = subject.counts;
+        let is_unknown =
+            counts.owed() != Some(0) && subject.gaps.iter().any(|gap| matches!(gap.fact, "ready" | "desired"));
+        if is_unknown || subject.holds.contains(&Hold::Deleting) {
+            return;
+        }
+        let paused = subject.holds.contains(&Hold::Paused);
+        let shortfall = subject.shortfall.filter(|_| !paused);
+        if let (Standing::Short(episode), Kind::Pool) = (&self.standing, subject.kind) {
+            let start = episode.clock.since.filter(|since| since.basis != Basis::Assumed);
+            if let Some(start) = start.filter(|_| episode.high[2] == Some(0) && counts.ready > Some(0)) {
+                tell(What::FirstNode { seconds: now.duration_since(start.at).as_secs().max(0) });
+            }
+        }
+        if counts.desired == Some(0) {
+            // Scaling to zero and back is recreating by another name.
+            self.attempts.extend(self.failed_attempt(now));
+            keep_ends(&mut self.attempts, ATTEMPTS_KEPT);
+        } else if counts.ready.map_or(subject.has_served, |ready| ready > 0) {
+            self.attempts.clear();
+            self.faults.retain(|fault| fault.current || subject.shortfall.is_some());
+        }
+        let Some(shortfall) = shortfall else {
+            if !matches!(self.standing, Standing::Clear { paused: was, .. } if was == paused) {
+                self.standing = Standing::Clear { since: now, paused };
+            }
+            return;
+        };
+        let awaits_grant = counts.desired.is_some() && counts.granted.is_none();
+        let since = match &mut self.standing {
+            // The next stage is owed only from the grant on.
+            Standing::Short(episode) if episode.awaits_grant && !awaits_grant => None,
+            Standing::Short(episode) => return episode.advance(subject, now),
+            Standing::Clear { paused: true, .. } => None,
+            // An object's own date is closer than a poll's, unless it is from before the last sight of no shortfall.
+            Standing::Clear { since, .. } => {
+                shortfall.since.filter(|it| it.basis == Basis::Reported && it.at >= *since)
+            }
+            Standing::Unseen => shortfall.since.map(|since| match since.basis {
+                Basis::Assumed if now.duration_since(since.at).abs() <= FROM_THE_START => Moment::observed(since.at),
+                _ => since,
+            }),
+        };
+        let clock = Shortfall { since: since.or(Some(Moment::observed(now))), progressed: None, watched: Some(now) };
+        self.standing =
+            Standing::Short(Episode { clock, high: stages(counts), last_joined: subject.last_joined, awaits_grant });
+    }
+
+    fn note_flaw(&mut self, subject: &Subject, now: Timestamp) {
+        let Some(exists) = subject.exists.filter(|_| subject.kind == Kind::Prerequisite) else { return };
+        let is_flawed =
+            !exists || subject.spec.revisions.iter().any(|it| it.wanted.is_some() && it.wanted != it.actual);
+        self.flaw = Some(match self.flaw {
+            _ if !is_flawed => None,
+            None => subject.spec.wanted_since.or(Some(Moment::observed(now))),
+            Some(since) => since.or(Some(Moment::observed(now))),
+        });
+    }
+
+    /// The attempt that ends now, if no member was ever ready in it.
+    pub(crate) fn failed_attempt(&self, now: Timestamp) -> Option<Attempt> {
+        let Standing::Short(episode) = &self.standing else { return None };
+        let began =
+            episode.clock.since.filter(|_| episode.high[2] == Some(0) && self.subject.kind != Kind::Node.name())?.at;
+        Some(Attempt { subject: self.subject.id.clone(), began, ended: now, fault: self.faults.first().cloned() })
+    }
+
+    /// What a successor inherits.
+    pub(crate) fn legacy(mut self, now: Timestamp) -> Vec<Attempt> {
+        self.attempts.extend(self.failed_attempt(now));
+        keep_ends(&mut self.attempts, ATTEMPTS_KEPT);
+        self.attempts
+    }
+
+    /// Dates a finding that has no date of its own. True if it is a change of verdict.
+    pub(crate) fn hear(&mut self, policy: &str, finding: &mut Finding, hidden: bool, now: Timestamp) -> bool {
+        let fresh = Said { verdict: finding.verdict, code: finding.code.clone(), since: now, hidden };
+        let said = match self.said.get(policy) {
+            Some(said) if hidden || (said.verdict, &said.code) == (fresh.verdict, &fresh.code) => {
+                Said { hidden, ..said.clone() }
+            }
+            _ => fresh,
+        };
+        finding.since = finding.since.or((finding.verdict != Verdict::Ok).then_some(Moment::observed(said.since)));
+        self.said.insert(policy.into(), said.clone()) != Some(said)
+    }
+}
+
+impl Episode {
+    /// Only a new high-water mark is progress. A machine that comes and goes is none.
+    fn advance(&mut self, subject: &Subject, now: Timestamp) {
+        let mut marks = self.high.iter().zip(stages(subject.counts));
+        let is_higher = marks.any(|(high, count)| high.is_some() && count > *high);
+        // In a rollout the counts stand still, and it is the newest member that moves.
+        let is_renewed = subject.holds.contains(&Hold::Rollout) && subject.last_joined > self.last_joined;
+        if is_higher || is_renewed {
+            self.clock.progressed = Some(now);
+        }
+        self.high.iter_mut().zip(stages(subject.counts)).for_each(|(high, count)| *high = count.max(*high));
+        self.last_joined = self.last_joined.max(subject.last_joined);
+    }
+}

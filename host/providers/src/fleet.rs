@@ -1,0 +1,135 @@
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use unwedge_input::{Entry, Problem, Source, objects};
+use unwedge_model::Changes;
+
+use crate::inventory::Inventory;
+use crate::listing::{Scope, State};
+use crate::reading::parse;
+use crate::record::Meta;
+use crate::view::{called, identity};
+use crate::{Event, Happening, Options, adapter};
+
+/// The present state of every source, kept from their events.
+#[derive(Default)]
+pub struct Fleet {
+    options: Options,
+    sources: BTreeMap<String, Inventory>,
+    spoke: BTreeSet<String>,
+    /// How many objects of known kinds the events have held.
+    pub objects: usize,
+    /// How many they have held of other kinds, by kind.
+    pub ignored: BTreeMap<String, usize>,
+}
+
+impl Fleet {
+    /// A fleet with no sources yet.
+    pub fn new(options: Options) -> Self {
+        Self { options, ..Self::default() }
+    }
+
+    /// Takes new options, which bear on every subject.
+    pub fn configure(&mut self, options: Options) {
+        if std::mem::replace(&mut self.options, options) != self.options {
+            self.sources.values_mut().for_each(Inventory::touch_all);
+        }
+    }
+
+    /// Applies an event. Its effect on subjects shows at the next [`Fleet::settle`]. Problems lack file and line.
+    pub fn apply(&mut self, event: &Event) -> Vec<Problem> {
+        self.spoke.insert(event.source.clone());
+        let inventory = self.sources.entry(event.source.clone()).or_insert_with(|| Inventory::new(&event.source));
+        let source = Source::new("", event.object.as_ref().map_or("", |object| object.get()));
+        let mut parsed = parse(&source, None, &mut inventory.credentials, |mut record, _| {
+            record.meta.origin = event.cluster.clone();
+            record
+        });
+        if let Some(problem) = parsed.broken {
+            return vec![problem];
+        }
+        self.objects += parsed.known;
+        parsed
+            .unknown
+            .into_iter()
+            .filter(|_| !is_blank(event))
+            .for_each(|kind| *self.ignored.entry(kind).or_default() += 1);
+        let of = parsed.lists.last().map(|(of, _)| *of);
+        let scope = Scope { of, cluster: event.cluster.clone(), namespace: event.namespace.clone() };
+        let mut states = Vec::new();
+        match event.happening {
+            Happening::Added | Happening::Modified => parsed.kept.into_iter().for_each(|record| inventory.put(record)),
+            Happening::Deleted => {
+                let read = parsed.kept.into_iter().map(|record| record.meta);
+                // A name is enough to delete by.
+                let named = if parsed.malformed.is_empty() { Vec::new() } else { names(&source) };
+                parsed.malformed.retain(|_| named.is_empty());
+                read.chain(named).for_each(|meta| delete(inventory, &meta, event.cluster.as_deref()));
+            }
+            Happening::Listed if of.is_some() => {
+                let listed: HashSet<_> = parsed.kept.iter().map(|record| identity(&record.meta)).collect();
+                if parsed.paged.is_empty() && parsed.malformed.is_empty() {
+                    inventory
+                        .within(&scope)
+                        .into_iter()
+                        .filter(|it| !listed.contains(it))
+                        .for_each(|it| inventory.remove(it));
+                }
+                parsed.kept.into_iter().for_each(|record| inventory.put(record));
+                states.push((scope.clone(), if parsed.paged.is_empty() { State::Complete } else { State::Paged }));
+            }
+            Happening::Stale if of.is_some() => states.push((scope.clone(), State::Stale)),
+            Happening::Partial if of.is_some() => states.push((scope.clone(), State::Damaged)),
+            Happening::Stale if is_blank(event) => states.push((scope.clone(), State::Lost)),
+            Happening::Dropped if of.is_some() || is_blank(event) => {
+                inventory.within(&scope).into_iter().for_each(|it| inventory.remove(it));
+                inventory.listings.forget(&scope);
+                inventory.listings_changed = true;
+            }
+            _ if names_a_type(&source) => {}
+            _ => {
+                let problem = Problem::new("", "must be a typed list", "give it a kind such as NodeList, and `items`");
+                return vec![Problem { field: Some("object".into()), ..problem }];
+            }
+        }
+        states
+            .extend(parsed.malformed.iter().map(|(of, _)| (Scope { of: Some(*of), ..scope.clone() }, State::Damaged)));
+        for (scope, state) in states {
+            inventory.listings_changed |= inventory.listings.set(scope, state);
+        }
+        parsed.malformed.into_iter().map(|(_, problem)| problem).collect()
+    }
+
+    /// The subjects that may have changed since the last call.
+    pub fn settle(&mut self) -> Changes {
+        let mut changes = Changes::default();
+        self.sources.values_mut().for_each(|inventory| inventory.settle(&self.options, &mut changes));
+        let is_whole = |name: &String| self.sources.get(name).is_some_and(|inventory| inventory.listings.are_whole());
+        changes.whole_sources = std::mem::take(&mut self.spoke).into_iter().filter(is_whole).collect();
+        changes
+    }
+}
+
+fn is_blank(event: &Event) -> bool {
+    event.object.as_ref().is_none_or(|object| object.get().trim_matches(['{', '}', ' ']).is_empty())
+}
+
+/// Whether it is a typed list, if of a kind that no adapter reads.
+fn names_a_type(source: &Source) -> bool {
+    objects(source, |entry| matches!(entry, Entry::List(list) if !list.of.kind.is_empty())).0.contains(&true)
+}
+
+fn names(source: &Source) -> Vec<Meta> {
+    let (names, _) = objects(source, |entry| match entry {
+        Entry::Object(object) => Meta::read(adapter::type_of(object)?, object.body).ok(),
+        Entry::List(_) => None,
+    });
+    names.into_iter().flatten().collect()
+}
+
+/// A late word about an earlier object of the same name deletes nothing.
+fn delete(inventory: &mut Inventory, gone: &Meta, origin: Option<&str>) {
+    let namesakes = inventory.tagged(called(gone.of, &gone.namespace, &gone.name)).map(|record| &record.meta);
+    let same = namesakes
+        .filter(|meta| meta.has_uid(gone.uid.as_deref()) && (origin.is_none() || meta.origin.as_deref() == origin));
+    same.map(identity).collect::<Vec<_>>().into_iter().for_each(|it| inventory.remove(it));
+}

@@ -1,0 +1,110 @@
+//! Cuts objects down to the fields that their adapter reads, before anything else sees them.
+
+use serde_json::Value;
+use unwedge_input::{Problem, Source};
+
+use crate::adapter;
+use crate::credentials::Credentials;
+use crate::reading::parse;
+
+/// The keys whose values are a provider's free text.
+const PROSE: [&str; 6] = ["message", "note", "error", "errorMessage", "reason", "transitioningMessage"];
+
+/// An `apiVersion`, or just its group, and a kind.
+pub type TypeName = (&'static str, &'static str);
+
+/// Remembers the credentials that one source's objects hold, to mask them in its messages.
+#[derive(Default)]
+pub struct Scrubber(Credentials);
+
+/// One object, free of secrets.
+#[derive(Clone, Debug)]
+pub struct Excerpt {
+    /// Its type.
+    pub of: TypeName,
+    /// What tells it from the others of its type.
+    pub key: String,
+    /// Its UID.
+    pub uid: Option<String>,
+    /// It, as JSON.
+    pub json: String,
+}
+
+/// What a text came to.
+#[derive(Debug, Default)]
+pub struct Scrubbed {
+    /// The objects that bear on provisioning.
+    pub objects: Vec<Excerpt>,
+    /// The types of its empty typed lists.
+    pub empty: Vec<TypeName>,
+    /// The types of which it shows only a part.
+    pub partial: Vec<TypeName>,
+    /// Objects that could not be read.
+    pub problems: Vec<Problem>,
+    /// Whether it held a list of the type that was asked for.
+    pub is_list: bool,
+    /// Whether it held nothing at all.
+    pub is_blank: bool,
+    /// Set if the text is malformed. The rest is then only what came before the fault.
+    pub broken: Option<Problem>,
+}
+
+impl Scrubber {
+    /// Masks a credential that no object holds, such as the source's own.
+    pub fn hide(&mut self, credential: &str) {
+        self.0.add(credential.as_bytes());
+    }
+
+    /// Text from a server, safe to show.
+    pub fn mask(&self, text: &str) -> String {
+        self.0.mask_message(text)
+    }
+
+    fn mask_prose(&self, json: &mut Value) {
+        for (key, value) in json.as_object_mut().into_iter().flatten() {
+            match value {
+                Value::String(text) if PROSE.iter().any(|prose| prose.eq_ignore_ascii_case(key)) => {
+                    *text = self.0.mask(text)
+                }
+                Value::Array(items) => items.iter_mut().for_each(|item| self.mask_prose(item)),
+                _ => self.mask_prose(value),
+            }
+        }
+    }
+
+    /// Reads every object, as `as_type` or else as the type that it declares.
+    pub fn scrub(&mut self, source: &Source, as_type: Option<TypeName>) -> Scrubbed {
+        let as_type = as_type.and_then(|(api_version, kind)| adapter::type_named(api_version, kind));
+        let parsed = parse(source, as_type, &mut self.0, |record, object| {
+            let mut json = object.body.excerpt();
+            let meta = &record.meta;
+            if let Value::Object(map) = &mut json {
+                let is_own = adapter::type_named(object.api_version, object.kind).is_some();
+                map.retain(|key, _| !key.eq_ignore_ascii_case("apiVersion") && !key.eq_ignore_ascii_case("kind"));
+                map.insert("apiVersion".into(), if is_own { object.api_version } else { meta.of.group }.into());
+                map.insert("kind".into(), meta.of.kind.into());
+            }
+            let uid = meta.uid.as_deref().filter(|_| meta.of.keyed_by_uid).unwrap_or_default();
+            (meta.of.id(), format!("{}/{}/{uid}", meta.namespace, meta.name), meta.uid.clone(), json)
+        });
+        // Only now, since a message may quote the credential of an object further down.
+        let masked = |(of, key, uid, mut json): (_, _, _, Value)| {
+            self.mask_prose(&mut json);
+            Excerpt { of, key, uid, json: json.to_string() }
+        };
+        Scrubbed {
+            broken: parsed.broken,
+            is_blank: source.is_blank(),
+            objects: parsed.kept.into_iter().map(masked).collect(),
+            empty: parsed.lists.iter().filter(|(_, is_empty)| *is_empty).map(|(of, _)| *of).collect(),
+            partial: parsed
+                .malformed
+                .iter()
+                .map(|(of, _)| *of)
+                .chain(parsed.paged.into_iter().filter(|_| as_type.is_none()))
+                .collect(),
+            problems: parsed.malformed.into_iter().map(|(_, problem)| problem).collect(),
+            is_list: !parsed.lists.is_empty(),
+        }
+    }
+}

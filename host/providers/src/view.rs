@@ -1,0 +1,123 @@
+//! The only way in which one record looks at another. What it looks at is noted, so that it can be rebuilt in time.
+
+use std::cell::RefCell;
+use std::hash::{BuildHasher, Hash, RandomState};
+use std::sync::LazyLock;
+
+use unwedge_model::{Id, Kind};
+
+use crate::Options;
+use crate::adapter::Body;
+use crate::inventory::Inventory;
+use crate::listing::State;
+use crate::record::{Meta, Type};
+
+/// A key of the index. Only its hash is kept, under a random seed that no input can aim at.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Tag(u64);
+
+impl Tag {
+    /// Changes only when the first record gets this tag or the last one loses it.
+    pub fn existence(self) -> Self {
+        Self(!self.0)
+    }
+}
+
+pub(crate) fn tag(key: impl Hash) -> Tag {
+    static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    Tag(SEED.hash_one(key))
+}
+
+/// Every record of one type in one namespace.
+pub(crate) fn all(of: &Type, namespace: &str) -> Tag {
+    tag(("all", of.id(), namespace))
+}
+
+/// The records of one type with one name.
+pub(crate) fn called(of: &Type, namespace: &str, name: &str) -> Tag {
+    tag(("called", of.id(), namespace, name))
+}
+
+/// What makes two objects the same one.
+pub(crate) fn identity(meta: &Meta) -> Tag {
+    let uid = meta.uid.as_ref().filter(|_| meta.of.keyed_by_uid);
+    tag((meta.of.id(), &meta.origin, &meta.namespace, &meta.name, uid))
+}
+
+pub(crate) struct View<'a> {
+    pub options: &'a Options,
+    pub inventory: &'a Inventory,
+    /// The record that is looking.
+    pub own: &'a Meta,
+    /// Whether to leave out evidence from stale listings, which then reads as not listed.
+    pub hides_stale: bool,
+    pub reads: RefCell<Vec<Tag>>,
+}
+
+impl<'a> View<'a> {
+    /// The records with a tag, in order of name.
+    pub fn find<T: Body>(&self, tag: Tag) -> impl Iterator<Item = (&'a Meta, &'a T)> + use<'a, T> {
+        self.reads.borrow_mut().push(tag);
+        let (inventory, hides_stale) = (self.inventory, self.hides_stale);
+        let is_hidden = move |meta: &Meta| hides_stale && !meta.of.is_context && inventory.listings.is_stale(meta);
+        inventory.tagged(tag).filter(move |record| !is_hidden(&record.meta)).filter_map(|record| record.as_a())
+    }
+
+    /// The record with a tag, unless there are several.
+    pub fn only<T: Body>(&self, tag: Tag) -> Option<(&'a Meta, &'a T)> {
+        let mut found = self.find(tag);
+        found.next().filter(|_| found.next().is_none())
+    }
+
+    pub fn get<T: Body>(&self, of: &Type, namespace: &str, name: &str) -> Option<(&'a Meta, &'a T)> {
+        self.find(called(of, namespace, name)).next()
+    }
+
+    pub fn any(&self, tag: Tag) -> bool {
+        self.reads.borrow_mut().push(tag.existence());
+        self.inventory.tagged(tag).next().is_some()
+    }
+
+    /// The listing of a type in a cluster, or else in the looking record's own.
+    pub fn listing<'v>(&'v self, of: &'static Type, cluster: Option<&'v str>, namespace: &str) -> Listing<'v, 'a> {
+        let state = self.inventory.listings.state(of, cluster.or(self.own.origin.as_deref()), namespace);
+        Listing { view: self, of, cluster, state, namesakes: all(of, namespace) }
+    }
+
+    pub fn id(&self, provider: &str, kind: Kind, namespace: &str, name: &str) -> Id {
+        let parts = [provider, &self.inventory.source, kind.name(), namespace, name];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/").into()
+    }
+}
+
+pub(crate) struct Listing<'v, 'a> {
+    view: &'v View<'a>,
+    of: &'static Type,
+    cluster: Option<&'v str>,
+    state: Option<State>,
+    namesakes: Tag,
+}
+
+impl Listing<'_, '_> {
+    /// Whether an object that is not here does not exist. One of its type and namespace vouches for that.
+    pub fn is_complete(&self) -> bool {
+        self.is_shown_by(self.namesakes)
+    }
+
+    /// The same, where it is a record with the `witness` tag that vouches.
+    pub fn is_shown_by(&self, witness: Tag) -> bool {
+        self.state.map_or_else(|| self.view.any(witness), |state| state == State::Complete)
+    }
+
+    /// The end of a gap's message: how to supply the listing.
+    pub fn advice(&self) -> String {
+        let kind = self.of.kind;
+        let flag = format!("--listed {kind}{}", self.cluster.map(|name| format!("@{name}")).unwrap_or_default());
+        match self.state {
+            Some(State::Damaged) => format!("A {kind} in the input could not be read: mend it first."),
+            Some(State::Paged) => format!("The input has one page of a longer list: add the rest, then pass `{flag}`."),
+            Some(State::Stale | State::Lost) => "Their source cannot list them now: `unwedge doctor` says why.".into(),
+            _ => format!("Add them to the input or, if there are none, pass `{flag}`."),
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Open Telekom Cloud's CCE: the clusters of one project, with their pools and nodes.
+
+mod sign;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use reqwest::{Client, Url};
+use serde_json::json;
+use unwedge_input::{Field, Problem};
+use unwedge_providers::Scrubbed;
+
+use crate::Credential;
+use crate::config::endpoint;
+use crate::feed::{Feed, Part};
+use crate::http::{self, AT_ONCE, Holdbacks, Poll};
+use crate::retry::Failure;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Config {
+    endpoint: Url,
+    project: String,
+    login: Login,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Login {
+    Password { iam: Url, domain: String, user: String, password: Credential },
+    Token(Credential),
+    Keys { access: Credential, secret: Credential, security_token: Option<Credential> },
+}
+
+impl Config {
+    pub fn read(field: Field<'_>, base: &Path) -> Result<Self, Problem> {
+        let url = |key: &str| {
+            field
+                .required(key)
+                .and_then(|_| endpoint(field.get(key))?.ok_or_else(|| field.problem("lacks a URL", "add it")))
+        };
+        let secret = |key| Credential::required(field, key, base);
+        let only = |own: &[&str]| field.only(&[&["endpoint", "projectId"], own].concat());
+        let login = if field.has("accessKey") || field.has("secretKey") {
+            let security_token =
+                Credential::read(only(&["accessKey", "secretKey", "securityToken"])?.get("securityToken"), base)?;
+            Login::Keys { access: secret("accessKey")?, secret: secret("secretKey")?, security_token }
+        } else if field.has("token") {
+            Login::Token(only(&["token"]).and_then(|_| secret("token"))?)
+        } else {
+            only(&["iam", "domain", "username", "password", "token", "accessKey", "secretKey"])?;
+            let password = secret("password")?;
+            Login::Password {
+                iam: url("iam")?,
+                domain: field.required("domain")?.into(),
+                user: field.required("username")?.into(),
+                password,
+            }
+        };
+        Ok(Self { endpoint: url("endpoint")?, project: field.required("projectId")?.into(), login })
+    }
+
+    pub fn files(&self) -> Vec<PathBuf> {
+        let credentials = match &self.login {
+            Login::Password { password: one, .. } | Login::Token(one) => vec![one],
+            Login::Keys { access, secret, security_token } => {
+                [access, secret].into_iter().chain(security_token).collect()
+            }
+        };
+        credentials.into_iter().filter_map(Credential::file).cloned().collect()
+    }
+}
+
+#[derive(Clone)]
+enum Proof {
+    Token(String),
+    Keys { access: String, secret: String, security_token: Option<String> },
+}
+
+pub(crate) struct Poller<'a> {
+    config: &'a Config,
+    timeout: Duration,
+    session: Option<(Client, Proof)>,
+    holdbacks: Holdbacks,
+}
+
+impl<'a> Poller<'a> {
+    pub fn new(config: &'a Config, timeout: Duration) -> Self {
+        Self { config, timeout, session: None, holdbacks: Holdbacks::default() }
+    }
+
+    async fn log_in(&self, feed: &Feed) -> Result<(Client, Proof), Failure> {
+        let client = http::build(http::client(self.timeout))?;
+        let value = |credential: &Credential| {
+            let value = credential.value().map_err(|why| Failure::new(format!("lacks a credential: {why}")))?;
+            feed.lock().scrubber.hide(&value);
+            Ok::<_, Failure>(value)
+        };
+        let proof = match &self.config.login {
+            Login::Token(token) => Proof::Token(value(token)?),
+            Login::Keys { access, secret, security_token } => Proof::Keys {
+                access: value(access)?,
+                secret: value(secret)?,
+                security_token: security_token.as_ref().map(value).transpose()?,
+            },
+            Login::Password { iam, domain, user, password } => {
+                let user = json!({"name": user, "password": value(password)?, "domain": {"name": domain}});
+                let identity = json!({"methods": ["password"], "password": {"user": user}});
+                let body = json!({"auth": {"identity": identity, "scope": {"project": {"id": self.config.project}}}});
+                let url = http::url(iam, &["auth", "tokens"])?;
+                let answer = http::send(|| client.post(url.clone()).json(&body)).await.map_err(|failure| {
+                    // IAM locks an account after a few wrong passwords, so a refused one is not tried again soon.
+                    let retry_after =
+                        if failure.is(401) { Some(Duration::from_secs(900)) } else { failure.retry_after };
+                    Failure { retry_after, ..Failure::new(format!("its login {}", failure.message)) }
+                })?;
+                let token = answer.headers.get("x-subject-token").and_then(|token| token.to_str().ok());
+                let token = token.ok_or_else(|| Failure::new("its login gave no token"))?;
+                feed.lock().scrubber.hide(token);
+                Proof::Token(token.into())
+            }
+        };
+        Ok((client, proof))
+    }
+
+    async fn list(
+        &self,
+        (client, proof): &(Client, Proof),
+        part: &Part,
+        path: &[&str],
+        feed: &Feed,
+    ) -> Result<Scrubbed, Failure> {
+        let project = self.config.project.as_str();
+        let url = http::url(&self.config.endpoint, &[&["api", "v3", "projects", project, "clusters"], path].concat())?;
+        let request = || {
+            // CCE wants this even on a GET.
+            let request = client.get(url.clone()).header("Content-Type", "application/json");
+            match proof {
+                Proof::Token(token) => request.header("X-Auth-Token", token),
+                Proof::Keys { access, secret, security_token } => {
+                    let (time, authorization) = sign::sign(&url, access, secret, jiff::Timestamp::now());
+                    let request = request
+                        .header("X-Sdk-Date", time)
+                        .header("Authorization", authorization)
+                        .header("X-Project-Id", project);
+                    security_token.iter().fold(request, |request, token| request.header("X-Security-Token", token))
+                }
+            }
+        };
+        let mut list = Scrubbed::default();
+        feed.page(part.of, &http::send(request).await?.body, &mut list)?;
+        Ok(list)
+    }
+}
+
+impl Poll for Poller<'_> {
+    async fn poll(&mut self, feed: &Feed) -> Result<(), Failure> {
+        let session = match self.session.clone() {
+            Some(session) => session,
+            None => self.log_in(feed).await?,
+        };
+        self.session = Some(session.clone());
+        let all = Part::of(("v3", "Cluster"), None);
+        let clusters = self.list(&session, &all, &[], feed).await?;
+        let ids: Vec<String> = clusters.objects.iter().filter_map(|cluster| cluster.uid.clone()).collect();
+
+        let (this, session) = (&*self, &session);
+        let parts = ids.iter().flat_map(|id| {
+            [("NodePool", "nodepools"), ("Node", "nodes")]
+                .map(|(kind, plural)| (Part::of(("v3", kind), Some(id)), [id, plural]))
+        });
+        let asks: Vec<_> = parts
+            .filter(|(part, _)| this.holdbacks.is_due(part))
+            .map(|(part, path)| async move {
+                let list = this.list(session, &part, &path, feed).await;
+                (part, list)
+            })
+            .collect();
+        let lists: Vec<_> = stream::iter(asks).buffered(AT_ONCE).collect().await;
+        // These are about the account, not about one list.
+        if let Some(failure) =
+            lists.iter().filter_map(|(_, list)| list.as_ref().err()).find(|it| it.is(401) || it.is(429))
+        {
+            return Err(failure.clone());
+        }
+        lists.into_iter().chain([(all, Ok(clusters))]).for_each(|(part, list)| self.holdbacks.note(feed, part, list));
+        self.holdbacks.keep_clusters(feed, &ids.iter().map(String::as_str).collect::<Vec<_>>());
+        Ok(())
+    }
+
+    fn log_out(&mut self) {
+        self.session = None;
+    }
+}

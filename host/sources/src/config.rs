@@ -1,0 +1,186 @@
+//! The `sources` of the operator's config.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use reqwest::Url;
+use unwedge_input::{Field, Problem};
+use unwedge_providers::{Listed, is_source_name};
+
+use crate::{cce, spot};
+
+/// Where a secret value is kept. The config never holds one itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Credential {
+    /// In an environment variable.
+    Env(String),
+    /// In a file.
+    File(PathBuf),
+}
+
+impl Credential {
+    /// Reads `{env: NAME}` or `{file: PATH}`, with the path relative to `base`.
+    pub fn read(field: Field<'_>, base: &Path) -> Result<Option<Self>, Problem> {
+        let wrong = || field.problem("must say where the value is kept", "write `{env: NAME}` or `{file: PATH}`");
+        if !field.is_present() {
+            return Ok(None);
+        }
+        match field.entries().map_err(|_| wrong())?[..] {
+            [("env", name)] => Ok(Some(Self::Env(name.string()?.ok_or_else(wrong)?))),
+            [("file", path)] => Ok(Some(Self::File(base.join(path.text()?.ok_or_else(wrong)?)))),
+            _ => Err(wrong()),
+        }
+    }
+
+    pub(crate) fn required(parent: Field<'_>, key: &str, base: &Path) -> Result<Self, Problem> {
+        let missing = || parent.problem(format_args!("lacks `{key}`"), format!("add `{key}: {{env: NAME}}`"));
+        Self::read(parent.get(key), base)?.ok_or_else(missing)
+    }
+
+    /// The value as it is now, or a sentence on why there is none.
+    pub fn value(&self) -> Result<String, String> {
+        let (value, place) = match self {
+            Self::Env(name) => (std::env::var(name).ok(), format!("the environment variable {name}")),
+            Self::File(path) => (std::fs::read_to_string(path).ok(), format!("the file {}", path.display())),
+        };
+        let value = value.map(|value| value.trim_start_matches('\u{feff}').trim().to_owned());
+        value.filter(|value| !value.is_empty()).ok_or_else(|| format!("{place} is empty or cannot be read"))
+    }
+
+    /// The file that holds it.
+    pub fn file(&self) -> Option<&PathBuf> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+}
+
+/// One place to watch.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SourceConfig {
+    /// Its name, which is a part of its subjects' ids.
+    pub name: String,
+    pub(crate) kind: Kind,
+    /// The time between polls, and the length of one watch request.
+    pub(crate) interval: Duration,
+    pub(crate) timeout: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Kind {
+    Kubernetes { kubeconfig: Option<PathBuf>, context: Option<String> },
+    Spot(Box<spot::Config>),
+    Cce(Box<cce::Config>),
+    Folder { path: PathBuf, listed: Vec<Listed> },
+}
+
+const KINDS: [&str; 4] = ["kubernetes", "rackspaceSpot", "otcCce", "files"];
+
+impl SourceConfig {
+    fn new(name: &str, kind: Kind) -> Self {
+        Self { name: name.into(), kind, interval: Duration::from_secs(30), timeout: Duration::from_secs(20) }
+    }
+
+    /// The source that `--kubeconfig` stands for.
+    pub fn kubeconfig(path: PathBuf, context: Option<String>) -> Self {
+        Self::new("kubernetes", Kind::Kubernetes { kubeconfig: Some(path), context })
+    }
+
+    /// The source that `--files` stands for.
+    pub fn folder(path: PathBuf, listed: Vec<Listed>) -> Self {
+        Self::new(unwedge_providers::FILES, Kind::Folder { path, listed })
+    }
+
+    /// Reads the list, with paths relative to `base`.
+    pub fn read_all(list: Field<'_>, base: &Path) -> Result<Vec<Self>, Problem> {
+        let mut sources: Vec<Self> = Vec::new();
+        for field in list.items()? {
+            let source = Self::read(field, base)?;
+            if sources.iter().any(|other| other.name == source.name) {
+                return Err(field.get("name").problem("is also the name of another source", "rename one of the two"));
+            }
+            sources.push(source);
+        }
+        Ok(sources)
+    }
+
+    fn read(field: Field<'_>, base: &Path) -> Result<Self, Problem> {
+        field.only(&[&["name", "interval", "timeout"][..], &KINDS].concat())?;
+        let name = field.required("name")?;
+        if !is_source_name(name) {
+            return Err(field.get("name").problem("is not a valid name", "use letters, digits, `-`, `.` and `_`"));
+        }
+        let kinds: Vec<_> = KINDS.into_iter().filter(|kind| field.has(kind)).collect();
+        let [key] = kinds[..] else {
+            return Err(field.problem("must be of exactly one kind", format!("give it one of: {}", KINDS.join(", "))));
+        };
+        let own = field.get(key);
+        let kind = match key {
+            "kubernetes" => Kind::Kubernetes {
+                kubeconfig: own.only(&["kubeconfig", "context"])?.get("kubeconfig").text()?.map(|path| base.join(path)),
+                context: own.get("context").string()?,
+            },
+            "rackspaceSpot" => Kind::Spot(spot::Config::read(own, base)?.into()),
+            "otcCce" => Kind::Cce(cce::Config::read(own, base)?.into()),
+            _ => {
+                let kind = |item: Field<'_>| {
+                    item.text()?
+                        .unwrap_or_default()
+                        .parse()
+                        .map_err(|fix: String| item.problem("is not a kind to list", fix))
+                };
+                let listed =
+                    own.only(&["path", "listed"])?.get("listed").items()?.map(kind).collect::<Result<_, _>>()?;
+                Kind::Folder { path: base.join(own.required("path")?), listed }
+            }
+        };
+        let default = Self::new(name, kind);
+        let length = |key: &str, default| match field.get(key).duration()?.unwrap_or(default) {
+            length if (Duration::from_millis(50)..=Duration::from_secs(86_400)).contains(&length) => Ok(length),
+            _ => Err(field.get(key).problem("must be from 50ms to 1d", "write a length such as 30s")),
+        };
+        Ok(Self {
+            interval: length("interval", default.interval)?,
+            timeout: length("timeout", default.timeout)?,
+            ..default
+        })
+    }
+
+    /// The key that names its kind in the config.
+    pub fn kind(&self) -> &'static str {
+        KINDS[match self.kind {
+            Kind::Kubernetes { .. } => 0,
+            Kind::Spot(_) => 1,
+            Kind::Cce(_) => 2,
+            Kind::Folder { .. } => 3,
+        }]
+    }
+
+    /// The files of credentials and certificates that it reads.
+    pub fn files(&self) -> Vec<PathBuf> {
+        match &self.kind {
+            Kind::Kubernetes { kubeconfig, .. } => kubeconfig.iter().cloned().collect(),
+            Kind::Spot(spot) => spot.files(),
+            Kind::Cce(cce) => cce.files(),
+            Kind::Folder { .. } => Vec::new(),
+        }
+    }
+
+    /// Changes when one of those files does.
+    pub(crate) fn files_hash(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.files().iter().for_each(|path| std::fs::read(path).ok().hash(&mut hasher));
+        hasher.finish()
+    }
+}
+
+/// An endpoint that a credential may be sent to.
+pub(crate) fn endpoint(field: Field<'_>) -> Result<Option<Url>, Problem> {
+    let is_loopback = |host: &str| {
+        host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
+    };
+    let is_safe =
+        |url: &Url| url.scheme() == "https" || (url.scheme() == "http" && url.host_str().is_some_and(is_loopback));
+    field.parsed("an https URL", "write it as https://HOST; plain http is for loopback only", |text| {
+        Url::parse(text).ok().filter(|url| is_safe(url) && url.password().is_none())
+    })
+}

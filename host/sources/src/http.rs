@@ -1,0 +1,149 @@
+//! What the polled providers share: a careful client, and the loop.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use reqwest::{Certificate, Client, ClientBuilder, RequestBuilder, Url};
+use tokio::time::{Instant, sleep};
+use unwedge_providers::Scrubbed;
+
+use crate::SourceConfig;
+use crate::feed::{Feed, Part};
+use crate::retry::{Backoff, Failure};
+use crate::supervisor::Span;
+
+/// One hiccup should not make a whole source stale, so a request is tried again while the wait is short.
+const TRIES: usize = 3;
+const LONGEST_WAIT_IN_A_POLL: Duration = Duration::from_secs(5);
+pub(crate) const LARGEST_BODY: usize = 256 << 20;
+/// Ends a list whose pages lead in a circle.
+pub(crate) const MOST_PAGES: usize = 10_000;
+/// Clusters that are asked at once.
+pub(crate) const AT_ONCE: usize = 8;
+
+/// It follows no redirect, which would carry a credential somewhere else.
+pub(crate) fn client(timeout: Duration) -> ClientBuilder {
+    let builder = Client::builder().timeout(timeout).redirect(reqwest::redirect::Policy::none());
+    builder.user_agent(concat!("unwedge/", env!("CARGO_PKG_VERSION")))
+}
+
+pub(crate) fn build(builder: ClientBuilder) -> Result<Client, Failure> {
+    builder.build().map_err(|error| Failure::transport(&error))
+}
+
+pub(crate) fn certificates(path: &Path) -> Result<Vec<Certificate>, Failure> {
+    let bundle = std::fs::read(path).ok().and_then(|pem| Certificate::from_pem_bundle(&pem).ok());
+    bundle
+        .filter(|it| !it.is_empty())
+        .ok_or_else(|| Failure::new(format!("{} holds no certificate in PEM", path.display())))
+}
+
+/// `base` with more segments, each escaped, so that no name can lead to another path.
+pub(crate) fn url(base: &Url, segments: &[&str]) -> Result<Url, Failure> {
+    let mut url = base.clone();
+    let are_names = segments.iter().all(|segment| !matches!(*segment, "" | "." | ".."));
+    let path = url.path_segments_mut().ok().filter(|_| are_names);
+    path.ok_or_else(|| Failure::new("gave a name that cannot be part of a URL"))?.pop_if_empty().extend(segments);
+    Ok(url)
+}
+
+pub(crate) struct Answer {
+    pub headers: http::HeaderMap,
+    pub body: Vec<u8>,
+}
+
+async fn send_once(request: RequestBuilder) -> Result<Answer, Failure> {
+    let broke = |error: reqwest::Error| Failure::transport(&error.without_url());
+    let mut response = request.send().await.map_err(broke)?;
+    if !response.status().is_success() {
+        return Err(Failure::answer(response.status(), response.headers()));
+    }
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(broke)? {
+        body.extend(chunk);
+        if body.len() > LARGEST_BODY {
+            return Err(Failure::new(format!("answered with more than {} MiB", LARGEST_BODY >> 20)));
+        }
+    }
+    Ok(Answer { headers: response.headers().clone(), body })
+}
+
+pub(crate) async fn send(request: impl Fn() -> RequestBuilder) -> Result<Answer, Failure> {
+    let mut backoff = Backoff::default();
+    for _ in 1..TRIES {
+        match send_once(request()).await {
+            Err(failure) if failure.is(429) || failure.status.is_some_and(|status| status.is_server_error()) => {
+                match backoff.after(&failure) {
+                    wait if wait > LONGEST_WAIT_IN_A_POLL => return Err(failure),
+                    wait => sleep(wait).await,
+                }
+            }
+            answer => return answer,
+        }
+    }
+    send_once(request()).await
+}
+
+/// When each listing that failed may be tried again. The others go on at their usual pace.
+#[derive(Default)]
+pub(crate) struct Holdbacks(HashMap<Part, (Backoff, Instant)>);
+
+impl Holdbacks {
+    pub fn is_due(&self, part: &Part) -> bool {
+        self.0.get(part).is_none_or(|(_, due)| *due <= Instant::now())
+    }
+
+    pub fn note(&mut self, feed: &Feed, part: Part, list: Result<Scrubbed, Failure>) {
+        let mut backoff = self.0.remove(&part).map(|(backoff, _)| backoff).unwrap_or_default();
+        match list {
+            Ok(list) => feed.lock().listed(&part, list),
+            Err(failure) => {
+                feed.lock().failed(&part, &failure);
+                let due = Instant::now() + backoff.after(&failure);
+                self.0.insert(part, (backoff, due));
+            }
+        }
+    }
+
+    /// Forgets the clusters that are not among these.
+    pub fn keep_clusters(&mut self, feed: &Feed, clusters: &[&str]) {
+        let exists = |part: &Part| part.cluster.as_deref().is_none_or(|cluster| clusters.contains(&cluster));
+        self.0.retain(|part, _| exists(part));
+        feed.lock().retain(exists);
+    }
+}
+
+pub(crate) trait Poll {
+    /// Lists everything once. A failure is that of the whole source.
+    async fn poll(&mut self, feed: &Feed) -> Result<(), Failure>;
+
+    /// Makes the next poll log in again.
+    fn log_out(&mut self);
+}
+
+pub(crate) async fn poll(mut poller: impl Poll, config: &SourceConfig, feed: &Feed, span: Span) {
+    let mut backoff = Backoff::default();
+    loop {
+        let mut outcome = poller.poll(feed).await;
+        if outcome.as_ref().is_err_and(|failure| failure.is(401)) {
+            poller.log_out();
+            outcome = poller.poll(feed).await;
+        }
+        let wait = match outcome {
+            Ok(()) => {
+                backoff = Backoff::default();
+                config.interval.mul_f64(0.9 + fastrand::f64() / 5.0)
+            }
+            Err(failure) => {
+                feed.lock().lost(&failure);
+                backoff.after(&failure)
+            }
+        };
+        feed.flush().await;
+        if span != Span::Forever {
+            return;
+        }
+        sleep(wait).await;
+    }
+}

@@ -1,0 +1,196 @@
+//! Discovery, lists and watches, on `kube`'s client. Its own watcher is not used, since that resumes in silence.
+
+use std::path::Path;
+use std::time::Duration;
+
+use http_body_util::{BodyExt, Limited};
+use kube::client::Body;
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+use serde::Deserialize;
+use tokio::time::timeout;
+use unwedge_providers::{Scrubbed, Watch};
+
+use crate::feed::Feed;
+use crate::http::{LARGEST_BODY, MOST_PAGES};
+use crate::retry::Failure;
+
+const PAGE: &str = "500";
+
+pub(super) struct Api {
+    client: kube::Client,
+    pub timeout: Duration,
+}
+
+/// kube's own messages can quote the file, or what a credential plugin printed.
+fn unusable(error: KubeconfigError) -> Failure {
+    Failure::new(match error {
+        KubeconfigError::ReadConfig(error, path) => {
+            format!("its kubeconfig {} cannot be read: {error}", path.display())
+        }
+        KubeconfigError::LoadContext(name) => format!("its kubeconfig has no context {name}"),
+        KubeconfigError::CurrentContextNotSet => "its kubeconfig has no current context. Fix: name one".into(),
+        _ => "its kubeconfig cannot be used. Fix: try it with `kubectl version`".into(),
+    })
+}
+
+fn broke(error: kube::Error) -> Failure {
+    match error {
+        kube::Error::Auth(_) => Failure::new("its credentials cannot be loaded. Fix: try them with `kubectl version`"),
+        error => Failure::transport(&error),
+    }
+}
+
+/// A kubeconfig is the operator's own choice, unless Spot generated it: those never verify, and carry a token that
+/// controls the whole organization.
+fn check_verification(config: &kube::Config) -> Result<(), Failure> {
+    let is_spot = config.cluster_url.host().is_some_and(|host| host.to_lowercase().ends_with(".spot.rackspace.com"));
+    let refusal = || {
+        Failure::new("its kubeconfig skips TLS verification for a Spot cloudspace")
+            .with_fix("use a `rackspaceSpot` source, or put the cluster's kube-root-ca.crt in the kubeconfig")
+    };
+    if is_spot && config.accept_invalid_certs { Err(refusal()) } else { Ok(()) }
+}
+
+fn root(api_version: &str) -> String {
+    format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
+}
+
+fn plural(watch: &Watch) -> &'static str {
+    watch.resource().split('.').next().unwrap_or_default()
+}
+
+impl Api {
+    pub async fn connect(kubeconfig: Option<&Path>, context: Option<&str>, timeout: Duration) -> Result<Self, Failure> {
+        let options = KubeConfigOptions { context: context.map(Into::into), ..KubeConfigOptions::default() };
+        let mut config = match (kubeconfig, kube::Config::incluster()) {
+            (None, Ok(config)) if context.is_none() => config,
+            _ => {
+                let file = kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(unusable)?;
+                kube::Config::from_custom_kubeconfig(file, &options).await.map_err(unusable)?
+            }
+        };
+        check_verification(&config)?;
+        // Retries are made here, where they show as a stale listing.
+        (config.default_retry, config.connect_timeout, config.read_timeout) = (false, Some(timeout), None);
+        // A credential plugin is run in the call, and may take its time.
+        let client =
+            tokio::time::timeout(timeout, tokio::task::spawn_blocking(|| kube::Client::try_from(config))).await;
+        let client =
+            client.ok().and_then(Result::ok).ok_or_else(|| Failure::new("its credential plugin gave no answer"))?;
+        Ok(Self { client: client.map_err(broke)?, timeout })
+    }
+
+    async fn open(&self, path: &str, query: &[(&str, &str)], accept: &str) -> Result<Body, Failure> {
+        let query = reqwest::Url::parse_with_params("x:", query).ok();
+        let uri = format!("{path}?{}", query.as_ref().and_then(|url| url.query()).unwrap_or_default());
+        let request = http::Request::get(uri)
+            .header("Accept", accept)
+            .body(Body::empty())
+            .map_err(|error| Failure::transport(&error))?;
+        let response =
+            timeout(self.timeout, self.client.send(request)).await.map_err(|_| self.silence())?.map_err(broke)?;
+        match response.status() {
+            status if status.is_success() => Ok(response.into_body()),
+            status => Err(Failure::answer(status, response.headers())),
+        }
+    }
+
+    pub fn silence(&self) -> Failure {
+        Failure::new(format!("gave no answer within {:?}", self.timeout))
+    }
+
+    async fn read(&self, body: Body) -> Result<Vec<u8>, Failure> {
+        let whole =
+            timeout(self.timeout, Limited::new(body, LARGEST_BODY).collect()).await.map_err(|_| self.silence())?;
+        Ok(whole.map_err(|error| Failure::transport(&*error))?.to_bytes().into())
+    }
+
+    /// Whether the server has the type, and any that it depends on. Asking is open to every user, unlike listing.
+    pub async fn serves(&self, watch: &Watch) -> Result<bool, Failure> {
+        #[derive(Deserialize)]
+        struct Group {
+            resources: Vec<Resource>,
+        }
+        #[derive(Deserialize)]
+        struct Resource {
+            name: String,
+        }
+        let watch = watch.needs.unwrap_or(watch);
+        let body = match self.open(&root(watch.api_version), &[], "application/json").await {
+            Err(failure) if failure.is(404) => return Ok(false),
+            Err(failure) if failure.is(401) => return Err(failure.with_fix("renew the kubeconfig's credentials")),
+            body => self.read(body?).await?,
+        };
+        let group: Group =
+            serde_json::from_slice(&body).map_err(|_| Failure::new("answered, but not as Kubernetes does"))?;
+        Ok(group.resources.iter().any(|resource| resource.name == plural(watch)))
+    }
+
+    /// A server that is starting has no CRDs yet, which must not pass for their removal.
+    pub async fn is_up(&self) -> Result<(), Failure> {
+        match self.open("/readyz", &[], "*/*").await {
+            Err(failure) if failure.status.is_some_and(|status| status.is_client_error()) => Ok(()),
+            answer => answer.map(drop),
+        }
+    }
+
+    async fn objects(&self, watch: &Watch, verb: &str, query: &[(&str, &str)]) -> Result<Body, Failure> {
+        let place = watch.namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
+        let query: Vec<_> = query.iter().copied().chain(watch.selector.map(|it| ("fieldSelector", it))).collect();
+        let accept = match (watch.metadata_only, verb) {
+            (false, _) => "application/json",
+            (true, "list") => "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1",
+            (true, _) => "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1",
+        };
+        let answer = self.open(&format!("{}{place}/{}", root(watch.api_version), plural(watch)), &query, accept).await;
+        let scope = watch.namespace.map_or("across the cluster".into(), |name| format!("in the namespace {name}"));
+        answer.map_err(|failure| match failure.is(403) {
+            true => failure.with_fix(format_args!("grant `{verb}` on {} {scope}", watch.resource())),
+            false => failure,
+        })
+    }
+
+    /// Every page, and the version to watch from.
+    pub async fn list(&self, watch: &Watch, feed: &Feed) -> Result<(Scrubbed, String), Failure> {
+        let (mut list, mut next) = (Scrubbed::default(), String::new());
+        for _ in 0..MOST_PAGES {
+            let body = self.read(self.objects(watch, "list", &[("limit", PAGE), ("continue", &next)]).await?).await?;
+            let marks = feed.page(watch.type_name(), &body, &mut list)?;
+            match marks.next {
+                Some(token) => next = token,
+                None => return Ok((list, marks.version.unwrap_or_default())),
+            }
+        }
+        Err(Failure::new("gave a list whose pages never end"))
+    }
+
+    pub async fn watch(&self, watch: &Watch, version: &str, length: Duration) -> Result<Body, Failure> {
+        let seconds = length.as_secs().max(1).to_string();
+        let query = [
+            ("watch", "true"),
+            ("allowWatchBookmarks", "true"),
+            ("resourceVersion", version),
+            ("timeoutSeconds", &seconds),
+        ];
+        self.objects(watch, "watch", &query).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_unverified_kubeconfig_from_spot_is_refused() {
+        let is_usable = |url: &str, accept_invalid_certs| {
+            let mut config = kube::Config::new(url.parse().unwrap());
+            config.accept_invalid_certs = accept_invalid_certs;
+            check_verification(&config).is_ok()
+        };
+        let spot = "https://hcp-0.spot.rackspace.com/";
+        assert_eq!(
+            [is_usable(spot, true), is_usable(spot, false), is_usable("https://127.0.0.1", true)],
+            [false, true, true]
+        );
+    }
+}

@@ -1,0 +1,245 @@
+//! Rackspace Spot: its own API for cloudspaces and pools, and each cloudspace's API server for Nodes.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use base64::prelude::*;
+use futures_util::{StreamExt, stream};
+use reqwest::{Client, Url};
+use serde::Deserialize;
+use tokio::time::Instant;
+use unwedge_input::{Field, Problem};
+use unwedge_providers::{Scrubbed, TypeName};
+
+use crate::Credential;
+use crate::config::endpoint;
+use crate::feed::{Feed, Part};
+use crate::http::{self, AT_ONCE, Holdbacks, MOST_PAGES, Poll};
+use crate::retry::Failure;
+
+const GROUP: &str = "ngpc.rxt.io";
+const NODE: TypeName = ("v1", "Node");
+/// Rackspace publishes this id for every client to use.
+const CLIENT_ID: &str = "mwG3lUMV8KyeMqHe4fJ5Bb3nM1vBvRNa";
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Config {
+    refresh_token: Credential,
+    api: Url,
+    login: Url,
+    client_id: String,
+    nodes_ca: Option<PathBuf>,
+    nodes_unverified: bool,
+}
+
+impl Config {
+    pub fn read(field: Field<'_>, base: &Path) -> Result<Self, Problem> {
+        let nodes = field.only(&["refreshToken", "api", "login", "clientId", "nodes"])?.get("nodes");
+        nodes.only(&["caFile", "insecureSkipTlsVerify"])?;
+        let url = |key, default: &str| {
+            endpoint(field.get(key))?.or(default.parse().ok()).ok_or_else(|| field.problem("lacks a URL", "add it"))
+        };
+        let config = Self {
+            refresh_token: Credential::required(field, "refreshToken", base)?,
+            api: url("api", "https://spot.rackspace.com")?,
+            login: url("login", "https://login.spot.rackspace.com")?,
+            client_id: field.get("clientId").text()?.unwrap_or(CLIENT_ID).into(),
+            nodes_ca: nodes.get("caFile").text()?.map(|path| base.join(path)),
+            nodes_unverified: nodes.get("insecureSkipTlsVerify").flag()?.unwrap_or_default(),
+        };
+        match config.nodes_ca.is_some() && config.nodes_unverified {
+            true => Err(nodes.problem("both pins a CA and skips verification", "keep `caFile` alone")),
+            false => Ok(config),
+        }
+    }
+
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.refresh_token.file().into_iter().chain(&self.nodes_ca).cloned().collect()
+    }
+}
+
+#[derive(Clone)]
+struct Session {
+    api: Client,
+    nodes: Result<Client, Failure>,
+    token: String,
+    namespace: String,
+    renew_at: Instant,
+}
+
+pub(crate) struct Poller<'a> {
+    config: &'a Config,
+    timeout: Duration,
+    session: Option<Session>,
+    holdbacks: Holdbacks,
+}
+
+#[derive(Deserialize)]
+struct Cloudspace {
+    metadata: Named,
+    #[serde(default)]
+    status: Option<CloudspaceStatus>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct CloudspaceStatus {
+    #[serde(rename = "APIServerEndpoint")]
+    endpoint: Option<String>,
+    #[serde(rename = "firstReadyTimestamp")]
+    first_ready: Option<String>,
+}
+
+impl<'a> Poller<'a> {
+    pub fn new(config: &'a Config, timeout: Duration) -> Self {
+        if config.nodes_unverified {
+            tracing::warn!(
+                "TLS is not verified for Spot's cloudspaces, and the token sent there controls the organization"
+            );
+        }
+        Self { config, timeout, session: None, holdbacks: Holdbacks::default() }
+    }
+
+    async fn log_in(&self, feed: &Feed) -> Result<Session, Failure> {
+        #[derive(Deserialize)]
+        struct Tokens {
+            id_token: String,
+            expires_in: Option<u32>,
+        }
+        let config = self.config;
+        let refresh_token =
+            config.refresh_token.value().map_err(|why| Failure::new(format!("has no refresh token: {why}")))?;
+        feed.lock().scrubber.hide(&refresh_token);
+        let (api, url) = (http::build(http::client(self.timeout))?, http::url(&config.login, &["oauth", "token"])?);
+        let form =
+            [("grant_type", "refresh_token"), ("client_id", &config.client_id), ("refresh_token", &refresh_token)];
+        let answer = http::send(|| api.post(url.clone()).form(&form)).await.map_err(|failure| {
+            let failure = Failure { message: format!("its login {}", failure.message), ..failure };
+            if [400, 401, 403].iter().any(|status| failure.is(*status)) {
+                failure.with_fix("supply a current refresh token")
+            } else {
+                failure
+            }
+        })?;
+        // The access token is of no use: the API wants the id token, whose claims name the organization.
+        let tokens = serde_json::from_slice::<Tokens>(&answer.body).ok();
+        let known = tokens.and_then(|tokens| Some((namespace(&tokens.id_token)?, tokens)));
+        let (namespace, tokens) =
+            known.ok_or_else(|| Failure::new("its login gave no id token that names an organization"))?;
+        feed.lock().scrubber.hide(&tokens.id_token);
+        let nodes = http::client(self.timeout).tls_danger_accept_invalid_certs(config.nodes_unverified);
+        let nodes = match &config.nodes_ca {
+            Some(path) => http::certificates(path).and_then(|pinned| http::build(nodes.tls_certs_only(pinned))),
+            None => http::build(nodes),
+        };
+        let renew_at = Instant::now() + Duration::from_secs(tokens.expires_in.unwrap_or(3600).into()).mul_f64(0.9);
+        Ok(Session { api, nodes, token: tokens.id_token, namespace, renew_at })
+    }
+}
+
+fn namespace(id_token: &str) -> Option<String> {
+    let claims = BASE64_URL_SAFE_NO_PAD.decode(id_token.split('.').nth(1)?.trim_end_matches('=')).ok()?;
+    let claims: serde_json::Value = serde_json::from_slice(&claims).ok()?;
+    Some(claims["org_id"].as_str()?.to_lowercase().replace('_', "-"))
+}
+
+impl Session {
+    async fn list(
+        &self,
+        client: &Client,
+        url: Url,
+        of: TypeName,
+        feed: &Feed,
+        mut see: impl FnMut(&[u8]),
+    ) -> Result<Scrubbed, Failure> {
+        let (mut list, mut next) = (Scrubbed::default(), None::<String>);
+        for _ in 0..MOST_PAGES {
+            let query: Vec<_> = next.iter().map(|token| ("continue", token)).collect();
+            let body = http::send(|| client.get(url.clone()).query(&query).bearer_auth(&self.token)).await?.body;
+            next = feed.page(of, &body, &mut list)?.next;
+            see(&body);
+            if next.is_none() {
+                return Ok(list);
+            }
+        }
+        Err(Failure::new("gave a list whose pages never end"))
+    }
+
+    async fn nodes(&self, cloudspace: &Cloudspace, feed: &Feed) -> Result<Scrubbed, Failure> {
+        let status = cloudspace.status.as_ref();
+        let Some(host) = status.and_then(|status| status.endpoint.as_deref()).filter(|host| !host.is_empty()) else {
+            // Without an API server there is nowhere for a Node to be.
+            let is_new = status.is_none_or(|status| status.first_ready.as_deref().is_none_or(str::is_empty));
+            return if is_new { Ok(Scrubbed::default()) } else { Err(Failure::new("has no API server endpoint")) };
+        };
+        let base = Url::parse(&format!("https://{}", host.trim_start_matches("https://")));
+        let url =
+            http::url(&base.map_err(|_| Failure::new("has an endpoint that is no host"))?, &["api", "v1", "nodes"])?;
+        self.list(&self.nodes.clone()?, url, NODE, feed, |_| ()).await.map_err(|failure| {
+            match failure.message.contains("certificate") {
+                true => failure.with_fix("add the cloudspace's kube-root-ca.crt to the file that `nodes.caFile` names"),
+                false => failure,
+            }
+        })
+    }
+}
+
+impl Poll for Poller<'_> {
+    async fn poll(&mut self, feed: &Feed) -> Result<(), Failure> {
+        let session = match self.session.clone().filter(|session| Instant::now() < session.renew_at) {
+            Some(session) => session,
+            None => self.log_in(feed).await?,
+        };
+        self.session = Some(session.clone());
+        let own =
+            |plural| http::url(&self.config.api, &["apis", GROUP, "v1", "namespaces", &session.namespace, plural]);
+
+        #[derive(Deserialize)]
+        struct Page {
+            items: Option<Vec<Box<serde_json::value::RawValue>>>,
+        }
+        let mut cloudspaces = Vec::new();
+        let note = |body: &[u8]| {
+            let items = serde_json::from_slice::<Page>(body).ok().and_then(|page| page.items).unwrap_or_default();
+            cloudspaces.extend(items.iter().filter_map(|item| serde_json::from_str::<Cloudspace>(item.get()).ok()));
+        };
+        let list = session.list(&session.api, own("cloudspaces")?, (GROUP, "CloudSpace"), feed, note).await?;
+        let mut lists = vec![(Part::of((GROUP, "CloudSpace"), None), Ok(list))];
+        let classes = http::url(&self.config.api, &["apis", GROUP, "v1", "serverclasses"])?;
+        for (kind, url) in [
+            ("SpotNodePool", own("spotnodepools")?),
+            ("OnDemandNodePool", own("ondemandnodepools")?),
+            ("ServerClass", classes),
+        ] {
+            let part = Part::of((GROUP, kind), None);
+            if self.holdbacks.is_due(&part) {
+                match session.list(&session.api, url, part.of, feed, |_| ()).await {
+                    // These are about the account, not about one list.
+                    Err(failure) if failure.is(401) || failure.is(429) => return Err(failure),
+                    list => lists.push((part, list)),
+                }
+            }
+        }
+        let parts = cloudspaces.iter().map(|it| (Part::of(NODE, Some(&it.metadata.name)), it));
+        let asks: Vec<_> = parts
+            .filter(|(part, _)| self.holdbacks.is_due(part))
+            .map(|(part, it)| {
+                let session = &session;
+                async move { (part, session.nodes(it, feed).await) }
+            })
+            .collect();
+        lists.extend(stream::iter(asks).buffered(AT_ONCE).collect::<Vec<_>>().await);
+
+        lists.into_iter().for_each(|(part, list)| self.holdbacks.note(feed, part, list));
+        self.holdbacks.keep_clusters(feed, &cloudspaces.iter().map(|it| &*it.metadata.name).collect::<Vec<_>>());
+        Ok(())
+    }
+
+    fn log_out(&mut self) {
+        self.session = None;
+    }
+}

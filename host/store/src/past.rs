@@ -1,0 +1,65 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use unwedge_engine::{Entry, What};
+use unwedge_model::{Counts, Fault, Verdict};
+
+/// An entry of a timeline, as it is stored and served.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Past {
+    /// When.
+    pub at: Timestamp,
+    /// What.
+    #[serde(flatten)]
+    pub what: Happened,
+}
+
+/// [`What`], with as much of a finding as a report needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "each is explained on `What`")]
+pub enum Happened {
+    Seen {
+        created: Option<Timestamp>,
+        uid: Option<String>,
+    },
+    Counts {
+        counts: Counts,
+        phase: Option<String>,
+    },
+    Fault {
+        fault: Fault,
+    },
+    FirstNode {
+        seconds: i64,
+    },
+    Verdict {
+        policy: String,
+        verdict: Verdict,
+        code: String,
+        message: String,
+        since: Option<Timestamp>,
+        evidence: Vec<(String, String)>,
+    },
+    Gone,
+}
+
+impl From<&Entry> for Past {
+    fn from(entry: &Entry) -> Self {
+        let what = match entry.what.clone() {
+            What::Seen { created } => Happened::Seen { created, uid: entry.subject.uid.clone() },
+            What::Counts { counts, phase } => Happened::Counts { counts, phase },
+            What::Fault { fault } => Happened::Fault { fault },
+            What::FirstNode { seconds } => Happened::FirstNode { seconds },
+            What::Verdict { policy, finding } => Happened::Verdict {
+                policy: policy.to_string(),
+                verdict: finding.verdict,
+                code: finding.code,
+                message: finding.message,
+                since: finding.since.map(|since| since.at),
+                evidence: finding.evidence,
+            },
+            What::Gone => Happened::Gone,
+        };
+        Self { at: entry.at, what }
+    }
+}
