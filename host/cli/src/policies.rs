@@ -24,14 +24,16 @@ macro_rules! builtins {
 /// Name, component and manifest. `cargo assets` generates the files.
 const BUILTINS: [(&str, &[u8], &str); 3] = builtins!["disk-type", "stale-secret", "wedge"];
 
+type Bytes = Arc<[u8]>;
+
 pub type Loaded = Vec<Result<Policy, Problem>>;
 
 /// The bytes of a policy file and of the plugins that it names. What it lacks is read from disk, and kept.
 #[derive(Clone, Default, PartialEq)]
-pub struct Bundle(pub BTreeMap<PathBuf, Arc<[u8]>>);
+pub struct Bundle(pub BTreeMap<PathBuf, Bytes>);
 
 impl Bundle {
-    fn read(&mut self, path: &Path) -> io::Result<Arc<[u8]>> {
+    fn read(&mut self, path: &Path) -> io::Result<Bytes> {
         if let Some(bytes) = self.0.get(path) {
             return Ok(bytes.clone());
         }
@@ -81,7 +83,7 @@ pub struct Loader {
     sandbox: Sandbox,
     limits: Limits,
     /// Policies that name one plugin share its code. Each entry has the bytes of a file that it was made from.
-    plugins: HashMap<PluginRef, (Option<Arc<[u8]>>, Plugin)>,
+    plugins: HashMap<PluginRef, (Option<Bytes>, Plugin)>,
 }
 
 impl Loader {

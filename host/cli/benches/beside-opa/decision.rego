@@ -46,16 +46,16 @@ stalled := {
 	"recheck": start + limits.warn.millis,
 } if {
 	input.now - start < limits.warn.millis
-} else := late("warn", "Slow", limits.warn, start + limits.wedged.millis) if {
+} else := late("warn", "Slow", limits.warn, [start + limits.wedged.millis]) if {
 	input.now - start < limits.wedged.millis
-} else := late("wedged", "Stuck", limits.wedged, null)
+} else := late("wedged", "Stuck", limits.wedged, [])
 
-late(verdict, word, limit, recheck) := {
+late(verdict, word, limit, deadline) := {
 	"verdict": verdict,
 	"code": concat("-", ["not", stage.name]),
 	"message": sprintf("%s %s, with no progress within %s.%s%s%s", [word, place, limit.text, assumed, stage.advice, elsewhere]),
 	"since": start,
-	"recheck": recheck,
+	"recheck": soonest(array.concat(deadline, [lapses | some lapses in delivering])),
 	"evidence": [["counts", tally], ["provider says", pool.phase]],
 	"actions": ["notify"],
 }
@@ -65,13 +65,19 @@ tally := concat(", ", [sprintf("%s %d", [name, counts[name]]) |
 	counts[name]
 ])
 
-delivering := [name |
+soonest(times) := min(times) if count(times) > 0
+
+else := null
+
+# Each other region that delivers, with the time at which it would no longer count.
+delivering := {name: lapses |
 	some name, totals in input.regions
 	name != pool.region
-	input.now - totals.lastJoined < input.settings.deliveredWithin
-	input.now - object.get(totals, "stalledSince", input.now) < deadlines(name).warn.millis
-]
+	dormant := totals.lastJoined + input.settings.deliveredWithin
+	lapses := min([dormant, object.get(totals, "stalledSince", dormant) + deadlines(name).warn.millis])
+	input.now < lapses
+}
 
-elsewhere := sprintf(" Delivering now: %s.", [concat(", ", delivering)]) if count(delivering) > 0
+elsewhere := sprintf(" Delivering now: %s.", [concat(", ", object.keys(delivering))]) if count(delivering) > 0
 
 else := ""
