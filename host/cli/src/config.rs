@@ -103,8 +103,9 @@ impl Config {
             }
             sources.push(source);
         }
-        let none =
-            || Problem::new(&self.api.file, "names no source", "add `sources` to it, or name files or a --kubeconfig");
+        let none = || {
+            Problem::new("sources", "there are none", "name files or a --kubeconfig, or list `sources` in a --config")
+        };
         if sources.is_empty() { Err(none()) } else { Ok(sources) }
     }
 }
