@@ -25,9 +25,10 @@ static PLUGINS: LazyLock<Vec<Plugin>> = LazyLock::new(|| {
         .collect()
 });
 
-fn policies() -> Policies {
+/// The plugin that reads everything makes every subject due after most changes, which would hide a missed dependency.
+fn policies(with_reader: bool) -> Policies {
     let mut policies = Policies::default();
-    for plugin in &*PLUGINS {
+    for plugin in PLUGINS.iter().take(if with_reader { 4 } else { 3 }) {
         let manifest = Manifest::implied(&plugin.description().name, PluginRef::Builtin(String::new()), String::new());
         policies.add(Policy::new(manifest, plugin).unwrap()).unwrap();
     }
@@ -91,10 +92,20 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(3), cases: 60, ..Default::default() })]
 
     #[test]
-    fn incremental_evaluation_equals_evaluating_everything(steps in prop::collection::vec((prop::collection::vec(any_event(), 0..4), 1..30_i64), 30)) {
-        let (mut fleet, mut engine, mut everything) = (Fleet::default(), Engine::new(policies(), History::default()), policies());
+    fn incremental_evaluation_equals_evaluating_everything(
+        steps in prop::collection::vec((prop::collection::vec(any_event(), 0..4), 1..30_i64), 30),
+        with_reader in prop::bool::weighted(0.1),
+    ) {
+        let mut engine = Engine::new(policies(with_reader), History::default());
+        let (mut fleet, mut everything) = (Fleet::default(), policies(with_reader));
         let (mut now, mut seen, mut subjects) = (NOW.parse::<Timestamp>().unwrap(), Vec::new(), BTreeMap::new());
-        for (events, minutes) in steps {
+        // Two regions, one stuck and one delivering, so that what a pool's message rests on is there to be changed.
+        let start = [
+            no_nodes(), cloudspace("cs", "east"), spot_pool("p", "cs", 2, 2, 60),
+            cloudspace("other", "west"), spot_pool("q", "other", 1, 1, 60), spot_node("x", "q", 9),
+        ];
+        let start = start.into_iter().zip(["LISTED"].into_iter().chain(["ADDED"; 5])).map(|(object, how)| (how, object));
+        for (events, minutes) in [(start.collect(), 0)].into_iter().chain(steps) {
             now += SignedDuration::from_mins(minutes);
             for (happening, object) in events {
                 seen.push(event(happening, &object));
