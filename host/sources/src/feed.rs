@@ -99,7 +99,7 @@ struct Known {
 }
 
 #[derive(Default)]
-pub(crate) struct Ledger {
+pub(crate) struct Account {
     name: String,
     pub scrubber: Scrubber,
     /// For a folder, whose parts are files.
@@ -113,25 +113,25 @@ pub(crate) struct Ledger {
 }
 
 pub(crate) struct Feed {
-    ledger: Mutex<Ledger>,
+    account: Mutex<Account>,
     updates: mpsc::Sender<Update>,
 }
 
 impl Feed {
     pub fn new(name: &str, updates: mpsc::Sender<Update>) -> Self {
-        Self { ledger: Mutex::new(Ledger { name: name.into(), ..Ledger::default() }), updates }
+        Self { account: Mutex::new(Account { name: name.into(), ..Account::default() }), updates }
     }
 
-    pub fn lock(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn lock(&self) -> MutexGuard<'_, Account> {
+        self.account.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Sends what has gathered, and waits while the daemon is behind. Cancelling it loses nothing.
     pub async fn flush(&self) {
         let Ok(room) = self.updates.reserve().await else { return };
-        let mut ledger = self.lock();
-        if !std::mem::replace(&mut ledger.has_spoken, true) || !ledger.events.is_empty() {
-            room.send(Update { source: ledger.name.clone(), events: std::mem::take(&mut ledger.events) });
+        let mut account = self.lock();
+        if !std::mem::replace(&mut account.has_spoken, true) || !account.events.is_empty() {
+            room.send(Update { source: account.name.clone(), events: std::mem::take(&mut account.events) });
         }
     }
 
@@ -162,7 +162,7 @@ pub(crate) struct PageMarks {
     pub next: Option<String>,
 }
 
-impl Ledger {
+impl Account {
     pub fn say(&mut self, happening: Happening, part: Option<&Part>, json: Option<String>) {
         let (cluster, namespace) = part.map(|part| (part.cluster.clone(), part.namespace.clone())).unwrap_or_default();
         let object = json.and_then(|json| RawValue::from_string(json).ok());

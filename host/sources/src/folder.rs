@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use unwedge_input::{Problem, Source, files};
 use unwedge_providers::{Happening, Listed, Scrubbed, TypeName};
 
-use crate::feed::{Feed, Ledger, Part};
+use crate::feed::{Account, Feed, Part};
 use crate::retry::Failure;
 use crate::supervisor::Span;
 use crate::{Health, Listing, SourceConfig, Watcher};
@@ -37,10 +37,10 @@ pub(crate) async fn run(path: &Path, listed: &[Listed], config: &SourceConfig, f
         if let Err(error) = path.metadata() {
             feed.lock().lost(&Failure::new(format!("{} cannot be read: {error}", path.display())));
         } else {
-            let mut ledger = feed.lock();
-            known = read_all(path, known, &mut ledger);
-            let was_lost = ledger.heard();
-            told = Some(tell(&known, listed, told.filter(|_| !was_lost), &mut ledger));
+            let mut account = feed.lock();
+            known = read_all(path, known, &mut account);
+            let was_lost = account.heard();
+            told = Some(tell(&known, listed, told.filter(|_| !was_lost), &mut account));
         }
         feed.flush().await;
         if span != Span::Forever {
@@ -51,7 +51,7 @@ pub(crate) async fn run(path: &Path, listed: &[Listed], config: &SourceConfig, f
     }
 }
 
-fn read_all(folder: &Path, mut known: BTreeMap<String, File>, ledger: &mut Ledger) -> BTreeMap<String, File> {
+fn read_all(folder: &Path, mut known: BTreeMap<String, File>, account: &mut Account) -> BTreeMap<String, File> {
     let mut present = BTreeMap::new();
     for found in files(folder) {
         let name = found.as_ref().map_or_else(|problem| problem.file.clone(), |path| path.display().to_string());
@@ -65,7 +65,7 @@ fn read_all(folder: &Path, mut known: BTreeMap<String, File>, ledger: &mut Ledge
             stamp.as_ref().is_some_and(|(modified, ..)| modified.elapsed().is_ok_and(|age| age.as_secs() >= 2));
         if file.stamp.is_none() || file.stamp != stamp {
             let had = file.problem.take();
-            file.read(found.and_then(|path| Source::open(&path)), &name, ledger);
+            file.read(found.and_then(|path| Source::open(&path)), &name, account);
             if let Some(problem) = file.problem.as_ref().filter(|problem| had.as_ref() != Some(problem)) {
                 tracing::warn!(problem = problem.to_string(), "a file cannot be read");
             }
@@ -80,15 +80,15 @@ fn read_all(folder: &Path, mut known: BTreeMap<String, File>, ledger: &mut Ledge
         lists: 1,
         error: file.problem.as_ref().map(Problem::to_string),
     };
-    ledger.files = present.iter().map(listing).collect();
+    account.files = present.iter().map(listing).collect();
     present
 }
 
 impl File {
     /// A file that is broken or half written keeps what it last held.
-    fn read(&mut self, source: Result<Source, Problem>, name: &str, ledger: &mut Ledger) {
+    fn read(&mut self, source: Result<Source, Problem>, name: &str, account: &mut Account) {
         let mut new = match source {
-            Ok(source) => ledger.scrubber.scrub(&source, None),
+            Ok(source) => account.scrubber.scrub(&source, None),
             Err(problem) => Scrubbed { broken: Some(problem), ..Scrubbed::default() },
         };
         if new.broken.is_none() && new.is_blank && !self.good.objects.is_empty() {
@@ -111,7 +111,7 @@ impl File {
     }
 }
 
-fn tell(files: &BTreeMap<String, File>, listed: &[Listed], before: Option<Told>, ledger: &mut Ledger) -> Told {
+fn tell(files: &BTreeMap<String, File>, listed: &[Listed], before: Option<Told>, account: &mut Account) -> Told {
     let mut now = Told::default();
     now.listed.extend(listed.iter().map(|listed| Part::of(listed.kind(), listed.cluster())));
     for File { good, .. } in files.values() {
@@ -122,19 +122,19 @@ fn tell(files: &BTreeMap<String, File>, listed: &[Listed], before: Option<Told>,
     // A listing cannot be taken back alone, so a change in them starts the source afresh, within one update.
     let before =
         before.filter(|before| (&before.listed, &before.partial) == (&now.listed, &now.partial)).unwrap_or_else(|| {
-            ledger.say(Happening::Dropped, None, None);
-            now.listed.iter().for_each(|part| ledger.say_list(Happening::Listed, part, &[]));
-            now.partial.iter().for_each(|of| ledger.say_list(Happening::Partial, &Part::of(*of, None), &[]));
+            account.say(Happening::Dropped, None, None);
+            now.listed.iter().for_each(|part| account.say_list(Happening::Listed, part, &[]));
+            now.partial.iter().for_each(|of| account.say_list(Happening::Partial, &Part::of(*of, None), &[]));
             Told::default()
         });
     for (_, json) in before.objects.iter().filter(|(key, _)| !now.objects.contains_key(*key)) {
-        ledger.say(Happening::Deleted, None, Some(json.clone()));
+        account.say(Happening::Deleted, None, Some(json.clone()));
     }
     for (key, json) in &now.objects {
         match before.objects.get(key) {
             Some(old) if old == json => {}
-            Some(_) => ledger.say(Happening::Modified, None, Some(json.clone())),
-            None => ledger.say(Happening::Added, None, Some(json.clone())),
+            Some(_) => account.say(Happening::Modified, None, Some(json.clone())),
+            None => account.say(Happening::Added, None, Some(json.clone())),
         }
     }
     now

@@ -108,18 +108,18 @@ impl Follower<'_> {
     }
 
     fn tell(&self, list: List) -> Place {
-        let mut ledger = self.feed.lock();
+        let mut account = self.feed.lock();
         match list {
             None => {
-                ledger.retain(|part| *part != self.part);
+                account.retain(|part| *part != self.part);
                 Place::NotServed
             }
             Some(Ok((list, version))) => {
-                ledger.listed(&self.part, list);
+                account.listed(&self.part, list);
                 Place::At(version)
             }
             Some(Err(failure)) => {
-                ledger.failed(&self.part, &failure);
+                account.failed(&self.part, &failure);
                 Place::Failed(failure)
             }
         }
