@@ -2,9 +2,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_model::{Changes, Finding, Id, Kind, Slot, Subject, Topic, Verdict, World};
+use unwedge_model::{Changes, Finding, Id, Kind, Slot, Subject, Topic, World};
 
-use crate::{Entry, History, Policies, What};
+use crate::{Entry, History, Policies};
 
 /// Keeps a policy that always asks for the next instant from holding the engine.
 const SOONEST_RECHECK: SignedDuration = SignedDuration::from_secs(1);
@@ -87,7 +87,7 @@ impl Engine {
     }
 
     /// Applies changes that happened together at `now`, which must not be before any earlier step.
-    pub fn step(&mut self, Changes { put, mut removed, whole_sources }: Changes, now: Timestamp) -> Vec<Entry> {
+    pub fn step(&mut self, Changes { mut put, mut removed, whole_sources }: Changes, now: Timestamp) -> Vec<Entry> {
         let mut entries = self.catch_up(now);
         removed.extend(self.history.missed(&put, &whole_sources));
         removed
@@ -99,7 +99,6 @@ impl Engine {
             self.settle(id, Judged::default());
             topics.extend(Arc::make_mut(&mut self.world).remove(id).iter().flat_map(topics_of));
         }
-        let mut put = put;
         put.sort_by(|a, b| a.id.cmp(&b.id));
         for mut subject in put {
             self.history.observe(&mut subject, now, &mut entries);
@@ -135,29 +134,9 @@ impl Engine {
             let mut judged = results.remove(&slot).unwrap_or_default();
             let rechecks = judged.findings.iter().filter_map(|(_, finding)| finding.recheck).filter(|at| *at > now);
             judged.deadline = rechecks.min().and_then(|at| Some(at.max(now.checked_add(SOONEST_RECHECK).ok()?)));
-            self.announce(slot, &mut judged.findings, now, entries);
+            self.history.hear(&self.world[slot], &mut judged.findings, now, entries);
             self.settle(&self.world[slot].id.clone(), judged);
         }
-    }
-
-    fn announce(&mut self, slot: Slot, findings: &mut [(Arc<str>, Finding)], now: Timestamp, entries: &mut Vec<Entry>) {
-        let subject = &self.world[slot];
-        let changes = self.history.edit(&subject.id, |track| {
-            let mut changes = Vec::new();
-            for (policy, finding) in findings.iter_mut() {
-                if track.hear(policy, finding, subject.stale, now) {
-                    changes.push((policy.clone(), finding.clone()));
-                }
-            }
-            let silent = track.said.extract_if(.., |policy, _| !findings.iter().any(|(name, _)| **name == **policy));
-            let withdrawn = Finding::new(Verdict::Ok, "withdrawn", "The policy no longer says anything about it.");
-            changes.extend(silent.map(|(policy, _)| (policy.into(), withdrawn.clone())));
-            let changed = !changes.is_empty();
-            (changes, changed)
-        });
-        let entry =
-            |(policy, finding)| Entry { at: now, subject: subject.into(), what: What::Verdict { policy, finding } };
-        entries.extend(changes.into_iter().flatten().map(entry));
     }
 
     /// Replaces a subject's findings, and with them what it waits for.

@@ -1,7 +1,8 @@
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_model::{Attempt, Id, Kind, Subject, source_of};
+use unwedge_model::{Attempt, Finding, Id, Kind, Subject, Verdict, source_of};
 
 use crate::{Entry, Track, What};
 
@@ -62,10 +63,27 @@ impl History {
         self.awaited.extract_if(.., |id| whole_sources.iter().any(|source| source == source_of(id))).collect()
     }
 
-    pub(crate) fn edit<T>(&mut self, id: &Id, edit: impl FnOnce(&mut Track) -> (T, bool)) -> Option<T> {
-        let (result, changed) = edit(self.tracks.get_mut(id)?);
-        self.unsaved_tracks.extend(changed.then(|| id.clone()));
-        Some(result)
+    /// Dates a subject's findings, and tells of each change of verdict.
+    pub(crate) fn hear(
+        &mut self,
+        subject: &Subject,
+        findings: &mut [(Arc<str>, Finding)],
+        now: Timestamp,
+        entries: &mut Vec<Entry>,
+    ) {
+        let Some(track) = self.tracks.get_mut(&subject.id) else { return };
+        let mut tell = |policy, finding| {
+            self.unsaved_tracks.insert(subject.id.clone());
+            entries.push(Entry { at: now, subject: subject.into(), what: What::Verdict { policy, finding } });
+        };
+        for (policy, finding) in findings.iter_mut() {
+            if track.hear(policy, finding, subject.stale, now) {
+                tell(policy.clone(), finding.clone());
+            }
+        }
+        for (policy, _) in track.said.extract_if(.., |policy, _| !findings.iter().any(|(name, _)| **name == **policy)) {
+            tell(policy.into(), Finding::new(Verdict::Ok, "withdrawn", "The policy no longer says anything about it."));
+        }
     }
 
     /// Whether the subject has the id of an earlier one, and another UID.

@@ -67,12 +67,6 @@ fn stages(counts: Counts) -> [Option<u32>; 3] {
     [counts.launched, counts.registered, counts.ready]
 }
 
-pub(crate) fn keep_ends<T>(items: &mut Vec<T>, most: usize) {
-    if items.len() > most {
-        items.drain(1..=items.len() - most);
-    }
-}
-
 impl Track {
     pub(crate) fn new(subject: &Subject, lineage: Id, attempts: Vec<Attempt>) -> Self {
         let (counts, phase, faults, has_served, flaw, said) = Default::default();
@@ -147,8 +141,7 @@ impl Track {
         }
         if counts.desired == Some(0) {
             // Scaling to zero and back is recreating by another name.
-            self.attempts.extend(self.failed_attempt(now));
-            keep_ends(&mut self.attempts, ATTEMPTS_KEPT);
+            self.end_attempt(now);
         } else if counts.ready.map_or(subject.has_served, |ready| ready > 0) {
             self.attempts.clear();
             self.faults.retain(|fault| fault.current || subject.shortfall.is_some());
@@ -190,8 +183,15 @@ impl Track {
         });
     }
 
+    fn end_attempt(&mut self, now: Timestamp) {
+        self.attempts.extend(self.failed_attempt(now));
+        if self.attempts.len() > ATTEMPTS_KEPT {
+            self.attempts.drain(1..=self.attempts.len() - ATTEMPTS_KEPT);
+        }
+    }
+
     /// The attempt that ends now, if no member was ever ready in it.
-    pub(crate) fn failed_attempt(&self, now: Timestamp) -> Option<Attempt> {
+    fn failed_attempt(&self, now: Timestamp) -> Option<Attempt> {
         let Standing::Short(episode) = &self.standing else { return None };
         let began =
             episode.clock.since.filter(|_| episode.high[2] == Some(0) && self.subject.kind != Kind::Node.name())?.at;
@@ -200,8 +200,7 @@ impl Track {
 
     /// What a successor inherits.
     pub(crate) fn legacy(mut self, now: Timestamp) -> Vec<Attempt> {
-        self.attempts.extend(self.failed_attempt(now));
-        keep_ends(&mut self.attempts, ATTEMPTS_KEPT);
+        self.end_attempt(now);
         self.attempts
     }
 

@@ -95,6 +95,12 @@ pub(crate) enum State {
     Lost,
 }
 
+impl State {
+    fn is_stale(self) -> bool {
+        matches!(self, Self::Stale | Self::Lost)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Listings {
     states: HashMap<Tag, (Scope, State)>,
@@ -123,13 +129,13 @@ impl Listings {
             !(is_back || is_within)
         });
         changed |= self.states.insert(own, (scope, state)).is_none_or(|(_, was)| was != state);
-        self.has_stale = self.states.values().any(|(_, state)| matches!(state, State::Stale | State::Lost));
+        self.has_stale = self.states.values().any(|(_, state)| state.is_stale());
         changed
     }
 
     pub fn forget(&mut self, scope: &Scope) {
         self.states.retain(|_, (other, _)| !scope.contains(other));
-        self.has_stale = self.states.values().any(|(_, state)| matches!(state, State::Stale | State::Lost));
+        self.has_stale = self.states.values().any(|(_, state)| state.is_stale());
     }
 
     /// The state of the narrowest listing that covers a place.
@@ -144,8 +150,7 @@ impl Listings {
     }
 
     pub fn is_stale(&self, meta: &Meta) -> bool {
-        self.has_stale
-            && matches!(self.state(meta.of, meta.origin.as_deref(), &meta.namespace), Some(State::Stale | State::Lost))
+        self.has_stale && self.state(meta.of, meta.origin.as_deref(), &meta.namespace).is_some_and(State::is_stale)
     }
 
     /// Whether nothing is known to be missing from the source.

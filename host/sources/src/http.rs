@@ -10,7 +10,7 @@ use unwedge_providers::Scrubbed;
 
 use crate::SourceConfig;
 use crate::feed::{Feed, Part};
-use crate::retry::{Backoff, Failure};
+use crate::retry::{Backoff, Failure, about};
 use crate::supervisor::Span;
 
 /// One hiccup should not make a whole source stale, so a request is tried again while the wait is short.
@@ -133,7 +133,7 @@ pub(crate) async fn poll(mut poller: impl Poll, config: &SourceConfig, feed: &Fe
         let wait = match outcome {
             Ok(()) => {
                 backoff = Backoff::default();
-                config.interval.mul_f64(0.9 + fastrand::f64() / 5.0)
+                about(config.interval)
             }
             Err(failure) => {
                 feed.lock().lost(&failure);

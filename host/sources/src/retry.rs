@@ -48,6 +48,11 @@ impl Failure {
     }
 }
 
+/// An interval, give or take a tenth, so that sources that started together drift apart.
+pub(crate) fn about(interval: Duration) -> Duration {
+    interval.mul_f64(0.9 + fastrand::f64() / 5.0)
+}
+
 /// Waits that double, with jitter so that many watches do not come back at once.
 #[derive(Default)]
 pub(crate) struct Backoff(u32);

@@ -15,7 +15,7 @@ use unwedge_providers::{Happening, Watch, watches};
 use crate::SourceConfig;
 use crate::feed::{Feed, Part};
 use crate::http::LARGEST_BODY;
-use crate::retry::{Backoff, Failure};
+use crate::retry::{Backoff, Failure, about};
 use crate::supervisor::Span;
 
 /// The least time from one list or watch request to the next, whatever the server does.
@@ -156,7 +156,7 @@ impl Follower<'_> {
     }
 
     async fn api_has_it_later(&self) -> Result<bool, Failure> {
-        sleep(self.interval.mul_f64(0.9 + fastrand::f64() / 5.0)).await;
+        sleep(about(self.interval)).await;
         self.api.serves(self.watch).await
     }
 
