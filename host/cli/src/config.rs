@@ -2,20 +2,24 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use unwedge_engine::{Ceiling, expect_type};
+use unwedge_engine::{expect_type, read_rules};
+use unwedge_guard::Rules;
 use unwedge_input::{Field, Problem, Source, documents};
 use unwedge_providers::Options;
 use unwedge_sandbox::Limits;
+use unwedge_sinks::Sink;
 use unwedge_sources::{Credential, SourceConfig};
 
 /// What the operator decides, and no manifest can change.
 #[derive(Clone)]
 pub struct Config {
     pub sources: Vec<SourceConfig>,
-    pub ceiling: Ceiling,
+    pub sinks: Vec<Sink>,
+    pub rules: Rules,
     pub limits: Limits,
     pub providers: Options,
     pub retention: Duration,
+    pub ledger_retention: Duration,
     pub api: Api,
 }
 
@@ -32,9 +36,10 @@ pub struct Api {
 
 impl Default for Config {
     fn default() -> Self {
-        let (sources, ceiling, limits, providers, token, tls, hosts) = Default::default();
+        let (sources, sinks, rules, limits, providers, token, tls, hosts) = Default::default();
         let api = Api { file: "--config".into(), listen: (Ipv4Addr::LOCALHOST, 7433).into(), token, tls, hosts };
-        Self { sources, ceiling, limits, providers, retention: Duration::from_secs(30 * 86_400), api }
+        let [retention, ledger_retention] = [30, 365].map(|days| Duration::from_hours(days * 24));
+        Self { sources, sinks, rules, limits, providers, retention, ledger_retention, api }
     }
 }
 
@@ -56,9 +61,11 @@ impl Config {
 
     fn read(document: Field<'_>, path: &Path) -> Result<Self, Problem> {
         expect_type(document, "Config")?;
-        document.only(&["apiVersion", "kind", "sources", "ceiling", "limits", "providers", "history", "api"])?;
+        let parts =
+            ["sources", "sinks", "ceiling", "budgets", "actions", "notices", "limits", "providers", "history", "api"];
+        document.only(&[&["apiVersion", "kind"][..], &parts].concat())?;
         let (default, base) = (Self::default(), path.parent().unwrap_or(Path::new("")));
-        let spot = document.get("providers").only(&["rackspaceSpot"])?.get("rackspaceSpot").only(&["poolLabel"])?;
+        let history = document.get("history").only(&["retention", "ledger"])?;
         let api = document.get("api").only(&["listen", "token", "tls", "hosts"])?;
         let tls = api.get("tls").only(&["certFile", "keyFile"])?;
         let file = |key| tls.required(key).map(|path| base.join(path));
@@ -67,18 +74,12 @@ impl Config {
             .parsed("an address and a port", "write it as in 127.0.0.1:7433", |text| text.parse().ok());
         Ok(Self {
             sources: SourceConfig::read_all(document.get("sources"), base)?,
-            ceiling: Ceiling::read(document.get("ceiling"))?,
+            sinks: Sink::read_all(document.get("sinks"), base)?,
+            rules: read_rules(document)?,
             limits: limits(document.get("limits"))?,
-            providers: spot
-                .get("poolLabel")
-                .string()?
-                .map_or(default.providers, |spot_pool_label| Options { spot_pool_label }),
-            retention: document
-                .get("history")
-                .only(&["retention"])?
-                .get("retention")
-                .duration()?
-                .unwrap_or(default.retention),
+            providers: providers(document.get("providers"))?,
+            retention: history.get("retention").duration()?.unwrap_or(default.retention),
+            ledger_retention: history.get("ledger").duration()?.unwrap_or(default.ledger_retention),
             api: Api {
                 file: path.display().to_string(),
                 listen: listen?.unwrap_or(default.api.listen),
@@ -115,6 +116,16 @@ impl Api {
         let tls = self.tls.iter().flat_map(|(certificate, key)| [certificate, key]);
         tls.chain(self.token.as_ref().and_then(Credential::file)).cloned().collect()
     }
+}
+
+fn providers(field: Field<'_>) -> Result<Options, Problem> {
+    let default = Options::default();
+    let spot = field.only(&["rackspaceSpot", "kubermatic"])?.get("rackspaceSpot").only(&["poolLabel"])?;
+    let join_timeout = field.get("kubermatic").only(&["joinTimeout"])?.get("joinTimeout").duration()?;
+    Ok(Options {
+        spot_pool_label: spot.get("poolLabel").string()?.unwrap_or(default.spot_pool_label),
+        join_timeout: join_timeout.unwrap_or(default.join_timeout),
+    })
 }
 
 fn limits(field: Field<'_>) -> Result<Limits, Problem> {

@@ -28,6 +28,14 @@ fn main() -> std::process::ExitCode {
         Command::Status(status) => block_on(client::status(&status, &config)),
         Command::Wait(wait) => block_on(client::wait(&wait, &config)),
         Command::Report(report) => block_on(client::report(&report, &config)),
+        Command::Actions(actions) => block_on(client::actions::list(&actions, &config)),
+        Command::Approve(answer) => block_on(client::actions::answer("approve", &answer, &config)),
+        Command::Dismiss(answer) => block_on(client::actions::answer("dismiss", &answer, &config)),
+        Command::Pause(pause) => block_on(client::actions::pause(&pause, &config)),
+        Command::Resume(resume) => block_on(client::actions::resume(&resume, &config)),
+        Command::Silence(silence) => block_on(client::actions::silence(&silence, &config)),
+        Command::Unsilence(unsilence) => block_on(client::actions::unsilence(&unsilence, &config)),
+        Command::Ledger(ledger) => block_on(client::actions::ledger(&ledger, &config)),
     });
     outcome.unwrap_or_else(|error| report::fail(&error)).into()
 }

@@ -1,5 +1,6 @@
 use jiff::Timestamp;
 use unwedge_engine::{Engine, History};
+use unwedge_guard::Desk;
 use unwedge_input::Problem;
 use unwedge_providers::{Event, Fleet};
 
@@ -13,8 +14,8 @@ use crate::{check, policies};
 pub fn run(replay: &Replay, config: Config) -> anyhow::Result<Exit> {
     let (policies, mut problems) = policies::load(&replay.policies.paths, config.limits)?;
     let source = check::open(&replay.file)?;
-    let mut monitor =
-        Monitor { fleet: Fleet::new(config.providers), engine: Engine::new(policies, History::default()) };
+    let engine = Engine::new(policies, History::default(), Desk::pretending(config.rules));
+    let mut monitor = Monitor { fleet: Fleet::new(config.providers), engine };
     let mut timeline = Timeline::default();
     let mut clock = None::<Timestamp>;
     for (line, text) in (1..).zip(source.lines()) {
@@ -46,6 +47,7 @@ pub fn run(replay: &Replay, config: Config) -> anyhow::Result<Exit> {
     for now in clock.into_iter().chain(end) {
         monitor.advance(now, |world, entries| timeline.add(world, &entries));
     }
+    timeline.close(monitor.engine.desk_mut());
     if monitor.fleet.objects == 0 && is_whole {
         let fix = "supply what `unwedge run --record` wrote, and an `--until` after its first event";
         problems.push(Problem::new(source.name(), "holds no object that unwedge recognises", fix));

@@ -2,9 +2,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_model::{Changes, Finding, Id, Kind, Slot, Subject, Topic, World};
+use unwedge_guard::{Author, Desk, Event, Recall, Said, lineage_of};
+use unwedge_model::{Action, Changes, Finding, Id, Kind, Slot, Subject, Topic, World};
 
-use crate::{Entry, History, Policies};
+use crate::bench::Bench;
+use crate::policy::is_assumed;
+use crate::{Entry, History, Policies, What};
 
 /// Keeps a policy that always asks for the next instant from holding the engine.
 const SOONEST_RECHECK: SignedDuration = SignedDuration::from_secs(1);
@@ -18,6 +21,9 @@ pub struct Engine {
     policies: Policies,
     world: Arc<World>,
     history: History,
+    desk: Desk,
+    /// Whether some source has a listing that is stale or partial.
+    is_incomplete: bool,
     judged: HashMap<Id, Judged>,
     readers: BTreeSet<(Topic, Id)>,
     deadlines: BTreeSet<(Timestamp, Id)>,
@@ -26,16 +32,39 @@ pub struct Engine {
 }
 
 #[derive(Default)]
-struct Judged {
-    findings: Vec<(Arc<str>, Finding)>,
+pub(crate) struct Judged {
+    pub findings: Vec<(Arc<str>, Finding)>,
     topics: Vec<Topic>,
     deadline: Option<Timestamp>,
 }
 
+/// How a finding came about, as far as the guard cares.
+struct Grounds {
+    author: Arc<Author>,
+
+    queried: bool,
+    unproven: Vec<Action>,
+}
+
 impl Engine {
     /// An engine with no subjects yet.
-    pub fn new(policies: Policies, history: History) -> Self {
-        Self { policies, history, ..Self::default() }
+    pub fn new(policies: Policies, history: History, desk: Desk) -> Self {
+        Self { policies, history, desk, ..Self::default() }
+    }
+
+    /// The plans.
+    pub fn desk(&self) -> &Desk {
+        &self.desk
+    }
+
+    /// The same, to change. That shows at the next step.
+    pub fn desk_mut(&mut self) -> &mut Desk {
+        &mut self.desk
+    }
+
+    /// Both of the things that a store keeps.
+    pub fn memory(&mut self) -> (&mut History, &mut Desk) {
+        (&mut self.history, &mut self.desk)
     }
 
     /// The subjects, with their history written in.
@@ -65,7 +94,7 @@ impl Engine {
 
     /// When it next has work without a change.
     pub fn next_deadline(&self) -> Option<Timestamp> {
-        self.deadlines.first().map(|(at, _)| *at)
+        self.deadlines.first().map(|(at, _)| *at).into_iter().chain(self.desk.next_deadline()).min()
     }
 
     /// Swaps in other policies, which judge everything at the next step. No clock is reset.
@@ -87,7 +116,11 @@ impl Engine {
     }
 
     /// Applies changes that happened together at `now`, which must not be before any earlier step.
-    pub fn step(&mut self, Changes { mut put, mut removed, whole_sources }: Changes, now: Timestamp) -> Vec<Entry> {
+    pub fn step(
+        &mut self,
+        Changes { mut put, mut removed, whole_sources, is_incomplete }: Changes,
+        now: Timestamp,
+    ) -> Vec<Entry> {
         let mut entries = self.catch_up(now);
         removed.extend(self.history.missed(&put, &whole_sources));
         removed
@@ -96,45 +129,112 @@ impl Engine {
         let mut topics = BTreeSet::new();
         for id in &removed {
             self.history.bury(id, now, &mut entries);
+            self.desk.bury(id, now);
             self.settle(id, Judged::default());
             topics.extend(Arc::make_mut(&mut self.world).remove(id).iter().flat_map(topics_of));
         }
         put.sort_by(|a, b| a.id.cmp(&b.id));
         for mut subject in put {
             self.history.observe(&mut subject, now, &mut entries);
-            if self.world.find(&subject.id).is_none_or(|slot| self.world[slot] != subject) {
-                self.due.insert(subject.id.clone());
-                topics.extend(topics_of(&subject));
-                topics.extend(Arc::make_mut(&mut self.world).put(subject).iter().flat_map(topics_of));
-            }
+            self.put(subject, &mut topics);
         }
-        for topic in topics {
-            let readers = self.readers.range((topic, Id::default())..).take_while(|(read, _)| *read == topic);
-            self.due.extend(readers.map(|(_, id)| id.clone()));
+        if std::mem::replace(&mut self.is_incomplete, is_incomplete) != is_incomplete {
+            topics.extend(Kind::ALL.map(|kind| Topic::kind(kind.name())));
         }
+        self.wake(topics);
         self.judge(now, &mut entries);
         entries
     }
 
+    fn put(&mut self, mut subject: Subject, topics: &mut BTreeSet<Topic>) {
+        subject.past_actions = self.desk.past_actions(&subject, &self.world);
+        if self.world.find(&subject.id).is_none_or(|slot| self.world[slot] != subject) {
+            self.due.insert(subject.id.clone());
+            topics.extend(topics_of(&subject));
+            topics.extend(Arc::make_mut(&mut self.world).put(subject).iter().flat_map(topics_of));
+        }
+    }
+
+    fn wake(&mut self, topics: BTreeSet<Topic>) {
+        for topic in topics {
+            let readers = self.readers.range((topic, Id::default())..).take_while(|(read, _)| *read == topic);
+            self.due.extend(readers.map(|(_, id)| id.clone()));
+        }
+    }
+
+    /// Findings lead to plans, and the end of a plan to other findings, so the two take turns until both are at rest.
     fn judge(&mut self, now: Timestamp, entries: &mut Vec<Entry>) {
         let met = self.deadlines.iter().take_while(|(deadline, _)| *deadline <= now);
         self.due.extend(met.map(|(_, id)| id.clone()));
+        let known = self.desk.unsaved().records.len();
+        loop {
+            self.ask_policies(now, entries);
+            let bench = Bench { policies: &self.policies, world: &self.world, judged: &self.judged, now };
+            let recall = self.desk.advance(&self.world, &bench, now);
+            if recall.all || !recall.lineages.is_empty() {
+                self.recall(recall);
+            } else if !self.desk.sweep(&self.world, &bench, now) {
+                break;
+            }
+        }
+        for record in &self.desk.unsaved().records[known..] {
+            let (outcome, about) = match (&record.event, &record.about) {
+                (Event::Started { .. }, Some(about)) => (None, about),
+                (Event::Ended { outcome, .. }, Some(about)) => (Some(*outcome), about),
+                _ => continue,
+            };
+            let what = What::Action { plan: about.plan.clone(), verb: about.verb.clone(), outcome };
+            entries.push(Entry { at: now, subject: about.subject.clone(), what });
+        }
+    }
+
+    fn recall(&mut self, Recall { subjects, lineages, all }: Recall) {
+        self.due.extend(subjects.into_iter().chain(self.judged.keys().filter(|_| all).cloned()));
+        let heirs = self.world.iter().filter(|(_, it)| !it.verbs.is_empty() && lineages.contains(&lineage_of(it)));
+        let mut topics = BTreeSet::new();
+        heirs.map(|(_, it)| it.clone()).collect::<Vec<_>>().into_iter().for_each(|it| self.put(it, &mut topics));
+        self.wake(topics);
+    }
+
+    fn ask_policies(&mut self, now: Timestamp, entries: &mut Vec<Entry>) {
         let slots: Vec<_> = std::mem::take(&mut self.due).iter().filter_map(|id| self.world.find(id)).collect();
-        let mut results: HashMap<Slot, Judged> = HashMap::new();
+        let mut results: HashMap<Slot, (Judged, Vec<Grounds>)> = HashMap::new();
         for policy in self.policies.iter_mut() {
-            let name = policy.manifest().name.clone();
-            policy.pass(&self.world, slots.iter().copied(), now, |slot, finding, topics| {
+            let (name, author, mut to_prove) = (policy.manifest().name.clone(), policy.author().clone(), Vec::new());
+            policy.pass(&self.world, slots.iter().copied(), now, |slot, finding, reads| {
                 self.evaluations += 1;
-                let judged = results.entry(slot).or_default();
-                judged.topics.extend(topics);
-                judged.findings.extend(finding.map(|finding| (name.clone(), finding)));
+                let (judged, grounds) = results.entry(slot).or_default();
+                judged.topics.extend(reads.topics);
+                let Some(finding) = finding else { return };
+                if finding.actions.iter().any(Action::is_change) {
+                    judged.topics.extend(guarded(&self.world, slot, &finding));
+                    to_prove.extend((reads.assumed_time || is_assumed(&finding)).then_some(slot));
+                }
+                judged.findings.push((name.clone(), finding));
+                grounds.push(Grounds { author: author.clone(), queried: reads.query, unproven: Vec::new() });
             });
+            for slot in to_prove {
+                let Some((judged, grounds)) = results.get_mut(&slot) else { continue };
+                let Some(((_, finding), grounds)) = judged.findings.last().zip(grounds.last_mut()) else { continue };
+                let (unproven, recheck) = policy.unproven(finding, &self.world, slot, now);
+                self.evaluations += 1;
+                grounds.unproven = unproven;
+                judged.deadline = judged.deadline.into_iter().chain(recheck.filter(|at| *at > now)).min();
+            }
         }
         for slot in slots {
-            let mut judged = results.remove(&slot).unwrap_or_default();
+            let (mut judged, grounds) = results.remove(&slot).unwrap_or_default();
             let rechecks = judged.findings.iter().filter_map(|(_, finding)| finding.recheck).filter(|at| *at > now);
-            judged.deadline = rechecks.min().and_then(|at| Some(at.max(now.checked_add(SOONEST_RECHECK).ok()?)));
+            let first = rechecks.chain(judged.deadline).min();
+            judged.deadline = first.and_then(|at| Some(at.max(now.checked_add(SOONEST_RECHECK).ok()?)));
             self.history.hear(&self.world[slot], &mut judged.findings, now, entries);
+            let said = judged.findings.iter().zip(&grounds).map(|((_, finding), it)| Said {
+                author: &it.author,
+                finding,
+                unproven: &it.unproven,
+                queried_in_part: it.queried && self.is_incomplete,
+            });
+            self.desk.hear(&self.world, slot, &said.collect::<Vec<_>>(), now);
             self.settle(&self.world[slot].id.clone(), judged);
         }
     }
@@ -158,4 +258,15 @@ fn topics_of(subject: &Subject) -> Vec<Topic> {
     topics.extend(subject.parent.as_ref().map(|parent| Topic::family(parent, subject.kind)));
     topics.extend((subject.kind == Kind::Pool).then(|| Topic::regions(&subject.provider)));
     topics
+}
+
+/// What the guard and the adapters look at for a finding's changes, whatever its policy has read.
+fn guarded(world: &World, slot: Slot, finding: &Finding) -> Vec<Topic> {
+    let targets = finding.actions.iter().filter_map(|action| world.find(action.target.as_ref()?));
+    let around = targets.chain([slot]).flat_map(|slot| world.upwards(slot)).map(|slot| &world[slot]);
+    let topics = around.flat_map(|subject| {
+        let families = [Kind::Machine, Kind::Node, Kind::Prerequisite].map(|kind| Topic::family(&subject.id, kind));
+        families.into_iter().chain([&subject.id].into_iter().chain(&subject.parent).map(|id| Topic::subject(id)))
+    });
+    topics.collect()
 }

@@ -2,22 +2,25 @@
 //!
 //! ```text
 //! Manifest + Plugin ─▶ Policy ─▶ Policies::judge(World, now) ─▶ Judgements      one snapshot
-//!                                Engine::step(Changes, now)  ─▶ Entries         a stream, with History
+//!                                Engine::step(Changes, now)  ─▶ Entries         a stream, with History and a Desk
 //! ```
 
+mod bench;
 mod engine;
 mod history;
 mod manifest;
 mod policies;
 mod policy;
+mod rules;
 mod settings;
 mod timeline;
 mod track;
 
 pub use engine::Engine;
 pub use history::History;
-pub use manifest::{API_VERSION, Ceiling, Manifest, Mode, PluginRef, expect_type};
+pub use manifest::{API_VERSION, Manifest, PluginRef, expect_type};
 pub use policies::{Judgement, Policies};
 pub use policy::Policy;
-pub use timeline::{Brief, Entry, What};
+pub use rules::read_rules;
+pub use timeline::{Entry, What};
 pub use track::Track;

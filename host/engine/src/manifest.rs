@@ -3,60 +3,12 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use unwedge_guard::Mode;
 use unwedge_input::{Field, Problem, Source, did_you_mean, documents};
-use unwedge_model::{Kind, Match};
+use unwedge_model::{Kind, Match, Verb};
 
 /// The `apiVersion` of the project's own files.
 pub const API_VERSION: &str = "unwedge.dev/v1";
-
-const VERBS: [&str; 8] = ["notify", "suggest", "deny", "nudge", "restart", "regenerate", "replace", "recycle"];
-
-/// How far a policy's proposals may go.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    /// They are shown.
-    #[default]
-    Observe,
-    /// They wait for a person.
-    Approve,
-    /// They run.
-    Enforce,
-}
-
-impl Mode {
-    fn read(field: Field<'_>) -> Result<Option<Self>, Problem> {
-        Ok(one_of(field, &["observe", "approve", "enforce"])?.map(|name| match name {
-            "approve" => Self::Approve,
-            "enforce" => Self::Enforce,
-            _ => Self::Observe,
-        }))
-    }
-}
-
-/// The most that the operator lets any manifest ask for. What is `None` is left to the manifest.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Ceiling {
-    mode: Option<Mode>,
-    allow: Option<Vec<String>>,
-}
-
-impl Ceiling {
-    /// Reads the config's `ceiling`.
-    pub fn read(field: Field<'_>) -> Result<Self, Problem> {
-        let allow = field.only(&["mode", "allow"])?.has("allow").then(|| words(field.get("allow"), Some(&VERBS)));
-        Ok(Self { mode: Mode::read(field.get("mode"))?, allow: allow.transpose()? })
-    }
-
-    /// The mode and the grants that a manifest has under it.
-    pub fn bind(&self, manifest: &Manifest) -> (Mode, Vec<String>) {
-        let is_allowed = |verb: &&String| self.allow.as_ref().is_none_or(|allow| allow.contains(verb));
-        (
-            self.mode.map_or(manifest.mode, |most| most.min(manifest.mode)),
-            manifest.allow.iter().filter(is_allowed).cloned().collect(),
-        )
-    }
-}
 
 /// Where a plugin comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -81,7 +33,7 @@ pub struct Manifest {
     /// Its mode.
     pub mode: Mode,
     /// The verbs that it may have executed.
-    pub allow: Vec<String>,
+    pub allow: Vec<Verb>,
     /// The file that it came from.
     pub file: String,
     /// By JSON Pointer, for problems that show only once the plugin is loaded.
@@ -129,8 +81,8 @@ impl Manifest {
         };
         let mut manifest = Self::implied(name, plugin, file.to_owned());
         manifest.matches = read_match(spec.get("match"), providers)?;
-        manifest.allow = words(spec.get("allow"), Some(&VERBS))?;
-        manifest.mode = Mode::read(spec.get("mode"))?.unwrap_or_default();
+        manifest.allow = read_verbs(spec.get("allow"))?;
+        manifest.mode = read_mode(spec.get("mode"))?.unwrap_or_default();
         let settings =
             spec.get("settings").entries()?.into_iter().map(|(key, value)| (key.to_owned(), value.to_json()));
         manifest.settings = serde_json::Value::Object(settings.collect());
@@ -194,7 +146,19 @@ fn words(field: Field<'_>, known: Option<&[&str]>) -> Result<Vec<String>, Proble
     items.into_iter().map(read).filter_map(Result::transpose).collect()
 }
 
-fn read_match(field: Field<'_>, providers: &[&str]) -> Result<Match, Problem> {
+pub(crate) fn read_mode(field: Field<'_>) -> Result<Option<Mode>, Problem> {
+    Ok(one_of(field, &["observe", "approve", "enforce"])?.map(|name| match name {
+        "approve" => Mode::Approve,
+        "enforce" => Mode::Enforce,
+        _ => Mode::Observe,
+    }))
+}
+
+pub(crate) fn read_verbs(field: Field<'_>) -> Result<Vec<Verb>, Problem> {
+    Ok(words(field, Some(&Verb::ALL.map(Verb::name)))?.iter().filter_map(|name| Verb::named(name)).collect())
+}
+
+pub(crate) fn read_match(field: Field<'_>, providers: &[&str]) -> Result<Match, Problem> {
     field.only(&["providers", "kinds", "regions", "clusters", "namespaces", "labels"])?;
     Ok(Match {
         providers: words(field.get("providers"), Some(providers))?,

@@ -1,10 +1,10 @@
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
+use unwedge_guard::{Author, Proposal};
 use unwedge_input::Problem;
-use unwedge_model::{Finding, Slot, Subject, Topic, Verdict, World, source_of};
-use unwedge_sandbox::{Binding, Failure, Instance, LoadError, Plugin};
+use unwedge_model::{Action, Basis, Finding, Slot, Subject, Verdict, World, source_of};
+use unwedge_sandbox::{Binding, Failure, Instance, LoadError, Plugin, Reads, Times};
 
 use crate::{Manifest, settings};
 
@@ -16,6 +16,7 @@ const LONGEST_SUSPENSION: SignedDuration = SignedDuration::from_mins(15);
 /// A plugin bound by a manifest, ready to judge.
 pub struct Policy {
     manifest: Manifest,
+    author: Arc<Author>,
     instance: Instance,
     /// Costly failures since the last pass without one.
     strikes: u32,
@@ -35,12 +36,54 @@ impl Policy {
             LoadError::Settings(refusal) => manifest.setting_problem(&refusal.pointer, &error, error.fix()),
             _ => manifest.plugin_problem(&error, error.fix()),
         })?;
-        Ok(Self { manifest, instance, strikes: 0, suspended: None })
+        let author = Author {
+            policy: manifest.name.to_string(),
+            digest: plugin.digest().into(),
+            mode: manifest.mode,
+            allow: manifest.allow.clone(),
+            declared: description.verbs.clone(),
+        };
+        Ok(Self { manifest, author: author.into(), instance, strikes: 0, suspended: None })
     }
 
     /// Its manifest.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
+    }
+
+    pub(crate) fn author(&self) -> &Arc<Author> {
+        &self.author
+    }
+
+    /// Whether a subject is within its match.
+    pub fn covers(&self, subject: &Subject) -> bool {
+        self.instance.binding().covers(subject)
+    }
+
+    /// The changes that it proposes only on the strength of an assumed time, and when it may propose them without.
+    pub(crate) fn unproven(
+        &mut self,
+        finding: &Finding,
+        world: &Arc<World>,
+        slot: Slot,
+        now: Timestamp,
+    ) -> (Vec<Action>, Option<Timestamp>) {
+        let proven = self.instance.evaluate_on(Times::Proven, world, slot, now).ok().flatten();
+        let stands = |action: &Action| proven.as_ref().is_some_and(|it| !is_assumed(it) && it.actions.contains(action));
+        let unproven: Vec<_> = finding.actions.iter().filter(|it| it.is_change() && !stands(it)).cloned().collect();
+        let recheck = proven.and_then(|it| it.recheck).filter(|_| !unproven.is_empty());
+        (unproven, recheck)
+    }
+
+    /// Whether an instance that has judged nothing, and is shown no assumed time, proposes the same.
+    pub(crate) fn confirms(&self, proposal: &Proposal, world: &Arc<World>, now: Timestamp) -> bool {
+        let Some(slot) = world.find(&proposal.subject.id).filter(|_| *self.author == proposal.author) else {
+            return false;
+        };
+        let finding = self.instance.fresh().evaluate_on(Times::Proven, world, slot, now).ok().flatten();
+        finding.is_some_and(|it| {
+            (it.verdict, &it.code) == (proposal.verdict, &proposal.code) && !is_assumed(&it) && proposal.is_in(&it)
+        })
     }
 
     /// Makes the next call run in a fresh instance.
@@ -59,14 +102,14 @@ impl Policy {
         world: &Arc<World>,
         slots: impl IntoIterator<Item = Slot>,
         now: Timestamp,
-        mut take: impl FnMut(Slot, Option<Finding>, BTreeSet<Topic>),
+        mut take: impl FnMut(Slot, Option<Finding>, Reads),
     ) {
         self.suspended.take_if(|(until, _)| *until <= now);
         let (strikes, mut has_run) = (self.strikes, false);
         for slot in slots {
-            if self.instance.binding().covers(&world[slot]) {
+            if self.covers(&world[slot]) {
                 has_run = true;
-                take(slot, self.evaluate(world, slot, now), self.instance.take_topics());
+                take(slot, self.evaluate(world, slot, now), self.instance.take_reads());
             }
         }
         if has_run && self.strikes == strikes && self.suspended.is_none() {
@@ -98,6 +141,10 @@ impl Policy {
             self.suspended = Some((now.checked_add(pause).unwrap_or(Timestamp::MAX), failure));
         }
     }
+}
+
+pub(crate) fn is_assumed(finding: &Finding) -> bool {
+    finding.since.is_some_and(|since| since.basis == Basis::Assumed)
 }
 
 /// No policy has to remember this: what was last seen of a lost source supports no verdict, good or bad.

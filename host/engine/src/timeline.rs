@@ -1,44 +1,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use unwedge_model::{Counts, Fault, Finding, Id, Subject};
-
-/// Enough to name a subject, even after it is gone.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Brief {
-    /// Its id.
-    pub id: Id,
-    /// Its adapter.
-    pub provider: String,
-    /// Its kind.
-    pub kind: String,
-    /// Its own name.
-    pub name: String,
-    /// Its region.
-    pub region: Option<String>,
-    /// Its cluster.
-    pub cluster: Option<String>,
-    /// Its namespace.
-    pub namespace: Option<String>,
-    /// Its UID.
-    pub uid: Option<String>,
-}
-
-impl From<&Subject> for Brief {
-    fn from(subject: &Subject) -> Self {
-        Self {
-            id: subject.id.clone(),
-            provider: subject.provider.clone(),
-            kind: subject.kind.name().into(),
-            name: subject.name.clone(),
-            region: subject.region.clone(),
-            cluster: subject.cluster.clone(),
-            namespace: subject.namespace.clone(),
-            uid: subject.uid.clone(),
-        }
-    }
-}
+use unwedge_model::{Brief, Counts, Fault, Finding, Outcome};
 
 /// One thing that happened to a subject.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,6 +45,15 @@ pub enum What {
         policy: Arc<str>,
         /// What it says now.
         finding: Finding,
+    },
+    /// A plan that it gave rise to started or ended.
+    Action {
+        /// The plan's id.
+        plan: String,
+        /// Its verb.
+        verb: String,
+        /// How it ended. `None` is its start.
+        outcome: Option<Outcome>,
     },
     /// It went away.
     Gone,

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Attempt, Basis, Counts, Fault, Finding, Hold, Id, Kind, Moment, Shortfall, Subject, Verdict};
+use unwedge_model::{
+    Attempt, Basis, Brief, Counts, Fault, Finding, Hold, Id, Kind, Moment, Shortfall, Subject, Verdict,
+};
 
-use crate::{Brief, What};
+use crate::What;
 
 /// The first fault and the latest of the rest.
 const FAULTS_KEPT: usize = 10;
@@ -29,6 +31,8 @@ pub struct Track {
     has_served: bool,
     /// For a prerequisite: whether it was last seen flawed and, if so, since when.
     flaw: Option<Option<Moment>>,
+    /// When that flaw was first seen.
+    flaw_watched: Option<Timestamp>,
     pub(crate) said: BTreeMap<String, Said>,
 }
 
@@ -80,6 +84,7 @@ impl Track {
             faults,
             has_served,
             flaw,
+            flaw_watched: None,
             said,
         }
     }
@@ -101,6 +106,7 @@ impl Track {
             *shortfall = episode.clock;
         }
         subject.spec.wanted_since = self.flaw.flatten().or(subject.spec.wanted_since);
+        subject.spec.flaw_watched = self.flaw_watched;
         subject.has_served |= self.has_served;
         subject.faults = self.faults.clone();
         subject.attempts = self.attempts.clone();
@@ -176,6 +182,7 @@ impl Track {
         let Some(exists) = subject.exists.filter(|_| subject.kind == Kind::Prerequisite) else { return };
         let is_flawed =
             !exists || subject.spec.revisions.iter().any(|it| it.wanted.is_some() && it.wanted != it.actual);
+        self.flaw_watched = is_flawed.then(|| self.flaw_watched.unwrap_or(now));
         self.flaw = Some(match self.flaw {
             _ if !is_flawed => None,
             None => subject.spec.wanted_since.or(Some(Moment::observed(now))),

@@ -240,6 +240,16 @@ impl<'a> Field<'a> {
         })
     }
 
+    /// A duration to wait for. Zero would turn a brake off or a retry into a loop, and ages would overflow a timer.
+    pub fn length(self) -> Read<Duration> {
+        match self.duration()? {
+            Some(length) if !(Duration::from_millis(50)..=Duration::from_hours(365 * 24)).contains(&length) => {
+                Err(self.problem("must be from 50ms to 365d", "write a length such as 30s"))
+            }
+            length => Ok(length),
+        }
+    }
+
     /// A mapping of text to text, such as labels, in order of key.
     pub fn pairs(self) -> Result<Vec<(String, String)>, Problem> {
         let pair = |(key, value): (&str, Self)| Ok((key.to_owned(), value.string()?.unwrap_or_default()));

@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Id, Moment};
+use crate::{Id, Moment, Verb};
 
 /// A policy's judgement, ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -80,8 +80,15 @@ pub struct Action {
     pub change: Option<Change>,
 }
 
+impl Action {
+    /// Whether it asks for a write to a provider.
+    pub fn is_change(&self) -> bool {
+        Verb::named(&self.verb).is_some_and(Verb::changes)
+    }
+}
+
 /// An edit to one field of a spec.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     /// The path of the field.
     pub field: String,

@@ -4,6 +4,7 @@
 //! adapters ─▶ Subject ─▶ World ─▶ a policy whose Match fits ─▶ Finding
 //! ```
 
+mod brief;
 mod finding;
 mod matching;
 mod spec;
@@ -11,8 +12,10 @@ mod subject;
 mod time;
 mod topic;
 mod totals;
+mod verb;
 mod world;
 
+pub use brief::Brief;
 pub use finding::{Action, Change, Finding, Verdict};
 pub use matching::Match;
 pub use spec::{Disk, Revision, Spec};
@@ -20,4 +23,5 @@ pub use subject::{Condition, Counts, Fault, Gap, Hold, Id, Kind, Link, Pairs, Su
 pub use time::{Attempt, Basis, Moment, Shortfall};
 pub use topic::Topic;
 pub use totals::Totals;
+pub use verb::{Outcome, PastAction, Verb};
 pub use world::{Changes, Slot, World};

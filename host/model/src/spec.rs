@@ -27,6 +27,8 @@ pub struct Spec {
     pub revisions: Vec<Revision>,
     /// Since when the wanted revision has been wanted.
     pub wanted_since: Option<Moment>,
+    /// When the host first saw that it is not what is wanted.
+    pub flaw_watched: Option<Timestamp>,
     /// When a prerequisite stops working.
     pub expires: Option<Timestamp>,
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Shortfall, Spec};
+use crate::{Attempt, PastAction, Shortfall, Spec, Verb};
 
 /// A readable identity: `provider/source/kind/[namespace/]name`. The UID is no part of it.
 pub type Id = Arc<str>;
@@ -61,6 +61,8 @@ pub struct Subject {
     pub id: Id,
     /// The UID of its object.
     pub uid: Option<String>,
+    /// The generation of its object, where an action could change that.
+    pub generation: Option<u32>,
     /// The adapter that made it.
     pub provider: String,
     /// Its sort.
@@ -109,6 +111,18 @@ pub struct Subject {
     pub attempts: Vec<Attempt>,
     /// Whether its source is lost, so that all this is only what was last seen.
     pub stale: bool,
+    /// The kind of a listing that its facts come from and that is stale or partial.
+    pub doubt: Option<&'static str>,
+    /// The changes that its adapter can make to it.
+    pub verbs: &'static [Verb],
+    /// The plans that have ended on its lineage, oldest first.
+    pub past_actions: Vec<PastAction>,
+    /// Whether its own annotation forbids changes to it and to what belongs to it.
+    pub opted_out: bool,
+    /// Whether its own labels make it part of a control plane.
+    pub control_plane: bool,
+    /// When another controller's own timeout for it ends.
+    pub left_until: Option<Timestamp>,
     /// What it belongs to.
     pub parent: Option<Id>,
     /// Other subjects that bear on it.

@@ -35,6 +35,11 @@ impl Moment {
         Self { at, basis: Basis::Observed }
     }
 
+    /// Itself or, if it is only assumed, the time from which the host has seen it for itself.
+    pub fn proven(self, watched: Timestamp) -> Self {
+        if self.basis == Basis::Assumed { Self::observed(watched) } else { self }
+    }
+
     /// A creation time that stands in for a time that nobody recorded.
     pub fn assumed(at: Timestamp) -> Self {
         Self { at, basis: Basis::Assumed }

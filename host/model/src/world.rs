@@ -17,6 +17,8 @@ pub struct Changes {
     pub removed: Vec<Id>,
     /// The sources that spoke and hide nothing: what they have not shown by now does not exist.
     pub whole_sources: Vec<String>,
+    /// Whether any source has a listing that is stale or partial.
+    pub is_incomplete: bool,
 }
 
 /// Every subject, with links resolved and totals summed. Whatever it lists is in order of id.
@@ -118,6 +120,12 @@ impl World {
     /// What a subject belongs to, if that was seen.
     pub fn parent(&self, slot: Slot) -> Option<Slot> {
         self.find(self[slot].parent.as_ref()?)
+    }
+
+    /// A subject and all that it belongs to, from the inside out.
+    pub fn upwards(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+        // Bounded, in case two objects name each other as owner.
+        std::iter::successors(Some(slot), |&slot| self.parent(slot)).take(2 * Kind::ALL.len())
     }
 
     /// A subject's children of one kind.

@@ -4,9 +4,10 @@ use unwedge_input::{Object, Problem};
 use unwedge_model::Subject;
 
 use crate::credentials::Credentials;
+use crate::hints::{Case, Hint};
 use crate::kubernetes::{Claim, Node};
-use crate::record::{Meta, Record, Type};
-use crate::steps::{Case, Step};
+use crate::procedure::{Procedure, Request};
+use crate::record::{Meta, Record, Type, TypeId};
 use crate::view::{Tag, View};
 use crate::{cce, kubermatic, kubernetes, rancher, spot};
 
@@ -33,6 +34,9 @@ pub(crate) type Reader = fn(Object<'_>, &mut Credentials) -> Result<Option<Recor
 
 /// Whose Node this is, if it is this provider's.
 type Claimer = fn(&Meta, &View<'_>) -> Option<Claim>;
+
+/// The steps of a verb, or why there can be none.
+type Actor = fn(&Request<'_>) -> Result<Procedure, String>;
 
 /// Something to list and watch on a Kubernetes API server.
 #[derive(Clone, Copy)]
@@ -76,7 +80,8 @@ pub(crate) struct Adapter {
     pub types: &'static [&'static Type],
     pub watches: &'static [Watch],
     pub claim: Option<Claimer>,
-    pub steps: fn(&Case<'_>) -> Vec<Step>,
+    pub hints: fn(&Case<'_>) -> Vec<Hint>,
+    pub act: Option<Actor>,
 }
 
 /// In the order in which they may claim a Node: by reference first, by label after.
@@ -86,6 +91,18 @@ pub(crate) static ADAPTERS: [&Adapter; 5] =
 /// The names that subjects give as their provider.
 pub fn provider_names() -> Vec<&'static str> {
     ADAPTERS.iter().map(|adapter| adapter.provider).collect()
+}
+
+pub(crate) fn of(provider: &str) -> Option<&'static Adapter> {
+    ADAPTERS.into_iter().find(|adapter| adapter.provider == provider)
+}
+
+impl Adapter {
+    /// Whether its subjects can rest on objects of this type.
+    pub fn reads(&self, of: TypeId) -> bool {
+        let watched = self.watches.iter().map(|watch| watch.of);
+        self.types.iter().copied().chain(watched).chain([&kubernetes::NODE]).any(|known| known.id() == of)
+    }
 }
 
 pub(crate) fn types() -> impl Iterator<Item = &'static Type> {

@@ -105,6 +105,7 @@ impl Fleet {
         self.sources.values_mut().for_each(|inventory| inventory.settle(&self.options, &mut changes));
         let is_whole = |name: &String| self.sources.get(name).is_some_and(|inventory| inventory.listings.are_whole());
         changes.whole_sources = std::mem::take(&mut self.spoke).into_iter().filter(is_whole).collect();
+        changes.is_incomplete = !self.sources.keys().all(is_whole);
         changes
     }
 }

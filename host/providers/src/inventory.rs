@@ -172,6 +172,7 @@ impl Inventory {
                 .take()
                 .or_else(|| meta.origin.clone())
                 .or_else(|| (self.source != FILES).then(|| self.source.clone()));
+            subject.doubt = self.listings.doubt(subject);
             self.credentials.mask_subject(subject);
         }
         (subjects, view)

@@ -11,26 +11,28 @@ mod cce;
 mod credentials;
 mod event;
 mod fleet;
+mod hints;
 mod inventory;
 mod kubermatic;
 mod kubernetes;
 mod listing;
+mod procedure;
 mod rancher;
 mod reading;
 mod record;
 mod scrub;
 mod snapshot;
 mod spot;
-mod steps;
 mod view;
 
 pub use adapter::{Watch, provider_names, watches};
 pub use event::{Event, Happening, VERSION_LINE, is_source_name};
 pub use fleet::Fleet;
+pub use hints::{Hint, next_hints, patch_of};
 pub use listing::Listed;
+pub use procedure::{Duty, Goal, Live, OPT_OUT, Object, Op, Procedure, Step, StepResult, Waits, is_name, procedure};
 pub use scrub::{Excerpt, Scrubbed, Scrubber, TypeName};
 pub use snapshot::{Reading, Snapshot};
-pub use steps::{Step, next_steps};
 
 /// The source of a snapshot, and of events that name none.
 pub const FILES: &str = "files";
@@ -40,10 +42,14 @@ pub const FILES: &str = "files";
 pub struct Options {
     /// The Node label that names a Spot pool. Only third parties document it, so it may differ.
     pub spot_pool_label: String,
+    /// machine-controller's `-join-cluster-timeout`, which no object shows.
+    pub join_timeout: std::time::Duration,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { spot_pool_label: "nodepool.ngpc.rxt.io/name".into() }
+        // The longest that any installer is known to set.
+        let join_timeout = std::time::Duration::from_mins(25);
+        Self { spot_pool_label: "nodepool.ngpc.rxt.io/name".into(), join_timeout }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::str::FromStr;
 
 use unwedge_input::did_you_mean;
+use unwedge_model::Subject;
 
 use crate::adapter;
 use crate::record::{Meta, Type, TypeId};
@@ -105,6 +106,8 @@ impl State {
 pub(crate) struct Listings {
     states: HashMap<Tag, (Scope, State)>,
     has_stale: bool,
+    /// Those that are not complete.
+    flawed: Vec<Scope>,
 }
 
 fn key(of: Option<TypeId>, cluster: Option<&str>, namespace: Option<&str>) -> Tag {
@@ -129,13 +132,25 @@ impl Listings {
             !(is_back || is_within)
         });
         changed |= self.states.insert(own, (scope, state)).is_none_or(|(_, was)| was != state);
-        self.has_stale = self.states.values().any(|(_, state)| state.is_stale());
+        self.sum_up();
         changed
     }
 
     pub fn forget(&mut self, scope: &Scope) {
         self.states.retain(|_, (other, _)| !scope.contains(other));
+        self.sum_up();
+    }
+
+    fn sum_up(&mut self) {
         self.has_stale = self.states.values().any(|(_, state)| state.is_stale());
+        self.flawed = self.states.values().filter(|it| it.1 != State::Complete).map(|it| it.0.clone()).collect();
+    }
+
+    /// The kind of a listing that is not complete, among those that a subject can rest on.
+    pub fn doubt(&self, subject: &Subject) -> Option<&'static str> {
+        let is_read = |of| adapter::of(&subject.provider).is_none_or(|adapter| adapter.reads(of));
+        let near = self.flawed.iter().filter(|scope| scope.cluster.is_none() || scope.cluster == subject.cluster);
+        near.filter(|scope| scope.of.is_none_or(is_read)).map(|scope| scope.of.map_or("object", |of| of.1)).min()
     }
 
     /// The state of the narrowest listing that covers a place.
@@ -155,6 +170,6 @@ impl Listings {
 
     /// Whether nothing is known to be missing from the source.
     pub fn are_whole(&self) -> bool {
-        self.states.values().all(|(_, state)| *state == State::Complete)
+        self.flawed.is_empty()
     }
 }

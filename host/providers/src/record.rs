@@ -4,8 +4,9 @@ use std::any::Any;
 
 use jiff::Timestamp;
 use unwedge_input::{Field, Problem};
-use unwedge_model::{Condition, Hold, Id, Kind, Pairs, Subject};
+use unwedge_model::{Condition, Hold, Id, Kind, Pairs, Subject, lookup};
 
+use crate::OPT_OUT;
 use crate::adapter::{Body, Reader};
 
 /// A kind of object that an adapter reads.
@@ -19,12 +20,14 @@ pub(crate) struct Type {
     pub keyed_by_uid: bool,
     /// Whether it is what others belong to, and so worth looking at even when its listing is stale.
     pub is_context: bool,
+    /// Whether an action can change it. The generation of any other only makes noise.
+    pub is_changeable: bool,
     pub read: Reader,
 }
 
 impl Type {
     pub const fn new(group: &'static str, kind: &'static str, resource: &'static str, read: Reader) -> Self {
-        Self { group, kind, resource, keyed_by_uid: false, is_context: false, read }
+        Self { group, kind, resource, keyed_by_uid: false, is_context: false, is_changeable: false, read }
     }
 
     pub const fn keyed_by_uid(self) -> Self {
@@ -33,6 +36,10 @@ impl Type {
 
     pub const fn context(self) -> Self {
         Self { is_context: true, ..self }
+    }
+
+    pub const fn changeable(self) -> Self {
+        Self { is_changeable: true, ..self }
     }
 
     pub fn id(&self) -> TypeId {
@@ -52,6 +59,8 @@ pub(crate) struct Meta {
     pub namespace: String,
     pub uid: Option<String>,
     pub version: Option<u64>,
+    pub generation: Option<u32>,
+    pub opted_out: bool,
     pub created: Option<Timestamp>,
     pub deleted: Option<Timestamp>,
     pub labels: Pairs,
@@ -75,6 +84,8 @@ impl Meta {
             uid: metadata.get("uid").string()?,
             // It changes with every heartbeat, and a stream has an order without it.
             version: metadata.off_the_record().get("resourceVersion").text()?.and_then(|version| version.parse().ok()),
+            generation: if of.is_changeable { metadata.get("generation").count()? } else { None },
+            opted_out: opts_out(metadata.get("annotations").get(OPT_OUT)),
             created: metadata.get("creationTimestamp").time()?,
             deleted: metadata.get("deletionTimestamp").time()?,
             labels: metadata.get("labels").pairs()?.into(),
@@ -90,12 +101,20 @@ impl Meta {
         self.uid.as_deref().zip(uid).is_none_or(|(own, other)| own == other)
     }
 
+    pub fn is_control_plane(&self) -> bool {
+        let roles = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
+        roles.iter().any(|role| lookup(&self.labels, role).is_some())
+    }
+
     /// A subject with all that metadata alone can tell.
     pub fn subject(&self, id: Id, provider: &str, kind: Kind) -> Subject {
         let some = |text: &str| (!text.is_empty()).then(|| text.to_owned());
         Subject {
             id,
             uid: self.uid.clone(),
+            generation: self.generation,
+            opted_out: self.opted_out,
+            control_plane: self.is_control_plane(),
             provider: provider.into(),
             kind,
             name: self.name.clone(),
@@ -108,6 +127,12 @@ impl Meta {
             ..Subject::default()
         }
     }
+}
+
+/// Whoever set the annotation to anything but `false` meant to be left alone.
+fn opts_out(annotation: Field<'_>) -> bool {
+    annotation.is_present()
+        && !annotation.text().is_ok_and(|text| text.is_some_and(|it| it.eq_ignore_ascii_case("false")))
 }
 
 pub(crate) struct Record {

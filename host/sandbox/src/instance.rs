@@ -34,19 +34,39 @@ impl Binding {
     }
 }
 
+/// What one call has read.
+#[derive(Debug, Default)]
+pub struct Reads {
+    /// The parts of the world beyond its own subject.
+    pub topics: BTreeSet<Topic>,
+    /// Whether it asked for all subjects of a kind.
+    pub query: bool,
+    /// Whether it read a time that is only assumed.
+    pub assumed_time: bool,
+}
+
+/// Which times a plugin is shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Times {
+    /// The best that are known.
+    AsKnown,
+    /// In place of one that is assumed, the time from which the host has watched.
+    Proven,
+}
+
 /// A configured plugin. It stays warm from call to call, and rebuilds itself after a failure.
 pub struct Instance {
     plugin: Plugin,
     binding: Arc<Binding>,
     live: Option<Live>,
-    topics: BTreeSet<Topic>,
+    reads: Reads,
 }
 
 impl Instance {
     pub(crate) fn new(plugin: Plugin, binding: Binding) -> Result<Self, LoadError> {
         let binding = Arc::new(binding);
         let live = Live::configured(&plugin, &binding)?.map_err(LoadError::Settings)?;
-        Ok(Self { plugin, binding, live: Some(live), topics: BTreeSet::new() })
+        Ok(Self { plugin, binding, live: Some(live), reads: Reads::default() })
     }
 
     /// The plugin that it runs.
@@ -64,13 +84,29 @@ impl Instance {
         self.live = None;
     }
 
-    /// What the last call read beyond its own subject.
-    pub fn take_topics(&mut self) -> BTreeSet<Topic> {
-        std::mem::take(&mut self.topics)
+    /// Another instance with the same settings, which has judged nothing.
+    pub fn fresh(&self) -> Self {
+        Self { plugin: self.plugin.clone(), binding: self.binding.clone(), live: None, reads: Reads::default() }
+    }
+
+    /// What the last call read.
+    pub fn take_reads(&mut self) -> Reads {
+        std::mem::take(&mut self.reads)
     }
 
     /// Judges one subject.
     pub fn evaluate(&mut self, world: &Arc<World>, slot: Slot, now: Timestamp) -> Result<Option<Finding>, Failure> {
+        self.evaluate_on(Times::AsKnown, world, slot, now)
+    }
+
+    /// The same, with a choice of times.
+    pub fn evaluate_on(
+        &mut self,
+        times: Times,
+        world: &Arc<World>,
+        slot: Slot,
+        now: Timestamp,
+    ) -> Result<Option<Finding>, Failure> {
         let live = match &mut self.live {
             Some(live) => live,
             empty => {
@@ -78,12 +114,13 @@ impl Instance {
                 empty.insert(live.map_err(|refusal| Failure::Trap(refusal.message))?)
             }
         };
+        live.store.data_mut().times = times;
         let outcome = live.call(|plugin, store| {
             let subject = store.data_mut().lend(world, slot, now)?;
             let finding = plugin.call_evaluate(&mut *store, subject, now.as_millisecond())?;
             finding.map(|finding| store.data_mut().take_finding(&finding)).transpose()
         });
-        self.topics = std::mem::take(&mut live.store.data_mut().topics);
+        self.reads = std::mem::take(&mut live.store.data_mut().reads);
         // A trap leaves the guest's memory in any state.
         if outcome.is_err() || live.store.data().is_worn() {
             self.forget();

@@ -24,7 +24,7 @@ mod bindings {
 
 pub use cache::{Cache, CacheError};
 pub use error::{Failure, LoadError, Refusal};
-pub use instance::{Binding, Instance};
+pub use instance::{Binding, Instance, Reads, Times};
 pub use limits::Limits;
 pub use plugin::{Description, Plugin};
 pub use sandbox::Sandbox;

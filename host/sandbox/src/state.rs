@@ -1,15 +1,14 @@
 //! What the host keeps for one instance: handles, allowances and the log.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_model::{Finding, Slot, Subject, Topic, World};
+use unwedge_model::{Finding, Slot, Subject, World};
 use wasmtime::component::Resource;
 use wasmtime::{ResourceLimiter, Result};
 
 use crate::bindings::unwedge::policy::host::{self, Level};
-use crate::{Binding, Failure, Limits};
+use crate::{Binding, Failure, Limits, Reads, Times};
 
 /// About what a call into the host takes, in guest instructions.
 const CALL_FUEL: u64 = 200;
@@ -64,8 +63,8 @@ pub(crate) struct State {
     pub drawn: u64,
     /// Handles that the guest owns and has not dropped.
     pub held: usize,
-    /// What the call under way has read beyond its own subject.
-    pub topics: BTreeSet<Topic>,
+    pub reads: Reads,
+    pub times: Times,
     world: Option<Arc<World>>,
     subjects: Handles<Slot>,
     findings: Handles<Option<Finding>>,
@@ -82,7 +81,8 @@ impl State {
             now: Timestamp::UNIX_EPOCH,
             drawn: 0,
             held: 0,
-            topics: BTreeSet::new(),
+            reads: Reads::default(),
+            times: Times::AsKnown,
             world: None,
             subjects: Handles::EMPTY,
             findings: Handles::EMPTY,

@@ -33,7 +33,8 @@ impl Credential {
         }
     }
 
-    pub(crate) fn required(parent: Field<'_>, key: &str, base: &Path) -> Result<Self, Problem> {
+    /// The same, for a key that has to be there.
+    pub fn required(parent: Field<'_>, key: &str, base: &Path) -> Result<Self, Problem> {
         let missing = || parent.problem(format_args!("lacks `{key}`"), format!("add `{key}: {{env: NAME}}`"));
         Self::read(parent.get(key), base)?.ok_or_else(missing)
     }
@@ -134,15 +135,8 @@ impl SourceConfig {
             }
         };
         let default = Self::new(name, kind);
-        let length = |key: &str, default| match field.get(key).duration()?.unwrap_or(default) {
-            length if (Duration::from_millis(50)..=Duration::from_secs(86_400)).contains(&length) => Ok(length),
-            _ => Err(field.get(key).problem("must be from 50ms to 1d", "write a length such as 30s")),
-        };
-        Ok(Self {
-            interval: length("interval", default.interval)?,
-            timeout: length("timeout", default.timeout)?,
-            ..default
-        })
+        let interval = field.get("interval").length()?.unwrap_or(default.interval);
+        Ok(Self { interval, timeout: field.get("timeout").length()?.unwrap_or(default.timeout), ..default })
     }
 
     /// The key that names its kind in the config.
@@ -153,6 +147,11 @@ impl SourceConfig {
             Kind::Cce(_) => 2,
             Kind::Folder { .. } => 3,
         }]
+    }
+
+    /// Whether an action can go through it.
+    pub fn is_writable(&self) -> bool {
+        matches!(self.kind, Kind::Kubernetes { .. } | Kind::Spot(_))
     }
 
     /// The files of credentials and certificates that it reads.
@@ -173,14 +172,20 @@ impl SourceConfig {
     }
 }
 
+/// Whether a URL leads to this machine.
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
+}
+
+/// Whether what is sent to a URL stays between the two ends.
+pub fn is_private(url: &Url) -> bool {
+    url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url))
+}
+
 /// An endpoint that a credential may be sent to.
 pub(crate) fn endpoint(field: Field<'_>) -> Result<Option<Url>, Problem> {
-    let is_loopback = |host: &str| {
-        host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
-    };
-    let is_safe =
-        |url: &Url| url.scheme() == "https" || (url.scheme() == "http" && url.host_str().is_some_and(is_loopback));
     field.parsed("an https URL", "write it as https://HOST; plain http is for loopback only", |text| {
-        Url::parse(text).ok().filter(|url| is_safe(url) && url.password().is_none())
+        Url::parse(text).ok().filter(|url| is_private(url) && url.password().is_none())
     })
 }

@@ -53,12 +53,11 @@ pub(crate) struct Answer {
     pub body: Vec<u8>,
 }
 
-async fn send_once(request: RequestBuilder) -> Result<Answer, Failure> {
-    let broke = |error: reqwest::Error| Failure::transport(&error.without_url());
-    let mut response = request.send().await.map_err(broke)?;
-    if !response.status().is_success() {
-        return Err(Failure::answer(response.status(), response.headers()));
-    }
+pub(crate) fn broke(error: reqwest::Error) -> Failure {
+    Failure::transport(&error.without_url())
+}
+
+pub(crate) async fn body(mut response: reqwest::Response) -> Result<Vec<u8>, Failure> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(broke)? {
         body.extend(chunk);
@@ -66,7 +65,15 @@ async fn send_once(request: RequestBuilder) -> Result<Answer, Failure> {
             return Err(Failure::new(format!("answered with more than {} MiB", LARGEST_BODY >> 20)));
         }
     }
-    Ok(Answer { headers: response.headers().clone(), body })
+    Ok(body)
+}
+
+async fn send_once(request: RequestBuilder) -> Result<Answer, Failure> {
+    let response = request.send().await.map_err(broke)?;
+    if !response.status().is_success() {
+        return Err(Failure::answer(response.status(), response.headers()));
+    }
+    Ok(Answer { headers: response.headers().clone(), body: body(response).await? })
 }
 
 pub(crate) async fn send(request: impl Fn() -> RequestBuilder) -> Result<Answer, Failure> {

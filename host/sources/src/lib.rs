@@ -4,8 +4,10 @@
 //! Kubernetes, Spot, CCE, a folder ─▶ Scrubber ─▶ Feed (what changed, what is stale) ─▶ Update
 //! ```
 //!
-//! A source never concludes anything. What it cannot list is stale, never empty.
+//! A source never concludes anything. What it cannot list is stale, never empty. It writes only on an order of the
+//! guard's, in `act`.
 
+mod act;
 mod cce;
 mod config;
 mod feed;
@@ -17,7 +19,8 @@ mod spot;
 mod supervisor;
 mod watcher;
 
-pub use config::{Credential, SourceConfig};
+pub use act::carry_out;
+pub use config::{Credential, SourceConfig, is_loopback, is_private};
 pub use feed::{Health, Listing, Status, Update};
 pub use supervisor::{Sources, look};
 pub use watcher::Watcher;

@@ -12,6 +12,7 @@ use unwedge_input::{Field, Problem};
 use unwedge_providers::{Scrubbed, TypeName};
 
 use crate::Credential;
+use crate::act::Call;
 use crate::config::endpoint;
 use crate::feed::{Feed, Part};
 use crate::http::{self, AT_ONCE, Holdbacks, MOST_PAGES, Poll};
@@ -59,7 +60,8 @@ impl Config {
 }
 
 #[derive(Clone)]
-struct Session {
+pub(crate) struct Session {
+    base: Url,
     api: Client,
     nodes: Result<Client, Failure>,
     token: String,
@@ -103,20 +105,20 @@ impl<'a> Poller<'a> {
         }
         Self { config, timeout, session: None, holdbacks: Holdbacks::default() }
     }
+}
 
-    async fn log_in(&self, feed: &Feed) -> Result<Session, Failure> {
+impl Config {
+    pub async fn log_in(&self, timeout: Duration, feed: &Feed) -> Result<Session, Failure> {
         #[derive(Deserialize)]
         struct Tokens {
             id_token: String,
             expires_in: Option<u32>,
         }
-        let config = self.config;
         let refresh_token =
-            config.refresh_token.value().map_err(|why| Failure::new(format!("has no refresh token: {why}")))?;
+            self.refresh_token.value().map_err(|why| Failure::new(format!("has no refresh token: {why}")))?;
         feed.lock().scrubber.hide(&refresh_token);
-        let (api, url) = (http::build(http::client(self.timeout))?, http::url(&config.login, &["oauth", "token"])?);
-        let form =
-            [("grant_type", "refresh_token"), ("client_id", &config.client_id), ("refresh_token", &refresh_token)];
+        let (api, url) = (http::build(http::client(timeout))?, http::url(&self.login, &["oauth", "token"])?);
+        let form = [("grant_type", "refresh_token"), ("client_id", &self.client_id), ("refresh_token", &refresh_token)];
         let answer = http::send(|| api.post(url.clone()).form(&form)).await.map_err(|failure| {
             let failure = Failure { message: format!("its login {}", failure.message), ..failure };
             if [400, 401, 403].iter().any(|status| failure.is(*status)) {
@@ -131,13 +133,13 @@ impl<'a> Poller<'a> {
         let (namespace, tokens) =
             known.ok_or_else(|| Failure::new("its login gave no id token that names an organization"))?;
         feed.lock().scrubber.hide(&tokens.id_token);
-        let nodes = http::client(self.timeout).tls_danger_accept_invalid_certs(config.nodes_unverified);
-        let nodes = match &config.nodes_ca {
+        let nodes = http::client(timeout).tls_danger_accept_invalid_certs(self.nodes_unverified);
+        let nodes = match &self.nodes_ca {
             Some(path) => http::certificates(path).and_then(|pinned| http::build(nodes.tls_certs_only(pinned))),
             None => http::build(nodes),
         };
         let renew_at = Instant::now() + Duration::from_secs(tokens.expires_in.unwrap_or(3600).into()).mul_f64(0.9);
-        Ok(Session { api, nodes, token: tokens.id_token, namespace, renew_at })
+        Ok(Session { base: self.api.clone(), api, nodes, token: tokens.id_token, namespace, renew_at })
     }
 }
 
@@ -148,6 +150,15 @@ fn namespace(id_token: &str) -> Option<String> {
 }
 
 impl Session {
+    /// One request, never repeated, with its answer whatever the status.
+    pub async fn call(&self, call: &Call) -> Result<(reqwest::StatusCode, Vec<u8>), Failure> {
+        let url = http::url(&self.base, &call.path.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let request = self.api.request(call.method.clone(), url).bearer_auth(&self.token);
+        let request = request.header("Accept", "application/json").header("Content-Type", call.content_type());
+        let response = request.body(call.bytes()).send().await.map_err(http::broke)?;
+        Ok((response.status(), http::body(response).await?))
+    }
+
     async fn list(
         &self,
         client: &Client,
@@ -192,7 +203,7 @@ impl Poll for Poller<'_> {
     async fn poll(&mut self, feed: &Feed) -> Result<(), Failure> {
         let session = match self.session.clone().filter(|session| Instant::now() < session.renew_at) {
             Some(session) => session,
-            None => self.log_in(feed).await?,
+            None => self.config.log_in(self.timeout, feed).await?,
         };
         self.session = Some(session.clone());
         let own =

@@ -2,12 +2,17 @@
 //!
 //! ```text
 //! Engine's History + Entries ─save─▶ history.db ─▶ History after a restart, timelines, times to first node
+//! Desk's Unsaved             ─save─▶            ─▶ plans after a restart, the ledger, the outbox
 //! ```
 
+mod ledger;
 mod open;
+mod outbox;
 mod past;
 mod store;
 
+pub use ledger::Line;
 pub use open::{Error, FILE};
+pub use outbox::Outbox;
 pub use past::{Happened, Past};
 pub use store::{Delivery, Known, Store};

@@ -19,6 +19,11 @@ const MIGRATIONS: &[&str] = &["
     CREATE INDEX timeline_by_subject ON timeline (subject);
     CREATE TABLE deliveries (provider TEXT NOT NULL, region TEXT NOT NULL, at INTEGER NOT NULL, seconds INTEGER NOT NULL);
     CREATE INDEX deliveries_by_time ON deliveries (at);
+    CREATE TABLE desk (key TEXT PRIMARY KEY, data TEXT NOT NULL);
+    CREATE TABLE ledger (seq INTEGER PRIMARY KEY AUTOINCREMENT, at INTEGER NOT NULL, plan TEXT, data TEXT NOT NULL);
+    CREATE INDEX ledger_by_plan ON ledger (plan);
+    CREATE INDEX ledger_by_time ON ledger (at);
+    CREATE TABLE outbox (sink TEXT NOT NULL, id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (sink, id));
 "];
 
 /// Why the store cannot be used. Each message ends with its fix.

@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unwedge_engine::{Entry, What};
-use unwedge_model::{Counts, Fault, Verdict};
+use unwedge_model::{Counts, Fault, Outcome, Verdict};
 
 /// An entry of a timeline, as it is stored and served.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +40,11 @@ pub enum Happened {
         since: Option<Timestamp>,
         evidence: Vec<(String, String)>,
     },
+    Action {
+        plan: String,
+        verb: String,
+        outcome: Option<Outcome>,
+    },
     Gone,
 }
 
@@ -58,6 +63,7 @@ impl From<&Entry> for Past {
                 since: finding.since.map(|since| since.at),
                 evidence: finding.evidence,
             },
+            What::Action { plan, verb, outcome } => Happened::Action { plan, verb, outcome },
             What::Gone => Happened::Gone,
         };
         Self { at: entry.at, what }

@@ -6,10 +6,12 @@ use rusqlite::types::Type;
 use rusqlite::{Connection, Params, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use unwedge_engine::{Brief, Entry, History, What};
+use unwedge_engine::{Entry, History, What};
+use unwedge_guard::Unsaved;
+use unwedge_model::Brief;
 
-use crate::Past;
 use crate::open::{self, Error, FILE};
+use crate::{Outbox, Past, ledger};
 
 /// A subject that flaps keeps its first entries, where the cause is, and its latest.
 const FIRST_ENTRIES: u32 = 50;
@@ -19,6 +21,8 @@ const ALL_ENTRIES: u32 = 2_000_000;
 
 /// The open store. While it lives, no other process can open the same one.
 pub struct Store {
+    /// The notices that sinks have yet to accept.
+    pub outbox: Outbox,
     db: Connection,
     path: PathBuf,
     _lock: File,
@@ -44,11 +48,11 @@ pub struct Delivery {
     pub seconds: i64,
 }
 
-fn json(value: &impl Serialize) -> rusqlite::Result<String> {
+pub(crate) fn json(value: &impl Serialize) -> rusqlite::Result<String> {
     serde_json::to_string(value).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
 }
 
-fn parsed<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
+pub(crate) fn parsed<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
     serde_json::from_str(&row.get::<_, String>(column)?)
         .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into()))
 }
@@ -57,10 +61,13 @@ impl Store {
     /// Opens the store in a folder, and makes both if need be.
     pub fn open(folder: &Path) -> Result<Self, Error> {
         let (lock, path) = (open::lock(folder)?, folder.join(FILE));
-        Ok(Self { db: open::open(&path)?, path, _lock: lock })
+        let mut store = Self { outbox: Outbox::default(), db: open::open(&path)?, path, _lock: lock };
+        store.outbox =
+            store.rows("SELECT sink, data FROM outbox ORDER BY rowid", [], |row| Ok((row.get(0)?, parsed(row, 1)?)))?;
+        Ok(store)
     }
 
-    fn rows<T, C: FromIterator<T>>(
+    pub(crate) fn rows<T, C: FromIterator<T>>(
         &self,
         sql: &str,
         params: impl Params,
@@ -70,8 +77,8 @@ impl Store {
         rows.map_err(|error| Error::of(&self.path, error))
     }
 
-    fn write(&mut self, change: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<(), Error> {
-        let written = self.db.transaction().and_then(|step| change(&step).and_then(|()| step.commit()));
+    fn write(&self, change: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<(), Error> {
+        let written = self.db.unchecked_transaction().and_then(|step| change(&step).and_then(|()| step.commit()));
         written.map_err(|error| Error::of(&self.path, error))
     }
 
@@ -83,9 +90,22 @@ impl Store {
         Ok(History::restore(tracks, lineages))
     }
 
-    /// Stores all of it or none. After a failure the history still counts as unsaved.
-    pub fn save(&mut self, history: &mut History, entries: &[Entry]) -> Result<(), Error> {
+    /// Stores all of it or none. After a failure it all still counts as unsaved.
+    pub fn save(&mut self, history: &mut History, entries: &[Entry], desk: &mut Unsaved) -> Result<(), Error> {
+        if history.is_saved()
+            && entries.is_empty()
+            && desk.state.is_empty()
+            && desk.records.is_empty()
+            && self.outbox.is_saved()
+        {
+            return Ok(());
+        }
+        // What the ledger says will be done must outlast a power cut. The rest can be seen again.
+        let level = if desk.records.is_empty() { "NORMAL" } else { "FULL" };
+        self.db.pragma_update(None, "synchronous", level).map_err(|error| Error::of(&self.path, error))?;
         self.write(|db| {
+            ledger::save(db, desk)?;
+            self.outbox.save(db)?;
             for (id, track) in history.unsaved_tracks() {
                 match track {
                     Some(track) => {
@@ -128,13 +148,17 @@ impl Store {
             Ok(())
         })?;
         history.mark_saved();
+        self.outbox.mark_saved();
+        (desk.state, desk.records) = Default::default();
         Ok(())
     }
 
     /// Deletes what is older than a time, and what is over the bounds. A track, with its clock and first fault, stays.
-    pub fn prune(&mut self, before: Timestamp) -> Result<(), Error> {
+    pub fn prune(&mut self, before: Timestamp, ledger_before: Timestamp) -> Result<(), Error> {
+        self.outbox.forget_before(before);
         let before = before.as_millisecond();
         self.write(|db| {
+            db.execute("DELETE FROM ledger WHERE at < ?", [ledger_before.as_millisecond()])?;
             db.execute("DELETE FROM timeline WHERE at < ? OR seq <= (SELECT max(seq) FROM timeline) - ?", params![before, ALL_ENTRIES])?;
             db.execute(
                 "DELETE FROM timeline WHERE seq IN (SELECT seq FROM (
@@ -188,8 +212,8 @@ mod tests {
             what: What::Gone,
         };
         let entries: Vec<_> = (0..1000).map(|second| entry("flaps", second)).chain([entry("old", 5)]).collect();
-        store.save(&mut History::default(), &entries).unwrap();
-        store.prune(Timestamp::from_second(100).unwrap()).unwrap();
+        store.save(&mut History::default(), &entries, &mut Unsaved::default()).unwrap();
+        store.prune(Timestamp::from_second(100).unwrap(), Timestamp::MIN).unwrap();
         let kept: Vec<_> = store.timeline("flaps").unwrap().iter().map(|past| past.at.as_second()).collect();
         assert_eq!(kept, (100..150).chain(550..1000).collect::<Vec<_>>());
         assert_eq!((store.find("old").unwrap().len(), store.find("flaps").unwrap().len()), (0, 1));

@@ -45,7 +45,7 @@ use bindings::unwedge::policy::host;
 pub use finding::Finding;
 pub use host::{Basis, Counts, Disk, Level, Revision, Verdict, log};
 pub use policy::{About, Policy, Refusal};
-pub use subject::{Attempt, Condition, Fault, Hold, Kind, Shortfall, Subject, Totals, query};
+pub use subject::{Attempt, Condition, Fault, Hold, Kind, Outcome, PastAction, Shortfall, Subject, Totals, query};
 pub use time::{Duration, Moment, Time};
 
 /// Makes a [`Policy`] the plugin that this crate builds. Its name and version are the crate's.

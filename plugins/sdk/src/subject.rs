@@ -104,6 +104,32 @@ pub struct Attempt {
     pub fault: Option<Fault>,
 }
 
+/// A plan that the host has run to its end.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PastAction {
+    /// Such as `regenerate`.
+    pub verb: String,
+    /// When it started.
+    pub began: Time,
+    /// When it ended.
+    pub ended: Time,
+    /// How.
+    pub outcome: Outcome,
+}
+
+/// How a plan ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// What it waited for came.
+    Helped,
+    /// Its steps ran, and what it waited for did not come.
+    DidNotHelp,
+    /// A step could not run, or its result could not be seen.
+    Failed,
+}
+
 /// Sums over a group of subjects.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -205,6 +231,8 @@ impl Subject {
         phase() -> Option<String>;
         /// Why a fact such as `ready` could not be observed, and how to supply it.
         gap(fact) -> Option<String>;
+        /// The changes that its adapter has steps for, such as `replace`.
+        verbs() -> Vec<String>;
         /// Root and data disks.
         disks() -> Vec<Disk>;
         /// The provider's flavor, server class or instance type.
@@ -282,6 +310,26 @@ impl Subject {
             fault: it.fault.map(fault),
         };
         self.0.attempts().into_iter().map(typed).collect()
+    }
+
+    /// The recent actions on it and on its predecessors, oldest first. A snapshot has none.
+    pub fn past_actions(&self) -> Vec<PastAction> {
+        let typed = |it: host::PastAction| PastAction {
+            verb: it.verb,
+            began: Time::from_millis(it.began),
+            ended: Time::from_millis(it.ended),
+            outcome: match it.outcome.as_str() {
+                "helped" => Outcome::Helped,
+                "did-not-help" => Outcome::DidNotHelp,
+                _ => Outcome::Failed,
+            },
+        };
+        self.0.past_actions().into_iter().map(typed).collect()
+    }
+
+    /// Whether a verb has been tried on it, and was found not to help, at `since` or later.
+    pub fn tried_in_vain(&self, verb: &str, since: Time) -> bool {
+        self.past_actions().iter().any(|it| it.verb == verb && it.outcome == Outcome::DidNotHelp && it.ended >= since)
     }
 
     /// Reasons to leave it alone, its parents' included.

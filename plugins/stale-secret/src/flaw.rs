@@ -22,6 +22,23 @@ impl Flaw {
         Self { prerequisite, verdict, code, text, since, verb: None, evidence: Vec::new() }
     }
 
+    /// The mildest step that has not been tried in vain on this flaw. After the last comes a person.
+    pub fn escalate(&mut self, pool: &Subject) {
+        let (Some(verb), Some(since)) = (self.verb, self.since) else { return };
+        let (ladder, target) = match verb {
+            "nudge" => (&["nudge", "restart"][..], pool),
+            _ => (&["regenerate"][..], &self.prerequisite),
+        };
+        self.verb = ladder.iter().copied().find(|verb| !target.tried_in_vain(verb, since.at));
+        self.text += match self.verb {
+            None => {
+                " Repairing it did not help, so it is left to a person: see that its controller runs, and read its log."
+            }
+            Some("restart") => " Waking its controller did not help.",
+            Some(_) => "",
+        };
+    }
+
     /// Past its grace, a flaw is as bad as what it holds up.
     fn overdue(mut self, verb: &'static str, waiting: &[Subject]) -> Self {
         self.verb = Some(verb);

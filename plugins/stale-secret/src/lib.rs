@@ -28,7 +28,7 @@ impl Default for StaleSecret {
 impl Policy for StaleSecret {
     const ABOUT: About = About::new("Finds bootstrap secrets and tokens that new machines cannot use")
         .kinds(&[Kind::Pool])
-        .verbs(&["notify", "nudge", "regenerate"]);
+        .verbs(&["notify", "nudge", "restart", "regenerate"]);
 
     fn evaluate(&self, pool: &Subject, now: Time) -> Option<Finding> {
         let prerequisites = pool.children(Kind::Prerequisite);
@@ -47,6 +47,7 @@ impl Policy for StaleSecret {
                 _ => {}
             }
         }
+        flaws.iter_mut().for_each(|flaw| flaw.escalate(pool));
         flaws.sort_by_key(|flaw| std::cmp::Reverse(flaw.verdict as u8));
         Some(report(flaws, lost_profile).recheck(recheck))
     }
@@ -74,6 +75,7 @@ fn report(flaws: Vec<Flaw>, lost_profile: Option<String>) -> Finding {
                 false => "Wake its controller, which builds a secret that is missing.".into(),
             });
         }
+        _ if proposes("restart") => sentences.push("Restart its controller, which renews the token.".into()),
         _ if proposes("nudge") => sentences.push("Wake its controller, which renews the token.".into()),
         _ => {}
     }
@@ -91,7 +93,7 @@ fn report(flaws: Vec<Flaw>, lost_profile: Option<String>) -> Finding {
         }
         finding = match flaw.verb {
             Some("regenerate") if lost_profile.is_none() => finding.propose_on("regenerate", flaw.prerequisite),
-            Some("nudge") => finding.propose("nudge"),
+            Some(verb @ ("nudge" | "restart")) => finding.propose(verb),
             _ => finding,
         };
     }

@@ -1,5 +1,6 @@
 //! Finds pools, machines and clusters that are owed nodes and have stopped getting them.
 
+mod remedy;
 mod settings;
 mod stall;
 
@@ -11,7 +12,7 @@ unwedge_sdk::export!(Wedge);
 impl Policy for Wedge {
     const ABOUT: About = About::new("Finds pools, machines and clusters that have stopped making progress")
         .kinds(&[Kind::Cluster, Kind::Pool, Kind::Machine])
-        .verbs(&["notify"]);
+        .verbs(&["notify", "replace", "recycle"]);
 
     fn validate(&self) -> Result<(), Refusal> {
         self.check_order()

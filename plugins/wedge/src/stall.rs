@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use unwedge_sdk::{Basis, Counts, Finding, Kind, Moment, Shortfall, Subject, Time, Verdict};
 
+use crate::remedy;
 use crate::settings::{Deadlines, Wedge};
 
 /// A message stays readable however many regions deliver.
@@ -114,7 +115,11 @@ impl Wedge {
         if let attempts @ [first, ..] = &subject.attempts()[..] {
             finding = finding.evidence("earlier attempts", format!("{}, the first at {}", attempts.len(), first.began));
         }
-        with_claims(finding, subject).propose("notify")
+        finding = with_claims(finding, subject).propose("notify");
+        match shortfall.since.filter(|_| verdict == Verdict::Wedged) {
+            Some(since) => remedy::propose(finding, subject, kind, counts, since.at),
+            None => finding,
+        }
     }
 
     /// Names the other regions that deliver, and gives the time at which the first of them would no longer count.

@@ -1,11 +1,12 @@
 //! The commands that ask a running daemon.
 
+pub mod actions;
 mod status;
 
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use reqwest::{Certificate, StatusCode, Url};
+use reqwest::{Certificate, Method, StatusCode, Url};
 use serde_json::Value;
 pub use status::status;
 
@@ -61,11 +62,22 @@ impl Client {
     }
 
     async fn send(&self, path: &[&str], query: &[(&str, &str)]) -> anyhow::Result<(StatusCode, String)> {
-        ensure!(path.iter().all(|part| !matches!(*part, "" | "." | "..")), "that is no subject's name");
+        self.call(Method::GET, path, |request| request.query(query)).await
+    }
+
+    async fn call(
+        &self,
+        method: Method,
+        path: &[&str],
+        complete: impl FnOnce(reqwest::RequestBuilder) -> reqwest::RequestBuilder,
+    ) -> anyhow::Result<(StatusCode, String)> {
+        ensure!(path.iter().all(|part| !matches!(*part, "" | "." | "..")), "that is no name or id");
         let mut url = self.base.clone();
         url.path_segments_mut().map_err(|()| anyhow!("--server has no host"))?.pop_if_empty().push("v1").extend(path);
-        let request =
-            self.token.iter().fold(self.http.get(url).query(query), |request, token| request.bearer_auth(token));
+        let request = self
+            .token
+            .iter()
+            .fold(complete(self.http.request(method, url)), |request, token| request.bearer_auth(token));
         let answer = async {
             let response = request.send().await?;
             Ok((response.status(), response.text().await?))

@@ -2,6 +2,7 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use serde_json::Value;
+use unwedge_guard::Plan;
 use unwedge_input::Problem;
 use unwedge_model::Verdict;
 use unwedge_sources::Health;
@@ -12,7 +13,7 @@ use crate::config::Config;
 use crate::doctor::describe;
 use crate::exit::Exit;
 use crate::report::terminal::{ALARM, STRONG, ago, inert, style};
-use crate::report::{print_json, print_text};
+use crate::report::{plans, print_json, print_text};
 
 /// The API has the rest.
 const FINDINGS_SHOWN: usize = 20;
@@ -35,6 +36,7 @@ pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
         Output::Json => print_json(&all)?,
         Output::Text => print_text(|out| {
             write_findings(&all, &findings, out)?;
+            write_actions(&all["actions"], out)?;
             write_regions(list(&all["regions"]), out)?;
             writeln!(out, "\n{STRONG}Sources{STRONG:#}")?;
             sources.iter().try_for_each(|source| describe(source, false, out))?;
@@ -69,8 +71,12 @@ fn write_findings(all: &Value, findings: &[(Verdict, Value)], out: &mut dyn Writ
         let since = time(&all["now"])
             .zip(time(&finding["since"]))
             .map(|(now, since)| format!("began {}", ago(now.duration_since(since))));
-        let about =
-            [Some(region).filter(|it| !it.is_empty()), since].into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let silenced = time(&finding["silence"]["until"]).map(|until| format!("silenced until {until:.0}"));
+        let about = [Some(region).filter(|it| !it.is_empty()), since, silenced]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(", ");
         let (colour, word) = (style(*verdict), verdict.name().to_uppercase());
         writeln!(
             out,
@@ -89,6 +95,15 @@ fn write_findings(all: &Value, findings: &[(Verdict, Value)], out: &mut dyn Writ
         "{STRONG}Subjects:{STRONG:#} {}.",
         if counts.is_empty() { "none judged".into() } else { counts.join(", ") }
     )
+}
+
+fn write_actions(actions: &Value, out: &mut dyn Write) -> io::Result<()> {
+    let counts = Plan::STATES.iter().filter(|state| actions["plans"][state].as_u64() > Some(0));
+    let counts: Vec<_> = counts.map(|state| format!("{} {state}", actions["plans"][state])).collect();
+    if !counts.is_empty() {
+        writeln!(out, "{STRONG}Plans:{STRONG:#} {}. `unwedge actions` lists them.", counts.join(", "))?;
+    }
+    serde_json::from_value(actions["pause"].clone()).map_or(Ok(()), |pause| plans::write_pause(&pause, out))
 }
 
 fn write_regions(regions: &[Value], out: &mut dyn Write) -> io::Result<()> {

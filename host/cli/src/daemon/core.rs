@@ -7,12 +7,14 @@ use std::time::Duration;
 use anyhow::Context;
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::{broadcast, mpsc, oneshot};
-use unwedge_engine::{Ceiling, Engine, Entry, Policies, What};
+use unwedge_engine::{Engine, Entry, Policies, What};
+use unwedge_guard::Desk;
 use unwedge_input::Problem;
 use unwedge_providers::{Event, Fleet, Happening};
-use unwedge_sources::Update;
+use unwedge_sources::{SourceConfig, Update};
 use unwedge_store::Store;
 
+use super::dispatch::Dispatch;
 use super::recorder::Recorder;
 use crate::config::Config;
 use crate::monitor::Monitor;
@@ -51,7 +53,7 @@ impl Handle {
 pub struct Core {
     pub monitor: Monitor,
     pub store: Store,
-    pub ceiling: Ceiling,
+    pub dispatch: Dispatch,
     pub changes: broadcast::Sender<Changes>,
     /// What is wrong with each part of the daemon, such as `store`.
     pub errors: BTreeMap<&'static str, Vec<Problem>>,
@@ -61,7 +63,8 @@ pub struct Core {
     pub reloads: u64,
     heard: BTreeSet<String>,
     recorder: Option<Recorder>,
-    retention: SignedDuration,
+    /// Of timelines, and of the ledger.
+    retention: [Duration; 2],
     unsaved: Vec<Entry>,
     clock: Timestamp,
     pruned_at: Timestamp,
@@ -72,18 +75,21 @@ impl Core {
     /// Starts the thread. The receiver hears of its end.
     pub fn start(
         store: Store,
+        config: &Config,
+        sources: Vec<SourceConfig>,
         recorder: Option<Recorder>,
         updates: mpsc::Receiver<Update>,
     ) -> anyhow::Result<(Handle, oneshot::Receiver<()>)> {
-        let engine = Engine::new(Policies::default(), store.history()?);
-        let (ceiling, errors, awaited, events, reloads, heard, unsaved, clock, pruned_at, has_stopped) =
-            Default::default();
+        let desk = Desk::restore(store.desk()?, config.rules.clone(), Timestamp::now());
+        let engine = Engine::new(Policies::default(), store.history()?, desk);
+        let ((jobs, asked), (alive, ended)) = (mpsc::channel(64), oneshot::channel());
+        let (errors, awaited, events, reloads, heard, unsaved, clock, pruned_at, has_stopped) = Default::default();
         let core = Self {
             monitor: Monitor { fleet: Fleet::default(), engine },
+            dispatch: Dispatch::new(Handle(jobs.clone()), sources, &config.sinks),
             changes: broadcast::Sender::new(STREAM_BACKLOG),
-            retention: SignedDuration::MAX,
+            retention: [config.retention, config.ledger_retention],
             store,
-            ceiling,
             errors,
             awaited,
             events,
@@ -95,7 +101,6 @@ impl Core {
             pruned_at,
             has_stopped,
         };
-        let ((jobs, asked), (alive, ended)) = (mpsc::channel(64), oneshot::channel());
         let runtime = tokio::runtime::Handle::current();
         std::thread::Builder::new().name("core".into()).stack_size(8 << 20).spawn(move || {
             let _alive = alive;
@@ -106,6 +111,7 @@ impl Core {
 
     async fn run(mut self, mut updates: mpsc::Receiver<Update>, mut jobs: mpsc::Receiver<Job>) {
         let mut batch = Vec::new();
+
         while !self.has_stopped {
             let deadline = self.monitor.engine.next_deadline().map(|at| at.duration_since(Timestamp::now()));
             let sleep =
@@ -155,8 +161,10 @@ impl Core {
         });
         happened.iter().for_each(log);
         self.unsaved.extend(happened);
-        // Stored before it is told, so that nobody has heard what a restart could forget.
+        self.dispatch.announce(self.monitor.engine.desk_mut(), &mut self.store.outbox);
+        // Stored before it is told or done, so that nobody has heard or seen what a restart could forget.
         let stored = self.save(now);
+        self.dispatch.send_orders(self.monitor.engine.desk_mut(), stored.is_ok());
         self.set_errors("store", stored.err().into_iter().map(|error| as_problem(&error)).collect());
         let findings = timeline.findings.iter().map(|json| ("finding", json.get().to_owned()));
         let gone = timeline.gone.iter().filter_map(|gone| Some(("gone", serde_json::to_string(gone).ok()?)));
@@ -167,17 +175,26 @@ impl Core {
         }
     }
 
+    /// Lets a person or a source speak to the desk, at a time after all that went before.
+    pub fn tell_desk<T>(&mut self, tell: impl FnOnce(&mut Desk, Timestamp) -> T) -> T {
+        self.step(&[]);
+        let answer = tell(self.monitor.engine.desk_mut(), self.clock);
+        self.step(&[]);
+        answer
+    }
+
     fn save(&mut self, now: Timestamp) -> Result<(), unwedge_store::Error> {
-        let history = self.monitor.engine.history();
-        if !history.is_saved() || !self.unsaved.is_empty() {
-            self.store.save(history, &self.unsaved).inspect_err(|_| self.unsaved.truncate(UNSAVED_ENTRIES))?;
-            self.unsaved = Vec::new();
-        }
-        if let (true, Ok(horizon)) =
-            (now.duration_since(self.pruned_at) >= PRUNE_EVERY, now.checked_sub(self.retention))
-        {
+        let (history, desk) = self.monitor.engine.memory();
+        let desk = desk.unsaved();
+        self.store.save(history, &self.unsaved, desk).inspect_err(|_| {
+            self.unsaved.truncate(UNSAVED_ENTRIES);
+            desk.records.truncate(UNSAVED_ENTRIES);
+        })?;
+        self.unsaved = Vec::new();
+        if now.duration_since(self.pruned_at) >= PRUNE_EVERY {
+            let [horizon, ledger] = self.retention.map(|length| now.checked_sub(length).unwrap_or(Timestamp::MIN));
             history.forget_before(horizon);
-            self.store.prune(horizon)?;
+            self.store.prune(horizon, ledger)?;
             self.pruned_at = now;
         }
         Ok(())
@@ -195,9 +212,13 @@ impl Core {
         *known = problems;
     }
 
-    pub fn configure(&mut self, config: &Config, sources: BTreeSet<String>) {
-        self.ceiling = config.ceiling.clone();
-        self.retention = config.retention.try_into().unwrap_or(SignedDuration::MAX);
+    pub fn configure(&mut self, config: &Config, sources: Vec<SourceConfig>) {
+        let read_only = sources.iter().filter(|source| !source.is_writable()).map(|source| source.name.clone());
+        let rules = unwedge_guard::Rules { read_only: read_only.collect(), ..config.rules.clone() };
+        self.monitor.engine.desk_mut().configure(rules);
+        let sources = self.dispatch.configure(sources, &config.sinks);
+        self.set_errors("sinks", self.dispatch.problems());
+        self.retention = [config.retention, config.ledger_retention];
         self.monitor.fleet.configure(config.providers.clone());
         // History from a source that is no longer named would otherwise wait for it for ever.
         let retired =

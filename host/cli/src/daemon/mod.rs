@@ -2,26 +2,31 @@
 //!
 //! ```text
 //! sources ─updates─▶ Core (fleet, engine, store, recording) ◀─jobs─ API, reloader
+//!                      └─dispatch─▶ steps to the sources, notices to the sinks
 //! ```
 
 mod api;
 mod core;
+mod courier;
+mod dispatch;
 mod recorder;
 mod reload;
 mod shelf;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Context;
-use etcetera::BaseStrategy;
+
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Mutex, mpsc};
 use unwedge_sources::Sources;
 use unwedge_store::Store;
 
-use self::core::Core;
-use crate::args::Run;
+pub use self::api::TOKEN_FILE;
+use self::core::{Core, Handle};
+use crate::args::{Run, state_folder};
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::policies::Loader;
@@ -31,6 +36,8 @@ use shelf::Shelf;
 
 /// Updates that may wait for the core. Beyond that a source waits, and its server buffers.
 const BACKLOG: usize = 64;
+/// Within the 30 seconds that Kubernetes gives a pod.
+const WIND_DOWN: Duration = Duration::from_secs(20);
 
 pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> anyhow::Result<Exit> {
     let [hangup, terminate, interrupt] =
@@ -40,16 +47,15 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
     if let Some(path) = args.policies.paths.iter().find(|path| !path.exists()) {
         return Err(crate::policies::no_policy(path).into());
     }
-    let usual = || Some(etcetera::choose_base_strategy().ok()?.state_dir()?.join("unwedge"));
     let state =
-        args.state.clone().or_else(usual).context("there is no home folder. Fix: name a folder with --state")?;
+        state_folder(args.state.as_ref()).context("there is no home folder. Fix: name a folder with --state")?;
     let store = Store::open(&state)?;
     let recorder = args.record.as_deref().map(Recorder::open).transpose()?;
-    let server = api::Server::bind(args.listen.unwrap_or(config.api.listen), &config.api).await?;
+    let server = api::Server::bind(args.listen.unwrap_or(config.api.listen), &config.api, &state).await?;
 
     let (updates, updated) = mpsc::channel(BACKLOG);
     let sources = Arc::new(Mutex::new(Sources::new(updates)));
-    let (core, mut stopped) = Core::start(store, recorder, updated)?;
+    let (core, mut stopped) = Core::start(store, &config, reload::sources_of(&args, &config)?, recorder, updated)?;
     let shelf = Shelf::open(state.join("last-good"), Loader::new(config.limits)?, args.policies.paths.clone());
     let reloader = Reloader { args, config_path, core: core.clone(), sources: sources.clone(), gate: server.gate() };
     tokio::select! {
@@ -60,9 +66,22 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
         _ = interrupt.recv() => {}
     }
     tracing::info!("stopping");
+    match tokio::time::timeout(WIND_DOWN, wind_down(&core)).await {
+        Ok(ended) => ended?,
+        Err(_) => tracing::warn!("a plan has a step left that restores; it will run at the next start"),
+    }
     let saved = core.ask(Core::stop).await?;
     // Its end closes the store, which leaves one whole file behind.
     let _ = stopped.await;
     saved?;
     Ok(Exit::Clean)
+}
+
+/// Nobody knows when the next start is, and a pool must not wait for it at zero.
+async fn wind_down(core: &Handle) -> anyhow::Result<()> {
+    core.ask(|core| core.tell_desk(|desk, _| desk.wind_down())).await?;
+    while core.ask(|core| core.monitor.engine.desk().owes_a_step()).await? {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+    Ok(())
 }

@@ -34,10 +34,10 @@ impl Reloader {
         loop {
             // The config first, so that a lower ceiling does not wait for a compile.
             let problem = self.read_config().await.map(|read| (config, sources) = read).err();
-            let (names, applied) = (sources.iter().map(|source| source.name.clone()).collect(), config.clone());
+            let (own, applied) = (sources.clone(), config.clone());
             let configure = self.core.ask(move |core| {
                 core.set_errors("config", problem.into_iter().collect());
-                core.configure(&applied, names);
+                core.configure(&applied, own);
             });
             configure.await?;
 

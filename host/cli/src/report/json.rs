@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
-use unwedge_engine::Brief;
+use unwedge_guard::{Record, Silence};
 use unwedge_input::Problem;
-use unwedge_model::{Basis, Change, Slot, Verdict, World};
-use unwedge_providers::{Step, next_steps};
+use unwedge_model::{Basis, Brief, Change, Slot, Verdict, World};
+use unwedge_providers::{Hint, next_hints, patch_of};
 
 use super::Report;
+use super::plans::PlanView;
 use super::timeline::Gone;
 
 #[derive(Serialize)]
@@ -19,6 +20,10 @@ pub struct Document<'a> {
     findings: &'a Report<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gone: Option<&'a [Gone]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ledger: Option<&'a [Record]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plans: Option<&'a [PlanView]>,
     errors: &'a [Problem],
     summary: Summary<'a>,
 }
@@ -44,10 +49,17 @@ pub struct Finding<'a> {
     recheck_at: Option<Timestamp>,
     evidence: Vec<Evidence<'a>>,
     actions: Vec<Action<'a>>,
-    next: Vec<Step>,
+    next: Vec<Hint>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    silence: Option<&'a Silence>,
 }
 
-impl Finding<'_> {
+impl<'a> Finding<'a> {
+    /// The same, with the silence that covers it.
+    pub fn under(self, silence: Option<&'a Silence>) -> Self {
+        Self { silence, ..self }
+    }
+
     /// The same, as a change at a time.
     pub fn at(self, at: Timestamp) -> Self {
         Self { at: Some(at), ..self }
@@ -67,11 +79,14 @@ struct Action<'a> {
     target: Option<&'a str>,
     #[serde(flatten)]
     change: Option<&'a Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<[serde_json::Value; 1]>,
 }
 
 pub fn finding<'a>(world: &World, slot: Slot, policy: &'a str, finding: &'a unwedge_model::Finding) -> Finding<'a> {
     Finding {
         at: None,
+        silence: None,
         subject: (&world[slot]).into(),
         policy,
         verdict: finding.verdict,
@@ -86,9 +101,10 @@ pub fn finding<'a>(world: &World, slot: Slot, policy: &'a str, finding: &'a unwe
                 verb: &action.verb,
                 target: action.target.as_deref(),
                 change: action.change.as_ref(),
+                patch: action.change.as_ref().and_then(patch_of).map(|operation| [operation]),
             })
             .collect(),
-        next: next_steps(world, slot, finding),
+        next: next_hints(world, slot, finding),
     }
 }
 
@@ -103,6 +119,8 @@ fn findings<S: Serializer>(report: &Report<'_>, serializer: S) -> Result<S::Ok, 
 
 pub fn document<'a>(report: &'a Report<'a>) -> Document<'a> {
     let summary = Summary { objects: report.objects, ignored: &report.ignored };
-    let gone = report.timeline.as_ref().map(|timeline| &timeline.gone[..]);
-    Document { now: report.now, findings: report, gone, errors: &report.problems, summary }
+    let timeline = report.timeline.as_ref();
+    let (gone, ledger) = (timeline.map(|it| &it.gone[..]), timeline.map(|it| &it.ledger[..]));
+    let plans = timeline.and_then(|it| Some(&it.plans.as_ref()?.plans[..]));
+    Document { now: report.now, findings: report, gone, ledger, plans, errors: &report.problems, summary }
 }

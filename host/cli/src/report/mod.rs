@@ -2,6 +2,7 @@
 
 mod fold;
 pub mod json;
+pub mod plans;
 pub mod terminal;
 mod text;
 pub mod ticket;

@@ -5,11 +5,12 @@ use std::io::{self, Write};
 
 use unwedge_engine::Judgement;
 use unwedge_model::{Action, Basis, Slot, Subject, Verdict};
-use unwedge_providers::next_steps;
+use unwedge_providers::next_hints;
 
 use super::Report;
 use super::fold::{Group, groups};
-use super::terminal::{COMMAND, FAINT, STRONG, ago, inert, style};
+use super::plans::write_hint;
+use super::terminal::{FAINT, STRONG, ago, inert, style};
 
 const WAITING_SHOWN: usize = 10;
 const NAMES_SHOWN: usize = 3;
@@ -60,14 +61,7 @@ impl Page<'_> {
                 self.fact(&format!("{} from {policy}", finding.verdict.name()), &finding.message)?;
             }
         }
-        for step in next_steps(self.report.world, *slot, finding) {
-            writeln!(
-                self.out,
-                "  {STRONG}Next:{STRONG:#} {}\n    {COMMAND}{}{COMMAND:#}",
-                step.about,
-                inert(&step.command)
-            )?;
-        }
+        next_hints(self.report.world, *slot, finding).iter().try_for_each(|hint| write_hint(hint, self.out))?;
         writeln!(self.out)
     }
 

@@ -44,6 +44,9 @@ fn describe(what: &Happened) -> String {
             let evidence: String = evidence.iter().map(|(name, value)| format!(" ({name}: {value})")).collect();
             format!("{} by {policy}: {message}{evidence}", verdict.name().to_uppercase())
         }
+        Happened::Action { plan, verb, outcome } => {
+            format!("unwedge's {verb} (plan {plan}): {}", outcome.map_or("started".into(), super::plans::outcome))
+        }
         Happened::Gone => "Deleted".into(),
     }
 }

@@ -5,10 +5,12 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
-use unwedge_engine::{Brief, Entry, What};
-use unwedge_model::{Verdict, World};
+use unwedge_engine::{Entry, What};
+use unwedge_guard::{Desk, Event, Record};
+use unwedge_model::{Brief, Verdict, World};
 
 use super::json;
+use super::plans::{self, Overview};
 use super::terminal::{FAINT, inert, style};
 
 #[derive(Serialize)]
@@ -22,7 +24,10 @@ pub struct Gone {
 pub struct Timeline {
     pub findings: Vec<Box<RawValue>>,
     pub gone: Vec<Gone>,
-    lines: Vec<String>,
+    pub ledger: Vec<Record>,
+    /// As they stand at the end.
+    pub plans: Option<Overview>,
+    lines: Vec<(Timestamp, String)>,
     /// The subjects that have been anything but fine.
     troubled: std::collections::HashSet<unwedge_model::Id>,
 }
@@ -39,24 +44,41 @@ impl Timeline {
                     if self.troubled.contains(&subject.id) {
                         let (colour, verdict) = (style(finding.verdict), finding.verdict.name().to_uppercase());
                         let cause = inert(&format!("{policy}: {}", finding.code)).into_owned();
-                        self.lines.push(format!(
-                            "{at:.0}  {colour}{verdict:7}{colour:#}  {} {FAINT}({cause}){FAINT:#}",
-                            title()
-                        ));
+                        let line = format!("{colour}{verdict:7}{colour:#}  {} {FAINT}({cause}){FAINT:#}", title());
+                        self.lines.push((*at, line));
                     }
                 }
                 What::Gone => {
                     self.gone.push(Gone { at: *at, subject: subject.clone() });
                     self.lines
-                        .extend(self.troubled.remove(&subject.id).then(|| format!("{at:.0}  GONE     {}", title())));
+                        .extend(self.troubled.remove(&subject.id).then(|| (*at, format!("GONE     {}", title()))));
                 }
                 _ => {}
             }
         }
     }
 
+    /// Adds all that the guard has decided.
+    pub fn close(&mut self, desk: &mut Desk) {
+        self.ledger = std::mem::take(&mut desk.unsaved().records);
+        self.plans = Some(Overview::of(desk, |_| true, usize::MAX));
+        for record in
+            self.ledger.iter().filter(|it| !matches!(it.event, Event::StepBegun { .. } | Event::StepDone { .. }))
+        {
+            let plan = record.about.as_ref().map(|about| format!("{}, ", plans::title(about))).unwrap_or_default();
+            self.lines.push((
+                record.at,
+                format!("{FAINT}guard{FAINT:#}    {}", inert(&(plan + &plans::happening(&record.event)))),
+            ));
+        }
+        self.lines.sort_by_key(|(at, _)| *at);
+    }
+
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        self.lines.iter().try_for_each(|(at, line)| writeln!(out, "{at:.0}  {line}"))?;
+        if self.ledger.iter().any(|record| matches!(record.event, Event::Started { .. })) {
+            writeln!(out, "\nA replayed plan has no effect, so it helps only where the recording recovers anyway.")?;
+        }
         if self.lines.is_empty() { Ok(()) } else { writeln!(out, "\nAt the end:\n") }
     }
 }

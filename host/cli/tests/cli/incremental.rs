@@ -96,7 +96,7 @@ proptest! {
         steps in prop::collection::vec((prop::collection::vec(any_event(), 0..4), 1..30_i64), 30),
         with_reader in prop::bool::weighted(0.1),
     ) {
-        let mut engine = Engine::new(policies(with_reader), History::default());
+        let mut engine = Engine::new(policies(with_reader), History::default(), Default::default());
         let (mut fleet, mut everything) = (Fleet::default(), policies(with_reader));
         let (mut now, mut seen, mut subjects) = (NOW.parse::<Timestamp>().unwrap(), Vec::new(), BTreeMap::new());
         // Two regions, one stuck and one delivering, so that what a pool's message rests on is there to be changed.
@@ -111,12 +111,12 @@ proptest! {
                 seen.push(event(happening, &object));
                 fleet.apply(seen.last().unwrap());
             }
-            let Changes { put, removed, whole_sources } = fleet.settle();
+            let Changes { put, removed, whole_sources, is_incomplete } = fleet.settle();
             subjects.retain(|id, _| !removed.contains(id));
             subjects.extend(by_id(put.clone()));
             prop_assert_eq!(&subjects, &from_scratch(&seen));
 
-            engine.step(Changes { put, removed, whole_sources }, now);
+            engine.step(Changes { put, removed, whole_sources, is_incomplete }, now);
             let world = std::sync::Arc::new(unwedge_model::World::new(engine.world().iter().map(|(_, it)| it.clone()).collect()));
             let mut wanted = everything.judge(&world, now).into_iter();
             for (slot, subject) in engine.world().iter() {
@@ -148,7 +148,7 @@ fn a_change_judges_only_what_depends_on_it() {
     let mut policies = Policies::default();
     let manifest = Manifest::implied("wedge", PluginRef::Builtin(String::new()), String::new());
     policies.add(Policy::new(manifest, &PLUGINS[0]).unwrap()).unwrap();
-    let (mut fleet, mut engine) = (Fleet::default(), Engine::new(policies, History::default()));
+    let (mut fleet, mut engine) = (Fleet::default(), Engine::new(policies, History::default(), Default::default()));
     let mut step = |objects: &[Value], minute: i64| {
         objects.iter().for_each(|object| drop(fleet.apply(&event("ADDED", object))));
         let (before, changes) = (engine.evaluations(), fleet.settle());

@@ -15,8 +15,8 @@ pub(crate) use template::region_of_zone;
 use unwedge_model::{Id, Kind, Subject};
 
 use crate::adapter::Adapter;
+use crate::hints::{Case, Hint};
 use crate::record::Meta;
-use crate::steps::{Case, Step};
 use crate::view::View;
 
 const PROVIDER: &str = "otc-cce";
@@ -27,7 +27,8 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     types: &[&cluster::CLUSTER, &pool::POOL, &node::NODE],
     watches: &[],
     claim: Some(pool::claim),
-    steps,
+    hints,
+    act: None,
 };
 
 /// Names repeat from cluster to cluster, so the UID stands where a namespace would.
@@ -35,19 +36,19 @@ fn id(kind: Kind, meta: &Meta, view: &View<'_>) -> Id {
     view.id(PROVIDER, kind, meta.uid.as_deref().unwrap_or_default(), &meta.name)
 }
 
-fn steps(case: &Case<'_>) -> Vec<Step> {
-    let ancestors = std::iter::successors(Some(case.slot), |&slot| case.world.parent(slot));
-    let cluster = ancestors.map(|slot| &case.world[slot]).find(|subject| subject.kind == Kind::Cluster);
+fn hints(case: &Case<'_>) -> Vec<Hint> {
+    let cluster =
+        case.world.upwards(case.slot).map(|slot| &case.world[slot]).find(|subject| subject.kind == Kind::Cluster);
     vec![list_nodes("list the nodes that CCE has", cluster)]
 }
 
 /// Lists the nodes of a cluster or, without one, the clusters.
-pub(crate) fn list_nodes(about: &str, cluster: Option<&Subject>) -> Step {
+pub(crate) fn list_nodes(about: &str, cluster: Option<&Subject>) -> Hint {
     let is_id = |uid: &&String| uid.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     let path = cluster.and_then(|cluster| cluster.uid.as_ref()).filter(is_id).map(|uid| format!("/{uid}/nodes"));
     let command = format!(
         r#"curl -H "X-Auth-Token: ${{OS_TOKEN:?}}" -H 'Content-Type: application/json' "${{CCE_URL:?}}/api/v3/projects/${{OS_PROJECT_ID:?}}/clusters{}""#,
         path.unwrap_or_default()
     );
-    Step::new(about, command)
+    Hint::new(about, command)
 }

@@ -1,18 +1,18 @@
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Counts, Gap, Hold, Kind, Moment, Shortfall, Subject};
+use unwedge_model::{Counts, Gap, Hold, Kind, Moment, Shortfall, Subject, Verb};
 
 use super::machine::{self, MACHINE, Member};
 use super::template::Template;
 use super::{GROUP, PROVIDER, REVISION, annotation, meta, osm, set};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
+use crate::hints::kubectl;
 use crate::kubernetes::NODE;
 use crate::record::{Meta, Record, Type, count};
-use crate::steps::kubectl;
 use crate::view::{View, all};
 
 pub(super) static DEPLOYMENT: Type =
-    Type::new(GROUP, "MachineDeployment", "machinedeployments.cluster.k8s.io", read).context();
+    Type::new(GROUP, "MachineDeployment", "machinedeployments.cluster.k8s.io", read).context().changeable();
 
 /// A pool shows its machines' first errors, and no more however many fail alike.
 const FAULTS_KEPT: usize = 10;
@@ -122,6 +122,7 @@ impl Body for Deployment {
             holds: self.holds(meta).collect(),
             faults: faults.into_iter().take(FAULTS_KEPT).cloned().collect(),
             has_served: counts.ready > Some(0),
+            verbs: &[Verb::Nudge, Verb::Restart],
             last_joined: members.iter().filter_map(|member| member.joined).max(),
             ..meta.subject(view.id(PROVIDER, Kind::Pool, &meta.namespace, &meta.name), PROVIDER, Kind::Pool)
         };

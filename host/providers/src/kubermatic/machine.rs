@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Counts, Fault, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
+use unwedge_model::{Counts, Fault, Gap, Hold, Id, Kind, Moment, Shortfall, Subject, Verb};
 
 use super::deployment::{DEPLOYMENT, Deployment};
 use super::set::{SET, Set};
@@ -12,7 +12,7 @@ use crate::kubernetes::{Claim, NODE, faults_of, nodes_of};
 use crate::record::{Meta, Record, Type, hold};
 use crate::view::{Tag, View, tag};
 
-pub(super) static MACHINE: Type = Type::new(GROUP, "Machine", "machines.cluster.k8s.io", read);
+pub(super) static MACHINE: Type = Type::new(GROUP, "Machine", "machines.cluster.k8s.io", read).changeable();
 
 const WITNESS: &str = "node of a kubermatic machine";
 
@@ -155,6 +155,10 @@ impl Body for Machine {
         };
         self.template.apply(&mut machine);
         machine.note("revision", member.revision);
+        // machine-controller itself deletes a machine whose instance has not joined by then.
+        let joining_since = meta.created.filter(|_| self.has_instance && self.node.is_none());
+        machine.left_until = joining_since.and_then(|since| since.saturating_add(view.options.join_timeout).ok());
+        machine.verbs = if self.set(meta, view).is_some() { &[Verb::Nudge, Verb::Replace] } else { &[Verb::Nudge] };
         if let Some((parent, deployment)) = self.deployment(meta, view) {
             machine.parent = Some(view.id(PROVIDER, Kind::Pool, &parent.namespace, &parent.name));
             deployment.holds(parent).for_each(|inherited: Hold| hold(&mut machine, inherited, true));

@@ -1,5 +1,6 @@
 //! Kubermatic's machine-controller (`cluster.k8s.io`, not Cluster API) and operating-system-manager (OSM).
 
+mod act;
 mod deployment;
 mod machine;
 mod osm;
@@ -8,12 +9,12 @@ mod template;
 
 pub(crate) use osm::{SECRETS_NAMESPACE, Stamp, token_tag};
 use unwedge_input::{Field, Problem};
-use unwedge_model::Kind;
+use unwedge_model::{Kind, Verb};
 
 use crate::adapter::{Adapter, Watch};
+use crate::hints::{Case, Hint, on};
 use crate::kubernetes::{EVENT, SECRET};
 use crate::record::{Meta, Type, is};
-use crate::steps::{Case, Step, kubectl, on, quote};
 
 const PROVIDER: &str = "kubermatic";
 const GROUP: &str = "cluster.k8s.io";
@@ -54,7 +55,8 @@ pub(crate) static ADAPTER: Adapter = Adapter {
         },
     ],
     claim: Some(machine::claim),
-    steps,
+    hints,
+    act: Some(act::procedure),
 };
 
 fn meta(of: &'static Type, object: Field<'_>) -> Result<Meta, Problem> {
@@ -83,21 +85,14 @@ fn owner(object: Field<'_>, of: &Type) -> Result<Option<Owner>, Problem> {
     Ok(None)
 }
 
-fn steps(case: &Case<'_>) -> Vec<Step> {
+fn hints(case: &Case<'_>) -> Vec<Hint> {
     let subject = case.subject;
-    let is_derived = |role: &String| role.ends_with("-secret");
-    let secrets: Vec<_> =
-        case.proposed("regenerate").filter(|(_, it)| it.spec.role.as_ref().is_some_and(is_derived)).collect();
-    if subject.kind != Kind::Pool || (secrets.is_empty() && case.proposed("nudge").next().is_none()) {
-        let selector = quote("type=Warning,involvedObject.kind=Machine");
-        let command = format!("{} get events --field-selector {selector}", kubectl(subject.namespace.as_deref()));
-        return vec![Step::new("read machine-controller's warnings", command)];
-    }
+    let secrets: Vec<_> = case.proposed("regenerate").filter(|(_, it)| it.verbs.contains(&Verb::Regenerate)).collect();
+    let wakes = !secrets.is_empty() || case.proposed("nudge").next().is_some();
     let existing = secrets.iter().filter(|(_, secret)| secret.exists == Some(true));
-    let mut steps: Vec<_> =
-        existing.map(|(_, secret)| Step::new("delete the stale secret", on(secret, "delete"))).collect();
-    // OSM watches only deployments. An annotation on the template, unlike this one, would replace every machine.
-    let nudge = format!(r#"{} --overwrite unwedge.dev/nudge="$(date +%s)""#, on(subject, "annotate"));
-    steps.push(Step::new("wake operating-system-manager", nudge));
-    steps
+    let mut hints: Vec<_> =
+        existing.map(|(_, secret)| Hint::new("delete the stale secret", on(secret, "delete"))).collect();
+    hints.extend(wakes.then(|| act::nudge_hint(subject)));
+    hints.extend(case.proposed("restart").next().map(|_| act::restart_hint()));
+    if subject.kind != Kind::Pool || hints.is_empty() { vec![act::warnings_hint(subject)] } else { hints }
 }

@@ -1,7 +1,7 @@
 //! What OSM derives from a deployment, as that deployment's prerequisites.
 
 use unwedge_input::{Field, Object, Problem};
-use unwedge_model::{Gap, Kind, Link, Revision, Spec, Subject, lookup};
+use unwedge_model::{Gap, Kind, Link, Revision, Spec, Subject, Verb, lookup};
 
 use super::deployment::{Deployment, machines_gap};
 use super::machine::Member;
@@ -14,6 +14,8 @@ use crate::view::{Tag, View, tag};
 
 const GROUP: &str = "operatingsystemmanager.k8c.io";
 pub(crate) const SECRETS_NAMESPACE: &str = "cloud-init-settings";
+
+pub(super) const BUILT_FROM: &str = "k8c.io/machine-deployment-revision";
 
 pub(super) static PROFILE: Type =
     Type::new(GROUP, "OperatingSystemProfile", "operatingsystemprofiles.operatingsystemmanager.k8c.io", read_profile);
@@ -29,7 +31,7 @@ pub(crate) struct Stamp {
 
 impl Stamp {
     pub fn read(object: Field<'_>) -> Result<Self, Problem> {
-        let revision = annotation(object, "k8c.io/machine-deployment-revision")?;
+        let revision = annotation(object, BUILT_FROM)?;
         Ok(Self { revision, profile_version: annotation(object, "k8c.io/osp-version")? })
     }
 }
@@ -124,6 +126,7 @@ impl Owner<'_, '_> {
             parent: Some(self.pool.id.clone()),
             region: self.pool.region.clone(),
             holds: self.pool.holds.clone(),
+            verbs: &[Verb::Nudge, Verb::Restart],
             spec: Spec { role: Some(role.into()), ..Spec::default() },
             ..subject
         }
@@ -150,6 +153,7 @@ impl Owner<'_, '_> {
         let found = self.view.get::<Secret>(&SECRET, SECRETS_NAMESPACE, &name);
         let role = format!("{purpose}-secret");
         let mut secret = self.prerequisite(&role, &SECRET, SECRETS_NAMESPACE, &name, found.map(|it| it.0));
+        secret.verbs = &[Verb::Nudge, Verb::Restart, Verb::Regenerate];
         let wanted = &self.deployment.revision;
         if let Some((_, Secret { stamp, .. })) = found {
             let compare = |aspect: &str, wanted: &Option<String>, actual: &Option<String>| Revision {

@@ -9,12 +9,13 @@ pub(crate) use node::{Claim, Members, NODE, Node, nodes_of, unclaimed};
 pub(crate) use secret::{SECRET, Secret};
 
 use crate::adapter::{Adapter, Watch};
-use crate::steps::{Step, on};
+use crate::hints::{Hint, on};
 
 pub(crate) static ADAPTER: Adapter = Adapter {
     provider: "kubernetes",
     types: &[&NODE, &SECRET, &event::CORE, &event::NEWER],
     watches: &[Watch::of(&NODE, "v1")],
     claim: None,
-    steps: |case| vec![Step::new("read its conditions", on(case.subject, "describe"))],
+    act: None,
+    hints: |case| vec![Hint::new("read its conditions", on(case.subject, "describe"))],
 };

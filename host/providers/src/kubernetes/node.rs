@@ -99,13 +99,12 @@ impl Members {
 
 impl Body for Node {
     fn links(&self, meta: &Meta, view: &View<'_>) -> Vec<Tag> {
-        let roles = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
         match Self::claim(meta, view) {
             Some(claim) => {
                 let ready = (self.is_ready() || self.stopped(meta).is_some()).then(|| tag(("ready", claim.witness)));
                 [tag(("node of", &*claim.parent)), claim.witness].into_iter().chain(ready).collect()
             }
-            None if roles.iter().any(|role| lookup(&meta.labels, role).is_some()) => Vec::new(),
+            None if meta.is_control_plane() => Vec::new(),
             None => vec![unclaimed(meta.origin.as_deref())],
         }
     }

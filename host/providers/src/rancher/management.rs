@@ -69,6 +69,8 @@ fn norman_meta(body: Field<'_>) -> Result<Meta, Problem> {
         namespace: String::new(),
         uid: body.get("uuid").string()?,
         version: None,
+        generation: None,
+        opted_out: false,
         created: body.get("created").time()?,
         deleted: body.get("removed").time()?,
         labels: body.get("labels").pairs()?.into(),

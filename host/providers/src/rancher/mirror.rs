@@ -5,8 +5,8 @@ use super::PROVIDER;
 use super::management::{self, Management};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
+use crate::hints::quote;
 use crate::record::{Meta, Record, Type, condition, conditions, is};
-use crate::steps::quote;
 use crate::view::{Tag, View, tag};
 
 pub(super) static CLUSTER: Type =

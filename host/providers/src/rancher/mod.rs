@@ -12,8 +12,8 @@ use unwedge_input::Object;
 
 use crate::adapter::{Adapter, Watch};
 use crate::cce;
+use crate::hints::{CHANGE_SPEC, Case, Hint, kubectl, on, quote};
 use crate::record::Type;
-use crate::steps::{Case, Step, kubectl, on, quote};
 
 const PROVIDER: &str = "rancher";
 
@@ -25,7 +25,8 @@ pub(crate) static ADAPTER: Adapter = Adapter {
         Watch::of(&mirror::CLUSTER, "provisioning.cattle.io/v1"),
     ],
     claim: None,
-    steps,
+    hints,
+    act: None,
 };
 
 /// Steve and Norman name the type in a key of their own.
@@ -37,30 +38,30 @@ pub(crate) fn type_of(object: Object<'_>) -> Option<&'static Type> {
     }
 }
 
-fn steps(case: &Case<'_>) -> Vec<Step> {
+fn hints(case: &Case<'_>) -> Vec<Hint> {
     let cluster = case.subject;
     let changes = case.proposed("suggest").filter_map(|(action, _)| action.change.as_ref());
     let keys: serde_json::Map<_, _> = changes
         .filter(|change| cluster.spec.disks.iter().any(|disk| disk.field == change.field))
         .filter_map(|change| Some((change.field.strip_prefix(driver::PATH)?.to_owned(), json!(change.to))))
         .collect();
-    let mut steps = Vec::new();
+    let mut hints = Vec::new();
     if keys.is_empty() {
         let spec = cluster.gaps.iter().find(|gap| gap.fact == "spec").and_then(|gap| gap.command.clone());
-        steps.push(match spec {
-            Some(command) => Step::new("check the object that has the spec", format!("{command} | unwedge check -")),
+        hints.push(match spec {
+            Some(command) => Hint::new("check the object that has the spec", format!("{command} | unwedge check -")),
             None => {
                 let log = "get configmap/provisioning-log -o 'jsonpath={.data.log}'";
-                Step::new("read the provisioning log", format!("{} {log}", kubectl(Some(&cluster.name))))
+                Hint::new("read the provisioning log", format!("{} {log}", kubectl(Some(&cluster.name))))
             }
         });
     } else {
         let patch = json!({"spec": {"genericEngineConfig": keys}}).to_string();
-        steps.push(Step::new("change the spec", format!("{} --type merge -p {}", on(cluster, "patch"), quote(&patch))));
+        hints.push(Hint::new(CHANGE_SPEC, format!("{} --type merge -p {}", on(cluster, "patch"), quote(&patch))));
     }
     if cluster.faults.iter().any(|fault| fault.current && fault.class == "duplicate-name") {
         let leftover = case.world.linked(case.slot, "backing").next().map(|slot| &case.world[slot]);
-        steps.push(cce::list_nodes("look at the leftover cluster before you delete it in CCE", leftover));
+        hints.push(cce::list_nodes("look at the leftover cluster before you delete it in CCE", leftover));
     }
-    steps
+    hints
 }

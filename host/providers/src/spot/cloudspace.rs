@@ -6,8 +6,8 @@ use unwedge_model::{Condition, Fault, Gap, Hold, Kind, Subject};
 use super::{GROUP, PROVIDER, pool};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
+use crate::hints::kubectl;
 use crate::record::{Meta, Record, Type, conditions, hold, is, named};
-use crate::steps::kubectl;
 use crate::view::{View, tag};
 
 pub(super) static CLOUDSPACE: Type = Type::new(GROUP, "CloudSpace", "cloudspaces.ngpc.rxt.io", read).context();

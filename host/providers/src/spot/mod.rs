@@ -2,17 +2,19 @@
 
 mod cloudspace;
 mod pool;
+mod recycle;
 
 use unwedge_input::{Object, Problem};
-use unwedge_model::Kind;
+use unwedge_model::{Kind, Subject};
 
 use crate::adapter::{Adapter, Body, Watch};
 use crate::credentials::Credentials;
+use crate::hints::{Case, Hint, object, on};
 use crate::record::{Meta, Record, Type, named};
-use crate::steps::{Case, Step, object, on};
 
 const PROVIDER: &str = "rackspace-spot";
 const GROUP: &str = "ngpc.rxt.io";
+const VERSION: &str = "ngpc.rxt.io/v1";
 
 static SERVER_CLASS: Type = Type::new(GROUP, "ServerClass", "serverclasses.ngpc.rxt.io", read_server_class).context();
 
@@ -20,13 +22,14 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     provider: PROVIDER,
     types: &[&cloudspace::CLOUDSPACE, &pool::SPOT, &pool::ON_DEMAND, &SERVER_CLASS],
     watches: &[
-        Watch::of(&cloudspace::CLOUDSPACE, "ngpc.rxt.io/v1"),
-        Watch::of(&pool::SPOT, "ngpc.rxt.io/v1"),
-        Watch::of(&pool::ON_DEMAND, "ngpc.rxt.io/v1"),
-        Watch::of(&SERVER_CLASS, "ngpc.rxt.io/v1"),
+        Watch::of(&cloudspace::CLOUDSPACE, VERSION),
+        Watch::of(&pool::SPOT, VERSION),
+        Watch::of(&pool::ON_DEMAND, VERSION),
+        Watch::of(&SERVER_CLASS, VERSION),
     ],
     claim: Some(pool::claim),
-    steps,
+    hints,
+    act: Some(recycle::procedure),
 };
 
 struct ServerClass {
@@ -52,8 +55,11 @@ fn read_server_class(object: Object<'_>, _: &mut Credentials) -> Result<Option<R
 }
 
 /// No cure is known, and deleting a cloudspace destroys what support needs to see.
-fn steps(case: &Case<'_>) -> Vec<Step> {
-    let cloudspace = case.parent().filter(|parent| parent.kind == Kind::Cluster);
+fn hints(case: &Case<'_>) -> Vec<Hint> {
+    vec![evidence_hint(case.subject, case.parent().filter(|parent| parent.kind == Kind::Cluster))]
+}
+
+fn evidence_hint(subject: &Subject, cloudspace: Option<&Subject>) -> Hint {
     let also = cloudspace.map(|cloudspace| format!(" {}", object(cloudspace))).unwrap_or_default();
-    vec![Step::new("save the evidence for a support ticket", format!("{}{also} -o yaml", on(case.subject, "get")))]
+    Hint::new("save the evidence for a support ticket", format!("{}{also} -o yaml", on(subject, "get")))
 }

@@ -1,5 +1,5 @@
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Counts, Gap, Hold, Kind, Subject, lookup};
+use unwedge_model::{Counts, Gap, Hold, Kind, Subject, Verb, lookup};
 
 use super::cloudspace::{CLOUDSPACE, CloudSpace};
 use super::{GROUP, PROVIDER, SERVER_CLASS, ServerClass};
@@ -12,12 +12,14 @@ use crate::view::{Tag, View, tag};
 pub(super) static SPOT: Type = Type::new(GROUP, "SpotNodePool", "spotnodepools.ngpc.rxt.io", |object, credentials| {
     read(&SPOT, ["bidStatus", "wonCount"], object, credentials)
 })
-.context();
+.context()
+.changeable();
 pub(super) static ON_DEMAND: Type =
     Type::new(GROUP, "OnDemandNodePool", "ondemandnodepools.ngpc.rxt.io", |object, credentials| {
         read(&ON_DEMAND, ["reservedStatus", "reservedCount"], object, credentials)
     })
-    .context();
+    .context()
+    .changeable();
 
 struct Pool {
     cloudspace: String,
@@ -29,6 +31,8 @@ struct Pool {
     custom_labels: Vec<(String, String)>,
     status: Option<String>,
     granted: Option<u32>,
+    /// The name of an object whose controller manages it.
+    owner: Option<String>,
 }
 
 fn read(
@@ -40,7 +44,11 @@ fn read(
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
     let autoscaling = spec.get("autoscaling");
     let least = autoscaling.get("minNodes").count()?.unwrap_or_default();
+    let mut owners = object.body.get("metadata").get("ownerReferences").items()?;
+    // Its cloudspace owns it only so that the two are deleted together.
+    let owner = owners.find(|it| !is(&it.get("kind").string().unwrap_or_default(), CLOUDSPACE.kind));
     let pool = Pool {
+        owner: owner.map(|it| it.required("name")).transpose()?.map(Into::into),
         cloudspace: spec.required("cloudSpace")?.to_owned(),
         class: spec.get("serverClass").string()?,
         desired: spec.get("desired").count()?,
@@ -164,7 +172,9 @@ impl Body for Pool {
         pool.spec.market_price = class.and_then(|class| class.market_price).filter(|_| is_spot);
         pool.note("capacity-type", Some(if is_spot { "spot" } else { "on-demand" }));
         pool.note("autoscaled", self.autoscaled_from.map(|_| true));
-        pool.note("owner", lookup(&meta.labels, "autopilotnodepool.ngpc.rxt.io/name"));
+        let owner = lookup(&meta.labels, "autopilotnodepool.ngpc.rxt.io/name").or(self.owner.as_deref());
+        pool.note("owner", owner);
+        pool.verbs = if self.autoscaled_from.is_none() && owner.is_none() { &[Verb::Recycle] } else { &[] };
         hold(&mut pool, Hold::Deleting, cloudspace.is_some_and(|(meta, it)| it.is_deleting(meta)));
         if pool.counts.desired.is_none() {
             let message = "The object has no spec.desired. Supply it as the API returns it.".into();

@@ -63,6 +63,7 @@ weigh_text! {
     Condition: name, reason, message;
     Disk: role, class, field;
     Fault: class, code, message;
+    PastAction: verb, outcome;
     Revision: aspect, wanted, actual;
 }
 
@@ -118,6 +119,11 @@ pub fn attempt(attempt: model::Attempt) -> host::Attempt {
         ended: attempt.ended.as_millisecond(),
         fault: attempt.fault.map(fault),
     }
+}
+
+pub fn past_action(&model::PastAction { verb, began, ended, outcome }: &model::PastAction) -> host::PastAction {
+    let (began, ended) = (began.as_millisecond(), ended.as_millisecond());
+    host::PastAction { verb: verb.name().into(), began, ended, outcome: outcome.name().into() }
 }
 
 pub fn disk(model::Disk { role, class, size, field, defaulted }: model::Disk) -> host::Disk {

@@ -21,7 +21,8 @@ impl Host for State {
         let slots: Vec<_> = found.map(|(slot, _)| slot).collect();
         self.charge(kind.len() + world.len() * MATCH_FUEL)?;
         if Kind::ALL.iter().any(|known| known.name() == kind) {
-            self.topics.insert(Topic::kind(&kind));
+            self.reads.topics.insert(Topic::kind(&kind));
+            self.reads.query = true;
         }
         slots.into_iter().map(|slot| self.hand_out(slot)).collect()
     }

@@ -1,8 +1,10 @@
-use unwedge_model::{Kind, Slot, Topic, World, lookup};
+use jiff::Timestamp;
+use unwedge_model::{Basis, Kind, Moment, Shortfall, Slot, Spec, Topic, World, lookup};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
 use super::convert::{self, Weigh, millis};
+use crate::Times;
 use crate::bindings::unwedge::policy::host::{self, HostSubject};
 use crate::state::State;
 
@@ -12,6 +14,11 @@ impl State {
     fn answer<T: Weigh>(&mut self, asked: usize, value: T) -> Result<T> {
         self.charge(asked + value.weight())?;
         Ok(value)
+    }
+
+    fn show(&mut self, time: Moment, watched: Option<Timestamp>) -> Moment {
+        self.reads.assumed_time |= time.basis == Basis::Assumed;
+        if self.times == Times::Proven { time.proven(watched.unwrap_or(self.now)) } else { time }
     }
 
     /// Hands out what `find` finds, and notes the topics that it names: they may name a subject that is not there yet.
@@ -24,7 +31,7 @@ impl State {
         let slot = self.slot(from)?;
         let (slots, topics) = find(self.world()?, slot);
         self.charge(asked.len() + topics.len() * super::MATCH_FUEL)?;
-        self.topics.extend(topics);
+        self.reads.topics.extend(topics);
         slots.into_iter().map(|slot| self.hand_out(slot)).collect()
     }
 }
@@ -57,12 +64,14 @@ impl HostSubject for State {
         attributes(s) -> Vec<(String, String)> = s.attributes.clone();
 
         counts(s) -> host::Counts = convert::counts(s.counts);
-        shortfall(s) -> Option<host::Shortfall> = s.shortfall.map(convert::shortfall);
+
         has_served(s) -> bool = s.has_served;
         phase(s) -> Option<String> = s.phase.clone();
         conditions(s) -> Vec<host::Condition> = s.conditions.iter().cloned().map(convert::condition).collect();
         faults(s) -> Vec<host::Fault> = s.faults.iter().cloned().map(convert::fault).collect();
         attempts(s) -> Vec<host::Attempt> = s.attempts.iter().cloned().map(convert::attempt).collect();
+        past_actions(s) -> Vec<host::PastAction> = s.past_actions.iter().map(convert::past_action).collect();
+        verbs(s) -> Vec<String> = s.verbs.iter().map(|verb| verb.name().to_owned()).collect();
         holds(s) -> Vec<String> = s.holds.iter().map(|hold| hold.name().to_owned()).collect();
         gap(s, fact) -> Option<String> = s.gaps.iter().find(|gap| gap.fact == fact).map(|gap| gap.message.clone());
 
@@ -78,8 +87,20 @@ impl HostSubject for State {
         role(s) -> Option<String> = s.spec.role.clone();
         exists(s) -> Option<bool> = s.exists;
         revisions(s) -> Vec<host::Revision> = s.spec.revisions.iter().cloned().map(convert::revision).collect();
-        wanted_since(s) -> Option<host::Moment> = s.spec.wanted_since.map(convert::moment);
+
         expires(s) -> Option<i64> = millis(s.spec.expires);
+    }
+
+    fn shortfall(&mut self, handle: Handle) -> Result<Option<host::Shortfall>> {
+        let shortfall = self.subject(&handle)?.shortfall;
+        let shown = shortfall.map(|it| Shortfall { since: it.since.map(|since| self.show(since, it.watched)), ..it });
+        self.answer(0, shown.map(convert::shortfall))
+    }
+
+    fn wanted_since(&mut self, handle: Handle) -> Result<Option<host::Moment>> {
+        let Spec { wanted_since, flaw_watched, .. } = self.subject(&handle)?.spec;
+        let shown = wanted_since.map(|since| self.show(since, flaw_watched));
+        self.answer(0, shown.map(convert::moment))
     }
 
     fn parent(&mut self, handle: Handle) -> Result<Option<Handle>> {
@@ -110,7 +131,7 @@ impl HostSubject for State {
         let world = self.world()?;
         let totals = world.siblings(slot).map(convert::totals);
         let topic = world[slot].parent.as_ref().map(|parent| Topic::family(parent, world[slot].kind));
-        self.topics.extend(topic);
+        self.reads.topics.extend(topic);
         self.answer(0, totals)
     }
 
@@ -121,7 +142,7 @@ impl HostSubject for State {
         let regions =
             world.regions(provider).map(|(name, totals)| (name.to_owned(), convert::totals(totals))).collect();
         let topic = Topic::regions(provider);
-        self.topics.insert(topic);
+        self.reads.topics.insert(topic);
         self.answer(0, regions)
     }
 

@@ -10,13 +10,14 @@ use serde::Deserialize;
 use tokio::time::timeout;
 use unwedge_providers::{Scrubbed, Watch};
 
+use crate::act::Call;
 use crate::feed::Feed;
 use crate::http::{LARGEST_BODY, MOST_PAGES};
 use crate::retry::Failure;
 
 const PAGE: &str = "500";
 
-pub(super) struct Api {
+pub(crate) struct Api {
     client: kube::Client,
     pub timeout: Duration,
 }
@@ -87,12 +88,24 @@ impl Api {
             .header("Accept", accept)
             .body(Body::empty())
             .map_err(|error| Failure::transport(&error))?;
-        let response =
-            timeout(self.timeout, self.client.send(request)).await.map_err(|_| self.silence())?.map_err(broke)?;
+        let response = self.send(request).await?;
         match response.status() {
             status if status.is_success() => Ok(response.into_body()),
             status => Err(Failure::answer(status, response.headers())),
         }
+    }
+
+    /// One request, with its answer whatever the status.
+    pub async fn call(&self, call: &Call) -> Result<(http::StatusCode, Vec<u8>), Failure> {
+        let request = http::Request::builder().method(&call.method).uri(format!("/{}", call.path.join("/")));
+        let request = request.header("Accept", call.accept).header("Content-Type", call.content_type());
+        let request = request.body(Body::from(call.bytes())).map_err(|error| Failure::transport(&error))?;
+        let response = self.send(request).await?;
+        Ok((response.status(), self.read(response.into_body()).await?))
+    }
+
+    async fn send(&self, request: http::Request<Body>) -> Result<http::Response<Body>, Failure> {
+        timeout(self.timeout, self.client.send(request)).await.map_err(|_| self.silence())?.map_err(broke)
     }
 
     pub fn silence(&self) -> Failure {

@@ -5,7 +5,7 @@ mod api;
 use std::path::Path;
 use std::time::Duration;
 
-use api::Api;
+pub(crate) use api::Api;
 use http_body_util::BodyExt;
 use serde::Deserialize;
 use serde_json::value::RawValue;

@@ -30,7 +30,7 @@ impl Policy for ReadsEverything {
             label("team") labels() attribute("cloud") attributes()
             counts() shortfall() has_served() phase() conditions() faults() attempts() holds() gap("ready")
             disks() machine_type() zones() image() versions() networks() bid_price() market_price()
-            role() exists() revisions() wanted_since() expires() siblings() regions()
+            role() exists() revisions() wanted_since() expires() siblings() regions() past_actions() verbs()
         }
         let finding = finding
             .evidence("parent", names(subject.parent()))

@@ -1,6 +1,8 @@
 //! Who may use the API.
 
+use std::io::Write;
 use std::net::{IpAddr, SocketAddr};
+use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use axum::extract::{Request, State};
@@ -15,6 +17,9 @@ use unwedge_input::Problem;
 use super::routes::Refusal;
 use crate::config::Api;
 
+/// In the state folder: the token for changes, where the config sets none.
+pub const TOKEN_FILE: &str = "token";
+
 #[derive(Default)]
 struct Rules {
     token: Option<String>,
@@ -24,6 +29,7 @@ struct Rules {
 #[derive(Clone)]
 pub struct Gate {
     address: SocketAddr,
+    own_token: Arc<str>,
     rules: Arc<RwLock<Rules>>,
     pub tls: Option<RustlsConfig>,
 }
@@ -40,9 +46,39 @@ async fn certificate(config: &Api) -> Result<Option<RustlsConfig>, Problem> {
     })
 }
 
+/// So that `unwedge pause` works with no config, and only for whoever can read the state.
+fn own_token(state: &Path) -> std::io::Result<String> {
+    let path = state.join(TOKEN_FILE);
+    if let Some(kept) =
+        std::fs::read_to_string(&path).ok().map(|text| text.trim().to_owned()).filter(|it| it.len() >= 32)
+    {
+        return Ok(kept);
+    }
+    let mut bytes = [0; 24];
+    getrandom::fill(&mut bytes)?;
+    let token: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    // A temporary file is made for its owner alone.
+    let mut file = tempfile::NamedTempFile::new_in(state)?;
+    writeln!(file, "{token}")?;
+    file.persist(path)?;
+    Ok(token)
+}
+
 impl Gate {
-    pub async fn new(address: SocketAddr, config: &Api) -> Result<Self, Problem> {
-        let gate = Self { address, rules: Arc::default(), tls: certificate(config).await? };
+    pub async fn new(address: SocketAddr, config: &Api, state: &Path) -> Result<Self, Problem> {
+        let unwritable = |error| {
+            Problem::new(
+                state.join(TOKEN_FILE).display(),
+                format_args!("cannot be written: {error}"),
+                "free space, or name another folder with --state",
+            )
+        };
+        let gate = Self {
+            address,
+            own_token: own_token(state).map_err(unwritable)?.into(),
+            rules: Arc::default(),
+            tls: certificate(config).await?,
+        };
         gate.configure(config).await.map(|()| gate)
     }
 
@@ -84,15 +120,20 @@ impl Gate {
             .and_then(|value| value.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer"));
         let is_proven =
-            |token: &String| given.is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(token.as_bytes()).into());
-        // A kubelet's probes carry no token, and learn nothing.
-        match rules.token.as_ref().is_none_or(is_proven) || matches!(request.uri().path(), "/healthz" | "/readyz") {
-            true => Ok(()),
-            false => Err(Refusal::new(
-                StatusCode::UNAUTHORIZED,
-                "the bearer token is missing or wrong. Fix: set UNWEDGE_TOKEN",
-            )),
-        }
+            |token: &str| given.is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(token.as_bytes()).into());
+        let (wanted, fix) = match &rules.token {
+            // A kubelet's probes carry no token, and learn nothing.
+            _ if matches!(request.uri().path(), "/healthz" | "/readyz") => return Ok(()),
+            Some(token) => (&**token, "set UNWEDGE_TOKEN"),
+            None if request.method().is_safe() => return Ok(()),
+            None => (
+                &*self.own_token,
+                "pass the daemon's --state, or set UNWEDGE_TOKEN to what the file `token` there holds",
+            ),
+        };
+        let refusal =
+            || Refusal::new(StatusCode::UNAUTHORIZED, format!("the bearer token is missing or wrong. Fix: {fix}"));
+        is_proven(wanted).then_some(()).ok_or_else(refusal)
     }
 }
 

@@ -50,7 +50,7 @@ pub fn page(core: &Core, sources: &[Status]) -> String {
         .map(|((policy, verdict), count)| (labels([("policy", policy), ("verdict", verdict.name())]), count));
     let subjects =
         subjects.into_iter().map(|((provider, kind), count)| (labels([("provider", provider), ("kind", kind)]), count));
-    let errors = ["config", "policies", "recording", "store"]
+    let errors = ["config", "policies", "recording", "sinks", "store"]
         .map(|part| (labels([("part", part)]), core.errors.get(part).map_or(0, Vec::len) as u64));
     let by_source = |value: fn(&Status) -> u64| {
         sources.iter().map(move |source| (labels([("source", &source.name)]), value(source)))
@@ -67,6 +67,12 @@ pub fn page(core: &Core, sources: &[Status]) -> String {
     );
     let stale = by_source(|it| it.listings.iter().filter(|listing| listing.state != Health::Fresh).count() as u64);
     page.family("source_stale_listings", "Listings that are stale or partial.", stale);
+    let plans = super::actions::census(engine.desk()).map(|(state, count)| (labels([("state", state)]), count));
+    page.family("plans", "Plans that are open, under way or remembered.", plans);
+    let outbox =
+        core.dispatch.sinks().map(|sink| (labels([("sink", sink)]), core.store.outbox.waiting(sink).count() as u64));
+    page.family("outbox", "Notices that a sink has yet to accept.", outbox);
+    page.one("paused", "Whether all actions are paused.", engine.desk().controls().pause.is_some().into());
     page.one("ready", "Whether /readyz succeeds.", unready(core).is_none().into());
     page.one("events_total", "Events from all sources.", core.events);
     page.one("evaluations_total", "Times that a policy was asked about a subject.", engine.evaluations());

@@ -1,5 +1,6 @@
 //! The HTTP API. `openapi.json` describes it, and a test holds the two together.
 
+mod actions;
 mod gate;
 mod metrics;
 mod queries;
@@ -9,7 +10,7 @@ use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 
 use anyhow::Context;
-pub use gate::Gate;
+pub use gate::{Gate, TOKEN_FILE};
 use tokio::sync::Mutex;
 use unwedge_sources::Sources;
 
@@ -22,8 +23,8 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn bind(address: SocketAddr, config: &Api) -> anyhow::Result<Self> {
-        let gate = Gate::new(address, config).await?;
+    pub async fn bind(address: SocketAddr, config: &Api, state: &std::path::Path) -> anyhow::Result<Self> {
+        let gate = Gate::new(address, config, state).await?;
         let listener =
             TcpListener::bind(address).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
         let listener = listener

@@ -6,9 +6,9 @@ use axum::http::StatusCode;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use unwedge_engine::{Brief, Policy};
+use unwedge_engine::Policy;
 use unwedge_input::did_you_mean;
-use unwedge_model::{Kind, Slot, Subject, Verdict, source_of};
+use unwedge_model::{Brief, Kind, Slot, Subject, Verdict, source_of};
 use unwedge_store::Known;
 
 use super::routes::Refusal;
@@ -36,33 +36,30 @@ pub struct Filter {
     after: Option<String>,
 }
 
-fn allows(filter: &Option<String>, value: Option<&str>) -> bool {
+pub fn allows(filter: &Option<String>, value: Option<&str>) -> bool {
     filter
         .as_ref()
         .is_none_or(|list| value.is_some_and(|value| list.split(',').any(|it| it.eq_ignore_ascii_case(value))))
 }
 
-impl Filter {
-    /// The size of a page. A typo is refused, since an empty answer would read as all clear.
-    fn check(&self) -> Result<usize, Refusal> {
-        let bad = |message| Err(Refusal::new(StatusCode::BAD_REQUEST, message));
-        let closed = [
-            ("verdict", &self.verdict, &Verdict::ALL.map(Verdict::name)[..]),
-            ("kind", &self.kind, &Kind::ALL.map(Kind::name)),
-        ];
-        for (name, filter, known) in closed {
-            if let Some(word) =
-                filter.iter().flat_map(|list| list.split(',')).find(|word| !known.contains(&&*word.to_lowercase()))
-            {
-                return bad(format!("{name}: is not a known value. Fix: {}", did_you_mean(word, known)));
-            }
-        }
-        match self.limit.unwrap_or(PAGE) {
-            limit @ 1..=LARGEST_PAGE => Ok(limit),
-            _ => bad(format!("limit: must be from 1 to {LARGEST_PAGE}. Fix: follow `next` for more")),
-        }
-    }
+/// A typo is refused, since an empty answer would read as all clear.
+pub fn check_words(name: &str, filter: &Option<String>, known: &[&str]) -> Result<(), Refusal> {
+    let typo = filter.iter().flat_map(|list| list.split(',')).find(|word| !known.contains(&&*word.to_lowercase()));
+    let refuse = |word| format!("{name}: is not a known value. Fix: {}", did_you_mean(word, known));
+    typo.map_or(Ok(()), |word| Err(Refusal::new(StatusCode::BAD_REQUEST, refuse(word))))
+}
 
+pub fn page_size(limit: Option<usize>) -> Result<usize, Refusal> {
+    match limit.unwrap_or(PAGE) {
+        limit @ 1..=LARGEST_PAGE => Ok(limit),
+        _ => Err(Refusal::new(
+            StatusCode::BAD_REQUEST,
+            format!("limit: must be from 1 to {LARGEST_PAGE}. Fix: ask for fewer at a time"),
+        )),
+    }
+}
+
+impl Filter {
     fn fits(&self, subject: &Subject) -> bool {
         (allows(&self.subject, Some(&subject.name)) || allows(&self.subject, Some(&subject.id)))
             && allows(&self.provider, Some(&subject.provider))
@@ -74,7 +71,9 @@ impl Filter {
 
     /// A page ends between two subjects, so that a cursor is an id and survives any change.
     fn page(&self, core: &Core, key: &str, items: impl Fn(Slot) -> Vec<Value>) -> Result<Value, Refusal> {
-        let (limit, after) = (self.check()?, self.after.as_deref());
+        check_words("verdict", &self.verdict, &Verdict::ALL.map(Verdict::name))?;
+        check_words("kind", &self.kind, &Kind::ALL.map(Kind::name))?;
+        let (limit, after) = (page_size(self.limit)?, self.after.as_deref());
         let subjects = core.monitor.engine.world().starting_at(after.unwrap_or_default());
         let (mut page, mut last, mut next) = (Vec::new(), None, None);
         for (slot, subject) in subjects.filter(|(_, subject)| Some(&*subject.id) != after && self.fits(subject)) {
@@ -97,7 +96,11 @@ fn findings_of(core: &Core, slot: Slot, filter: Option<&Filter>) -> Vec<Value> {
             allows(&filter.policy, Some(policy)) && allows(&filter.verdict, Some(finding.verdict.name()))
         })
     });
-    findings.map(|(policy, finding)| json!(json::finding(engine.world(), slot, policy, finding))).collect()
+    let describe = |(policy, finding): &(std::sync::Arc<str>, _)| {
+        let silence = engine.desk().controls().silence(engine.world(), slot, policy, Timestamp::now());
+        json!(json::finding(engine.world(), slot, policy, finding).under(silence))
+    };
+    findings.map(describe).collect()
 }
 
 pub fn worst(core: &Core, slot: Slot) -> Option<Verdict> {
@@ -140,7 +143,7 @@ pub fn subjects(core: &Core, filter: &Filter) -> Result<Value, Refusal> {
 }
 
 /// By id or by name. Of namesakes, a living one is meant before a deleted one.
-fn resolve(core: &Core, name: &str) -> Result<(Known, Option<Slot>), Refusal> {
+pub fn resolve(core: &Core, name: &str) -> Result<(Known, Option<Slot>), Refusal> {
     let world = core.monitor.engine.world();
     let living: Vec<_> = match world.find(name) {
         Some(slot) => vec![slot],
@@ -217,7 +220,9 @@ pub fn regions(core: &Core) -> Result<Value, Refusal> {
 pub fn policies(core: &Core) -> Value {
     let describe = |policy: &Policy| {
         let (manifest, plugin) = (policy.manifest(), policy.plugin());
-        let (mode, allow) = core.ceiling.bind(manifest);
+        let ceiling = &core.monitor.engine.desk().rules().ceiling;
+        let (mode, allow) =
+            (ceiling.cap(manifest.mode), Vec::from_iter(manifest.allow.iter().filter(|verb| ceiling.allows(**verb))));
         json!({
             "name": manifest.name, "file": manifest.file, "plugin": plugin.description().name,
             "version": plugin.description().version, "digest": plugin.digest(), "mode": mode, "allow": allow,
@@ -241,5 +246,8 @@ pub fn status(core: &Core) -> Value {
     let worsts = core.monitor.engine.world().iter().filter_map(|(slot, _)| worst(core, slot));
     worsts.for_each(|verdict| *verdicts.entry(verdict.name()).or_default() += 1);
     let errors: Vec<_> = core.errors.values().flatten().collect();
-    json!({"version": env!("CARGO_PKG_VERSION"), "now": Timestamp::now(), "ready": unready(core).is_none(), "subjects": verdicts, "errors": errors})
+    json!({
+        "version": env!("CARGO_PKG_VERSION"), "now": Timestamp::now(), "ready": unready(core).is_none(),
+        "subjects": verdicts, "actions": super::actions::summary(core.monitor.engine.desk()), "errors": errors,
+    })
 }

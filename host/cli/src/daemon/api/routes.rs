@@ -6,15 +6,15 @@ use axum::extract::{Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{delete, get, post};
 use axum::{Json, Router};
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use unwedge_sources::{Health, Sources};
 
-use super::metrics;
 use super::queries::{self, Filter};
+use super::{actions, metrics};
 use crate::daemon::core::{Core, Handle};
 
 #[derive(Clone)]
@@ -55,7 +55,7 @@ impl From<QueryRejection> for Refusal {
     }
 }
 
-type Answer<T = Json<Value>> = Result<T, Refusal>;
+pub type Answer<T = Json<Value>> = Result<T, Refusal>;
 type Filtered = Result<Query<Filter>, QueryRejection>;
 
 pub fn router(daemon: Daemon) -> Router {
@@ -69,6 +69,15 @@ pub fn router(daemon: Daemon) -> Router {
         .route("/v1/sources", get(sources))
         .route("/v1/status", get(status))
         .route("/v1/changes", get(changes))
+        .route("/v1/actions", get(actions::list))
+        .route("/v1/actions/{plan}", get(actions::one))
+        .route("/v1/actions/{plan}/approve", post(actions::approve))
+        .route("/v1/actions/{plan}/dismiss", post(actions::dismiss))
+        .route("/v1/pause", post(actions::pause))
+        .route("/v1/resume", post(actions::resume))
+        .route("/v1/silences", post(actions::silence))
+        .route("/v1/silences/{silence}", delete(actions::unsilence))
+        .route("/v1/ledger", get(actions::ledger))
         .route("/metrics", get(metrics))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))

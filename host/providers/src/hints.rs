@@ -1,20 +1,21 @@
 //! Commands for a person to copy. The host writes them; a plugin's text reaches one only as a quoted value.
 
-use serde::Serialize;
-use unwedge_model::{Action, Finding, Kind, Slot, Subject, Verdict, World};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use unwedge_model::{Action, Change, Finding, Kind, Slot, Subject, Verdict, World};
 
-use crate::adapter::ADAPTERS;
+use crate::adapter;
 
 /// One thing to do next.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Step {
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hint {
     /// What it is for.
     pub about: String,
     /// A line for a POSIX shell.
     pub command: String,
 }
 
-impl Step {
+impl Hint {
     pub(crate) fn new(about: &str, command: String) -> Self {
         Self { about: about.into(), command }
     }
@@ -43,7 +44,7 @@ impl<'a> Case<'a> {
 }
 
 /// What a person should do about a finding, in order.
-pub fn next_steps(world: &World, slot: Slot, finding: &Finding) -> Vec<Step> {
+pub fn next_hints(world: &World, slot: Slot, finding: &Finding) -> Vec<Hint> {
     let subject = &world[slot];
     match finding.verdict {
         Verdict::Ok | Verdict::Waiting | Verdict::Error => Vec::new(),
@@ -52,13 +53,38 @@ pub fn next_steps(world: &World, slot: Slot, finding: &Finding) -> Vec<Step> {
             let gaps = subject.gaps.iter().chain(below.flat_map(|&child| &world[child].gaps));
             let mut quoted = gaps.filter(|gap| finding.message.contains(&gap.message));
             let command = quoted.find_map(|gap| gap.command.clone());
-            command.map(|command| Step::new("add this output to the input", command)).into_iter().collect()
+            command.map(|command| Hint::new("add this output to the input", command)).into_iter().collect()
         }
         Verdict::Warn | Verdict::Wedged | Verdict::Reject => {
-            let adapter = ADAPTERS.iter().find(|adapter| adapter.provider == subject.provider);
-            adapter.map(|adapter| (adapter.steps)(&Case { world, slot, subject, finding })).unwrap_or_default()
+            let adapter = adapter::of(&subject.provider);
+            let own = adapter.map(|adapter| (adapter.hints)(&Case { world, slot, subject, finding }));
+            let own = own.unwrap_or_default();
+            let suggested = suggestion(subject, finding).filter(|_| own.iter().all(|hint| hint.about != CHANGE_SPEC));
+            suggested.into_iter().chain(own).collect()
         }
     }
+}
+
+pub(crate) const CHANGE_SPEC: &str = "change the spec";
+
+fn suggestion(subject: &Subject, finding: &Finding) -> Option<Hint> {
+    let patch: Vec<_> = finding.actions.iter().filter_map(|action| patch_of(action.change.as_ref()?)).collect();
+    let command = format!("{} --type json -p {}", on(subject, "patch"), quote(&json!(patch).to_string()));
+    (subject.resource.is_some() && !patch.is_empty()).then(|| Hint::new(CHANGE_SPEC, command))
+}
+
+/// A suggestion as an operation of a JSON Patch. One for anything but a field of the spec has none.
+pub fn patch_of(Change { field, from, to }: &Change) -> Option<Value> {
+    let dotted = field.replace('[', ".").replace(']', "");
+    let keys: Vec<_> = dotted.strip_prefix("spec.")?.split('.').collect();
+    let is_plain =
+        |key: &&str| !key.is_empty() && key.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it));
+    // Decimals stay text, as Kubernetes keeps them.
+    let typed = |text: &str| serde_json::from_str(text).ok().filter(|it: &Value| it.is_i64() || it.is_boolean());
+    let value = typed(to).filter(|_| from.is_empty() || typed(from).is_some()).unwrap_or_else(|| json!(to));
+    // In a map `add` also replaces, and the field may be absent. In a list it would insert.
+    let op = if field.ends_with(']') { "replace" } else { "add" };
+    keys.iter().all(is_plain).then(|| json!({"op": op, "path": format!("/spec/{}", keys.join("/")), "value": value}))
 }
 
 /// One word for a POSIX shell, whatever it holds.

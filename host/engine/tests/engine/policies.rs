@@ -1,12 +1,12 @@
 //! Manifests, settings and suspension, with a real component.
-#![cfg(test)]
 
 use std::sync::{Arc, LazyLock};
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_engine::{Manifest, Mode, Policies, Policy};
+use unwedge_engine::{Manifest, Policies, Policy};
+use unwedge_guard::Mode;
 use unwedge_input::{Problem, Source};
-use unwedge_model::{Subject, World};
+use unwedge_model::{Subject, Verb, World};
 use unwedge_sandbox::{Limits, Plugin, Sandbox};
 
 static MISBEHAVES: LazyLock<Plugin> = LazyLock::new(|| {
@@ -62,7 +62,7 @@ fn a_manifest_may_use_any_letter_case_and_quote_or_unquote_a_value() {
     let spec =
         "settings: {how: COUNT, only: 7, early: 'False'}\n  mode: Approve\n  allow: Notify\n  match: {kinds: [Pool]}";
     let policy = policy("p", spec).unwrap();
-    assert_eq!((policy.manifest().mode, &policy.manifest().allow[..]), (Mode::Approve, &["notify".to_owned()][..]));
+    assert_eq!((policy.manifest().mode, &policy.manifest().allow[..]), (Mode::Approve, &[Verb::Notify][..]));
     let (world, mut policies) = (pools(&["7", "8"]), Policies::default());
     policies.add(policy).unwrap();
     let findings = policies.judge(&world, Timestamp::UNIX_EPOCH);

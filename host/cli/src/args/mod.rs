@@ -1,8 +1,12 @@
+mod actions;
+
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use actions::{Actions, Answer, Ledger, Pause, Resume, Signer, Silence, Unsilence};
 use clap::{ArgAction, Parser, Subcommand, ValueEnum};
+use etcetera::BaseStrategy;
 use jiff::Timestamp;
 use unwedge_input::{TIME_FORMAT, parse_time};
 use unwedge_providers::Listed;
@@ -15,7 +19,7 @@ pub struct Args {
     #[command(subcommand)]
     pub command: Command,
 
-    /// The operator's sources, limits and ceiling
+    /// The operator's sources, sinks, budgets and ceiling
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
 
@@ -33,7 +37,7 @@ pub enum Command {
     /// Judge a snapshot of provider objects, from files or from one live look
     #[command(after_help = VERDICT_STATUS)]
     Check(Check),
-    /// Watch sources, remember, and serve the findings
+    /// Watch sources, remember, serve the findings, and act where allowed
     Run(Run),
     /// Judge a recording on a virtual clock
     #[command(after_help = VERDICT_STATUS)]
@@ -47,6 +51,22 @@ pub enum Command {
     Wait(Wait),
     /// Print a subject's timeline as Markdown, for a support ticket
     Report(Report),
+    /// List plans with their steps, refusals and outcomes
+    Actions(Actions),
+    /// Let one plan run
+    Approve(Answer),
+    /// Keep one plan from running, until its target changes
+    Dismiss(Answer),
+    /// Let no change start, until `resume`. Plans under way finish
+    Pause(Pause),
+    /// End a pause
+    Resume(Resume),
+    /// Stop a subject's notices and actions for a time. Its findings stay listed
+    Silence(Silence),
+    /// End a silence early
+    Unsilence(Unsilence),
+    /// Print the ledger as JSON Lines
+    Ledger(Ledger),
 }
 
 const VERDICT_STATUS: &str = "\
@@ -58,6 +78,15 @@ Exit status:
 
 fn time(text: &str) -> Result<Timestamp, &'static str> {
     parse_time(text).ok_or(TIME_FORMAT)
+}
+
+fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    humantime::parse_duration(&text.to_lowercase())
+}
+
+/// The folder that `--state` names, or the usual one.
+pub fn state_folder(flag: Option<&PathBuf>) -> Option<PathBuf> {
+    flag.cloned().or_else(|| Some(etcetera::choose_base_strategy().ok()?.state_dir()?.join("unwedge")))
 }
 
 #[derive(clap::Args)]
@@ -100,8 +129,8 @@ pub struct Run {
     #[command(flatten)]
     pub policies: Policies,
 
-    /// Where to keep history [default: ~/.local/state/unwedge]
-    #[arg(long, value_name = "DIR")]
+    /// Where to keep history and the ledger [default: ~/.local/state/unwedge]
+    #[arg(long, env = "UNWEDGE_STATE", value_name = "DIR")]
     pub state: Option<PathBuf>,
 
     /// Where to serve the API. Beyond loopback it needs a token [default: 127.0.0.1:7433]
@@ -153,7 +182,7 @@ pub struct Wait {
     pub subject: String,
 
     /// How long to wait, such as 45m [default: for ever]
-    #[arg(long, value_name = "DURATION", value_parser = |text: &str| humantime::parse_duration(&text.to_lowercase()))]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub timeout: Option<Duration>,
 
     #[command(flatten)]

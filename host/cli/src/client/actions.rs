@@ -1,0 +1,116 @@
+//! The commands that show plans, and those by which a person steers them.
+
+use std::io::Write;
+
+use anyhow::Context;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::{Client, accept};
+use crate::args::{Actions, Answer, Ledger, Output, Pause, Resume, Signer, Silence, Unsilence, state_folder};
+use crate::config::Config;
+use crate::daemon::TOKEN_FILE;
+use crate::exit::Exit;
+use crate::report::plans::{self, Overview, PlanView};
+use crate::report::terminal::{InertJson, inert};
+use crate::report::{print_json, print_text};
+
+pub async fn list(args: &Actions, config: &Config) -> anyhow::Result<Exit> {
+    let client = Client::new(&args.server, config)?;
+    let answer = match &args.plan {
+        Some(plan) => client.json(&["actions", plan], &[]).await?,
+        None => {
+            client.json(&["actions"], &args.only.iter().map(|states| ("state", &**states)).collect::<Vec<_>>()).await?
+        }
+    };
+    match (args.format.output, &args.plan) {
+        (Output::Json, _) => print_json(&answer)?,
+        (Output::Text, None) => {
+            let overview: Overview = serde_json::from_value(answer)?;
+            print_text(|out| overview.write(out))?;
+        }
+        (Output::Text, Some(_)) => {
+            let records: Vec<unwedge_guard::Record> = serde_json::from_value(answer["ledger"].clone())?;
+            let plan: PlanView = serde_json::from_value(answer)?;
+            print_text(|out| {
+                plan.write(out)?;
+                records.iter().try_for_each(|record| {
+                    writeln!(out, "{:.0}  {}", record.at, inert(&plans::happening(&record.event)))
+                })
+            })?;
+        }
+    }
+    Ok(Exit::Clean)
+}
+
+async fn change(
+    signer: &Signer,
+    config: &Config,
+    method: Method,
+    path: &[&str],
+    mut body: Value,
+) -> anyhow::Result<Value> {
+    let mut client = Client::new(&signer.server, config)?;
+    // The token of a daemon on this machine goes to no other.
+    if client.token.is_none() && unwedge_sources::is_loopback(&client.base) {
+        let kept =
+            state_folder(signer.state.as_ref()).and_then(|state| std::fs::read_to_string(state.join(TOKEN_FILE)).ok());
+        client.token = kept.map(|token| token.trim().to_owned());
+    }
+    body["by"] = json!(signer.by);
+    let answer = accept(client.call(method, path, |request| request.json(&body)).await?)?;
+    serde_json::from_str(&answer).context("the server is no unwedge daemon")
+}
+
+fn say(text: &str) -> anyhow::Result<Exit> {
+    print_text(|out| writeln!(out, "{}", inert(text))).map(|()| Exit::Clean)
+}
+
+pub async fn answer(word: &str, args: &Answer, config: &Config) -> anyhow::Result<Exit> {
+    let path = ["actions", &args.plan, word];
+    let plan = change(&args.signer, config, Method::POST, &path, json!({"reason": args.reason}));
+    let plan: PlanView = serde_json::from_value(plan.await?)?;
+    print_text(|out| plan.write(out)).map(|()| Exit::Clean)
+}
+
+pub async fn pause(args: &Pause, config: &Config) -> anyhow::Result<Exit> {
+    let state = change(&args.signer, config, Method::POST, &["pause"], json!({"reason": args.reason})).await?;
+    say(&match state["running"].as_u64() {
+        Some(running @ 1..) => {
+            format!("No change will start until `unwedge resume`. Under way, and left to finish: {running}.")
+        }
+        _ => "No change will start until `unwedge resume`.".into(),
+    })
+}
+
+pub async fn resume(args: &Resume, config: &Config) -> anyhow::Result<Exit> {
+    change(&args.signer, config, Method::POST, &["resume"], json!({"reason": args.reason})).await?;
+    say("Actions are not paused.")
+}
+
+pub async fn silence(args: &Silence, config: &Config) -> anyhow::Result<Exit> {
+    let length = humantime::format_duration(args.length).to_string();
+    let body = json!({"subject": args.subject, "policy": args.policy, "for": length, "reason": args.reason});
+    let silence: unwedge_guard::Silence =
+        serde_json::from_value(change(&args.signer, config, Method::POST, &["silences"], body).await?)?;
+    say(&format!(
+        "{} is silenced until {:.0}. To end that early: unwedge unsilence {}",
+        silence.subject, silence.until, silence.id
+    ))
+}
+
+pub async fn unsilence(args: &Unsilence, config: &Config) -> anyhow::Result<Exit> {
+    let silence = change(&args.signer, config, Method::DELETE, &["silences", &args.silence], json!({})).await?;
+    say(&format!("The silence of {} has ended.", silence["subject"].as_str().unwrap_or_default()))
+}
+
+pub async fn ledger(args: &Ledger, config: &Config) -> anyhow::Result<Exit> {
+    let (client, mut after) = (Client::new(&args.server, config)?, args.after);
+    loop {
+        let page = accept(client.send(&["ledger"], &[("after", &after.to_string())]).await?)?;
+        let Some(last) = page.lines().last() else { return Ok(Exit::Clean) };
+        let seq = serde_json::from_str::<Value>(last).ok().and_then(|line| line["seq"].as_u64());
+        after = seq.filter(|seq| *seq > after).context("the server is no unwedge daemon")?;
+        print_text(|out| InertJson(out).write_all(page.as_bytes()))?;
+    }
+}

@@ -1,0 +1,224 @@
+//! The routes about plans. All but the reading ones have passed the gate with a token.
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Path, Query, State};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use unwedge_guard::{Desk, NotOpen, Plan, Signature};
+use unwedge_input::did_you_mean;
+
+use super::queries::{allows, check_words, page_size, resolve};
+use super::routes::{Answer, Daemon, Refusal};
+use crate::daemon::core::Core;
+use crate::report::plans::{Overview, PlanView};
+
+const LONGEST_NAME: usize = 200;
+const LONGEST_REASON: usize = 1000;
+/// A silence is meant to be looked at again.
+const LONGEST_SILENCE: std::time::Duration = std::time::Duration::from_hours(90 * 24);
+
+fn bad(message: impl Into<String>) -> Refusal {
+    Refusal::new(StatusCode::BAD_REQUEST, message)
+}
+
+impl From<NotOpen> for Refusal {
+    fn from(error: NotOpen) -> Self {
+        Self::new(
+            if error == NotOpen::Unknown { StatusCode::NOT_FOUND } else { StatusCode::CONFLICT },
+            error.to_string(),
+        )
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Filter {
+    state: Option<String>,
+    policy: Option<String>,
+    subject: Option<String>,
+    limit: Option<usize>,
+}
+
+pub async fn list(
+    State(daemon): State<Daemon>,
+    filter: Result<Query<Filter>, QueryRejection>,
+) -> Answer<Json<Overview>> {
+    let Filter { state, policy, subject, limit } = filter?.0;
+    check_words("state", &state, &Plan::STATES)?;
+    let limit = page_size(limit)?;
+    let fits = move |plan: &Plan| {
+        let (proposal, names) = (&plan.proposal, [&plan.proposal.subject, &plan.proposal.target]);
+        allows(&state, Some(plan.state()))
+            && allows(&policy, Some(&proposal.author.policy))
+            && names.iter().any(|it| allows(&subject, Some(&it.name)) || allows(&subject, Some(&it.id)))
+    };
+    Ok(Json(daemon.core.ask(move |core| Overview::of(core.monitor.engine.desk(), fits, limit)).await?))
+}
+
+fn describe(core: &Core, id: &str) -> Answer {
+    let plan = core.monitor.engine.desk().plans().find(|plan| plan.id == id).ok_or(NotOpen::Unknown)?;
+    let mut answer = json!(PlanView::from(plan));
+    answer["ledger"] = json!(core.store.ledger(0, Some(id), 1000)?);
+    Ok(Json(answer))
+}
+
+pub async fn one(State(daemon): State<Daemon>, Path(id): Path<String>) -> Answer {
+    daemon.core.ask(move |core| describe(core, &id)).await?
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Page {
+    after: Option<u32>,
+    plan: Option<String>,
+    limit: Option<usize>,
+}
+
+pub async fn ledger(
+    State(daemon): State<Daemon>,
+    page: Result<Query<Page>, QueryRejection>,
+) -> Answer<impl IntoResponse> {
+    let Page { after, plan, limit } = page?.0;
+    let limit = page_size(limit)? as u32;
+    let lines = daemon
+        .core
+        .ask(move |core| core.store.ledger(after.unwrap_or_default().into(), plan.as_deref(), limit))
+        .await??;
+    let text: String = lines.iter().map(|line| format!("{}\n", json!(line))).collect();
+    Ok(([(header::CONTENT_TYPE, "application/jsonl")], text))
+}
+
+/// The body of every change. The last three are for a silence.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Body {
+    by: String,
+    reason: String,
+    subject: Option<String>,
+    policy: Option<String>,
+    #[serde(rename = "for")]
+    length: Option<String>,
+}
+
+impl Body {
+    fn read(bytes: &[u8]) -> Answer<Self> {
+        let body = if bytes.trim_ascii().is_empty() { Ok(Self::default()) } else { serde_json::from_slice(bytes) };
+        let body = body.map_err(|error| bad(format!("the body cannot be read: {error}. Fix: see /openapi.json")))?;
+        match body.by.chars().count() > LONGEST_NAME || body.reason.chars().count() > LONGEST_REASON {
+            true => Err(bad(format!(
+                "by or reason: is too long. Fix: keep them to {LONGEST_NAME} and {LONGEST_REASON} characters"
+            ))),
+            false => Ok(body),
+        }
+    }
+
+    /// One that would seem to narrow a change, and does not, is refused.
+    fn read_plain(bytes: &[u8]) -> Answer<Self> {
+        let is_plain = |body: &Self| body.subject.is_none() && body.policy.is_none() && body.length.is_none();
+        Some(Self::read(bytes)?)
+            .filter(is_plain)
+            .ok_or_else(|| bad("only a silence takes subject, policy and for. Fix: leave them out"))
+    }
+
+    fn with_reason(self) -> Answer<Self> {
+        Some(self).filter(|body| !body.reason.trim().is_empty()).ok_or_else(|| bad("reason: is missing. Fix: say why"))
+    }
+
+    fn signed(&self, at: Timestamp) -> Signature {
+        let by = Some(self.by.trim()).filter(|by| !by.is_empty()).unwrap_or("an operator");
+        Signature { by: by.into(), reason: self.reason.trim().into(), at }
+    }
+}
+
+/// It holds in memory either way, but a person must not believe that it will outlast a restart.
+fn tell<T>(core: &mut Core, body: &Body, say: impl FnOnce(&mut Desk, Signature) -> T) -> Answer<T> {
+    let answer = core.tell_desk(|desk, now| say(desk, body.signed(now)));
+    match core.errors.get("store").and_then(|errors| errors.first()) {
+        Some(problem) => {
+            Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, format!("it holds, but is not stored yet: {problem}")))
+        }
+        None => Ok(answer),
+    }
+}
+
+async fn answer(
+    daemon: Daemon,
+    id: String,
+    body: &[u8],
+    say: fn(&mut Desk, &str, Signature) -> Result<(), NotOpen>,
+) -> Answer {
+    let body = Body::read_plain(body)?;
+    let work = move |core: &mut Core| {
+        tell(core, &body, |desk, signature| say(desk, &id, signature))??;
+        describe(core, &id)
+    };
+    daemon.core.ask(work).await?
+}
+
+pub async fn approve(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
+    answer(daemon, id, &body, Desk::approve).await
+}
+
+pub async fn dismiss(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
+    answer(daemon, id, &body, Desk::dismiss).await
+}
+
+async fn switch(daemon: Daemon, body: Body, say: fn(&mut Desk, Signature)) -> Answer {
+    let work = move |core: &mut Core| {
+        tell(core, &body, say)?;
+        let desk = core.monitor.engine.desk();
+        Ok(Json(
+            json!({"pause": desk.controls().pause, "running": desk.plans().filter(|plan| plan.is_running()).count()}),
+        ))
+    };
+    daemon.core.ask(work).await?
+}
+
+pub async fn pause(State(daemon): State<Daemon>, body: Bytes) -> Answer {
+    switch(daemon, Body::read_plain(&body)?.with_reason()?, Desk::pause).await
+}
+
+pub async fn resume(State(daemon): State<Daemon>, body: Bytes) -> Answer {
+    switch(daemon, Body::read_plain(&body)?, Desk::resume).await
+}
+
+pub async fn silence(State(daemon): State<Daemon>, body: Bytes) -> Answer {
+    let body = Body::read(&body)?.with_reason()?;
+    let length = body.length.as_ref().and_then(|text| humantime::parse_duration(&text.to_lowercase()).ok());
+    let length = length.filter(|length| !length.is_zero() && *length <= LONGEST_SILENCE);
+    let length = length.ok_or_else(|| bad("for: must be a duration of at most 90d. Fix: write it as in 4h"))?;
+    let work = move |core: &mut Core| -> Answer {
+        let (known, _) =
+            resolve(core, body.subject.as_deref().ok_or_else(|| bad("subject: is missing. Fix: give a name or id"))?)?;
+        let policies: Vec<_> = core.monitor.engine.policies().iter().map(|policy| &*policy.manifest().name).collect();
+        if let Some(name) = body.policy.as_deref().filter(|name| !policies.contains(name)) {
+            return Err(bad(format!("policy: is not running. Fix: {}", did_you_mean(name, &policies))));
+        }
+        let set =
+            |desk: &mut Desk, it: Signature| desk.silence(known.subject.id, body.policy.clone(), it.at + length, it);
+        Ok(Json(json!(tell(core, &body, set)?)))
+    };
+    daemon.core.ask(work).await?
+}
+
+pub async fn unsilence(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
+    let body = Body::read_plain(&body)?;
+    let ended =
+        daemon.core.ask(move |core| tell(core, &body, |desk, signature| desk.unsilence(&id, signature))).await??;
+    let missing = || Refusal::new(StatusCode::NOT_FOUND, "no silence has this id. Fix: see `unwedge actions`");
+    Ok(Json(json!(ended.ok_or_else(missing)?)))
+}
+
+/// How many plans are in each state.
+pub fn census(desk: &Desk) -> [(&'static str, u64); Plan::STATES.len()] {
+    Plan::STATES.map(|state| (state, desk.plans().filter(|plan| plan.state() == state).count() as u64))
+}
+
+pub fn summary(desk: &Desk) -> Value {
+    json!({"pause": desk.controls().pause, "plans": std::collections::BTreeMap::from(census(desk))})
+}

@@ -1,0 +1,133 @@
+//! What leaves the core: orders for the sources, and notices for the sinks. Each runs in a task of its own.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use tokio::sync::Notify;
+use tokio::task::AbortHandle;
+use unwedge_guard::{Desk, Event, Reason, Record, Reply};
+use unwedge_input::Problem;
+use unwedge_providers::StepResult;
+use unwedge_sinks::Sink;
+use unwedge_sources::{SourceConfig, carry_out};
+use unwedge_store::Outbox;
+
+use super::core::Handle;
+use super::courier::Courier;
+use crate::report::plans;
+
+const UNWRITABLE: &str = "the ledger cannot be written";
+
+struct Route {
+    sink: Sink,
+    bell: Arc<Notify>,
+    task: AbortHandle,
+    error: Option<String>,
+}
+
+impl Drop for Route {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+pub struct Dispatch {
+    core: Handle,
+    sources: Vec<SourceConfig>,
+    routes: BTreeMap<String, Route>,
+    /// How many of the desk's unsaved records are in the log already.
+    logged: usize,
+}
+
+impl Dispatch {
+    pub fn new(core: Handle, sources: Vec<SourceConfig>, sinks: &[Sink]) -> Self {
+        let mut dispatch = Self { core, sources: Vec::new(), routes: BTreeMap::new(), logged: 0 };
+        dispatch.configure(sources, sinks);
+        dispatch
+    }
+
+    /// Gives the names of the sources.
+    pub fn configure(&mut self, sources: Vec<SourceConfig>, sinks: &[Sink]) -> BTreeSet<String> {
+        self.routes.retain(|_, route| sinks.contains(&route.sink));
+        for sink in sinks {
+            let route = self.routes.entry(sink.name.clone()).or_insert_with(|| {
+                let bell = Arc::new(Notify::new());
+                let task =
+                    tokio::spawn(Courier { sink: sink.clone(), core: self.core.clone(), bell: bell.clone() }.run());
+                Route { sink: sink.clone(), bell, task: task.abort_handle(), error: None }
+            });
+            route.bell.notify_one();
+        }
+        self.sources = sources;
+        self.sources.iter().map(|source| source.name.clone()).collect()
+    }
+
+    pub fn sinks(&self) -> impl Iterator<Item = &str> {
+        self.routes.keys().map(String::as_str)
+    }
+
+    pub fn set_error(&mut self, sink: &str, error: Option<String>) {
+        self.routes.get_mut(sink).into_iter().for_each(|route| route.error = error.clone());
+    }
+
+    pub fn problems(&self) -> Vec<Problem> {
+        let fix = "see that it is up and that its config is right; its notices wait until then";
+        let problem = |route: &Route| {
+            Some(Problem::new(
+                format_args!("sink {}", route.sink.name),
+                route.sink.flaw().or(route.error.clone())?,
+                fix,
+            ))
+        };
+        self.routes.values().filter_map(problem).collect()
+    }
+
+    /// Puts new notices into the outbox. The log has them too, for an operator with no sink.
+    pub fn announce(&mut self, desk: &mut Desk, outbox: &mut Outbox) {
+        let unsaved = desk.unsaved();
+        unsaved.records.iter().skip(self.logged).for_each(log);
+        for notice in unsaved.notices.drain(..).map(Arc::new) {
+            for item in notice.items.iter().filter(|_| matches!(notice.reason, Reason::Attention | Reason::Approval)) {
+                let next: Vec<_> = item.next.iter().map(|hint| &*hint.command).collect();
+                tracing::warn!(
+                    subject = &*item.subject.id,
+                    text = item.message,
+                    next = next.join("; "),
+                    "needs a person"
+                );
+            }
+            for route in self.routes.values() {
+                outbox.post(&route.sink.name, notice.clone());
+                route.bell.notify_one();
+            }
+        }
+    }
+
+    /// A change whose step is not in the ledger is not sent. A step that restores always is.
+    pub fn send_orders(&mut self, desk: &mut Desk, is_saved: bool) {
+        self.logged = desk.unsaved().records.len();
+        desk.halt((!is_saved).then_some(UNWRITABLE));
+        for order in desk.take_orders() {
+            let (core, source) = (self.core.clone(), self.sources.iter().find(|it| it.name == order.source).cloned());
+            tokio::spawn(async move {
+                let reply = match is_saved || order.work.is_owed() {
+                    true => carry_out(source.as_ref(), &order).await,
+                    false => Reply::Step(StepResult::Refused(UNWRITABLE.into())),
+                };
+                // If the daemon is stopping, the next start finds out.
+                let _ = core.ask(move |core| core.tell_desk(|desk, _| desk.reply(order.plan, reply))).await;
+            });
+        }
+    }
+}
+
+fn log(record: &Record) {
+    let (plan, action) = record.about.as_ref().map(|about| (&*about.plan, plans::title(about))).unzip();
+    let what = plans::happening(&record.event);
+    match record.event {
+        Event::Refused { .. } | Event::StepDone { .. } | Event::Suggested { .. } => {
+            tracing::debug!(plan, action, what, "ledger")
+        }
+        _ => tracing::info!(plan, action, what, "ledger"),
+    }
+}

@@ -1,0 +1,5 @@
+//! The engine with real components.
+#![cfg(test)]
+
+mod guarded;
+mod policies;

@@ -1,0 +1,128 @@
+//! Keeps the open plans and the alerts in step with the findings.
+
+use jiff::Timestamp;
+use unwedge_model::{Action, Finding, Id, Slot, Verb, Verdict, World};
+use unwedge_providers::{Op, next_hints};
+
+use super::Desk;
+use crate::notices::Notices;
+use crate::{Checks, Decision, Event, Item, Plan, Proposal, Record, Said, decide, goal};
+
+/// No rule needs more, and each costs a decision.
+const MOST_ACTIONS: usize = 16;
+
+impl Desk {
+    /// Takes all that the policies say about one subject now.
+    pub fn hear(&mut self, world: &World, slot: Slot, said: &[Said<'_>], now: Timestamp) {
+        let id = &world[slot].id;
+        let mut before = self.open.remove(id).unwrap_or_default();
+        let (mut plans, mut notifying) = (Vec::<Plan>::new(), Vec::new());
+        for (said, action) in said.iter().flat_map(|said| actions(said.finding).map(move |action| (said, action))) {
+            let Some(proposal) = Proposal::new(world, slot, *said, action, &self.rules) else { continue };
+            let is_allowed = || decide(&self.case(&proposal, &Checks::default(), world, now)) == Decision::Allow;
+            match Verb::named(&action.verb) {
+                Some(Verb::Notify) if is_allowed() => notifying.push(&*said.author.policy),
+                // It has a meaning only for an admission request.
+                Some(Verb::Deny) => {}
+                Some(Verb::Suggest) if action.change.is_none() => {}
+                _ if self.is_under_way(&proposal) => {}
+                _ => {
+                    let fingerprint = proposal.fingerprint();
+                    if plans.iter().all(|plan| plan.fingerprint != fingerprint) {
+                        let known = before.extract_if(.., |plan| plan.fingerprint == fingerprint).next();
+                        plans.push(self.renew(known, proposal, fingerprint, now));
+                    }
+                }
+            }
+        }
+        before.iter().for_each(|plan| self.withdraw(plan, now));
+        if !plans.is_empty() {
+            self.open.insert(id.clone(), plans);
+            self.dirty.insert(id.clone());
+        }
+        self.hear_alerts(world, slot, said, &notifying, now);
+    }
+
+    fn is_under_way(&self, proposal: &Proposal) -> bool {
+        let gist =
+            |it: &'_ Proposal| (it.author.policy.clone(), it.subject.id.clone(), it.verb.clone(), it.target.id.clone());
+        self.started.iter().any(|plan| plan.is_running() && gist(&plan.proposal) == gist(proposal))
+    }
+
+    fn renew(&mut self, known: Option<Plan>, proposal: Proposal, fingerprint: String, now: Timestamp) -> Plan {
+        let is_same = known.as_ref().is_some_and(|plan| plan.proposal == proposal);
+        self.serial += u64::from(known.is_none());
+        let plan = match known {
+            Some(plan) => Plan { proposal, is_heard: true, ..plan },
+            None => Plan::open(proposal, fingerprint, now, self.serial),
+        };
+        if !is_same {
+            self.unsaved.keep(&plan);
+        }
+        plan
+    }
+
+    fn withdraw(&mut self, plan: &Plan, now: Timestamp) {
+        self.unsaved.forget(plan);
+        self.notices.forget(&Notices::key_of(plan, "approval"));
+        // It matters only where a person may be waiting for it.
+        if plan.approval.is_some() || plan.noted.iter().any(|matter| matter == "approval") {
+            self.unsaved.records.push(Record::of(plan, Event::Withdrawn, now));
+        }
+    }
+
+    fn hear_alerts(&mut self, world: &World, slot: Slot, said: &[Said<'_>], notifying: &[&str], now: Timestamp) {
+        let subject = &world[slot];
+        let mut policies = self.notices.policies_on(&subject.id);
+        policies.extend(notifying.iter().map(|&policy| policy.to_owned()));
+        for key in policies.into_iter().map(|policy| (subject.id.clone(), policy)) {
+            let finding = said.iter().find(|said| said.author.policy == key.1).map(|said| said.finding);
+            let is_silenced = self.controls.silence(world, slot, &key.1, now).is_some();
+            // What a plan does to its subject on the way, such as scaling it to zero, is no recovery.
+            let is_treated =
+                self.started.iter().any(|plan| plan.is_running() && plan.proposal.subject.id == subject.id);
+            match (finding, finding.map_or(Verdict::Ok, |finding| finding.verdict)) {
+                (_, Verdict::Ok | Verdict::Waiting) if is_silenced => self.notices.forget(&key),
+                _ if is_silenced => self.notices.mute(&key),
+                (_, Verdict::Ok | Verdict::Waiting | Verdict::Warn) if is_treated && self.notices.is_told(&key) => {}
+                (Some(finding), _) if notifying.contains(&&*key.1) => {
+                    let item = Item::of(subject.into(), &key.1, finding, next_hints(world, slot, finding));
+                    self.notices.raise(item, &self.rules, now);
+                }
+                // Not seeing a fault is not its end.
+                (_, Verdict::Unknown | Verdict::Error) => {}
+                (None, _) if subject.stale => {}
+                (Some(finding), Verdict::Ok | Verdict::Waiting) => self.notices.clear(&key, finding, &self.rules, now),
+                (Some(_), _) => self.notices.mute(&key),
+                (None, _) => {
+                    let ended = Finding::new(Verdict::Ok, "withdrawn", "The policy no longer says anything about it.");
+                    self.notices.clear(&key, &ended, &self.rules, now);
+                }
+            }
+        }
+    }
+
+    /// Takes word that a subject has gone.
+    pub fn bury(&mut self, id: &Id, now: Timestamp) {
+        self.open.remove(id).unwrap_or_default().iter().for_each(|plan| self.withdraw(plan, now));
+        for policy in self.notices.policies_on(id) {
+            self.notices.clear(
+                &(id.clone(), policy),
+                &Finding::new(Verdict::Ok, "gone", "It was deleted."),
+                &self.rules,
+                now,
+            );
+        }
+        for plan in self.started.iter_mut().filter(|plan| plan.is_running()) {
+            let Some(Op::Wait { goal, .. }) = plan.steps().last().map(|step| &step.op) else { continue };
+            if goal::witness(goal, &plan.proposal) == id {
+                plan.run.iter_mut().for_each(|run| run.is_orphaned = true);
+                self.unsaved.keep(plan);
+            }
+        }
+    }
+}
+
+fn actions(finding: &Finding) -> impl Iterator<Item = &Action> {
+    finding.actions.iter().take(MOST_ACTIONS)
+}

@@ -1,0 +1,133 @@
+//! Passes replies and the time to the plans that have started.
+
+use jiff::Timestamp;
+use unwedge_model::{Outcome, World};
+use unwedge_providers::{Duty, Object, Op, Step, StepResult};
+
+use super::{Desk, Judge, Recall};
+use crate::run::Turn;
+use crate::{Order, Reason, Reply, Work, after};
+
+impl Desk {
+    /// Takes the running plans as far as they go. The policies must be asked about the result before a [`Desk::sweep`].
+    pub fn advance(&mut self, world: &World, judge: &dyn Judge, now: Timestamp) -> Recall {
+        self.clock = now;
+        self.let_go(now);
+        loop {
+            std::mem::take(&mut self.replies).into_iter().for_each(|(plan, reply)| self.take(&plan, reply, now));
+            for at in 0..self.started.len() {
+                if !self.started[at].is_running() {
+                    continue;
+                }
+                // Two plans can restart one controller. Each finds its own mark only if they take turns.
+                let others = self.started.iter().enumerate().filter(|(other, plan)| *other != at && plan.is_running());
+                let taken: Vec<Object> = others
+                    .filter(|(_, plan)| plan.proposal.source() == self.started[at].proposal.source())
+                    .filter_map(|(_, plan)| {
+                        plan.steps().get(plan.run.as_ref().filter(|run| run.is_sent)?.step)?.op.written().cloned()
+                    })
+                    .collect();
+                let is_free =
+                    |step: &Step| step.op.written().is_none_or(|own| own.uid.is_some() || !taken.contains(own));
+                let hurry = self.is_stopping;
+                if let Some(work) = self.turn(at, now, |turn| turn.advance(world, judge, hurry, is_free)) {
+                    let plan = &self.started[at];
+                    self.send(Order { plan: plan.id.clone(), source: plan.proposal.source().into(), work });
+                }
+            }
+            if self.replies.is_empty() {
+                return std::mem::take(&mut self.recall);
+            }
+        }
+    }
+
+    /// Starts nothing more, and cuts short whatever stands between a plan and its restoring step.
+    pub fn wind_down(&mut self) {
+        self.is_stopping = true;
+    }
+
+    /// Whether to stop now could leave something deleted or scaled down.
+    pub fn owes_a_step(&self) -> bool {
+        self.started.iter().filter(|plan| plan.is_running()).any(|plan| {
+            let left = plan.run.as_ref().and_then(|run| plan.steps().get(run.step..)).unwrap_or_default();
+            left.iter().any(|step| matches!(step.duty, Duty::Wake | Duty::Restore))
+        })
+    }
+
+    fn let_go(&mut self, now: Timestamp) {
+        let budgets = &self.rules.budgets;
+        let memory = budgets.memory.max(budgets.window).max(budgets.cooldown);
+        for plan in self.started.extract_if(.., |plan| plan.end().is_some_and(|end| after(end.at, memory) <= now)) {
+            self.unsaved.forget(&plan);
+            self.recall.lineages.insert(plan.proposal.lineage);
+        }
+        let count = self.controls.silences.len();
+        self.controls.silences.retain(|silence| now < silence.until);
+        self.recall.all |= count != self.controls.silences.len();
+        // A dismissal stands while its plan is proposed, and for a while after.
+        let is_open = |print: &String| self.open.values().flatten().any(|plan| plan.fingerprint == *print);
+        let lapsed = self.controls.dismissed.extract_if(.., |print, it| after(it.at, memory) <= now && !is_open(print));
+        if lapsed.count() > 0 || count != self.controls.silences.len() {
+            self.unsaved.keep_controls(&self.controls);
+        }
+    }
+
+    fn take(&mut self, id: &str, reply: Reply, now: Timestamp) {
+        match reply {
+            Reply::Read(live) => {
+                self.reading.retain(|_, plan| plan != id);
+                self.dirty.append(&mut self.queued);
+                if let Some(plan) = self.open.values_mut().flatten().find(|plan| plan.id == id) {
+                    plan.checks.live = Some(live);
+                    self.dirty.insert(plan.proposal.subject.id.clone());
+                }
+            }
+            Reply::Step(result) => {
+                if let Some(at) = self.started.iter().position(|plan| plan.id == id) {
+                    self.turn(at, now, |turn| turn.hear(result));
+                }
+            }
+        }
+    }
+
+    pub(super) fn send(&mut self, order: Order) {
+        let reply = match &order.work {
+            _ if !self.pretends => return self.orders.push(order),
+            Work::Read(procedure) => {
+                Reply::Read(Ok(procedure.needed_writes().map(|(_, it)| Some(it.as_judged())).collect()))
+            }
+            Work::Run(Step { op: Op::Save { .. }, .. }) => Reply::Step(StepResult::Saved(Vec::new())),
+            Work::Run(_) | Work::LookFor(_) => Reply::Step(StepResult::Done),
+        };
+        self.replies.push((order.plan, reply));
+    }
+
+    /// Lets a plan move, and sees to all that follows from that.
+    pub(super) fn turn<T>(&mut self, at: usize, now: Timestamp, act: impl FnOnce(&mut Turn<'_>) -> T) -> T {
+        let plan = &mut self.started[at];
+        let run = plan.run.clone().unwrap_or_default();
+        let mut turn = Turn { plan, run, rules: &self.rules, now, records: &mut self.unsaved.records, alarm: None };
+        let result = act(&mut turn);
+        let Turn { run, alarm, .. } = turn;
+        if plan.run.replace(run.clone()).as_ref() == Some(&run) {
+            return result;
+        }
+        self.unsaved.keep(plan);
+        if let Some(text) = alarm {
+            let owed = plan.steps().iter().filter(|step| matches!(step.duty, Duty::Wake | Duty::Restore));
+            let next = owed.filter_map(Step::hint).collect();
+            self.notices.tell(plan, (Reason::Attention, &format!("step {}", run.step)), &text, next, &self.rules, now);
+        }
+        if let Some(end) = run.end {
+            if end.outcome != Outcome::Helped && !end.is_void {
+                let verdict = if end.outcome == Outcome::Failed { "It failed" } else { "It did not help" };
+                let text = format!("{verdict}: {}.", end.detail);
+                self.notices.tell(plan, (Reason::Attention, "end"), &text, end.next, &self.rules, now);
+            }
+            self.recall.subjects.insert(plan.proposal.subject.id.clone());
+            self.recall.lineages.insert(plan.proposal.lineage.clone());
+            self.doubt_all();
+        }
+        result
+    }
+}

@@ -1,0 +1,43 @@
+use unwedge_model::{Hold, Id, Kind, Verdict, World};
+use unwedge_providers::Goal;
+
+use crate::{Judge, Proposal};
+
+/// The subject that shows whether a goal is met.
+pub(crate) fn witness<'a>(goal: &'a Goal, proposal: &'a Proposal) -> &'a Id {
+    match goal {
+        Goal::Cleared => &proposal.subject.id,
+        Goal::Current { secret: id, .. } | Goal::Joined { pool: id, .. } => id,
+        Goal::Serving { pool: id } | Goal::Released { pool: id } => id,
+    }
+}
+
+/// `None` while that cannot be told.
+pub(crate) fn is_met(goal: &Goal, proposal: &Proposal, world: &World, judge: &dyn Judge) -> Option<bool> {
+    let slot = world.find(witness(goal, proposal))?;
+    let subject = Some(&world[slot]).filter(|subject| !subject.stale)?;
+    match goal {
+        Goal::Cleared => {
+            // A pause or a deletion also softens a verdict, and cures nothing.
+            let is_excused = subject.holds.iter().any(|hold| matches!(hold, Hold::Paused | Hold::Deleting));
+            match judge.finding(&proposal.author.policy, slot).filter(|_| !is_excused)? {
+                None => Some(true),
+                Some(finding) if matches!(finding.verdict, Verdict::Unknown | Verdict::Error) => None,
+                Some(finding) => Some(
+                    (finding.verdict == Verdict::Ok || finding.verdict < proposal.verdict) && !proposal.is_in(finding),
+                ),
+            }
+        }
+        Goal::Current { replacing, .. } => {
+            let is_wanted = subject.spec.revisions.iter().all(|it| it.wanted.is_none() || it.wanted == it.actual);
+            Some(subject.exists? && subject.uid != *replacing && is_wanted)
+        }
+        Goal::Joined { newer_than, .. } => {
+            let mut machines = world.children(slot, Kind::Machine).iter().map(|&slot| &world[slot]);
+            let has_joined = machines.any(|it| it.created > *newer_than && it.counts.ready == Some(1));
+            (has_joined || subject.doubt.is_none()).then_some(has_joined)
+        }
+        Goal::Serving { .. } => Some(subject.counts.ready? > 0),
+        Goal::Released { .. } => Some(subject.counts.desired? == 0 && subject.counts.granted? == 0),
+    }
+}

@@ -1,0 +1,195 @@
+//! The one function that every action passes. Rules 1 to 5 are here, and the brakes, 6 to 9, beside it.
+
+use jiff::Timestamp;
+use unwedge_model::{Hold, Kind, Slot, Subject, Verb, Verdict, World};
+use unwedge_providers::{Duty, Live};
+
+use crate::proposal::owner_of;
+use crate::{Approval, Controls, Mode, Plan, Proposal, Refusal, Rules, after, brakes};
+
+/// All that a decision rests on.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    /// What is asked.
+    pub proposal: &'a Proposal,
+    /// A person's consent to it.
+    pub approval: Option<&'a Approval>,
+    /// The answers to the checks that were asked for.
+    pub checks: &'a Checks,
+    /// Every subject.
+    pub world: &'a World,
+    /// The config.
+    pub rules: &'a Rules,
+    /// What operators have said.
+    pub controls: &'a Controls,
+    /// The plans that have started, in that order.
+    pub started: &'a [Plan],
+    /// Why the host itself can start nothing now.
+    pub halt: Option<&'a str>,
+    /// The time.
+    pub now: Timestamp,
+}
+
+/// What costs too much to find out for every proposal. `None` has not been asked.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Checks {
+    /// Whether a fresh instance proposes the same.
+    pub confirmed: Option<bool>,
+    /// Each checked object as its server has it, or why that cannot be told.
+    pub live: Option<Result<Vec<Option<Live>>, String>>,
+}
+
+/// The guard's answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// No, for all of these reasons, in the order of the rules.
+    Refuse(Vec<Refusal>),
+    /// Ask a fresh instance, and then again.
+    Confirm,
+    /// Read the objects live, and then ask again.
+    ReadLive,
+    /// Yes.
+    Allow,
+}
+
+/// Whether an action may start now.
+pub fn decide(case: &Case<'_>) -> Decision {
+    let Case { proposal, world, checks, .. } = *case;
+    let Some(verb) = Verb::named(&proposal.verb) else { return Decision::Refuse(vec![Refusal::UnknownVerb]) };
+    let pair = world.find(&proposal.subject.id).zip(world.find(&proposal.target.id));
+    let Some((subject, target)) = pair.filter(|&(subject, target)| world.are_related(subject, target)) else {
+        return Decision::Refuse(vec![Refusal::Unrelated]);
+    };
+    let mut refusals = grants(case, verb, target);
+    if verb.changes() {
+        refusals.extend(grounds(case, verb, subject, target));
+        refusals.extend(holds(case, subject, target));
+        if matches!(verb, Verb::Replace | Verb::Recycle) {
+            refusals.extend(losses(case, target));
+        }
+        refusals.extend(live(case));
+        refusals.extend(brakes::all(case, &world[target]));
+    }
+    if verb != Verb::Deny {
+        let silence = |slot| case.controls.silence(world, slot, &proposal.author.policy, case.now);
+        refusals.extend(silence(subject).or_else(|| silence(target)).map(|it| Refusal::Silenced {
+            by: it.signature.by.clone(),
+            why: it.signature.reason.clone(),
+            until: it.until,
+        }));
+    }
+    match (verb.changes(), checks) {
+        _ if !refusals.is_empty() => Decision::Refuse(refusals),
+        (true, Checks { confirmed: None, .. }) => Decision::Confirm,
+        (true, Checks { live: None, .. }) => Decision::ReadLive,
+        _ => Decision::Allow,
+    }
+}
+
+fn those_that_apply<const N: usize>(all: [(bool, Refusal); N]) -> impl Iterator<Item = Refusal> {
+    all.into_iter().filter_map(|(applies, refusal)| applies.then_some(refusal))
+}
+
+/// Rules 1 and 2.
+fn grants(case: &Case<'_>, verb: Verb, target: Slot) -> Vec<Refusal> {
+    let Case { proposal, rules: Rules { ceiling, .. }, world, controls, .. } = *case;
+    let (author, has_effect) = (&proposal.author, verb.changes() || verb == Verb::Deny);
+    // Nobody can approve an admission request in time.
+    let least = if verb == Verb::Deny { Mode::Enforce } else { Mode::Approve };
+    let is_approved = case.approval.is_some_and(|approval| case.now < approval.until);
+    let mut refusals: Vec<_> = those_that_apply([
+        (!author.declared.contains(&proposal.verb), Refusal::Undeclared),
+        (has_effect && author.mode < least, Refusal::Observe),
+        (!author.allow.contains(&verb), Refusal::NotAllowed),
+        (verb.changes() && ceiling.cap(author.mode) == Mode::Approve && !is_approved, Refusal::NeedsApproval),
+        (case.checks.confirmed == Some(false), Refusal::Unconfirmed),
+    ])
+    .collect();
+    if verb.changes() && !controls.dismissed.is_empty() {
+        let dismissal = controls.dismissed.get(&proposal.fingerprint());
+        refusals.extend(dismissal.map(|signature| Refusal::Dismissed { by: signature.by.clone() }));
+    }
+    refusals.extend(proposal.procedure.as_ref().err().map(|why| Refusal::Impossible { why: why.clone() }));
+    refusals.extend(those_that_apply([
+        (has_effect && author.mode >= least && ceiling.cap(author.mode) < least, Refusal::CeilingMode),
+        (!ceiling.allows(verb), Refusal::CeilingVerb),
+        (has_effect && !ceiling.scope.fits(&world[owner_of(world, target)]), Refusal::CeilingScope),
+    ]));
+    refusals
+}
+
+/// Rule 3.
+fn grounds(
+    &Case { proposal, world, .. }: &Case<'_>,
+    verb: Verb,
+    subject: Slot,
+    target: Slot,
+) -> impl Iterator<Item = Refusal> {
+    let doubt = |it: &Subject| it.doubt.or(it.stale.then_some("object"));
+    let listing = world.upwards(subject).chain(world.upwards(target)).find_map(|slot| doubt(&world[slot]));
+    let what = match listing {
+        Some(kind) => Some(format!("the {kind} listing of its source is stale or partial")),
+        None if proposal.queried_in_part => Some("it queried all sources, and one is stale or partial".into()),
+        None if proposal.verdict == Verdict::Unknown => Some("its verdict is unknown".into()),
+        None => (matches!(verb, Verb::Replace | Verb::Recycle) && world[target].counts.ready.is_none())
+            .then(|| "it is not known whether the target is ready".into()),
+    };
+    what.map(|what| Refusal::NotObserved { what })
+        .into_iter()
+        .chain(proposal.is_unproven.then_some(Refusal::TimeAssumed))
+}
+
+/// Rule 4, as it bears on every change.
+fn holds(&Case { world, now, .. }: &Case<'_>, subject: Slot, target: Slot) -> impl Iterator<Item = Refusal> {
+    // The outermost is the one that was set, where the others inherit it.
+    let outermost = |slot, has: &dyn Fn(&Subject) -> bool| {
+        world.upwards(slot).filter(|&slot| has(&world[slot])).last().map(|slot| world[slot].name.clone())
+    };
+    let opted_out = |slot| outermost(slot, &|it| it.opted_out);
+    let refusals = [
+        outermost(target, &|it| it.holds.contains(&Hold::Paused)).map(|name| Refusal::TargetPaused { name }),
+        outermost(target, &|it| it.holds.contains(&Hold::Deleting)).map(|name| Refusal::TargetDeleting { name }),
+        opted_out(target).or_else(|| opted_out(subject)).map(|name| Refusal::OptedOut { name }),
+        world[target].left_until.filter(|until| now < *until).map(|until| Refusal::OwnTimeout { until }),
+    ];
+    refusals.into_iter().flatten()
+}
+
+/// Rule 4, for the verbs that take machines away.
+fn losses(&Case { world, rules, now, .. }: &Case<'_>, target: Slot) -> Vec<Refusal> {
+    let members = || [Kind::Machine, Kind::Node].into_iter().flat_map(|kind| world.children(target, kind)).copied();
+    let is_serving = members().chain([target]).any(|slot| world[slot].counts.ready > Some(0));
+    let is_control_plane = members().chain(world.upwards(target)).any(|slot| world[slot].control_plane);
+    let mut refusals: Vec<_> =
+        those_that_apply([(is_serving, Refusal::Serving), (is_control_plane, Refusal::ControlPlane)]).collect();
+    if let Some(name) = members().find(|&slot| world[slot].opted_out).map(|slot| world[slot].name.clone()) {
+        refusals.push(Refusal::OptedOut { name });
+    }
+    if let Some(rolling) =
+        world.upwards(target).map(|slot| &world[slot]).filter(|it| it.holds.contains(&Hold::Rollout)).last()
+    {
+        // Only a running clock can show that it has stalled.
+        let moved = rolling
+            .shortfall
+            .and_then(|it| it.clock())
+            .map(|clock| rolling.last_joined.map_or(clock, |it| it.max(clock)));
+        let until = moved.map(|moved| after(moved, rules.rollout_stalls_after));
+        refusals.extend(until.is_none_or(|until| now < until).then_some(Refusal::Rollout { until }));
+    }
+    refusals
+}
+
+/// Rule 5.
+fn live(&Case { proposal, rules, checks, .. }: &Case<'_>) -> Option<Refusal> {
+    if rules.read_only.contains(proposal.source()) {
+        return Some(Refusal::Unreachable { why: format!("the source {} can only be read", proposal.source()) });
+    }
+    let seen = match checks.live.as_ref()? {
+        Ok(seen) => seen,
+        Err(why) => return Some(Refusal::Unreachable { why: why.clone() }),
+    };
+    let mut objects = proposal.procedure.as_ref().ok()?.needed_writes().enumerate();
+    let how =
+        objects.find_map(|(at, (_, object))| object.difference(seen.get(at).and_then(Option::as_ref), Duty::Change));
+    how.map(|how| Refusal::TargetChanged { how })
+}

@@ -1,0 +1,118 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use unwedge_model::{Brief, Change, Outcome};
+
+use crate::{Plan, Refusal, Signature};
+
+/// One line of the ledger. Programs rely on its JSON: add to it, and change nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// When.
+    pub at: Timestamp,
+    /// What.
+    #[serde(flatten)]
+    pub event: Event,
+    /// The plan that it is about.
+    #[serde(flatten)]
+    pub about: Option<About>,
+}
+
+/// Enough of a plan for one line to be read alone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each is explained on `Proposal`")]
+pub struct About {
+    pub plan: String,
+    pub policy: String,
+    pub digest: String,
+    pub verb: String,
+    pub subject: Brief,
+    pub target: Brief,
+    pub code: String,
+    pub message: String,
+    pub evidence: Vec<Fact>,
+    pub approver: Option<String>,
+}
+
+/// A piece of evidence.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fact {
+    /// What it is.
+    pub name: String,
+    /// What it was.
+    pub value: String,
+}
+
+pub(crate) fn facts(evidence: &[(String, String)]) -> Vec<Fact> {
+    evidence.iter().cloned().map(|(name, value)| Fact { name, value }).collect()
+}
+
+/// A refusal for people and programs alike.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Explained {
+    /// The number of its rule.
+    pub rule: u8,
+    /// Its stable name.
+    pub reason: String,
+    /// It, in words.
+    pub message: String,
+    /// When it lapses with no new facts.
+    pub until: Option<Timestamp>,
+}
+
+impl From<&Refusal> for Explained {
+    fn from(refusal: &Refusal) -> Self {
+        Self { rule: refusal.rule(), reason: refusal.reason(), message: refusal.to_string(), until: refusal.until() }
+    }
+}
+
+/// What the ledger records. Steps are counted from 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "`docs/actions.md` lists them")]
+pub enum Event {
+    Refused { refusals: Vec<Explained> },
+    Suggested { change: Change },
+    Withdrawn,
+    Approved { by: String, reason: String, until: Timestamp },
+    ApprovalExpired,
+    Dismissed { by: String, reason: String },
+    Started { steps: Vec<String> },
+    StepBegun { step: usize, about: String, command: Option<String> },
+    StepDone { step: usize, about: String, saved: Option<Vec<Value>> },
+    StepFailed { step: usize, about: String, detail: String },
+    Ended { outcome: Outcome, detail: String, void: bool },
+    Notified { notice: String, title: String },
+    Paused { by: String, reason: String },
+    Resumed { by: String, reason: String },
+    Silenced { silence: String, on: String, by: String, reason: String, until: Timestamp },
+    Unsilenced { silence: String, by: String, reason: String },
+}
+
+impl From<&Plan> for About {
+    fn from(plan: &Plan) -> Self {
+        let proposal = &plan.proposal;
+        Self {
+            plan: plan.id.clone(),
+            policy: proposal.author.policy.clone(),
+            digest: proposal.author.digest.clone(),
+            verb: proposal.verb.clone(),
+            subject: proposal.subject.clone(),
+            target: proposal.target.clone(),
+            code: proposal.code.clone(),
+            message: proposal.message.clone(),
+            evidence: facts(&proposal.evidence),
+            approver: plan.approval.as_ref().map(|approval| approval.signature.by.clone()),
+        }
+    }
+}
+
+impl Record {
+    pub(crate) fn of(plan: &Plan, event: Event, at: Timestamp) -> Self {
+        Self { at, event, about: Some(plan.into()) }
+    }
+
+    pub(crate) fn signed(Signature { by, reason, at }: Signature, event: impl FnOnce(String, String) -> Event) -> Self {
+        Self { at, event: event(by, reason), about: None }
+    }
+}

@@ -1,0 +1,44 @@
+//! Decides which proposals may run, and sees each plan through. It does no I/O and reads no clock.
+//!
+//! ```text
+//! findings ─hear─▶ Desk ─▶ open Plan ─decide─▶ running Plan ─▶ Orders for a source, whose Replies come back
+//!                   └─▶ Records for the ledger, Notices for the sinks
+//! ```
+
+mod brakes;
+mod controls;
+mod desk;
+mod goal;
+mod guard;
+mod ledger;
+mod notices;
+mod plan;
+mod proposal;
+mod refusal;
+mod rules;
+mod run;
+
+use std::time::Duration;
+
+pub use controls::{Controls, Signature, Silence};
+pub use desk::{Desk, Judge, NotOpen, Recall, Saved, Unsaved};
+pub use guard::{Case, Checks, Decision, decide};
+use jiff::Timestamp;
+pub use ledger::{About, Event, Explained, Fact, Record};
+pub use notices::{Item, Notice, Reason, Told};
+pub use plan::{Approval, End, Plan, Run};
+pub use proposal::{Author, Proposal, Said, lineage_of};
+pub use refusal::Refusal;
+pub use rules::{Budgets, Ceiling, Limit, Mode, Rules};
+pub use run::{Order, Reply, Work};
+use sha2::{Digest, Sha256};
+
+fn after(time: Timestamp, length: Duration) -> Timestamp {
+    time.checked_add(length).unwrap_or(Timestamp::MAX)
+}
+
+/// Twelve hex digits that stand for a value, the same in every process.
+fn short_hash(value: &impl serde::Serialize) -> String {
+    let hash = Sha256::digest(serde_json::to_vec(value).unwrap_or_default());
+    hash[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+}

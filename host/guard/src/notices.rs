@@ -1,0 +1,251 @@
+//! Turns changes of verdict, and plans that need a person, into notices. Those of one cause go together.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use unwedge_model::{Brief, Finding, Id, Verdict};
+use unwedge_providers::Hint;
+
+use crate::ledger::facts;
+use crate::{Fact, Plan, Rules, after};
+
+/// Keeps a notice within what a sink accepts.
+const MOST_ITEMS: usize = 500;
+
+/// Why a notice is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    /// A verdict has changed.
+    Finding,
+    /// What was told no longer holds.
+    Recovery,
+    /// A plan waits for approval.
+    Approval,
+    /// A plan has left something for a person.
+    Attention,
+}
+
+/// What is sent. Programs rely on its JSON: add to it, and change nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Notice {
+    /// The same on every try, and for every sink.
+    pub id: String,
+    /// When it was made.
+    pub at: Timestamp,
+    /// Why.
+    #[serde(rename = "type")]
+    pub reason: Reason,
+    /// One line, with no word of a plugin's.
+    pub title: String,
+    /// One for each subject.
+    pub items: Vec<Item>,
+}
+
+/// One subject's part of a notice.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each is as in a finding")]
+pub struct Item {
+    pub subject: Brief,
+    pub policy: String,
+    pub verdict: Verdict,
+    pub code: String,
+    pub message: String,
+    pub since: Option<Timestamp>,
+    pub evidence: Vec<Fact>,
+    pub next: Vec<Hint>,
+    /// The plan that it is about.
+    pub plan: Option<String>,
+    /// The verdict and code that were last told.
+    pub was: Option<Told>,
+}
+
+/// What a sink has last heard.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Told {
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The code.
+    pub code: String,
+}
+
+impl Item {
+    pub(crate) fn of(subject: Brief, policy: &str, finding: &Finding, next: Vec<Hint>) -> Self {
+        let (code, message, evidence) = (finding.code.clone(), finding.message.clone(), facts(&finding.evidence));
+        let (policy, since) = (policy.into(), finding.since.map(|since| since.at));
+        Self { subject, policy, verdict: finding.verdict, code, message, since, evidence, next, plan: None, was: None }
+    }
+
+    fn told(&self) -> Told {
+        Told { verdict: self.verdict, code: self.code.clone() }
+    }
+}
+
+/// A subject, and a policy or a matter of one plan.
+pub(crate) type Key = (Id, String);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Alert {
+    pub key: Key,
+    reason: Reason,
+    item: Item,
+    is_muted: bool,
+}
+
+/// Reason, policy, verdict, code, provider and place.
+type Cause = (Reason, String, Verdict, String, String, Option<String>);
+
+impl Alert {
+    fn is_due(&self) -> bool {
+        !self.is_muted && (self.reason != Reason::Finding || self.item.was != Some(self.item.told()))
+    }
+
+    fn cause(&self) -> Cause {
+        let Item { subject, policy, was, .. } = &self.item;
+        let Told { verdict, code } =
+            was.clone().filter(|_| self.reason == Reason::Recovery).unwrap_or(self.item.told());
+        let place = subject.region.clone().or(subject.cluster.clone());
+        (self.reason, policy.clone(), verdict, code, subject.provider.clone(), place)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Notices {
+    pub alerts: BTreeMap<Key, Alert>,
+    pub unsaved: BTreeSet<Key>,
+    gathering: BTreeMap<Cause, (Timestamp, BTreeSet<Key>)>,
+    /// When each cause may next be told.
+    quiet: BTreeMap<Cause, Timestamp>,
+}
+
+impl Notices {
+    pub fn put(&mut self, alert: Alert, rules: &Rules, now: Timestamp) {
+        if alert.is_due() {
+            let cause = alert.cause();
+            let quiet = self.quiet.get(&cause).copied().filter(|_| alert.reason != Reason::Attention);
+            let due = after(now, rules.group_wait).max(quiet.unwrap_or(now));
+            self.gathering.entry(cause).or_insert((due, BTreeSet::new())).1.insert(alert.key.clone());
+        }
+        if self.alerts.get(&alert.key) != Some(&alert) {
+            self.unsaved.insert(alert.key.clone());
+            self.alerts.insert(alert.key.clone(), alert);
+        }
+    }
+
+    pub fn forget(&mut self, key: &Key) {
+        self.unsaved.extend(self.alerts.remove(key).map(|alert| alert.key));
+    }
+
+    /// The policies that have something told, or about to be, on a subject.
+    pub fn policies_on(&self, subject: &Id) -> Vec<String> {
+        let own = self.alerts.range((subject.clone(), String::new())..).take_while(|(key, _)| key.0 == *subject);
+        own.filter(|(_, alert)| alert.item.plan.is_none()).map(|(key, _)| key.1.clone()).collect()
+    }
+
+    pub fn raise(&mut self, item: Item, rules: &Rules, now: Timestamp) {
+        let key = (item.subject.id.clone(), item.policy.clone());
+        let was = self.alerts.get(&key).and_then(|alert| alert.item.was.clone());
+        self.put(Alert { key, reason: Reason::Finding, item: Item { was, ..item }, is_muted: false }, rules, now);
+    }
+
+    /// A recovery is told only to those who heard of the trouble.
+    pub fn clear(&mut self, key: &Key, finding: &Finding, rules: &Rules, now: Timestamp) {
+        match self.alerts.get(key).filter(|alert| alert.item.was.is_some() && !alert.is_muted) {
+            Some(Alert { item: Item { subject, was, .. }, .. }) => {
+                let item = Item { was: was.clone(), ..Item::of(subject.clone(), &key.1, finding, Vec::new()) };
+                self.put(Alert { key: key.clone(), reason: Reason::Recovery, item, is_muted: false }, rules, now);
+            }
+            None => self.forget(key),
+        }
+    }
+
+    pub fn is_told(&self, key: &Key) -> bool {
+        self.alerts.get(key).is_some_and(|alert| alert.item.was.is_some())
+    }
+
+    pub fn mute(&mut self, key: &Key) {
+        if self.alerts.get_mut(key).is_some_and(|alert| !std::mem::replace(&mut alert.is_muted, true)) {
+            self.unsaved.insert(key.clone());
+        }
+    }
+
+    pub fn key_of(plan: &Plan, matter: &str) -> Key {
+        (plan.proposal.subject.id.clone(), format!("{} {matter}", plan.id))
+    }
+
+    /// The host's own word to a person, which needs no grant.
+    pub fn tell(
+        &mut self,
+        plan: &Plan,
+        (reason, matter): (Reason, &str),
+        text: &str,
+        next: Vec<Hint>,
+        rules: &Rules,
+        now: Timestamp,
+    ) {
+        let proposal = &plan.proposal;
+        let message =
+            format!("Plan {}, to {} {} {}. {text}", plan.id, proposal.verb, proposal.target.kind, proposal.target.name);
+        let finding =
+            Finding { evidence: proposal.evidence.clone(), ..Finding::new(proposal.verdict, &proposal.code, message) };
+        let item = Item::of(proposal.subject.clone(), &proposal.author.policy, &finding, next);
+        let item = Item { plan: Some(plan.id.clone()), since: Some(now), ..item };
+        self.put(Alert { key: Self::key_of(plan, matter), reason, item, is_muted: false }, rules, now);
+    }
+
+    /// What was told and still holds, as it was told.
+    pub fn holding(&self) -> impl Iterator<Item = Item> {
+        self.alerts.values().filter(|alert| !alert.is_muted).filter_map(|Alert { item, .. }| {
+            let Told { verdict, code } = item.was.clone()?;
+            Some(Item { verdict, code, was: None, ..item.clone() })
+        })
+    }
+
+    pub fn next_deadline(&self) -> Option<Timestamp> {
+        self.gathering.values().map(|(due, _)| *due).min()
+    }
+
+    pub fn flush(&mut self, rules: &Rules, now: Timestamp) -> Vec<Notice> {
+        let mut notices = Vec::new();
+        self.quiet.retain(|_, until| now < *until);
+        for (cause, (_, keys)) in self.gathering.extract_if(.., |_, (due, _)| *due <= now).collect::<Vec<_>>() {
+            let mut items = Vec::new();
+            for key in keys {
+                let Some(alert) = self.alerts.get_mut(&key).filter(|it| it.is_due() && it.cause() == cause) else {
+                    continue;
+                };
+                items.push(alert.item.clone());
+                alert.item.was = Some(alert.item.told());
+                if alert.reason != Reason::Finding {
+                    self.alerts.remove(&key);
+                }
+                self.unsaved.insert(key);
+            }
+            for items in items.chunks(MOST_ITEMS) {
+                let (id, title) = (crate::short_hash(&(now, items)), title(&cause, items));
+                notices.push(Notice { id, at: now, reason: cause.0, title, items: items.to_vec() });
+                self.quiet.insert(cause.clone(), after(now, rules.group_interval));
+            }
+        }
+        notices
+    }
+}
+
+fn title((reason, policy, verdict, _, provider, place): &Cause, items: &[Item]) -> String {
+    let kind = items.iter().map(|item| &*item.subject.kind).reduce(|a, b| if a == b { a } else { "subject" });
+    let who = match items {
+        [one] => format!("{} {}", one.subject.kind, one.subject.name),
+        _ => format!("{} {}s", items.len(), kind.unwrap_or_default()),
+    };
+    let what = match reason {
+        Reason::Finding => verdict.name().to_uppercase(),
+        Reason::Recovery => format!("No longer {}", verdict.name()),
+        Reason::Approval => "Approval wanted".into(),
+        Reason::Attention => "Needs a person".into(),
+    };
+    format!(
+        "{what}: {who} ({provider}{}; {policy})",
+        place.as_ref().map(|place| format!(", {place}")).unwrap_or_default()
+    )
+}

@@ -1,0 +1,153 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use unwedge_model::{Action, Brief, Change, Finding, Id, Kind, Slot, Subject, Verb, Verdict, World, source_of};
+use unwedge_providers::{Procedure, procedure};
+
+use crate::{Mode, Rules};
+
+/// A policy, with what its manifest grants and its plugin declares.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Author {
+    /// The policy's name.
+    pub policy: String,
+    /// Its plugin's digest.
+    pub digest: String,
+    /// Its mode, before the ceiling.
+    pub mode: Mode,
+    /// Its grants, before the ceiling.
+    pub allow: Vec<Verb>,
+    /// The verbs that its plugin says it may propose.
+    pub declared: Vec<String>,
+}
+
+/// A finding, with what the engine knows of how it came about.
+#[derive(Clone, Copy)]
+pub struct Said<'a> {
+    /// Who says it.
+    pub author: &'a Author,
+    /// What.
+    pub finding: &'a Finding,
+    /// The actions that it no longer proposes when it is shown no assumed time.
+    pub unproven: &'a [Action],
+    /// Whether it asked for all subjects of a kind while some could not be listed.
+    pub queried_in_part: bool,
+}
+
+/// One action of one finding.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proposal {
+    /// Who proposes it.
+    pub author: Author,
+    /// What the finding is about.
+    pub subject: Brief,
+    /// The finding's verdict.
+    pub verdict: Verdict,
+    /// Its code.
+    pub code: String,
+    /// Its message.
+    pub message: String,
+    /// Its evidence.
+    pub evidence: Vec<(String, String)>,
+    /// Its start.
+    pub since: Option<Timestamp>,
+    /// The verb, as the plugin wrote it.
+    pub verb: String,
+    /// What it is to be done to.
+    pub target: Brief,
+    /// The edit of a `suggest`.
+    pub change: Option<Change>,
+    /// The steps, or why there can be none. A verb that changes nothing has no steps.
+    pub procedure: Result<Procedure, String>,
+    pub(crate) generation: Option<u32>,
+    pub(crate) lineage: Id,
+    /// The target, or the owner of a prerequisite.
+    pub(crate) owner: Id,
+    pub(crate) is_unproven: bool,
+    pub(crate) queried_in_part: bool,
+}
+
+/// What a subject shares with its successors. A machine has a new name each time, so its pool stands for it.
+pub fn lineage_of(subject: &Subject) -> Id {
+    let pool = subject.parent.as_ref().filter(|_| subject.kind == Kind::Machine);
+    pool.map_or_else(|| subject.lineage.clone().unwrap_or(subject.id.clone()), |pool| format!("{pool}/*").into())
+}
+
+/// A prerequisite has no labels or place of its own, and is changed for its owner's sake.
+pub(crate) fn owner_of(world: &World, slot: Slot) -> Slot {
+    world.parent(slot).filter(|_| world[slot].kind == Kind::Prerequisite).unwrap_or(slot)
+}
+
+impl Proposal {
+    /// `None` if its target does not exist.
+    pub fn new(world: &World, subject: Slot, said: Said<'_>, action: &Action, rules: &Rules) -> Option<Self> {
+        let Said { author, finding, .. } = said;
+        let target = action.target.as_ref().map_or(Some(subject), |id| world.find(id))?;
+        let may_restart = author.allow.contains(&Verb::Restart)
+            && author.declared.iter().any(|verb| verb == Verb::Restart.name())
+            && rules.ceiling.allows(Verb::Restart);
+        let verb = Verb::named(&action.verb).filter(|verb| verb.changes());
+        Some(Self {
+            author: author.clone(),
+            subject: (&world[subject]).into(),
+            verdict: finding.verdict,
+            code: finding.code.clone(),
+            message: finding.message.clone(),
+            evidence: finding.evidence.clone(),
+            since: finding.since.map(|since| since.at),
+            verb: action.verb.clone(),
+            target: (&world[target]).into(),
+            change: action.change.clone(),
+            procedure: verb
+                .map_or(Ok(Procedure::default()), |verb| procedure(world, target, verb, &rules.waits, may_restart)),
+            generation: world[target].generation,
+            lineage: lineage_of(&world[target]),
+            owner: world[owner_of(world, target)].id.clone(),
+            is_unproven: said.unproven.contains(action),
+            queried_in_part: said.queried_in_part,
+        })
+    }
+
+    /// Whether a finding about its subject proposes it.
+    pub fn is_in(&self, finding: &Finding) -> bool {
+        let aims_at = |action: &Action| *action.target.as_ref().unwrap_or(&self.subject.id) == self.target.id;
+        finding.actions.iter().any(|action| action.verb == self.verb && aims_at(action))
+    }
+
+    /// The same for as long as the same plugin wants the same writes to the same state of the same objects.
+    pub(crate) fn fingerprint(&self) -> String {
+        let steps = self.procedure.iter().flat_map(|procedure| &procedure.steps);
+        let writes: Vec<_> = steps.filter(|step| step.op.written().is_some()).map(|step| &step.op).collect();
+        let (author, target) = (&self.author, (&self.target.id, &self.target.uid, self.generation));
+        crate::short_hash(&(
+            &author.policy,
+            &author.digest,
+            &self.subject.id,
+            &self.code,
+            &self.verb,
+            target,
+            &self.change,
+            writes,
+        ))
+    }
+
+    pub(crate) fn source(&self) -> &str {
+        source_of(&self.target.id)
+    }
+
+    /// Two sources can each have a cluster of one name.
+    pub(crate) fn cluster(&self) -> (&str, Option<&str>) {
+        (self.source(), self.target.cluster.as_deref())
+    }
+
+    /// Whether the two may well have one cause.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let region = |it: &'_ Self| it.target.region.clone().map(|region| (it.target.provider.clone(), region));
+        (&self.code, &self.verb) == (&other.code, &other.verb)
+            && (self.cluster() == other.cluster() || region(self).is_some_and(|own| Some(own) == region(other)))
+    }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let theirs = [&other.subject.id, &other.target.id, &other.owner];
+        [&self.subject.id, &self.target.id, &self.owner].iter().any(|own| theirs.contains(own))
+    }
+}

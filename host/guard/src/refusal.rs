@@ -1,0 +1,118 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use unwedge_providers::OPT_OUT;
+
+/// Why the guard will not start an action. `reason` in its JSON is a stable name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "reason", rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "each has its message")]
+pub enum Refusal {
+    #[error("the host has no such verb")]
+    UnknownVerb,
+    #[error("the plugin does not declare this verb")]
+    Undeclared,
+    #[error("the target is not linked to the subject")]
+    Unrelated,
+    #[error("the policy's mode is observe")]
+    Observe,
+    #[error("the verb is not in the policy's `allow`")]
+    NotAllowed,
+    #[error("it waits for approval")]
+    NeedsApproval,
+    #[error("{by} has dismissed it")]
+    Dismissed { by: String },
+    #[error("it cannot be done: {why}")]
+    Impossible { why: String },
+    #[error("a fresh instance of the plugin did not propose the same")]
+    Unconfirmed,
+
+    #[error("the config's ceiling does not allow this mode")]
+    CeilingMode,
+    #[error("the config's ceiling does not allow this verb")]
+    CeilingVerb,
+    #[error("the target is outside the scope of the config's ceiling")]
+    CeilingScope,
+
+    #[error("{what}")]
+    NotObserved { what: String },
+    #[error("its start is only assumed, and it has not yet been watched for long enough")]
+    TimeAssumed,
+
+    #[error("{name} is paused")]
+    TargetPaused { name: String },
+    #[error("{name} is being deleted")]
+    TargetDeleting { name: String },
+    #[error("{name} has the annotation {OPT_OUT}")]
+    OptedOut { name: String },
+    #[error("its own controller has until {until:.0} to deal with it")]
+    OwnTimeout { until: Timestamp },
+    #[error("the target is ready, or has a ready member")]
+    Serving,
+    #[error("the target is part of a control plane")]
+    ControlPlane,
+    #[error("the target is in a rollout that may still be making progress")]
+    Rollout { until: Option<Timestamp> },
+
+    #[error("read live, {how}")]
+    TargetChanged { how: String },
+    #[error("it cannot be checked live: {why}")]
+    Unreachable { why: String },
+
+    #[error("the budget `{budget}`, of {limit}, is spent")]
+    Budget { budget: String, limit: usize, until: Option<Timestamp> },
+    #[error("the target rests after its last plan, until {until:.0}")]
+    Cooldown { until: Timestamp },
+
+    #[error("this verb has failed to help here {times} times, so it is left to a person")]
+    Futile { times: usize, until: Timestamp },
+
+    #[error("others nearby have the same fault, and plan {plan} goes first")]
+    ProbeRunning { plan: String },
+    #[error("plan {plan} did not cure the same fault nearby, so the next probe waits until {until:.0}")]
+    ProbeFailed { plan: String, until: Timestamp },
+
+    #[error("plan {plan} is under way on it")]
+    Busy { plan: String },
+    #[error("{by} has paused all actions: {why}")]
+    Paused { by: String, why: String },
+    #[error("{by} has silenced it until {until:.0}: {why}")]
+    Silenced { by: String, why: String, until: Timestamp },
+    #[error("{why}")]
+    Halted { why: String },
+}
+
+impl Refusal {
+    /// Its stable name.
+    pub fn reason(&self) -> String {
+        serde_json::json!(self)["reason"].as_str().unwrap_or_default().into()
+    }
+
+    /// The number of its rule in the manual.
+    pub fn rule(&self) -> u8 {
+        use Refusal::*;
+        match self {
+            UnknownVerb | Undeclared | Unrelated | Observe | NotAllowed | NeedsApproval | Unconfirmed => 1,
+            Dismissed { .. } | Impossible { .. } => 1,
+            CeilingMode | CeilingVerb | CeilingScope => 2,
+            NotObserved { .. } | TimeAssumed => 3,
+            TargetPaused { .. } | TargetDeleting { .. } | OptedOut { .. } | OwnTimeout { .. } => 4,
+            Serving | ControlPlane | Rollout { .. } => 4,
+            TargetChanged { .. } | Unreachable { .. } => 5,
+            Budget { .. } | Cooldown { .. } => 6,
+            Futile { .. } => 7,
+            ProbeRunning { .. } | ProbeFailed { .. } => 8,
+            Busy { .. } | Paused { .. } | Silenced { .. } | Halted { .. } => 9,
+        }
+    }
+
+    /// When it lapses with no new facts.
+    pub fn until(&self) -> Option<Timestamp> {
+        use Refusal::*;
+        match *self {
+            OwnTimeout { until } | Cooldown { until } | Futile { until, .. } => Some(until),
+            ProbeFailed { until, .. } | Silenced { until, .. } => Some(until),
+            Rollout { until } | Budget { until, .. } => until,
+            _ => None,
+        }
+    }
+}

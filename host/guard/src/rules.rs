@@ -1,0 +1,148 @@
+//! What the operator decides about actions.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use unwedge_model::{Match, Verb};
+use unwedge_providers::Waits;
+
+/// How far a policy's proposals may go.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// They are shown.
+    #[default]
+    Observe,
+    /// They wait for a person.
+    Approve,
+    /// They run.
+    Enforce,
+}
+
+/// The most that any manifest gets. What is `None` or empty is left to the manifest.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Ceiling {
+    /// The highest mode.
+    pub mode: Option<Mode>,
+    /// The verbs that may be granted.
+    pub allow: Option<Vec<Verb>>,
+    /// The subjects that may be changed.
+    pub scope: Match,
+}
+
+impl Ceiling {
+    /// The mode that a manifest has under it.
+    pub fn cap(&self, mode: Mode) -> Mode {
+        self.mode.map_or(mode, |most| most.min(mode))
+    }
+
+    /// Whether a manifest may grant a verb.
+    pub fn allows(&self, verb: Verb) -> bool {
+        self.allow.as_ref().is_none_or(|allow| allow.contains(&verb))
+    }
+}
+
+/// How many plans may start within the window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    /// So many.
+    Count(u32),
+    /// So many in a hundred of the subjects of the target's kind.
+    Percent(u32),
+}
+
+impl Limit {
+    /// A percentage never rounds to zero, or a small cluster could never be repaired.
+    pub(crate) fn of(self, subjects: impl FnOnce() -> usize) -> usize {
+        match self {
+            Self::Count(count) => count as usize,
+            Self::Percent(share) => (subjects() * share as usize / 100).max(1),
+        }
+    }
+}
+
+/// How much may be done, and how often.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Budgets {
+    /// The sliding time in which starts are counted.
+    pub window: Duration,
+    /// Starts on one target and its successors.
+    pub per_target: u32,
+    /// Starts by one policy.
+    pub per_policy: u32,
+    /// Starts in one cluster.
+    pub per_cluster: Limit,
+    /// All starts.
+    pub overall: Limit,
+    /// The rest after a plan on one target, and after a probe that has not helped.
+    pub cooldown: Duration,
+    /// The most plans for one shared cause that run at once, however many have helped.
+    pub together: u32,
+    /// How often a verb may fail to help one lineage.
+    pub failures: u32,
+    /// How long an ended plan is remembered.
+    pub memory: Duration,
+}
+
+impl Default for Budgets {
+    fn default() -> Self {
+        Self {
+            window: Duration::from_hours(1),
+            per_target: 2,
+            per_policy: 10,
+            per_cluster: Limit::Count(5),
+            overall: Limit::Count(20),
+            cooldown: Duration::from_mins(30),
+            together: 3,
+            failures: 2,
+            memory: Duration::from_hours(7 * 24),
+        }
+    }
+}
+
+/// All that the guard takes from the config.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rules {
+    /// The ceiling.
+    pub ceiling: Ceiling,
+    /// The budgets.
+    pub budgets: Budgets,
+    /// How long steps are given.
+    pub waits: Waits,
+    /// The first pause before a check or a step is tried again.
+    pub retry: Duration,
+    /// How long an approval holds.
+    pub approval_lasts: Duration,
+    /// A rollout that has moved this recently is still making progress.
+    pub rollout_stalls_after: Duration,
+    /// How long a notice waits for others of its cause.
+    pub group_wait: Duration,
+    /// The least time between two notices of one cause.
+    pub group_interval: Duration,
+    /// The sources that cannot be written to, such as folders.
+    pub read_only: BTreeSet<String>,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            ceiling: Ceiling::default(),
+            budgets: Budgets::default(),
+            waits: Waits::default(),
+            retry: Duration::from_secs(30),
+            approval_lasts: Duration::from_hours(1),
+            rollout_stalls_after: Duration::from_mins(45),
+            group_wait: Duration::from_secs(30),
+            group_interval: Duration::from_mins(5),
+            read_only: BTreeSet::new(),
+        }
+    }
+}
+
+impl Rules {
+    /// The pause after so many tries, which doubles up to sixteen times the first.
+    pub(crate) fn backoff(&self, tries: u32) -> Duration {
+        self.retry.saturating_mul(1 << tries.saturating_sub(1).min(4))
+    }
+}

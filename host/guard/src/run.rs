@@ -1,0 +1,239 @@
+//! Takes a started plan from step to step. The guard has had its say, and is not asked again.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use unwedge_model::{Outcome, World};
+use unwedge_providers::{Duty, Goal, Live, Op, Procedure, Step, StepResult};
+
+use crate::{End, Event, Judge, Plan, Record, Rules, Run, after, goal};
+
+/// How much longer a plan waits when its source cannot show the result.
+const BLIND_GRACE: Duration = Duration::from_mins(15);
+/// A person is told of a step that has had no clear answer so often.
+const PATIENCE: u32 = 3;
+
+/// Something for a source to do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Order {
+    /// The plan's id.
+    pub plan: String,
+    /// The source's name.
+    pub source: String,
+    /// What.
+    pub work: Work,
+}
+
+/// What a source can be asked.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Work {
+    /// Read the objects that a procedure needs to write to, and write nothing.
+    Read(Procedure),
+    /// Run a step. It has no second effect.
+    Run(Step),
+    /// Find out whether a step has had its effect, and write nothing.
+    LookFor(Step),
+}
+
+impl Work {
+    /// Whether it may go ahead although the ledger cannot be written.
+    pub fn is_owed(&self) -> bool {
+        !matches!(self, Self::Run(Step { duty: Duty::Change, .. }))
+    }
+}
+
+/// A source's answer to an [`Order`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    /// To `Read`.
+    Read(Result<Vec<Option<Live>>, String>),
+    /// To the others.
+    Step(StepResult),
+}
+
+/// One turn of one running plan.
+pub(crate) struct Turn<'a> {
+    pub plan: &'a mut Plan,
+    pub run: Run,
+    pub rules: &'a Rules,
+    pub now: Timestamp,
+    pub records: &'a mut Vec<Record>,
+    /// What a person has to hear before the plan ends.
+    pub alarm: Option<String>,
+}
+
+impl Run {
+    /// After a restart of the host. A change that was not seen through is only looked for, since the decision is old.
+    pub(crate) fn resume(&mut self, steps: &[Step], now: Timestamp) {
+        match steps.get(self.step) {
+            Some(Step { op: Op::Wait { goal: Goal::Released { .. }, .. }, .. }) => {}
+            // Nothing was watching meanwhile.
+            Some(Step { op: Op::Wait { .. }, .. }) => self.since = now,
+            Some(Step { duty: Duty::Change, .. }) => {
+                (self.is_sent, self.is_interrupted, self.due) = (true, true, Some(now))
+            }
+            _ => self.due = Some(now),
+        }
+    }
+
+    /// When it next has something to do with no news.
+    pub(crate) fn deadline(&self, steps: &[Step], now: Timestamp) -> Option<Timestamp> {
+        let Op::Wait { within, .. } = steps.get(self.step)?.op else { return self.due };
+        let end = after(self.since, within);
+        Some(if now < end { end } else { after(end, BLIND_GRACE) })
+    }
+}
+
+impl Turn<'_> {
+    fn step(&self) -> Option<Step> {
+        self.plan.steps().get(self.run.step).cloned().filter(|_| self.run.end.is_none())
+    }
+
+    fn record(&mut self, event: Event) {
+        self.records.push(Record::of(self.plan, event, self.now));
+    }
+
+    /// Writes a step into the ledger, before anything is sent.
+    pub fn begin(&mut self, at: usize) {
+        let Some(Step { about, command, .. }) = self.plan.steps().get(at).cloned() else {
+            return self.end(Outcome::DidNotHelp, self.in_vain());
+        };
+        let (since, due) = (self.now, Some(self.now));
+        self.run = Run { step: at, since, due, tries: 0, is_sent: false, is_interrupted: false, ..self.run.clone() };
+        self.record(Event::StepBegun { step: at + 1, about, command });
+    }
+
+    fn in_vain(&self) -> String {
+        let last = self.plan.steps().get(self.run.step).map_or("", |step| &step.about);
+        let trouble = self.run.trouble.as_ref().map(|trouble| format!(" ({trouble})")).unwrap_or_default();
+        format!("nothing came of the last step, to {last}{trouble}")
+    }
+
+    fn end(&mut self, outcome: Outcome, detail: String) {
+        let is_void = self.run.is_interrupted && !self.run.has_written;
+        let mut next = Vec::new();
+        if let (Ok(procedure), false) = (&self.plan.proposal.procedure, outcome == Outcome::Helped) {
+            let undone = procedure.steps.iter().skip(self.run.step).filter(|step| step.duty != Duty::TryToWake);
+            next.extend(undone.filter_map(Step::hint).chain(procedure.by_hand.iter().cloned()));
+            let mut seen = std::collections::HashSet::new();
+            next.retain(|hint| seen.insert(hint.command.clone()));
+        }
+        self.run.end = Some(End { at: self.now, outcome, detail: detail.clone(), next, is_void });
+        self.record(Event::Ended { outcome, detail, void: is_void });
+    }
+
+    fn fail(&mut self, step: &Step, detail: String) {
+        if self.run.trouble.as_ref() != Some(&detail) {
+            self.record(Event::StepFailed {
+                step: self.run.step + 1,
+                about: step.about.clone(),
+                detail: detail.clone(),
+            });
+        }
+        self.run.trouble = Some(detail);
+    }
+
+    fn retry(&mut self, step: &Step, why: String, is_urgent: bool) {
+        self.run.tries += 1;
+        self.run.due = Some(after(self.now, self.rules.backoff(self.run.tries)));
+        if (is_urgent || self.run.tries >= PATIENCE) && self.plan.note(&format!("step {}", self.run.step)) {
+            self.alarm = Some(format!("It could not {}, and keeps trying: {why}.", step.about));
+        }
+        self.fail(step, why);
+    }
+
+    pub fn hear(&mut self, result: StepResult) {
+        let Some(step) = self.step().filter(|step| step.duty != Duty::Wait && self.run.due.is_none()) else { return };
+        let (at, about) = (self.run.step, step.about.clone());
+        match (result, step.duty) {
+            (StepResult::Done, _) => {
+                (self.run.has_written, self.run.trouble) = (true, None);
+                self.record(Event::StepDone { step: at + 1, about, saved: None });
+                self.begin(at + 1);
+            }
+            (StepResult::Saved(objects), _) => {
+                self.record(Event::StepDone { step: at + 1, about, saved: Some(objects) });
+                self.begin(at + 1);
+            }
+            // A request that was under way may yet land, and then has to be followed up.
+            (StepResult::NotDone, _) if self.now < after(self.run.since, self.rules.retry.saturating_mul(2)) => {
+                self.run.due = Some(after(self.now, self.rules.retry));
+            }
+            (StepResult::NotDone, _) => {
+                let why = self.run.trouble.as_deref().unwrap_or("unwedge was stopped");
+                self.end(Outcome::Failed, format!("it did not {about}: {why}"));
+            }
+            (StepResult::Unknown(why), Duty::Change) => self.retry(&step, why, false),
+            (StepResult::Moot(why), Duty::Restore) => {
+                self.alarm = Some(format!("It did not {about}, because {why}. That stands."));
+                self.fail(&step, why);
+                self.begin(at + 1);
+            }
+            (StepResult::Moot(why), Duty::Change | Duty::Wake) | (StepResult::Refused(why), Duty::Change) => {
+                self.fail(&step, why.clone());
+                self.end(Outcome::Failed, format!("it could not {about}: {why}"));
+            }
+            (StepResult::Moot(why) | StepResult::Refused(why) | StepResult::Unknown(why), Duty::TryToWake) => {
+                self.fail(&step, format!("it could not {about}: {why}"));
+                self.begin(at + 1);
+            }
+            (StepResult::Refused(why), _) => self.retry(&step, why, true),
+            (StepResult::Moot(why) | StepResult::Unknown(why), _) => self.retry(&step, why, false),
+        }
+    }
+
+    /// The last goal is the one that counts.
+    fn goal(&self) -> Option<&Goal> {
+        let Op::Wait { goal, .. } = &self.plan.steps().last()?.op else { return None };
+        Some(goal)
+    }
+
+    /// Goes on until it has to wait. `is_free` says whether a step's object is clear of other plans' requests.
+    pub fn advance(
+        &mut self,
+        world: &World,
+        judge: &dyn Judge,
+        hurry: bool,
+        is_free: impl Fn(&Step) -> bool,
+    ) -> Option<Work> {
+        loop {
+            let step = self.step()?;
+            let is_met =
+                |goal: &Goal| goal::is_met(goal, &self.plan.proposal, world, judge).filter(|_| !self.run.is_orphaned);
+            let Op::Wait { goal, within } = &step.op else {
+                self.run.due.filter(|due| *due <= self.now)?;
+                if step.duty == Duty::Wake && self.run.tries > 0 && self.goal().and_then(is_met) == Some(true) {
+                    self.end(Outcome::Helped, "its producer woke by other means".into());
+                    return None;
+                }
+                if self.run.tries > 0 && self.run.is_orphaned {
+                    self.end(Outcome::Failed, format!("its subject went away before it could {}", step.about));
+                    return None;
+                }
+                if !self.run.is_sent && !is_free(&step) {
+                    self.run.due = Some(after(self.now, self.rules.retry));
+                    return None;
+                }
+                self.run.due = None;
+                let is_repeat = std::mem::replace(&mut self.run.is_sent, true) && step.duty == Duty::Change;
+                return Some(if is_repeat { Work::LookFor(step) } else { Work::Run(step) });
+            };
+            let (at, deadline) = (self.run.step, after(self.run.since, *within));
+            let is_last = at + 1 == self.plan.steps().len();
+            match (is_met(goal), matches!(goal, Goal::Released { .. })) {
+                (met, true) if met == Some(true) || hurry || deadline <= self.now => self.begin(at + 1),
+                (_, true) => return None,
+                (Some(true), _) => {
+                    self.record(Event::StepDone { step: at + 1, about: step.about.clone(), saved: None });
+                    self.end(Outcome::Helped, format!("it saw what it waited for in step {}", at + 1));
+                }
+                _ if self.run.is_orphaned => self.end(Outcome::Failed, "its subject was deleted meanwhile".into()),
+                (met, _) if deadline <= self.now && (met.is_some() || !is_last) => self.begin(at + 1),
+                _ if after(deadline, BLIND_GRACE) <= self.now => {
+                    self.end(Outcome::Failed, "it could not be seen whether it has helped".into());
+                }
+                _ => return None,
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// Something that the host can do. A plugin names one as text, which may be none of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verb {
+    /// Sends the finding to the operator's sinks.
+    Notify,
+    /// Records a spec change for a person.
+    Suggest,
+    /// Lets a `reject` refuse an admission request.
+    Deny,
+    /// Changes an annotation, so that a controller reconciles.
+    Nudge,
+    /// Rolls the controller that produces a prerequisite.
+    Restart,
+    /// Deletes a derived secret and wakes its producer.
+    Regenerate,
+    /// Deletes one machine that its owner will recreate.
+    Replace,
+    /// Scales a pool to zero and back.
+    Recycle,
+}
+
+impl Verb {
+    /// Every verb, the mildest first.
+    pub const ALL: [Self; 8] = [
+        Self::Notify,
+        Self::Suggest,
+        Self::Deny,
+        Self::Nudge,
+        Self::Restart,
+        Self::Regenerate,
+        Self::Replace,
+        Self::Recycle,
+    ];
+
+    /// The name in manifests, output and the plugin contract.
+    pub fn name(self) -> &'static str {
+        ["notify", "suggest", "deny", "nudge", "restart", "regenerate", "replace", "recycle"][self as usize]
+    }
+
+    /// The verb with exactly this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|verb| verb.name() == name)
+    }
+
+    /// Whether it writes to a provider.
+    pub fn changes(self) -> bool {
+        !matches!(self, Self::Notify | Self::Suggest | Self::Deny)
+    }
+}
+
+/// How a plan ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    /// What it waited for came.
+    Helped,
+    /// Its steps ran, and what it waited for did not come.
+    DidNotHelp,
+    /// A step could not run, or its result could not be seen.
+    Failed,
+}
+
+impl Outcome {
+    /// The name in output and the plugin contract.
+    pub fn name(self) -> &'static str {
+        ["helped", "did-not-help", "failed"][self as usize]
+    }
+}
+
+/// A plan that has ended, as a policy sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PastAction {
+    /// What was done.
+    pub verb: Verb,
+    /// When it started.
+    pub began: Timestamp,
+    /// When it ended.
+    pub ended: Timestamp,
+    /// How.
+    pub outcome: Outcome,
+}

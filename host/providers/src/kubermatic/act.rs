@@ -1,0 +1,108 @@
+//! The steps of each verb on machine-controller's and OSM's objects.
+
+use serde_json::json;
+use unwedge_model::{Kind, Slot, Subject, Verb};
+
+use super::osm::BUILT_FROM;
+use super::{HOME, VERSION};
+use crate::hints::{Hint, kubectl, on, quote};
+use crate::procedure::{Duty, Goal, Object, Op, Procedure, Request, Step, annotation};
+
+const OSM: &str = "operating-system-manager";
+const NUDGE: &str = "unwedge.dev/nudge";
+
+/// OSM watches only deployments. An annotation on the template, unlike this one, would replace every machine.
+pub(super) fn nudge_hint(subject: &Subject) -> Hint {
+    let about = if subject.kind == Kind::Pool { "wake operating-system-manager" } else { "wake machine-controller" };
+    Hint::new(about, format!(r#"{} --overwrite {NUDGE}="$(date +%s)""#, on(subject, "annotate")))
+}
+
+pub(super) fn restart_hint() -> Hint {
+    let about = "restart operating-system-manager (on KKP, in the seed cluster's namespace cluster-ID)";
+    Hint::new(about, format!("{} rollout restart deployment/{OSM}", kubectl(Some(HOME))))
+}
+
+pub(super) fn warnings_hint(subject: &Subject) -> Hint {
+    let selector = quote("type=Warning,involvedObject.kind=Machine");
+    let command = format!("{} get events --field-selector {selector}", kubectl(subject.namespace.as_deref()));
+    Hint::new("read machine-controller's warnings", command)
+}
+
+fn log_hint() -> Hint {
+    Hint::new("read its log", format!("{} logs deployment/{OSM}", kubectl(Some(HOME))))
+}
+
+fn nudge(subject: &Subject, duty: Duty) -> Result<Step, String> {
+    let op = Op::Patch { object: Object::of(subject, VERSION)?, mark: annotation("", NUDGE), set: json!({}) };
+    Ok(Step::doing(nudge_hint(subject), duty, op))
+}
+
+/// It is not watched, so whichever Deployment has this name is meant.
+fn restart(duty: Duty) -> Step {
+    let object = Object::named("apps/v1", "deployments", HOME, OSM);
+    let op = Op::Patch { object, mark: annotation("/spec/template", "unwedge.dev/restart"), set: json!({}) };
+    Step::doing(Hint { about: format!("restart {OSM}"), ..restart_hint() }, duty, op)
+}
+
+pub(super) fn procedure(request: &Request<'_>) -> Result<Procedure, String> {
+    let Request { world, target, verb, waits, .. } = *request;
+    let pool = world.upwards(target).find(|&slot| world[slot].kind == Kind::Pool);
+    let pool = pool.ok_or("it belongs to no MachineDeployment");
+    let cleared = |within| Step::waiting("the finding to clear", Goal::Cleared, within);
+    match verb {
+        Verb::Nudge => {
+            let woken = &world[if world[target].kind == Kind::Prerequisite { pool? } else { target }];
+            let steps = vec![nudge(woken, Duty::Change)?, cleared(waits.nudge)];
+            Ok(Procedure { steps, by_hand: vec![warnings_hint(woken)] })
+        }
+        Verb::Restart => {
+            Ok(Procedure { steps: vec![restart(Duty::Change), cleared(waits.restart)], by_hand: vec![log_hint()] })
+        }
+        Verb::Regenerate => regenerate(request, pool?),
+        _ => replace(request, pool?),
+    }
+}
+
+fn regenerate(
+    &Request { world, target, waits, may_restart, .. }: &Request<'_>,
+    pool: Slot,
+) -> Result<Procedure, String> {
+    let (secret, mut steps) = (&world[target], Vec::new());
+    let mut others = world.children(pool, Kind::Prerequisite).iter().map(|&slot| &world[slot]);
+    if let Some(lost) = others.find(|it| it.spec.role.as_deref() == Some("profile") && it.exists == Some(false)) {
+        return Err(format!("its profile {} is missing, so the secret could not be rebuilt", lost.name));
+    }
+    if secret.exists.ok_or("it is not known whether the secret exists")? {
+        let built_from = secret.spec.revisions.first().and_then(|revision| revision.actual.clone());
+        let object = Object::of(secret, "v1")?.expecting(&annotation("", BUILT_FROM), built_from.unwrap_or_default());
+        let hint = Hint::new("delete the stale secret", on(secret, "delete"));
+        steps.push(Step::doing(hint, Duty::Change, Op::Delete { object }));
+    }
+    let goal = Goal::Current { secret: secret.id.clone(), replacing: secret.uid.clone() };
+    let current = |within| Step::waiting("a current secret", goal.clone(), within);
+    steps
+        .extend([nudge(&world[pool], if steps.is_empty() { Duty::Change } else { Duty::Wake })?, current(waits.nudge)]);
+    if may_restart {
+        steps.extend([restart(Duty::TryToWake), current(waits.restart)]);
+    }
+    Ok(Procedure { steps, by_hand: vec![restart_hint(), log_hint(), nudge_hint(&world[pool])] })
+}
+
+fn replace(&Request { world, target, waits, .. }: &Request<'_>, pool: Slot) -> Result<Procedure, String> {
+    let machine = &world[target];
+    let revision = machine.attribute("revision");
+    if revision.is_none() || revision != world[pool].attribute("revision") {
+        return Err("it is not of the current MachineSet, so its successor would get no bootstrap secret".into());
+    }
+    let siblings = || world.children(pool, Kind::Machine).iter().map(|&slot| &world[slot]);
+    if !siblings().any(|it| it.counts.ready == Some(1) && it.attribute("revision") == revision) {
+        return Err("no machine of its MachineSet has joined, so a new one would fail alike".into());
+    }
+    let goal = Goal::Joined { pool: world[pool].id.clone(), newer_than: siblings().filter_map(|it| it.created).max() };
+    let delete = Op::Delete { object: Object::of(machine, VERSION)? };
+    let steps = vec![
+        Step::doing(Hint::new("delete the machine", on(machine, "delete")), Duty::Change, delete),
+        Step::waiting("a new machine to be ready", goal, waits.replace),
+    ];
+    Ok(Procedure { steps, by_hand: vec![warnings_hint(machine)] })
+}

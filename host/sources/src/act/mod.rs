@@ -1,0 +1,152 @@
+//! Carries out the guard's orders. Every write follows a read of its object, and holds only for the version read.
+
+mod server;
+
+use http::Method;
+use serde_json::{Value, json};
+pub(crate) use server::Call;
+use server::Server;
+use unwedge_guard::{Order, Reply, Work};
+use unwedge_providers::{Duty, Live, Object, Op, Procedure, Step, StepResult};
+
+use crate::SourceConfig;
+use crate::retry::Failure;
+
+/// A controller that writes to the same object at the same moment is no reason to give up.
+const CONFLICTS: usize = 5;
+
+/// Does what an order says, through a connection of its own.
+pub async fn carry_out(config: Option<&SourceConfig>, order: &Order) -> Reply {
+    let server = match config {
+        Some(config) => Server::connect(config).await,
+        None => Err(Failure::new("is no longer in the config")),
+    };
+    let words = |failure: Failure| format!("the source {} {}", order.source, failure.message);
+    let (step, only_look) = match &order.work {
+        Work::Read(procedure) => return Reply::Read(async { read(&server?, procedure).await }.await.map_err(words)),
+        Work::Run(step) => (step, false),
+        Work::LookFor(step) => (step, true),
+    };
+    Reply::Step(match async { run(&server?, &order.plan, step, only_look).await }.await {
+        Ok(result) => result,
+        // A failure to look says nothing of what an earlier request did.
+        Err(Trouble::Before(failure) | Trouble::During(failure)) if only_look => StepResult::Unknown(words(failure)),
+        Err(Trouble::Before(failure)) if step.duty == Duty::Change => StepResult::Refused(words(failure)),
+        Err(Trouble::Before(failure) | Trouble::During(failure)) => match failure.status {
+            Some(status) if status.is_client_error() => StepResult::Refused(words(failure)),
+            _ => StepResult::Unknown(words(failure)),
+        },
+    })
+}
+
+/// A failure, and whether a write had been sent.
+enum Trouble {
+    Before(Failure),
+    During(Failure),
+}
+
+impl From<Failure> for Trouble {
+    fn from(failure: Failure) -> Self {
+        Self::Before(failure)
+    }
+}
+
+/// Rights are checked now, or a secret could be deleted whose producer then cannot be woken.
+async fn read(server: &Server, procedure: &Procedure) -> Result<Vec<Option<Live>>, Failure> {
+    let mut seen = Vec::new();
+    for (op, object) in procedure.needed_writes() {
+        seen.push(server.get(object).await?.map(|json| Live::of(object, &json)));
+        server.check_right(if matches!(op, Op::Delete { .. }) { "delete" } else { "patch" }, object).await?;
+    }
+    Ok(seen)
+}
+
+async fn run(server: &Server, plan: &str, step: &Step, only_look: bool) -> Result<StepResult, Trouble> {
+    let (object, patch) = match &step.op {
+        Op::Save { objects } if !only_look => return Ok(StepResult::Saved(server.excerpts(objects).await?)),
+        Op::Save { .. } | Op::Wait { .. } => return Ok(StepResult::NotDone),
+        Op::Delete { object } => (object, None),
+        Op::Patch { object, mark, set } => (object, Some((mark, set))),
+    };
+    let mut conflict = Failure::new("");
+    for _ in 0..CONFLICTS {
+        let json = server.get(object).await?;
+        let live = json.as_ref().map(|json| Live::of(object, json));
+        let has_happened = match patch {
+            Some((mark, _)) => json.as_ref().and_then(|json| json.pointer(mark)).is_some_and(|value| value == plan),
+            None => only_look && live.as_ref().is_none_or(|live| live.is_deleting || live.uid != object.uid),
+        };
+        let metadata = match (json, object.difference(live.as_ref(), step.duty)) {
+            _ if has_happened => return Ok(StepResult::Done),
+            _ if only_look => return Ok(StepResult::NotDone),
+            (Some(mut json), None) => json["metadata"].take(),
+            (_, how) => return Ok(StepResult::Moot(how.unwrap_or_default())),
+        };
+        let Some(only_if) = precondition(&metadata) else {
+            return Err(
+                Failure::new("gives no UID or resourceVersion, so a write could not be made conditional").into()
+            );
+        };
+        let written = match patch {
+            Some((mark, set)) => server.write(Method::PATCH, object, marked(set, only_if, mark, plan)).await,
+            None => {
+                server
+                    .write(
+                        Method::DELETE,
+                        object,
+                        json!({"kind": "DeleteOptions", "apiVersion": "v1", "preconditions": only_if}),
+                    )
+                    .await
+            }
+        };
+        match written {
+            Ok(()) => return Ok(StepResult::Done),
+            Err(failure) if failure.is(409) || failure.is(404) => conflict = failure,
+            Err(failure) => return Err(Trouble::During(failure)),
+        }
+    }
+    Err(Trouble::During(conflict))
+}
+
+fn precondition(metadata: &Value) -> Option<Value> {
+    let text = |key: &str| metadata[key].as_str().filter(|text| !text.is_empty());
+    Some(json!({"uid": text("uid")?, "resourceVersion": text("resourceVersion")?}))
+}
+
+fn marked(set: &Value, only_if: Value, mark: &str, plan: &str) -> Value {
+    let mut patch = set.clone();
+    patch["metadata"] = only_if;
+    *mark.split('/').skip(1).fold(&mut patch, |place, key| &mut place[key.replace("~1", "/")]) = plan.into();
+    patch
+}
+
+/// No name reaches a URL but through here.
+fn path(object: &Object) -> Result<Vec<String>, Failure> {
+    let root = if object.api_version.contains('/') { "apis" } else { "api" };
+    let own = ["namespaces", &object.namespace, &object.resource, &object.name];
+    let segments: Vec<_> =
+        [root].into_iter().chain(object.api_version.split('/')).chain(own).map(str::to_owned).collect();
+    match segments.iter().all(|segment| unwedge_providers::is_name(segment)) {
+        true => Ok(segments),
+        false => Err(Failure::new("was asked about something that is not a valid Kubernetes name")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_empty_or_odd_name_makes_a_path() {
+        let object = |namespace: &str, name: &str| {
+            let fields = json!({"api_version": "ngpc.rxt.io/v1", "resource": "spotnodepools", "namespace": namespace, "name": name, "expects": []});
+            path(&serde_json::from_value(fields).unwrap()).ok().map(|segments| segments.join("/"))
+        };
+        assert_eq!(object("org", "p.1").unwrap(), "apis/ngpc.rxt.io/v1/namespaces/org/spotnodepools/p.1");
+        for odd in
+            ["", " ", ".", "..", "/", "a/", "a/..", "?x", "a#", "%2e", "a\n", "-a", "a..b", "é", &"a".repeat(254)]
+        {
+            assert_eq!((object("org", odd), object(odd, "p")), (None, None), "{odd:?}");
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! What to try on a wedged subject. A warning has already told a person, and nothing is tried twice.
+
+use unwedge_sdk::{Counts, Finding, Kind, Subject, Time};
+
+pub fn propose(mut finding: Finding, subject: &Subject, kind: Kind, counts: Counts, since: Time) -> Finding {
+    let (verb, doing) = match kind {
+        _ if counts.ready != Some(0) => return finding,
+        Kind::Pool if counts.granted > Some(0) => ("recycle", "Scaling it to zero and back"),
+        Kind::Machine if is_an_outlier(subject, counts) => ("replace", "Replacing its predecessor"),
+        _ => return finding,
+    };
+    if !subject.verbs().iter().any(|known| known == verb) {
+        return finding;
+    }
+    // A remedy restarts the clock, so the trouble is as old as the first attempt.
+    if subject.tried_in_vain(verb, subject.attempts().first().map_or(since, |first| first.began.min(since))) {
+        finding.message.to_mut().extend([" ", doing, " did not help, so it is left to a person."]);
+        return finding;
+    }
+    finding.propose(verb)
+}
+
+/// A machine that never worked although its like do. One that is not even launched waits on something that they share.
+fn is_an_outlier(machine: &Subject, counts: Counts) -> bool {
+    let is_given_up = || machine.faults().iter().any(|fault| fault.current && fault.class == "terminal");
+    let Some(pool) = machine.parent().filter(|_| !machine.has_served()) else { return false };
+    let revision = machine.attribute("revision");
+    let has_joined = |it: &Subject| it.counts().ready == Some(1) && it.attribute("revision") == revision;
+    (counts.launched == Some(1) || is_given_up())
+        && pool.attribute("revision") == revision
+        && pool.children(Kind::Machine).iter().any(has_joined)
+}
