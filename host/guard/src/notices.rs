@@ -13,6 +13,9 @@ use crate::{Fact, Plan, Rules, after};
 /// Keeps a notice within what a sink accepts.
 const MOST_ITEMS: usize = 500;
 
+/// The code of a recovery that is only a deletion.
+pub(crate) const GONE: &str = "gone";
+
 /// Why a notice is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -240,6 +243,7 @@ fn title((reason, policy, verdict, _, provider, place): &Cause, items: &[Item]) 
     };
     let what = match reason {
         Reason::Finding => verdict.name().to_uppercase(),
+        Reason::Recovery if items.iter().all(|item| item.code == GONE) => format!("Deleted while {}", verdict.name()),
         Reason::Recovery => format!("No longer {}", verdict.name()),
         Reason::Approval => "Approval wanted".into(),
         Reason::Attention => "Needs a person".into(),

@@ -35,13 +35,32 @@ fn every_route_is_described_and_answers_as_described() {
     close(&mut document);
     let paths = document["paths"].as_object().unwrap();
     assert_eq!(paths.len(), include_str!("../../src/daemon/api/routes.rs").matches(".route(").count());
+    let (plan, mut silence) = (daemon.plan("recycle", "refused")["plan"].take(), Value::Null);
+    let token = daemon.read("state/token");
     for (path, item) in paths.iter().filter(|(path, _)| *path != "/v1/changes") {
-        let (status, body) = daemon.get(&path.replace("{subject}", "c-ab12c"));
-        assert_eq!(status, 200, "{path}: {body}");
-        if let Some(schema) = item.pointer("/get/responses/200/content/application~1json/schema") {
-            let schema = schema.clone().with(json!({"components": document["components"]}));
-            jsonschema::validate(&schema, &serde_json::from_str(&body).unwrap())
-                .unwrap_or_else(|error| panic!("{path}: {error}"));
+        let (method, operation) = item.as_object().unwrap().iter().next().unwrap();
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let url = path
+            .replace("{subject}", "c-ab12c")
+            .replace("{plan}", &text(&plan))
+            .replace("{silence}", &text(&silence["id"]));
+        let body = if path == "/v1/silences" {
+            json!({"reason": "r", "subject": "p", "for": "1h"})
+        } else {
+            json!({"reason": "r"})
+        };
+        let request =
+            || client(None).request(method.to_uppercase().parse().unwrap(), format!("{}{url}", daemon.url)).json(&body);
+        // On loopback too, all that changes anything needs the token.
+        assert_eq!(send(request()).unwrap().0 == 401, method != "get", "{path}");
+        let (status, body) = send(request().bearer_auth(token.trim())).unwrap();
+        // The shipped manifests only observe, so there is nothing to approve.
+        assert_eq!(status, if path.ends_with("approve") { 409 } else { 200 }, "{path}: {body}");
+        if let Some(schema) = operation.pointer(&format!("/responses/{status}/content/application~1json/schema")) {
+            let (schema, answer) =
+                (schema.clone().with(json!({"components": document["components"]})), body.parse::<Value>().unwrap());
+            jsonschema::validate(&schema, &answer).unwrap_or_else(|error| panic!("{path}: {error}"));
+            silence = if path == "/v1/silences" { answer } else { silence };
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The binary, run as a user would run it. Every fixture is synthetic.
 #![cfg(test)]
 
+mod actions;
 mod api;
 mod bad_input;
 mod daemon;
@@ -17,4 +18,5 @@ mod run;
 mod running;
 mod secrets;
 mod stale_secret;
+mod stand_in;
 mod wedge;

@@ -182,7 +182,12 @@ impl Daemon {
 
     /// A command that asks this daemon.
     pub fn ask<const N: usize>(&self, args: [&str; N]) -> Outcome {
-        Check::command(args).env("UNWEDGE_SERVER", &self.url).text()
+        let state = self.path("state");
+        Check::command(args)
+            .env("UNWEDGE_SERVER", &self.url)
+            .env("UNWEDGE_STATE", state.to_str().unwrap())
+            .env("USER", "tester")
+            .text()
     }
 
     /// Asserts that the replay of its recording changes each verdict when it did.
@@ -218,7 +223,8 @@ impl Daemon {
     pub fn hides(&self, secrets: &[&str]) {
         let files = ["log", "record.jsonl", "state/history.db", "state/history.db-wal"].map(|name| self.read(name));
         let pages =
-            ["/v1/findings", "/v1/subjects", "/v1/sources", "/v1/status", "/metrics"].map(|path| self.get(path).1);
+            ["/v1/findings", "/v1/subjects", "/v1/actions", "/v1/ledger", "/v1/sources", "/v1/status", "/metrics"]
+                .map(|path| self.get(path).1);
         for (text, secret) in
             files.iter().chain(&pages).flat_map(|text| secrets.iter().map(move |secret| (text, secret)))
         {

@@ -5,7 +5,7 @@ use unwedge_model::{Action, Finding, Id, Slot, Verb, Verdict, World};
 use unwedge_providers::{Op, next_hints};
 
 use super::Desk;
-use crate::notices::Notices;
+use crate::notices::{GONE, Notices};
 use crate::{Checks, Decision, Event, Item, Plan, Proposal, Record, Said, decide, goal};
 
 /// No rule needs more, and each costs a decision.
@@ -108,7 +108,7 @@ impl Desk {
         for policy in self.notices.policies_on(id) {
             self.notices.clear(
                 &(id.clone(), policy),
-                &Finding::new(Verdict::Ok, "gone", "It was deleted."),
+                &Finding::new(Verdict::Ok, GONE, "It was deleted."),
                 &self.rules,
                 now,
             );

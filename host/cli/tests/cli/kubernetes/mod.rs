@@ -1,6 +1,6 @@
 //! The daemon, `doctor` and a live `check` against a real API server.
 
-mod server;
+pub mod server;
 
 use base64::prelude::*;
 use serde_json::{Value, json};
@@ -13,8 +13,8 @@ use crate::running::{Daemon, until};
 const READ: [&str; 2] = ["list", "watch"];
 const MOST: [&str; 5] = ["machinedeployments", "machinesets", "machines", "events", "clusters"];
 
-fn owned(server: &Server, object: Value, owner: &Value) -> Value {
-    let reference = json!({"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": owner["metadata"]["name"], "uid": server.uid(owner)});
+pub fn owned(server: &Server, object: Value, owner: &Value) -> Value {
+    let reference = json!({"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": owner["metadata"]["name"], "uid": server.get(owner)["metadata"]["uid"]});
     object.with(json!({"metadata": {"ownerReferences": [reference]}}))
 }
 

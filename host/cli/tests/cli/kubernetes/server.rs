@@ -13,15 +13,15 @@ pub struct Server {
     _etcd: Process,
     folder: tempfile::TempDir,
     etcd_url: String,
-    port: u16,
-    ca: String,
+    pub port: u16,
+    pub ca: String,
 }
 
-fn free_port() -> u16 {
+pub fn free_port() -> u16 {
     std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
-fn spawn(program: &str, args: &str, folder: &tempfile::TempDir) -> Process {
+pub fn spawn(program: &str, args: &str, folder: &tempfile::TempDir) -> Process {
     let log = std::fs::File::create(folder.path().join(format!("{program}.log"))).unwrap();
     let child = Command::new(program)
         .args(args.split_whitespace())
@@ -121,14 +121,21 @@ impl Server {
         self.succeed(Method::PATCH, &format!("{}?fieldManager=test&force=true", Self::path(&object)), &object);
     }
 
-    pub fn uid(&self, object: &Value) -> Value {
-        let request = client(Some(&self.ca)).get(format!("https://127.0.0.1:{}{}", self.port, Self::path(object)));
-        serde_json::from_str::<Value>(&send(request.bearer_auth("admin-token")).unwrap().1).unwrap()["metadata"]["uid"]
-            .take()
+    fn ask(&self, method: Method, object: &Value) -> Value {
+        let request =
+            client(Some(&self.ca)).request(method, format!("https://127.0.0.1:{}{}", self.port, Self::path(object)));
+        let (status, body) = send(request.bearer_auth("admin-token")).unwrap();
+        if status == 404 { Value::Null } else { serde_json::from_str(&body).unwrap() }
     }
 
+    /// The object as the server has it, or null.
+    pub fn get(&self, object: &Value) -> Value {
+        self.ask(Method::GET, object)
+    }
+
+    /// Deletes it, if it is there.
     pub fn delete(&self, object: &Value) {
-        self.succeed(Method::DELETE, &Self::path(object), &Value::Null);
+        self.ask(Method::DELETE, object);
     }
 
     /// A CRD that keeps every field, for the kind of this object.

@@ -5,10 +5,10 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{StandIn, header, status_of};
 use crate::fixtures::*;
 use crate::run::{Check, config};
 use crate::running::{Daemon, made};
+use crate::stand_in::{StandIn, header, status_of};
 
 #[derive(Default)]
 struct Cce {

@@ -4,19 +4,22 @@ use axum::response::{IntoResponse, Response};
 use base64::prelude::*;
 use serde_json::{Value, json};
 
-use super::{StandIn, header, status_of};
 use crate::fixtures::*;
 use crate::run::{Check, config};
 use crate::running::{Daemon, made};
+use crate::stand_in::{StandIn, header, status_of};
 
 const WEDGED: &str = "wedged not-registered";
 
 #[derive(Default)]
-struct Spot {
+pub struct Spot {
     refresh_token: &'static str,
     /// Raised to expire the id token.
     generation: u32,
-    objects: Vec<Value>,
+    pub objects: Vec<Value>,
+    /// The sizes that it was asked for and accepted, and one that it refuses.
+    pub scaled: Vec<u64>,
+    pub refuses: Option<u64>,
 }
 
 impl Spot {
@@ -46,6 +49,11 @@ fn answer(spot: &mut Spot, request: &Parts, body: &str) -> Response {
     if header(&request.headers, "authorization") != format!("Bearer {}", spot.id_token()) {
         return status_of(401).into_response();
     }
+    let name = path.strip_prefix("/apis/ngpc.rxt.io/v1/namespaces/org/").and_then(|rest| rest.split_once('/'));
+    if let Some((_, name)) = name {
+        return super::recycle::one_object(spot, request, name, body);
+    }
+    assert_eq!(request.method, "GET", "{path}");
     let kind = match path.trim_start_matches("/apis/ngpc.rxt.io/v1/") {
         "namespaces/org-abc/cloudspaces" => "CloudSpace",
         "namespaces/org-abc/spotnodepools" => "SpotNodePool",
@@ -64,7 +72,7 @@ fn answer(spot: &mut Spot, request: &Parts, body: &str) -> Response {
 }
 
 /// `p` is wedged, `q` has its node, and `r` is in a cloudspace that has no API server yet.
-fn set_up(nodes: &str) -> (StandIn<Spot>, Daemon) {
+pub fn set_up(nodes: &str) -> (StandIn<Spot>, Daemon) {
     let (spot, daemon) = (StandIn::new(answer), Daemon::new());
     let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let (api, endpoint) = (spot.serve(None), spot.serve(Some(&own)));
@@ -78,7 +86,7 @@ fn set_up(nodes: &str) -> (StandIn<Spot>, Daemon) {
         pool("r", "new"),
         spot_node("n", "q", 9),
     ];
-    spot.script().state = Spot { refresh_token: CANARY, generation: 0, objects };
+    spot.script().state = Spot { refresh_token: CANARY, objects, ..Spot::default() };
     let source =
         format!("{{refreshToken: {{file: refresh}}, api: 'http://{api}', login: 'http://{api}', nodes: {{{nodes}}}}}");
     daemon

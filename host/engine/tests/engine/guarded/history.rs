@@ -152,7 +152,8 @@ impl Play {
         let thing = &mut self.server[rng.usize(..12)];
         let mut words = vec![["wedged", "wedged", "wedged", "warn", "unknown", "ok"][rng.usize(..6)].to_owned()];
         words.push(["x", "x", "x", "y"][rng.usize(..4)].into());
-        words.extend((rng.u8(..5) > 0).then(|| remedy(thing.sort).into()));
+        let aim = if rng.u8(..8) == 0 { ".warm" } else { "" };
+        words.extend((rng.u8(..5) > 0).then(|| format!("{}{aim}", remedy(thing.sort))));
         for _ in 0..rng.usize(..3) {
             let verb = if rng.u8(..20) == 0 { "destroy" } else { VERBS[rng.usize(..8)] };
             words.push(format!(
@@ -317,6 +318,11 @@ impl Play {
         Reply::Step(match &order.work {
             Work::Read(_) if mishap == 0 => return Reply::Read(Err("it is down".into())),
             Work::Read(procedure) => {
+                if (1..4).contains(&mishap) {
+                    // An edit that the host has yet to hear of.
+                    let place = procedure.needed_writes().last().and_then(|(_, it)| self.live(it)).map_or(0, |it| it.0);
+                    self.server[place].generation += 1;
+                }
                 self.checker.reads.insert(order.plan.clone(), (self.now, self.server.clone()));
                 return Reply::Read(Ok(procedure.needed_writes().map(|(_, it)| Some(self.live(it)?.1)).collect()));
             }
