@@ -13,7 +13,9 @@ pub(crate) fn all(case: &Case<'_>, target: &Subject) -> Vec<Refusal> {
     refusals.extend(rested.filter(|until| case.now < *until).map(|until| Refusal::Cooldown { until }));
     refusals.extend(futility(case, &own));
     refusals.extend(probe(case, &counted));
-    let busy = started.iter().find(|plan| plan.is_running() && plan.proposal.overlaps(proposal));
+    // A successor is the result that a plan on its predecessor is waiting for.
+    let near = started.iter().filter(|plan| plan.proposal.overlaps(proposal));
+    let busy = near.chain(own).find(|plan| plan.is_running());
     refusals.extend(busy.map(|plan| Refusal::Busy { plan: plan.id.clone() }));
     refusals.extend(controls.pause.as_ref().map(|it| Refusal::Paused { by: it.by.clone(), why: it.reason.clone() }));
     refusals.extend(case.halt.map(|why| Refusal::Halted { why: why.into() }));
