@@ -47,6 +47,10 @@ pub fn run(replay: &Replay, config: Config) -> anyhow::Result<Exit> {
     for now in clock.into_iter().chain(end) {
         monitor.advance(now, |world, entries| timeline.add(world, &entries));
     }
+    if let Some(next) = monitor.engine.next_deadline().filter(|_| replay.until.is_none()) {
+        timeline.note =
+            Some(format!("The recording ends before the next deadline, at {next:.0}. `--until` runs the clock on."));
+    }
     timeline.close(monitor.engine.desk_mut());
     if monitor.fleet.objects == 0 && is_whole {
         let fix = "supply what `unwedge run --record` wrote, and an `--until` after its first event";

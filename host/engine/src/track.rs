@@ -186,6 +186,10 @@ impl Track {
         self.flaw = Some(match self.flaw {
             _ if !is_flawed => None,
             None => subject.spec.wanted_since.or(Some(Moment::observed(now))),
+            // A deployment is seen a moment before the MachineSet that dates its revision.
+            Some(Some(Moment { basis: Basis::Assumed, .. })) if subject.spec.wanted_since.is_some() => {
+                subject.spec.wanted_since
+            }
             Some(since) => since.or(Some(Moment::observed(now))),
         });
     }

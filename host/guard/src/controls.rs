@@ -40,7 +40,7 @@ pub struct Controls {
     pub pause: Option<Signature>,
     /// The silences.
     pub silences: Vec<Silence>,
-    /// By fingerprint, so that a dismissal outlasts a plan that is withdrawn and proposed again.
+    /// By the gist of a proposal, so that a dismissal outlasts a plan that is withdrawn and proposed again.
     pub(crate) dismissed: BTreeMap<String, Signature>,
 }
 

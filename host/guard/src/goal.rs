@@ -21,7 +21,7 @@ pub(crate) fn is_met(goal: &Goal, proposal: &Proposal, world: &World, judge: &dy
             // A pause or a deletion also softens a verdict, and cures nothing.
             let is_excused = subject.holds.iter().any(|hold| matches!(hold, Hold::Paused | Hold::Deleting));
             match judge.finding(&proposal.author.policy, slot).filter(|_| !is_excused)? {
-                None => Some(true),
+                None => subject.doubt.is_none().then_some(true),
                 Some(finding) if matches!(finding.verdict, Verdict::Unknown | Verdict::Error) => None,
                 Some(finding) => Some(
                     (finding.verdict == Verdict::Ok || finding.verdict < proposal.verdict) && !proposal.is_in(finding),

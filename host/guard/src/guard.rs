@@ -96,25 +96,32 @@ fn grants(case: &Case<'_>, verb: Verb, target: Slot) -> Vec<Refusal> {
     let (author, has_effect) = (&proposal.author, verb.changes() || verb == Verb::Deny);
     // Nobody can approve an admission request in time.
     let least = if verb == Verb::Deny { Mode::Enforce } else { Mode::Approve };
+    let may_be_dismissed = verb.changes() && !controls.dismissed.is_empty();
+    let dismissal = may_be_dismissed.then(|| controls.dismissed.get(&proposal.gist())).flatten();
     let is_approved = case.approval.is_some_and(|approval| case.now < approval.until);
     let mut refusals: Vec<_> = those_that_apply([
         (!author.declared.contains(&proposal.verb), Refusal::Undeclared),
         (has_effect && author.mode < least, Refusal::Observe),
         (!author.allow.contains(&verb), Refusal::NotAllowed),
-        (verb.changes() && ceiling.cap(author.mode) == Mode::Approve && !is_approved, Refusal::NeedsApproval),
+        (
+            verb.changes() && ceiling.cap(author.mode) == Mode::Approve && !is_approved && dismissal.is_none(),
+            Refusal::NeedsApproval,
+        ),
         (case.checks.confirmed == Some(false), Refusal::Unconfirmed),
     ])
     .collect();
-    if verb.changes() && !controls.dismissed.is_empty() {
-        let dismissal = controls.dismissed.get(&proposal.fingerprint());
-        refusals.extend(dismissal.map(|signature| Refusal::Dismissed { by: signature.by.clone() }));
-    }
+    refusals.extend(dismissal.map(|signature| Refusal::Dismissed { by: signature.by.clone() }));
     refusals.extend(proposal.procedure.as_ref().err().map(|why| Refusal::Impossible { why: why.clone() }));
     refusals.extend(those_that_apply([
         (has_effect && author.mode >= least && ceiling.cap(author.mode) < least, Refusal::CeilingMode),
         (!ceiling.allows(verb), Refusal::CeilingVerb),
-        (has_effect && !ceiling.scope.fits(&world[owner_of(world, target)]), Refusal::CeilingScope),
     ]));
+    let owner = &world[owner_of(world, target)];
+    if has_effect && !ceiling.scope.fits(owner) {
+        let facts = [("cluster", &owner.cluster), ("region", &owner.region), ("namespace", &owner.namespace)];
+        let known = facts.into_iter().filter_map(|(name, value)| Some(format!("{name} {}", value.as_ref()?)));
+        refusals.push(Refusal::CeilingScope { place: known.collect::<Vec<_>>().join(", ") });
+    }
     refusals
 }
 
@@ -181,14 +188,14 @@ fn losses(&Case { world, rules, now, .. }: &Case<'_>, target: Slot) -> Vec<Refus
 
 /// Rule 5.
 fn live(&Case { proposal, rules, checks, .. }: &Case<'_>) -> Option<Refusal> {
-    if rules.read_only.contains(proposal.source()) {
+    if rules.sources.as_ref().is_some_and(|all| all.get(proposal.source()) != Some(&true)) {
         return Some(Refusal::Unreachable { why: format!("the source {} can only be read", proposal.source()) });
     }
     let seen = match checks.live.as_ref()? {
         Ok(seen) => seen,
         Err(why) => return Some(Refusal::Unreachable { why: why.clone() }),
     };
-    let mut objects = proposal.procedure.as_ref().ok()?.needed_writes().enumerate();
+    let mut objects = proposal.procedure.as_ref().ok()?.checks().enumerate();
     let how =
         objects.find_map(|(at, (_, object))| object.difference(seen.get(at).and_then(Option::as_ref), Duty::Change));
     how.map(|how| Refusal::TargetChanged { how })

@@ -13,8 +13,10 @@ use crate::{Fact, Plan, Rules, after};
 /// Keeps a notice within what a sink accepts.
 const MOST_ITEMS: usize = 500;
 
-/// The code of a recovery that is only a deletion.
+/// The codes of an end that is no cure.
 pub(crate) const GONE: &str = "gone";
+pub(crate) const UNWATCHED: &str = "unwatched";
+pub(crate) const WITHDRAWN: &str = "withdrawn";
 
 /// Why a notice is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -136,8 +138,9 @@ impl Notices {
         }
     }
 
-    pub fn forget(&mut self, key: &Key) {
-        self.unsaved.extend(self.alerts.remove(key).map(|alert| alert.key));
+    /// True if there was something to forget.
+    pub fn forget(&mut self, key: &Key) -> bool {
+        self.alerts.remove(key).map(|alert| self.unsaved.insert(alert.key)).is_some()
     }
 
     /// The policies that have something told, or about to be, on a subject.
@@ -154,17 +157,13 @@ impl Notices {
 
     /// A recovery is told only to those who heard of the trouble.
     pub fn clear(&mut self, key: &Key, finding: &Finding, rules: &Rules, now: Timestamp) {
-        match self.alerts.get(key).filter(|alert| alert.item.was.is_some() && !alert.is_muted) {
+        match self.alerts.get(key).filter(|alert| alert.item.was.is_some()) {
             Some(Alert { item: Item { subject, was, .. }, .. }) => {
                 let item = Item { was: was.clone(), ..Item::of(subject.clone(), &key.1, finding, Vec::new()) };
                 self.put(Alert { key: key.clone(), reason: Reason::Recovery, item, is_muted: false }, rules, now);
             }
-            None => self.forget(key),
+            None => _ = self.forget(key),
         }
-    }
-
-    pub fn is_told(&self, key: &Key) -> bool {
-        self.alerts.get(key).is_some_and(|alert| alert.item.was.is_some())
     }
 
     pub fn mute(&mut self, key: &Key) {
@@ -236,14 +235,18 @@ impl Notices {
 }
 
 fn title((reason, policy, verdict, _, provider, place): &Cause, items: &[Item]) -> String {
+    let all_are = |code| items.iter().all(|item| item.code == code);
     let kind = items.iter().map(|item| &*item.subject.kind).reduce(|a, b| if a == b { a } else { "subject" });
     let who = match items {
         [one] => format!("{} {}", one.subject.kind, one.subject.name),
+        [Item { plan: Some(_), .. }, ..] => format!("{} plans", items.len()),
         _ => format!("{} {}s", items.len(), kind.unwrap_or_default()),
     };
     let what = match reason {
         Reason::Finding => verdict.name().to_uppercase(),
-        Reason::Recovery if items.iter().all(|item| item.code == GONE) => format!("Deleted while {}", verdict.name()),
+        Reason::Recovery if all_are(UNWATCHED) => "No longer watched".into(),
+        Reason::Recovery if all_are(WITHDRAWN) => format!("No longer reported as {}", verdict.name()),
+        Reason::Recovery if all_are(GONE) => format!("Deleted while {}", verdict.name()),
         Reason::Recovery => format!("No longer {}", verdict.name()),
         Reason::Approval => "Approval wanted".into(),
         Reason::Attention => "Needs a person".into(),

@@ -86,7 +86,7 @@ pub struct End {
     pub detail: String,
     /// What a person can do.
     pub next: Vec<Hint>,
-    /// True if the host was stopped before it had any effect, so that it counts toward nothing.
+    /// True if a stop of the host or a change of its target came before it had any effect, so that it counts toward nothing.
     pub is_void: bool,
 }
 
@@ -113,8 +113,8 @@ impl Plan {
     }
 
     /// Every word that [`Plan::state`] gives.
-    pub const STATES: [&str; 8] =
-        ["pending", "running", "failed", "did-not-help", "helped", "queued", "refused", "suggested"];
+    pub const STATES: [&str; 9] =
+        ["pending", "running", "failed", "did-not-help", "helped", "queued", "refused", "dismissed", "suggested"];
 
     /// Where it stands, in a word.
     pub fn state(&self) -> &'static str {
@@ -123,6 +123,7 @@ impl Plan {
             (None, []) if self.proposal.change.is_some() => "suggested",
             (None, []) => "queued",
             (None, [Refusal::NeedsApproval]) => "pending",
+            (None, all) if all.iter().any(|it| matches!(it, Refusal::Dismissed { .. })) => "dismissed",
             (None, _) => "refused",
         }
     }

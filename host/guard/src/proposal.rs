@@ -117,17 +117,13 @@ impl Proposal {
     pub(crate) fn fingerprint(&self) -> String {
         let steps = self.procedure.iter().flat_map(|procedure| &procedure.steps);
         let writes: Vec<_> = steps.filter(|step| step.op.written().is_some()).map(|step| &step.op).collect();
-        let (author, target) = (&self.author, (&self.target.id, &self.target.uid, self.generation));
-        crate::short_hash(&(
-            &author.policy,
-            &author.digest,
-            &self.subject.id,
-            &self.code,
-            &self.verb,
-            target,
-            &self.change,
-            writes,
-        ))
+        crate::short_hash(&(self.gist(), &self.author.digest, &self.change, writes))
+    }
+
+    /// The same for as long as one policy wants one verb on one state of the target, whatever the steps come to.
+    pub(crate) fn gist(&self) -> String {
+        let target = (&self.target.id, &self.target.uid, self.generation);
+        crate::short_hash(&(&self.author.policy, &self.subject.id, &self.verb, target))
     }
 
     pub(crate) fn source(&self) -> &str {

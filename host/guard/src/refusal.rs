@@ -30,8 +30,8 @@ pub enum Refusal {
     CeilingMode,
     #[error("the config's ceiling does not allow this verb")]
     CeilingVerb,
-    #[error("the target is outside the scope of the config's ceiling")]
-    CeilingScope,
+    #[error("the target ({place}) is outside the scope of the config's ceiling")]
+    CeilingScope { place: String },
 
     #[error("{what}")]
     NotObserved { what: String },
@@ -93,7 +93,7 @@ impl Refusal {
         match self {
             UnknownVerb | Undeclared | Unrelated | Observe | NotAllowed | NeedsApproval | Unconfirmed => 1,
             Dismissed { .. } | Impossible { .. } => 1,
-            CeilingMode | CeilingVerb | CeilingScope => 2,
+            CeilingMode | CeilingVerb | CeilingScope { .. } => 2,
             NotObserved { .. } | TimeAssumed => 3,
             TargetPaused { .. } | TargetDeleting { .. } | OptedOut { .. } | OwnTimeout { .. } => 4,
             Serving | ControlPlane | Rollout { .. } => 4,

@@ -1,6 +1,6 @@
 //! What the operator decides about actions.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -120,8 +120,8 @@ pub struct Rules {
     pub group_wait: Duration,
     /// The least time between two notices of one cause.
     pub group_interval: Duration,
-    /// The sources that cannot be written to, such as folders.
-    pub read_only: BTreeSet<String>,
+    /// Whether each of a daemon's sources can be written to. A replay does not know.
+    pub sources: Option<BTreeMap<String, bool>>,
 }
 
 impl Default for Rules {
@@ -135,7 +135,7 @@ impl Default for Rules {
             rollout_stalls_after: Duration::from_mins(45),
             group_wait: Duration::from_secs(30),
             group_interval: Duration::from_mins(5),
-            read_only: BTreeSet::new(),
+            sources: None,
         }
     }
 }

@@ -10,6 +10,10 @@ use crate::{End, Event, Judge, Plan, Record, Rules, Run, after, goal};
 
 /// How much longer a plan waits when its source cannot show the result.
 const BLIND_GRACE: Duration = Duration::from_mins(15);
+/// How long a step that restores is still tried for a pool that no source shows any more.
+const ORPHAN_GRACE: Duration = Duration::from_hours(24);
+/// The pause between tries while the host is stopping.
+const HURRIED_RETRY: Duration = Duration::from_secs(1);
 /// A person is told of a step that has had no clear answer so often.
 const PATIENCE: u32 = 3;
 
@@ -27,11 +31,11 @@ pub struct Order {
 /// What a source can be asked.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Work {
-    /// Read the objects that a procedure needs to write to, and write nothing.
+    /// Read the objects that a procedure has to have checked, and write nothing.
     Read(Procedure),
     /// Run a step. It has no second effect.
     Run(Step),
-    /// Find out whether a step has had its effect, and write nothing.
+    /// Find out whether a step has had its effect. If not, see that a request still under way can have none.
     LookFor(Step),
 }
 
@@ -57,6 +61,7 @@ pub(crate) struct Turn<'a> {
     pub run: Run,
     pub rules: &'a Rules,
     pub now: Timestamp,
+    pub is_stopping: bool,
     pub records: &'a mut Vec<Record>,
     /// What a person has to hear before the plan ends.
     pub alarm: Option<String>,
@@ -70,7 +75,7 @@ impl Run {
             // Nothing was watching meanwhile.
             Some(Step { op: Op::Wait { .. }, .. }) => self.since = now,
             Some(Step { duty: Duty::Change, .. }) => {
-                (self.is_sent, self.is_interrupted, self.due) = (true, true, Some(now))
+                (self.is_sent, self.is_interrupted, self.since, self.due) = (true, true, now, Some(now))
             }
             _ => self.due = Some(now),
         }
@@ -110,9 +115,17 @@ impl Turn<'_> {
     }
 
     fn end(&mut self, outcome: Outcome, detail: String) {
-        let is_void = self.run.is_interrupted && !self.run.has_written;
+        self.close(outcome, detail, false);
+    }
+
+    /// For a plan that certainly has had no effect, through no fault of its own.
+    fn call_off(&mut self, detail: String) {
+        self.close(Outcome::Failed, detail, !self.run.has_written);
+    }
+
+    fn close(&mut self, outcome: Outcome, detail: String, is_void: bool) {
         let mut next = Vec::new();
-        if let (Ok(procedure), false) = (&self.plan.proposal.procedure, outcome == Outcome::Helped) {
+        if let (Ok(procedure), false) = (&self.plan.proposal.procedure, is_void || outcome == Outcome::Helped) {
             let undone = procedure.steps.iter().skip(self.run.step).filter(|step| step.duty != Duty::TryToWake);
             next.extend(undone.filter_map(Step::hint).chain(procedure.by_hand.iter().cloned()));
             let mut seen = std::collections::HashSet::new();
@@ -135,7 +148,8 @@ impl Turn<'_> {
 
     fn retry(&mut self, step: &Step, why: String, is_urgent: bool) {
         self.run.tries += 1;
-        self.run.due = Some(after(self.now, self.rules.backoff(self.run.tries)));
+        let pause = self.rules.backoff(self.run.tries);
+        self.run.due = Some(after(self.now, if self.is_stopping { pause.min(HURRIED_RETRY) } else { pause }));
         if (is_urgent || self.run.tries >= PATIENCE) && self.plan.note(&format!("step {}", self.run.step)) {
             self.alarm = Some(format!("It could not {}, and keeps trying: {why}.", step.about));
         }
@@ -155,21 +169,29 @@ impl Turn<'_> {
                 self.record(Event::StepDone { step: at + 1, about, saved: Some(objects) });
                 self.begin(at + 1);
             }
-            // A request that was under way may yet land, and then has to be followed up.
-            (StepResult::NotDone, _) if self.now < after(self.run.since, self.rules.retry.saturating_mul(2)) => {
+            // A deletion that was under way may yet land, and then has to be followed up.
+            (StepResult::NotDone, _)
+                if matches!(step.op, Op::Delete { .. }) && self.now < after(self.run.since, self.rules.retry * 2) =>
+            {
                 self.run.due = Some(after(self.now, self.rules.retry));
             }
-            (StepResult::NotDone, _) => {
-                let why = self.run.trouble.as_deref().unwrap_or("unwedge was stopped");
-                self.end(Outcome::Failed, format!("it did not {about}: {why}"));
+            (StepResult::NotDone, _) if self.run.is_interrupted => {
+                self.call_off(format!("it did not {about}: unwedge was stopped"))
             }
+            (StepResult::NotDone, _) => {
+                self.end(
+                    Outcome::Failed,
+                    format!("it did not {about}: {}", self.run.trouble.as_deref().unwrap_or_default()),
+                );
+            }
+            (StepResult::Moot(why), Duty::Change) => self.call_off(format!("it did not {about}: {why}")),
             (StepResult::Unknown(why), Duty::Change) => self.retry(&step, why, false),
             (StepResult::Moot(why), Duty::Restore) => {
                 self.alarm = Some(format!("It did not {about}, because {why}. That stands."));
                 self.fail(&step, why);
                 self.begin(at + 1);
             }
-            (StepResult::Moot(why), Duty::Change | Duty::Wake) | (StepResult::Refused(why), Duty::Change) => {
+            (StepResult::Moot(why), Duty::Wake) | (StepResult::Refused(why), Duty::Change) => {
                 self.fail(&step, why.clone());
                 self.end(Outcome::Failed, format!("it could not {about}: {why}"));
             }
@@ -189,13 +211,7 @@ impl Turn<'_> {
     }
 
     /// Goes on until it has to wait. `is_free` says whether a step's object is clear of other plans' requests.
-    pub fn advance(
-        &mut self,
-        world: &World,
-        judge: &dyn Judge,
-        hurry: bool,
-        is_free: impl Fn(&Step) -> bool,
-    ) -> Option<Work> {
+    pub fn advance(&mut self, world: &World, judge: &dyn Judge, is_free: impl Fn(&Step) -> bool) -> Option<Work> {
         loop {
             let step = self.step()?;
             let is_met =
@@ -206,7 +222,13 @@ impl Turn<'_> {
                     self.end(Outcome::Helped, "its producer woke by other means".into());
                     return None;
                 }
-                if self.run.tries > 0 && self.run.is_orphaned {
+                if self.is_stopping && step.duty == Duty::Change && !self.run.is_sent {
+                    self.call_off(format!("it did not {}: unwedge is stopping", step.about));
+                    return None;
+                }
+                // A pool may only be out of sight, as when its source is renamed. A deletion shows in the step's reply.
+                let grace = if step.duty == Duty::Wake { Duration::ZERO } else { ORPHAN_GRACE };
+                if self.run.tries > 0 && self.run.is_orphaned && after(self.run.since, grace) <= self.now {
                     self.end(Outcome::Failed, format!("its subject went away before it could {}", step.about));
                     return None;
                 }
@@ -219,16 +241,16 @@ impl Turn<'_> {
                 return Some(if is_repeat { Work::LookFor(step) } else { Work::Run(step) });
             };
             let (at, deadline) = (self.run.step, after(self.run.since, *within));
-            let is_last = at + 1 == self.plan.steps().len();
+
             match (is_met(goal), matches!(goal, Goal::Released { .. })) {
-                (met, true) if met == Some(true) || hurry || deadline <= self.now => self.begin(at + 1),
+                (met, true) if met == Some(true) || self.is_stopping || deadline <= self.now => self.begin(at + 1),
                 (_, true) => return None,
                 (Some(true), _) => {
                     self.record(Event::StepDone { step: at + 1, about: step.about.clone(), saved: None });
                     self.end(Outcome::Helped, format!("it saw what it waited for in step {}", at + 1));
                 }
-                _ if self.run.is_orphaned => self.end(Outcome::Failed, "its subject was deleted meanwhile".into()),
-                (met, _) if deadline <= self.now && (met.is_some() || !is_last) => self.begin(at + 1),
+                _ if self.run.is_orphaned => self.end(Outcome::Failed, "its subject went away meanwhile".into()),
+                (Some(false), _) if deadline <= self.now => self.begin(at + 1),
                 _ if after(deadline, BLIND_GRACE) <= self.now => {
                     self.end(Outcome::Failed, "it could not be seen whether it has helped".into());
                 }

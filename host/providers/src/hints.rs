@@ -32,10 +32,12 @@ pub(crate) struct Case<'a> {
 impl<'a> Case<'a> {
     /// The proposals of a verb, each with its target. One that aims at an unrelated subject is left out.
     pub fn proposed(&self, verb: &str) -> impl Iterator<Item = (&'a Action, &'a Subject)> {
-        self.finding.actions.iter().filter(move |action| action.verb == verb).filter_map(|action| {
-            let target = action.target.as_ref().map_or(Some(self.slot), |id| self.world.find(id))?;
-            self.world.are_related(self.slot, target).then(|| (action, &self.world[target]))
-        })
+        self.finding.actions.iter().filter(move |action| action.verb == verb && is_showable(action)).filter_map(
+            |action| {
+                let target = action.target.as_ref().map_or(Some(self.slot), |id| self.world.find(id))?;
+                self.world.are_related(self.slot, target).then(|| (action, &self.world[target]))
+            },
+        )
     }
 
     pub fn parent(&self) -> Option<&'a Subject> {
@@ -67,8 +69,21 @@ pub fn next_hints(world: &World, slot: Slot, finding: &Finding) -> Vec<Hint> {
 
 pub(crate) const CHANGE_SPEC: &str = "change the spec";
 
+/// A command also goes into chat, where it cannot be defused and still work. So it takes no value that could be markup.
+fn is_showable(action: &Action) -> bool {
+    let is_plain = |text: &str| {
+        !text.contains("//") && text.chars().all(|c| c.is_ascii_alphanumeric() || " -_./:%+=,".contains(c))
+    };
+    action.change.as_ref().is_none_or(|change| is_plain(&change.to))
+}
+
 fn suggestion(subject: &Subject, finding: &Finding) -> Option<Hint> {
-    let patch: Vec<_> = finding.actions.iter().filter_map(|action| patch_of(action.change.as_ref()?)).collect();
+    let patch: Vec<_> = finding
+        .actions
+        .iter()
+        .filter(|it| is_showable(it))
+        .filter_map(|action| patch_of(action.change.as_ref()?))
+        .collect();
     let command = format!("{} --type json -p {}", on(subject, "patch"), quote(&json!(patch).to_string()));
     (subject.resource.is_some() && !patch.is_empty()).then(|| Hint::new(CHANGE_SPEC, command))
 }

@@ -72,10 +72,16 @@ pub struct Procedure {
 }
 
 impl Procedure {
-    /// The writes that it cannot do without. Their objects must be as they were judged before it starts.
-    pub fn needed_writes(&self) -> impl Iterator<Item = (&Op, &Object)> {
+    /// The objects that must be as they were judged before it starts, each with the right that it needs on it.
+    pub fn checks(&self) -> impl Iterator<Item = (&'static str, &Object)> {
         let needed = self.steps.iter().filter(|step| matches!(step.duty, Duty::Change | Duty::Wake));
-        needed.filter_map(|step| Some((&step.op, step.op.written()?)))
+        needed.flat_map(|step| match &step.op {
+            Op::Delete { object } => vec![("delete", object)],
+            Op::Patch { object, witness, .. } => {
+                witness.iter().map(|it| ("get", &**it)).chain([("patch", object)]).collect()
+            }
+            Op::Save { .. } | Op::Wait { .. } => Vec::new(),
+        })
     }
 }
 
@@ -146,6 +152,8 @@ pub enum Op {
         mark: String,
         /// What else is merged.
         set: Value,
+        /// For an object that is not watched, one that is. It shows that the server is still the one that was judged.
+        witness: Option<Box<Object>>,
     },
     /// Waits for the sources to show something.
     Wait {

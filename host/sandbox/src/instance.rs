@@ -9,7 +9,7 @@ use crate::bindings::exports::unwedge::policy::plugin::Guest;
 use crate::bindings::{Policy, PolicyPre};
 use crate::sandbox::TICK;
 use crate::state::{MAX_HANDLES, State};
-use crate::{Failure, Limits, LoadError, Plugin, Refusal};
+use crate::{Failure, Limits, LoadError, Plugin, Refusal, Trace};
 
 /// What a manifest adds to a plugin.
 #[derive(Clone, Debug)]
@@ -89,6 +89,16 @@ impl Instance {
         Self { plugin: self.plugin.clone(), binding: self.binding.clone(), live: None, reads: Reads::default() }
     }
 
+    /// Judges one subject in an instance of its own, and notes all that the plugin does.
+    pub fn explain(&self, world: &Arc<World>, slot: Slot, now: Timestamp) -> (Result<Option<Finding>, Failure>, Trace) {
+        let mut live = match Live::ready(&self.plugin, &self.binding) {
+            Ok(live) => live,
+            Err(failure) => return (Err(failure), Trace::default()),
+        };
+        live.store.data_mut().trace = Some(Trace::default());
+        (live.evaluate(world, slot, now), live.store.data_mut().trace.take().unwrap_or_default())
+    }
+
     /// What the last call read.
     pub fn take_reads(&mut self) -> Reads {
         std::mem::take(&mut self.reads)
@@ -109,17 +119,10 @@ impl Instance {
     ) -> Result<Option<Finding>, Failure> {
         let live = match &mut self.live {
             Some(live) => live,
-            empty => {
-                let live = Live::configured(&self.plugin, &self.binding)?;
-                empty.insert(live.map_err(|refusal| Failure::Trap(refusal.message))?)
-            }
+            empty => empty.insert(Live::ready(&self.plugin, &self.binding)?),
         };
         live.store.data_mut().times = times;
-        let outcome = live.call(|plugin, store| {
-            let subject = store.data_mut().lend(world, slot, now)?;
-            let finding = plugin.call_evaluate(&mut *store, subject, now.as_millisecond())?;
-            finding.map(|finding| store.data_mut().take_finding(&finding)).transpose()
-        });
+        let outcome = live.evaluate(world, slot, now);
         self.reads = std::mem::take(&mut live.store.data_mut().reads);
         // A trap leaves the guest's memory in any state.
         if outcome.is_err() || live.store.data().is_worn() {
@@ -151,6 +154,18 @@ impl Live {
         Ok(answer.map(|()| live).map_err(|no| Refusal { pointer: no.field, message: no.message, fix: no.fix }))
     }
 
+    fn ready(plugin: &Plugin, binding: &Arc<Binding>) -> Result<Self, Failure> {
+        Self::configured(plugin, binding)?.map_err(|refusal| Failure::Trap(refusal.message))
+    }
+
+    fn evaluate(&mut self, world: &Arc<World>, slot: Slot, now: Timestamp) -> Result<Option<Finding>, Failure> {
+        self.call(|plugin, store| {
+            let subject = store.data_mut().lend(world, slot, now)?;
+            let finding = plugin.call_evaluate(&mut *store, subject, now.as_millisecond())?;
+            finding.map(|finding| store.data_mut().take_finding(&finding)).transpose()
+        })
+    }
+
     pub fn call<T>(
         &mut self,
         call: impl FnOnce(&Guest, &mut Store<State>) -> wasmtime::Result<T>,
@@ -173,8 +188,7 @@ fn limited<T>(
     let outcome = outcome.map_err(|error| Failure::of(&error, store.data().last_words()));
     let left = store.get_fuel().unwrap_or_default();
     // The host counts its own share apart, so the two are summed here.
-    match store.data_mut().finish() {
-        host_fuel if host_fuel > left => outcome.and(Err(Failure::Fuel)),
-        _ => outcome,
-    }
+    let host_fuel = store.data_mut().finish();
+    store.data_mut().trace.iter_mut().for_each(|trace| trace.fuel = limits.fuel - left + host_fuel);
+    if host_fuel > left { outcome.and(Err(Failure::Fuel)) } else { outcome }
 }

@@ -13,6 +13,7 @@ mod link;
 mod plugin;
 mod sandbox;
 mod state;
+mod trace;
 mod wasi;
 
 mod bindings {
@@ -28,3 +29,4 @@ pub use instance::{Binding, Instance, Reads, Times};
 pub use limits::Limits;
 pub use plugin::{Description, Plugin};
 pub use sandbox::Sandbox;
+pub use trace::{Read, Trace};

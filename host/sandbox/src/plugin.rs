@@ -59,6 +59,12 @@ impl Plugin {
         &self.digest
     }
 
+    /// The interfaces that it imports.
+    pub fn imports(&self) -> Vec<String> {
+        let component = self.linked.instance_pre().component().component_type();
+        component.imports(self.linked.engine()).map(|(name, _)| name.into()).collect()
+    }
+
     /// Makes an instance and hands it its settings.
     pub fn start(&self, binding: Binding) -> Result<Instance, LoadError> {
         Instance::new(self.clone(), binding)

@@ -8,7 +8,7 @@ use wasmtime::component::Resource;
 use wasmtime::{ResourceLimiter, Result};
 
 use crate::bindings::unwedge::policy::host::{self, Level};
-use crate::{Binding, Failure, Limits, Reads, Times};
+use crate::{Binding, Failure, Limits, Read, Reads, Times, Trace};
 
 /// About what a call into the host takes, in guest instructions.
 const CALL_FUEL: u64 = 200;
@@ -65,6 +65,8 @@ pub(crate) struct State {
     pub held: usize,
     pub reads: Reads,
     pub times: Times,
+    /// Set while `explain` is watching.
+    pub trace: Option<Trace>,
     world: Option<Arc<World>>,
     subjects: Handles<Slot>,
     findings: Handles<Option<Finding>>,
@@ -83,6 +85,7 @@ impl State {
             held: 0,
             reads: Reads::default(),
             times: Times::AsKnown,
+            trace: None,
             world: None,
             subjects: Handles::EMPTY,
             findings: Handles::EMPTY,
@@ -116,6 +119,12 @@ impl State {
     pub fn charge(&mut self, work: usize) -> Result<()> {
         self.spent.fuel += CALL_FUEL + work as u64;
         if self.spent.fuel > self.limits.fuel { Err(Failure::Fuel.into()) } else { Ok(()) }
+    }
+
+    pub fn note_read(&mut self, of: Option<Slot>, fact: &'static str, key: &str) {
+        if let Some(trace) = &mut self.trace {
+            trace.read(Read { of, fact, key: key.chars().take(200).collect() });
+        }
     }
 
     pub fn world(&self) -> Result<&World> {
@@ -168,6 +177,9 @@ impl State {
         self.spent.log += OVERHEAD + text.len();
         if self.spent.log > self.limits.log {
             return Err(Failure::LogVolume.into());
+        }
+        if let Some(trace) = &mut self.trace {
+            trace.log.push((["debug", "info", "warn", "error"][level as usize], text.into()));
         }
         let policy = self.binding.name.as_str();
         match level {

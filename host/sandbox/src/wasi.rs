@@ -100,9 +100,14 @@ fn call(
             state.charge(length as usize * 50)?;
             Val::List((0..length).map(|_| Val::U8((draw(state) >> 56) as u8)).collect())
         }
-        ("cli/exit", ..) => return Err(Failure::Trap(format!("it exited. {}", state.last_words().trim())).into()),
+        ("cli/exit", ..) => {
+            let words = Some(state.last_words().trim()).filter(|words| !words.is_empty());
+            return Err(Failure::Trap(words.unwrap_or("it exited").into()).into());
+        }
         _ => {
-            let message = format!("it called `{method}` of `{interface}`, and a policy gets no network or files");
+            let message = format!(
+                "it called `{method}` of `{interface}`, and a policy gets no network or files: remove that call, and pass such facts in as settings"
+            );
             return Err(Failure::Trap(message).into());
         }
     })

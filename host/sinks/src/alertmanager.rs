@@ -46,7 +46,7 @@ fn alert(reason: Reason, item: &Item, Told { verdict, code }: Told, ends: Timest
         "annotations": {
             "summary": defuse(&format!("{} {} is {}", subject.kind, subject.name, verdict.name()), 300),
             "description": defuse(&item.message, 2000),
-            "next": next.join("\n").replace('<', "‹").replace('@', "＠"),
+            "next": next.join("\n").replace('<', "‹").replace('@', "＠").replace("](", "] ("),
         },
         "startsAt": starts.unwrap_or(ends.min(now) - SignedDuration::from_millis(1)),
         "endsAt": ends,

@@ -44,7 +44,7 @@ pub mod bindings {
 use bindings::unwedge::policy::host;
 pub use finding::Finding;
 pub use host::{Basis, Counts, Disk, Level, Revision, Verdict, log};
-pub use policy::{About, Policy, Refusal};
+pub use policy::{About, Policy, Refusal, in_force};
 pub use subject::{Attempt, Condition, Fault, Hold, Kind, Outcome, PastAction, Shortfall, Subject, Totals, query};
 pub use time::{Duration, Moment, Time};
 

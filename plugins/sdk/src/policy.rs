@@ -63,3 +63,10 @@ impl Refusal {
         Self { pointer, message: message.into(), fix: fix.into() }
     }
 }
+
+/// Tells `unwedge explain` the value of a setting for this subject, after the policy's own overrides.
+pub fn in_force(name: &str, value: impl std::fmt::Display) {
+    if crate::host::is_explaining() {
+        crate::host::in_force(name, &value.to_string());
+    }
+}

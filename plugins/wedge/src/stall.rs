@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use unwedge_sdk::{Basis, Counts, Finding, Kind, Moment, Shortfall, Subject, Time, Verdict};
+use unwedge_sdk::{Basis, Counts, Finding, Kind, Moment, Shortfall, Subject, Time, Verdict, in_force};
 
 use crate::remedy;
 use crate::settings::{Deadlines, Wedge};
@@ -52,6 +52,8 @@ impl Wedge {
     pub fn stalled(&self, subject: &Subject, kind: Kind, counts: Counts, shortfall: Shortfall, now: Time) -> Finding {
         let region = subject.region();
         let Deadlines { warn, wedged } = self.deadlines(region.as_deref());
+        in_force("warnAfter", warn);
+        in_force("wedgedAfter", wedged);
         let owed = counts.owed().unwrap_or(1).max(1);
         let (stage, reached) = stage(counts, owed);
 

@@ -85,7 +85,7 @@ pub async fn pause(args: &Pause, config: &Config) -> anyhow::Result<Exit> {
 
 pub async fn resume(args: &Resume, config: &Config) -> anyhow::Result<Exit> {
     change(&args.signer, config, Method::POST, &["resume"], json!({"reason": args.reason})).await?;
-    say("Actions are not paused.")
+    say("Changes may start again.")
 }
 
 pub async fn silence(args: &Silence, config: &Config) -> anyhow::Result<Exit> {

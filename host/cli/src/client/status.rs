@@ -43,7 +43,9 @@ pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
             writeln!(out, "\n{STRONG}Policies{STRONG:#}")?;
             for policy in list(&all["policies"]) {
                 let [name, plugin, version, mode] = ["name", "plugin", "version", "mode"].map(|key| text(&policy[key]));
-                writeln!(out, "{name} ({plugin} {version}, {mode})")?;
+                let capped =
+                    if policy["mode"] == policy["manifestMode"] { "" } else { ", as the ceiling allows no more" };
+                writeln!(out, "{name} ({plugin} {version}, {mode}{capped})")?;
             }
             errors
                 .iter()

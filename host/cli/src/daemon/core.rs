@@ -213,8 +213,8 @@ impl Core {
     }
 
     pub fn configure(&mut self, config: &Config, sources: Vec<SourceConfig>) {
-        let read_only = sources.iter().filter(|source| !source.is_writable()).map(|source| source.name.clone());
-        let rules = unwedge_guard::Rules { read_only: read_only.collect(), ..config.rules.clone() };
+        let writable = sources.iter().map(|source| (source.name.clone(), source.is_writable()));
+        let rules = unwedge_guard::Rules { sources: Some(writable.collect()), ..config.rules.clone() };
         self.monitor.engine.desk_mut().configure(rules);
         let sources = self.dispatch.configure(sources, &config.sinks);
         self.set_errors("sinks", self.dispatch.problems());

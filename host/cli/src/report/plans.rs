@@ -114,7 +114,7 @@ impl Overview {
             }
         }
         match (self.total, self.total - shown) {
-            (0, _) => writeln!(out, "There are no plans."),
+            (0, _) => writeln!(out, "No plans to show."),
             (_, 0) => Ok(()),
             (_, more) => writeln!(out, "{FAINT}{more} more like these; `-o json` lists them.{FAINT:#}"),
         }

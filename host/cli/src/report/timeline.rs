@@ -27,6 +27,7 @@ pub struct Timeline {
     pub ledger: Vec<Record>,
     /// As they stand at the end.
     pub plans: Option<Overview>,
+    pub note: Option<String>,
     lines: Vec<(Timestamp, String)>,
     /// The subjects that have been anything but fine.
     troubled: std::collections::HashSet<unwedge_model::Id>,
@@ -79,6 +80,7 @@ impl Timeline {
         if self.ledger.iter().any(|record| matches!(record.event, Event::Started { .. })) {
             writeln!(out, "\nA replayed plan has no effect, so it helps only where the recording recovers anyway.")?;
         }
+        self.note.iter().try_for_each(|note| writeln!(out, "\n{note}"))?;
         if self.lines.is_empty() { Ok(()) } else { writeln!(out, "\nAt the end:\n") }
     }
 }

@@ -1,11 +1,11 @@
 //! Keeps the open plans and the alerts in step with the findings.
 
 use jiff::Timestamp;
-use unwedge_model::{Action, Finding, Id, Slot, Verb, Verdict, World};
+use unwedge_model::{Action, Finding, Id, Kind, Slot, Verb, Verdict, World, source_of};
 use unwedge_providers::{Op, next_hints};
 
 use super::Desk;
-use crate::notices::{GONE, Notices};
+use crate::notices::{GONE, Notices, UNWATCHED, WITHDRAWN};
 use crate::{Checks, Decision, Event, Item, Plan, Proposal, Record, Said, decide, goal};
 
 /// No rule needs more, and each costs a decision.
@@ -15,6 +15,13 @@ impl Desk {
     /// Takes all that the policies say about one subject now.
     pub fn hear(&mut self, world: &World, slot: Slot, said: &[Said<'_>], now: Timestamp) {
         let id = &world[slot].id;
+        // A namesake shows nothing of a plan on its predecessor.
+        let is_successor = |plan: &Plan| {
+            plan.is_running() && plan.proposal.target.id == *id && plan.proposal.target.uid != world[slot].uid
+        };
+        if world[slot].kind == Kind::Prerequisite || !self.started.iter().any(is_successor) {
+            self.set_orphaned(id, false);
+        }
         let mut before = self.open.remove(id).unwrap_or_default();
         let (mut plans, mut notifying) = (Vec::<Plan>::new(), Vec::new());
         for (said, action) in said.iter().flat_map(|said| actions(said.finding).map(move |action| (said, action))) {
@@ -78,24 +85,24 @@ impl Desk {
         for key in policies.into_iter().map(|policy| (subject.id.clone(), policy)) {
             let finding = said.iter().find(|said| said.author.policy == key.1).map(|said| said.finding);
             let is_silenced = self.controls.silence(world, slot, &key.1, now).is_some();
-            // What a plan does to its subject on the way, such as scaling it to zero, is no recovery.
+            // What a plan does to its subject on the way, such as scaling it to zero, is no news.
             let is_treated =
                 self.started.iter().any(|plan| plan.is_running() && plan.proposal.subject.id == subject.id);
             match (finding, finding.map_or(Verdict::Ok, |finding| finding.verdict)) {
-                (_, Verdict::Ok | Verdict::Waiting) if is_silenced => self.notices.forget(&key),
+                (_, Verdict::Ok | Verdict::Waiting) if is_silenced => _ = self.notices.forget(&key),
                 _ if is_silenced => self.notices.mute(&key),
-                (_, Verdict::Ok | Verdict::Waiting | Verdict::Warn) if is_treated && self.notices.is_told(&key) => {}
+                _ if is_treated && self.notices.alerts.contains_key(&key) => {}
                 (Some(finding), _) if notifying.contains(&&*key.1) => {
                     let item = Item::of(subject.into(), &key.1, finding, next_hints(world, slot, finding));
                     self.notices.raise(item, &self.rules, now);
                 }
                 // Not seeing a fault is not its end.
                 (_, Verdict::Unknown | Verdict::Error) => {}
-                (None, _) if subject.stale => {}
+                (None, _) if subject.stale || subject.doubt.is_some() => {}
                 (Some(finding), Verdict::Ok | Verdict::Waiting) => self.notices.clear(&key, finding, &self.rules, now),
                 (Some(_), _) => self.notices.mute(&key),
                 (None, _) => {
-                    let ended = Finding::new(Verdict::Ok, "withdrawn", "The policy no longer says anything about it.");
+                    let ended = Finding::new(Verdict::Ok, WITHDRAWN, "The policy no longer says anything about it.");
                     self.notices.clear(&key, &ended, &self.rules, now);
                 }
             }
@@ -105,18 +112,26 @@ impl Desk {
     /// Takes word that a subject has gone.
     pub fn bury(&mut self, id: &Id, now: Timestamp) {
         self.open.remove(id).unwrap_or_default().iter().for_each(|plan| self.withdraw(plan, now));
+        let end = match self.rules.sources.as_ref().is_none_or(|all| all.contains_key(source_of(id))) {
+            true => Finding::new(Verdict::Ok, GONE, "It was deleted."),
+            false => Finding::new(Verdict::Ok, UNWATCHED, "Its source is no longer in the config."),
+        };
         for policy in self.notices.policies_on(id) {
-            self.notices.clear(
-                &(id.clone(), policy),
-                &Finding::new(Verdict::Ok, GONE, "It was deleted."),
-                &self.rules,
-                now,
-            );
+            self.notices.clear(&(id.clone(), policy), &end, &self.rules, now);
         }
+        self.set_orphaned(id, true);
+    }
+
+    /// Tells the running plans whose result a subject would show whether it is there.
+    fn set_orphaned(&mut self, witness: &Id, is_orphaned: bool) {
         for plan in self.started.iter_mut().filter(|plan| plan.is_running()) {
             let Some(Op::Wait { goal, .. }) = plan.steps().last().map(|step| &step.op) else { continue };
-            if goal::witness(goal, &plan.proposal) == id {
-                plan.run.iter_mut().for_each(|run| run.is_orphaned = true);
+            if goal::witness(goal, &plan.proposal) == witness
+                && plan
+                    .run
+                    .as_mut()
+                    .is_some_and(|run| std::mem::replace(&mut run.is_orphaned, is_orphaned) != is_orphaned)
+            {
                 self.unsaved.keep(plan);
             }
         }

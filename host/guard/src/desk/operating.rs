@@ -14,7 +14,7 @@ pub enum NotOpen {
     #[error("no plan has this id: it may have been withdrawn, as when its target changes. Fix: see `unwedge actions`")]
     Unknown,
     /// It is too late.
-    #[error("this plan has already started. Fix: follow it with `unwedge actions`")]
+    #[error("this plan is under way or has ended. Fix: `unwedge actions PLAN` shows it, and how to go on by hand")]
     Started,
     /// It has no steps.
     #[error("this plan changes nothing. Fix: to stop its notices, use `unwedge silence`")]
@@ -47,7 +47,7 @@ impl Desk {
         let (plan, Signature { by, reason, at }) = (plan.clone(), signature);
         self.unsaved.records.push(Record::of(&plan, Event::Approved { by, reason, until }, at));
         self.unsaved.keep(&plan);
-        if self.controls.dismissed.remove(&plan.fingerprint).is_some() {
+        if self.controls.dismissed.remove(&plan.proposal.gist()).is_some() {
             self.unsaved.keep_controls(&self.controls);
         }
         Ok(())
@@ -57,10 +57,11 @@ impl Desk {
     pub fn dismiss(&mut self, id: &str, signature: Signature) -> Result<(), NotOpen> {
         let plan = self.take_open(id)?;
         plan.approval = None;
+        plan.note("approval");
         let (plan, Signature { by, reason, at }) = (plan.clone(), signature.clone());
         self.unsaved.records.push(Record::of(&plan, Event::Dismissed { by, reason }, at));
         self.unsaved.keep(&plan);
-        self.controls.dismissed.insert(plan.fingerprint, signature);
+        self.controls.dismissed.insert(plan.proposal.gist(), signature);
         self.unsaved.keep_controls(&self.controls);
         Ok(())
     }

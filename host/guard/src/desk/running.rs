@@ -29,8 +29,8 @@ impl Desk {
                     .collect();
                 let is_free =
                     |step: &Step| step.op.written().is_none_or(|own| own.uid.is_some() || !taken.contains(own));
-                let hurry = self.is_stopping;
-                if let Some(work) = self.turn(at, now, |turn| turn.advance(world, judge, hurry, is_free)) {
+
+                if let Some(work) = self.turn(at, now, |turn| turn.advance(world, judge, is_free)) {
                     let plan = &self.started[at];
                     self.send(Order { plan: plan.id.clone(), source: plan.proposal.source().into(), work });
                 }
@@ -44,6 +44,11 @@ impl Desk {
     /// Starts nothing more, and cuts short whatever stands between a plan and its restoring step.
     pub fn wind_down(&mut self) {
         self.is_stopping = true;
+        for due in
+            self.started.iter_mut().filter_map(|plan| plan.run.as_mut().filter(|run| run.end.is_none())?.due.as_mut())
+        {
+            *due = self.clock.min(*due);
+        }
     }
 
     /// Whether to stop now could leave something deleted or scaled down.
@@ -65,7 +70,7 @@ impl Desk {
         self.controls.silences.retain(|silence| now < silence.until);
         self.recall.all |= count != self.controls.silences.len();
         // A dismissal stands while its plan is proposed, and for a while after.
-        let is_open = |print: &String| self.open.values().flatten().any(|plan| plan.fingerprint == *print);
+        let is_open = |print: &String| self.open.values().flatten().any(|plan| plan.proposal.gist() == *print);
         let lapsed = self.controls.dismissed.extract_if(.., |print, it| after(it.at, memory) <= now && !is_open(print));
         if lapsed.count() > 0 || count != self.controls.silences.len() {
             self.unsaved.keep_controls(&self.controls);
@@ -93,9 +98,7 @@ impl Desk {
     pub(super) fn send(&mut self, order: Order) {
         let reply = match &order.work {
             _ if !self.pretends => return self.orders.push(order),
-            Work::Read(procedure) => {
-                Reply::Read(Ok(procedure.needed_writes().map(|(_, it)| Some(it.as_judged())).collect()))
-            }
+            Work::Read(procedure) => Reply::Read(Ok(procedure.checks().map(|(_, it)| Some(it.as_judged())).collect())),
             Work::Run(Step { op: Op::Save { .. }, .. }) => Reply::Step(StepResult::Saved(Vec::new())),
             Work::Run(_) | Work::LookFor(_) => Reply::Step(StepResult::Done),
         };
@@ -106,7 +109,15 @@ impl Desk {
     pub(super) fn turn<T>(&mut self, at: usize, now: Timestamp, act: impl FnOnce(&mut Turn<'_>) -> T) -> T {
         let plan = &mut self.started[at];
         let run = plan.run.clone().unwrap_or_default();
-        let mut turn = Turn { plan, run, rules: &self.rules, now, records: &mut self.unsaved.records, alarm: None };
+        let mut turn = Turn {
+            plan,
+            run,
+            rules: &self.rules,
+            now,
+            is_stopping: self.is_stopping,
+            records: &mut self.unsaved.records,
+            alarm: None,
+        };
         let result = act(&mut turn);
         let Turn { run, alarm, .. } = turn;
         if plan.run.replace(run.clone()).as_ref() == Some(&run) {

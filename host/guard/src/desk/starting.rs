@@ -5,6 +5,7 @@ use unwedge_model::{Id, World};
 use unwedge_providers::{Hint, Step};
 
 use super::{Desk, Judge};
+use crate::notices::Notices;
 use crate::{Case, Checks, Decision, Event, Order, Plan, Reason, Record, Refusal, Run, Work, after, decide};
 
 impl Desk {
@@ -44,10 +45,11 @@ impl Desk {
         if !plan.is_heard {
             return Some(plan);
         }
-        let before = (plan.refusals.clone(), plan.noted.len(), plan.approval.is_some());
+        let before = (plan.refusals.clone(), plan.noted.clone(), plan.approval.is_some());
         if plan.approval.as_ref().is_some_and(|approval| approval.until <= now) {
             self.unsaved.records.push(Record::of(&plan, Event::ApprovalExpired, now));
             plan.approval = None;
+            plan.noted.retain(|matter| matter != "approval");
         }
         if plan.setback.1.take_if(|until| *until <= now).is_some() {
             plan.checks = Checks::default();
@@ -83,13 +85,26 @@ impl Desk {
         } else if plan.setback.1.is_none() {
             plan.setback = (plan.setback.0 + 1, Some(after(now, self.rules.backoff(plan.setback.0 + 1))));
         }
+        // Twice, since once may be a hiccup.
+        if let ([why @ Refusal::Unreachable { .. }], 2..) = (&plan.refusals.clone()[..], plan.setback.0)
+            && plan.note("blocked")
+        {
+            self.notices.tell(
+                &plan,
+                (Reason::Attention, "blocked"),
+                &format!("It is allowed, but {why}."),
+                Vec::new(),
+                &self.rules,
+                now,
+            );
+        }
         let lapses = plan.refusals.iter().filter_map(Refusal::until).chain(plan.setback.1);
         let wake = lapses.chain(plan.approval.as_ref().map(|approval| approval.until)).filter(|at| now < *at).min();
         self.timers.extend(wake.map(|at| (at, id.clone())));
         if plan.refusals != before.0 || plan.refusals.is_empty() {
             self.make_known(&mut plan, world, now);
         }
-        if before != (plan.refusals.clone(), plan.noted.len(), plan.approval.is_some()) {
+        if before != (plan.refusals.clone(), plan.noted.clone(), plan.approval.is_some()) {
             self.unsaved.keep(&plan);
         }
         Some(plan)
@@ -109,7 +124,12 @@ impl Desk {
         {
             self.unsaved.records.push(Record::of(plan, Event::Suggested { change }, now));
         }
-        if plan.refusals == [Refusal::NeedsApproval] && plan.note("approval") {
+        if plan.refusals != [Refusal::NeedsApproval] {
+            // One that has not gone out yet is asked again when there is reason to.
+            if self.notices.forget(&Notices::key_of(plan, "approval")) {
+                plan.noted.retain(|matter| matter != "approval");
+            }
+        } else if plan.note("approval") {
             let steps: Vec<_> = plan.steps().iter().map(|step| &*step.about).collect();
             let text = format!("{} It would {}.", plan.proposal.message, steps.join(", then "));
             let hint =
@@ -142,7 +162,7 @@ impl Desk {
     }
 
     fn start(&mut self, mut plan: Plan, now: Timestamp) {
-        self.notices.forget(&crate::notices::Notices::key_of(&plan, "approval"));
+        self.notices.forget(&Notices::key_of(&plan, "approval"));
         (plan.refusals, plan.checks, plan.run) =
             (Vec::new(), Checks::default(), Some(Run { began: now, ..Run::default() }));
         let steps = plan.steps().iter().map(|step| step.about.clone()).collect();

@@ -33,15 +33,17 @@ fn log_hint() -> Hint {
 }
 
 fn nudge(subject: &Subject, duty: Duty) -> Result<Step, String> {
-    let op = Op::Patch { object: Object::of(subject, VERSION)?, mark: annotation("", NUDGE), set: json!({}) };
+    let op =
+        Op::Patch { object: Object::of(subject, VERSION)?, mark: annotation("", NUDGE), set: json!({}), witness: None };
     Ok(Step::doing(nudge_hint(subject), duty, op))
 }
 
 /// It is not watched, so whichever Deployment has this name is meant.
-fn restart(duty: Duty) -> Step {
-    let object = Object::named("apps/v1", "deployments", HOME, OSM);
-    let op = Op::Patch { object, mark: annotation("/spec/template", "unwedge.dev/restart"), set: json!({}) };
-    Step::doing(Hint { about: format!("restart {OSM}"), ..restart_hint() }, duty, op)
+fn restart(pool: &Subject, duty: Duty) -> Result<Step, String> {
+    let (object, witness) =
+        (Object::named("apps/v1", "deployments", HOME, OSM), Some(Object::of(pool, VERSION)?.into()));
+    let op = Op::Patch { object, mark: annotation("/spec/template", "unwedge.dev/restart"), set: json!({}), witness };
+    Ok(Step::doing(Hint { about: format!("restart {OSM}"), ..restart_hint() }, duty, op))
 }
 
 pub(super) fn procedure(request: &Request<'_>) -> Result<Procedure, String> {
@@ -55,9 +57,10 @@ pub(super) fn procedure(request: &Request<'_>) -> Result<Procedure, String> {
             let steps = vec![nudge(woken, Duty::Change)?, cleared(waits.nudge)];
             Ok(Procedure { steps, by_hand: vec![warnings_hint(woken)] })
         }
-        Verb::Restart => {
-            Ok(Procedure { steps: vec![restart(Duty::Change), cleared(waits.restart)], by_hand: vec![log_hint()] })
-        }
+        Verb::Restart => Ok(Procedure {
+            steps: vec![restart(&world[pool?], Duty::Change)?, cleared(waits.restart)],
+            by_hand: vec![log_hint()],
+        }),
         Verb::Regenerate => regenerate(request, pool?),
         _ => replace(request, pool?),
     }
@@ -83,7 +86,7 @@ fn regenerate(
     steps
         .extend([nudge(&world[pool], if steps.is_empty() { Duty::Change } else { Duty::Wake })?, current(waits.nudge)]);
     if may_restart {
-        steps.extend([restart(Duty::TryToWake), current(waits.restart)]);
+        steps.extend([restart(&world[pool], Duty::TryToWake)?, current(waits.restart)]);
     }
     Ok(Procedure { steps, by_hand: vec![restart_hint(), log_hint(), nudge_hint(&world[pool])] })
 }

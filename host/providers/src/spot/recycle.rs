@@ -17,7 +17,7 @@ pub(super) fn procedure(&Request { world, target, waits, .. }: &Request<'_>) -> 
             Object::of(pool, VERSION)?.expecting("/spec/desired", from).expecting("/spec/autoscaling/enabled", "");
         let set = json!({"spec": {"desired": to}});
         let hint = Hint::new(about, format!("{} --type merge -p {}", on(pool, "patch"), quote(&set.to_string())));
-        Ok(Step::doing(hint, duty, Op::Patch { object, mark: annotation("", mark), set }))
+        Ok(Step::doing(hint, duty, Op::Patch { object, mark: annotation("", mark), set, witness: None }))
     };
     // Evidence of a cloudspace that has changed since is still evidence.
     let unpinned = |subject| Object::of(subject, VERSION).map(|object| Object { generation: None, ..object });

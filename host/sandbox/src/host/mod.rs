@@ -20,11 +20,22 @@ impl Host for State {
         let found = world.iter().filter(|(_, subject)| subject.kind.name() == kind && self.binding.covers(subject));
         let slots: Vec<_> = found.map(|(slot, _)| slot).collect();
         self.charge(kind.len() + world.len() * MATCH_FUEL)?;
+        self.note_read(None, "query", &kind);
         if Kind::ALL.iter().any(|known| known.name() == kind) {
             self.reads.topics.insert(Topic::kind(&kind));
             self.reads.query = true;
         }
         slots.into_iter().map(|slot| self.hand_out(slot)).collect()
+    }
+
+    fn is_explaining(&mut self) -> Result<bool> {
+        self.charge(0).map(|()| self.trace.is_some())
+    }
+
+    fn in_force(&mut self, name: String, value: String) -> Result<()> {
+        self.grow_result(name.len() + value.len())?;
+        self.trace.iter_mut().for_each(|trace| _ = trace.in_force.insert(name.clone(), value.clone()));
+        Ok(())
     }
 
     fn log(&mut self, level: Level, message: String) -> Result<()> {

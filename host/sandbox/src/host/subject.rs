@@ -1,5 +1,5 @@
 use jiff::Timestamp;
-use unwedge_model::{Basis, Kind, Moment, Shortfall, Slot, Spec, Topic, World, lookup};
+use unwedge_model::{Basis, Kind, Moment, Shortfall, Slot, Spec, Subject, Topic, World, lookup};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
@@ -16,6 +16,12 @@ impl State {
         Ok(value)
     }
 
+    fn read(&mut self, handle: &Handle, fact: &'static str, key: &str) -> Result<&Subject> {
+        let slot = self.slot(handle)?;
+        self.note_read(Some(slot), fact, key);
+        Ok(&self.world()?[slot])
+    }
+
     fn show(&mut self, time: Moment, watched: Option<Timestamp>) -> Moment {
         self.reads.assumed_time |= time.basis == Basis::Assumed;
         if self.times == Times::Proven { time.proven(watched.unwrap_or(self.now)) } else { time }
@@ -25,10 +31,11 @@ impl State {
     fn follow(
         &mut self,
         from: &Handle,
-        asked: &str,
+        (fact, asked): (&'static str, &str),
         find: impl FnOnce(&World, Slot) -> (Vec<Slot>, Vec<Topic>),
     ) -> Result<Vec<Handle>> {
         let slot = self.slot(from)?;
+        self.note_read(Some(slot), fact, asked);
         let (slots, topics) = find(self.world()?, slot);
         self.charge(asked.len() + topics.len() * super::MATCH_FUEL)?;
         self.reads.topics.extend(topics);
@@ -39,7 +46,7 @@ impl State {
 macro_rules! getters {
     ($($name:ident($subject:ident $(, $key:ident)?) -> $type:ty = $value:expr;)*) => {$(
         fn $name(&mut self, handle: Handle $(, $key: String)?) -> Result<$type> {
-            let $subject = self.subject(&handle)?;
+            let $subject = self.read(&handle, stringify!($name), ["" $(, &$key)?].last().unwrap_or(&""))?;
             let value = $value;
             self.answer(0 $(+ $key.len())?, value)
         }
@@ -92,19 +99,19 @@ impl HostSubject for State {
     }
 
     fn shortfall(&mut self, handle: Handle) -> Result<Option<host::Shortfall>> {
-        let shortfall = self.subject(&handle)?.shortfall;
+        let shortfall = self.read(&handle, "shortfall", "")?.shortfall;
         let shown = shortfall.map(|it| Shortfall { since: it.since.map(|since| self.show(since, it.watched)), ..it });
         self.answer(0, shown.map(convert::shortfall))
     }
 
     fn wanted_since(&mut self, handle: Handle) -> Result<Option<host::Moment>> {
-        let Spec { wanted_since, flaw_watched, .. } = self.subject(&handle)?.spec;
+        let Spec { wanted_since, flaw_watched, .. } = self.read(&handle, "wanted_since", "")?.spec;
         let shown = wanted_since.map(|since| self.show(since, flaw_watched));
         self.answer(0, shown.map(convert::moment))
     }
 
     fn parent(&mut self, handle: Handle) -> Result<Option<Handle>> {
-        let found = self.follow(&handle, "", |world, slot| {
+        let found = self.follow(&handle, ("parent", ""), |world, slot| {
             (world.parent(slot).into_iter().collect(), world[slot].parent.iter().map(|id| Topic::subject(id)).collect())
         });
         Ok(found?.pop())
@@ -112,7 +119,7 @@ impl HostSubject for State {
 
     fn children(&mut self, handle: Handle, kind: String) -> Result<Vec<Handle>> {
         let known = Kind::ALL.into_iter().find(|known| known.name() == kind);
-        self.follow(&handle, &kind, |world, slot| {
+        self.follow(&handle, ("children", &kind), |world, slot| {
             known
                 .map(|kind| (world.children(slot, kind).to_vec(), vec![Topic::family(&world[slot].id, kind)]))
                 .unwrap_or_default()
@@ -120,7 +127,7 @@ impl HostSubject for State {
     }
 
     fn linked(&mut self, handle: Handle, relation: String) -> Result<Vec<Handle>> {
-        self.follow(&handle, &relation, |world, slot| {
+        self.follow(&handle, ("linked", &relation), |world, slot| {
             let links = world[slot].links.iter().filter(|link| link.relation == relation);
             (world.linked(slot, &relation).collect(), links.map(|link| Topic::subject(&link.to)).collect())
         })
@@ -128,6 +135,7 @@ impl HostSubject for State {
 
     fn siblings(&mut self, handle: Handle) -> Result<Option<host::Totals>> {
         let slot = self.slot(&handle)?;
+        self.note_read(Some(slot), "siblings", "");
         let world = self.world()?;
         let totals = world.siblings(slot).map(convert::totals);
         let topic = world[slot].parent.as_ref().map(|parent| Topic::family(parent, world[slot].kind));
@@ -137,6 +145,7 @@ impl HostSubject for State {
 
     fn regions(&mut self, handle: Handle) -> Result<Vec<(String, host::Totals)>> {
         let slot = self.slot(&handle)?;
+        self.note_read(Some(slot), "regions", "");
         let world = self.world()?;
         let provider = &world[slot].provider;
         let regions =

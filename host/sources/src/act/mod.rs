@@ -54,9 +54,9 @@ impl From<Failure> for Trouble {
 /// Rights are checked now, or a secret could be deleted whose producer then cannot be woken.
 async fn read(server: &Server, procedure: &Procedure) -> Result<Vec<Option<Live>>, Failure> {
     let mut seen = Vec::new();
-    for (op, object) in procedure.needed_writes() {
+    for (verb, object) in procedure.checks() {
+        server.check_rights(verb, object).await?;
         seen.push(server.get(object).await?.map(|json| Live::of(object, &json)));
-        server.check_right(if matches!(op, Op::Delete { .. }) { "delete" } else { "patch" }, object).await?;
     }
     Ok(seen)
 }
@@ -66,20 +66,36 @@ async fn run(server: &Server, plan: &str, step: &Step, only_look: bool) -> Resul
         Op::Save { objects } if !only_look => return Ok(StepResult::Saved(server.excerpts(objects).await?)),
         Op::Save { .. } | Op::Wait { .. } => return Ok(StepResult::NotDone),
         Op::Delete { object } => (object, None),
-        Op::Patch { object, mark, set } => (object, Some((mark, set))),
+        Op::Patch { object, mark, set, .. } => (object, Some((mark, set))),
     };
+    if let (Op::Patch { witness: Some(witness), .. }, false) = (&step.op, only_look) {
+        let live = server.get(witness).await?.map(|json| Live::of(witness, &json));
+        if let Some(how) = witness.difference(live.as_ref(), step.duty) {
+            return Ok(StepResult::Moot(how));
+        }
+    }
+    let spec = patch.map(|(_, set)| &set["spec"]).and_then(Value::as_object);
     let mut conflict = Failure::new("");
     for _ in 0..CONFLICTS {
         let json = server.get(object).await?;
         let live = json.as_ref().map(|json| Live::of(object, json));
-        let has_happened = match patch {
-            Some((mark, _)) => json.as_ref().and_then(|json| json.pointer(mark)).is_some_and(|value| value == plan),
-            None => only_look && live.as_ref().is_none_or(|live| live.is_deleting || live.uid != object.uid),
+        let is_gone =
+            live.as_ref().is_none_or(|live| live.is_deleting || (object.uid.is_some() && live.uid != object.uid));
+        // In case a provider drops the mark. Go leaves a zero out.
+        let is_set = |json: &Value| {
+            spec.is_some_and(|spec| spec.iter().all(|(key, value)| json["spec"].get(key).unwrap_or(&json!(0)) == value))
+        };
+        let has_happened = match (patch, &json) {
+            (Some((mark, _)), Some(json)) => {
+                json.pointer(mark).is_some_and(|value| value == plan) || (only_look && !is_gone && is_set(json))
+            }
+            (Some(_), None) => false,
+            (None, _) => only_look && is_gone,
         };
         let metadata = match (json, object.difference(live.as_ref(), step.duty)) {
             _ if has_happened => return Ok(StepResult::Done),
+            (Some(mut json), None) if !only_look || spec.is_some() => json["metadata"].take(),
             _ if only_look => return Ok(StepResult::NotDone),
-            (Some(mut json), None) => json["metadata"].take(),
             (_, how) => return Ok(StepResult::Moot(how.unwrap_or_default())),
         };
         let Some(only_if) = precondition(&metadata) else {
@@ -87,21 +103,21 @@ async fn run(server: &Server, plan: &str, step: &Step, only_look: bool) -> Resul
                 Failure::new("gives no UID or resourceVersion, so a write could not be made conditional").into()
             );
         };
-        let written = match patch {
-            Some((mark, set)) => server.write(Method::PATCH, object, marked(set, only_if, mark, plan)).await,
-            None => {
-                server
-                    .write(
-                        Method::DELETE,
-                        object,
-                        json!({"kind": "DeleteOptions", "apiVersion": "v1", "preconditions": only_if}),
-                    )
-                    .await
+        let (method, body) = match patch {
+            // A scale-down still under way would have nobody to undo it. Any write makes its precondition fail.
+            Some((mark, _)) if only_look => {
+                (Method::PATCH, marked(&json!({}), only_if, mark, &format!("{plan}-called-off")))
             }
+            Some((mark, set)) => (Method::PATCH, marked(set, only_if, mark, plan)),
+            None => (Method::DELETE, json!({"kind": "DeleteOptions", "apiVersion": "v1", "preconditions": only_if})),
         };
-        match written {
-            Ok(()) => return Ok(StepResult::Done),
+        match server.write(method, object, body).await {
+            Ok(()) => return Ok(if only_look { StepResult::NotDone } else { StepResult::Done }),
             Err(failure) if failure.is(409) || failure.is(404) => conflict = failure,
+            // What refuses this would have refused that.
+            Err(failure) if only_look && [400, 403, 422].iter().any(|status| failure.is(*status)) => {
+                return Ok(StepResult::NotDone);
+            }
             Err(failure) => return Err(Trouble::During(failure)),
         }
     }

@@ -114,16 +114,21 @@ impl Server {
     }
 
     /// Fails only if the server says no. Spot has no way to ask.
-    pub async fn check_right(&self, verb: &str, object: &Object) -> Result<(), Failure> {
+    pub async fn check_rights(&self, verb: &str, object: &Object) -> Result<(), Failure> {
         let Connection::Kubernetes(_) = self.connection else { return Ok(()) };
         let group = object.api_version.split_once('/').map_or("", |(group, _)| group);
-        let asked = json!({"verb": verb, "group": group, "resource": object.resource, "namespace": object.namespace, "name": object.name});
-        let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": asked}});
-        let path = ["apis", "authorization.k8s.io", "v1", "selfsubjectaccessreviews"].map(Into::into).into();
-        let (_, answer) = self.call(&Call { method: Method::POST, path, accept: JSON, body: Some(review) }).await?;
-        match answer["status"]["allowed"] == false {
-            true => Err(Failure::new(format!("may not {verb} {}", object.title())).with_fix(grant(verb, object))),
-            false => Ok(()),
+        let mut missing = Vec::new();
+        for verb in std::collections::BTreeSet::from(["get", verb]) {
+            let asked = json!({"verb": verb, "group": group, "resource": object.resource, "namespace": object.namespace, "name": object.name});
+            let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": asked}});
+            let path = ["apis", "authorization.k8s.io", "v1", "selfsubjectaccessreviews"].map(Into::into).into();
+            let (_, answer) = self.call(&Call { method: Method::POST, path, accept: JSON, body: Some(review) }).await?;
+            missing.extend((answer["status"]["allowed"] == false).then_some(verb));
+        }
+        if missing.is_empty() {
+            Ok(())
+        } else {
+            Err(Failure::new("lacks a right").with_fix(grant(&missing.join("` and `"), object)))
         }
     }
 
@@ -144,5 +149,5 @@ impl Server {
 }
 
 fn grant(verb: &str, object: &Object) -> String {
-    format!("grant `{verb}` on {} in the namespace {}", object.resource, object.namespace)
+    format!("grant `{verb}` on {}; the manual has a role for each verb", object.title())
 }

@@ -32,6 +32,7 @@ impl Policy for ReadsEverything {
             disks() machine_type() zones() image() versions() networks() bid_price() market_price()
             role() exists() revisions() wanted_since() expires() siblings() regions() past_actions() verbs()
         }
+        unwedge_sdk::in_force("everything", true);
         let finding = finding
             .evidence("parent", names(subject.parent()))
             .evidence("children", names(subject.children(Kind::Machine)))

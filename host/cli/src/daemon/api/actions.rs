@@ -61,9 +61,18 @@ pub async fn list(
 }
 
 fn describe(core: &Core, id: &str) -> Answer {
-    let plan = core.monitor.engine.desk().plans().find(|plan| plan.id == id).ok_or(NotOpen::Unknown)?;
+    let ledger = core.store.ledger(0, Some(id), 1000)?;
+    let gone = |last: &unwedge_store::Line| {
+        let message = format!(
+            "this plan is no longer held; its last line is of {:.0}. Fix: see `unwedge ledger`, and `unwedge actions` for a successor",
+            last.record.at
+        );
+        Refusal::new(StatusCode::NOT_FOUND, message)
+    };
+    let plan = core.monitor.engine.desk().plans().find(|plan| plan.id == id);
+    let plan = plan.ok_or_else(|| ledger.last().map_or(NotOpen::Unknown.into(), gone))?;
     let mut answer = json!(PlanView::from(plan));
-    answer["ledger"] = json!(core.store.ledger(0, Some(id), 1000)?);
+    answer["ledger"] = json!(ledger);
     Ok(Json(answer))
 }
 
@@ -191,7 +200,8 @@ pub async fn silence(State(daemon): State<Daemon>, body: Bytes) -> Answer {
     let body = Body::read(&body)?.with_reason()?;
     let length = body.length.as_ref().and_then(|text| humantime::parse_duration(&text.to_lowercase()).ok());
     let length = length.filter(|length| !length.is_zero() && *length <= LONGEST_SILENCE);
-    let length = length.ok_or_else(|| bad("for: must be a duration of at most 90d. Fix: write it as in 4h"))?;
+    let length =
+        length.ok_or_else(|| bad("for: must be a duration above zero and up to 90d. Fix: write it as in 4h"))?;
     let work = move |core: &mut Core| -> Answer {
         let (known, _) =
             resolve(core, body.subject.as_deref().ok_or_else(|| bad("subject: is missing. Fix: give a name or id"))?)?;

@@ -155,8 +155,12 @@ pub fn resolve(core: &Core, name: &str) -> Result<(Known, Option<Slot>), Refusal
     match (&kinds[..], &living[..]) {
         ([slot], _) => Ok((Known { subject: (&world[*slot]).into(), gone_at: None }, Some(*slot))),
         (_, []) => {
-            let missing =
-                || Refusal::new(StatusCode::NOT_FOUND, "no subject has this name or id. Fix: see /v1/subjects");
+            let missing = || {
+                Refusal::new(
+                    StatusCode::NOT_FOUND,
+                    "no subject has this name or id. Fix: see `unwedge status`, or /v1/subjects",
+                )
+            };
             Ok((core.store.find(name)?.into_iter().next().ok_or_else(missing)?, None))
         }
         _ => {
@@ -226,7 +230,7 @@ pub fn policies(core: &Core) -> Value {
         json!({
             "name": manifest.name, "file": manifest.file, "plugin": plugin.description().name,
             "version": plugin.description().version, "digest": plugin.digest(), "mode": mode, "allow": allow,
-            "settings": manifest.settings,
+            "manifestMode": manifest.mode, "settings": manifest.settings,
         })
     };
     let policies: Vec<_> = core.monitor.engine.policies().iter().map(describe).collect();

@@ -99,23 +99,20 @@ fn replace_and_recycle_have_no_second_effect_and_leave_no_pool_at_zero() {
         cluster.reset();
         let pool = spot_pool("p", "cs", 3, 3, 0);
         [cloudspace("cs", "east"), pool.clone()].into_iter().for_each(|it| cluster.server.apply(it));
-        let daemon = cluster.daemon(&granted("builtin:wedge", WEDGE, "enforce", "recycle"), "atZero: 500ms");
-        let is_late = matches!(point, Point::Request(_, When::Late));
-        if is_late {
-            daemon.write("config.yaml", daemon.read("config.yaml").replace("retry: 200ms", "retry: 5s"));
-        }
-        let daemon = crash(&cluster, daemon, point);
-        if is_late {
-            // The dead daemon's request lands only now that its successor is up.
+        let policy = granted("builtin:wedge", WEDGE, "enforce", "recycle");
+        let daemon = crash(&cluster, cluster.daemon(&policy, "atZero: 500ms"), point);
+        if matches!(point, Point::Request(_, When::Late)) {
+            // The dead daemon's request arrives only once its successor has given that plan up.
+            daemon.plan("recycle", "failed");
             cluster.proxy.let_through();
         }
-        wrote(&cluster, &[SCALE, SCALE]);
+        let sizes =
+            || Vec::from_iter(cluster.proxy.bodies().iter().filter_map(|body| body["spec"]["desired"].as_u64()));
+        until("the sizes", || (sizes() == [0, 3]).then_some(()).ok_or(format!("{:?}", sizes())));
         cluster.server.apply(spot_node("m2", "p", 0));
         daemon.plan("recycle", "helped");
-        assert_eq!(
-            (cluster.proxy.writes().len(), cluster.server.get(&pool)["spec"]["desired"].take()),
-            (2, json!(3)),
-            "{point:?}"
-        );
+        assert_eq!((sizes(), cluster.server.get(&pool)["spec"]["desired"].take()), (vec![0, 3], json!(3)), "{point:?}");
+        let was_cut_off = matches!(point, Point::Request(TO_ZERO, When::Before | When::Late));
+        assert_eq!(cluster.proxy.writes(), [SCALE].repeat(2 + usize::from(was_cut_off)), "{point:?}");
     }
 }

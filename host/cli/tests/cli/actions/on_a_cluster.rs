@@ -58,7 +58,7 @@ fn observing_writes_nothing_and_enforcing_only_the_repair(cluster: &Cluster) {
     daemon.write("config.yaml", format!("{config}\nceiling: {{mode: observe}}"));
     daemon.write("p.yaml", policy("enforce")).plan("regenerate", "ceiling-mode");
     daemon.write("config.yaml", &config);
-    assert!(daemon.plan("regenerate", "unreachable").to_string().contains("grant `get` on secrets"));
+    daemon.tells_a_person("grant `delete` and `get` on secrets");
     server.apply(md().with(annotated("unwedge.dev/opt-out", "true")));
     daemon.expect("/v1/actions", |it| it.to_string().contains("opted-out"));
     server.delete(&profile());
@@ -128,6 +128,14 @@ fn an_approval_is_for_one_state_of_the_target(cluster: &Cluster) {
     assert!(
         daemon.ask(["dismiss", id(&first), "--reason", "not now"]).exits(0).stdout.contains("tester has dismissed it")
     );
+
+    // Another grant makes other steps, and the dismissal stands.
+    daemon.write("p.yaml", granted("builtin:stale-secret", "grace: 1s", "enforce", "regenerate"));
+    daemon.expect("/v1/actions?state=dismissed", |it| {
+        it["plans"][0]["steps"].as_array().is_some_and(|steps| steps.len() == 3)
+    });
+    daemon.write("p.yaml", policy("approve")).expect("/v1/policies", |it| it["policies"][0]["mode"] == "approve");
+    let first = daemon.plan("regenerate", "dismissed");
 
     // Approved under a pause, and then the deployment is edited.
     daemon.ask(["pause", "--reason", "a freeze"]).exits(0);

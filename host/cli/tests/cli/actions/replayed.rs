@@ -141,3 +141,33 @@ fn a_suggestion_comes_as_a_patch() {
     let wanted = r#"kubectl -n org patch spotnodepools.ngpc.rxt.io/p --type json -p '[{"op":"add","path":"/spec/desired","value":2}]'"#;
     assert_eq!(check.json().finding("p", "p")["next"][0]["command"], wanted);
 }
+
+#[test]
+fn neither_a_blind_spot_nor_a_plan_at_work_is_told_as_a_recovery() {
+    let down = [deployment(1, json!({})), set("4", 99), joined("m1", "4", 99), node("m1", 98).with(ready("False", 60))];
+    let lost = json!({"apiVersion": "v1", "kind": "NodeList", "metadata": {"continue": "more"}, "items": []});
+    let mut recording: String = down.iter().map(|object| event(0, object)).collect();
+    recording += &event(5, &lost).replace("LISTED", "STALE");
+    let check = Check::command(["replay", "r.jsonl", "--until", &ago(-30)]).file("r.jsonl", recording).json();
+    assert_eq!((minutes(&check, &["WEDGED"]), minutes(&check, &["No longer"])), (vec![0], vec![]));
+
+    // The recording shows the pool at zero before its notice has gone out.
+    let mut events: Vec<_> = empty_pool(0).into_iter().map(|object| (0, object)).collect();
+    events.push((46, spot_pool("p", "cs", 0, 0, 0)));
+    let outcome = replay(&events, &wedge("notify, recycle"), "notices: {groupWait: 2m}", 60);
+    assert_eq!((minutes(&outcome, &["WEDGED"]), minutes(&outcome, &["No longer"])), (vec![47], vec![]));
+}
+
+#[test]
+fn osm_is_not_restarted_while_it_cannot_be_seen_whether_the_nudge_has_helped() {
+    let stale = [deployment(0, json!({})), set("4", 99), secret("bootstrap", "3"), secret("provisioning", "4")];
+    let mut recording: String = stale.iter().map(|object| event(0, object)).collect();
+    recording += &event(1, &json!({"apiVersion": "v1", "kind": "SecretList", "items": []})).replace("LISTED", "STALE");
+    let args = ["replay", "r.jsonl", "--policies", "p.yaml", "--until", &ago(-30)];
+    let policy = granted("builtin:stale-secret", "", "enforce", "regenerate, restart");
+    let outcome = Check::command(args).file("r.jsonl", recording).file("p.yaml", policy).json();
+    assert_eq!(
+        (minutes(&outcome, &["step-begun", "rollout"]), minutes(&outcome, &["could not be seen"])),
+        (vec![], vec![17])
+    );
+}

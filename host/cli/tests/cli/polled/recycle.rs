@@ -106,6 +106,29 @@ fn a_daemon_that_is_told_to_stop_scales_back_first() {
     let (spot, mut daemon) = start("10m", None, json!({}));
     scaled(&spot, &[0]);
     assert_eq!((daemon.end(Signal::TERM), spot.script().state.scaled.clone()), (Some(0), vec![0, 1]));
+
+    // Also when the next try was not due for hours.
+    let (spot, mut daemon) = start("100ms", Some(1), json!({}));
+    daemon.tells_a_person("keeps trying");
+    daemon.end(Signal::KILL);
+    daemon.write("config.yaml", daemon.read("config.yaml").replace("retry: 100ms", "retry: 9h"));
+    let asked = spot.asked("/spotnodepools/p").len();
+    daemon.start("--config config.yaml --policies p.yaml");
+    until("another try", || (spot.asked("/spotnodepools/p").len() >= asked + 2).then_some(()).ok_or("none".into()));
+    spot.script().state.refuses = None;
+    assert_eq!((daemon.end(Signal::TERM), spot.script().state.scaled.clone()), (Some(0), vec![0, 1]));
+}
+
+#[test]
+fn a_restore_outlasts_its_source_being_taken_out_and_put_back() {
+    let (spot, daemon) = start("100ms", Some(1), json!({}));
+    daemon.tells_a_person("keeps trying");
+    let config = daemon.read("config.yaml");
+    daemon.write("config.yaml", config.replace("name: spot", "name: other"));
+    daemon.expect("/v1/actions?state=running", |it| it.to_string().contains("no longer in the config"));
+    spot.script().state.refuses = Some(0);
+    daemon.write("config.yaml", config);
+    scaled(&spot, &[0, 1]);
 }
 
 #[test]

@@ -320,11 +320,11 @@ impl Play {
             Work::Read(procedure) => {
                 if (1..4).contains(&mishap) {
                     // An edit that the host has yet to hear of.
-                    let place = procedure.needed_writes().last().and_then(|(_, it)| self.live(it)).map_or(0, |it| it.0);
+                    let place = procedure.checks().last().and_then(|(_, it)| self.live(it)).map_or(0, |it| it.0);
                     self.server[place].generation += 1;
                 }
                 self.checker.reads.insert(order.plan.clone(), (self.now, self.server.clone()));
-                return Reply::Read(Ok(procedure.needed_writes().map(|(_, it)| Some(self.live(it)?.1)).collect()));
+                return Reply::Read(Ok(procedure.checks().map(|(_, it)| Some(self.live(it)?.1)).collect()));
             }
             _ if mishap == 0 => StepResult::Unknown("it is down".into()),
             Work::LookFor(step) | Work::Run(step) if is_done(step) => StepResult::Done,
