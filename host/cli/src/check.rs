@@ -2,23 +2,23 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use unwedge_embed::loading::{self, Catalog};
 use unwedge_input::{Problem, Source, did_you_mean, files};
 use unwedge_model::{Kind, World};
-use unwedge_providers::{Fleet, Listed, Reading, Snapshot};
+use unwedge_providers::{Fleet, Listed, Mappings, Reading, Snapshot};
 use unwedge_sources::{Health, look};
 
 use crate::args::Check;
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::policies;
+
 use crate::report::Report;
 
 const STDIN: &str = "(stdin)";
 
 pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
-    let (mut policies, mut problems) = policies::load(&check.policies.paths, config.limits)?;
-    let reading = if check.paths.is_empty() { read_live(check, config)? } else { read_files(check, config) };
-    let Reading { subjects, objects, ignored, problems: unread } = reading;
+    let (Catalog { mut policies, mappings }, mut problems) = loading::load(&check.policies.paths, config.limits)?;
+    let Reading { subjects, objects, ignored, problems: unread } = read(check, config, mappings)?;
     problems.extend(unread);
     let world = Arc::new(World::new(subjects));
     problems.extend(check.listed.iter().filter_map(|listed| unknown_cluster(listed, &world)));
@@ -41,6 +41,12 @@ pub fn open(path: &Path) -> Result<Source, Problem> {
     if path == Path::new("-") { Source::read(STDIN, std::io::stdin().lock()) } else { Source::open(path) }
 }
 
+/// The files that are named, or else one live look.
+pub fn read(check: &Check, mut config: Config, mappings: Mappings) -> anyhow::Result<Reading> {
+    config.providers.mappings = mappings;
+    if check.paths.is_empty() { read_live(check, config) } else { Ok(read_files(check, config)) }
+}
+
 fn read_files(check: &Check, config: Config) -> Reading {
     let mut snapshot = Snapshot::new(config.providers, check.listed.clone());
     let mut problems = Vec::new();
@@ -58,6 +64,7 @@ fn read_files(check: &Check, config: Config) -> Reading {
 /// A source that is missing in whole or in part may hide anything, so each is an error and none a clean bill.
 fn read_live(check: &Check, config: Config) -> anyhow::Result<Reading> {
     let sources = config.sources_and(check.cluster.source())?;
+    let sources: Vec<_> = sources.iter().map(|source| source.with(&config.providers.mappings)).collect();
     let (events, statuses) = crate::block_on(async { Ok(look(&sources, false).await) })?;
     let mut fleet = Fleet::new(config.providers);
     let mut problems: Vec<_> = events.iter().flat_map(|event| fleet.apply(event)).collect();
@@ -92,7 +99,7 @@ fn nothing_to_judge(paths: &[PathBuf], report: &Report<'_>) -> Problem {
         _ => "holds no cluster, pool or machine to judge".to_owned(),
     };
     let fix = "supply the output of `kubectl get … -o yaml` for Spot cloudspaces and pools, Rancher clusters or \
-               Kubermatic MachineDeployments, or a response of the CCE API; and check that that command succeeded";
+               Kubermatic MachineDeployments, or a response of the CCE API, or write a Mapping; and check that that command succeeded";
     match names[..] {
         [] => Problem::new("the live look", message, "see what each source has with `unwedge doctor`"),
         _ => Problem::new(names.join(", "), message, fix),

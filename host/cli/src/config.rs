@@ -2,9 +2,9 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use unwedge_engine::{expect_type, read_rules};
+use unwedge_engine::read_rules;
 use unwedge_guard::Rules;
-use unwedge_input::{Field, Problem, Source, documents};
+use unwedge_input::{Field, Problem, Source, documents, expect_type};
 use unwedge_providers::Options;
 use unwedge_sandbox::Limits;
 use unwedge_sinks::Sink;
@@ -118,13 +118,14 @@ impl Api {
     }
 }
 
-fn providers(field: Field<'_>) -> Result<Options, Problem> {
+pub fn providers(field: Field<'_>) -> Result<Options, Problem> {
     let default = Options::default();
     let spot = field.only(&["rackspaceSpot", "kubermatic"])?.get("rackspaceSpot").only(&["poolLabel"])?;
     let join_timeout = field.get("kubermatic").only(&["joinTimeout"])?.get("joinTimeout").duration()?;
     Ok(Options {
         spot_pool_label: spot.get("poolLabel").string()?.unwrap_or(default.spot_pool_label),
         join_timeout: join_timeout.unwrap_or(default.join_timeout),
+        ..default
     })
 }
 

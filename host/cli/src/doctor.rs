@@ -10,7 +10,13 @@ use crate::report::terminal::{STRONG, inert, style};
 use crate::report::{print_json, print_text};
 
 pub async fn run(doctor: &Doctor, config: &Config) -> anyhow::Result<Exit> {
-    let (_, sources) = look(&config.sources_and(doctor.cluster.source())?, true).await;
+    let mut sources = config.sources_and(doctor.cluster.source())?;
+    if !doctor.policies.is_empty() {
+        let (catalog, problems) = unwedge_embed::loading::load(&doctor.policies, config.limits)?;
+        problems.into_iter().next().map_or(Ok(()), Err)?;
+        sources = sources.iter().map(|source| source.with(&catalog.mappings)).collect();
+    }
+    let (_, sources) = look(&sources, true).await;
     match doctor.format.output {
         Output::Json => print_json(&serde_json::json!({ "sources": sources }))?,
         Output::Text => print_text(|out| sources.iter().try_for_each(|source| describe(source, true, out)))?,

@@ -1,20 +1,22 @@
 //! The `unwedge` command: it wires inputs, adapters, the engine and a report together.
 
 mod args;
+mod authoring;
 mod check;
 mod client;
 mod config;
 mod daemon;
 mod doctor;
 mod exit;
+mod explain;
 mod logging;
-mod monitor;
-mod policies;
+
 mod replay;
 mod report;
+mod testing;
 
 use args::{Args, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use config::Config;
 
 fn main() -> std::process::ExitCode {
@@ -22,7 +24,7 @@ fn main() -> std::process::ExitCode {
     logging::start(&args);
     let outcome = Config::load(args.config.as_deref()).map_err(Into::into).and_then(|config| match args.command {
         Command::Check(check) => check::run(&check, config),
-        Command::Replay(replay) => replay::run(&replay, config),
+        Command::Replay(replay) => replay::run(&replay, &config),
         Command::Run(run) => block_on(daemon::run(run, args.config, config)),
         Command::Doctor(doctor) => block_on(doctor::run(&doctor, &config)),
         Command::Status(status) => block_on(client::status(&status, &config)),
@@ -36,6 +38,18 @@ fn main() -> std::process::ExitCode {
         Command::Silence(silence) => block_on(client::actions::silence(&silence, &config)),
         Command::Unsilence(unsilence) => block_on(client::actions::unsilence(&unsilence, &config)),
         Command::Ledger(ledger) => block_on(client::actions::ledger(&ledger, &config)),
+        Command::New(new) => authoring::new(&new),
+        Command::Build(build) => authoring::build(&build, &config),
+        Command::Test(test) => testing::run(&test, &config),
+        Command::Explain(explain) => explain::run(&explain, config),
+        Command::Inspect(inspect) => authoring::inspect(&inspect, &config),
+        Command::Validate(validate) => authoring::validate(&validate, args.config.is_some(), &config),
+        Command::Schema(schema) => authoring::schema(&schema, &config),
+        Command::Completions(completions) => {
+            let mut script = Vec::new();
+            clap_complete::generate(completions.shell, &mut Args::command(), "unwedge", &mut script);
+            report::print_text(|out| out.write_all(&script)).map(|()| exit::Exit::Clean)
+        }
     });
     outcome.unwrap_or_else(|error| report::fail(&error)).into()
 }

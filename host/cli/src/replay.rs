@@ -1,27 +1,50 @@
+use std::path::PathBuf;
+
 use jiff::Timestamp;
+use unwedge_embed::{Monitor, loading};
 use unwedge_engine::{Engine, History};
 use unwedge_guard::Desk;
-use unwedge_input::Problem;
-use unwedge_providers::{Event, Fleet};
+use unwedge_input::{Problem, Source};
+use unwedge_providers::{Event, Fleet, Options};
 
 use crate::args::Replay;
+use crate::check;
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::monitor::Monitor;
-use crate::report::{Report, Timeline};
-use crate::{check, policies};
+use crate::report::{Report, Timeline, against};
 
-pub fn run(replay: &Replay, config: Config) -> anyhow::Result<Exit> {
-    let (policies, mut problems) = policies::load(&replay.policies.paths, config.limits)?;
+struct Played {
+    monitor: Monitor,
+    timeline: Timeline,
+    problems: Vec<Problem>,
+    end: Timestamp,
+}
+
+pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
     let source = check::open(&replay.file)?;
-    let engine = Engine::new(policies, History::default(), Desk::pretending(config.rules));
-    let mut monitor = Monitor { fleet: Fleet::new(config.providers), engine };
+    let Played { monitor, timeline, mut problems, end } = play(&source, &replay.policies.paths, replay.until, config)?;
+    if !replay.against.is_empty() {
+        let candidate = play(&source, &replay.against, replay.until, config)?;
+        let more: Vec<_> = candidate.problems.into_iter().filter(|problem| !problems.contains(problem)).collect();
+        problems.extend(more);
+        return against::finish(&timeline, &candidate.timeline, end, &problems, replay.format.output);
+    }
+    let (judgements, Fleet { objects, ignored, .. }) = (monitor.judgements(), &monitor.fleet);
+    let (world, ignored, timeline) = (monitor.engine.world(), ignored.clone(), Some(timeline));
+    Report { world, judgements, now: end, objects: *objects, ignored, problems, timeline }.finish(replay.format.output)
+}
+
+fn play(source: &Source, policies: &[PathBuf], until: Option<Timestamp>, config: &Config) -> Result<Played, Problem> {
+    let (catalog, mut problems) = loading::load(policies, config.limits)?;
+    let engine = Engine::new(catalog.policies, History::default(), Desk::pretending(config.rules.clone()));
+    let mut monitor =
+        Monitor::of(Fleet::new(Options { mappings: catalog.mappings, ..config.providers.clone() }), engine);
     let mut timeline = Timeline::default();
     let mut clock = None::<Timestamp>;
     for (line, text) in (1..).zip(source.lines()) {
         let mut complain = |problem| problems.push(Problem { file: source.name().into(), line: Some(line), ..problem });
         let (at, event) = match Event::from_line(text) {
-            Ok(Some((at, _))) if replay.until.is_some_and(|until| at > until) => break,
+            Ok(Some((at, _))) if until.is_some_and(|until| at > until) => break,
             Ok(Some(read)) => read,
             Ok(None) => continue,
             Err(problem) => {
@@ -36,18 +59,18 @@ pub fn run(replay: &Replay, config: Config) -> anyhow::Result<Exit> {
                 complain(Problem { field: Some("at".into()), ..problem });
                 break;
             }
-            Some(last) if at > last => monitor.advance(last, |world, entries| timeline.add(world, &entries)),
+            Some(last) if at > last => monitor.step(last, |world, entries| timeline.add(world, &entries)),
             _ => {}
         }
         clock = Some(at);
         monitor.fleet.apply(&event).into_iter().for_each(&mut complain);
     }
     let is_whole = problems.iter().all(|problem| problem.file != source.name());
-    let end = replay.until.filter(|_| is_whole).or(clock);
+    let end = until.filter(|_| is_whole).or(clock);
     for now in clock.into_iter().chain(end) {
-        monitor.advance(now, |world, entries| timeline.add(world, &entries));
+        monitor.step(now, |world, entries| timeline.add(world, &entries));
     }
-    if let Some(next) = monitor.engine.next_deadline().filter(|_| replay.until.is_none()) {
+    if let Some(next) = monitor.engine.next_deadline().filter(|_| until.is_none()) {
         timeline.note =
             Some(format!("The recording ends before the next deadline, at {next:.0}. `--until` runs the clock on."));
     }
@@ -56,8 +79,5 @@ pub fn run(replay: &Replay, config: Config) -> anyhow::Result<Exit> {
         let fix = "supply what `unwedge run --record` wrote, and an `--until` after its first event";
         problems.push(Problem::new(source.name(), "holds no object that unwedge recognises", fix));
     }
-    let (judgements, Fleet { objects, ignored, .. }) = (monitor.judgements(), &monitor.fleet);
-    let (world, now) = (monitor.engine.world(), end.unwrap_or_default());
-    Report { world, judgements, now, objects: *objects, ignored: ignored.clone(), problems, timeline: Some(timeline) }
-        .finish(replay.format.output)
+    Ok(Played { monitor, timeline, problems, end: end.unwrap_or_default() })
 }

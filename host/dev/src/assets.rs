@@ -8,12 +8,12 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use crate::component::output;
-use crate::{Target, build, licences, root};
+use crate::{Target, build, kits, licences, root};
 
 /// Files by their path from the root.
 pub type Files = Vec<(String, Vec<u8>)>;
 
-const FOLDER: &str = "host/cli/assets";
+const FOLDER: &str = "host/embed/assets";
 
 /// Every generated file, as the sources would give it now.
 pub fn all() -> Result<Files> {
@@ -48,7 +48,8 @@ fn copies() -> Result<Files> {
         ["host/sandbox", "plugins/sdk"].map(|to| ("wit/policy.wit".to_owned(), format!("{to}/assets/policy.wit")));
     let manifests =
         builtins()?.into_iter().map(|name| (format!("policies/{name}.yaml"), format!("{FOLDER}/{name}.yaml")));
-    wit.into_iter().chain(manifests).map(|(from, to)| Ok((to, std::fs::read(root().join(from))?))).collect()
+    let copies = wit.into_iter().chain(manifests).map(|(from, to)| Ok((to, std::fs::read(root().join(from))?)));
+    copies.chain([kits::text().map(|text| ("host/cli/assets/kits.json".into(), text.into()))]).collect()
 }
 
 fn components() -> Result<Files> {

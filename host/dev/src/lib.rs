@@ -2,6 +2,7 @@
 
 pub mod assets;
 mod component;
+mod kits;
 mod licences;
 
 use std::path::{Path, PathBuf};

@@ -77,6 +77,11 @@ impl Engine {
         &self.policies
     }
 
+    /// Gives the policies back, with their instances as they are.
+    pub fn into_policies(self) -> Policies {
+        self.policies
+    }
+
     /// What is remembered.
     pub fn history(&mut self) -> &mut History {
         &mut self.history

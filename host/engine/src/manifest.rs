@@ -4,11 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use unwedge_guard::Mode;
-use unwedge_input::{Field, Problem, Source, did_you_mean, documents};
+use unwedge_input::{Field, Problem, Source, documents};
 use unwedge_model::{Kind, Match, Verb};
-
-/// The `apiVersion` of the project's own files.
-pub const API_VERSION: &str = "unwedge.dev/v1";
 
 /// Where a plugin comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -61,15 +58,10 @@ impl Manifest {
         }
     }
 
-    fn from_document(file: &str, document: Field<'_>, providers: &[&str]) -> Result<Self, Problem> {
-        expect_type(document, "Policy")?;
-        document.only(&["apiVersion", "kind", "metadata", "spec"])?;
-        let metadata = document.get("metadata").only(&["name", "namespace", "labels", "annotations"])?;
-        let spec = document.get("spec").only(&["plugin", "match", "settings", "mode", "allow"])?;
-        let name = metadata.required("name")?;
-        if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte)) {
-            return Err(metadata.get("name").problem("is not a valid name", "use letters, digits, `-`, `.` and `_`"));
-        }
+    /// Reads one document of a file.
+    pub fn from_document(file: &str, document: Field<'_>, providers: &[&str]) -> Result<Self, Problem> {
+        let (metadata, spec) = document.manifest("Policy", &["plugin", "match", "settings", "mode", "allow"])?;
+        let name = metadata.name("name")?;
         let plugin = match spec.required("plugin")?.split_once(':') {
             Some((scheme, name)) if scheme.eq_ignore_ascii_case("builtin") => {
                 PluginRef::Builtin(name.trim().to_lowercase())
@@ -116,56 +108,28 @@ impl Manifest {
     }
 }
 
-/// Refuses a document of another kind or version than this release reads.
-pub fn expect_type(document: Field<'_>, kind: &str) -> Result<(), Problem> {
-    for (key, wanted) in [("apiVersion", API_VERSION), ("kind", kind)] {
-        let fix = format!("write `{key}: {wanted}`");
-        let found = document.required(key).map_err(|problem| Problem { fix: fix.clone(), ..problem })?;
-        if !found.eq_ignore_ascii_case(wanted) {
-            return Err(document.get(key).problem(format_args!("must be {wanted}"), fix));
-        }
-    }
-    Ok(())
-}
-
-fn one_of<'k>(field: Field<'_>, known: &[&'k str]) -> Result<Option<&'k str>, Problem> {
-    let find = |word: &str| {
-        let found = known.iter().find(|known| known.eq_ignore_ascii_case(word));
-        found.copied().ok_or_else(|| field.problem("is not a known value", did_you_mean(word, known)))
-    };
-    field.text()?.map(find).transpose()
-}
-
-/// A list of words, or one alone. A typo among `known` ones would quietly match nothing, so it is refused.
-fn words(field: Field<'_>, known: Option<&[&str]>) -> Result<Vec<String>, Problem> {
-    let items = if field.is_list() { field.items()?.collect() } else { vec![field] };
-    let read = |item: Field<'_>| match known {
-        Some(known) => Ok(one_of(item, known)?.map(str::to_owned)),
-        None => item.string(),
-    };
-    items.into_iter().map(read).filter_map(Result::transpose).collect()
-}
-
-pub(crate) fn read_mode(field: Field<'_>) -> Result<Option<Mode>, Problem> {
-    Ok(one_of(field, &["observe", "approve", "enforce"])?.map(|name| match name {
+/// Reads a `mode`.
+pub fn read_mode(field: Field<'_>) -> Result<Option<Mode>, Problem> {
+    Ok(field.one_of(&["observe", "approve", "enforce"])?.map(|name| match name {
         "approve" => Mode::Approve,
         "enforce" => Mode::Enforce,
         _ => Mode::Observe,
     }))
 }
 
-pub(crate) fn read_verbs(field: Field<'_>) -> Result<Vec<Verb>, Problem> {
-    Ok(words(field, Some(&Verb::ALL.map(Verb::name)))?.iter().filter_map(|name| Verb::named(name)).collect())
+/// Reads an `allow`.
+pub fn read_verbs(field: Field<'_>) -> Result<Vec<Verb>, Problem> {
+    Ok(field.words(Some(&Verb::ALL.map(Verb::name)))?.iter().filter_map(|name| Verb::named(name)).collect())
 }
 
 pub(crate) fn read_match(field: Field<'_>, providers: &[&str]) -> Result<Match, Problem> {
     field.only(&["providers", "kinds", "regions", "clusters", "namespaces", "labels"])?;
     Ok(Match {
-        providers: words(field.get("providers"), Some(providers))?,
-        kinds: words(field.get("kinds"), Some(&Kind::ALL.map(Kind::name)))?,
-        regions: words(field.get("regions"), None)?,
-        clusters: words(field.get("clusters"), None)?,
-        namespaces: words(field.get("namespaces"), None)?,
+        providers: field.get("providers").words(Some(providers))?,
+        kinds: field.get("kinds").words(Some(&Kind::ALL.map(Kind::name)))?,
+        regions: field.get("regions").words(None)?,
+        clusters: field.get("clusters").words(None)?,
+        namespaces: field.get("namespaces").words(None)?,
         labels: field.get("labels").pairs()?.into_iter().collect(),
     })
 }

@@ -49,7 +49,8 @@ impl Policies {
         self.policies.iter()
     }
 
-    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Policy> {
+    /// The same, to change.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Policy> {
         self.policies.iter_mut()
     }
 

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use unwedge_guard::{Author, Proposal};
 use unwedge_input::Problem;
 use unwedge_model::{Action, Basis, Finding, Slot, Subject, Verdict, World, source_of};
-use unwedge_sandbox::{Binding, Failure, Instance, LoadError, Plugin, Reads, Times};
+use unwedge_sandbox::{Binding, Failure, Instance, LoadError, Plugin, Reads, Times, Trace};
 
 use crate::{Manifest, settings};
 
@@ -21,6 +21,7 @@ pub struct Policy {
     /// Costly failures since the last pass without one.
     strikes: u32,
     suspended: Option<(Timestamp, Failure)>,
+    is_always_fresh: bool,
 }
 
 impl Policy {
@@ -43,7 +44,7 @@ impl Policy {
             allow: manifest.allow.clone(),
             declared: description.verbs.clone(),
         };
-        Ok(Self { manifest, author: author.into(), instance, strikes: 0, suspended: None })
+        Ok(Self { manifest, author: author.into(), instance, strikes: 0, suspended: None, is_always_fresh: false })
     }
 
     /// Its manifest.
@@ -91,6 +92,31 @@ impl Policy {
         self.instance.forget();
     }
 
+    /// Makes every call run in a fresh instance, or none.
+    pub fn set_always_fresh(&mut self, is_always_fresh: bool) {
+        self.is_always_fresh = is_always_fresh;
+    }
+
+    /// Why a subject is not within its match.
+    pub fn misfit(&self, subject: &Subject) -> Option<String> {
+        let matches = [("plugin", &self.plugin().description().matches), ("manifest", &self.manifest.matches)];
+        matches.iter().find_map(|(whose, it)| Some(format!("its {whose} {}", it.misfit(subject)?)))
+    }
+
+    /// What it says about a subject and how it comes to that, or why it is not asked.
+    pub fn explain(&self, world: &Arc<World>, slot: Slot, now: Timestamp) -> Result<(Option<Finding>, Trace), String> {
+        self.misfit(&world[slot]).map_or(Ok(()), Err)?;
+        let (answer, trace) = self.instance.explain(world, slot, now);
+        let finding = answer.unwrap_or_else(|failure| Some(failed(&failure)));
+        Ok((finding.map(|finding| unless_stale(finding, &world[slot])), trace))
+    }
+
+    /// Its settings as its plugin gets them, with the defaults that its schema names.
+    pub fn settings(&self) -> serde_json::Value {
+        let given = serde_json::from_str(&self.instance.binding().settings).unwrap_or_default();
+        settings::with_defaults(given, self.plugin().description().settings.as_ref())
+    }
+
     /// The plugin that it runs.
     pub fn plugin(&self) -> &Plugin {
         self.instance.plugin()
@@ -123,10 +149,13 @@ impl Policy {
             let message = format!("The policy is suspended, because it repeatedly {failure}. {FIX}");
             return Some(Finding { recheck: Some(*until), ..Finding::new(Verdict::Error, "suspended", message) });
         }
+        if self.is_always_fresh {
+            self.forget();
+        }
         let answer = self.instance.evaluate(world, slot, now);
         answer.map(|finding| finding.map(|finding| unless_stale(finding, &world[slot]))).unwrap_or_else(|failure| {
             tracing::debug!(policy = &*self.manifest.name, subject = &*world[slot].id, code = failure.code(), "failed");
-            let finding = Finding::new(Verdict::Error, failure.code(), format!("The policy {failure}. {FIX}"));
+            let finding = failed(&failure);
             if matches!(failure, Failure::Fuel | Failure::Timeout | Failure::Memory) {
                 self.strike(failure, now);
             }
@@ -143,6 +172,14 @@ impl Policy {
     }
 }
 
+fn failed(failure: &Failure) -> Finding {
+    Finding::new(
+        Verdict::Error,
+        failure.code(),
+        format!("The policy {}. {FIX}", failure.to_string().trim_end_matches('.')),
+    )
+}
+
 pub(crate) fn is_assumed(finding: &Finding) -> bool {
     finding.since.is_some_and(|since| since.basis == Basis::Assumed)
 }
@@ -156,4 +193,4 @@ fn unless_stale(finding: Finding, subject: &Subject) -> Finding {
     Finding { since: finding.since, ..Finding::new(Verdict::Unknown, "source-stale", message) }
 }
 
-const FIX: &str = "Correct its plugin; `-vv` shows what that logs.";
+const FIX: &str = "Correct its plugin; `unwedge explain` shows what that read and logged.";

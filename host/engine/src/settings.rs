@@ -40,6 +40,12 @@ pub(crate) fn check(manifest: &Manifest, schema: Option<&Value>) -> Result<Value
     }
 }
 
+pub(crate) fn with_defaults(given: Value, schema: Option<&Value>) -> Value {
+    let properties = schema.and_then(|schema| schema["properties"].as_object()).into_iter().flatten();
+    let defaults = properties.filter_map(|(name, it)| Some((name, it.get("default")?)));
+    defaults.chain(given.as_object().into_iter().flatten()).map(|(name, value)| (name, value.clone())).collect()
+}
+
 /// An optional setting is "this or null". The error that got furthest is the one about "this".
 fn innermost<'e, 'i>(error: &'e ValidationError<'i>) -> &'e ValidationError<'i> {
     let (Wrong::AnyOf { context } | Wrong::OneOfNotValid { context }) = error.kind() else { return error };

@@ -8,19 +8,26 @@ use crate::Problem;
 ///
 /// Hidden entries are passed over, and with them the `..data` copies in a mounted ConfigMap.
 pub fn files(path: &Path) -> Vec<Result<PathBuf, Problem>> {
+    files_but(path, |_| false)
+}
+
+/// The same, without the files and folders below it whose names are to be skipped.
+pub fn files_but(path: &Path, is_skipped: fn(&str) -> bool) -> Vec<Result<PathBuf, Problem>> {
     if !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
     let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
     let wanted = |entry: &DirEntry| entry.file_type().is_file() && is_data(entry.path());
-    walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path()))
-        .filter_map(|entry| match entry {
-            Ok(entry) => wanted(&entry).then(|| Ok(entry.into_path())),
-            // An editor's lock is a hidden link to nowhere, and a loop leads only to files already found.
-            Err(error) if error.path().is_some_and(is_hidden) || error.loop_ancestor().is_some() => None,
-            Err(error) => Some(Err(Problem::unreadable(error.path().unwrap_or(path).display(), &error))),
-        })
-        .collect()
+    walk.filter_entry(|entry| {
+        entry.depth() == 0 || !(is_hidden(entry.path()) || is_skipped(&entry.file_name().to_string_lossy()))
+    })
+    .filter_map(|entry| match entry {
+        Ok(entry) => wanted(&entry).then(|| Ok(entry.into_path())),
+        // An editor's lock is a hidden link to nowhere, and a loop leads only to files already found.
+        Err(error) if error.path().is_some_and(is_hidden) || error.loop_ancestor().is_some() => None,
+        Err(error) => Some(Err(Problem::unreadable(error.path().unwrap_or(path).display(), &error))),
+    })
+    .collect()
 }
 
 fn is_hidden(path: &Path) -> bool {

@@ -12,6 +12,7 @@ mod files;
 mod json;
 mod limits;
 mod objects;
+mod own;
 mod parse;
 mod problem;
 mod source;
@@ -20,8 +21,9 @@ mod time;
 mod yaml;
 
 pub use field::Field;
-pub use files::files;
+pub use files::{files, files_but};
 pub use objects::{Entry, List, Object, objects};
+pub use own::{API_VERSION, expect_type, is_plain_name};
 pub use parse::documents;
 pub use problem::{Problem, did_you_mean};
 pub use source::Source;

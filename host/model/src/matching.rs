@@ -1,10 +1,10 @@
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 use crate::{Subject, lookup};
 
 /// Which subjects a policy sees. An empty list allows all; entries may hold `*` and `?`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Match {
     /// Adapters, such as `rackspace-spot`.
@@ -24,12 +24,39 @@ pub struct Match {
 impl Match {
     /// Whether the subject fits every part. A fact that is unknown fits no pattern.
     pub fn fits(&self, subject: &Subject) -> bool {
-        any(&self.kinds, Some(subject.kind.name()))
-            && any(&self.providers, Some(&subject.provider))
-            && any(&self.regions, subject.region.as_deref())
-            && any(&self.clusters, subject.cluster.as_deref())
-            && any(&self.namespaces, subject.namespace.as_deref())
-            && self.labels.iter().all(|(key, value)| lookup(&subject.labels, key) == Some(value))
+        self.parts(subject).iter().all(|(_, patterns, value)| any(patterns, *value))
+            && self.wrong_label(subject).is_none()
+    }
+
+    /// The first part that the subject does not fit, in words.
+    pub fn misfit(&self, subject: &Subject) -> Option<String> {
+        let own = |value: Option<&str>| value.map_or("none that is known".into(), str::to_owned);
+        match self.parts(subject).into_iter().find(|(_, patterns, value)| !any(patterns, *value)) {
+            Some((part, patterns, value)) => {
+                Some(format!("wants the {part} {}, and the subject has {}", patterns.join(" or "), own(value)))
+            }
+            None => {
+                let (key, value) = self.wrong_label(subject)?;
+                Some(format!(
+                    "wants the label {key}={value}, and the subject has {}",
+                    own(lookup(&subject.labels, key))
+                ))
+            }
+        }
+    }
+
+    fn parts<'a>(&'a self, subject: &'a Subject) -> [(&'static str, &'a [String], Option<&'a str>); 5] {
+        [
+            ("kind", &self.kinds, Some(subject.kind.name())),
+            ("provider", &self.providers, Some(&subject.provider)),
+            ("region", &self.regions, subject.region.as_deref()),
+            ("cluster", &self.clusters, subject.cluster.as_deref()),
+            ("namespace", &self.namespaces, subject.namespace.as_deref()),
+        ]
+    }
+
+    fn wrong_label(&self, subject: &Subject) -> Option<(&String, &String)> {
+        self.labels.iter().find(|(key, value)| lookup(&subject.labels, key) != Some(value))
     }
 }
 

@@ -235,7 +235,7 @@ pub struct Gap {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Link {
     /// What the other is to this one, such as `waiting`.
-    pub relation: &'static str,
+    pub relation: std::borrow::Cow<'static, str>,
     /// The other.
     pub to: Id,
 }

@@ -9,7 +9,7 @@ use crate::kubernetes::{Claim, Node};
 use crate::procedure::{Procedure, Request};
 use crate::record::{Meta, Record, Type, TypeId};
 use crate::view::{Tag, View};
-use crate::{cce, kubermatic, kubernetes, rancher, spot};
+use crate::{cce, described, kubermatic, kubernetes, rancher, spot};
 
 /// What an adapter keeps of one kind of object, and what follows from it.
 pub(crate) trait Body: std::any::Any + Send + Sync {
@@ -42,6 +42,8 @@ type Actor = fn(&Request<'_>) -> Result<Procedure, String>;
 #[derive(Clone, Copy)]
 pub struct Watch {
     pub(crate) of: &'static Type,
+    /// Its plural, with its group if it has one.
+    pub resource: &'static str,
     /// Its group and version.
     pub api_version: &'static str,
     /// The one namespace that matters, if there is one.
@@ -56,23 +58,26 @@ pub struct Watch {
 
 impl Watch {
     pub(crate) const fn of(of: &'static Type, api_version: &'static str) -> Self {
-        Self { of, api_version, namespace: None, selector: None, metadata_only: false, needs: None }
+        Self {
+            of,
+            resource: of.resource,
+            api_version,
+            namespace: None,
+            selector: None,
+            metadata_only: false,
+            needs: None,
+        }
     }
 
     /// The type of its objects.
     pub fn type_name(&self) -> crate::TypeName {
         self.of.id()
     }
-
-    /// Its plural, with its group if it has one.
-    pub fn resource(&self) -> &'static str {
-        self.of.resource
-    }
 }
 
 /// All that the adapters want of a cluster. What holds credentials comes before what may quote them.
-pub fn watches() -> impl Iterator<Item = &'static Watch> {
-    ADAPTERS.iter().flat_map(|adapter| adapter.watches)
+pub fn watches() -> impl Iterator<Item = Watch> {
+    ADAPTERS.iter().flat_map(|adapter| adapter.watches).copied()
 }
 
 pub(crate) struct Adapter {
@@ -110,6 +115,9 @@ pub(crate) fn types() -> impl Iterator<Item = &'static Type> {
 }
 
 pub(crate) fn type_named(api_version: &str, kind: &str) -> Option<&'static Type> {
+    if api_version == described::DESCRIBED {
+        return described::type_of(kind);
+    }
     let group = api_version.split('/').next().unwrap_or_default();
     types().find(|known| known.kind.eq_ignore_ascii_case(kind) && known.group.eq_ignore_ascii_case(group))
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use unwedge_input::{Problem, TIME_FORMAT, did_you_mean, parse_time};
+use unwedge_input::{Problem, TIME_FORMAT, did_you_mean, is_plain_name, parse_time};
 
 use crate::FILES;
 
@@ -61,12 +61,13 @@ struct Line {
     object: Option<Box<RawValue>>,
 }
 
-/// Whether a source can have this name, which becomes a part of ids.
-pub fn is_source_name(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
-}
-
 impl Event {
+    /// An event about an object or a typed list, in no particular cluster or namespace.
+    pub fn new(happening: Happening, source: &str, object: Option<&serde_json::Value>) -> Self {
+        let object = object.and_then(|object| serde_json::value::to_raw_value(object).ok());
+        Self { happening, source: source.into(), cluster: None, namespace: None, object }
+    }
+
     /// Its line in a recording, without the line's end.
     pub fn to_line(&self, at: Timestamp) -> String {
         let fields = serde_json::to_string(self).unwrap_or_default();
@@ -103,7 +104,7 @@ impl Event {
             known.ok_or_else(|| wrong("type", "is not a known value", &did_you_mean(&word, &names)))?;
         let at = line.at.as_deref().and_then(parse_time).ok_or_else(|| wrong("at", "must be a time", TIME_FORMAT))?;
         let source = line.source.unwrap_or_else(|| FILES.into());
-        if !is_source_name(&source) {
+        if !is_plain_name(&source) {
             return Err(wrong("source", "is not a valid name", "use letters, digits, `-`, `.` and `_`"));
         }
         if line.object.is_none() && !matches!(happening, Stale | Dropped) {

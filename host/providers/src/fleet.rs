@@ -5,10 +5,10 @@ use unwedge_model::Changes;
 
 use crate::inventory::Inventory;
 use crate::listing::{Scope, State};
-use crate::reading::parse;
+use crate::reading::{parse, type_of};
 use crate::record::Meta;
 use crate::view::{called, identity};
-use crate::{Event, Happening, Options, adapter};
+use crate::{Event, Happening, Mappings, Options};
 
 /// The present state of every source, kept from their events.
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl Fleet {
         self.spoke.insert(event.source.clone());
         let inventory = self.sources.entry(event.source.clone()).or_insert_with(|| Inventory::new(&event.source));
         let source = Source::new("", event.object.as_ref().map_or("", |object| object.get()));
-        let mut parsed = parse(&source, None, &mut inventory.credentials, |mut record, _| {
+        let mut parsed = parse(&source, None, &self.options.mappings, &mut inventory.credentials, |mut record, _| {
             record.meta.origin = event.cluster.clone();
             record
         });
@@ -61,7 +61,8 @@ impl Fleet {
             Happening::Deleted => {
                 let read = parsed.kept.into_iter().map(|record| record.meta);
                 // A name is enough to delete by.
-                let named = if parsed.malformed.is_empty() { Vec::new() } else { names(&source) };
+                let named =
+                    if parsed.malformed.is_empty() { Vec::new() } else { names(&source, &self.options.mappings) };
                 parsed.malformed.retain(|_| named.is_empty());
                 read.chain(named).for_each(|meta| delete(inventory, &meta, event.cluster.as_deref()));
             }
@@ -119,9 +120,9 @@ fn names_a_type(source: &Source) -> bool {
     objects(source, |entry| matches!(entry, Entry::List(list) if !list.of.kind.is_empty())).0.contains(&true)
 }
 
-fn names(source: &Source) -> Vec<Meta> {
+fn names(source: &Source, mappings: &Mappings) -> Vec<Meta> {
     let (names, _) = objects(source, |entry| match entry {
-        Entry::Object(object) => Meta::read(adapter::type_of(object)?, object.body).ok(),
+        Entry::Object(object) => Meta::read(type_of(object, mappings)?, object.body).ok(),
         Entry::List(_) => None,
     });
     names.into_iter().flatten().collect()

@@ -60,7 +60,14 @@ pub fn next_hints(world: &World, slot: Slot, finding: &Finding) -> Vec<Hint> {
         Verdict::Warn | Verdict::Wedged | Verdict::Reject => {
             let adapter = adapter::of(&subject.provider);
             let own = adapter.map(|adapter| (adapter.hints)(&Case { world, slot, subject, finding }));
-            let own = own.unwrap_or_default();
+            let describe = || {
+                subject
+                    .resource
+                    .iter()
+                    .map(|_| Hint::new("read its status and events", on(subject, "describe")))
+                    .collect()
+            };
+            let own: Vec<_> = own.unwrap_or_else(describe);
             let suggested = suggestion(subject, finding).filter(|_| own.iter().all(|hint| hint.about != CHANGE_SPEC));
             suggested.into_iter().chain(own).collect()
         }

@@ -9,6 +9,7 @@
 mod adapter;
 mod cce;
 mod credentials;
+mod described;
 mod event;
 mod fleet;
 mod hints;
@@ -26,7 +27,8 @@ mod spot;
 mod view;
 
 pub use adapter::{Watch, provider_names, watches};
-pub use event::{Event, Happening, VERSION_LINE, is_source_name};
+pub use described::{DESCRIBED, Mapping, Mappings};
+pub use event::{Event, Happening, VERSION_LINE};
 pub use fleet::Fleet;
 pub use hints::{Hint, next_hints, patch_of};
 pub use listing::Listed;
@@ -44,12 +46,14 @@ pub struct Options {
     pub spot_pool_label: String,
     /// machine-controller's `-join-cluster-timeout`, which no object shows.
     pub join_timeout: std::time::Duration,
+    /// The kinds that are read beyond those that have an adapter.
+    pub mappings: Mappings,
 }
 
 impl Default for Options {
     fn default() -> Self {
         // The longest that any installer is known to set.
         let join_timeout = std::time::Duration::from_mins(25);
-        Self { spot_pool_label: "nodepool.ngpc.rxt.io/name".into(), join_timeout }
+        Self { spot_pool_label: "nodepool.ngpc.rxt.io/name".into(), join_timeout, mappings: Mappings::default() }
     }
 }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use unwedge_input::{Entry, Object, Problem, Source, objects};
 
-use crate::adapter;
 use crate::credentials::Credentials;
 use crate::record::{Record, Type, TypeId};
+use crate::{DESCRIBED, Mapping, Mappings, adapter};
 
 pub(crate) struct Parsed<T> {
     /// The objects that bear on provisioning.
@@ -36,20 +36,24 @@ enum Item<T> {
 pub(crate) fn parse<T>(
     source: &Source,
     as_type: Option<&'static Type>,
+    mappings: &Mappings,
     credentials: &mut Credentials,
     mut keep: impl FnMut(Record, Object<'_>) -> T,
 ) -> Parsed<T> {
     let (items, broken) = objects(source, |entry| match entry {
         Entry::List(list) => {
-            let of = as_type.or_else(|| adapter::type_of(list.of)).map(Type::id);
+            let of = as_type.or_else(|| type_of(list.of, mappings)).map(Type::id);
             Item::List { of, is_empty: list.items == 0, continues: list.continues }
         }
-        Entry::Object(object) => match as_type.or_else(|| adapter::type_of(object)) {
-            Some(of) => match (of.read)(object, credentials) {
-                Ok(record) => Item::Read(record.map(|record| (record.meta.of.id(), keep(record, object)))),
-                Err(problem) => Item::Malformed(of.id(), problem),
-            },
-            None => Item::Unknown(unknown_kind(object)),
+        Entry::Object(object) => match (mappings.of(object), as_type.or_else(|| adapter::type_of(object))) {
+            (Some(mapping), _) => read_mapped(mapping, object, credentials, &mut keep),
+            // Whatever a server sends for a mapped kind goes through its mapping, or nowhere.
+            (None, Some(of)) if of.group == DESCRIBED && as_type.is_some() => Item::Malformed(
+                of.id(),
+                object.body.problem("is not of the kind that its Mapping names", "correct `spec.from`"),
+            ),
+            (None, Some(of)) => read(of, object, credentials, &mut keep),
+            (None, None) => Item::Unknown(unknown_kind(object)),
         },
     });
     let (kept, unknown, malformed, lists) = Default::default();
@@ -71,6 +75,51 @@ pub(crate) fn parse<T>(
         }
     }
     parsed
+}
+
+pub(crate) fn type_of(object: Object<'_>, mappings: &Mappings) -> Option<&'static Type> {
+    adapter::type_of(object).or_else(|| mappings.of(object).map(Mapping::of))
+}
+
+fn read<T>(
+    of: &'static Type,
+    object: Object<'_>,
+    credentials: &mut Credentials,
+    keep: &mut impl FnMut(Record, Object<'_>) -> T,
+) -> Item<T> {
+    match (of.read)(object, credentials) {
+        Ok(record) => Item::Read(record.map(|record| (record.meta.of.id(), keep(record, object)))),
+        Err(problem) => Item::Malformed(of.id(), problem),
+    }
+}
+
+fn read_mapped<T>(
+    mapping: &Mapping,
+    object: Object<'_>,
+    credentials: &mut Credentials,
+    keep: &mut impl FnMut(Record, Object<'_>) -> T,
+) -> Item<T> {
+    let described = match mapping.describe(object, credentials) {
+        Ok(json) => Source::new("", json),
+        Err(problem) => return Item::Malformed(mapping.of().id(), problem),
+    };
+    let (mut items, broken) = objects(&described, |entry| match entry {
+        Entry::Object(described) => read(mapping.of(), described, credentials, keep),
+        Entry::List(_) => Item::Read(None),
+    });
+    match broken.map(|problem| Item::Malformed(mapping.of().id(), problem)).or(items.pop()) {
+        Some(Item::Malformed(of, Problem { field, message, fix, .. })) => {
+            let field = field.unwrap_or_default().replacen("spec.", "spec.facts.", 1);
+            let message = format!("as {} maps it, {field} {message}", mapping.file);
+            Item::Malformed(
+                of,
+                object
+                    .body
+                    .problem(message, if field.starts_with("spec.") { "correct that expression".into() } else { fix }),
+            )
+        }
+        item => item.unwrap_or(Item::Read(None)),
+    }
 }
 
 fn unknown_kind(object: Object<'_>) -> String {

@@ -3,9 +3,9 @@
 use serde_json::Value;
 use unwedge_input::{Problem, Source};
 
-use crate::adapter;
 use crate::credentials::Credentials;
 use crate::reading::parse;
+use crate::{Mappings, adapter};
 
 /// The keys whose values are a provider's free text.
 const PROSE: [&str; 6] = ["message", "note", "error", "errorMessage", "reason", "transitioningMessage"];
@@ -15,7 +15,11 @@ pub type TypeName = (&'static str, &'static str);
 
 /// Remembers the credentials that one source's objects hold, to mask them in its messages.
 #[derive(Default)]
-pub struct Scrubber(Credentials);
+pub struct Scrubber {
+    credentials: Credentials,
+    /// An excerpt of a mapped kind holds its facts alone, so a recording replays without its mapping.
+    pub mappings: Mappings,
+}
 
 /// One object, free of secrets.
 #[derive(Clone, Debug)]
@@ -52,19 +56,19 @@ pub struct Scrubbed {
 impl Scrubber {
     /// Masks a credential that no object holds, such as the source's own.
     pub fn hide(&mut self, credential: &str) {
-        self.0.add(credential.as_bytes());
+        self.credentials.add(credential.as_bytes());
     }
 
     /// Text from a server, safe to show.
     pub fn mask(&self, text: &str) -> String {
-        self.0.mask_message(text)
+        self.credentials.mask_message(text)
     }
 
     fn mask_prose(&self, json: &mut Value) {
         for (key, value) in json.as_object_mut().into_iter().flatten() {
             match value {
                 Value::String(text) if PROSE.iter().any(|prose| prose.eq_ignore_ascii_case(key)) => {
-                    *text = self.0.mask(text)
+                    *text = self.credentials.mask(text)
                 }
                 Value::Array(items) => items.iter_mut().for_each(|item| self.mask_prose(item)),
                 _ => self.mask_prose(value),
@@ -75,7 +79,7 @@ impl Scrubber {
     /// Reads every object, as `as_type` or else as the type that it declares.
     pub fn scrub(&mut self, source: &Source, as_type: Option<TypeName>) -> Scrubbed {
         let as_type = as_type.and_then(|(api_version, kind)| adapter::type_named(api_version, kind));
-        let parsed = parse(source, as_type, &mut self.0, |record, object| {
+        let parsed = parse(source, as_type, &self.mappings, &mut self.credentials, |record, object| {
             let mut json = object.body.excerpt();
             let meta = &record.meta;
             if let Value::Object(map) = &mut json {

@@ -47,8 +47,9 @@ impl Snapshot {
 
     /// Adds a file. A malformed one adds nothing, since its last object and its lists may be cut short.
     pub fn add(&mut self, source: &Source) {
-        let parsed =
-            parse(source, None, &mut self.inventory.credentials, |record, object| (record, object.body.line()));
+        let parsed = parse(source, None, &self.options.mappings, &mut self.inventory.credentials, |record, object| {
+            (record, object.body.line())
+        });
         if let Some(problem) = parsed.broken {
             self.lost.extend(parsed.kept.iter().map(|(record, _)| (identity(&record.meta), record.meta.of.id())));
             return self.reading.problems.push(problem);

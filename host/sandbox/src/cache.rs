@@ -7,6 +7,8 @@ use wasmtime::component::Component;
 
 /// Keeps a folder of plugins that are rebuilt all day from growing without end.
 const MAX_ENTRIES: usize = 256;
+/// Each build of a Python policy adds tens of megabytes.
+const MAX_BYTES: u64 = 1 << 30;
 const ENDING: &str = "cwasm";
 
 /// Compiled components on disk. They are native code, so only this user may be able to write them.
@@ -78,7 +80,12 @@ impl Cache {
         let mut entries: Vec<_> =
             paths.filter(|path| path.extension().is_some_and(|ending| ending == ENDING)).collect();
         entries.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok()));
-        entries.iter().skip(MAX_ENTRIES).try_for_each(fs::remove_file)
+        let mut bytes = 0;
+        let mut fits = |(at, path): &(usize, &PathBuf)| {
+            bytes += path.metadata().map_or(0, |file| file.len());
+            *at == 0 || (*at < MAX_ENTRIES && bytes <= MAX_BYTES)
+        };
+        entries.iter().enumerate().skip_while(&mut fits).try_for_each(|(_, path)| fs::remove_file(path))
     }
 }
 

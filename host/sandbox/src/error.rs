@@ -110,7 +110,9 @@ impl LoadError {
     pub fn fix(&self) -> &str {
         match self {
             Self::Engine(_) => "check the process's limits on memory and threads",
-            Self::CoreModule => "build it with `--target wasm32-wasip2`, or wrap it with `wasm-tools component new`",
+            Self::CoreModule => {
+                "build it with `unwedge build` or `--target wasm32-wasip2`, or wrap it with `wasm-tools component new`"
+            }
             Self::Invalid(_) => "name the `.wasm` file that its build produced, and check that it is whole",
             Self::Import(_) => "remove the code or dependency that needs it, and pass such facts in as settings",
             Self::Contract { .. } => "upgrade unwedge, or rebuild the plugin with the SDK of this version",

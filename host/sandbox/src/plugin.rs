@@ -36,6 +36,8 @@ pub struct Plugin {
     pub(crate) limits: Limits,
     description: Arc<Description>,
     digest: String,
+    /// The size of the component, in bytes.
+    pub size: usize,
 }
 
 impl Plugin {
@@ -46,7 +48,7 @@ impl Plugin {
             return Err(crate::Failure::ResultSize.into());
         }
         let description = serde_json::from_str(&json).map_err(|error| LoadError::Description(error.to_string()))?;
-        Ok(Self { linked, limits, description: Arc::new(description), digest })
+        Ok(Self { linked, limits, description: Arc::new(description), digest, size: 0 })
     }
 
     /// What it says about itself.

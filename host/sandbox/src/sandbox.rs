@@ -57,7 +57,9 @@ impl Sandbox {
             None => Component::from_binary(&self.engine, wasm),
         };
         let component = component.map_err(|error| LoadError::Invalid(error.root_cause().to_string()))?;
-        Plugin::new(link::link(&component, link::contract)?, format!("sha256:{digest}"), limits)
+        let mut plugin = Plugin::new(link::link(&component, link::contract)?, format!("sha256:{digest}"), limits)?;
+        plugin.size = wasm.len();
+        Ok(plugin)
     }
 }
 

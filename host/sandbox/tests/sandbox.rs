@@ -25,7 +25,7 @@ fn subject(kind: Kind, name: &str, parent: Option<&str>) -> Subject {
 }
 
 fn judge(instance: &mut Instance, name: &str) -> Result<Finding, Failure> {
-    let waiting = vec![Link { relation: "waiting", to: "m2".into() }];
+    let waiting = vec![Link { relation: "waiting".into(), to: "m2".into() }];
     let world = Arc::new(World::new(vec![
         subject(Kind::Cluster, "c", None),
         Subject { region: Some("east".into()), links: waiting, ..subject(Kind::Pool, "a", Some("c")) },

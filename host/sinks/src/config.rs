@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use reqwest::Url;
 use unwedge_input::{Field, Problem};
-use unwedge_providers::is_source_name;
+
 use unwedge_sources::{Credential, is_private};
 
 const KINDS: [&str; 3] = ["webhook", "slack", "alertmanager"];
@@ -44,9 +44,8 @@ impl Sink {
         let mut sinks: Vec<Self> = Vec::new();
         for field in list.items()? {
             let sink = Self::read(field, base)?;
-            if !is_source_name(&sink.name) || sinks.iter().any(|other| other.name == sink.name) {
-                let fix = "give each sink its own, of letters, digits, `-`, `.` and `_`";
-                return Err(field.get("name").problem("is not a valid name, or is taken", fix));
+            if sinks.iter().any(|other| other.name == sink.name) {
+                return Err(field.get("name").problem("is also the name of another sink", "rename one of the two"));
             }
             sinks.push(sink);
         }
@@ -82,7 +81,7 @@ impl Sink {
             return Err(url.problem("would carry the token in the clear", "use https, or leave `token` out"));
         }
         Ok(Self {
-            name: field.required("name")?.into(),
+            name: field.name("name")?.into(),
             timeout: field.get("timeout").length()?.unwrap_or(Duration::from_secs(10)),
             ca_file: field.get("caFile").text()?.map(|path| base.join(path)),
             kind,

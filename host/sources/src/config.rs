@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use reqwest::Url;
 use unwedge_input::{Field, Problem};
-use unwedge_providers::{Listed, is_source_name};
+use unwedge_providers::{Listed, Mappings};
 
 use crate::{cce, spot};
 
@@ -64,6 +64,7 @@ pub struct SourceConfig {
     /// The time between polls, and the length of one watch request.
     pub(crate) interval: Duration,
     pub(crate) timeout: Duration,
+    pub(crate) mappings: Mappings,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -78,7 +79,14 @@ const KINDS: [&str; 4] = ["kubernetes", "rackspaceSpot", "otcCce", "files"];
 
 impl SourceConfig {
     fn new(name: &str, kind: Kind) -> Self {
-        Self { name: name.into(), kind, interval: Duration::from_secs(30), timeout: Duration::from_secs(20) }
+        let [interval, timeout] = [30, 20].map(Duration::from_secs);
+        Self { name: name.into(), kind, interval, timeout, mappings: Mappings::default() }
+    }
+
+    /// The same, reading the mapped kinds too if it can hold any.
+    pub fn with(&self, mappings: &Mappings) -> Self {
+        let is_open = matches!(self.kind, Kind::Kubernetes { .. } | Kind::Folder { .. });
+        Self { mappings: if is_open { mappings.clone() } else { Mappings::default() }, ..self.clone() }
     }
 
     /// The source that `--kubeconfig` stands for.
@@ -106,10 +114,7 @@ impl SourceConfig {
 
     fn read(field: Field<'_>, base: &Path) -> Result<Self, Problem> {
         field.only(&[&["name", "interval", "timeout"][..], &KINDS].concat())?;
-        let name = field.required("name")?;
-        if !is_source_name(name) {
-            return Err(field.get("name").problem("is not a valid name", "use letters, digits, `-`, `.` and `_`"));
-        }
+        let name = field.name("name")?;
         let kinds: Vec<_> = KINDS.into_iter().filter(|kind| field.has(kind)).collect();
         let [key] = kinds[..] else {
             return Err(field.problem("must be of exactly one kind", format!("give it one of: {}", KINDS.join(", "))));

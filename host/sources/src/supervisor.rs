@@ -20,6 +20,7 @@ pub(crate) enum Span {
 }
 
 async fn run(config: SourceConfig, feed: Arc<Feed>, span: Span) {
+    feed.lock().scrubber.mappings = config.mappings.clone();
     match &config.kind {
         Kind::Kubernetes { kubeconfig, context } => {
             kubernetes::run(kubeconfig.as_deref(), context.as_deref(), &config, &feed, span).await;

@@ -23,7 +23,7 @@ pub fn rows() -> Result<Vec<Row>> {
     let mut snapshot = Snapshot::new(Options::default(), Vec::new());
     snapshot.add(&Source::open(&unwedge_dev::root().join(EXAMPLE))?);
     let world = Arc::new(World::new(snapshot.finish().subjects));
-    let plugin = Sandbox::new(None)?.load(include_bytes!("../../assets/wedge.wasm"), Limits::default())?;
+    let plugin = Sandbox::new(None)?.load(include_bytes!("../../../embed/assets/wedge.wasm"), Limits::default())?;
     let manifest = Manifest::read(&Source::new("manifest", MANIFEST), &[]).pop().context("no manifest")??;
     let mut policy = Policy::new(manifest, &plugin)?;
 

@@ -1,10 +1,12 @@
 mod actions;
+mod authoring;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
 pub use actions::{Actions, Answer, Ledger, Pause, Resume, Signer, Silence, Unsilence};
+pub use authoring::{Build, Completions, Document, Explain, Inspect, Language, New, Schema, Test, Validate};
 use clap::{ArgAction, Parser, Subcommand, ValueEnum};
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
@@ -67,6 +69,22 @@ pub enum Command {
     Unsilence(Unsilence),
     /// Print the ledger as JSON Lines
     Ledger(Ledger),
+    /// Make a folder with a working policy, its manifest and its tests
+    New(New),
+    /// Build a policy's folder into plugin.wasm
+    Build(Build),
+    /// Run the tests in a folder's tests/ (exit 0 if all pass, 1 if not, 2 for bad input)
+    Test(Test),
+    /// Show a subject as policies see it, and why each says what it does
+    Explain(Explain),
+    /// Show a plugin's description, settings, verbs and imports
+    Inspect(Inspect),
+    /// Check manifests, mappings, tests and configs without running them
+    Validate(Validate),
+    /// Print a JSON Schema for an editor
+    Schema(Schema),
+    /// Print completions for a shell
+    Completions(Completions),
 }
 
 const VERDICT_STATUS: &str = "\
@@ -134,7 +152,7 @@ pub struct Run {
     pub state: Option<PathBuf>,
 
     /// Where to serve the API. Beyond loopback it needs a token [default: 127.0.0.1:7433]
-    #[arg(long, value_name = "ADDR")]
+    #[arg(long, env = "UNWEDGE_LISTEN", value_name = "ADDR")]
     pub listen: Option<SocketAddr>,
 
     /// Append all that the sources say to this recording
@@ -151,6 +169,10 @@ pub struct Replay {
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub until: Option<Timestamp>,
 
+    /// Show what these policies would change. Exit 0 if nothing, and 1 if something
+    #[arg(long, value_name = "PATH")]
+    pub against: Vec<PathBuf>,
+
     #[command(flatten)]
     pub policies: Policies,
 
@@ -160,6 +182,10 @@ pub struct Replay {
 
 #[derive(clap::Args)]
 pub struct Doctor {
+    /// Also try the kinds of the mappings here
+    #[arg(long, value_name = "PATH")]
+    pub policies: Vec<PathBuf>,
+
     #[command(flatten)]
     pub cluster: Cluster,
 
@@ -210,6 +236,10 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    pub fn is_named(&self) -> bool {
+        self.kubeconfig.is_some()
+    }
+
     pub fn source(&self) -> Option<SourceConfig> {
         self.kubeconfig.clone().map(|path| SourceConfig::kubeconfig(path, self.context.clone()))
     }
@@ -217,7 +247,7 @@ impl Cluster {
 
 #[derive(clap::Args)]
 pub struct Policies {
-    /// Run these instead of the built-in policies: a manifest, a folder of them, or a .wasm
+    /// Run these instead of the built-in policies: a manifest, a folder of them, or a .wasm. Mappings go here too
     #[arg(id = "policies", long = "policies", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 }

@@ -110,6 +110,10 @@ pub async fn report(report: &Report, config: &Config) -> anyhow::Result<Exit> {
     Ok(Exit::Clean)
 }
 
+pub async fn explanation(subject: &str, server: &Server, config: &Config) -> anyhow::Result<Value> {
+    Client::new(server, config)?.json(&["explanations", subject], &[]).await
+}
+
 pub async fn wait(wait: &Wait, config: &Config) -> anyhow::Result<Exit> {
     let client = Client::new(&wait.server, config)?;
     let mut last = format!("no subject named {} has been seen", wait.subject);

@@ -7,17 +7,18 @@ use std::time::Duration;
 use anyhow::Context;
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::{broadcast, mpsc, oneshot};
+use unwedge_embed::Monitor;
 use unwedge_engine::{Engine, Entry, Policies, What};
 use unwedge_guard::Desk;
 use unwedge_input::Problem;
-use unwedge_providers::{Event, Fleet, Happening};
+use unwedge_providers::{Event, Fleet, Happening, Mappings};
 use unwedge_sources::{SourceConfig, Update};
 use unwedge_store::Store;
 
 use super::dispatch::Dispatch;
 use super::recorder::Recorder;
 use crate::config::Config;
-use crate::monitor::Monitor;
+
 use crate::report::Timeline;
 
 /// A sleep does not follow a change of the wall clock, so none lasts longer. Waking evaluates nothing.
@@ -54,6 +55,8 @@ pub struct Core {
     pub monitor: Monitor,
     pub store: Store,
     pub dispatch: Dispatch,
+    /// Only to be shown: the sources apply them.
+    pub mappings: Mappings,
     pub changes: broadcast::Sender<Changes>,
     /// What is wrong with each part of the daemon, such as `store`.
     pub errors: BTreeMap<&'static str, Vec<Problem>>,
@@ -85,8 +88,9 @@ impl Core {
         let ((jobs, asked), (alive, ended)) = (mpsc::channel(64), oneshot::channel());
         let (errors, awaited, events, reloads, heard, unsaved, clock, pruned_at, has_stopped) = Default::default();
         let core = Self {
-            monitor: Monitor { fleet: Fleet::default(), engine },
+            monitor: Monitor::of(Fleet::default(), engine),
             dispatch: Dispatch::new(Handle(jobs.clone()), sources, &config.sinks),
+            mappings: Mappings::default(),
             changes: broadcast::Sender::new(STREAM_BACKLOG),
             retention: [config.retention, config.ledger_retention],
             store,
@@ -155,7 +159,7 @@ impl Core {
         }
         let (mut timeline, mut happened) = (Timeline::default(), Vec::new());
         let is_followed = self.changes.receiver_count() > 0;
-        self.monitor.advance(now, |world, entries| {
+        self.monitor.step(now, |world, entries| {
             timeline.add(world, if is_followed { &entries } else { &[] });
             happened.extend(entries);
         });
@@ -223,14 +227,7 @@ impl Core {
         // History from a source that is no longer named would otherwise wait for it for ever.
         let retired =
             self.monitor.engine.history().awaited_sources().into_iter().filter(|name| !sources.contains(*name));
-        let dropped = |name: &str| Event {
-            happening: Happening::Dropped,
-            source: name.into(),
-            cluster: None,
-            namespace: None,
-            object: None,
-        };
-        let events: Vec<_> = retired.map(dropped).collect();
+        let events: Vec<_> = retired.map(|name| Event::new(Happening::Dropped, name, None)).collect();
         // A source that is added later does not make a serving daemon unready.
         self.awaited = Some(self.awaited.take().map_or(sources.clone(), |awaited| &awaited & &sources));
         self.step(&events);

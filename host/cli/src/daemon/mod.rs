@@ -21,6 +21,7 @@ use anyhow::Context;
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Mutex, mpsc};
+use unwedge_embed::loading::{Loader, no_policy};
 use unwedge_sources::Sources;
 use unwedge_store::Store;
 
@@ -29,7 +30,7 @@ use self::core::{Core, Handle};
 use crate::args::{Run, state_folder};
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::policies::Loader;
+
 use recorder::Recorder;
 use reload::Reloader;
 use shelf::Shelf;
@@ -45,7 +46,7 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
     let (hangup, mut terminate, mut interrupt) = (hangup?, terminate?, interrupt?);
     reload::sources_of(&args, &config)?;
     if let Some(path) = args.policies.paths.iter().find(|path| !path.exists()) {
-        return Err(crate::policies::no_policy(path).into());
+        return Err(no_policy(path).into());
     }
     let state =
         state_folder(args.state.as_ref()).context("there is no home folder. Fix: name a folder with --state")?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tokio::signal::unix::Signal;
 use tokio::sync::Mutex;
 use unwedge_input::Problem;
+use unwedge_providers::Mappings;
 use unwedge_sources::{SourceConfig, Sources, Watcher};
 
 use super::api::Gate;
@@ -30,7 +31,7 @@ pub fn sources_of(args: &Run, config: &Config) -> Result<Vec<SourceConfig>, Prob
 impl Reloader {
     pub async fn run(self, mut config: Config, mut shelf: Shelf, mut hangup: Signal) -> anyhow::Result<()> {
         let (mut watcher, mut watched) = (Watcher::default(), Vec::new());
-        let mut sources = sources_of(&self.args, &config)?;
+        let (mut sources, mut mappings) = (sources_of(&self.args, &config)?, Mappings::default());
         loop {
             // The config first, so that a lower ceiling does not wait for a compile.
             let problem = self.read_config().await.map(|read| (config, sources) = read).err();
@@ -48,16 +49,19 @@ impl Reloader {
             })
             .await?;
             shelf = back;
+            mappings = reload.catalog.as_ref().map_or(mappings, |catalog| catalog.mappings.clone());
+            let named = mappings.clone();
             let swap = self.core.ask(move |core| {
+                core.mappings = named;
                 core.set_errors("policies", reload.problems);
-                if let Some(policies) = reload.policies {
+                if let Some(policies) = reload.catalog.map(|catalog| catalog.policies) {
                     tracing::info!(count = policies.iter().count(), "the policies are loaded");
                     core.replace_policies(policies);
                 }
             });
             swap.await?;
             // After the policies, so that at the start no subject is seen by none.
-            self.sources.lock().await.configure(&sources).await;
+            self.sources.lock().await.configure(&Vec::from_iter(sources.iter().map(|it| it.with(&mappings)))).await;
 
             let files = sources.iter().flat_map(SourceConfig::files).chain(config.api.files());
             let paths: Vec<_> = files.chain(self.config_path.clone()).chain(reload.paths).collect();

@@ -5,11 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
-use unwedge_engine::{Policies, Policy};
-use unwedge_input::{Problem, files};
+use unwedge_embed::loading::{Bundle, Catalog, Loader, Piece, manifest_files, no_policy};
+use unwedge_input::Problem;
 use unwedge_sandbox::Limits;
-
-use crate::policies::{Bundle, Loader, no_policy};
 
 const INDEX: &str = "index.json";
 
@@ -22,11 +20,12 @@ pub struct Shelf {
     paths: Vec<PathBuf>,
     good: BTreeMap<PathBuf, Bundle>,
     has_run: bool,
+    has_builtins: bool,
 }
 
 pub struct Reload {
     /// `None` if they are the ones that are running.
-    pub policies: Option<Policies>,
+    pub catalog: Option<Catalog>,
     pub problems: Vec<Problem>,
     /// Every path that bears on them.
     pub paths: Vec<PathBuf>,
@@ -42,15 +41,18 @@ impl Shelf {
             Some((file, Bundle(names.into_iter().map(read).collect::<Option<_>>()?)))
         };
         let good = index.unwrap_or_default().into_iter().filter_map(bundle).collect();
-        Self { folder, loader, paths, good, has_run: false }
+        Self { folder, loader, paths, good, has_run: false, has_builtins: false }
     }
 
     /// Reads and compiles everything, which may take long.
     pub fn reload(&mut self, limits: Limits) -> Reload {
-        let is_new = self.loader.set_limits(limits) | !std::mem::replace(&mut self.has_run, true);
+        let mut is_new = self.loader.set_limits(limits) | !std::mem::replace(&mut self.has_run, true);
         let (mut problems, mut paths, mut good, mut loaded) =
             (Vec::new(), self.paths.clone(), BTreeMap::new(), Vec::new());
-        for file in self.files(&mut problems) {
+        let files = self.files(&mut problems);
+        let earlier = files.iter().filter_map(|file| Some((&**file, self.good.get(file)?.clone())));
+        self.loader.survey(files.iter().map(|file| (&**file, Bundle::default())).chain(earlier));
+        for file in files {
             let mut bundle = Bundle::default();
             let fresh = self.load(&file, &mut bundle);
             paths.extend(bundle.0.keys().cloned());
@@ -65,35 +67,40 @@ impl Shelf {
                 });
             loaded.extend(kept.map(|(is_edited, policies, bundle)| (is_edited, file, policies, bundle)));
         }
-        let mut policies = Policies::default();
-        let builtins = if self.paths.is_empty() { self.loader.builtins() } else { Vec::new() };
-        problems.extend(builtins.into_iter().filter_map(|policy| policy.and_then(|policy| policies.add(policy)).err()));
+        let mut catalog = Catalog::default();
         // A running policy keeps its name against a newcomer.
         loaded.sort_by_key(|(is_edited, ..)| *is_edited);
         for (_, file, own, bundle) in loaded {
-            let kept = match policies.add_all(own) {
+            let kept = match catalog.add_all(own) {
                 Ok(()) => Some(bundle),
                 Err(problem) => {
                     problems.push(problem);
                     let mut earlier = self.good.get(&file).cloned();
-                    earlier.take_if(|bundle| self.load(&file, bundle).and_then(|own| policies.add_all(own)).is_ok())
+                    earlier.take_if(|bundle| self.load(&file, bundle).and_then(|own| catalog.add_all(own)).is_ok())
                 }
             };
             good.extend(kept.map(|bundle| (file, bundle)));
+        }
+        // A policy that fails to load must not bring the built-in ones in its place.
+        if catalog.wants_builtins(&self.paths) && (problems.is_empty() || self.has_builtins) {
+            problems.extend(catalog.add_each(self.loader.builtins()));
+            is_new |= !std::mem::replace(&mut self.has_builtins, true);
+        } else {
+            self.has_builtins = false;
         }
         let has_changed = std::mem::replace(&mut self.good, good) != self.good;
         if let Some(Err(error)) = has_changed.then(|| self.store()) {
             tracing::warn!(folder = ?self.folder, "cannot keep the last good policies for a restart: {error}");
         }
         self.loader.keep_files(|path| paths.iter().any(|named| named == path));
-        Reload { policies: (is_new || has_changed).then_some(policies), problems, paths }
+        Reload { catalog: (is_new || has_changed).then_some(catalog), problems, paths }
     }
 
     /// The files that are there, and those that were under a path that cannot be read now.
     fn files(&self, problems: &mut Vec<Problem>) -> Vec<PathBuf> {
         let mut all = Vec::new();
         for path in &self.paths {
-            let found = files(path);
+            let found = manifest_files(path);
             problems.extend(found.is_empty().then(|| no_policy(path)));
             for file in found {
                 match file {
@@ -113,7 +120,7 @@ impl Shelf {
     }
 
     /// A file loads whole or not at all, and one with nothing in it is taken as half written.
-    fn load(&mut self, file: &Path, bundle: &mut Bundle) -> Result<Vec<Policy>, Problem> {
+    fn load(&mut self, file: &Path, bundle: &mut Bundle) -> Result<Vec<Piece>, Problem> {
         let policies = self.loader.file(file, bundle).into_iter().collect::<Result<Vec<_>, _>>()?;
         let empty = || Problem::new(file.display(), "holds no policy", "write one, or delete the file");
         if policies.is_empty() { Err(empty()) } else { Ok(policies) }

@@ -1,5 +1,8 @@
 //! What a run came to, for a person or for a program.
 
+pub mod against;
+pub mod explanation;
+pub mod facts;
 mod fold;
 pub mod json;
 pub mod plans;
@@ -45,10 +48,7 @@ impl Report<'_> {
             Output::Text => print_text(|out| text::write(self, out, terminal::width())),
             Output::Json => print_json(&json::document(self)),
         };
-        self.problems.iter().take(PROBLEMS_SHOWN).for_each(|problem| complain(&problem.to_string()));
-        if let Some(more @ 1..) = self.problems.len().checked_sub(PROBLEMS_SHOWN) {
-            complain(&format!("and {more} more, which `-o json` lists"));
-        }
+        complain_of(&self.problems);
         let verdicts = self.judgements.iter().map(|judgement| judgement.finding.verdict);
         printed.map(|()| if self.problems.is_empty() { Exit::of(verdicts) } else { Exit::Failed })
     }
@@ -81,6 +81,13 @@ pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
         serde_json::to_writer_pretty(InertJson(&mut *out), value)?;
         writeln!(out)
     })
+}
+
+pub fn complain_of(problems: &[Problem]) {
+    problems.iter().take(PROBLEMS_SHOWN).for_each(|problem| complain(&problem.to_string()));
+    if let Some(more @ 1..) = problems.len().checked_sub(PROBLEMS_SHOWN) {
+        complain(&format!("and {more} more, which `-o json` lists"));
+    }
 }
 
 fn complain(text: &str) {

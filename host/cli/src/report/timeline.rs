@@ -28,6 +28,8 @@ pub struct Timeline {
     /// As they stand at the end.
     pub plans: Option<Overview>,
     pub note: Option<String>,
+    /// Each change of verdict or of code, and each end of a subject, for comparing two replays.
+    pub verdicts: Vec<Entry>,
     lines: Vec<(Timestamp, String)>,
     /// The subjects that have been anything but fine.
     troubled: std::collections::HashSet<unwedge_model::Id>,
@@ -35,6 +37,7 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn add(&mut self, world: &World, entries: &[Entry]) {
+        self.verdicts.extend(entries.iter().filter(|it| matches!(it.what, What::Verdict { .. } | What::Gone)).cloned());
         for Entry { at, subject, what } in entries {
             let title = || inert(&format!("{} {}", subject.kind, subject.name)).into_owned();
             match what {

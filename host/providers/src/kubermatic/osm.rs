@@ -133,7 +133,11 @@ impl Owner<'_, '_> {
     }
 
     fn waiting(&self, waits: impl Fn(&Member<'_>) -> bool) -> Vec<Link> {
-        self.members.iter().filter(|it| waits(it)).map(|it| Link { relation: "waiting", to: it.id.clone() }).collect()
+        self.members
+            .iter()
+            .filter(|it| waits(it))
+            .map(|it| Link { relation: "waiting".into(), to: it.id.clone() })
+            .collect()
     }
 
     fn profile(&self, name: &str) -> (Subject, Option<String>) {

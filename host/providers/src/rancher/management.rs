@@ -92,7 +92,7 @@ pub(super) fn faults(conditions: &[Condition], summary: Option<&str>) -> Vec<Fau
 /// Adds what CCE itself shows, and gives the region that CCE's objects or errors name.
 pub(super) fn join_cce(cluster: &mut Subject, view: &View<'_>) -> Option<String> {
     let backing = cce::named(&cluster.name, view);
-    cluster.links.extend(backing.iter().map(|(id, _)| Link { relation: "backing", to: id.clone() }));
+    cluster.links.extend(backing.iter().map(|(id, _)| Link { relation: "backing".into(), to: id.clone() }));
     cluster
         .faults
         .iter()

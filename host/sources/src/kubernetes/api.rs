@@ -57,7 +57,7 @@ fn root(api_version: &str) -> String {
 }
 
 fn plural(watch: &Watch) -> &'static str {
-    watch.resource().split('.').next().unwrap_or_default()
+    watch.resource.split('.').next().unwrap_or_default()
 }
 
 impl Api {
@@ -158,7 +158,7 @@ impl Api {
         let answer = self.open(&format!("{}{place}/{}", root(watch.api_version), plural(watch)), &query, accept).await;
         let scope = watch.namespace.map_or("across the cluster".into(), |name| format!("in the namespace {name}"));
         answer.map_err(|failure| match failure.is(403) {
-            true => failure.with_fix(format_args!("grant `{verb}` on {} {scope}", watch.resource())),
+            true => failure.with_fix(format_args!("grant `{verb}` on {} {scope}", watch.resource)),
             false => failure,
         })
     }

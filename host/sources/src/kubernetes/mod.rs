@@ -31,7 +31,7 @@ enum Place {
 struct Follower<'a> {
     api: &'a Api,
     feed: &'a Feed,
-    watch: &'static Watch,
+    watch: &'a Watch,
     part: Part,
     interval: Duration,
 }
@@ -68,13 +68,16 @@ async fn follow_all(api: &Api, interval: Duration, feed: &Feed, span: Span) -> R
     api.is_up().await?;
     let mut followers = Vec::new();
     let mut lists = Vec::new();
-    for watch in watches() {
+    let wanted: Vec<_> = watches().chain(feed.lock().scrubber.mappings.watches()).collect();
+    for watch in &wanted {
         let part = Part { namespace: watch.namespace.map(Into::into), ..Part::of(watch.type_name(), None) };
         let follower = Follower { api, feed, watch, part, interval };
         lists.push(follower.list(span != Span::Look).await?);
         followers.push(follower);
     }
     let places: Vec<_> = followers.iter().zip(lists).map(|(follower, list)| follower.tell(list)).collect();
+    // A mapping may have been taken out.
+    feed.lock().retain(|part| followers.iter().any(|follower| follower.part == *part));
     feed.lock().heard();
     feed.flush().await;
     if span == Span::Forever {
@@ -199,7 +202,7 @@ impl Follower<'_> {
             "DELETED" => Some(Happening::Deleted),
             "BOOKMARK" => None,
             _ => {
-                tracing::debug!(resource = self.watch.resource(), "the watch has expired");
+                tracing::debug!(resource = self.watch.resource, "the watch has expired");
                 return None;
             }
         };

@@ -145,32 +145,29 @@ pub fn subjects(core: &Core, filter: &Filter) -> Result<Value, Refusal> {
 /// By id or by name. Of namesakes, a living one is meant before a deleted one.
 pub fn resolve(core: &Core, name: &str) -> Result<(Known, Option<Slot>), Refusal> {
     let world = core.monitor.engine.world();
-    let living: Vec<_> = match world.find(name) {
-        Some(slot) => vec![slot],
-        None => world.iter().filter(|(_, subject)| subject.name == name).map(|(slot, _)| slot).collect(),
-    };
-    // A Node is usually named after its machine, which tells more.
-    let kinds: Vec<_> =
-        living.iter().copied().filter(|&slot| living.len() == 1 || world[slot].kind != Kind::Node).collect();
-    match (&kinds[..], &living[..]) {
-        ([slot], _) => Ok((Known { subject: (&world[*slot]).into(), gone_at: None }, Some(*slot))),
-        (_, []) => {
-            let missing = || {
-                Refusal::new(
-                    StatusCode::NOT_FOUND,
-                    "no subject has this name or id. Fix: see `unwedge status`, or /v1/subjects",
-                )
-            };
-            Ok((core.store.find(name)?.into_iter().next().ok_or_else(missing)?, None))
+    match world.named(name)[..] {
+        [slot] => Ok((Known { subject: (&world[slot]).into(), gone_at: None }, Some(slot))),
+        [] => {
+            let fix = "no subject has this name or id. Fix: see `unwedge status`, or /v1/subjects";
+            Ok((
+                core.store.find(name)?.into_iter().next().ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, fix))?,
+                None,
+            ))
         }
-        _ => {
-            let ids: Vec<_> = living.iter().take(10).map(|&slot| &*world[slot].id).collect();
+        ref several => {
+            let ids: Vec<_> = several.iter().take(10).map(|&slot| &*world[slot].id).collect();
             Err(Refusal::new(
                 StatusCode::CONFLICT,
                 format!("several subjects have this name. Fix: use one of: {}", ids.join(", ")),
             ))
         }
     }
+}
+
+pub fn explanation(core: &Core, name: &str) -> Result<Value, Refusal> {
+    let gone = || Refusal::new(StatusCode::NOT_FOUND, "it has been deleted. Fix: `unwedge report` has its timeline");
+    let (engine, slot) = (&core.monitor.engine, resolve(core, name)?.1.ok_or_else(gone)?);
+    Ok(crate::report::explanation::of(engine.policies(), engine.world(), slot, engine.desk(), Timestamp::now()))
 }
 
 pub fn subject(core: &Core, name: &str) -> Result<Value, Refusal> {
@@ -234,7 +231,9 @@ pub fn policies(core: &Core) -> Value {
         })
     };
     let policies: Vec<_> = core.monitor.engine.policies().iter().map(describe).collect();
-    json!({"policies": policies, "errors": core.errors.get("policies").cloned().unwrap_or_default()})
+    let mappings: Vec<_> =
+        core.mappings.iter().map(|it| json!({"name": it.name, "file": it.file, "provider": it.provider})).collect();
+    json!({"policies": policies, "mappings": mappings, "errors": core.errors.get("policies").cloned().unwrap_or_default()})
 }
 
 /// Why the findings cannot be relied on yet, or any more.

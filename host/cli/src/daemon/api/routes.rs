@@ -64,6 +64,7 @@ pub fn router(daemon: Daemon) -> Router {
         .route("/v1/subjects", get(subjects))
         .route("/v1/subjects/{*subject}", get(subject))
         .route("/v1/reports/{*subject}", get(report))
+        .route("/v1/explanations/{*subject}", get(explanation))
         .route("/v1/regions", get(regions))
         .route("/v1/policies", get(policies))
         .route("/v1/sources", get(sources))
@@ -113,6 +114,10 @@ async fn subject(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answ
 async fn report(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answer<impl IntoResponse> {
     let page = daemon.core.ask(move |core| queries::report(core, &name)).await??;
     Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], page))
+}
+
+async fn explanation(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answer {
+    daemon.core.ask(move |core| queries::explanation(core, &name)).await?.map(Json)
 }
 
 async fn regions(State(daemon): State<Daemon>) -> Answer {

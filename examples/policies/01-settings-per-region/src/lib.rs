@@ -1,8 +1,11 @@
-//! A team's own policy: warn while a spot pool still has its machines, but the market has nearly caught up.
+//! Settings, with other values for some regions: warn while a spot pool still has its machines, but the market has
+//! nearly caught up.
+
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unwedge_sdk::{About, Finding, Kind, Policy, Subject, Time};
+use unwedge_sdk::{About, Finding, Kind, Policy, Subject, Time, in_force};
 
 unwedge_sdk::export!(BidMargin);
 
@@ -12,11 +15,13 @@ unwedge_sdk::export!(BidMargin);
 struct BidMargin {
     /// How far above the market price a bid should be, in percent.
     least_percent: u32,
+    /// The same, for regions whose market swings more or less.
+    regions: BTreeMap<String, u32>,
 }
 
 impl Default for BidMargin {
     fn default() -> Self {
-        Self { least_percent: 25 }
+        Self { least_percent: 25, regions: BTreeMap::new() }
     }
 }
 
@@ -29,12 +34,15 @@ impl Policy for BidMargin {
         let Some(market) = pool.market_price() else {
             return Some(Finding::unknown("no-price", "The market price is unknown. Add the pool's ServerClass."));
         };
-        let safe = market * (1.0 + f64::from(self.least_percent) / 100.0);
+        let percent = pool.region().and_then(|region| self.regions.get(&region).copied()).unwrap_or(self.least_percent);
+        // Only the policy knows which value won. This tells `unwedge explain`.
+        in_force("leastPercent", percent);
+        let safe = market * (1.0 + f64::from(percent) / 100.0);
         if bid >= safe {
             return Some(Finding::ok("safe", "The bid is well above the market."));
         }
-        let message = format!("The bid is less than {}% above the market. Raise it.", self.least_percent);
-        let finding = Finding::warn("thin-margin", message).evidence("price", format!("bid {bid}, market {market}"));
+        let finding =
+            Finding::warn("thin-margin", format!("The bid is less than {percent}% above the market. Raise it."));
         Some(finding.suggest("spec.bidPrice", bid.to_string(), format!("{safe:.3}")))
     }
 }

@@ -1,0 +1,6 @@
+apiVersion: unwedge.dev/v1
+kind: Policy
+metadata:
+  name: version-skew
+spec:
+  plugin: ./plugin.wasm

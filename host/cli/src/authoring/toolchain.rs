@@ -1,0 +1,163 @@
+//! Each language's way from source to a component. Their own messages go straight to stderr.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use sha2::{Digest, Sha256};
+use unwedge_embed::loading::cache_folder;
+use unwedge_sandbox::Cache;
+
+use super::OWN_FOLDER;
+use super::kit::{furnish, write};
+use crate::args::Language;
+
+const TARGET: &str = "wasm32-wasip2";
+const GET_RUST: &str = "curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- --target wasm32-wasip2";
+const GET_PYTHON: &str = "sudo apt-get install python3 python3-venv` or `brew install python";
+const GET_NODE: &str = "sudo apt-get install nodejs npm` or `brew install node";
+
+/// Builds the project in `folder`, and gives the component.
+pub fn compile(folder: &Path, language: Language) -> anyhow::Result<Vec<u8>> {
+    let output = match language {
+        Language::Rust => rust(folder)?,
+        Language::Python => python(folder)?,
+        Language::Js => js(folder)?,
+    };
+    std::fs::read(&output).with_context(|| format!("cannot read {}", output.display()))
+}
+
+/// What it prints, or `None` if it fails.
+fn run(command: &mut Command, install: &str) -> anyhow::Result<Option<String>> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    match command.stdin(Stdio::null()).output() {
+        Ok(output) => Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            bail!("{program} is not on the PATH. Fix: run `{install}`")
+        }
+        Err(error) => Err(error).with_context(|| format!("cannot run {program}")),
+    }
+}
+
+fn command(program: impl AsRef<OsStr>, folder: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).args(args).stderr(Stdio::inherit());
+    command
+}
+
+fn broken(folder: &Path) -> anyhow::Error {
+    anyhow!("{}: does not build. Fix: correct what is shown above", folder.display())
+}
+
+/// Programs are run from there, so it has to be as private as the compile cache.
+fn cache() -> anyhow::Result<PathBuf> {
+    let folder = cache_folder().context("there is no home folder. Fix: set UNWEDGE_CACHE_DIR")?;
+    Cache::open(&folder)?;
+    Ok(std::path::absolute(folder)?)
+}
+
+/// The folder of a language's pinned tools. They are installed once, whatever else is being built meanwhile.
+fn tools(language: Language, what: &str, install: impl FnOnce(&Path) -> anyhow::Result<()>) -> anyhow::Result<PathBuf> {
+    let pins = &language.kit().tools;
+    let hash: String =
+        Sha256::digest(serde_json::to_vec(pins)?)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
+    let folder = cache()?.join("tools").join(format!("{what}-{hash}"));
+    pins.iter().try_for_each(|(path, text)| write(&folder.join(path), text))?;
+    let lock = File::create(folder.join("lock"))?;
+    lock.lock()?;
+    if !folder.join("ready").exists() {
+        eprintln!("Fetching {what}, once, into {}", folder.display());
+        install(&folder)?;
+        write(&folder.join("ready"), "")?;
+    }
+    Ok(folder)
+}
+
+fn rust(folder: &Path) -> anyhow::Result<PathBuf> {
+    let libraries = run(&mut command("rustc", folder, &["--print", "target-libdir", "--target", TARGET]), GET_RUST)?;
+    ensure!(
+        libraries.is_some_and(|path| Path::new(path.trim()).is_dir()),
+        "Rust's target {TARGET} is not installed. Fix: run `rustup target add {TARGET}`"
+    );
+    let args = ["build", "--release", "--lib", "--target", TARGET, "--message-format=json-render-diagnostics"];
+    let mut cargo = command("cargo", folder, &args);
+    if std::fs::read_to_string(folder.join("Cargo.toml"))?.contains(OWN_FOLDER) {
+        furnish(folder, Language::Rust)?;
+        // Shared, so that a second policy builds in seconds, and outside a folder that a daemon watches.
+        if std::env::var_os("CARGO_TARGET_DIR").is_none() {
+            cargo.env("CARGO_TARGET_DIR", cache()?.join("cargo"));
+        }
+    }
+    let messages = run(&mut cargo, GET_RUST)?.ok_or_else(|| broken(folder))?;
+    let messages = messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+    let files = messages.flat_map(|message| message["filenames"].as_array().cloned().unwrap_or_default());
+    let built = files.filter_map(|file| file.as_str().filter(|path| path.ends_with(".wasm")).map(PathBuf::from)).last();
+    built.with_context(|| {
+        format!("{}/Cargo.toml: builds no .wasm. Fix: add `crate-type = [\"cdylib\"]` under [lib]", folder.display())
+    })
+}
+
+fn python(folder: &Path) -> anyhow::Result<PathBuf> {
+    let pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--requirement", "requirements.txt"];
+    let tools = tools(Language::Python, "componentize-py", |tools| {
+        let venv = run(&mut command("python3", tools, &["-m", "venv", "--clear", "venv"]), GET_PYTHON)?;
+        venv.with_context(|| format!("python3 cannot make a virtual environment. Fix: run `{GET_PYTHON}`"))?;
+        let installed = run(&mut command(tools.join("venv/bin/python"), tools, &pip), GET_PYTHON)?;
+        installed.map(drop).context("pip cannot install componentize-py. Fix: see that it reaches its index")
+    })?;
+    furnish(folder, Language::Python)?;
+    let (packages, fetched) = (folder.join(".unwedge/packages"), folder.join(".unwedge/requirements.txt"));
+    let wanted = std::fs::read_to_string(folder.join("requirements.txt")).unwrap_or_default();
+    if !packages.is_dir() || std::fs::read_to_string(&fetched).ok().as_ref() != Some(&wanted) {
+        // It may not be there yet.
+        let _ = std::fs::remove_dir_all(&packages);
+        std::fs::create_dir(&packages)?;
+        if !wanted.trim().is_empty() {
+            let mut install = command(tools.join("venv/bin/python"), folder, &pip);
+            run(install.args(["--target", ".unwedge/packages"]), GET_PYTHON)?.ok_or_else(|| broken(folder))?;
+        }
+        write(&fetched, &wanted)?;
+    }
+    // The project comes first, which is how the SDK tells its frames from others.
+    let paths = ["-p", ".", "-p", ".unwedge/sdk", "-p", ".unwedge/packages"];
+    let mut build =
+        command(tools.join("venv/bin/componentize-py"), folder, &["-q", "-d", ".unwedge/policy.wit", "-w", "policy"]);
+    build
+        .arg("componentize")
+        .args(paths)
+        .args(["unwedge_app", "-o", ".unwedge/built.wasm"])
+        .env("VIRTUAL_ENV", tools.join("venv"));
+    run(&mut build, GET_PYTHON)?.map(|_| folder.join(".unwedge/built.wasm")).ok_or_else(|| broken(folder))
+}
+
+fn js(folder: &Path) -> anyhow::Result<PathBuf> {
+    let version = run(&mut command("node", folder, &["--version"]), GET_NODE)?.unwrap_or_default();
+    let major = version.trim_start_matches('v').split('.').next().and_then(|major| major.parse::<u32>().ok());
+    ensure!(
+        major >= Some(20),
+        "Node.js is at {}, and 20 is needed. Fix: run `nvm install --lts` or `brew install node`",
+        version.trim()
+    );
+    let tools = tools(Language::Js, "componentize-js", |tools| {
+        let args = ["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+        let installed = run(&mut command("npm", tools, &args), GET_NODE)?;
+        installed.map(drop).context("npm cannot install componentize-js. Fix: see that it reaches its registry")
+    })?;
+    furnish(folder, Language::Js)?;
+    let mut build = command("node", folder, &[]);
+    build.arg(tools.join("node_modules/@bytecodealliance/componentize-js/src/cli.js"));
+    build.args([
+        ".unwedge/app.js",
+        "--wit",
+        ".unwedge/policy.wit",
+        "--world-name",
+        "policy",
+        "-o",
+        ".unwedge/built.wasm",
+    ]);
+    build.args(["--disable", "stdio", "http", "fetch-event"]);
+    run(&mut build, GET_NODE)?.map(|_| folder.join(".unwedge/built.wasm")).ok_or_else(|| broken(folder))
+}

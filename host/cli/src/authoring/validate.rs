@@ -1,0 +1,65 @@
+use std::path::PathBuf;
+
+use unwedge_embed::loading::{Loader, is_foreign};
+use unwedge_input::{Problem, Source, documents, files_but};
+
+use crate::args::{Output, Validate};
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::report::{complain_of, print_json, print_text};
+use crate::testing;
+
+pub fn validate(args: &Validate, has_config: bool, config: &Config) -> anyhow::Result<Exit> {
+    anyhow::ensure!(
+        has_config || !args.paths.is_empty(),
+        "there is nothing to validate. Fix: name a file, a folder or a --config"
+    );
+    let (mut manifests, mut problems) = (Vec::<PathBuf>::new(), Vec::new());
+    // One that does not load has not come this far.
+    let (mut configs, mut tests) = (usize::from(has_config), 0);
+    for path in &args.paths {
+        let found = files_but(path, is_foreign);
+        problems.extend(
+            found.is_empty().then(|| Problem::new(path.display(), "holds no YAML or JSON file", "name another folder")),
+        );
+        for file in
+            found.into_iter().filter_map(|file| file.map_err(|problem| problems.push(problem)).ok()).collect::<Vec<_>>()
+        {
+            let is = |kind| {
+                Source::open(&file)
+                    .and_then(|it| documents(&it, |it| it.is_kind(kind)))
+                    .is_ok_and(|all| all.contains(&true))
+            };
+            if is("Config") {
+                configs += 1;
+                problems.extend(Config::load(Some(&file)).err());
+            } else if is("Test") || testing::is_among_tests(&file, path) {
+                let (cases, wrong) = testing::read(&file);
+                tests += cases.len();
+                problems.extend(wrong);
+            } else {
+                manifests.push(file);
+            }
+        }
+    }
+    let (mut policies, mut mappings) = (0, 0);
+    if !manifests.is_empty() {
+        let (catalog, wrong) = Loader::new(config.limits)?.load_only(&manifests);
+        (policies, mappings) = (catalog.policies.iter().count(), catalog.mappings.iter().count());
+        problems.extend(wrong);
+    }
+    let counts = [("policies", policies), ("mappings", mappings), ("tests", tests), ("configs", configs)];
+    match args.format.output {
+        Output::Json => {
+            print_json(&serde_json::json!({"read": std::collections::BTreeMap::from(counts), "errors": problems}))?
+        }
+        Output::Text if !problems.is_empty() => {}
+        Output::Text => {
+            let read: Vec<_> =
+                counts.iter().filter(|(_, count)| *count > 0).map(|(what, count)| format!("{what} {count}")).collect();
+            print_text(|out| writeln!(out, "Valid: {}.", read.join(", ")))?;
+        }
+    }
+    complain_of(&problems);
+    Ok(if problems.is_empty() { Exit::Clean } else { Exit::Failed })
+}

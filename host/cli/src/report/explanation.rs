@@ -1,0 +1,136 @@
+//! Why each policy says what it does about one subject. Programs rely on the JSON: add to it, and change nothing.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use unwedge_engine::{Policies, Policy};
+use unwedge_guard::Desk;
+use unwedge_model::{Slot, Verdict, World};
+use unwedge_sandbox::Read;
+
+use super::facts::{self, is_blank, line};
+use super::plans::PlanView;
+use super::terminal::{FAINT, STRONG, inert, style};
+
+/// The JSON has the rest.
+const READS_SHOWN: usize = 40;
+
+pub fn of(policies: &Policies, world: &Arc<World>, slot: Slot, desk: &Desk, now: Timestamp) -> Value {
+    let mut known = HashMap::new();
+    let mut read = |read: &Read| {
+        let Some(of) = read.of else {
+            return json!({"subject": null, "fact": "query", "key": read.key, "value": null});
+        };
+        let (all, fact) = (known.entry(of).or_insert_with(|| facts::of(world, of)), facts::key(read.fact));
+        let value = if read.key.is_empty() { &all[&fact] } else { &all[&fact][&read.key] };
+        json!({"subject": world[of].id, "fact": fact, "key": Some(&read.key).filter(|key| !key.is_empty()), "value": value})
+    };
+    let describe = |policy: &Policy| {
+        let (manifest, plugin) = (policy.manifest(), policy.plugin().description());
+        let mut about = json!({
+            "name": manifest.name, "file": manifest.file, "plugin": plugin.name, "version": plugin.version,
+            "mode": desk.rules().ceiling.cap(manifest.mode), "settings": policy.settings(), "notMatched": null,
+        });
+        match policy.explain(world, slot, now) {
+            Err(why) => about["notMatched"] = why.into(),
+            Ok((finding, trace)) => {
+                let plans = desk.plans().filter(|it| {
+                    it.proposal.subject.id == world[slot].id && *it.proposal.author.policy == *manifest.name
+                });
+                about["plans"] = json!(plans.map(PlanView::from).collect::<Vec<_>>());
+                about["finding"] =
+                    json!(finding.as_ref().map(|it| super::json::finding(world, slot, &manifest.name, it)));
+                about["reads"] = trace.reads.iter().map(&mut read).collect();
+                about["log"] = trace.log.iter().map(|(level, text)| json!({"level": level, "text": text})).collect();
+                (about["inForce"], about["fuel"], about["moreReads"]) =
+                    (json!(trace.in_force), trace.fuel.into(), trace.is_cut.into());
+            }
+        }
+        about
+    };
+    json!({"now": now, "subject": facts::of(world, slot), "policies": policies.iter().map(describe).collect::<Vec<_>>()})
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn fact(out: &mut dyn Write, indent: usize, name: &str, text: &str) -> io::Result<()> {
+    writeln!(out, "{:indent$}{FAINT}{}:{FAINT:#} {}", "", inert(name), inert(text))
+}
+
+pub fn write(explanation: &Value, out: &mut dyn Write) -> io::Result<()> {
+    let subject = &explanation["subject"];
+    writeln!(out, "{STRONG}{}{STRONG:#}", inert(&format!("{} {}", line(&subject["kind"]), line(&subject["name"]))))?;
+    let shown = subject
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, value)| !is_blank(value) && !matches!(key.as_str(), "kind" | "name"));
+    shown.into_iter().try_for_each(|(key, value)| fact(out, 2, key, &line(value)))?;
+    for policy in list(&explanation["policies"]) {
+        let [name, plugin, version, mode] = ["name", "plugin", "version", "mode"].map(|key| line(&policy[key]));
+        write!(out, "\n{STRONG}Policy {}{STRONG:#}", inert(&name))?;
+        match policy["notMatched"].as_str() {
+            Some(why) => writeln!(out, " does not match: {}.", inert(why))?,
+            None => {
+                writeln!(out, " {}", inert(&format!("({plugin} {version}, {mode})")))?;
+                write_policy(policy, &subject["id"], out)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn write_policy(policy: &Value, own: &Value, out: &mut dyn Write) -> io::Result<()> {
+    fact(out, 2, "settings", &line(&policy["settings"]))?;
+    if !is_blank(&policy["inForce"]) {
+        fact(out, 2, "in force here", &line(&policy["inForce"]))?;
+    }
+    let reads = list(&policy["reads"]);
+    for read in reads.iter().take(READS_SHOWN) {
+        let key = read["key"].as_str().map(|key| format!("[{key}]")).unwrap_or_default();
+        let of = read["subject"]
+            .as_str()
+            .filter(|id| own != id)
+            .map(|id| format!(" of {}", id.rsplit('/').next().unwrap_or(id)));
+        let value = if read["subject"].is_null() { "all within its match".into() } else { line(&read["value"]) };
+        fact(out, 2, &format!("read {}{key}{}", line(&read["fact"]), of.unwrap_or_default()), &value)?;
+    }
+    if reads.len() > READS_SHOWN {
+        fact(out, 2, "read", "more, which `-o json` lists")?;
+    }
+    list(&policy["log"])
+        .iter()
+        .try_for_each(|it| fact(out, 2, &format!("log, {}", line(&it["level"])), line(&it["text"]).trim_end()))?;
+    fact(out, 2, "fuel", &line(&policy["fuel"]))?;
+    let finding = &policy["finding"];
+    let Ok(verdict) = serde_json::from_value::<Verdict>(finding["verdict"].clone()) else {
+        return writeln!(out, "  It says nothing.");
+    };
+    let said = format!("({}) {}", line(&finding["code"]), line(&finding["message"]));
+    writeln!(out, "  {0}{1}{0:#} {2}", style(verdict), verdict.name().to_uppercase(), inert(&said))?;
+    for (key, name) in
+        [("since", "since"), ("recheckAt", "looks again")].into_iter().filter(|(key, _)| !finding[key].is_null())
+    {
+        fact(out, 4, name, &line(&finding[key]))?;
+    }
+    list(&finding["evidence"]).iter().try_for_each(|it| fact(out, 4, &line(&it["name"]), &line(&it["value"])))?;
+    let plans = list(&policy["plans"]);
+    // A `notify` that is allowed makes no plan.
+    if list(&finding["actions"]).iter().any(|it| it["verb"] == "notify")
+        && plans.iter().all(|it| it["verb"] != "notify")
+    {
+        fact(out, 2, "guard, notify", "allowed")?;
+    }
+    for plan in plans {
+        let reasons =
+            list(&plan["refusals"]).iter().map(|it| format!("{} (rule {})", line(&it["message"]), it["rule"]));
+        let answer = [line(&plan["state"])].into_iter().chain(reasons).collect::<Vec<_>>().join("; ");
+        fact(out, 2, &format!("guard, {} {}", line(&plan["verb"]), line(&plan["target"]["name"])), &answer)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! A subject as a policy sees it. The keys are the contract's methods, in camel case.
+
+use serde_json::{Value, json};
+use unwedge_model::{Kind, Slot, Totals, World};
+
+fn pairs(pairs: &[(String, String)]) -> Value {
+    pairs.iter().map(|(key, value)| (key, &**value)).collect()
+}
+
+fn totals(Totals { subjects, short, owed, ready, last_joined, stalled_since }: Totals) -> Value {
+    json!({"subjects": subjects, "short": short, "owed": owed, "ready": ready, "lastJoined": last_joined, "stalledSince": stalled_since})
+}
+
+pub fn of(world: &World, slot: Slot) -> Value {
+    let (it, spec) = (&world[slot], &world[slot].spec);
+    let names = |slots: &mut dyn Iterator<Item = Slot>| slots.map(|slot| &*world[slot].name).collect::<Value>();
+    let children = Kind::ALL.into_iter().filter(|&kind| !world.children(slot, kind).is_empty());
+    let disk = |it: &unwedge_model::Disk| json!({"role": it.role, "class": it.class, "size": it.size, "field": it.field, "defaulted": it.defaulted});
+    let past = |it: &unwedge_model::PastAction| json!({"verb": it.verb, "began": it.began, "ended": it.ended, "outcome": it.outcome});
+    let facts = [
+        ("id", json!(it.id)),
+        ("uid", json!(it.uid)),
+        ("provider", json!(it.provider)),
+        ("kind", json!(it.kind.name())),
+        ("name", json!(it.name)),
+        ("namespace", json!(it.namespace)),
+        ("cluster", json!(it.cluster)),
+        ("region", json!(it.region)),
+        ("created", json!(it.created)),
+        ("labels", pairs(&it.labels)),
+        ("attributes", pairs(&it.attributes)),
+        ("counts", json!(it.counts)),
+        ("shortfall", json!(it.shortfall)),
+        ("hasServed", json!(it.has_served)),
+        ("phase", json!(it.phase)),
+        ("conditions", json!(it.conditions)),
+        ("faults", json!(it.faults)),
+        ("attempts", json!(it.attempts)),
+        ("pastActions", it.past_actions.iter().map(past).collect()),
+        ("verbs", json!(it.verbs)),
+        ("holds", it.holds.iter().map(|hold| hold.name()).collect()),
+        ("gaps", it.gaps.iter().map(|gap| (gap.fact, &*gap.message)).collect()),
+        ("disks", spec.disks.iter().map(disk).collect()),
+        ("machineType", json!(spec.machine_type)),
+        ("zones", json!(spec.zones)),
+        ("image", json!(spec.image)),
+        ("versions", pairs(&spec.versions)),
+        ("networks", pairs(&spec.networks)),
+        ("bidPrice", json!(spec.bid_price)),
+        ("marketPrice", json!(spec.market_price)),
+        ("role", json!(spec.role)),
+        ("exists", json!(it.exists)),
+        (
+            "revisions",
+            spec.revisions
+                .iter()
+                .map(|it| json!({"aspect": it.aspect, "wanted": it.wanted, "actual": it.actual}))
+                .collect(),
+        ),
+        ("wantedSince", json!(spec.wanted_since)),
+        ("expires", json!(spec.expires)),
+        ("parent", json!(world.parent(slot).map(|parent| &world[parent].name))),
+        (
+            "children",
+            children.map(|kind| (kind.name(), names(&mut world.children(slot, kind).iter().copied()))).collect(),
+        ),
+        (
+            "linked",
+            it.links.iter().map(|link| (&*link.relation, names(&mut world.linked(slot, &link.relation)))).collect(),
+        ),
+        ("siblings", json!(world.siblings(slot).map(totals))),
+        ("regions", world.regions(&it.provider).map(|(name, sums)| (name, totals(sums))).collect()),
+    ];
+    facts.into_iter().collect()
+}
+
+/// The name under which [`of`] has what a method of the contract gives.
+pub fn key(method: &str) -> String {
+    let mut words = method.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    let key = words.fold(first, |key, word| key + &word[..1].to_uppercase() + &word[1..]);
+    if matches!(method, "label" | "attribute" | "gap") { key + "s" } else { key }
+}
+
+/// A value on one line, without what is unknown or empty in it.
+pub fn line(value: &Value) -> String {
+    let nested = |value: &Value| if value.is_object() { format!("({})", line(value)) } else { line(value) };
+    match value {
+        Value::Null => "none".into(),
+        Value::String(text) => text.clone(),
+        _ if is_blank(value) => "none".into(),
+        Value::Array(items) => items.iter().map(nested).collect::<Vec<_>>().join(", "),
+        Value::Object(map) => {
+            let known = map.iter().filter(|(_, value)| !is_blank(value));
+            known.map(|(key, value)| format!("{key} {}", nested(value))).collect::<Vec<_>>().join(", ")
+        }
+        other => other.to_string(),
+    }
+}
+
+pub fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.is_empty(),
+        Value::Object(map) => map.values().all(is_blank),
+        other => other.is_null() || other == "",
+    }
+}

@@ -1,0 +1,141 @@
+//! The objects of a test, in whichever way they are written.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use unwedge_input::{Entry, Field, Problem, Source, did_you_mean, objects};
+use unwedge_providers::DESCRIBED;
+
+/// An object or an empty typed list.
+#[derive(Clone)]
+pub struct Given {
+    pub json: Value,
+    /// Where it was written, as a problem with no message yet.
+    pub place: Problem,
+}
+
+impl Given {
+    pub fn key(&self) -> String {
+        let metadata = &self.json["metadata"];
+        json!([self.json["apiVersion"], self.json["kind"], metadata["namespace"], metadata["name"]]).to_string()
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.json["items"].is_array()
+    }
+}
+
+/// Writes times in place of `now`, `now-30m` and `now+1h`.
+pub fn dated(mut value: Value, now: Timestamp) -> Value {
+    fn date(value: &mut Value, now: Timestamp) {
+        let length = |text: &str| humantime::parse_duration(&text.trim().to_lowercase()).ok();
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| date(item, now)),
+            Value::Object(map) => map.values_mut().for_each(|item| date(item, now)),
+            Value::String(text) => {
+                let time = match text.strip_prefix("now").map(str::trim).map(|rest| rest.split_at_checked(1)) {
+                    _ if text == "now" => Some(now),
+                    Some(Some(("-", rest))) => length(rest).and_then(|it| now.checked_sub(it).ok()),
+                    Some(Some(("+", rest))) => length(rest).and_then(|it| now.checked_add(it).ok()),
+                    _ => None,
+                };
+                time.into_iter().for_each(|time| *text = time.to_string());
+            }
+            _ => {}
+        }
+    }
+    date(&mut value, now);
+    value
+}
+
+pub struct Reader<'a> {
+    folder: &'a Path,
+    /// By key, those that exist at the step being read.
+    living: HashMap<String, Given>,
+    born: u32,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(folder: &'a Path) -> Self {
+        Self { folder, living: HashMap::new(), born: 0 }
+    }
+
+    pub fn read(&mut self, step: Field<'_>, now: Timestamp) -> Result<Vec<Given>, Problem> {
+        let mut all = Vec::new();
+        for file in step.get("files").words(None)? {
+            let (found, broken) = objects(&Source::open(&self.folder.join(file))?, |entry| {
+                let (of, mut json, ending) = match entry {
+                    Entry::Object(object) => (object, object.body.to_json(), ""),
+                    Entry::List(list) if list.items == 0 && !list.of.kind.is_empty() => {
+                        (list.of, json!({"items": []}), "List")
+                    }
+                    Entry::List(_) => return None,
+                };
+                if json.is_object() && !of.kind.is_empty() {
+                    (json["apiVersion"], json["kind"]) = (of.api_version.into(), format!("{}{ending}", of.kind).into());
+                }
+                Some(Given { json, place: Problem { field: None, ..of.body.problem("", "") } })
+            });
+            broken.map_or(Ok(()), Err)?;
+            all.extend(found.into_iter().flatten());
+        }
+        for (key, shape) in [("objects", std::convert::identity as fn(Value) -> Value), ("subjects", described)] {
+            for item in step.get(key).items()? {
+                item.entries()?;
+                all.push(Given { json: shape(dated(item.to_json(), now)), place: item.problem("", "") });
+            }
+        }
+        all.iter_mut()
+            .filter(|given| given.json["metadata"].is_object() && !given.is_list())
+            .for_each(|given| self.complete(given, now));
+        Ok(all)
+    }
+
+    /// As a server would, it gives an object a UID and a creation time, and keeps them through later edits.
+    fn complete(&mut self, given: &mut Given, now: Timestamp) {
+        self.born += 1;
+        let before = self.living.get(&given.key()).map(|it| it.json["metadata"].clone()).unwrap_or_default();
+        for (key, new) in [("uid", format!("uid-{}", self.born)), ("creationTimestamp", now.to_string())] {
+            if given.json["metadata"][key].is_null() {
+                given.json["metadata"][key] =
+                    Some(before[key].clone()).filter(|it| !it.is_null()).unwrap_or(new.into());
+            }
+        }
+        self.living.insert(given.key(), given.clone());
+    }
+
+    /// By name, or as KIND/NAME.
+    pub fn delete(&mut self, field: Field<'_>) -> Result<Vec<Given>, Problem> {
+        let wanted = field.text()?.unwrap_or_default();
+        let (kind, name) = wanted.split_once('/').map_or((None, wanted), |(kind, name)| (Some(kind), name));
+        let is_meant = |it: &Given| {
+            let own = it.json["kind"].as_str().unwrap_or_default().rsplit('.').next().unwrap_or_default();
+            it.json["metadata"]["name"] == name && kind.is_none_or(|kind| kind.eq_ignore_ascii_case(own))
+        };
+        let found: Vec<_> = self.living.extract_if(|_, it| is_meant(it)).map(|(_, it)| it).collect();
+        let names: Vec<_> = self.living.values().filter_map(|it| it.json["metadata"]["name"].as_str()).collect();
+        if found.is_empty() {
+            Err(field.problem("names no object that is there by then", did_you_mean(name, &names)))
+        } else {
+            Ok(found)
+        }
+    }
+}
+
+/// The short form of a subject as the object that describes it.
+fn described(mut facts: Value) -> Value {
+    let Some(map) = facts.as_object_mut() else { return facts };
+    let moved = [
+        ("name", "name"),
+        ("namespace", "namespace"),
+        ("uid", "uid"),
+        ("labels", "labels"),
+        ("created", "creationTimestamp"),
+    ];
+    let metadata: Value = moved.into_iter().filter_map(|(from, to)| Some((to, map.remove(from)?))).collect();
+    let [provider, kind] = [("provider", "test"), ("kind", "pool")]
+        .map(|(key, usual)| map.entry(key).or_insert(usual.into()).as_str().unwrap_or_default().to_owned());
+    json!({"apiVersion": DESCRIBED, "kind": format!("{provider}.{kind}"), "metadata": metadata, "spec": facts})
+}

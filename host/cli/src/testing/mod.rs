@@ -1,0 +1,105 @@
+//! `unwedge test`: policies against objects or subjects, as a snapshot or over time. `docs/testing.md` has the format.
+
+mod case;
+mod expect;
+mod given;
+mod play;
+mod results;
+
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::Context;
+pub use case::read;
+use results::Outcome;
+use unwedge_embed::loading::{Loader, is_foreign};
+use unwedge_input::{Problem, files_but};
+
+use crate::args::{Output, Test};
+use crate::authoring::{PLUGIN, sources};
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::report::{complain_of, print_json, print_text};
+
+/// The folder that a file's `tests` is in.
+fn project_of(file: &Path) -> Option<std::path::PathBuf> {
+    let whole = std::path::absolute(file).ok()?;
+    let depth = whole.ancestors().skip(1).position(|folder| folder.ends_with("tests"))?;
+    // As short as the path that was given, for messages.
+    let short = file.ancestors().nth(depth + 2).map(|folder| if folder == "" { Path::new(".") } else { folder });
+    short
+        .filter(|_| file.components().all(|it| it != std::path::Component::ParentDir))
+        .or(whole.ancestors().nth(depth + 2))
+        .map(Into::into)
+}
+
+/// Whether a file is in a folder named `tests`, at or below the path that was asked for.
+pub fn is_among_tests(file: &Path, asked: &Path) -> bool {
+    let is_asked = || asked.canonicalize().is_ok_and(|path| path.ends_with("tests"));
+    file.strip_prefix(asked).is_ok_and(|below| below.iter().any(|part| part == "tests")) || is_asked()
+}
+
+pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
+    let (mut cases, mut problems) = (Vec::new(), Vec::<Problem>::new());
+    for path in &args.paths {
+        for file in files_but(path, is_foreign) {
+            match file {
+                Ok(file) if file == *path || is_among_tests(&file, path) => {
+                    let (more, wrong) = read(&file);
+                    cases.extend(more);
+                    problems.extend(wrong);
+                }
+                Ok(_) => {}
+                Err(problem) => problems.push(problem),
+            }
+        }
+    }
+    cases.retain(|case| args.only.as_ref().is_none_or(|text| case.name.contains(text) || case.file.contains(text)));
+    let mut projects: Vec<_> = cases.iter().flat_map(|case| &case.policies).collect();
+    projects.dedup();
+    projects.into_iter().for_each(|folder| warn_if_outdated(folder));
+
+    let (mut loader, mut outcomes) = (Loader::new(config.limits)?, Vec::new());
+    for case in &cases {
+        let start = Instant::now();
+        match play::both_ways(case, &mut loader) {
+            Ok(failures) => outcomes.push(Outcome {
+                name: &case.name,
+                file: &case.file,
+                line: case.line,
+                failures,
+                took: start.elapsed(),
+            }),
+            Err(problem) => problems.extend(Some(problem).filter(|it| !problems.contains(it))),
+        }
+    }
+    let is_empty = outcomes.is_empty() && problems.is_empty();
+    if is_empty {
+        let places: Vec<_> = args.paths.iter().map(|path| path.display().to_string()).collect();
+        let fix =
+            if args.only.is_some() { "check --only" } else { "put files with `kind: Test` in a folder named tests" };
+        problems.push(Problem::new(places.join(", "), "has no tests", fix));
+    }
+    match args.format.output {
+        Output::Text => print_text(|out| results::write(&outcomes, out))?,
+        Output::Json => print_json(&serde_json::json!({"tests": outcomes, "errors": problems}))?,
+    }
+    if let Some(path) = &args.junit {
+        std::fs::write(path, results::junit(&outcomes, &problems))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    complain_of(&problems);
+    Ok(match outcomes.iter().all(|outcome| outcome.failures.is_empty()) {
+        _ if !problems.is_empty() && !is_empty => Exit::Failed,
+        true if !is_empty => Exit::Clean,
+        _ => Exit::Stuck,
+    })
+}
+
+/// Passing tests of an old build would say nothing of the edit.
+fn warn_if_outdated(folder: &Path) {
+    let built = folder.join(PLUGIN).metadata().and_then(|it| it.modified()).ok();
+    if let Some((source, _)) = sources(folder).into_iter().find(|(_, saved)| built.is_some() && *saved > built) {
+        tracing::warn!("{} is newer than {PLUGIN}. Fix: run `unwedge build {}`", source.display(), folder.display());
+    }
+}

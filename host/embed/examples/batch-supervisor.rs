@@ -1,0 +1,62 @@
+//! A supervisor of batch jobs on Rackspace Spot. When one of its pools is wedged, it names the region to move to.
+//!
+//! A recording stands in for its own polls:
+//! `cargo run --example batch-supervisor examples/recordings/spot-nodes-never-join.jsonl`
+
+use std::collections::BTreeSet;
+
+use anyhow::Context;
+use unwedge_embed::{Event, Kind, Monitor, Timestamp, Verdict};
+
+/// The region in which a node has joined most recently, among those with no wedged pool.
+fn delivering(monitor: &Monitor) -> Option<String> {
+    let wedged = monitor.findings().filter(|said| said.finding.verdict == Verdict::Wedged);
+    let stuck: BTreeSet<_> = wedged.filter_map(|said| said.subject.region.as_deref()).collect();
+    let open = monitor.regions("rackspace-spot").filter(|(region, _)| !stuck.contains(region));
+    open.filter_map(|(region, totals)| Some((totals.last_joined?, region))).max().map(|(_, region)| region.into())
+}
+
+fn advance(monitor: &mut Monitor, now: Timestamp, decisions: &mut Vec<String>) {
+    for change in monitor.advance(now).iter().filter(|change| change.finding.verdict == Verdict::Wedged) {
+        let mut pools = monitor.findings().map(|said| said.subject).filter(|subject| subject.kind == Kind::Pool);
+        let Some(pool) = pools.find(|pool| *pool.id == change.subject) else { continue };
+        let step =
+            delivering(monitor).map_or("no region delivers, so wait".into(), |to| format!("move its jobs to {to}"));
+        decisions.push(format!(
+            "{}: the pool in {} is wedged: {step}",
+            change.at,
+            pool.region.as_deref().unwrap_or("?")
+        ));
+    }
+}
+
+fn supervise(recording: &str) -> anyhow::Result<Vec<String>> {
+    let (mut monitor, mut decisions) = (Monitor::builtin()?, Vec::new());
+    let events =
+        recording.lines().filter_map(|line| Event::from_line(line).transpose()).collect::<Result<Vec<_>, _>>()?;
+    for poll in events.chunk_by(|a, b| a.0 == b.0) {
+        // A live supervisor would sleep until the next poll or deadline, whichever comes first.
+        while let Some(deadline) = monitor.next_deadline().filter(|deadline| *deadline < poll[0].0) {
+            advance(&mut monitor, deadline, &mut decisions);
+        }
+        poll.iter().try_for_each(|(_, event)| monitor.apply(event))?;
+        advance(&mut monitor, poll[0].0, &mut decisions);
+    }
+    Ok(decisions)
+}
+
+fn main() -> anyhow::Result<()> {
+    let path = std::env::args().nth(1).context("name a recording")?;
+    supervise(&std::fs::read_to_string(path)?)?.iter().for_each(|decision| println!("{decision}"));
+    Ok(())
+}
+
+#[test]
+fn it_leaves_the_region_that_wedges_for_the_one_that_delivers() -> anyhow::Result<()> {
+    let decisions = supervise(&std::fs::read_to_string("../../examples/recordings/spot-nodes-never-join.jsonl")?)?;
+    assert_eq!(
+        decisions[0],
+        "2026-08-22T00:54:00Z: the pool in us-east-iad-1 is wedged: move its jobs to us-central-ord-1"
+    );
+    Ok(())
+}

@@ -1,0 +1,267 @@
+//! Finds manifests and their plugins, and binds those that load.
+#![allow(missing_docs, reason = "it is hidden")]
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use etcetera::BaseStrategy;
+use unwedge_engine::{Manifest, PluginRef, Policies, Policy};
+use unwedge_input::{Field, Problem, Source, did_you_mean, documents, files_but};
+use unwedge_providers::{Mapping, Mappings, provider_names};
+use unwedge_sandbox::{Cache, CacheError, Limits, Plugin, Sandbox};
+
+/// Ten times a Python policy.
+const LARGEST_FILE: u64 = 256 << 20;
+
+macro_rules! builtins {
+    ($($name:literal),*) => {
+        [$(($name, include_bytes!(concat!("../assets/", $name, ".wasm")), include_str!(concat!("../assets/", $name, ".yaml")))),*]
+    };
+}
+
+/// Name, component and manifest. `cargo assets` generates the files.
+const BUILTINS: [(&str, &[u8], &str); 3] = builtins!["disk-type", "stale-secret", "wedge"];
+
+type Bytes = Arc<[u8]>;
+
+pub type Loaded = Vec<Result<Piece, Problem>>;
+
+pub enum Piece {
+    Policy(Box<Policy>),
+    Mapping(Box<Mapping>),
+}
+
+/// All that `--policies` stands for.
+#[derive(Default)]
+pub struct Catalog {
+    pub policies: Policies,
+    pub mappings: Mappings,
+}
+
+impl Catalog {
+    /// Adds all of these or, if one clashes, none.
+    pub fn add_all(&mut self, pieces: Vec<Piece>) -> Result<(), Problem> {
+        let (mut policies, mut mappings) = (Vec::new(), self.mappings.clone());
+        for piece in pieces {
+            match piece {
+                Piece::Policy(policy) => policies.push(*policy),
+                Piece::Mapping(mapping) => mappings.add(*mapping)?,
+            }
+        }
+        self.policies.add_all(policies).map(|()| self.mappings = mappings)
+    }
+
+    /// Adds those that have loaded and do not clash, and gives the problems of the others.
+    pub fn add_each(&mut self, loaded: Loaded) -> Vec<Problem> {
+        loaded.into_iter().filter_map(|piece| piece.and_then(|piece| self.add_all(vec![piece])).err()).collect()
+    }
+
+    /// Mappings alone only add kinds, so they leave the built-in policies running.
+    pub fn wants_builtins(&self, paths: &[PathBuf]) -> bool {
+        paths.is_empty() || (self.policies.iter().next().is_none() && self.mappings.iter().next().is_some())
+    }
+}
+
+/// The folders in which a policy's own project keeps what is no manifest.
+pub fn is_foreign(name: &str) -> bool {
+    ["target", "node_modules", "venv", "package.json", "package-lock.json", "jsconfig.json", "tsconfig.json"]
+        .contains(&name)
+}
+
+/// The manifests at a path. A folder named `tests` has none.
+pub fn manifest_files(path: &Path) -> Vec<Result<PathBuf, Problem>> {
+    files_but(path, |name| name == "tests" || is_foreign(name))
+}
+
+/// The bytes of a policy file and of the plugins that it names. What it lacks is read from disk, and kept.
+#[derive(Clone, Default, PartialEq)]
+pub struct Bundle(pub BTreeMap<PathBuf, Bytes>);
+
+fn is_component(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wasm"))
+}
+
+impl Bundle {
+    fn source(&mut self, path: &Path) -> Result<Source, Problem> {
+        let bytes = self.read(path).map_err(|error| Problem::unreadable(path.display(), error))?;
+        Source::read(path.display().to_string(), &*bytes)
+    }
+
+    fn read(&mut self, path: &Path) -> io::Result<Bytes> {
+        if let Some(bytes) = self.0.get(path) {
+            return Ok(bytes.clone());
+        }
+        let mut bytes = Vec::new();
+        if File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
+            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", LARGEST_FILE >> 20)));
+        }
+        Ok(self.0.entry(path.to_owned()).or_insert(bytes.into()).clone())
+    }
+}
+
+/// The policies and mappings at `paths` or, with none, the built-in set.
+pub fn load(paths: &[PathBuf], limits: Limits) -> Result<(Catalog, Vec<Problem>), Problem> {
+    Ok(Loader::new(limits)?.load(paths))
+}
+
+pub fn no_policy(path: &Path) -> Problem {
+    Problem::new(path.display(), "holds no policy", "name a manifest, or a folder with some")
+}
+
+/// Where compiled plugins and the tools that build them are kept.
+pub fn cache_folder() -> Option<PathBuf> {
+    let usual = || etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir().join("unwedge"));
+    std::env::var_os("UNWEDGE_CACHE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from).or_else(usual)
+}
+
+fn cache() -> Option<Cache> {
+    let folder = cache_folder()?;
+    let refuse = |error: &CacheError| match error {
+        CacheError::Shared(_) => tracing::warn!("{error}"),
+        // A read-only home is usual in a container, and costs only time.
+        CacheError::Unusable(..) => tracing::info!("{error}"),
+    };
+    Cache::open(&folder).inspect_err(refuse).ok()
+}
+
+pub struct Loader {
+    sandbox: Sandbox,
+    limits: Limits,
+    /// The providers of mappings, which a match may name too.
+    mapped: Vec<String>,
+    /// Policies that name one plugin share its code. Each entry has the bytes of a file that it was made from.
+    plugins: HashMap<PluginRef, (Option<Bytes>, Plugin)>,
+}
+
+impl Loader {
+    pub fn new(limits: Limits) -> Result<Self, Problem> {
+        let sandbox = Sandbox::new(cache()).map_err(|error| Problem::new("the sandbox", &error, error.fix()))?;
+        Ok(Self { sandbox, limits, mapped: Vec::new(), plugins: HashMap::new() })
+    }
+
+    pub fn load(&mut self, paths: &[PathBuf]) -> (Catalog, Vec<Problem>) {
+        let (mut catalog, mut problems) = self.load_only(paths);
+        if problems.is_empty() && catalog.wants_builtins(paths) {
+            problems.extend(catalog.add_each(self.builtins()));
+        }
+        (catalog, problems)
+    }
+
+    /// What is at these paths, and no built-in policy in its place.
+    pub fn load_only(&mut self, paths: &[PathBuf]) -> (Catalog, Vec<Problem>) {
+        let files: Vec<_> = paths.iter().map(|path| (path, manifest_files(path))).collect();
+        self.survey(
+            files.iter().flat_map(|(_, files)| files.iter().flatten()).map(|file| (&**file, Bundle::default())),
+        );
+        let (mut catalog, mut problems) = (Catalog::default(), Vec::new());
+        for (path, files) in files {
+            let load = |file: Result<PathBuf, _>| {
+                file.map_or_else(|no| vec![Err(no)], |file| self.file(&file, &mut Bundle::default()))
+            };
+            let found: Vec<_> = files.into_iter().flat_map(load).collect();
+            problems.extend(found.is_empty().then(|| no_policy(path)));
+            problems.extend(catalog.add_each(found));
+        }
+        (catalog, problems)
+    }
+
+    /// Learns the providers that these files' mappings bring, whichever file a policy that names one is in.
+    pub fn survey<'a>(&mut self, files: impl Iterator<Item = (&'a Path, Bundle)>) {
+        let provider =
+            |it: Field<'_>| it.get("spec").get("provider").lowercase().ok().flatten().filter(|_| it.is_kind("Mapping"));
+        // A pipe can be read only once.
+        let sources = files
+            .filter(|(path, _)| !is_component(path) && path.is_file())
+            .filter_map(|(path, mut bundle)| bundle.source(path).ok());
+        self.mapped = sources.flat_map(|source| documents(&source, provider).unwrap_or_default()).flatten().collect();
+    }
+
+    /// True if these are other limits than before.
+    pub fn set_limits(&mut self, limits: Limits) -> bool {
+        let changed = std::mem::replace(&mut self.limits, limits) != limits;
+        self.plugins.retain(|_, _| !changed);
+        changed
+    }
+
+    /// Lets go of the plugins whose files are no longer named.
+    pub fn keep_files(&mut self, is_named: impl Fn(&Path) -> bool) {
+        self.plugins.retain(|reference, _| !matches!(reference, PluginRef::File(path) if !is_named(path)));
+    }
+
+    pub fn builtins(&mut self) -> Loaded {
+        let sources = BUILTINS.map(|(name, _, manifest)| Source::new(format!("builtin:{name}"), manifest));
+        sources.iter().flat_map(|source| self.manifests(source, Path::new(""), &mut Bundle::default())).collect()
+    }
+
+    /// The policies of one manifest file or component.
+    pub fn file(&mut self, path: &Path, bundle: &mut Bundle) -> Loaded {
+        if is_component(path) {
+            let mut manifest = Manifest::implied("", PluginRef::File(path.to_owned()), path.display().to_string());
+            return vec![self.plugin(&manifest, Path::new(""), bundle).and_then(|plugin| {
+                manifest.name = plugin.description().name.as_str().into();
+                Policy::new(manifest, &plugin).map(|policy| Piece::Policy(policy.into()))
+            })];
+        }
+        match bundle.source(path) {
+            Ok(source) => self.manifests(&source, path.parent().unwrap_or(Path::new("")), bundle),
+            Err(problem) => vec![Err(problem)],
+        }
+    }
+
+    fn manifests(&mut self, source: &Source, folder: &Path, bundle: &mut Bundle) -> Loaded {
+        let mapped = self.mapped.clone();
+        let providers: Vec<_> = provider_names().into_iter().chain(mapped.iter().map(String::as_str)).collect();
+        let bind = |document: Field<'_>| {
+            if document.is_kind("Mapping") {
+                return Mapping::read(document).map(|mapping| Piece::Mapping(mapping.into()));
+            }
+            if document.is_kind("Test") {
+                return Err(document
+                    .get("kind")
+                    .problem("is a Test, among manifests", "move it into a folder named tests"));
+            }
+            let manifest = Manifest::from_document(source.name(), document, &providers)?;
+            let plugin = self.plugin(&manifest, folder, bundle)?;
+            Policy::new(manifest, &plugin).map(|policy| Piece::Policy(policy.into()))
+        };
+        documents(source, bind).unwrap_or_else(|problem| vec![Err(problem)])
+    }
+
+    /// A component that is not at its path yet.
+    pub fn component(&mut self, path: &Path, bytes: &[u8]) -> Result<Plugin, Problem> {
+        let manifest = Manifest::implied("", PluginRef::File(path.to_owned()), path.display().to_string());
+        self.plugin(&manifest, Path::new(""), &mut Bundle([(path.to_owned(), bytes.into())].into()))
+    }
+
+    pub fn plugin(&mut self, manifest: &Manifest, folder: &Path, bundle: &mut Bundle) -> Result<Plugin, Problem> {
+        let (reference, builtin, file) = match &manifest.plugin {
+            PluginRef::Builtin(name) => {
+                let unknown = || {
+                    manifest.plugin_problem("is not a built-in plugin", did_you_mean(name, &BUILTINS.map(|it| it.0)))
+                };
+                (manifest.plugin.clone(), BUILTINS.iter().find(|it| it.0 == name).ok_or_else(unknown)?.1, None)
+            }
+            PluginRef::File(path) => {
+                let path = folder.join(path);
+                let bytes = bundle.read(&path).map_err(|error| {
+                    // Noted as empty, so that its arrival is watched for.
+                    bundle.0.insert(path.clone(), Arc::default());
+                    let fix = "run `unwedge build`, and give its path from the manifest's folder, or `builtin:NAME`";
+                    manifest.plugin_problem(format_args!("cannot read {}: {error}", path.display()), fix)
+                })?;
+                (PluginRef::File(path), &[][..], Some(bytes))
+            }
+        };
+        if let Some((_, plugin)) = self.plugins.get(&reference).filter(|(known, _)| *known == file) {
+            return Ok(plugin.clone());
+        }
+        let plugin = self.sandbox.load(file.as_deref().unwrap_or(builtin), self.limits);
+        let plugin = plugin.map_err(|error| manifest.plugin_problem(&error, error.fix()))?;
+        tracing::debug!(policy = &*manifest.name, digest = plugin.digest(), "loaded");
+        self.plugins.insert(reference, (file, plugin.clone()));
+        Ok(plugin)
+    }
+}

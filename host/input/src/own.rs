@@ -1,0 +1,66 @@
+//! What the project's own documents share.
+
+use crate::{Field, Problem, did_you_mean};
+
+/// The `apiVersion` of the project's own files.
+pub const API_VERSION: &str = "unwedge.dev/v1";
+
+/// Refuses a document of another kind or version than this release reads.
+pub fn expect_type(document: Field<'_>, kind: &str) -> Result<(), Problem> {
+    for (key, wanted) in [("apiVersion", API_VERSION), ("kind", kind)] {
+        let fix = format!("write `{key}: {wanted}`");
+        let found = document.required(key).map_err(|problem| Problem { fix: fix.clone(), ..problem })?;
+        if !found.eq_ignore_ascii_case(wanted) {
+            return Err(document.get(key).problem(format_args!("must be {wanted}"), fix));
+        }
+    }
+    Ok(())
+}
+
+/// Whether a name can be a part of an id or a label.
+pub fn is_plain_name(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+}
+
+impl<'a> Field<'a> {
+    /// The `metadata` and `spec` of a manifest of this kind.
+    pub fn manifest(self, kind: &str, spec: &[&str]) -> Result<(Self, Self), Problem> {
+        expect_type(self, kind)?;
+        self.only(&["apiVersion", "kind", "metadata", "spec"])?;
+        Ok((self.get("metadata").only(&["name", "namespace", "labels", "annotations"])?, self.get("spec").only(spec)?))
+    }
+
+    /// Whether it says that it is of this kind.
+    pub fn is_kind(self, kind: &str) -> bool {
+        self.get("kind").text().is_ok_and(|text| text.is_some_and(|text| text.eq_ignore_ascii_case(kind)))
+    }
+
+    /// A key that has to be there and to hold a plain name.
+    pub fn name(self, key: &str) -> Result<&'a str, Problem> {
+        let wrong = || self.get(key).problem("is not a valid name", "use letters, digits, `-`, `.` and `_`");
+        Some(self.required(key)?).filter(|name| is_plain_name(name)).ok_or_else(wrong)
+    }
+
+    /// One of some words, in any letter case.
+    pub fn one_of<'k>(self, known: &[&'k str]) -> Result<Option<&'k str>, Problem> {
+        let find = |word: &str| {
+            let found = known.iter().find(|known| known.eq_ignore_ascii_case(word));
+            found.copied().ok_or_else(|| self.problem("is not a known value", did_you_mean(word, known)))
+        };
+        self.text()?.map(find).transpose()
+    }
+
+    /// The items of a list, or one alone.
+    pub fn one_or_more(self) -> Vec<Self> {
+        self.items().map_or_else(|_| vec![self], Iterator::collect)
+    }
+
+    /// Words, or one alone. A typo among `known` ones would quietly match nothing, so it is refused.
+    pub fn words(self, known: Option<&[&str]>) -> Result<Vec<String>, Problem> {
+        let read = |item: Self| match known {
+            Some(known) => Ok(item.one_of(known)?.map(str::to_owned)),
+            None => item.string(),
+        };
+        self.one_or_more().into_iter().map(read).filter_map(Result::transpose).collect()
+    }
+}

@@ -1,0 +1,72 @@
+use jmespath::{ErrorReason, Rcvar, RuntimeError, Variable};
+use serde_json::Value;
+use unwedge_input::{Field, Problem};
+
+/// Its parser recurses once for each bracket.
+const LONGEST: usize = 1000;
+
+/// A JMESPath expression, with the place where it was written.
+pub(super) struct Expression {
+    compiled: jmespath::Expression<'static>,
+    place: String,
+}
+
+/// The library's own message repeats the whole expression. None quotes a value.
+fn reason(reason: &ErrorReason) -> String {
+    match reason {
+        ErrorReason::Parse(why) => why.clone(),
+        ErrorReason::Runtime(why) => why.to_string(),
+    }
+}
+
+impl Expression {
+    pub fn read(field: Field<'_>) -> Result<Option<Self>, Problem> {
+        let Some(text) = field.text()? else { return Ok(None) };
+        if text.to_lowercase().contains("last-applied") {
+            return Err(
+                field.problem("reads the last-applied annotation, which can hold secrets", "read the field itself")
+            );
+        }
+        if text.len() > LONGEST {
+            return Err(field.problem(format_args!("is longer than {LONGEST} characters"), "shorten it"));
+        }
+        // JMESPath would refuse a bare number, and take `true` for a key.
+        let is_constant = serde_json::from_str(text).is_ok_and(|it: Value| it.is_number() || it.is_boolean());
+        let compiled = jmespath::compile(&if is_constant { format!("`{text}`") } else { text.into() });
+        let wrong = |error: jmespath::JmespathError| {
+            let fix = "write JMESPath: spec.size, a == 'text', length(list || `[]`), labels.\"a.b/c\"";
+            field.problem(
+                format_args!("is not an expression (character {}): {}", error.offset + 1, reason(&error.reason)),
+                fix,
+            )
+        };
+        let compiled = compiled.map_err(wrong)?;
+        // A wrong function shows only when it is run.
+        match compiled.search(Rcvar::new(Variable::Null)) {
+            Err(error) if !matches!(error.reason, ErrorReason::Runtime(RuntimeError::InvalidType { .. })) => {
+                Err(wrong(error))
+            }
+            _ => {
+                let Problem { file, field: path, .. } = field.problem("", "");
+                Ok(Some(Self { compiled, place: format!("{file}:{}: {}", field.line(), path.unwrap_or_default()) }))
+            }
+        }
+    }
+
+    pub fn on(&self, object: &Rcvar) -> Result<Value, String> {
+        let found = self.compiled.search(object);
+        let found = found.map_err(|error| format!("{}: {}", self.place, reason(&error.reason)))?;
+        Ok(match serde_json::json!(found) {
+            // A sum is a decimal, even of whole numbers.
+            Value::Number(number) if number.as_f64().is_some_and(|it| it.fract() == 0.0 && it.abs() < 1e15) => {
+                (number.as_f64().unwrap_or_default() as i64).into()
+            }
+            value => value,
+        })
+    }
+
+    /// As JMESPath has it, null, false and whatever is empty are false.
+    pub fn holds(&self, object: &Rcvar) -> Result<bool, String> {
+        Ok(Variable::try_from(self.on(object)?).is_ok_and(|value| value.is_truthy()))
+    }
+}

@@ -1,0 +1,56 @@
+// Write an unwedge policy in JavaScript: its settings, and a function from a subject to a finding.
+
+/// <reference path="./host.d.ts" />
+/** @import { Kind, Moment, Verdict } from "./model.js" */
+/** @import { Setting, Values } from "./settings.js" */
+import * as host from "unwedge:policy/host@1.0.0";
+
+export { SettingError, setting } from "./settings.js";
+export { Subject, query } from "./subject.js";
+
+/**
+ * A verb on the subject, a verb on a linked one, or an edit of the subject's spec for a person to make.
+ * @typedef {string | { verb: string, on?: import("./subject.js").Subject } | { suggest: string, from: unknown, to: unknown }} Action
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {Verdict} verdict
+ * @property {string} code A stable name for the cause.
+ * @property {string} message Cause and fix. Leave elapsed time out: readers render it from `since`.
+ * @property {Moment} [since] When the state that it describes began.
+ * @property {Date} [recheck] When it would change with no new facts. The host looks again then.
+ * @property {Record<string, unknown>} [evidence] The facts that it rests on.
+ * @property {Action[]} [actions] What it proposes.
+ */
+
+/**
+ * @template {Record<string, Setting<unknown>>} S
+ * @typedef {object} Policy
+ * @property {string} name
+ * @property {string} version
+ * @property {string} [summary] What it does, in a line.
+ * @property {Kind[]} [kinds] It sees only these.
+ * @property {string[]} [providers] It sees only these.
+ * @property {string[]} [verbs] Those that it may propose.
+ * @property {S} [settings]
+ * @property {(settings: Values<S>) => void} [validate] Throws a `SettingError` for settings that cannot be used.
+ * @property {(subject: import("./subject.js").Subject, now: Date, settings: Values<S>) => Finding | undefined} evaluate
+ */
+
+/**
+ * Gives a policy its types. `policy.js` exports the result as its default.
+ * @template {Record<string, Setting<unknown>>} S
+ * @param {Policy<S>} definition
+ */
+export function policy(definition) {
+  return definition;
+}
+
+/**
+ * Tells `unwedge explain` the value of a setting for this subject, after the policy's own overrides.
+ * @param {string} name @param {unknown} value
+ */
+export function inForce(name, value) {
+  if (host.isExplaining()) host.inForce(name, String(value));
+}

@@ -1,0 +1,40 @@
+"""Write an unwedge policy in Python: a class of settings, with a method from a subject to a finding."""
+
+from unwedge.finding import Finding, Verdict
+from unwedge.model import (
+    Attempt,
+    Condition,
+    Counts,
+    Disk,
+    Fault,
+    Kind,
+    Moment,
+    PastAction,
+    Revision,
+    Shortfall,
+    Totals,
+)
+from unwedge.plugin import in_force, policy
+from unwedge.settings import SettingError
+from unwedge.subject import Subject, query
+
+__all__ = [
+    "Attempt",
+    "Condition",
+    "Counts",
+    "Disk",
+    "Fault",
+    "Finding",
+    "Kind",
+    "Moment",
+    "PastAction",
+    "Revision",
+    "SettingError",
+    "Shortfall",
+    "Subject",
+    "Totals",
+    "Verdict",
+    "in_force",
+    "policy",
+    "query",
+]

@@ -1,0 +1,64 @@
+"""What a policy says about its subject."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import datetime
+from typing import Literal, Self
+
+from wit_world.imports import host
+
+from unwedge.model import Moment, to_millis
+from unwedge.subject import Subject
+
+Verdict = Literal["ok", "waiting", "unknown", "warn", "wedged", "reject"]
+
+
+@dataclass
+class Finding:
+    """`code` is a stable name for the cause. `message` names cause and fix, and holds no elapsed time."""
+
+    verdict: Verdict
+    code: str
+    message: str
+    _: KW_ONLY
+    since: Moment | None = None
+    """When the state that it describes began."""
+    recheck: datetime | None = None
+    """When it would change with no new facts. The host looks again then."""
+    evidence: dict[str, object] = field(default_factory=dict)
+    """The facts that it rests on."""
+    _actions: list[tuple[str, Subject | None] | tuple[str, str, str]] = field(default_factory=list, init=False)
+
+    def propose(self, verb: str, on: Subject | None = None) -> Self:
+        """Proposes a verb, on the subject or on a linked one."""
+        self._actions.append((verb, on))
+        return self
+
+    def suggest(self, path: str, current: object, proposed: object) -> Self:
+        """Proposes that a person changes one field of the subject's spec."""
+        self._actions.append((path, _text(current), _text(proposed)))
+        return self
+
+
+def _text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def send(finding: Finding) -> host.Finding:
+    verdict = host.Verdict.__members__.get(finding.verdict.upper())
+    if verdict is None:
+        raise ValueError(f"{finding.verdict!r} is no verdict; use ok, waiting, unknown, warn, wedged or reject")
+    sent = host.Finding(verdict, str(finding.code), str(finding.message))
+    if finding.since:
+        sent.since(host.Moment(to_millis(finding.since.at), host.Basis[finding.since.basis.upper()]))
+    if finding.recheck:
+        sent.recheck(to_millis(finding.recheck))
+    if finding.evidence:
+        sent.evidence([(str(name), _text(value)) for name, value in finding.evidence.items()])
+    for action in finding._actions:
+        if len(action) == 3:
+            sent.suggest(*action)
+        else:
+            sent.propose(str(action[0]), action[1] and action[1]._handle)
+    return sent
