@@ -42,6 +42,9 @@ fn supervise(recording: &str) -> anyhow::Result<Vec<String>> {
         poll.iter().try_for_each(|(_, event)| monitor.apply(event))?;
         advance(&mut monitor, poll[0].0, &mut decisions);
     }
+    while let Some(deadline) = monitor.next_deadline() {
+        advance(&mut monitor, deadline, &mut decisions);
+    }
     Ok(decisions)
 }
 
@@ -55,8 +58,11 @@ fn main() -> anyhow::Result<()> {
 fn it_leaves_the_region_that_wedges_for_the_one_that_delivers() -> anyhow::Result<()> {
     let decisions = supervise(&std::fs::read_to_string("../../examples/recordings/spot-nodes-never-join.jsonl")?)?;
     assert_eq!(
-        decisions[0],
-        "2026-08-22T00:54:00Z: the pool in us-east-iad-1 is wedged: move its jobs to us-central-ord-1"
+        decisions,
+        [
+            "2026-08-22T00:54:00Z: the pool in us-east-iad-1 is wedged: no region delivers, so wait",
+            "2026-08-22T01:57:00Z: the pool in us-east-iad-1 is wedged: move its jobs to us-central-ord-1"
+        ]
     );
     Ok(())
 }

@@ -32,4 +32,7 @@ export type Disk = { role: string; class?: string; size?: number; field: string;
 export type Revision = { aspect: string; wanted?: string; actual?: string };
 
 /** Sums over a group of subjects. */
-export type Totals = Record<"subjects" | "short" | "owed" | "ready", number> & { lastJoined?: Date; stalledSince?: Date };
+export type Totals = Record<"subjects" | "short" | "owed" | "ready", number> & {
+  lastJoined?: Date;
+  stalledSince?: Date;
+};

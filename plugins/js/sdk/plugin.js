@@ -17,7 +17,9 @@ function text(value) {
 function redirectConsole() {
   const levels = { debug: "debug", log: "info", info: "info", warn: "warn", error: "error" };
   for (const [method, level] of Object.entries(levels)) {
-    Object.assign(console, { [method]: (/** @type {unknown[]} */ ...parts) => host.log(level, parts.map(text).join(" ")) });
+    Object.assign(console, {
+      [method]: (/** @type {unknown[]} */ ...parts) => host.log(level, parts.map(text).join(" ")),
+    });
   }
 }
 
@@ -37,7 +39,8 @@ function send(finding) {
   if (finding instanceof Promise) throw new TypeError("evaluate must not be async: it has nothing to wait for");
   if (stray) throw new TypeError(`a finding has no \`${stray}\`; use ${FIELDS.join(", ")}`);
   if (!VERDICTS.includes(verdict)) throw new TypeError(`${text(verdict)} is no verdict; use ${VERDICTS.join(", ")}`);
-  if (typeof code !== "string" || typeof message !== "string") throw new TypeError("a finding needs a code and a message");
+  if (typeof code !== "string" || typeof message !== "string")
+    throw new TypeError("a finding needs a code and a message");
   const sent = new host.Finding(verdict, code, message);
   if (since) sent.since({ at: BigInt(+since.at), basis: since.basis });
   if (recheck) sent.recheck(BigInt(+recheck));
@@ -58,7 +61,8 @@ export function exported(policy) {
   /** @type {any} */
   let settings;
   return {
-    describe: () => JSON.stringify({ name, version, summary, match: { kinds, providers }, verbs, settings: all.schema }),
+    describe: () =>
+      JSON.stringify({ name, version, summary, match: { kinds, providers }, verbs, settings: all.schema }),
 
     /** @param {string} json */
     configure(json) {

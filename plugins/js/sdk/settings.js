@@ -68,7 +68,10 @@ export const setting = {
   optional: (item) => ({ ...item, isOptional: true }),
 
   /** @template T @param {Setting<T>} item @param {More<unknown[]>} [more] @returns {Setting<T[]>} */
-  list: (item, more) => ({ schema: { type: "array", items: item.schema, ...more }, read: (json) => json.map(item.read) }),
+  list: (item, more) => ({
+    schema: { type: "array", items: item.schema, ...more },
+    read: (json) => json.map(item.read),
+  }),
 
   /** Values by any name. @template T @param {Setting<T>} item @param {More<object>} [more] @returns {Setting<Map<string, T>>} */
   map: (item, more) => ({

@@ -23,11 +23,21 @@ export default policy({
     }
     const since = shortfall.since;
     if (!since) {
-      return { verdict: "waiting", code: "short", message: "It lacks nodes, and one snapshot cannot tell for how long." };
+      return {
+        verdict: "waiting",
+        code: "short",
+        message: "It lacks nodes, and one snapshot cannot tell for how long.",
+      };
     }
     const due = new Date(since.at.getTime() + after);
     if (now < due) {
-      return { verdict: "waiting", code: "short", message: "It lacks nodes, and is still in time.", since, recheck: due };
+      return {
+        verdict: "waiting",
+        code: "short",
+        message: "It lacks nodes, and is still in time.",
+        since,
+        recheck: due,
+      };
     }
     const message = "It has lacked nodes for too long. Look at its machines.";
     return { verdict: "warn", code: "slow", message, since, evidence: { ready: counts.ready }, actions: ["notify"] };

@@ -57,8 +57,15 @@ late(verdict, word, limit, deadline) := {
 	"since": start,
 	"recheck": soonest(array.concat(deadline, [lapses | some lapses in delivering])),
 	"evidence": [["counts", tally], ["provider says", pool.phase]],
-	"actions": ["notify"],
+	"actions": array.concat(["notify"], [verb | verdict == "wedged"; some verb in remedies]),
 }
+
+remedies := ["recycle"] if {
+	counts.ready == 0
+	counts.granted > 0
+	"recycle" in pool.verbs
+	count(pool.pastActions) == 0
+} else := []
 
 tally := concat(", ", [sprintf("%s %d", [name, counts[name]]) |
 	some name in ["desired", "granted", "launched", "registered", "ready"]

@@ -90,6 +90,7 @@ fn input(world: &World, pool: &Subject, now: Timestamp) -> Value {
         "shortfall": since.map(|since| json!({"since": since.at.as_millisecond(), "assumed": since.basis == Basis::Assumed})),
     }));
     subject["holds"] = pool.holds.iter().map(|hold| hold.name()).collect();
+    (subject["verbs"], subject["pastActions"]) = (json!(pool.verbs), json!([]));
     json!({
         "now": now.as_millisecond(),
         "subject": subject,

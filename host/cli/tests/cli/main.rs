@@ -3,6 +3,7 @@
 
 mod actions;
 mod api;
+mod authoring;
 mod bad_input;
 mod daemon;
 mod disk_type;

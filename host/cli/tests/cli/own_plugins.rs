@@ -1,7 +1,7 @@
 use std::sync::LazyLock;
 
 use serde_json::json;
-use unwedge_dev::{Target, build, root, test_plugin};
+use unwedge_dev::{root, test_plugin};
 
 use crate::fixtures::*;
 use crate::run::Check;
@@ -9,22 +9,20 @@ use crate::run::Check;
 pub static MISBEHAVES: LazyLock<Vec<u8>> = LazyLock::new(|| test_plugin("misbehaves"));
 
 #[test]
-fn the_example_plugin_runs_under_its_manifest_or_alone() {
-    let wasm = build("bid-margin", Target::Wasi).unwrap();
-    let manifest = std::fs::read(root().join("examples/plugins/bid-margin/policy.yaml")).unwrap();
-    let class = object("ngpc.rxt.io/v1", "ServerClass", "", "big", 9)
-        .with(json!({"status": {"spotPricing": {"marketPricePerHour": "0.07"}}}));
-    let run = |path| {
-        Check::of(&[empty_pool(90), vec![class.clone()]].concat())
-            .file("target/wasm32-wasip2/release/bid_margin.wasm", &wasm)
-            .file("examples/plugins/bid-margin/policy.yaml", &manifest)
-            .args(["--policies", path])
-            .json()
-    };
-    let bound = run("examples");
-    bound.exits(0).says("bid-margin", "p", "warn thin-margin", &["50%"]).says("wedge", "p", "none none", &[]);
-    assert_eq!(bound.proposals("bid-margin", "p"), ["suggest spec.bidPrice 0.105"]);
-    run("target/wasm32-wasip2/release/bid_margin.wasm").says("bid-margin", "p", "ok safe", &[]);
+fn what_cannot_be_a_policy_is_refused_with_its_fix() {
+    // A type section with an empty instance type, and an import of it.
+    let name = b"wasi:http/types@0.2.0";
+    let head = [7, 3, 1, 0x42, 0, 10, name.len() as u8 + 5, 1, 0, name.len() as u8];
+    for (wasm, wanted) in [
+        (b"\0asm\x01\0\0\0".to_vec(), ["is a core module", "Fix: build it with `unwedge build`"]),
+        (test_plugin("newer-contract"), ["of the plugin contract, and this host has 1.0.0", "Fix: upgrade unwedge"]),
+        ([&b"\0asm\x0d\0\x01\0"[..], &head, name, &[5, 0]].concat(), ["imports `wasi:http", "Fix: remove the code"]),
+    ] {
+        for command in [Check::command(["inspect", "my.wasm"]), Check::of(&empty_pool(90)).policy("my", "my.wasm", "")]
+        {
+            command.file("my.wasm", &wasm).text().complains("error: my.").complains(wanted[0]).complains(wanted[1]);
+        }
+    }
 }
 
 #[test]

@@ -103,7 +103,12 @@ impl Check {
             self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         // It may refuse its arguments and exit without reading.
         let _ = child.stdin.take().unwrap().write_all(&self.stdin);
-        let output = child.wait_with_output().unwrap();
+        child.wait_with_output().unwrap().into()
+    }
+}
+
+impl From<std::process::Output> for Outcome {
+    fn from(output: std::process::Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Outcome { exit: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
@@ -152,6 +157,14 @@ impl Outcome {
     #[track_caller]
     pub fn exits(&self, status: i32) -> &Self {
         assert_eq!(self.exit, status, "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn prints(&self, wanted: &[&str]) -> &Self {
+        wanted
+            .iter()
+            .for_each(|part| assert!(self.stdout.contains(part), "`{part}` in: {}{}", self.stdout, self.stderr));
         self
     }
 

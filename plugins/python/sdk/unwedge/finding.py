@@ -60,5 +60,5 @@ def send(finding: Finding) -> host.Finding:
         if len(action) == 3:
             sent.suggest(*action)
         else:
-            sent.propose(str(action[0]), action[1] and action[1]._handle)
+            sent.propose(str(action[0]), action[1]._handle if action[1] else None)
     return sent

@@ -29,7 +29,9 @@ _declared: list[tuple[type[_Policy], str]] = []
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(field,))
-def policy(name: str, *, version: str, kinds: Sequence[Kind] = (), providers: Sequence[str] = (), verbs: Sequence[str] = ()) -> Callable[[type[_P]], type[_P]]:
+def policy(
+    name: str, *, version: str, kinds: Sequence[Kind] = (), providers: Sequence[str] = (), verbs: Sequence[str] = ()
+) -> Callable[[type[_P]], type[_P]]:
     """Makes a class the plugin. Its annotated fields are the settings, which manifests write in camelCase.
 
     `kinds` and `providers` limit the subjects that it sees, and `verbs` are those that it may propose.
@@ -90,7 +92,7 @@ class Plugin(exports.Plugin):
             if not isinstance(finding, Finding | None):
                 raise TypeError(f"evaluate must return a Finding or None, not {type(finding).__name__}")
             sys.stdout.flush()
-            return finding and send(finding)
+            return send(finding) if finding else None
         except Exception as error:  # noqa: BLE001 - as above
             sys.stdout.flush()
             _fail(error)

@@ -40,7 +40,11 @@ def camel(name: str) -> str:
 def as_json(value: object) -> object:
     if isinstance(value, timedelta):
         millis = value // timedelta(milliseconds=1)
-        parts = zip((millis // 3_600_000, millis // 60_000 % 60, millis // 1000 % 60, millis % 1000), ("h", "m", "s", "ms"), strict=True)
+        parts = zip(
+            (millis // 3_600_000, millis // 60_000 % 60, millis // 1000 % 60, millis % 1000),
+            ("h", "m", "s", "ms"),
+            strict=True,
+        )
         return "".join(f"{count}{unit}" for count, unit in parts if count) or "0s"
     if isinstance(value, dict):
         return {key: as_json(item) for key, item in value.items()}
@@ -72,7 +76,9 @@ def schema_of(hint: Any) -> dict[str, Any]:
     if inner := _optional(hint):
         return {"anyOf": [schema_of(inner), {"type": "null"}]}
     if not is_dataclass(hint):
-        raise TypeError(f"a setting cannot be {hint}; use bool, int, float, str, timedelta, Literal, list[T], dict[str, T], T | None or a dataclass")
+        raise TypeError(
+            f"a setting cannot be {hint}; use bool, int, float, str, timedelta, Literal, list[T], dict[str, T], T | None or a dataclass"
+        )
     hints, properties, required = get_type_hints(hint), {}, []
     for it in (it for it in fields(hint) if it.init):
         default = it.default if it.default_factory is MISSING else it.default_factory()
@@ -92,7 +98,9 @@ def read(hint: Any, value: Any) -> Any:
         return None
     if hint is timedelta:
         found = re.findall(r"([\d.]+)\s*([a-zµ]+)", value.lower())
-        return timedelta(seconds=sum(float(count) * next(it[1] for it in _UNITS if unit.startswith(it[0])) for count, unit in found))
+        return timedelta(
+            seconds=sum(float(count) * next(it[1] for it in _UNITS if unit.startswith(it[0])) for count, unit in found)
+        )
     if origin is list:
         return [read(parts[0], item) for item in value]
     if origin is dict:
@@ -101,5 +109,7 @@ def read(hint: Any, value: Any) -> Any:
         return read(inner, value)
     if isinstance(hint, type) and is_dataclass(hint):
         hints = get_type_hints(hint)
-        return hint(**{it.name: read(hints[it.name], value[camel(it.name)]) for it in fields(hint) if camel(it.name) in value})
+        return hint(
+            **{it.name: read(hints[it.name], value[camel(it.name)]) for it in fields(hint) if camel(it.name) in value}
+        )
     return hint(value) if hint in (int, float) else value

@@ -7,7 +7,20 @@ from functools import cached_property
 
 from wit_world.imports import host
 
-from unwedge.model import Attempt, Condition, Counts, Disk, Fault, Kind, Moment, PastAction, Revision, Shortfall, Totals, from_millis
+from unwedge.model import (
+    Attempt,
+    Condition,
+    Counts,
+    Disk,
+    Fault,
+    Kind,
+    Moment,
+    PastAction,
+    Revision,
+    Shortfall,
+    Totals,
+    from_millis,
+)
 
 
 def _time(millis: int | None) -> datetime | None:
@@ -15,7 +28,7 @@ def _time(millis: int | None) -> datetime | None:
 
 
 def _moment(it: host.Moment | None) -> Moment | None:
-    return it and Moment(from_millis(it.at), it.basis.name.lower())
+    return Moment(from_millis(it.at), it.basis.name.lower()) if it else None
 
 
 def _fault(it: host.Fault) -> Fault:
@@ -192,12 +205,14 @@ class Subject:
     def shortfall(self) -> Shortfall | None:
         """Set while it is known to lack something that it is owed."""
         it = self._handle.shortfall()
-        return it and Shortfall(_moment(it.since), _time(it.progressed), _time(it.watched))
+        return Shortfall(_moment(it.since), _time(it.progressed), _time(it.watched)) if it else None
 
     @cached_property
     def conditions(self) -> list[Condition]:
         """The object's conditions."""
-        return [Condition(it.name, it.status, it.reason, it.message, _time(it.since)) for it in self._handle.conditions()]
+        return [
+            Condition(it.name, it.status, it.reason, it.message, _time(it.since)) for it in self._handle.conditions()
+        ]
 
     @cached_property
     def faults(self) -> list[Fault]:
@@ -207,12 +222,18 @@ class Subject:
     @cached_property
     def attempts(self) -> list[Attempt]:
         """The failed attempts on its lineage since the last success, oldest first."""
-        return [Attempt(from_millis(it.began), from_millis(it.ended), it.fault and _fault(it.fault)) for it in self._handle.attempts()]
+        return [
+            Attempt(from_millis(it.began), from_millis(it.ended), _fault(it.fault) if it.fault else None)
+            for it in self._handle.attempts()
+        ]
 
     @cached_property
     def past_actions(self) -> list[PastAction]:
         """The recent actions on it and on its predecessors, oldest first."""
-        return [PastAction(it.verb, from_millis(it.began), from_millis(it.ended), it.outcome) for it in self._handle.past_actions()]
+        return [
+            PastAction(it.verb, from_millis(it.began), from_millis(it.ended), it.outcome)
+            for it in self._handle.past_actions()
+        ]
 
     @cached_property
     def disks(self) -> list[Disk]:
@@ -228,13 +249,13 @@ class Subject:
     def parent(self) -> Subject | None:
         """What it belongs to."""
         it = self._handle.parent()
-        return it and Subject(it)
+        return Subject(it) if it else None
 
     @cached_property
     def siblings(self) -> Totals | None:
         """Totals over it and the others of its kind under the same parent."""
         it = self._handle.siblings()
-        return it and _totals(it)
+        return _totals(it) if it else None
 
     @cached_property
     def regions(self) -> dict[str, Totals]:

@@ -1,0 +1,81 @@
+//! What the policy that `unwedge new` makes costs in each language.
+
+use std::hint::black_box;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use unwedge_embed::loading::Loader;
+use unwedge_input::Source;
+use unwedge_model::{Kind, Verdict, World};
+use unwedge_providers::{Options, Snapshot};
+use unwedge_sandbox::Limits;
+
+const NOW: &str = "2026-08-22T02:30:00Z";
+
+/// How long it took, if it succeeded.
+fn run(folder: &Path, args: &[&str], cache: Option<&Path>) -> Result<Option<Duration>> {
+    let (mut command, start) = (Command::new(env!("CARGO_BIN_EXE_unwedge")), Instant::now());
+    command.current_dir(folder).args(args).envs(cache.map(|it| ("UNWEDGE_CACHE_DIR", it)));
+    Ok(command.stdout(Stdio::null()).stderr(Stdio::null()).status()?.success().then(|| start.elapsed()))
+}
+
+fn mean(mut work: impl FnMut()) -> Duration {
+    let (start, mut count) = (Instant::now(), 0);
+    while start.elapsed() < Duration::from_secs(1) {
+        work();
+        count += 1;
+    }
+    start.elapsed() / count
+}
+
+fn main() -> Result<()> {
+    let (folder, example) =
+        (tempfile::tempdir()?, unwedge_dev::root().join("examples/incidents/spot-nodes-never-join.yaml"));
+    let mut snapshot = Snapshot::new(Options::default(), Vec::new());
+    snapshot.add(&Source::open(&example)?);
+    let (world, now) = (Arc::new(World::new(snapshot.finish().subjects)), NOW.parse()?);
+    let (slot, _) =
+        world.iter().find(|(_, it)| it.kind == Kind::Pool && it.shortfall.is_some()).context("no short pool")?;
+
+    println!(
+        "| Language | Size | Memory | Rebuild | First `check` | Next `check` | Warm call | Times Rust's | Fresh call | Fuel |"
+    );
+    println!("{}|", "|---".repeat(10));
+    let mut of_rust = None;
+    for name in ["rust", "python", "js"] {
+        let must = |args: &[&str], cache| run(folder.path(), args, cache)?.with_context(|| format!("{args:?} failed"));
+        must(&["new", name, "--lang", name], None)?;
+        must(&["build", name], None)?;
+        let source = ["src/lib.rs", "policy.py", "policy.js"].map(|file| folder.path().join(name).join(file));
+        let source = source.iter().find(|it| it.exists()).context("no source")?;
+        std::fs::write(source, std::fs::read_to_string(source)?.replace("too long", "far too long"))?;
+        let rebuild = must(&["build", name], None)?;
+
+        let (check, cache) =
+            (["check", &example.to_string_lossy(), "--now", NOW, "--policies", name], folder.path().join("cache"));
+        let (first, next) = (must(&check, Some(&cache))?, must(&check, Some(&cache))?);
+        let fits = |mebibytes: &u32| {
+            let config = format!("{{apiVersion: unwedge.dev/v1, kind: Config, limits: {{memory: {mebibytes}Mi}}}}");
+            std::fs::write(folder.path().join("config.yaml"), config).is_ok()
+                && must(&[&check[..], &["--config", "config.yaml"]].concat(), Some(&cache)).is_ok()
+        };
+        let memory = Vec::from_iter(1..=128).partition_point(|it| !fits(it)) + 1;
+
+        let (mut catalog, _) = Loader::new(Limits::default())?.load(&[folder.path().join(name)]);
+        let policy = catalog.policies.iter_mut().next().context("no policy")?;
+        let (finding, trace) = policy.explain(&world, slot, now).map_err(anyhow::Error::msg)?;
+        ensure!(finding.is_some_and(|it| it.verdict == Verdict::Warn), "{name} does not warn");
+        let warm = mean(|| drop(black_box(policy.evaluate(&world, slot, now))));
+        policy.set_always_fresh(true);
+        let fresh = mean(|| drop(black_box(policy.evaluate(&world, slot, now))));
+        let size = folder.path().join(name).join("plugin.wasm").metadata()?.len() as f64 / 1e6;
+        let (ratio, fuel) = (warm.div_duration_f64(*of_rust.get_or_insert(warm)), trace.fuel);
+        println!(
+            "| {name} | {size:.1} MB | {memory} MiB | {rebuild:.1?} | {first:.1?} | {next:.0?} | {warm:.1?} | {ratio:.0} | {fresh:.1?} | {fuel} |"
+        );
+    }
+    Ok(())
+}

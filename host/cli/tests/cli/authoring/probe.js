@@ -1,0 +1,56 @@
+// Gives every fact as JSON, in the host's own shape, or misbehaves as its settings say.
+
+import { SettingError, Subject, inForce, policy, query, setting } from "./.unwedge/sdk/unwedge.js";
+
+function plain(_key, value) {
+  if (value instanceof Subject) return value.name;
+  return typeof value === "string" ? value.replace(".000Z", "Z") : value;
+}
+
+function explode(nothing) {
+  return nothing.length; // FAILS HERE
+}
+
+const each = (names, read) => Object.fromEntries(names.map((name) => [name, read(name)]));
+
+export default policy({
+  name: "probe",
+  version: "0.1.0",
+  verbs: ["nudge", "suggest"],
+  settings: {
+    how: setting.string({ default: "read" }),
+    byRegion: setting.map(setting.object({ after: setting.duration() }), { default: {} }),
+  },
+
+  validate({ how }) {
+    if (how === "refuse") throw new SettingError("how", "is refused", "choose another");
+  },
+
+  evaluate(subject, now, { how, byRegion }) {
+    if (how === "fail") explode(undefined);
+    while (how === "loop");
+    if (how === "query") return { verdict: "ok", code: "counted", message: String(query("pool").length) };
+    console.log("probing", subject.name);
+    inForce("how", how);
+    const getters = Object.entries(Object.getOwnPropertyDescriptors(Subject.prototype)).filter(([, it]) => it.get);
+    const facts = each(
+      getters.map(([name]) => name),
+      (name) => subject[name],
+    );
+    delete facts.counts.owed;
+    facts.children = each(["pool", "machine", "node", "prerequisite"], (kind) => subject.children(kind));
+    facts.linked = each(["waiting", "backing"], (name) => subject.linked(name));
+    facts.gaps = each(["desired", "ready", "pools", "spec", "exists", "waiting"], (name) => subject.gap(name));
+    return {
+      verdict: "warn",
+      code: "read",
+      message: "Read.",
+      recheck: byRegion.size ? new Date(+now + byRegion.get("eu").after) : undefined,
+      evidence: { facts: JSON.stringify(facts, plain) },
+      actions: [
+        { verb: "nudge", on: subject.parent },
+        { suggest: "spec.on", from: false, to: true },
+      ],
+    };
+  },
+});

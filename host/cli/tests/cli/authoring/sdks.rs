@@ -1,0 +1,78 @@
+//! The Python and JavaScript SDKs, each through a probe that does the same.
+
+use serde_json::{Value, json};
+use unwedge_dev::root;
+
+use super::Desk;
+use crate::fixtures::*;
+use crate::run::{manifest, stream};
+
+/// Without what is unknown or empty, which each language writes in its own way.
+fn known(value: Value) -> Value {
+    let is_blank = |it: &Value| it.is_null() || *it == json!([]) || *it == json!({});
+    match value {
+        Value::Object(map) => map.into_iter().map(|(key, it)| (key, known(it))).filter(|it| !is_blank(&it.1)).collect(),
+        Value::Array(items) => items.into_iter().map(known).collect(),
+        value => value,
+    }
+}
+
+fn probe(language: &str, file: &str, source: &str, error: &str) {
+    let desk = Desk::new();
+    desk.run(&format!("new probe --lang {language}")).exits(0);
+    desk.write(&format!("probe/{file}"), source).write("probe/policy.yaml", manifest("probe", "plugin.wasm", ""));
+    desk.run("build probe").exits(0);
+    let with = |settings: &str, command: &str| {
+        desk.write("probe/policy.yaml", manifest("probe", "plugin.wasm", settings));
+        desk.run(&format!("{command} --policies probe --now {NOW} -o json"))
+    };
+
+    let incidents = root().join("examples/incidents").display().to_string();
+    let findings = with("", &format!("check {incidents}")).exits(0).report()["findings"].take();
+    let mut kinds = std::collections::BTreeSet::new();
+    for subject in findings.as_array().unwrap().iter().map(|finding| &finding["subject"]) {
+        if !kinds.insert(format!("{} {}", subject["provider"], subject["kind"])) {
+            continue;
+        }
+        let explained = with(
+            "byRegion: {eu: {after: 1h 30min}}",
+            &format!("explain {} {incidents}", subject["id"].as_str().unwrap()),
+        )
+        .report();
+        let (policy, name) = (&explained["policies"][0], subject["name"].as_str().unwrap());
+        let read = serde_json::from_str(policy["finding"]["evidence"][0]["value"].as_str().unwrap()).unwrap();
+        assert_eq!(known(read), known(explained["subject"].clone()));
+        assert_eq!(policy["finding"]["recheckAt"], ago(-90));
+        assert_eq!(policy["log"][0]["text"].as_str().unwrap().trim(), format!("probing {name}"));
+        assert!(policy["inForce"].to_string().contains("read"), "{policy}");
+    }
+    assert!(kinds.len() >= 7, "{kinds:?}");
+
+    desk.write("pool.json", stream(&empty_pool(90)));
+    assert_eq!(with("", "check pool.json").proposals("probe", "p"), ["nudge cs", "suggest spec.on true"]);
+    let line = source.lines().position(|line| line.contains("FAILS HERE")).unwrap() + 1;
+    with("how: fail", "check pool.json").says("probe", "p", "error trap", &[&format!("{error} at {file}:{line}: ")]);
+    with("how: loop", "check pool.json").says("probe", "p", "error fuel-limit", &[]);
+    with("how: refuse", "check pool.json").complains("spec.settings.how: is refused. Fix: choose another");
+    with("hwo: read", "check pool.json")
+        .complains("spec.settings.hwo: is not a known setting. Fix: did you mean `how`?");
+    with("byRegion: {eu: {after: 5}}", "check pool.json")
+        .complains("spec.settings.byRegion.eu.after: must be a duration");
+
+    // The default limits hold while one warm instance takes 90,000 handles.
+    let pools: Vec<_> = (0..300).map(|at| spot_pool(&format!("p{at}"), "cs", 1, 1, 5)).collect();
+    desk.write("pools.json", stream(&pools));
+    with("how: query", "check pools.json").exits(0).says("probe", "p99", "ok counted", &["300"]);
+
+    desk.write(&format!("probe/{file}"), "a b c").run("build probe").complains("does not build").complains(file);
+}
+
+#[test]
+fn python_reads_every_fact_and_reports_its_errors() {
+    probe("python", "policy.py", include_str!("probe.py"), "ZeroDivisionError");
+}
+
+#[test]
+fn javascript_reads_every_fact_and_reports_its_errors() {
+    probe("js", "policy.js", include_str!("probe.js"), "TypeError");
+}
