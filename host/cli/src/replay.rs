@@ -18,13 +18,20 @@ struct Played {
     timeline: Timeline,
     problems: Vec<Problem>,
     end: Timestamp,
+    mappings: unwedge_providers::Mappings,
 }
 
 pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
     let source = check::open(&replay.file)?;
-    let Played { monitor, timeline, mut problems, end } = play(&source, &replay.policies.paths, replay.until, config)?;
+    let Played { monitor, timeline, mut problems, end, mappings } =
+        play(&source, &replay.policies.paths, replay.until, config)?;
     if !replay.against.is_empty() {
         let candidate = play(&source, &replay.against, replay.until, config)?;
+        if candidate.mappings != mappings {
+            tracing::warn!(
+                "the mappings differ, which is not compared: a recording holds the facts as they were mapped"
+            );
+        }
         let more: Vec<_> = candidate.problems.into_iter().filter(|problem| !problems.contains(problem)).collect();
         problems.extend(more);
         return against::finish(&timeline, &candidate.timeline, end, &problems, replay.format.output);
@@ -36,6 +43,7 @@ pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
 
 fn play(source: &Source, policies: &[PathBuf], until: Option<Timestamp>, config: &Config) -> Result<Played, Problem> {
     let (catalog, mut problems) = loading::load(policies, config.limits)?;
+    let mappings = catalog.mappings.clone();
     let engine = Engine::new(catalog.policies, History::default(), Desk::pretending(config.rules.clone()));
     let mut monitor =
         Monitor::of(Fleet::new(Options { mappings: catalog.mappings, ..config.providers.clone() }), engine);
@@ -79,5 +87,5 @@ fn play(source: &Source, policies: &[PathBuf], until: Option<Timestamp>, config:
         let fix = "supply what `unwedge run --record` wrote, and an `--until` after its first event";
         problems.push(Problem::new(source.name(), "holds no object that unwedge recognises", fix));
     }
-    Ok(Played { monitor, timeline, problems, end: end.unwrap_or_default() })
+    Ok(Played { mappings, monitor, timeline, problems, end: end.unwrap_or_default() })
 }

@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use unwedge_input::{Entry, Problem, Source, objects};
 use unwedge_model::Changes;
@@ -67,13 +67,8 @@ impl Fleet {
                 read.chain(named).for_each(|meta| delete(inventory, &meta, event.cluster.as_deref()));
             }
             Happening::Listed if of.is_some() => {
-                let listed: HashSet<_> = parsed.kept.iter().map(|record| identity(&record.meta)).collect();
-                if parsed.paged.is_empty() && parsed.malformed.is_empty() {
-                    inventory
-                        .within(&scope)
-                        .into_iter()
-                        .filter(|it| !listed.contains(it))
-                        .for_each(|it| inventory.remove(it));
+                if parsed.paged.is_empty() {
+                    inventory.doubt_all(&scope);
                 }
                 parsed.kept.into_iter().for_each(|record| inventory.put(record));
                 states.push((scope.clone(), if parsed.paged.is_empty() { State::Complete } else { State::Paged }));
@@ -82,7 +77,7 @@ impl Fleet {
             Happening::Partial if of.is_some() => states.push((scope.clone(), State::Damaged)),
             Happening::Stale if is_blank(event) => states.push((scope.clone(), State::Lost)),
             Happening::Dropped if of.is_some() || is_blank(event) => {
-                inventory.within(&scope).into_iter().for_each(|it| inventory.remove(it));
+                inventory.doubt_all(&scope);
                 inventory.listings.forget(&scope);
                 inventory.listings_changed = true;
             }

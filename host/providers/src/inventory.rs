@@ -37,6 +37,8 @@ pub(crate) struct Inventory {
     touched: HashSet<Tag>,
     dirty: BTreeSet<At>,
     orphaned: Vec<Id>,
+    /// Those that a new listing has not shown.
+    missing: HashSet<Tag>,
 }
 
 fn own_tags(Record { meta, body }: &Record) -> Vec<Tag> {
@@ -64,7 +66,7 @@ impl Inventory {
     }
 
     /// The identities of the records in a scope.
-    pub fn within(&self, scope: &Scope) -> Vec<Tag> {
+    fn within(&self, scope: &Scope) -> Vec<Tag> {
         let records: Box<dyn Iterator<Item = &Record>> = match scope.cluster.as_deref() {
             Some(origin) => Box::new(self.tagged(tag(("from", origin)))),
             None => Box::new(self.units.iter().flatten().map(|unit| &unit.record)),
@@ -87,7 +89,15 @@ impl Inventory {
         self.dirty.insert(at);
     }
 
+    /// Removes all in a scope that are not put again. Where an object could not be read, it may be any of them, so they
+    /// stay as they were last seen until the listing is whole.
+    pub fn doubt_all(&mut self, scope: &Scope) {
+        self.missing.extend(self.within(scope));
+    }
+
     pub fn remove(&mut self, identity: Tag) {
+        self.missing.remove(&identity);
+
         let Some(at) = self.by_identity.remove(&identity) else { return };
         let unit = self.units[at as usize].as_ref();
         let tags = unit.map(|unit| [own_tags(&unit.record), unit.links.clone()].concat());
@@ -186,6 +196,8 @@ impl Inventory {
 
     /// Adds the subjects that may have changed since the last call, and those that are gone.
     pub fn settle(&mut self, options: &Options, changes: &mut Changes) {
+        let is_gone = |it: &Tag| self.get(*it).is_none_or(|meta| !self.listings.is_damaged(meta));
+        self.missing.iter().copied().filter(is_gone).collect::<Vec<_>>().into_iter().for_each(|it| self.remove(it));
         if std::mem::take(&mut self.listings_changed) {
             self.touch_all();
         }

@@ -27,7 +27,7 @@ mod spot;
 mod view;
 
 pub use adapter::{Watch, provider_names, watches};
-pub use described::{DESCRIBED, Mapping, Mappings};
+pub use described::{DESCRIBED, FACTS, Mapping, Mappings};
 pub use event::{Event, Happening, VERSION_LINE};
 pub use fleet::Fleet;
 pub use hints::{Hint, next_hints, patch_of};

@@ -168,6 +168,10 @@ impl Listings {
         self.has_stale && self.state(meta.of, meta.origin.as_deref(), &meta.namespace).is_some_and(State::is_stale)
     }
 
+    pub fn is_damaged(&self, meta: &Meta) -> bool {
+        self.state(meta.of, meta.origin.as_deref(), &meta.namespace) == Some(State::Damaged)
+    }
+
     /// Whether nothing is known to be missing from the source.
     pub fn are_whole(&self) -> bool {
         self.flawed.is_empty()

@@ -42,7 +42,8 @@ function send(finding) {
   if (typeof code !== "string" || typeof message !== "string")
     throw new TypeError("a finding needs a code and a message");
   const sent = new host.Finding(verdict, code, message);
-  if (since) sent.since({ at: BigInt(+since.at), basis: since.basis });
+  if (since instanceof Date) sent.since({ at: BigInt(+since), basis: "reported" });
+  else if (since) sent.since({ at: BigInt(+since.at), basis: since.basis });
   if (recheck) sent.recheck(BigInt(+recheck));
   sent.evidence(Object.entries(evidence).map(([name, value]) => [name, text(value)]));
   for (const action of actions) {

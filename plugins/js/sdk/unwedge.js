@@ -18,7 +18,7 @@ export { Subject, query } from "./subject.js";
  * @property {Verdict} verdict
  * @property {string} code A stable name for the cause.
  * @property {string} message Cause and fix. Leave elapsed time out: readers render it from `since`.
- * @property {Moment} [since] When the state that it describes began.
+ * @property {Moment | Date} [since] When the state that it describes began. A plain time counts as reported.
  * @property {Date} [recheck] When it would change with no new facts. The host looks again then.
  * @property {Record<string, unknown>} [evidence] The facts that it rests on.
  * @property {Action[]} [actions] What it proposes.

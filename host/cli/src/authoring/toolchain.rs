@@ -129,7 +129,8 @@ fn python(folder: &Path) -> anyhow::Result<PathBuf> {
         .arg("componentize")
         .args(paths)
         .args(["unwedge_app", "-o", ".unwedge/built.wasm"])
-        .env("VIRTUAL_ENV", tools.join("venv"));
+        .env("VIRTUAL_ENV", tools.join("venv"))
+        .env_remove("RUST_BACKTRACE");
     run(&mut build, GET_PYTHON)?.map(|_| folder.join(".unwedge/built.wasm")).ok_or_else(|| broken(folder))
 }
 

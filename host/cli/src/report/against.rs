@@ -188,7 +188,7 @@ fn write(verdicts: &[Difference<'_>], actions: &[Decision<'_>], out: &mut dyn Wr
         Some(Said { verdict, code }) => {
             format!("{0}{1}{0:#} {FAINT}({2}){FAINT:#}", style(*verdict), verdict.name(), inert(code))
         }
-        None => "nothing".into(),
+        None => "ok or silent".into(),
     };
     writeln!(out, "{STRONG}Verdicts{STRONG:#}, baseline → candidate")?;
     for Difference { from, to, subject, policy, baseline, candidate } in verdicts {

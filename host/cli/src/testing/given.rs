@@ -6,7 +6,16 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use unwedge_input::{Entry, Field, Problem, Source, did_you_mean, objects};
-use unwedge_providers::DESCRIBED;
+use unwedge_providers::{DESCRIBED, FACTS};
+
+/// The keys of a subject that go into its metadata, with their names there.
+const METADATA: [(&str, &str); 5] = [
+    ("name", "name"),
+    ("namespace", "namespace"),
+    ("uid", "uid"),
+    ("labels", "labels"),
+    ("created", "creationTimestamp"),
+];
 
 /// An object or an empty typed list.
 #[derive(Clone)]
@@ -84,6 +93,9 @@ impl<'a> Reader<'a> {
         for (key, shape) in [("objects", std::convert::identity as fn(Value) -> Value), ("subjects", described)] {
             for item in step.get(key).items()? {
                 item.entries()?;
+                if key == "subjects" {
+                    item.only(&[&METADATA.map(|it| it.0)[..], &["provider", "kind", "resource"], &FACTS].concat())?;
+                }
                 all.push(Given { json: shape(dated(item.to_json(), now)), place: item.problem("", "") });
             }
         }
@@ -127,14 +139,7 @@ impl<'a> Reader<'a> {
 /// The short form of a subject as the object that describes it.
 fn described(mut facts: Value) -> Value {
     let Some(map) = facts.as_object_mut() else { return facts };
-    let moved = [
-        ("name", "name"),
-        ("namespace", "namespace"),
-        ("uid", "uid"),
-        ("labels", "labels"),
-        ("created", "creationTimestamp"),
-    ];
-    let metadata: Value = moved.into_iter().filter_map(|(from, to)| Some((to, map.remove(from)?))).collect();
+    let metadata: Value = METADATA.into_iter().filter_map(|(from, to)| Some((to, map.remove(from)?))).collect();
     let [provider, kind] = [("provider", "test"), ("kind", "pool")]
         .map(|(key, usual)| map.entry(key).or_insert(usual.into()).as_str().unwrap_or_default().to_owned());
     json!({"apiVersion": DESCRIBED, "kind": format!("{provider}.{kind}"), "metadata": metadata, "spec": facts})

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 pub use mapping::{Mapping, Mappings};
+pub use subject::FACTS;
 
 use crate::record::Type;
 

@@ -8,7 +8,8 @@ use crate::view::{Tag, View, tag};
 
 pub(super) const STAGES: [&str; 5] = ["desired", "granted", "launched", "registered", "ready"];
 pub(super) const HOLDS: [Hold; 3] = [Hold::Paused, Hold::Rollout, Hold::Deleting];
-pub(super) const FACTS: [&str; 23] = [
+/// What a mapping or a test can say of a subject.
+pub const FACTS: [&str; 23] = [
     "region",
     "cluster",
     "phase",
@@ -33,6 +34,8 @@ pub(super) const FACTS: [&str; 23] = [
     "revisions",
     "expires",
 ];
+
+const NOTHING: &str = "Its Mapping's expression gives nothing. Check the path, or write fixed text as \"'text'\".";
 
 /// Another subject of the same provider and source.
 struct Place {
@@ -133,6 +136,9 @@ fn facts(facts: Field<'_>, meta: &Meta) -> Result<Facts, Problem> {
     // Unless it says otherwise, there is no auction or cap.
     let granted = if counts.has("granted") { granted? } else { desired };
     let holds = facts.get("holds").words(Some(&HOLDS.map(Hold::name)))?;
+    let is_empty = |fact: &&str| {
+        facts.has(fact) && !facts.get(fact).is_present() && !["since", "faults", "conditions"].contains(fact)
+    };
     let subject = Subject {
         provider: facts.name("provider")?.into(),
         kind: kind(facts)?,
@@ -151,6 +157,12 @@ fn facts(facts: Field<'_>, meta: &Meta) -> Result<Facts, Problem> {
             .collect::<Result<_, _>>()?,
         attributes: known(facts.get("attributes"))?,
         spec: spec(facts, since)?,
+        // A mistyped path would otherwise leave no trace.
+        gaps: FACTS
+            .into_iter()
+            .filter(is_empty)
+            .map(|fact| Gap { fact, message: NOTHING.into(), command: None })
+            .collect(),
         ..Subject::default()
     };
     let mut links = Vec::new();
@@ -186,6 +198,7 @@ impl Body for Described {
             faults: own.faults,
             attributes: own.attributes,
             spec: own.spec,
+            gaps: own.gaps,
             has_served: own.counts.ready > Some(0),
             lineage: facts.lineage.as_ref().map(|line| view.id(provider, own.kind, &meta.namespace, line)),
             parent: facts.parent.as_ref().map(id),
@@ -211,6 +224,12 @@ impl Body for Described {
         // With some members ready, its creation says nothing of when the others were asked for.
         let assumed = meta.created.filter(|_| !subject.has_served).map(Moment::assumed);
         subject.shortfall = subject.counts.is_short().then(|| Shortfall::since(facts.since.or(assumed)));
+        let is_lost = |to: &&Place| !view.any(called(provider, to.kind, &to.namespace, &to.name));
+        if let Some(Place { kind, name, .. }) = facts.links.iter().map(|(_, to)| to).find(is_lost) {
+            let message =
+                format!("It links to the {} {name}, which is not among the subjects of {provider}.", kind.name());
+            subject.gaps.push(Gap { fact: "links", message, command: None });
+        }
         let is_counted = subject.kind != Kind::Prerequisite;
         for (fact, count) in [("desired", subject.counts.desired), ("ready", subject.counts.ready)] {
             let message = format!("Its object has no value for `counts.{fact}`. Check that, and its Mapping.");

@@ -22,8 +22,8 @@ class Finding:
     code: str
     message: str
     _: KW_ONLY
-    since: Moment | None = None
-    """When the state that it describes began."""
+    since: Moment | datetime | None = None
+    """When the state that it describes began. A plain time counts as reported."""
     recheck: datetime | None = None
     """When it would change with no new facts. The host looks again then."""
     evidence: dict[str, object] = field(default_factory=dict)
@@ -51,7 +51,8 @@ def send(finding: Finding) -> host.Finding:
         raise ValueError(f"{finding.verdict!r} is no verdict; use ok, waiting, unknown, warn, wedged or reject")
     sent = host.Finding(verdict, str(finding.code), str(finding.message))
     if finding.since:
-        sent.since(host.Moment(to_millis(finding.since.at), host.Basis[finding.since.basis.upper()]))
+        since = finding.since if isinstance(finding.since, Moment) else Moment(finding.since)
+        sent.since(host.Moment(to_millis(since.at), host.Basis[since.basis.upper()]))
     if finding.recheck:
         sent.recheck(to_millis(finding.recheck))
     if finding.evidence:

@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from io import TextIOWrapper
 from typing import Any, NoReturn, Protocol, TypeVar, dataclass_transform
 
 from componentize_py_types import Err
@@ -62,7 +63,7 @@ def _fail(error: BaseException) -> NoReturn:
     """Ends the instance with the message and the innermost place in the project, which the build mounts at /0."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [it for it in frames if it.filename.startswith("/0/")][-1:]
-    place = "".join(f" at {it.filename[3:]}:{it.lineno}" for it in own)
+    place = "".join(f" at {it.filename[3:]}:{it.lineno}" for it in own) or " in what `evaluate` returned"
     host.log(host.Level.ERROR, f"{type(error).__name__}{place}: {error}")
     os._exit(1)
 
@@ -79,6 +80,11 @@ class Plugin(exports.Plugin):
         return _declared[0][1]
 
     def configure(self, text: str) -> None:
+        # Each write is a line of the host's log, and `print` makes one for each word.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, TextIOWrapper):
+                stream.reconfigure(line_buffering=True, write_through=False)
+
         try:
             Plugin._policy = settings.read(_declared[0][0], json.loads(text))
         except settings.SettingError as error:

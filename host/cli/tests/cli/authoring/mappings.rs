@@ -41,6 +41,13 @@ fn wedge_judges_a_mapped_kind_and_what_is_absent_stays_unknown() {
     );
     outcome.says("wedge", "foreign", "none none", &[]).prints(&["no room for"]);
     assert!(!outcome.stdout.contains(CANARY));
+
+    let mistaken = mapping() + "    role: capacity\n    links: [{relation: lease, kind: pool, name: spec.location}]\n";
+    let explain = Check::command(["explain", "full", "all.json", "--policies", "m.yaml"]).file("m.yaml", mistaken);
+    explain
+        .file("all.json", crate::run::stream(&objects))
+        .text()
+        .prints(&["role Its Mapping's expression gives nothing", "links to the pool EU-1"]);
 }
 
 #[test]
@@ -84,6 +91,13 @@ fn a_daemon_watches_what_a_new_mapping_names_and_follows_its_edits() {
         .expect("/v1/policies", |it| it.to_string().contains("is not an expression"));
     server.apply(stuck.with(json!({"status": {"joined": 0}})));
     daemon.reaches("wedge", "g", "wedged not-ready");
+
+    // An object that cannot be mapped has not been deleted.
+    daemon.write("policies/m.yaml", mapping().replace("spec.size", "spec.location"));
+    daemon.expect("/v1/sources", |it| it.to_string().contains("spec.facts.counts.desired"));
+    daemon.write("policies/m.yaml", mapping()).expect("/v1/sources", |it| !it.to_string().contains("spec.facts"));
+    let history = daemon.json("/v1/subjects/g")["history"].take();
+    assert_eq!(history.as_array().unwrap().iter().filter(|it| it["type"] == "seen").count(), 1, "{history:#}");
     daemon.hides(&[CANARY]);
     daemon.agrees_with_its_replay(&["--policies", "policies/wedge.yaml"]);
     std::fs::remove_file(daemon.path("policies/m.yaml")).unwrap();

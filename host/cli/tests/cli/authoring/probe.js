@@ -3,8 +3,7 @@
 import { SettingError, Subject, inForce, policy, query, setting } from "./.unwedge/sdk/unwedge.js";
 
 function plain(_key, value) {
-  if (value instanceof Subject) return value.name;
-  return typeof value === "string" ? value.replace(".000Z", "Z") : value;
+    return value instanceof Subject ? value.name : value;
 }
 
 function explode(nothing) {
@@ -45,6 +44,7 @@ export default policy({
       verdict: "warn",
       code: "read",
       message: "Read.",
+      since: now,
       recheck: byRegion.size ? new Date(+now + byRegion.get("eu").after) : undefined,
       evidence: { facts: JSON.stringify(facts, plain) },
       actions: [

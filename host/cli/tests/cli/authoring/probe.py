@@ -11,7 +11,7 @@ from unwedge.settings import camel
 
 def plain(value):
     if isinstance(value, datetime):
-        return value.isoformat().replace("+00:00", "Z")
+        return value.isoformat()
     if isinstance(value, Subject):
         return value.name
     if is_dataclass(value):
@@ -54,6 +54,6 @@ class Probe:
         facts["gaps"] = {name: subject.gap(name) for name in ("desired", "ready", "pools", "spec", "exists", "waiting")}
         recheck = now + self.by_region["eu"].after if self.by_region else None
         finding = Finding(
-            "warn", "read", "Read.", recheck=recheck, evidence={"facts": json.dumps(facts, default=plain)}
+            "warn", "read", "Read.", since=now, recheck=recheck, evidence={"facts": json.dumps(facts, default=plain)}
         )
         return finding.propose("nudge", subject.parent).suggest("spec.on", False, True)

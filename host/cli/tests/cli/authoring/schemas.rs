@@ -81,7 +81,11 @@ fn the_schemas_accept_every_sample_and_know_the_same_keys_as_the_readers() {
             .stderr;
         let listed = said.split_once("one of: ").map(|it| it.1).unwrap_or_default();
         let read: BTreeSet<_> = listed.split([',', ' ', '\n']).filter(|it| !it.is_empty()).map(str::to_owned).collect();
-        if read != keys {
+        std::fs::remove_file(desk.path().join(file)).unwrap();
+        // A credential's reader quotes no key, and CCE's lists only those of the login that the sample has chosen.
+        let is_credential = said.contains("`{env: NAME}` or `{file: PATH}`") && keys.iter().eq(["env", "file"]);
+        let is_one_login = place.ends_with("/otcCce") && read.len() > 2 && read.is_subset(&keys);
+        if read != keys && !is_credential && !is_one_login {
             differing.push(format!("{place}: {:?} in {said}", read.symmetric_difference(&keys)));
         }
     }

@@ -13,6 +13,8 @@ fn known(value: Value) -> Value {
     match value {
         Value::Object(map) => map.into_iter().map(|(key, it)| (key, known(it))).filter(|it| !is_blank(&it.1)).collect(),
         Value::Array(items) => items.into_iter().map(known).collect(),
+        // The contract has milliseconds.
+        Value::String(text) => text.parse::<jiff::Timestamp>().map_or(text.into(), |it| it.as_millisecond().into()),
         value => value,
     }
 }
@@ -42,7 +44,7 @@ fn probe(language: &str, file: &str, source: &str, error: &str) {
         let (policy, name) = (&explained["policies"][0], subject["name"].as_str().unwrap());
         let read = serde_json::from_str(policy["finding"]["evidence"][0]["value"].as_str().unwrap()).unwrap();
         assert_eq!(known(read), known(explained["subject"].clone()));
-        assert_eq!(policy["finding"]["recheckAt"], ago(-90));
+        assert_eq!([&policy["finding"]["since"], &policy["finding"]["recheckAt"]], [NOW, &ago(-90)]);
         assert_eq!(policy["log"][0]["text"].as_str().unwrap().trim(), format!("probing {name}"));
         assert!(policy["inForce"].to_string().contains("read"), "{policy}");
     }
