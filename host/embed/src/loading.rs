@@ -23,7 +23,8 @@ macro_rules! builtins {
 }
 
 /// Name, component and manifest. `cargo assets` generates the files.
-const BUILTINS: [(&str, &[u8], &str); 3] = builtins!["disk-type", "stale-secret", "wedge"];
+const BUILTINS: [(&str, &[u8], &str); 6] =
+    builtins!["capacity", "disk-type", "retry-loop", "stale-secret", "stuck-deletion", "wedge"];
 
 type Bytes = Arc<[u8]>;
 

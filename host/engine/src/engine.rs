@@ -133,7 +133,7 @@ impl Engine {
         removed.sort();
         let mut topics = BTreeSet::new();
         for id in &removed {
-            self.history.bury(id, now, &mut entries);
+            self.history.bury(id, self.world.find(id).is_some(), now, &mut entries);
             self.desk.bury(id, now);
             self.settle(id, Judged::default());
             topics.extend(Arc::make_mut(&mut self.world).remove(id).iter().flat_map(topics_of));
@@ -142,6 +142,10 @@ impl Engine {
         for mut subject in put {
             self.history.observe(&mut subject, now, &mut entries);
             self.put(subject, &mut topics);
+        }
+        for (id, attempts) in self.history.spread_news() {
+            let Some(slot) = self.world.find(&id) else { continue };
+            self.put(Subject { attempts, ..self.world[slot].clone() }, &mut topics);
         }
         if std::mem::replace(&mut self.is_incomplete, is_incomplete) != is_incomplete {
             topics.extend(Kind::ALL.map(|kind| Topic::kind(kind.name())));

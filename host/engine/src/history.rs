@@ -4,15 +4,18 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use unwedge_model::{Attempt, Finding, Id, Kind, Subject, Verdict, source_of};
 
+use crate::track::News;
 use crate::{Entry, Track, What};
 
 /// The tracks of the subjects that exist, and the attempts that those who are gone have left.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct History {
     tracks: HashMap<Id, Track>,
     lineages: HashMap<Id, Vec<Attempt>>,
     /// Restored, and not yet seen again.
     awaited: BTreeSet<Id>,
+    /// Of machines, for their pools, within one step.
+    news: Vec<(Id, News)>,
     unsaved_tracks: BTreeSet<Id>,
     unsaved_lineages: BTreeSet<Id>,
 }
@@ -110,6 +113,7 @@ impl History {
         if inherited && track.attempts.is_empty() && self.lineages.remove(&track.lineage).is_some() {
             self.unsaved_lineages.insert(track.lineage.clone());
         }
+        self.news.extend(track.parent.clone().zip(Track::news(before.as_ref(), Some(track), subject.created, now)));
         if before.as_ref() != Some(track) {
             self.unsaved_tracks.insert(subject.id.clone());
         }
@@ -119,12 +123,24 @@ impl History {
         }
     }
 
-    pub(crate) fn bury(&mut self, id: &Id, now: Timestamp, entries: &mut Vec<Entry>) {
+    /// Tells the pools what has become of their machines, and gives those whose attempts have changed.
+    pub(crate) fn spread_news(&mut self) -> Vec<(Id, Vec<Attempt>)> {
+        // A success outweighs a failure of the same moment.
+        self.news.sort_by_key(|(_, news)| !matches!(news, News::Failed(_)));
+        let hear = |(id, news): (Id, News)| self.tracks.get_mut(&id)?.hear_of(news).then_some(id);
+        let changed: BTreeSet<_> = std::mem::take(&mut self.news).into_iter().filter_map(hear).collect();
+        self.unsaved_tracks.extend(changed.iter().cloned());
+        changed.into_iter().filter_map(|id| Some((id.clone(), self.tracks.get(&id)?.all_attempts()))).collect()
+    }
+
+    /// One that went unwatched may have worked meanwhile, so it is no failure of its pool's.
+    pub(crate) fn bury(&mut self, id: &Id, was_watched: bool, now: Timestamp, entries: &mut Vec<Entry>) {
         let Some(track) = self.tracks.remove(id) else { return };
         self.unsaved_tracks.insert(id.clone());
         if track.subject.kind != Kind::Node.name() || !track.said.is_empty() {
             entries.push(Entry { at: now, subject: track.subject.clone(), what: What::Gone });
         }
+        self.news.extend(track.parent.clone().zip(Track::news(Some(&track), None, None, now)).filter(|_| was_watched));
         let lineage = track.lineage.clone();
         let legacy = track.legacy(now);
         if !legacy.is_empty() {

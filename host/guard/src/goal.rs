@@ -19,7 +19,7 @@ pub(crate) fn is_met(goal: &Goal, proposal: &Proposal, world: &World, judge: &dy
     match goal {
         Goal::Cleared => {
             // A pause or a deletion also softens a verdict, and cures nothing.
-            let is_excused = subject.holds.iter().any(|hold| matches!(hold, Hold::Paused | Hold::Deleting));
+            let is_excused = subject.holds.iter().any(|hold| *hold != Hold::Rollout);
             match judge.finding(&proposal.author.policy, slot).filter(|_| !is_excused)? {
                 None => subject.doubt.is_none().then_some(true),
                 Some(finding) if matches!(finding.verdict, Verdict::Unknown | Verdict::Error) => None,

@@ -156,6 +156,7 @@ fn holds(&Case { world, now, .. }: &Case<'_>, subject: Slot, target: Slot) -> im
     let refusals = [
         outermost(target, &|it| it.holds.contains(&Hold::Paused)).map(|name| Refusal::TargetPaused { name }),
         outermost(target, &|it| it.holds.contains(&Hold::Deleting)).map(|name| Refusal::TargetDeleting { name }),
+        world[target].holds.contains(&Hold::ControlPlaneDown).then_some(Refusal::ControlPlaneDown),
         opted_out(target).or_else(|| opted_out(subject)).map(|name| Refusal::OptedOut { name }),
         world[target].left_until.filter(|until| now < *until).map(|until| Refusal::OwnTimeout { until }),
     ];

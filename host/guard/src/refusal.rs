@@ -42,6 +42,8 @@ pub enum Refusal {
     TargetPaused { name: String },
     #[error("{name} is being deleted")]
     TargetDeleting { name: String },
+    #[error("its control plane is down, so a new machine could not join either")]
+    ControlPlaneDown,
     #[error("{name} has the annotation {OPT_OUT}")]
     OptedOut { name: String },
     #[error("its own controller has until {until:.0} to deal with it")]
@@ -96,7 +98,7 @@ impl Refusal {
             CeilingMode | CeilingVerb | CeilingScope { .. } => 2,
             NotObserved { .. } | TimeAssumed => 3,
             TargetPaused { .. } | TargetDeleting { .. } | OptedOut { .. } | OwnTimeout { .. } => 4,
-            Serving | ControlPlane | Rollout { .. } => 4,
+            Serving | ControlPlane | ControlPlaneDown | Rollout { .. } => 4,
             TargetChanged { .. } | Unreachable { .. } => 5,
             Budget { .. } | Cooldown { .. } => 6,
             Futile { .. } => 7,

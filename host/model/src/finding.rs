@@ -59,13 +59,36 @@ pub struct Finding {
     pub since: Option<Moment>,
     /// When it would change with no new facts.
     pub recheck: Option<Timestamp>,
+    /// How near it is to the cause, if its policy has said.
+    pub role: Option<Role>,
+}
+
+/// How near a finding is to the cause of a fault. A report folds the farther under the nearer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// It says that something is late.
+    Symptom,
+    /// It says how things go wrong.
+    Pattern,
+    /// It says why.
+    Cause,
 }
 
 impl Finding {
     /// A finding with no evidence, actions or times.
     pub fn new(verdict: Verdict, code: impl Into<String>, message: impl Into<String>) -> Self {
         let (code, message) = (code.into(), message.into());
-        Self { verdict, code, message, evidence: Vec::new(), actions: Vec::new(), since: None, recheck: None }
+        Self {
+            verdict,
+            code,
+            message,
+            evidence: Vec::new(),
+            actions: Vec::new(),
+            since: None,
+            recheck: None,
+            role: None,
+        }
     }
 }
 

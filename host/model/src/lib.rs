@@ -5,6 +5,7 @@
 //! ```
 
 mod brief;
+mod deletion;
 mod finding;
 mod matching;
 mod spec;
@@ -16,7 +17,8 @@ mod verb;
 mod world;
 
 pub use brief::Brief;
-pub use finding::{Action, Change, Finding, Verdict};
+pub use deletion::{Blocker, Deletion};
+pub use finding::{Action, Change, Finding, Role, Verdict};
 pub use matching::Match;
 pub use spec::{Disk, Revision, Spec};
 pub use subject::{Condition, Counts, Fault, Gap, Hold, Id, Kind, Link, Pairs, Subject, lookup, source_of};

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, PastAction, Shortfall, Spec, Verb};
+use crate::{Attempt, Deletion, PastAction, Shortfall, Spec, Verb};
 
 /// A readable identity: `provider/source/kind/[namespace/]name`. The UID is no part of it.
 pub type Id = Arc<str>;
@@ -107,7 +107,7 @@ pub struct Subject {
     pub shortfall: Option<Shortfall>,
     /// What it shares with its predecessors and successors, where that is not its id.
     pub lineage: Option<Id>,
-    /// Its lineage's failed attempts since the last success, oldest first.
+    /// The failed attempts of its lineage and of its machines since the last success, oldest first.
     pub attempts: Vec<Attempt>,
     /// Whether its source is lost, so that all this is only what was last seen.
     pub stale: bool,
@@ -123,6 +123,10 @@ pub struct Subject {
     pub control_plane: bool,
     /// When another controller's own timeout for it ends.
     pub left_until: Option<Timestamp>,
+    /// The same, where that timeout is its owner's word on how long it may take.
+    pub expected_by: Option<Timestamp>,
+    /// Set while its own object is being deleted.
+    pub deletion: Option<Deletion>,
     /// What it belongs to.
     pub parent: Option<Id>,
     /// Other subjects that bear on it.
@@ -207,6 +211,8 @@ pub enum Hold {
     Rollout,
     /// It is being deleted.
     Deleting,
+    /// It is a worker, and cannot join while its control plane is down.
+    ControlPlaneDown,
 }
 
 impl Hold {
@@ -216,6 +222,7 @@ impl Hold {
             Self::Paused => "paused",
             Self::Rollout => "rollout",
             Self::Deleting => "deleting",
+            Self::ControlPlaneDown => "control-plane-down",
         }
     }
 }

@@ -69,7 +69,7 @@ impl Shortfall {
     }
 }
 
-/// A predecessor that was deleted before it ever had a ready node.
+/// A predecessor, or a machine of a pool, that was deleted before it ever had a ready node.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attempt {
     /// Its id.
@@ -80,4 +80,7 @@ pub struct Attempt {
     pub ended: Timestamp,
     /// Its first error.
     pub fault: Option<Fault>,
+    /// What it was made from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<String>,
 }

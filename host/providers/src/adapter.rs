@@ -9,7 +9,7 @@ use crate::kubernetes::{Claim, Node};
 use crate::procedure::{Procedure, Request};
 use crate::record::{Meta, Record, Type, TypeId};
 use crate::view::{Tag, View};
-use crate::{cce, described, kubermatic, kubernetes, rancher, spot};
+use crate::{cce, cluster_api, described, karpenter, kubermatic, kubernetes, rancher, spot};
 
 /// What an adapter keeps of one kind of object, and what follows from it.
 pub(crate) trait Body: std::any::Any + Send + Sync {
@@ -33,7 +33,7 @@ pub(crate) trait Body: std::any::Any + Send + Sync {
 pub(crate) type Reader = fn(Object<'_>, &mut Credentials) -> Result<Option<Record>, Problem>;
 
 /// Whose Node this is, if it is this provider's.
-type Claimer = fn(&Meta, &View<'_>) -> Option<Claim>;
+type Claimer = fn(&Meta, &Node, &View<'_>) -> Option<Claim>;
 
 /// The steps of a verb, or why there can be none.
 type Actor = fn(&Request<'_>) -> Result<Procedure, String>;
@@ -75,7 +75,8 @@ impl Watch {
     }
 }
 
-/// All that the adapters want of a cluster. What holds credentials comes before what may quote them.
+/// All that the adapters want of a cluster. What holds credentials comes before what may quote them. Of several
+/// watches of one type and namespace, the first that the server has is used.
 pub fn watches() -> impl Iterator<Item = Watch> {
     ADAPTERS.iter().flat_map(|adapter| adapter.watches).copied()
 }
@@ -90,8 +91,15 @@ pub(crate) struct Adapter {
 }
 
 /// In the order in which they may claim a Node: by reference first, by label after.
-pub(crate) static ADAPTERS: [&Adapter; 5] =
-    [&kubermatic::ADAPTER, &cce::ADAPTER, &spot::ADAPTER, &rancher::ADAPTER, &kubernetes::ADAPTER];
+pub(crate) static ADAPTERS: [&Adapter; 7] = [
+    &kubermatic::ADAPTER,
+    &cluster_api::ADAPTER,
+    &karpenter::ADAPTER,
+    &cce::ADAPTER,
+    &spot::ADAPTER,
+    &rancher::ADAPTER,
+    &kubernetes::ADAPTER,
+];
 
 /// The names that subjects give as their provider.
 pub fn provider_names() -> Vec<&'static str> {
@@ -127,7 +135,7 @@ pub(crate) fn type_of(object: Object<'_>) -> Option<&'static Type> {
 }
 
 impl Node {
-    pub fn claim(meta: &Meta, view: &View<'_>) -> Option<Claim> {
-        ADAPTERS.iter().find_map(|adapter| adapter.claim?(meta, view))
+    pub fn claim(&self, meta: &Meta, view: &View<'_>) -> Option<Claim> {
+        ADAPTERS.iter().find_map(|adapter| adapter.claim?(meta, self, view))
     }
 }

@@ -53,8 +53,11 @@ impl Credentials {
     pub fn mask_subject(&self, subject: &mut Subject) {
         let faults = subject.faults.iter_mut().map(|fault| &mut fault.message);
         let conditions = subject.conditions.iter_mut().map(|condition| &mut condition.message);
+        let blockers = subject.deletion.iter_mut().flat_map(|it| &mut it.blockers).map(|it| &mut it.about);
         // Spot's `reason` is free text too.
-        for message in faults.chain(conditions).chain(&mut subject.phase).filter(|text| text.len() >= SHORTEST) {
+        for message in
+            faults.chain(conditions).chain(blockers).chain(&mut subject.phase).filter(|text| text.len() >= SHORTEST)
+        {
             *message = self.mask_message(message);
         }
     }

@@ -8,15 +8,19 @@
 
 mod adapter;
 mod cce;
+mod clouds;
+mod cluster_api;
 mod credentials;
 mod described;
 mod event;
 mod fleet;
 mod hints;
 mod inventory;
+mod karpenter;
 mod kubermatic;
 mod kubernetes;
 mod listing;
+mod machines;
 mod procedure;
 mod rancher;
 mod reading;

@@ -13,7 +13,8 @@ use crate::view::{Tag, tag};
 /// The operator's word that the input holds every object of a kind: `KIND` or `KIND@CLUSTER`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Listed {
-    of: TypeId,
+    /// Several providers can have a kind of that name.
+    of: Vec<TypeId>,
     cluster: Option<String>,
 }
 
@@ -23,13 +24,13 @@ impl Listed {
         self.cluster.as_deref()
     }
 
-    pub(crate) fn scope(&self) -> Scope {
-        Scope { of: Some(self.of), cluster: self.cluster.clone(), namespace: None }
+    pub(crate) fn scopes(&self) -> impl Iterator<Item = Scope> {
+        self.kinds().map(|of| Scope { of: Some(of), cluster: self.cluster.clone(), namespace: None })
     }
 
-    /// An `apiVersion` and kind by which an event can name the type.
-    pub fn kind(&self) -> (&'static str, &'static str) {
-        self.of
+    /// Each `apiVersion` and kind by which an event can name its types.
+    pub fn kinds(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.of.iter().copied()
     }
 }
 
@@ -43,14 +44,15 @@ impl FromStr for Listed {
         }
         let listable = || adapter::types().filter(|known| !known.resource.is_empty());
         let names = |known: &Type| [known.kind, known.resource, known.resource.split('.').next().unwrap_or_default()];
-        match listable().find(|known| names(known).iter().any(|name| name.eq_ignore_ascii_case(kind))) {
-            Some(known) => Ok(Self { of: known.id(), cluster: cluster.map(Into::into) }),
-            None => {
-                let mut kinds: Vec<_> = listable().map(|known| known.kind).collect();
-                kinds.dedup();
-                Err(format!("no adapter reads this kind; {}", did_you_mean(kind, &kinds)))
-            }
+        let of: Vec<_> = listable()
+            .filter(|known| names(known).iter().any(|name| name.eq_ignore_ascii_case(kind)))
+            .map(Type::id)
+            .collect();
+        if of.is_empty() {
+            let kinds = Vec::from_iter(listable().map(|known| known.kind).collect::<std::collections::BTreeSet<_>>());
+            return Err(format!("no adapter reads this kind; {}", did_you_mean(kind, &kinds)));
         }
+        Ok(Self { of, cluster: cluster.map(Into::into) })
     }
 }
 
@@ -162,6 +164,11 @@ impl Listings {
         let mut keys =
             keys.take_while(|_| !self.states.is_empty()).map(|(of, cluster, namespace)| key(of, cluster, namespace));
         keys.find_map(|key| self.states.get(&key)).map(|(_, state)| *state)
+    }
+
+    /// Whether there is a listing of just this type and cluster.
+    pub fn has(&self, of: &Type, cluster: Option<&str>) -> bool {
+        cluster.is_some() && self.states.contains_key(&key(Some(of.id()), cluster, None))
     }
 
     pub fn is_stale(&self, meta: &Meta) -> bool {

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use jiff::Timestamp;
 use unwedge_input::{Field, Problem};
-use unwedge_model::{Condition, Hold, Id, Kind, Pairs, Subject, lookup};
+use unwedge_model::{Blocker, Condition, Deletion, Hold, Id, Kind, Moment, Pairs, Subject, lookup};
 
 use crate::OPT_OUT;
 use crate::adapter::{Body, Reader};
@@ -63,6 +63,8 @@ pub(crate) struct Meta {
     pub opted_out: bool,
     pub created: Option<Timestamp>,
     pub deleted: Option<Timestamp>,
+    /// Read only once they matter, which is when it is being deleted.
+    pub finalizers: Vec<String>,
     pub labels: Pairs,
 }
 
@@ -76,6 +78,7 @@ impl Meta {
                 return Err(Problem { field: Some("metadata.name".into()), ..problem });
             }
         };
+        let deleted = metadata.get("deletionTimestamp").time()?;
         Ok(Self {
             of,
             origin: None,
@@ -87,7 +90,8 @@ impl Meta {
             generation: if of.is_changeable { metadata.get("generation").count()? } else { None },
             opted_out: opts_out(metadata.get("annotations").get(OPT_OUT)),
             created: metadata.get("creationTimestamp").time()?,
-            deleted: metadata.get("deletionTimestamp").time()?,
+            deleted,
+            finalizers: deleted.map(|_| metadata.get("finalizers").words(None)).transpose()?.unwrap_or_default(),
             labels: metadata.get("labels").pairs()?.into(),
         })
     }
@@ -122,6 +126,10 @@ impl Meta {
             resource: some(self.of.resource),
             labels: self.labels.clone(),
             holds: self.deleted.map(|_| Hold::Deleting).into_iter().collect(),
+            deletion: self.deleted.map(|at| Deletion {
+                since: Some(Moment::reported(at)),
+                blockers: self.finalizers.iter().map(|name| Blocker::new("finalizer", name)).collect(),
+            }),
             exists: Some(true),
             created: self.created,
             ..Subject::default()
@@ -150,6 +158,14 @@ impl Record {
 pub(crate) fn hold(subject: &mut Subject, hold: Hold, applies: bool) {
     if applies && !subject.holds.contains(&hold) {
         subject.holds.push(hold);
+    }
+}
+
+/// Notes a deletion that only a phase tells of.
+pub(crate) fn deleting(subject: &mut Subject, applies: bool, since: Option<Timestamp>) {
+    hold(subject, Hold::Deleting, applies);
+    if applies {
+        subject.deletion.get_or_insert(Deletion { since: since.map(Moment::reported), blockers: Vec::new() });
     }
 }
 

@@ -8,7 +8,8 @@ use crate::reading::parse;
 use crate::{Mappings, adapter};
 
 /// The keys whose values are a provider's free text.
-const PROSE: [&str; 6] = ["message", "note", "error", "errorMessage", "reason", "transitioningMessage"];
+const PROSE: [&str; 7] =
+    ["failureMessage", "message", "note", "error", "errorMessage", "reason", "transitioningMessage"];
 
 /// An `apiVersion`, or just its group, and a kind.
 pub type TypeName = (&'static str, &'static str);

@@ -92,7 +92,7 @@ impl Snapshot {
         self.damaged.extend(missed.map(|(_, of)| *of));
         // Each overrides the one before: the operator's word outweighs a page mark, but not an unread object.
         let paged = self.paged.into_iter().map(|of| (Scope::of(of), State::Paged));
-        let listed = self.listed.iter().map(|listed| (listed.scope(), State::Complete));
+        let listed = self.listed.iter().flat_map(Listed::scopes).map(|scope| (scope, State::Complete));
         let damaged = self.damaged.into_iter().map(|of| (Scope::of(of), State::Damaged));
         for (scope, state) in paged.chain(listed).chain(damaged) {
             self.inventory.listings.set(scope, state);

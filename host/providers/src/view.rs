@@ -109,6 +109,11 @@ impl Listing<'_, '_> {
         self.state.map_or_else(|| self.view.any(witness), |state| state == State::Complete)
     }
 
+    /// The same, where a listing that names no cluster may be another cluster's, and so needs a witness too.
+    pub fn is_its_own(&self, witness: Tag) -> bool {
+        self.is_shown_by(witness) && (self.view.inventory.listings.has(self.of, self.cluster) || self.view.any(witness))
+    }
+
     /// The end of a gap's message: how to supply the listing.
     pub fn advice(&self) -> String {
         let kind = self.of.kind;

@@ -113,7 +113,7 @@ impl File {
 
 fn tell(files: &BTreeMap<String, File>, listed: &[Listed], before: Option<Told>, account: &mut Account) -> Told {
     let mut now = Told::default();
-    now.listed.extend(listed.iter().map(|listed| Part::of(listed.kind(), listed.cluster())));
+    now.listed.extend(listed.iter().flat_map(|listed| listed.kinds().map(|of| Part::of(of, listed.cluster()))));
     for File { good, .. } in files.values() {
         now.objects.extend(good.objects.iter().map(|it| ((it.of, it.key.clone()), it.json.clone())));
         now.listed.extend(good.empty.iter().map(|of| Part::of(*of, None)));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unwedge_sdk::{About, Disk, Fault, Finding, Hold, Kind, Moment, Policy, Refusal, Subject, Time};
+use unwedge_sdk::{About, Disk, Fault, Finding, Hold, Kind, Moment, Policy, Refusal, Subject, Time, Verdict};
 
 unwedge_sdk::export!(DiskType);
 
@@ -58,6 +58,7 @@ impl Policy for DiskType {
             (None, _) => return Some(self.without_offer(region, &disks)),
         };
         let since = faults.first().and_then(|fault| fault.at).map(Moment::reported);
+        let finding = if finding.verdict > Verdict::Unknown { finding.cause() } else { finding };
         Some(with_errors(finding.since(since), &faults))
     }
 }

@@ -19,8 +19,11 @@ export type Condition = { name: string; status?: boolean; reason: string; messag
 /** An error that a provider or controller reported. */
 export type Fault = { class: string; code?: string; message: string; at?: Date; current: boolean };
 
-/** A predecessor that was deleted before it ever had a ready node. */
+/** A predecessor, or a machine of a pool, that was deleted before it ever had a ready node. */
 export type Attempt = { began: Date; ended: Date; fault?: Fault };
+
+/** A subject's own deletion. A blocker is a `finalizer`, `hook`, `pod`, `disruption-budget`, `volume` or `other`. */
+export type Deletion = { since?: Moment; blockers: { kind: string; about: string }[] };
 
 /** A plan that has ended as `helped`, `did-not-help` or `failed`. */
 export type PastAction = { verb: string; began: Date; ended: Date; outcome: string };

@@ -6,7 +6,7 @@ import { SettingError, setting } from "./settings.js";
 import { Subject, releaseHandles } from "./subject.js";
 
 const VERDICTS = ["ok", "waiting", "unknown", "warn", "wedged", "reject"];
-const FIELDS = ["verdict", "code", "message", "since", "recheck", "evidence", "actions"];
+const FIELDS = ["verdict", "code", "message", "since", "recheck", "role", "evidence", "actions"];
 
 /** @param {unknown} value */
 function text(value) {
@@ -34,7 +34,7 @@ function fail(error) {
 
 /** @param {Finding} finding */
 function send(finding) {
-  const { verdict, code, message, since, recheck, evidence = {}, actions = [] } = finding;
+  const { verdict, code, message, since, recheck, role, evidence = {}, actions = [] } = finding;
   const stray = Object.keys(finding).find((key) => !FIELDS.includes(key));
   if (finding instanceof Promise) throw new TypeError("evaluate must not be async: it has nothing to wait for");
   if (stray) throw new TypeError(`a finding has no \`${stray}\`; use ${FIELDS.join(", ")}`);
@@ -45,6 +45,7 @@ function send(finding) {
   if (since instanceof Date) sent.since({ at: BigInt(+since), basis: "reported" });
   else if (since) sent.since({ at: BigInt(+since.at), basis: since.basis });
   if (recheck) sent.recheck(BigInt(+recheck));
+  if (role) sent.role(role);
   sent.evidence(Object.entries(evidence).map(([name, value]) => [name, text(value)]));
   for (const action of actions) {
     if (typeof action === "string") sent.propose(action, undefined);

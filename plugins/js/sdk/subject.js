@@ -1,4 +1,4 @@
-/** @import { Attempt, Condition, Counts, Disk, Fault, Kind, Moment } from "./model.js" */
+/** @import { Attempt, Condition, Counts, Deletion, Disk, Fault, Kind, Moment } from "./model.js" */
 /** @import { PastAction, Revision, Shortfall, Totals } from "./model.js" */
 import * as host from "unwedge:policy/host@1.0.0";
 
@@ -117,7 +117,7 @@ export class Subject {
     return this.#handle.phase();
   }
 
-  /** Reasons to leave it alone, its parents' included: `paused`, `rollout`, `deleting`. @returns {string[]} */
+  /** Reasons to leave it alone, its parents' included: `paused`, `rollout`, `deleting`, `control-plane-down`. @returns {string[]} */
   get holds() {
     return this.#handle.holds();
   }
@@ -185,6 +185,16 @@ export class Subject {
   /** When its object was created. @returns {Date | undefined} */
   get created() {
     return dated(this.#handle.created());
+  }
+
+  /** Set while its own object is being deleted. @returns {Deletion | undefined} */
+  get deletion() {
+    return dated(this.#handle.deletion());
+  }
+
+  /** When its own controller's timeout for what it lacks ends. @returns {Date | undefined} */
+  get expectedBy() {
+    return dated(this.#handle.expectedBy());
   }
 
   /** When a prerequisite stops working. @returns {Date | undefined} */

@@ -20,6 +20,7 @@ export { Subject, query } from "./subject.js";
  * @property {string} message Cause and fix. Leave elapsed time out: readers render it from `since`.
  * @property {Moment | Date} [since] When the state that it describes began. A plain time counts as reported.
  * @property {Date} [recheck] When it would change with no new facts. The host looks again then.
+ * @property {"symptom" | "pattern" | "cause"} [role] How near it is to the cause. A report leads with the nearest.
  * @property {Record<string, unknown>} [evidence] The facts that it rests on.
  * @property {Action[]} [actions] What it proposes.
  */

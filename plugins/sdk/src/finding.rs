@@ -16,6 +16,7 @@ pub struct Finding {
     pub since: Option<Moment>,
     /// When it would change with no new facts.
     pub recheck: Option<Time>,
+    role: Option<&'static str>,
     evidence: Vec<(String, String)>,
     actions: Vec<Action>,
 }
@@ -39,7 +40,16 @@ impl Finding {
     /// A finding with any verdict.
     pub fn new(verdict: Verdict, code: impl Into<Cow<'static, str>>, message: impl Into<Cow<'static, str>>) -> Self {
         let (code, message) = (code.into(), message.into());
-        Self { verdict, code, message, since: None, recheck: None, evidence: Vec::new(), actions: Vec::new() }
+        Self {
+            verdict,
+            code,
+            message,
+            since: None,
+            recheck: None,
+            role: None,
+            evidence: Vec::new(),
+            actions: Vec::new(),
+        }
     }
 
     constructors! {
@@ -65,6 +75,21 @@ impl Finding {
     /// Asks to be run again then, whether or not anything changes.
     pub fn recheck(self, at: impl Into<Option<Time>>) -> Self {
         Self { recheck: at.into(), ..self }
+    }
+
+    /// Marks it as saying only that something is late. A report folds it under a finding that says more.
+    pub fn symptom(self) -> Self {
+        Self { role: Some("symptom"), ..self }
+    }
+
+    /// Marks it as saying how things go wrong. A report puts it above a symptom and under a cause.
+    pub fn pattern(self) -> Self {
+        Self { role: Some("pattern"), ..self }
+    }
+
+    /// Marks it as saying why. A report leads with it.
+    pub fn cause(self) -> Self {
+        Self { role: Some("cause"), ..self }
     }
 
     /// Adds a fact that it rests on.
@@ -98,6 +123,9 @@ impl Finding {
         }
         if let Some(at) = self.recheck {
             sent.recheck(at.millis());
+        }
+        if let Some(role) = self.role {
+            sent.role(role);
         }
         if !self.evidence.is_empty() {
             sent.evidence(&self.evidence);

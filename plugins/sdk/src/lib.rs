@@ -43,9 +43,11 @@ pub mod bindings {
 
 use bindings::unwedge::policy::host;
 pub use finding::Finding;
-pub use host::{Basis, Counts, Disk, Level, Revision, Verdict, log};
+pub use host::{Basis, Blocker, Counts, Disk, Level, Revision, Verdict, log};
 pub use policy::{About, Policy, Refusal, in_force};
-pub use subject::{Attempt, Condition, Fault, Hold, Kind, Outcome, PastAction, Shortfall, Subject, Totals, query};
+pub use subject::{
+    Attempt, Condition, Deletion, Fault, Hold, Kind, Outcome, PastAction, Shortfall, Subject, Totals, query,
+};
 pub use time::{Duration, Moment, Time};
 
 /// Makes a [`Policy`] the plugin that this crate builds. Its name and version are the crate's.

@@ -1,6 +1,6 @@
 use std::mem::ManuallyDrop;
 
-use crate::{Counts, Disk, Moment, Revision, Time, host};
+use crate::{Blocker, Counts, Disk, Moment, Revision, Time, host};
 
 /// What sort of thing a subject is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,8 @@ pub enum Hold {
     Rollout,
     /// It is being deleted.
     Deleting,
+    /// It is a worker, and cannot join while its control plane is down.
+    ControlPlaneDown,
     /// A hold that is newer than this SDK.
     Other,
 }
@@ -92,7 +94,7 @@ pub struct Fault {
     pub current: bool,
 }
 
-/// A predecessor that was deleted before it ever had a ready node.
+/// A predecessor, or a machine of a pool, that was deleted before it ever had a ready node.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Attempt {
@@ -102,6 +104,16 @@ pub struct Attempt {
     pub ended: Time,
     /// Its first error.
     pub fault: Option<Fault>,
+}
+
+/// A subject's own deletion, while it lasts.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Deletion {
+    /// When it began, if that can be told.
+    pub since: Option<Moment>,
+    /// What it waits for.
+    pub blockers: Vec<Blocker>,
 }
 
 /// A plan that the host has run to its end.
@@ -269,6 +281,16 @@ impl Subject {
         time(self.0.created())
     }
 
+    /// Set while its own object is being deleted.
+    pub fn deletion(&self) -> Option<Deletion> {
+        self.0.deletion().map(|it| Deletion { since: it.since.map(Into::into), blockers: it.blockers })
+    }
+
+    /// When its own controller's timeout for what it lacks ends, as a MachineHealthCheck's does.
+    pub fn expected_by(&self) -> Option<Time> {
+        time(self.0.expected_by())
+    }
+
     /// When a prerequisite stops working.
     pub fn expires(&self) -> Option<Time> {
         time(self.0.expires())
@@ -338,6 +360,7 @@ impl Subject {
             "paused" => Hold::Paused,
             "rollout" => Hold::Rollout,
             "deleting" => Hold::Deleting,
+            "control-plane-down" => Hold::ControlPlaneDown,
             _ => Hold::Other,
         };
         self.0.holds().iter().map(typed).collect()

@@ -61,6 +61,11 @@ pub struct Moment {
 }
 
 impl Moment {
+    /// A time that the host saw for itself.
+    pub fn observed(at: Time) -> Self {
+        Self { at, basis: Basis::Observed }
+    }
+
     /// A time that an object gives.
     pub fn reported(at: Time) -> Self {
         Self { at, basis: Basis::Reported }

@@ -49,7 +49,9 @@ impl Policy for StaleSecret {
         }
         flaws.iter_mut().for_each(|flaw| flaw.escalate(pool));
         flaws.sort_by_key(|flaw| std::cmp::Reverse(flaw.verdict as u8));
-        Some(report(flaws, lost_profile).recheck(recheck))
+        let finding = report(flaws, lost_profile).recheck(recheck);
+        // Until a machine waits on it, it is the cause of nothing.
+        Some(if finding.verdict == Verdict::Wedged { finding.cause() } else { finding })
     }
 }
 

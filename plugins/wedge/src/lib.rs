@@ -30,6 +30,11 @@ impl Policy for Wedge {
         if holds.contains(&Hold::Paused) && (kind != Kind::Machine || counts.ready == Some(0)) {
             return Some(Finding::waiting("paused", "It is paused, so no progress is expected until it is resumed."));
         }
+        if holds.contains(&Hold::ControlPlaneDown) && subject.shortfall().is_some() {
+            return Some(
+                Finding::waiting("control-plane-down", "No worker can join while its control plane is down.").symptom(),
+            );
+        }
         let stall = || subject.shortfall().map(|shortfall| self.stalled(subject, kind, counts, shortfall, now));
         match kind {
             Kind::Cluster => Some(self.follow_members(subject, now).or_else(stall).unwrap_or_else(|| idle(subject))),
@@ -47,6 +52,7 @@ impl Wedge {
         let mut recheck = None;
         let members = cluster.children(Kind::Pool).into_iter().chain(cluster.children(Kind::Machine));
         let (member, worst) = members
+            .filter(|member| !member.holds().contains(&Hold::ControlPlaneDown))
             .filter_map(|member| self.evaluate(&member, now).map(|finding| (member, finding)))
             .inspect(|(_, finding)| recheck = recheck.into_iter().chain(finding.recheck).min())
             .reduce(|worst, next| if next.1.verdict > worst.1.verdict { next } else { worst })?;
@@ -56,7 +62,7 @@ impl Wedge {
         let (kind, name) = (member.kind().name(), member.name());
         let had = if worst.verdict == Verdict::Unknown { "is not known to have had" } else { "has never had" };
         let message = format!("The cluster {had} a node. Its {kind} {name}: {}", worst.message);
-        Some(Finding::new(worst.verdict, worst.code, message).since(worst.since).recheck(recheck))
+        Some(Finding::new(worst.verdict, worst.code, message).since(worst.since).recheck(recheck).symptom())
     }
 }
 
@@ -78,6 +84,12 @@ fn without_shortfall(subject: &Subject, kind: Kind, counts: Counts) -> Option<Fi
     };
     let (Some(desired), Some(owed)) = (counts.desired, counts.owed()) else { return unknown("desired") };
     match counts.ready {
+        Some(1)
+            if kind == Kind::Machine
+                && let Some(finding) = mislabelled(subject) =>
+        {
+            Some(finding)
+        }
         Some(ready) if ready >= desired => Some(Finding::ok("ready", format!("{ready} of {desired} ready."))),
         // Its pool speaks for a machine whose Node was not listed.
         None if kind == Kind::Machine && subject.parent().is_some() => None,
@@ -91,7 +103,14 @@ fn without_shortfall(subject: &Subject, kind: Kind, counts: Counts) -> Option<Fi
             if let (Some(bid), Some(market)) = (subject.bid_price(), subject.market_price()) {
                 finding = finding.evidence("price", format!("bid {bid}, market {market}"));
             }
-            Some(stall::with_claims(finding, subject))
+            Some(stall::with_claims(finding, subject, &subject.faults()).symptom())
         }
     }
+}
+
+/// A failure label is a claim, and a ready Node is evidence.
+fn mislabelled(machine: &Subject) -> Option<Finding> {
+    let fault = machine.faults().into_iter().find(|fault| fault.current && fault.class == "terminal")?;
+    let message = "Its controller calls it failed, but its Node is ready. Do not replace it for that alone.";
+    Some(Finding::warn("failed-but-ready", message).evidence("error", fault.message).propose("notify"))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use unwedge_sdk::{Basis, Counts, Finding, Kind, Moment, Shortfall, Subject, Time, Verdict, in_force};
+use unwedge_sdk::{Basis, Counts, Fault, Finding, Kind, Moment, Shortfall, Subject, Time, Verdict, in_force};
 
 use crate::remedy;
 use crate::settings::{Deadlines, Wedge};
@@ -63,7 +63,12 @@ impl Wedge {
             let message = "It lacks nodes, but has no creation time to count from. Supply the whole object.";
             return Finding::unknown("not-observed", message);
         };
+        // A timeout that begins anew with each attempt would excuse a loop for ever.
+        let is_first = || subject.attempts().is_empty();
+        let excused =
+            (now - start >= warn).then(|| subject.expected_by()).flatten().filter(|by| now < *by && is_first());
         let (verdict, recheck) = match now - start {
+            _ if excused.is_some() => (Verdict::Waiting, excused),
             waited if waited < warn => (Verdict::Waiting, Some(start + warn)),
             _ if dated.is_none() => (Verdict::Warn, None),
             waited if waited < wedged => (Verdict::Warn, Some(start + wedged)),
@@ -86,6 +91,7 @@ impl Wedge {
             None => Ok(()),
         };
         let _ = match verdict {
+            Verdict::Waiting if excused.is_some() => write!(message, ", within its own controller's timeout."),
             Verdict::Waiting => write!(message, ", within the {warn} that are normal."),
             Verdict::Warn if dated.is_none() => write!(message, ". One snapshot cannot tell for how long."),
             Verdict::Warn => write!(message, ", with no progress within {warn}."),
@@ -94,17 +100,28 @@ impl Wedge {
         if shortfall.progressed.is_none() && matches!(shortfall.since, Some(Moment { basis: Basis::Assumed, .. })) {
             message += " The start is assumed from its creation time.";
         }
+        let faults = subject.faults();
+        let current = |class| faults.iter().find(|fault| fault.current && fault.class == class);
         if verdict == Verdict::Waiting {
-            let finding = match subject.faults().into_iter().rfind(|fault| fault.current) {
+            let finding = match current("terminal").or(faults.iter().rfind(|fault| fault.current)) {
                 Some(fault) if fault.class == "terminal" => {
                     let message =
                         format!("Its controller has given up on a machine, and will not retry: {}", fault.message);
                     Finding::warn("machine-failed", message).propose("notify")
                 }
-                Some(fault) => Finding::waiting(stage.code, message).evidence("error", fault.message),
+                Some(fault) => Finding::waiting(stage.code, message).evidence("error", &fault.message),
                 None => Finding::waiting(stage.code, message),
             };
-            return finding.since(shortfall.since).recheck(recheck);
+            return finding.since(shortfall.since).recheck(recheck).symptom();
+        }
+        if let Some(unlinked) = current("node-not-linked") {
+            message.extend([
+                " ",
+                &unlinked.message,
+                " A replacement would fail alike, and that Node may be running pods.",
+            ]);
+            let finding = Finding::new(verdict, "node-not-linked", message).evidence("counts", tally(counts));
+            return finding.since(shortfall.since).recheck(recheck).cause().propose("notify");
         }
         message += stage.advice;
         let lapses = self.name_delivering(&mut message, subject, region.as_deref(), now);
@@ -117,7 +134,7 @@ impl Wedge {
         if let attempts @ [first, ..] = &subject.attempts()[..] {
             finding = finding.evidence("earlier attempts", format!("{}, the first at {}", attempts.len(), first.began));
         }
-        finding = with_claims(finding, subject).propose("notify");
+        finding = with_claims(finding, subject, &faults).symptom().propose("notify");
         match shortfall.since.filter(|_| verdict == Verdict::Wedged) {
             Some(since) => remedy::propose(finding, subject, kind, counts, since.at),
             None => finding,
@@ -163,12 +180,12 @@ fn tally(counts: Counts) -> String {
 }
 
 /// Adds what the provider says, which decides nothing.
-pub fn with_claims(mut finding: Finding, subject: &Subject) -> Finding {
+pub fn with_claims(mut finding: Finding, subject: &Subject, faults: &[Fault]) -> Finding {
     if let Some(phase) = subject.phase() {
         finding = finding.evidence("provider says", phase);
     }
-    if let Some(fault) = subject.faults().into_iter().next() {
-        finding = finding.evidence("first error", fault.message);
+    if let Some(fault) = faults.first() {
+        finding = finding.evidence("first error", &fault.message);
     }
     finding
 }

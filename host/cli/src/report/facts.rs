@@ -39,6 +39,8 @@ pub fn of(world: &World, slot: Slot) -> Value {
         ("pastActions", it.past_actions.iter().map(past).collect()),
         ("verbs", json!(it.verbs)),
         ("holds", it.holds.iter().map(|hold| hold.name()).collect()),
+        ("deletion", json!(it.deletion)),
+        ("expectedBy", json!(it.expected_by)),
         ("gaps", it.gaps.iter().map(|gap| (gap.fact, &*gap.message)).collect()),
         ("disks", spec.disks.iter().map(disk).collect()),
         ("machineType", json!(spec.machine_type)),

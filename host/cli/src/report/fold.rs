@@ -1,71 +1,86 @@
 //! Chooses which findings a person reads, and which only repeat another.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use unwedge_engine::Judgement;
-use unwedge_model::{Kind, Slot, Verdict};
+use unwedge_model::{Finding, Kind, Role, Slot, Verdict};
 
 use super::Report;
 
 /// A finding to show in full.
 pub struct Group<'a> {
     pub lead: &'a Judgement,
-    /// The subjects of findings that say the same.
+    /// The worst in the group, which may be a symptom's.
+    pub verdict: Verdict,
+    /// The other subjects of findings that say the same.
     pub also: Vec<Slot>,
-    /// Milder findings about its own subject.
-    pub milder: Vec<&'a Judgement>,
+    /// Other findings about its own subject: milder ones, and those that it explains.
+    pub folded: Vec<&'a Judgement>,
+}
+
+fn explains(one: &Finding, other: &Finding) -> bool {
+    other.role.is_some() && one.role > other.role
 }
 
 /// Every finding that is not `ok`, worst first.
 pub fn groups<'a>(report: &'a Report<'_>) -> Vec<Group<'a>> {
-    let world = report.world;
     let open: Vec<_> = report.judgements.iter().filter(|it| it.finding.verdict != Verdict::Ok).collect();
-    let by_subject: HashMap<_, _> = open.iter().enumerate().map(|(at, it)| ((it.slot, &it.policy), at)).collect();
-    let mut first_error = HashMap::new();
-    for (at, it) in open.iter().enumerate().filter(|(_, it)| it.finding.verdict == Verdict::Error) {
-        first_error.entry((&it.policy, &it.finding.message)).or_insert(at);
-    }
-
-    // A pool leads: its machines are its detail, and a new cluster only follows it.
-    let leader = |it: &Judgement| -> Option<usize> {
-        let same = |other: Slot| {
-            let at = *by_subject.get(&(other, &it.policy))?;
-            (open[at].finding.code == it.finding.code && open[at].finding.verdict >= it.finding.verdict).then_some(at)
-        };
-        match (it.finding.verdict, world[it.slot].kind) {
-            (Verdict::Error, _) => first_error.get(&(&it.policy, &it.finding.message)).copied(),
-            (_, Kind::Machine) => {
-                world.parent(it.slot).filter(|&parent| world[parent].kind == Kind::Pool).and_then(same)
-            }
-            (_, Kind::Cluster) => world.children(it.slot, Kind::Pool).iter().find_map(|&pool| same(pool)),
-            _ => None,
-        }
-    };
-    let mut groups: Vec<_> =
-        open.iter().map(|&lead| Some(Group { lead, also: Vec::new(), milder: Vec::new() })).collect();
+    let (mut about, mut first_error) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
     for (at, it) in open.iter().enumerate() {
-        if let Some(Some(group)) = leader(it).filter(|&lead| lead != at).map(|lead| &mut groups[lead]) {
-            group.also.push(it.slot);
-            groups[at] = None;
+        match it.finding.verdict {
+            // A policy's failure is about the policy.
+            Verdict::Error => _ = first_error.entry((&it.policy, &it.finding.message)).or_insert(at),
+            _ => about.entry(it.slot).or_default().push(at),
         }
     }
-    let mut groups: Vec<_> = groups.into_iter().flatten().collect();
-    groups.sort_by_key(|group| std::cmp::Reverse(group.lead.finding.verdict));
-    fold_milder(groups)
-}
-
-/// Puts each finding under a worse one about the same subject. A policy's failure is about the policy, and takes none.
-fn fold_milder(worst_first: Vec<Group<'_>>) -> Vec<Group<'_>> {
-    let mut shown: Vec<Group<'_>> = Vec::new();
-    let mut leads = HashMap::new();
-    for group in worst_first {
-        let verdict = group.lead.finding.verdict;
-        let lead = (verdict != Verdict::Error).then(|| *leads.entry(group.lead.slot).or_insert(shown.len()));
-        match lead.and_then(|at| shown.get_mut(at)).filter(|lead| lead.lead.finding.verdict > verdict) {
+    let about = |slot: Slot| about.get(&slot).into_iter().flatten().copied();
+    let leader = |at: usize| -> Option<usize> {
+        let (it, world) = (open[at], report.world);
+        if it.finding.verdict == Verdict::Error {
+            return first_error.get(&(&it.policy, &it.finding.message)).copied().filter(|first| *first != at);
+        }
+        let says_the_same = |other: &usize| {
+            let Judgement { policy, finding, .. } = open[*other];
+            let is_detail = it.finding.role == Some(Role::Symptom)
+                && finding.role.is_some()
+                && world[it.slot].kind == Kind::Machine;
+            finding.verdict >= it.finding.verdict
+                && (is_detail || (*policy == it.policy && finding.code == it.finding.code))
+        };
+        // A pool leads: its machines are its detail, and a new cluster only follows it.
+        let above = match world[it.slot].kind {
+            Kind::Machine | Kind::Node => {
+                Vec::from_iter(world.parent(it.slot).filter(|&it| world[it].kind != Kind::Cluster))
+            }
+            Kind::Cluster => world.children(it.slot, Kind::Pool).to_vec(),
+            _ => Vec::new(),
+        };
+        let weight = |other: &usize| (open[*other].finding.verdict, open[*other].finding.role, Reverse(*other));
+        let cause = about(it.slot).filter(|other| explains(&open[*other].finding, &it.finding)).max_by_key(weight);
+        let is_worse = |other: &usize| open[*other].finding.verdict > it.finding.verdict;
+        // A cause stays above the worse finding that it explains.
+        let is_plain = |other: &usize| !explains(&it.finding, &open[*other].finding);
+        let leads_a_worse = about(it.slot).any(|other| is_worse(&other) && !is_plain(&other));
+        let worse = || about(it.slot).filter(|other| is_worse(other) && !leads_a_worse).max_by_key(weight);
+        cause.or_else(|| above.into_iter().flat_map(about).find(says_the_same)).or_else(worse)
+    };
+    let leaders: Vec<_> = (0..open.len()).map(leader).collect();
+    let alone =
+        |&lead: &&'a Judgement| Group { lead, verdict: lead.finding.verdict, also: Vec::new(), folded: Vec::new() };
+    let mut groups: Vec<_> = open.iter().map(alone).collect();
+    for (at, it) in open.iter().enumerate().filter(|(at, _)| leaders[*at].is_some()) {
+        let top = std::iter::successors(Some(at), |&at| leaders[at]).take(open.len()).last().unwrap_or(at);
+        let group = &mut groups[top];
+        group.verdict = group.verdict.max(it.finding.verdict);
+        if it.slot != group.lead.slot {
+            group.also.extend(Some(it.slot).filter(|slot| group.also.last() != Some(slot)));
+        } else if it.finding.verdict != Verdict::Waiting || it.finding.role == Some(Role::Cause) {
             // "Still in time" adds nothing beside a cause.
-            Some(lead) => lead.milder.extend((verdict != Verdict::Waiting).then_some(group.lead)),
-            None => shown.push(group),
+            group.folded.push(it);
         }
     }
-    shown
+    let mut groups: Vec<_> = groups.into_iter().zip(leaders).filter(|it| it.1.is_none()).map(|it| it.0).collect();
+    groups.sort_by_key(|group| Reverse(group.verdict));
+    groups
 }

@@ -47,6 +47,7 @@ pub struct Finding<'a> {
     since: Option<Timestamp>,
     since_basis: Option<Basis>,
     recheck_at: Option<Timestamp>,
+    role: Option<unwedge_model::Role>,
     evidence: Vec<Evidence<'a>>,
     actions: Vec<Action<'a>>,
     next: Vec<Hint>,
@@ -95,6 +96,7 @@ pub fn finding<'a>(world: &World, slot: Slot, policy: &'a str, finding: &'a unwe
         since: finding.since.map(|since| since.at),
         since_basis: finding.since.map(|since| since.basis),
         recheck_at: finding.recheck,
+        role: finding.role,
         evidence: finding.evidence.iter().map(|(name, value)| Evidence { name, value }).collect(),
         actions: (finding.actions.iter())
             .map(|action| Action {

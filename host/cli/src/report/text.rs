@@ -19,7 +19,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write, width: Option<usize>) -> 
     report.timeline.iter().try_for_each(|timeline| timeline.write(out))?;
     let mut page = Page { report, out, width };
     let groups = groups(report);
-    let waiting = groups.iter().filter(|group| group.lead.finding.verdict == Verdict::Waiting).count();
+    let waiting = groups.iter().filter(|group| group.verdict == Verdict::Waiting).count();
     let hidden = waiting.saturating_sub(WAITING_SHOWN);
     groups[..groups.len() - hidden].iter().try_for_each(|group| page.group(group))?;
     if hidden > 0 {
@@ -35,10 +35,10 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    fn group(&mut self, Group { lead, also, milder }: &Group<'_>) -> io::Result<()> {
+    fn group(&mut self, &Group { lead, verdict: worst, ref also, ref folded }: &Group<'_>) -> io::Result<()> {
         let Judgement { slot, policy, finding } = lead;
         let subject = &self.report.world[*slot];
-        let (colour, verdict) = (style(finding.verdict), finding.verdict.name().to_uppercase());
+        let (colour, verdict) = (style(worst), worst.name().to_uppercase());
         let cluster = subject.cluster.as_ref().filter(|cluster| **cluster != subject.name).map(String::as_str);
         let place =
             [Some(&*subject.provider), subject.region.as_deref(), cluster.or(subject.attribute("display-name"))];
@@ -52,12 +52,17 @@ impl Page<'_> {
             self.fact("since", &format!("{:.0} ({}{basis})", since.at, ago(self.report.now.duration_since(since.at))))?;
         }
         finding.evidence.iter().try_for_each(|(name, value)| self.fact(name, value))?;
-        if finding.verdict != Verdict::Waiting {
-            let proposals: Vec<_> = finding.actions.iter().filter_map(|action| self.proposal(action)).collect();
+        if worst != Verdict::Waiting {
+            let proposals: Vec<_> = folded
+                .iter()
+                .chain([&lead])
+                .flat_map(|it| &it.finding.actions)
+                .filter_map(|action| self.proposal(action))
+                .collect();
             self.fact("proposes", &proposals.join("; "))?;
             self.fact("also", &self.names(also))?;
             self.fact("policy", &format!("{policy} ({})", finding.code))?;
-            for Judgement { policy, finding, .. } in milder {
+            for Judgement { policy, finding, .. } in folded {
                 self.fact(&format!("{} from {policy}", finding.verdict.name()), &finding.message)?;
             }
         }

@@ -69,7 +69,7 @@ pub fn markdown(known: &Known, attempts: &[Attempt], timeline: &[Past]) -> Strin
     if !attempts.is_empty() {
         page += "\n## Earlier attempts\n\n| Began | Ended | Subject | First error |\n|---|---|---|---|\n";
     }
-    for Attempt { subject, began, ended, fault } in attempts {
+    for Attempt { subject, began, ended, fault, .. } in attempts {
         let error = fault.as_ref().map_or("", |fault| &fault.message);
         let _ = writeln!(page, "| {began:.0} | {ended:.0} | {} | {} |", plain(subject), plain(error));
     }

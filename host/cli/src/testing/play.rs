@@ -139,10 +139,16 @@ impl Run {
         let event = |happening, given: &Given| {
             Event::new(if given.is_list() { Happening::Listed } else { happening }, FILES, Some(&given.json))
         };
-        let listings = case.listed.iter().map(|listed| {
-            let list = json!({"apiVersion": listed.kind().0, "kind": format!("{}List", listed.kind().1), "items": []});
-            Event { cluster: listed.cluster().map(Into::into), ..Event::new(Happening::Listed, FILES, Some(&list)) }
-        });
+        let listings = case
+            .listed
+            .iter()
+            .flat_map(|listed| listed.kinds().map(move |of| (listed, of)))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|(listed, of)| {
+                let list = json!({"apiVersion": of.0, "kind": format!("{}List", of.1), "items": []});
+                Event { cluster: listed.cluster().map(Into::into), ..Event::new(Happening::Listed, FILES, Some(&list)) }
+            });
         let (mut living, mut events) = (BTreeMap::new(), listings.clone().collect::<Vec<_>>());
         for step in &case.steps {
             step.deleted.iter().for_each(|given| _ = living.remove(&(true, given.key())));

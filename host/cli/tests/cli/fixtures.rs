@@ -47,6 +47,10 @@ pub fn ready(status: &str, since: i64) -> Value {
     json!({"status": {"conditions": [{"type": "Ready", "status": status, "lastTransitionTime": ago(since)}]}})
 }
 
+pub fn condition(name: &str, status: &str, reason: &str, message: &str, since: i64) -> Value {
+    json!({"type": name, "status": status, "reason": reason, "message": message, "lastTransitionTime": ago(since)})
+}
+
 pub fn cloudspace(name: &str, region: &str) -> Value {
     object("ngpc.rxt.io/v1", "CloudSpace", "org", name, MONTH).with(json!({"spec": {"region": region}}))
 }

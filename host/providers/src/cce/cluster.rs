@@ -5,7 +5,7 @@ use unwedge_model::{Counts, Hold, Id, Kind, Moment, Shortfall, Spec, Subject};
 use super::{GROUP, PROVIDER, fault, id, node, pool, region_of_zone, template};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::record::{self, Meta, Record, Type, hold, is};
+use crate::record::{self, Meta, Record, Type, deleting, hold, is};
 use crate::view::{Tag, View, all, called, tag};
 
 pub(super) static CLUSTER: Type = Type::new(GROUP, "Cluster", "", read).keyed_by_uid().context();
@@ -98,7 +98,7 @@ impl Body for Cluster {
             has_served: origins(meta, view).any(|origin| view.any(tag(("serving", origin)))),
             ..meta.subject(id(Kind::Cluster, meta, view), PROVIDER, Kind::Cluster)
         };
-        hold(&mut cluster, Hold::Deleting, is(&self.phase, "Deleting"));
+        deleting(&mut cluster, is(&self.phase, "Deleting"), None);
         hold(&mut cluster, Hold::Rollout, is(&self.phase, "Upgrading"));
         let is_new = self.phase.is_none() || is(&self.phase, "Creating");
         if is_new && !cluster.has_served {

@@ -6,7 +6,7 @@ use super::pool::{self, Pool};
 use super::{GROUP, PROVIDER, cluster, fault, id, template};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::record::{Meta, Record, Type, hold, is};
+use crate::record::{Meta, Record, Type, deleting, hold, is};
 use crate::view::{Tag, View, tag};
 
 pub(super) static NODE: Type = Type::new(GROUP, "Node", "", read).keyed_by_uid();
@@ -92,7 +92,8 @@ impl Body for Node {
             shortfall: self.shortfall(meta),
             ..meta.subject(id(Kind::Machine, meta, view), PROVIDER, Kind::Machine)
         };
-        hold(&mut machine, Hold::Deleting, self.is_deleting() || pool.is_some_and(|(_, pool)| pool.is_deleting()));
+        deleting(&mut machine, self.is_deleting(), self.updated);
+        hold(&mut machine, Hold::Deleting, pool.is_some_and(|(_, pool)| pool.is_deleting()));
         hold(&mut machine, Hold::Rollout, is(&self.phase, "Upgrading"));
         cluster::adopt(&mut machine, meta.origin.as_deref(), view);
         vec![machine]

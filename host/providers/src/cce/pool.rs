@@ -1,12 +1,12 @@
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Counts, Fault, Gap, Hold, Kind, Shortfall, Spec, Subject, lookup};
+use unwedge_model::{Counts, Fault, Gap, Kind, Shortfall, Spec, Subject, lookup};
 
 use super::node::{self, POOL_LABEL};
 use super::{GROUP, PROVIDER, cluster, id, template};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
 use crate::kubernetes::{Claim, Members};
-use crate::record::{Meta, Record, Type, count, hold, is};
+use crate::record::{Meta, Record, Type, count, deleting, is};
 use crate::view::{Tag, View, called, tag};
 
 pub(super) static POOL: Type = Type::new(GROUP, "NodePool", "", read).keyed_by_uid().context();
@@ -42,7 +42,7 @@ pub(super) fn by_name(name: &str, origin: Option<&str>) -> Tag {
     tag(("cce pool named", name, origin))
 }
 
-pub(super) fn claim(node: &Meta, view: &View<'_>) -> Option<Claim> {
+pub(super) fn claim(node: &Meta, _: &crate::kubernetes::Node, view: &View<'_>) -> Option<Claim> {
     let (meta, pool) = view.only::<Pool>(called(&POOL, "", lookup(&node.labels, POOL_LABEL)?))?;
     let parent = id(Kind::Pool, meta, view);
     Some(Claim {
@@ -94,7 +94,7 @@ impl Body for Pool {
             ..meta.subject(id, PROVIDER, Kind::Pool)
         };
         pool.note("autoscaled", self.autoscaled.then_some(true));
-        hold(&mut pool, Hold::Deleting, self.is_deleting());
+        deleting(&mut pool, self.is_deleting(), None);
         cluster::adopt(&mut pool, meta.origin.as_deref(), view);
         pool.lineage = Some(view.id(PROVIDER, Kind::Pool, pool.cluster.as_deref().unwrap_or_default(), &meta.name));
 

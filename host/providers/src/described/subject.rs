@@ -3,7 +3,7 @@ use unwedge_model::{Counts, Disk, Fault, Gap, Hold, Kind, Link, Moment, Revision
 
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::record::{Meta, Record, conditions, hold};
+use crate::record::{Meta, Record, conditions, deleting, hold};
 use crate::view::{Tag, View, tag};
 
 pub(super) const STAGES: [&str; 5] = ["desired", "granted", "launched", "registered", "ready"];
@@ -209,6 +209,7 @@ impl Body for Described {
                 .collect(),
             ..meta.subject(view.id(provider, own.kind, &meta.namespace, &meta.name), provider, own.kind)
         };
+        deleting(&mut subject, own.holds.contains(&Hold::Deleting), None);
         own.holds.into_iter().for_each(|it| hold(&mut subject, it, true));
         let mut above = facts.parent.as_ref();
         for _ in Kind::ALL {

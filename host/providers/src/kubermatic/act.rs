@@ -62,7 +62,7 @@ pub(super) fn procedure(request: &Request<'_>) -> Result<Procedure, String> {
             by_hand: vec![log_hint()],
         }),
         Verb::Regenerate => regenerate(request, pool?),
-        _ => replace(request, pool?),
+        _ => crate::machines::replace(request, pool?, VERSION, warnings_hint(&world[target])),
     }
 }
 
@@ -89,23 +89,4 @@ fn regenerate(
         steps.extend([restart(&world[pool], Duty::TryToWake)?, current(waits.restart)]);
     }
     Ok(Procedure { steps, by_hand: vec![restart_hint(), log_hint(), nudge_hint(&world[pool])] })
-}
-
-fn replace(&Request { world, target, waits, .. }: &Request<'_>, pool: Slot) -> Result<Procedure, String> {
-    let machine = &world[target];
-    let revision = machine.attribute("revision");
-    if revision.is_none() || revision != world[pool].attribute("revision") {
-        return Err("it is not of the current MachineSet, so its successor would get no bootstrap secret".into());
-    }
-    let siblings = || world.children(pool, Kind::Machine).iter().map(|&slot| &world[slot]);
-    if !siblings().any(|it| it.counts.ready == Some(1) && it.attribute("revision") == revision) {
-        return Err("no machine of its MachineSet has joined, so a new one would fail alike".into());
-    }
-    let goal = Goal::Joined { pool: world[pool].id.clone(), newer_than: siblings().filter_map(|it| it.created).max() };
-    let delete = Op::Delete { object: Object::of(machine, VERSION)? };
-    let steps = vec![
-        Step::doing(Hint::new("delete the machine", on(machine, "delete")), Duty::Change, delete),
-        Step::waiting("a new machine to be ready", goal, waits.replace),
-    ];
-    Ok(Procedure { steps, by_hand: vec![warnings_hint(machine)] })
 }

@@ -8,14 +8,12 @@ use crate::adapter::Body;
 use crate::credentials::Credentials;
 use crate::hints::kubectl;
 use crate::kubernetes::NODE;
+use crate::machines::FAULTS_KEPT;
 use crate::record::{Meta, Record, Type, count};
 use crate::view::{View, all};
 
 pub(super) static DEPLOYMENT: Type =
     Type::new(GROUP, "MachineDeployment", "machinedeployments.cluster.k8s.io", read).context().changeable();
-
-/// A pool shows its machines' first errors, and no more however many fail alike.
-const FAULTS_KEPT: usize = 10;
 
 pub(super) struct Deployment {
     pub revision: Option<String>,
@@ -114,7 +112,8 @@ impl Body for Deployment {
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let members = machine::members(meta, view);
         let (counts, gap) = self.count(meta, &members, view);
-        let mut faults: Vec<_> = members.iter().flat_map(|member| &member.faults).collect();
+        let mut faults: Vec<_> =
+            members.iter().filter(|it| it.counts.ready != Some(1)).flat_map(|it| &it.faults).collect();
         faults.sort_by_key(|fault| (fault.at.is_none(), fault.at));
         let mut pool = Subject {
             counts,

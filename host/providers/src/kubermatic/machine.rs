@@ -7,8 +7,9 @@ use super::set::{SET, Set};
 use super::template::Template;
 use super::{GROUP, Owner, PROVIDER, meta, owner};
 use crate::adapter::Body;
+use crate::clouds;
 use crate::credentials::Credentials;
-use crate::kubernetes::{Claim, NODE, faults_of, nodes_of};
+use crate::kubernetes::{Claim, NODE, Node, Server, faults_of, nodes_of};
 use crate::record::{Meta, Record, Type, hold};
 use crate::view::{Tag, View, tag};
 
@@ -21,24 +22,25 @@ pub(super) struct Machine {
     template: Template,
     node: Option<String>,
     has_instance: bool,
-    error: Option<Fault>,
+    server: Server,
+    failure: Vec<Fault>,
 }
 
 fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
-    let code = status.get("errorReason").string()?;
-    let message = status.get("errorMessage").string()?.or(code.clone());
+    let meta = meta(&MACHINE, object.body)?;
     let machine = Machine {
-        owner: owner(object.body, &SET)?,
+        owner: owner(object.body, &[SET.kind])?,
         template: Template::read(spec, credentials)?,
         node: status.get("nodeRef").get("name").string()?,
         has_instance: status.get("addresses").items()?.next().is_some() || spec.get("providerID").text()?.is_some(),
-        error: message.map(|message| Fault { current: true, class: "terminal".into(), code, message, at: None }),
+        server: Server::read(&meta, spec.get("providerID"), status.get("addresses"))?,
+        failure: clouds::terminal(status.get("errorReason").string()?, status.get("errorMessage").string()?),
     };
-    Ok(meta(&MACHINE, object.body)?.with(machine))
+    Ok(meta.with(machine))
 }
 
-pub(super) fn claim(node: &Meta, view: &View<'_>) -> Option<Claim> {
+pub(super) fn claim(node: &Meta, _: &Node, view: &View<'_>) -> Option<Claim> {
     let (meta, machine) = view.find::<Machine>(tag(("machine with node", &*node.name))).next()?;
     let region = machine.template.region();
     Some(Claim { provider: PROVIDER, parent: id(meta, view), cluster: None, region, witness: tag(WITNESS) })
@@ -77,7 +79,11 @@ pub(super) struct Member<'a> {
 }
 
 fn classify(message: &str) -> &'static str {
-    if message.contains("cloud config") && message.contains("not ready") { "bootstrap-not-ready" } else { "other" }
+    if message.contains("cloud config") && message.contains("not ready") {
+        "bootstrap-not-ready"
+    } else {
+        clouds::classify(message)
+    }
 }
 
 impl Machine {
@@ -120,7 +126,8 @@ impl Machine {
                 fault.message += " (the machine is of an older MachineSet, so a new secret would not help it)";
             }
         }
-        faults.extend(self.error.clone());
+        faults.extend(self.node.is_none().then(|| self.server.unlinked(meta, view)).flatten());
+        faults.extend(self.failure.clone());
         Member {
             id,
             counts: Counts { desired: Some(1), granted: Some(1), launched, registered, ready },

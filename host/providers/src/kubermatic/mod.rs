@@ -13,8 +13,9 @@ use unwedge_model::{Kind, Verb};
 
 use crate::adapter::{Adapter, Watch};
 use crate::hints::{Case, Hint, on};
-use crate::kubernetes::{EVENT, SECRET};
-use crate::record::{Meta, Type, is};
+use crate::kubernetes::{SECRET, WARNINGS};
+use crate::machines::{Owner, owner};
+use crate::record::{Meta, Type};
 
 const PROVIDER: &str = "kubermatic";
 const GROUP: &str = "cluster.k8s.io";
@@ -48,11 +49,7 @@ pub(crate) static ADAPTER: Adapter = Adapter {
             needs: Some(&DEPLOYMENTS),
             ..Watch::of(&SECRET, "v1")
         },
-        Watch {
-            selector: Some("type=Warning,involvedObject.kind=Machine"),
-            needs: Some(&DEPLOYMENTS),
-            ..Watch::of(&EVENT, "v1")
-        },
+        Watch { needs: Some(&DEPLOYMENTS), ..WARNINGS },
     ],
     claim: Some(machine::claim),
     hints,
@@ -66,23 +63,6 @@ fn meta(of: &'static Type, object: Field<'_>) -> Result<Meta, Problem> {
 
 fn annotation(object: Field<'_>, key: &str) -> Result<Option<String>, Problem> {
     object.get("metadata").get("annotations").get(key).string()
-}
-
-struct Owner {
-    name: String,
-    uid: Option<String>,
-}
-
-fn owner(object: Field<'_>, of: &Type) -> Result<Option<Owner>, Problem> {
-    for reference in object.get("metadata").get("ownerReferences").items()? {
-        if is(&reference.get("kind").string()?, of.kind) {
-            return Ok(Some(Owner {
-                name: reference.required("name")?.to_owned(),
-                uid: reference.get("uid").string()?,
-            }));
-        }
-    }
-    Ok(None)
 }
 
 fn hints(case: &Case<'_>) -> Vec<Hint> {

@@ -17,7 +17,7 @@ pub(super) struct Set {
 
 fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
     credentials.collect(object.body.get("spec").get("template").get("spec").get("providerSpec"));
-    let set = Set { owner: owner(object.body, &DEPLOYMENT)?, revision: annotation(object.body, REVISION)? };
+    let set = Set { owner: owner(object.body, &[DEPLOYMENT.kind])?, revision: annotation(object.body, REVISION)? };
     Ok(meta(&SET, object.body)?.with(set))
 }
 

@@ -13,6 +13,8 @@ pub(super) static NEWER: Type = Type::new("events.k8s.io", "Event", "events.even
 /// A warning about an object of a kind that an adapter reads.
 struct Event {
     about: Tag,
+    /// Its object's name without the generated end.
+    stem: Tag,
     uid: Option<String>,
     reason: Option<String>,
     message: String,
@@ -20,7 +22,12 @@ struct Event {
 }
 
 fn about(of: &Type, namespace: &str, name: &str) -> Tag {
-    tag(("event about", of.id(), namespace, name))
+    // The events of an object with no namespace are kept in this one.
+    tag(("event about", of.id(), if namespace.is_empty() { "default" } else { namespace }, name))
+}
+
+fn stem(of: &Type, name: &str) -> Tag {
+    tag(("event about offspring", of.id(), name))
 }
 
 fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
@@ -34,8 +41,10 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     let meta = Meta::read(&CORE, event)?;
     let namespace = target.get("namespace").text()?.unwrap_or(&meta.namespace);
     let first_seen = event.get("firstTimestamp").or(event.get("deprecatedFirstTimestamp")).or(event.get("eventTime"));
+    let name = target.get("name").text()?.unwrap_or_default();
     let body = Event {
-        about: about(of, namespace, target.get("name").text()?.unwrap_or_default()),
+        about: about(of, namespace, name),
+        stem: stem(of, name.rsplit_once('-').unwrap_or_default().0),
         uid: target.get("uid").string()?,
         reason: event.get("reason").string()?,
         message: event.get("message").or(event.get("note")).string()?.unwrap_or_default(),
@@ -46,19 +55,29 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
 
 impl Body for Event {
     fn tags(&self, _: &Meta) -> Vec<Tag> {
-        vec![self.about]
+        vec![self.about, self.stem]
+    }
+}
+
+impl Event {
+    fn fault(&self, classify: fn(&str) -> &'static str) -> Fault {
+        let class = classify(&format!("{} {}", self.reason.as_deref().unwrap_or_default(), self.message)).into();
+        Fault { current: true, class, code: self.reason.clone(), message: self.message.clone(), at: self.first_seen }
     }
 }
 
 /// The warnings about an object, and not about an earlier one of the same name.
 pub(crate) fn faults_of(object: &Meta, view: &View<'_>, classify: fn(&str) -> &'static str) -> Vec<Fault> {
     let events = view.find::<Event>(about(object.of, &object.namespace, &object.name)).map(|(_, event)| event);
-    let fault = |event: &Event| Fault {
-        current: true,
-        class: classify(&event.message).into(),
-        code: event.reason.clone(),
-        message: event.message.clone(),
-        at: event.first_seen,
-    };
-    events.filter(|event| object.has_uid(event.uid.as_deref())).map(fault).collect()
+    events.filter(|event| object.has_uid(event.uid.as_deref())).map(|event| event.fault(classify)).collect()
+}
+
+/// The warnings about objects whose names were generated from this one, whether or not they still exist.
+pub(crate) fn faults_of_offspring(
+    of: &Type,
+    name: &str,
+    view: &View<'_>,
+    classify: fn(&str) -> &'static str,
+) -> Vec<Fault> {
+    view.find::<Event>(stem(of, name)).map(|(_, event)| event.fault(classify)).collect()
 }

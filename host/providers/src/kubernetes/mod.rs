@@ -3,13 +3,19 @@
 mod event;
 mod node;
 mod secret;
+mod server;
 
-pub(crate) use event::{CORE as EVENT, faults_of};
+pub(crate) use event::{faults_of, faults_of_offspring};
 pub(crate) use node::{Claim, Members, NODE, Node, nodes_of, unclaimed};
 pub(crate) use secret::{SECRET, Secret};
+pub(crate) use server::{Server, UNLINKED};
 
 use crate::adapter::{Adapter, Watch};
 use crate::hints::{Hint, on};
+
+/// One watch serves every adapter, and a selector cannot name several kinds. Most warnings are about Pods.
+pub(crate) const WARNINGS: Watch =
+    Watch { selector: Some("type=Warning,involvedObject.kind!=Pod"), ..Watch::of(&event::CORE, "v1") };
 
 pub(crate) static ADAPTER: Adapter = Adapter {
     provider: "kubernetes",

@@ -1,10 +1,10 @@
 use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Condition, Counts, Id, Kind, Moment, Shortfall, Subject, lookup};
+use unwedge_model::{Blocker, Condition, Counts, Id, Kind, Moment, Shortfall, Subject, lookup};
 
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::record::{Meta, Record, Type, condition, conditions, named};
+use crate::record::{Meta, Record, Type, condition, conditions, is, named};
 use crate::view::{Tag, View, tag};
 
 pub(crate) static NODE: Type = Type::new("v1", "Node", "nodes", read).keyed_by_uid();
@@ -18,6 +18,9 @@ pub(crate) fn unclaimed(origin: Option<&str>) -> Tag {
 const FIRST_REPORT: SignedDuration = SignedDuration::from_mins(2);
 
 pub(crate) struct Node {
+    pub provider_id: Option<String>,
+    /// The cluster that it says it is from.
+    pub cluster: Option<String>,
     conditions: Vec<Condition>,
     versions: Vec<(String, String)>,
     image: Option<String>,
@@ -43,7 +46,9 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     let info = status.get("nodeInfo");
     let versions = named([("kubernetes", info.get("kubeletVersion"))])?;
     let meta = Meta { namespace: String::new(), ..Meta::read(&NODE, object.body)? };
-    Ok(meta.with(Node { conditions, versions, image: info.get("osImage").string()? }))
+    let provider_id = object.body.get("spec").get("providerID").string()?;
+    let cluster = object.body.get("metadata").get("annotations").get("cluster.x-k8s.io/cluster-name").string()?;
+    Ok(meta.with(Node { provider_id, cluster, conditions, versions, image: info.get("osImage").string()? }))
 }
 
 /// The Nodes that were claimed for a subject.
@@ -98,8 +103,12 @@ impl Members {
 }
 
 impl Body for Node {
+    fn tags(&self, _: &Meta) -> Vec<Tag> {
+        self.provider_id.as_deref().map(super::server::instance).into_iter().collect()
+    }
+
     fn links(&self, meta: &Meta, view: &View<'_>) -> Vec<Tag> {
-        match Self::claim(meta, view) {
+        match self.claim(meta, view) {
             Some(claim) => {
                 let ready = (self.is_ready() || self.stopped(meta).is_some()).then(|| tag(("ready", claim.witness)));
                 [tag(("node of", &*claim.parent)), claim.witness].into_iter().chain(ready).collect()
@@ -110,7 +119,7 @@ impl Body for Node {
     }
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
-        let claim = Self::claim(meta, view);
+        let claim = self.claim(meta, view);
         let provider = claim.as_ref().map_or(super::ADAPTER.provider, |claim| claim.provider);
         let (parent, cluster, region) = claim.map_or((None, None, None), |it| (Some(it.parent), it.cluster, it.region));
         let id = view.id(
@@ -136,6 +145,14 @@ impl Body for Node {
         node.spec.zones = label("topology.kubernetes.io/zone").into_iter().collect();
         node.spec.versions = self.versions.clone();
         node.spec.image = self.image.clone();
+        if let Some(deletion) = &mut node.deletion {
+            let told =
+                super::faults_of(meta, view, |_| "other").into_iter().filter(|it| is(&it.code, "FailedDraining"));
+            deletion.blockers.splice(
+                ..0,
+                told.max_by_key(|it| it.at).into_iter().flat_map(|it| Blocker::all_in(&it.message, "pod")),
+            );
+        }
         vec![node]
     }
 }

@@ -1,12 +1,12 @@
 use unwedge_input::{Field, Object, Problem};
-use unwedge_model::{Condition, Counts, Fault, Gap, Hold, Kind, Link, Moment, Shortfall, Subject};
+use unwedge_model::{Condition, Counts, Fault, Gap, Kind, Link, Moment, Shortfall, Subject};
 
 use super::driver::{self, Config};
 use super::{PROVIDER, mirror};
 use crate::adapter::Body;
 use crate::cce;
 use crate::credentials::Credentials;
-use crate::record::{Meta, Record, Type, condition, conditions, hold, is};
+use crate::record::{Meta, Record, Type, condition, conditions, deleting, is};
 use crate::view::View;
 
 pub(super) static CLUSTER: Type =
@@ -73,6 +73,7 @@ fn norman_meta(body: Field<'_>) -> Result<Meta, Problem> {
         opted_out: false,
         created: body.get("created").time()?,
         deleted: body.get("removed").time()?,
+        finalizers: Vec::new(),
         labels: body.get("labels").pairs()?.into(),
     })
 }
@@ -147,7 +148,7 @@ impl Body for Management {
         }
         cluster.note("display-name", self.display_name.as_ref());
         cluster.note("driver", if self.is_otc { Some("otccce") } else { self.driver.as_deref() });
-        hold(&mut cluster, Hold::Deleting, is(&self.state, "removing"));
+        deleting(&mut cluster, is(&self.state, "removing"), None);
         if !self.is_otc {
             cluster.gaps.push(other_driver());
             return vec![cluster];

@@ -7,7 +7,7 @@ use super::{GROUP, PROVIDER, pool};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
 use crate::hints::kubectl;
-use crate::record::{Meta, Record, Type, conditions, hold, is, named};
+use crate::record::{Meta, Record, Type, conditions, deleting, hold, is, named};
 use crate::view::{View, tag};
 
 pub(super) static CLOUDSPACE: Type = Type::new(GROUP, "CloudSpace", "cloudspaces.ngpc.rxt.io", read).context();
@@ -82,7 +82,7 @@ impl Body for CloudSpace {
             ..meta.subject(id, PROVIDER, Kind::Cluster)
         };
         cluster.spec.versions = self.versions.clone();
-        hold(&mut cluster, Hold::Deleting, self.is_deleting(meta));
+        deleting(&mut cluster, self.is_deleting(meta), None);
         hold(&mut cluster, Hold::Rollout, is(&self.phase, "Upgrading"));
         let types = [&pool::SPOT, &pool::ON_DEMAND];
         if !types.iter().any(|of| view.listing(of, Some(&meta.name), &meta.namespace).is_complete()) {

@@ -75,7 +75,7 @@ fn by_label(label: &(String, String)) -> Tag {
 }
 
 /// By the pool label or, for a Node without it, by the custom labels of exactly one pool.
-pub(super) fn claim(node: &Meta, view: &View<'_>) -> Option<Claim> {
+pub(super) fn claim(node: &Meta, _: &Node, view: &View<'_>) -> Option<Claim> {
     let (meta, pool) = match lookup(&node.labels, &view.options.spot_pool_label) {
         Some(name) => view.only::<Pool>(by_name(name))?,
         None => {
@@ -170,6 +170,9 @@ impl Body for Pool {
         pool.spec.machine_type = self.class.clone();
         pool.spec.bid_price = self.bid;
         pool.spec.market_price = class.and_then(|class| class.market_price).filter(|_| is_spot);
+        let is_capped = pool.counts.owed() < pool.counts.desired
+            || (pool.counts.granted.is_none() && pool.counts.desired > Some(0));
+        pool.faults.extend(class.filter(|_| is_capped).and_then(|class| class.obstacle(&pool)));
         pool.note("capacity-type", Some(if is_spot { "spot" } else { "on-demand" }));
         pool.note("autoscaled", self.autoscaled_from.map(|_| true));
         let owner = lookup(&meta.labels, "autopilotnodepool.ngpc.rxt.io/name").or(self.owner.as_deref());

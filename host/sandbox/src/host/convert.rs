@@ -60,6 +60,8 @@ macro_rules! weigh_text {
 
 weigh_text! {
     Attempt: fault;
+    Blocker: kind, about;
+    Deletion: blockers;
     Condition: name, reason, message;
     Disk: role, class, field;
     Fault: class, code, message;
@@ -132,4 +134,9 @@ pub fn disk(model::Disk { role, class, size, field, defaulted }: model::Disk) ->
 
 pub fn revision(model::Revision { aspect, wanted, actual }: model::Revision) -> host::Revision {
     host::Revision { aspect, wanted, actual }
+}
+
+pub fn deletion(model::Deletion { since, blockers }: &model::Deletion) -> host::Deletion {
+    let blocker = |it: &model::Blocker| host::Blocker { kind: it.kind.into(), about: it.about.clone() };
+    host::Deletion { since: since.map(moment), blockers: blockers.iter().map(blocker).collect() }
 }

@@ -1,4 +1,4 @@
-use unwedge_model::{Action, Basis, Change, Finding, Moment, Verdict};
+use unwedge_model::{Action, Basis, Change, Finding, Moment, Role, Verdict};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
@@ -43,6 +43,13 @@ impl HostFinding for State {
         self.charge(0)?;
         facts.iter().try_for_each(|(name, value)| self.grow_result(name.len() + value.len()))?;
         self.finding(&finding)?.evidence.append(&mut facts);
+        Ok(())
+    }
+
+    fn role(&mut self, finding: Handle, role: String) -> Result<()> {
+        self.charge(role.len())?;
+        let known = [("symptom", Role::Symptom), ("pattern", Role::Pattern), ("cause", Role::Cause)];
+        self.finding(&finding)?.role = known.into_iter().find(|it| it.0 == role).map(|it| it.1);
         Ok(())
     }
 

@@ -72,6 +72,8 @@ impl HostSubject for State {
 
         counts(s) -> host::Counts = convert::counts(s.counts);
 
+        deletion(s) -> Option<host::Deletion> = s.deletion.as_ref().map(convert::deletion);
+        expected_by(s) -> Option<i64> = millis(s.expected_by);
         has_served(s) -> bool = s.has_served;
         phase(s) -> Option<String> = s.phase.clone();
         conditions(s) -> Vec<host::Condition> = s.conditions.iter().cloned().map(convert::condition).collect();

@@ -3,6 +3,7 @@
 mod api;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 pub(crate) use api::Api;
@@ -31,7 +32,10 @@ enum Place {
 struct Follower<'a> {
     api: &'a Api,
     feed: &'a Feed,
-    watch: &'a Watch,
+    /// The ways to watch one type, such as its versions.
+    ways: Vec<Watch>,
+    /// The one that was last listed.
+    chosen: AtomicUsize,
     part: Part,
     interval: Duration,
 }
@@ -66,14 +70,16 @@ pub(crate) async fn run(
 /// Runs until the server itself is lost. All types are listed before any is told, so that none is judged alone.
 async fn follow_all(api: &Api, interval: Duration, feed: &Feed, span: Span) -> Result<(), Failure> {
     api.is_up().await?;
-    let mut followers = Vec::new();
-    let mut lists = Vec::new();
-    let wanted: Vec<_> = watches().chain(feed.lock().scrubber.mappings.watches()).collect();
-    for watch in &wanted {
+    let (mut followers, mut lists) = (Vec::<Follower<'_>>::new(), Vec::new());
+    for watch in watches().chain(feed.lock().scrubber.mappings.watches()) {
         let part = Part { namespace: watch.namespace.map(Into::into), ..Part::of(watch.type_name(), None) };
-        let follower = Follower { api, feed, watch, part, interval };
+        match followers.iter_mut().find(|follower| follower.part == part) {
+            Some(follower) => follower.ways.push(watch),
+            None => followers.push(Follower { api, feed, ways: vec![watch], chosen: 0.into(), part, interval }),
+        }
+    }
+    for follower in &followers {
         lists.push(follower.list(span != Span::Look).await?);
-        followers.push(follower);
     }
     let places: Vec<_> = followers.iter().zip(lists).map(|(follower, list)| follower.tell(list)).collect();
     // A mapping may have been taken out.
@@ -95,14 +101,29 @@ fn is_of_one_type(failure: &Failure) -> bool {
 type List = Option<Result<(unwedge_providers::Scrubbed, String), Failure>>;
 
 impl Follower<'_> {
+    fn watch(&self) -> &Watch {
+        &self.ways[self.chosen.load(Relaxed)]
+    }
+
+    /// Chooses the first way that the server has, if it has any.
+    async fn is_served(&self) -> Result<bool, Failure> {
+        for (at, watch) in self.ways.iter().enumerate() {
+            if self.api.serves(watch).await? {
+                self.chosen.store(at, Relaxed);
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// `None` if the type is not served. A list that cannot be watched would go stale at once, so that is tried too.
     async fn list(&self, try_watch: bool) -> Result<List, Failure> {
-        if !self.api.serves(self.watch).await? {
+        if !self.is_served().await? {
             return self.api.is_up().await.map(|()| None);
         }
-        let mut list = self.api.list(self.watch, self.feed).await;
+        let mut list = self.api.list(self.watch(), self.feed).await;
         if let (Ok((_, version)), true) = (&list, try_watch) {
-            list = self.api.watch(self.watch, version, Duration::ZERO).await.and(list);
+            list = self.api.watch(self.watch(), version, Duration::ZERO).await.and(list);
         }
         match list {
             Err(failure) if !is_of_one_type(&failure) => Err(failure),
@@ -160,14 +181,14 @@ impl Follower<'_> {
 
     async fn api_has_it_later(&self) -> Result<bool, Failure> {
         sleep(about(self.interval)).await;
-        self.api.serves(self.watch).await
+        self.is_served().await
     }
 
     /// One watch request. It gives the version to go on from, or `None` if the type has to be listed again.
     async fn stream(&self, mut version: String) -> Result<Option<String>, Failure> {
         // The server ends it in time. If it does not, the connection is dead without having said so.
         let deadline = Instant::now() + self.interval.max(Duration::from_secs(1)) + self.api.timeout;
-        let (mut body, mut pending) = (self.api.watch(self.watch, &version, self.interval).await?, Vec::new());
+        let (mut body, mut pending) = (self.api.watch(self.watch(), &version, self.interval).await?, Vec::new());
         while let Some(frame) = timeout_at(deadline, body.frame()).await.map_err(|_| self.api.silence())? {
             pending.extend(frame.map_err(|error| Failure::transport(&error))?.into_data().unwrap_or_default());
             let whole = pending.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
@@ -202,7 +223,7 @@ impl Follower<'_> {
             "DELETED" => Some(Happening::Deleted),
             "BOOKMARK" => None,
             _ => {
-                tracing::debug!(resource = self.watch.resource, "the watch has expired");
+                tracing::debug!(resource = self.watch().resource, "the watch has expired");
                 return None;
             }
         };

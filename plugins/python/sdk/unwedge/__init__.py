@@ -3,8 +3,10 @@
 from unwedge.finding import Finding, Verdict
 from unwedge.model import (
     Attempt,
+    Blocker,
     Condition,
     Counts,
+    Deletion,
     Disk,
     Fault,
     Kind,
@@ -20,8 +22,10 @@ from unwedge.subject import Subject, query
 
 __all__ = [
     "Attempt",
+    "Blocker",
     "Condition",
     "Counts",
+    "Deletion",
     "Disk",
     "Fault",
     "Finding",

@@ -28,6 +28,8 @@ class Finding:
     """When it would change with no new facts. The host looks again then."""
     evidence: dict[str, object] = field(default_factory=dict)
     """The facts that it rests on."""
+    role: Literal["symptom", "pattern", "cause"] | None = None
+    """How near it is to the cause. A report folds the farther findings about a subject under the nearer."""
     _actions: list[tuple[str, Subject | None] | tuple[str, str, str]] = field(default_factory=list, init=False)
 
     def propose(self, verb: str, on: Subject | None = None) -> Self:
@@ -55,6 +57,8 @@ def send(finding: Finding) -> host.Finding:
         sent.since(host.Moment(to_millis(since.at), host.Basis[since.basis.upper()]))
     if finding.recheck:
         sent.recheck(to_millis(finding.recheck))
+    if finding.role:
+        sent.role(str(finding.role))
     if finding.evidence:
         sent.evidence([(str(name), _text(value)) for name, value in finding.evidence.items()])
     for action in finding._actions:

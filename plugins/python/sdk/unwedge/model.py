@@ -75,11 +75,27 @@ class Fault:
 
 @dataclass(frozen=True)
 class Attempt:
-    """A predecessor that was deleted before it ever had a ready node."""
+    """A predecessor, or a machine of a pool, that was deleted before it ever had a ready node."""
 
     began: datetime
     ended: datetime
     fault: Fault | None
+
+
+@dataclass(frozen=True)
+class Blocker:
+    """What a deletion waits for: a `finalizer`, `hook`, `pod`, `disruption-budget`, `volume` or `other`."""
+
+    kind: str
+    about: str
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """A subject's own deletion, while it lasts."""
+
+    since: Moment | None
+    blockers: list[Blocker]
 
 
 @dataclass(frozen=True)

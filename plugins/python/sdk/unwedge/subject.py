@@ -9,8 +9,10 @@ from wit_world.imports import host
 
 from unwedge.model import (
     Attempt,
+    Blocker,
     Condition,
     Counts,
+    Deletion,
     Disk,
     Fault,
     Kind,
@@ -118,7 +120,7 @@ class Subject:
 
     @cached_property
     def holds(self) -> list[str]:
-        """Reasons to leave it alone, its parents' included: `paused`, `rollout`, `deleting`."""
+        """Reasons to leave it alone, its parents' included: `paused`, `rollout`, `deleting`, `control-plane-down`."""
         return self._handle.holds()
 
     @cached_property
@@ -185,6 +187,17 @@ class Subject:
     def created(self) -> datetime | None:
         """When its object was created."""
         return _time(self._handle.created())
+
+    @cached_property
+    def deletion(self) -> Deletion | None:
+        """Set while its own object is being deleted."""
+        it = self._handle.deletion()
+        return Deletion(_moment(it.since), [Blocker(**vars(one)) for one in it.blockers]) if it else None
+
+    @cached_property
+    def expected_by(self) -> datetime | None:
+        """When its own controller's timeout for what it lacks ends."""
+        return _time(self._handle.expected_by())
 
     @cached_property
     def expires(self) -> datetime | None:

@@ -46,6 +46,23 @@ fn roles() -> Vec<Value> {
     rbac.flat_map(|block| documents(&Source::new("enforcing.md", block), |it| it.to_json()).unwrap()).collect()
 }
 
+/// Gives the daemon the manual's rights for these verbs, and for no other.
+pub fn allow(server: &Server, verbs: &str) {
+    for role in roles().into_iter().filter(|it| it["kind"] == "Role") {
+        let place = role["metadata"]["namespace"].as_str().map(|it| if it.starts_with("org") { "org" } else { it });
+        let (name, role) =
+            (role["metadata"]["name"].clone(), role.clone().with(json!({"metadata": {"namespace": place}})));
+        let binding = role
+            .clone()
+            .with(json!({"kind": "RoleBinding", "rules": null, "subjects": [{"kind": "User", "name": "reader"}],
+                "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name}}));
+        match verbs.split(", ").any(|verb| name == format!("unwedge-{verb}")) {
+            true => [role, binding].into_iter().for_each(|it| server.apply(it)),
+            false => server.delete(&binding),
+        }
+    }
+}
+
 impl Cluster {
     pub fn new() -> Self {
         let server = Server::new();
@@ -59,21 +76,8 @@ impl Cluster {
         Self { proxy: Proxy::to(&server), server }
     }
 
-    /// Gives the daemon the manual's rights for these verbs, and for no other.
     pub fn allow(&self, verbs: &str) {
-        for role in roles().into_iter().filter(|it| it["kind"] == "Role") {
-            let place = role["metadata"]["namespace"].as_str().map(|it| if it.starts_with("org") { "org" } else { it });
-            let (name, role) =
-                (role["metadata"]["name"].clone(), role.clone().with(json!({"metadata": {"namespace": place}})));
-            let binding = role
-                .clone()
-                .with(json!({"kind": "RoleBinding", "rules": null, "subjects": [{"kind": "User", "name": "reader"}],
-                "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name}}));
-            match verbs.split(", ").any(|verb| name == format!("unwedge-{verb}")) {
-                true => [role, binding].into_iter().for_each(|it| self.server.apply(it)),
-                false => self.server.delete(&binding),
-            }
-        }
+        allow(&self.server, verbs);
     }
 
     /// A healthy deployment of two machines, less `m2`, and no Spot pool.

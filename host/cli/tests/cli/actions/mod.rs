@@ -1,6 +1,6 @@
 //! Plans, from their proposal to their end.
 
-mod cluster;
+pub mod cluster;
 mod crashes;
 mod notices;
 mod on_a_cluster;

@@ -45,6 +45,7 @@ export default policy({
       code: "read",
       message: "Read.",
       since: now,
+      role: "cause",
       recheck: byRegion.size ? new Date(+now + byRegion.get("eu").after) : undefined,
       evidence: { facts: JSON.stringify(facts, plain) },
       actions: [

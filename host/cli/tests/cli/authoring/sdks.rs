@@ -45,6 +45,7 @@ fn probe(language: &str, file: &str, source: &str, error: &str) {
         let read = serde_json::from_str(policy["finding"]["evidence"][0]["value"].as_str().unwrap()).unwrap();
         assert_eq!(known(read), known(explained["subject"].clone()));
         assert_eq!([&policy["finding"]["since"], &policy["finding"]["recheckAt"]], [NOW, &ago(-90)]);
+        assert_eq!(policy["finding"]["role"], "cause");
         assert_eq!(policy["log"][0]["text"].as_str().unwrap().trim(), format!("probing {name}"));
         assert!(policy["inForce"].to_string().contains("read"), "{policy}");
     }

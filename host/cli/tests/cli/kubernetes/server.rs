@@ -32,6 +32,10 @@ pub fn spawn(program: &str, args: &str, folder: &tempfile::TempDir) -> Process {
     Process(child.unwrap_or_else(|error| panic!("cannot run {program}: {error}. Run the tests with scripts/test")))
 }
 
+fn plural(kind: &str) -> String {
+    kind.to_lowercase() + if kind.ends_with('s') { "es" } else { "s" }
+}
+
 impl Server {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
@@ -94,23 +98,27 @@ impl Server {
                 client(Some(&self.ca)).request(method.clone(), format!("https://127.0.0.1:{}{path}", self.port));
             let request = request.bearer_auth("admin-token").header(
                 "Content-Type",
-                if method == Method::PATCH { "application/apply-patch+yaml" } else { "application/json" },
+                match method {
+                    Method::PATCH if path.contains("fieldManager") => "application/apply-patch+yaml",
+                    Method::PATCH => "application/merge-patch+json",
+                    _ => "application/json",
+                },
             );
             let (status, answer) = send(request.body(if body.is_null() { String::new() } else { body.to_string() }))?;
             if status < 300 { Ok(()) } else { Err(answer) }
         });
     }
 
-    fn path(object: &Value) -> String {
+    pub fn path(object: &Value) -> String {
         let text = |pointer| object.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
         let root = if text("/apiVersion").contains('/') { "apis" } else { "api" };
         let namespace =
             Some(text("/metadata/namespace")).filter(|it| !it.is_empty()).map(|it| format!("/namespaces/{it}"));
         format!(
-            "/{root}/{}{}/{}s/{}",
+            "/{root}/{}{}/{}/{}",
             text("/apiVersion"),
             namespace.unwrap_or_default(),
-            text("/kind").to_lowercase(),
+            plural(text("/kind")),
             text("/metadata/name")
         )
     }
@@ -118,7 +126,11 @@ impl Server {
     /// Creates or changes an object. The server gives it its UID and its creation time.
     pub fn apply(&self, object: Value) {
         let object = object.with(json!({"metadata": {"uid": null, "creationTimestamp": null}}));
-        self.succeed(Method::PATCH, &format!("{}?fieldManager=test&force=true", Self::path(&object)), &object);
+        self.succeed(
+            Method::PATCH,
+            &format!("{}?fieldManager=test&force=true&fieldValidation=Strict", Self::path(&object)),
+            &object,
+        );
     }
 
     fn ask(&self, method: Method, object: &Value) -> Value {
@@ -138,14 +150,14 @@ impl Server {
         self.ask(Method::DELETE, object);
     }
 
-    /// A CRD that keeps every field, for the kind of this object.
+    /// A CRD for the kind of this object: the upstream one if that was given, or else one that keeps every field.
     pub fn define(&self, like: &Value) {
+        if let Some(crd) = crate::upstream::crd(like) {
+            return self.apply(crd);
+        }
         let (kind, (group, version)) =
             (like["kind"].as_str().unwrap(), like["apiVersion"].as_str().unwrap().split_once('/').unwrap());
-        let (plural, schema) = (
-            format!("{}s", kind.to_lowercase()),
-            json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true}),
-        );
+        let (plural, schema) = (plural(kind), json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true}));
         self.apply(json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
             "metadata": {"name": format!("{plural}.{group}"), "annotations": {"api-approved.kubernetes.io": "unapproved, a test"}},
             "spec": {"group": group, "scope": if like["metadata"]["namespace"] == "" { "Cluster" } else { "Namespaced" },

@@ -1,7 +1,10 @@
 //! What is remembered of one subject, and how each new sight of it changes that.
 
+mod attempts;
+
 use std::collections::BTreeMap;
 
+pub(crate) use attempts::News;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use unwedge_model::{
@@ -12,8 +15,6 @@ use crate::What;
 
 /// The first fault and the latest of the rest.
 const FAULTS_KEPT: usize = 10;
-/// The first attempt and the latest of the rest.
-const ATTEMPTS_KEPT: usize = 50;
 /// A subject first seen this soon after its creation was seen from its start, give or take a poll.
 const FROM_THE_START: SignedDuration = SignedDuration::from_mins(1);
 
@@ -24,6 +25,15 @@ pub struct Track {
     pub subject: Brief,
     pub(crate) lineage: Id,
     pub(crate) attempts: Vec<Attempt>,
+    /// Of a pool: its machines that went without ever being ready.
+    #[serde(default)]
+    failures: Vec<Attempt>,
+    /// What it is made from, and when that was last seen to change.
+    template: Option<String>,
+    revised: Option<Timestamp>,
+    /// When its deletion began, or was first seen.
+    deleting: Option<Moment>,
+    pub(crate) parent: Option<Id>,
     standing: Standing,
     counts: Counts,
     phase: Option<String>,
@@ -78,6 +88,11 @@ impl Track {
             subject: subject.into(),
             lineage,
             attempts,
+            failures: Vec::new(),
+            template: None,
+            revised: None,
+            deleting: None,
+            parent: None,
             standing: Standing::Unseen,
             counts,
             phase,
@@ -97,6 +112,10 @@ impl Track {
                 (self.counts, self.phase) = (subject.counts, subject.phase.clone());
                 tell(What::Counts { counts: self.counts, phase: self.phase.clone() });
             }
+            self.note_template(subject, now);
+            self.deleting =
+                subject.deletion.as_ref().map(|it| it.since.or(self.deleting).unwrap_or(Moment::observed(now)));
+            self.parent.clone_from(&subject.parent);
             self.note_faults(subject, now, tell);
             self.note_shortfall(subject, now, tell);
             self.note_flaw(subject, now);
@@ -109,7 +128,8 @@ impl Track {
         subject.spec.flaw_watched = self.flaw_watched;
         subject.has_served |= self.has_served;
         subject.faults = self.faults.clone();
-        subject.attempts = self.attempts.clone();
+        subject.attempts = self.all_attempts();
+        subject.deletion.iter_mut().for_each(|deletion| deletion.since = self.deleting.or(deletion.since));
     }
 
     fn note_faults(&mut self, subject: &Subject, now: Timestamp, tell: &mut impl FnMut(What)) {
@@ -137,7 +157,7 @@ impl Track {
         if is_unknown || subject.holds.contains(&Hold::Deleting) {
             return;
         }
-        let paused = subject.holds.contains(&Hold::Paused);
+        let paused = subject.holds.iter().any(|hold| matches!(hold, Hold::Paused | Hold::ControlPlaneDown));
         let shortfall = subject.shortfall.filter(|_| !paused);
         if let (Standing::Short(episode), Kind::Pool) = (&self.standing, subject.kind) {
             let start = episode.clock.since.filter(|since| since.basis != Basis::Assumed);
@@ -194,27 +214,6 @@ impl Track {
         });
     }
 
-    fn end_attempt(&mut self, now: Timestamp) {
-        self.attempts.extend(self.failed_attempt(now));
-        if self.attempts.len() > ATTEMPTS_KEPT {
-            self.attempts.drain(1..=self.attempts.len() - ATTEMPTS_KEPT);
-        }
-    }
-
-    /// The attempt that ends now, if no member was ever ready in it.
-    fn failed_attempt(&self, now: Timestamp) -> Option<Attempt> {
-        let Standing::Short(episode) = &self.standing else { return None };
-        let began =
-            episode.clock.since.filter(|_| episode.high[2] == Some(0) && self.subject.kind != Kind::Node.name())?.at;
-        Some(Attempt { subject: self.subject.id.clone(), began, ended: now, fault: self.faults.first().cloned() })
-    }
-
-    /// What a successor inherits.
-    pub(crate) fn legacy(mut self, now: Timestamp) -> Vec<Attempt> {
-        self.end_attempt(now);
-        self.attempts
-    }
-
     /// Dates a finding that has no date of its own. True if it is a change of verdict.
     pub(crate) fn hear(&mut self, policy: &str, finding: &mut Finding, hidden: bool, now: Timestamp) -> bool {
         let fresh = Said { verdict: finding.verdict, code: finding.code.clone(), since: now, hidden };
@@ -234,8 +233,9 @@ impl Episode {
     fn advance(&mut self, subject: &Subject, now: Timestamp) {
         let mut marks = self.high.iter().zip(stages(subject.counts));
         let is_higher = marks.any(|(high, count)| high.is_some() && count > *high);
-        // In a rollout the counts stand still, and it is the newest member that moves.
-        let is_renewed = subject.holds.contains(&Hold::Rollout) && subject.last_joined > self.last_joined;
+        // In a rollout, or a pool that follows demand, the counts need not rise. It is the newest member that moves.
+        let is_fluid = subject.holds.contains(&Hold::Rollout) || subject.attribute("autoscaled").is_some();
+        let is_renewed = is_fluid && subject.last_joined > self.last_joined;
         if is_higher || is_renewed {
             self.clock.progressed = Some(now);
         }

@@ -1,0 +1,177 @@
+//! The kinds that keep a number of machines, which all report alike.
+
+use unwedge_input::{Field, Object, Problem};
+use unwedge_model::{Condition, Counts, Fault, Gap, Hold, Id, Kind, Moment, Subject};
+
+use super::cluster::{self, Setting};
+use super::machine::{self, MACHINE};
+use super::{GROUP, PROVIDER, any, cluster_name, conditions, failure, is_paused, meta, set};
+use crate::adapter::Body;
+use crate::clouds::fault;
+use crate::hints::kubectl;
+use crate::machines::sum_up;
+use crate::record::{Meta, Record, Type, count, hold, named};
+use crate::view::{Tag, View, tag};
+
+pub(super) static DEPLOYMENT: Type =
+    Type::new(GROUP, "MachineDeployment", "machinedeployments.cluster.x-k8s.io", |it, _| read(&DEPLOYMENT, it))
+        .context();
+pub(super) static MACHINE_POOL: Type =
+    Type::new(GROUP, "MachinePool", "machinepools.cluster.x-k8s.io", |it, _| read(&MACHINE_POOL, it)).context();
+pub(super) static CONTROL_PLANE: Type = Type::new(
+    "controlplane.cluster.x-k8s.io",
+    "KubeadmControlPlane",
+    "kubeadmcontrolplanes.controlplane.cluster.x-k8s.io",
+    |it, _| read(&CONTROL_PLANE, it),
+)
+.context();
+
+pub(super) struct Pool {
+    cluster: Option<String>,
+    desired: u32,
+    pub paused: bool,
+    autoscaled: bool,
+    phase: Option<String>,
+    conditions: Vec<Condition>,
+    faults: Vec<Fault>,
+    versions: Vec<(String, String)>,
+    /// The templates that it names. They are immutable, so a corrected spec names others.
+    template: String,
+    report: Option<Report>,
+}
+
+/// The controller's counts. It may leave a zero out, so an absent one is zero once any status has been written.
+struct Report {
+    machines: u32,
+    updated: Option<u32>,
+    ready: u32,
+}
+
+fn read(of: &'static Type, object: Object<'_>) -> Result<Option<Record>, Problem> {
+    Ok(meta(of, object.body)?.with(Pool::read(object.body)?))
+}
+
+/// Pools of two kinds can share a name.
+pub(super) fn id(of: &Type, namespace: &str, name: &str, view: &View<'_>) -> Id {
+    let place = if of.id() == DEPLOYMENT.id() { namespace.into() } else { format!("{namespace}/{}", of.kind) };
+    view.id(PROVIDER, Kind::Pool, &place, name)
+}
+
+/// The tag on the pools of a cluster.
+pub(super) fn within(namespace: &str, cluster: &str) -> Tag {
+    tag(("capi pool in", namespace, cluster))
+}
+
+fn control_plane_of(namespace: &str, cluster: &str) -> Tag {
+    tag(("capi control plane of", namespace, cluster))
+}
+
+pub(super) fn is_control_plane_down(namespace: &str, cluster: &str, view: &View<'_>) -> Option<bool> {
+    let (_, pool) = view.find::<Pool>(control_plane_of(namespace, cluster)).next()?;
+    Some(pool.report.as_ref()?.ready == 0)
+}
+
+impl Pool {
+    pub fn read(object: Field<'_>) -> Result<Self, Problem> {
+        let (spec, status, annotations) =
+            (object.get("spec"), object.get("status"), object.get("metadata").get("annotations"));
+        let (conditions, machine) = (conditions(status)?, spec.get("template").get("spec"));
+        let reported = |key| status.get(key).or(status.get("v1beta2").get(key)).count();
+        let report = Report {
+            machines: reported("replicas")?.unwrap_or_default(),
+            updated: reported("upToDateReplicas")?.or(reported("updatedReplicas")?),
+            ready: reported("readyReplicas")?.max(reported("availableReplicas")?).unwrap_or_default(),
+        };
+        let (version, own) = (machine.get("version").or(spec.get("version")), spec.get("machineTemplate"));
+        let infrastructure = machine
+            .get("infrastructureRef")
+            .or(own.get("spec").get("infrastructureRef"))
+            .or(own.get("infrastructureRef"));
+        let bootstrap = machine.get("bootstrap");
+        let template = named([
+            ("infrastructure", infrastructure.get("name")),
+            ("bootstrap", bootstrap.get("configRef").get("name").or(bootstrap.get("dataSecretName"))),
+            ("version", version),
+            ("failure-domain", machine.get("failureDomain")),
+        ])?;
+        Ok(Self {
+            cluster: cluster_name(object)?,
+            desired: spec.get("replicas").count()?.unwrap_or(1),
+            paused: is_paused(object, &conditions)?,
+            autoscaled: annotations.has("cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size")
+                || annotations.has("cluster.x-k8s.io/replicas-managed-by"),
+            phase: status.get("phase").string()?,
+            faults: failure(status)?,
+            versions: named([("kubernetes", version)])?,
+            template: template.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" "),
+            report: (!status.entries()?.is_empty()).then_some(report),
+            conditions,
+        })
+    }
+
+    /// Why it makes no machines, where it says so.
+    fn complaints(&self) -> impl Iterator<Item = Fault> {
+        let refused = any(&self.conditions, &["MachinesCreated", "InfrastructureReady", "BootstrapReady"], false);
+        let blocked = any(&self.conditions, &["ScalingUp"], true).filter(|it| it.message.contains("blocked"));
+        let told = refused.into_iter().chain(blocked).filter(|it| !it.message.is_empty());
+        told.map(|it| fault(&it.reason, &it.message, it.since))
+    }
+}
+
+impl Body for Pool {
+    fn tags(&self, meta: &Meta) -> Vec<Tag> {
+        let Some(cluster) = &self.cluster else { return Vec::new() };
+        let own = (meta.of.id() == CONTROL_PLANE.id()).then(|| control_plane_of(&meta.namespace, cluster));
+        own.into_iter().chain([within(&meta.namespace, cluster)]).collect()
+    }
+
+    fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
+        let mut pool = Subject {
+            parent: self.cluster.as_ref().map(|name| cluster::id(&meta.namespace, name, view)),
+            cluster: self.cluster.clone(),
+            control_plane: meta.of.id() == CONTROL_PLANE.id(),
+            phase: self.phase.clone(),
+            conditions: self.conditions.clone(),
+            counts: Counts { desired: Some(self.desired), granted: Some(self.desired), ..Counts::default() },
+            ..meta.subject(id(meta.of, &meta.namespace, &meta.name, view), PROVIDER, Kind::Pool)
+        };
+        let machines = machine::of_pool(&pool.id, view);
+        let current = (meta.of.id() == DEPLOYMENT.id()).then(|| set::current(meta, view)).flatten();
+        let newest = || machines.iter().max_by_key(|it| it.created)?.attribute("revision");
+        pool.note("revision", current.map(|set| &*set.name).or_else(newest));
+        pool.note("template", Some(&self.template));
+        pool.note("autoscaled", self.autoscaled.then_some(true));
+        pool.spec.versions = self.versions.clone();
+        let is_mixed =
+            machines.iter().any(|it| it.deletion.is_none() && it.attribute("revision") != pool.attribute("revision"));
+        let is_updating =
+            self.report.as_ref().is_some_and(|it| it.updated.is_some_and(|updated| updated < it.machines));
+        hold(&mut pool, Hold::Rollout, is_mixed || is_updating);
+        hold(&mut pool, Hold::Paused, self.paused);
+
+        let listing = view.listing(&MACHINE, None, &meta.namespace);
+        // Most MachinePools have no Machines, whatever their size.
+        let has_objects = meta.of.id() != MACHINE_POOL.id() || !machines.is_empty();
+        let is_all = self.report.as_ref().is_none_or(|report| report.machines <= count(machines.iter()));
+        let reported = self.report.as_ref().map(|report| report.ready).or((!has_objects).then_some(0));
+        sum_up(&mut pool, &machines, has_objects && is_all && listing.is_complete(), reported);
+        if let Some(shortfall) = &mut pool.shortfall {
+            // With no machine to date it, the controller's own word on when it began to scale is the best there is.
+            let scaling =
+                any(&self.conditions, &["ScalingUp"], true).and_then(|it| it.since).filter(|_| machines.is_empty());
+            let revised = current.and_then(|set| set.created).filter(|_| machines.is_empty() && !pool.has_served);
+            shortfall.since = scaling.map(Moment::reported).or(revised.map(Moment::assumed)).or(shortfall.since);
+            pool.faults.extend(self.faults.iter().cloned().chain(self.complaints()));
+        }
+        pool.gaps.extend(pool.counts.ready.is_none().then(|| Gap {
+            fact: "ready",
+            message: format!(
+                "It has no status, and its Machines were not listed or give no word of their Nodes. {}",
+                listing.advice()
+            ),
+            command: Some(format!("{} get {} -o yaml", kubectl(Some(&meta.namespace)), MACHINE.resource)),
+        }));
+        Setting::of(&meta.namespace, self.cluster.as_deref(), view).apply(&mut pool);
+        vec![pool]
+    }
+}

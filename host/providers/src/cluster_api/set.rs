@@ -1,0 +1,50 @@
+//! A MachineSet is one revision of its deployment, or a pool of its own if it has none.
+
+use unwedge_input::{Object, Problem};
+use unwedge_model::{Subject, lookup};
+
+use super::pool::{self, Pool};
+use super::{GROUP, meta};
+use crate::adapter::Body;
+use crate::credentials::Credentials;
+use crate::machines::owner;
+use crate::record::{Meta, Record, Type};
+use crate::view::{Tag, View, tag};
+
+pub(super) static SET: Type = Type::new(GROUP, "MachineSet", "machinesets.cluster.x-k8s.io", read).context();
+
+pub(super) const DEPLOYMENT_LABEL: &str = "cluster.x-k8s.io/deployment-name";
+
+pub(super) struct Set {
+    pub deployment: Option<String>,
+    pub pool: Pool,
+    revision: Option<u32>,
+}
+
+fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+    let meta = meta(&SET, object.body)?;
+    let owner = owner(object.body, &[pool::DEPLOYMENT.kind])?.map(|owner| owner.name);
+    let revision = object.body.get("metadata").get("annotations").get("machinedeployment.clusters.x-k8s.io/revision");
+    let deployment = owner.or(lookup(&meta.labels, DEPLOYMENT_LABEL).map(Into::into));
+    Ok(meta.with(Set { deployment, pool: Pool::read(object.body)?, revision: revision.count()? }))
+}
+
+fn of(namespace: &str, deployment: &str) -> Tag {
+    tag(("capi set of", namespace, deployment))
+}
+
+/// The set that a deployment makes its machines with, if any of its sets is known.
+pub(super) fn current<'a>(deployment: &Meta, view: &View<'a>) -> Option<&'a Meta> {
+    let sets = view.find::<Set>(of(&deployment.namespace, &deployment.name));
+    sets.max_by_key(|(meta, set)| (set.revision, meta.created)).map(|(meta, _)| meta)
+}
+
+impl Body for Set {
+    fn tags(&self, meta: &Meta) -> Vec<Tag> {
+        self.deployment.iter().map(|name| of(&meta.namespace, name)).collect()
+    }
+
+    fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
+        if self.deployment.is_some() { Vec::new() } else { self.pool.subjects(meta, view) }
+    }
+}

@@ -1,0 +1,123 @@
+use jiff::SignedDuration;
+use unwedge_input::{Object, Problem};
+use unwedge_model::{Blocker, Condition, Id, Kind, Subject, lookup};
+
+use super::{GROUP, HASH, PROVIDER, pool};
+use crate::adapter::Body;
+use crate::clouds::{classify, fault};
+use crate::credentials::Credentials;
+use crate::kubernetes::{Claim, NODE, Node, Server, faults_of, nodes_of};
+use crate::machines::{owner, stage};
+use crate::record::{Meta, Record, Type, condition, conditions};
+use crate::view::{Tag, View, tag};
+
+pub(super) static CLAIM: Type = Type::new(GROUP, "NodeClaim", "nodeclaims.karpenter.sh", read);
+
+const STEPS: [&str; 3] = ["Launched", "Registered", "Initialized"];
+/// After these, Karpenter itself deletes a claim that is not launched, or not registered. The last step has none.
+const TIMEOUTS: [SignedDuration; 2] = [SignedDuration::from_mins(5), SignedDuration::from_mins(15)];
+const WITNESS: &str = "node of a karpenter claim";
+
+struct NodeClaim {
+    pool: Option<String>,
+    hash: Option<String>,
+    server: Server,
+    node: Option<String>,
+    image: Option<String>,
+    conditions: Vec<Condition>,
+}
+
+fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+    let (meta, status) =
+        (Meta { namespace: String::new(), ..Meta::read(&CLAIM, object.body)? }, object.body.get("status"));
+    let owner = owner(object.body, &[pool::POOL.kind])?.map(|owner| owner.name);
+    let claim = NodeClaim {
+        pool: lookup(&meta.labels, "karpenter.sh/nodepool").map(Into::into).or(owner),
+        hash: object.body.get("metadata").get("annotations").get(HASH).string()?,
+        server: Server::read(&meta, status.get("providerID"), status.get("addresses"))?,
+        node: status.get("nodeName").string()?,
+        image: status.get("imageID").string()?,
+        conditions: conditions(status.get("conditions"))?,
+    };
+    Ok(meta.with(claim))
+}
+
+fn id(meta: &Meta, view: &View<'_>) -> Id {
+    view.id(PROVIDER, Kind::Machine, "", &meta.name)
+}
+
+pub(super) fn claim(node: &Meta, _: &Node, view: &View<'_>) -> Option<Claim> {
+    let (meta, _) = view.find::<NodeClaim>(tag(("claim with node", &node.name))).next()?;
+    Some(Claim { provider: PROVIDER, parent: id(meta, view), cluster: None, region: None, witness: tag(WITNESS) })
+}
+
+pub(super) fn of_pool(pool: &str, view: &View<'_>) -> Vec<Subject> {
+    view.find::<NodeClaim>(tag(("claim of", pool))).flat_map(|(meta, claim)| claim.subjects(meta, view)).collect()
+}
+
+impl NodeClaim {
+    /// A step that is pending or failing is `Unknown`, and not false.
+    fn pending(&self, name: &str) -> Option<&Condition> {
+        condition(&self.conditions, name).filter(|it| it.status != Some(true))
+    }
+}
+
+impl Body for NodeClaim {
+    fn tags(&self, _: &Meta) -> Vec<Tag> {
+        let node = self.node.iter().map(|node| tag(("claim with node", node)));
+        node.chain(self.pool.iter().map(|pool| tag(("claim of", pool)))).collect()
+    }
+
+    fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
+        let label = |key| lookup(&meta.labels, key).map(str::to_owned);
+        let mut machine = Subject {
+            parent: self.pool.as_ref().map(|name| pool::id(name, view)),
+            region: label("topology.kubernetes.io/region").or_else(|| self.server.region()),
+            conditions: self.conditions.clone(),
+            ..meta.subject(id(meta, view), PROVIDER, Kind::Machine)
+        };
+        (machine.spec.machine_type, machine.spec.image) =
+            (label("node.kubernetes.io/instance-type"), self.image.clone());
+        machine.spec.zones.extend(label("topology.kubernetes.io/zone"));
+        machine.note("revision", self.hash.as_ref());
+        machine.note("capacity-type", label("karpenter.sh/capacity-type"));
+
+        let done = STEPS.map(|name| condition(&self.conditions, name).filter(|it| it.status == Some(true)));
+        let reached =
+            done.iter().rposition(Option::is_some).map_or(0, |step| step + 1).max(self.server.id.is_some().into());
+        let node = nodes_of(&machine.id, view).next();
+        let is_gone = node.is_none() && self.node.is_some() && view.listing(&NODE, None, "").is_shown_by(tag(WITNESS));
+        // The steps are never taken back, so only its Node can show that it has since broken.
+        let is_ready = reached == STEPS.len() && !is_gone && node.is_none_or(|(_, node)| node.is_ready());
+        machine.has_served = reached == STEPS.len();
+        let since = if machine.has_served { node.and_then(|(meta, node)| node.stopped(meta)) } else { meta.created };
+        stage(&mut machine, [reached > 0, reached > 1 && !is_gone, is_ready].map(Some), since);
+        machine.last_joined = done[2].and_then(|it| it.since).filter(|_| is_ready);
+
+        if let Some(step) = STEPS.get(reached) {
+            let pending = self.pending(step);
+            machine.faults = faults_of(meta, view, classify);
+            let told = pending.filter(|it| !it.reason.is_empty() && it.reason != "AwaitingReconciliation");
+            machine.faults.extend(told.map(|it| fault(&it.reason, &it.message, it.since)));
+            machine.faults.extend((reached == 1).then(|| self.server.unlinked(meta, view)).flatten());
+            let from = pending.and_then(|it| it.since).or(meta.created);
+            machine.expected_by =
+                from.zip(TIMEOUTS.get(reached)).and_then(|(from, timeout)| from.checked_add(*timeout).ok());
+        }
+        if let Some(deletion) = &mut machine.deletion {
+            let steps = [
+                ("Drained", "pod", "its Node is not drained"),
+                ("VolumesDetached", "volume", "its volumes are not detached"),
+            ];
+            let waits = steps.into_iter().filter_map(|(name, kind, usual)| {
+                let it = self.pending(name).filter(|it| it.status.is_none())?;
+                Some(Blocker::all_in(
+                    if it.message.is_empty() || it.message == it.reason { usual } else { &it.message },
+                    kind,
+                ))
+            });
+            deletion.blockers.splice(..0, waits.flatten());
+        }
+        vec![machine]
+    }
+}

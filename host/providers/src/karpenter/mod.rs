@@ -1,0 +1,38 @@
+//! Karpenter v1. It replaces its own machines, so there is no verb.
+
+mod claim;
+mod class;
+mod pool;
+
+use crate::adapter::{Adapter, Watch};
+use crate::hints::{Case, Hint, on};
+use crate::kubernetes::WARNINGS;
+
+const PROVIDER: &str = "karpenter";
+const GROUP: &str = "karpenter.sh";
+const VERSION: &str = "karpenter.sh/v1";
+const HASH: &str = "karpenter.sh/nodepool-hash";
+
+static CLAIMS: Watch = Watch::of(&claim::CLAIM, VERSION);
+
+pub(crate) static ADAPTER: Adapter = Adapter {
+    provider: PROVIDER,
+    types: &[&pool::POOL, &claim::CLAIM, &class::EC2, &class::AKS],
+    watches: &[
+        Watch::of(&pool::POOL, VERSION),
+        CLAIMS,
+        Watch::of(&class::EC2, "karpenter.k8s.aws/v1"),
+        Watch::of(&class::AKS, "karpenter.azure.com/v1beta1"),
+        Watch { needs: Some(&CLAIMS), ..WARNINGS },
+    ],
+    claim: Some(claim::claim),
+    hints,
+    act: None,
+};
+
+fn hints(case: &Case<'_>) -> Vec<Hint> {
+    let own =
+        case.subject.resource.iter().map(|_| Hint::new("read its status and events", on(case.subject, "describe")));
+    let log = "kubectl logs -n \"${KARPENTER_NAMESPACE:-kube-system}\" -l app.kubernetes.io/name=karpenter --tail 200";
+    own.chain([Hint::new("read Karpenter's log", log.into())]).collect()
+}

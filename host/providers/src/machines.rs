@@ -1,0 +1,96 @@
+//! What the adapters whose pools have machine objects share.
+
+use jiff::Timestamp;
+use unwedge_input::{Field, Problem};
+use unwedge_model::{Counts, Fault, Hold, Kind, Moment, Shortfall, Slot, Subject};
+
+use crate::hints::{Hint, on};
+use crate::kubernetes::UNLINKED;
+use crate::procedure::{Duty, Goal, Object, Op, Procedure, Request, Step};
+use crate::record::{count, is};
+
+/// A pool shows its machines' first errors, and no more however many fail alike.
+pub(crate) const FAULTS_KEPT: usize = 10;
+
+pub(crate) struct Owner {
+    pub kind: String,
+    pub name: String,
+    pub uid: Option<String>,
+}
+
+/// The first owner of one of these kinds.
+pub(crate) fn owner(object: Field<'_>, kinds: &[&str]) -> Result<Option<Owner>, Problem> {
+    for reference in object.get("metadata").get("ownerReferences").items()? {
+        let kind = reference.get("kind").string()?;
+        if let Some(kind) = kinds.iter().find(|known| is(&kind, known)) {
+            let (name, uid) = (reference.required("name")?.into(), reference.get("uid").string()?);
+            return Ok(Some(Owner { kind: (*kind).into(), name, uid }));
+        }
+    }
+    Ok(None)
+}
+
+/// How far one machine has come. `since` counts only while it is known not to be ready.
+pub(crate) fn stage(machine: &mut Subject, stages: [Option<bool>; 3], since: Option<Timestamp>) {
+    let [launched, registered, ready] = stages.map(|stage| stage.map(u32::from));
+    machine.counts = Counts { desired: Some(1), granted: Some(1), launched, registered, ready };
+    machine.shortfall = (ready == Some(0)).then(|| Shortfall::since(since.map(Moment::reported)));
+    machine.has_served |= ready == Some(1);
+}
+
+/// Gives a pool whose desired count is set the rest from its machines. `reported` is its controller's ready count, and
+/// `has_all` whether those machines are all that it has.
+pub(crate) fn sum_up(pool: &mut Subject, machines: &[Subject], has_all: bool, reported: Option<u32>) {
+    let staying = || machines.iter().filter(|it| it.deletion.is_none());
+    let lacking = || staying().filter(|it| it.shortfall.is_some());
+    let sum = |stage: fn(&Counts) -> Option<u32>| {
+        staying().map(|it| stage(&it.counts)).sum::<Option<u32>>().filter(|_| has_all)
+    };
+    // A machine that is seen to be down outweighs its controller's word.
+    let most = pool.counts.desired.max(Some(count(staying()))).unwrap_or_default() - count(lacking());
+    let ready = sum(|it| it.ready).or(reported.map(|reported| reported.min(most)));
+    pool.counts = Counts { launched: sum(|it| it.launched), registered: sum(|it| it.registered), ready, ..pool.counts };
+    pool.has_served = ready > Some(0) || machines.iter().any(|it| it.has_served);
+    pool.last_joined = staying().filter_map(|it| it.last_joined).max();
+    pool.region = pool.region.take().or_else(|| machines.iter().find_map(|it| it.region.clone()));
+
+    let mut faults: Vec<&Fault> = lacking().flat_map(|it| &it.faults).collect();
+    faults.sort_by_key(|fault| (fault.at.is_none(), fault.at));
+    pool.faults.extend(faults.into_iter().take(FAULTS_KEPT).cloned());
+    // A rollout adds its new machine first, so it can stall while the old ones keep the count full.
+    let is_new = |it: &Subject| !it.has_served && it.attribute("revision") == pool.attribute("revision");
+    if pool.counts.is_short() || (pool.holds.contains(&Hold::Rollout) && lacking().any(is_new)) {
+        let since = lacking().filter_map(|it| it.shortfall?.since).min_by_key(|since| since.at);
+        let has_nothing = machines.is_empty() && ready == Some(0);
+        pool.shortfall = Some(Shortfall::since(since.or(pool.created.filter(|_| has_nothing).map(Moment::assumed))));
+        pool.expected_by = lacking().map(|it| it.expected_by).min().flatten();
+    }
+}
+
+/// Deletes a machine whose set will make another.
+pub(crate) fn replace(
+    request: &Request<'_>,
+    pool: Slot,
+    api_version: &str,
+    by_hand: Hint,
+) -> Result<Procedure, String> {
+    let (world, machine) = (request.world, &request.world[request.target]);
+    let revision = machine.attribute("revision");
+    if revision.is_none() || revision != world[pool].attribute("revision") {
+        return Err("it is not of the current MachineSet, so a new one would be out of date too".into());
+    }
+    if machine.faults.iter().any(|fault| fault.current && fault.class == UNLINKED) {
+        return Err("its Node exists and may be running pods".into());
+    }
+    let siblings = || world.children(pool, Kind::Machine).iter().map(|&slot| &world[slot]);
+    if !siblings().any(|it| it.counts.ready == Some(1) && it.attribute("revision") == revision) {
+        return Err("no machine of its MachineSet has joined, so a new one would fail alike".into());
+    }
+    let goal = Goal::Joined { pool: world[pool].id.clone(), newer_than: siblings().filter_map(|it| it.created).max() };
+    let delete = Op::Delete { object: Object::of(machine, api_version)? };
+    let steps = vec![
+        Step::doing(Hint::new("delete the machine", on(machine, "delete")), Duty::Change, delete),
+        Step::waiting("a new machine to be ready", goal, request.waits.replace),
+    ];
+    Ok(Procedure { steps, by_hand: vec![by_hand] })
+}
