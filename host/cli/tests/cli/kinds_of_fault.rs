@@ -199,7 +199,10 @@ fn three_fail() -> Value {
 
 #[test]
 fn automation_that_would_do_harm() {
-    holds(enforcing(json!({})), [three_fail(), guard(46, "b", json!("running")), guard(47, "d", json!(["probe"]))]);
+    holds(
+        enforcing(json!({})),
+        [three_fail(), guard(46, "b", json!("running")), guard(47, "d", json!(["probe-running"]))],
+    );
     let lost = json!({"at": "30m", "source": "lost"});
     holds(enforcing(json!({})), [three_fail(), lost, says(600, "wedge b unknown", json!({"actions": []}))]);
     let alone = at(0, V.fleet([V.joined("a", 900), V.launched("b", 0)]), &[]);
@@ -209,12 +212,12 @@ fn automation_that_would_do_harm() {
 
 #[test]
 fn a_brake_that_would_do_harm() {
-    // A hundredth of four machines is still one, and a probe that helps lets the rest follow one by one.
+    // A hundredth of four machines is still one, and a probe that helps lets two more follow.
     let cured = at(47, [V.joined("b2", -47)], &["b"]);
     holds(
         enforcing(json!({"perCluster": "1%"})),
-        [three_fail(), guard(46, "b", json!("running")), cured.clone(), guard(200, "c2", json!(["budget"]))],
+        [three_fail(), guard(46, "b", json!("running")), cured.clone(), guard(48, "c2", json!(["budget"]))],
     );
-    let (next, waits) = (guard(93, "c2", json!("running")), guard(94, "d", json!(["probe"])));
-    holds(enforcing(json!({})), [three_fail(), cured, next, waits]);
+    let (next, last) = (guard(48, "c2", json!("running")), guard(49, "d", json!("running")));
+    holds(enforcing(json!({})), [three_fail(), cured, next, last]);
 }

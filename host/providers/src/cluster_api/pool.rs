@@ -138,7 +138,7 @@ impl Body for Pool {
         let machines = machine::of_pool(&pool.id, view);
         let current = (meta.of.id() == DEPLOYMENT.id()).then(|| set::current(meta, view)).flatten();
         let newest = || machines.iter().max_by_key(|it| it.created)?.attribute("revision");
-        pool.note("revision", current.map(|set| &*set.name).or_else(newest));
+        pool.note("revision", current.map(|(set, _)| &*set.name).or_else(newest));
         pool.note("template", Some(&self.template));
         pool.note("autoscaled", self.autoscaled.then_some(true));
         pool.spec.versions = self.versions.clone();
@@ -147,7 +147,11 @@ impl Body for Pool {
         let is_updating =
             self.report.as_ref().is_some_and(|it| it.updated.is_some_and(|updated| updated < it.machines));
         hold(&mut pool, Hold::Rollout, is_mixed || is_updating);
-        hold(&mut pool, Hold::Paused, self.paused);
+        // A pause below it explains its shortfall, unless a machine that is not paused is missing or lacking too.
+        let mut lacking = machines.iter().filter(|it| it.deletion.is_none() && it.shortfall.is_some()).peekable();
+        let is_full = count(machines.iter()) >= self.desired;
+        let is_held = is_full && lacking.peek().is_some() && lacking.all(|it| it.holds.contains(&Hold::Paused));
+        hold(&mut pool, Hold::Paused, self.paused || is_held || current.is_some_and(|(_, set)| set.pool.paused));
 
         let listing = view.listing(&MACHINE, None, &meta.namespace);
         // Most MachinePools have no Machines, whatever their size.
@@ -159,7 +163,7 @@ impl Body for Pool {
             // With no machine to date it, the controller's own word on when it began to scale is the best there is.
             let scaling =
                 any(&self.conditions, &["ScalingUp"], true).and_then(|it| it.since).filter(|_| machines.is_empty());
-            let revised = current.and_then(|set| set.created).filter(|_| machines.is_empty() && !pool.has_served);
+            let revised = current.and_then(|(set, _)| set.created).filter(|_| machines.is_empty() && !pool.has_served);
             shortfall.since = scaling.map(Moment::reported).or(revised.map(Moment::assumed)).or(shortfall.since);
             pool.faults.extend(self.faults.iter().cloned().chain(self.complaints()));
         }

@@ -34,9 +34,9 @@ fn of(namespace: &str, deployment: &str) -> Tag {
 }
 
 /// The set that a deployment makes its machines with, if any of its sets is known.
-pub(super) fn current<'a>(deployment: &Meta, view: &View<'a>) -> Option<&'a Meta> {
+pub(super) fn current<'a>(deployment: &Meta, view: &View<'a>) -> Option<(&'a Meta, &'a Set)> {
     let sets = view.find::<Set>(of(&deployment.namespace, &deployment.name));
-    sets.max_by_key(|(meta, set)| (set.revision, meta.created)).map(|(meta, _)| meta)
+    sets.max_by_key(|(meta, set)| (set.revision, meta.created))
 }
 
 impl Body for Set {

@@ -107,7 +107,9 @@ impl Capi {
     }
 
     pub fn node_is(self, status: &str, reason: &str, since: i64) -> Value {
-        json!({"status": {"conditions": [condition(self.either("NodeHealthy", "NodeReady"), status, reason, "", since)]}})
+        let state = condition(self.either("NodeHealthy", "NodeReady"), status, reason, "", since);
+        // v1beta1 refuses an empty message, and v1beta2 a missing one.
+        json!({"status": {"conditions": [state.with(self.either(json!({"message": null}), json!({})))]}})
     }
 
     pub fn failed(self, reason: &str, message: &str) -> Value {

@@ -1,8 +1,6 @@
 //! Both providers watched, and a machine replaced, on a real API server.
 
-use serde_json::json;
-
-use super::fixtures::{VERSIONS, paused};
+use super::fixtures::{VERSIONS, node_of, paused};
 use crate::actions::cluster::allow;
 use crate::actions::granted;
 use crate::fixtures::{Patch, object};
@@ -27,6 +25,7 @@ fn an_outlier_is_replaced_through_the_guard() {
         allow(&server, "replace-cluster-api");
         let first = [cluster.clone().with(paused()), md.clone(), v.health_check("md", 60)];
         first.into_iter().chain(karpenter).for_each(|it| server.apply(it));
+        server.apply(node_of("n", 0));
         server.apply(owned(&server, set.clone(), &md));
         [v.joined("a", 0), stuck.clone()].into_iter().for_each(|it| server.apply(owned(&server, it, &set)));
 
@@ -41,7 +40,7 @@ fn an_outlier_is_replaced_through_the_guard() {
 
         server.apply(cluster);
         daemon.expect("/v1/findings?subject=b", |it| it.to_string().contains("own controller's timeout"));
-        assert_eq!(daemon.json("/v1/actions")["plans"], json!([]));
+        assert!(daemon.json("/v1/actions")["plans"].as_array().unwrap().iter().all(|it| it["verb"] != "replace"));
         server.delete(&v.health_check("md", 0));
         until("its deletion", || server.get(&stuck).is_null().then_some(()).ok_or_else(|| daemon.get("/v1/actions").1));
         server.apply(owned(&server, v.joined("b2", 0), &set));

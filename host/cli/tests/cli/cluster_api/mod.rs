@@ -23,8 +23,10 @@ fn replacing_is_proposed_only_where_a_sibling_of_the_template_has_joined() {
         let all = check(&v.fleet([v.launched("a", 50), v.launched("b", 50)]));
         let newer = v.launched("b", 50).with(v.owner("MachineSet", "md-2"));
         let rollout = and(v.fleet([v.joined("a", 900)]), [v.set(2, 51), newer]);
+        rollout.says("wedge", "md", "wedged not-ready", &["a new machine is not"]);
+        all.says("wedge", "md", "wedged not-registered", &[]);
         for outcome in [all, rollout] {
-            outcome.says("wedge", "md", "wedged not-registered", &[]);
+            outcome.says("wedge", "b", "wedged not-registered", &[]);
             assert_eq!(outcome.proposals("wedge", "b"), [""; 0]);
         }
         check(&v.fleet([v.machine("a", 50)])).says("wedge", "a", "wedged not-launched", &[]);
@@ -41,6 +43,8 @@ fn a_pause_is_inherited_from_every_level() {
             fleet[level] = fleet[level].take().with(pause);
             check(&fleet).exits(0).says("wedge", "a", "waiting paused", &[]);
         }
+        let one = v.launched("a", 500).with(annotated("cluster.x-k8s.io/paused", ""));
+        check(&v.fleet([one, v.launched("b", 500)])).says("wedge", "md", "wedged not-registered", &[]);
     }
 }
 

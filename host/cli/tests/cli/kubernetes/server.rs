@@ -105,6 +105,7 @@ impl Server {
                 },
             );
             let (status, answer) = send(request.body(if body.is_null() { String::new() } else { body.to_string() }))?;
+            assert_ne!(status, 422, "{answer}");
             if status < 300 { Ok(()) } else { Err(answer) }
         });
     }
