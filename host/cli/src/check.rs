@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_embed::loading::{self, Catalog};
+use unwedge_embed::loading::Catalog;
 use unwedge_input::{Problem, Source, did_you_mean, files};
 use unwedge_model::{Kind, World};
 use unwedge_providers::{Fleet, Listed, Mappings, Reading, Snapshot};
@@ -17,7 +17,7 @@ use crate::report::Report;
 const STDIN: &str = "(stdin)";
 
 pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
-    let (Catalog { mut policies, mappings }, mut problems) = loading::load(&check.policies.paths, config.limits)?;
+    let (Catalog { mut policies, mappings }, mut problems) = config.loader()?.load(&check.policies.paths);
     let Reading { subjects, objects, ignored, problems: unread } = read(check, config, mappings)?;
     problems.extend(unread);
     let world = Arc::new(World::new(subjects));

@@ -1,14 +1,19 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
+use unwedge_embed::loading::Loader;
 use unwedge_engine::read_rules;
 use unwedge_guard::Rules;
 use unwedge_input::{Field, Problem, Source, documents, expect_type};
+use unwedge_market::MarketConfig;
 use unwedge_providers::Options;
 use unwedge_sandbox::Limits;
 use unwedge_sinks::Sink;
 use unwedge_sources::{Credential, SourceConfig};
+
+use crate::market::Remote;
 
 /// What the operator decides, and no manifest can change.
 #[derive(Clone)]
@@ -21,6 +26,7 @@ pub struct Config {
     pub retention: Duration,
     pub ledger_retention: Duration,
     pub api: Api,
+    pub market: MarketConfig,
 }
 
 #[derive(Clone)]
@@ -39,7 +45,17 @@ impl Default for Config {
         let (sources, sinks, rules, limits, providers, token, tls, hosts) = Default::default();
         let api = Api { file: "--config".into(), listen: (Ipv4Addr::LOCALHOST, 7433).into(), token, tls, hosts };
         let [retention, ledger_retention] = [30, 365].map(|days| Duration::from_hours(days * 24));
-        Self { sources, sinks, rules, limits, providers, retention, ledger_retention, api }
+        Self {
+            sources,
+            sinks,
+            rules,
+            limits,
+            providers,
+            retention,
+            ledger_retention,
+            api,
+            market: MarketConfig::default(),
+        }
     }
 }
 
@@ -63,7 +79,7 @@ impl Config {
         expect_type(document, "Config")?;
         let parts =
             ["sources", "sinks", "ceiling", "budgets", "actions", "notices", "limits", "providers", "history", "api"];
-        document.only(&[&["apiVersion", "kind"][..], &parts].concat())?;
+        document.only(&[&["apiVersion", "kind"][..], &parts, &MarketConfig::PARTS].concat())?;
         let (default, base) = (Self::default(), path.parent().unwrap_or(Path::new("")));
         let history = document.get("history").only(&["retention", "ledger"])?;
         let api = document.get("api").only(&["listen", "token", "tls", "hosts"])?;
@@ -75,6 +91,7 @@ impl Config {
         Ok(Self {
             sources: SourceConfig::read_all(document.get("sources"), base)?,
             sinks: Sink::read_all(document.get("sinks"), base)?,
+            market: MarketConfig::read(document, base)?,
             rules: read_rules(document)?,
             limits: limits(document.get("limits"))?,
             providers: providers(document.get("providers"))?,
@@ -92,6 +109,13 @@ impl Config {
                     .collect::<Result<_, _>>()?,
             },
         })
+    }
+
+    /// A loader under its limits and its trust.
+    pub fn loader(&self) -> Result<Loader, Problem> {
+        let mut loader = Loader::new(self.limits)?;
+        loader.registries = Some(Arc::new(Remote::new(crate::market::open(self))));
+        Ok(loader)
     }
 
     /// Its sources, and those that flags stand for. There has to be one.

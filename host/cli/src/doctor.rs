@@ -12,7 +12,8 @@ use crate::report::{print_json, print_text};
 pub async fn run(doctor: &Doctor, config: &Config) -> anyhow::Result<Exit> {
     let mut sources = config.sources_and(doctor.cluster.source())?;
     if !doctor.policies.is_empty() {
-        let (catalog, problems) = unwedge_embed::loading::load(&doctor.policies, config.limits)?;
+        let mut loader = config.loader()?;
+        let (catalog, problems) = tokio::task::block_in_place(|| loader.load(&doctor.policies));
         problems.into_iter().next().map_or(Ok(()), Err)?;
         sources = sources.iter().map(|source| source.with(&catalog.mappings)).collect();
     }

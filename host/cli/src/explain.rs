@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use anyhow::bail;
 use jiff::Timestamp;
-use unwedge_embed::loading::{self, Catalog};
+use unwedge_embed::loading::Catalog;
 use unwedge_engine::{Engine, History, Policies};
 use unwedge_guard::{Desk, Rules};
 use unwedge_input::did_you_mean;
@@ -24,7 +24,7 @@ pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
         }
         block_on(client::explanation(&args.subject, &args.server, &config))?
     } else {
-        let (Catalog { policies, mappings }, unloaded) = loading::load(&check.policies.paths, config.limits)?;
+        let (Catalog { policies, mappings }, unloaded) = config.loader()?.load(&check.policies.paths);
         let (rules, reading) = (config.rules.clone(), check::read(check, config, mappings)?);
         problems = [unloaded, reading.problems].concat();
         complain_of(&problems);

@@ -10,12 +10,12 @@ mod doctor;
 mod exit;
 mod explain;
 mod logging;
-
+mod market;
 mod replay;
 mod report;
 mod testing;
 
-use args::{Args, Command};
+use args::{Args, Command, IndexCommand};
 use clap::{CommandFactory, Parser};
 use config::Config;
 
@@ -44,6 +44,15 @@ fn main() -> std::process::ExitCode {
         Command::Explain(explain) => explain::run(&explain, config),
         Command::Inspect(inspect) => authoring::inspect(&inspect, &config),
         Command::Validate(validate) => authoring::validate(&validate, args.config.is_some(), &config),
+        Command::Search(search) => market::search(&search, &config),
+        Command::Add(add) => market::add(&add, &config),
+        Command::List(list) => market::list(&list, &config),
+        Command::Update(update) => market::update(&update, &config),
+        Command::Rollback(named) => market::rollback(&named, &config),
+        Command::Remove(named) => market::remove(&named, &config),
+        Command::Push(push) => market::push(&push, &config),
+        Command::Pull(pull) => market::pull(&pull, &config),
+        Command::Index(IndexCommand::Build(build)) => market::build_index(&build, &config),
         Command::Schema(schema) => authoring::schema(&schema, &config),
         Command::Completions(completions) => {
             let mut script = Vec::new();

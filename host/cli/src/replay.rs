@@ -1,13 +1,12 @@
-use std::path::PathBuf;
-
 use jiff::Timestamp;
-use unwedge_embed::{Monitor, loading};
+use unwedge_embed::Monitor;
+use unwedge_embed::loading::Catalog;
 use unwedge_engine::{Engine, History};
 use unwedge_guard::Desk;
 use unwedge_input::{Problem, Source};
 use unwedge_providers::{Event, Fleet, Options};
 
-use crate::args::Replay;
+use crate::args::{Output, Replay};
 use crate::check;
 use crate::config::Config;
 use crate::exit::Exit;
@@ -18,32 +17,41 @@ struct Played {
     timeline: Timeline,
     problems: Vec<Problem>,
     end: Timestamp,
-    mappings: unwedge_providers::Mappings,
 }
 
+/// Policies as they loaded.
+type Loaded = (Catalog, Vec<Problem>);
+
 pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
-    let source = check::open(&replay.file)?;
-    let Played { monitor, timeline, mut problems, end, mappings } =
-        play(&source, &replay.policies.paths, replay.until, config)?;
+    let (source, mut loader) = (check::open(&replay.file)?, config.loader()?);
+    let baseline = loader.load(&replay.policies.paths);
     if !replay.against.is_empty() {
-        let candidate = play(&source, &replay.against, replay.until, config)?;
-        if candidate.mappings != mappings {
-            tracing::warn!(
-                "the mappings differ, which is not compared: a recording holds the facts as they were mapped"
-            );
-        }
-        let more: Vec<_> = candidate.problems.into_iter().filter(|problem| !problems.contains(problem)).collect();
-        problems.extend(more);
-        return against::finish(&timeline, &candidate.timeline, end, &problems, replay.format.output);
+        return compare(&source, [baseline, loader.load(&replay.against)], replay.until, config, replay.format.output);
     }
+    let Played { monitor, timeline, problems, end } = play(&source, baseline, replay.until, config);
     let (judgements, Fleet { objects, ignored, .. }) = (monitor.judgements(), &monitor.fleet);
     let (world, ignored, timeline) = (monitor.engine.world(), ignored.clone(), Some(timeline));
     Report { world, judgements, now: end, objects: *objects, ignored, problems, timeline }.finish(replay.format.output)
 }
 
-fn play(source: &Source, policies: &[PathBuf], until: Option<Timestamp>, config: &Config) -> Result<Played, Problem> {
-    let (catalog, mut problems) = loading::load(policies, config.limits)?;
-    let mappings = catalog.mappings.clone();
+/// Shows what the second set of policies would change.
+pub fn compare(
+    source: &Source,
+    sides: [Loaded; 2],
+    until: Option<Timestamp>,
+    config: &Config,
+    output: Output,
+) -> anyhow::Result<Exit> {
+    if sides[0].0.mappings != sides[1].0.mappings {
+        tracing::warn!("the mappings differ, which is not compared: a recording holds the facts as they were mapped");
+    }
+    let [baseline, candidate] = sides.map(|side| play(source, side, until, config));
+    let more = candidate.problems.iter().filter(|problem| !baseline.problems.contains(problem));
+    let problems: Vec<_> = baseline.problems.iter().chain(more).cloned().collect();
+    against::finish(&baseline.timeline, &candidate.timeline, baseline.end, &problems, output)
+}
+
+fn play(source: &Source, (catalog, mut problems): Loaded, until: Option<Timestamp>, config: &Config) -> Played {
     let engine = Engine::new(catalog.policies, History::default(), Desk::pretending(config.rules.clone()));
     let mut monitor =
         Monitor::of(Fleet::new(Options { mappings: catalog.mappings, ..config.providers.clone() }), engine);
@@ -87,5 +95,5 @@ fn play(source: &Source, policies: &[PathBuf], until: Option<Timestamp>, config:
         let fix = "supply what `unwedge run --record` wrote, and an `--until` after its first event";
         problems.push(Problem::new(source.name(), "holds no object that unwedge recognises", fix));
     }
-    Ok(Played { mappings, monitor, timeline, problems, end: end.unwrap_or_default() })
+    Played { monitor, timeline, problems, end: end.unwrap_or_default() }
 }

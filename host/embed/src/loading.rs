@@ -1,20 +1,23 @@
 //! Finds manifests and their plugins, and binds those that load.
 #![allow(missing_docs, reason = "it is hidden")]
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use etcetera::BaseStrategy;
-use unwedge_engine::{Manifest, PluginRef, Policies, Policy};
+use unwedge_engine::{Manifest, Origin, PluginRef, Policies, Policy};
 use unwedge_input::{Field, Problem, Source, did_you_mean, documents, files_but};
 use unwedge_providers::{Mapping, Mappings, provider_names};
 use unwedge_sandbox::{Cache, CacheError, Limits, Plugin, Sandbox};
 
 /// Ten times a Python policy.
 const LARGEST_FILE: u64 = 256 << 20;
+
+/// No path has this character.
+const REMOTE: char = '\0';
 
 macro_rules! builtins {
     ($($name:literal),*) => {
@@ -25,6 +28,10 @@ macro_rules! builtins {
 /// Name, component and manifest. `cargo assets` generates the files.
 const BUILTINS: [(&str, &[u8], &str); 6] =
     builtins!["capacity", "disk-type", "retry-loop", "stale-secret", "stuck-deletion", "wedge"];
+
+pub fn builtin_names() -> [&'static str; BUILTINS.len()] {
+    BUILTINS.map(|it| it.0)
+}
 
 type Bytes = Arc<[u8]>;
 
@@ -86,12 +93,30 @@ fn is_component(path: &Path) -> bool {
 }
 
 impl Bundle {
+    /// What stands for a path, where a policy's plugin is a parcel.
+    pub fn remote_key(policy: &str, reference: &str) -> PathBuf {
+        format!("{REMOTE}{policy} {reference}").into()
+    }
+
+    fn reference_in(key: &Path) -> Option<&str> {
+        Some(key.to_str()?.strip_prefix(REMOTE)?.split_once(' ')?.1)
+    }
+
+    /// Each with its reference.
+    pub fn parcels(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.0.iter().filter_map(|(key, bytes)| Some((Self::reference_in(key)?, &**bytes)))
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.keys().filter(|key| Self::reference_in(key).is_none())
+    }
+
     fn source(&mut self, path: &Path) -> Result<Source, Problem> {
         let bytes = self.read(path).map_err(|error| Problem::unreadable(path.display(), error))?;
         Source::read(path.display().to_string(), &*bytes)
     }
 
-    fn read(&mut self, path: &Path) -> io::Result<Bytes> {
+    pub fn read(&mut self, path: &Path) -> io::Result<Bytes> {
         if let Some(bytes) = self.0.get(path) {
             return Ok(bytes.clone());
         }
@@ -103,9 +128,13 @@ impl Bundle {
     }
 }
 
-/// The policies and mappings at `paths` or, with none, the built-in set.
-pub fn load(paths: &[PathBuf], limits: Limits) -> Result<(Catalog, Vec<Problem>), Problem> {
-    Ok(Loader::new(limits)?.load(paths))
+/// Plugins in registries. A parcel is a plugin with its signatures, and is verified each time that it is opened.
+pub trait Registries: Send + Sync {
+    /// The parcel for a policy whose manifest is in `folder`. A policy with no name is pinned nowhere.
+    fn fetch(&self, policy: &str, reference: &str, folder: &Path) -> Result<Vec<u8>, Problem>;
+
+    /// The component in a parcel.
+    fn open(&self, reference: &str, parcel: &[u8]) -> Result<(Vec<u8>, Origin), Problem>;
 }
 
 pub fn no_policy(path: &Path) -> Problem {
@@ -128,6 +157,10 @@ fn cache() -> Option<Cache> {
     Cache::open(&folder).inspect_err(refuse).ok()
 }
 
+fn providers(mapped: &[String]) -> Vec<&str> {
+    provider_names().into_iter().chain(mapped.iter().map(String::as_str)).collect()
+}
+
 pub struct Loader {
     sandbox: Sandbox,
     limits: Limits,
@@ -135,24 +168,33 @@ pub struct Loader {
     mapped: Vec<String>,
     /// Policies that name one plugin share its code. Each entry has the bytes of a file that it was made from.
     plugins: HashMap<PluginRef, (Option<Bytes>, Plugin)>,
+    used: HashSet<PluginRef>,
+    pub registries: Option<Arc<dyn Registries>>,
 }
 
 impl Loader {
     pub fn new(limits: Limits) -> Result<Self, Problem> {
         let sandbox = Sandbox::new(cache()).map_err(|error| Problem::new("the sandbox", &error, error.fix()))?;
-        Ok(Self { sandbox, limits, mapped: Vec::new(), plugins: HashMap::new() })
+        Ok(Self {
+            sandbox,
+            limits,
+            mapped: Vec::new(),
+            plugins: HashMap::new(),
+            used: HashSet::new(),
+            registries: None,
+        })
     }
 
     pub fn load(&mut self, paths: &[PathBuf]) -> (Catalog, Vec<Problem>) {
-        let (mut catalog, mut problems) = self.load_only(paths);
+        let (mut catalog, mut problems) = self.load_only(paths, &Bundle::default());
         if problems.is_empty() && catalog.wants_builtins(paths) {
             problems.extend(catalog.add_each(self.builtins()));
         }
         (catalog, problems)
     }
 
-    /// What is at these paths, and no built-in policy in its place.
-    pub fn load_only(&mut self, paths: &[PathBuf]) -> (Catalog, Vec<Problem>) {
+    /// What is at these paths, and no built-in policy in its place. `edits` stand in for what is on disk.
+    pub fn load_only(&mut self, paths: &[PathBuf], edits: &Bundle) -> (Catalog, Vec<Problem>) {
         let files: Vec<_> = paths.iter().map(|path| (path, manifest_files(path))).collect();
         self.survey(
             files.iter().flat_map(|(_, files)| files.iter().flatten()).map(|file| (&**file, Bundle::default())),
@@ -160,7 +202,7 @@ impl Loader {
         let (mut catalog, mut problems) = (Catalog::default(), Vec::new());
         for (path, files) in files {
             let load = |file: Result<PathBuf, _>| {
-                file.map_or_else(|no| vec![Err(no)], |file| self.file(&file, &mut Bundle::default()))
+                file.map_or_else(|no| vec![Err(no)], |file| self.file(&file, &mut edits.clone()))
             };
             let found: Vec<_> = files.into_iter().flat_map(load).collect();
             problems.extend(found.is_empty().then(|| no_policy(path)));
@@ -187,9 +229,28 @@ impl Loader {
         changed
     }
 
-    /// Lets go of the plugins whose files are no longer named.
-    pub fn keep_files(&mut self, is_named: impl Fn(&Path) -> bool) {
-        self.plugins.retain(|reference, _| !matches!(reference, PluginRef::File(path) if !is_named(path)));
+    /// Lets go of the plugins that were not asked for since the last call.
+    pub fn sweep(&mut self) {
+        let used = std::mem::take(&mut self.used);
+        self.plugins.retain(|reference, _| used.contains(reference));
+    }
+
+    /// The policies' manifests at a path, with their plugins not loaded.
+    pub fn manifests_at(&mut self, path: &Path) -> Vec<Result<Manifest, Problem>> {
+        let files = manifest_files(path);
+        self.survey(files.iter().flatten().map(|file| (&**file, Bundle::default())));
+        let providers = providers(&self.mapped);
+        let read = |file: Result<PathBuf, Problem>| {
+            let source = Source::open(&file?)?;
+            documents(&source, |it| {
+                (!it.is_kind("Mapping")).then(|| Manifest::from_document(source.name(), it, &providers))
+            })
+        };
+        files
+            .into_iter()
+            .flat_map(|file| read(file).unwrap_or_else(|problem| vec![Some(Err(problem))]))
+            .flatten()
+            .collect()
     }
 
     pub fn builtins(&mut self) -> Loaded {
@@ -201,7 +262,7 @@ impl Loader {
     pub fn file(&mut self, path: &Path, bundle: &mut Bundle) -> Loaded {
         if is_component(path) {
             let mut manifest = Manifest::implied("", PluginRef::File(path.to_owned()), path.display().to_string());
-            return vec![self.plugin(&manifest, Path::new(""), bundle).and_then(|plugin| {
+            return vec![self.plugin(&mut manifest, Path::new(""), bundle).and_then(|plugin| {
                 manifest.name = plugin.description().name.as_str().into();
                 Policy::new(manifest, &plugin).map(|policy| Piece::Policy(policy.into()))
             })];
@@ -214,7 +275,7 @@ impl Loader {
 
     fn manifests(&mut self, source: &Source, folder: &Path, bundle: &mut Bundle) -> Loaded {
         let mapped = self.mapped.clone();
-        let providers: Vec<_> = provider_names().into_iter().chain(mapped.iter().map(String::as_str)).collect();
+        let providers = providers(&mapped);
         let bind = |document: Field<'_>| {
             if document.is_kind("Mapping") {
                 return Mapping::read(document).map(|mapping| Piece::Mapping(mapping.into()));
@@ -224,8 +285,8 @@ impl Loader {
                     .get("kind")
                     .problem("is a Test, among manifests", "move it into a folder named tests"));
             }
-            let manifest = Manifest::from_document(source.name(), document, &providers)?;
-            let plugin = self.plugin(&manifest, folder, bundle)?;
+            let mut manifest = Manifest::from_document(source.name(), document, &providers)?;
+            let plugin = self.plugin(&mut manifest, folder, bundle)?;
             Policy::new(manifest, &plugin).map(|policy| Piece::Policy(policy.into()))
         };
         documents(source, bind).unwrap_or_else(|problem| vec![Err(problem)])
@@ -233,16 +294,42 @@ impl Loader {
 
     /// A component that is not at its path yet.
     pub fn component(&mut self, path: &Path, bytes: &[u8]) -> Result<Plugin, Problem> {
-        let manifest = Manifest::implied("", PluginRef::File(path.to_owned()), path.display().to_string());
-        self.plugin(&manifest, Path::new(""), &mut Bundle([(path.to_owned(), bytes.into())].into()))
+        let mut manifest = Manifest::implied("", PluginRef::File(path.to_owned()), path.display().to_string());
+        self.plugin(&mut manifest, Path::new(""), &mut Bundle([(path.to_owned(), bytes.into())].into()))
     }
 
-    pub fn plugin(&mut self, manifest: &Manifest, folder: &Path, bundle: &mut Bundle) -> Result<Plugin, Problem> {
-        let (reference, builtin, file) = match &manifest.plugin {
+    fn remote(
+        &self,
+        policy: &str,
+        reference: &str,
+        folder: &Path,
+        bundle: &mut Bundle,
+    ) -> Result<(Vec<u8>, Origin), Problem> {
+        let none =
+            || Problem::new(reference, "is in a registry, and this library asks none", "`unwedge pull` it to a file");
+        let (registries, key) = (self.registries.as_ref().ok_or_else(none)?, Bundle::remote_key(policy, reference));
+        if !bundle.0.contains_key(&key) {
+            bundle.0.insert(key.clone(), registries.fetch(policy, reference, folder)?.into());
+        }
+        registries.open(reference, &bundle.0[&key])
+    }
+
+    /// The plugin that a manifest names. If that is remote, the manifest gets its origin.
+    pub fn plugin(&mut self, manifest: &mut Manifest, folder: &Path, bundle: &mut Bundle) -> Result<Plugin, Problem> {
+        let verified;
+        let (reference, wasm, file) = match &manifest.plugin {
+            PluginRef::Remote(reference) => {
+                verified =
+                    self.remote(&manifest.name, reference, folder, bundle).map_err(|it| match &*manifest.name {
+                        "" => it,
+                        _ => manifest.plugin_problem(format_args!("{} {}", it.file, it.message), it.fix),
+                    })?;
+                manifest.origin = Some(verified.1.clone());
+                (PluginRef::Remote(verified.1.reference), &verified.0[..], None)
+            }
             PluginRef::Builtin(name) => {
-                let unknown = || {
-                    manifest.plugin_problem("is not a built-in plugin", did_you_mean(name, &BUILTINS.map(|it| it.0)))
-                };
+                let unknown =
+                    || manifest.plugin_problem("is not a built-in plugin", did_you_mean(name, &builtin_names()));
                 (manifest.plugin.clone(), BUILTINS.iter().find(|it| it.0 == name).ok_or_else(unknown)?.1, None)
             }
             PluginRef::File(path) => {
@@ -250,16 +337,17 @@ impl Loader {
                 let bytes = bundle.read(&path).map_err(|error| {
                     // Noted as empty, so that its arrival is watched for.
                     bundle.0.insert(path.clone(), Arc::default());
-                    let fix = "run `unwedge build`, and give its path from the manifest's folder, or `builtin:NAME`";
+                    let fix = "run `unwedge build`, and give its path from the manifest's folder, or `builtin:NAME` or `oci://…`";
                     manifest.plugin_problem(format_args!("cannot read {}: {error}", path.display()), fix)
                 })?;
                 (PluginRef::File(path), &[][..], Some(bytes))
             }
         };
+        self.used.insert(reference.clone());
         if let Some((_, plugin)) = self.plugins.get(&reference).filter(|(known, _)| *known == file) {
             return Ok(plugin.clone());
         }
-        let plugin = self.sandbox.load(file.as_deref().unwrap_or(builtin), self.limits);
+        let plugin = self.sandbox.load(file.as_deref().unwrap_or(wasm), self.limits);
         let plugin = plugin.map_err(|error| manifest.plugin_problem(&error, error.fix()))?;
         tracing::debug!(policy = &*manifest.name, digest = plugin.digest(), "loaded");
         self.plugins.insert(reference, (file, plugin.clone()));

@@ -54,7 +54,7 @@ impl Monitor {
     /// A monitor with the policies and mappings at these paths, as `--policies` takes them.
     pub fn load(paths: &[impl AsRef<Path>]) -> Result<Self, Problem> {
         let paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
-        let (catalog, problems) = loading::load(&paths, Limits::default())?;
+        let (catalog, problems) = loading::Loader::new(Limits::default())?.load(&paths);
         problems.into_iter().next().map_or(Ok(()), Err)?;
         // With no source that can be written to, the guard allows no change.
         let mut desk = Desk::default();

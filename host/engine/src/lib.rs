@@ -18,7 +18,7 @@ mod track;
 
 pub use engine::Engine;
 pub use history::History;
-pub use manifest::{Manifest, PluginRef, read_mode, read_verbs};
+pub use manifest::{Manifest, Origin, PluginRef, read_mode, read_verbs};
 pub use policies::{Judgement, Policies};
 pub use policy::Policy;
 pub use rules::read_rules;

@@ -14,6 +14,17 @@ pub enum PluginRef {
     Builtin(String),
     /// A component, relative to the manifest.
     File(PathBuf),
+    /// `oci://…`, as it is written.
+    Remote(String),
+}
+
+/// What was found out about a plugin from a registry.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origin {
+    /// Its reference, with the digest of its manifest.
+    pub reference: String,
+    /// The trusted key that signed it. `None` where the operator asks for none.
+    pub signer: Option<String>,
 }
 
 /// A `Policy` document.
@@ -23,6 +34,8 @@ pub struct Manifest {
     pub name: Arc<str>,
     /// Its plugin.
     pub plugin: PluginRef,
+    /// Set when a remote plugin is loaded.
+    pub origin: Option<Origin>,
     /// What it narrows the plugin's own match to.
     pub matches: Match,
     /// Its settings, as written.
@@ -49,6 +62,7 @@ impl Manifest {
         Self {
             name: name.into(),
             plugin,
+            origin: None,
             matches: Match::default(),
             settings: serde_json::Map::new().into(),
             mode: Mode::Observe,
@@ -66,8 +80,12 @@ impl Manifest {
             Some((scheme, name)) if scheme.eq_ignore_ascii_case("builtin") => {
                 PluginRef::Builtin(name.trim().to_lowercase())
             }
+            Some((scheme, _)) if scheme.eq_ignore_ascii_case("oci") => {
+                PluginRef::Remote(spec.required("plugin")?.into())
+            }
             Some((_, rest)) if rest.starts_with("//") => {
-                return Err(spec.get("plugin").problem("is a URL", "download the component and give its path"));
+                let fix = "download the component and give its path, or name it in a registry with oci://";
+                return Err(spec.get("plugin").problem("is a URL", fix));
             }
             _ => PluginRef::File(spec.required("plugin")?.into()),
         };

@@ -45,6 +45,18 @@ impl Match {
         }
     }
 
+    /// Whether it surely takes in all that `other` does within `both`. In doubt, it says no.
+    pub fn includes(&self, other: &Self, both: &Self) -> bool {
+        let lists = |it: &Self| [&it.providers, &it.kinds, &it.regions, &it.clusters, &it.namespaces].map(Vec::clone);
+        let is_within = |own: &[String], patterns: &[String]| {
+            let is_in = |it: &String| own.contains(it) || (!it.contains(['*', '?']) && any(own, Some(it)));
+            own.is_empty() || (!patterns.is_empty() && patterns.iter().all(is_in))
+        };
+        let mut parts = lists(self).into_iter().zip(lists(other)).zip(lists(both));
+        parts.all(|((own, other), both)| is_within(&own, &other) || is_within(&own, &both))
+            && self.labels.iter().all(|(key, value)| [other, both].iter().any(|it| it.labels.get(key) == Some(value)))
+    }
+
     fn parts<'a>(&'a self, subject: &'a Subject) -> [(&'static str, &'a [String], Option<&'a str>); 5] {
         [
             ("kind", &self.kinds, Some(subject.kind.name())),
@@ -84,6 +96,18 @@ mod tests {
         assert!(!us.fits(&pool(Some("uk-lon-1"))));
         assert!(!us.fits(&pool(None)));
         assert!(Match::default().fits(&pool(None)));
+    }
+
+    #[test]
+    fn a_wider_match_is_not_included_unless_it_is_narrowed_again() {
+        let of =
+            |regions: &[&str]| Match { regions: regions.iter().map(|it| (*it).into()).collect(), ..Match::default() };
+        let (us, all) = (of(&["us-*"]), of(&[]));
+        let included = [of(&["us-1"]), us.clone(), of(&["us-1", "uk-1"]), of(&["*"]), all.clone()]
+            .map(|it| us.includes(&it, &all));
+        assert_eq!(included, [true, true, false, false, false]);
+        assert!(us.includes(&all, &of(&["us-2"])) && all.includes(&us, &all));
+        assert!(!Match { labels: [("a".into(), "b".into())].into(), ..all.clone() }.includes(&all, &all));
     }
 
     #[test]

@@ -67,6 +67,12 @@ impl Plugin {
         component.imports(self.linked.engine()).map(|(name, _)| name.into()).collect()
     }
 
+    /// The interfaces that it exports.
+    pub fn exports(&self) -> Vec<String> {
+        let component = self.linked.instance_pre().component().component_type();
+        component.exports(self.linked.engine()).map(|(name, _)| name.into()).collect()
+    }
+
     /// Makes an instance and hands it its settings.
     pub fn start(&self, binding: Binding) -> Result<Instance, LoadError> {
         Instance::new(self.clone(), binding)

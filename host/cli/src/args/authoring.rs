@@ -70,7 +70,7 @@ pub struct Explain {
 
 #[derive(clap::Args)]
 pub struct Inspect {
-    /// A .wasm, a folder with a plugin.wasm, or builtin:NAME
+    /// A .wasm, a folder with a plugin.wasm, builtin:NAME or oci://…
     pub plugin: String,
 
     #[command(flatten)]

@@ -1,5 +1,6 @@
 mod actions;
 mod authoring;
+mod market;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ pub use authoring::{Build, Completions, Document, Explain, Inspect, Language, Ne
 use clap::{ArgAction, Parser, Subcommand, ValueEnum};
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
+pub use market::{Add, Folder, IndexBuild, IndexCommand, Keys, List, Named, Pull, Push, Search, Update};
 use unwedge_input::{TIME_FORMAT, parse_time};
 use unwedge_providers::Listed;
 use unwedge_sources::SourceConfig;
@@ -21,8 +23,8 @@ pub struct Args {
     #[command(subcommand)]
     pub command: Command,
 
-    /// The operator's sources, sinks, budgets and ceiling
-    #[arg(long, global = true, value_name = "FILE")]
+    /// The operator's sources, sinks, budgets, ceiling and trusted keys
+    #[arg(long, global = true, env = "UNWEDGE_CONFIG", value_name = "FILE")]
     pub config: Option<PathBuf>,
 
     /// Log more to stderr; repeat for more still
@@ -81,6 +83,25 @@ pub enum Command {
     Inspect(Inspect),
     /// Check manifests, mappings, tests and configs without running them
     Validate(Validate),
+    /// Find policies among the built-in ones and in the indexes of --config
+    Search(Search),
+    /// Verify a policy, and write a manifest for it that observes and is granted nothing
+    Add(Add),
+    /// Show the policies in a folder, and which have a newer or a withdrawn version
+    List(List),
+    /// Move policies to their newest version. Settings and grants stay
+    Update(Update),
+    /// Put a policy back on the plugin that it had before
+    Rollback(Named),
+    /// Take a policy out of its folder
+    Remove(Named),
+    /// Publish a plugin to a registry
+    Push(Push),
+    /// Fetch a plugin and verify it
+    Pull(Pull),
+    /// Make an index of published policies
+    #[command(subcommand)]
+    Index(IndexCommand),
     /// Print a JSON Schema for an editor
     Schema(Schema),
     /// Print completions for a shell

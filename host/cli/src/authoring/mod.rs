@@ -8,7 +8,7 @@ mod toolchain;
 mod validate;
 
 pub use build::{build, sources};
-pub use inspect::inspect;
+pub use inspect::{inspect, load};
 pub use kit::new;
 pub use schema::schema;
 pub use validate::validate;

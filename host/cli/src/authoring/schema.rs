@@ -74,6 +74,7 @@ pub fn schema(args: &Schema, config: &Config) -> anyhow::Result<Exit> {
         args.plugin.is_none() || args.kind == Document::Policy,
         "only a policy has a plugin. Fix: leave out --plugin"
     );
-    let plugin = args.plugin.as_ref().map(|name| inspect::load(name, config)).transpose()?;
+    let plugin =
+        args.plugin.as_ref().map(|name| inspect::load(name, &mut config.loader()?)).transpose()?.map(|it| it.0);
     print_json(&of(args.kind, plugin.as_ref().map(|plugin| plugin.description()))).map(|()| Exit::Clean)
 }

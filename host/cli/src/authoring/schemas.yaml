@@ -6,7 +6,7 @@ documents:
       spec:
         required: [plugin]
         fields:
-          plugin: "string: builtin:NAME, or the path of a component from this file"
+          plugin: "string: builtin:NAME, oci://HOST/PATH:TAG, or the path of a component from this file"
           match: match
           settings: "object: What `unwedge inspect` lists for the plugin"
           mode: mode
@@ -126,6 +126,15 @@ documents:
       notices: notices
       providers: providers
       limits: {fields: {fuel: scalar, timeout: duration, memory: scalar, result: scalar, log: scalar}}
+      trust:
+        list:
+          required: [repositories]
+          fields:
+            repositories: {some: "string: As in ghcr.io/team/policy or ghcr.io/team/*"}
+            keys: {some: "string: The file of a public key, or its PEM"}
+            unsigned: boolean
+      registries: {list: {required: [host], fields: {host: string, plainHttp: boolean, caFile: string}}}
+      indexes: {list: {required: [name], fields: {name: string, url: string, path: string, caFile: string}}}
       history: {fields: {retention: duration, ledger: duration}}
       api: {fields: {listen: string, token: credential, tls: {fields: {certFile: string, keyFile: string}}, hosts: {list: string}}}
 parts:

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use unwedge_embed::loading::{Loader, is_foreign};
+use unwedge_embed::loading::{Bundle, is_foreign};
 use unwedge_input::{Problem, Source, documents, files_but};
 
 use crate::args::{Output, Validate};
@@ -14,7 +14,7 @@ pub fn validate(args: &Validate, has_config: bool, config: &Config) -> anyhow::R
         has_config || !args.paths.is_empty(),
         "there is nothing to validate. Fix: name a file, a folder or a --config"
     );
-    let (mut manifests, mut problems) = (Vec::<PathBuf>::new(), Vec::new());
+    let (mut manifests, mut problems) = (Vec::<PathBuf>::new(), config.market.trust.problems());
     // One that does not load has not come this far.
     let (mut configs, mut tests) = (usize::from(has_config), 0);
     for path in &args.paths {
@@ -32,7 +32,7 @@ pub fn validate(args: &Validate, has_config: bool, config: &Config) -> anyhow::R
             };
             if is("Config") {
                 configs += 1;
-                problems.extend(Config::load(Some(&file)).err());
+                problems.extend(Config::load(Some(&file)).map_or_else(|no| vec![no], |it| it.market.trust.problems()));
             } else if is("Test") || testing::is_among_tests(&file, path) {
                 let (cases, wrong) = testing::read(&file);
                 tests += cases.len();
@@ -44,7 +44,7 @@ pub fn validate(args: &Validate, has_config: bool, config: &Config) -> anyhow::R
     }
     let (mut policies, mut mappings) = (0, 0);
     if !manifests.is_empty() {
-        let (catalog, wrong) = Loader::new(config.limits)?.load_only(&manifests);
+        let (catalog, wrong) = config.loader()?.load_only(&manifests, &Bundle::default());
         (policies, mappings) = (catalog.policies.iter().count(), catalog.mappings.iter().count());
         problems.extend(wrong);
     }

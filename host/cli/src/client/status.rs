@@ -45,7 +45,12 @@ pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
                 let [name, plugin, version, mode] = ["name", "plugin", "version", "mode"].map(|key| text(&policy[key]));
                 let capped =
                     if policy["mode"] == policy["manifestMode"] { "" } else { ", as the ceiling allows no more" };
-                writeln!(out, "{name} ({plugin} {version}, {mode}{capped})")?;
+                let signer = match (&policy["reference"], &policy["signer"]) {
+                    (Value::Null, _) => String::new(),
+                    (_, Value::Null) => ", unsigned".into(),
+                    (_, signer) => format!(", signed by {}", text(signer)),
+                };
+                writeln!(out, "{name} ({plugin} {version}{signer}, {mode}{capped})")?;
             }
             errors
                 .iter()

@@ -1,12 +1,14 @@
 //! The policy files as they last loaded. A broken edit falls back on these, after a restart too.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
-use unwedge_embed::loading::{Bundle, Catalog, Loader, Piece, manifest_files, no_policy};
+use unwedge_embed::loading::{Bundle, Catalog, Loader, Piece, Registries, manifest_files, no_policy};
+use unwedge_engine::Origin;
 use unwedge_input::Problem;
+use unwedge_market::{Digest, write_whole};
 use unwedge_sandbox::Limits;
 
 const INDEX: &str = "index.json";
@@ -19,6 +21,8 @@ pub struct Shelf {
     loader: Loader,
     paths: Vec<PathBuf>,
     good: BTreeMap<PathBuf, Bundle>,
+    /// The same bytes may come to rest on another key.
+    origins: Vec<Origin>,
     has_run: bool,
     has_builtins: bool,
 }
@@ -41,11 +45,18 @@ impl Shelf {
             Some((file, Bundle(names.into_iter().map(read).collect::<Option<_>>()?)))
         };
         let good = index.unwrap_or_default().into_iter().filter_map(bundle).collect();
-        Self { folder, loader, paths, good, has_run: false, has_builtins: false }
+        Self { folder, loader, paths, good, origins: Vec::new(), has_run: false, has_builtins: false }
     }
 
-    /// Reads and compiles everything, which may take long.
-    pub fn reload(&mut self, limits: Limits) -> Reload {
+    /// Whether a plugin that runs would be refused now.
+    pub fn has_lost_trust(&self, registries: &dyn Registries) -> bool {
+        let mut parcels = self.good.values().flat_map(Bundle::parcels);
+        self.has_run && parcels.any(|(reference, parcel)| registries.open(reference, parcel).is_err())
+    }
+
+    /// Reads, fetches and compiles everything, which may take long.
+    pub fn reload(&mut self, limits: Limits, registries: Arc<dyn Registries>) -> Reload {
+        self.loader.registries = Some(registries);
         let mut is_new = self.loader.set_limits(limits) | !std::mem::replace(&mut self.has_run, true);
         let (mut problems, mut paths, mut good, mut loaded) =
             (Vec::new(), self.paths.clone(), BTreeMap::new(), Vec::new());
@@ -55,7 +66,7 @@ impl Shelf {
         for file in files {
             let mut bundle = Bundle::default();
             let fresh = self.load(&file, &mut bundle);
-            paths.extend(bundle.0.keys().cloned());
+            paths.extend(bundle.files().cloned());
             let is_edited = self.good.get(&file) != Some(&bundle);
             let kept = fresh
                 .map_err(|problem| problems.push(problem))
@@ -92,7 +103,9 @@ impl Shelf {
         if let Some(Err(error)) = has_changed.then(|| self.store()) {
             tracing::warn!(folder = ?self.folder, "cannot keep the last good policies for a restart: {error}");
         }
-        self.loader.keep_files(|path| paths.iter().any(|named| named == path));
+        self.loader.sweep();
+        let origins = catalog.policies.iter().filter_map(|policy| policy.manifest().origin.clone()).collect();
+        is_new |= std::mem::replace(&mut self.origins, origins) != self.origins;
         Reload { catalog: (is_new || has_changed).then_some(catalog), problems, paths }
     }
 
@@ -127,12 +140,7 @@ impl Shelf {
     }
 
     fn store(&self) -> io::Result<()> {
-        std::fs::create_dir_all(&self.folder)?;
-        let write = |name: &str, bytes: &[u8]| {
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-            file.write_all(bytes)?;
-            file.persist(self.folder.join(name)).map(drop).map_err(|failed| failed.error)
-        };
+        let write = |name: &str, bytes: &[u8]| write_whole(&self.folder.join(name), bytes).map_err(io::Error::other);
         let mut index = Index::new();
         for (file, path, bytes) in
             self.good.iter().flat_map(|(file, bundle)| bundle.0.iter().map(move |(path, bytes)| (file, path, bytes)))
@@ -152,5 +160,5 @@ impl Shelf {
 }
 
 fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    Digest::of(bytes).hex().into()
 }

@@ -6,6 +6,7 @@ pub mod facts;
 mod fold;
 pub mod json;
 pub mod plans;
+pub mod plugin;
 pub mod terminal;
 mod text;
 pub mod ticket;

@@ -12,7 +12,7 @@ use std::time::Instant;
 use anyhow::Context;
 pub use case::read;
 use results::Outcome;
-use unwedge_embed::loading::{Loader, is_foreign};
+use unwedge_embed::loading::is_foreign;
 use unwedge_input::{Problem, files_but};
 
 use crate::args::{Output, Test};
@@ -59,7 +59,7 @@ pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
     projects.dedup();
     projects.into_iter().for_each(|folder| warn_if_outdated(folder));
 
-    let (mut loader, mut outcomes) = (Loader::new(config.limits)?, Vec::new());
+    let (mut loader, mut outcomes) = (config.loader()?, Vec::new());
     for case in &cases {
         let start = Instant::now();
         match play::both_ways(case, &mut loader) {

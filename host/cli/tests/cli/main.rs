@@ -15,6 +15,7 @@ mod incremental;
 mod karpenter;
 mod kinds_of_fault;
 mod kubernetes;
+mod market;
 mod own_plugins;
 mod polled;
 mod report;

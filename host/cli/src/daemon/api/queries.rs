@@ -220,14 +220,15 @@ pub fn regions(core: &Core) -> Result<Value, Refusal> {
 
 pub fn policies(core: &Core) -> Value {
     let describe = |policy: &Policy| {
-        let (manifest, plugin) = (policy.manifest(), policy.plugin());
+        let (manifest, plugin, origin) = (policy.manifest(), policy.plugin(), policy.manifest().origin.as_ref());
         let ceiling = &core.monitor.engine.desk().rules().ceiling;
         let (mode, allow) =
             (ceiling.cap(manifest.mode), Vec::from_iter(manifest.allow.iter().filter(|verb| ceiling.allows(**verb))));
         json!({
             "name": manifest.name, "file": manifest.file, "plugin": plugin.description().name,
             "version": plugin.description().version, "digest": plugin.digest(), "mode": mode, "allow": allow,
-            "manifestMode": manifest.mode, "settings": manifest.settings,
+            "manifestMode": manifest.mode, "settings": manifest.settings, "verbs": plugin.description().verbs,
+            "reference": origin.map(|it| &it.reference), "signer": origin.and_then(|it| it.signer.as_ref()),
         })
     };
     let policies: Vec<_> = core.monitor.engine.policies().iter().map(describe).collect();

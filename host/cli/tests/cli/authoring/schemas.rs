@@ -19,10 +19,9 @@ fn samples() -> Vec<Value> {
         }
         _ => Vec::new(),
     });
-    let whole = |text: String| match text.starts_with("sources:")
-        || text.starts_with("sinks:")
-        || text.starts_with("budgets:")
-        || text.starts_with("ceiling:")
+    let whole = |text: String| match ["sources:", "sinks:", "budgets:", "ceiling:", "trust:"]
+        .iter()
+        .any(|it| text.starts_with(it))
     {
         true => crate::run::config(&text),
         false => text,

@@ -1,0 +1,174 @@
+use std::fmt::Write;
+
+use serde_json::{Map, Value};
+use unwedge_embed::loading::{Bundle, Loader};
+use unwedge_input::{API_VERSION, Problem, Source, documents, is_plain_name};
+use unwedge_market::{About, BUILTIN_INDEX, Lock, Pin, Reference, Verified, is_listed_name, write_whole};
+use unwedge_sandbox::Plugin;
+
+use super::indexes::{Indexes, take};
+use super::remote::origin;
+use super::versions_in;
+use crate::args::Add;
+use crate::authoring;
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::report::terminal::inert;
+use crate::report::{plugin, print_text};
+
+struct Chosen {
+    name: String,
+    plugin: Plugin,
+    /// With its reference as the manifest will have it. A built-in one has neither.
+    remote: Option<(Reference, Verified)>,
+}
+
+fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, Problem> {
+    let (market, name) = (super::open(config), wanted.trim().to_lowercase().replacen("builtin:", "builtin/", 1));
+    let own = name.split_once('/').map(|(index, _)| index);
+    let is_indexed = own.is_none_or(|own| {
+        !own.contains(['.', ':']) && own != "localhost" || config.market.indexes.iter().any(|it| it.name == own)
+    });
+    if is_indexed {
+        let indexes = Indexes::fetch(config, own).with_builtins(loader)?;
+        let (name, version) =
+            (name.split('@').next().unwrap_or_default(), wanted.trim().split_once('@').map(|it| it.1));
+        let (whole, release) = indexes.find(name, version)?;
+        let name = whole.rsplit('/').next().unwrap_or_default().to_owned();
+        let Some(listed) = &release.plugin else {
+            return Ok(Chosen {
+                plugin: authoring::load(&format!("{BUILTIN_INDEX}:{name}"), loader)?.0,
+                name,
+                remote: None,
+            });
+        };
+        indexes.stands(listed)?;
+        let (verified, plugin) = take(listed, release.version().as_ref(), &market, loader)?;
+        let written = if listed.tag().is_some() { listed.at(None) } else { listed.clone() };
+        return Ok(Chosen { name, plugin, remote: Some((written, verified)) });
+    }
+    let (mut reference, indexes) = (wanted.parse::<Reference>()?, Indexes::fetch(config, None));
+    market.config.trust.knows(&reference)?;
+    indexes.problems.iter().for_each(|problem| tracing::warn!("{}", inert(&problem.to_string())));
+    if reference.tag().is_none() && reference.digest().is_none() {
+        reference = indexes.newest(versions_in(&market, &reference)?, None).map_or(reference, |(_, newest)| newest);
+    }
+    let (verified, plugin) = take(&reference, None, &market, loader)?;
+    indexes.stands(&verified.reference)?;
+    let name = reference.repository().rsplit('/').next().unwrap_or_default().to_owned();
+    Ok(Chosen { name, plugin, remote: Some((reference, verified)) })
+}
+
+fn given_settings(pairs: &[String]) -> Result<Map<String, Value>, Problem> {
+    let read = |pair: &String| {
+        let (key, text) =
+            pair.split_once('=').ok_or_else(|| Problem::new("--set", "has no `=`", "write it as in after=10m"))?;
+        // Text with a `#` or a `: ` in it is meant as text.
+        let is_yaml = text.starts_with(['[', '{', '"', '\'']) || is_plain_name(text);
+        let value = documents(&Source::new("--set", format!("value: {text}")), |it| it.get("value").to_json());
+        Ok((key.trim().to_owned(), value.ok().and_then(|mut all| all.pop()).filter(|_| is_yaml).unwrap_or(text.into())))
+    };
+    pairs.iter().map(read).collect()
+}
+
+/// The plugin's own words stand only in comments, each on one line.
+fn manifest(name: &str, reference: &str, about: &About, given: &Map<String, Value>) -> String {
+    let key = |key: &str| if is_plain_name(key) { key.to_owned() } else { Value::from(key).to_string() };
+    let mut settings = String::new();
+    for (name, value) in given {
+        let _ = writeln!(settings, "    {}: {value}", key(name));
+    }
+    for setting in plugin::settings(about).iter().filter(|it| it.path.len() == 1 && !given.contains_key(&it.path[0])) {
+        let value =
+            setting.default.as_ref().filter(|it| !it.is_null()).map_or(format!("<{}>", setting.kind), Value::to_string);
+        let note =
+            Some(&setting.description).filter(|it| !it.is_empty()).map(|it| format!("  # {it}")).unwrap_or_default();
+        let _ = writeln!(settings, "    # {}", inert(&format!("{}: {value}{note}", key(&setting.path[0]))));
+    }
+    let (summary, verbs) = (inert(&about.summary), plugin::verbs(&about.verbs));
+    format!(
+        "# Its author says: {summary}
+apiVersion: {API_VERSION}
+kind: Policy
+metadata:
+  name: {name}
+spec:
+  plugin: {reference}
+  # To narrow what it sees:
+  # match: {{providers: [], regions: [], clusters: [], namespaces: []}}
+  settings:
+{settings}  # observe, approve or enforce.
+  mode: observe
+  # Only a verb that stands here is carried out. When it was added, it asked for: {}
+  allow: []
+",
+        inert(&verbs)
+    )
+}
+
+pub fn add(args: &Add, config: &Config) -> anyhow::Result<Exit> {
+    let (mut loader, folder, given) = (config.loader()?, &args.folder.path, given_settings(&args.set)?);
+    if folder.is_file() {
+        return Err(Problem::new(folder.display(), "is a file", "give --policies a folder").into());
+    }
+    let Chosen { name: own, plugin, remote } = choose(&args.wanted, config, &mut loader)?;
+    let (name, about) = (args.name.as_ref().unwrap_or(&own), plugin::about(&plugin));
+    if !is_listed_name(name) {
+        return Err(
+            Problem::new(name, "cannot be a policy's name", "give --as one of small letters, digits and `-`").into()
+        );
+    }
+    print_text(|out| {
+        plugin::write(&own, &about, &plugin::origin(remote.as_ref().map(|it| origin(&it.1)).as_ref()), out)
+    })?;
+    if args.dry_run {
+        return Ok(Exit::Clean);
+    }
+
+    let path = folder.join(format!("{name}.yaml"));
+    let others = if folder.exists() { loader.manifests_at(folder) } else { Vec::new() };
+    let namesake = others.iter().flatten().find(|it| *it.name == **name).map(|it| it.file.clone());
+    if let Some(file) = namesake.or(path.symlink_metadata().ok().map(|_| path.display().to_string())) {
+        let fix = format!("run `unwedge update {name}`, or give the new one another name with --as");
+        return Err(Problem::new(file, format_args!("is there already, for the name {name}"), fix).into());
+    }
+    let lacking = plugin::settings(&about)
+        .into_iter()
+        .filter(|it| it.is_required && it.path.len() == 1 && !given.contains_key(&it.path[0]));
+    let flags: Vec<_> = lacking.map(|it| format!("--set {}=VALUE", it.path[0])).collect();
+    if !flags.is_empty() {
+        return Err(
+            Problem::new(&own, "needs settings that have no default", format!("add {}", flags.join(" "))).into()
+        );
+    }
+    let reference = remote.as_ref().map_or(format!("{BUILTIN_INDEX}:{own}"), |it| it.0.to_string());
+    let text = manifest(name, &reference, &about, &given);
+    let mut edits = Bundle([(path.clone(), text.as_bytes().into())].into());
+    edits.0.extend(remote.as_ref().map(|it| (Bundle::remote_key(name, &reference), it.1.parcel.pack().into())));
+    let loaded = loader.file(&path, &mut edits).into_iter().collect::<Result<Vec<_>, _>>();
+    loaded.map_err(|problem| Problem { file: "--set".into(), line: None, ..problem })?;
+
+    // The pin first, so that a daemon never sees the manifest without it.
+    if let Some((plugin, verified)) = remote {
+        std::fs::create_dir_all(folder).map_err(|error| {
+            Problem::new(folder.display(), format_args!("cannot be made: {error}"), "name another with --policies")
+        })?;
+        Lock::change(folder, |lock| {
+            lock.remove(name);
+            lock.pin(name, Pin { plugin, digest: verified.digest().clone() });
+        })?;
+    }
+    write_whole(&path, text.as_bytes())?;
+    print_text(|out| {
+        writeln!(out, "\nWrote {}. It observes, and is granted nothing.", inert(&path.to_string_lossy()))?;
+        match others.is_empty() {
+            true => writeln!(
+                out,
+                "`--policies {}` runs that folder in place of the built-in policies. Add those that you want too.",
+                inert(&folder.to_string_lossy())
+            ),
+            false => Ok(()),
+        }
+    })?;
+    Ok(Exit::Clean)
+}

@@ -1,0 +1,195 @@
+//! The operator's indexes side by side, and `search`.
+
+use semver::Version;
+use serde_json::json;
+use unwedge_embed::loading::{Loader, builtin_names};
+use unwedge_input::{Problem, did_you_mean};
+use unwedge_market::{BUILTIN_INDEX, Index, Listing, Market, Reference, Release, Verified};
+use unwedge_sandbox::Plugin;
+
+use super::{compile, moved};
+use crate::args::{Output, Search};
+use crate::authoring;
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::report::plugin::{about, sees, verbs};
+use crate::report::terminal::{FAINT, STRONG, inert};
+use crate::report::{complain_of, print_json, print_text};
+
+pub struct Indexes {
+    all: Vec<(String, Index)>,
+    /// Of those that could not be read.
+    pub problems: Vec<Problem>,
+}
+
+impl Indexes {
+    /// Those of the config, or only the one of this name.
+    pub fn fetch(config: &Config, only: Option<&str>) -> Self {
+        let (mut all, mut problems) = (Vec::new(), Vec::new());
+        for own in config.market.indexes.iter().filter(|it| only.is_none_or(|name| name == it.name)) {
+            match Index::fetch(own) {
+                Ok(index) => all.push((own.name.clone(), index)),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        Self { all, problems }
+    }
+
+    pub fn with_builtins(mut self, loader: &mut Loader) -> Result<Self, Problem> {
+        let listing = |name: &str| {
+            let about = about(&authoring::load(&format!("builtin:{name}"), loader)?.0);
+            Ok(Listing { name: name.into(), versions: vec![Release { plugin: None, signer: None, about }] })
+        };
+        let policies = builtin_names().into_iter().map(listing).collect::<Result<_, Problem>>()?;
+        self.all.insert(0, (BUILTIN_INDEX.into(), Index { policies, ..Index::default() }));
+        Ok(self)
+    }
+
+    /// Each with its whole name.
+    fn listings(&self) -> impl Iterator<Item = (String, &Index, &Listing)> {
+        self.all
+            .iter()
+            .flat_map(|(own, index)| index.policies.iter().map(move |it| (format!("{own}/{}", it.name), index, it)))
+    }
+
+    /// Refuses a plugin that any of them has withdrawn.
+    pub fn stands(&self, plugin: &Reference) -> Result<(), Problem> {
+        let Some((index, reason)) = self.all.iter().find_map(|(name, index)| Some((name, index.withdrawal(plugin)?)))
+        else {
+            return Ok(());
+        };
+        let reason = if reason.is_empty() { "it gives no reason" } else { reason.trim_end_matches('.') };
+        Err(Problem::new(
+            plugin.at(None),
+            format_args!("is withdrawn by the index {index}: {reason}"),
+            "take another version",
+        ))
+    }
+
+    /// The versions that they list in a plugin's own repository, the oldest first. None can lead to another.
+    pub fn versions_beside(&self, plugin: &Reference) -> Vec<(Version, Reference)> {
+        let releases = self.listings().flat_map(|(_, _, listing)| &listing.versions);
+        let mut all: Vec<_> = releases.filter_map(|it| it.version().zip(it.plugin.clone())).collect();
+        all.retain(|(_, it)| it.repository() == plugin.repository());
+        all.sort_by(|a, b| a.0.cmp(&b.0));
+        all
+    }
+
+    /// The newest of `versions` that stands and is newer than `own`. Only a pre-release leads to a pre-release.
+    pub fn newest(&self, versions: Vec<(Version, Reference)>, own: Option<&Version>) -> Option<(Version, Reference)> {
+        let is_newer = |it: &Version| {
+            own.is_none_or(|own| it > own) && (it.pre.is_empty() || own.is_some_and(|own| !own.pre.is_empty()))
+        };
+        versions.into_iter().rfind(|(version, plugin)| is_newer(version) && self.stands(plugin).is_ok())
+    }
+
+    /// The one policy of a name. A name that two have is nobody's.
+    pub fn find(&self, name: &str, version: Option<&str>) -> Result<(String, &Release), Problem> {
+        if let Some(problem) = self.problems.first() {
+            let fix = if name.contains('/') {
+                problem.fix.clone()
+            } else {
+                format!("{}; or name another index, as in INDEX/{name}", problem.fix)
+            };
+            return Err(Problem { fix, ..problem.clone() });
+        }
+        let found: Vec<_> =
+            self.listings().filter(|(whole, _, listing)| whole == name || listing.name == name).collect();
+        let (whole, index, listing) = match &found[..] {
+            [one] => one,
+            [] => {
+                let known: Vec<_> = self
+                    .listings()
+                    .map(|(whole, _, it)| if name.contains('/') { whole } else { it.name.clone() })
+                    .collect();
+                let near = Some(did_you_mean(name, &Vec::from_iter(known.iter().map(String::as_str))))
+                    .filter(|it| it.ends_with('?'));
+                return Err(Problem::new(
+                    name,
+                    "is in no index",
+                    near.unwrap_or("see `unwedge search`, and `indexes` in the config".into()),
+                ));
+            }
+            _ => {
+                let names: Vec<_> = found.iter().map(|it| it.0.as_str()).collect();
+                return Err(Problem::new(
+                    name,
+                    "is in more than one index",
+                    format!("name one of {}", names.join(", ")),
+                ));
+            }
+        };
+        let release = match version {
+            Some(version) => listing.versions.iter().find(|it| it.about.version == version.trim_start_matches('v')),
+            None => index.best(listing).or(listing.versions.first()),
+        };
+        let known: Vec<_> = listing.versions.iter().map(|it| it.about.version.as_str()).collect();
+        let release = release
+            .ok_or_else(|| Problem::new(whole, "has no such version", format!("use one of: {}", known.join(", "))))?;
+        Ok((whole.clone(), release))
+    }
+}
+
+/// Verifies a plugin that was offered as some version, and holds it to that. An old one must not pass for new.
+pub fn take(
+    plugin: &Reference,
+    version: Option<&Version>,
+    market: &Market,
+    loader: &mut Loader,
+) -> Result<(Verified, Plugin), Problem> {
+    market.config.trust.knows(plugin)?;
+    if version.is_some()
+        && plugin.tag().is_some()
+        && let Some(listed) = plugin.digest()
+        && market.resolve(plugin)? != *listed
+    {
+        return Err(moved(plugin, "its index was built", "ask its publisher why, before you use it"));
+    }
+    let verified = market.get(plugin)?;
+    let compiled = compile(&verified, loader)?;
+    let own = &compiled.description().version;
+    if let Some(version) = version.filter(|version| Version::parse(own).ok().as_ref() != Some(*version)) {
+        let message = format!("is offered as version {version}, and is {own}");
+        return Err(Problem::new(plugin.at(None), message, "tell its publisher, and the maker of its index"));
+    }
+    Ok((verified, compiled))
+}
+
+pub fn search(args: &Search, config: &Config) -> anyhow::Result<Exit> {
+    let indexes = Indexes::fetch(config, None).with_builtins(&mut config.loader()?)?;
+    let words = args.words.join(" ").to_lowercase();
+    let has_all = |text: String| words.split_whitespace().all(|word| text.to_lowercase().contains(word));
+    let mut found: Vec<_> =
+        indexes.listings().filter_map(|(name, index, listing)| Some((name, index.best(listing)?, listing))).collect();
+    found.retain(|(name, Release { about, .. }, _)| {
+        has_all(format!("{name} {} {} {}", about.summary, sees(about), about.verbs.join(" ")))
+    });
+    found.sort_by_key(|(name, ..)| !has_all(name.clone()));
+    match args.format.output {
+        Output::Json => {
+            let entry = |(name, best, listing): &(String, &Release, &Listing)| json!({"name": name, "version": best.about.version, "versions": listing.versions});
+            print_json(&json!({"policies": Vec::from_iter(found.iter().map(entry)), "errors": indexes.problems}))?;
+        }
+        Output::Text => print_text(|out| {
+            for (name, Release { about, plugin, signer }, _) in &found {
+                writeln!(out, "{STRONG}{name}{STRONG:#} {}\n  {}", inert(&about.version), inert(&about.summary))?;
+                let signed = signer.as_ref().map_or("unsigned".into(), |it| format!("signed by {it}"));
+                let place = plugin
+                    .as_ref()
+                    .map(|it| format!("; in {}, listed as {signed}", it.repository()))
+                    .unwrap_or_default();
+                writeln!(out, "  {FAINT}{}{FAINT:#}", inert(&format!("asks for {}{place}", verbs(&about.verbs))))?;
+            }
+            match (found.is_empty(), config.market.indexes.is_empty()) {
+                (false, _) => writeln!(out, "\nTake one with `unwedge add NAME`."),
+                (true, false) => writeln!(out, "No policy has all those words."),
+                (true, true) => writeln!(
+                    out,
+                    "No built-in policy has all those words. To search others, list `indexes` in a --config."
+                ),
+            }
+        })?,
+    }
+    complain_of(&indexes.problems);
+    Ok(if indexes.problems.is_empty() { Exit::Clean } else { Exit::Failed })
+}

@@ -1,0 +1,172 @@
+//! `index build`.
+
+use unwedge_embed::loading::Loader;
+use unwedge_input::{Problem, Source};
+use unwedge_market::{Index, Listing, Market, Reference, Release, Withdrawal, is_listed_name, write_whole};
+
+use super::{compile, moved, page, versions_in};
+use crate::args::IndexBuild;
+use crate::check;
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::report::plugin::about;
+use crate::report::terminal::inert;
+use crate::report::{complain_of, print_text};
+
+struct Builder {
+    market: Market,
+    loader: Loader,
+    /// What the folder held.
+    earlier: Index,
+    index: Index,
+}
+
+/// A reference, and why it is withdrawn if it is.
+fn read_line(line: &str) -> Result<Option<(Reference, Option<String>)>, Problem> {
+    let mut words = line.split_whitespace().take_while(|word| *word != "#");
+    let Some(first) = words.next().filter(|word| !word.starts_with('#')) else { return Ok(None) };
+    let reference: Reference = first.parse()?;
+    match words.next().filter(|word| !word.starts_with('#')) {
+        None => Ok(Some((reference, None))),
+        Some(word) if word.trim_end_matches(':').eq_ignore_ascii_case("withdrawn") => {
+            Ok(Some((reference, Some(Vec::from_iter(words).join(" ")))))
+        }
+        Some(_) => Err(Problem::new(
+            reference,
+            "is followed by other words",
+            "give each reference a line, or write `REF withdrawn REASON`",
+        )),
+    }
+}
+
+impl Builder {
+    fn listed_before(&self, reference: &Reference) -> Option<&Reference> {
+        let mut all = self.earlier.policies.iter().flat_map(|it| &it.versions).filter_map(|it| it.plugin.as_ref());
+        all.find(|it| it.tag().is_some() && it.at(None) == reference.at(None))
+    }
+
+    /// It is not fetched, since it may be gone or its key distrusted. A digest that was known is kept.
+    fn withdraw(&mut self, plugin: Reference, reason: String) {
+        let withdrawn =
+            self.earlier.withdrawn.iter().map(|it| &it.plugin).find(|it| it.tag().is_some() && it.at(None) == plugin);
+        let known = self.listed_before(&plugin).or(withdrawn).filter(|_| plugin.digest().is_none()).cloned();
+        self.index.withdrawn.push(Withdrawal { plugin: known.unwrap_or(plugin), reason });
+    }
+
+    fn add_all(&mut self, reference: &Reference) -> Result<(), Problem> {
+        if reference.tag().is_some() || reference.digest().is_some() {
+            return self.add(reference);
+        }
+        let versions = versions_in(&self.market, reference)?;
+        if versions.is_empty() {
+            return Err(Problem::new(
+                reference,
+                "has no tag that is a version",
+                "push one such as 1.0.0, or name a tag",
+            ));
+        }
+        versions.iter().try_for_each(|(_, reference)| self.add(reference))
+    }
+
+    fn add(&mut self, reference: &Reference) -> Result<(), Problem> {
+        if self.index.withdrawal(reference).is_some() {
+            return Ok(());
+        }
+        let verified = self.market.download(reference)?;
+        let (plugin, wrong) = (compile(&verified, &mut self.loader)?, |message: String, fix: &str| {
+            Err(Problem::new(reference, message, fix))
+        });
+        let (name, repository) = (plugin.description().name.to_lowercase(), reference.repository());
+        let release =
+            Release { plugin: Some(verified.reference.clone()), signer: verified.signer, about: about(&plugin) };
+        let version = &release.about.version;
+        if !is_listed_name(&name) || release.version().is_none() {
+            return wrong(
+                format!("calls itself {name} {version}"),
+                "give the plugin a plain name, and a version such as 1.0.0",
+            );
+        }
+        let is_versioned =
+            reference.tag().and_then(unwedge_market::version_of).is_some() && reference.digest().is_none();
+        if is_versioned && self.listed_before(reference).is_some_and(|before| *before != verified.reference) {
+            return Err(moved(
+                reference,
+                "the index was last built",
+                "withdraw it or, if that was meant, list it with its new digest",
+            ));
+        }
+        let at = self.index.policies.iter().position(|it| it.name == name).unwrap_or_else(|| {
+            self.index.policies.push(Listing { name: name.clone(), versions: Vec::new() });
+            self.index.policies.len() - 1
+        });
+        let versions = &mut self.index.policies[at].versions;
+        for (other, own) in versions.iter().filter_map(|it| Some((it.plugin.as_ref()?, &it.about.version))) {
+            match other.digest() == verified.reference.digest() {
+                _ if other.repository() != repository => {
+                    return wrong(
+                        format!("has the name {name}, and so has {}", other.repository()),
+                        "list only one of them",
+                    );
+                }
+                true => return Ok(()),
+                false if own == version => {
+                    return wrong(
+                        format!("is version {version}, and so is {}", other.at(None)),
+                        "raise the plugin's version, or withdraw one",
+                    );
+                }
+                false => {}
+            }
+        }
+        versions.push(release);
+        Ok(())
+    }
+}
+
+pub fn build_index(args: &IndexBuild, config: &Config) -> anyhow::Result<Exit> {
+    let (list, path) = (check::open(&args.list)?, args.out.join(Index::FILE));
+    let earlier = path.exists().then(|| Index::read(&Source::open(&path)?)).transpose();
+    let earlier =
+        earlier.map_err(|problem| Problem { fix: "delete it, or name another folder with --out".into(), ..problem })?;
+    let (market, index) =
+        (super::open_with(&args.keys, config)?, Index { title: args.title.clone(), ..Index::default() });
+    let mut builder = Builder { market, loader: config.loader()?, earlier: earlier.unwrap_or_default(), index };
+    let (mut wanted, mut problems) = (Vec::new(), Vec::new());
+    let mut complain = |line, it: Problem| {
+        problems.push(Problem {
+            line: Some(line),
+            ..Problem::new(list.name(), format_args!("{} {}", it.file, it.message), it.fix)
+        })
+    };
+    for (line, text) in (1..).zip(list.lines()) {
+        match read_line(text) {
+            Ok(Some((plugin, Some(reason)))) => builder.withdraw(plugin, reason),
+            Ok(read) => wanted.extend(read.map(|(reference, _)| (line, reference))),
+            Err(problem) => complain(line, problem),
+        }
+    }
+    for (line, reference) in &wanted {
+        builder.add_all(reference).unwrap_or_else(|problem| complain(*line, problem));
+    }
+    let mut index = builder.index;
+    if wanted.is_empty() && index.withdrawn.is_empty() && problems.is_empty() {
+        problems.push(Problem::new(
+            list.name(),
+            "holds no reference",
+            "write one on each line, as in ghcr.io/team/policy",
+        ));
+    }
+    // Half an index would read as if the rest had never been published.
+    if !problems.is_empty() {
+        complain_of(&problems);
+        return Ok(Exit::Failed);
+    }
+    index.sort();
+    write_whole(&args.out.join("index.html"), page::of(&index).as_bytes())?;
+    write_whole(&path, index.to_json().as_bytes())?;
+    let (versions, withdrawn) =
+        (index.policies.iter().map(|it| it.versions.len()).sum::<usize>(), index.withdrawn.len());
+    let counts = format!("policies {}, versions {versions}, withdrawn {withdrawn}", index.policies.len());
+    print_text(|out| writeln!(out, "Wrote {} and index.html: {counts}.", inert(&path.to_string_lossy())))?;
+    Ok(Exit::Clean)
+}

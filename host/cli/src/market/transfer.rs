@@ -1,0 +1,92 @@
+//! `push` and `pull`.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use serde_json::json;
+use unwedge_embed::loading::Bundle;
+use unwedge_input::{Problem, Source};
+use unwedge_market::{Component, Market, Reference, SigningKey, write_whole};
+
+use crate::args::{Output, Pull, Push};
+use crate::authoring::PLUGIN;
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::report::plugin::about;
+use crate::report::terminal::inert;
+use crate::report::{print_json, print_text};
+
+fn signing_key(path: &Path) -> Result<SigningKey, Problem> {
+    let text = path.to_string_lossy();
+    let source = match text.strip_prefix("env://") {
+        Some(name) => Source::new(
+            &*text,
+            std::env::var(name).map_err(|_| Problem::new(&text, "is not set", "set it to the key"))?,
+        ),
+        // An error about a missing file would print it.
+        None if text.contains("-----") => {
+            return Err(Problem::new("--key", "is the key itself", "give its file, or env://NAME"));
+        }
+        None => Source::open(path)?,
+    };
+    let asked = || std::io::stdin().is_terminal().then(|| rpassword::prompt_password("Password for the key: ").ok())?;
+    SigningKey::read(&source, || std::env::var("COSIGN_PASSWORD").ok().or_else(asked).unwrap_or_default())
+}
+
+pub fn push(args: &Push, config: &Config) -> anyhow::Result<Exit> {
+    let to: Reference = args.reference.parse()?;
+    let path = if args.file.is_dir() { args.file.join(PLUGIN) } else { args.file.clone() };
+    let wasm = Bundle::default().read(&path).map_err(|error| Problem::unreadable(path.display(), error))?;
+    let plugin = config.loader()?.component(&path, &wasm)?;
+    let key = args.key.as_deref().map(signing_key).transpose()?;
+    let component =
+        Component { wasm: &wasm, about: about(&plugin), imports: plugin.imports(), exports: plugin.exports() };
+    let pushed = super::open(config).push(&component, &to, key.as_ref(), args.force)?;
+    let key = key.map(|key| key.public().fingerprint());
+    match (args.format.output, &key) {
+        (Output::Json, _) => print_json(&json!({"reference": pushed, "digest": pushed.digest(), "key": key})),
+        (_, Some(key)) => print_text(|out| writeln!(out, "Pushed {pushed}\nIt is signed with the key {key}.")),
+        _ => print_text(|out| {
+            writeln!(
+                out,
+                "Pushed {pushed}\nThis added no signature, and users need one: give --key, or run `cosign sign`."
+            )
+        }),
+    }?;
+    Ok(Exit::Clean)
+}
+
+pub fn pull(args: &Pull, config: &Config) -> anyhow::Result<Exit> {
+    let (market, reference) = (super::open_with(&args.keys, config)?, args.reference.parse::<Reference>()?);
+    let verified = match &args.from {
+        Some(folder) => market.import(&reference, folder)?,
+        None if reference.digest().is_some() && args.export.is_none() => market.get(&reference)?,
+        None => market.download(&reference)?,
+    };
+    match market.keep(&verified) {
+        Err(problem) if args.file.is_some() || args.export.is_some() => tracing::warn!("{problem}"),
+        kept => kept?,
+    }
+    args.file.iter().try_for_each(|path| write_whole(path, verified.wasm()))?;
+    args.export.iter().try_for_each(|folder| Market::export(&verified, folder))?;
+    match args.format.output {
+        Output::Json => print_json(
+            &json!({"reference": verified.reference, "digest": verified.digest(), "signer": verified.signer}),
+        ),
+        Output::Text => print_text(|out| {
+            let signed = verified
+                .signer
+                .as_ref()
+                .map_or("unsigned, as the config allows".into(), |it| format!("signed by {it}"));
+            let places =
+                [&args.file, &args.export].into_iter().flatten().map(|path| format!(" and in {}", path.display()));
+            writeln!(
+                out,
+                "Pulled {}\n{}",
+                verified.reference,
+                inert(&format!("It is {signed}, and is in the cache{}.", String::from_iter(places)))
+            )
+        }),
+    }?;
+    Ok(Exit::Clean)
+}

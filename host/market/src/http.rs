@@ -1,0 +1,177 @@
+//! A client for hosts that may be wrong or hostile. It bounds every answer, and follows redirects itself.
+
+use std::error::Error;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use reqwest::blocking::{Client, RequestBuilder, Response};
+use reqwest::header::{LOCATION, RETRY_AFTER};
+use reqwest::{Certificate, StatusCode, Url};
+use unwedge_input::Problem;
+
+const SILENCE: Duration = Duration::from_secs(20);
+pub const LONGEST_TRANSFER: Duration = Duration::from_mins(15);
+const MOST_REDIRECTS: usize = 8;
+/// A host that asks for a short wait gets it this often.
+const RETRIES: u32 = 2;
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+
+/// Is told how many more bytes have gone. It is dropped at the end.
+pub type Transfer = Box<dyn FnMut(u64) + Send>;
+/// Begins a [`Transfer`], given its name and its size.
+pub type Progress = Arc<dyn Fn(&str, u64) -> Transfer + Send + Sync>;
+
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
+}
+
+/// The reasons under an error. Its URL stays out, since a redirect's may carry a token.
+fn causes(error: &dyn Error) -> String {
+    std::iter::successors(Some(error), |error| (*error).source()).last().map(ToString::to_string).unwrap_or_default()
+}
+
+pub struct Http {
+    client: Client,
+    pub home: Url,
+    /// What problems are about.
+    name: String,
+}
+
+impl Http {
+    #[expect(deprecated, reason = "the sources choose ring too, and a process has one provider")]
+    pub fn new(name: String, home: Url, ca_file: Option<&Path>) -> Result<Self, Problem> {
+        // It fails only if one is installed already.
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut builder = Client::builder().timeout(SILENCE).connect_timeout(SILENCE / 2);
+        builder = builder
+            .redirect(reqwest::redirect::Policy::none())
+            .user_agent(concat!("unwedge/", env!("CARGO_PKG_VERSION")));
+        if is_loopback(&home) {
+            builder = builder.no_proxy();
+        }
+        if let Some(path) = ca_file {
+            let pem = std::fs::read(path).map_err(|error| Problem::unreadable(path.display(), error))?;
+            let all = Certificate::from_pem_bundle(&pem).ok().filter(|all| !all.is_empty());
+            let none = || Problem::new(path.display(), "holds no certificate in PEM", "give the CA's certificate");
+            builder = builder.tls_certs_merge(all.ok_or_else(none)?);
+        }
+        let client = builder
+            .build()
+            .map_err(|error| Problem::new(&name, causes(&error), "install the system's CA certificates"))?;
+        Ok(Self { client, home, name })
+    }
+
+    pub fn problem(&self, message: impl std::fmt::Display, fix: impl Into<String>) -> Problem {
+        Problem::new(&self.name, message, fix)
+    }
+
+    pub fn is_home(&self, url: &Url) -> bool {
+        url.origin() == self.home.origin()
+    }
+
+    /// Where an answer from `from` points. Plain HTTP is not entered from HTTPS, nor loopback from elsewhere.
+    pub fn next(&self, from: &Url, to: &str) -> Result<Url, Problem> {
+        let is_allowed = |url: &Url| match url.scheme() {
+            _ if is_loopback(url) && !is_loopback(&self.home) => false,
+            "http" => self.home.scheme() == "http" && (is_loopback(url) || url.host() == self.home.host()),
+            scheme => scheme == "https",
+        };
+        let refuse =
+            || self.problem("points to an address that is not HTTPS, or is this machine's", "tell its operator");
+        from.join(to).ok().filter(|url| is_allowed(url) && url.username().is_empty()).ok_or_else(refuse)
+    }
+
+    pub fn location(&self, response: &Response) -> Result<Url, Problem> {
+        let to = response.headers().get(LOCATION).and_then(|it| it.to_str().ok());
+        self.next(response.url(), to.ok_or_else(|| self.problem("answered with no location", "tell its operator"))?)
+    }
+
+    /// `request` is made anew for each address, so it can keep a credential from all but one.
+    pub fn send(&self, mut url: Url, request: impl Fn(&Client, Url) -> RequestBuilder) -> Result<Response, Problem> {
+        let mut retries = 0;
+        for _ in 0..MOST_REDIRECTS {
+            let response = request(&self.client, url.clone()).send().map_err(|error| {
+                let fix = "check the address and the network; a private CA goes in `caFile`, and a registry with no TLS \
+                           needs `plainHttp`";
+                self.problem(format_args!("cannot be reached: {}", causes(&error.without_url())), fix)
+            })?;
+            let wait = retry_after(&response).unwrap_or(Duration::from_millis(250 << retries));
+            match response.status().as_u16() {
+                301 | 302 | 303 | 307 | 308 => url = self.location(&response)?,
+                429 | 502..=504 if retries < RETRIES && wait <= LONGEST_WAIT => {
+                    retries += 1;
+                    std::thread::sleep(wait);
+                }
+                _ => return Ok(response),
+            }
+        }
+        Err(self.problem("redirects without end", "tell its operator"))
+    }
+
+    /// Passes a success on, and explains anything else.
+    pub fn expect(&self, response: Response) -> Result<Response, Problem> {
+        let fix = match response.status() {
+            status if status.is_success() => return Ok(response),
+            StatusCode::TOO_MANY_REQUESTS => match retry_after(&response) {
+                Some(wait) => format!("try again in {} seconds; a login may raise the limit", wait.as_secs()),
+                None => "try again later; a login may raise the limit".into(),
+            },
+            status if status.is_server_error() => "try again later".into(),
+            _ => "check the address, and that you may use it".into(),
+        };
+        Err(self.problem(format_args!("was answered with {}", response.status()), fix))
+    }
+
+    pub fn body(&self, response: Response, most: u64, mut transfer: Option<Transfer>) -> Result<Vec<u8>, Problem> {
+        let (mut rest, mut body, mut chunk, start) =
+            (response.take(most + 1), Vec::new(), vec![0; 1 << 16], Instant::now());
+        loop {
+            let cut = |why: String| self.problem(format_args!("was cut short: {why}"), "try again");
+            let count = rest.read(&mut chunk).map_err(|error| cut(causes(&error)))?;
+            body.extend(&chunk[..count]);
+            transfer.iter_mut().for_each(|tell| tell(count as u64));
+            match count {
+                _ if body.len() as u64 > most => {
+                    return Err(self.problem(
+                        format_args!("came with more than the {most} bytes that it may have"),
+                        "tell its publisher",
+                    ));
+                }
+                0 => return Ok(body),
+                _ if start.elapsed() > LONGEST_TRANSFER => return Err(cut("it is too slow".into())),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn retry_after(response: &Response) -> Option<Duration> {
+    response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim().parse().ok().map(Duration::from_secs)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_redirect_leaves_neither_tls_nor_the_outside() {
+        for (home, to, is_followed) in [
+            ("https://a.example", "https://cdn.example/x", true),
+            ("https://a.example", "/x", true),
+            ("https://a.example", "http://a.example/x", false),
+            ("https://a.example", "https://127.0.0.1/x", false),
+            ("https://a.example", "file:///x", false),
+            ("https://a.example", "https://me@cdn.example/x", false),
+            ("http://a.example", "http://a.example:9000/x", true),
+            ("http://a.example", "http://b.example/x", false),
+            ("http://127.0.0.1:1", "http://localhost:2/x", true),
+            ("http://127.0.0.1:1", "http://b.example/x", false),
+        ] {
+            let http = Http::new(String::new(), home.parse().expect("a URL"), None).expect("a client");
+            assert_eq!(http.next(&http.home, to).is_ok(), is_followed, "{home} to {to}");
+        }
+    }
+}

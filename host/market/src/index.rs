@@ -1,0 +1,201 @@
+//! A static list of policies. It is a stranger's word: it says where to look, and nothing is run on it.
+
+use semver::Version;
+use serde::Serialize;
+use serde_json::Value;
+use unwedge_input::{API_VERSION, Field, Problem, Source, documents, expect_type};
+use unwedge_model::Match;
+
+use crate::config::Place;
+use crate::http::Http;
+use crate::{Digest, IndexConfig, Reference, Signer};
+
+const LARGEST_INDEX: u64 = 32 << 20;
+
+/// What a plugin says about itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct About {
+    /// Its version.
+    pub version: String,
+    /// What it does.
+    pub summary: String,
+    /// The subjects that it wants.
+    #[serde(rename = "match")]
+    pub matches: Match,
+    /// The verbs that it asks for.
+    pub verbs: Vec<String>,
+    /// The JSON Schema of its settings, or null.
+    pub settings: Value,
+}
+
+/// One version of a policy.
+#[derive(Clone, Debug, Serialize)]
+pub struct Release {
+    /// Where it is, with its digest. A built-in policy has none.
+    pub plugin: Option<Reference>,
+    /// Whose key the index's maker saw on it.
+    pub signer: Option<Signer>,
+    /// What it says about itself.
+    #[serde(flatten)]
+    pub about: About,
+}
+
+impl Release {
+    /// Its version, if that is a semantic one.
+    pub fn version(&self) -> Option<Version> {
+        self.about.version.parse().ok()
+    }
+}
+
+/// A policy and its versions.
+#[derive(Clone, Debug, Serialize)]
+pub struct Listing {
+    /// Its name in this index.
+    pub name: String,
+    /// The newest first.
+    pub versions: Vec<Release>,
+}
+
+/// A version that should not be used.
+#[derive(Clone, Debug, Serialize)]
+pub struct Withdrawal {
+    /// Its tag or digest, or with neither, every version in a repository.
+    pub plugin: Reference,
+    /// Why.
+    pub reason: String,
+}
+
+/// An `index.json`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Index {
+    /// What its maker calls it.
+    pub title: String,
+    /// In order of name.
+    pub policies: Vec<Listing>,
+    /// What it advises against.
+    pub withdrawn: Vec<Withdrawal>,
+}
+
+/// Whether a name is safe as a file's, and can be typed.
+pub fn is_listed_name(name: &str) -> bool {
+    name.len() <= 63 && !name.contains('/') && crate::reference::is_path(name)
+}
+
+fn reference(item: Field<'_>) -> Result<Reference, Problem> {
+    item.required("plugin")?.parse().map_err(|it: Problem| item.get("plugin").problem(it.message, REBUILD))
+}
+
+const REBUILD: &str = "ask its maker to run `unwedge index build` again";
+
+fn release(item: Field<'_>) -> Result<Release, Problem> {
+    let (plugin, signer) = (reference(item)?, item.get("signer"));
+    let version = item.required("version")?;
+    if plugin.digest().is_none() || Version::parse(version).is_err() {
+        return Err(item.problem("needs a digest in `plugin`, and a `version` such as 1.0.0", REBUILD));
+    }
+    let fingerprint =
+        signer.get("fingerprint").parsed("a digest", REBUILD, |text| Digest::try_from(text.to_owned()).ok())?;
+    let name = signer.get("name").string()?.unwrap_or_default();
+    let about = About {
+        version: version.into(),
+        summary: item.get("summary").string()?.unwrap_or_default(),
+        matches: serde_json::from_value(item.get("match").to_json()).unwrap_or_default(),
+        verbs: item.get("verbs").words(None)?,
+        settings: item.get("settings").to_json(),
+    };
+    Ok(Release { plugin: Some(plugin), signer: fingerprint.map(|fingerprint| Signer { name, fingerprint }), about })
+}
+
+impl Index {
+    /// The name of its file in a folder.
+    pub const FILE: &str = "index.json";
+
+    /// Reads one. Fields that a later release adds are passed over.
+    pub fn read(source: &Source) -> Result<Self, Problem> {
+        let read = documents(source, Self::from_document).and_then(|all| match <[_; 1]>::try_from(all) {
+            Ok([index]) => index,
+            Err(_) => Err(Problem::new(source.name(), "is not one index", "")),
+        });
+        read.map_err(|problem| Problem {
+            fix: format!("check its address; if that is right, upgrade unwedge or {REBUILD}"),
+            ..problem
+        })
+    }
+
+    fn from_document(document: Field<'_>) -> Result<Self, Problem> {
+        expect_type(document, "Index")?;
+        let mut index = Self { title: document.get("title").string()?.unwrap_or_default(), ..Self::default() };
+        let mut names = std::collections::HashSet::new();
+        for item in document.get("policies").items()? {
+            let name = item.required("name")?;
+            if !is_listed_name(name) || !names.insert(name) {
+                return Err(item.get("name").problem("is not a plain name of its own", REBUILD));
+            }
+            let versions = item.get("versions").items()?.map(release).collect::<Result<_, _>>()?;
+            index.policies.push(Listing { name: name.into(), versions });
+        }
+        for item in document.get("withdrawn").items()? {
+            index.withdrawn.push(Withdrawal {
+                plugin: reference(item)?,
+                reason: item.get("reason").string()?.unwrap_or_default(),
+            });
+        }
+        index.sort();
+        Ok(index)
+    }
+
+    /// Reads the one that a config names.
+    pub fn fetch(config: &IndexConfig) -> Result<Self, Problem> {
+        let mut url = match &config.place {
+            Place::Path(path) if path.is_dir() => return Self::read(&Source::open(&path.join(Self::FILE))?),
+            Place::Path(path) => return Self::read(&Source::open(path)?),
+            Place::Url(url) => url.clone(),
+        };
+        if !url.path().ends_with(".json") {
+            url.set_path(&format!("{}/{}", url.path().trim_end_matches('/'), Self::FILE));
+        }
+        // By name, since its query may be a token.
+        let name = format!("the index {}", config.name);
+        let http = Http::new(name.clone(), url.clone(), config.ca_file.as_deref())?;
+        let body = http.body(http.expect(http.send(url, |client, url| client.get(url))?)?, LARGEST_INDEX, None)?;
+        Self::read(&Source::read(name, &body[..])?)
+    }
+
+    /// Puts names in order, and the newest version first.
+    pub fn sort(&mut self) {
+        self.policies.sort_by(|a, b| a.name.cmp(&b.name));
+        self.policies.iter_mut().for_each(|it| it.versions.sort_by_cached_key(|it| std::cmp::Reverse(it.version())));
+    }
+
+    /// Its file's text.
+    pub fn to_json(&self) -> String {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Typed<'a> {
+            api_version: &'a str,
+            kind: &'a str,
+            #[serde(flatten)]
+            index: &'a Index,
+        }
+        serde_json::to_string_pretty(&Typed { api_version: API_VERSION, kind: "Index", index: self })
+            .unwrap_or_default()
+            + "\n"
+    }
+
+    /// Why a plugin is withdrawn, if it is.
+    pub fn withdrawal(&self, plugin: &Reference) -> Option<&str> {
+        let covers = |it: &Reference| match (it.tag(), it.digest()) {
+            _ if it.repository() != plugin.repository() => false,
+            (None, None) => true,
+            (tag, digest) => (tag.is_some() && tag == plugin.tag()) || (digest.is_some() && digest == plugin.digest()),
+        };
+        self.withdrawn.iter().find(|it| covers(&it.plugin)).map(|it| it.reason.as_str())
+    }
+
+    /// The version to take when none is named: the newest that stands, and no pre-release if there is another.
+    pub fn best<'a>(&self, listing: &'a Listing) -> Option<&'a Release> {
+        let standing =
+            listing.versions.iter().filter(|it| it.plugin.as_ref().is_none_or(|it| self.withdrawal(it).is_none()));
+        standing.min_by_key(|it| it.version().is_some_and(|version| !version.pre.is_empty()))
+    }
+}

@@ -1,0 +1,38 @@
+//! Plugins in OCI registries: publishing, signatures, the cache, the lock file and the index.
+//!
+//! ```text
+//! Registry ─┐                            ┌─▶ the cache
+//!           ├─▶ Parcel ─▶ Trust::verify ─┤
+//! Layout  ──┘                            └─▶ the component's bytes
+//! ```
+//!
+//! It compiles nothing, so nothing is compiled before it is verified. It blocks, so call it from no async task.
+
+mod config;
+mod disk;
+mod http;
+mod index;
+mod keys;
+mod layout;
+mod lock;
+mod login;
+mod market;
+mod oci;
+mod parcel;
+mod publish;
+mod reference;
+mod registry;
+mod signature;
+mod trust;
+
+pub use config::{BUILTIN_INDEX, IndexConfig, MarketConfig};
+pub use disk::write_whole;
+pub use http::{Progress, Transfer};
+pub use index::{About, Index, Listing, Release, Withdrawal, is_listed_name};
+pub use keys::{PublicKey, SigningKey};
+pub use lock::{Lock, Pin};
+pub use market::Market;
+pub use oci::Component;
+pub use parcel::{Parcel, Verified};
+pub use reference::{Digest, Reference, version_of};
+pub use trust::{Signer, Trust};

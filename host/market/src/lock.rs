@@ -1,0 +1,99 @@
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use unwedge_input::{Problem, Source};
+
+use crate::disk::unwritable;
+use crate::{Digest, Reference, write_whole};
+
+const VERSION: u32 = 1;
+
+/// A reference as a manifest has it, and the digest that it stands for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pin {
+    /// The reference.
+    pub plugin: Reference,
+    /// The digest.
+    pub digest: Digest,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Entry {
+    #[serde(flatten)]
+    current: Pin,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    previous: Option<Pin>,
+}
+
+/// The pins of the policies in one folder, by name.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Lock {
+    version: u32,
+    policies: BTreeMap<String, Entry>,
+}
+
+impl Lock {
+    /// Where the lock of a folder of manifests is.
+    pub fn path(folder: &Path) -> PathBuf {
+        folder.join("unwedge.lock")
+    }
+
+    /// Reads a folder's lock. One that is missing is empty.
+    pub fn read(folder: &Path) -> Result<Self, Problem> {
+        let path = Self::path(folder);
+        if !path.exists() {
+            return Ok(Self { version: VERSION, policies: BTreeMap::new() });
+        }
+        let text = Vec::from_iter(Source::open(&path)?.lines().map(str::to_owned)).join("\n");
+        if serde_json::from_str::<serde_json::Value>(&text)
+            .is_ok_and(|it| it["version"].as_u64() > Some(VERSION.into()))
+        {
+            return Err(Problem::new(path.display(), "is from a later release", "upgrade unwedge"));
+        }
+        serde_json::from_str(&text).map_err(|error| {
+            let fix = "restore it from version control, or delete it to pin each tag as it stands now";
+            Problem::new(path.display(), format_args!("is damaged: {error}"), fix)
+        })
+    }
+
+    /// Changes a folder's lock, while no other process can.
+    pub fn change<T>(folder: &Path, change: impl FnOnce(&mut Self) -> T) -> Result<T, Problem> {
+        let path = Self::path(folder);
+        let held = File::open(folder.join(".")).map_err(|error| unwritable(&path, &error))?;
+        // Some network file systems cannot lock a folder. The write is whole all the same.
+        let _ = held.lock();
+        let before = Self::read(folder)?;
+        let mut lock = before.clone();
+        let outcome = change(&mut lock);
+        if lock != before {
+            write_whole(&path, (serde_json::to_string_pretty(&lock).unwrap_or_default() + "\n").as_bytes())?;
+        }
+        Ok(outcome)
+    }
+
+    /// The digest for a policy's reference. Earlier pins count, for a manifest that was renamed or set back.
+    pub fn digest(&self, policy: &str, plugin: &Reference) -> Option<&Digest> {
+        let entries = self.policies.get(policy).into_iter().chain(self.policies.values());
+        let mut pins = entries.flat_map(|entry| [Some(&entry.current), entry.previous.as_ref()]).flatten();
+        pins.find(|pin| pin.plugin == *plugin).map(|pin| &pin.digest)
+    }
+
+    /// What a policy ran before the plugin that it has.
+    pub fn before(&self, policy: &str, running: &Pin) -> Option<&Pin> {
+        let entry = self.policies.get(policy)?;
+        [Some(&entry.current), entry.previous.as_ref()].into_iter().flatten().find(|pin| *pin != running)
+    }
+
+    /// Pins a policy. What it had becomes the way back.
+    pub fn pin(&mut self, policy: &str, current: Pin) {
+        let previous = self.before(policy, &current).cloned();
+        self.policies.insert(policy.into(), Entry { current, previous });
+    }
+
+    /// Forgets a policy.
+    pub fn remove(&mut self, policy: &str) {
+        self.policies.remove(policy);
+    }
+}

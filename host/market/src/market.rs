@@ -1,0 +1,109 @@
+use std::path::{Path, PathBuf};
+
+use unwedge_input::Problem;
+
+use crate::config::HostConfig;
+use crate::layout::Layout;
+use crate::registry::Registry;
+use crate::{Digest, Lock, MarketConfig, Parcel, Pin, Progress, Reference, Verified, write_whole};
+
+/// The registries, as one operator may use them, behind a cache.
+#[derive(Clone)]
+pub struct Market {
+    /// What the operator has said.
+    pub config: MarketConfig,
+    /// A folder for plugins that have been verified.
+    pub cache: Option<PathBuf>,
+    /// Is told of each transfer.
+    pub progress: Option<Progress>,
+    /// Whether the cache is all there is.
+    pub is_offline: bool,
+}
+
+impl Market {
+    pub(crate) fn registry(&self, reference: &Reference, actions: &'static str) -> Result<Registry, Problem> {
+        if self.is_offline {
+            return Err(reference.problem("is not in the cache", "wait for it to be fetched"));
+        }
+        let own = self.config.registries.iter().find(|it| it.host == reference.host);
+        Registry::new(reference, own.unwrap_or(&HostConfig::default()), actions, self.progress.clone())
+    }
+
+    fn cached(&self, digest: &Digest) -> Option<PathBuf> {
+        Some(self.cache.as_ref()?.join(digest.as_tag()))
+    }
+
+    /// Puts a plugin into the cache.
+    pub fn keep(&self, plugin: &Verified) -> Result<(), Problem> {
+        let path = self.cached(plugin.digest());
+        let path = path.ok_or_else(|| Problem::new("the cache", "has no folder", "name one in UNWEDGE_CACHE_DIR"))?;
+        write_whole(&path, &plugin.parcel.pack())
+    }
+
+    /// Asks the registry, whatever the cache has.
+    pub fn download(&self, reference: &Reference) -> Result<Verified, Problem> {
+        self.config.trust.knows(reference)?;
+        Parcel::gather(&self.registry(reference, "pull")?, reference, &self.config.trust)
+    }
+
+    /// Reads what [`Market::export`] wrote, or any other OCI layout.
+    pub fn import(&self, reference: &Reference, folder: &Path) -> Result<Verified, Problem> {
+        let none = || Problem::new(folder.display(), "holds no plugins", "name a folder that `pull --export` wrote");
+        Parcel::gather(&Layout::open(folder, reference)?.ok_or_else(none)?, reference, &self.config.trust)
+    }
+
+    /// Adds a plugin and its signatures to an OCI layout.
+    pub fn export(plugin: &Verified, folder: &Path) -> Result<(), Problem> {
+        Layout::add(folder, plugin)
+    }
+
+    /// From the cache if the reference has a digest that is there, and else into it.
+    pub fn get(&self, reference: &Reference) -> Result<Verified, Problem> {
+        let parcel = reference.digest().and_then(|digest| Parcel::unpack(&std::fs::read(self.cached(digest)?).ok()?));
+        let refusal = match parcel.map(|parcel| parcel.verify(reference, &self.config.trust)) {
+            Some(Ok(plugin)) => return Ok(plugin),
+            // It may have been signed again since, with a new key.
+            refused => refused.and_then(Result::err),
+        };
+        let plugin = self.download(reference).map_err(|problem| refusal.unwrap_or(problem))?;
+        self.keep(&plugin).unwrap_or_else(|problem| tracing::warn!("{problem}"));
+        Ok(plugin)
+    }
+
+    /// The digest that a tag has now.
+    pub fn resolve(&self, reference: &Reference) -> Result<Digest, Problem> {
+        Ok(Parcel::begin(&self.registry(reference, "pull")?, &reference.at(None))?.digest)
+    }
+
+    /// The tags of a reference's repository.
+    pub fn tags(&self, reference: &Reference) -> Result<Vec<String>, Problem> {
+        self.registry(reference, "pull")?.tags()
+    }
+
+    /// The plugin of a policy in `folder`. A tag is looked up once, and the lock holds it from then on.
+    pub fn locked(&self, policy: &str, plugin: &Reference, folder: &Path) -> Result<Verified, Problem> {
+        if plugin.digest().is_some() {
+            return self.get(plugin);
+        }
+        // For a folder that cannot be written, such as a mounted ConfigMap.
+        let place =
+            Digest::of(std::path::absolute(folder.join(".")).unwrap_or_default().as_os_str().as_encoded_bytes());
+        let spare = self.cache.as_ref().map(|cache| cache.join("locks").join(place.hex()));
+        let known = match Lock::read(folder)?.digest(policy, plugin) {
+            Some(digest) => return self.get(&plugin.at(Some(digest))),
+            None => spare.as_ref().and_then(|spare| Lock::read(spare).ok()?.digest(policy, plugin).cloned()),
+        };
+        let verified = self.get(&plugin.at(known.as_ref()))?;
+        let pin = |lock: &mut Lock| lock.pin(policy, Pin { plugin: plugin.clone(), digest: verified.digest().clone() });
+        if let Err(problem) = Lock::change(folder, pin) {
+            let spare = spare.filter(|spare| std::fs::create_dir_all(spare).is_ok());
+            let fix = format!("put a lock beside the manifest, or write the plugin as {}", verified.reference);
+            let problem = Problem { fix, ..problem };
+            spare.and_then(|spare| Lock::change(&spare, pin).ok()).ok_or_else(|| problem.clone())?;
+            if known.is_none() {
+                tracing::warn!("the pin is kept in the cache alone, since {problem}");
+            }
+        }
+        Ok(verified)
+    }
+}

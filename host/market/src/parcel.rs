@@ -1,0 +1,175 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use unwedge_input::Problem;
+
+use crate::oci::{Descriptor, Document, LARGEST_PLUGIN};
+use crate::signature::{Claim, is_signature};
+use crate::{Digest, Reference, Signer, Trust};
+
+/// Bounds the work that a registry can cause.
+const MOST_SIGNATURES: usize = 64;
+const LARGEST_SMALL_BLOB: u64 = 256 << 10;
+
+/// A registry, or a folder that stands for one. Nothing that it gives is checked yet.
+pub(crate) trait Store {
+    /// By tag or digest.
+    fn manifest(&self, name: &str) -> Result<Option<Vec<u8>>, Problem>;
+    fn blob(&self, blob: &Descriptor) -> Result<Option<Vec<u8>>, Problem>;
+    fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>, Problem>;
+}
+
+/// A plugin with all that is needed to verify it again. Each part is held under its own hash.
+pub struct Parcel {
+    /// Of the plugin's manifest.
+    pub(crate) digest: Digest,
+    /// The manifests of its signatures.
+    pub(crate) signatures: Vec<Digest>,
+    pub(crate) parts: BTreeMap<Digest, Vec<u8>>,
+}
+
+/// A plugin that may be compiled.
+pub struct Verified {
+    /// Where it is from, with its digest.
+    pub reference: Reference,
+    /// `None` where the operator asks for no signature.
+    pub signer: Option<Signer>,
+    /// All of it.
+    pub parcel: Parcel,
+    component: Digest,
+}
+
+impl Verified {
+    /// The component.
+    pub fn wasm(&self) -> &[u8] {
+        &self.parcel.parts[&self.component]
+    }
+
+    /// The digest of its manifest.
+    pub fn digest(&self) -> &Digest {
+        &self.parcel.digest
+    }
+}
+
+/// The first line of a packed parcel. The parts follow it, end to end.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    version: u32,
+    digest: Digest,
+    signatures: Vec<Digest>,
+    sizes: Vec<usize>,
+}
+
+fn altered(reference: &Reference, expected: &Digest) -> Problem {
+    let message = format!("has been altered: what came for {expected} has another digest");
+    reference.problem(message, "do not use it, and tell its publisher")
+}
+
+impl Parcel {
+    /// The manifest that a reference leads to, alone.
+    pub(crate) fn begin(store: &dyn Store, reference: &Reference) -> Result<Self, Problem> {
+        let name = reference.digest().map(Digest::to_string).or(reference.tag.clone());
+        let name =
+            name.ok_or_else(|| reference.problem("has no tag", "add one, as in `:1.0.0`, or `@` and a digest"))?;
+        let manifest =
+            store.manifest(&name)?.ok_or_else(|| reference.problem("does not exist", "check its name and its tag"))?;
+        let digest = Digest::of(&manifest);
+        match reference.digest().filter(|wanted| **wanted != digest) {
+            Some(wanted) => Err(altered(reference, wanted)),
+            None => Ok(Self { parts: [(digest.clone(), manifest)].into(), digest, signatures: Vec::new() }),
+        }
+    }
+
+    /// Fetches the component last, and only if its signature holds.
+    pub(crate) fn gather(store: &dyn Store, reference: &Reference, trust: &Trust) -> Result<Verified, Problem> {
+        let mut parcel = Self::begin(store, reference)?;
+        let manifest = parcel.document(&parcel.digest);
+        let layer = manifest.component(reference)?;
+        parcel.gather_signatures(store, reference)?;
+        trust.verify(reference, &parcel.digest, &parcel.claims())?;
+        manifest.config.iter().try_for_each(|config| parcel.fetch(store, reference, config, LARGEST_SMALL_BLOB))?;
+        parcel.fetch(store, reference, layer, LARGEST_PLUGIN)?;
+        parcel.verify(reference, trust)
+    }
+
+    pub(crate) fn gather_signatures(&mut self, store: &dyn Store, reference: &Reference) -> Result<(), Problem> {
+        let mut referrers = store.referrers(&self.digest)?;
+        // The type in a list is not reliable, so it only decides the order.
+        referrers.sort_by_key(|it| {
+            !it.artifact_type.as_ref().is_some_and(|it| it.contains("sigstore") || it.contains("cosign"))
+        });
+        let names = referrers.iter().take(MOST_SIGNATURES).map(|it| it.digest.to_string());
+        let mut room = MOST_SIGNATURES;
+        for name in [self.digest.as_tag() + ".sig"].into_iter().chain(names) {
+            let Some(bytes) = store.manifest(&name)? else { continue };
+            let (digest, manifest) = (Digest::of(&bytes), Document::read(&bytes));
+            let is_small =
+                manifest.blobs().all(|blob| blob.size <= LARGEST_SMALL_BLOB) && manifest.layers.len() <= room;
+            if is_small && manifest.layers.iter().any(is_signature) && !self.signatures.contains(&digest) {
+                manifest.blobs().try_for_each(|blob| self.fetch(store, reference, blob, LARGEST_SMALL_BLOB))?;
+                room -= manifest.layers.len();
+                self.signatures.push(digest.clone());
+                self.parts.insert(digest, bytes);
+            }
+        }
+        Ok(())
+    }
+
+    fn fetch(&mut self, store: &dyn Store, reference: &Reference, blob: &Descriptor, most: u64) -> Result<(), Problem> {
+        let Descriptor { digest, size, .. } = blob;
+        let wrong = |message: String| reference.problem(message, "try again, and if that fails tell its publisher");
+        if *size > most {
+            return Err(reference
+                .problem(format_args!("has a part of {size} bytes, and the limit is {most}"), "tell its publisher"));
+        }
+        if !self.parts.contains_key(digest) {
+            let bytes = store.blob(blob)?.ok_or_else(|| wrong(format!("lacks its part {digest}")))?;
+            if (bytes.len() as u64) < *size {
+                return Err(wrong(format!("was cut short: {} of {size} bytes came", bytes.len())));
+            }
+            if Digest::of(&bytes) != *digest {
+                return Err(altered(reference, digest));
+            }
+            self.parts.insert(digest.clone(), bytes);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn document(&self, digest: &Digest) -> Document {
+        self.parts.get(digest).map(|bytes| Document::read(bytes)).unwrap_or_default()
+    }
+
+    pub(crate) fn claims(&self) -> Vec<Claim> {
+        let layers = self.signatures.iter().flat_map(|digest| self.document(digest).layers).filter(is_signature);
+        layers.filter_map(|layer| Claim::read(&layer, self.parts.get(&layer.digest)?)).collect()
+    }
+
+    /// Checks it against the trust of today, wherever it has been kept.
+    pub fn verify(self, reference: &Reference, trust: &Trust) -> Result<Verified, Problem> {
+        let component = self.document(&self.digest).component(reference)?.digest.clone();
+        if reference.digest().is_some_and(|wanted| *wanted != self.digest) || !self.parts.contains_key(&component) {
+            return Err(altered(reference, reference.digest().unwrap_or(&component)));
+        }
+        let signer = trust.verify(reference, &self.digest, &self.claims())?;
+        Ok(Verified { reference: reference.at(Some(&self.digest)), signer, parcel: self, component })
+    }
+
+    /// All of it as one run of bytes.
+    pub fn pack(&self) -> Vec<u8> {
+        let sizes = self.parts.values().map(Vec::len).collect();
+        let header = Header { version: 1, digest: self.digest.clone(), signatures: self.signatures.clone(), sizes };
+        let mut packed = format!("{}\n", serde_json::json!(header)).into_bytes();
+        self.parts.values().for_each(|part| packed.extend(part));
+        packed
+    }
+
+    /// Hashes each part again, so one that was altered is one that is missing.
+    pub fn unpack(packed: &[u8]) -> Option<Self> {
+        let (header, mut rest) = packed.split_at(packed.iter().position(|byte| *byte == b'\n')? + 1);
+        let Header { version: 1, digest, signatures, sizes } = serde_json::from_slice(header).ok()? else {
+            return None;
+        };
+        let parts = sizes.into_iter().map(|size| rest.split_off(..size).map(|part| (Digest::of(part), part.to_vec())));
+        Some(Self { digest, signatures, parts: parts.collect::<Option<_>>()? })
+    }
+}

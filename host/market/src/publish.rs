@@ -1,0 +1,55 @@
+use unwedge_input::Problem;
+
+use crate::oci::{Descriptor, MANIFEST};
+use crate::parcel::Store;
+use crate::signature::{self, BUNDLE};
+use crate::{Component, Market, Parcel, Reference, SigningKey, version_of};
+
+impl Market {
+    /// Publishes a plugin, and gives its reference with the digest. With no tag, its version is the tag.
+    ///
+    /// A tag that is a version is moved only if `may_move`.
+    pub fn push(
+        &self,
+        plugin: &Component<'_>,
+        to: &Reference,
+        key: Option<&SigningKey>,
+        may_move: bool,
+    ) -> Result<Reference, Problem> {
+        let [manifest, config] = plugin.documents();
+        let subject = Descriptor::of(MANIFEST, &manifest);
+        if to.digest().is_some_and(|digest| *digest != subject.digest) {
+            return Err(
+                to.problem(format_args!("is not this plugin, which has {}", subject.digest), "leave the digest out")
+            );
+        }
+        let to = to.tagged(to.tag().unwrap_or(&plugin.about.version))?;
+        let (registry, tag) = (self.registry(&to, "pull,push")?, to.tag().unwrap_or_default());
+        if !may_move && version_of(tag).is_some() && registry.manifest(tag)?.is_some_and(|old| old != manifest) {
+            return Err(
+                to.problem("exists, with other content", "give the plugin a new version, or move the tag with --force")
+            );
+        }
+        [&config[..], plugin.wasm].into_iter().try_for_each(|blob| registry.put_blob(blob))?;
+        let pushed = to.at(Some(&subject.digest));
+        registry.put_manifest(&subject.digest.to_string(), MANIFEST, &manifest)?;
+        if let Some(key) = key {
+            let mut parcel = Parcel::begin(&registry, &pushed)?;
+            parcel.gather_signatures(&registry, &pushed)?;
+            if !parcel
+                .claims()
+                .iter()
+                .any(|claim| claim.subjects.contains(&subject.digest) && claim.is_by(&key.public()))
+            {
+                let [manifest, blobs @ ..] = signature::sign(&subject, key)?;
+                blobs.iter().try_for_each(|blob| registry.put_blob(blob))?;
+                let own = Descriptor { artifact_type: Some(BUNDLE.into()), ..Descriptor::of(MANIFEST, &manifest) };
+                if !registry.put_manifest(&own.digest.to_string(), MANIFEST, &manifest)? {
+                    registry.list_referrer(&subject.digest, &own)?;
+                }
+            }
+        }
+        // Last, so that nobody finds it before its signature.
+        registry.put_manifest(tag, MANIFEST, &manifest).map(|_| pushed)
+    }
+}

@@ -1,0 +1,174 @@
+//! One repository, through the OCI distribution API.
+
+use std::cell::RefCell;
+use std::io::{self, Cursor, Read};
+use std::sync::Arc;
+
+use reqwest::blocking::{Body, RequestBuilder, Response};
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderValue, LINK, WWW_AUTHENTICATE};
+use reqwest::{Method, StatusCode, Url};
+use unwedge_input::Problem;
+
+use crate::config::HostConfig;
+use crate::http::{Http, LONGEST_TRANSFER, Progress, Transfer, is_loopback};
+use crate::oci::{self, Descriptor, Document, INDEX, LARGEST_DOCUMENT, MANIFEST};
+use crate::parcel::Store;
+use crate::{Digest, Reference, login};
+
+/// Ends a list whose pages lead in a circle.
+const MOST_PAGES: usize = 100;
+/// Docker's types too, so that an image is called what it is, and not "missing".
+const DOCKER: &str =
+    "application/vnd.docker.distribution.manifest.v2+json, application/vnd.docker.distribution.manifest.list.v2+json";
+
+pub struct Registry {
+    http: Http,
+    reference: Reference,
+    actions: &'static str,
+    authorization: RefCell<Option<HeaderValue>>,
+    progress: Option<Progress>,
+}
+
+struct Upload(Cursor<Arc<[u8]>>, Option<Transfer>);
+
+impl Read for Upload {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|count| self.1.iter_mut().for_each(|tell| tell(*count as u64)))
+    }
+}
+
+impl Registry {
+    pub fn new(
+        reference: &Reference,
+        config: &HostConfig,
+        actions: &'static str,
+        progress: Option<Progress>,
+    ) -> Result<Self, Problem> {
+        let host = if reference.host == "docker.io" { "registry-1.docker.io" } else { &reference.host };
+        let url = |scheme: &str| {
+            Url::parse(&format!("{scheme}://{host}/v2/{}/", reference.path))
+                .map_err(|error| reference.problem(format_args!("has no usable host: {error}"), "correct it"))
+        };
+        let is_plain = config.plain_http.unwrap_or(is_loopback(&url("http")?) && config.ca_file.is_none());
+        let http =
+            Http::new(reference.to_string(), url(if is_plain { "http" } else { "https" })?, config.ca_file.as_deref())?;
+        Ok(Self { http, reference: reference.clone(), actions, authorization: RefCell::default(), progress })
+    }
+
+    fn url(&self, path: &str) -> Result<Url, Problem> {
+        self.http.next(&self.http.home, path)
+    }
+
+    /// Logs in when it is asked to. Only the registry's own address gets the login, or may ask for it.
+    fn send(
+        &self,
+        method: &Method,
+        url: &Url,
+        more: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response, Problem> {
+        let send = || {
+            self.http.send(url.clone(), |client, url| {
+                let authorization = self.authorization.borrow().clone().filter(|_| self.http.is_home(&url));
+                more(
+                    client
+                        .request(method.clone(), url)
+                        .headers(authorization.map(|it| (AUTHORIZATION, it)).into_iter().collect()),
+                )
+            })
+        };
+        let mut response = send()?;
+        if response.status() == StatusCode::UNAUTHORIZED && self.http.is_home(response.url()) {
+            let challenge =
+                response.headers().get(WWW_AUTHENTICATE).and_then(|it| it.to_str().ok()).unwrap_or_default();
+            self.authorization.replace(Some(login::answer(&self.http, &self.reference, challenge, self.actions)?));
+            response = send()?;
+        }
+        match response.status().as_u16() {
+            401 | 403 if self.http.is_home(response.url()) => Err(login::refused(&self.reference)),
+            _ => Ok(response),
+        }
+    }
+
+    fn get(&self, url: &Url) -> Result<Option<Response>, Problem> {
+        let response =
+            self.send(&Method::GET, url, |it| it.header(ACCEPT, format!("{MANIFEST}, {INDEX}, {DOCKER}, */*")))?;
+        // Some registries say in other ways that they have no referrers API.
+        let absent = if url.path().contains("/referrers/sha256:") { &[400, 404, 405, 406][..] } else { &[404] };
+        (!absent.contains(&response.status().as_u16())).then(|| self.http.expect(response)).transpose()
+    }
+
+    /// Every page of a list, or `None` if there is no such list.
+    fn pages(&self, path: &str) -> Result<Option<Vec<Vec<u8>>>, Problem> {
+        let (mut pages, mut next) = (Vec::new(), Some(self.url(path)?));
+        while let Some(url) = next.take().filter(|_| pages.len() < MOST_PAGES) {
+            let Some(response) = self.get(&url)? else { return Ok(None) };
+            let link = response.headers().get(LINK).and_then(|it| it.to_str().ok()?.split_once('<')?.1.split_once('>'));
+            next =
+                link.filter(|(_, rest)| rest.contains("next")).map(|(to, _)| self.http.next(&url, to)).transpose()?;
+            pages.push(self.http.body(response, LARGEST_DOCUMENT, None)?);
+        }
+        Ok(Some(pages))
+    }
+
+    pub fn tags(&self) -> Result<Vec<String>, Problem> {
+        let pages =
+            self.pages("tags/list")?.ok_or_else(|| self.reference.problem("does not exist", "check its name"))?;
+        let tags = |page: &Vec<u8>| {
+            serde_json::from_value(serde_json::from_slice::<serde_json::Value>(page).ok()?.get("tags")?.clone()).ok()
+        };
+        Ok(pages.iter().filter_map::<Vec<String>, _>(tags).flatten().collect())
+    }
+
+    fn transfer(&self, size: u64) -> Option<Transfer> {
+        self.progress.as_ref().map(|begin| begin(&self.reference.path, size))
+    }
+
+    pub fn put_blob(&self, bytes: &[u8]) -> Result<(), Problem> {
+        let (digest, size) = (Digest::of(bytes), bytes.len() as u64);
+        if self.send(&Method::HEAD, &self.url(&format!("blobs/{digest}"))?, |it| it)?.status().is_success() {
+            return Ok(());
+        }
+        let begun = self.send(&Method::POST, &self.url("blobs/uploads/")?, |it| it.body(""))?;
+        let (mut url, bytes) = (self.http.location(&self.http.expect(begun)?)?, Arc::<[u8]>::from(bytes));
+        url.query_pairs_mut().append_pair("digest", &digest.to_string());
+        let response = self.send(&Method::PUT, &url, |it| {
+            let body = Body::sized(Upload(Cursor::new(bytes.clone()), self.transfer(size)), size);
+            it.header(CONTENT_TYPE, "application/octet-stream").timeout(LONGEST_TRANSFER).body(body)
+        })?;
+        self.http.expect(response).map(drop)
+    }
+
+    /// True if the registry has taken note of the manifest's subject itself.
+    pub fn put_manifest(&self, name: &str, media_type: &str, bytes: &[u8]) -> Result<bool, Problem> {
+        let url = self.url(&format!("manifests/{name}"))?;
+        let response = self.send(&Method::PUT, &url, |it| it.header(CONTENT_TYPE, media_type).body(bytes.to_vec()))?;
+        Ok(self.http.expect(response)?.headers().contains_key("oci-subject"))
+    }
+
+    /// Adds a manifest to the list that stands in for the referrers API.
+    pub fn list_referrer(&self, subject: &Digest, referrer: &Descriptor) -> Result<(), Problem> {
+        let mut listed =
+            Document::read(&self.manifest(&subject.as_tag())?.unwrap_or_default()).manifests.unwrap_or_default();
+        listed.push(serde_json::json!(referrer));
+        self.put_manifest(&subject.as_tag(), INDEX, &oci::list(listed)).map(drop)
+    }
+}
+
+impl Store for Registry {
+    fn manifest(&self, name: &str) -> Result<Option<Vec<u8>>, Problem> {
+        let response = self.get(&self.url(&format!("manifests/{name}"))?)?;
+        response.map(|response| self.http.body(response, LARGEST_DOCUMENT, None)).transpose()
+    }
+
+    fn blob(&self, blob: &Descriptor) -> Result<Option<Vec<u8>>, Problem> {
+        let response = self.get(&self.url(&format!("blobs/{}", blob.digest))?)?;
+        response.map(|response| self.http.body(response, blob.size, self.transfer(blob.size))).transpose()
+    }
+
+    fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>, Problem> {
+        // Both, since a registry that has gained the API keeps the tags from before.
+        let listed = self.pages(&format!("referrers/{subject}"))?.unwrap_or_default();
+        let lists = listed.into_iter().chain(self.manifest(&subject.as_tag())?);
+        Ok(lists.flat_map(|list| Vec::from_iter(Document::read(&list).listed())).collect())
+    }
+}
