@@ -114,7 +114,7 @@ impl Config {
     /// A loader under its limits and its trust.
     pub fn loader(&self) -> Result<Loader, Problem> {
         let mut loader = Loader::new(self.limits)?;
-        loader.registries = Some(Arc::new(Remote::new(crate::market::open(self))));
+        loader.registries = Some(Arc::new(Remote::new(crate::market::open(self), Default::default())));
         Ok(loader)
     }
 

@@ -98,17 +98,8 @@ impl Bundle {
         format!("{REMOTE}{policy} {reference}").into()
     }
 
-    fn reference_in(key: &Path) -> Option<&str> {
-        Some(key.to_str()?.strip_prefix(REMOTE)?.split_once(' ')?.1)
-    }
-
-    /// Each with its reference.
-    pub fn parcels(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        self.0.iter().filter_map(|(key, bytes)| Some((Self::reference_in(key)?, &**bytes)))
-    }
-
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.0.keys().filter(|key| Self::reference_in(key).is_none())
+        self.0.keys().filter(|key| !key.to_string_lossy().starts_with(REMOTE))
     }
 
     fn source(&mut self, path: &Path) -> Result<Source, Problem> {

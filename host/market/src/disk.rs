@@ -7,6 +7,10 @@ use unwedge_input::Problem;
 /// Writes a file so that a reader sees the old or the new, never a part. A link and the permissions stay.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
     let write = || -> io::Result<()> {
+        // A pipe or a device is written to, not replaced.
+        if path.metadata().is_ok_and(|it| !it.is_file()) {
+            return std::fs::write(path, bytes);
+        }
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let folder = path.parent().unwrap_or(&path);
         std::fs::create_dir_all(folder)?;

@@ -28,6 +28,13 @@ pub fn is_loopback(url: &Url) -> bool {
     host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
 }
 
+/// The other ways to write this machine's address too. A name that resolves to it is not caught.
+fn is_local(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']', '.']);
+    let address = host.parse::<std::net::IpAddr>().map(|it| it.to_canonical());
+    host.rsplit('.').next() == Some("localhost") || address.is_ok_and(|it| it.is_loopback() || it.is_unspecified())
+}
+
 /// The reasons under an error. Its URL stays out, since a redirect's may carry a token.
 fn causes(error: &dyn Error) -> String {
     std::iter::successors(Some(error), |error| (*error).source()).last().map(ToString::to_string).unwrap_or_default()
@@ -75,7 +82,7 @@ impl Http {
     /// Where an answer from `from` points. Plain HTTP is not entered from HTTPS, nor loopback from elsewhere.
     pub fn next(&self, from: &Url, to: &str) -> Result<Url, Problem> {
         let is_allowed = |url: &Url| match url.scheme() {
-            _ if is_loopback(url) && !is_loopback(&self.home) => false,
+            _ if is_local(url) && !is_local(&self.home) => false,
             "http" => self.home.scheme() == "http" && (is_loopback(url) || url.host() == self.home.host()),
             scheme => scheme == "https",
         };
@@ -122,7 +129,11 @@ impl Http {
             status if status.is_server_error() => "try again later".into(),
             _ => "check the address, and that you may use it".into(),
         };
-        Err(self.problem(format_args!("was answered with {}", response.status()), fix))
+        let status = response.status();
+        let body: serde_json::Value =
+            serde_json::from_slice(&self.body(response, 1 << 16, None).unwrap_or_default()).unwrap_or_default();
+        let why = body["errors"][0]["message"].as_str().map(|text| format!(" ({text:.200})")).unwrap_or_default();
+        Err(self.problem(format_args!("was answered with {status}{why}"), fix))
     }
 
     pub fn body(&self, response: Response, most: u64, mut transfer: Option<Transfer>) -> Result<Vec<u8>, Problem> {
@@ -163,6 +174,9 @@ mod tests {
             ("https://a.example", "/x", true),
             ("https://a.example", "http://a.example/x", false),
             ("https://a.example", "https://127.0.0.1/x", false),
+            ("https://a.example", "https://[::ffff:127.0.0.1]/x", false),
+            ("https://a.example", "https://0.0.0.0/x", false),
+            ("https://a.example", "https://localhost./x", false),
             ("https://a.example", "file:///x", false),
             ("https://a.example", "https://me@cdn.example/x", false),
             ("http://a.example", "http://a.example:9000/x", true),

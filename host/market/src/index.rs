@@ -8,7 +8,7 @@ use unwedge_model::Match;
 
 use crate::config::Place;
 use crate::http::Http;
-use crate::{Digest, IndexConfig, Reference, Signer};
+use crate::{Digest, IndexConfig, Reference, Signer, version_of};
 
 const LARGEST_INDEX: u64 = 32 << 20;
 
@@ -187,7 +187,11 @@ impl Index {
         let covers = |it: &Reference| match (it.tag(), it.digest()) {
             _ if it.repository() != plugin.repository() => false,
             (None, None) => true,
-            (tag, digest) => (tag.is_some() && tag == plugin.tag()) || (digest.is_some() && digest == plugin.digest()),
+            (tag, digest) => {
+                tag.zip(plugin.tag())
+                    .is_some_and(|(a, b)| a == b || version_of(a).is_some_and(|a| Some(a) == version_of(b)))
+                    || (digest.is_some() && digest == plugin.digest())
+            }
         };
         self.withdrawn.iter().find(|it| covers(&it.plugin)).map(|it| it.reason.as_str())
     }

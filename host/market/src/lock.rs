@@ -25,6 +25,9 @@ struct Entry {
     current: Pin,
     #[serde(skip_serializing_if = "Option::is_none")]
     previous: Option<Pin>,
+    /// The index that it was added from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    index: Option<String>,
 }
 
 /// The pins of the policies in one folder, by name.
@@ -73,11 +76,31 @@ impl Lock {
         Ok(outcome)
     }
 
-    /// The digest for a policy's reference. Earlier pins count, for a manifest that was renamed or set back.
+    /// The digest for a policy's reference. Its earlier pin counts, for a manifest that was set back.
     pub fn digest(&self, policy: &str, plugin: &Reference) -> Option<&Digest> {
-        let entries = self.policies.get(policy).into_iter().chain(self.policies.values());
-        let mut pins = entries.flat_map(|entry| [Some(&entry.current), entry.previous.as_ref()]).flatten();
-        pins.find(|pin| pin.plugin == *plugin).map(|pin| &pin.digest)
+        let entry = self.policies.get(policy)?;
+        [&entry.current].into_iter().chain(&entry.previous).find(|pin| pin.plugin == *plugin).map(|pin| &pin.digest)
+    }
+
+    /// The digest that any policy has for a reference, so that renaming one moves nothing.
+    pub(crate) fn anyones(&self, plugin: &Reference) -> Option<&Digest> {
+        self.policies.values().find(|it| it.current.plugin == *plugin).map(|it| &it.current.digest)
+    }
+
+    /// The index that a policy was added from.
+    pub fn index(&self, policy: &str) -> Option<&str> {
+        self.policies.get(policy)?.index.as_deref()
+    }
+
+    /// Pins a new policy.
+    pub fn add(&mut self, policy: &str, current: Pin, index: Option<String>) {
+        self.policies.insert(policy.into(), Entry { current, previous: None, index });
+    }
+
+    /// Gives a policy the entry that it has in another lock.
+    pub fn restore(&mut self, policy: &str, from: &Self) {
+        self.remove(policy);
+        self.policies.extend(from.policies.get(policy).map(|entry| (policy.into(), entry.clone())));
     }
 
     /// What a policy ran before the plugin that it has.
@@ -89,7 +112,9 @@ impl Lock {
     /// Pins a policy. What it had becomes the way back.
     pub fn pin(&mut self, policy: &str, current: Pin) {
         let previous = self.before(policy, &current).cloned();
-        self.policies.insert(policy.into(), Entry { current, previous });
+        let is_beside = |it: &&Entry| it.current.plugin.repository() == current.plugin.repository();
+        let index = self.policies.get(policy).filter(is_beside).and_then(|it| it.index.clone());
+        self.policies.insert(policy.into(), Entry { current, previous, index });
     }
 
     /// Forgets a policy.

@@ -11,8 +11,11 @@ use unwedge_input::Problem;
 use crate::Reference;
 use crate::http::Http;
 
-/// The login, or what to say about there being none. A helper's output may hold a secret, so it is not repeated.
-fn find(host: &str) -> Result<Login, &'static str> {
+/// The login, or what to say about there being none.
+pub type Found = Result<Login, &'static str>;
+
+/// A helper's output may hold a secret, so it is not repeated.
+pub fn find(host: &str) -> Found {
     let server = if host == "docker.io" { "https://index.docker.io/v1/" } else { host };
     docker_credential::get_credential(server).map_err(|missing| match missing {
         Missing::HelperCommunicationError => "the credential helper that Docker's config names cannot be run",
@@ -35,8 +38,8 @@ fn parameters(mut rest: &str) -> HashMap<String, &str> {
     all
 }
 
-pub fn refused(reference: &Reference) -> Problem {
-    let message = match find(&reference.host) {
+pub fn refused(reference: &Reference, login: &Found) -> Problem {
+    let message = match login {
         Ok(_) => "is refused to the login that Docker keeps for it (401 or 403)".into(),
         Err(why) => format!("needs a login (401 or 403), and {why}"),
     };
@@ -45,17 +48,23 @@ pub fn refused(reference: &Reference) -> Problem {
 }
 
 /// The `Authorization` that a challenge asks for. `actions` are `pull` or `pull,push`.
-pub fn answer(http: &Http, reference: &Reference, challenge: &str, actions: &str) -> Result<HeaderValue, Problem> {
+pub fn answer(
+    http: &Http,
+    reference: &Reference,
+    found: &Found,
+    challenge: &str,
+    actions: &str,
+) -> Result<HeaderValue, Problem> {
     let (scheme, rest) = challenge.split_once(' ').unwrap_or((challenge, ""));
-    let (login, asked) = (find(&reference.host).ok(), parameters(rest));
-    let value = match (scheme.to_lowercase().as_str(), asked.get("realm"), &login) {
+    let (login, asked) = (found.as_ref().ok(), parameters(rest));
+    let value = match (scheme.to_lowercase().as_str(), asked.get("realm"), login) {
         ("basic", _, Some(Login::UsernamePassword(user, password))) => {
             Some(format!("Basic {}", BASE64.encode(format!("{user}:{password}"))))
         }
         ("bearer", Some(realm), _) => {
             let (realm, scope) = (http.next(&http.home, realm)?, format!("repository:{}:{actions}", reference.path));
             let wanted = [("service", asked.get("service").copied().unwrap_or_default()), ("scope", &scope)];
-            let response = http.send(realm.clone(), |client, url| match &login {
+            let response = http.send(realm.clone(), |client, url| match login {
                 // The registry named this service itself. Where that redirects to, it did not.
                 _ if url.origin() != realm.origin() => client.get(url),
                 Some(Login::IdentityToken(token)) => {
@@ -68,7 +77,7 @@ pub fn answer(http: &Http, reference: &Reference, challenge: &str, actions: &str
                 None => client.get(url).query(&wanted),
             })?;
             if matches!(response.status().as_u16(), 400..=403) {
-                return Err(refused(reference));
+                return Err(refused(reference, found));
             }
             let body: serde_json::Value =
                 serde_json::from_slice(&http.body(http.expect(response)?, 1 << 20, None)?).unwrap_or_default();
@@ -76,7 +85,8 @@ pub fn answer(http: &Http, reference: &Reference, challenge: &str, actions: &str
         }
         _ => None,
     };
-    let mut value = value.and_then(|value| HeaderValue::try_from(value).ok()).ok_or_else(|| refused(reference))?;
+    let mut value =
+        value.and_then(|value| HeaderValue::try_from(value).ok()).ok_or_else(|| refused(reference, found))?;
     value.set_sensitive(true);
     Ok(value)
 }

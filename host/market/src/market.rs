@@ -21,9 +21,12 @@ pub struct Market {
 }
 
 impl Market {
+    /// The message for what an offline market lacks.
+    pub const NOT_FETCHED: &str = "has not been fetched yet";
+
     pub(crate) fn registry(&self, reference: &Reference, actions: &'static str) -> Result<Registry, Problem> {
         if self.is_offline {
-            return Err(reference.problem("is not in the cache", "wait for it to be fetched"));
+            return Err(reference.problem(Self::NOT_FETCHED, "wait for it"));
         }
         let own = self.config.registries.iter().find(|it| it.host == reference.host);
         Registry::new(reference, own.unwrap_or(&HostConfig::default()), actions, self.progress.clone())
@@ -37,7 +40,12 @@ impl Market {
     pub fn keep(&self, plugin: &Verified) -> Result<(), Problem> {
         let path = self.cached(plugin.digest());
         let path = path.ok_or_else(|| Problem::new("the cache", "has no folder", "name one in UNWEDGE_CACHE_DIR"))?;
-        write_whole(&path, &plugin.parcel.pack())
+        // The same plugin may have other signatures in another repository.
+        let earlier = std::fs::read(&path).ok().and_then(|packed| Parcel::unpack(&packed));
+        write_whole(
+            &path,
+            &earlier.map_or_else(|| plugin.parcel.pack(), |earlier| plugin.parcel.with_signatures_of(earlier).pack()),
+        )
     }
 
     /// Asks the registry, whatever the cache has.
@@ -89,10 +97,12 @@ impl Market {
         let place =
             Digest::of(std::path::absolute(folder.join(".")).unwrap_or_default().as_os_str().as_encoded_bytes());
         let spare = self.cache.as_ref().map(|cache| cache.join("locks").join(place.hex()));
-        let known = match Lock::read(folder)?.digest(policy, plugin) {
-            Some(digest) => return self.get(&plugin.at(Some(digest))),
-            None => spare.as_ref().and_then(|spare| Lock::read(spare).ok()?.digest(policy, plugin).cloned()),
-        };
+        let lock = Lock::read(folder)?;
+        if let Some(digest) = lock.digest(policy, plugin) {
+            return self.get(&plugin.at(Some(digest)));
+        }
+        let kept = spare.as_ref().and_then(|spare| Lock::read(spare).ok()?.digest(policy, plugin).cloned());
+        let known = lock.anyones(plugin).cloned().or(kept);
         let verified = self.get(&plugin.at(known.as_ref()))?;
         let pin = |lock: &mut Lock| lock.pin(policy, Pin { plugin: plugin.clone(), digest: verified.digest().clone() });
         if let Err(problem) = Lock::change(folder, pin) {

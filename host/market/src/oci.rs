@@ -83,10 +83,10 @@ impl Document {
             (None, _) => wrong("has no manifest that can be read".into()),
             (Some(WASM_CONFIG | EMPTY), [layer]) if layer.media_type == WASM => Ok(layer),
             (Some(WASM_CONFIG | EMPTY), [layer]) => {
-                wrong(format!("has a layer of type {}, not {WASM}", layer.media_type))
+                wrong(format!("has a layer of type {:.100}, not {WASM}", layer.media_type))
             }
             (Some(WASM_CONFIG | EMPTY), layers) => wrong(format!("has {} layers, and a plugin has one", layers.len())),
-            (Some(other), _) => wrong(format!("has a config of type {other}, not {WASM_CONFIG}")),
+            (Some(other), _) => wrong(format!("has a config of type {other:.100}, not {WASM_CONFIG}")),
         }
     }
 }

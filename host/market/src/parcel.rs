@@ -20,6 +20,7 @@ pub(crate) trait Store {
 }
 
 /// A plugin with all that is needed to verify it again. Each part is held under its own hash.
+#[derive(Clone)]
 pub struct Parcel {
     /// Of the plugin's manifest.
     pub(crate) digest: Digest,
@@ -85,34 +86,58 @@ impl Parcel {
         let mut parcel = Self::begin(store, reference)?;
         let manifest = parcel.document(&parcel.digest);
         let layer = manifest.component(reference)?;
-        parcel.gather_signatures(store, reference)?;
-        trust.verify(reference, &parcel.digest, &parcel.claims())?;
+        let missed = parcel.gather_signatures(store, reference)?;
+        trust.verify(reference, &parcel.digest, &parcel.claims()).map_err(|refusal| missed.unwrap_or(refusal))?;
         manifest.config.iter().try_for_each(|config| parcel.fetch(store, reference, config, LARGEST_SMALL_BLOB))?;
         parcel.fetch(store, reference, layer, LARGEST_PLUGIN)?;
         parcel.verify(reference, trust)
     }
 
-    pub(crate) fn gather_signatures(&mut self, store: &dyn Store, reference: &Reference) -> Result<(), Problem> {
+    /// One that is broken spoils no other. Its problem is given, in case it was the one that was needed.
+    pub(crate) fn gather_signatures(
+        &mut self,
+        store: &dyn Store,
+        reference: &Reference,
+    ) -> Result<Option<Problem>, Problem> {
         let mut referrers = store.referrers(&self.digest)?;
         // The type in a list is not reliable, so it only decides the order.
         referrers.sort_by_key(|it| {
             !it.artifact_type.as_ref().is_some_and(|it| it.contains("sigstore") || it.contains("cosign"))
         });
         let names = referrers.iter().take(MOST_SIGNATURES).map(|it| it.digest.to_string());
-        let mut room = MOST_SIGNATURES;
+        let (mut room, mut missed) = (MOST_SIGNATURES, None);
         for name in [self.digest.as_tag() + ".sig"].into_iter().chain(names) {
             let Some(bytes) = store.manifest(&name)? else { continue };
             let (digest, manifest) = (Digest::of(&bytes), Document::read(&bytes));
             let is_small =
                 manifest.blobs().all(|blob| blob.size <= LARGEST_SMALL_BLOB) && manifest.layers.len() <= room;
             if is_small && manifest.layers.iter().any(is_signature) && !self.signatures.contains(&digest) {
-                manifest.blobs().try_for_each(|blob| self.fetch(store, reference, blob, LARGEST_SMALL_BLOB))?;
                 room -= manifest.layers.len();
-                self.signatures.push(digest.clone());
-                self.parts.insert(digest, bytes);
+                match manifest.blobs().try_for_each(|blob| self.fetch(store, reference, blob, LARGEST_SMALL_BLOB)) {
+                    Ok(()) => {
+                        self.signatures.push(digest.clone());
+                        self.parts.insert(digest, bytes);
+                    }
+                    Err(problem) => missed = Some(problem),
+                }
             }
         }
-        Ok(())
+        Ok(missed)
+    }
+
+    pub(crate) fn with_signatures_of(&self, mut other: Self) -> Self {
+        let mut all = self.clone();
+        for digest in std::mem::take(&mut other.signatures)
+            .into_iter()
+            .filter(|it| !self.signatures.contains(it))
+            .take(MOST_SIGNATURES)
+        {
+            let needed =
+                Vec::from_iter(other.document(&digest).blobs().map(|it| it.digest.clone()).chain([digest.clone()]));
+            all.parts.extend(needed.into_iter().filter_map(|it| Some((it.clone(), other.parts.get(&it)?.clone()))));
+            all.signatures.push(digest);
+        }
+        all
     }
 
     fn fetch(&mut self, store: &dyn Store, reference: &Reference, blob: &Descriptor, most: u64) -> Result<(), Problem> {

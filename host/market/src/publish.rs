@@ -8,13 +8,13 @@ use crate::{Component, Market, Parcel, Reference, SigningKey, version_of};
 impl Market {
     /// Publishes a plugin, and gives its reference with the digest. With no tag, its version is the tag.
     ///
-    /// A tag that is a version is moved only if `may_move`.
+    /// Unless `is_forced`, a tag that is a version has to be the plugin's own, and is not moved.
     pub fn push(
         &self,
         plugin: &Component<'_>,
         to: &Reference,
         key: Option<&SigningKey>,
-        may_move: bool,
+        is_forced: bool,
     ) -> Result<Reference, Problem> {
         let [manifest, config] = plugin.documents();
         let subject = Descriptor::of(MANIFEST, &manifest);
@@ -25,7 +25,11 @@ impl Market {
         }
         let to = to.tagged(to.tag().unwrap_or(&plugin.about.version))?;
         let (registry, tag) = (self.registry(&to, "pull,push")?, to.tag().unwrap_or_default());
-        if !may_move && version_of(tag).is_some() && registry.manifest(tag)?.is_some_and(|old| old != manifest) {
+        if !is_forced && version_of(tag).is_some_and(|version| plugin.about.version.parse().ok() != Some(version)) {
+            let message = format!("is not the plugin's own version, {}", plugin.about.version);
+            return Err(to.problem(message, "change the plugin's version and build it again, or leave the tag out"));
+        }
+        if !is_forced && version_of(tag).is_some() && registry.manifest(tag)?.is_some_and(|old| old != manifest) {
             return Err(
                 to.problem("exists, with other content", "give the plugin a new version, or move the tag with --force")
             );

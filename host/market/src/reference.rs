@@ -119,7 +119,7 @@ impl FromStr for Reference {
         let fix = "write it as in oci://ghcr.io/team/policy:1.0.0";
         let text = without_scheme(given.trim());
         // What stands before an `@` there may be a password, so it is not repeated.
-        if text.rsplit_once('@').is_some_and(|(_, after)| after.contains('/')) {
+        if text.split_once('@').is_some_and(|(before, after)| after.contains(['/', '@']) || !before.contains('/')) {
             return Err(Problem::new("the reference", "holds a login", "leave it out, and use `docker login`"));
         }
         let wrong = |message: &str| Problem::new(given, message, fix);
@@ -184,7 +184,7 @@ mod tests {
     #[test]
     fn a_reference_cannot_lead_elsewhere_or_show_a_password() {
         let all = "team/policy a.io/../b a.io/b?c a.io/b:../c a.io/B a.io//b a.io/b@sha256:1 https://a.io/b a.io:+1/b \
-                   me:hunter2@a.io/b https://me:hunter2@a.io/b a.io#/b a.io/b: a.io";
+                   me:hunter2@a.io me:hunter2@a.io/b@sha256:1 me:hunter2@a.io/b https://me:hunter2@a.io/b a.io#/b a.io/b: a.io";
         for text in all.split_whitespace() {
             assert!(!text.parse::<Reference>().expect_err(text).to_string().contains("hunter2"));
         }

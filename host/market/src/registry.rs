@@ -1,6 +1,6 @@
 //! One repository, through the OCI distribution API.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
@@ -25,6 +25,7 @@ pub struct Registry {
     http: Http,
     reference: Reference,
     actions: &'static str,
+    login: OnceCell<login::Found>,
     authorization: RefCell<Option<HeaderValue>>,
     progress: Option<Progress>,
 }
@@ -52,7 +53,14 @@ impl Registry {
         let is_plain = config.plain_http.unwrap_or(is_loopback(&url("http")?) && config.ca_file.is_none());
         let http =
             Http::new(reference.to_string(), url(if is_plain { "http" } else { "https" })?, config.ca_file.as_deref())?;
-        Ok(Self { http, reference: reference.clone(), actions, authorization: RefCell::default(), progress })
+        Ok(Self {
+            http,
+            reference: reference.clone(),
+            actions,
+            login: OnceCell::new(),
+            authorization: RefCell::default(),
+            progress,
+        })
     }
 
     fn url(&self, path: &str) -> Result<Url, Problem> {
@@ -76,15 +84,21 @@ impl Registry {
                 )
             })
         };
-        let mut response = send()?;
+        let (mut response, found) = (send()?, || self.login.get_or_init(|| login::find(&self.reference.host)));
         if response.status() == StatusCode::UNAUTHORIZED && self.http.is_home(response.url()) {
             let challenge =
                 response.headers().get(WWW_AUTHENTICATE).and_then(|it| it.to_str().ok()).unwrap_or_default();
-            self.authorization.replace(Some(login::answer(&self.http, &self.reference, challenge, self.actions)?));
+            self.authorization.replace(Some(login::answer(
+                &self.http,
+                &self.reference,
+                found(),
+                challenge,
+                self.actions,
+            )?));
             response = send()?;
         }
         match response.status().as_u16() {
-            401 | 403 if self.http.is_home(response.url()) => Err(login::refused(&self.reference)),
+            401 | 403 if self.http.is_home(response.url()) => Err(login::refused(&self.reference, found())),
             _ => Ok(response),
         }
     }

@@ -85,18 +85,17 @@ impl Trust {
                     path => path.map(|path| Key::File(base.join(path))),
                 });
             }
-            // With its last key struck out, it trusts nothing. An error would keep the old config in a daemon.
+            // With its last key or repository struck out, it trusts nothing. An error would keep the old config in a daemon.
             let needs_signature = item.get("unsigned").flag()? != Some(true);
             if !needs_signature && !keys.is_empty() {
                 return Err(item.problem("has both `keys` and `unsigned`", "keep one of them"));
             }
-            let before = rules.len();
             for repository in item.get("repositories").one_or_more() {
                 let fix = "write it as in ghcr.io/team/policy or ghcr.io/team/*, with no tag";
                 let pattern = repository.parsed("a repository, or the start of one and `/*`", fix, pattern)?;
                 rules.extend(pattern.map(|pattern| Rule { pattern, keys: keys.clone(), needs_signature }));
             }
-            if rules.len() == before {
+            if !item.has("repositories") {
                 return Err(item.problem("names no repository", "add `repositories`"));
             }
         }

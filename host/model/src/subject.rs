@@ -202,6 +202,16 @@ pub struct Fault {
     pub current: bool,
 }
 
+impl Fault {
+    /// The class of a controller's word that a step is still under way.
+    pub const PENDING: &str = "pending";
+
+    /// Whether it tells of more than a wait.
+    pub fn is_error(&self) -> bool {
+        self.class != Self::PENDING
+    }
+}
+
 /// A reason to leave a subject alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hold {

@@ -55,15 +55,20 @@ pub(crate) fn sum_up(pool: &mut Subject, machines: &[Subject], has_all: bool, re
     pool.region = pool.region.take().or_else(|| machines.iter().find_map(|it| it.region.clone()));
 
     let mut faults: Vec<&Fault> = lacking().flat_map(|it| &it.faults).collect();
-    faults.sort_by_key(|fault| (fault.at.is_none(), fault.at));
+    faults.sort_by_key(|fault| (!fault.is_error(), fault.at.is_none(), fault.at));
     pool.faults.extend(faults.into_iter().take(FAULTS_KEPT).cloned());
     // A rollout adds its new machine first, so it can stall while the old ones keep the count full.
     let is_new = |it: &Subject| !it.has_served && it.attribute("revision") == pool.attribute("revision");
-    if pool.counts.is_short() || (pool.holds.contains(&Hold::Rollout) && lacking().any(is_new)) {
-        let since = lacking().filter_map(|it| it.shortfall?.since).min_by_key(|since| since.at);
+    // A set makes no successor until the machine that it drains has gone.
+    let draining = count(machines.iter().filter(|it| it.deletion.is_some() && it.has_served));
+    let is_only_draining =
+        draining > 0 && lacking().next().is_none() && ready.map(|it| it + draining) >= pool.counts.desired;
+    if (pool.counts.is_short() && !is_only_draining) || (pool.holds.contains(&Hold::Rollout) && lacking().any(is_new)) {
+        let oldest = lacking().filter_map(|it| Some((it.shortfall?.since?, it.expected_by))).min_by_key(|it| it.0.at);
+        let (since, expected_by) = oldest.unzip();
         let has_nothing = machines.is_empty() && ready == Some(0);
         pool.shortfall = Some(Shortfall::since(since.or(pool.created.filter(|_| has_nothing).map(Moment::assumed))));
-        pool.expected_by = lacking().map(|it| it.expected_by).min().flatten();
+        pool.expected_by = expected_by.flatten();
     }
 }
 

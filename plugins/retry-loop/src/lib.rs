@@ -47,8 +47,14 @@ impl Policy for RetryLoop {
             let over = last.ended + if is_trying { self.forget_after } else { self.quiet_after };
             (now < over).then(|| looping(&attempts).recheck(over))
         });
-        let finding = counted.or_else(|| Some(reported(told?, is_trying)))?;
-        let first = attempts.iter().filter_map(|it| it.fault.as_ref()).chain(&faults).next();
+        // An old machine that has broken is no new try. And where its attempts were counted, the count decides.
+        let is_retrying = || {
+            let machines = subject.children(Kind::Machine);
+            is_trying && attempts.is_empty() && (machines.is_empty() || machines.iter().any(|it| !it.has_served()))
+        };
+        let finding = counted.or_else(|| Some(reported(told?, is_retrying())))?;
+        // With no error, what the first was waiting for is the best there is.
+        let first = attempts.iter().filter_map(|it| it.fault.as_ref()).chain(&faults).min_by_key(|it| !is_error(it));
         Some(
             first
                 .into_iter()
@@ -62,14 +68,16 @@ impl Policy for RetryLoop {
 impl RetryLoop {
     fn counted(&self, all: Vec<Attempt>) -> Vec<Attempt> {
         let mut counted: Vec<Attempt> = Vec::new();
-        for attempt in all.into_iter().filter(|it| it.fault.is_some() || it.ended - it.began >= self.shortest) {
+        for attempt in
+            all.into_iter().filter(|it| it.fault.as_ref().is_some_and(is_error) || it.ended - it.began >= self.shortest)
+        {
             match counted.last_mut() {
                 Some(last)
                     if attempt.began - last.began < TOGETHER
                         && (attempt.began < last.ended || attempt.began == last.began) =>
                 {
                     last.ended = last.ended.max(attempt.ended);
-                    last.fault = last.fault.take().or(attempt.fault);
+                    last.fault = last.fault.take().into_iter().chain(attempt.fault).min_by_key(|it| !is_error(it));
                 }
                 Some(last) if attempt.began - last.ended >= self.forget_after => counted = vec![attempt],
                 _ => counted.push(attempt),
@@ -79,8 +87,12 @@ impl RetryLoop {
     }
 }
 
+fn is_error(fault: &Fault) -> bool {
+    fault.class != "pending"
+}
+
 fn looping(attempts: &[Attempt]) -> Finding {
-    let cause = if attempts.iter().any(|it| it.fault.is_some()) {
+    let cause = if attempts.iter().any(|it| it.fault.as_ref().is_some_and(is_error)) {
         "Start from the first error"
     } else {
         "None left an error: read the boot log of the next machine before it is deleted"

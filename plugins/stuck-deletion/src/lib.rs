@@ -80,10 +80,8 @@ impl Policy for StuckDeletion {
     }
 }
 
-/// Its own blockers and those of what it waits for, since a cluster goes only after its machines.
+/// The blockers of what it waits for and then its own, since a cluster goes only after its machines.
 fn gather(subject: &Subject, place: &str, blockers: &mut Vec<(String, String)>) {
-    let own = subject.deletion().into_iter().flat_map(|deletion| deletion.blockers);
-    blockers.extend(own.map(|it| (it.kind, format!("{}{place}", it.about.trim_end_matches('.')))));
     let below = [Kind::Pool, Kind::Machine, Kind::Node]
         .into_iter()
         .skip_while(|it| *it != subject.kind() && subject.kind() != Kind::Cluster);
@@ -92,4 +90,6 @@ fn gather(subject: &Subject, place: &str, blockers: &mut Vec<(String, String)>) 
             gather(child, &format!(" (on {} {})", kind.name(), child.name()), blockers);
         }
     }
+    let own = subject.deletion().into_iter().flat_map(|deletion| deletion.blockers);
+    blockers.extend(own.map(|it| (it.kind, format!("{}{place}", it.about.trim_end_matches('.')))));
 }

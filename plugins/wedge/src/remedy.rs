@@ -2,11 +2,16 @@
 
 use unwedge_sdk::{Counts, Finding, Kind, Subject, Time};
 
+/// Faults that are a matter of bid, quota or stock.
+pub const NOT_NOW: [&str; 3] = ["quota", "outbid", "sold-out"];
+
 pub fn propose(mut finding: Finding, subject: &Subject, kind: Kind, counts: Counts, since: Time) -> Finding {
     let (verb, doing) = match kind {
         _ if counts.ready != Some(0) => return finding,
         Kind::Pool if counts.granted > Some(0) => ("recycle", "Scaling it to zero and back"),
-        Kind::Machine if is_an_outlier(subject, counts) => ("replace", "Replacing its predecessor"),
+        Kind::Machine if is_an_outlier(subject, counts) && !is_futile(subject) => {
+            ("replace", "Replacing its predecessor")
+        }
         _ => return finding,
     };
     if !subject.verbs().iter().any(|known| known == verb) {
@@ -21,7 +26,7 @@ pub fn propose(mut finding: Finding, subject: &Subject, kind: Kind, counts: Coun
 }
 
 /// A machine that never worked although its like do. One that is not even launched waits on something that they share.
-fn is_an_outlier(machine: &Subject, counts: Counts) -> bool {
+pub fn is_an_outlier(machine: &Subject, counts: Counts) -> bool {
     let is_given_up = || machine.faults().iter().any(|fault| fault.current && fault.class == "terminal");
     let Some(pool) = machine.parent().filter(|_| !machine.has_served()) else { return false };
     let revision = machine.attribute("revision");
@@ -29,4 +34,11 @@ fn is_an_outlier(machine: &Subject, counts: Counts) -> bool {
     (counts.launched == Some(1) || is_given_up())
         && pool.attribute("revision") == revision
         && pool.children(Kind::Machine).iter().any(has_joined)
+}
+
+/// A successor would be refused as it was, or others have already failed since the last one joined.
+fn is_futile(machine: &Subject) -> bool {
+    let is_refusal = |class: &str| NOT_NOW.contains(&class) || ["not-offered", "invalid", "denied"].contains(&class);
+    machine.faults().iter().any(|fault| fault.current && is_refusal(&fault.class))
+        || machine.parent().is_some_and(|pool| pool.attempts().len() > 1)
 }

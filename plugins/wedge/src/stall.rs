@@ -63,14 +63,20 @@ impl Wedge {
             let message = "It lacks nodes, but has no creation time to count from. Supply the whole object.";
             return Finding::unknown("not-observed", message);
         };
-        // A timeout that begins anew with each attempt would excuse a loop for ever.
-        let is_first = || subject.attempts().is_empty();
+        // A timeout that begins anew with each attempt would excuse a loop for ever. One for slow hardware gets a retry.
+        let applies = |by: Time| match &subject.attempts()[..] {
+            [] => true,
+            [only] => by - only.ended >= wedged,
+            _ => false,
+        };
         let excused =
-            (now - start >= warn).then(|| subject.expected_by()).flatten().filter(|by| now < *by && is_first());
+            (now - start >= warn).then(|| subject.expected_by()).flatten().filter(|by| now < *by && applies(*by));
+        let faults = subject.faults();
+        let is_scarce = faults.iter().any(|fault| fault.current && remedy::NOT_NOW.contains(&&*fault.class));
         let (verdict, recheck) = match now - start {
             _ if excused.is_some() => (Verdict::Waiting, excused),
             waited if waited < warn => (Verdict::Waiting, Some(start + warn)),
-            _ if dated.is_none() => (Verdict::Warn, None),
+            _ if dated.is_none() || is_scarce => (Verdict::Warn, None),
             waited if waited < wedged => (Verdict::Warn, Some(start + wedged)),
             _ => (Verdict::Wedged, None),
         };
@@ -100,16 +106,18 @@ impl Wedge {
         if shortfall.progressed.is_none() && matches!(shortfall.since, Some(Moment { basis: Basis::Assumed, .. })) {
             message += " The start is assumed from its creation time.";
         }
-        let faults = subject.faults();
         let current = |class| faults.iter().find(|fault| fault.current && fault.class == class);
         if verdict == Verdict::Waiting {
-            let finding = match current("terminal").or(faults.iter().rfind(|fault| fault.current)) {
+            let finding = match current("terminal")
+                .or(faults.iter().filter(|fault| fault.current).max_by_key(|fault| fault.class != "pending"))
+            {
                 Some(fault) if fault.class == "terminal" => {
                     let message =
                         format!("Its controller has given up on a machine, and will not retry: {}", fault.message);
                     Finding::warn("machine-failed", message).propose("notify")
                 }
-                Some(fault) => Finding::waiting(stage.code, message).evidence("error", &fault.message),
+                Some(fault) => Finding::waiting(stage.code, message)
+                    .evidence(if fault.class == "pending" { "status" } else { "error" }, &fault.message),
                 None => Finding::waiting(stage.code, message),
             };
             return finding.since(shortfall.since).recheck(recheck).symptom();
@@ -123,7 +131,9 @@ impl Wedge {
             let finding = Finding::new(verdict, "node-not-linked", message).evidence("counts", tally(counts));
             return finding.since(shortfall.since).recheck(recheck).cause().propose("notify");
         }
-        message += stage.advice;
+        let is_alone = kind == Kind::Machine && remedy::is_an_outlier(subject, counts);
+        message +=
+            if is_alone { " Others of its template have joined: read this one's boot log." } else { stage.advice };
         let lapses = self.name_delivering(&mut message, subject, region.as_deref(), now);
         let recheck = recheck.into_iter().chain(lapses).min();
         let mut finding = Finding::new(verdict, stage.code, message).since(shortfall.since).recheck(recheck);
@@ -184,8 +194,12 @@ pub fn with_claims(mut finding: Finding, subject: &Subject, faults: &[Fault]) ->
     if let Some(phase) = subject.phase() {
         finding = finding.evidence("provider says", phase);
     }
-    if let Some(fault) = faults.first() {
-        finding = finding.evidence("first error", &fault.message);
+    match faults.iter().find(|it| it.class != "pending") {
+        Some(fault) => finding.evidence("first error", &fault.message),
+        None => faults
+            .iter()
+            .rfind(|it| it.current)
+            .into_iter()
+            .fold(finding, |finding, it| finding.evidence("status", &it.message)),
     }
-    finding
 }

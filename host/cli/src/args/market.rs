@@ -107,7 +107,7 @@ pub struct Push {
     #[arg(long, value_name = "FILE")]
     pub key: Option<PathBuf>,
 
-    /// Move a version's tag that is on other content
+    /// Set a version's tag although it is on other content, or is not the plugin's own version
     #[arg(long)]
     pub force: bool,
 

@@ -94,7 +94,8 @@ fn rust(folder: &Path) -> anyhow::Result<PathBuf> {
     let messages = run(&mut cargo, GET_RUST)?.ok_or_else(|| broken(folder))?;
     let messages = messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
     let files = messages.flat_map(|message| message["filenames"].as_array().cloned().unwrap_or_default());
-    let built = files.filter_map(|file| file.as_str().filter(|path| path.ends_with(".wasm")).map(PathBuf::from)).last();
+    let built =
+        files.filter_map(|file| file.as_str().filter(|path| path.ends_with(".wasm")).map(PathBuf::from)).next_back();
     built.with_context(|| {
         format!("{}/Cargo.toml: builds no .wasm. Fix: add `crate-type = [\"cdylib\"]` under [lib]", folder.display())
     })

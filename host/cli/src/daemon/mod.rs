@@ -9,6 +9,7 @@ mod api;
 mod core;
 mod courier;
 mod dispatch;
+mod fetcher;
 mod recorder;
 mod reload;
 mod shelf;
@@ -31,6 +32,7 @@ use crate::args::{Run, state_folder};
 use crate::config::Config;
 use crate::exit::Exit;
 
+use fetcher::Fetcher;
 use recorder::Recorder;
 use reload::Reloader;
 use shelf::Shelf;
@@ -61,7 +63,7 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
     let reloader = Reloader { args, config_path, core: core.clone(), sources: sources.clone(), gate: server.gate() };
     tokio::select! {
         failed = server.serve(core.clone(), sources) => failed?,
-        failed = reloader.run(config, shelf, hangup) => failed?,
+        failed = reloader.run(config, shelf, Fetcher::new(state.join("oci")), hangup) => failed?,
         _ = &mut stopped => anyhow::bail!("the engine has stopped"),
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}

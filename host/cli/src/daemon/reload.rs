@@ -2,26 +2,20 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::signal::unix::Signal;
 use tokio::sync::Mutex;
-use tokio::task::{block_in_place, spawn_blocking};
+use tokio::task::spawn_blocking;
 use unwedge_input::Problem;
-use unwedge_market::Market;
 use unwedge_providers::Mappings;
 use unwedge_sources::{SourceConfig, Sources, Watcher};
 
 use super::api::Gate;
 use super::core::Handle;
+use super::fetcher::Fetcher;
 use super::shelf::Shelf;
 use crate::args::Run;
 use crate::config::Config;
-use crate::market::{self, Remote};
-
-/// For a plugin that could not be fetched. No file changes when its registry comes back.
-const FIRST_RETRY: Duration = Duration::from_secs(2);
-const LAST_RETRY: Duration = Duration::from_mins(5);
 
 pub struct Reloader {
     pub args: Run,
@@ -37,8 +31,14 @@ pub fn sources_of(args: &Run, config: &Config) -> Result<Vec<SourceConfig>, Prob
 }
 
 impl Reloader {
-    pub async fn run(self, mut config: Config, mut shelf: Shelf, mut hangup: Signal) -> anyhow::Result<()> {
-        let (mut watcher, mut watched, mut retry) = (Watcher::default(), Vec::new(), Duration::ZERO);
+    pub async fn run(
+        self,
+        mut config: Config,
+        mut shelf: Shelf,
+        mut fetcher: Fetcher,
+        mut hangup: Signal,
+    ) -> anyhow::Result<()> {
+        let (mut watcher, mut watched) = (Watcher::default(), Vec::new());
         let (mut sources, mut mappings) = (sources_of(&self.args, &config)?, Mappings::default());
         loop {
             // The config first, so that a lower ceiling does not wait for a compile.
@@ -50,56 +50,39 @@ impl Reloader {
             });
             configure.await?;
 
-            let market = Market { progress: None, ..market::open(&config) };
-            let (offline, online) =
-                (Remote::new(Market { is_offline: true, ..market.clone() }), Arc::new(Remote::new(market)));
-            // Nor does a key that was removed wait for a registry.
-            if block_in_place(|| shelf.has_lost_trust(&offline)) {
-                (shelf, _) = self.load(shelf, &config, offline.into(), &mut mappings).await?;
-            }
-            let policy_files;
-            (shelf, policy_files) = self.load(shelf, &config, online.clone(), &mut mappings).await?;
+            let remote = Arc::new(fetcher.so_far(&config));
+            let (limits, registries) = (config.limits, remote.clone());
+            let reload;
+            (reload, shelf) = spawn_blocking(move || (shelf.reload(limits, registries), shelf)).await?;
+            fetcher.fetch(remote.lacking(), &config);
+            mappings = reload.catalog.as_ref().map_or(mappings, |catalog| catalog.mappings.clone());
+            let named = mappings.clone();
+            let swap = self.core.ask(move |core| {
+                core.mappings = named;
+                core.set_errors("policies", reload.problems);
+                if let Some(policies) = reload.catalog.map(|catalog| catalog.policies) {
+                    tracing::info!(count = policies.iter().count(), "the policies are loaded");
+                    core.replace_policies(policies);
+                }
+            });
+            swap.await?;
             // After the policies, so that at the start no subject is seen by none.
             self.sources.lock().await.configure(&Vec::from_iter(sources.iter().map(|it| it.with(&mappings)))).await;
 
             let files = sources.iter().flat_map(SourceConfig::files).chain(config.api.files());
-            let files = files.chain(config.market.trust.files()).chain(online.locks());
-            let paths: Vec<_> = files.chain(self.config_path.clone()).chain(policy_files).collect();
+            let files = files.chain(config.market.trust.files()).chain(remote.locks());
+            let paths: Vec<_> = files.chain(self.config_path.clone()).chain(reload.paths).collect();
             watcher.watch(&paths);
             // A file that was not watched while it was read may have changed since.
             if std::mem::replace(&mut watched, paths) == watched {
-                retry = if online.has_failed() { (retry * 2).clamp(FIRST_RETRY, LAST_RETRY) } else { Duration::ZERO };
                 tokio::select! {
+                    () = fetcher.news() => continue,
                     () = watcher.changed() => {}
-                    () = tokio::time::sleep(retry), if !retry.is_zero() => {}
                     _ = hangup.recv() => tracing::info!("reloading on SIGHUP"),
                 }
+                fetcher.hurry();
             }
         }
-    }
-
-    /// Swaps in the policies as they are now, and gives the paths that bear on them.
-    async fn load(
-        &self,
-        mut shelf: Shelf,
-        config: &Config,
-        remote: Arc<Remote>,
-        mappings: &mut Mappings,
-    ) -> anyhow::Result<(Shelf, Vec<PathBuf>)> {
-        let limits = config.limits;
-        let (reload, shelf) = spawn_blocking(move || (shelf.reload(limits, remote), shelf)).await?;
-        reload.catalog.iter().for_each(|catalog| mappings.clone_from(&catalog.mappings));
-        let named = mappings.clone();
-        let swap = self.core.ask(move |core| {
-            core.mappings = named;
-            core.set_errors("policies", reload.problems);
-            if let Some(policies) = reload.catalog.map(|catalog| catalog.policies) {
-                tracing::info!(count = policies.iter().count(), "the policies are loaded");
-                core.replace_policies(policies);
-            }
-        });
-        swap.await?;
-        Ok((shelf, reload.paths))
     }
 
     async fn read_config(&self) -> Result<(Config, Vec<SourceConfig>), Problem> {

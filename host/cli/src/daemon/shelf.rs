@@ -48,13 +48,7 @@ impl Shelf {
         Self { folder, loader, paths, good, origins: Vec::new(), has_run: false, has_builtins: false }
     }
 
-    /// Whether a plugin that runs would be refused now.
-    pub fn has_lost_trust(&self, registries: &dyn Registries) -> bool {
-        let mut parcels = self.good.values().flat_map(Bundle::parcels);
-        self.has_run && parcels.any(|(reference, parcel)| registries.open(reference, parcel).is_err())
-    }
-
-    /// Reads, fetches and compiles everything, which may take long.
+    /// Reads and compiles everything, which may take long.
     pub fn reload(&mut self, limits: Limits, registries: Arc<dyn Registries>) -> Reload {
         self.loader.registries = Some(registries);
         let mut is_new = self.loader.set_limits(limits) | !std::mem::replace(&mut self.has_run, true);

@@ -21,6 +21,7 @@ struct Chosen {
     plugin: Plugin,
     /// With its reference as the manifest will have it. A built-in one has neither.
     remote: Option<(Reference, Verified)>,
+    index: Option<String>,
 }
 
 fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, Problem> {
@@ -29,34 +30,44 @@ fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, 
     let is_indexed = own.is_none_or(|own| {
         !own.contains(['.', ':']) && own != "localhost" || config.market.indexes.iter().any(|it| it.name == own)
     });
+    if is_indexed && name.contains(':') {
+        // It is not repeated, since it may be a login.
+        return Err(Problem::new(
+            "the name",
+            "has a `:`",
+            "write NAME@VERSION, or a reference such as ghcr.io/team/policy:1.0.0",
+        ));
+    }
     if is_indexed {
         let indexes = Indexes::fetch(config, own).with_builtins(loader)?;
         let (name, version) =
             (name.split('@').next().unwrap_or_default(), wanted.trim().split_once('@').map(|it| it.1));
-        let (whole, release) = indexes.find(name, version)?;
-        let name = whole.rsplit('/').next().unwrap_or_default().to_owned();
+        let (whole, release) = indexes.find(name, version).map(|(whole, release)| (whole, release.clone()))?;
+        let (index, name) =
+            whole.split_once('/').map(|(index, name)| (index.to_owned(), name.to_owned())).unwrap_or_default();
         let Some(listed) = &release.plugin else {
             return Ok(Chosen {
                 plugin: authoring::load(&format!("{BUILTIN_INDEX}:{name}"), loader)?.0,
                 name,
                 remote: None,
+                index: None,
             });
         };
-        indexes.stands(listed)?;
+        indexes.only(&index).stands(listed)?;
         let (verified, plugin) = take(listed, release.version().as_ref(), &market, loader)?;
         let written = if listed.tag().is_some() { listed.at(None) } else { listed.clone() };
-        return Ok(Chosen { name, plugin, remote: Some((written, verified)) });
+        return Ok(Chosen { name, plugin, remote: Some((written, verified)), index: Some(index) });
     }
     let (mut reference, indexes) = (wanted.parse::<Reference>()?, Indexes::fetch(config, None));
     market.config.trust.knows(&reference)?;
-    indexes.problems.iter().for_each(|problem| tracing::warn!("{}", inert(&problem.to_string())));
+    indexes.warn();
     if reference.tag().is_none() && reference.digest().is_none() {
         reference = indexes.newest(versions_in(&market, &reference)?, None).map_or(reference, |(_, newest)| newest);
     }
     let (verified, plugin) = take(&reference, None, &market, loader)?;
     indexes.stands(&verified.reference)?;
     let name = reference.repository().rsplit('/').next().unwrap_or_default().to_owned();
-    Ok(Chosen { name, plugin, remote: Some((reference, verified)) })
+    Ok(Chosen { name, plugin, remote: Some((reference, verified)), index: None })
 }
 
 fn given_settings(pairs: &[String]) -> Result<Map<String, Value>, Problem> {
@@ -111,9 +122,9 @@ pub fn add(args: &Add, config: &Config) -> anyhow::Result<Exit> {
     if folder.is_file() {
         return Err(Problem::new(folder.display(), "is a file", "give --policies a folder").into());
     }
-    let Chosen { name: own, plugin, remote } = choose(&args.wanted, config, &mut loader)?;
+    let Chosen { name: own, plugin, remote, index } = choose(&args.wanted, config, &mut loader)?;
     let (name, about) = (args.name.as_ref().unwrap_or(&own), plugin::about(&plugin));
-    if !is_listed_name(name) {
+    if !is_listed_name(name) || name == "null" {
         return Err(
             Problem::new(name, "cannot be a policy's name", "give --as one of small letters, digits and `-`").into()
         );
@@ -153,10 +164,7 @@ pub fn add(args: &Add, config: &Config) -> anyhow::Result<Exit> {
         std::fs::create_dir_all(folder).map_err(|error| {
             Problem::new(folder.display(), format_args!("cannot be made: {error}"), "name another with --policies")
         })?;
-        Lock::change(folder, |lock| {
-            lock.remove(name);
-            lock.pin(name, Pin { plugin, digest: verified.digest().clone() });
-        })?;
+        Lock::change(folder, |lock| lock.add(name, Pin { plugin, digest: verified.digest().clone() }, index))?;
     }
     write_whole(&path, text.as_bytes())?;
     print_text(|out| {

@@ -13,7 +13,8 @@ fn has(about: &About, verb: Verb) -> bool {
 }
 
 pub fn between(old: &About, new: &About, manifest: &Manifest) -> Vec<String> {
-    let mut lines = Vec::new();
+    let mut lines =
+        Vec::from_iter((old.summary != new.summary).then(|| format!("~ summary: {} → {}", old.summary, new.summary)));
     for verb in new.verbs.iter().filter(|it| !old.verbs.contains(it)) {
         let is_allowed = manifest.allow.iter().any(|it| it.name() == verb);
         lines.push(format!("+ verb {verb}, which {}", if is_allowed { "`allow` has" } else { "is not granted" }));
@@ -35,8 +36,14 @@ pub fn between(old: &About, new: &About, manifest: &Manifest) -> Vec<String> {
 }
 
 /// A manifest that stays as it is can still come to grant more: a verb that lay unused, or an old one on more subjects.
-pub fn grants_no_more(old: &About, new: &About, manifest: &Manifest) -> Result<(), Problem> {
-    let mut granted = manifest.allow.iter().copied().filter(|verb| has(new, *verb));
+pub fn grants_no_more(old: Option<&About>, new: &About, manifest: &Manifest) -> Result<(), Problem> {
+    let granted = manifest.allow.iter().copied().filter(|verb| has(new, *verb));
+    let acts =
+        manifest.mode != Mode::Observe && granted.clone().any(|verb| !matches!(verb, Verb::Notify | Verb::Suggest));
+    let Some(old) = old else {
+        let message = "does not load, so the new version cannot be shown to gain nothing";
+        return if acts { Err(manifest.plugin_problem(message, "set `mode: observe` for the change")) } else { Ok(()) };
+    };
     if let Some(verb) = granted.clone().find(|verb| !has(old, *verb)).map(Verb::name) {
         let fix = format!("take `{verb}` out of `allow`, update, and grant it again if you mean to");
         return Err(manifest.plugin_problem(
@@ -44,10 +51,7 @@ pub fn grants_no_more(old: &About, new: &About, manifest: &Manifest) -> Result<(
             fix,
         ));
     }
-    if manifest.mode != Mode::Observe
-        && granted.any(|verb| !matches!(verb, Verb::Notify | Verb::Suggest))
-        && !old.matches.includes(&new.matches, &manifest.matches)
-    {
+    if acts && !old.matches.includes(&new.matches, &manifest.matches) {
         let fix = format!("narrow the manifest's `match` to {}, or set `mode: observe`", sees(old));
         return Err(manifest.plugin_problem(
             format_args!("{} would act on subjects that the old version did not see", new.version),
@@ -79,7 +83,7 @@ mod tests {
             (Mode::Observe, Verb::Replace, Match::default(), true),
         ] {
             (manifest.mode, manifest.allow, manifest.matches) = (mode, vec![verb], matches);
-            assert_eq!(grants_no_more(&old, &new, &manifest).is_ok(), is_taken, "{mode:?} {verb:?}");
+            assert_eq!(grants_no_more(Some(&old), &new, &manifest).is_ok(), is_taken, "{mode:?} {verb:?}");
         }
     }
 }

@@ -1,12 +1,16 @@
 //! The operator's indexes side by side, and `search`.
 
+use std::collections::HashMap;
+
 use semver::Version;
 use serde_json::json;
 use unwedge_embed::loading::{Loader, builtin_names};
+use unwedge_engine::Manifest;
 use unwedge_input::{Problem, did_you_mean};
-use unwedge_market::{BUILTIN_INDEX, Index, Listing, Market, Reference, Release, Verified};
+use unwedge_market::{BUILTIN_INDEX, Index, Listing, Lock, Market, Reference, Release, Verified, version_of};
 use unwedge_sandbox::Plugin;
 
+use super::installed::folder_of;
 use super::{compile, moved};
 use crate::args::{Output, Search};
 use crate::authoring;
@@ -20,6 +24,21 @@ pub struct Indexes {
     all: Vec<(String, Index)>,
     /// Of those that could not be read.
     pub problems: Vec<Problem>,
+    /// Whether it is the one index that a policy was added from.
+    pub is_its_own: bool,
+}
+
+/// The indexes that have a say about each policy, each read once.
+#[derive(Default)]
+pub struct Advisers(HashMap<Option<String>, Indexes>);
+
+impl Advisers {
+    /// Only the index that it was added from. Where there is none, any may withdraw a version, and none offers one.
+    pub fn of(&mut self, manifest: &Manifest, config: &Config) -> &Indexes {
+        let own = Lock::read(folder_of(manifest)).ok().and_then(|lock| lock.index(&manifest.name).map(str::to_owned));
+        let own = own.filter(|name| config.market.indexes.iter().any(|it| it.name == *name));
+        self.0.entry(own).or_insert_with_key(|own| Indexes::fetch(config, own.as_deref()))
+    }
 }
 
 impl Indexes {
@@ -32,7 +51,16 @@ impl Indexes {
                 Err(problem) => problems.push(problem),
             }
         }
-        Self { all, problems }
+        Self { all, problems, is_its_own: only.is_some() }
+    }
+
+    pub fn only(mut self, name: &str) -> Self {
+        self.all.retain(|(own, _)| own == name);
+        self
+    }
+
+    pub fn warn(&self) {
+        self.problems.iter().for_each(|problem| tracing::warn!("{}", inert(&problem.to_string())));
     }
 
     pub fn with_builtins(mut self, loader: &mut Loader) -> Result<Self, Problem> {
@@ -66,11 +94,11 @@ impl Indexes {
         ))
     }
 
-    /// The versions that they list in a plugin's own repository, the oldest first. None can lead to another.
+    /// The versions that its own index lists in a plugin's repository, the oldest first. None can lead to another.
     pub fn versions_beside(&self, plugin: &Reference) -> Vec<(Version, Reference)> {
         let releases = self.listings().flat_map(|(_, _, listing)| &listing.versions);
         let mut all: Vec<_> = releases.filter_map(|it| it.version().zip(it.plugin.clone())).collect();
-        all.retain(|(_, it)| it.repository() == plugin.repository());
+        all.retain(|(_, it)| self.is_its_own && it.repository() == plugin.repository());
         all.sort_by(|a, b| a.0.cmp(&b.0));
         all
     }
@@ -130,15 +158,15 @@ impl Indexes {
     }
 }
 
-/// Verifies a plugin that was offered as some version, and holds it to that. An old one must not pass for new.
+/// Verifies a plugin, and holds it to the version that an index or else its tag gives. An old one must not pass for new.
 pub fn take(
     plugin: &Reference,
-    version: Option<&Version>,
+    listed_as: Option<&Version>,
     market: &Market,
     loader: &mut Loader,
 ) -> Result<(Verified, Plugin), Problem> {
     market.config.trust.knows(plugin)?;
-    if version.is_some()
+    if listed_as.is_some()
         && plugin.tag().is_some()
         && let Some(listed) = plugin.digest()
         && market.resolve(plugin)? != *listed
@@ -148,7 +176,8 @@ pub fn take(
     let verified = market.get(plugin)?;
     let compiled = compile(&verified, loader)?;
     let own = &compiled.description().version;
-    if let Some(version) = version.filter(|version| Version::parse(own).ok().as_ref() != Some(*version)) {
+    let offered = listed_as.cloned().or_else(|| version_of(plugin.tag()?));
+    if let Some(version) = offered.filter(|version| Version::parse(own).ok().as_ref() != Some(version)) {
         let message = format!("is offered as version {version}, and is {own}");
         return Err(Problem::new(plugin.at(None), message, "tell its publisher, and the maker of its index"));
     }

@@ -6,9 +6,9 @@ use serde_json::json;
 use unwedge_embed::loading::{Bundle, Loader};
 use unwedge_engine::{Manifest, PluginRef};
 use unwedge_input::{Problem, Source, did_you_mean, documents};
-use unwedge_market::{Lock, Reference};
+use unwedge_market::{Lock, Reference, version_of};
 
-use super::indexes::Indexes;
+use super::indexes::Advisers;
 use crate::args::{Folder, List, Named, Output};
 use crate::config::Config;
 use crate::exit::Exit;
@@ -56,7 +56,7 @@ pub fn one(name: &str, folder: &Folder, loader: &mut Loader) -> Result<Manifest,
 pub fn list(args: &List, config: &Config) -> anyhow::Result<Exit> {
     let mut loader = config.loader()?;
     let (manifests, mut problems) = all(&args.folder, &mut loader)?;
-    let (indexes, mut rows) = (Indexes::fetch(config, None), Vec::new());
+    let (mut advisers, mut rows) = (Advisers::default(), Vec::new());
     for mut manifest in manifests {
         let folder = folder_of(&manifest).to_owned();
         let plugin = loader.plugin(&mut manifest, &folder, &mut Bundle::default()).map_err(|no| problems.push(no)).ok();
@@ -67,17 +67,21 @@ pub fn list(args: &List, config: &Config) -> anyhow::Result<Exit> {
             PluginRef::Remote(reference) => reference.clone(),
         };
         let pinned = origin.map_or(&written, |it| &it.reference).parse::<Reference>().ok();
+        let advised = pinned.as_ref().map(|plugin| (plugin, advisers.of(&manifest, config)));
+        let unread = advised.iter().flat_map(|(_, indexes)| &indexes.problems).filter(|it| !problems.contains(it));
+        problems.extend(Vec::from_iter(unread.cloned()));
         let version = about.and_then(|it| it.version.parse().ok());
-        let newer =
-            pinned.as_ref().zip(version).and_then(|(it, own)| indexes.newest(indexes.versions_beside(it), Some(&own)));
+        let follows = advised.filter(|(plugin, _)| plugin.tag().is_none_or(|tag| version_of(tag).is_some()));
+        let newer = follows
+            .zip(version)
+            .and_then(|((it, indexes), own)| indexes.newest(indexes.versions_beside(it), Some(&own)));
         rows.push(json!({
             "name": manifest.name, "file": manifest.file, "plugin": written, "version": about.map(|it| &it.version),
             "reference": origin.map(|it| &it.reference), "signer": origin.map(|it| &it.signer),
             "mode": manifest.mode, "allow": manifest.allow, "verbs": about.map(|it| &it.verbs),
-            "newer": newer.map(|it| it.0.to_string()), "withdrawn": pinned.and_then(|it| indexes.stands(&it).err()).map(|it| it.message),
+            "newer": newer.map(|it| it.0.to_string()), "withdrawn": advised.and_then(|(it, indexes)| indexes.stands(it).err()).map(|it| it.message),
         }));
     }
-    problems.extend(indexes.problems);
     match args.format.output {
         Output::Json => print_json(&json!({"policies": rows, "errors": problems}))?,
         Output::Text if rows.is_empty() => {
@@ -128,7 +132,10 @@ pub fn remove(args: &Named, config: &Config) -> anyhow::Result<Exit> {
     }
     Lock::read(folder)?;
     // Its settings are the user's work, so the file is only hidden.
-    let kept = folder.join(format!(".{}.removed", path.file_name().unwrap_or_default().display()));
+    let hidden =
+        |more: String| folder.join(format!(".{}.removed{more}", path.file_name().unwrap_or_default().display()));
+    let mut names = [String::new()].into_iter().chain((2..).map(|count| format!(".{count}"))).map(hidden);
+    let kept = names.find(|it| it.symlink_metadata().is_err()).unwrap_or_default();
     std::fs::rename(path, &kept).map_err(|error| {
         Problem::new(path.display(), format_args!("cannot be removed: {error}"), "check its folder's permissions")
     })?;

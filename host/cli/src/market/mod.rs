@@ -7,6 +7,7 @@ mod installed;
 mod page;
 mod remote;
 mod site;
+mod switch;
 mod transfer;
 mod update;
 
@@ -16,7 +17,7 @@ pub use add::add;
 pub use indexes::search;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 pub use installed::{list, remove};
-pub use remote::Remote;
+pub use remote::{Remote, Wanted};
 use semver::Version;
 pub use site::build_index;
 pub use transfer::{pull, push};
@@ -29,8 +30,11 @@ pub use update::{rollback, update};
 use crate::args::Keys;
 use crate::config::Config;
 
+/// Within the cache.
+pub const CACHE: &str = "oci";
+
 pub fn open(config: &Config) -> Market {
-    let cache = cache_folder().map(|folder| folder.join("oci"));
+    let cache = cache_folder().map(|folder| folder.join(CACHE));
     Market { config: config.market.clone(), cache, progress: Some(Arc::new(bar)), is_offline: false }
 }
 

@@ -1,18 +1,38 @@
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use unwedge_embed::loading::Registries;
 use unwedge_engine::Origin;
 use unwedge_input::Problem;
 use unwedge_market::{Lock, Market, Parcel, Reference, Verified};
 
-/// The market as a loader sees it. It notes what a daemon has to watch or try again.
+/// The plugin of one policy.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Wanted {
+    policy: String,
+    reference: String,
+    folder: PathBuf,
+}
+
+impl Wanted {
+    pub fn get(&self, market: &Market) -> Result<Verified, Problem> {
+        let reference = self.reference.parse()?;
+        if self.policy.is_empty() {
+            market.get(&reference)
+        } else {
+            market.locked(&self.policy, &reference, &self.folder)
+        }
+    }
+}
+
+/// The market as a loader sees it. It notes what a daemon has to watch or to fetch.
 pub struct Remote {
     market: Market,
-    locks: Mutex<BTreeSet<PathBuf>>,
-    has_failed: AtomicBool,
+    /// Why what an offline market lacks could not be fetched.
+    failures: BTreeMap<Wanted, Problem>,
+    /// Each with whether it was there.
+    asked: Mutex<BTreeMap<Wanted, bool>>,
 }
 
 pub fn origin(verified: &Verified) -> Origin {
@@ -20,30 +40,32 @@ pub fn origin(verified: &Verified) -> Origin {
 }
 
 impl Remote {
-    pub fn new(market: Market) -> Self {
-        Self { market, locks: Mutex::default(), has_failed: AtomicBool::default() }
+    pub fn new(market: Market, failures: BTreeMap<Wanted, Problem>) -> Self {
+        Self { market, failures, asked: Mutex::default() }
     }
 
-    pub fn locks(&self) -> BTreeSet<PathBuf> {
-        self.locks.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    fn asked(&self) -> MutexGuard<'_, BTreeMap<Wanted, bool>> {
+        self.asked.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn has_failed(&self) -> bool {
-        self.has_failed.load(Ordering::Relaxed)
+    pub fn locks(&self) -> Vec<PathBuf> {
+        self.asked().keys().map(|it| Lock::path(&it.folder)).collect()
+    }
+
+    pub fn lacking(&self) -> Vec<Wanted> {
+        self.asked().iter().filter(|(_, was_there)| !**was_there).map(|(wanted, _)| wanted.clone()).collect()
     }
 }
 
 impl Registries for Remote {
     fn fetch(&self, policy: &str, reference: &str, folder: &Path) -> Result<Vec<u8>, Problem> {
-        let reference: Reference = reference.parse()?;
-        self.locks.lock().unwrap_or_else(PoisonError::into_inner).insert(Lock::path(folder));
-        let verified = if policy.is_empty() {
-            self.market.get(&reference)
-        } else {
-            self.market.locked(policy, &reference, folder)
+        let wanted = Wanted { policy: policy.into(), reference: reference.into(), folder: folder.into() };
+        let explain = |problem: Problem| {
+            self.failures.get(&wanted).filter(|_| problem.message == Market::NOT_FETCHED).cloned().unwrap_or(problem)
         };
-        self.has_failed.fetch_or(verified.is_err(), Ordering::Relaxed);
-        Ok(verified?.parcel.pack())
+        let parcel = wanted.get(&self.market).map(|verified| verified.parcel.pack()).map_err(explain);
+        self.asked().insert(wanted, parcel.is_ok());
+        parcel
     }
 
     fn open(&self, reference: &str, parcel: &[u8]) -> Result<(Vec<u8>, Origin), Problem> {

@@ -23,7 +23,7 @@ struct Builder {
 
 /// A reference, and why it is withdrawn if it is.
 fn read_line(line: &str) -> Result<Option<(Reference, Option<String>)>, Problem> {
-    let mut words = line.split_whitespace().take_while(|word| *word != "#");
+    let mut words = line.split_whitespace();
     let Some(first) = words.next().filter(|word| !word.starts_with('#')) else { return Ok(None) };
     let reference: Reference = first.parse()?;
     match words.next().filter(|word| !word.starts_with('#')) {
@@ -45,11 +45,19 @@ impl Builder {
         all.find(|it| it.tag().is_some() && it.at(None) == reference.at(None))
     }
 
-    /// It is not fetched, since it may be gone or its key distrusted. A digest that was known is kept.
+    /// It is not verified, since it may be gone or its key distrusted. Its digest catches it under other tags too.
     fn withdraw(&mut self, plugin: Reference, reason: String) {
         let withdrawn =
             self.earlier.withdrawn.iter().map(|it| &it.plugin).find(|it| it.tag().is_some() && it.at(None) == plugin);
         let known = self.listed_before(&plugin).or(withdrawn).filter(|_| plugin.digest().is_none()).cloned();
+        let resolve = || {
+            let digest = self
+                .market
+                .resolve(&plugin)
+                .inspect_err(|it| tracing::warn!("{}", inert(&format!("withdrawn by its tag alone, since {it}"))));
+            Some(plugin.at(Some(&digest.ok()?)))
+        };
+        let known = known.or_else(|| (plugin.tag().is_some() && plugin.digest().is_none()).then(resolve).flatten());
         self.index.withdrawn.push(Withdrawal { plugin: known.unwrap_or(plugin), reason });
     }
 

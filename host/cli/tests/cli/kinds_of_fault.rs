@@ -221,3 +221,38 @@ fn a_brake_that_would_do_harm() {
     let (next, last) = (guard(48, "c2", json!("running")), guard(49, "d", json!("running")));
     holds(enforcing(json!({})), [three_fail(), cured, next, last]);
 }
+
+#[test]
+fn a_node_that_goes_with_its_machine_was_no_success_and_a_wait_is_no_error() {
+    let lives = |state: fn(i64) -> Value, length: i64| {
+        let life = move |at_start: i64| {
+            let (name, end) = (format!("m{at_start}"), at_start + length);
+            let machine = V.launched(&name, -at_start).with(state(at_start));
+            let going = machine
+                .clone()
+                .with(V.node_is("False", "NodeDeleted", -end))
+                .with(json!({"metadata": {"deletionTimestamp": ago(-end)}}));
+            [at(at_start, [machine], &[]), at(end, [going], &[]), at(end + 1, [], &[&name])]
+        };
+        [at(0, V.fleet([V.joined("a", 900)]), &[])].into_iter().chain([1, 40, 80].into_iter().flat_map(life))
+    };
+    let unready = |at: i64| json!({"status": {"nodeRef": {"name": "n"}}}).with(V.node_is("False", "NodeNotReady", -at));
+    holds(json!({}), lives(unready, 30).chain([says(112, "retry-loop md wedged", json!({}))]));
+    let waiting = |at: i64| json!({"status": {"conditions": [crate::fixtures::condition("InfrastructureReady", "False", "NotReady", "1 of 2 completed", -at)]}});
+    is_calm(&Vec::from_iter(lives(waiting, 1)), 90);
+}
+
+#[test]
+fn what_was_not_offered_says_nothing_of_a_corrected_spec() {
+    use crate::karpenter::{event, pool};
+    let refusal = event("NodePool", "general", "NoCompatibleInstanceTypes", "none fits", 0);
+    let corrected = pool().with(json!({"spec": {"template": {"spec": {"requirements": []}}}}));
+    let steps =
+        [at(0, [pool(), refusal.clone()], &[]), says(1, "capacity general reject", json!({})), at(5, [corrected], &[])];
+    holds(json!({}), steps.into_iter().chain([says(6, "capacity general none", json!({}))]));
+    let sold_out = event("NodeClaim", "general-x", "InsufficientCapacityError", "InsufficientInstanceCapacity", 0);
+    holds(
+        json!({}),
+        [at(0, [pool(), refusal, sold_out], &[]), says(1, "capacity general waiting sold-out", json!({}))],
+    );
+}

@@ -217,3 +217,17 @@ fn a_terminal_error_is_not_called_normal() {
         .with(json!({"status": {"errorReason": "InvalidConfiguration", "errorMessage": "no such type"}}));
     pool(&[deployment(1, json!({})), failed], "warn machine-failed", &["no such type"]);
 }
+
+#[test]
+fn a_machine_that_has_worked_is_not_replaced() {
+    let broken = node("b", MONTH).with(ready("False", 60));
+    let outcome = check(&[
+        deployment(2, json!({})),
+        set("3", MONTH),
+        joined("a", "3", MONTH),
+        node("a", MONTH),
+        joined("b", "3", MONTH),
+        broken,
+    ]);
+    assert_eq!(outcome.says("wedge", "b", "wedged not-ready", &[]).proposals("wedge", "b"), [""; 0]);
+}

@@ -69,7 +69,11 @@ impl Track {
         let Standing::Short(episode) = &self.standing else { return None };
         let began =
             episode.clock.since.filter(|_| episode.high[2] == Some(0) && self.subject.kind != Kind::Node.name())?.at;
-        let (subject, fault, template) = (self.subject.id.clone(), self.faults.first().cloned(), self.template.clone());
+        let (subject, fault, template) = (
+            self.subject.id.clone(),
+            self.faults.iter().find(|it| it.is_error()).or(self.faults.last()).cloned(),
+            self.template.clone(),
+        );
         Some(Attempt { subject, began, ended, fault, template })
     }
 

@@ -108,6 +108,10 @@ impl Track {
     pub(crate) fn observe(&mut self, subject: &mut Subject, now: Timestamp, tell: &mut impl FnMut(What)) {
         self.subject = Brief { uid: subject.uid.clone().or(self.subject.uid.take()), ..(&*subject).into() };
         if !subject.stale {
+            // An adapter guesses whether a machine that is down has ever worked. One that was watched is known not to.
+            if matches!(&self.standing, Standing::Short(it) if it.high[2] == Some(0)) && subject.kind == Kind::Machine {
+                subject.has_served = subject.counts.ready > Some(0);
+            }
             if (subject.counts, &subject.phase) != (self.counts, &self.phase) {
                 (self.counts, self.phase) = (subject.counts, subject.phase.clone());
                 tell(What::Counts { counts: self.counts, phase: self.phase.clone() });
@@ -135,7 +139,9 @@ impl Track {
     fn note_faults(&mut self, subject: &Subject, now: Timestamp, tell: &mut impl FnMut(What)) {
         let is_same = |a: &Fault, b: &Fault| (&a.code, &a.message) == (&b.code, &b.message);
         for known in &mut self.faults {
-            known.current = subject.faults.iter().any(|fault| is_same(known, fault));
+            // That an earlier spec was not offered says nothing of this one.
+            let holds = |fault: &&Fault| fault.class != "not-offered" || fault.at.is_none() || fault.at >= self.revised;
+            known.current = subject.faults.iter().filter(holds).any(|fault| is_same(known, fault));
         }
         for fault in subject.faults.iter().take(FAULTS_KEPT - 1) {
             if !self.faults.iter().any(|known| is_same(known, fault)) {

@@ -2,9 +2,10 @@ use jiff::Timestamp;
 use unwedge_input::{Object, Problem};
 use unwedge_model::{Condition, Fault, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
 
-use super::{GROUP, PROVIDER, any, conditions, failure, is_paused, machine, meta, pool};
+use super::pool::{self, Pool};
+use super::{GROUP, PROVIDER, any, conditions, failure, infrastructure_blocker, is_paused, machine, meta};
 use crate::adapter::Body;
-use crate::clouds::fault;
+use crate::clouds::progress;
 use crate::credentials::Credentials;
 use crate::hints::kubectl;
 use crate::record::{Meta, Record, Type, hold, named};
@@ -77,17 +78,22 @@ pub(super) struct Setting {
 impl Setting {
     pub fn of(namespace: &str, name: Option<&str>, view: &View<'_>) -> Self {
         let Some(name) = name else { return Self::default() };
-        let is_down = machine::is_control_plane_down(namespace, name, view)
-            .or_else(|| pool::is_control_plane_down(namespace, name, view));
+        let plane = pool::control_plane(namespace, name, view);
+        let is_down = machine::is_control_plane_down(namespace, name, view).or(plane.and_then(Pool::has_none_ready))
+            == Some(true)
+            || plane.is_some_and(|it| it.availability(false).is_some());
+        let up_since = plane.and_then(|it| it.availability(true)?.since);
         let Some((meta, cluster)) = view.get::<Cluster>(&CLUSTER, namespace, name) else {
-            return Self { is_down: is_down == Some(true), ..Self::default() };
+            return Self { is_down, up_since, ..Self::default() };
         };
         let holds = [(Hold::Paused, cluster.paused), (Hold::Deleting, meta.deleted.is_some())];
         let since = |name: &str| any(&cluster.conditions, &[name], true)?.since;
         Self {
             holds: holds.into_iter().filter_map(|(hold, applies)| applies.then_some(hold)).collect(),
-            is_down: cluster.is_down() || is_down == Some(true),
-            up_since: since("ControlPlaneInitialized").max(since("ControlPlaneAvailable")),
+            is_down: is_down || cluster.is_down(),
+            up_since: up_since
+                .max(since("ControlPlaneInitialized"))
+                .max(since("ControlPlaneAvailable").or(since("ControlPlaneReady"))),
             initialized: since("ControlPlaneInitialized").max(since("InfrastructureReady")),
         }
     }
@@ -118,13 +124,12 @@ impl Body for Cluster {
         };
         (cluster.spec.versions, cluster.spec.networks) = (self.versions.clone(), self.networks.clone());
         hold(&mut cluster, Hold::Paused, self.paused);
+        cluster.deletion.iter_mut().for_each(|it| it.blockers.extend(infrastructure_blocker(&self.conditions)));
         // It answers for the workers that it holds up, whether or not its control plane's own object is known here.
         let is_blank = self.conditions.is_empty() && !cluster.has_served;
         if self.is_down() || (is_blank && !view.any(pool::within(&meta.namespace, &meta.name))) {
             let stalled = any(&self.conditions, &["InfrastructureReady"], false).or(self.outage());
-            cluster
-                .faults
-                .extend(stalled.filter(|it| !it.message.is_empty()).map(|it| fault(&it.reason, &it.message, it.since)));
+            cluster.faults.extend(stalled.filter(|it| !it.message.is_empty()).map(progress));
             let since = if cluster.has_served { self.outage().and_then(|it| it.since) } else { meta.created };
             (cluster.counts.ready, cluster.shortfall) = (Some(0), Some(Shortfall::since(since.map(Moment::reported))));
         }

@@ -5,9 +5,11 @@ use unwedge_model::{Blocker, Condition, Fault, Hold, Id, Kind, Subject, Verb, lo
 use super::cluster::{self, Setting};
 use super::pool::{self, CONTROL_PLANE, DEPLOYMENT, MACHINE_POOL, Pool};
 use super::set::{DEPLOYMENT_LABEL, SET, Set};
-use super::{GROUP, PROVIDER, any, bootstrap, cluster_name, conditions, failure, health, is_paused, meta};
+use super::{
+    GROUP, PROVIDER, any, bootstrap, cluster_name, conditions, failure, health, infrastructure_blocker, is_paused, meta,
+};
 use crate::adapter::Body;
-use crate::clouds::fault;
+use crate::clouds;
 use crate::credentials::Credentials;
 use crate::kubernetes::{Claim, NODE, Node, Server, faults_of, nodes_of};
 use crate::machines::{Owner, owner, stage};
@@ -17,7 +19,7 @@ use crate::view::{Tag, View, tag};
 pub(super) static MACHINE: Type = Type::new(GROUP, "Machine", "machines.cluster.x-k8s.io", read).changeable();
 
 /// A Node whose readiness last changed later than this after its machine was made is taken to have worked.
-const LONGEST_START: SignedDuration = SignedDuration::from_hours(1);
+const LONGEST_START: SignedDuration = SignedDuration::from_mins(20);
 
 struct Machine {
     api_version: String,
@@ -124,8 +126,9 @@ pub(super) fn is_control_plane_down(namespace: &str, cluster: &str, view: &View<
 struct Progress {
     registered: Option<bool>,
     ready: Option<bool>,
-    /// When its Node stopped being ready, if it has been.
-    stopped: Option<Timestamp>,
+    /// When its Node came, or stopped being ready.
+    changed: Option<Timestamp>,
+    has_worked: bool,
     /// Its Node has gone, and nothing says when.
     is_undated: bool,
     joined: Option<Timestamp>,
@@ -176,21 +179,23 @@ impl Machine {
         if let Some((node_meta, node)) = nodes_of(&id(meta, view), view).next() {
             let region = lookup(&node_meta.labels, "topology.kubernetes.io/region").map(str::to_lowercase);
             let (ready, stopped, joined) = (Some(node.is_ready()), node.stopped(node_meta), node_meta.created);
-            return Progress { registered: Some(true), ready, stopped, joined, region, is_undated: false };
+            let (changed, has_worked) = (stopped.or(joined), stopped.is_some());
+            return Progress { registered: Some(true), ready, changed, has_worked, joined, region, is_undated: false };
         }
         let (ready, changed) = self.reported().unzip();
         let (cluster, changed) = (self.cluster.as_deref(), changed.flatten());
         let is_gone = self.conditions.iter().any(|it| ["NodeDeleted", "NodeNotFound"].contains(&&*it.reason))
             || view.listing(&NODE, cluster, "").is_its_own(witness(&meta.namespace, cluster));
+        let (joined, changed) = (changed, changed.filter(|_| ready == Some(false)));
+        let (ready, is_undated) = (if is_gone { Some(false) } else { ready }, is_gone && changed.is_none());
         let has_worked =
-            is_gone || changed.zip(meta.created).is_some_and(|(at, made)| at.duration_since(made) > LONGEST_START);
-        let stopped = changed.filter(|_| ready == Some(false) && has_worked);
-        let (ready, is_undated) = (if is_gone { Some(false) } else { ready }, is_gone && stopped.is_none());
-        Progress { registered: Some(!is_gone), ready, stopped, is_undated, joined: changed, region: None }
+            is_undated || changed.zip(meta.created).is_some_and(|(at, made)| at.duration_since(made) > LONGEST_START);
+        Progress { registered: Some(!is_gone), ready, changed, has_worked, is_undated, joined, region: None }
     }
 
     fn blockers(&self) -> Vec<Blocker> {
-        let draining = any(&self.conditions, &["DrainingSucceeded", "VolumeDetachSucceeded"], false);
+        // The later step first, since a drain that has timed out stays false.
+        let draining = any(&self.conditions, &["VolumeDetachSucceeded", "DrainingSucceeded"], false);
         let told = any(&self.conditions, &["Deleting"], true).or(draining).into_iter().flat_map(|it| {
             let step = format!("{} {}", it.name, it.reason);
             let usual = [("Volume", "volume"), ("Hook", "hook"), ("Drain", "pod")]
@@ -201,7 +206,9 @@ impl Machine {
                 usual.map_or("other", |it| it.1),
             )
         });
-        told.chain(self.hooks.iter().map(|hook| Blocker::new("hook", hook))).collect()
+        told.chain(self.hooks.iter().map(|hook| Blocker::new("hook", hook)))
+            .chain(infrastructure_blocker(&self.conditions))
+            .collect()
     }
 
     /// It, and its bootstrap config.
@@ -217,11 +224,11 @@ impl Machine {
             opted_out: meta.opted_out || self.skips_remediation,
             phase: self.phase.clone(),
             conditions: self.conditions.clone(),
-            has_served: progress.stopped.is_some() || progress.is_undated,
+            has_served: progress.has_worked,
             last_joined: progress.joined.filter(|_| progress.ready == Some(true)),
             ..meta.subject(id(meta, view), PROVIDER, Kind::Machine)
         };
-        let since = progress.stopped.or(meta.created).filter(|_| !progress.is_undated);
+        let since = progress.changed.or(meta.created).filter(|_| !progress.is_undated);
         stage(&mut machine, [Some(self.is_launched), progress.registered, progress.ready], since);
         (machine.spec.zones, machine.spec.versions) = (self.zone.iter().cloned().collect(), self.versions.clone());
         let revision = self.owner.as_ref().filter(|owner| owner.kind == SET.kind).map(|owner| &owner.name);
@@ -242,20 +249,20 @@ impl Machine {
         let config =
             self.config.as_ref().and_then(|it| bootstrap::prerequisite(&machine, it, self.is_bootstrapped, view));
         if progress.ready == Some(false) {
-            machine.faults = faults_of(meta, view, crate::clouds::classify);
+            machine.faults = faults_of(meta, view, clouds::classify);
             machine.faults.extend(config.iter().flat_map(|config| config.faults.clone()));
             let infrastructure = condition(&self.conditions, "InfrastructureReady")
                 .filter(|it| it.status != Some(true) && !it.message.is_empty());
-            machine.faults.extend(
-                infrastructure
-                    .filter(|_| self.is_bootstrapped || config.is_none())
-                    .map(|it| fault(&it.reason, &it.message, it.since)),
-            );
-            machine.faults.extend(self.node.is_none().then(|| self.server.unlinked(meta, view)).flatten());
+            machine
+                .faults
+                .extend(infrastructure.filter(|_| self.is_bootstrapped || config.is_none()).map(clouds::progress));
+            let is_home = || view.listing(&NODE, cluster, "").is_its_own(witness(namespace, cluster));
+            let is_sought = self.node.is_none() && (self.is_launched || is_home());
+            machine.faults.extend(is_sought.then(|| self.server.unlinked(meta, is_home(), view)).flatten());
 
             // A health check starts its clock anew at each of these.
             let launched = any(&self.conditions, &["InfrastructureReady"], true).and_then(|it| it.since);
-            let from = progress.stopped.or(meta.created.max(launched).max(setting.initialized));
+            let from = progress.changed.or(meta.created.max(launched).max(setting.initialized));
             machine.expected_by =
                 from.and_then(|from| health::deadline(meta, cluster, self.node.is_some(), from, view));
             machine.left_until = machine.expected_by;

@@ -82,6 +82,12 @@ fn failure(status: Field<'_>) -> Result<Vec<unwedge_model::Fault>, Problem> {
     Ok(crate::clouds::terminal(read("failureReason")?, read("failureMessage")?))
 }
 
+/// The error that keeps its servers or its network from being deleted.
+fn infrastructure_blocker(conditions: &[Condition]) -> Option<unwedge_model::Blocker> {
+    let fault = any(conditions, &["InfrastructureReady"], false).map(crate::clouds::progress)?;
+    fault.is_error().then(|| unwedge_model::Blocker::new("other", &fault.message))
+}
+
 fn is_paused(object: Field<'_>, conditions: &[Condition]) -> Result<bool, Problem> {
     Ok(object.get("metadata").get("annotations").has("cluster.x-k8s.io/paused")
         || object.get("spec").get("paused").flag()? == Some(true)

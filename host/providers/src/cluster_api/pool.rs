@@ -1,7 +1,8 @@
 //! The kinds that keep a number of machines, which all report alike.
 
+use jiff::Timestamp;
 use unwedge_input::{Field, Object, Problem};
-use unwedge_model::{Condition, Counts, Fault, Gap, Hold, Id, Kind, Moment, Subject};
+use unwedge_model::{Condition, Counts, Fault, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
 
 use super::cluster::{self, Setting};
 use super::machine::{self, MACHINE};
@@ -40,7 +41,7 @@ pub(super) struct Pool {
     report: Option<Report>,
 }
 
-/// The controller's counts. It may leave a zero out, so an absent one is zero once any status has been written.
+/// The controller's counts. It may leave a zero out, so an absent one is zero once any has been written.
 struct Report {
     machines: u32,
     updated: Option<u32>,
@@ -66,17 +67,35 @@ fn control_plane_of(namespace: &str, cluster: &str) -> Tag {
     tag(("capi control plane of", namespace, cluster))
 }
 
-pub(super) fn is_control_plane_down(namespace: &str, cluster: &str, view: &View<'_>) -> Option<bool> {
-    let (_, pool) = view.find::<Pool>(control_plane_of(namespace, cluster)).next()?;
-    Some(pool.report.as_ref()?.ready == 0)
+pub(super) fn control_plane<'a>(namespace: &str, cluster: &str, view: &View<'a>) -> Option<&'a Pool> {
+    view.find::<Pool>(control_plane_of(namespace, cluster)).next().map(|(_, pool)| pool)
 }
 
 impl Pool {
+    pub fn has_none_ready(&self) -> Option<bool> {
+        Some(self.report.as_ref()?.ready == 0)
+    }
+
+    /// Of a control plane, this is false without a quorum, however many machines are ready.
+    pub fn availability(&self, status: bool) -> Option<&Condition> {
+        any(&self.conditions, &["Available"], status)
+    }
+
+    /// When its controller began to lack machines.
+    fn scaling_since(&self) -> Option<Timestamp> {
+        any(&self.conditions, &["ScalingUp"], true)
+            .or(any(&self.conditions, &["ReplicasReady", "Resized"], false))?
+            .since
+    }
+
     pub fn read(object: Field<'_>) -> Result<Self, Problem> {
         let (spec, status, annotations) =
             (object.get("spec"), object.get("status"), object.get("metadata").get("annotations"));
         let (conditions, machine) = (conditions(status)?, spec.get("template").get("spec"));
-        let reported = |key| status.get(key).or(status.get("v1beta2").get(key)).count();
+        let places = [status.get("v1beta2"), status.get("deprecated").get("v1beta1")];
+        let reported = |key| status.get(key).or(places[0].get(key)).or(places[1].get(key)).count();
+        let is_counted =
+            ["replicas", "readyReplicas", "unavailableReplicas"].map(reported).iter().any(|it| *it != Ok(None));
         let report = Report {
             machines: reported("replicas")?.unwrap_or_default(),
             updated: reported("upToDateReplicas")?.or(reported("updatedReplicas")?),
@@ -93,6 +112,8 @@ impl Pool {
             ("bootstrap", bootstrap.get("configRef").get("name").or(bootstrap.get("dataSecretName"))),
             ("version", version),
             ("failure-domain", machine.get("failureDomain")),
+            // A control plane's bootstrap config is inline, and may hold secrets. Its size seldom changes.
+            ("generation", if own.is_present() { object.get("metadata").get("generation") } else { own }),
         ])?;
         Ok(Self {
             cluster: cluster_name(object)?,
@@ -104,7 +125,7 @@ impl Pool {
             faults: failure(status)?,
             versions: named([("kubernetes", version)])?,
             template: template.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" "),
-            report: (!status.entries()?.is_empty()).then_some(report),
+            report: is_counted.then_some(report),
             conditions,
         })
     }
@@ -159,18 +180,32 @@ impl Body for Pool {
         let is_all = self.report.as_ref().is_none_or(|report| report.machines <= count(machines.iter()));
         let reported = self.report.as_ref().map(|report| report.ready).or((!has_objects).then_some(0));
         sum_up(&mut pool, &machines, has_objects && is_all && listing.is_complete(), reported);
+        // The old machines keep the count full while the new set cannot make its first.
+        let made = count(machines.iter().filter(|it| it.attribute("revision") == pool.attribute("revision")));
+        let is_barren = |set: &Pool| {
+            made.max(set.report.as_ref().map_or(0, |it| it.machines)) < set.desired
+                && (set.report.is_some() || listing.is_complete())
+        };
+        let barren = current.filter(|(_, set)| is_mixed && is_barren(&set.pool));
+        pool.shortfall = pool.shortfall.or(barren.map(|_| Shortfall::since(None)));
         if let Some(shortfall) = &mut pool.shortfall {
             // With no machine to date it, the controller's own word on when it began to scale is the best there is.
-            let scaling =
-                any(&self.conditions, &["ScalingUp"], true).and_then(|it| it.since).filter(|_| machines.is_empty());
-            let revised = current.and_then(|(set, _)| set.created).filter(|_| machines.is_empty() && !pool.has_served);
+            let set = current.map(|(_, set)| &set.pool);
+            let scaling = set.and_then(Pool::scaling_since).or(self.scaling_since());
+            let scaling = scaling
+                .filter(|_| machines.is_empty() || shortfall.since.is_none())
+                .and_then(|at| pool.last_joined.max(Some(at)));
+            let is_unmade = (machines.is_empty() && !pool.has_served) || (barren.is_some() && made == 0);
+            let revised = current.and_then(|(set, _)| set.created).filter(|_| is_unmade);
             shortfall.since = scaling.map(Moment::reported).or(revised.map(Moment::assumed)).or(shortfall.since);
-            pool.faults.extend(self.faults.iter().cloned().chain(self.complaints()));
+            pool.faults.extend(
+                self.faults.iter().cloned().chain(self.complaints()).chain(set.into_iter().flat_map(Pool::complaints)),
+            );
         }
         pool.gaps.extend(pool.counts.ready.is_none().then(|| Gap {
             fact: "ready",
             message: format!(
-                "It has no status, and its Machines were not listed or give no word of their Nodes. {}",
+                "Its status has no counts, and its Machines were not listed or give no word of their Nodes. {}",
                 listing.advice()
             ),
             command: Some(format!("{} get {} -o yaml", kubectl(Some(&meta.namespace)), MACHINE.resource)),

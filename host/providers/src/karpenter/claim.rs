@@ -4,7 +4,7 @@ use unwedge_model::{Blocker, Condition, Id, Kind, Subject, lookup};
 
 use super::{GROUP, HASH, PROVIDER, pool};
 use crate::adapter::Body;
-use crate::clouds::{classify, fault};
+use crate::clouds::{classify, fault, progress};
 use crate::credentials::Credentials;
 use crate::kubernetes::{Claim, NODE, Node, Server, faults_of, nodes_of};
 use crate::machines::{owner, stage};
@@ -98,8 +98,14 @@ impl Body for NodeClaim {
             let pending = self.pending(step);
             machine.faults = faults_of(meta, view, classify);
             let told = pending.filter(|it| !it.reason.is_empty() && it.reason != "AwaitingReconciliation");
-            machine.faults.extend(told.map(|it| fault(&it.reason, &it.message, it.since)));
-            machine.faults.extend((reached == 1).then(|| self.server.unlinked(meta, view)).flatten());
+            machine.faults.extend(told.map(|it| {
+                if reached == 0 || it.status.is_some() {
+                    fault(&it.reason, &it.message, it.since)
+                } else {
+                    progress(it)
+                }
+            }));
+            machine.faults.extend((reached == 1).then(|| self.server.unlinked(meta, true, view)).flatten());
             let from = pending.and_then(|it| it.since).or(meta.created);
             machine.expected_by =
                 from.zip(TIMEOUTS.get(reached)).and_then(|(from, timeout)| from.checked_add(*timeout).ok());

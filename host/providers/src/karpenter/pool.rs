@@ -6,7 +6,7 @@ use super::{GROUP, HASH, PROVIDER, class};
 use crate::adapter::Body;
 use crate::clouds::{classify, fault};
 use crate::credentials::Credentials;
-use crate::kubernetes::{faults_of, faults_of_offspring};
+use crate::kubernetes::faults_of_family;
 use crate::machines::{FAULTS_KEPT, sum_up};
 use crate::record::{Meta, Record, Type, condition, conditions, count};
 use crate::view::View;
@@ -74,13 +74,16 @@ impl Pool {
         let failing = |name| condition(&self.conditions, name).filter(|it| it.status == Some(false));
         let of_class =
             |it: &Condition, class: &str| Fault { class: class.into(), ..fault(&it.reason, &it.message, it.since) };
-        let mut passing =
-            [faults_of(meta, view, classify), faults_of_offspring(&CLAIM, &meta.name, view, classify)].concat();
+        let mut passing = faults_of_family(meta, &CLAIM, view, classify);
         // Events outlive their cause by an hour, and a claim that has since been launched shows that it has passed.
         let newest = |has: fn(&Counts) -> Option<u32>| {
             claims.iter().filter(|it| has(&it.counts) == Some(1)).filter_map(|it| it.created).max()
         };
         passing.retain(|fault| fault.class != "other" && fault.at > newest(|it| it.launched));
+        // It also finds no compatible type when all that fit have just been marked as sold out.
+        if passing.iter().any(|fault| fault.class == "sold-out") {
+            passing.retain(|fault| fault.code.as_deref() != Some("NoCompatibleInstanceTypes"));
+        }
         passing.sort_by_key(|fault| fault.at);
         passing.truncate(FAULTS_KEPT);
         let unhealthy =

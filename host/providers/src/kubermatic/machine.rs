@@ -9,7 +9,7 @@ use super::{GROUP, Owner, PROVIDER, meta, owner};
 use crate::adapter::Body;
 use crate::clouds;
 use crate::credentials::Credentials;
-use crate::kubernetes::{Claim, NODE, Node, Server, faults_of, nodes_of};
+use crate::kubernetes::{Claim, NODE, Node, Server, blockers_of, faults_of, nodes_of};
 use crate::record::{Meta, Record, Type, hold};
 use crate::view::{Tag, View, tag};
 
@@ -73,6 +73,7 @@ pub(super) struct Member<'a> {
     pub joined: Option<Timestamp>,
     /// Whether it has been given a Node, which may since have gone.
     pub has_registered: bool,
+    has_served: bool,
     /// The revision of its set, which is the one that machine-controller wants of the bootstrap secret.
     pub revision: Option<&'a str>,
     pub faults: Vec<Fault>,
@@ -126,7 +127,7 @@ impl Machine {
                 fault.message += " (the machine is of an older MachineSet, so a new secret would not help it)";
             }
         }
-        faults.extend(self.node.is_none().then(|| self.server.unlinked(meta, view)).flatten());
+        faults.extend(self.node.is_none().then(|| self.server.unlinked(meta, true, view)).flatten());
         faults.extend(self.failure.clone());
         Member {
             id,
@@ -134,6 +135,7 @@ impl Machine {
             shortfall: (ready == Some(0)).then(|| Shortfall::since(since.map(Moment::reported))),
             joined: node.filter(|_| ready == Some(1)).and_then(|(node, _)| node.created),
             has_registered: self.node.is_some(),
+            has_served: node.is_some_and(|(meta, node)| node.is_ready() || node.stopped(meta).is_some()),
             revision,
             faults,
         }
@@ -154,13 +156,14 @@ impl Body for Machine {
         let mut machine = Subject {
             counts: member.counts,
             shortfall: member.shortfall,
-            has_served: member.counts.ready == Some(1),
+            has_served: member.has_served,
             last_joined: member.joined,
             faults: member.faults,
             gaps: member.counts.ready.is_none().then(|| nodes_gap(view)).into_iter().collect(),
             ..meta.subject(member.id, PROVIDER, Kind::Machine)
         };
         self.template.apply(&mut machine);
+        machine.deletion.iter_mut().for_each(|deletion| deletion.blockers.extend(blockers_of(meta, view)));
         machine.note("revision", member.revision);
         // machine-controller itself deletes a machine whose instance has not joined by then.
         let joining_since = meta.created.filter(|_| self.has_instance && self.node.is_none());

@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use unwedge_input::{Object, Problem};
-use unwedge_model::Fault;
+use unwedge_model::{Blocker, Fault};
 
 use crate::adapter::{Body, types};
 use crate::credentials::Credentials;
@@ -19,6 +19,7 @@ struct Event {
     reason: Option<String>,
     message: String,
     first_seen: Option<Timestamp>,
+    last_seen: Option<Timestamp>,
 }
 
 fn about(of: &Type, namespace: &str, name: &str) -> Tag {
@@ -41,6 +42,11 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     let meta = Meta::read(&CORE, event)?;
     let namespace = target.get("namespace").text()?.unwrap_or(&meta.namespace);
     let first_seen = event.get("firstTimestamp").or(event.get("deprecatedFirstTimestamp")).or(event.get("eventTime"));
+    let last_seen = event
+        .get("series")
+        .get("lastObservedTime")
+        .or(event.get("lastTimestamp"))
+        .or(event.get("deprecatedLastTimestamp"));
     let name = target.get("name").text()?.unwrap_or_default();
     let body = Event {
         about: about(of, namespace, name),
@@ -49,6 +55,7 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
         reason: event.get("reason").string()?,
         message: event.get("message").or(event.get("note")).string()?.unwrap_or_default(),
         first_seen: first_seen.time()?.or(meta.created),
+        last_seen: last_seen.time()?,
     };
     Ok(meta.with(body))
 }
@@ -60,6 +67,10 @@ impl Body for Event {
 }
 
 impl Event {
+    fn latest(&self) -> Option<Timestamp> {
+        self.last_seen.max(self.first_seen)
+    }
+
     fn fault(&self, classify: fn(&str) -> &'static str) -> Fault {
         let class = classify(&format!("{} {}", self.reason.as_deref().unwrap_or_default(), self.message)).into();
         Fault { current: true, class, code: self.reason.clone(), message: self.message.clone(), at: self.first_seen }
@@ -67,17 +78,29 @@ impl Event {
 }
 
 /// The warnings about an object, and not about an earlier one of the same name.
-pub(crate) fn faults_of(object: &Meta, view: &View<'_>, classify: fn(&str) -> &'static str) -> Vec<Fault> {
+fn events_of<'a>(object: &'a Meta, view: &View<'a>) -> impl Iterator<Item = &'a Event> {
     let events = view.find::<Event>(about(object.of, &object.namespace, &object.name)).map(|(_, event)| event);
-    events.filter(|event| object.has_uid(event.uid.as_deref())).map(|event| event.fault(classify)).collect()
+    events.filter(|event| object.has_uid(event.uid.as_deref()))
 }
 
-/// The warnings about objects whose names were generated from this one, whether or not they still exist.
-pub(crate) fn faults_of_offspring(
+pub(crate) fn faults_of(object: &Meta, view: &View<'_>, classify: fn(&str) -> &'static str) -> Vec<Fault> {
+    events_of(object, view).map(|event| event.fault(classify)).collect()
+}
+
+/// The last warning since its deletion began.
+pub(crate) fn blockers_of(object: &Meta, view: &View<'_>) -> Vec<Blocker> {
+    let last = events_of(object, view).filter(|it| it.latest() >= object.deleted).max_by_key(|it| it.latest());
+    last.map(|it| Blocker::all_in(&it.message, "other")).unwrap_or_default()
+}
+
+/// The warnings about an object and about those of a type whose names were generated from its own, whether or not they
+/// still exist. Each is dated from when it was last given.
+pub(crate) fn faults_of_family(
+    object: &Meta,
     of: &Type,
-    name: &str,
     view: &View<'_>,
     classify: fn(&str) -> &'static str,
 ) -> Vec<Fault> {
-    view.find::<Event>(stem(of, name)).map(|(_, event)| event.fault(classify)).collect()
+    let events = events_of(object, view).chain(view.find::<Event>(stem(of, &object.name)).map(|(_, event)| event));
+    events.map(|event| Fault { at: event.latest(), ..event.fault(classify) }).collect()
 }

@@ -5,7 +5,7 @@ mod node;
 mod secret;
 mod server;
 
-pub(crate) use event::{faults_of, faults_of_offspring};
+pub(crate) use event::{blockers_of, faults_of, faults_of_family};
 pub(crate) use node::{Claim, Members, NODE, Node, nodes_of, unclaimed};
 pub(crate) use secret::{SECRET, Secret};
 pub(crate) use server::{Server, UNLINKED};

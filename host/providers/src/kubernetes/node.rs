@@ -2,6 +2,7 @@ use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Object, Problem};
 use unwedge_model::{Blocker, Condition, Counts, Id, Kind, Moment, Shortfall, Subject, lookup};
 
+use super::server;
 use crate::adapter::Body;
 use crate::credentials::Credentials;
 use crate::record::{Meta, Record, Type, condition, conditions, is, named};
@@ -21,6 +22,7 @@ pub(crate) struct Node {
     pub provider_id: Option<String>,
     /// The cluster that it says it is from.
     pub cluster: Option<String>,
+    addresses: Vec<Tag>,
     conditions: Vec<Condition>,
     versions: Vec<(String, String)>,
     image: Option<String>,
@@ -48,7 +50,8 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     let meta = Meta { namespace: String::new(), ..Meta::read(&NODE, object.body)? };
     let provider_id = object.body.get("spec").get("providerID").string()?;
     let cluster = object.body.get("metadata").get("annotations").get("cluster.x-k8s.io/cluster-name").string()?;
-    Ok(meta.with(Node { provider_id, cluster, conditions, versions, image: info.get("osImage").string()? }))
+    let addresses = server::addresses(status.get("addresses"))?;
+    Ok(meta.with(Node { provider_id, cluster, addresses, conditions, versions, image: info.get("osImage").string()? }))
 }
 
 /// The Nodes that were claimed for a subject.
@@ -103,8 +106,10 @@ impl Members {
 }
 
 impl Body for Node {
-    fn tags(&self, _: &Meta) -> Vec<Tag> {
-        self.provider_id.as_deref().map(super::server::instance).into_iter().collect()
+    fn tags(&self, meta: &Meta) -> Vec<Tag> {
+        let name = server::called(&meta.name);
+        let addresses = self.addresses.iter().copied().filter(|it| *it != name);
+        addresses.chain([name]).chain(self.provider_id.as_deref().map(server::instance)).collect()
     }
 
     fn links(&self, meta: &Meta, view: &View<'_>) -> Vec<Tag> {

@@ -3,9 +3,9 @@
 use unwedge_input::{Field, Problem};
 use unwedge_model::Fault;
 
-use super::{NODE, Node};
+use super::Node;
 use crate::record::Meta;
-use crate::view::{Tag, View, called, tag};
+use crate::view::{Tag, View, tag};
 
 /// The class of the fault.
 pub(crate) const UNLINKED: &str = "node-not-linked";
@@ -13,22 +13,36 @@ pub(crate) const UNLINKED: &str = "node-not-linked";
 /// What a machine's Node would be known by.
 pub(crate) struct Server {
     pub id: Option<String>,
-    names: Vec<String>,
+    names: Vec<Tag>,
 }
 
-/// The end of a provider id, which is the same where two programs disagree on the rest.
+/// The end of a provider id, which is the same where two programs disagree on the rest. Azure's may be only an index.
 pub(super) fn instance(provider_id: &str) -> Tag {
-    tag(("node of instance", provider_id.trim_end_matches('/').rsplit('/').next().map(str::to_lowercase)))
+    let id = provider_id.trim_end_matches('/').to_lowercase();
+    tag((
+        "node of instance",
+        id.rsplit('/').next().filter(|end| end.len() > 4 || end.parse::<u32>().is_err()).unwrap_or(&id),
+    ))
+}
+
+/// The tags of the addresses that belong to one server alone.
+pub(super) fn addresses(list: Field<'_>) -> Result<Vec<Tag>, Problem> {
+    let mut all = Vec::new();
+    for address in list.items()? {
+        if address.get("type").text()?.is_some_and(|it| ["Hostname", "InternalDNS", "InternalIP"].contains(&it)) {
+            all.extend(address.get("address").text()?.map(called));
+        }
+    }
+    Ok(all)
+}
+
+pub(super) fn called(name: &str) -> Tag {
+    tag(("node called", name.to_lowercase()))
 }
 
 impl Server {
-    pub fn read(machine: &Meta, id: Field<'_>, addresses: Field<'_>) -> Result<Self, Problem> {
-        let mut names = vec![machine.name.clone()];
-        for address in addresses.items()? {
-            let is_name = address.get("type").text()?.is_some_and(|it| ["Hostname", "InternalDNS"].contains(&it));
-            names.extend(address.get("address").string()?.filter(|_| is_name));
-        }
-        Ok(Self { id: id.string()?, names })
+    pub fn read(machine: &Meta, id: Field<'_>, list: Field<'_>) -> Result<Self, Problem> {
+        Ok(Self { id: id.string()?, names: [addresses(list)?, vec![called(&machine.name)]].concat() })
     }
 
     /// AWS and Google put the zone in the id.
@@ -42,12 +56,12 @@ impl Server {
         }
     }
 
-    /// For a machine with no Node: one that is its own by all signs. A namesake that has another id, or that is older
-    /// than the machine, is another cluster's.
-    pub fn unlinked(&self, machine: &Meta, view: &View<'_>) -> Option<Fault> {
+    /// For a machine with no Node: one that is its own by all signs. Names and addresses repeat from cluster to
+    /// cluster, so a Node with another id counts only if `is_home`: the Nodes in sight are those of its cluster.
+    pub fn unlinked(&self, machine: &Meta, is_home: bool, view: &View<'_>) -> Option<Fault> {
         let by_id = self.id.iter().flat_map(|id| view.find::<Node>(instance(id)));
-        let by_name = self.names.iter().flat_map(|name| view.find::<Node>(called(&NODE, "", name)));
-        let by_name = by_name.filter(|(_, node)| node.provider_id.is_none() || self.id.is_none());
+        let by_name = self.names.iter().flat_map(|name| view.find::<Node>(*name));
+        let by_name = by_name.filter(|(_, node)| is_home || node.provider_id.is_none() || self.id.is_none());
         let mut found = by_id.chain(by_name).filter(|(meta, node)| {
             (node.provider_id.is_some() && node.provider_id == self.id)
                 || meta.created.is_none_or(|it| Some(it) >= machine.created)

@@ -19,13 +19,11 @@ fn samples() -> Vec<Value> {
         }
         _ => Vec::new(),
     });
-    let whole = |text: String| match ["sources:", "sinks:", "budgets:", "ceiling:", "trust:"]
-        .iter()
-        .any(|it| text.starts_with(it))
-    {
-        true => crate::run::config(&text),
-        false => text,
-    };
+    let whole =
+        |text: String| match ["sources:", "sinks:", "budgets:", "ceiling:"].iter().any(|it| text.starts_with(it)) {
+            true => crate::run::config(&text),
+            false => text,
+        };
     let all = texts.flat_map(|text| documents(&Source::new("sample", whole(text)), |it| it.to_json()).unwrap());
     all.filter(|it| it["apiVersion"] == "unwedge.dev/v1").collect()
 }

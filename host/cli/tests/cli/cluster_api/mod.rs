@@ -2,6 +2,7 @@
 
 pub mod fixtures;
 mod live;
+mod look_alikes;
 
 use fixtures::{VERSIONS, node_of, paused};
 use serde_json::{Value, json};
@@ -151,9 +152,9 @@ fn a_machine_pool_is_judged_by_its_counts() {
 #[test]
 fn the_report_leads_with_the_cause_and_json_keeps_the_symptoms() {
     for v in VERSIONS {
-        let refused = v.failed("CreateError", "VcpuLimitExceeded: You have requested more vCPU capacity");
+        let refused = v.failed("CreateError", "InvalidAMIID.NotFound: The image id does not exist");
         let fleet = v.fleet([v.machine("a", 60).with(refused.clone()), v.machine("b", 60).with(refused)]);
-        check(&fleet).says("capacity", "md", "warn quota", &["Not now"]).says(
+        check(&fleet).says("capacity", "md", "reject invalid", &["never"]).says(
             "wedge",
             "md",
             "wedged not-launched",
@@ -161,8 +162,8 @@ fn the_report_leads_with_the_cause_and_json_keeps_the_symptoms() {
         );
         let text = Check::of(&fleet).text().stdout;
         let leads: Vec<_> =
-            text.lines().filter(|line| line.starts_with("WEDGED") || line.starts_with("WARN")).collect();
-        assert!(matches!(leads[..], [only] if only.starts_with("WEDGED pool md")), "{text}");
-        assert!(text.find("a quota is used up").unwrap() < text.find("Stuck at stage").unwrap(), "{text}");
+            text.lines().filter(|line| ["REJECT", "WEDGED", "WARN"].iter().any(|it| line.starts_with(it))).collect();
+        assert!(matches!(leads[..], [only] if only.starts_with("REJECT pool md")), "{text}");
+        assert!(text.find("its spec is refused").unwrap() < text.find("Stuck at stage").unwrap(), "{text}");
     }
 }

@@ -73,6 +73,10 @@ fn served() -> (Team, StandIn<Content>, Value) {
 #[test]
 fn signatures_are_found_and_left_through_the_referrers_api() {
     let (team, server, _) = served();
+    // One that lacks its blob spoils no other.
+    let lost = json!({"mediaType": "application/vnd.dev.cosign.simplesigning.v1+json", "digest": format!("sha256:{}", "0".repeat(64)), "size": 1});
+    let digest = team.run("pull HOST/acme/wedge:0.1.0 -o json").report()["digest"].as_str().unwrap().replace(':', "-");
+    server.script().state.answers.insert(digest + ".sig", json!({"layers": [lost]}).to_string().into());
     team.run("pull HOST/acme/wedge:0.1.0").exits(0).prints(&["signed by acme.pub"]);
     team.push("0.1.0", "HOST/acme/wedge --key other.key");
     let written = std::mem::take(&mut server.script().state.written);
@@ -81,7 +85,7 @@ fn signatures_are_found_and_left_through_the_referrers_api() {
         "{written:?}"
     );
     server.script().state.referrers = None;
-    team.refuses("pull HOST/acme/wedge:0.1.0", "is not signed");
+    team.refuses("pull HOST/acme/wedge:0.1.0", "lacks its part");
 }
 
 #[test]

@@ -54,14 +54,20 @@ fn no_index_shadows_a_name_confers_trust_or_passes_an_old_version_off_as_new() {
     team.refuses("add capacity", "rival.json: cannot be read");
 
     let elsewhere = team.push("0.9.0", "HOST/rival/wedge --key acme.key");
+    let unlisted = team.push("0.8.0", "HOST/acme/wedge:dev --key acme.key");
+    let listing = |version: &str, place: &str, digest: &str| json!([{"version": version, "plugin": format!("{}/{place}/wedge@{digest}", team.host)}]);
     edit(&team, "rival.json", |it| {
-        it["policies"][0]["versions"] =
-            json!([{"version": "0.9.0", "plugin": format!("{}/rival/wedge:0.9.0@{elsewhere}", team.host)}]);
+        it["policies"][0]["versions"] = listing("0.8.0", "acme", &unlisted);
+        it["withdrawn"] = json!([{"plugin": format!("{}/acme/wedge", team.host)}]);
     });
     team.run("update").exits(0).prints(&["up to date"]);
-    edit(&team, "rival.json", |it| it["policies"][0]["versions"][1]["version"] = json!("9.0.0"));
+    team.configure("indexes: [{name: acme, path: bent.json}]");
+    edit(&team, "bent.json", |it| it["policies"][0]["versions"] = listing("0.9.0", "rival", &elsewhere));
+    team.run("update").exits(0).prints(&["up to date"]);
+    edit(&team, "bent.json", |it| it["policies"][0]["versions"][1]["version"] = json!("9.0.0"));
     team.run("update").complains("is offered as version 9.0.0, and is 0.1.0");
 
+    team.configure("indexes: [{name: acme, path: site}]");
     team.push("0.4.0", "HOST/acme/wedge:0.1.0 --force --key acme.key");
     team.refuses("add acme/wedge@0.1.0 --as old", "has moved since its index was built");
     let before = team.files("site");
@@ -86,6 +92,9 @@ fn a_withdrawn_version_is_not_taken_and_its_users_are_told() {
     team.run("search wedge").prints(&["acme/wedge 0.1.0"]);
     team.refuses("add HOST/acme/wedge:0.2.0 --as again", "is withdrawn");
     team.run("update wedge --to 0.1.0").exits(0);
+    team.run("index build list --out fresh").exits(0);
+    team.push("0.2.0", "HOST/acme/wedge:stable");
+    team.configure("indexes: [{name: acme, path: fresh}]").refuses("add HOST/acme/wedge:stable --as s", "is withdrawn");
     team.run("update").exits(0).prints(&["up to date"]);
     team.refuses("update wedge --to 0.2.0", "is withdrawn");
 }

@@ -120,7 +120,21 @@ fn removing_a_key_stops_its_plugins_whether_running_cached_or_last_good() {
     let mut team = Team::new(&registry.host);
     team.push("0.1.0", "HOST/acme/wedge --key acme.key");
     team.run("add HOST/acme/wedge").exits(0);
+    // All the while a fetch hangs on a registry that never answers.
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let place = silent.local_addr().unwrap();
+    let trusting = |own: &str| format!("trust: [{{repositories: {place}/*, unsigned: true}}, {own}]");
+    team.configure(&trusting("{repositories: HOST/*, keys: acme.pub}"));
+    team.write("policies/a.yaml", &manifest("a", &format!("oci://{place}/a/b:1"), ""));
     team.start();
+    assert!(team.runs(&["0.1.0"])["errors"].to_string().contains("has not been fetched yet"));
+    assert!(
+        team.configure(&trusting("{repositories: [], keys: acme.pub}")).runs(&[])["errors"]
+            .to_string()
+            .contains("has not been fetched yet")
+    );
+    std::fs::remove_file(team.desk.path("policies/a.yaml")).unwrap();
+    team.configure("");
     registry.stop();
     let key = team.desk.read("acme.pub");
     team.runs(&["0.1.0"]);

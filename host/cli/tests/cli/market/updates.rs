@@ -26,7 +26,11 @@ fn a_moved_tag_changes_nothing_until_it_is_asked_for() {
     }
     team.push("0.1.0", "HOST/acme/wedge");
     team.push("0.2.0", "HOST/acme/wedge");
-    team.refuses("push plugin.wasm HOST/acme/wedge:0.1.0", "exists, with other content");
+    team.refuses("push plugin.wasm HOST/acme/wedge:0.1.0", "is not the plugin's own version");
+    team.push("0.2.0", "HOST/acme/wedge:0.1.0 --force");
+    team.run("update w --to 0.1.0").complains("is offered as version 0.1.0, and is 0.2.0");
+    team.desk.write("plugin.wasm", super::wedge("0.1.0"));
+    team.refuses("push plugin.wasm HOST/acme/wedge", "exists, with other content");
     team.write("policies/unwedge.lock", "<<<<<<< HEAD")
         .refuses("check in --policies policies", "unwedge.lock is damaged");
     team.write("policies/unwedge.lock", r#"{"version": 2}"#).refuses("update", "is from a later release");
@@ -73,6 +77,53 @@ fn an_update_touches_one_policy_and_wakes_no_grant_that_lay_unused() {
         "+ verb restart, which is not granted",
         "Updated",
     ]);
+    team.run("rollback a").exits(0);
+    team.write(
+        "policies/both.yaml",
+        &team.desk.read("policies/both.yaml").replacen("settings: {}", "allow: [restart]", 1),
+    );
+    team.refuses("rollback a", "0.3.0 would gain `restart`");
     team.refuses("remove a", "holds other documents too");
     team.refuses("update c", "has no policy named c");
+}
+
+#[test]
+fn two_policies_on_one_tag_move_apart_and_a_removed_manifest_is_never_overwritten() {
+    let registry = Registry::new();
+    let team = Team::new(&registry.host);
+    team.push("0.1.0", "HOST/acme/wedge:stable --key acme.key");
+    ["canary", "prod"].iter().for_each(|name| {
+        _ = team.write(&format!("policies/{name}.yaml"), &manifest(name, "oci://HOST/acme/wedge:stable", ""))
+    });
+    team.check().exits(1);
+    team.push("0.3.0", "HOST/acme/wedge:stable --key acme.key");
+    team.run("update canary --to stable").exits(0);
+    team.run("list").prints(&["canary 0.3.0", "prod 0.1.0"]);
+    ["remove canary", "add wedge --as canary", "remove canary"].iter().for_each(|args| _ = team.run(args).exits(0));
+    assert!(team.desk.read("policies/.canary.yaml.removed").contains(":stable"));
+    team.run("list").prints(&["prod 0.1.0"]);
+}
+
+#[test]
+fn a_policy_whose_key_is_gone_can_be_updated_unless_it_acts() {
+    let mut registry = Registry::new();
+    let team = Team::new(&registry.host);
+    team.push("0.1.0", "HOST/acme/wedge --key other.key");
+    team.push("0.2.0", "HOST/acme/wedge --key acme.key");
+    let granted = |mode| {
+        format!("{}  mode: {mode}\n  allow: [notify, replace]\n", manifest("w", "oci://HOST/acme/wedge:0.1.0", ""))
+    };
+    team.configure("trust: [{repositories: HOST/*, keys: other.pub}]")
+        .write("policies/w.yaml", &granted("enforce"))
+        .check()
+        .exits(1);
+    team.configure("").run("update").complains("cannot be shown to gain nothing");
+    team.write("policies/w.yaml", &granted("observe")).run("update").exits(0).prints(&["does not load → 0.2.0"]);
+
+    // The same bytes from where they are unsigned take nothing from the cache.
+    team.push("0.2.0", "HOST/lab/wedge");
+    team.configure("trust: [{repositories: HOST/acme/*, keys: acme.pub}, {repositories: HOST/lab/*, unsigned: true}]");
+    team.run("pull HOST/lab/wedge:0.2.0").exits(0);
+    registry.stop();
+    team.check().exits(1);
 }

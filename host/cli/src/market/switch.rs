@@ -1,0 +1,122 @@
+//! Moves a policy to another plugin: its manifest's `plugin` and its pin change, and nothing else.
+
+use std::path::PathBuf;
+
+use unwedge_embed::loading::{Bundle, Loader, Piece};
+use unwedge_engine::{Manifest, Origin, PluginRef};
+use unwedge_input::Problem;
+use unwedge_market::{About, Lock, Pin, Reference, Verified, write_whole};
+
+use super::changes;
+use super::installed::folder_of;
+use crate::report::plugin::{about, sees, verbs};
+use crate::report::print_text;
+use crate::report::terminal::{STRONG, inert};
+
+/// A policy from a registry, as it is now.
+pub struct Current {
+    pub manifest: Manifest,
+    /// Its `plugin`, letter for letter.
+    written: String,
+    pub pin: Pin,
+    /// `None` if it no longer loads, which must not keep it from being replaced.
+    pub about: Option<About>,
+}
+
+/// A change of plugin that is known to load.
+pub struct Switch {
+    pin: Pin,
+    pub edits: Bundle,
+}
+
+impl Current {
+    pub fn load(mut manifest: Manifest, loader: &mut Loader) -> Result<Self, Problem> {
+        let PluginRef::Remote(written) = manifest.plugin.clone() else {
+            return Err(manifest.plugin_problem(
+                "is not in a registry",
+                "a built-in policy changes with unwedge, and a file when you build it",
+            ));
+        };
+        let (folder, plugin) = (folder_of(&manifest).to_owned(), written.parse::<Reference>()?);
+        let loaded = loader.plugin(&mut manifest, &folder, &mut Bundle::default());
+        let fetched = manifest.origin.as_ref().and_then(|it| it.reference.parse::<Reference>().ok());
+        let lock = Lock::read(&folder)?;
+        let digest = fetched.as_ref().unwrap_or(&plugin).digest().or(lock.digest(&manifest.name, &plugin)).cloned();
+        match (digest, loaded) {
+            (Some(digest), loaded) => {
+                let about = loaded
+                    .inspect_err(|problem| tracing::warn!("{}", inert(&problem.to_string())))
+                    .ok()
+                    .as_ref()
+                    .map(about);
+                Ok(Self { manifest, written, pin: Pin { plugin, digest }, about })
+            }
+            (None, loaded) => {
+                Err(loaded.err().unwrap_or_else(|| manifest.plugin_problem("has no pin", "run `unwedge list`")))
+            }
+        }
+    }
+
+    pub fn show(&self, new: &About, verified: &Verified) -> anyhow::Result<()> {
+        let (was, Origin { signer, .. }) = (
+            self.about.as_ref().map_or("a version that does not load", |it| &it.version),
+            super::remote::origin(verified),
+        );
+        let alone = || vec![format!("It sees {}, and asks for {}.", sees(new), verbs(&new.verbs))];
+        let mut lines = self.about.as_ref().map_or_else(alone, |old| changes::between(old, new, &self.manifest));
+        if lines.is_empty() {
+            lines.push("The same verbs, match and settings.".into());
+        }
+        if let Some(old) = self.manifest.origin.as_ref().filter(|old| old.signer != signer) {
+            let [old, new] = [&old.signer, &signer].map(|it| it.as_deref().unwrap_or("nobody"));
+            lines.push(format!("~ signer: {old} → {new}"));
+        }
+        print_text(|out| {
+            writeln!(out, "{STRONG}{}{STRONG:#} {}", self.manifest.name, inert(&format!("{was} → {}", new.version)))?;
+            lines.iter().try_for_each(|line| writeln!(out, "  {}", inert(line)))
+        })
+    }
+
+    /// Replaces the reference where it stands, so that comments and layout stay, and sees that the result loads.
+    pub fn prepare(&self, plugin: Reference, verified: &Verified, loader: &mut Loader) -> Result<Switch, Problem> {
+        let (path, reference) = (PathBuf::from(&self.manifest.file), plugin.to_string());
+        let by_hand = || {
+            self.manifest.plugin_problem(
+                "cannot be changed in place",
+                format!("save the file as UTF-8, or write {reference} there by hand"),
+            )
+        };
+        let mut bytes = std::fs::read(&path).map_err(|error| Problem::unreadable(path.display(), error))?;
+        let above = self.manifest.plugin_problem("", "").line.unwrap_or(1) as usize - 1;
+        let start: usize = bytes.split_inclusive(|byte| *byte == b'\n').take(above).map(<[u8]>::len).sum();
+        let at = start
+            + bytes[start..]
+                .windows(self.written.len())
+                .position(|it| it == self.written.as_bytes())
+                .ok_or_else(by_hand)?;
+        bytes.splice(at..at + self.written.len(), reference.bytes());
+
+        let parcel = (Bundle::remote_key(&self.manifest.name, &reference), verified.parcel.pack().into());
+        let edits = Bundle([(path.clone(), bytes.into()), parcel].into());
+        let mend = |problem: Problem| Problem {
+            fix: format!("{}, and write {reference} as its plugin in the same edit", problem.fix.trim_end_matches('?')),
+            ..problem
+        };
+        let (loaded, problems): (Vec<_>, Vec<_>) =
+            loader.file(&path, &mut edits.clone()).into_iter().partition(Result::is_ok);
+        let is_changed = |piece: &Piece| matches!(piece, Piece::Policy(it) if it.manifest().name == self.manifest.name && it.manifest().plugin == PluginRef::Remote(reference.clone()));
+        match loaded.iter().flatten().any(is_changed) {
+            true => Ok(Switch { pin: Pin { plugin, digest: verified.digest().clone() }, edits }),
+            false => Err(problems.into_iter().find_map(Result::err).map_or_else(by_hand, mend)),
+        }
+    }
+
+    /// The lock first. It keeps the old pin too, so a daemon that looks between the two writes finds either.
+    pub fn apply(&self, Switch { pin, edits }: Switch) -> Result<(), Problem> {
+        let (folder, name) = (folder_of(&self.manifest), &*self.manifest.name);
+        let before = Lock::read(folder)?;
+        Lock::change(folder, |lock| [self.pin.clone(), pin].map(|pin| lock.pin(name, pin)))?;
+        let written = edits.files().try_for_each(|path| write_whole(path, &edits.0[path]));
+        written.or_else(|problem| Lock::change(folder, |lock| lock.restore(name, &before)).and(Err(problem)))
+    }
+}
