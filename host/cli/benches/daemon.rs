@@ -99,7 +99,7 @@ async fn main() -> Result<()> {
     let made = (jiff::Timestamp::now() - jiff::SignedDuration::from_hours(1)).to_string();
     (0..CLOUDSPACES).try_for_each(|number| write(&format!("in/{number}.json"), &cloudspace(number, &made)))?;
     write("policies/wedge.yaml", &manifest("45m"))?;
-    for name in ["disk-type", "stale-secret"] {
+    for name in unwedge_embed::loading::builtin_names().into_iter().filter(|name| *name != "wedge") {
         write(
             &format!("policies/{name}.yaml"),
             &std::fs::read_to_string(unwedge_dev::root().join(format!("policies/{name}.yaml")))?,

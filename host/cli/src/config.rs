@@ -13,6 +13,7 @@ use unwedge_sandbox::Limits;
 use unwedge_sinks::Sink;
 use unwedge_sources::{Credential, SourceConfig};
 
+use crate::daemon::ClusterConfig;
 use crate::market::Remote;
 
 /// What the operator decides, and no manifest can change.
@@ -27,6 +28,7 @@ pub struct Config {
     pub ledger_retention: Duration,
     pub api: Api,
     pub market: MarketConfig,
+    pub cluster: Option<ClusterConfig>,
 }
 
 #[derive(Clone)]
@@ -55,6 +57,7 @@ impl Default for Config {
             ledger_retention,
             api,
             market: MarketConfig::default(),
+            cluster: None,
         }
     }
 }
@@ -77,8 +80,19 @@ impl Config {
 
     fn read(document: Field<'_>, path: &Path) -> Result<Self, Problem> {
         expect_type(document, "Config")?;
-        let parts =
-            ["sources", "sinks", "ceiling", "budgets", "actions", "notices", "limits", "providers", "history", "api"];
+        let parts = [
+            "sources",
+            "sinks",
+            "ceiling",
+            "budgets",
+            "actions",
+            "notices",
+            "limits",
+            "providers",
+            "history",
+            "api",
+            "cluster",
+        ];
         document.only(&[&["apiVersion", "kind"][..], &parts, &MarketConfig::PARTS].concat())?;
         let (default, base) = (Self::default(), path.parent().unwrap_or(Path::new("")));
         let history = document.get("history").only(&["retention", "ledger"])?;
@@ -88,7 +102,17 @@ impl Config {
         let listen = api
             .get("listen")
             .parsed("an address and a port", "write it as in 127.0.0.1:7433", |text| text.parse().ok());
+        let cluster = ClusterConfig::read(document.get("cluster"), base)?;
+        let peers = cluster.iter().flat_map(|it| &it.shards).flat_map(|it| &it.peers).filter_map(|url| url.host_str());
+        let hosts = api
+            .get("hosts")
+            .words(None)?
+            .into_iter()
+            .map(|it| it.to_lowercase())
+            .chain(peers.map(Into::into))
+            .collect();
         Ok(Self {
+            cluster,
             sources: SourceConfig::read_all(document.get("sources"), base)?,
             sinks: Sink::read_all(document.get("sinks"), base)?,
             market: MarketConfig::read(document, base)?,
@@ -102,11 +126,7 @@ impl Config {
                 listen: listen?.unwrap_or(default.api.listen),
                 token: Credential::read(api.get("token"), base)?,
                 tls: if tls.is_present() { Some((file("certFile")?, file("keyFile")?)) } else { None },
-                hosts: api
-                    .get("hosts")
-                    .items()?
-                    .filter_map(|host| host.lowercase().transpose())
-                    .collect::<Result<_, _>>()?,
+                hosts,
             },
         })
     }
@@ -133,12 +153,12 @@ impl Config {
         };
         if sources.is_empty() { Err(none()) } else { Ok(sources) }
     }
-}
 
-impl Api {
+    /// The files of keys, tokens and certificates that it names, but for its sources'.
     pub fn files(&self) -> Vec<PathBuf> {
-        let tls = self.tls.iter().flat_map(|(certificate, key)| [certificate, key]);
-        tls.chain(self.token.as_ref().and_then(Credential::file)).cloned().collect()
+        let tls = self.api.tls.iter().flat_map(|(certificate, key)| [certificate, key]);
+        let own = tls.chain(self.api.token.as_ref().and_then(Credential::file)).cloned();
+        own.chain(self.market.trust.files()).chain(self.cluster.iter().flat_map(ClusterConfig::files)).collect()
     }
 }
 

@@ -23,6 +23,7 @@
 #[doc(hidden)]
 pub mod loading;
 mod monitor;
+mod objects;
 
 pub use jiff::Timestamp;
 pub use monitor::{Change, Monitor, Said};

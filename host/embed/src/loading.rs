@@ -13,6 +13,8 @@ use unwedge_input::{Field, Problem, Source, did_you_mean, documents, files_but};
 use unwedge_providers::{Mapping, Mappings, provider_names};
 use unwedge_sandbox::{Cache, CacheError, Limits, Plugin, Sandbox};
 
+pub use crate::objects::{Homeland, namespace_of, object_path};
+
 /// Ten times a Python policy.
 const LARGEST_FILE: u64 = 256 << 20;
 
@@ -69,7 +71,8 @@ impl Catalog {
 
     /// Mappings alone only add kinds, so they leave the built-in policies running.
     pub fn wants_builtins(&self, paths: &[PathBuf]) -> bool {
-        paths.is_empty() || (self.policies.iter().next().is_none() && self.mappings.iter().next().is_some())
+        let mut own = self.policies.iter().filter(|it| namespace_of(Path::new(&it.manifest().file)).is_none());
+        paths.is_empty() || (own.next().is_none() && self.mappings.iter().next().is_some())
     }
 }
 
@@ -89,7 +92,7 @@ pub fn manifest_files(path: &Path) -> Vec<Result<PathBuf, Problem>> {
 pub struct Bundle(pub BTreeMap<PathBuf, Bytes>);
 
 fn is_component(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wasm"))
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wasm")) && namespace_of(path).is_none()
 }
 
 impl Bundle {
@@ -99,7 +102,7 @@ impl Bundle {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.0.keys().filter(|key| !key.to_string_lossy().starts_with(REMOTE))
+        self.0.keys().filter(|key| !key.to_string_lossy().starts_with(REMOTE) && namespace_of(key).is_none())
     }
 
     fn source(&mut self, path: &Path) -> Result<Source, Problem> {
@@ -161,6 +164,7 @@ pub struct Loader {
     plugins: HashMap<PluginRef, (Option<Bytes>, Plugin)>,
     used: HashSet<PluginRef>,
     pub registries: Option<Arc<dyn Registries>>,
+    pub homeland: Option<Homeland>,
 }
 
 impl Loader {
@@ -173,6 +177,7 @@ impl Loader {
             plugins: HashMap::new(),
             used: HashSet::new(),
             registries: None,
+            homeland: None,
         })
     }
 
@@ -208,7 +213,7 @@ impl Loader {
             |it: Field<'_>| it.get("spec").get("provider").lowercase().ok().flatten().filter(|_| it.is_kind("Mapping"));
         // A pipe can be read only once.
         let sources = files
-            .filter(|(path, _)| !is_component(path) && path.is_file())
+            .filter(|(path, _)| !is_component(path) && (path.is_file() || namespace_of(path).is_some()))
             .filter_map(|(path, mut bundle)| bundle.source(path).ok());
         self.mapped = sources.flat_map(|source| documents(&source, provider).unwrap_or_default()).flatten().collect();
     }
@@ -267,8 +272,11 @@ impl Loader {
     fn manifests(&mut self, source: &Source, folder: &Path, bundle: &mut Bundle) -> Loaded {
         let mapped = self.mapped.clone();
         let providers = providers(&mapped);
+        let object = self.homeland.clone().zip(namespace_of(Path::new(source.name())));
+        let folder = object.as_ref().map_or(folder, |(home, _)| &home.locks);
         let bind = |document: Field<'_>| {
             if document.is_kind("Mapping") {
+                object.iter().try_for_each(|(home, namespace)| home.admit_mapping(namespace, document))?;
                 return Mapping::read(document).map(|mapping| Piece::Mapping(mapping.into()));
             }
             if document.is_kind("Test") {
@@ -277,6 +285,7 @@ impl Loader {
                     .problem("is a Test, among manifests", "move it into a folder named tests"));
             }
             let mut manifest = Manifest::from_document(source.name(), document, &providers)?;
+            object.iter().try_for_each(|(home, namespace)| home.admit(namespace, &mut manifest))?;
             let plugin = self.plugin(&mut manifest, folder, bundle)?;
             Policy::new(manifest, &plugin).map(|policy| Piece::Policy(policy.into()))
         };

@@ -1,13 +1,14 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use unwedge_guard::{Author, Desk, Event, Recall, Said, lineage_of};
-use unwedge_model::{Action, Changes, Finding, Id, Kind, Slot, Subject, Topic, World};
+use unwedge_model::{Action, Changes, Elsewhere, Finding, Id, Kind, Slot, Subject, Topic, Verdict, World};
 
 use crate::bench::Bench;
 use crate::policy::is_assumed;
-use crate::{Entry, History, Policies, What};
+use crate::{Entry, History, Judgement, Policies, What};
 
 /// Keeps a policy that always asks for the next instant from holding the engine.
 const SOONEST_RECHECK: SignedDuration = SignedDuration::from_secs(1);
@@ -106,6 +107,45 @@ impl Engine {
     pub fn replace_policies(&mut self, policies: Policies) {
         self.policies = policies;
         self.due.extend(self.world.iter().map(|(_, subject)| subject.id.clone()));
+    }
+
+    /// Takes word of what other shards have, which bears on whoever asks about more than one subject.
+    pub fn set_elsewhere(&mut self, elsewhere: Elsewhere) {
+        if self.world.elsewhere != elsewhere {
+            Arc::make_mut(&mut self.world).elsewhere = elsewhere;
+            self.due.extend(self.readers.iter().map(|(_, id)| id.clone()));
+        }
+    }
+
+    /// Shows `look` what the policies would say if these subjects were so, each with whether it may deny a request.
+    /// Nothing is remembered of it.
+    pub fn suppose<T>(
+        &mut self,
+        subjects: Vec<Subject>,
+        now: Timestamp,
+        time_left: &dyn Fn() -> Duration,
+        look: impl FnOnce(&World, Vec<(Judgement, bool)>) -> T,
+    ) -> T {
+        let mut undo = Vec::new();
+        for mut subject in subjects {
+            self.history.preview(&mut subject, now);
+            undo.push((subject.id.clone(), Arc::make_mut(&mut self.world).put(subject)));
+        }
+        let (slots, mut all) = (Vec::from_iter(undo.iter().filter_map(|(id, _)| self.world.find(id))), Vec::new());
+        for policy in self.policies.iter_mut() {
+            for (slot, finding) in policy.suppose(&self.world, &slots, now, time_left) {
+                let said = Said { author: policy.author(), finding: &finding, unproven: &[], queried_in_part: false };
+                let denies = finding.verdict == Verdict::Reject && self.desk.denies(&self.world, slot, said, now);
+                all.push((Judgement { slot, policy: policy.manifest().name.clone(), finding }, denies));
+            }
+        }
+        let seen = look(&self.world, all);
+        let world = Arc::make_mut(&mut self.world);
+        for (id, before) in undo.into_iter().rev() {
+            world.remove(&id);
+            before.into_iter().for_each(|subject| _ = world.put(subject));
+        }
+        seen
     }
 
     /// Meets every deadline before `now`, each at its own time. So a daemon that wakes late decides as a replay does.

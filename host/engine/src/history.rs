@@ -96,6 +96,13 @@ impl History {
         subject.kind != Kind::Prerequisite && known.zip(subject.uid.as_ref()).is_some_and(|(old, new)| old != new)
     }
 
+    /// Writes into a subject what would be remembered of it.
+    pub(crate) fn preview(&self, subject: &mut Subject, now: Timestamp) {
+        if let Some(track) = self.tracks.get(&subject.id).filter(|_| !self.is_recreated(subject)) {
+            track.clone().observe(subject, now, &mut |_| {});
+        }
+    }
+
     pub(crate) fn observe(&mut self, subject: &mut Subject, now: Timestamp, entries: &mut Vec<Entry>) {
         let mut happened = Vec::new();
         let before = self.tracks.get(&subject.id).cloned();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use unwedge_guard::Mode;
 use unwedge_input::{Field, Problem, Source, documents};
-use unwedge_model::{Kind, Match, Verb};
+use unwedge_model::{Fence, Kind, Match, Verb};
 
 /// Where a plugin comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +38,8 @@ pub struct Manifest {
     pub origin: Option<Origin>,
     /// What it narrows the plugin's own match to.
     pub matches: Match,
+    /// Set for a Policy object outside the daemon's own namespace.
+    pub fence: Option<Fence>,
     /// Its settings, as written.
     pub settings: serde_json::Value,
     /// Its mode.
@@ -63,6 +65,7 @@ impl Manifest {
             name: name.into(),
             plugin,
             origin: None,
+            fence: None,
             matches: Match::default(),
             settings: serde_json::Map::new().into(),
             mode: Mode::Observe,

@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use unwedge_guard::{Author, Proposal};
@@ -22,6 +23,8 @@ pub struct Policy {
     strikes: u32,
     suspended: Option<(Timestamp, Failure)>,
     is_always_fresh: bool,
+    /// Until when it is left out of admission, which is apart so that no request can suspend it for all else.
+    excused: Option<Timestamp>,
 }
 
 impl Policy {
@@ -32,6 +35,7 @@ impl Policy {
             name: manifest.name.to_string(),
             settings: settings::check(&manifest, description.settings.as_ref())?.to_string(),
             scope: vec![description.matches.clone(), manifest.matches.clone()],
+            fence: manifest.fence.clone(),
         };
         let instance = plugin.start(binding).map_err(|error| match &error {
             LoadError::Settings(refusal) => manifest.setting_problem(&refusal.pointer, &error, error.fix()),
@@ -43,8 +47,17 @@ impl Policy {
             mode: manifest.mode,
             allow: manifest.allow.clone(),
             declared: description.verbs.clone(),
+            fence: manifest.fence.clone(),
         };
-        Ok(Self { manifest, author: author.into(), instance, strikes: 0, suspended: None, is_always_fresh: false })
+        Ok(Self {
+            manifest,
+            author: author.into(),
+            instance,
+            strikes: 0,
+            suspended: None,
+            is_always_fresh: false,
+            excused: None,
+        })
     }
 
     /// Its manifest.
@@ -99,6 +112,9 @@ impl Policy {
 
     /// Why a subject is not within its match.
     pub fn misfit(&self, subject: &Subject) -> Option<String> {
+        if let Some(fence) = self.manifest.fence.as_ref().filter(|fence| !fence.holds(subject)) {
+            return Some(format!("it sees only its own namespace, {}", fence.namespace));
+        }
         let matches = [("plugin", &self.plugin().description().matches), ("manifest", &self.manifest.matches)];
         matches.iter().find_map(|(whose, it)| Some(format!("its {whose} {}", it.misfit(subject)?)))
     }
@@ -135,7 +151,8 @@ impl Policy {
         for slot in slots {
             if self.covers(&world[slot]) {
                 has_run = true;
-                take(slot, self.evaluate(world, slot, now), self.instance.take_reads());
+                let (finding, reads) = (self.evaluate(world, slot, now), self.instance.take_reads());
+                take(slot, if reads.spans_shards { Some(spans_shards()) } else { finding }, reads);
             }
         }
         if has_run && self.strikes == strikes && self.suspended.is_none() {
@@ -163,6 +180,43 @@ impl Policy {
         })
     }
 
+    /// Judges subjects that do not exist as they are shown, in an instance of its own. After a failure it stops.
+    pub(crate) fn suppose(
+        &mut self,
+        world: &Arc<World>,
+        slots: &[Slot],
+        now: Timestamp,
+        time_left: &dyn Fn() -> Duration,
+    ) -> Vec<(Slot, Finding)> {
+        // A share, so that one policy that loops leaves time for the others.
+        let (mut instance, mut said) = (self.instance.hurried(time_left() / 3), Vec::new());
+        for &slot in slots.iter().filter(|&&slot| self.instance.binding().covers(&world[slot])) {
+            let is_excused = self.excused.is_some_and(|until| now < until);
+            let answer = if is_excused || time_left().is_zero() {
+                Err(None)
+            } else {
+                instance.evaluate(world, slot, now).map_err(Some)
+            };
+            match answer {
+                Ok(_) if instance.take_reads().spans_shards => said.push((slot, spans_shards())),
+                Ok(finding) => said.extend(finding.map(|finding| (slot, unless_stale(finding, &world[slot])))),
+                Err(failure) => {
+                    if matches!(failure, Some(Failure::Fuel | Failure::Timeout)) {
+                        self.excused = now.checked_add(FIRST_SUSPENSION).ok();
+                    }
+                    said.push((slot, failed(&failure.unwrap_or(Failure::Timeout))));
+                    break;
+                }
+            }
+        }
+        said
+    }
+
+    /// Whether its match can take in subjects of this provider and kind.
+    pub fn may_cover(&self, provider: &str, kind: &str) -> bool {
+        self.instance.binding().scope.iter().all(|it| it.takes_provider(provider) && it.takes_kind(kind))
+    }
+
     fn strike(&mut self, failure: Failure, now: Timestamp) {
         self.strikes = self.strikes.saturating_add(1);
         if let Some(repeats) = self.strikes.checked_sub(STRIKES) {
@@ -170,6 +224,11 @@ impl Policy {
             self.suspended = Some((now.checked_add(pause).unwrap_or(Timestamp::MAX), failure));
         }
     }
+}
+
+fn spans_shards() -> Finding {
+    let message = "It asks for all subjects of a kind, and other shards have some. Put those sources on one shard, or narrow its match.";
+    Finding::new(Verdict::Unknown, "spans-shards", message)
 }
 
 fn failed(failure: &Failure) -> Finding {

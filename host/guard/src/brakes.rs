@@ -1,8 +1,9 @@
 //! Rules 6 to 9: what was done before, and what else is going on.
 
+use jiff::Timestamp;
 use unwedge_model::{Outcome, Subject, source_of};
 
-use crate::{Case, End, Limit, Plan, Proposal, Refusal, after};
+use crate::{Case, End, Limit, Plan, Proposal, Refusal, Start, after};
 
 pub(crate) fn all(case: &Case<'_>, target: &Subject) -> Vec<Refusal> {
     let Case { proposal, controls, started, .. } = *case;
@@ -17,6 +18,8 @@ pub(crate) fn all(case: &Case<'_>, target: &Subject) -> Vec<Refusal> {
     let near = started.iter().filter(|plan| plan.proposal.overlaps(proposal));
     let busy = near.chain(own).find(|plan| plan.is_running());
     refusals.extend(busy.map(|plan| Refusal::Busy { plan: plan.id.clone() }));
+    let elsewhere = case.others.iter().find(|it| it.target == proposal.target.id && it.is_running(case.now));
+    refusals.extend(elsewhere.filter(|_| busy.is_none()).map(|it| Refusal::Busy { plan: it.plan.clone() }));
     refusals.extend(controls.pause.as_ref().map(|it| Refusal::Paused { by: it.by.clone(), why: it.reason.clone() }));
     refusals.extend(case.halt.map(|why| Refusal::Halted { why: why.into() }));
     refusals
@@ -32,19 +35,20 @@ fn ends<'a>(plans: &[&'a Plan]) -> Vec<(&'a Plan, &'a End)> {
 
 /// Rule 6. The window slides, so a budget comes back one start at a time.
 fn budgets(
-    &Case { proposal, world, rules, now, .. }: &Case<'_>,
+    &Case { proposal, world, rules, others, now, .. }: &Case<'_>,
     target: &Subject,
     all: &[&Plan],
     own: &[&Plan],
 ) -> Vec<Refusal> {
     let budgets = &rules.budgets;
-    let spent = |name: &str,
-                 plans: &[&Plan],
-                 counts: &dyn Fn(&Proposal) -> bool,
-                 limit: Limit,
-                 subjects: &dyn Fn() -> usize| {
-        let runs = plans.iter().filter(|plan| counts(&plan.proposal)).filter_map(|plan| plan.run.as_ref());
-        let lapses: Vec<_> = runs.map(|run| after(run.began, budgets.window)).filter(|at| now < *at).collect();
+    let starts = |plans: &[&Plan], counts: &dyn Fn(&Proposal) -> bool, counts_elsewhere: &dyn Fn(&Start) -> bool| {
+        let here = plans.iter().filter(|plan| counts(&plan.proposal)).filter_map(|plan| Some(plan.run.as_ref()?.began));
+        Vec::from_iter(here.chain(others.iter().filter(|it| counts_elsewhere(it)).map(|it| it.began)))
+    };
+    let spent = |name: &str, starts: Vec<Timestamp>, limit: Limit, subjects: &dyn Fn() -> usize| {
+        let mut lapses: Vec<_> =
+            starts.into_iter().map(|began| after(began, budgets.window)).filter(|at| now < *at).collect();
+        lapses.sort();
         // Counting takes a walk over the world, which is not needed while nothing is spent.
         let limit = limit.of(|| if lapses.is_empty() { 0 } else { subjects() });
         let until = lapses.get(lapses.len().checked_sub(limit)?).copied();
@@ -53,11 +57,14 @@ fn budgets(
     let alike = || world.iter().map(|(_, subject)| subject).filter(|subject| subject.kind == target.kind);
     let near = || alike().filter(|it| (source_of(&it.id), it.cluster.as_deref()) == proposal.cluster()).count();
     let policy = &proposal.author.policy;
+    let on_target = starts(own, &|_| true, &|it| it.target == target.id);
+    let by_policy = starts(all, &|it| it.author.policy == *policy, &|it| it.policy == *policy);
+    let in_cluster = starts(all, &|it| it.cluster() == proposal.cluster(), &|it| it.is_beside(proposal));
     let refusals = [
-        spent("perTarget", own, &|_| true, Limit::Count(budgets.per_target), &|| 0),
-        spent("perPolicy", all, &|it| it.author.policy == *policy, Limit::Count(budgets.per_policy), &|| 0),
-        spent("perCluster", all, &|it| it.cluster() == proposal.cluster(), budgets.per_cluster, &near),
-        spent("overall", all, &|_| true, budgets.overall, &|| alike().count()),
+        spent("perTarget", on_target, Limit::Count(budgets.per_target), &|| 0),
+        spent("perPolicy", by_policy, Limit::Count(budgets.per_policy), &|| 0),
+        spent("perCluster", in_cluster, budgets.per_cluster, &near),
+        spent("overall", starts(all, &|_| true, &|_| true), budgets.overall, &|| alike().count()),
     ];
     refusals.into_iter().flatten().collect()
 }
@@ -73,21 +80,28 @@ fn futility(&Case { proposal, rules, now, .. }: &Case<'_>, own: &[&Plan]) -> Opt
 
 /// Rule 8. The first to start is the probe, whether or not the others have shown up yet. Each success makes room for
 /// one more at a time, and a failure closes it all again.
-fn probe(&Case { proposal, rules, now, .. }: &Case<'_>, all: &[&Plan]) -> Option<Refusal> {
+fn probe(&Case { proposal, rules, others, now, .. }: &Case<'_>, all: &[&Plan]) -> Option<Refusal> {
     let budgets = &rules.budgets;
-    let alike: Vec<_> = all.iter().copied().filter(|plan| plan.proposal.is_like(proposal)).collect();
-    let ends = ends(&alike);
-    if let Some((plan, end)) = ends.iter().rfind(|(_, end)| end.outcome != Outcome::Helped) {
-        let until = after(end.at, budgets.cooldown);
+    let here = all.iter().filter(|plan| plan.proposal.is_like(proposal));
+    let here = here.map(|plan| (&plan.id, &plan.proposal.target.id, plan.end().map(|end| (end.at, end.outcome))));
+    let elsewhere = others.iter().filter(|it| it.is_like(proposal) && (it.end.is_some() || it.is_running(now)));
+    let alike: Vec<_> = here.chain(elsewhere.map(|it| (&it.plan, &it.target, it.end))).collect();
+    let mut ends: Vec<_> = alike
+        .iter()
+        .filter_map(|(plan, target, end)| end.map(|(at, outcome)| (at, outcome != Outcome::Helped, plan, target)))
+        .collect();
+    ends.sort_by_key(|(at, has_failed, ..)| (*at, *has_failed));
+    if let Some((at, _, plan, target)) = ends.iter().rfind(|(_, has_failed, ..)| *has_failed) {
+        let until = after(*at, budgets.cooldown);
         if now < until {
-            // For its own target, the cooldown says the same.
-            return (plan.proposal.target.id != proposal.target.id)
-                .then(|| Refusal::ProbeFailed { plan: plan.id.clone(), until });
+            // For its own target, the cooldown says the same, if that plan ran here.
+            let is_cooling = ***target == proposal.target.id && all.iter().any(|own| own.id == ***plan);
+            return (!is_cooling).then(|| Refusal::ProbeFailed { plan: (**plan).clone(), until });
         }
     }
-    let is_fresh_success = |end: &End| end.outcome == Outcome::Helped && now < after(end.at, budgets.window);
-    let successes = ends.iter().rev().take_while(|(_, end)| is_fresh_success(end)).count();
-    let running: Vec<_> = alike.iter().filter(|plan| plan.is_running()).collect();
-    let first = running.first().filter(|_| running.len() >= (1 + successes).min(budgets.together as usize))?;
-    Some(Refusal::ProbeRunning { plan: first.id.clone() })
+    let successes =
+        ends.iter().rev().take_while(|(at, has_failed, ..)| !has_failed && now < after(*at, budgets.window)).count();
+    let running: Vec<_> = alike.iter().filter(|(.., end)| end.is_none()).collect();
+    let (first, ..) = running.first().filter(|_| running.len() >= (1 + successes).min(budgets.together as usize))?;
+    Some(Refusal::ProbeRunning { plan: (*first).clone() })
 }

@@ -5,7 +5,7 @@ use unwedge_model::{Hold, Kind, Slot, Subject, Verb, Verdict, World};
 use unwedge_providers::{Duty, Live};
 
 use crate::proposal::owner_of;
-use crate::{Approval, Controls, Mode, Plan, Proposal, Refusal, Rules, after, brakes};
+use crate::{Approval, Controls, Mode, Plan, Proposal, Refusal, Rules, Start, after, brakes};
 
 /// All that a decision rests on.
 #[derive(Clone, Copy)]
@@ -24,6 +24,8 @@ pub struct Case<'a> {
     pub controls: &'a Controls,
     /// The plans that have started, in that order.
     pub started: &'a [Plan],
+    /// Those of other shards.
+    pub others: &'a [Start],
     /// Why the host itself can start nothing now.
     pub halt: Option<&'a str>,
     /// The time.

@@ -17,6 +17,7 @@ mod proposal;
 mod refusal;
 mod rules;
 mod run;
+mod shared;
 
 use std::time::Duration;
 
@@ -32,6 +33,7 @@ pub use refusal::Refusal;
 pub use rules::{Budgets, Ceiling, Limit, Mode, Rules};
 pub use run::{Order, Reply, Work};
 use sha2::{Digest, Sha256};
+pub use shared::Start;
 
 fn after(time: Timestamp, length: Duration) -> Timestamp {
     time.checked_add(length).unwrap_or(Timestamp::MAX)

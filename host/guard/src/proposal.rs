@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Action, Brief, Change, Finding, Id, Kind, Slot, Subject, Verb, Verdict, World, source_of};
+use unwedge_model::{Action, Brief, Change, Fence, Finding, Id, Kind, Slot, Subject, Verb, Verdict, World, source_of};
 use unwedge_providers::{Procedure, procedure};
 
 use crate::{Mode, Rules};
@@ -18,6 +18,9 @@ pub struct Author {
     pub allow: Vec<Verb>,
     /// The verbs that its plugin says it may propose.
     pub declared: Vec<String>,
+    /// The namespace that a tenant's policy may not write outside of.
+    #[serde(default)]
+    pub fence: Option<Fence>,
 }
 
 /// A finding, with what the engine knows of how it came about.
@@ -77,6 +80,15 @@ pub(crate) fn owner_of(world: &World, slot: Slot) -> Slot {
     world.parent(slot).filter(|_| world[slot].kind == Kind::Prerequisite).unwrap_or(slot)
 }
 
+/// A verb on a subject of one namespace can write to another, as `restart` does.
+fn within(procedure: Procedure, fence: Option<&Fence>) -> Result<Procedure, String> {
+    let mut written = procedure.steps.iter().filter_map(|step| step.op.written());
+    match written.find(|object| fence.is_some_and(|fence| fence.namespace != object.namespace)) {
+        Some(object) => Err(format!("it would write to the namespace {}, which is not its policy's", object.namespace)),
+        None => Ok(procedure),
+    }
+}
+
 impl Proposal {
     /// `None` if its target does not exist.
     pub fn new(world: &World, subject: Slot, said: Said<'_>, action: &Action, rules: &Rules) -> Option<Self> {
@@ -98,7 +110,8 @@ impl Proposal {
             target: (&world[target]).into(),
             change: action.change.clone(),
             procedure: verb
-                .map_or(Ok(Procedure::default()), |verb| procedure(world, target, verb, &rules.waits, may_restart)),
+                .map_or(Ok(Procedure::default()), |verb| procedure(world, target, verb, &rules.waits, may_restart))
+                .and_then(|procedure| within(procedure, author.fence.as_ref())),
             generation: world[target].generation,
             lineage: lineage_of(&world[target]),
             owner: world[owner_of(world, target)].id.clone(),

@@ -51,6 +51,8 @@ impl Work {
 pub enum Reply {
     /// To `Read`.
     Read(Result<Vec<Option<Live>>, String>),
+    /// To `Read`, where the guard has to be asked again from the start.
+    Overtaken,
     /// To the others.
     Step(StepResult),
 }

@@ -21,7 +21,33 @@ pub struct Match {
     pub labels: std::collections::BTreeMap<String, String>,
 }
 
+/// The one namespace that a tenant's policy is kept in. A match chooses what is judged; this also hides all else.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fence {
+    /// The source of the cluster.
+    pub source: String,
+    /// The namespace in it.
+    pub namespace: String,
+}
+
+impl Fence {
+    /// Whether a subject is inside.
+    pub fn holds(&self, subject: &Subject) -> bool {
+        crate::source_of(&subject.id) == self.source && subject.namespace.as_ref() == Some(&self.namespace)
+    }
+}
+
 impl Match {
+    /// Whether subjects of this provider can fit.
+    pub fn takes_provider(&self, provider: &str) -> bool {
+        any(&self.providers, Some(provider))
+    }
+
+    /// The same for a kind.
+    pub fn takes_kind(&self, kind: &str) -> bool {
+        any(&self.kinds, Some(kind))
+    }
+
     /// Whether the subject fits every part. A fact that is unknown fits no pattern.
     pub fn fits(&self, subject: &Subject) -> bool {
         self.parts(subject).iter().all(|(_, patterns, value)| any(patterns, *value))

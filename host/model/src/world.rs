@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::{Bound, Index};
 
 use crate::totals::Tally;
@@ -24,11 +24,29 @@ pub struct Changes {
 /// Every subject, with links resolved and totals summed. Whatever it lists is in order of id.
 #[derive(Clone, Debug, Default)]
 pub struct World {
+    /// What is not in it, because other shards have it.
+    pub elsewhere: Elsewhere,
     subjects: Vec<Subject>,
     free: Vec<Slot>,
     slots: BTreeMap<Id, Slot>,
     families: HashMap<(Id, Kind), Family>,
     regions: HashMap<String, BTreeMap<String, Tally>>,
+}
+
+/// The subjects of other shards.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Elsewhere {
+    /// Their providers and kinds.
+    pub kinds: BTreeSet<(String, String)>,
+    /// Whether some shard has not said what it has.
+    pub is_unknown: bool,
+}
+
+impl Elsewhere {
+    /// Whether some may be of this kind, and of a provider that fits.
+    pub fn may_have(&self, kind: &str, fits: impl Fn(&str) -> bool) -> bool {
+        self.is_unknown || self.kinds.iter().any(|(provider, own)| own == kind && fits(provider))
+    }
 }
 
 /// The children of one kind under one parent.

@@ -1,7 +1,7 @@
 //! The one place that lists the providers.
 
 use unwedge_input::{Object, Problem};
-use unwedge_model::Subject;
+use unwedge_model::{Kind, Subject};
 
 use crate::credentials::Credentials;
 use crate::hints::{Case, Hint};
@@ -81,10 +81,44 @@ pub fn watches() -> impl Iterator<Item = Watch> {
     ADAPTERS.iter().flat_map(|adapter| adapter.watches).copied()
 }
 
+/// A resource whose objects can be judged before they are stored.
+#[derive(Clone, Debug)]
+pub struct Admitted {
+    /// Its plural and its group.
+    pub resource: &'static str,
+    /// The kind of its objects.
+    pub kind: String,
+    /// The newest version that is read, with its group.
+    pub api_version: &'static str,
+    /// The provider of their subjects.
+    pub provider: String,
+    /// The kinds of those.
+    pub subjects: Vec<Kind>,
+}
+
+/// The adapters' resources, and the mapped ones.
+pub fn admitted(mappings: &crate::Mappings) -> Vec<Admitted> {
+    let own = ADAPTERS.iter().flat_map(|adapter| {
+        adapter.admits.iter().filter_map(|(of, kinds)| {
+            let api_version = adapter.watches.iter().find(|watch| watch.of.id() == of.id())?.api_version;
+            Some(Admitted {
+                resource: of.resource,
+                kind: of.kind.into(),
+                api_version,
+                provider: adapter.provider.into(),
+                subjects: kinds.to_vec(),
+            })
+        })
+    });
+    own.chain(mappings.iter().map(crate::Mapping::admitted)).collect()
+}
+
 pub(crate) struct Adapter {
     pub provider: &'static str,
     pub types: &'static [&'static Type],
     pub watches: &'static [Watch],
+    /// The types that people write, each with the kinds of subject that an edit of it can spoil.
+    pub admits: &'static [(&'static Type, &'static [Kind])],
     pub claim: Option<Claimer>,
     pub hints: fn(&Case<'_>) -> Vec<Hint>,
     pub act: Option<Actor>,

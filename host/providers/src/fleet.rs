@@ -95,6 +95,18 @@ impl Fleet {
         parsed.malformed.into_iter().map(|(_, problem)| problem).collect()
     }
 
+    /// What would change if a source had these objects, or had none of their names. Nothing does change.
+    ///
+    /// Call it only straight after [`Fleet::settle`], and with objects that a [`crate::Scrubber`] has passed.
+    pub fn suppose(&mut self, source: &str, objects: &[String], are_absent: bool) -> Changes {
+        let read = |json: &String| {
+            parse(&Source::new("", json), None, &self.options.mappings, &mut Default::default(), |record, _| record)
+                .kept
+        };
+        let (records, mut empty) = (objects.iter().flat_map(read).collect(), Inventory::new(source));
+        self.sources.get_mut(source).unwrap_or(&mut empty).suppose(records, are_absent, &self.options)
+    }
+
     /// The subjects that may have changed since the last call.
     pub fn settle(&mut self) -> Changes {
         let mut changes = Changes::default();

@@ -96,16 +96,33 @@ impl Inventory {
     }
 
     pub fn remove(&mut self, identity: Tag) {
-        self.missing.remove(&identity);
+        self.take(identity);
+    }
 
-        let Some(at) = self.by_identity.remove(&identity) else { return };
+    fn take(&mut self, identity: Tag) -> Option<Record> {
+        self.missing.remove(&identity);
+        let at = self.by_identity.remove(&identity)?;
         let unit = self.units[at as usize].as_ref();
         let tags = unit.map(|unit| [own_tags(&unit.record), unit.links.clone()].concat());
         tags.into_iter().flatten().for_each(|tag| self.set_tag(tag, at, false));
         self.derive(at, Vec::new(), Vec::new());
-        self.units[at as usize] = None;
         self.dirty.remove(&at);
         self.free.push(at);
+        self.units[at as usize].take().map(|unit| unit.record)
+    }
+
+    /// What would change with these records, or without their namesakes. It has to be settled, and is left as it was.
+    pub fn suppose(&mut self, records: Vec<Record>, are_absent: bool, options: &Options) -> Changes {
+        let (missing, mut changes) = (std::mem::take(&mut self.missing), Changes::default());
+        let identities: Vec<_> = records.iter().map(|record| identity(&record.meta)).collect();
+        let before: Vec<_> = identities.iter().filter_map(|&it| self.take(it)).collect();
+        records.into_iter().filter(|_| !are_absent).for_each(|record| self.put(record));
+        self.settle(options, &mut changes);
+        identities.into_iter().for_each(|it| self.remove(it));
+        before.into_iter().for_each(|record| self.put(record));
+        self.settle(options, &mut Changes::default());
+        self.missing = missing;
+        changes
     }
 
     /// For a change that any record may rest on, such as that of a listing.

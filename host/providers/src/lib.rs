@@ -30,7 +30,7 @@ mod snapshot;
 mod spot;
 mod view;
 
-pub use adapter::{Watch, provider_names, watches};
+pub use adapter::{Admitted, Watch, admitted, provider_names, watches};
 pub use described::{DESCRIBED, FACTS, Mapping, Mappings};
 pub use event::{Event, Happening, VERSION_LINE};
 pub use fleet::Fleet;
@@ -42,6 +42,9 @@ pub use snapshot::{Reading, Snapshot};
 
 /// The source of a snapshot, and of events that name none.
 pub const FILES: &str = "files";
+
+/// The name under which the daemon writes Events.
+pub const REPORTER: &str = "unwedge.dev/daemon";
 
 /// What an operator can tell the adapters.
 #[derive(Clone, Debug, PartialEq, Eq)]

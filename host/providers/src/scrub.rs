@@ -55,6 +55,11 @@ pub struct Scrubbed {
 }
 
 impl Scrubber {
+    /// One that reads these kinds too.
+    pub fn with(mappings: Mappings) -> Self {
+        Self { mappings, ..Self::default() }
+    }
+
     /// Masks a credential that no object holds, such as the source's own.
     pub fn hide(&mut self, credential: &str) {
         self.credentials.add(credential.as_bytes());

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_model::{Finding, Match, Slot, Subject, Topic, World};
+use unwedge_model::{Fence, Finding, Match, Slot, Subject, Topic, World};
 use wasmtime::Store;
 
 use crate::bindings::exports::unwedge::policy::plugin::Guest;
@@ -20,17 +20,23 @@ pub struct Binding {
     pub settings: String,
     /// A subject must fit all of these to be judged or queried.
     pub scope: Vec<Match>,
+    /// No link leads out of it either.
+    pub fence: Option<Fence>,
 }
 
 impl Binding {
     /// A binding that sees every subject.
     pub fn new(name: impl Into<String>, settings: impl Into<String>) -> Self {
-        Self { name: name.into(), settings: settings.into(), scope: Vec::new() }
+        Self { name: name.into(), settings: settings.into(), scope: Vec::new(), fence: None }
     }
 
     /// Whether the subject is within its scope.
     pub fn covers(&self, subject: &Subject) -> bool {
-        self.scope.iter().all(|part| part.fits(subject))
+        self.may_see(subject) && self.scope.iter().all(|part| part.fits(subject))
+    }
+
+    pub(crate) fn may_see(&self, subject: &Subject) -> bool {
+        self.fence.as_ref().is_none_or(|fence| fence.holds(subject))
     }
 }
 
@@ -41,6 +47,8 @@ pub struct Reads {
     pub topics: BTreeSet<Topic>,
     /// Whether it asked for all subjects of a kind.
     pub query: bool,
+    /// Whether other shards may have some of those.
+    pub spans_shards: bool,
     /// Whether it read a time that is only assumed.
     pub assumed_time: bool,
 }
@@ -87,6 +95,13 @@ impl Instance {
     /// Another instance with the same settings, which has judged nothing.
     pub fn fresh(&self) -> Self {
         Self { plugin: self.plugin.clone(), binding: self.binding.clone(), live: None, reads: Reads::default() }
+    }
+
+    /// The same, with at most this long for each call.
+    pub fn hurried(&self, timeout: std::time::Duration) -> Self {
+        let mut instance = self.fresh();
+        instance.plugin.limits.timeout = timeout.min(self.plugin.limits.timeout);
+        instance
     }
 
     /// Judges one subject in an instance of its own, and notes all that the plugin does.

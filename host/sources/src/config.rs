@@ -60,6 +60,8 @@ impl Credential {
 pub struct SourceConfig {
     /// Its name, which is a part of its subjects' ids.
     pub name: String,
+    /// The shard that is to run it, if the operator has chosen one.
+    pub shard: Option<u32>,
     pub(crate) kind: Kind,
     /// The time between polls, and the length of one watch request.
     pub(crate) interval: Duration,
@@ -80,7 +82,7 @@ const KINDS: [&str; 4] = ["kubernetes", "rackspaceSpot", "otcCce", "files"];
 impl SourceConfig {
     fn new(name: &str, kind: Kind) -> Self {
         let [interval, timeout] = [30, 20].map(Duration::from_secs);
-        Self { name: name.into(), kind, interval, timeout, mappings: Mappings::default() }
+        Self { name: name.into(), shard: None, kind, interval, timeout, mappings: Mappings::default() }
     }
 
     /// The same, reading the mapped kinds too if it can hold any.
@@ -113,7 +115,7 @@ impl SourceConfig {
     }
 
     fn read(field: Field<'_>, base: &Path) -> Result<Self, Problem> {
-        field.only(&[&["name", "interval", "timeout"][..], &KINDS].concat())?;
+        field.only(&[&["name", "interval", "timeout", "shard"][..], &KINDS].concat())?;
         let name = field.name("name")?;
         let kinds: Vec<_> = KINDS.into_iter().filter(|kind| field.has(kind)).collect();
         let [key] = kinds[..] else {
@@ -141,7 +143,12 @@ impl SourceConfig {
         };
         let default = Self::new(name, kind);
         let interval = field.get("interval").length()?.unwrap_or(default.interval);
-        Ok(Self { interval, timeout: field.get("timeout").length()?.unwrap_or(default.timeout), ..default })
+        Ok(Self {
+            interval,
+            shard: field.get("shard").count()?,
+            timeout: field.get("timeout").length()?.unwrap_or(default.timeout),
+            ..default
+        })
     }
 
     /// The key that names its kind in the config.

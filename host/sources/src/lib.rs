@@ -5,7 +5,7 @@
 //! ```
 //!
 //! A source never concludes anything. What it cannot list is stale, never empty. It writes only on an order of the
-//! guard's, in `act`.
+//! guard's, in `act`. [`Home`] is for the daemon's own objects.
 
 mod act;
 mod cce;
@@ -22,6 +22,7 @@ mod watcher;
 pub use act::carry_out;
 pub use config::{Credential, SourceConfig, is_loopback, is_private};
 pub use feed::{Health, Listing, Status, Update};
+pub use kubernetes::{Home, Write};
 pub use supervisor::{Sources, look};
 pub use watcher::Watcher;
 

@@ -5,12 +5,14 @@
 //! Desk's Unsaved             ─save─▶            ─▶ plans after a restart, the ledger, the outbox
 //! ```
 
+mod handover;
 mod ledger;
 mod open;
 mod outbox;
 mod past;
 mod store;
 
+pub use handover::Handover;
 pub use ledger::Line;
 pub use open::{Error, FILE};
 pub use outbox::Outbox;

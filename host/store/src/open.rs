@@ -17,7 +17,9 @@ const MIGRATIONS: &[&str] = &["
     CREATE INDEX subjects_by_name ON subjects (name);
     CREATE TABLE timeline (seq INTEGER PRIMARY KEY, subject TEXT NOT NULL, at INTEGER NOT NULL, data TEXT NOT NULL);
     CREATE INDEX timeline_by_subject ON timeline (subject);
-    CREATE TABLE deliveries (provider TEXT NOT NULL, region TEXT NOT NULL, at INTEGER NOT NULL, seconds INTEGER NOT NULL);
+    CREATE TABLE deliveries (
+        provider TEXT NOT NULL, region TEXT NOT NULL, at INTEGER NOT NULL, seconds INTEGER NOT NULL, subject TEXT NOT NULL
+    );
     CREATE INDEX deliveries_by_time ON deliveries (at);
     CREATE TABLE desk (key TEXT PRIMARY KEY, data TEXT NOT NULL);
     CREATE TABLE ledger (seq INTEGER PRIMARY KEY AUTOINCREMENT, at INTEGER NOT NULL, plan TEXT, data TEXT NOT NULL);

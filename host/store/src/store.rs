@@ -77,7 +77,7 @@ impl Store {
         rows.map_err(|error| Error::of(&self.path, error))
     }
 
-    fn write(&self, change: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<(), Error> {
+    pub(crate) fn write(&self, change: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<(), Error> {
         let written = self.db.unchecked_transaction().and_then(|step| change(&step).and_then(|()| step.commit()));
         written.map_err(|error| Error::of(&self.path, error))
     }
@@ -137,11 +137,12 @@ impl Store {
                     json(&Past::from(entry))?
                 ])?;
                 if let (What::FirstNode { seconds }, Some(region)) = (&entry.what, &subject.region) {
-                    db.prepare_cached("INSERT INTO deliveries VALUES (?, ?, ?, ?)")?.execute(params![
+                    db.prepare_cached("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?)")?.execute(params![
                         subject.provider,
                         region,
                         at,
-                        seconds
+                        seconds,
+                        &*subject.id
                     ])?;
                 }
             }

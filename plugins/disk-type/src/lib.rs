@@ -27,7 +27,7 @@ impl Default for DiskType {
 impl Policy for DiskType {
     const ABOUT: About = About::new("Rejects disk types that a region does not offer")
         .kinds(&[Kind::Cluster, Kind::Pool, Kind::Machine])
-        .verbs(&["notify", "suggest"]);
+        .verbs(&["notify", "suggest", "deny"]);
 
     fn validate(&self) -> Result<(), Refusal> {
         self.regions.iter().try_for_each(|(region, offered)| match region.contains(['*', '?']) {

@@ -104,6 +104,10 @@ pub struct Schema {
     /// For a policy, also describe this plugin's settings
     #[arg(long, value_name = "PLUGIN")]
     pub plugin: Option<String>,
+
+    /// Print its CustomResourceDefinition instead
+    #[arg(long, conflicts_with = "plugin")]
+    pub crd: bool,
 }
 
 #[derive(clap::Args)]

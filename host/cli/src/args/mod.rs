@@ -119,6 +119,10 @@ fn time(text: &str) -> Result<Timestamp, &'static str> {
     parse_time(text).ok_or(TIME_FORMAT)
 }
 
+fn ordinal(text: &str) -> Result<u32, std::num::ParseIntError> {
+    text.rsplit('-').next().unwrap_or(text).parse()
+}
+
 fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
     humantime::parse_duration(&text.to_lowercase())
 }
@@ -175,6 +179,10 @@ pub struct Run {
     /// Where to serve the API. Beyond loopback it needs a token [default: 127.0.0.1:7433]
     #[arg(long, env = "UNWEDGE_LISTEN", value_name = "ADDR")]
     pub listen: Option<SocketAddr>,
+
+    /// Which of the config's `cluster.shards` this is. A StatefulSet's pod name will do
+    #[arg(long, env = "UNWEDGE_SHARD", value_name = "N", default_value = "0", value_parser = ordinal)]
+    pub shard: u32,
 
     /// Append all that the sources say to this recording
     #[arg(long, value_name = "FILE")]
@@ -282,6 +290,10 @@ pub struct Server {
     /// The CA that its certificate must come from
     #[arg(long, value_name = "FILE")]
     pub ca_file: Option<PathBuf>,
+
+    /// Ask this shard alone, and not the whole fleet
+    #[arg(long)]
+    pub local: bool,
 }
 
 #[derive(clap::Args)]

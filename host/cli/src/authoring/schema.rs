@@ -65,11 +65,64 @@ fn of(document: Document, plugin: Option<&Description>) -> Value {
     schema
 }
 
+/// A CRD takes no reference and no choice of types. Where there is one, the daemon's own reader decides.
+fn structural(schema: &Value, parts: &Value) -> Value {
+    let own = schema["$ref"].as_str().and_then(|to| parts.get(to.rsplit('/').next()?)).unwrap_or(schema);
+    let inner = |it: &Value| structural(it, parts);
+    let mut made = match (own["type"].as_str(), own["properties"].as_object()) {
+        (_, Some(all)) => {
+            json!({"type": "object", "properties": Value::from_iter(all.iter().map(|(key, it)| (key, inner(it))))})
+        }
+        (Some("array"), _) => json!({"type": "array", "items": inner(&own["items"])}),
+        (Some("object"), _) => json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true}),
+        (Some(plain), _) => json!({"type": plain}),
+        _ if own["enum"].is_array() => json!({"type": "string", "enum": own["enum"]}),
+        _ => json!({"x-kubernetes-preserve-unknown-fields": true}),
+    };
+    for (key, value) in
+        [("required", own.get("required")), ("description", schema.get("description").or(own.get("description")))]
+    {
+        value.into_iter().for_each(|value| made[key] = value.clone());
+    }
+    made
+}
+
+fn crd(document: Document) -> anyhow::Result<Value> {
+    let (kind, plural) = match document {
+        Document::Policy => ("Policy", "policies"),
+        Document::Mapping => ("Mapping", "mappings"),
+        _ => anyhow::bail!("only a policy and a mapping have a CRD. Fix: leave out --crd"),
+    };
+    let (schema, (group, version)) = (of(document, None), API_VERSION.split_once('/').unwrap_or_default());
+    let status = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    let properties = json!({"spec": structural(&schema["properties"]["spec"], &schema["$defs"]), "status": status});
+    let columns = [
+        ("Ready", "string", ".status.conditions[0].status"),
+        ("Mode", "string", ".status.mode"),
+        ("Wedged", "integer", ".status.verdicts.wedged"),
+        ("Rejected", "integer", ".status.verdicts.reject"),
+        ("Error", "string", ".status.error"),
+    ];
+    let columns = columns.iter().filter(|it| document == Document::Policy || ["Ready", "Error"].contains(&it.0));
+    let columns: Value =
+        columns.map(|(name, kind, path)| json!({"name": name, "type": kind, "jsonPath": path})).collect();
+    Ok(json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("{plural}.{group}")},
+        "spec": {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural, "categories": ["unwedge"]}, "versions": [{
+            "name": version, "served": true, "storage": true, "subresources": {"status": {}}, "additionalPrinterColumns": columns,
+            "schema": {"openAPIV3Schema": {"type": "object", "required": ["spec"], "properties": properties}},
+        }]},
+    }))
+}
+
 pub fn text(document: Document, plugin: Option<&Description>) -> String {
     format!("{:#}\n", of(document, plugin))
 }
 
 pub fn schema(args: &Schema, config: &Config) -> anyhow::Result<Exit> {
+    if args.crd {
+        return print_json(&crd(args.kind)?).map(|()| Exit::Clean);
+    }
     anyhow::ensure!(
         args.plugin.is_none() || args.kind == Document::Policy,
         "only a policy has a plugin. Fix: leave out --plugin"

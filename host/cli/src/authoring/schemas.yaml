@@ -86,6 +86,7 @@ documents:
           fields:
             name: string
             interval: duration
+            shard: integer
             timeout: duration
             kubernetes: {fields: {kubeconfig: string, context: string}, type: [object, "null"]}
             rackspaceSpot:
@@ -135,6 +136,20 @@ documents:
             unsigned: boolean
       registries: {list: {required: [host], fields: {host: string, plainHttp: boolean, caFile: string}}}
       indexes: {list: {required: [name], fields: {name: string, url: string, path: string, caFile: string}}}
+      cluster:
+        required: [source, namespace]
+        fields:
+          source: "string: The source that is the cluster which the daemon runs in"
+          namespace: string
+          name: string
+          policies: boolean
+          builtins: boolean
+          events: boolean
+          reports: boolean
+          admission:
+            required: [listen, tls]
+            fields: {listen: string, tls: {fields: {certFile: string, keyFile: string}}, deadline: duration, failClosed: boolean}
+          shards: {required: [peers], fields: {count: integer, peers: {list: string}, caFile: string, lease: duration}}
       history: {fields: {retention: duration, ledger: duration}}
       api: {fields: {listen: string, token: credential, tls: {fields: {certFile: string, keyFile: string}}, hosts: {list: string}}}
 parts:

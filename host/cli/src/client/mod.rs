@@ -6,6 +6,7 @@ mod status;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
+use reqwest::header::HeaderName;
 use reqwest::{Certificate, Method, StatusCode, Url};
 use serde_json::Value;
 pub use status::status;
@@ -45,6 +46,9 @@ impl Client {
         );
         let mut http =
             reqwest::Client::builder().timeout(REQUEST_TIMEOUT).redirect(reqwest::redirect::Policy::none()).no_proxy();
+        http = http.default_headers(
+            server.local.then(|| (HeaderName::from_static(crate::daemon::LOCAL), 1.into())).into_iter().collect(),
+        );
         http = match &server.ca_file {
             Some(path) => {
                 let pem = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;

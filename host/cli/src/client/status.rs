@@ -12,6 +12,7 @@ use crate::args::{Output, Status};
 use crate::config::Config;
 use crate::doctor::describe;
 use crate::exit::Exit;
+use crate::report::facts::line;
 use crate::report::terminal::{ALARM, STRONG, ago, inert, style};
 use crate::report::{plans, print_json, print_text};
 
@@ -21,11 +22,13 @@ const FINDINGS_SHOWN: usize = 20;
 pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
     let client = Client::new(&args.server, config)?;
     let mut all = client.json(&["status"], &[]).await?;
-    for part in ["regions", "sources", "policies"] {
+    // The rest would be a part, and pass for the whole.
+    let is_whole = list(&all["shards"]).iter().all(|shard| shard["error"].is_null());
+    for part in ["sources", "policies", "regions"].into_iter().take(if is_whole { 3 } else { 2 }) {
         all[part] = client.json(&[part], &[]).await?[part].take();
     }
     let mut findings = Vec::new();
-    for verdict in Verdict::ALL.into_iter().rev().filter(|verdict| *verdict > Verdict::Waiting) {
+    for verdict in Verdict::ALL.into_iter().rev().filter(|verdict| is_whole && *verdict > Verdict::Waiting) {
         let page = client.json(&["findings"], &[("verdict", verdict.name())]).await?;
         findings.extend(list(&page["findings"]).iter().map(|finding| (verdict, finding.clone())));
     }
@@ -35,11 +38,18 @@ pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
     match args.format.output {
         Output::Json => print_json(&all)?,
         Output::Text => print_text(|out| {
-            write_findings(&all, &findings, out)?;
+            match is_whole {
+                true => write_findings(&all, &findings, out)?,
+                false => writeln!(
+                    out,
+                    "{STRONG}Subjects:{STRONG:#} unknown while a shard is. `--local` shows this shard's own."
+                )?,
+            }
             write_actions(&all["actions"], out)?;
             write_regions(list(&all["regions"]), out)?;
             writeln!(out, "\n{STRONG}Sources{STRONG:#}")?;
             sources.iter().try_for_each(|source| describe(source, false, out))?;
+            write_shards(list(&all["shards"]), out)?;
             writeln!(out, "\n{STRONG}Policies{STRONG:#}")?;
             for policy in list(&all["policies"]) {
                 let [name, plugin, version, mode] = ["name", "plugin", "version", "mode"].map(|key| text(&policy[key]));
@@ -111,6 +121,17 @@ fn write_actions(actions: &Value, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{STRONG}Plans:{STRONG:#} {}. `unwedge actions` lists them.", counts.join(", "))?;
     }
     serde_json::from_value(actions["pause"].clone()).map_or(Ok(()), |pause| plans::write_pause(&pause, out))
+}
+
+fn write_shards(shards: &[Value], out: &mut dyn Write) -> io::Result<()> {
+    if shards.len() < 2 {
+        return Ok(());
+    }
+    writeln!(out, "\n{STRONG}Shards{STRONG:#}")?;
+    shards.iter().try_for_each(|it| {
+        let trouble = it["error"].as_str().map(|why| format!(" ({why})")).unwrap_or_default();
+        writeln!(out, "{}", inert(&format!("{}: {}{trouble}", line(&it["shard"]), line(&it["sources"]))))
+    })
 }
 
 fn write_regions(regions: &[Value], out: &mut dyn Write) -> io::Result<()> {

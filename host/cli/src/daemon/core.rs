@@ -1,6 +1,7 @@
 //! The one thread that owns the daemon's state. Nothing here waits on the network.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,10 +12,12 @@ use unwedge_embed::Monitor;
 use unwedge_engine::{Engine, Entry, Policies, What};
 use unwedge_guard::Desk;
 use unwedge_input::Problem;
+use unwedge_model::Elsewhere;
 use unwedge_providers::{Event, Fleet, Happening, Mappings};
 use unwedge_sources::{SourceConfig, Update};
 use unwedge_store::Store;
 
+use super::cluster::{Cluster, Outward};
 use super::dispatch::Dispatch;
 use super::recorder::Recorder;
 use crate::config::Config;
@@ -57,6 +60,9 @@ pub struct Core {
     pub dispatch: Dispatch,
     /// Only to be shown: the sources apply them.
     pub mappings: Mappings,
+    /// Of the Policy and Mapping objects, as they were last loaded.
+    pub generations: BTreeMap<PathBuf, i64>,
+    pub outward: Outward,
     pub changes: broadcast::Sender<Changes>,
     /// What is wrong with each part of the daemon, such as `store`.
     pub errors: BTreeMap<&'static str, Vec<Problem>>,
@@ -80,17 +86,27 @@ impl Core {
         store: Store,
         config: &Config,
         sources: Vec<SourceConfig>,
+        cluster: Option<Arc<Cluster>>,
         recorder: Option<Recorder>,
         updates: mpsc::Receiver<Update>,
     ) -> anyhow::Result<(Handle, oneshot::Receiver<()>)> {
         let desk = Desk::restore(store.desk()?, config.rules.clone(), Timestamp::now());
-        let engine = Engine::new(Policies::default(), store.history()?, desk);
+        let mut engine = Engine::new(Policies::default(), store.history()?, desk);
+        let has_peers = cluster
+            .as_ref()
+            .and_then(|it| it.shards.as_ref())
+            .is_some_and(|it| it.sources().keys().any(|name| !it.runs(name)));
+        engine.set_elsewhere(Elsewhere { is_unknown: has_peers, ..Elsewhere::default() });
+        let mut outward = Outward::default();
+        outward.source = config.cluster.as_ref().filter(|it| it.events).map(|it| it.source.clone());
         let ((jobs, asked), (alive, ended)) = (mpsc::channel(64), oneshot::channel());
         let (errors, awaited, events, reloads, heard, unsaved, clock, pruned_at, has_stopped) = Default::default();
         let core = Self {
             monitor: Monitor::of(Fleet::default(), engine),
-            dispatch: Dispatch::new(Handle(jobs.clone()), sources, &config.sinks),
+            dispatch: Dispatch::new(Handle(jobs.clone()), sources, &config.sinks, cluster),
             mappings: Mappings::default(),
+            generations: BTreeMap::new(),
+            outward,
             changes: broadcast::Sender::new(STREAM_BACKLOG),
             retention: [config.retention, config.ledger_retention],
             store,
@@ -163,7 +179,7 @@ impl Core {
             timeline.add(world, if is_followed { &entries } else { &[] });
             happened.extend(entries);
         });
-        happened.iter().for_each(log);
+        happened.iter().inspect(|entry| log(entry)).for_each(|entry| self.outward.hear(entry));
         self.unsaved.extend(happened);
         self.dispatch.announce(self.monitor.engine.desk_mut(), &mut self.store.outbox);
         // Stored before it is told or done, so that nobody has heard or seen what a restart could forget.
@@ -238,6 +254,19 @@ impl Core {
         self.step(&[]);
         self.monitor.engine.replace_policies(policies);
         self.reloads += 1;
+        self.step(&[]);
+    }
+
+    /// The providers and kinds of its subjects, once every source has answered.
+    pub fn kinds(&self) -> Option<BTreeSet<(String, String)>> {
+        self.awaited.as_ref().filter(|sources| sources.is_empty())?;
+        let kinds: BTreeSet<_> =
+            self.monitor.engine.world().iter().map(|(_, it)| (&it.provider, it.kind.name())).collect();
+        Some(kinds.into_iter().map(|(provider, kind)| (provider.clone(), kind.into())).collect())
+    }
+
+    pub fn set_elsewhere(&mut self, elsewhere: Elsewhere) {
+        self.monitor.engine.set_elsewhere(elsewhere);
         self.step(&[]);
     }
 

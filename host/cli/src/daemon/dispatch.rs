@@ -12,6 +12,7 @@ use unwedge_sinks::Sink;
 use unwedge_sources::{SourceConfig, carry_out};
 use unwedge_store::Outbox;
 
+use super::cluster::Cluster;
 use super::core::Handle;
 use super::courier::Courier;
 use crate::report::plans;
@@ -34,14 +35,15 @@ impl Drop for Route {
 pub struct Dispatch {
     core: Handle,
     sources: Vec<SourceConfig>,
+    cluster: Option<Arc<Cluster>>,
     routes: BTreeMap<String, Route>,
     /// How many of the desk's unsaved records are in the log already.
     logged: usize,
 }
 
 impl Dispatch {
-    pub fn new(core: Handle, sources: Vec<SourceConfig>, sinks: &[Sink]) -> Self {
-        let mut dispatch = Self { core, sources: Vec::new(), routes: BTreeMap::new(), logged: 0 };
+    pub fn new(core: Handle, sources: Vec<SourceConfig>, sinks: &[Sink], cluster: Option<Arc<Cluster>>) -> Self {
+        let mut dispatch = Self { core, sources: Vec::new(), cluster, routes: BTreeMap::new(), logged: 0 };
         dispatch.configure(sources, sinks);
         dispatch
     }
@@ -106,13 +108,19 @@ impl Dispatch {
     /// A change whose step is not in the ledger is not sent. A step that restores always is.
     pub fn send_orders(&mut self, desk: &mut Desk, is_saved: bool) {
         self.logged = desk.unsaved().records.len();
-        desk.halt((!is_saved).then_some(UNWRITABLE));
+        desk.halt((!is_saved).then_some(UNWRITABLE).or_else(|| self.cluster.as_ref()?.shards.as_ref()?.fence()));
         for order in desk.take_orders() {
             let (core, source) = (self.core.clone(), self.sources.iter().find(|it| it.name == order.source).cloned());
+            let cluster = self.cluster.clone();
             tokio::spawn(async move {
+                let shards = cluster.as_ref().and_then(|it| it.shards.as_ref());
                 let reply = match is_saved || order.work.is_owed() {
-                    true => carry_out(source.as_ref(), &order).await,
+                    true => carry_out(source.as_ref(), &order, &|| shards?.fence()).await,
                     false => Reply::Step(StepResult::Refused(UNWRITABLE.into())),
+                };
+                let reply = match (shards, reply) {
+                    (Some(shards), read @ Reply::Read(Ok(_))) => shards.reserve(&core, &order.plan, read).await,
+                    (_, reply) => reply,
                 };
                 // If the daemon is stopping, the next start finds out.
                 let _ = core.ask(move |core| core.tell_desk(|desk, _| desk.reply(order.plan, reply))).await;

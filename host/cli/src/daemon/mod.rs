@@ -6,6 +6,7 @@
 //! ```
 
 mod api;
+mod cluster;
 mod core;
 mod courier;
 mod dispatch;
@@ -14,19 +15,24 @@ mod recorder;
 mod reload;
 mod shelf;
 
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-
+use futures_util::future::OptionFuture;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Mutex, mpsc};
-use unwedge_embed::loading::{Loader, no_policy};
+use unwedge_embed::loading::{Homeland, Loader, no_policy};
 use unwedge_sources::Sources;
 use unwedge_store::Store;
 
 pub use self::api::TOKEN_FILE;
+use self::cluster::Cluster;
+pub use self::cluster::ClusterConfig;
+use self::cluster::admission::Webhook;
+pub use self::cluster::peers::LOCAL;
 use self::core::{Core, Handle};
 use crate::args::{Run, state_folder};
 use crate::config::Config;
@@ -46,7 +52,7 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
     let [hangup, terminate, interrupt] =
         [SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt()].map(signal);
     let (hangup, mut terminate, mut interrupt) = (hangup?, terminate?, interrupt?);
-    reload::sources_of(&args, &config)?;
+    let all = reload::sources_of(&args, &config)?;
     if let Some(path) = args.policies.paths.iter().find(|path| !path.exists()) {
         return Err(no_policy(path).into());
     }
@@ -55,20 +61,33 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
     let store = Store::open(&state)?;
     let recorder = args.record.as_deref().map(Recorder::open).transpose()?;
     let server = api::Server::bind(args.listen.unwrap_or(config.api.listen), &config.api, &state).await?;
+    let webhook = OptionFuture::from(config.cluster.as_ref().and_then(|it| it.admission.as_ref()).map(Webhook::bind))
+        .await
+        .transpose()?;
+    let cluster = Cluster::join(&config, &all, args.shard, &state, &store).await?;
 
     let (updates, updated) = mpsc::channel(BACKLOG);
-    let sources = Arc::new(Mutex::new(Sources::new(updates)));
-    let (core, mut stopped) = Core::start(store, &config, reload::sources_of(&args, &config)?, recorder, updated)?;
-    let shelf = Shelf::open(state.join("last-good"), Loader::new(config.limits)?, args.policies.paths.clone());
-    let reloader = Reloader { args, config_path, core: core.clone(), sources: sources.clone(), gate: server.gate() };
-    tokio::select! {
-        failed = server.serve(core.clone(), sources) => failed?,
-        failed = reloader.run(config, shelf, Fetcher::new(state.join("oci")), hangup) => failed?,
+    let own = cluster.as_ref().map_or_else(|| all.clone(), |it| it.own(&all));
+    let (core, mut stopped) = Core::start(store, &config, own, cluster.clone(), recorder, updated)?;
+    let (sources, mappings, admissions) =
+        (Arc::new(Mutex::new(Sources::new(updates))), Default::default(), Arc::default());
+    let daemon = api::Daemon { core: core.clone(), sources, cluster: cluster.clone(), mappings, admissions };
+    let shelf = shelf(&state, &args, &config)?;
+    let certificate = webhook.as_ref().map(|it| it.certificate.clone());
+    let reloader = Reloader { args, config_path, daemon: daemon.clone(), gate: server.gate(), certificate };
+    // In a task of its own, so that the Lease is kept while the plans wind down.
+    let inner = core.clone();
+    let mut member = tokio::spawn(OptionFuture::from(cluster.map(|it| async move { it.run(&inner).await })));
+    let starts_again = tokio::select! {
+        failed = server.serve(daemon.clone()) => failed.map(|()| false)?,
+        Some(failed) = OptionFuture::from(webhook.map(|it| it.serve(daemon.clone()))) => failed.map(|()| false)?,
+        ended = reloader.run(config, shelf, Fetcher::new(state.join("oci")), hangup) => ended.map(|()| true)?,
+        Ok(Some(ended)) = &mut member => ended.map(|()| true)?,
         _ = &mut stopped => anyhow::bail!("the engine has stopped"),
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
-    }
-    tracing::info!("stopping");
+        _ = terminate.recv() => false,
+        _ = interrupt.recv() => false,
+    };
+    tracing::info!(starts_again, "stopping");
     match tokio::time::timeout(WIND_DOWN, wind_down(&core)).await {
         Ok(ended) => ended?,
         Err(_) => tracing::warn!("a plan has a step left that restores; it will run at the next start"),
@@ -77,7 +96,23 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
     // Its end closes the store, which leaves one whole file behind.
     let _ = stopped.await;
     saved?;
+    if starts_again {
+        let error = std::process::Command::new(std::env::current_exe()?).args(std::env::args_os().skip(1)).exec();
+        anyhow::bail!("cannot start again: {error}");
+    }
     Ok(Exit::Clean)
+}
+
+fn shelf(state: &std::path::Path, args: &Run, config: &Config) -> anyhow::Result<Shelf> {
+    let (mut loader, locks) = (Loader::new(config.limits)?, state.join("objects"));
+    if let Some(cluster) = &config.cluster {
+        std::fs::create_dir_all(&locks)?;
+        loader.homeland =
+            Some(Homeland { source: cluster.source.clone(), namespace: cluster.namespace.clone(), locks });
+    }
+    let mut shelf = Shelf::open(state.join("last-good"), loader, args.policies.paths.clone());
+    shelf.may_have_builtins = config.cluster.as_ref().is_none_or(|it| it.builtins);
+    Ok(shelf)
 }
 
 /// Nobody knows when the next start is, and a pool must not wait for it at zero.

@@ -1,17 +1,18 @@
-//! Applies the config and the policies at the start, and again whenever one of their files changes.
+//! Applies the config and the policies at the start, and again whenever one of their files or objects changes.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use tokio::signal::unix::Signal;
-use tokio::sync::Mutex;
+use tokio::sync::watch;
 use tokio::task::spawn_blocking;
+use unwedge_embed::loading::Bundle;
 use unwedge_input::Problem;
-use unwedge_providers::Mappings;
-use unwedge_sources::{SourceConfig, Sources, Watcher};
+use unwedge_sources::{SourceConfig, Watcher};
 
-use super::api::Gate;
-use super::core::Handle;
+use super::api::{Daemon, Gate};
+use super::cluster::admission::Certificate;
+use super::cluster::objects::Objects;
 use super::fetcher::Fetcher;
 use super::shelf::Shelf;
 use crate::args::Run;
@@ -20,17 +21,24 @@ use crate::config::Config;
 pub struct Reloader {
     pub args: Run,
     pub config_path: Option<PathBuf>,
-    pub core: Handle,
-    pub sources: Arc<Mutex<Sources>>,
+    pub daemon: Daemon,
     pub gate: Gate,
+    pub certificate: Option<Certificate>,
 }
 
 pub fn sources_of(args: &Run, config: &Config) -> Result<Vec<SourceConfig>, Problem> {
     let folder = args.files.clone().map(|path| SourceConfig::folder(path, args.listed.clone()));
-    config.sources_and(folder.into_iter().chain(args.cluster.source()))
+    let sources = config.sources_and(folder.into_iter().chain(args.cluster.source()))?;
+    config.cluster.iter().try_for_each(|it| it.home(&sources, &config.api.file).map(drop))?;
+    Ok(sources)
+}
+
+async fn changed<T>(receiver: &mut Option<watch::Receiver<T>>) -> Option<()> {
+    receiver.as_mut()?.changed().await.ok()
 }
 
 impl Reloader {
+    /// Runs until the config's `cluster` changes, for which the daemon has to start again.
     pub async fn run(
         self,
         mut config: Config,
@@ -39,26 +47,37 @@ impl Reloader {
         mut hangup: Signal,
     ) -> anyhow::Result<()> {
         let (mut watcher, mut watched) = (Watcher::default(), Vec::new());
-        let (mut sources, mut mappings) = (sources_of(&self.args, &config)?, Mappings::default());
+        let (mut all, Daemon { core, cluster, .. }) = (sources_of(&self.args, &config)?, &self.daemon);
+        let mut objects = cluster.as_ref().filter(|it| it.config.policies).map(|it| it.objects.subscribe());
+        let mut owners = self.daemon.shards().map(|it| it.running.subscribe());
         loop {
             // The config first, so that a lower ceiling does not wait for a compile.
-            let problem = self.read_config().await.map(|read| (config, sources) = read).err();
+            let problem = self.read_config().await.map(|read| (config, all) = read).err();
+            if config.cluster.as_ref() != cluster.as_ref().map(|it| &it.config) {
+                return Ok(());
+            }
+            self.daemon.shards().iter().for_each(|shards| shards.configure(&all));
+            let sources = cluster.as_ref().map_or_else(|| all.clone(), |it| it.own(&all));
             let (own, applied) = (sources.clone(), config.clone());
-            let configure = self.core.ask(move |core| {
+            let configure = core.ask(move |core| {
                 core.set_errors("config", problem.into_iter().chain(applied.market.trust.problems()).collect());
                 core.configure(&applied, own);
             });
             configure.await?;
 
+            let listed = objects.as_mut().map_or(Some(Objects::new()), |it| it.borrow_and_update().clone());
+            let generations = listed.iter().flatten().map(|(path, it)| (path.clone(), it.generation)).collect();
+            let manifests = listed.map(|all| Bundle(all.into_iter().map(|(path, it)| (path, it.manifest)).collect()));
             let remote = Arc::new(fetcher.so_far(&config));
             let (limits, registries) = (config.limits, remote.clone());
             let reload;
-            (reload, shelf) = spawn_blocking(move || (shelf.reload(limits, registries), shelf)).await?;
+            (reload, shelf) = spawn_blocking(move || (shelf.reload(limits, registries, manifests), shelf)).await?;
             fetcher.fetch(remote.lacking(), &config);
-            mappings = reload.catalog.as_ref().map_or(mappings, |catalog| catalog.mappings.clone());
+            reload.catalog.iter().for_each(|catalog| _ = self.daemon.mappings.send_replace(catalog.mappings.clone()));
+            let mappings = self.daemon.mappings.borrow().clone();
             let named = mappings.clone();
-            let swap = self.core.ask(move |core| {
-                core.mappings = named;
+            let swap = core.ask(move |core| {
+                (core.mappings, core.generations) = (named, generations);
                 core.set_errors("policies", reload.problems);
                 if let Some(policies) = reload.catalog.map(|catalog| catalog.policies) {
                     tracing::info!(count = policies.iter().count(), "the policies are loaded");
@@ -67,10 +86,14 @@ impl Reloader {
             });
             swap.await?;
             // After the policies, so that at the start no subject is seen by none.
-            self.sources.lock().await.configure(&Vec::from_iter(sources.iter().map(|it| it.with(&mappings)))).await;
+            self.daemon
+                .sources
+                .lock()
+                .await
+                .configure(&Vec::from_iter(sources.iter().map(|it| it.with(&mappings))))
+                .await;
 
-            let files = sources.iter().flat_map(SourceConfig::files).chain(config.api.files());
-            let files = files.chain(config.market.trust.files()).chain(remote.locks());
+            let files = sources.iter().flat_map(SourceConfig::files).chain(config.files()).chain(remote.locks());
             let paths: Vec<_> = files.chain(self.config_path.clone()).chain(reload.paths).collect();
             watcher.watch(&paths);
             // A file that was not watched while it was read may have changed since.
@@ -78,6 +101,8 @@ impl Reloader {
                 tokio::select! {
                     () = fetcher.news() => continue,
                     () = watcher.changed() => {}
+                    Some(()) = changed(&mut objects) => {}
+                    Some(()) = changed(&mut owners) => {}
                     _ = hangup.recv() => tracing::info!("reloading on SIGHUP"),
                 }
                 fetcher.hurry();
@@ -88,6 +113,11 @@ impl Reloader {
     async fn read_config(&self) -> Result<(Config, Vec<SourceConfig>), Problem> {
         let config = Config::load(self.config_path.as_deref())?;
         let sources = sources_of(&self.args, &config)?;
+        if let Some((running, admission)) =
+            self.certificate.as_ref().zip(config.cluster.as_ref().and_then(|it| it.admission.as_ref()))
+        {
+            running.reload(admission).await?;
+        }
         self.gate.configure(&config.api).await?;
         Ok((config, sources))
     }

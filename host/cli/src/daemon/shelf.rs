@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use unwedge_embed::loading::{Bundle, Catalog, Loader, Piece, Registries, manifest_files, no_policy};
+use unwedge_embed::loading::{Bundle, Catalog, Loader, Piece, Registries, manifest_files, namespace_of, no_policy};
 use unwedge_engine::Origin;
 use unwedge_input::Problem;
 use unwedge_market::{Digest, write_whole};
@@ -25,6 +25,7 @@ pub struct Shelf {
     origins: Vec<Origin>,
     has_run: bool,
     has_builtins: bool,
+    pub may_have_builtins: bool,
 }
 
 pub struct Reload {
@@ -45,20 +46,40 @@ impl Shelf {
             Some((file, Bundle(names.into_iter().map(read).collect::<Option<_>>()?)))
         };
         let good = index.unwrap_or_default().into_iter().filter_map(bundle).collect();
-        Self { folder, loader, paths, good, origins: Vec::new(), has_run: false, has_builtins: false }
+        Self {
+            folder,
+            loader,
+            paths,
+            good,
+            origins: Vec::new(),
+            has_run: false,
+            has_builtins: false,
+            may_have_builtins: true,
+        }
     }
 
     /// Reads and compiles everything, which may take long.
-    pub fn reload(&mut self, limits: Limits, registries: Arc<dyn Registries>) -> Reload {
+    /// `objects` is `None` while those cannot be listed.
+    pub fn reload(&mut self, limits: Limits, registries: Arc<dyn Registries>, objects: Option<Bundle>) -> Reload {
         self.loader.registries = Some(registries);
         let mut is_new = self.loader.set_limits(limits) | !std::mem::replace(&mut self.has_run, true);
         let (mut problems, mut paths, mut good, mut loaded) =
             (Vec::new(), self.paths.clone(), BTreeMap::new(), Vec::new());
-        let files = self.files(&mut problems);
-        let earlier = files.iter().filter_map(|file| Some((&**file, self.good.get(file)?.clone())));
-        self.loader.survey(files.iter().map(|file| (&**file, Bundle::default())).chain(earlier));
-        for file in files {
-            let mut bundle = Bundle::default();
+        let last_good = || {
+            self.good
+                .iter()
+                .filter_map(|(path, it)| namespace_of(path).and(Some((path.clone(), it.0.get(path)?.clone()))))
+                .collect()
+        };
+        let objects = objects
+            .map_or_else(last_good, |it| it.0)
+            .into_iter()
+            .map(|(path, bytes)| (path.clone(), Bundle([(path, bytes)].into())));
+        let files: Vec<_> =
+            self.files(&mut problems).into_iter().map(|file| (file, Bundle::default())).chain(objects).collect();
+        let earlier = files.iter().filter_map(|(file, _)| Some((&**file, self.good.get(file)?.clone())));
+        self.loader.survey(files.iter().map(|(file, bundle)| (&**file, bundle.clone())).chain(earlier));
+        for (file, mut bundle) in files {
             let fresh = self.load(&file, &mut bundle);
             paths.extend(bundle.files().cloned());
             let is_edited = self.good.get(&file) != Some(&bundle);
@@ -87,8 +108,12 @@ impl Shelf {
             good.extend(kept.map(|bundle| (file, bundle)));
         }
         // A policy that fails to load must not bring the built-in ones in its place.
-        if catalog.wants_builtins(&self.paths) && (problems.is_empty() || self.has_builtins) {
-            problems.extend(catalog.add_each(self.loader.builtins()));
+        let is_sound = problems.iter().all(|it| namespace_of(Path::new(&it.file)).is_some());
+        if self.may_have_builtins && catalog.wants_builtins(&self.paths) && (is_sound || self.has_builtins) {
+            // A Policy object of the same name stands in for one.
+            let is_taken = |piece: &Piece| matches!(piece, Piece::Policy(it) if catalog.policies.iter().any(|own| own.manifest().name == it.manifest().name));
+            let builtins = self.loader.builtins().into_iter().filter(|it| !it.as_ref().is_ok_and(is_taken)).collect();
+            problems.extend(catalog.add_each(builtins));
             is_new |= !std::mem::replace(&mut self.has_builtins, true);
         } else {
             self.has_builtins = false;

@@ -11,6 +11,7 @@ mod disk_type;
 mod fixtures;
 mod history;
 mod hot_reload;
+mod in_cluster;
 mod incremental;
 mod karpenter;
 mod kinds_of_fault;

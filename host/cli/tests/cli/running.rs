@@ -68,11 +68,13 @@ pub struct Daemon {
     process: Option<Process>,
     folder: tempfile::TempDir,
     pub url: String,
+    /// Its `api.token`, if it has one.
+    pub token: String,
 }
 
 impl Daemon {
     pub fn new() -> Self {
-        Self { process: None, folder: tempfile::tempdir().unwrap(), url: String::new() }
+        Self { process: None, folder: tempfile::tempdir().unwrap(), url: String::new(), token: String::new() }
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -139,7 +141,11 @@ impl Daemon {
     }
 
     pub fn get(&self, path: &str) -> (u16, String) {
-        send(client(None).get(format!("{}{path}", self.url))).unwrap()
+        self.try_get(path).unwrap()
+    }
+
+    pub fn try_get(&self, path: &str) -> Result<(u16, String), String> {
+        send(client(None).get(format!("{}{path}", self.url)).bearer_auth(&self.token))
     }
 
     pub fn json(&self, path: &str) -> Value {
@@ -148,10 +154,11 @@ impl Daemon {
 
     #[track_caller]
     pub fn expect(&self, path: &str, holds: impl Fn(&Value) -> bool) -> Value {
+        // It may be starting again.
         until(path, || {
-            Some(self.json(path))
-                .filter(&holds)
-                .ok_or_else(|| format!("{} and {}", self.json(path), self.json("/v1/sources")))
+            let (status, body) = self.try_get(path)?;
+            let page = serde_json::from_str(&body).ok().filter(|it| status != 503 && holds(it));
+            page.ok_or_else(|| format!("{body} and {:?}", self.try_get("/v1/sources")))
         })
     }
 
@@ -186,6 +193,7 @@ impl Daemon {
         Check::command(args)
             .env("UNWEDGE_SERVER", &self.url)
             .env("UNWEDGE_STATE", state.to_str().unwrap())
+            .env("UNWEDGE_TOKEN", &self.token)
             .env("USER", "tester")
             .text()
     }

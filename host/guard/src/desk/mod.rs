@@ -3,6 +3,7 @@
 mod hearing;
 mod operating;
 mod running;
+mod sharing;
 mod starting;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use unwedge_model::{Finding, Id, PastAction, Slot, Subject, World};
 
 use crate::notices::{Alert, Notices};
-use crate::{Case, Checks, Controls, Item, Notice, Order, Plan, Proposal, Record, Reply, Rules};
+use crate::{Case, Checks, Controls, Item, Notice, Order, Plan, Proposal, Record, Reply, Rules, Start};
 
 /// The policies, as the desk needs them.
 pub trait Judge {
@@ -83,6 +84,8 @@ pub struct Desk {
     /// Those that have not started, by subject.
     open: BTreeMap<Id, Vec<Plan>>,
     started: Vec<Plan>,
+    /// Those of other shards.
+    others: Vec<Start>,
     /// The subjects whose open plans have to be decided again, now and later.
     dirty: BTreeSet<Id>,
     timers: BTreeSet<(Timestamp, Id)>,
@@ -200,6 +203,6 @@ impl Desk {
     fn case<'a>(&'a self, proposal: &'a Proposal, checks: &'a Checks, world: &'a World, now: Timestamp) -> Case<'a> {
         let halt = self.halt.as_deref().or(self.is_stopping.then_some("unwedge is stopping"));
         let (rules, controls, started) = (&self.rules, &self.controls, &self.started);
-        Case { proposal, approval: None, checks, world, rules, controls, started, halt, now }
+        Case { proposal, approval: None, checks, world, rules, controls, started, others: &self.others, halt, now }
     }
 }

@@ -6,7 +6,7 @@ use unwedge_providers::{Duty, Object, Op, Step, StepResult};
 
 use super::{Desk, Judge, Recall};
 use crate::run::Turn;
-use crate::{Order, Reason, Reply, Work, after};
+use crate::{Checks, Order, Reason, Reply, Work, after};
 
 impl Desk {
     /// Takes the running plans as far as they go. The policies must be asked about the result before a [`Desk::sweep`].
@@ -79,11 +79,14 @@ impl Desk {
 
     fn take(&mut self, id: &str, reply: Reply, now: Timestamp) {
         match reply {
-            Reply::Read(live) => {
+            Reply::Read(_) | Reply::Overtaken => {
                 self.reading.retain(|_, plan| plan != id);
                 self.dirty.append(&mut self.queued);
                 if let Some(plan) = self.open.values_mut().flatten().find(|plan| plan.id == id) {
-                    plan.checks.live = Some(live);
+                    match reply {
+                        Reply::Read(live) => plan.checks.live = Some(live),
+                        _ => plan.checks = Checks::default(),
+                    }
                     self.dirty.insert(plan.proposal.subject.id.clone());
                 }
             }

@@ -26,6 +26,7 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     provider: PROVIDER,
     types: &[&cluster::CLUSTER, &pool::POOL, &node::NODE],
     watches: &[],
+    admits: &[],
     claim: Some(pool::claim),
     hints,
     act: None,

@@ -51,6 +51,13 @@ pub(crate) static ADAPTER: Adapter = Adapter {
         Watch::of(&health::CHECK, NEWER),
         Watch::of(&health::CHECK, OLDER),
     ],
+    admits: &[
+        (&cluster::CLUSTER, &[Kind::Cluster]),
+        (&pool::CONTROL_PLANE, &[Kind::Pool]),
+        (&pool::DEPLOYMENT, &[Kind::Pool]),
+        (&pool::MACHINE_POOL, &[Kind::Pool]),
+        (&machine::MACHINE, &[Kind::Machine]),
+    ],
     claim: Some(machine::claim),
     hints,
     act: Some(replace),

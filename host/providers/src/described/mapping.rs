@@ -96,6 +96,7 @@ pub struct Mapping {
     pub file: String,
     api_version: &'static str,
     kind: String,
+    subject: unwedge_model::Kind,
     resource: &'static str,
     of: &'static Type,
     when: Option<Expression>,
@@ -105,6 +106,17 @@ pub struct Mapping {
 }
 
 impl Mapping {
+    pub(crate) fn admitted(&self) -> crate::Admitted {
+        let (kind, provider) = (self.kind.clone(), self.provider.clone());
+        crate::Admitted {
+            resource: self.resource,
+            kind,
+            api_version: self.api_version,
+            provider,
+            subjects: vec![self.subject],
+        }
+    }
+
     /// Reads one document.
     pub fn read(document: Field<'_>) -> Result<Self, Problem> {
         let (metadata, spec) = document.manifest("Mapping", &["from", "provider", "kind", "when", "facts"])?;
@@ -154,6 +166,7 @@ impl Mapping {
             file: document.problem("", "").file,
             of: lasting(&format!("{own_kind}{suffix}"))?,
             api_version: lasting(&api_version)?.kind,
+            subject: kind(spec)?,
             resource: lasting(&resource)?.kind,
             kind: own_kind.into(),
             provider,

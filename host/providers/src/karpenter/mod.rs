@@ -7,6 +7,7 @@ mod pool;
 use crate::adapter::{Adapter, Watch};
 use crate::hints::{Case, Hint, on};
 use crate::kubernetes::WARNINGS;
+use unwedge_model::Kind;
 
 const PROVIDER: &str = "karpenter";
 const GROUP: &str = "karpenter.sh";
@@ -25,6 +26,7 @@ pub(crate) static ADAPTER: Adapter = Adapter {
         Watch::of(&class::AKS, "karpenter.azure.com/v1beta1"),
         Watch { needs: Some(&CLAIMS), ..WARNINGS },
     ],
+    admits: &[(&pool::POOL, &[Kind::Pool]), (&claim::CLAIM, &[Kind::Machine])],
     claim: Some(claim::claim),
     hints,
     act: None,

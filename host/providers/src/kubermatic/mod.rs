@@ -51,6 +51,7 @@ pub(crate) static ADAPTER: Adapter = Adapter {
         },
         Watch { needs: Some(&DEPLOYMENTS), ..WARNINGS },
     ],
+    admits: &[(&deployment::DEPLOYMENT, &[Kind::Pool]), (&machine::MACHINE, &[Kind::Machine])],
     claim: Some(machine::claim),
     hints,
     act: Some(act::procedure),

@@ -38,6 +38,12 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     let group = target.get("apiVersion").text()?.and_then(|version| version.split('/').next());
     let of = types().find(|known| is(&kind, known.kind) && group.is_none_or(|group| group == known.group));
     let (Some(of), false) = (of, is(&event.get("type").string()?, "Normal")) else { return Ok(None) };
+    // Our own word about an object must not come back as its fault.
+    let reporter =
+        event.off_the_record().get("reportingComponent").or(event.off_the_record().get("reportingController"));
+    if reporter.text()? == Some(crate::REPORTER) {
+        return Ok(None);
+    }
     // Both APIs serve the same objects, so both are kept as one type.
     let meta = Meta::read(&CORE, event)?;
     let namespace = target.get("namespace").text()?.unwrap_or(&meta.namespace);

@@ -21,6 +21,7 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     provider: "kubernetes",
     types: &[&NODE, &SECRET, &event::CORE, &event::NEWER],
     watches: &[Watch::of(&NODE, "v1")],
+    admits: &[],
     claim: None,
     act: None,
     hints: |case| vec![Hint::new("read its conditions", on(case.subject, "describe"))],

@@ -9,6 +9,7 @@ mod mirror;
 
 use serde_json::json;
 use unwedge_input::Object;
+use unwedge_model::Kind;
 
 use crate::adapter::{Adapter, Watch};
 use crate::cce;
@@ -24,6 +25,7 @@ pub(crate) static ADAPTER: Adapter = Adapter {
         Watch::of(&management::CLUSTER, "management.cattle.io/v3"),
         Watch::of(&mirror::CLUSTER, "provisioning.cattle.io/v1"),
     ],
+    admits: &[(&management::CLUSTER, &[Kind::Cluster]), (&mirror::CLUSTER, &[Kind::Cluster])],
     claim: None,
     hints,
     act: None,

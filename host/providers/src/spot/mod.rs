@@ -27,6 +27,11 @@ pub(crate) static ADAPTER: Adapter = Adapter {
         Watch::of(&pool::ON_DEMAND, VERSION),
         Watch::of(&SERVER_CLASS, VERSION),
     ],
+    admits: &[
+        (&cloudspace::CLOUDSPACE, &[Kind::Cluster, Kind::Pool]),
+        (&pool::SPOT, &[Kind::Pool]),
+        (&pool::ON_DEMAND, &[Kind::Pool]),
+    ],
     claim: Some(pool::claim),
     hints,
     act: Some(recycle::procedure),

@@ -19,11 +19,15 @@ impl Host for State {
         let world = self.world()?;
         let found = world.iter().filter(|(_, subject)| subject.kind.name() == kind && self.binding.covers(subject));
         let slots: Vec<_> = found.map(|(slot, _)| slot).collect();
+        let is_wanted =
+            |provider: &str| self.binding.scope.iter().all(|it| it.takes_provider(provider) && it.takes_kind(&kind));
+        let spans_shards = self.binding.fence.is_none() && world.elsewhere.may_have(&kind, is_wanted);
         self.charge(kind.len() + world.len() * MATCH_FUEL)?;
         self.note_read(None, "query", &kind);
         if Kind::ALL.iter().any(|known| known.name() == kind) {
             self.reads.topics.insert(Topic::kind(&kind));
             self.reads.query = true;
+            self.reads.spans_shards |= spans_shards;
         }
         slots.into_iter().map(|slot| self.hand_out(slot)).collect()
     }

@@ -36,7 +36,9 @@ impl State {
     ) -> Result<Vec<Handle>> {
         let slot = self.slot(from)?;
         self.note_read(Some(slot), fact, asked);
-        let (slots, topics) = find(self.world()?, slot);
+        let world = self.world()?;
+        let (mut slots, topics) = find(world, slot);
+        slots.retain(|&slot| self.binding.may_see(&world[slot]));
         self.charge(asked.len() + topics.len() * super::MATCH_FUEL)?;
         self.reads.topics.extend(topics);
         slots.into_iter().map(|slot| self.hand_out(slot)).collect()
@@ -150,8 +152,13 @@ impl HostSubject for State {
         self.note_read(Some(slot), "regions", "");
         let world = self.world()?;
         let provider = &world[slot].provider;
-        let regions =
-            world.regions(provider).map(|(name, totals)| (name.to_owned(), convert::totals(totals))).collect();
+        // Totals over a part would pass for those of the whole.
+        let is_whole = self.binding.fence.is_none() && !world.elsewhere.may_have("pool", |other| other == provider);
+        let regions = world
+            .regions(provider)
+            .filter(|_| is_whole)
+            .map(|(name, totals)| (name.to_owned(), convert::totals(totals)))
+            .collect();
         let topic = Topic::regions(provider);
         self.reads.topics.insert(topic);
         self.answer(0, regions)

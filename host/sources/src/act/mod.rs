@@ -15,8 +15,11 @@ use crate::retry::Failure;
 /// A controller that writes to the same object at the same moment is no reason to give up.
 const CONFLICTS: usize = 5;
 
+/// Says why nothing may be written now. It is asked at the last moment, since a process can be frozen at any.
+pub type Fence<'a> = &'a (dyn Fn() -> Option<&'static str> + Sync);
+
 /// Does what an order says, through a connection of its own.
-pub async fn carry_out(config: Option<&SourceConfig>, order: &Order) -> Reply {
+pub async fn carry_out(config: Option<&SourceConfig>, order: &Order, fence: Fence<'_>) -> Reply {
     let server = match config {
         Some(config) => Server::connect(config).await,
         None => Err(Failure::new("is no longer in the config")),
@@ -27,7 +30,7 @@ pub async fn carry_out(config: Option<&SourceConfig>, order: &Order) -> Reply {
         Work::Run(step) => (step, false),
         Work::LookFor(step) => (step, true),
     };
-    Reply::Step(match async { run(&server?, &order.plan, step, only_look).await }.await {
+    Reply::Step(match async { run(&server?, &order.plan, step, only_look, fence).await }.await {
         Ok(result) => result,
         // A failure to look says nothing of what an earlier request did.
         Err(Trouble::Before(failure) | Trouble::During(failure)) if only_look => StepResult::Unknown(words(failure)),
@@ -61,7 +64,13 @@ async fn read(server: &Server, procedure: &Procedure) -> Result<Vec<Option<Live>
     Ok(seen)
 }
 
-async fn run(server: &Server, plan: &str, step: &Step, only_look: bool) -> Result<StepResult, Trouble> {
+async fn run(
+    server: &Server,
+    plan: &str,
+    step: &Step,
+    only_look: bool,
+    fence: Fence<'_>,
+) -> Result<StepResult, Trouble> {
     let (object, patch) = match &step.op {
         Op::Save { objects } if !only_look => return Ok(StepResult::Saved(server.excerpts(objects).await?)),
         Op::Save { .. } | Op::Wait { .. } => return Ok(StepResult::NotDone),
@@ -111,6 +120,11 @@ async fn run(server: &Server, plan: &str, step: &Step, only_look: bool) -> Resul
             Some((mark, set)) => (Method::PATCH, marked(set, only_if, mark, plan)),
             None => (Method::DELETE, json!({"kind": "DeleteOptions", "apiVersion": "v1", "preconditions": only_if})),
         };
+        if let Some(why) = fence() {
+            // A change is called off, and what restores is tried again.
+            let is_moot = step.duty == Duty::Change && !only_look;
+            return Ok(if is_moot { StepResult::Moot(why.into()) } else { StepResult::Unknown(why.into()) });
+        }
         match server.write(method, object, body).await {
             Ok(()) => return Ok(if only_look { StepResult::NotDone } else { StepResult::Done }),
             Err(failure) if failure.is(409) || failure.is(404) => conflict = failure,

@@ -81,7 +81,7 @@ impl Api {
         Ok(Self { client: client.map_err(broke)?, timeout })
     }
 
-    async fn open(&self, path: &str, query: &[(&str, &str)], accept: &str) -> Result<Body, Failure> {
+    pub async fn open(&self, path: &str, query: &[(&str, &str)], accept: &str) -> Result<Body, Failure> {
         let query = reqwest::Url::parse_with_params("x:", query).ok();
         let uri = format!("{path}?{}", query.as_ref().and_then(|url| url.query()).unwrap_or_default());
         let request = http::Request::get(uri)
@@ -104,7 +104,7 @@ impl Api {
         Ok((response.status(), self.read(response.into_body()).await?))
     }
 
-    async fn send(&self, request: http::Request<Body>) -> Result<http::Response<Body>, Failure> {
+    pub async fn send(&self, request: http::Request<Body>) -> Result<http::Response<Body>, Failure> {
         timeout(self.timeout, self.client.send(request)).await.map_err(|_| self.silence())?.map_err(broke)
     }
 
@@ -112,7 +112,7 @@ impl Api {
         Failure::new(format!("gave no answer within {:?}", self.timeout))
     }
 
-    async fn read(&self, body: Body) -> Result<Vec<u8>, Failure> {
+    pub async fn read(&self, body: Body) -> Result<Vec<u8>, Failure> {
         let whole =
             timeout(self.timeout, Limited::new(body, LARGEST_BODY).collect()).await.map_err(|_| self.silence())?;
         Ok(whole.map_err(|error| Failure::transport(&*error))?.to_bytes().into())

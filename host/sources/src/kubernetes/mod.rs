@@ -1,12 +1,14 @@
 //! One Kubernetes cluster: whichever of the adapters' types it serves, listed and then watched.
 
 mod api;
+mod home;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 pub(crate) use api::Api;
+pub use home::{Home, Write};
 use http_body_util::BodyExt;
 use serde::Deserialize;
 use serde_json::value::RawValue;

@@ -177,9 +177,27 @@ pub async fn dismiss(State(daemon): State<Daemon>, Path(id): Path<String>, body:
     answer(daemon, id, &body, Desk::dismiss).await
 }
 
-async fn switch(daemon: Daemon, body: Body, say: fn(&mut Desk, Signature)) -> Answer {
+async fn switch(daemon: Daemon, body: Body, paused: bool) -> Answer {
+    let mut unshared = None;
+    if let Some(shards) = daemon.shards() {
+        unshared = shards.switch(&daemon.core, paused, body.signed(Timestamp::now())).await.err();
+    }
+    let is_alone = daemon.shards().is_none();
     let work = move |core: &mut Core| {
-        tell(core, &body, say)?;
+        let unavailable = |text| Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, text));
+        match (unshared, paused) {
+            (Some(why), false) => {
+                return unavailable(format!("it is still paused, since the cluster {why}. Fix: try again"));
+            }
+            (Some(why), true) => {
+                tell(core, &body, Desk::pause)?;
+                return unavailable(format!(
+                    "this shard is paused, and tells the others when it can: the cluster {why}. Fix: pause each of them"
+                ));
+            }
+            (None, _) if is_alone => tell(core, &body, if paused { Desk::pause } else { Desk::resume })?,
+            (None, _) => {}
+        }
         let desk = core.monitor.engine.desk();
         Ok(Json(
             json!({"pause": desk.controls().pause, "running": desk.plans().filter(|plan| plan.is_running()).count()}),
@@ -189,11 +207,11 @@ async fn switch(daemon: Daemon, body: Body, say: fn(&mut Desk, Signature)) -> An
 }
 
 pub async fn pause(State(daemon): State<Daemon>, body: Bytes) -> Answer {
-    switch(daemon, Body::read_plain(&body)?.with_reason()?, Desk::pause).await
+    switch(daemon, Body::read_plain(&body)?.with_reason()?, true).await
 }
 
 pub async fn resume(State(daemon): State<Daemon>, body: Bytes) -> Answer {
-    switch(daemon, Body::read_plain(&body)?, Desk::resume).await
+    switch(daemon, Body::read_plain(&body)?, false).await
 }
 
 pub async fn silence(State(daemon): State<Daemon>, body: Bytes) -> Answer {

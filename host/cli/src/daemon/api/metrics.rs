@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use unwedge_model::Verdict;
 use unwedge_sources::{Health, Status};
 
-use super::queries::unready;
+use super::queries::{unready, verdicts};
 use crate::daemon::core::Core;
 
 struct Page(String);
@@ -32,25 +31,16 @@ fn labels<const N: usize>(pairs: [(&str, &str); N]) -> String {
     format!("{{{}}}", pairs.map(pair).join(","))
 }
 
-pub fn page(core: &Core, sources: &[Status]) -> String {
+pub fn page(core: &Core, sources: &[Status], admissions: BTreeMap<&str, u64>) -> String {
     let engine = &core.monitor.engine;
-    let names = engine.policies().iter().map(|policy| &*policy.manifest().name);
-    let mut findings: BTreeMap<_, u64> =
-        names.flat_map(|name| Verdict::ALL.map(|verdict| ((name, verdict), 0))).collect();
     let mut subjects = BTreeMap::<_, u64>::new();
-    for (slot, subject) in engine.world().iter() {
-        *subjects.entry((&*subject.provider, subject.kind.name())).or_default() += 1;
-        engine
-            .findings(slot)
-            .iter()
-            .for_each(|(policy, finding)| *findings.entry((policy, finding.verdict)).or_default() += 1);
-    }
-    let findings = findings
-        .into_iter()
-        .map(|((policy, verdict), count)| (labels([("policy", policy), ("verdict", verdict.name())]), count));
+    engine.world().iter().for_each(|(_, it)| *subjects.entry((&*it.provider, it.kind.name())).or_default() += 1);
+    let findings = verdicts(core).into_iter().flat_map(|(policy, counts)| {
+        counts.into_iter().map(move |(verdict, count)| (labels([("policy", policy), ("verdict", verdict)]), count))
+    });
     let subjects =
         subjects.into_iter().map(|((provider, kind), count)| (labels([("provider", provider), ("kind", kind)]), count));
-    let errors = ["config", "policies", "recording", "sinks", "store"]
+    let errors = ["config", "objects", "policies", "recording", "results", "shards", "sinks", "store"]
         .map(|part| (labels([("part", part)]), core.errors.get(part).map_or(0, Vec::len) as u64));
     let by_source = |value: fn(&Status) -> u64| {
         sources.iter().map(move |source| (labels([("source", &source.name)]), value(source)))
@@ -72,6 +62,13 @@ pub fn page(core: &Core, sources: &[Status]) -> String {
     let outbox =
         core.dispatch.sinks().map(|sink| (labels([("sink", sink)]), core.store.outbox.waiting(sink).count() as u64));
     page.family("outbox", "Notices that a sink has yet to accept.", outbox);
+    let admissions = admissions.into_iter().map(|(outcome, count)| (labels([("outcome", outcome)]), count));
+    page.family("admissions_total", "Admission requests.", admissions);
+    page.one(
+        "dropped_events_total",
+        "Kubernetes Events that were refused, or came too fast to write.",
+        core.outward.dropped,
+    );
     page.one("paused", "Whether all actions are paused.", engine.desk().controls().pause.is_some().into());
     page.one("ready", "Whether /readyz succeeds.", unready(core).is_none().into());
     page.one("events_total", "Events from all sources.", core.events);

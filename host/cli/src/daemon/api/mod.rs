@@ -1,20 +1,19 @@
 //! The HTTP API. `openapi.json` describes it, and a test holds the two together.
 
 mod actions;
+pub mod fleet;
 mod gate;
 mod metrics;
-mod queries;
+pub mod queries;
 mod routes;
+pub mod trial;
 
 use std::net::{SocketAddr, TcpListener};
-use std::sync::Arc;
 
 use anyhow::Context;
 pub use gate::{Gate, TOKEN_FILE};
-use tokio::sync::Mutex;
-use unwedge_sources::Sources;
+pub use routes::Daemon;
 
-use super::core::Handle;
 use crate::config::Api;
 
 pub struct Server {
@@ -36,11 +35,11 @@ impl Server {
         self.gate.clone()
     }
 
-    pub async fn serve(self, core: Handle, sources: Arc<Mutex<Sources>>) -> anyhow::Result<()> {
+    pub async fn serve(self, daemon: Daemon) -> anyhow::Result<()> {
         let scheme = if self.gate.tls.is_some() { "https" } else { "http" };
         tracing::info!(url = format!("{scheme}://{}", self.listener.local_addr()?), "listening");
         let guard = axum::middleware::from_fn_with_state(self.gate.clone(), gate::guard);
-        let service = routes::router(routes::Daemon { core, sources }).layer(guard).into_make_service();
+        let service = routes::router(daemon).layer(guard).into_make_service();
         let served = match self.gate.tls {
             Some(tls) => axum_server::from_tcp_rustls(self.listener, tls)?.serve(service).await,
             None => axum_server::from_tcp(self.listener)?.serve(service).await,

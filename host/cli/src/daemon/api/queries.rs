@@ -185,12 +185,13 @@ pub fn report(core: &Core, name: &str) -> Result<String, Refusal> {
     Ok(ticket::markdown(&known, attempts, &core.store.timeline(&known.subject.id)?))
 }
 
-#[derive(Default)]
-struct Region {
+#[derive(Default, Deserialize)]
+pub struct Region {
     /// Pools that are owed a node and whose counts are known.
     pools: u32,
     stuck: u32,
     unknown: u32,
+    #[serde(rename = "secondsToFirstNode")]
     waits: Vec<i64>,
 }
 
@@ -208,17 +209,34 @@ pub fn regions(core: &Core) -> Result<Value, Refusal> {
     for delivery in core.store.deliveries(Timestamp::now() - RECENT)? {
         regions.entry((delivery.provider, delivery.region)).or_default().waits.push(delivery.seconds);
     }
-    let describe = |((provider, region), Region { pools, stuck, unknown, waits })| {
-        json!({
-            "provider": provider, "region": region, "pools": pools, "stuck": stuck, "unknown": unknown,
-            "stuckShare": (pools > 0).then(|| f64::from(stuck) / f64::from(pools)),
-            "firstNodes": waits.len(), "medianSecondsToFirstNode": waits.get(waits.len() / 2),
-        })
-    };
-    Ok(json!({"regions": regions.into_iter().map(describe).collect::<Vec<_>>()}))
+    Ok(
+        json!({"regions": Vec::from_iter(regions.into_iter().map(|((provider, name), it)| region(&provider, &name, it)))}),
+    )
+}
+
+pub fn region(provider: &str, name: &str, Region { pools, stuck, unknown, mut waits }: Region) -> Value {
+    waits.sort_unstable();
+    json!({
+        "provider": provider, "region": name, "pools": pools, "stuck": stuck, "unknown": unknown,
+        "stuckShare": (pools > 0).then(|| f64::from(stuck) / f64::from(pools)),
+        "firstNodes": waits.len(), "medianSecondsToFirstNode": waits.get(waits.len() / 2), "secondsToFirstNode": waits,
+    })
+}
+
+/// How many findings each policy has of each verdict.
+pub fn verdicts(core: &Core) -> BTreeMap<&str, BTreeMap<&'static str, u64>> {
+    let engine = &core.monitor.engine;
+    let none = || Verdict::ALL.map(|verdict| (verdict.name(), 0)).into();
+    let mut all: BTreeMap<_, BTreeMap<_, _>> =
+        engine.policies().iter().map(|policy| (&*policy.manifest().name, none())).collect();
+    for (policy, finding) in engine.world().iter().flat_map(|(slot, _)| engine.findings(slot)) {
+        *all.entry(policy).or_default().entry(finding.verdict.name()).or_default() += 1;
+    }
+    all
 }
 
 pub fn policies(core: &Core) -> Value {
+    let verdicts = verdicts(core);
     let describe = |policy: &Policy| {
         let (manifest, plugin, origin) = (policy.manifest(), policy.plugin(), policy.manifest().origin.as_ref());
         let ceiling = &core.monitor.engine.desk().rules().ceiling;
@@ -229,6 +247,7 @@ pub fn policies(core: &Core) -> Value {
             "version": plugin.description().version, "digest": plugin.digest(), "mode": mode, "allow": allow,
             "manifestMode": manifest.mode, "settings": manifest.settings, "verbs": plugin.description().verbs,
             "reference": origin.map(|it| &it.reference), "signer": origin.and_then(|it| it.signer.as_ref()),
+            "verdicts": verdicts.get(&*manifest.name),
         })
     };
     let policies: Vec<_> = core.monitor.engine.policies().iter().map(describe).collect();

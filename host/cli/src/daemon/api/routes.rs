@@ -1,5 +1,7 @@
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, State};
@@ -10,20 +12,42 @@ use axum::routing::{delete, get, post};
 use axum::{Json, Router};
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::{Value, json};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, watch};
+use unwedge_providers::Mappings;
 use unwedge_sources::{Health, Sources};
 
 use super::queries::{self, Filter};
-use super::{actions, metrics};
+use super::{actions, fleet, metrics, trial};
+use crate::daemon::cluster::{Cluster, Shards};
 use crate::daemon::core::{Core, Handle};
 
 #[derive(Clone)]
 pub struct Daemon {
     pub core: Handle,
     pub sources: Arc<Mutex<Sources>>,
+    pub cluster: Option<Arc<Cluster>>,
+    /// Those in force, which an object is read with before the core sees it.
+    pub mappings: watch::Sender<Mappings>,
+    pub admissions: Arc<[AtomicU64; ADMISSIONS.len()]>,
 }
 
-pub struct Refusal(StatusCode, String);
+const ADMISSIONS: [&str; 4] = ["allowed", "warned", "denied", "unjudged"];
+
+impl Daemon {
+    pub fn shards(&self) -> Option<&Shards> {
+        self.cluster.as_ref()?.shards.as_ref()
+    }
+
+    pub fn count_admission(&self, outcome: &str) {
+        ADMISSIONS
+            .iter()
+            .zip(&*self.admissions)
+            .filter(|it| *it.0 == outcome)
+            .for_each(|it| _ = it.1.fetch_add(1, Relaxed));
+    }
+}
+
+pub struct Refusal(pub StatusCode, pub String);
 
 impl Refusal {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
@@ -79,6 +103,7 @@ pub fn router(daemon: Daemon) -> Router {
         .route("/v1/silences", post(actions::silence))
         .route("/v1/silences/{silence}", delete(actions::unsilence))
         .route("/v1/ledger", get(actions::ledger))
+        .route("/v1/check", post(trial::check))
         .route("/metrics", get(metrics))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
@@ -86,6 +111,8 @@ pub fn router(daemon: Daemon) -> Router {
             "/openapi.json",
             get(async || ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"))),
         )
+        .layer(axum::middleware::from_fn_with_state(daemon.clone(), fleet::spread))
+        .merge(fleet::routes())
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such route. Fix: see /openapi.json"))
         .with_state(daemon)
 }
@@ -138,7 +165,8 @@ async fn sources(State(daemon): State<Daemon>) -> Json<Value> {
 
 async fn metrics(State(daemon): State<Daemon>) -> Answer<impl IntoResponse> {
     let sources = daemon.sources.lock().await.statuses();
-    let page = daemon.core.ask(move |core| metrics::page(core, &sources)).await?;
+    let admissions = ADMISSIONS.into_iter().zip(daemon.admissions.iter().map(|it| it.load(Relaxed))).collect();
+    let page = daemon.core.ask(move |core| metrics::page(core, &sources, admissions)).await?;
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], page))
 }
 

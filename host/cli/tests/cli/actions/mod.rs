@@ -4,7 +4,7 @@ pub mod cluster;
 mod crashes;
 mod notices;
 mod on_a_cluster;
-mod proxy;
+pub mod proxy;
 mod replayed;
 
 use serde_json::Value;

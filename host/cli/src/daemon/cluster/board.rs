@@ -1,0 +1,112 @@
+//! What all shards share, in one ConfigMap. Each write names the version that it read, so two never both win.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use unwedge_guard::{Desk, Signature, Start};
+use unwedge_sources::{Home, Write};
+
+const KEY: &str = "board.json";
+/// A plan starts within moments of its reservation, or not at all.
+const RESERVATION_LASTS: SignedDuration = SignedDuration::from_mins(1);
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Board {
+    /// By source.
+    pub owners: BTreeMap<String, Owner>,
+    pub members: BTreeMap<u32, Member>,
+    /// The last pause or its end.
+    pub switch: Option<Switch>,
+    /// By plan.
+    pub starts: BTreeMap<String, Started>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Owner {
+    pub shard: u32,
+    /// The shard that still has its history. Until that has come, nobody runs it.
+    pub from: Option<u32>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Member {
+    /// The sources that its own config gives it. One moves only when both sides agree, as they may not in a rollout.
+    pub wants: BTreeSet<String>,
+    /// The providers and kinds of its subjects, once it knows them.
+    pub kinds: Option<BTreeSet<(String, String)>>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Switch {
+    pub paused: bool,
+    #[serde(flatten)]
+    pub signature: Signature,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Started {
+    #[serde(flatten)]
+    pub start: Start,
+    /// Set until it is known to have started. Only that process can tell that it has not.
+    pub reserved_by: Option<String>,
+}
+
+impl Board {
+    /// Tells a desk of the others' plans and of the pause, and takes word of its own.
+    pub fn meet(&mut self, desk: &mut Desk, identity: &str, now: Timestamp) {
+        for (start, counts) in desk.starts() {
+            self.starts.remove(&start.plan);
+            self.starts.extend(counts.then(|| (start.plan.clone(), Started { start, reserved_by: None })));
+        }
+        let is_own_reservation = |it: &Started| it.reserved_by.as_deref() == Some(identity);
+        let is_over = |it: &Started| is_own_reservation(it) && it.start.began + RESERVATION_LASTS < now;
+        self.starts.retain(|_, it| now < it.start.lapses(&desk.rules().budgets) && !is_over(it));
+        desk.hear_of(self.starts.values().filter(|it| !is_own_reservation(it)).map(|it| it.start.clone()).collect());
+
+        match (desk.controls().pause.clone(), self.switch.clone()) {
+            // It was set here while the board could not be reached.
+            (Some(own), shared) if shared.as_ref().is_none_or(|it| it.signature.at < own.at) => {
+                self.switch = Some(Switch { paused: true, signature: own });
+            }
+            (own, Some(Switch { paused: true, signature })) if own.as_ref() != Some(&signature) => {
+                desk.pause(signature)
+            }
+            (Some(_), Some(Switch { paused: false, signature })) => desk.resume(signature),
+            _ => {}
+        }
+    }
+}
+
+pub struct Place {
+    collection: String,
+    name: String,
+}
+
+impl Place {
+    pub fn new(namespace: &str, name: String) -> Self {
+        Self { collection: format!("/api/v1/namespaces/{namespace}/configmaps"), name }
+    }
+
+    /// The board, and its object if there is one yet.
+    pub async fn read(&self, home: &Home) -> Result<(Board, Option<Value>), String> {
+        let object = home.get(&format!("{}/{}", self.collection, self.name)).await?;
+        let text = object.as_ref().and_then(|it| it["data"][KEY].as_str()).unwrap_or("{}");
+        let damaged =
+            |error| format!("has a ConfigMap {} that cannot be read ({error}), which can be deleted", self.name);
+        Ok((serde_json::from_str(text).map_err(damaged)?, object))
+    }
+
+    /// False if it has changed since it was read.
+    pub async fn write(&self, home: &Home, board: &Board, read: Option<Value>) -> Result<bool, String> {
+        let (how, path, mut object) = match read {
+            Some(object) => (Write::Replace, format!("{}/{}", self.collection, self.name), object),
+            None => (Write::Create, self.collection.clone(), json!({"metadata": {"name": self.name}})),
+        };
+        object["data"] = json!({KEY: json!(board).to_string()});
+        Ok(home.write(how, &path, &object).await?.is_some())
+    }
+}

@@ -1,0 +1,340 @@
+//! One replica among several: which sources it runs, and its leave to act.
+//!
+//! A source moves only while its old owner is starting, so no step of its plans is under way. Both sides restart for it,
+//! and a plan goes on as after any restart.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use reqwest::Method;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, timeout};
+use unwedge_guard::{Reply, Signature};
+use unwedge_market::{Digest, write_whole};
+use unwedge_model::Elsewhere;
+use unwedge_sources::{Home, SourceConfig};
+use unwedge_store::Store;
+
+use super::board::{Board, Member, Owner, Place, Started, Switch};
+use super::handover::Tray;
+use super::lease::Lease;
+use super::peers::Peers;
+use super::{ClusterConfig, report};
+use crate::config::Config;
+use crate::daemon::core::{Core, Handle};
+
+const CONFLICTS: usize = 10;
+/// After a handover that has failed, so that a full disk does not become a loop of restarts.
+const GIVE_AGAIN_AFTER: Duration = Duration::from_mins(1);
+
+pub struct Shards {
+    pub own: u32,
+    count: u32,
+    pub peers: Peers,
+    pub tray: Tray,
+    home: Arc<Home>,
+    lease: Lease,
+    place: Place,
+    /// So that an older reading of the board never follows a newer one to the desk.
+    turn: tokio::sync::Mutex<()>,
+    /// By source, the shard that the config gives it to.
+    wanted: Mutex<BTreeMap<String, u32>>,
+    /// By source, the shard that runs it. One that is on its way is missing.
+    pub running: watch::Sender<BTreeMap<String, u32>>,
+    may_give_from: Mutex<Instant>,
+}
+
+fn identity(state: &Path) -> anyhow::Result<String> {
+    let path = state.join("identity");
+    if !path.exists() {
+        let host = std::env::var("HOSTNAME").unwrap_or("unwedge".into());
+        write_whole(&path, format!("{host}-{:016x}", getrandom::u64()?).as_bytes())?;
+    }
+    Ok(std::fs::read_to_string(path)?)
+}
+
+impl Shards {
+    pub fn new(
+        cluster: &ClusterConfig,
+        config: &Config,
+        own: u32,
+        home: Arc<Home>,
+        state: &Path,
+    ) -> anyhow::Result<Self> {
+        let shards = cluster.shards.as_ref().filter(|it| (own as usize) < it.peers.len());
+        let shards = shards.ok_or_else(|| {
+            anyhow::anyhow!("--shard: {own} is not among `cluster.shards.peers`. Fix: count them from 0")
+        })?;
+        Ok(Self {
+            own,
+            count: shards.count,
+            peers: Peers::new(shards, &config.api)?,
+            tray: Tray::new(state),
+            home,
+            lease: Lease::new(
+                &cluster.namespace,
+                format!("{}-shard-{own}", cluster.name),
+                identity(state)?,
+                shards.lease,
+            )?,
+            place: Place::new(&cluster.namespace, format!("{}-board", cluster.name)),
+            turn: Default::default(),
+            wanted: Mutex::default(),
+            running: watch::Sender::default(),
+            may_give_from: Instant::now().into(),
+        })
+    }
+
+    /// Each goes to the shard whose hash with its name is highest, so another count moves as few as it can.
+    pub fn configure(&self, sources: &[SourceConfig]) {
+        let by_hash = |name: &str| (0..self.count).max_by_key(|shard| Digest::of(format!("{name} {shard}").as_bytes()));
+        let wanted = sources.iter().map(|it| (it.name.clone(), it.shard.or(by_hash(&it.name)).unwrap_or_default()));
+        *self.wanted.lock().unwrap_or_else(PoisonError::into_inner) = wanted.collect();
+    }
+
+    fn wanted(&self) -> BTreeMap<String, u32> {
+        self.wanted.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn runner(&self, source: &str) -> Option<u32> {
+        self.running.borrow().get(source).copied()
+    }
+
+    pub fn runs(&self, source: &str) -> bool {
+        self.runner(source) == Some(self.own)
+    }
+
+    /// Every source of the config, with the shard that runs it.
+    pub fn sources(&self) -> BTreeMap<String, Option<u32>> {
+        self.wanted().into_keys().map(|name| (name.clone(), self.runner(&name))).collect()
+    }
+
+    /// Why this process may write to no provider now.
+    pub fn fence(&self) -> Option<&'static str> {
+        (!self.lease.is_held()).then_some("this replica does not hold its shard's Lease")
+    }
+
+    /// Changes the board, from a new reading each time that another was first.
+    async fn change<T, F>(&self, change: impl Fn(Board) -> F) -> Result<(Board, T), String>
+    where
+        F: Future<Output = anyhow::Result<(Board, T)>>,
+    {
+        let _turn = self.turn.lock().await;
+        for _ in 0..CONFLICTS {
+            let (before, object) = self.place.read(&self.home).await?;
+            let (after, outcome) =
+                change(before.clone()).await.map_err(|error| format!("was not told, since {error}"))?;
+            if after == before || self.place.write(&self.home, &after, object).await? {
+                return Ok((after, outcome));
+            }
+        }
+        Err("has a board that other shards keep changing".into())
+    }
+
+    /// The sources that it runs, and that another shard is to have and asks for.
+    fn to_give(&self, board: &Board) -> Vec<(String, u32)> {
+        let asks = |source: &String, shard: &u32| board.members.get(shard).is_some_and(|it| it.wants.contains(source));
+        let is_own = |source: &String| board.owners.get(source) == Some(&Owner { shard: self.own, from: None });
+        self.wanted()
+            .into_iter()
+            .filter(|(source, shard)| *shard != self.own && is_own(source) && asks(source, shard))
+            .collect()
+    }
+
+    /// Claims the sources that nobody has and that it wants or `remembers`, and says that those it was sent have come.
+    fn claim(&self, board: &mut Board, remembers: &BTreeSet<String>) {
+        let wanted = self.wanted();
+        for (source, shard) in &wanted {
+            let is_due = match board.owners.get(source) {
+                None => *shard == self.own || remembers.contains(source),
+                Some(owner) => owner.shard == self.own && self.tray.has_taken(source),
+            };
+            board.owners.extend(is_due.then(|| (source.clone(), Owner { shard: self.own, from: None })));
+        }
+        board.members.entry(self.own).or_default().wants =
+            wanted.into_iter().filter(|it| it.1 == self.own).map(|it| it.0).collect();
+    }
+
+    fn note_owners(&self, board: &Board) {
+        let is_here = |source: &str, owner: &Owner| owner.shard == self.own && self.tray.has_taken(source);
+        let settled = board.owners.iter().filter(|(source, owner)| owner.from.is_none() || is_here(source, owner));
+        let running: BTreeMap<_, _> = settled.map(|(source, owner)| (source.clone(), owner.shard)).collect();
+        board
+            .owners
+            .iter()
+            .filter(|(_, owner)| owner.from.is_none())
+            .for_each(|(source, _)| self.tray.clear_mark(source));
+        self.running.send_if_modified(|known| std::mem::replace(known, running) != *known);
+    }
+
+    /// Before the engine starts: takes in what has come, and gives away what is to go.
+    pub async fn prepare(&self, store: &Store) -> anyhow::Result<()> {
+        self.wanted().keys().try_for_each(|source| self.tray.take_in(source, store))?;
+        let remembers = store.sources()?;
+        // With no board to ask, it watches what it watched before. Without the Lease it changes nothing.
+        self.running.send_replace(remembers.iter().map(|source| (source.clone(), self.own)).collect());
+        let settle = async {
+            self.lease.renew(&self.home).await?;
+            self.change(|mut board| {
+                let mut given = Ok(());
+                if self.lease.is_held() {
+                    self.claim(&mut board, &remembers);
+                    for (source, shard) in self.to_give(&board) {
+                        given = given.and_then(|()| self.tray.put_out(&source, store));
+                        board.owners.extend(given.is_ok().then_some((source, Owner { shard, from: Some(self.own) })));
+                    }
+                }
+                std::future::ready(Ok((board, given)))
+            })
+            .await
+        };
+        let (board, given) = match timeout(self.lease.length, settle).await {
+            Ok(Ok(settled)) => settled,
+            _ => return Ok(()),
+        };
+        if let Err(error) = given {
+            tracing::error!("a source cannot be handed over: {error}");
+            *self.may_give_from.lock().unwrap_or_else(PoisonError::into_inner) += GIVE_AGAIN_AFTER;
+        }
+        for source in remembers.iter().filter(|it| board.owners.get(*it).is_some_and(|owner| owner.shard != self.own)) {
+            self.tray.put_out(source, store)?;
+            store.forget(source)?;
+            tracing::info!(source, "it has gone to another shard");
+        }
+        self.note_owners(&board);
+        Ok(())
+    }
+
+    fn elsewhere(&self, board: &Board) -> Elsewhere {
+        let others = self.wanted().into_keys().map(|source| board.owners.get(&source).copied());
+        let others = others.filter(|owner| *owner != Some(Owner { shard: self.own, from: None }));
+        let kinds: Vec<_> = others
+            .map(|owner| board.members.get(&owner.filter(|it| it.from.is_none())?.shard)?.kinds.as_ref())
+            .collect();
+        Elsewhere { is_unknown: kinds.contains(&None), kinds: kinds.into_iter().flatten().flatten().cloned().collect() }
+    }
+
+    /// Lets the board and the desk tell each other their news, and then `also` change the board.
+    async fn meet<T: Send + 'static>(
+        &self,
+        core: &Handle,
+        also: impl Fn(&mut Board, &mut Core) -> T + Clone + Send + 'static,
+    ) -> Result<(Board, T), String> {
+        self.change(|mut board| {
+            let (identity, also) = (self.lease.identity.clone(), also.clone());
+            core.ask(move |core| {
+                core.tell_desk(|desk, now| board.meet(desk, &identity, now));
+                let outcome = also(&mut board, core);
+                (board, outcome)
+            })
+        })
+        .await
+    }
+
+    /// Takes a place in the shared budgets for a plan whose objects have been read, and gives the reply for the desk.
+    pub async fn reserve(&self, core: &Handle, plan: &str, read: Reply) -> Reply {
+        let (plan, identity) = (plan.to_owned(), self.lease.identity.clone());
+        let reserve = move |board: &mut Board, core: &mut Core| {
+            let engine = &core.monitor.engine;
+            let start = engine.desk().would_start(&plan, engine.world(), Timestamp::now());
+            start
+                .map(|start| board.starts.insert(plan.clone(), Started { start, reserved_by: Some(identity.clone()) }))
+                .is_some()
+        };
+        match self.meet(core, reserve).await {
+            Ok((_, true)) => read,
+            Ok((_, false)) => Reply::Overtaken,
+            Err(why) => Reply::Read(Err(format!("the cluster that holds the shared budgets {why}"))),
+        }
+    }
+
+    /// Pauses or resumes every shard.
+    pub async fn switch(&self, core: &Handle, paused: bool, signature: Signature) -> Result<(), String> {
+        let set = move |board: &mut Board, _: &mut Core| {
+            // Later than the last, whose clock may be ahead.
+            let at = signature
+                .at
+                .max(board.switch.as_ref().map_or(signature.at, |it| it.signature.at + SignedDuration::from_millis(1)));
+            board.switch = Some(Switch { paused, signature: Signature { at, ..signature.clone() } });
+        };
+        self.meet(core, set).await?;
+        self.meet(core, |_, _| ()).await.map(drop)
+    }
+
+    /// True if the daemon has to start again.
+    async fn sync(&self, core: &Handle) -> Result<bool, String> {
+        let (own, is_holder) = (self.own, self.lease.is_held());
+        let publish = move |board: &mut Board, core: &mut Core| {
+            board.members.entry(own).or_insert_with(Member::default).kinds = core.kinds();
+        };
+        let claim = |mut board| {
+            is_holder.then(|| self.claim(&mut board, &BTreeSet::new()));
+            std::future::ready(Ok((board, ())))
+        };
+        self.change(claim).await?;
+        let (board, _) = self.meet(core, move |board, core| is_holder.then(|| publish(board, core))).await?;
+        let has_lost =
+            |source: &String| self.runs(source) && board.owners.get(source).is_some_and(|it| it.shard != own);
+        if self.wanted().keys().any(has_lost) {
+            return Ok(true);
+        }
+        self.note_owners(&board);
+        let elsewhere = self.elsewhere(&board);
+        core.ask(move |core| core.set_elsewhere(elsewhere)).await.map_err(|error| error.to_string())?;
+
+        let mut restarts = false;
+        for (source, owner) in board
+            .owners
+            .iter()
+            .filter(|(source, it)| is_holder && it.shard == own && self.wanted().contains_key(*source))
+        {
+            let Some(from) = owner.from.filter(|_| !self.tray.has_taken(source)) else { continue };
+            let history =
+                self.peers.fetch(from, Method::GET, &format!("/shard/handovers/{source}"), Default::default()).await;
+            history
+                .and_then(|json| self.tray.put_in(source, &json))
+                .map_err(|why| format!("gives this shard the source {source}, but {why}"))?;
+            restarts = true;
+        }
+        let may_give =
+            is_holder && *self.may_give_from.lock().unwrap_or_else(PoisonError::into_inner) <= Instant::now();
+        for (_, shard) in self.to_give(&board).into_iter().filter(|_| may_give) {
+            restarts |= self.peers.fetch(shard, Method::GET, "/healthz", Default::default()).await.is_ok();
+        }
+        Ok(restarts)
+    }
+
+    /// Runs until the daemon has to start again.
+    pub async fn run(&self, core: &Handle) -> anyhow::Result<()> {
+        let pace = self.lease.length / 5;
+        // Apart from the board, which waits for the engine.
+        let renewing = async {
+            loop {
+                let _ = timeout(self.lease.length / 2, self.lease.renew(&self.home)).await;
+                sleep(pace).await;
+            }
+        };
+        let syncing = async {
+            loop {
+                let outcome = self.sync(core).await;
+                if outcome == Ok(true) {
+                    return Ok(());
+                }
+                let lacks = || {
+                    self.fence().map_or(Ok(()), |_| {
+                        Err("has given this shard's Lease to another process, or does not take it".into())
+                    })
+                };
+                report(core, "shards", &format!("shard {}", self.own), outcome.and_then(|_| lacks())).await?;
+                sleep(pace).await;
+            }
+        };
+        tokio::select! {
+            ended = syncing => ended,
+            () = renewing => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use super::{Site, policy};
+use crate::fixtures::{CANARY, Patch, object, rancher, spot_pool};
+use crate::run::{config, manifest};
+use crate::running::{Daemon, client, send, until};
+
+fn named(name: &str, disks: Value) -> Value {
+    rancher(disks).with(json!({"metadata": {"name": name}, "status": null}))
+}
+
+fn sata() -> Value {
+    json!({"dataVolumeType": "SATA"})
+}
+
+fn disk_type(mode: &str, allow: &[&str]) -> Value {
+    policy(
+        "unwedge",
+        "disk-type",
+        json!({"plugin": "builtin:disk-type", "match": {"providers": "rancher"}, "mode": mode, "allow": allow}),
+    )
+}
+
+/// Waits until the API server and the daemon both treat a SATA cluster so.
+#[track_caller]
+fn treats_sata(site: &Site, exit: i32, words: &str) {
+    until(words, || {
+        let tried = site.run("kubectl create --dry-run=server -f -", &named("probe", sata()).to_string());
+        (tried.exit == exit && tried.stderr.contains(words)).then_some(()).ok_or(tried.stderr)
+    });
+}
+
+/// One test, since a server takes long to start.
+#[test]
+fn a_disk_that_cannot_work_is_refused_when_it_is_submitted_and_nothing_else_is() {
+    let site = Site::new(json!({}));
+    let mut daemon = site.started();
+    let warning = "Warning: unwedge: policy disk-type";
+    treats_sata(&site, 0, warning);
+    // The chart's ceiling binds a Policy object.
+    assert_eq!(site.adopts(&disk_type("enforce", &["deny"]))["mode"], "observe");
+    let broken = named("broken", json!({"rootVolumeType": "SATA", "dataVolumeType": "SATA"}));
+    let broken = broken.with(json!({"metadata": {"finalizers": ["example.com/hold"]}}));
+    assert!(site.apply(&broken).exits(0).stderr.contains(warning));
+
+    site.install(json!({"config": {"ceiling": {"mode": "enforce"}}, "builtins": false}));
+    site.mount(&daemon, 0);
+    treats_sata(&site, 1, "denied the request");
+    for disks in [sata(), json!({"dataVolumeType": null})] {
+        let said = site.apply(&named("new", disks)).exits(1).stderr.clone();
+        let parts = ["This cannot work in eu-ch2", "Fix: set spec.genericEngineConfig.dataVolumeType to SAS"];
+        assert!(parts.iter().all(|part| said.contains(part)) && !said.contains(CANARY), "{said}");
+    }
+    assert_eq!((site.server().get(&named("new", sata())), daemon.get("/v1/subjects/new").0), (Value::Null, 404));
+    assert_eq!(site.apply(&named("good", json!({"dataVolumeType": "SAS"}))).exits(0).stderr, "");
+    site.apply(&named("good", sata())).exits(1);
+    daemon.reaches("disk-type", "good", "ok offered");
+    assert_eq!(daemon.verdicts("disk-type", "good"), ["ok"]);
+
+    a_broken_object_can_be_mended_and_removed(&site);
+    let webhook = object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "", "unwedge", 0);
+    site.sees(&webhook, |it| {
+        let groups = it["webhooks"][0]["rules"].as_array().into_iter().flatten().map(|rule| &rule["apiGroups"][0]);
+        groups.eq(&["management.cattle.io", "provisioning.cattle.io"])
+    });
+    for (mode, allow) in [("approve", "deny"), ("enforce", "notify")] {
+        site.adopts(&disk_type(mode, &[allow]));
+        treats_sata(&site, 0, warning);
+    }
+    site.adopts(&disk_type("enforce", &["deny"]));
+    daemon.hides(&[CANARY]);
+
+    // A new certificate, and then no daemon.
+    site.run("kubectl -n unwedge delete secret unwedge-tls", "").exits(0);
+    site.install(json!({"config": {"ceiling": {"mode": "enforce"}}, "builtins": false}));
+    site.mount(&daemon, 0);
+    until("the new certificate", || {
+        send(client(Some(&daemon.read("tls/ca.crt"))).get(format!("https://127.0.0.1:{}", site.ports[0][1])))
+    });
+    treats_sata(&site, 1, "denied the request");
+    daemon.end(Signal::KILL);
+    assert_eq!(site.apply(&named("unseen", sata())).exits(0).stderr, "");
+    site.install(json!({"admission": {"failurePolicy": "Fail"}}));
+    treats_sata(&site, 1, "failed calling webhook");
+    for patch in [r#"{"status":{"driver":"x"}}"#, r#"{"metadata":{"finalizers":[]}}"#] {
+        site.run(&format!("kubectl patch clusters.management.cattle.io unseen --type merge -p {patch}"), "").exits(0);
+    }
+}
+
+fn a_broken_object_can_be_mended_and_removed(site: &Site) {
+    let patch = |patch: Value| {
+        site.run(&format!("kubectl patch clusters.management.cattle.io broken --type merge -p {patch}"), "").exit
+    };
+    let spec = |change: Value| json!({"spec": {"genericEngineConfig": change}});
+    let edits = [
+        json!({"status": {"driver": "otccce"}}),
+        json!({"metadata": {"labels": {"a": "b"}}}),
+        spec(json!({"nodeCount": 5})),
+    ];
+    assert_eq!(edits.map(patch), [0; 3]);
+    assert_eq!(["SAS", "SATA"].map(|root| patch(spec(json!({"rootVolumeType": root})))), [0, 1]);
+    site.run("kubectl delete clusters.management.cattle.io broken --wait=false", "").exits(0);
+    assert_eq!([spec(json!({"rootVolumeType": "SATA"})), json!({"metadata": {"finalizers": null}})].map(patch), [0; 2]);
+}
+
+#[test]
+fn a_pipeline_gets_the_same_judgement_against_the_present_state_whatever_another_plugin_does() {
+    let mut daemon = Daemon::new();
+    let looping = manifest("a-loop", "m.wasm", "how: loop, only: fresh");
+    daemon.write("p/m.wasm", unwedge_dev::test_plugin("misbehaves")).write("p/loop.yaml", looping);
+    daemon.write("p/disk.yaml", manifest("disk-type", "builtin:disk-type", "") + "  mode: enforce\n  allow: [deny]");
+    daemon.write("config.yaml", config("limits: {fuel: 1000000000000000, timeout: 1h}"));
+    daemon.write("in/a.json", named("old", sata()).to_string());
+    daemon.start("--files in --policies p --config config.yaml");
+    daemon.reaches("disk-type", "old", "reject disk-type-not-offered");
+    let state = || {
+        (
+            daemon.json("/v1/subjects"),
+            daemon.json("/v1/findings"),
+            daemon.json("/v1/actions"),
+            daemon.read("record.jsonl"),
+        )
+    };
+    let (before, token) = (state(), daemon.read("state/token"));
+    let check = |query: &str, body: String| {
+        let (status, body) =
+            send(client(None).post(format!("{}/v1/check{query}", daemon.url)).bearer_auth(token.trim()).body(body))
+                .unwrap();
+        (status, serde_json::from_str::<Value>(&body).unwrap())
+    };
+    let gist = |object: Value| {
+        let answer = check("", object.to_string()).1;
+        ["denials", "warnings", "doubts"].map(|key| answer[key].as_array().unwrap().len())
+    };
+    assert_eq!(gist(named("old", sata())), [0, 1, 0]);
+    assert_eq!(gist(named("old", json!({}))), [0, 0, 0]);
+    assert_eq!(gist(named("old", json!({"rootVolumeType": "SATA", "dataVolumeType": "SATA"}))), [1, 0, 0]);
+    assert_eq!(gist(json!([named("new", sata()), spot_pool("fresh", "cs", 1, 1, 0)])), [1, 0, 1]);
+    assert_eq!([check("", "kind: [".into()).0, check("?source=flies", "{}".into()).0], [400; 2]);
+    assert_eq!(state(), before);
+}

@@ -1,0 +1,110 @@
+//! Policy and Mapping objects, and the results that the daemon writes back.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use super::{Site, policy};
+use crate::fixtures::{Patch, cloudspace, object, rancher, spot_pool};
+use crate::running::{Daemon, until};
+
+fn wedge(namespace: &str, after: &str) -> Value {
+    policy(
+        namespace,
+        "wedge",
+        json!({"plugin": "builtin:wedge", "settings": {"warnAfter": after, "wedgedAfter": after}}),
+    )
+}
+
+fn events(site: &Site, wanted: &[&str]) {
+    until("the Events", || {
+        let list = site.run("kubectl -n org get events --field-selector involvedObject.name=p -o json", "").report();
+        let each =
+            list["items"].as_array().unwrap().iter().filter(|it| it["message"].as_str().unwrap().starts_with("wedge:"));
+        let mut seen: Vec<_> =
+            each.map(|it| format!("{} {}", it["type"].as_str().unwrap(), it["reason"].as_str().unwrap())).collect();
+        seen.sort();
+        (seen == wanted).then_some(()).ok_or(list.to_string())
+    });
+}
+
+/// One test, since a server takes long to start.
+#[test]
+fn a_policy_object_is_a_hot_reload_and_its_results_show_where_people_look() {
+    let site = Site::new(json!({}));
+    let reports = [("Report", "org"), ("ClusterReport", "")]
+        .map(|(kind, namespace)| object("openreports.io/v1alpha1", kind, namespace, "unwedge", 0));
+    [cloudspace("cs", "iad"), spot_pool("p", "cs", 3, 3, 0), rancher(json!({"dataVolumeType": "SATA"}))]
+        .into_iter()
+        .for_each(|it| site.server().apply(it));
+    let mut daemon = site.started();
+    daemon.reaches("wedge", "p", "waiting not-registered");
+    let digest = site.adopts(&wedge("unwedge", "1s"))["digest"].take();
+    daemon.reaches("wedge", "p", "wedged not-registered");
+    site.sees(&wedge("unwedge", ""), |it| it["status"]["verdicts"]["wedged"].as_u64() >= Some(2));
+    events(&site, &["Warning Wedged"]);
+
+    reports.iter().for_each(|it| site.server().define(it));
+    let report = site.sees(&reports[0], |it| it["summary"]["fail"] == 2);
+    assert!(
+        report["results"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|it| it["resources"][0]["kind"] == "SpotNodePool" && it["result"] == "fail")
+    );
+    site.sees(&reports[1], |it| it.to_string().contains("disk-type-not-offered"));
+
+    let status = site.adopts(&wedge("unwedge", "soon"));
+    assert!(status["error"].as_str().unwrap().contains("must be a duration"), "{status}");
+    assert_eq!((&status["digest"], &status["conditions"][0]["reason"]), (&digest, &json!("LastGoodRunning")));
+    daemon.end(Signal::KILL);
+    site.start(&mut daemon, 0).reaches("wedge", "p", "wedged not-registered");
+    for (plugin, why) in [("/etc/passwd", "is a path"), ("oci://127.0.0.1:1/a/b:1", "for which no key is trusted")] {
+        let other = policy("unwedge", "other", json!({"plugin": plugin}));
+        assert_eq!(site.adopts(&other)["conditions"][0]["reason"], "NotRunning");
+        site.sees(&other, |it| it["status"]["error"].as_str().unwrap().contains(why));
+    }
+    // All that while, and through a restart, nothing about the pool was written again.
+    events(&site, &["Warning Wedged"]);
+    assert_eq!(site.server().get(&reports[0])["metadata"]["resourceVersion"], report["metadata"]["resourceVersion"]);
+
+    assert_eq!(site.adopts(&wedge("unwedge", "1h"))["error"], Value::Null);
+    events(&site, &["Normal Waiting", "Warning Wedged"]);
+    site.sees(&reports[0], |it| it["summary"]["fail"] == 0);
+    a_tenant_sees_its_own_namespace_alone(&site, &daemon);
+    a_mapping_counts_only_in_the_daemons_namespace(&site, &daemon);
+}
+
+fn a_tenant_sees_its_own_namespace_alone(site: &Site, daemon: &Daemon) {
+    site.cluster.reset();
+    site.cluster.spoil_secret();
+    site.server().apply(spot_pool("p", "cs", 3, 3, 0));
+    site.adopts(&wedge("org", "1s"));
+    daemon.reaches("org/wedge", "p", "wedged not-registered");
+    daemon.reaches("wedge", "md", "waiting not-launched");
+    let seen = daemon.json("/v1/findings?policy=org/wedge");
+    assert!(seen["findings"].as_array().unwrap().iter().all(|it| it["subject"]["namespace"] == "org"), "{seen}");
+
+    // The stale secret of this tenant's pool is in another namespace.
+    let spec = json!({"plugin": "builtin:stale-secret", "settings": {"grace": "1s"}});
+    ["unwedge", "kube-system"]
+        .iter()
+        .for_each(|namespace| _ = site.adopts(&policy(namespace, "stale-secret", spec.clone())));
+    daemon.reaches("stale-secret", "md", "wedged secret-stale");
+    assert!(!daemon.json("/v1/findings?policy=kube-system/stale-secret").to_string().contains("bootstrap-config"));
+    // Our Events about the machine do not come back as its faults.
+    assert_eq!(daemon.json("/v1/subjects/m2")["faults"], json!([]));
+}
+
+fn a_mapping_counts_only_in_the_daemons_namespace(site: &Site, daemon: &Daemon) {
+    let rack = object("example.com/v1", "Rack", "org", "r", 0).with(json!({"spec": {"size": 2}}));
+    let spec = json!({"from": {"apiVersion": "example.com/v1", "kind": "Rack", "resource": "racks"}, "provider": "racks", "kind": "pool",
+        "facts": {"counts": {"desired": "spec.size", "ready": "spec.size"}}});
+    let mapping = |namespace| object("unwedge.dev/v1", "Mapping", namespace, "racks", 0).with(json!({"spec": spec}));
+    site.server().define(&rack);
+    site.server().apply(rack);
+    site.install(json!({"rbac": {"extraKinds": [{"apiGroups": ["example.com"], "resources": ["racks"]}]}}));
+    assert!(site.adopts(&mapping("org"))["error"].as_str().unwrap().contains("move it to unwedge"));
+    assert_eq!(site.adopts(&mapping("unwedge"))["conditions"][0]["status"], "True");
+    daemon.reaches("wedge", "r", "ok ready");
+}

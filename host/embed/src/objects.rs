@@ -1,0 +1,54 @@
+//! Policy and Mapping objects, which load as files with a name of their own.
+#![allow(missing_docs, reason = "it is hidden")]
+
+use std::path::{Path, PathBuf};
+
+use unwedge_engine::{Manifest, PluginRef};
+use unwedge_input::{Field, Problem};
+use unwedge_model::Fence;
+
+const PREFIX: &str = "kubernetes:";
+
+/// What stands for the path of an object.
+pub fn object_path(namespace: &str, plural: &str, name: &str) -> PathBuf {
+    format!("{PREFIX}{namespace}/{plural}/{name}").into()
+}
+
+/// The namespace, if this is the path of an object.
+pub fn namespace_of(path: &Path) -> Option<&str> {
+    path.to_str()?.strip_prefix(PREFIX)?.split('/').next()
+}
+
+/// The cluster that the objects are from.
+#[derive(Clone)]
+pub struct Homeland {
+    pub source: String,
+    /// The daemon's own.
+    pub namespace: String,
+    /// The folder for their lock file.
+    pub locks: PathBuf,
+}
+
+impl Homeland {
+    /// A Mapping makes the daemon read a kind in every namespace.
+    pub(crate) fn admit_mapping(&self, namespace: &str, document: Field<'_>) -> Result<(), Problem> {
+        let refuse = || {
+            document.problem("is a Mapping outside the daemon's namespace", format!("move it to {}", self.namespace))
+        };
+        (namespace == self.namespace).then_some(()).ok_or_else(refuse)
+    }
+
+    pub(crate) fn admit(&self, namespace: &str, manifest: &mut Manifest) -> Result<(), Problem> {
+        if matches!(manifest.plugin, PluginRef::File(_)) {
+            return Err(
+                manifest.plugin_problem("is a path, which only a file may name", "use `builtin:NAME` or `oci://…`")
+            );
+        }
+        if namespace != self.namespace {
+            // No other name has a slash, so a tenant can take none.
+            manifest.name = format!("{namespace}/{}", manifest.name).into();
+            manifest.fence = Some(Fence { source: self.source.clone(), namespace: namespace.into() });
+        }
+        Ok(())
+    }
+}
