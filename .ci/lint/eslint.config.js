@@ -1,3 +1,15 @@
 import js from "@eslint/js";
 
-export default [js.configs.recommended, { languageOptions: { globals: { console: "readonly" } } }];
+/** @param {string} names */
+const given = (names) => ({ globals: Object.fromEntries(names.split(/\s+/).map((name) => [name, "readonly"])) });
+
+const BROWSER = `AbortSignal Event HTMLElement Node ResizeObserver URL URLSearchParams addEventListener clearTimeout devicePixelRatio
+  dispatchEvent document fetch getComputedStyle getSelection history innerWidth localStorage location matchMedia navigator
+  sessionStorage setTimeout`;
+
+export default [
+  js.configs.recommended,
+  { languageOptions: given("console") },
+  { files: ["host/cli/page/**"], languageOptions: given(BROWSER) },
+  { files: ["host/cli/page/tests/**"], languageOptions: given("process") },
+];

@@ -57,7 +57,9 @@ webhooks:
     matchConditions:
       - name: is-an-edit
         expression: >-
-          oldObject == null || (!has(object.metadata.deletionTimestamp) && (object.?spec != oldObject.?spec
+          oldObject == null || (!has(object.metadata.deletionTimestamp) && (
+          [[object, oldObject], [oldObject, object]].exists(pair,
+          pair[0].exists(key, !(key in ['metadata', 'status']) && (!(key in pair[1]) || pair[0][key] != pair[1][key])))
           || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations))
     clientConfig:
       {{- with get $tls "ca.crt" }}

@@ -5,6 +5,11 @@
 {{- $peers = append $peers (printf "http://%s-%d.%s-peers.%s.svc:%v" $name . $name $.Release.Namespace $.Values.api.port) }}
 {{- end }}
 {{- end }}
+{{- range .Values.config.sources }}
+{{- if ge (.shard | default 0 | int) ($.Values.shards.count | int) }}
+{{- fail (printf "config.sources: %s names a shard that there is not. Fix: lower or remove its `shard`" .name) }}
+{{- end }}
+{{- end }}
 {{- $cluster := dict "source" .Values.clusterName "namespace" .Release.Namespace "name" $name }}
 {{- $_ := set $cluster "shards" (dict "count" .Values.shards.count "peers" $peers "lease" .Values.shards.lease) }}
 {{- range list "builtins" "events" "reports" }}

@@ -37,6 +37,8 @@ pub struct Api {
     pub file: String,
     pub listen: SocketAddr,
     pub token: Option<Credential>,
+    /// For those who may look and not change.
+    pub read_token: Option<Credential>,
     /// The certificate and its key.
     pub tls: Option<(PathBuf, PathBuf)>,
     pub hosts: Vec<String>,
@@ -45,7 +47,14 @@ pub struct Api {
 impl Default for Config {
     fn default() -> Self {
         let (sources, sinks, rules, limits, providers, token, tls, hosts) = Default::default();
-        let api = Api { file: "--config".into(), listen: (Ipv4Addr::LOCALHOST, 7433).into(), token, tls, hosts };
+        let api = Api {
+            file: "--config".into(),
+            listen: (Ipv4Addr::LOCALHOST, 7433).into(),
+            token,
+            read_token: None,
+            tls,
+            hosts,
+        };
         let [retention, ledger_retention] = [30, 365].map(|days| Duration::from_hours(days * 24));
         Self {
             sources,
@@ -96,7 +105,7 @@ impl Config {
         document.only(&[&["apiVersion", "kind"][..], &parts, &MarketConfig::PARTS].concat())?;
         let (default, base) = (Self::default(), path.parent().unwrap_or(Path::new("")));
         let history = document.get("history").only(&["retention", "ledger"])?;
-        let api = document.get("api").only(&["listen", "token", "tls", "hosts"])?;
+        let api = document.get("api").only(&["listen", "token", "readToken", "tls", "hosts"])?;
         let tls = api.get("tls").only(&["certFile", "keyFile"])?;
         let file = |key| tls.required(key).map(|path| base.join(path));
         let listen = api
@@ -125,6 +134,7 @@ impl Config {
                 file: path.display().to_string(),
                 listen: listen?.unwrap_or(default.api.listen),
                 token: Credential::read(api.get("token"), base)?,
+                read_token: Credential::read(api.get("readToken"), base)?,
                 tls: if tls.is_present() { Some((file("certFile")?, file("keyFile")?)) } else { None },
                 hosts,
             },
@@ -157,7 +167,7 @@ impl Config {
     /// The files of keys, tokens and certificates that it names, but for its sources'.
     pub fn files(&self) -> Vec<PathBuf> {
         let tls = self.api.tls.iter().flat_map(|(certificate, key)| [certificate, key]);
-        let own = tls.chain(self.api.token.as_ref().and_then(Credential::file)).cloned();
+        let own = tls.chain(self.api.token.iter().chain(&self.api.read_token).filter_map(Credential::file)).cloned();
         own.chain(self.market.trust.files()).chain(self.cluster.iter().flat_map(ClusterConfig::files)).collect()
     }
 }
@@ -197,4 +207,17 @@ fn size(field: Field<'_>, most: usize) -> Result<Option<usize>, Problem> {
             .position(|known| *known == unit.trim().to_lowercase().trim_end_matches('b'))?;
         digits.parse::<usize>().ok()?.checked_mul(1 << (10 * shift)).filter(|bytes| (1..=most).contains(bytes))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shards_may_call_each_other_by_name() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let cluster = "{source: a, namespace: b, shards: {peers: ['http://u-0.u-peers.b.svc:7433']}}";
+        std::fs::write(&file, format!("{{apiVersion: unwedge.dev/v1, kind: Config, cluster: {cluster}}}")).unwrap();
+        assert_eq!(Config::load(Some(file.path())).unwrap().api.hosts, ["u-0.u-peers.b.svc"]);
+    }
 }

@@ -6,6 +6,7 @@ mod check;
 mod client;
 mod config;
 mod daemon;
+mod demo;
 mod doctor;
 mod exit;
 mod explain;
@@ -26,6 +27,7 @@ fn main() -> std::process::ExitCode {
         Command::Check(check) => check::run(&check, config),
         Command::Replay(replay) => replay::run(&replay, &config),
         Command::Run(run) => block_on(daemon::run(run, args.config, config)),
+        Command::Demo(demo) => block_on(demo::run(&demo)),
         Command::Doctor(doctor) => block_on(doctor::run(&doctor, &config)),
         Command::Status(status) => block_on(client::status(&status, &config)),
         Command::Wait(wait) => block_on(client::wait(&wait, &config)),

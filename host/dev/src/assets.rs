@@ -24,7 +24,7 @@ pub fn all() -> Result<Files> {
     {
         std::fs::write(root().join(path), bytes)?;
     }
-    files.extend(components()?);
+    files.extend(components()?.into_iter().chain(chart_library()?));
     files.push((format!("{FOLDER}/LICENSES.txt"), licences::text(&builtins()?)?.into()));
     files.push((format!("{FOLDER}/SOURCES"), format!("{}\n{}", sources_hash()?, compiler()?).into()));
     Ok(files)
@@ -50,6 +50,17 @@ fn copies() -> Result<Files> {
         builtins()?.into_iter().map(|name| (format!("policies/{name}.yaml"), format!("{FOLDER}/{name}.yaml")));
     let copies = wit.into_iter().chain(manifests).map(|(from, to)| Ok((to, std::fs::read(root().join(from))?)));
     copies.chain([kits::text().map(|text| ("host/cli/assets/kits.json".into(), text.into()))]).collect()
+}
+
+/// The page's chart library, each file under its licence.
+fn chart_library() -> Result<Files> {
+    let read = |name: &str| {
+        std::fs::read_to_string(crate::page_tools()?.join("node_modules/uplot").join(name)).map_err(anyhow::Error::from)
+    };
+    let bundled = |(from, to)| {
+        Ok((format!("host/cli/assets/{to}"), format!("/*\n{}\n*/\n{}", read("LICENSE")?.trim(), read(from)?).into()))
+    };
+    [("dist/uPlot.iife.min.js", "uplot.js"), ("dist/uPlot.min.css", "uplot.css")].into_iter().map(bundled).collect()
 }
 
 fn components() -> Result<Files> {
@@ -92,7 +103,7 @@ mod tests {
         let recorded = String::from_utf8(committed(&format!("{FOLDER}/SOURCES"))).unwrap();
         let (hash, recorded_compiler) = recorded.split_once('\n').unwrap();
         assert_eq!(hash, sources_hash().unwrap(), "the plugins' sources have changed: run `cargo assets`");
-        let mut files = copies().unwrap();
+        let mut files = [copies().unwrap(), chart_library().unwrap()].concat();
         if recorded_compiler == compiler().unwrap() {
             files.extend(components().unwrap());
         }

@@ -14,3 +14,15 @@ pub fn root() -> PathBuf {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
     here.ancestors().nth(2).unwrap_or(here).to_owned()
 }
+
+/// The page's folder, with its pinned packages installed.
+pub fn page_tools() -> anyhow::Result<PathBuf> {
+    let folder = root().join("host/cli/page");
+    let changed = |name: &str| folder.join(name).metadata().and_then(|it| it.modified()).ok();
+    if changed("node_modules/.package-lock.json") < changed("package-lock.json") {
+        component::output(
+            std::process::Command::new("npm").args(["ci", "--ignore-scripts", "--no-audit"]).current_dir(&folder),
+        )?;
+    }
+    Ok(folder)
+}

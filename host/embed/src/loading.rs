@@ -35,6 +35,10 @@ pub fn builtin_names() -> [&'static str; BUILTINS.len()] {
     BUILTINS.map(|it| it.0)
 }
 
+pub fn builtin_manifests() -> [(&'static str, &'static str); BUILTINS.len()] {
+    BUILTINS.map(|it| (it.0, it.2))
+}
+
 type Bytes = Arc<[u8]>;
 
 pub type Loaded = Vec<Result<Piece, Problem>>;

@@ -135,7 +135,10 @@ impl Engine {
         for policy in self.policies.iter_mut() {
             for (slot, finding) in policy.suppose(&self.world, &slots, now, time_left) {
                 let said = Said { author: policy.author(), finding: &finding, unproven: &[], queried_in_part: false };
-                let denies = finding.verdict == Verdict::Reject && self.desk.denies(&self.world, slot, said, now);
+                let denies = match finding.verdict {
+                    Verdict::Reject => self.desk.denies(&self.world, slot, said, now),
+                    _ => self.desk.could_deny(policy.author()),
+                };
                 all.push((Judgement { slot, policy: policy.manifest().name.clone(), finding }, denies));
             }
         }

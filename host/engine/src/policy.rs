@@ -16,6 +16,8 @@ const LONGEST_SUSPENSION: SignedDuration = SignedDuration::from_mins(15);
 
 /// A plugin bound by a manifest, ready to judge.
 pub struct Policy {
+    /// The calls since it was loaded, and their fuel.
+    pub spent: (u64, u64),
     manifest: Manifest,
     author: Arc<Author>,
     instance: Instance,
@@ -57,6 +59,7 @@ impl Policy {
             suspended: None,
             is_always_fresh: false,
             excused: None,
+            spent: (0, 0),
         })
     }
 
@@ -152,6 +155,7 @@ impl Policy {
             if self.covers(&world[slot]) {
                 has_run = true;
                 let (finding, reads) = (self.evaluate(world, slot, now), self.instance.take_reads());
+                self.spent = (self.spent.0 + 1, self.spent.1.saturating_add(reads.fuel));
                 take(slot, if reads.spans_shards { Some(spans_shards()) } else { finding }, reads);
             }
         }

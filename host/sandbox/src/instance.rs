@@ -49,6 +49,8 @@ pub struct Reads {
     pub query: bool,
     /// Whether other shards may have some of those.
     pub spans_shards: bool,
+    /// What it cost.
+    pub fuel: u64,
     /// Whether it read a time that is only assumed.
     pub assumed_time: bool,
 }
@@ -204,6 +206,8 @@ fn limited<T>(
     let left = store.get_fuel().unwrap_or_default();
     // The host counts its own share apart, so the two are summed here.
     let host_fuel = store.data_mut().finish();
-    store.data_mut().trace.iter_mut().for_each(|trace| trace.fuel = limits.fuel - left + host_fuel);
+    let state = store.data_mut();
+    state.reads.fuel = limits.fuel - left + host_fuel;
+    state.trace.iter_mut().for_each(|trace| trace.fuel = state.reads.fuel);
     if host_fuel > left { outcome.and(Err(Failure::Fuel)) } else { outcome }
 }

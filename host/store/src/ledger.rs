@@ -37,6 +37,13 @@ impl Store {
         self.rows("SELECT data FROM desk", [], |row| parsed(row, 0))
     }
 
+    /// The place after which the ledger has so many lines.
+    pub fn before_last(&self, lines: u32) -> Result<i64, Error> {
+        let place: Vec<_> =
+            self.rows("SELECT seq FROM ledger ORDER BY seq DESC LIMIT 1 OFFSET ?", [lines], |row| row.get(0))?;
+        Ok(place.first().copied().unwrap_or_default())
+    }
+
     /// Up to `limit` lines after a place, of one plan or of all.
     pub fn ledger(&self, after: i64, plan: Option<&str>, limit: u32) -> Result<Vec<Line>, Error> {
         let sql = match plan {

@@ -38,6 +38,8 @@ pub struct Args {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Play three incidents in a simulated world, and serve the page. It needs no cluster
+    Demo(Demo),
     /// Judge a snapshot of provider objects, from files or from one live look
     #[command(after_help = VERDICT_STATUS)]
     Check(Check),
@@ -130,6 +132,17 @@ fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
 /// The folder that `--state` names, or the usual one.
 pub fn state_folder(flag: Option<&PathBuf>) -> Option<PathBuf> {
     flag.cloned().or_else(|| Some(etcetera::choose_base_strategy().ok()?.state_dir()?.join("unwedge")))
+}
+
+#[derive(clap::Args)]
+pub struct Demo {
+    /// Where to serve the page
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
+    pub listen: SocketAddr,
+
+    /// How many times as fast as a real clock the story runs
+    #[arg(long, value_name = "N", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..=600))]
+    pub speed: u32,
 }
 
 #[derive(clap::Args)]

@@ -151,7 +151,7 @@ documents:
             fields: {listen: string, tls: {fields: {certFile: string, keyFile: string}}, deadline: duration, failClosed: boolean}
           shards: {required: [peers], fields: {count: integer, peers: {list: string}, caFile: string, lease: duration}}
       history: {fields: {retention: duration, ledger: duration}}
-      api: {fields: {listen: string, token: credential, tls: {fields: {certFile: string, keyFile: string}}, hosts: {list: string}}}
+      api: {fields: {listen: string, token: credential, readToken: credential, tls: {fields: {certFile: string, keyFile: string}}, hosts: {list: string}}}
 parts:
   metadata: {required: [name], fields: {name: string, namespace: string, labels: object, annotations: object}}
   scalar: {type: [string, number, boolean]}

@@ -21,6 +21,7 @@ use super::cluster::{Cluster, Outward};
 use super::dispatch::Dispatch;
 use super::recorder::Recorder;
 use crate::config::Config;
+use crate::daemon::clock;
 
 use crate::report::Timeline;
 
@@ -66,6 +67,7 @@ pub struct Core {
     pub changes: broadcast::Sender<Changes>,
     /// What is wrong with each part of the daemon, such as `store`.
     pub errors: BTreeMap<&'static str, Vec<Problem>>,
+    pub tenants_errors: Vec<Problem>,
     /// The sources that have yet to answer for the first time. `None` before there is a config.
     pub awaited: Option<BTreeSet<String>>,
     pub events: u64,
@@ -90,7 +92,7 @@ impl Core {
         recorder: Option<Recorder>,
         updates: mpsc::Receiver<Update>,
     ) -> anyhow::Result<(Handle, oneshot::Receiver<()>)> {
-        let desk = Desk::restore(store.desk()?, config.rules.clone(), Timestamp::now());
+        let desk = Desk::restore(store.desk()?, config.rules.clone(), clock::now());
         let mut engine = Engine::new(Policies::default(), store.history()?, desk);
         let has_peers = cluster
             .as_ref()
@@ -106,6 +108,7 @@ impl Core {
             dispatch: Dispatch::new(Handle(jobs.clone()), sources, &config.sinks, cluster),
             mappings: Mappings::default(),
             generations: BTreeMap::new(),
+            tenants_errors: Vec::new(),
             outward,
             changes: broadcast::Sender::new(STREAM_BACKLOG),
             retention: [config.retention, config.ledger_retention],
@@ -133,9 +136,10 @@ impl Core {
         let mut batch = Vec::new();
 
         while !self.has_stopped {
-            let deadline = self.monitor.engine.next_deadline().map(|at| at.duration_since(Timestamp::now()));
-            let sleep =
-                deadline.map_or(LONGEST_SLEEP, |wait| wait.try_into().unwrap_or(Duration::ZERO).min(LONGEST_SLEEP));
+            let deadline = self.monitor.engine.next_deadline().map(|at| at.duration_since(clock::now()));
+            let sleep = deadline.map_or(LONGEST_SLEEP, |wait| {
+                clock::real(wait.try_into().unwrap_or(Duration::ZERO)).min(LONGEST_SLEEP)
+            });
             tokio::select! {
                 1.. = updates.recv_many(&mut batch, super::BACKLOG) => {
                     self.heard.extend(batch.iter().map(|update| update.source.clone()));
@@ -145,7 +149,7 @@ impl Core {
                 Some(job) = jobs.recv() => {
                     job(&mut self);
                     // A client that never pauses must not keep the clock from running.
-                    if sleep.is_zero() || self.clock.duration_until(Timestamp::now()).unsigned_abs() > LONGEST_SLEEP {
+                    if sleep.is_zero() || self.clock.duration_until(clock::now()).unsigned_abs() > LONGEST_SLEEP {
                         self.step(&[]);
                     }
                 }
@@ -156,7 +160,7 @@ impl Core {
 
     /// Whole milliseconds, as plugins see them, and never the same twice: a replay joins events of one time.
     fn tick(&mut self) -> Timestamp {
-        let millis = Timestamp::now().as_millisecond().max(self.clock.as_millisecond() + 1);
+        let millis = clock::now().as_millisecond().max(self.clock.as_millisecond() + 1);
         self.clock = Timestamp::from_millisecond(millis).unwrap_or(self.clock);
         self.clock
     }

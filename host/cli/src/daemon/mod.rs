@@ -6,6 +6,7 @@
 //! ```
 
 mod api;
+pub mod clock;
 mod cluster;
 mod core;
 mod courier;
@@ -75,7 +76,7 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
     let shelf = shelf(&state, &args, &config)?;
     let certificate = webhook.as_ref().map(|it| it.certificate.clone());
     let reloader = Reloader { args, config_path, daemon: daemon.clone(), gate: server.gate(), certificate };
-    // In a task of its own, so that the Lease is kept while the plans wind down.
+    // In a task of its own, so that the board hears of the plans that wind down.
     let inner = core.clone();
     let mut member = tokio::spawn(OptionFuture::from(cluster.map(|it| async move { it.run(&inner).await })));
     let starts_again = tokio::select! {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tokio::signal::unix::Signal;
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
-use unwedge_embed::loading::Bundle;
+use unwedge_embed::loading::{Bundle, namespace_of};
 use unwedge_input::Problem;
 use unwedge_sources::{SourceConfig, Watcher};
 
@@ -76,9 +76,15 @@ impl Reloader {
             reload.catalog.iter().for_each(|catalog| _ = self.daemon.mappings.send_replace(catalog.mappings.clone()));
             let mappings = self.daemon.mappings.borrow().clone();
             let named = mappings.clone();
+            // A tenant's mistake is for its Policy's status, and must not alarm the operator.
+            let is_tenants = |it: &Problem| {
+                namespace_of(it.file.as_ref()).is_some_and(|own| cluster.iter().any(|it| it.config.namespace != own))
+            };
+            let (tenants, problems) = reload.problems.into_iter().partition(is_tenants);
             let swap = core.ask(move |core| {
                 (core.mappings, core.generations) = (named, generations);
-                core.set_errors("policies", reload.problems);
+                core.tenants_errors = tenants;
+                core.set_errors("policies", problems);
                 if let Some(policies) = reload.catalog.map(|catalog| catalog.policies) {
                     tracing::info!(count = policies.iter().count(), "the policies are loaded");
                     core.replace_policies(policies);

@@ -4,9 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use unwedge_engine::Judgement;
-use unwedge_model::{Finding, Kind, Role, Slot, Verdict};
-
-use super::Report;
+use unwedge_model::{Finding, Kind, Role, Slot, Verdict, World};
 
 /// A finding to show in full.
 pub struct Group<'a> {
@@ -24,8 +22,8 @@ fn explains(one: &Finding, other: &Finding) -> bool {
 }
 
 /// Every finding that is not `ok`, worst first.
-pub fn groups<'a>(report: &'a Report<'_>) -> Vec<Group<'a>> {
-    let open: Vec<_> = report.judgements.iter().filter(|it| it.finding.verdict != Verdict::Ok).collect();
+pub fn groups<'a>(world: &World, judgements: &'a [Judgement]) -> Vec<Group<'a>> {
+    let open: Vec<_> = judgements.iter().filter(|it| it.finding.verdict != Verdict::Ok).collect();
     let (mut about, mut first_error) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
     for (at, it) in open.iter().enumerate() {
         match it.finding.verdict {
@@ -36,7 +34,7 @@ pub fn groups<'a>(report: &'a Report<'_>) -> Vec<Group<'a>> {
     }
     let about = |slot: Slot| about.get(&slot).into_iter().flatten().copied();
     let leader = |at: usize| -> Option<usize> {
-        let (it, world) = (open[at], report.world);
+        let it = open[at];
         if it.finding.verdict == Verdict::Error {
             return first_error.get(&(&it.policy, &it.finding.message)).copied().filter(|first| *first != at);
         }

@@ -3,7 +3,7 @@
 pub mod against;
 pub mod explanation;
 pub mod facts;
-mod fold;
+pub mod fold;
 pub mod json;
 pub mod plans;
 pub mod plugin;

@@ -18,7 +18,7 @@ const NAMES_SHOWN: usize = 3;
 pub fn write(report: &Report<'_>, out: &mut dyn Write, width: Option<usize>) -> io::Result<()> {
     report.timeline.iter().try_for_each(|timeline| timeline.write(out))?;
     let mut page = Page { report, out, width };
-    let groups = groups(report);
+    let groups = groups(report.world, &report.judgements);
     let waiting = groups.iter().filter(|group| group.verdict == Verdict::Waiting).count();
     let hidden = waiting.saturating_sub(WAITING_SHOWN);
     groups[..groups.len() - hidden].iter().try_for_each(|group| page.group(group))?;

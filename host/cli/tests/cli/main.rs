@@ -18,6 +18,7 @@ mod kinds_of_fault;
 mod kubernetes;
 mod market;
 mod own_plugins;
+mod page;
 mod polled;
 mod report;
 mod run;

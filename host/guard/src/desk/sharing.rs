@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use unwedge_model::{Action, Slot, Verb, World};
 
 use super::Desk;
-use crate::{Case, Checks, Decision, Proposal, Said, Start, decide};
+use crate::{Author, Case, Checks, Decision, Proposal, Said, Start, decide};
 
 impl Desk {
     /// The plans that have started here, each with whether it counts.
@@ -28,6 +28,14 @@ impl Desk {
         let checks = Checks { confirmed: Some(true), live: None };
         let case = Case { approval: plan.approval.as_ref(), ..self.case(&plan.proposal, &checks, world, now) };
         (decide(&case) == Decision::ReadLive).then(|| Start::of(plan, now))
+    }
+
+    /// Whether a policy has the mode and the grant to refuse admission requests.
+    pub fn could_deny(&self, author: &Author) -> bool {
+        let ceiling = &self.rules.ceiling;
+        ceiling.cap(author.mode) == crate::Mode::Enforce
+            && ceiling.allows(Verb::Deny)
+            && author.allow.contains(&Verb::Deny)
     }
 
     /// Whether a finding may refuse an admission request.

@@ -14,6 +14,7 @@ use unwedge_input::did_you_mean;
 
 use super::queries::{allows, check_words, page_size, resolve};
 use super::routes::{Answer, Daemon, Refusal};
+use crate::daemon::clock;
 use crate::daemon::core::Core;
 use crate::report::plans::{Overview, PlanView};
 
@@ -84,6 +85,9 @@ pub async fn one(State(daemon): State<Daemon>, Path(id): Path<String>) -> Answer
 #[serde(deny_unknown_fields)]
 pub struct Page {
     after: Option<u32>,
+    /// The last lines, in place of those `after` one.
+    #[serde(default)]
+    newest: bool,
     plan: Option<String>,
     limit: Option<usize>,
 }
@@ -92,11 +96,14 @@ pub async fn ledger(
     State(daemon): State<Daemon>,
     page: Result<Query<Page>, QueryRejection>,
 ) -> Answer<impl IntoResponse> {
-    let Page { after, plan, limit } = page?.0;
+    let Page { after, newest, plan, limit } = page?.0;
     let limit = page_size(limit)? as u32;
     let lines = daemon
         .core
-        .ask(move |core| core.store.ledger(after.unwrap_or_default().into(), plan.as_deref(), limit))
+        .ask(move |core| {
+            let after = if newest { core.store.before_last(limit)? } else { after.unwrap_or_default().into() };
+            core.store.ledger(after, plan.as_deref(), limit)
+        })
         .await??;
     let text: String = lines.iter().map(|line| format!("{}\n", json!(line))).collect();
     Ok(([(header::CONTENT_TYPE, "application/jsonl")], text))
@@ -180,7 +187,7 @@ pub async fn dismiss(State(daemon): State<Daemon>, Path(id): Path<String>, body:
 async fn switch(daemon: Daemon, body: Body, paused: bool) -> Answer {
     let mut unshared = None;
     if let Some(shards) = daemon.shards() {
-        unshared = shards.switch(&daemon.core, paused, body.signed(Timestamp::now())).await.err();
+        unshared = shards.switch(&daemon.core, paused, body.signed(clock::now())).await.err();
     }
     let is_alone = daemon.shards().is_none();
     let work = move |core: &mut Core| {

@@ -12,6 +12,7 @@ use axum::{Json, Router};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
+use super::causes::MOST_CAUSES;
 use super::queries::{page_size, region};
 use super::routes::{Answer, Daemon, Refusal};
 use super::trial;
@@ -116,7 +117,20 @@ fn merge_regions(pages: Vec<Value>) -> Value {
     json!({"regions": Vec::from_iter(by_name.into_iter().map(again))})
 }
 
-/// This shard's policies, with the verdicts of all. Those are null while one cannot be asked.
+fn merge_causes(pages: Vec<Value>, limit: usize) -> Value {
+    let (mut all, mut by_cause) = (sum(pages), BTreeMap::<_, Value>::new());
+    for it in take(&mut all, "causes") {
+        let rank = unwedge_model::Verdict::ALL.iter().rev().position(|verdict| it["verdict"] == verdict.name());
+        let own = by_cause.entry((rank, ["policy", "code", "provider"].map(|key| it[key].to_string()))).or_default();
+        add(own, it);
+        own["findings"].as_array_mut().into_iter().for_each(|shown| shown.truncate(limit));
+    }
+    add(&mut all["more"], by_cause.len().saturating_sub(MOST_CAUSES).into());
+    all["causes"] = by_cause.into_values().take(MOST_CAUSES).collect();
+    all
+}
+
+/// This shard's policies, with the load errors and verdicts of all. The verdicts are null while one cannot be asked.
 pub async fn policies(shards: Option<&Shards>, mut own: Value) -> Value {
     let Some(shards) = shards else { return own };
     let others: Vec<_> = ask_others(shards, &Method::GET, "/v1/policies", &Bytes::new())
@@ -134,6 +148,11 @@ pub async fn policies(shards: Option<&Shards>, mut own: Value) -> Value {
         let all: Option<Vec<_>> = others.iter().map(theirs).chain([Some(policy["verdicts"].clone())]).collect();
         policy["verdicts"] = all.map(sum).unwrap_or_default();
     }
+    let mut errors = take(&mut own, "errors");
+    for error in others.into_iter().flatten().flat_map(|mut other| take(&mut other, "errors")) {
+        errors.extend((!errors.contains(&error)).then_some(error));
+    }
+    own["errors"] = errors.into();
     own
 }
 
@@ -201,7 +220,7 @@ pub async fn spread(State(daemon): State<Daemon>, request: Request, next: Next) 
     let (method, uri) = (request.method().clone(), request.uri().clone());
     let route: Vec<_> = uri.path().strip_prefix("/v1/").unwrap_or_default().splitn(2, '/').collect();
     let is_own = request.headers().contains_key(LOCAL)
-        || matches!(route[..], ["" | "changes" | "ledger" | "check" | "pause" | "resume"]);
+        || matches!(route[..], ["" | "access" | "changes" | "ledger" | "check" | "pause" | "resume"]);
     let Some(shards) = daemon.shards().filter(|_| !is_own) else { return Ok(next.run(request).await) };
     let (head, body) = request.into_parts();
     let body = to_bytes(body, 1 << 20)
@@ -241,6 +260,7 @@ pub async fn spread(State(daemon): State<Daemon>, request: Request, next: Next) 
     let limit = page_size(query.get("limit").and_then(|it| it.parse().ok()))?;
     Ok(Json(match route[0] {
         "regions" => merge_regions(pages),
+        "causes" => merge_causes(pages, query.get("limit").map_or(5, |_| limit)),
         "actions" => {
             let mut all = sum(pages);
             let rank = |plan: &Value| unwedge_guard::Plan::STATES.iter().position(|state| plan["state"] == *state);

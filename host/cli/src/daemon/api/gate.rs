@@ -23,7 +23,17 @@ pub const TOKEN_FILE: &str = "token";
 #[derive(Default)]
 struct Rules {
     token: Option<String>,
+    read_token: Option<String>,
     hosts: Vec<String>,
+}
+
+/// What a request's token is good for.
+#[derive(Clone, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Access {
+    is_known: bool,
+    may_read: bool,
+    may_change: bool,
 }
 
 #[derive(Clone)]
@@ -86,6 +96,12 @@ impl Gate {
     pub async fn configure(&self, config: &Api) -> Result<(), Problem> {
         let token = config.token.as_ref().map(|token| token.value()).transpose();
         let token = token.map_err(|why| wrong(config, "api.token", why, "put a long random text there"))?;
+        let read_token = config.read_token.as_ref().map(|token| token.value()).transpose();
+        let read_token =
+            read_token.map_err(|why| wrong(config, "api.readToken", why, "put a long random text there"))?;
+        if read_token.is_some() && (token.is_none() || token == read_token) {
+            return Err(wrong(config, "api.readToken", "needs an `api.token` that differs from it", "set both"));
+        }
         if token.is_none() && !self.address.ip().is_loopback() {
             let message = format!("is needed to listen on {}, which is not loopback", self.address.ip());
             return Err(wrong(config, "api.token", message, "add `api: {token: {env: NAME}}` to the config"));
@@ -97,11 +113,12 @@ impl Gate {
                 return Err(wrong(config, "api.tls", "cannot be turned on or off while running", "restart the daemon"));
             }
         }
-        *self.rules.write().unwrap_or_else(PoisonError::into_inner) = Rules { token, hosts: config.hosts.clone() };
+        *self.rules.write().unwrap_or_else(PoisonError::into_inner) =
+            Rules { token, read_token, hosts: config.hosts.clone() };
         Ok(())
     }
 
-    fn admit(&self, request: &Request) -> Result<(), Refusal> {
+    fn admit(&self, request: &Request) -> Result<Access, Refusal> {
         let rules = self.rules.read().unwrap_or_else(PoisonError::into_inner);
         let text = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
         let authority = request.uri().authority().cloned().or_else(|| text(header::HOST)?.parse::<Authority>().ok());
@@ -121,27 +138,38 @@ impl Gate {
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer"));
         let is_proven =
             |token: &str| given.is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(token.as_bytes()).into());
-        let (wanted, fix) = match &rules.token {
-            // A kubelet's probes carry no token, and learn nothing.
-            _ if matches!(request.uri().path(), "/healthz" | "/readyz") => return Ok(()),
-            Some(token) => (&**token, "set UNWEDGE_TOKEN"),
-            None if request.method().is_safe() => return Ok(()),
-            None => (
-                &*self.own_token,
-                "pass the daemon's --state, or set UNWEDGE_TOKEN to what the file `token` there holds",
-            ),
+        let may_change = is_proven(rules.token.as_deref().unwrap_or(&self.own_token));
+        let is_known = may_change || rules.read_token.as_deref().is_some_and(is_proven);
+        let (access, path) =
+            (Access { is_known, may_read: is_known || rules.token.is_none(), may_change }, request.uri().path());
+        // Probes and the page's files carry no token, and learn nothing.
+        let is_open = matches!(path, "/" | "/healthz" | "/readyz" | "/v1/access") || path.starts_with("/page/");
+        let fix = match rules.token {
+            Some(_) => "set UNWEDGE_TOKEN",
+            None => "pass the daemon's --state, or set UNWEDGE_TOKEN to what the file `token` there holds",
         };
-        let refusal =
-            || Refusal::new(StatusCode::UNAUTHORIZED, format!("the bearer token is missing or wrong. Fix: {fix}"));
-        is_proven(wanted).then_some(()).ok_or_else(refusal)
+        match () {
+            () if may_change || is_open || (is_known && path == "/v1/check") => Ok(access),
+            () if access.may_read && request.method().is_safe() => Ok(access),
+            () if is_known => {
+                Err(Refusal::new(StatusCode::FORBIDDEN, "this token may only read. Fix: use `api.token`"))
+            }
+            () => {
+                Err(Refusal::new(StatusCode::UNAUTHORIZED, format!("the bearer token is missing or wrong. Fix: {fix}")))
+            }
+        }
     }
 }
 
-pub async fn guard(State(gate): State<Gate>, request: Request, next: Next) -> Response {
+pub async fn guard(State(gate): State<Gate>, mut request: Request, next: Next) -> Response {
     let mut response = match gate.admit(&request) {
-        Ok(()) => next.run(request).await,
+        Ok(access) => {
+            request.extensions_mut().insert(access);
+            next.run(request).await
+        }
         Err(refusal) => refusal.into_response(),
     };
+    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(super::page::POLICY));
     if response.status() == StatusCode::UNAUTHORIZED {
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }

@@ -1,9 +1,11 @@
 //! The HTTP API. `openapi.json` describes it, and a test holds the two together.
 
 mod actions;
+mod causes;
 pub mod fleet;
 mod gate;
 mod metrics;
+mod page;
 pub mod queries;
 mod routes;
 pub mod trial;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::http::StatusCode;
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use unwedge_engine::Policy;
@@ -12,9 +12,11 @@ use unwedge_model::{Brief, Kind, Slot, Subject, Verdict, source_of};
 use unwedge_store::Known;
 
 use super::routes::Refusal;
+use crate::daemon::clock;
 use crate::daemon::core::Core;
 use crate::report::{json, ticket};
 
+const MOST_RELATED: usize = 30;
 const PAGE: usize = 1000;
 const LARGEST_PAGE: usize = 10_000;
 /// How far back a region's time to first node looks. A week-old delivery says little about today.
@@ -97,7 +99,7 @@ fn findings_of(core: &Core, slot: Slot, filter: Option<&Filter>) -> Vec<Value> {
         })
     });
     let describe = |(policy, finding): &(std::sync::Arc<str>, _)| {
-        let silence = engine.desk().controls().silence(engine.world(), slot, policy, Timestamp::now());
+        let silence = engine.desk().controls().silence(engine.world(), slot, policy, clock::now());
         json!(json::finding(engine.world(), slot, policy, finding).under(silence))
     };
     findings.map(describe).collect()
@@ -167,7 +169,18 @@ pub fn resolve(core: &Core, name: &str) -> Result<(Known, Option<Slot>), Refusal
 pub fn explanation(core: &Core, name: &str) -> Result<Value, Refusal> {
     let gone = || Refusal::new(StatusCode::NOT_FOUND, "it has been deleted. Fix: `unwedge report` has its timeline");
     let (engine, slot) = (&core.monitor.engine, resolve(core, name)?.1.ok_or_else(gone)?);
-    Ok(crate::report::explanation::of(engine.policies(), engine.world(), slot, engine.desk(), Timestamp::now()))
+    Ok(crate::report::explanation::of(engine.policies(), engine.world(), slot, engine.desk(), clock::now()))
+}
+
+/// Its parent, and the worst off of its links and children.
+fn related(core: &Core, slot: Slot) -> Vec<Value> {
+    let world = core.monitor.engine.world();
+    let links = world[slot].links.iter().filter_map(|link| Some((&*link.relation, world.find(&link.to)?)));
+    let children = Kind::ALL.into_iter().flat_map(|kind| world.children(slot, kind)).map(|&child| ("child", child));
+    let mut others: Vec<_> = links.chain(children).collect();
+    others.sort_by_cached_key(|(_, other)| std::cmp::Reverse(worst(core, *other)));
+    let all = world.parent(slot).map(|parent| ("parent", parent)).into_iter().chain(others).take(MOST_RELATED);
+    all.map(|(relation, other)| json!({"relation": relation, "subject": Brief::from(&world[other]), "verdict": worst(core, other)})).collect()
 }
 
 pub fn subject(core: &Core, name: &str) -> Result<Value, Refusal> {
@@ -175,6 +188,7 @@ pub fn subject(core: &Core, name: &str) -> Result<Value, Refusal> {
     let mut answer = slot.map_or_else(|| json!({"subject": known.subject, "ready": false}), |slot| state(core, slot));
     answer["goneAt"] = json!(known.gone_at);
     answer["findings"] = slot.map(|slot| findings_of(core, slot, None)).unwrap_or_default().into();
+    answer["related"] = slot.map(|slot| related(core, slot)).unwrap_or_default().into();
     answer["history"] = json!(core.store.timeline(&known.subject.id)?);
     Ok(answer)
 }
@@ -206,7 +220,7 @@ pub fn regions(core: &Core) -> Result<Value, Refusal> {
         region.stuck += u32::from(is_known && is_stuck);
         region.unknown += u32::from(!is_known);
     }
-    for delivery in core.store.deliveries(Timestamp::now() - RECENT)? {
+    for delivery in core.store.deliveries(clock::now() - RECENT)? {
         regions.entry((delivery.provider, delivery.region)).or_default().waits.push(delivery.seconds);
     }
     Ok(
@@ -247,13 +261,14 @@ pub fn policies(core: &Core) -> Value {
             "version": plugin.description().version, "digest": plugin.digest(), "mode": mode, "allow": allow,
             "manifestMode": manifest.mode, "settings": manifest.settings, "verbs": plugin.description().verbs,
             "reference": origin.map(|it| &it.reference), "signer": origin.and_then(|it| it.signer.as_ref()),
-            "verdicts": verdicts.get(&*manifest.name),
+            "verdicts": verdicts.get(&*manifest.name), "cost": {"calls": policy.spent.0, "fuel": policy.spent.1, "size": plugin.size},
         })
     };
     let policies: Vec<_> = core.monitor.engine.policies().iter().map(describe).collect();
     let mappings: Vec<_> =
         core.mappings.iter().map(|it| json!({"name": it.name, "file": it.file, "provider": it.provider})).collect();
-    json!({"policies": policies, "mappings": mappings, "errors": core.errors.get("policies").cloned().unwrap_or_default()})
+    let errors: Vec<_> = core.errors.get("policies").into_iter().flatten().chain(&core.tenants_errors).collect();
+    json!({"policies": policies, "mappings": mappings, "errors": errors})
 }
 
 /// Why the findings cannot be relied on yet, or any more.
@@ -270,7 +285,7 @@ pub fn status(core: &Core) -> Value {
     worsts.for_each(|verdict| *verdicts.entry(verdict.name()).or_default() += 1);
     let errors: Vec<_> = core.errors.values().flatten().collect();
     json!({
-        "version": env!("CARGO_PKG_VERSION"), "now": Timestamp::now(), "ready": unready(core).is_none(),
+        "version": env!("CARGO_PKG_VERSION"), "now": clock::now(), "ready": unready(core).is_none(), "demo": clock::is_simulated(),
         "subjects": verdicts, "actions": super::actions::summary(core.monitor.engine.desk()), "errors": errors,
     })
 }

@@ -9,15 +9,18 @@ use axum::http::{StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use futures_util::{Stream, StreamExt, stream};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, watch};
 use unwedge_providers::Mappings;
 use unwedge_sources::{Health, Sources};
 
+use super::gate::Access;
 use super::queries::{self, Filter};
-use super::{actions, fleet, metrics, trial};
+use super::{actions, causes, fleet, metrics, trial};
+use crate::daemon::clock;
 use crate::daemon::cluster::{Cluster, Shards};
 use crate::daemon::core::{Core, Handle};
 
@@ -89,6 +92,8 @@ pub fn router(daemon: Daemon) -> Router {
         .route("/v1/subjects/{*subject}", get(subject))
         .route("/v1/reports/{*subject}", get(report))
         .route("/v1/explanations/{*subject}", get(explanation))
+        .route("/v1/causes", get(causes))
+        .route("/v1/access", get(async |Extension(access): Extension<Access>| Json(access)))
         .route("/v1/regions", get(regions))
         .route("/v1/policies", get(policies))
         .route("/v1/sources", get(sources))
@@ -113,6 +118,7 @@ pub fn router(daemon: Daemon) -> Router {
         )
         .layer(axum::middleware::from_fn_with_state(daemon.clone(), fleet::spread))
         .merge(fleet::routes())
+        .merge(super::page::routes())
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such route. Fix: see /openapi.json"))
         .with_state(daemon)
 }
@@ -147,6 +153,11 @@ async fn explanation(State(daemon): State<Daemon>, Path(name): Path<String>) -> 
     daemon.core.ask(move |core| queries::explanation(core, &name)).await?.map(Json)
 }
 
+async fn causes(State(daemon): State<Daemon>, filter: Result<Query<causes::Filter>, QueryRejection>) -> Answer {
+    let filter = filter?.0;
+    daemon.core.ask(move |core| causes::of(core, &filter)).await?.map(Json)
+}
+
 async fn regions(State(daemon): State<Daemon>) -> Answer {
     daemon.core.ask(|core| queries::regions(core)).await?.map(Json)
 }
@@ -160,7 +171,10 @@ async fn status(State(daemon): State<Daemon>) -> Answer {
 }
 
 async fn sources(State(daemon): State<Daemon>) -> Json<Value> {
-    Json(json!({"sources": daemon.sources.lock().await.statuses()}))
+    let (mut all, ahead) = (daemon.sources.lock().await.statuses(), clock::now().duration_since(Timestamp::now()));
+    // A source reads the wall clock, and clients compare with the daemon's.
+    all.iter_mut().for_each(|it| it.heard_at = it.heard_at.and_then(|at| at.checked_add(ahead).ok()));
+    Json(json!({"sources": all}))
 }
 
 async fn metrics(State(daemon): State<Daemon>) -> Answer<impl IntoResponse> {

@@ -1,6 +1,7 @@
 //! Judges objects that are not stored yet against the present state, for admission and for `POST /v1/check`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::Json;
@@ -8,7 +9,6 @@ use axum::body::Bytes;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
 use axum::http::{Method, StatusCode};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use unwedge_engine::Judgement;
@@ -17,17 +17,21 @@ use unwedge_model::{Finding, Id, Subject, Verdict, World};
 use unwedge_providers::{Mappings, Scrubber};
 
 use super::routes::{Answer, Daemon, Refusal};
+use crate::daemon::clock;
 use crate::daemon::core::Core;
 use crate::report::json;
 
 const CHECK_DEADLINE: Duration = Duration::from_secs(8);
 
 /// What the objects replace.
-pub enum Before {
+#[derive(Serialize, Deserialize)]
+pub enum Before<T> {
     /// Whatever the daemon has under their names.
     Current,
     Absent,
-    Was(Source),
+    Was(T),
+    /// So it may have had any fault.
+    Unreadable,
 }
 
 /// It may go to another shard, so its objects have been scrubbed.
@@ -35,8 +39,7 @@ pub enum Before {
 pub struct Question {
     source: String,
     objects: Vec<String>,
-    /// `None` is the present state, and an empty list the absence of `objects`.
-    before: Option<Vec<String>>,
+    before: Before<Vec<String>>,
     within: Duration,
 }
 
@@ -46,50 +49,75 @@ pub struct Outcome {
     pub warnings: Vec<String>,
     /// Why it may have a fault that was not found.
     pub doubts: Vec<String>,
+    /// Whether such a fault could have been denied.
+    pub is_in_doubt: bool,
+    pub subjects: usize,
     pub findings: Vec<Value>,
 }
 
-type Fault = (Id, std::sync::Arc<str>, String);
+impl Outcome {
+    pub fn unjudged(why: String) -> Self {
+        Self { doubts: vec![why], is_in_doubt: true, ..Self::default() }
+    }
+}
+
+type Fault = (Id, Arc<str>, String);
 
 fn fault(world: &World, it: &Judgement) -> Fault {
     (world[it.slot].id.clone(), it.policy.clone(), it.finding.code.clone())
 }
 
 /// One finding can stand for several wrong fields, and then suggests a value for each.
-fn extent(finding: &Finding) -> usize {
-    finding.actions.iter().filter(|action| action.change.is_some()).count()
+fn fields(finding: &Finding) -> BTreeSet<String> {
+    finding.actions.iter().filter_map(|action| Some(action.change.as_ref()?.field.clone())).collect()
 }
 
-/// The rejections that these subjects already had. `None` if that cannot be told.
-fn known_faults(
-    core: &mut Core,
-    question: &Question,
-    ids: &[Id],
-    time_left: &dyn Fn() -> Duration,
-) -> Option<HashMap<Fault, usize>> {
+fn is_blind(finding: &Finding) -> bool {
+    finding.verdict == Verdict::Error || ["source-stale", "spans-shards"].contains(&&*finding.code)
+}
+
+/// The rejections that some subjects already had.
+struct Known {
+    faults: HashMap<Fault, BTreeSet<String>>,
+    /// The policies that could not tell.
+    blind: Vec<Arc<str>>,
+}
+
+impl Known {
+    fn surely_lacks(&self, fault: &Fault, fields: &BTreeSet<String>) -> bool {
+        !self.blind.contains(&fault.1) && self.faults.get(fault).is_none_or(|before| !fields.is_subset(before))
+    }
+}
+
+fn known_faults(core: &mut Core, question: &Question, ids: &[Id], time_left: &dyn Fn() -> Duration) -> Option<Known> {
     let changes = match &question.before {
-        Some(old) if old.is_empty() => core.monitor.fleet.suppose(&question.source, &question.objects, true),
-        Some(old) => core.monitor.fleet.suppose(&question.source, old, false),
-        None => Default::default(),
+        Before::Absent => core.monitor.fleet.suppose(&question.source, &question.objects, true),
+        Before::Was(old) => core.monitor.fleet.suppose(&question.source, old, false),
+        Before::Current => Default::default(),
+        Before::Unreadable => return None,
     };
     let world = core.monitor.engine.world();
     let is_untouched = |id: &&Id| !changes.removed.contains(id) && changes.put.iter().all(|it| it.id != **id);
     let untouched: Vec<Subject> =
         ids.iter().filter(is_untouched).filter_map(|id| Some(world[world.find(id)?].clone())).collect();
-    core.monitor.engine.suppose([changes.put, untouched].concat(), Timestamp::now(), time_left, |world, all| {
-        let own = || all.iter().map(|(it, _)| it).filter(|it| ids.contains(&world[it.slot].id));
-        let rejects = own().filter(|it| it.finding.verdict == Verdict::Reject);
-        (!time_left().is_zero()).then(|| rejects.map(|it| (fault(world, it), extent(&it.finding))).collect())
+    core.monitor.engine.suppose([changes.put, untouched].concat(), clock::now(), time_left, |world, all| {
+        let each = || all.iter().map(|(it, _)| it);
+        let rejects = each().filter(|it| it.finding.verdict == Verdict::Reject);
+        Some(Known {
+            faults: rejects.map(|it| (fault(world, it), fields(&it.finding))).collect(),
+            blind: each().filter(|it| is_blind(&it.finding)).map(|it| it.policy.clone()).collect(),
+        })
     })
 }
 
 fn try_out(core: &mut Core, question: &Question, until: Instant) -> Outcome {
-    let (time_left, mut outcome) = (|| until.saturating_duration_since(Instant::now()), Outcome::default());
+    let time_left = || until.saturating_duration_since(Instant::now());
     if time_left().is_zero() || core.reloads == 0 {
-        return Outcome { doubts: vec!["the daemon is busy or starting".into()], ..outcome };
+        return Outcome::unjudged("the daemon is busy or starting".into());
     }
     let subjects = core.monitor.fleet.suppose(&question.source, &question.objects, false).put;
-    let rejects: Vec<_> = core.monitor.engine.suppose(subjects, Timestamp::now(), &time_left, |world, all| {
+    let mut outcome = Outcome { subjects: subjects.len(), ..Outcome::default() };
+    let rejects: Vec<_> = core.monitor.engine.suppose(subjects, clock::now(), &time_left, |world, all| {
         let each = all.into_iter().filter_map(|(it, may_deny)| {
             let (subject, Judgement { policy, finding, .. }) = (&world[it.slot], &it);
             outcome.findings.push(json!(json::finding(world, it.slot, policy, finding)));
@@ -97,18 +125,17 @@ fn try_out(core: &mut Core, question: &Question, until: Instant) -> Outcome {
             let fixes = String::from_iter(changes.map(|it| format!(" Fix: set {} to {}.", it.field, it.to)));
             let text =
                 format!("policy {policy}, on {} {}: {}{fixes}", subject.kind.name(), subject.name, finding.message);
-            let is_blind =
-                finding.verdict == Verdict::Error || ["source-stale", "spans-shards"].contains(&&*finding.code);
-            outcome.doubts.extend(is_blind.then(|| text.clone()));
-            (finding.verdict == Verdict::Reject).then(|| (fault(world, &it), extent(finding), may_deny, text))
+            outcome.doubts.extend(is_blind(finding).then(|| text.clone()));
+            outcome.is_in_doubt |= is_blind(finding) && may_deny;
+            (finding.verdict == Verdict::Reject).then(|| (fault(world, &it), fields(finding), may_deny, text))
         });
         each.collect()
     });
     if !rejects.is_empty() {
         let ids: Vec<_> = rejects.iter().map(|(fault, ..)| fault.0.clone()).collect();
         let known = known_faults(core, question, &ids, &time_left);
-        for (fault, extent, may_deny, text) in rejects {
-            let is_new = known.as_ref().is_some_and(|known| known.get(&fault).is_none_or(|before| extent > *before));
+        for (fault, fields, may_deny, text) in rejects {
+            let is_new = known.as_ref().is_some_and(|known| known.surely_lacks(&fault, &fields));
             if may_deny && is_new { &mut outcome.denials } else { &mut outcome.warnings }.push(text);
         }
     }
@@ -134,19 +161,26 @@ pub async fn ask(
     daemon: &Daemon,
     source: String,
     objects: &Source,
-    before: Before,
+    before: Before<Source>,
     within: Duration,
 ) -> Answer<Outcome> {
     let unavailable = |why: String| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why);
     let work = async {
         let mappings = daemon.mappings.borrow().clone();
         let before = match before {
-            Before::Current => None,
-            Before::Absent => Some(Vec::new()),
-            // What cannot be read has no known fault, and its edit must not be refused for one.
-            Before::Was(old) => Some(scrub(&old, &mappings)?),
+            Before::Current => Before::Current,
+            Before::Absent => Before::Absent,
+            Before::Was(old) => scrub(&old, &mappings).map_or(Before::Unreadable, Before::Was),
+            Before::Unreadable => Before::Unreadable,
         };
-        let question = Question { objects: scrub(objects, &mappings)?, source, before, within };
+        let objects = match scrub(objects, &mappings) {
+            // It is no worse than it was.
+            Err(why) if matches!(before, Before::Unreadable) => {
+                return Ok(Outcome { doubts: vec![why.1], ..Outcome::default() });
+            }
+            objects => objects?,
+        };
+        let question = Question { objects, source, before, within };
         let Some(shards) = daemon.shards().filter(|it| !it.runs(&question.source)) else {
             return answer(daemon, question).await;
         };
@@ -187,8 +221,11 @@ pub async fn check(State(daemon): State<Daemon>, target: Result<Query<Target>, Q
         )));
     }
     let objects = Source::read("the body", &body[..]).map_err(|problem| bad(problem.to_string()))?;
-    let Outcome { denials, warnings, doubts, findings } =
+    let Outcome { denials, warnings, mut doubts, findings, subjects, .. } =
         ask(&daemon, source, &objects, Before::Current, CHECK_DEADLINE).await?;
+    if subjects == 0 && doubts.is_empty() {
+        doubts.push("the body has no object that an adapter or a Mapping knows".into());
+    }
     Ok(Json(
         json!({"allowed": denials.is_empty(), "denials": denials, "warnings": warnings, "doubts": doubts, "findings": findings}),
     ))

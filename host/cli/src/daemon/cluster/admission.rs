@@ -110,13 +110,13 @@ async fn admit(
         Some(objects) => judge(&daemon, objects, config.deadline).await,
         None => Ok(trial::Outcome::default()),
     };
-    let trial::Outcome { mut denials, mut warnings, mut doubts, .. } =
-        outcome.unwrap_or_else(|why| trial::Outcome { doubts: vec![why], ..Default::default() });
+    let trial::Outcome { mut denials, mut warnings, mut doubts, is_in_doubt, .. } =
+        outcome.unwrap_or_else(trial::Outcome::unjudged);
     let word =
         [(&denials, "denied"), (&doubts, "unjudged"), (&warnings, "warned")].into_iter().find(|it| !it.0.is_empty());
     daemon.count_admission(word.map_or("allowed", |it| it.1));
     doubts.iter_mut().for_each(|why| *why = format!("not judged: {why}"));
-    if config.fail_closed { &mut denials } else { &mut warnings }.append(&mut doubts);
+    if config.fail_closed && is_in_doubt { &mut denials } else { &mut warnings }.append(&mut doubts);
     let warnings: Vec<_> =
         warnings.iter().take(WARNINGS_SHOWN).map(|text| format!("unwedge: {:.900}", inert(text))).collect();
     let mut response = json!({"uid": request["uid"], "allowed": denials.is_empty(), "warnings": warnings});

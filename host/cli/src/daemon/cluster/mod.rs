@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 pub use config::ClusterConfig;
 pub use events::Outward;
+use futures_util::future::OptionFuture;
 use objects::Objects;
 pub use shards::Shards;
 use tokio::sync::watch;
@@ -51,7 +52,10 @@ impl Cluster {
             shards.configure(sources);
             shards.prepare(store).await?;
         }
-        Ok(Some(Arc::new(Self { config: own, home, shards, objects: watch::Sender::new(None) })))
+        let cluster = Arc::new(Self { config: own, home, shards, objects: watch::Sender::new(None) });
+        let holder = cluster.clone();
+        tokio::spawn(async move { OptionFuture::from(holder.shards.as_ref().map(Shards::keep_lease)).await });
+        Ok(Some(cluster))
     }
 
     /// Those of the sources that this process watches.

@@ -1,6 +1,6 @@
 //! Keeps the daemon's own objects up to date. Each is written only when it differs, and only so many at a time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -19,6 +19,7 @@ const PACE: Duration = Duration::from_secs(1);
 pub const MOST_WRITES: usize = 5;
 /// Rounds after which the webhook's configuration is read again, in case it was made anew.
 const RECHECK_AFTER: u64 = 10;
+const TENANTS: &str = "is-not-for-another-tenant";
 
 pub async fn run(cluster: &Cluster, core: &Handle) -> anyhow::Result<()> {
     let (mut reports, mut registered) = (Reports::default(), None);
@@ -42,18 +43,30 @@ pub async fn run(cluster: &Cluster, core: &Handle) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The kinds whose subjects some policy matches.
-fn rules(core: &Core) -> Value {
-    let policies = core.monitor.engine.policies();
-    let mut by_group = BTreeMap::<_, Vec<_>>::new();
+/// The webhook's rules, for the kinds whose subjects some policy matches, and the condition that keeps a kind which
+/// only tenants match to their namespaces.
+fn registration(core: &Core) -> Value {
+    let (mut by_group, mut clauses) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for it in admitted(&core.mappings) {
-        if it.subjects.iter().any(|kind| policies.iter().any(|policy| policy.may_cover(&it.provider, kind.name()))) {
-            let (plural, group) = it.resource.split_once('.').unwrap_or((it.resource, ""));
+        let policies = core.monitor.engine.policies().iter();
+        let matching =
+            policies.filter(|policy| it.subjects.iter().any(|kind| policy.may_cover(&it.provider, kind.name())));
+        let namespaces: BTreeSet<_> = matching.map(|it| it.manifest().fence.as_ref().map(|it| &it.namespace)).collect();
+        let (plural, group) = it.resource.split_once('.').unwrap_or((it.resource, ""));
+        if !namespaces.is_empty() {
             by_group.entry(group).or_default().push(plural);
+        }
+        if namespaces.first().is_some_and(Option::is_some) {
+            let [plural, group, namespaces] = [json!(plural), json!(group), json!(namespaces)];
+            clauses.push(format!(
+                "(request.resource.resource != {plural} || request.resource.?group.orValue('') != {group} \
+                 || request.?namespace.orValue('') in {namespaces})"
+            ));
         }
     }
     let rule = |(group, plurals)| json!({"apiGroups": [group], "apiVersions": ["*"], "operations": ["CREATE", "UPDATE"], "resources": plurals, "scope": "*"});
-    by_group.into_iter().map(rule).collect()
+    let condition = (!clauses.is_empty()).then(|| json!({"name": TENANTS, "expression": clauses.join(" && ")}));
+    json!({"rules": Vec::from_iter(by_group.into_iter().map(rule)), "condition": condition})
 }
 
 async fn register(
@@ -61,8 +74,8 @@ async fn register(
     core: &Handle,
     registered: &mut Option<Value>,
 ) -> anyhow::Result<Result<(), String>> {
-    let rules = core.ask(|core| rules(core)).await?;
-    if cluster.config.admission.is_none() || registered.as_ref() == Some(&rules) {
+    let wanted = core.ask(|core| registration(core)).await?;
+    if cluster.config.admission.is_none() || registered.as_ref() == Some(&wanted) {
         return Ok(Ok(()));
     }
     let path = format!("/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/{}", cluster.config.name);
@@ -75,10 +88,14 @@ async fn register(
         let Some(webhook) = own.pointer_mut("/webhooks/0") else {
             return Err("has a webhook configuration with no webhook".into());
         };
-        let is_same = std::mem::replace(&mut webhook["rules"], rules.clone()).as_array().map_or(&[][..], Vec::as_slice)
-            == rules.as_array().map_or(&[][..], Vec::as_slice);
+        let list = |key: &str| webhook[key].as_array().cloned().unwrap_or_default();
+        let before = json!([list("rules"), list("matchConditions")]);
+        let others = list("matchConditions").into_iter().filter(|it| it["name"] != TENANTS);
+        webhook["matchConditions"] = others.chain(Some(wanted["condition"].clone()).filter(Value::is_object)).collect();
+        webhook["rules"] = wanted["rules"].clone();
+        let is_same = before == json!([webhook["rules"], webhook["matchConditions"]]);
         if is_same || cluster.home.write(Write::Replace, &path, &own).await?.is_some() {
-            *registered = Some(rules);
+            *registered = Some(wanted);
         }
         Ok(())
     };

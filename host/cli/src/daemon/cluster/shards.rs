@@ -30,6 +30,9 @@ const CONFLICTS: usize = 10;
 /// After a handover that has failed, so that a full disk does not become a loop of restarts.
 const GIVE_AGAIN_AFTER: Duration = Duration::from_mins(1);
 
+/// Then the shard pauses by itself, before whoever asked gives up.
+const SWITCH_WITHIN: Duration = Duration::from_secs(5);
+
 pub struct Shards {
     pub own: u32,
     count: u32,
@@ -147,6 +150,8 @@ impl Shards {
     /// Claims the sources that nobody has and that it wants or `remembers`, and says that those it was sent have come.
     fn claim(&self, board: &mut Board, remembers: &BTreeSet<String>) {
         let wanted = self.wanted();
+        // One that has left its config may come back after this shard has gone.
+        board.owners.retain(|source, owner| owner.shard != self.own || wanted.contains_key(source));
         for (source, shard) in &wanted {
             let is_due = match board.owners.get(source) {
                 None => *shard == self.own || remembers.contains(source),
@@ -260,8 +265,8 @@ impl Shards {
                 .max(board.switch.as_ref().map_or(signature.at, |it| it.signature.at + SignedDuration::from_millis(1)));
             board.switch = Some(Switch { paused, signature: Signature { at, ..signature.clone() } });
         };
-        self.meet(core, set).await?;
-        self.meet(core, |_, _| ()).await.map(drop)
+        let both = async { self.meet(core, set).await.and(self.meet(core, |_, _| ()).await.map(drop)) };
+        timeout(SWITCH_WITHIN, both).await.unwrap_or_else(|_| Err("does not answer".into()))
     }
 
     /// True if the daemon has to start again.
@@ -270,8 +275,10 @@ impl Shards {
         let publish = move |board: &mut Board, core: &mut Core| {
             board.members.entry(own).or_insert_with(Member::default).kinds = core.kinds();
         };
+        // Those that it runs stay its own, though the board was deleted.
+        let running = self.wanted().into_keys().filter(|source| self.runs(source)).collect();
         let claim = |mut board| {
-            is_holder.then(|| self.claim(&mut board, &BTreeSet::new()));
+            is_holder.then(|| self.claim(&mut board, &running));
             std::future::ready(Ok((board, ())))
         };
         self.change(claim).await?;
@@ -307,34 +314,25 @@ impl Shards {
         Ok(restarts)
     }
 
+    /// Never ends: the steps that restore need the Lease while the daemon winds down.
+    pub async fn keep_lease(&self) {
+        loop {
+            let _ = timeout(self.lease.length / 2, self.lease.renew(&self.home)).await;
+            sleep(self.lease.length / 5).await;
+        }
+    }
+
     /// Runs until the daemon has to start again.
     pub async fn run(&self, core: &Handle) -> anyhow::Result<()> {
-        let pace = self.lease.length / 5;
-        // Apart from the board, which waits for the engine.
-        let renewing = async {
-            loop {
-                let _ = timeout(self.lease.length / 2, self.lease.renew(&self.home)).await;
-                sleep(pace).await;
+        loop {
+            let outcome = self.sync(core).await;
+            if outcome == Ok(true) {
+                return Ok(());
             }
-        };
-        let syncing = async {
-            loop {
-                let outcome = self.sync(core).await;
-                if outcome == Ok(true) {
-                    return Ok(());
-                }
-                let lacks = || {
-                    self.fence().map_or(Ok(()), |_| {
-                        Err("has given this shard's Lease to another process, or does not take it".into())
-                    })
-                };
-                report(core, "shards", &format!("shard {}", self.own), outcome.and_then(|_| lacks())).await?;
-                sleep(pace).await;
-            }
-        };
-        tokio::select! {
-            ended = syncing => ended,
-            () = renewing => Ok(()),
+            let lacks = self.fence().map(|_| "has given this shard's Lease to another process, or does not take it");
+            let outcome = outcome.and(lacks.map_or(Ok(()), |why| Err(why.into())));
+            report(core, "shards", &format!("shard {}", self.own), outcome).await?;
+            sleep(self.lease.length / 5).await;
         }
     }
 }

@@ -54,6 +54,12 @@ class Probe:
         facts["gaps"] = {name: subject.gap(name) for name in ("desired", "ready", "pools", "spec", "exists", "waiting")}
         recheck = now + self.by_region["eu"].after if self.by_region else None
         finding = Finding(
-            "warn", "read", "Read.", role="cause", since=now, recheck=recheck, evidence={"facts": json.dumps(facts, default=plain)}
+            "warn",
+            "read",
+            "Read.",
+            role="cause",
+            since=now,
+            recheck=recheck,
+            evidence={"facts": json.dumps(facts, default=plain)},
         )
         return finding.propose("nudge", subject.parent).suggest("spec.on", False, True)

@@ -64,6 +64,7 @@ fn a_disk_that_cannot_work_is_refused_when_it_is_submitted_and_nothing_else_is()
         let groups = it["webhooks"][0]["rules"].as_array().into_iter().flatten().map(|rule| &rule["apiGroups"][0]);
         groups.eq(&["management.cattle.io", "provisioning.cattle.io"])
     });
+    a_tenants_policy_draws_requests_from_its_namespace_alone(&site, &daemon, &webhook);
     for (mode, allow) in [("approve", "deny"), ("enforce", "notify")] {
         site.adopts(&disk_type(mode, &[allow]));
         treats_sata(&site, 0, warning);
@@ -79,12 +80,46 @@ fn a_disk_that_cannot_work_is_refused_when_it_is_submitted_and_nothing_else_is()
         send(client(Some(&daemon.read("tls/ca.crt"))).get(format!("https://127.0.0.1:{}", site.ports[0][1])))
     });
     treats_sata(&site, 1, "denied the request");
+    failing_closed_refuses_what_cannot_be_read_and_lets_it_be_mended(&site, &daemon);
     daemon.end(Signal::KILL);
     assert_eq!(site.apply(&named("unseen", sata())).exits(0).stderr, "");
     site.install(json!({"admission": {"failurePolicy": "Fail"}}));
     treats_sata(&site, 1, "failed calling webhook");
     for patch in [r#"{"status":{"driver":"x"}}"#, r#"{"metadata":{"finalizers":[]}}"#] {
         site.run(&format!("kubectl patch clusters.management.cattle.io unseen --type merge -p {patch}"), "").exits(0);
+    }
+}
+
+fn a_tenants_policy_draws_requests_from_its_namespace_alone(site: &Site, daemon: &Daemon, webhook: &Value) {
+    site.adopts(&policy("org", "wedge", json!({"plugin": "builtin:wedge"})));
+    site.sees(webhook, |it| it["webhooks"][0]["matchConditions"][1].is_object());
+    let is_asked = |namespace: &str| {
+        let count =
+            || daemon.get("/metrics").1.lines().filter(|it| it.starts_with("unwedge_admission")).collect::<String>();
+        let (before, pool) =
+            (count(), spot_pool("p", "cs", 1, 1, 0).with(json!({"metadata": {"namespace": namespace}})));
+        site.run("kubectl create --dry-run=server -f -", &pool.to_string()).exits(0);
+        count() != before
+    };
+    until("the tenant's request", || is_asked("org").then_some(()).ok_or("it was not sent".into()));
+    assert!(!is_asked("kube-system"));
+}
+
+fn failing_closed_refuses_what_cannot_be_read_and_lets_it_be_mended(site: &Site, daemon: &Daemon) {
+    let config = daemon.read("config/config.yaml").replace("failClosed: false", "failClosed: true");
+    daemon.write("config/config.yaml", config);
+    let [unreadable, sound] = [json!({"nodeCount": "two"}), json!({})].map(|spec| named("odd", spec));
+    until("the restart", || {
+        let tried = site.run("kubectl create --dry-run=server -f -", &unreadable.to_string());
+        tried.stderr.contains("denied the request: not judged").then_some(()).ok_or(tried.stderr)
+    });
+    treats_sata(site, 1, "This cannot work");
+    let labelled = unreadable.clone().with(json!({"metadata": {"labels": {"a": "b"}}}));
+    for new in [sound, labelled] {
+        assert_eq!(
+            site.review(daemon, 0, json!({"operation": "UPDATE", "object": new, "oldObject": unreadable}))["allowed"],
+            true
+        );
     }
 }
 
@@ -100,6 +135,8 @@ fn a_broken_object_can_be_mended_and_removed(site: &Site) {
     ];
     assert_eq!(edits.map(patch), [0; 3]);
     assert_eq!(["SAS", "SATA"].map(|root| patch(spec(json!({"rootVolumeType": root})))), [0, 1]);
+    // As many wrong fields, but another one.
+    assert_eq!(patch(spec(json!({"rootVolumeType": "SATA", "dataVolumeType": "SAS"}))), 1);
     site.run("kubectl delete clusters.management.cattle.io broken --wait=false", "").exits(0);
     assert_eq!([spec(json!({"rootVolumeType": "SATA"})), json!({"metadata": {"finalizers": null}})].map(patch), [0; 2]);
 }
@@ -137,6 +174,7 @@ fn a_pipeline_gets_the_same_judgement_against_the_present_state_whatever_another
     assert_eq!(gist(named("old", json!({}))), [0, 0, 0]);
     assert_eq!(gist(named("old", json!({"rootVolumeType": "SATA", "dataVolumeType": "SATA"}))), [1, 0, 0]);
     assert_eq!(gist(json!([named("new", sata()), spot_pool("fresh", "cs", 1, 1, 0)])), [1, 0, 1]);
+    assert_eq!([json!({}), named("typo", sata()).with(json!({"kind": "Clustr"}))].map(gist), [[0, 0, 1]; 2]);
     assert_eq!([check("", "kind: [".into()).0, check("?source=flies", "{}".into()).0], [400; 2]);
     assert_eq!(state(), before);
 }

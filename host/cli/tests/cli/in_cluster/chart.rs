@@ -42,6 +42,15 @@ fn the_chart_passes_lint_and_its_crds_and_rights_are_those_of_the_program() {
         };
         assert!(rules.iter().any(allows), "{}", watch.resource);
     }
+    let pinned = [
+        "template",
+        "--kube-version",
+        "1.34.0",
+        "--set",
+        "config.sources[0].name=a,config.sources[0].shard=1",
+        &chart(),
+    ];
+    assert!(tool(Command::new("helm").args(pinned), "").exits(1).stderr.contains("a names a shard that there is not"));
     let kinds = ["Certificate", "Issuer", "ServiceMonitor", "PrometheusRule"];
     let [certificate, _, _, alerts] = kinds.map(|kind| all.iter().find(|it| it["kind"] == kind).unwrap());
     assert_eq!(certificate["spec"]["dnsNames"], json!(["unwedge.default.svc"]));

@@ -79,6 +79,8 @@ fn a_tenant_sees_its_own_namespace_alone(site: &Site, daemon: &Daemon) {
     site.cluster.reset();
     site.cluster.spoil_secret();
     site.server().apply(spot_pool("p", "cs", 3, 3, 0));
+    assert!(site.adopts(&wedge("org", "soon"))["error"].is_string());
+    assert!(!daemon.json("/v1/status")["errors"].to_string().contains("org/policies"));
     site.adopts(&wedge("org", "1s"));
     daemon.reaches("org/wedge", "p", "wedged not-registered");
     daemon.reaches("wedge", "md", "waiting not-launched");

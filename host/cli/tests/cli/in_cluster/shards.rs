@@ -7,7 +7,7 @@ use super::{Site, policy};
 use crate::actions::cluster::Cluster;
 use crate::actions::proxy::When;
 use crate::actions::reasons;
-use crate::fixtures::{cloudspace, rancher, spot_node, spot_pool};
+use crate::fixtures::{cloudspace, object, rancher, spot_node, spot_pool};
 use crate::kubernetes::server::free_port;
 use crate::running::{Daemon, until};
 
@@ -49,7 +49,9 @@ fn scales(cluster: &Cluster, wanted: &[&str]) {
 #[track_caller]
 fn plan(daemon: &Daemon, pool: &str, word: &str) {
     let fits = |plan: &Value| plan["verb"] == "recycle" && (plan["state"] == word || reasons(plan).contains(&word));
-    daemon.expect(&format!("/v1/actions?subject={pool}"), |page| page["plans"].as_array().into_iter().flatten().any(fits));
+    daemon.expect(&format!("/v1/actions?subject={pool}"), |page| {
+        page["plans"].as_array().into_iter().flatten().any(fits)
+    });
 }
 
 /// The same, asking one shard alone.
@@ -179,6 +181,10 @@ fn a_source_moves_to_a_new_shard_and_back_with_its_history_and_its_plan() {
     reshard(2, json!([["local"], ["edge"]]));
     local_plan(second, "RUNNING");
     assert!(history().starts_with(&before) && second.ledger().len() >= ledger);
+    // A board that is lost is written again, with each source where it runs.
+    let board = object("v1", "ConfigMap", "unwedge", "unwedge-board", 0);
+    site.run("kubectl -n unwedge delete configmap unwedge-board", "").exits(0);
+    site.sees(&board, |it| ["edge", "local"].iter().all(|name| it.to_string().contains(&format!(r#"{name}\":{{"#))));
     edge.server.apply(spot_node("n", "e1", 0));
     plan(first, "e1", "helped");
 

@@ -1,0 +1,85 @@
+//! What needs attention, with symptoms folded away and the rest grouped by cause. Its size does not grow with the fleet.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use unwedge_engine::Judgement;
+use unwedge_model::Verdict;
+
+use super::queries::{allows, check_words, page_size, unready};
+use super::routes::Refusal;
+use crate::daemon::clock;
+use crate::daemon::core::Core;
+use crate::report::{fold, json};
+
+pub const MOST_CAUSES: usize = 50;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Filter {
+    search: Option<String>,
+    verdict: Option<String>,
+    provider: Option<String>,
+    region: Option<String>,
+    policy: Option<String>,
+    code: Option<String>,
+    limit: Option<usize>,
+}
+
+pub fn of(core: &Core, filter: &Filter) -> Result<Value, Refusal> {
+    check_words("verdict", &filter.verdict, &Verdict::ALL.map(Verdict::name))?;
+    let (engine, limit) = (&core.monitor.engine, page_size(filter.limit.or(Some(5)))?);
+    let (world, words) = (engine.world(), filter.search.as_deref().unwrap_or_default().to_lowercase());
+    let mut open = Vec::new();
+    // Filtered before they are folded, so that a search finds a machine under its pool too.
+    for (slot, subject) in world
+        .iter()
+        .filter(|(_, it)| allows(&filter.provider, Some(&it.provider)) && allows(&filter.region, it.region.as_deref()))
+    {
+        let is_wanted = |verdict: Verdict| {
+            filter
+                .verdict
+                .as_ref()
+                .map_or(verdict > Verdict::Waiting, |_| allows(&filter.verdict, Some(verdict.name())))
+        };
+        for (policy, finding) in engine.findings(slot).iter().filter(|it| is_wanted(it.1.verdict)) {
+            let has = |word| {
+                [&*subject.id, &*finding.message, &*finding.code, policy]
+                    .iter()
+                    .any(|text| text.to_lowercase().contains(word))
+            };
+            open.extend(words.split_whitespace().all(has).then(|| Judgement {
+                slot,
+                policy: policy.clone(),
+                finding: finding.clone(),
+            }));
+        }
+    }
+    let mut causes = BTreeMap::<_, Vec<_>>::new();
+    for fold::Group { lead, verdict, .. } in fold::groups(world, &open) {
+        if allows(&filter.policy, Some(&lead.policy)) && allows(&filter.code, Some(&lead.finding.code)) {
+            causes
+                .entry((Reverse(verdict), &lead.policy, &lead.finding.code, &world[lead.slot].provider))
+                .or_default()
+                .push(lead);
+        }
+    }
+    let more = causes.len().saturating_sub(MOST_CAUSES);
+    let describe = |((Reverse(verdict), policy, code, provider), mut all): (_, Vec<&Judgement>)| {
+        all.sort_by_key(|it| it.finding.since.map(|since| since.at));
+        let shown = all.iter().take(limit).map(|it| {
+            json::finding(world, it.slot, &it.policy, &it.finding).under(engine.desk().controls().silence(
+                world,
+                it.slot,
+                &it.policy,
+                clock::now(),
+            ))
+        });
+        json!({"verdict": verdict, "policy": policy, "code": code, "provider": provider, "count": all.len(), "findings": Vec::from_iter(shown)})
+    };
+    Ok(
+        json!({"causes": Vec::from_iter(causes.into_iter().take(MOST_CAUSES).map(describe)), "more": more, "ready": unready(core).is_none()}),
+    )
+}
