@@ -28,7 +28,7 @@ jobs:
           PLATFORM: ${{ matrix.platform }}
         run: |
           mkdir pack
-          cp target/release/unwedge LICENSE host/embed/assets/LICENSES.txt pack
+          cp target/release/unwedge LICENSE host/loader/assets/LICENSES.txt pack
           tar -czf "unwedge-$GITHUB_REF_NAME-$PLATFORM.tar.gz" -C pack .
       - uses: actions/upload-artifact@v4
         with:

@@ -18,7 +18,7 @@
 {{- with .Values.admission }}
 {{- if .enabled }}
 {{- $tls := dict "certFile" "../tls/tls.crt" "keyFile" "../tls/tls.key" }}
-{{- $_ = set $cluster "admission" (dict "listen" (printf "%s:%v" $.Values.bindAddress .port) "tls" $tls "deadline" (printf "%ds" (sub .timeoutSeconds 1)) "failClosed" (eq .failurePolicy "Fail")) }}
+{{- $_ = set $cluster "admission" (dict "listen" (printf "%s:%v" $.Values.bindAddress .port) "tls" $tls "timeout" (printf "%ds" (sub .timeoutSeconds 1)) "failClosed" (eq .failurePolicy "Fail")) }}
 {{- end }}
 {{- end }}
 {{- $service := printf "%s.%s" $name .Release.Namespace }}

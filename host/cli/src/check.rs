@@ -2,8 +2,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_embed::loading::Catalog;
 use unwedge_input::{Problem, Source, did_you_mean, files};
+use unwedge_loader::Catalog;
 use unwedge_model::{Kind, World};
 use unwedge_providers::{Fleet, Listed, Mappings, Reading, Snapshot};
 use unwedge_sources::{Health, look};
@@ -11,13 +11,15 @@ use unwedge_sources::{Health, look};
 use crate::args::Check;
 use crate::config::Config;
 use crate::exit::Exit;
-
 use crate::report::Report;
+use crate::report::progress::Progress;
 
 const STDIN: &str = "(stdin)";
 
 pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
+    let progress = Progress::start("Loading the policies");
     let (Catalog { mut policies, mappings }, mut problems) = config.loader()?.load(&check.policies.paths);
+    progress.now("Reading");
     let Reading { subjects, objects, ignored, problems: unread } = read(check, config, mappings)?;
     problems.extend(unread);
     let world = Arc::new(World::new(subjects));
@@ -25,7 +27,9 @@ pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
 
     // Taken after reading, since a pipe may have been slow.
     let now = check.now.unwrap_or_else(Timestamp::now);
+    progress.now(format!("Judging {} subjects", world.len()));
     let judgements = policies.judge(&world, now);
+    drop(progress);
     let mut report = Report { world: &world, judgements, now, objects, ignored, problems, timeline: None };
     if report.judgements.is_empty() && report.problems.is_empty() {
         match world.iter().any(|(_, subject)| subject.kind != Kind::Node) {
@@ -33,7 +37,10 @@ pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
             false => report.problems.push(nothing_to_judge(&check.paths, &report)),
         }
     }
-    report.finish(check.format.output)
+    let exit = report.finish(check.format.output);
+    // The process is about to end, which frees a large fleet sooner.
+    std::mem::forget((report, world.clone()));
+    exit
 }
 
 /// A file, or standard input for `-`.

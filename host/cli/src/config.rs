@@ -3,10 +3,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use unwedge_embed::loading::Loader;
 use unwedge_engine::read_rules;
 use unwedge_guard::Rules;
 use unwedge_input::{Field, Problem, Source, documents, expect_type};
+use unwedge_loader::Loader;
 use unwedge_market::MarketConfig;
 use unwedge_providers::Options;
 use unwedge_sandbox::Limits;
@@ -104,7 +104,7 @@ impl Config {
         ];
         document.only(&[&["apiVersion", "kind"][..], &parts, &MarketConfig::PARTS].concat())?;
         let (default, base) = (Self::default(), path.parent().unwrap_or(Path::new("")));
-        let history = document.get("history").only(&["retention", "ledger"])?;
+        let history = document.get("history").only(&["retention", "ledgerRetention"])?;
         let api = document.get("api").only(&["listen", "token", "readToken", "tls", "hosts"])?;
         let tls = api.get("tls").only(&["certFile", "keyFile"])?;
         let file = |key| tls.required(key).map(|path| base.join(path));
@@ -129,7 +129,7 @@ impl Config {
             limits: limits(document.get("limits"))?,
             providers: providers(document.get("providers"))?,
             retention: history.get("retention").duration()?.unwrap_or(default.retention),
-            ledger_retention: history.get("ledger").duration()?.unwrap_or(default.ledger_retention),
+            ledger_retention: history.get("ledgerRetention").duration()?.unwrap_or(default.ledger_retention),
             api: Api {
                 file: path.display().to_string(),
                 listen: listen?.unwrap_or(default.api.listen),

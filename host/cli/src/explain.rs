@@ -2,10 +2,10 @@ use std::sync::Arc;
 
 use anyhow::bail;
 use jiff::Timestamp;
-use unwedge_embed::loading::Catalog;
 use unwedge_engine::{Engine, History, Policies};
 use unwedge_guard::{Desk, Rules};
 use unwedge_input::did_you_mean;
+use unwedge_loader::Catalog;
 use unwedge_model::{Changes, Slot, Subject, World};
 
 use crate::args::{Explain, Output};

@@ -20,6 +20,10 @@ use args::{Args, Command, IndexCommand};
 use clap::{CommandFactory, Parser};
 use config::Config;
 
+/// It gives back what a large listing took, which glibc keeps, and it is faster.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     let args = Args::parse();
     logging::start(&args);

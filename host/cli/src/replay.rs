@@ -1,15 +1,16 @@
 use jiff::Timestamp;
-use unwedge_embed::Monitor;
-use unwedge_embed::loading::Catalog;
+use unwedge_engine::Monitor;
 use unwedge_engine::{Engine, History};
 use unwedge_guard::Desk;
 use unwedge_input::{Problem, Source};
+use unwedge_loader::Catalog;
 use unwedge_providers::{Event, Fleet, Options};
 
 use crate::args::{Output, Replay};
 use crate::check;
 use crate::config::Config;
 use crate::exit::Exit;
+use crate::report::progress::Progress;
 use crate::report::{Report, Timeline, against};
 
 struct Played {
@@ -56,7 +57,7 @@ fn play(source: &Source, (catalog, mut problems): Loaded, until: Option<Timestam
     let mut monitor =
         Monitor::of(Fleet::new(Options { mappings: catalog.mappings, ..config.providers.clone() }), engine);
     let mut timeline = Timeline::default();
-    let mut clock = None::<Timestamp>;
+    let (mut clock, progress) = (None::<Timestamp>, Progress::start("Replaying"));
     for (line, text) in (1..).zip(source.lines()) {
         let mut complain = |problem| problems.push(Problem { file: source.name().into(), line: Some(line), ..problem });
         let (at, event) = match Event::from_line(text) {
@@ -79,6 +80,9 @@ fn play(source: &Source, (catalog, mut problems): Loaded, until: Option<Timestam
             _ => {}
         }
         clock = Some(at);
+        if line % 100 == 0 {
+            progress.now(format!("Replaying line {line}, at {at:.0}"));
+        }
         monitor.fleet.apply(&event).into_iter().for_each(&mut complain);
     }
     let is_whole = problems.iter().all(|problem| problem.file != source.name());

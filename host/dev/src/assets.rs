@@ -13,7 +13,7 @@ use crate::{Target, build, kits, licences, root};
 /// Files by their path from the root.
 pub type Files = Vec<(String, Vec<u8>)>;
 
-const FOLDER: &str = "host/embed/assets";
+const FOLDER: &str = "host/loader/assets";
 
 /// Every generated file, as the sources would give it now.
 pub fn all() -> Result<Files> {

@@ -6,27 +6,24 @@
 use std::collections::BTreeSet;
 
 use anyhow::Context;
-use unwedge_embed::{Event, Kind, Monitor, Timestamp, Verdict};
+use unwedge_embed::{Event, Monitor, Timestamp, Verdict};
 
 /// The region in which a node has joined most recently, among those with no wedged pool.
 fn delivering(monitor: &Monitor) -> Option<String> {
-    let wedged = monitor.findings().filter(|said| said.finding.verdict == Verdict::Wedged);
-    let stuck: BTreeSet<_> = wedged.filter_map(|said| said.subject.region.as_deref()).collect();
-    let open = monitor.regions("rackspace-spot").filter(|(region, _)| !stuck.contains(region));
-    open.filter_map(|(region, totals)| Some((totals.last_joined?, region))).max().map(|(_, region)| region.into())
+    let wedged = monitor.findings().filter(|finding| finding.verdict == Verdict::Wedged);
+    let stuck: BTreeSet<_> = wedged.filter_map(|finding| finding.subject.region).collect();
+    let open = monitor.regions("rackspace-spot").filter(|region| !stuck.contains(&region.name));
+    open.filter_map(|region| Some((region.last_joined?, region.name))).max().map(|(_, name)| name)
 }
 
 fn advance(monitor: &mut Monitor, now: Timestamp, decisions: &mut Vec<String>) {
-    for change in monitor.advance(now).iter().filter(|change| change.finding.verdict == Verdict::Wedged) {
-        let mut pools = monitor.findings().map(|said| said.subject).filter(|subject| subject.kind == Kind::Pool);
-        let Some(pool) = pools.find(|pool| *pool.id == change.subject) else { continue };
-        let step =
-            delivering(monitor).map_or("no region delivers, so wait".into(), |to| format!("move its jobs to {to}"));
-        decisions.push(format!(
-            "{}: the pool in {} is wedged: {step}",
-            change.at,
-            pool.region.as_deref().unwrap_or("?")
-        ));
+    for (at, finding) in monitor.advance(now) {
+        if finding.verdict == Verdict::Wedged && finding.subject.kind == "pool" {
+            let step =
+                delivering(monitor).map_or("no region delivers, so wait".into(), |to| format!("move its jobs to {to}"));
+            decisions
+                .push(format!("{at}: the pool in {} is wedged: {step}", finding.subject.region.unwrap_or_default()));
+        }
     }
 }
 

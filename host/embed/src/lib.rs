@@ -3,7 +3,7 @@
 //! It is synchronous, reads no clock and calls no provider. You bring the objects and the time, and nothing is executed.
 //!
 //! ```
-//! use unwedge_embed::{Event, Happening, Monitor, Timestamp, Verdict};
+//! use unwedge_embed::{Event, Monitor, Timestamp, Verdict};
 //!
 //! let mut monitor = Monitor::builtin()?;
 //! let deployment = serde_json::json!({
@@ -11,22 +11,21 @@
 //!     "metadata": {"name": "workers", "creationTimestamp": "2026-08-22T00:00:00Z"},
 //!     "spec": {"replicas": 3}, "status": {"observedGeneration": 1},
 //! });
-//! monitor.apply(&Event::new(Happening::Added, "prod", Some(&deployment)))?;
+//! monitor.apply(&Event::put("prod", &deployment))?;
 //! monitor.advance("2026-08-22T01:00:00Z".parse::<Timestamp>()?);
 //!
-//! let worst = monitor.findings().map(|said| said.finding.verdict).max();
+//! let worst = monitor.findings().map(|finding| finding.verdict).max();
 //! assert_eq!(worst, Some(Verdict::Wedged));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-/// For the `unwedge` binary. It is no part of this crate's promise.
-#[doc(hidden)]
-pub mod loading;
+mod event;
 mod monitor;
-mod objects;
+mod results;
 
+pub use event::Event;
 pub use jiff::Timestamp;
-pub use monitor::{Change, Monitor, Said};
-pub use unwedge_input::Problem;
-pub use unwedge_model::{Counts, Finding, Kind, Subject, Totals, Verdict};
-pub use unwedge_providers::{Event, Happening};
+pub use monitor::Monitor;
+pub use results::{Error, Finding, Region, Subject};
+pub use serde_json::Value;
+pub use unwedge_model::{Counts, Verdict};

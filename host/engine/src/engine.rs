@@ -8,6 +8,7 @@ use unwedge_model::{Action, Changes, Elsewhere, Finding, Id, Kind, Slot, Subject
 
 use crate::bench::Bench;
 use crate::policy::is_assumed;
+use crate::readers::Readers;
 use crate::{Entry, History, Judgement, Policies, What};
 
 /// Keeps a policy that always asks for the next instant from holding the engine.
@@ -26,7 +27,7 @@ pub struct Engine {
     /// Whether some source has a listing that is stale or partial.
     is_incomplete: bool,
     judged: HashMap<Id, Judged>,
-    readers: BTreeSet<(Topic, Id)>,
+    readers: Readers,
     deadlines: BTreeSet<(Timestamp, Id)>,
     due: BTreeSet<Id>,
     evaluations: u64,
@@ -42,7 +43,6 @@ pub(crate) struct Judged {
 /// How a finding came about, as far as the guard cares.
 struct Grounds {
     author: Arc<Author>,
-
     queried: bool,
     unproven: Vec<Action>,
 }
@@ -100,7 +100,8 @@ impl Engine {
 
     /// When it next has work without a change.
     pub fn next_deadline(&self) -> Option<Timestamp> {
-        self.deadlines.first().map(|(at, _)| *at).into_iter().chain(self.desk.next_deadline()).min()
+        let own = self.deadlines.first().map(|(at, _)| *at);
+        [own, self.readers.next_deadline(), self.desk.next_deadline()].into_iter().flatten().min()
     }
 
     /// Swaps in other policies, which judge everything at the next step. No clock is reset.
@@ -113,7 +114,7 @@ impl Engine {
     pub fn set_elsewhere(&mut self, elsewhere: Elsewhere) {
         if self.world.elsewhere != elsewhere {
             Arc::make_mut(&mut self.world).elsewhere = elsewhere;
-            self.due.extend(self.readers.iter().map(|(_, id)| id.clone()));
+            self.due.extend(self.readers.all.iter().map(|(_, id)| id.clone()));
         }
     }
 
@@ -181,7 +182,7 @@ impl Engine {
             self.settle(id, Judged::default());
             topics.extend(Arc::make_mut(&mut self.world).remove(id).iter().flat_map(topics_of));
         }
-        put.sort_by(|a, b| a.id.cmp(&b.id));
+        put.sort_by_cached_key(|subject| subject.id.clone());
         for mut subject in put {
             self.history.observe(&mut subject, now, &mut entries);
             self.put(subject, &mut topics);
@@ -193,7 +194,7 @@ impl Engine {
         if std::mem::replace(&mut self.is_incomplete, is_incomplete) != is_incomplete {
             topics.extend(Kind::ALL.map(|kind| Topic::kind(kind.name())));
         }
-        self.wake(topics);
+        self.readers.wake(topics, now, &mut self.due);
         self.judge(now, &mut entries);
         entries
     }
@@ -207,24 +208,18 @@ impl Engine {
         }
     }
 
-    fn wake(&mut self, topics: BTreeSet<Topic>) {
-        for topic in topics {
-            let readers = self.readers.range((topic, Id::default())..).take_while(|(read, _)| *read == topic);
-            self.due.extend(readers.map(|(_, id)| id.clone()));
-        }
-    }
-
     /// Findings lead to plans, and the end of a plan to other findings, so the two take turns until both are at rest.
     fn judge(&mut self, now: Timestamp, entries: &mut Vec<Entry>) {
         let met = self.deadlines.iter().take_while(|(deadline, _)| *deadline <= now);
         self.due.extend(met.map(|(_, id)| id.clone()));
+        self.readers.end_rests(now, &mut self.due);
         let known = self.desk.unsaved().records.len();
         loop {
             self.ask_policies(now, entries);
             let bench = Bench { policies: &self.policies, world: &self.world, judged: &self.judged, now };
             let recall = self.desk.advance(&self.world, &bench, now);
             if recall.all || !recall.lineages.is_empty() {
-                self.recall(recall);
+                self.recall(recall, now);
             } else if !self.desk.sweep(&self.world, &bench, now) {
                 break;
             }
@@ -240,12 +235,12 @@ impl Engine {
         }
     }
 
-    fn recall(&mut self, Recall { subjects, lineages, all }: Recall) {
+    fn recall(&mut self, Recall { subjects, lineages, all }: Recall, now: Timestamp) {
         self.due.extend(subjects.into_iter().chain(self.judged.keys().filter(|_| all).cloned()));
         let heirs = self.world.iter().filter(|(_, it)| !it.verbs.is_empty() && lineages.contains(&lineage_of(it)));
         let mut topics = BTreeSet::new();
         heirs.map(|(_, it)| it.clone()).collect::<Vec<_>>().into_iter().for_each(|it| self.put(it, &mut topics));
-        self.wake(topics);
+        self.readers.wake(topics, now, &mut self.due);
     }
 
     fn ask_policies(&mut self, now: Timestamp, entries: &mut Vec<Entry>) {
@@ -253,7 +248,7 @@ impl Engine {
         let mut results: HashMap<Slot, (Judged, Vec<Grounds>)> = HashMap::new();
         for policy in self.policies.iter_mut() {
             let (name, author, mut to_prove) = (policy.manifest().name.clone(), policy.author().clone(), Vec::new());
-            policy.pass(&self.world, slots.iter().copied(), now, |slot, finding, reads| {
+            policy.pass(&self.world, &slots, now, |slot, finding, reads| {
                 self.evaluations += 1;
                 let (judged, grounds) = results.entry(slot).or_default();
                 judged.topics.extend(reads.topics);
@@ -292,11 +287,13 @@ impl Engine {
     }
 
     /// Replaces a subject's findings, and with them what it waits for.
-    fn settle(&mut self, id: &Id, judged: Judged) {
+    fn settle(&mut self, id: &Id, mut judged: Judged) {
+        judged.findings.shrink_to_fit();
+        judged.topics.shrink_to_fit();
         let old = self.judged.remove(id).unwrap_or_default();
-        old.topics.iter().for_each(|&topic| _ = self.readers.remove(&(topic, id.clone())));
+        old.topics.iter().for_each(|&topic| _ = self.readers.all.remove(&(topic, id.clone())));
         old.deadline.into_iter().for_each(|deadline| _ = self.deadlines.remove(&(deadline, id.clone())));
-        self.readers.extend(judged.topics.iter().map(|&topic| (topic, id.clone())));
+        self.readers.all.extend(judged.topics.iter().map(|&topic| (topic, id.clone())));
         self.deadlines.extend(judged.deadline.map(|deadline| (deadline, id.clone())));
         if !(judged.findings.is_empty() && judged.topics.is_empty()) {
             self.judged.insert(id.clone(), judged);

@@ -10,7 +10,7 @@ use crate::{Entry, Track, What};
 /// The tracks of the subjects that exist, and the attempts that those who are gone have left.
 #[derive(Default)]
 pub struct History {
-    tracks: HashMap<Id, Track>,
+    tracks: HashMap<Id, Box<Track>>,
     lineages: HashMap<Id, Vec<Attempt>>,
     /// Restored, and not yet seen again.
     awaited: BTreeSet<Id>,
@@ -23,13 +23,13 @@ pub struct History {
 impl History {
     /// The history as it was saved.
     pub fn restore(tracks: Vec<Track>, lineages: HashMap<Id, Vec<Attempt>>) -> Self {
-        let tracks: HashMap<_, _> = tracks.into_iter().map(|track| (track.subject.id.clone(), track)).collect();
+        let tracks: HashMap<_, _> = tracks.into_iter().map(|track| (track.subject.id.clone(), track.into())).collect();
         Self { awaited: tracks.keys().cloned().collect(), tracks, lineages, ..Self::default() }
     }
 
     /// The tracks that changed since [`History::mark_saved`]. `None` is one that ended.
     pub fn unsaved_tracks(&self) -> impl Iterator<Item = (&Id, Option<&Track>)> {
-        self.unsaved_tracks.iter().map(|id| (id, self.tracks.get(id)))
+        self.unsaved_tracks.iter().map(|id| (id, self.tracks.get(id).map(Box::as_ref)))
     }
 
     /// The same for lineages. One without attempts has ended.
@@ -74,6 +74,9 @@ impl History {
         now: Timestamp,
         entries: &mut Vec<Entry>,
     ) {
+        if !findings.is_empty() && !self.tracks.contains_key(&subject.id) {
+            self.track(&mut subject.clone(), now, entries);
+        }
         let Some(track) = self.tracks.get_mut(&subject.id) else { return };
         let mut tell = |policy, finding| {
             self.unsaved_tracks.insert(subject.id.clone());
@@ -84,7 +87,8 @@ impl History {
                 tell(policy.clone(), finding.clone());
             }
         }
-        for (policy, _) in track.said.extract_if(.., |policy, _| !findings.iter().any(|(name, _)| **name == **policy)) {
+        for (policy, _) in track.said.extract_if(.., |(policy, _)| !findings.iter().any(|(name, _)| **name == **policy))
+        {
             tell(policy.into(), Finding::new(Verdict::Ok, "withdrawn", "The policy no longer says anything about it."));
         }
     }
@@ -103,7 +107,15 @@ impl History {
         }
     }
 
+    /// Most of a fleet is Nodes that are well and of which no policy speaks. Those have nothing to remember.
     pub(crate) fn observe(&mut self, subject: &mut Subject, now: Timestamp, entries: &mut Vec<Entry>) {
+        let is_well = subject.counts.ready == Some(1) && subject.deletion.is_none() && subject.faults.is_empty();
+        if subject.kind != Kind::Node || !is_well || self.tracks.contains_key(&subject.id) {
+            self.track(subject, now, entries);
+        }
+    }
+
+    fn track(&mut self, subject: &mut Subject, now: Timestamp, entries: &mut Vec<Entry>) {
         let mut happened = Vec::new();
         let before = self.tracks.get(&subject.id).cloned();
         let track = self.tracks.entry(subject.id.clone()).or_insert_with(|| {
@@ -113,14 +125,14 @@ impl History {
             let mut attempts = self.lineages.get(&lineage).cloned().unwrap_or_default();
             let was_alongside = |attempt: &Attempt| subject.created.is_some_and(|created| created <= attempt.began);
             attempts.retain(|attempt| attempt.subject == subject.id || !was_alongside(attempt));
-            Track::new(subject, lineage, attempts)
+            Track::new(subject, lineage, attempts).into()
         });
         let inherited = !track.attempts.is_empty();
         track.observe(subject, now, &mut |what| happened.push(what));
         if inherited && track.attempts.is_empty() && self.lineages.remove(&track.lineage).is_some() {
             self.unsaved_lineages.insert(track.lineage.clone());
         }
-        self.news.extend(track.parent.clone().zip(Track::news(before.as_ref(), Some(track), subject.created, now)));
+        self.news.extend(track.parent.clone().zip(Track::news(before.as_deref(), Some(track), subject.created, now)));
         if before.as_ref() != Some(track) {
             self.unsaved_tracks.insert(subject.id.clone());
         }

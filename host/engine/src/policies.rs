@@ -56,10 +56,10 @@ impl Policies {
 
     /// Runs every policy on every subject that it matches. The result is in order of subject, then of policy.
     pub fn judge(&mut self, world: &Arc<World>, now: Timestamp) -> Vec<Judgement> {
-        let mut judgements = Vec::new();
+        let (slots, mut judgements) = (Vec::from_iter(world.iter().map(|(slot, _)| slot)), Vec::new());
         for policy in &mut self.policies {
             let name = policy.manifest().name.clone();
-            policy.pass(world, world.iter().map(|(slot, _)| slot), now, |slot, finding, _| {
+            policy.pass(world, &slots, now, |slot, finding, _| {
                 judgements.extend(finding.map(|finding| Judgement { slot, policy: name.clone(), finding }));
             });
         }

@@ -1,7 +1,10 @@
-use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use rayon::prelude::*;
 use unwedge_guard::{Author, Proposal};
 use unwedge_input::Problem;
 use unwedge_model::{Action, Basis, Finding, Slot, Subject, Verdict, World, source_of};
@@ -13,6 +16,7 @@ use crate::{Manifest, settings};
 const STRIKES: u32 = 3;
 const FIRST_SUSPENSION: SignedDuration = SignedDuration::from_secs(30);
 const LONGEST_SUSPENSION: SignedDuration = SignedDuration::from_mins(15);
+const BATCH: usize = 500;
 
 /// A plugin bound by a manifest, ready to judge.
 pub struct Policy {
@@ -145,23 +149,44 @@ impl Policy {
     pub fn pass(
         &mut self,
         world: &Arc<World>,
-        slots: impl IntoIterator<Item = Slot>,
+        slots: &[Slot],
         now: Timestamp,
         mut take: impl FnMut(Slot, Option<Finding>, Reads),
     ) {
         self.suspended.take_if(|(until, _)| *until <= now);
-        let (strikes, mut has_run) = (self.strikes, false);
-        for slot in slots {
-            if self.covers(&world[slot]) {
-                has_run = true;
-                let (finding, reads) = (self.evaluate(world, slot, now), self.instance.take_reads());
-                self.spent = (self.spent.0 + 1, self.spent.1.saturating_add(reads.fuel));
-                take(slot, if reads.spans_shards { Some(spans_shards()) } else { finding }, reads);
-            }
+        let (strikes, slots) =
+            (self.strikes, Vec::from_iter(slots.iter().copied().filter(|&it| self.covers(&world[it]))));
+        let mut ahead = self.on_every_core(world, &slots, now).into_iter();
+        for &slot in &slots {
+            let (finding, reads) =
+                ahead.next().unwrap_or_else(|| (self.evaluate(world, slot, now), self.instance.take_reads()));
+            self.spent = (self.spent.0 + 1, self.spent.1.saturating_add(reads.fuel));
+            take(slot, if reads.spans_shards { Some(spans_shards()) } else { finding }, reads);
         }
-        if has_run && self.strikes == strikes && self.suspended.is_none() {
+        if !slots.is_empty() && self.strikes == strikes && self.suspended.is_none() {
             self.strikes = 0;
         }
+    }
+
+    /// The answers of a large pass, up to its first failure. From there on the order matters, for the strikes.
+    ///
+    /// Each batch has an instance of its own, so the number of cores changes no answer.
+    fn on_every_core(&self, world: &Arc<World>, slots: &[Slot], now: Timestamp) -> Vec<(Option<Finding>, Reads)> {
+        if slots.len() < 2 * BATCH || self.suspended.is_some() || self.is_always_fresh {
+            return Vec::new();
+        }
+        let (first_failed, model) = (AtomicUsize::new(usize::MAX), Mutex::new(self.instance.fresh()));
+        let judge = |(at, batch): (usize, &[Slot])| {
+            let mut instance = model.lock().unwrap_or_else(PoisonError::into_inner).fresh();
+            let answer = |&slot: &Slot| {
+                let finding =
+                    instance.evaluate(world, slot, now).inspect_err(|_| _ = first_failed.fetch_min(at, Relaxed));
+                Some((finding.ok()?.map(|it| unless_stale(it, &world[slot])), instance.take_reads()))
+            };
+            Vec::from_iter(batch.iter().take_while(|_| at <= first_failed.load(Relaxed)).map_while(answer))
+        };
+        let batches: Vec<_> = slots.par_chunks(BATCH).enumerate().map(judge).collect();
+        batches.into_iter().take(first_failed.into_inner().saturating_add(1)).flatten().collect()
     }
 
     /// Judges one subject that it matches. A failure is an `error` finding, never silence.

@@ -56,7 +56,7 @@ fn budgets(field: Field<'_>) -> Result<Budgets, Problem> {
         "cooldown",
         "together",
         "failures",
-        "memory",
+        "forgetAfter",
     ])?;
     let default = Budgets::default();
     let limit = |key| {
@@ -81,7 +81,7 @@ fn budgets(field: Field<'_>) -> Result<Budgets, Problem> {
         cooldown: length(field, "cooldown", default.cooldown)?,
         together: positive("together")?.unwrap_or(default.together),
         failures: positive("failures")?.unwrap_or(default.failures),
-        memory: length(field, "memory", default.memory)?,
+        memory: length(field, "forgetAfter", default.memory)?,
     })
 }
 

@@ -43,7 +43,8 @@ pub struct Fact {
     pub value: String,
 }
 
-pub(crate) fn facts(evidence: &[(String, String)]) -> Vec<Fact> {
+/// A finding's evidence, in the shape that all JSON has it in.
+pub fn facts(evidence: &[(String, String)]) -> Vec<Fact> {
     evidence.iter().cloned().map(|(name, value)| Fact { name, value }).collect()
 }
 

@@ -44,3 +44,4 @@ fn short_hash(value: &impl serde::Serialize) -> String {
     let hash = Sha256::digest(serde_json::to_vec(value).unwrap_or_default());
     hash[..6].iter().map(|byte| format!("{byte:02x}")).collect()
 }
+pub use ledger::facts;

@@ -58,6 +58,8 @@ pub struct Item {
     pub code: String,
     pub message: String,
     pub since: Option<Timestamp>,
+    #[serde(rename = "sinceBasis")]
+    pub since_basis: Option<unwedge_model::Basis>,
     pub evidence: Vec<Fact>,
     pub next: Vec<Hint>,
     /// The plan that it is about.
@@ -79,7 +81,19 @@ impl Item {
     pub(crate) fn of(subject: Brief, policy: &str, finding: &Finding, next: Vec<Hint>) -> Self {
         let (code, message, evidence) = (finding.code.clone(), finding.message.clone(), facts(&finding.evidence));
         let (policy, since) = (policy.into(), finding.since.map(|since| since.at));
-        Self { subject, policy, verdict: finding.verdict, code, message, since, evidence, next, plan: None, was: None }
+        Self {
+            subject,
+            policy,
+            verdict: finding.verdict,
+            code,
+            message,
+            since,
+            since_basis: finding.since.map(|it| it.basis),
+            evidence,
+            next,
+            plan: None,
+            was: None,
+        }
     }
 
     fn told(&self) -> Told {

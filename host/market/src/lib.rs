@@ -6,6 +6,9 @@
 //! Layout  ──┘                            └─▶ the component's bytes
 //! ```
 //!
+//! The registry client is our own, since it has to bound every answer and decide about each redirect. So is the verifier,
+//! since `sigstore` takes no bundle without a certificate and a log entry.
+//!
 //! It compiles nothing, so nothing is compiled before it is verified. It blocks, so call it from no async task.
 
 mod config;

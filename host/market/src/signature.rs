@@ -82,3 +82,32 @@ pub fn sign(subject: &Descriptor, key: &SigningKey) -> Result<[Vec<u8>; 3], Prob
     });
     Ok([manifest.to_string().into_bytes(), config, bundle])
 }
+
+#[cfg(test)]
+mod tests {
+    use unwedge_dev::fuzz::{rounds, spoil};
+    use unwedge_input::Source;
+
+    use super::*;
+
+    #[test]
+    fn fuzzed_signatures_vouch_for_nothing_else() {
+        let pem = Source::new("key", rcgen::KeyPair::generate().unwrap().serialize_pem());
+        let (key, subject) = (SigningKey::read(&pem, String::new).unwrap(), Descriptor::of(MANIFEST, b"a plugin"));
+        let critical =
+            json!({"type": "cosign container image signature", "image": {"docker-manifest-digest": subject.digest}});
+        let (legacy, [_, _, bundle]) =
+            (json!({"critical": critical}).to_string().into_bytes(), sign(&subject, &key).unwrap());
+        let mut signed = Descriptor::of(LEGACY, &legacy);
+        signed
+            .annotations
+            .insert("dev.cosignproject.cosign/signature".into(), BASE64.encode(key.sign(&legacy).unwrap()));
+        for (layer, blob) in [(signed, legacy), (Descriptor::of(BUNDLE, &bundle), bundle)] {
+            let holds = |blob: &[u8]| {
+                let claim = Claim::read(&layer, blob).filter(|claim| claim.is_by(&key.public()));
+                claim.inspect(|claim| assert_eq!(claim.subjects, std::slice::from_ref(&subject.digest))).is_some()
+            };
+            rounds(3000, |rng| if rng.u8(..50) == 0 { blob.clone() } else { spoil(&blob, rng) }, holds);
+        }
+    }
+}

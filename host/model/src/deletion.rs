@@ -31,7 +31,8 @@ impl Blocker {
         let items: Vec<_> = message.lines().filter_map(|line| line.trim().strip_prefix("* ")).collect();
         let read = |about: &str| {
             let words = about.to_lowercase().replace(' ', "");
-            Self::new(if words.contains("disruptionbudget") { "disruption-budget" } else { usual }, about)
+            let is_budget = ["disruptionbudget", "violatesapdb"].iter().any(|sign| words.contains(sign));
+            Self::new(if is_budget { "disruption-budget" } else { usual }, about)
         };
         if items.is_empty() { vec![read(message)] } else { items.into_iter().map(read).collect() }
     }

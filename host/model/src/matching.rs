@@ -111,7 +111,7 @@ mod tests {
     use super::*;
 
     fn pool(region: Option<&str>) -> Subject {
-        let labels = [("team".to_owned(), "video".to_owned())].into();
+        let labels = [("team".into(), "video".into())].into();
         Subject { provider: "rackspace-spot".into(), region: region.map(Into::into), labels, ..Subject::default() }
     }
 

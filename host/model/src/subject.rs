@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Deletion, PastAction, Shortfall, Spec, Verb};
+use crate::{Attempt, Deletion, PastAction, Shared, Shortfall, Spec, Text, Verb};
 
 /// A readable identity: `provider/source/kind/[namespace/]name`. The UID is no part of it.
 pub type Id = Arc<str>;
@@ -15,11 +15,14 @@ pub fn source_of(id: &str) -> &str {
 }
 
 /// Keys with values, cheap to share between an object and its subject.
-pub type Pairs = Arc<[(String, String)]>;
+pub type Pairs = Arc<[(Text, Text)]>;
+
+/// An object's conditions, likewise.
+pub type Conditions = Arc<[Condition]>;
 
 /// The value of `key` among `pairs`.
-pub fn lookup<'a>(pairs: &'a [(String, String)], key: &str) -> Option<&'a str> {
-    pairs.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+pub fn lookup<'a, T: AsRef<str>>(pairs: &'a [(T, T)], key: &str) -> Option<&'a str> {
+    pairs.iter().find(|(name, _)| name.as_ref() == key).map(|(_, value)| value.as_ref())
 }
 
 /// What sort of thing a subject is.
@@ -82,13 +85,13 @@ pub struct Subject {
     /// Open facts that have no place of their own.
     pub attributes: Vec<(String, String)>,
     /// The object's conditions.
-    pub conditions: Vec<Condition>,
+    pub conditions: Conditions,
     /// The vendor's phase: a claim, not evidence.
     pub phase: Option<String>,
     /// Members at each stage.
     pub counts: Counts,
     /// What it asks for.
-    pub spec: Spec,
+    pub spec: Shared<Spec>,
     /// Errors, oldest first.
     pub faults: Vec<Fault>,
     /// Reasons to leave it alone, its parents' included.
@@ -176,13 +179,13 @@ impl Counts {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Condition {
     /// Its type, such as `Ready`.
-    pub name: String,
+    pub name: Text,
     /// True, false or unknown.
     pub status: Option<bool>,
     /// The controller's one-word reason.
-    pub reason: String,
+    pub reason: Text,
     /// The controller's explanation.
-    pub message: String,
+    pub message: Text,
     /// When it last changed.
     pub since: Option<Timestamp>,
 }

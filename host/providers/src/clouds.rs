@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use unwedge_model::{Condition, Fault};
 
 /// Text in lower case, by class. The first that fits wins, so the codes that a cloud wraps others in come last.
-const SIGNS: [(&str, &[&str]); 6] = [
+const SIGNS: &[(&str, &[&str])] = &[
     (
         "throttled",
         &["requestlimitexceeded", "ratelimitexceeded", "rate_limit_exceeded", "throttling", "toomanyrequests"],
@@ -18,9 +18,24 @@ const SIGNS: [(&str, &[&str]); 6] = [
             "maxspotinstancecount",
             "resource_limit_exceeded",
             "insufficientfreeaddresses",
+            "maxfleetcountexceeded",
         ],
     ),
     ("outbid", &["spotmaxpricetoolow"]),
+    ("denied", &["authfailure", "unauthorizedoperation", "invalid credentials"]),
+    // A fleet request tries many types and zones at once, and may come through on one that is only sold out.
+    ("sold-out", &["insufficientinstancecapacity", "zonal shift"]),
+    ("prerequisite-not-ready", &["resolving nodeclass"]),
+    (
+        "invalid",
+        &[
+            "validating minvalues",
+            "aminotfound",
+            "securitygroupsubnetvpcmismatch",
+            "userdatasizelimitexceeded",
+            "freetierineligible",
+        ],
+    ),
     (
         "not-offered",
         &[
@@ -36,7 +51,6 @@ const SIGNS: [(&str, &[&str]); 6] = [
     (
         "sold-out",
         &[
-            "insufficientinstancecapacity",
             "insufficientcapacity",
             "insufficient capacity",
             "unfulfillablecapacity",
@@ -67,7 +81,8 @@ const COMPLAINTS: [&str; 12] = [
 ];
 
 pub(crate) fn classify(text: &str) -> &'static str {
-    let text = text.to_lowercase();
+    // machine-controller's providers wrap any error in this, a 503 too.
+    let text = text.to_lowercase().replace("error of type = invalidconfiguration", "");
     // Beside a hyphen it is a part of somebody's name, as in `quota-service-7f9`.
     let has = |sign: &&str| {
         text.match_indices(sign).any(|(at, _)| !text[..at].ends_with('-') && !text[at + sign.len()..].starts_with('-'))
@@ -94,7 +109,7 @@ pub(crate) fn progress(condition: &Condition) -> Fault {
     if is_error { own } else { Fault { class: Fault::PENDING.into(), ..own } }
 }
 
-/// A controller's word that it has given up, and with it what that error means, if that is known.
+/// A controller's word that an error will not pass by itself, and with it what that error means, if that is known.
 pub(crate) fn terminal(reason: Option<String>, message: Option<String>) -> Vec<Fault> {
     let Some(message) = message.or(reason.clone()) else { return Vec::new() };
     let own = fault(&reason.unwrap_or_default(), &message, None);
@@ -112,6 +127,13 @@ mod tests {
             ("OverconstrainedZonalAllocationRequest", "sold-out"),
             ("InsufficientFreeAddressesInSubnet", "quota"),
             ("Quota 'CPUS' exceeded", "quota"),
+            ("An error of type = InvalidConfiguration, with message = googleapi: Error 503", "other"),
+            ("An error of type = InvalidConfiguration, with message = rejected due to invalid credentials", "denied"),
+            ("insufficient capacity, AuthFailure.ServiceLinkedRoleCreationNotPermitted", "denied"),
+            ("insufficient capacity, truncating instance types, validating minValues", "invalid"),
+            ("m7i is not supported in your requested Availability Zone; InsufficientInstanceCapacity", "sold-out"),
+            ("m7i is not supported in your requested Availability Zone", "not-offered"),
+            ("AMINotFound", "invalid"),
             ("Waiting for AWSMachine quota-svc-7f9", "other"),
         ] {
             assert_eq!(super::classify(text), class, "{text}");

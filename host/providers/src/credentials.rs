@@ -1,7 +1,7 @@
 //! Keeps credentials out of the one kind of free text that is copied from objects: error messages.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex_lite::{Captures, Regex};
 use unwedge_input::Field;
@@ -52,13 +52,17 @@ impl Credentials {
 
     pub fn mask_subject(&self, subject: &mut Subject) {
         let faults = subject.faults.iter_mut().map(|fault| &mut fault.message);
-        let conditions = subject.conditions.iter_mut().map(|condition| &mut condition.message);
         let blockers = subject.deletion.iter_mut().flat_map(|it| &mut it.blockers).map(|it| &mut it.about);
         // Spot's `reason` is free text too.
-        for message in
-            faults.chain(conditions).chain(blockers).chain(&mut subject.phase).filter(|text| text.len() >= SHORTEST)
-        {
+        for message in faults.chain(blockers).chain(&mut subject.phase).filter(|text| text.len() >= SHORTEST) {
             *message = self.mask_message(message);
+        }
+        for at in 0..subject.conditions.len() {
+            let masked = self.mask_message(&subject.conditions[at].message);
+            // They stay shared with the record unless one has to change.
+            if subject.conditions[at].message != masked {
+                Arc::make_mut(&mut subject.conditions)[at].message = masked.into();
+            }
         }
     }
 
@@ -73,6 +77,9 @@ impl Credentials {
     }
 
     pub fn mask(&self, text: &str) -> String {
+        if self.known.is_empty() {
+            return mask_by_shape(text[..text.ceil_char_boundary(LONGEST_TEXT)].into());
+        }
         let mut masked = String::new();
         let mut rest = text;
         while let Some(next) = rest.chars().next().filter(|_| masked.len() < LONGEST_TEXT) {
@@ -111,8 +118,14 @@ fn mask_by_shape(text: String) -> String {
         ];
         Regex::new(&shapes.join("|")).ok()
     });
-    // Every shape has one of these. Most phases are one word, and so spare the start-up a compiled expression.
-    if !text.contains([':', '=', '.', ' ']) {
+    // Every shape has one of these, and most texts have none. The expression is slow to build and to run.
+    let has_scheme = |word: &str| ["bearer", "basic"].iter().any(|it| word.to_ascii_lowercase().ends_with(it));
+    let has_token = |rest: &str| rest.bytes().take_while(u8::is_ascii_alphanumeric).count() == 16;
+    if !(text.contains([':', '='])
+        || text.contains("eyJ")
+        || text.split('.').skip(1).any(has_token)
+        || text.split(' ').any(has_scheme))
+    {
         return text;
     }
     let keep_lead = |found: &Captures<'_>| {

@@ -1,8 +1,10 @@
 //! The records of one source. After a change it rebuilds only those that looked at what changed.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
-use unwedge_model::{Changes, Id, Subject};
+use rayon::prelude::*;
+use smallvec::SmallVec;
+use unwedge_model::{Changes, Id, Shared, Spec, Subject};
 
 use crate::credentials::Credentials;
 use crate::listing::{Listings, Scope};
@@ -11,6 +13,10 @@ use crate::view::{Tag, View, all, called, identity, tag};
 use crate::{FILES, Options};
 
 type At = u32;
+
+const WORTH_A_THREAD: usize = 512;
+/// Like subjects come together, so a few recent specs stand for most.
+const RECENT_SPECS: usize = 16;
 
 /// A record, and all that has been derived from it.
 struct Unit {
@@ -30,7 +36,7 @@ pub(crate) struct Inventory {
     free: Vec<At>,
     by_identity: HashMap<Tag, At>,
     /// Each in order of name, so that the order of arrival changes no result.
-    index: HashMap<Tag, Vec<At>>,
+    index: HashMap<Tag, SmallVec<[At; 2]>>,
     readers: BTreeSet<(Tag, At)>,
     /// How many records stand for each subject. For a moment, two can.
     owners: HashMap<Id, u32>,
@@ -46,6 +52,16 @@ fn own_tags(Record { meta, body }: &Record) -> Vec<Tag> {
     tags.extend([all(meta.of, &meta.namespace), called(meta.of, &meta.namespace, &meta.name)]);
     tags.extend(meta.origin.as_deref().map(|origin| tag(("from", origin))));
     tags
+}
+
+fn share(spec: &mut Shared<Spec>, recent: &mut VecDeque<Shared<Spec>>) {
+    match recent.iter().find(|known| *known == spec) {
+        Some(known) => *spec = known.clone(),
+        None => {
+            recent.truncate(RECENT_SPECS);
+            recent.push_front(spec.clone());
+        }
+    }
 }
 
 impl Inventory {
@@ -208,7 +224,10 @@ impl Inventory {
     /// Every subject, once, without the notes that a later change would need.
     pub fn into_subjects(mut self, options: &Options) -> Vec<Subject> {
         self.relink(options);
-        self.units.iter().flatten().flat_map(|unit| self.build(&unit.record, options).0).collect()
+        let units = self.units.par_iter().with_min_len(WORTH_A_THREAD).flatten_iter();
+        let subjects = units.flat_map_iter(|unit| self.build(&unit.record, options).0).collect();
+        rayon::spawn(|| drop(self));
+        subjects
     }
 
     /// Adds the subjects that may have changed since the last call, and those that are gone.
@@ -221,15 +240,19 @@ impl Inventory {
         self.wake_readers();
         self.relink(options);
         self.wake_readers();
+        let mut specs = VecDeque::new();
+        changes.put.reserve(self.dirty.len());
         for at in std::mem::take(&mut self.dirty) {
             let Some(record) = self.record(at) else { continue };
-            let (subjects, view) = self.build(record, options);
+            let (mut subjects, view) = self.build(record, options);
+            subjects.iter_mut().for_each(|subject| share(&mut subject.spec, &mut specs));
             // Asked again only to note what the links rest on.
             let view = View { hides_stale: false, ..view };
             record.body.links(&record.meta, &view);
             let mut reads = view.reads.into_inner();
             reads.sort_unstable();
             reads.dedup();
+            reads.shrink_to_fit();
             self.derive(at, reads, subjects.iter().map(|subject| subject.id.clone()).collect());
             changes.put.extend(subjects);
         }

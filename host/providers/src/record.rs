@@ -4,7 +4,9 @@ use std::any::Any;
 
 use jiff::Timestamp;
 use unwedge_input::{Field, Problem};
-use unwedge_model::{Blocker, Condition, Deletion, Hold, Id, Kind, Moment, Pairs, Subject, lookup};
+use unwedge_model::{
+    Blocker, Condition, Conditions, Deletion, Hold, Id, Kind, Moment, Pairs, Subject, Text, lookup, text,
+};
 
 use crate::OPT_OUT;
 use crate::adapter::{Body, Reader};
@@ -92,7 +94,7 @@ impl Meta {
             created: metadata.get("creationTimestamp").time()?,
             deleted,
             finalizers: deleted.map(|_| metadata.get("finalizers").words(None)).transpose()?.unwrap_or_default(),
-            labels: metadata.get("labels").pairs()?.into(),
+            labels: labels(metadata.get("labels"))?,
         })
     }
 
@@ -137,6 +139,17 @@ impl Meta {
     }
 }
 
+fn word(field: Field<'_>) -> Result<Text, Problem> {
+    Ok(field.text()?.map(text).unwrap_or_default())
+}
+
+pub(crate) fn labels(map: Field<'_>) -> Result<Pairs, Problem> {
+    let mut all =
+        map.entries()?.into_iter().map(|(key, it)| Ok((text(key), word(it)?))).collect::<Result<Vec<_>, Problem>>()?;
+    all.sort();
+    Ok(all.into())
+}
+
 /// Whoever set the annotation to anything but `false` meant to be left alone.
 fn opts_out(annotation: Field<'_>) -> bool {
     annotation.is_present()
@@ -177,16 +190,18 @@ pub(crate) fn is(value: &Option<String>, word: &str) -> bool {
 /// Those of the named values that are set.
 pub(crate) fn named<const N: usize>(fields: [(&str, Field<'_>); N]) -> Result<Vec<(String, String)>, Problem> {
     let read = |(name, field): (&str, Field<'_>)| Ok(field.string()?.map(|value| (name.to_owned(), value)));
-    fields.into_iter().map(read).filter_map(Result::transpose).collect()
+    let mut all: Vec<_> = fields.into_iter().map(read).filter_map(Result::transpose).collect::<Result<_, _>>()?;
+    all.shrink_to_fit();
+    Ok(all)
 }
 
-pub(crate) fn conditions(list: Field<'_>) -> Result<Vec<Condition>, Problem> {
+pub(crate) fn conditions(list: Field<'_>) -> Result<Conditions, Problem> {
     let read = |condition: Field<'_>| {
         Ok(Condition {
-            name: condition.get("type").string()?.unwrap_or_default(),
+            name: word(condition.get("type"))?,
             status: condition.get("status").flag().unwrap_or_default(),
-            reason: condition.get("reason").string()?.unwrap_or_default(),
-            message: condition.get("message").string()?.unwrap_or_default(),
+            reason: word(condition.get("reason"))?,
+            message: word(condition.get("message"))?,
             // Rancher keeps only the second, and moves it only on a change.
             since: condition.get("lastTransitionTime").or(condition.get("lastUpdateTime")).time()?,
         })

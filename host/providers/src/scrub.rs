@@ -1,5 +1,7 @@
 //! Cuts objects down to the fields that their adapter reads, before anything else sees them.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 use unwedge_input::{Problem, Source};
 
@@ -32,7 +34,7 @@ pub struct Excerpt {
     /// Its UID.
     pub uid: Option<String>,
     /// It, as JSON.
-    pub json: String,
+    pub json: Arc<str>,
 }
 
 /// What a text came to.
@@ -100,7 +102,7 @@ impl Scrubber {
         // Only now, since a message may quote the credential of an object further down.
         let masked = |(of, key, uid, mut json): (_, _, _, Value)| {
             self.mask_prose(&mut json);
-            Excerpt { of, key, uid, json: json.to_string() }
+            Excerpt { of, key, uid, json: json.to_string().into() }
         };
         Scrubbed {
             broken: parsed.broken,

@@ -2,6 +2,7 @@
 //!
 //! Output goes to the log. Input, environment and file system are empty, the clock shows the time of the evaluation,
 //! and random numbers repeat in every call. Whatever else is imported, sockets included, traps when it is called.
+//! `wasmtime-wasi` would bring in the very file and socket code that a policy must not reach.
 
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Linker, Resource, ResourceType, Val};

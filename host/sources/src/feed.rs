@@ -170,13 +170,12 @@ impl Account {
     }
 
     pub fn say_list(&mut self, happening: Happening, part: &Part, items: &[Excerpt]) {
-        let ((api_version, kind), items) =
-            (part.of, items.iter().map(|item| &*item.json).collect::<Vec<_>>().join(","));
-        self.say(
-            happening,
-            Some(part),
-            Some(format!(r#"{{"apiVersion":"{api_version}","kind":"{kind}List","items":[{items}]}}"#)),
-        );
+        let (api_version, kind) = part.of;
+        let mut list = format!(r#"{{"apiVersion":"{api_version}","kind":"{kind}List","items":["#);
+        // It can be a hundred megabytes, so it is built once and never moved.
+        list.reserve_exact(items.iter().map(|item| item.json.len() + 1).sum::<usize>().max(1) + 1);
+        items.iter().enumerate().for_each(|(at, item)| list.extend([if at > 0 { "," } else { "" }, &item.json]));
+        self.say(happening, Some(part), Some(list + "]}"));
     }
 
     /// The source as a whole has answered. True if it had been lost.
@@ -204,7 +203,7 @@ impl Account {
             for object in list.objects.into_iter().filter(|it| old.objects.get(&it.key) != known.objects.get(&it.key)) {
                 let happening =
                     if old.objects.contains_key(&object.key) { Happening::Modified } else { Happening::Added };
-                self.say(happening, Some(part), Some(object.json));
+                self.say(happening, Some(part), Some(object.json.to_string()));
             }
         } else {
             self.say_list(Happening::Listed, part, &list.objects);
@@ -234,7 +233,7 @@ impl Account {
                 objects.insert(key, hash) != Some(hash)
             };
             if is_new {
-                self.say(happening, Some(part), Some(json));
+                self.say(happening, Some(part), Some(json.to_string()));
             }
         }
         true

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use unwedge_input::{Problem, Source, files};
@@ -23,7 +24,7 @@ struct File {
 /// What the folder says as a whole.
 #[derive(Default)]
 struct Told {
-    objects: BTreeMap<(TypeName, String), String>,
+    objects: BTreeMap<(TypeName, String), Arc<str>>,
     listed: BTreeSet<Part>,
     partial: BTreeSet<TypeName>,
 }
@@ -128,13 +129,13 @@ fn tell(files: &BTreeMap<String, File>, listed: &[Listed], before: Option<Told>,
             Told::default()
         });
     for (_, json) in before.objects.iter().filter(|(key, _)| !now.objects.contains_key(*key)) {
-        account.say(Happening::Deleted, None, Some(json.clone()));
+        account.say(Happening::Deleted, None, Some(json.to_string()));
     }
     for (key, json) in &now.objects {
         match before.objects.get(key) {
             Some(old) if old == json => {}
-            Some(_) => account.say(Happening::Modified, None, Some(json.clone())),
-            None => account.say(Happening::Added, None, Some(json.clone())),
+            Some(_) => account.say(Happening::Modified, None, Some(json.to_string())),
+            None => account.say(Happening::Added, None, Some(json.to_string())),
         }
     }
     now

@@ -35,14 +35,14 @@ pub(crate) struct Config {
 
 impl Config {
     pub fn read(field: Field<'_>, base: &Path) -> Result<Self, Problem> {
-        let nodes = field.only(&["refreshToken", "api", "login", "clientId", "nodes"])?.get("nodes");
+        let nodes = field.only(&["refreshToken", "endpoint", "login", "clientId", "nodes"])?.get("nodes");
         nodes.only(&["caFile", "insecureSkipTlsVerify"])?;
         let url = |key, default: &str| {
             endpoint(field.get(key))?.or(default.parse().ok()).ok_or_else(|| field.problem("lacks a URL", "add it"))
         };
         let config = Self {
             refresh_token: Credential::required(field, "refreshToken", base)?,
-            api: url("api", "https://spot.rackspace.com")?,
+            api: url("endpoint", "https://spot.rackspace.com")?,
             login: url("login", "https://login.spot.rackspace.com")?,
             client_id: field.get("clientId").text()?.unwrap_or(CLIENT_ID).into(),
             nodes_ca: nodes.get("caFile").text()?.map(|path| base.join(path)),

@@ -1,7 +1,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unwedge_engine::{Entry, What};
-use unwedge_model::{Counts, Fault, Outcome, Verdict};
+use unwedge_guard::{Fact, facts};
+use unwedge_model::{Basis, Counts, Fault, Outcome, Verdict};
 
 /// An entry of a timeline, as it is stored and served.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,7 +39,9 @@ pub enum Happened {
         code: String,
         message: String,
         since: Option<Timestamp>,
-        evidence: Vec<(String, String)>,
+        #[serde(rename = "sinceBasis")]
+        since_basis: Option<Basis>,
+        evidence: Vec<Fact>,
     },
     Action {
         plan: String,
@@ -61,7 +64,8 @@ impl From<&Entry> for Past {
                 code: finding.code,
                 message: finding.message,
                 since: finding.since.map(|since| since.at),
-                evidence: finding.evidence,
+                since_basis: finding.since.map(|since| since.basis),
+                evidence: facts(&finding.evidence),
             },
             What::Action { plan, verb, outcome } => Happened::Action { plan, verb, outcome },
             What::Gone => Happened::Gone,

@@ -7,7 +7,7 @@ use unwedge_sdk::{About, Counts, Duration, Fault, Finding, Hold, Kind, Moment, P
 unwedge_sdk::export!(Capacity);
 
 /// By class of fault, the most lasting first.
-const MEANINGS: [(&str, Verdict, &str); 7] = [
+const MEANINGS: [(&str, Verdict, &str); 8] = [
     (
         "not-offered",
         Verdict::Reject,
@@ -19,6 +19,7 @@ const MEANINGS: [(&str, Verdict, &str); 7] = [
         Verdict::Warn,
         "No machine can be launched until its prerequisite is ready. Correct what the error names.",
     ),
+    ("denied", Verdict::Warn, "No machine can be launched: its credentials are refused, or lack a right."),
     ("quota", Verdict::Warn, "Not now: a quota is used up. Free some of it, or ask the provider to raise it."),
     ("outbid", Verdict::Waiting, "Not now: it is outbid. Raise the bid, or wait for the price to fall."),
     ("sold-out", Verdict::Waiting, "Not now: it is sold out. Allow other types or zones, or wait for stock."),

@@ -50,7 +50,8 @@ function send(finding) {
   for (const action of actions) {
     if (typeof action === "string") sent.propose(action, undefined);
     else if ("suggest" in action) sent.suggest(action.suggest, text(action.from), text(action.to));
-    else sent.propose(action.verb, action.on && Subject.handleOf(action.on));
+    else if (Object.keys(action).some((key) => key !== "verb" && key !== "target")) throw new TypeError("an action takes `verb` and `target`");
+    else sent.propose(action.verb, action.target && Subject.handleOf(action.target));
   }
   return sent;
 }

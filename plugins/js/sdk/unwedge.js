@@ -10,7 +10,7 @@ export { Subject, query } from "./subject.js";
 
 /**
  * A verb on the subject, a verb on a linked one, or an edit of the subject's spec for a person to make.
- * @typedef {string | { verb: string, on?: import("./subject.js").Subject } | { suggest: string, from: unknown, to: unknown }} Action
+ * @typedef {string | { verb: string, target?: import("./subject.js").Subject } | { suggest: string, from: unknown, to: unknown }} Action
  */
 
 /**

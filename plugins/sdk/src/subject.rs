@@ -140,6 +140,8 @@ pub enum Outcome {
     DidNotHelp,
     /// A step could not run, or its result could not be seen.
     Failed,
+    /// One that is newer than this SDK.
+    Other,
 }
 
 /// Sums over a group of subjects.
@@ -343,7 +345,8 @@ impl Subject {
             outcome: match it.outcome.as_str() {
                 "helped" => Outcome::Helped,
                 "did-not-help" => Outcome::DidNotHelp,
-                _ => Outcome::Failed,
+                "failed" => Outcome::Failed,
+                _ => Outcome::Other,
             },
         };
         self.0.past_actions().into_iter().map(typed).collect()

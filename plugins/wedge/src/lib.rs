@@ -37,7 +37,12 @@ impl Policy for Wedge {
         }
         let stall = || subject.shortfall().map(|shortfall| self.stalled(subject, kind, counts, shortfall, now));
         match kind {
-            Kind::Cluster => Some(self.follow_members(subject, now).or_else(stall).unwrap_or_else(|| idle(subject))),
+            Kind::Cluster => {
+                // Nothing is granted to the pools of a cluster that is itself in error.
+                let followed = self.follow_members(subject, now);
+                let followed = followed.filter(|it| it.code != "not-granted" || subject.shortfall().is_none());
+                Some(followed.or_else(stall).unwrap_or_else(|| idle(subject)))
+            }
             _ => stall().or_else(|| without_shortfall(subject, kind, counts)),
         }
     }

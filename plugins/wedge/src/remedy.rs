@@ -2,8 +2,8 @@
 
 use unwedge_sdk::{Counts, Finding, Kind, Subject, Time};
 
-/// Faults that are a matter of bid, quota or stock.
-pub const NOT_NOW: [&str; 3] = ["quota", "outbid", "sold-out"];
+/// Faults that are a matter of bid, quota, stock or its own limit.
+pub const NOT_NOW: [&str; 4] = ["quota", "outbid", "sold-out", "at-limit"];
 
 pub fn propose(mut finding: Finding, subject: &Subject, kind: Kind, counts: Counts, since: Time) -> Finding {
     let (verb, doing) = match kind {

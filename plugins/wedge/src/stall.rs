@@ -112,8 +112,7 @@ impl Wedge {
                 .or(faults.iter().filter(|fault| fault.current).max_by_key(|fault| fault.class != "pending"))
             {
                 Some(fault) if fault.class == "terminal" => {
-                    let message =
-                        format!("Its controller has given up on a machine, and will not retry: {}", fault.message);
+                    let message = format!("Its controller calls a machine failed: {}", fault.message);
                     Finding::warn("machine-failed", message).propose("notify")
                 }
                 Some(fault) => Finding::waiting(stage.code, message)

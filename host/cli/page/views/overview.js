@@ -30,7 +30,7 @@ export function controls(query) {
 export async function load({ query, status, sources }) {
   const asked = new URLSearchParams([...query].filter(([name]) => FILTERS.includes(name)));
   const filters = asked.toString();
-  asked.set("limit", asked.has("code") ? "200" : "5");
+  asked.set("perCause", asked.has("code") ? "200" : "5");
   const isWhole = status.ready && sources.every((it) => it.state === "fresh");
   return { ...(await json(`causes?${asked}`)), counts: status.subjects, isWhole, filters };
 }

@@ -12,7 +12,7 @@ pub struct Actions {
 
     /// Show only the plans in these states, such as pending,running
     #[arg(long, value_name = "STATES", conflicts_with = "plan")]
-    pub only: Option<String>,
+    pub states: Option<String>,
 
     #[command(flatten)]
     pub server: Server,
@@ -79,6 +79,10 @@ pub struct Silence {
 pub struct Unsilence {
     /// The silence's id, from `unwedge actions`
     pub silence: String,
+
+    /// Why, for the ledger
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    pub reason: String,
 
     #[command(flatten)]
     pub signer: Signer,

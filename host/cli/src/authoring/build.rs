@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Context;
-use unwedge_embed::loading::{Loader, is_foreign, manifest_files};
+use unwedge_loader::{Loader, is_foreign, manifest_files};
 use unwedge_sources::Watcher;
 
 use super::{OWN_FOLDER, PLUGIN, inspect, kit, schema, toolchain};

@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use unwedge_embed::loading::{Bundle, Loader};
 use unwedge_engine::{Manifest, Origin, PluginRef};
 use unwedge_input::Problem;
+use unwedge_loader::{Bundle, Loader};
 use unwedge_sandbox::Plugin;
 
 use super::PLUGIN;
@@ -42,7 +42,7 @@ pub fn inspect(args: &Inspect, config: &Config) -> anyhow::Result<Exit> {
     let all = json!({
         "name": about.name, "version": about.version, "summary": about.summary, "match": about.matches, "verbs": about.verbs,
         "settings": about.settings, "imports": plugin.imports(), "digest": plugin.digest(), "size": plugin.size,
-        "reference": origin.as_ref().map(|it| &it.reference), "signer": origin.as_ref().map(|it| &it.signer),
+        "reference": origin.as_ref().map(|it| &it.reference), "signedBy": origin.as_ref().map(|it| &it.signer),
     });
     match args.format.output {
         Output::Json => print_json(&all)?,

@@ -93,7 +93,7 @@ documents:
               required: [refreshToken]
               fields:
                 refreshToken: credential
-                api: string
+                endpoint: string
                 login: string
                 clientId: string
                 nodes: {fields: {caFile: string, insecureSkipTlsVerify: boolean}}
@@ -148,9 +148,9 @@ documents:
           reports: boolean
           admission:
             required: [listen, tls]
-            fields: {listen: string, tls: {fields: {certFile: string, keyFile: string}}, deadline: duration, failClosed: boolean}
+            fields: {listen: string, tls: {fields: {certFile: string, keyFile: string}}, timeout: duration, failClosed: boolean}
           shards: {required: [peers], fields: {count: integer, peers: {list: string}, caFile: string, lease: duration}}
-      history: {fields: {retention: duration, ledger: duration}}
+      history: {fields: {retention: duration, ledgerRetention: duration}}
       api: {fields: {listen: string, token: credential, readToken: credential, tls: {fields: {certFile: string, keyFile: string}}, hosts: {list: string}}}
 parts:
   metadata: {required: [name], fields: {name: string, namespace: string, labels: object, annotations: object}}
@@ -175,7 +175,7 @@ parts:
       cooldown: duration
       together: integer
       failures: integer
-      memory: duration
+      forgetAfter: duration
   actions:
     fields:
       approvalLasts: duration

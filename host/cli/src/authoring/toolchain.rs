@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use sha2::{Digest, Sha256};
-use unwedge_embed::loading::cache_folder;
+use unwedge_loader::cache_folder;
 use unwedge_sandbox::Cache;
 
 use super::OWN_FOLDER;

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use unwedge_embed::loading::{Bundle, is_foreign};
 use unwedge_input::{Problem, Source, documents, files_but};
+use unwedge_loader::{Bundle, is_foreign};
 
 use crate::args::{Output, Validate};
 use crate::config::Config;

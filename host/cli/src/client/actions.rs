@@ -20,7 +20,9 @@ pub async fn list(args: &Actions, config: &Config) -> anyhow::Result<Exit> {
     let answer = match &args.plan {
         Some(plan) => client.json(&["actions", plan], &[]).await?,
         None => {
-            client.json(&["actions"], &args.only.iter().map(|states| ("state", &**states)).collect::<Vec<_>>()).await?
+            client
+                .json(&["actions"], &args.states.iter().map(|states| ("state", &**states)).collect::<Vec<_>>())
+                .await?
         }
     };
     match (args.format.output, &args.plan) {
@@ -100,7 +102,9 @@ pub async fn silence(args: &Silence, config: &Config) -> anyhow::Result<Exit> {
 }
 
 pub async fn unsilence(args: &Unsilence, config: &Config) -> anyhow::Result<Exit> {
-    let silence = change(&args.signer, config, Method::DELETE, &["silences", &args.silence], json!({})).await?;
+    let silence =
+        change(&args.signer, config, Method::DELETE, &["silences", &args.silence], json!({"reason": args.reason}))
+            .await?;
     say(&format!("The silence of {} has ended.", silence["subject"].as_str().unwrap_or_default()))
 }
 

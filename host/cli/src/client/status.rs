@@ -29,8 +29,12 @@ pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
     }
     let mut findings = Vec::new();
     for verdict in Verdict::ALL.into_iter().rev().filter(|verdict| is_whole && *verdict > Verdict::Waiting) {
-        let page = client.json(&["findings"], &[("verdict", verdict.name())]).await?;
-        findings.extend(list(&page["findings"]).iter().map(|finding| (verdict, finding.clone())));
+        let mut next = Some(String::new());
+        while let Some(after) = next {
+            let page = client.json(&["findings"], &[("verdict", verdict.name()), ("after", &after)]).await?;
+            findings.extend(list(&page["findings"]).iter().map(|finding| (verdict, finding.clone())));
+            next = page["next"].as_str().map(Into::into);
+        }
     }
     let sources: Vec<unwedge_sources::Status> = serde_json::from_value(all["sources"].clone())?;
     let errors: Vec<Problem> = serde_json::from_value(all["errors"].clone())?;
@@ -55,7 +59,7 @@ pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
                 let [name, plugin, version, mode] = ["name", "plugin", "version", "mode"].map(|key| text(&policy[key]));
                 let capped =
                     if policy["mode"] == policy["manifestMode"] { "" } else { ", as the ceiling allows no more" };
-                let signer = match (&policy["reference"], &policy["signer"]) {
+                let signer = match (&policy["reference"], &policy["signedBy"]) {
                     (Value::Null, _) => String::new(),
                     (_, Value::Null) => ", unsigned".into(),
                     (_, signer) => format!(", signed by {}", text(signer)),

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use tokio::sync::{broadcast, mpsc, oneshot};
-use unwedge_embed::Monitor;
+use unwedge_engine::Monitor;
 use unwedge_engine::{Engine, Entry, Policies, What};
 use unwedge_guard::Desk;
 use unwedge_input::Problem;
@@ -22,20 +22,20 @@ use super::dispatch::Dispatch;
 use super::recorder::Recorder;
 use crate::config::Config;
 use crate::daemon::clock;
-
 use crate::report::Timeline;
 
 /// A sleep does not follow a change of the wall clock, so none lasts longer. Waking evaluates nothing.
 const LONGEST_SLEEP: Duration = Duration::from_secs(5);
-const PRUNE_EVERY: SignedDuration = SignedDuration::from_mins(10);
+const PRUNE_EVERY: Duration = Duration::from_mins(10);
 /// Timeline entries kept in memory while the store cannot be written. Clocks and first faults are kept regardless.
 const UNSAVED_ENTRIES: usize = 100_000;
-/// Steps that a reader of the change stream may fall behind.
+/// A reader of the change stream may fall behind by so many batches, each of at most so many changes.
 const STREAM_BACKLOG: usize = 256;
+const STREAM_BATCH: usize = 256;
 
 type Job = Box<dyn FnOnce(&mut Core) + Send>;
 
-/// The changes of one step, each with its name in the stream and its JSON.
+/// Changes of one step, each with its name in the stream and its JSON.
 pub type Changes = Arc<[(&'static str, String)]>;
 
 /// The way to the core from any other thread.
@@ -144,16 +144,22 @@ impl Core {
                 1.. = updates.recv_many(&mut batch, super::BACKLOG) => {
                     self.heard.extend(batch.iter().map(|update| update.source.clone()));
                     self.awaited.iter_mut().for_each(|awaited| awaited.retain(|name| !self.heard.contains(name)));
-                    self.step(&batch.drain(..).flat_map(|update| update.events).collect::<Vec<_>>());
+                    self.step(batch.drain(..).flat_map(|update| update.events).collect());
                 }
                 Some(job) = jobs.recv() => {
                     job(&mut self);
                     // A client that never pauses must not keep the clock from running.
                     if sleep.is_zero() || self.clock.duration_until(clock::now()).unsigned_abs() > LONGEST_SLEEP {
-                        self.step(&[]);
+                        self.step(Vec::new());
                     }
                 }
-                () = tokio::time::sleep(sleep) => self.step(&[]),
+                () = tokio::time::sleep(sleep) => {
+                    self.step(Vec::new());
+                    // The allocator gives pages back only while it is used.
+                    if sleep == LONGEST_SLEEP {
+                        mimalloc::collect(true);
+                    }
+                }
             }
         }
     }
@@ -165,16 +171,16 @@ impl Core {
         self.clock
     }
 
-    fn step(&mut self, events: &[Event]) {
+    fn step(&mut self, events: Vec<Event>) {
         let now = self.tick();
         if let Some(Err(problem)) =
-            self.recorder.as_mut().filter(|_| !events.is_empty()).map(|it| it.write(now, events))
+            self.recorder.as_mut().filter(|_| !events.is_empty()).map(|it| it.write(now, &events))
         {
             self.recorder = None;
             self.set_errors("recording", vec![problem]);
         }
         self.events += events.len() as u64;
-        for problem in events.iter().flat_map(|event| self.monitor.fleet.apply(event)) {
+        for problem in events.into_iter().flat_map(|event| self.monitor.fleet.apply(&event)) {
             tracing::warn!(problem = problem.to_string(), "an object cannot be read");
         }
         let (mut timeline, mut happened) = (Timeline::default(), Vec::new());
@@ -190,20 +196,21 @@ impl Core {
         let stored = self.save(now);
         self.dispatch.send_orders(self.monitor.engine.desk_mut(), stored.is_ok());
         self.set_errors("store", stored.err().into_iter().map(|error| as_problem(&error)).collect());
+        self.set_errors("clock", clock::jump().into_iter().map(|_| jumped()).collect());
         let findings = timeline.findings.iter().map(|json| ("finding", json.get().to_owned()));
         let gone = timeline.gone.iter().filter_map(|gone| Some(("gone", serde_json::to_string(gone).ok()?)));
-        let changes: Changes = findings.chain(gone).collect();
-        if !changes.is_empty() {
+        let mut changes = findings.chain(gone).peekable();
+        while changes.peek().is_some() {
             // It fails only if the last reader has just left.
-            let _ = self.changes.send(changes);
+            let _ = self.changes.send(changes.by_ref().take(STREAM_BATCH).collect());
         }
     }
 
     /// Lets a person or a source speak to the desk, at a time after all that went before.
     pub fn tell_desk<T>(&mut self, tell: impl FnOnce(&mut Desk, Timestamp) -> T) -> T {
-        self.step(&[]);
+        self.step(Vec::new());
         let answer = tell(self.monitor.engine.desk_mut(), self.clock);
-        self.step(&[]);
+        self.step(Vec::new());
         answer
     }
 
@@ -215,7 +222,7 @@ impl Core {
             desk.records.truncate(UNSAVED_ENTRIES);
         })?;
         self.unsaved = Vec::new();
-        if now.duration_since(self.pruned_at) >= PRUNE_EVERY {
+        if now.duration_since(self.pruned_at).unsigned_abs() >= PRUNE_EVERY.min(self.retention[0]) {
             let [horizon, ledger] = self.retention.map(|length| now.checked_sub(length).unwrap_or(Timestamp::MIN));
             history.forget_before(horizon);
             self.store.prune(horizon, ledger)?;
@@ -250,15 +257,15 @@ impl Core {
         let events: Vec<_> = retired.map(|name| Event::new(Happening::Dropped, name, None)).collect();
         // A source that is added later does not make a serving daemon unready.
         self.awaited = Some(self.awaited.take().map_or(sources.clone(), |awaited| &awaited & &sources));
-        self.step(&events);
+        self.step(events);
     }
 
     pub fn replace_policies(&mut self, policies: Policies) {
         // The old ones finish their past first.
-        self.step(&[]);
+        self.step(Vec::new());
         self.monitor.engine.replace_policies(policies);
         self.reloads += 1;
-        self.step(&[]);
+        self.step(Vec::new());
     }
 
     /// The providers and kinds of its subjects, once every source has answered.
@@ -271,13 +278,18 @@ impl Core {
 
     pub fn set_elsewhere(&mut self, elsewhere: Elsewhere) {
         self.monitor.engine.set_elsewhere(elsewhere);
-        self.step(&[]);
+        self.step(Vec::new());
     }
 
     pub fn stop(&mut self) -> Result<(), unwedge_store::Error> {
         self.has_stopped = true;
         self.save(self.clock)
     }
+}
+
+fn jumped() -> Problem {
+    let fix = "correct it; if it is right now, the daemon takes it within five minutes";
+    Problem::new("the system clock", "has jumped, so the daemon counts its own time and starts no change", fix)
 }
 
 fn as_problem(error: &unwedge_store::Error) -> Problem {

@@ -12,6 +12,7 @@ use unwedge_sinks::Sink;
 use unwedge_sources::{SourceConfig, carry_out};
 use unwedge_store::Outbox;
 
+use super::clock;
 use super::cluster::Cluster;
 use super::core::Handle;
 use super::courier::Courier;
@@ -108,7 +109,8 @@ impl Dispatch {
     /// A change whose step is not in the ledger is not sent. A step that restores always is.
     pub fn send_orders(&mut self, desk: &mut Desk, is_saved: bool) {
         self.logged = desk.unsaved().records.len();
-        desk.halt((!is_saved).then_some(UNWRITABLE).or_else(|| self.cluster.as_ref()?.shards.as_ref()?.fence()));
+        let own = (!is_saved).then_some(UNWRITABLE).or(clock::jump().map(|_| "the system clock has jumped"));
+        desk.halt(own.or_else(|| self.cluster.as_ref()?.shards.as_ref()?.fence()));
         for order in desk.take_orders() {
             let (core, source) = (self.core.clone(), self.sources.iter().find(|it| it.name == order.source).cloned());
             let cluster = self.cluster.clone();

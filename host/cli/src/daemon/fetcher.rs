@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::{Instant, sleep_until};
-use unwedge_embed::loading::cache_folder;
 use unwedge_input::Problem;
+use unwedge_loader::cache_folder;
 use unwedge_market::Market;
 
 use crate::config::Config;

@@ -25,7 +25,7 @@ use anyhow::Context;
 use futures_util::future::OptionFuture;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Mutex, mpsc};
-use unwedge_embed::loading::{Homeland, Loader, no_policy};
+use unwedge_loader::{Homeland, Loader, no_policy};
 use unwedge_sources::Sources;
 use unwedge_store::Store;
 
@@ -84,6 +84,7 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
         Some(failed) = OptionFuture::from(webhook.map(|it| it.serve(daemon.clone()))) => failed.map(|()| false)?,
         ended = reloader.run(config, shelf, Fetcher::new(state.join("oci")), hangup) => ended.map(|()| true)?,
         Ok(Some(ended)) = &mut member => ended.map(|()| true)?,
+        () = clock::has_moved() => true,
         _ = &mut stopped => anyhow::bail!("the engine has stopped"),
         _ = terminate.recv() => false,
         _ = interrupt.recv() => false,

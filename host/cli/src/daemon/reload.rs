@@ -6,8 +6,8 @@ use std::sync::Arc;
 use tokio::signal::unix::Signal;
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
-use unwedge_embed::loading::{Bundle, namespace_of};
 use unwedge_input::Problem;
+use unwedge_loader::{Bundle, namespace_of};
 use unwedge_sources::{SourceConfig, Watcher};
 
 use super::api::{Daemon, Gate};

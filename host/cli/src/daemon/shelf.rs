@@ -5,9 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use unwedge_embed::loading::{Bundle, Catalog, Loader, Piece, Registries, manifest_files, namespace_of, no_policy};
 use unwedge_engine::Origin;
 use unwedge_input::Problem;
+use unwedge_loader::{Bundle, Catalog, Loader, Piece, Registries, manifest_files, namespace_of, no_policy};
 use unwedge_market::{Digest, write_whole};
 use unwedge_sandbox::Limits;
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::Parser;
 use serde_json::json;
-use unwedge_embed::loading::builtin_manifests;
+use unwedge_loader::builtin_manifests;
 use unwedge_market::write_whole;
 
 use crate::args::{Args, Command, Demo};

@@ -1,8 +1,8 @@
 use std::fmt::Write;
 
 use serde_json::{Map, Value};
-use unwedge_embed::loading::{Bundle, Loader};
 use unwedge_input::{API_VERSION, Problem, Source, documents, is_plain_name};
+use unwedge_loader::{Bundle, Loader};
 use unwedge_market::{About, BUILTIN_INDEX, Lock, Pin, Reference, Verified, is_listed_name, write_whole};
 use unwedge_sandbox::Plugin;
 

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use semver::Version;
 use serde_json::json;
-use unwedge_embed::loading::{Loader, builtin_names};
 use unwedge_engine::Manifest;
 use unwedge_input::{Problem, did_you_mean};
+use unwedge_loader::{Loader, builtin_names};
 use unwedge_market::{BUILTIN_INDEX, Index, Listing, Lock, Market, Reference, Release, Verified, version_of};
 use unwedge_sandbox::Plugin;
 

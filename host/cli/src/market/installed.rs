@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use serde_json::json;
-use unwedge_embed::loading::{Bundle, Loader};
 use unwedge_engine::{Manifest, PluginRef};
 use unwedge_input::{Problem, Source, did_you_mean, documents};
+use unwedge_loader::{Bundle, Loader};
 use unwedge_market::{Lock, Reference, version_of};
 
 use super::indexes::Advisers;
@@ -77,8 +77,8 @@ pub fn list(args: &List, config: &Config) -> anyhow::Result<Exit> {
             .and_then(|((it, indexes), own)| indexes.newest(indexes.versions_beside(it), Some(&own)));
         rows.push(json!({
             "name": manifest.name, "file": manifest.file, "plugin": written, "version": about.map(|it| &it.version),
-            "reference": origin.map(|it| &it.reference), "signer": origin.map(|it| &it.signer),
-            "mode": manifest.mode, "allow": manifest.allow, "verbs": about.map(|it| &it.verbs),
+            "reference": origin.map(|it| &it.reference), "signedBy": origin.map(|it| &it.signer),
+            "manifestMode": manifest.mode, "allow": manifest.allow, "verbs": about.map(|it| &it.verbs),
             "newer": newer.map(|it| it.0.to_string()), "withdrawn": advised.and_then(|(it, indexes)| indexes.stands(it).err()).map(|it| it.message),
         }));
     }
@@ -90,10 +90,10 @@ pub fn list(args: &List, config: &Config) -> anyhow::Result<Exit> {
         Output::Text => print_text(|out| {
             for row in &rows {
                 let [name, version, plugin, signer, mode, allow, verbs, newer, withdrawn] =
-                    ["name", "version", "plugin", "signer", "mode", "allow", "verbs", "newer", "withdrawn"]
+                    ["name", "version", "plugin", "signedBy", "manifestMode", "allow", "verbs", "newer", "withdrawn"]
                         .map(|key| inert(&line(&row[key])).into_owned());
                 let has = |key: &str| !row[key].is_null();
-                let signed = if has("signer") {
+                let signed = if has("signedBy") {
                     format!(", signed by {signer}")
                 } else if has("reference") {
                     ", unsigned".into()

@@ -2,9 +2,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use unwedge_embed::loading::Registries;
 use unwedge_engine::Origin;
 use unwedge_input::Problem;
+use unwedge_loader::Registries;
 use unwedge_market::{Lock, Market, Parcel, Reference, Verified};
 
 /// The plugin of one policy.

@@ -1,7 +1,7 @@
 //! `index build`.
 
-use unwedge_embed::loading::Loader;
 use unwedge_input::{Problem, Source};
+use unwedge_loader::Loader;
 use unwedge_market::{Index, Listing, Market, Reference, Release, Withdrawal, is_listed_name, write_whole};
 
 use super::{compile, moved, page, versions_in};

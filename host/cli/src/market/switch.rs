@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use unwedge_embed::loading::{Bundle, Loader, Piece};
 use unwedge_engine::{Manifest, Origin, PluginRef};
 use unwedge_input::Problem;
+use unwedge_loader::{Bundle, Loader, Piece};
 use unwedge_market::{About, Lock, Pin, Reference, Verified, write_whole};
 
 use super::changes;

@@ -4,8 +4,8 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use serde_json::json;
-use unwedge_embed::loading::Bundle;
 use unwedge_input::{Problem, Source};
+use unwedge_loader::Bundle;
 use unwedge_market::{Component, Market, Reference, SigningKey, write_whole};
 
 use crate::args::{Output, Pull, Push};
@@ -44,7 +44,7 @@ pub fn push(args: &Push, config: &Config) -> anyhow::Result<Exit> {
     let pushed = super::open(config).push(&component, &to, key.as_ref(), args.force)?;
     let key = key.map(|key| key.public().fingerprint());
     match (args.format.output, &key) {
-        (Output::Json, _) => print_json(&json!({"reference": pushed, "digest": pushed.digest(), "key": key})),
+        (Output::Json, _) => print_json(&json!({"reference": pushed, "digest": pushed.digest(), "fingerprint": key})),
         (_, Some(key)) => print_text(|out| writeln!(out, "Pushed {pushed}\nIt is signed with the key {key}.")),
         _ => print_text(|out| {
             writeln!(

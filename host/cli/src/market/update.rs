@@ -1,9 +1,9 @@
 //! `update` and `rollback`.
 
 use semver::Version;
-use unwedge_embed::loading::{Bundle, Loader};
 use unwedge_engine::{Manifest, PluginRef};
 use unwedge_input::{Problem, Source};
+use unwedge_loader::{Bundle, Loader};
 use unwedge_market::{Lock, Market, Pin, Reference, Verified, version_of};
 
 use super::indexes::{Advisers, Indexes, take};

@@ -153,7 +153,7 @@ pub fn finish(
         Output::Json => {
             let totals = serde_json::json!({"baseline": before, "candidate": after});
             print_json(
-                &serde_json::json!({"now": now, "verdicts": verdicts, "actions": actions, "totals": totals, "errors": problems}),
+                &serde_json::json!({"now": now, "verdicts": verdicts, "ledger": actions, "totals": totals, "errors": problems}),
             )?;
         }
         // Half a comparison would mislead.

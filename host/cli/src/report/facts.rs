@@ -1,14 +1,20 @@
 //! A subject as a policy sees it. The keys are the contract's methods, in camel case.
 
 use serde_json::{Value, json};
-use unwedge_model::{Kind, Slot, Totals, World};
+use unwedge_model::{Attempt, Kind, Slot, Totals, World};
 
-fn pairs(pairs: &[(String, String)]) -> Value {
-    pairs.iter().map(|(key, value)| (key, &**value)).collect()
+fn pairs<T: AsRef<str>>(pairs: &[(T, T)]) -> Value {
+    pairs.iter().map(|(key, value)| (key.as_ref(), value.as_ref())).collect()
 }
 
 fn totals(Totals { subjects, short, owed, ready, last_joined, stalled_since }: Totals) -> Value {
     json!({"subjects": subjects, "short": short, "owed": owed, "ready": ready, "lastJoined": last_joined, "stalledSince": stalled_since})
+}
+
+pub fn attempts(all: &[Attempt]) -> Value {
+    all.iter()
+        .map(|it| json!({"subject": it.subject, "began": it.began, "ended": it.ended, "fault": it.fault}))
+        .collect()
 }
 
 pub fn of(world: &World, slot: Slot) -> Value {
@@ -35,7 +41,7 @@ pub fn of(world: &World, slot: Slot) -> Value {
         ("phase", json!(it.phase)),
         ("conditions", json!(it.conditions)),
         ("faults", json!(it.faults)),
-        ("attempts", json!(it.attempts)),
+        ("attempts", attempts(&it.attempts)),
         ("pastActions", it.past_actions.iter().map(past).collect()),
         ("verbs", json!(it.verbs)),
         ("holds", it.holds.iter().map(|hold| hold.name()).collect()),

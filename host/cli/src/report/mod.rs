@@ -7,6 +7,7 @@ pub mod fold;
 pub mod json;
 pub mod plans;
 pub mod plugin;
+pub mod progress;
 pub mod terminal;
 mod text;
 pub mod ticket;

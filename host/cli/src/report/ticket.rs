@@ -41,7 +41,7 @@ fn describe(what: &Happened) -> String {
         Happened::Fault { fault } => format!("Error{}: {}", part(" ", fault.code.clone()), fault.message),
         Happened::FirstNode { seconds } => format!("First node ready, after {}m{}s", seconds / 60, seconds % 60),
         Happened::Verdict { policy, verdict, message, evidence, .. } => {
-            let evidence: String = evidence.iter().map(|(name, value)| format!(" ({name}: {value})")).collect();
+            let evidence: String = evidence.iter().map(|it| format!(" ({}: {})", it.name, it.value)).collect();
             format!("{} by {policy}: {message}{evidence}", verdict.name().to_uppercase())
         }
         Happened::Action { plan, verb, outcome } => {

@@ -12,8 +12,8 @@ use std::time::Instant;
 use anyhow::Context;
 pub use case::read;
 use results::Outcome;
-use unwedge_embed::loading::is_foreign;
 use unwedge_input::{Problem, files_but};
+use unwedge_loader::is_foreign;
 
 use crate::args::{Output, Test};
 use crate::authoring::{PLUGIN, sources};

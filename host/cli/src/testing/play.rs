@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::json;
-use unwedge_embed::Monitor;
-use unwedge_embed::loading::{Catalog, Loader};
+use unwedge_engine::Monitor;
 use unwedge_engine::{Engine, History, Judgement, Policies, Policy, What};
 use unwedge_guard::Desk;
 use unwedge_input::{Problem, Source, did_you_mean};
+use unwedge_loader::{Catalog, Loader};
 use unwedge_model::{Finding, Verdict, World};
 use unwedge_providers::{Event, FILES, Fleet, Happening, Options, Snapshot};
 

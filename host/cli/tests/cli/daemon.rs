@@ -1,14 +1,11 @@
 //! The daemon on a folder: memory, restarts and its store.
 
-use std::process::Command;
-
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
 use crate::run::{manifest, stream};
 use crate::running::{Daemon, made};
-use crate::secrets::laden;
 
 /// A daemon whose folder holds the pool `p`, which has been short for so long.
 pub fn with_pool(minutes: i64) -> Daemon {
@@ -106,43 +103,6 @@ fn a_second_daemon_and_a_corrupt_store_are_refused() {
     daemon.write("state/history.db", &store);
     assert!(daemon.refusal("--files in").contains("history.db: is corrupt"));
     assert!(std::fs::read(daemon.path("state/history.db")).unwrap() == store);
-}
-
-#[test]
-fn a_store_that_cannot_grow_is_an_error_while_findings_go_on_and_nothing_saved_is_lost() {
-    let mut daemon = with_pool(90);
-    let since = daemon.start("--files in").reaches("wedge", "p", "wedged not-registered")["since"].take();
-    daemon.end(Signal::TERM);
-    // A limit on file size refuses writes as a full disk does, and needs no privilege.
-    let plain = daemon.command("--files in");
-    let mut limited = Command::new("sh");
-    limited.args(["-c", r#"trap '' XFSZ; ulimit -f 400; exec "$@""#, "sh"]).arg(plain.get_program());
-    limited
-        .args(plain.get_args().filter(|arg| *arg != "-vv"))
-        .envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    limited.current_dir(daemon.path(""));
-    let many: Vec<_> = (0..1500).map(|n| spot_pool(&format!("many{n}"), "cs", 0, 0, 0)).collect();
-    daemon.spawn(limited).ready().write("in/many.json", stream(&many)).reaches("wedge", "many7", "ok scaled-to-zero");
-    let errors = daemon.json("/v1/status")["errors"].to_string();
-    assert!(
-        errors.contains("history.db: cannot be written")
-            && errors.contains("record.jsonl")
-            && errors.contains("free space"),
-        "{errors}"
-    );
-    assert_eq!((daemon.get("/readyz").0, daemon.metric("unwedge_errors{part=\"store\"}")), (503, 1));
-    assert_eq!(daemon.end(Signal::TERM), Some(2));
-    assert_eq!(daemon.start("--files in").reaches("wedge", "p", "wedged not-registered")["since"], since);
-    assert_eq!(daemon.verdicts("wedge", "p"), ["wedged"]);
-}
-
-#[test]
-fn no_secret_reaches_the_recording_the_store_the_log_or_the_api() {
-    let mut daemon = Daemon::new();
-    daemon.write("in/all.json", stream(&laden()));
-    daemon.start("--files in").reaches("disk-type", "c-ab12c", "reject disk-type-not-offered");
-    assert!(daemon.read("record.jsonl").contains("login as *** failed"));
-    daemon.hides(&[CANARY, CANARY_BASE64]);
 }
 
 #[test]

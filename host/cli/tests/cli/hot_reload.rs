@@ -16,7 +16,7 @@ fn wedge(settings: &str) -> String {
 }
 
 fn built(name: &str) -> Vec<u8> {
-    std::fs::read(root().join(format!("host/embed/assets/{name}.wasm"))).unwrap()
+    std::fs::read(root().join(format!("host/loader/assets/{name}.wasm"))).unwrap()
 }
 
 #[track_caller]

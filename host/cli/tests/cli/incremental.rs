@@ -17,7 +17,7 @@ use crate::fixtures::*;
 static PLUGINS: LazyLock<Vec<Plugin>> = LazyLock::new(|| {
     let sandbox = Sandbox::new(None).unwrap();
     let built_in = ["wedge", "disk-type", "stale-secret"]
-        .map(|name| std::fs::read(unwedge_dev::root().join(format!("host/embed/assets/{name}.wasm"))).unwrap());
+        .map(|name| std::fs::read(unwedge_dev::root().join(format!("host/loader/assets/{name}.wasm"))).unwrap());
     built_in
         .iter()
         .chain([&unwedge_dev::test_plugin("reads-everything")])

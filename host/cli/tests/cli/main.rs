@@ -3,12 +3,15 @@
 
 mod actions;
 mod api;
+mod as_written;
 mod authoring;
 mod bad_input;
 mod cluster_api;
+mod compatibility;
 mod daemon;
 mod disk_type;
 mod fixtures;
+mod fuzzed;
 mod history;
 mod hot_reload;
 mod in_cluster;
@@ -24,7 +27,9 @@ mod report;
 mod run;
 mod running;
 mod secrets;
+mod soak;
 mod stale_secret;
 mod stand_in;
+mod under_strain;
 mod upstream;
 mod wedge;

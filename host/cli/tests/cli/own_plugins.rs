@@ -34,7 +34,7 @@ fn a_built_in_component_and_its_manifests_gain_nothing_by_being_built_in() {
         built_in
     );
     let as_files = ["wedge", "disk-type", "stale-secret"].iter().fold(Check::of(&objects), |check, name| {
-        check.args(["--policies", root().join(format!("host/embed/assets/{name}.wasm")).to_str().unwrap()])
+        check.args(["--policies", root().join(format!("host/loader/assets/{name}.wasm")).to_str().unwrap()])
     });
     assert_eq!(as_files.json().stdout, built_in);
 }

@@ -102,6 +102,17 @@ impl Daemon {
         command
     }
 
+    /// The same, with a wall clock that is off by what the file `clock` says, as in `+2y`.
+    pub fn with_clock(&self, args: &str) -> Command {
+        let mut command = self.command(args);
+        // The loader fills in `$LIB`.
+        command
+            .env("LD_PRELOAD", "/usr/$LIB/faketime/libfaketimeMT.so.1")
+            .env("FAKETIME_TIMESTAMP_FILE", self.path("clock"));
+        command.envs(["FAKETIME_NO_CACHE", "FAKETIME_DONT_FAKE_MONOTONIC", "NO_FAKE_STAT"].map(|name| (name, "1")));
+        command
+    }
+
     pub fn start(&mut self, args: &str) -> &mut Self {
         self.spawn(self.command(args)).ready()
     }
@@ -132,7 +143,11 @@ impl Daemon {
     }
 
     pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.process.as_ref().unwrap().0), signal).unwrap();
+        kill_process(self.pid(), signal).unwrap();
+    }
+
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(&self.process.as_ref().unwrap().0)
     }
 
     pub fn end(&mut self, signal: Signal) -> Option<i32> {
@@ -229,10 +244,21 @@ impl Daemon {
     /// Asserts that no secret is in anything that it has written or serves.
     #[track_caller]
     pub fn hides(&self, secrets: &[&str]) {
-        let files = ["log", "record.jsonl", "state/history.db", "state/history.db-wal"].map(|name| self.read(name));
-        let pages =
-            ["/v1/findings", "/v1/subjects", "/v1/actions", "/v1/ledger", "/v1/sources", "/v1/status", "/metrics"]
-                .map(|path| self.get(path).1);
+        let state = walkdir::WalkDir::new(self.path("state")).into_iter().flatten().map(|it| it.into_path());
+        let read = |path: PathBuf| Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned());
+        let files: Vec<_> = state.chain(["log", "record.jsonl"].map(|name| self.path(name))).filter_map(read).collect();
+        let (routes, subjects) =
+            (self.json("/openapi.json")["paths"].take(), self.json("/v1/subjects")["subjects"].take());
+        let mut pages = Vec::new();
+        for (path, _) in
+            routes.as_object().unwrap().iter().filter(|(path, it)| it["get"].is_object() && *path != "/v1/changes")
+        {
+            let ids = subjects.as_array().unwrap().iter().map(|it| it["subject"]["id"].as_str().unwrap());
+            let paths =
+                std::collections::BTreeSet::from_iter(ids.chain(["none"]).map(|id| path.replace("{subject}", id)));
+            pages.extend(paths.iter().map(|path| self.get(path).1));
+        }
+        assert!(files.len() > 3 && pages.len() > 15);
         for (text, secret) in
             files.iter().chain(&pages).flat_map(|text| secrets.iter().map(move |secret| (text, secret)))
         {

@@ -1,10 +1,14 @@
 //! A canary goes in by every way, and is looked for in all that comes out.
 
+use axum::http::request::Parts;
+use axum::response::Response;
 use serde_json::json;
 use unwedge_dev::test_plugin;
 
 use crate::fixtures::*;
-use crate::run::{Check, Outcome, stream};
+use crate::run::{Check, Outcome, config, stream, unwedge};
+use crate::running::{Daemon, client, send, until};
+use crate::stand_in::StandIn;
 
 #[track_caller]
 fn is_clean(outcome: &Outcome) {
@@ -75,4 +79,63 @@ fn no_complaint_quotes_the_input() {
     ] {
         is_clean(Check::new().file("in.yaml", text).args(["in.yaml", "-vvv"]).json().complains("in.yaml:"));
     }
+}
+
+#[test]
+fn no_credential_of_an_object_a_request_or_the_config_leaves_a_daemon_or_its_commands() {
+    let (sink, mut daemon) = (StandIn::<String>::new(hear), Daemon::new());
+    let sinks = "[{name: a, webhook: {url: {file: url}, secret: {file: key}}}, {name: b, slack: {url: {file: dead}}}]";
+    let sources = "[{name: lost, rackspaceSpot: {refreshToken: {file: key}, endpoint: 'http://127.0.0.1:1', login: 'http://127.0.0.1:1'}}]";
+    daemon.write(
+        "config.yaml",
+        config(&format!(
+            "sinks: {sinks}\nsources: {sources}\nnotices: {{groupWait: 50ms}}\napi: {{token: {{file: key}}}}"
+        )),
+    );
+    daemon
+        .write("url", format!("http://{}/{CANARY}", sink.serve(None)))
+        .write("dead", format!("http://127.0.0.1:1/{CANARY}"));
+    daemon.write("key", format!("{CANARY}-key")).write("in/all.json", stream(&laden()));
+    daemon.token = daemon.read("key");
+    daemon.start("--files in --config config.yaml").reaches("disk-type", "c-ab12c", "reject disk-type-not-offered");
+    daemon.expect("/v1/status", |it| it["errors"].to_string().contains("sink b"));
+    until("a notice", || sink.script().state.contains("disk-type-not-offered").then_some(()).ok_or("none".into()));
+    let request = client(None).post(format!("{}/v1/check?source=files", daemon.url)).bearer_auth(&daemon.token);
+    let checked = send(request.body(stream(&laden()))).unwrap().1;
+    assert!(checked.contains("cannot work") && daemon.read("record.jsonl").contains("login as *** failed"));
+    is_clean(&Outcome { exit: 0, stdout: checked, stderr: sink.script().state.clone() });
+    for args in [
+        "status",
+        "report c-ab12c",
+        "explain c-ab12c",
+        "actions",
+        "ledger",
+        "doctor",
+        "validate",
+        "replay record.jsonl",
+        "explain m in",
+    ] {
+        let mut command = unwedge(&daemon.path(""));
+        command.args(args.split(' ')).args(["--config", "config.yaml", "-vvv"]).env("UNWEDGE_SERVER", &daemon.url);
+        let outcome = Outcome::from(command.output().unwrap());
+        assert!(!outcome.stdout.is_empty(), "{args}: {}", outcome.stderr);
+        is_clean(&outcome);
+    }
+    daemon.hides(&[CANARY, CANARY_BASE64]);
+}
+
+fn hear(heard: &mut String, request: &Parts, body: &str) -> Response {
+    *heard += &format!("{:?} {body}", request.headers);
+    Response::default()
+}
+
+#[test]
+fn each_claim_of_the_security_policy_names_a_test_that_exists() {
+    let files = walkdir::WalkDir::new(unwedge_dev::root().join("host")).into_iter().flatten();
+    let files = files.filter(|it| it.path().extension() == Some("rs".as_ref()));
+    let code: String = files.map(|it| std::fs::read_to_string(it.path()).unwrap()).collect();
+    let rows = include_str!("../../../../SECURITY.md").lines().filter(|line| line.ends_with("` |"));
+    let names: Vec<_> = rows.flat_map(|row| row.rsplit('|').nth(1).unwrap().split('`').skip(1).step_by(2)).collect();
+    assert!(names.len() > 20);
+    names.iter().for_each(|name| assert!(code.contains(&format!("fn {name}()")), "{name}"));
 }

@@ -2,8 +2,6 @@
 
 mod attempts;
 
-use std::collections::BTreeMap;
-
 pub(crate) use attempts::News;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -43,7 +41,8 @@ pub struct Track {
     flaw: Option<Option<Moment>>,
     /// When that flaw was first seen.
     flaw_watched: Option<Timestamp>,
-    pub(crate) said: BTreeMap<String, Said>,
+    /// By policy. A map would take a kilobyte for its first entry.
+    pub(crate) said: Vec<(String, Said)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -128,8 +127,10 @@ impl Track {
         if let (Some(shortfall), Standing::Short(episode)) = (&mut subject.shortfall, &self.standing) {
             *shortfall = episode.clock;
         }
-        subject.spec.wanted_since = self.flaw.flatten().or(subject.spec.wanted_since);
-        subject.spec.flaw_watched = self.flaw_watched;
+        if subject.kind == Kind::Prerequisite {
+            subject.spec.wanted_since = self.flaw.flatten().or(subject.spec.wanted_since);
+            subject.spec.flaw_watched = self.flaw_watched;
+        }
         subject.has_served |= self.has_served;
         subject.faults = self.faults.clone();
         subject.attempts = self.all_attempts();
@@ -223,14 +224,20 @@ impl Track {
     /// Dates a finding that has no date of its own. True if it is a change of verdict.
     pub(crate) fn hear(&mut self, policy: &str, finding: &mut Finding, hidden: bool, now: Timestamp) -> bool {
         let fresh = Said { verdict: finding.verdict, code: finding.code.clone(), since: now, hidden };
-        let said = match self.said.get(policy) {
+        let known = self.said.iter_mut().find(|it| it.0 == policy).map(|it| &mut it.1);
+        let said = match &known {
             Some(said) if hidden || (said.verdict, &said.code) == (fresh.verdict, &fresh.code) => {
-                Said { hidden, ..said.clone() }
+                Said { hidden, ..(**said).clone() }
             }
             _ => fresh,
         };
         finding.since = finding.since.or((finding.verdict != Verdict::Ok).then_some(Moment::observed(said.since)));
-        self.said.insert(policy.into(), said.clone()) != Some(said)
+        let Some(known) = known else {
+            self.said.reserve_exact(1);
+            self.said.push((policy.into(), said));
+            return true;
+        };
+        std::mem::replace(known, said) != *known
     }
 }
 

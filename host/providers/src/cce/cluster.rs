@@ -60,6 +60,7 @@ pub(super) fn adopt(member: &mut Subject, origin: Option<&str>, view: &View<'_>)
     member.cluster = Some(meta.name.clone());
     member.region = member.region.take().or_else(|| cluster.region(meta, view));
     hold(member, Hold::Deleting, is(&cluster.phase, "Deleting"));
+    hold(member, Hold::Paused, cluster.is_asleep());
 }
 
 /// The origins that its members can have.
@@ -69,6 +70,10 @@ fn origins<'m>(meta: &'m Meta, view: &View<'_>) -> impl Iterator<Item = Option<&
 }
 
 impl Cluster {
+    fn is_asleep(&self) -> bool {
+        ["Hibernating", "Hibernation", "Awaking"].iter().any(|phase| is(&self.phase, phase))
+    }
+
     fn region(&self, meta: &Meta, view: &View<'_>) -> Option<String> {
         let of_members = |origin: Option<&str>| {
             let nodes = view.find::<node::Node>(tag(("zoned", node::NODE.kind, origin))).map(|(_, node)| &node.spec);
@@ -92,7 +97,7 @@ impl Body for Cluster {
         let mut cluster = Subject {
             cluster: Some(meta.name.clone()),
             region: self.region(meta, view),
-            spec: self.spec.clone(),
+            spec: self.spec.clone().into(),
             phase: self.phase.clone(),
             faults: self.error.iter().map(|text| fault(text, None)).collect(),
             has_served: origins(meta, view).any(|origin| view.any(tag(("serving", origin)))),
@@ -100,6 +105,7 @@ impl Body for Cluster {
         };
         deleting(&mut cluster, is(&self.phase, "Deleting"), None);
         hold(&mut cluster, Hold::Rollout, is(&self.phase, "Upgrading"));
+        hold(&mut cluster, Hold::Paused, self.is_asleep());
         let is_new = self.phase.is_none() || is(&self.phase, "Creating");
         if is_new && !cluster.has_served {
             cluster.counts = Counts { launched: Some(0), ready: Some(0), ..Counts::default() };

@@ -21,7 +21,9 @@ pub(crate) fn fault(text: &str, at: Option<Timestamp>) -> Fault {
         // Also what a disk type that the region lacks comes back as.
         Some("01400013") => "volume-quota",
         Some("01400007" | "01400008" | "01400009" | "01400010" | "01400011" | "01400012") => "quota",
+        Some("01400014" | "01400019" | "01400020") => "quota",
         Some("01400001" | "01400005" | "01400021" | "01400022") => "invalid",
+        Some("01400002" | "01400003" | "01400015" | "01400016" | "01400017" | "01400018") => "invalid",
         Some("01401001" | "01403001") => "denied",
         Some("01429002" | "02429001") => "throttled",
         None if text.contains("CCE_CM.0202") || text.to_lowercase().contains("duplicate cluster name") => {

@@ -83,7 +83,7 @@ impl Body for Node {
         let mut machine = Subject {
             parent: pool.map(|(pool, _)| id(Kind::Pool, pool, view)),
             region: template::region(&self.spec).or_else(|| template::region(&pool?.1.spec)),
-            spec: self.spec.clone(),
+            spec: self.spec.clone().into(),
             phase: self.phase.clone(),
             counts: Counts { desired: Some(1), granted: Some(1), launched, registered: None, ready },
             faults: self.error.iter().map(|text| fault(text, None)).collect(),

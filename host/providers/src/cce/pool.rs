@@ -62,8 +62,8 @@ impl Pool {
     fn fault(&self) -> Option<Fault> {
         let meanings = [
             ("SoldOut", "sold-out", "the flavor is sold out in the pool's zone"),
-            // Despite its name.
-            ("Synchronized", "other", "the pool's last update failed"),
+            // The documents differ on which of the two it means.
+            ("Synchronized", "other", "the pool's last update has failed, or is not done"),
             ("Error", "other", "the pool is in error"),
         ];
         let (code, class, message) = meanings.into_iter().find(|(phase, ..)| is(&self.phase, phase))?;
@@ -87,7 +87,7 @@ impl Body for Pool {
         let mut pool = Subject {
             region: template::region(&self.spec)
                 .or_else(|| nodes.iter().find_map(|(_, node)| template::region(&node.spec))),
-            spec: self.spec.clone(),
+            spec: self.spec.clone().into(),
             phase: self.phase.clone(),
             counts: Counts { desired: self.desired, granted, ..Counts::default() },
             faults: self.fault().into_iter().collect(),

@@ -1,7 +1,7 @@
 //! A machine's bootstrap config, as its prerequisite. The machine repeats the state of one of any kind.
 
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Condition, Counts, Fault, Kind, Link, Subject};
+use unwedge_model::{Conditions, Counts, Fault, Kind, Link, Subject};
 
 use super::{PROVIDER, any, conditions, failure, meta};
 use crate::adapter::Body;
@@ -15,7 +15,7 @@ pub(super) static CONFIG: Type =
 /// Its spec, which holds files and tokens, is not kept.
 struct Config {
     is_ready: bool,
-    conditions: Vec<Condition>,
+    conditions: Conditions,
     failure: Vec<Fault>,
 }
 
@@ -67,8 +67,8 @@ pub(super) fn prerequisite(
     let is_ready = is_done || found.is_some_and(|(_, config)| config.is_ready);
     if !is_ready {
         let own = any(&config.conditions, &["DataSecretAvailable", "Ready"], false).or(repeated);
-        let failure = found.and_then(|(_, config)| config.failure.first()).map(|it| &it.message);
-        let why = failure.or(own.map(|it| if it.message.is_empty() { &it.reason } else { &it.message }));
+        let failure = found.and_then(|(_, config)| config.failure.first()).map(|it| &*it.message);
+        let why = failure.or(own.map(|it| if it.message.is_empty() { &*it.reason } else { &it.message }));
         let state = if config.exists == Some(false) { "does not exist" } else { "is not ready" };
         // A machine that says nothing at all may not be waiting for this.
         config.faults.extend((why.is_some() || config.exists.is_some()).then(|| Fault {

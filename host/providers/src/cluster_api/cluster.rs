@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Condition, Fault, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
+use unwedge_model::{Condition, Conditions, Fault, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
 
 use super::pool::{self, Pool};
 use super::{GROUP, PROVIDER, any, conditions, failure, infrastructure_blocker, is_paused, machine, meta};
@@ -16,7 +16,7 @@ pub(super) static CLUSTER: Type = Type::new(GROUP, "Cluster", "clusters.cluster.
 const SIGNS_OF_LIFE: [&str; 3] = ["ControlPlaneInitialized", "ControlPlaneAvailable", "RemoteConnectionProbe"];
 
 struct Cluster {
-    conditions: Vec<Condition>,
+    conditions: Conditions,
     paused: bool,
     phase: Option<String>,
     initialized: Option<bool>,

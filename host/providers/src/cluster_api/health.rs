@@ -21,8 +21,8 @@ struct Check {
     selector: Vec<(String, Option<Vec<String>>, bool)>,
     /// For a Node to appear. Zero turns it off.
     startup: SignedDuration,
-    /// For a Node that is not ready.
-    unready: Option<SignedDuration>,
+    /// For a Node whose `Ready` is false, and for one where it is unknown.
+    unready: [Option<SignedDuration>; 2],
 }
 
 /// v1beta2 has seconds, and v1beta1 a duration.
@@ -40,7 +40,7 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
         cluster: cluster_name(object.body)?,
         selector: labels.collect(),
         startup: timeout(checks, "nodeStartupTimeout")?.unwrap_or(USUAL_STARTUP),
-        unready: None,
+        unready: [None; 2],
     };
     for rule in selector.get("matchExpressions").items()? {
         let operator = rule.get("operator").string()?;
@@ -50,7 +50,8 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     }
     for rule in checks.get("unhealthyNodeConditions").or(checks.get("unhealthyConditions")).items()? {
         if is(&rule.get("type").string()?, "Ready") {
-            check.unready = check.unready.max(timeout(rule, "timeout")?);
+            let own = &mut check.unready[usize::from(is(&rule.get("status").string()?, "Unknown"))];
+            *own = timeout(rule, "timeout")?.max(*own);
         }
     }
     Ok(meta(&CHECK, object.body)?.with(check))
@@ -66,11 +67,11 @@ impl Body for Check {
     }
 }
 
-/// When the last check that selects a machine would give up on it.
+/// When the last check that selects a machine would give up on it. `is_silent` is `None` with no Node.
 pub(super) fn deadline(
     machine: &Meta,
     cluster: Option<&str>,
-    has_node: bool,
+    is_silent: Option<bool>,
     from: Timestamp,
     view: &View<'_>,
 ) -> Option<Timestamp> {
@@ -81,6 +82,7 @@ pub(super) fn deadline(
         })
     };
     let checks = view.find::<Check>(of(&machine.namespace, cluster)).map(|(_, check)| check).filter(selects);
-    let longest = checks.filter_map(|check| if has_node { check.unready } else { Some(check.startup) }).max()?;
+    let longest =
+        checks.filter_map(|check| is_silent.map_or(Some(check.startup), |it| check.unready[usize::from(it)])).max()?;
     from.checked_add(longest).ok().filter(|_| longest.is_positive())
 }

@@ -1,6 +1,6 @@
 use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Blocker, Condition, Fault, Hold, Id, Kind, Subject, Verb, lookup};
+use unwedge_model::{Blocker, Conditions, Fault, Hold, Id, Kind, Subject, Verb, lookup};
 
 use super::cluster::{self, Setting};
 use super::pool::{self, CONTROL_PLANE, DEPLOYMENT, MACHINE_POOL, Pool};
@@ -38,7 +38,7 @@ struct Machine {
     phase: Option<String>,
     zone: Option<String>,
     versions: Vec<(String, String)>,
-    conditions: Vec<Condition>,
+    conditions: Conditions,
     failure: Vec<Fault>,
 }
 
@@ -172,6 +172,13 @@ impl Machine {
         Some((is_only_pressed || it.status.or(is_silent.then_some(false))?, it.since))
     }
 
+    /// Whether its Node's `Ready` is unknown, and not false.
+    fn is_silent(&self, meta: &Meta, view: &View<'_>) -> bool {
+        let told = || ["NodeReady", "NodeHealthy"].into_iter().find_map(|name| condition(&self.conditions, name));
+        let node = nodes_of(&id(meta, view), view).next();
+        node.map_or_else(told, |(_, node)| node.readiness()).is_some_and(|it| it.status.is_none())
+    }
+
     fn progress(&self, meta: &Meta, view: &View<'_>) -> Progress {
         if self.node.is_none() {
             return Progress { registered: Some(false), ready: Some(false), ..Progress::default() };
@@ -263,8 +270,9 @@ impl Machine {
             // A health check starts its clock anew at each of these.
             let launched = any(&self.conditions, &["InfrastructureReady"], true).and_then(|it| it.since);
             let from = progress.changed.or(meta.created.max(launched).max(setting.initialized));
-            machine.expected_by =
-                from.and_then(|from| health::deadline(meta, cluster, self.node.is_some(), from, view));
+            let is_silent = self.node.as_ref().map(|_| self.is_silent(meta, view));
+            let from = from.filter(|_| !self.skips_remediation);
+            machine.expected_by = from.and_then(|from| health::deadline(meta, cluster, is_silent, from, view));
             machine.left_until = machine.expected_by;
         }
         machine.faults.extend(self.failure.clone());

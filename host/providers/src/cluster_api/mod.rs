@@ -8,7 +8,7 @@ mod pool;
 mod set;
 
 use unwedge_input::{Field, Problem};
-use unwedge_model::{Condition, Kind, Subject};
+use unwedge_model::{Condition, Conditions, Kind, Subject};
 
 use crate::adapter::{Adapter, Watch};
 use crate::hints::{Case, Hint, on, quote};
@@ -69,14 +69,14 @@ fn meta(of: &'static Type, object: Field<'_>) -> Result<Meta, Problem> {
 }
 
 /// The old conditions and the new, each version keeping one set aside. The new come first, and win.
-fn conditions(status: Field<'_>) -> Result<Vec<Condition>, Problem> {
+fn conditions(status: Field<'_>) -> Result<Conditions, Problem> {
     let mut all: Vec<Condition> = Vec::new();
     for place in [status.get("v1beta2"), status, status.get("deprecated").get("v1beta1")] {
-        let mut more = crate::record::conditions(place.get("conditions"))?;
+        let mut more = crate::record::conditions(place.get("conditions"))?.to_vec();
         more.retain(|it| condition(&all, &it.name).is_none());
         all.append(&mut more);
     }
-    Ok(all)
+    Ok(all.into())
 }
 
 /// The first of these conditions that has this status.

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use unwedge_input::{Field, Object, Problem};
-use unwedge_model::{Condition, Counts, Fault, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
+use unwedge_model::{Condition, Conditions, Counts, Fault, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
 
 use super::cluster::{self, Setting};
 use super::machine::{self, MACHINE};
@@ -33,7 +33,7 @@ pub(super) struct Pool {
     pub paused: bool,
     autoscaled: bool,
     phase: Option<String>,
-    conditions: Vec<Condition>,
+    conditions: Conditions,
     faults: Vec<Fault>,
     versions: Vec<(String, String)>,
     /// The templates that it names. They are immutable, so a corrected spec names others.
@@ -49,7 +49,17 @@ struct Report {
 }
 
 fn read(of: &'static Type, object: Object<'_>) -> Result<Option<Record>, Problem> {
-    Ok(meta(of, object.body)?.with(Pool::read(object.body)?))
+    let mut pool = Pool::read(object.body)?;
+    if let Some(report) = pool.report.as_mut().filter(|_| of.id() == MACHINE_POOL.id()) {
+        report.ready = ready_nodes(object.body.get("status"))?.unwrap_or(report.ready);
+    }
+    Ok(meta(of, object.body)?.with(pool))
+}
+
+/// For a MachinePool without Machines, the newer counts call every instance ready. The older ones count Nodes.
+fn ready_nodes(status: Field<'_>) -> Result<Option<u32>, Problem> {
+    let old = if status.has("v1beta2") { status } else { status.get("deprecated").get("v1beta1") };
+    Ok(old.get("readyReplicas").count()?.or(old.get("unavailableReplicas").count()?.map(|_| 0)))
 }
 
 /// Pools of two kinds can share a name.

@@ -156,7 +156,7 @@ fn facts(facts: Field<'_>, meta: &Meta) -> Result<Facts, Problem> {
             .filter_map(|it| fault(it).transpose())
             .collect::<Result<_, _>>()?,
         attributes: known(facts.get("attributes"))?,
-        spec: spec(facts, since)?,
+        spec: spec(facts, since)?.into(),
         // A mistyped path would otherwise leave no trace.
         gaps: FACTS
             .into_iter()

@@ -1,6 +1,6 @@
 use jiff::SignedDuration;
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Blocker, Condition, Id, Kind, Subject, lookup};
+use unwedge_model::{Blocker, Condition, Conditions, Id, Kind, Subject, lookup};
 
 use super::{GROUP, HASH, PROVIDER, pool};
 use crate::adapter::Body;
@@ -24,7 +24,7 @@ struct NodeClaim {
     server: Server,
     node: Option<String>,
     image: Option<String>,
-    conditions: Vec<Condition>,
+    conditions: Conditions,
 }
 
 fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {

@@ -1,7 +1,7 @@
 //! A pool's node class, as its prerequisite. The pool repeats the readiness of one of any cloud.
 
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Condition, Counts, Fault, Kind, Subject};
+use unwedge_model::{Conditions, Counts, Fault, Kind, Subject};
 
 use super::PROVIDER;
 use crate::adapter::Body;
@@ -15,7 +15,7 @@ pub(super) static AKS: Type =
 
 /// Its spec, which holds user data, is not kept.
 struct Class {
-    conditions: Vec<Condition>,
+    conditions: Conditions,
     generation: Option<u32>,
 }
 
@@ -49,7 +49,9 @@ pub(super) fn prerequisite(pool: &Subject, (kind, name): &(String, String), view
             }
         }
     };
-    let ready = condition(&class.conditions, "Ready").filter(|it| it.status.is_some()).or(repeated);
+    // One that is being deleted still calls itself ready, and nothing is launched from it.
+    let terminating = repeated.filter(|it| it.reason == "NodeClassTerminating");
+    let ready = terminating.or(condition(&class.conditions, "Ready").filter(|it| it.status.is_some())).or(repeated);
     if let Some(ready) = ready.filter(|it| it.status == Some(false)) {
         // `Ready` only lists the conditions that say why.
         let cause =
@@ -58,7 +60,7 @@ pub(super) fn prerequisite(pool: &Subject, (kind, name): &(String, String), view
             "{kind} {name} is not ready: {}",
             if cause.message.is_empty() { &cause.reason } else { &cause.message }
         );
-        let (code, at) = (Some(cause.reason.clone()), ready.since);
+        let (code, at) = (Some(cause.reason.to_string()), ready.since);
         class.faults.push(Fault { class: "prerequisite-not-ready".into(), code, message, at, current: true });
     }
     class.counts =

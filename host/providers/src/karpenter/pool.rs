@@ -1,5 +1,5 @@
 use unwedge_input::{Field, Object, Problem};
-use unwedge_model::{Condition, Counts, Fault, Gap, Id, Kind, Subject};
+use unwedge_model::{Condition, Conditions, Counts, Fault, Gap, Id, Kind, Subject};
 
 use super::claim::{self, CLAIM};
 use super::{GROUP, HASH, PROVIDER, class};
@@ -23,7 +23,7 @@ struct Pool {
     template: String,
     /// The limits that it has reached.
     spent: Vec<String>,
-    conditions: Vec<Condition>,
+    conditions: Conditions,
 }
 
 /// A Kubernetes quantity, roughly.
@@ -51,7 +51,7 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     let is_spent = |(name, limit): &(&str, Field<'_>)| {
         quantity(*limit)
             .zip(quantity(status.get("resources").get(name)))
-            .is_some_and(|(limit, used)| limit > 0.0 && used >= limit)
+            .is_some_and(|(limit, used)| (limit > 0.0 || *name == "nodes") && used >= limit)
     };
     let pool = Pool {
         replicas: spec.get("replicas").count()?,
@@ -80,8 +80,8 @@ impl Pool {
             claims.iter().filter(|it| has(&it.counts) == Some(1)).filter_map(|it| it.created).max()
         };
         passing.retain(|fault| fault.class != "other" && fault.at > newest(|it| it.launched));
-        // It also finds no compatible type when all that fit have just been marked as sold out.
-        if passing.iter().any(|fault| fault.class == "sold-out") {
+        // It also finds no compatible type when all that fit have just been marked as unavailable.
+        if passing.iter().any(|fault| matches!(&*fault.class, "sold-out" | "quota")) {
             passing.retain(|fault| fault.code.as_deref() != Some("NoCompatibleInstanceTypes"));
         }
         passing.sort_by_key(|fault| fault.at);

@@ -10,7 +10,7 @@ use crate::adapter::Body;
 use crate::clouds;
 use crate::credentials::Credentials;
 use crate::kubernetes::{Claim, NODE, Node, Server, blockers_of, faults_of, nodes_of};
-use crate::record::{Meta, Record, Type, hold};
+use crate::record::{Meta, Record, Type, condition, conditions, hold};
 use crate::view::{Tag, View, tag};
 
 pub(super) static MACHINE: Type = Type::new(GROUP, "Machine", "machines.cluster.k8s.io", read).changeable();
@@ -21,6 +21,8 @@ pub(super) struct Machine {
     owner: Option<Owner>,
     template: Template,
     node: Option<String>,
+    /// Its controller clears the reference to a Node that has gone, and keeps this.
+    was_ready: bool,
     has_instance: bool,
     server: Server,
     failure: Vec<Fault>,
@@ -33,6 +35,7 @@ fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Reco
         owner: owner(object.body, &[SET.kind])?,
         template: Template::read(spec, credentials)?,
         node: status.get("nodeRef").get("name").string()?,
+        was_ready: condition(&conditions(status.get("conditions"))?, "Ready").is_some_and(|it| it.status == Some(true)),
         has_instance: status.get("addresses").items()?.next().is_some() || spec.get("providerID").text()?.is_some(),
         server: Server::read(&meta, spec.get("providerID"), status.get("addresses"))?,
         failure: clouds::terminal(status.get("errorReason").string()?, status.get("errorMessage").string()?),
@@ -111,7 +114,7 @@ impl Machine {
             Some((node_meta, node)) => {
                 (Some(1), Some(node.is_ready().into()), node.stopped(node_meta).or(meta.created))
             }
-            None if self.node.is_none() => (Some(0), Some(0), meta.created),
+            None if self.node.is_none() => (Some(0), Some(0), meta.created.filter(|_| !self.was_ready)),
             // Its Node has gone, and nothing says when.
             None if view.listing(&NODE, None, "").is_shown_by(tag(WITNESS)) => (Some(0), Some(0), None),
             None => (None, None, None),
@@ -135,7 +138,7 @@ impl Machine {
             shortfall: (ready == Some(0)).then(|| Shortfall::since(since.map(Moment::reported))),
             joined: node.filter(|_| ready == Some(1)).and_then(|(node, _)| node.created),
             has_registered: self.node.is_some(),
-            has_served: node.is_some_and(|(meta, node)| node.is_ready() || node.stopped(meta).is_some()),
+            has_served: node.map_or(self.was_ready, |(meta, node)| node.is_ready() || node.stopped(meta).is_some()),
             revision,
             faults,
         }

@@ -127,7 +127,7 @@ impl Owner<'_, '_> {
             region: self.pool.region.clone(),
             holds: self.pool.holds.clone(),
             verbs: &[Verb::Nudge, Verb::Restart],
-            spec: Spec { role: Some(role.into()), ..Spec::default() },
+            spec: Spec { role: Some(role.into()), ..Spec::default() }.into(),
             ..subject
         }
     }
@@ -188,8 +188,9 @@ impl Owner<'_, '_> {
 
     /// The token that lasts longest. One without an expiry lasts for ever.
     fn token(&self) -> Option<Subject> {
-        let tokens =
-            self.view.find::<Secret>(tag(("token of", &*format!("{}-{}", self.meta.namespace, self.meta.name))));
+        // Where both are too long for a label, OSM leaves the namespace out.
+        let both = Some(format!("{}-{}", self.meta.namespace, self.meta.name)).filter(|it| it.len() < 63);
+        let tokens = self.view.find::<Secret>(tag(("token of", both.as_deref().unwrap_or(&self.meta.name))));
         let (meta, secret) = tokens.max_by_key(|(_, token)| (token.expires.is_none(), token.expires))?;
         let mut token = self.prerequisite("bootstrap-token", &SECRET, &meta.namespace, &meta.name, Some(meta));
         token.spec.expires = secret.expires;

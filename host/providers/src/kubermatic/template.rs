@@ -37,7 +37,7 @@ impl Template {
     }
 
     pub fn apply(&self, subject: &mut Subject) {
-        (subject.region, subject.spec) = (self.region(), self.spec.clone());
+        (subject.region, subject.spec) = (self.region(), self.spec.clone().into());
         subject.note("cloud", self.cloud.as_ref());
     }
 }

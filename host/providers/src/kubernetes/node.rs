@@ -1,11 +1,13 @@
+use std::sync::Arc;
+
 use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Blocker, Condition, Counts, Id, Kind, Moment, Shortfall, Subject, lookup};
+use unwedge_model::{Blocker, Condition, Conditions, Counts, Id, Kind, Moment, Shortfall, Subject, Text, lookup, text};
 
 use super::server;
 use crate::adapter::Body;
 use crate::credentials::Credentials;
-use crate::record::{Meta, Record, Type, condition, conditions, is, named};
+use crate::record::{Meta, Record, Type, condition, conditions, is};
 use crate::view::{Tag, View, tag};
 
 pub(crate) static NODE: Type = Type::new("v1", "Node", "nodes", read).keyed_by_uid();
@@ -23,9 +25,9 @@ pub(crate) struct Node {
     /// The cluster that it says it is from.
     pub cluster: Option<String>,
     addresses: Vec<Tag>,
-    conditions: Vec<Condition>,
-    versions: Vec<(String, String)>,
-    image: Option<String>,
+    conditions: Conditions,
+    version: Option<Text>,
+    image: Option<Text>,
 }
 
 /// A provider's word that a Node is one of its own.
@@ -42,16 +44,18 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     let status = object.body.get("status");
     let mut conditions = conditions(status.get("conditions"))?;
     // A healthy condition's message says nothing, a hundred thousand times.
-    for healthy in conditions.iter_mut().filter(|it| it.status == Some(it.name.eq_ignore_ascii_case("Ready"))) {
-        healthy.message = String::new();
+    for healthy in
+        Arc::make_mut(&mut conditions).iter_mut().filter(|it| it.status == Some(it.name.eq_ignore_ascii_case("Ready")))
+    {
+        healthy.message = Text::new();
     }
     let info = status.get("nodeInfo");
-    let versions = named([("kubernetes", info.get("kubeletVersion"))])?;
+    let (version, image) = (info.get("kubeletVersion").text()?.map(text), info.get("osImage").text()?.map(text));
     let meta = Meta { namespace: String::new(), ..Meta::read(&NODE, object.body)? };
     let provider_id = object.body.get("spec").get("providerID").string()?;
     let cluster = object.body.get("metadata").get("annotations").get("cluster.x-k8s.io/cluster-name").string()?;
     let addresses = server::addresses(status.get("addresses"))?;
-    Ok(meta.with(Node { provider_id, cluster, addresses, conditions, versions, image: info.get("osImage").string()? }))
+    Ok(meta.with(Node { provider_id, cluster, addresses, conditions, version, image }))
 }
 
 /// The Nodes that were claimed for a subject.
@@ -60,13 +64,17 @@ pub(crate) fn nodes_of<'a>(parent: &str, view: &View<'a>) -> impl Iterator<Item 
 }
 
 impl Node {
+    pub fn readiness(&self) -> Option<&Condition> {
+        condition(&self.conditions, "Ready")
+    }
+
     pub fn is_ready(&self) -> bool {
-        condition(&self.conditions, "Ready").is_some_and(|ready| ready.status == Some(true))
+        self.readiness().is_some_and(|ready| ready.status == Some(true))
     }
 
     /// When a Node that had been ready stopped being so.
     pub fn stopped(&self, meta: &Meta) -> Option<Timestamp> {
-        let changed = condition(&self.conditions, "Ready").filter(|ready| ready.status != Some(true))?.since?;
+        let changed = self.readiness().filter(|ready| ready.status != Some(true))?.since?;
         meta.created.is_none_or(|created| changed.duration_since(created) > FIRST_REPORT).then_some(changed)
     }
 }
@@ -148,15 +156,15 @@ impl Body for Node {
         };
         node.spec.machine_type = label("node.kubernetes.io/instance-type");
         node.spec.zones = label("topology.kubernetes.io/zone").into_iter().collect();
-        node.spec.versions = self.versions.clone();
-        node.spec.image = self.image.clone();
+        node.spec.versions.extend(self.version.iter().map(|it| ("kubernetes".into(), it.to_string())));
+        node.spec.image = self.image.as_deref().map(Into::into);
         if let Some(deletion) = &mut node.deletion {
             let told =
                 super::faults_of(meta, view, |_| "other").into_iter().filter(|it| is(&it.code, "FailedDraining"));
-            deletion.blockers.splice(
-                ..0,
-                told.max_by_key(|it| it.at).into_iter().flat_map(|it| Blocker::all_in(&it.message, "pod")),
-            );
+            // A count of the pods that are left comes later than the word on the budget that holds them.
+            let each = told.map(|it| (Blocker::all_in(&it.message, "pod"), it.at));
+            let best = each.max_by_key(|(all, at)| (all.iter().any(|it| it.kind != "pod"), *at));
+            deletion.blockers.splice(..0, best.into_iter().flat_map(|it| it.0));
         }
         vec![node]
     }

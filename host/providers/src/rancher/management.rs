@@ -1,12 +1,12 @@
 use unwedge_input::{Field, Object, Problem};
-use unwedge_model::{Condition, Counts, Fault, Gap, Kind, Link, Moment, Shortfall, Subject};
+use unwedge_model::{Condition, Conditions, Counts, Fault, Gap, Kind, Link, Moment, Shortfall, Subject};
 
 use super::driver::{self, Config};
 use super::{PROVIDER, mirror};
 use crate::adapter::Body;
 use crate::cce;
 use crate::credentials::Credentials;
-use crate::record::{Meta, Record, Type, condition, conditions, deleting, is};
+use crate::record::{Meta, Record, Type, condition, conditions, deleting, is, labels};
 use crate::view::View;
 
 pub(super) static CLUSTER: Type =
@@ -19,7 +19,7 @@ pub(super) struct Management {
     config: Option<Config>,
     node_count: Option<u32>,
     state: Option<String>,
-    conditions: Vec<Condition>,
+    conditions: Conditions,
     faults: Vec<Fault>,
 }
 
@@ -74,7 +74,7 @@ fn norman_meta(body: Field<'_>) -> Result<Meta, Problem> {
         created: body.get("created").time()?,
         deleted: body.get("removed").time()?,
         finalizers: Vec::new(),
-        labels: body.get("labels").pairs()?.into(),
+        labels: labels(body.get("labels"))?,
     })
 }
 
@@ -157,7 +157,8 @@ impl Body for Management {
         cluster.region = join_cce(&mut cluster, view);
         match &self.config {
             Some(config) => {
-                (cluster.region, cluster.spec) = (Some(config.region(cluster.region.take())), config.spec.clone())
+                (cluster.region, cluster.spec) =
+                    (Some(config.region(cluster.region.take())), config.spec.clone().into())
             }
             None => cluster.gaps.push(mirror::spec_gap(&meta.name)),
         }

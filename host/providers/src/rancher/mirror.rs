@@ -1,5 +1,5 @@
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Condition, Counts, Fault, Gap, Kind, Moment, Shortfall, Subject};
+use unwedge_model::{Conditions, Counts, Fault, Gap, Kind, Moment, Shortfall, Subject};
 
 use super::PROVIDER;
 use super::management::{self, Management};
@@ -19,7 +19,7 @@ pub(super) struct Mirror {
     /// The name of the management Cluster.
     original: String,
     state: Option<String>,
-    conditions: Vec<Condition>,
+    conditions: Conditions,
 }
 
 fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {

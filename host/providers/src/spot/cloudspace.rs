@@ -1,10 +1,11 @@
 use std::collections::HashMap;
 
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Condition, Fault, Gap, Hold, Kind, Subject};
+use unwedge_model::{Conditions, Fault, Gap, Hold, Kind, Shortfall, Subject};
 
 use super::{GROUP, PROVIDER, pool};
 use crate::adapter::Body;
+use crate::clouds;
 use crate::credentials::Credentials;
 use crate::hints::kubectl;
 use crate::record::{Meta, Record, Type, conditions, deleting, hold, is, named};
@@ -21,7 +22,7 @@ pub(super) struct CloudSpace {
     phase: Option<String>,
     reason: Option<String>,
     was_ready: bool,
-    conditions: Vec<Condition>,
+    conditions: Conditions,
     versions: Vec<(String, String)>,
     attributes: Vec<(String, String)>,
 }
@@ -84,6 +85,10 @@ impl Body for CloudSpace {
         cluster.spec.versions = self.versions.clone();
         deleting(&mut cluster, self.is_deleting(meta), None);
         hold(&mut cluster, Hold::Rollout, is(&self.phase, "Upgrading"));
+        if is(&self.phase, "Error") {
+            cluster.faults.push(clouds::fault("", self.reason.as_deref().unwrap_or("Its phase is Error."), None));
+            cluster.shortfall = Some(Shortfall::since(None));
+        }
         let types = [&pool::SPOT, &pool::ON_DEMAND];
         if !types.iter().any(|of| view.listing(of, Some(&meta.name), &meta.namespace).is_complete()) {
             let resources = types.map(|of| of.resource).join(",");

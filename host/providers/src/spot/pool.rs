@@ -1,12 +1,12 @@
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Counts, Gap, Hold, Kind, Subject, Verb, lookup};
+use unwedge_model::{Counts, Gap, Hold, Kind, Pairs, Subject, Text, Verb, lookup};
 
 use super::cloudspace::{CLOUDSPACE, CloudSpace};
 use super::{GROUP, PROVIDER, SERVER_CLASS, ServerClass};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
 use crate::kubernetes::{Claim, Members, NODE, Node, unclaimed};
-use crate::record::{Meta, Record, Type, hold, is};
+use crate::record::{Meta, Record, Type, hold, is, labels};
 use crate::view::{Tag, View, tag};
 
 pub(super) static SPOT: Type = Type::new(GROUP, "SpotNodePool", "spotnodepools.ngpc.rxt.io", |object, credentials| {
@@ -28,7 +28,7 @@ struct Pool {
     /// The least size, where the autoscaler is on.
     autoscaled_from: Option<u32>,
     bid: Option<f64>,
-    custom_labels: Vec<(String, String)>,
+    custom_labels: Pairs,
     status: Option<String>,
     granted: Option<u32>,
     /// The name of an object whose controller manages it.
@@ -54,7 +54,7 @@ fn read(
         desired: spec.get("desired").count()?,
         autoscaled_from: (autoscaling.get("enabled").flag()? == Some(true)).then_some(least),
         bid: spec.get("bidPrice").price()?,
-        custom_labels: spec.get("customLabels").pairs()?,
+        custom_labels: labels(spec.get("customLabels"))?,
         status: status.get(keys[0]).string()?,
         granted: status.get(keys[1]).count()?,
     };
@@ -70,7 +70,7 @@ fn by_name(name: &str) -> Tag {
     tag(("spot pool", name.to_ascii_lowercase()))
 }
 
-fn by_label(label: &(String, String)) -> Tag {
+fn by_label(label: &(Text, Text)) -> Tag {
     tag(("spot pool with label", label))
 }
 

@@ -68,7 +68,7 @@ impl HostSubject for State {
         created(s) -> Option<i64> = millis(s.created);
 
         label(s, key) -> Option<String> = lookup(&s.labels, &key).map(str::to_owned);
-        labels(s) -> Vec<(String, String)> = s.labels.to_vec();
+        labels(s) -> Vec<(String, String)> = s.labels.iter().map(|(key, it)| (key.to_string(), it.to_string())).collect();
         attribute(s, key) -> Option<String> = s.attribute(&key).map(str::to_owned);
         attributes(s) -> Vec<(String, String)> = s.attributes.clone();
 
@@ -109,7 +109,7 @@ impl HostSubject for State {
     }
 
     fn wanted_since(&mut self, handle: Handle) -> Result<Option<host::Moment>> {
-        let Spec { wanted_since, flaw_watched, .. } = self.read(&handle, "wanted_since", "")?.spec;
+        let Spec { wanted_since, flaw_watched, .. } = *self.read(&handle, "wanted_since", "")?.spec;
         let shown = wanted_since.map(|since| self.show(since, flaw_watched));
         self.answer(0, shown.map(convert::moment))
     }

@@ -32,14 +32,14 @@ class Finding:
     """How near it is to the cause. A report folds the farther findings about a subject under the nearer."""
     _actions: list[tuple[str, Subject | None] | tuple[str, str, str]] = field(default_factory=list, init=False)
 
-    def propose(self, verb: str, on: Subject | None = None) -> Self:
+    def propose(self, verb: str, target: Subject | None = None) -> Self:
         """Proposes a verb, on the subject or on a linked one."""
-        self._actions.append((verb, on))
+        self._actions.append((verb, target))
         return self
 
-    def suggest(self, path: str, current: object, proposed: object) -> Self:
+    def suggest(self, field: str, current: object, proposed: object) -> Self:
         """Proposes that a person changes one field of the subject's spec."""
-        self._actions.append((path, _text(current), _text(proposed)))
+        self._actions.append((field, _text(current), _text(proposed)))
         return self
 
 

@@ -15,6 +15,7 @@ use crate::daemon::core::Core;
 use crate::report::{fold, json};
 
 pub const MOST_CAUSES: usize = 50;
+pub const PER_CAUSE: usize = 5;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,12 +26,13 @@ pub struct Filter {
     region: Option<String>,
     policy: Option<String>,
     code: Option<String>,
-    limit: Option<usize>,
+    #[serde(rename = "perCause")]
+    per_cause: Option<usize>,
 }
 
 pub fn of(core: &Core, filter: &Filter) -> Result<Value, Refusal> {
     check_words("verdict", &filter.verdict, &Verdict::ALL.map(Verdict::name))?;
-    let (engine, limit) = (&core.monitor.engine, page_size(filter.limit.or(Some(5)))?);
+    let (engine, limit) = (&core.monitor.engine, page_size(filter.per_cause.or(Some(PER_CAUSE)))?);
     let (world, words) = (engine.world(), filter.search.as_deref().unwrap_or_default().to_lowercase());
     let mut open = Vec::new();
     // Filtered before they are folded, so that a search finds a machine under its pool too.

@@ -12,6 +12,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum_server::tls_rustls::RustlsConfig;
 use subtle::ConstantTimeEq;
+use tokio::sync::Semaphore;
 use unwedge_input::Problem;
 
 use super::routes::Refusal;
@@ -19,6 +20,8 @@ use crate::config::Api;
 
 /// In the state folder: the token for changes, where the config sets none.
 pub const TOKEN_FILE: &str = "token";
+/// Requests that may be under way. An open stream is not one.
+const AT_ONCE: usize = 64;
 
 #[derive(Default)]
 struct Rules {
@@ -41,6 +44,7 @@ pub struct Gate {
     address: SocketAddr,
     own_token: Arc<str>,
     rules: Arc<RwLock<Rules>>,
+    places: Arc<Semaphore>,
     pub tls: Option<RustlsConfig>,
 }
 
@@ -87,6 +91,7 @@ impl Gate {
             address,
             own_token: own_token(state).map_err(unwritable)?.into(),
             rules: Arc::default(),
+            places: Semaphore::new(AT_ONCE).into(),
             tls: certificate(config).await?,
         };
         gate.configure(config).await.map(|()| gate)
@@ -164,8 +169,18 @@ impl Gate {
 pub async fn guard(State(gate): State<Gate>, mut request: Request, next: Next) -> Response {
     let mut response = match gate.admit(&request) {
         Ok(access) => {
+            // No flood may keep a probe from passing, or an operator from pausing.
+            let path = request.uri().path();
+            let is_urgent = matches!(path, "/healthz" | "/readyz") || (access.may_change && path == "/v1/pause");
             request.extensions_mut().insert(access);
-            next.run(request).await
+            match gate.places.try_acquire() {
+                Err(_) if !is_urgent => {
+                    let busy =
+                        Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many requests are waiting. Fix: try again");
+                    ([(header::RETRY_AFTER, "1")], busy).into_response()
+                }
+                _place => next.run(request).await,
+            }
         }
         Err(refusal) => refusal.into_response(),
     };

@@ -40,7 +40,7 @@ pub fn page(core: &Core, sources: &[Status], admissions: BTreeMap<&str, u64>) ->
     });
     let subjects =
         subjects.into_iter().map(|((provider, kind), count)| (labels([("provider", provider), ("kind", kind)]), count));
-    let errors = ["config", "objects", "policies", "recording", "results", "shards", "sinks", "store"]
+    let errors = ["clock", "config", "objects", "policies", "recording", "results", "shards", "sinks", "store"]
         .map(|part| (labels([("part", part)]), core.errors.get(part).map_or(0, Vec::len) as u64));
     let by_source = |value: fn(&Status) -> u64| {
         sources.iter().map(move |source| (labels([("source", &source.name)]), value(source)))

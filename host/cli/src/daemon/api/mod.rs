@@ -2,21 +2,31 @@
 
 mod actions;
 mod causes;
-pub mod fleet;
 mod gate;
+mod merge;
 mod metrics;
 mod page;
 pub mod queries;
 mod routes;
+pub mod spread;
 pub mod trial;
 
 use std::net::{SocketAddr, TcpListener};
 
 use anyhow::Context;
+use axum_server::accept::NoDelayAcceptor;
+use axum_server::tls_rustls::RustlsAcceptor;
 pub use gate::{Gate, TOKEN_FILE};
 pub use routes::Daemon;
 
 use crate::config::Api;
+
+/// With a timer, a connection that sends no request for 30 seconds is closed.
+pub fn server(listener: TcpListener) -> std::io::Result<axum_server::Server<SocketAddr>> {
+    let mut server = axum_server::from_tcp(listener)?;
+    server.http_builder().http1().timer(hyper_util::rt::TokioTimer::new());
+    Ok(server)
+}
 
 pub struct Server {
     listener: TcpListener,
@@ -42,9 +52,10 @@ impl Server {
         tracing::info!(url = format!("{scheme}://{}", self.listener.local_addr()?), "listening");
         let guard = axum::middleware::from_fn_with_state(self.gate.clone(), gate::guard);
         let service = routes::router(daemon).layer(guard).into_make_service();
+        let server = server(self.listener)?;
         let served = match self.gate.tls {
-            Some(tls) => axum_server::from_tcp_rustls(self.listener, tls)?.serve(service).await,
-            None => axum_server::from_tcp(self.listener)?.serve(service).await,
+            Some(tls) => server.acceptor(RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor)).serve(service).await,
+            None => server.acceptor(NoDelayAcceptor).serve(service).await,
         };
         served.context("the API has stopped")
     }

@@ -14,7 +14,7 @@ use unwedge_store::Known;
 use super::routes::Refusal;
 use crate::daemon::clock;
 use crate::daemon::core::Core;
-use crate::report::{json, ticket};
+use crate::report::{facts, json, ticket};
 
 const MOST_RELATED: usize = 30;
 const PAGE: usize = 1000;
@@ -131,7 +131,7 @@ fn state(core: &Core, slot: Slot) -> Value {
         "holds": subject.holds.iter().map(|hold| hold.name()).collect::<Vec<_>>(),
         "shortfall": subject.shortfall,
         "faults": subject.faults,
-        "attempts": subject.attempts,
+        "attempts": facts::attempts(&subject.attempts),
     })
 }
 
@@ -259,8 +259,8 @@ pub fn policies(core: &Core) -> Value {
         json!({
             "name": manifest.name, "file": manifest.file, "plugin": plugin.description().name,
             "version": plugin.description().version, "digest": plugin.digest(), "mode": mode, "allow": allow,
-            "manifestMode": manifest.mode, "settings": manifest.settings, "verbs": plugin.description().verbs,
-            "reference": origin.map(|it| &it.reference), "signer": origin.and_then(|it| it.signer.as_ref()),
+            "manifestMode": manifest.mode, "settings": policy.settings(), "verbs": plugin.description().verbs,
+            "reference": origin.map(|it| &it.reference), "signedBy": origin.and_then(|it| it.signer.as_ref()),
             "verdicts": verdicts.get(&*manifest.name), "cost": {"calls": policy.spent.0, "fuel": policy.spent.1, "size": plugin.size},
         })
     };

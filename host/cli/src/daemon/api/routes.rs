@@ -19,7 +19,7 @@ use unwedge_sources::{Health, Sources};
 
 use super::gate::Access;
 use super::queries::{self, Filter};
-use super::{actions, causes, fleet, metrics, trial};
+use super::{actions, causes, metrics, spread, trial};
 use crate::daemon::clock;
 use crate::daemon::cluster::{Cluster, Shards};
 use crate::daemon::core::{Core, Handle};
@@ -83,7 +83,7 @@ impl From<QueryRejection> for Refusal {
 }
 
 pub type Answer<T = Json<Value>> = Result<T, Refusal>;
-type Filtered = Result<Query<Filter>, QueryRejection>;
+type Filtered<F = Filter> = Result<Query<F>, QueryRejection>;
 
 pub fn router(daemon: Daemon) -> Router {
     Router::new()
@@ -116,15 +116,15 @@ pub fn router(daemon: Daemon) -> Router {
             "/openapi.json",
             get(async || ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"))),
         )
-        .layer(axum::middleware::from_fn_with_state(daemon.clone(), fleet::spread))
-        .merge(fleet::routes())
+        .layer(axum::middleware::from_fn_with_state(daemon.clone(), spread::spread))
+        .merge(spread::routes())
         .merge(super::page::routes())
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such route. Fix: see /openapi.json"))
         .with_state(daemon)
 }
 
 /// A source that has been lost since the start has no subjects to be `unknown`, so each page names such sources.
-async fn page(daemon: Daemon, filter: Filtered, query: fn(&Core, &Filter) -> Answer<Value>) -> Answer {
+async fn page<F: Send + 'static>(daemon: Daemon, filter: Filtered<F>, query: fn(&Core, &F) -> Answer<Value>) -> Answer {
     let filter = filter?.0;
     let mut page = daemon.core.ask(move |core| query(core, &filter)).await??;
     let sources = daemon.sources.lock().await.statuses().into_iter();
@@ -153,9 +153,8 @@ async fn explanation(State(daemon): State<Daemon>, Path(name): Path<String>) -> 
     daemon.core.ask(move |core| queries::explanation(core, &name)).await?.map(Json)
 }
 
-async fn causes(State(daemon): State<Daemon>, filter: Result<Query<causes::Filter>, QueryRejection>) -> Answer {
-    let filter = filter?.0;
-    daemon.core.ask(move |core| causes::of(core, &filter)).await?.map(Json)
+async fn causes(State(daemon): State<Daemon>, filter: Filtered<causes::Filter>) -> Answer {
+    page(daemon, filter, causes::of).await
 }
 
 async fn regions(State(daemon): State<Daemon>) -> Answer {

@@ -152,7 +152,7 @@ fn scrub(text: &Source, mappings: &Mappings) -> Answer<Vec<String>> {
     let scrubbed = Scrubber::with(mappings.clone()).scrub(text, None);
     match scrubbed.broken.iter().chain(&scrubbed.problems).next() {
         Some(problem) => Err(Refusal::new(StatusCode::BAD_REQUEST, problem.to_string())),
-        None => Ok(scrubbed.objects.into_iter().map(|it| it.json).collect()),
+        None => Ok(scrubbed.objects.into_iter().map(|it| it.json.to_string()).collect()),
     }
 }
 

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use unwedge_input::{Problem, Source};
 
 use super::config::AdmissionConfig;
-use crate::daemon::api::{Daemon, trial};
+use crate::daemon::api::{Daemon, server, trial};
 use crate::report::terminal::inert;
 
 /// An object, its old version and their wrapping.
@@ -62,7 +62,7 @@ impl Webhook {
         let service = router.with_state((daemon, self.config)).into_make_service();
         let acceptor = axum_server::tls_rustls::RustlsAcceptor::new(self.certificate.0)
             .acceptor(axum_server::accept::NoDelayAcceptor);
-        axum_server::from_tcp(self.listener)?.acceptor(acceptor).serve(service).await.context("the webhook has stopped")
+        server(self.listener)?.acceptor(acceptor).serve(service).await.context("the webhook has stopped")
     }
 }
 

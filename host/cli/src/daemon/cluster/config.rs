@@ -43,13 +43,13 @@ pub struct ShardsConfig {
 }
 
 fn admission(field: Field<'_>, base: &Path) -> Result<AdmissionConfig, Problem> {
-    let tls = field.only(&["listen", "tls", "deadline", "failClosed"])?.get("tls").only(&["certFile", "keyFile"])?;
+    let tls = field.only(&["listen", "tls", "timeout", "failClosed"])?.get("tls").only(&["certFile", "keyFile"])?;
     let listen = field.required("listen")?.parse();
     Ok(AdmissionConfig {
         listen: listen
             .map_err(|_| field.get("listen").problem("must be an address and a port", "write it as in 0.0.0.0:8443"))?,
         tls: (base.join(tls.required("certFile")?), base.join(tls.required("keyFile")?)),
-        deadline: field.get("deadline").length()?.unwrap_or(Duration::from_secs(2)),
+        deadline: field.get("timeout").length()?.unwrap_or(Duration::from_secs(2)),
         fail_closed: field.get("failClosed").flag()? == Some(true),
     })
 }

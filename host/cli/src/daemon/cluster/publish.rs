@@ -11,7 +11,7 @@ use unwedge_sources::Write;
 
 use super::reports::Reports;
 use super::{Cluster, events, objects, report};
-use crate::daemon::api::{fleet, queries};
+use crate::daemon::api::{queries, spread};
 use crate::daemon::core::{Core, Handle};
 
 const PACE: Duration = Duration::from_secs(1);
@@ -105,7 +105,7 @@ async fn register(
 async fn statuses(cluster: &Cluster, core: &Handle) -> anyhow::Result<Result<(), String>> {
     let Some(objects) = cluster.objects.borrow().clone().filter(|all| !all.is_empty()) else { return Ok(Ok(())) };
     let (own, loaded) = core.ask(|core| (queries::policies(core), core.generations.clone())).await?;
-    let all = fleet::policies(cluster.shards.as_ref(), own).await;
+    let all = spread::policies(cluster.shards.as_ref(), own).await;
     let problems: Vec<Problem> = serde_json::from_value(all["errors"].clone())?;
     let changed = |(path, object): (&PathBuf, &objects::Object)| {
         loaded.get(path).filter(|generation| **generation == object.generation)?;

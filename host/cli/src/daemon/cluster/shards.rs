@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use reqwest::Method;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
@@ -24,6 +24,7 @@ use super::lease::Lease;
 use super::peers::Peers;
 use super::{ClusterConfig, report};
 use crate::config::Config;
+use crate::daemon::clock;
 use crate::daemon::core::{Core, Handle};
 
 const CONFLICTS: usize = 10;
@@ -244,7 +245,7 @@ impl Shards {
         let (plan, identity) = (plan.to_owned(), self.lease.identity.clone());
         let reserve = move |board: &mut Board, core: &mut Core| {
             let engine = &core.monitor.engine;
-            let start = engine.desk().would_start(&plan, engine.world(), Timestamp::now());
+            let start = engine.desk().would_start(&plan, engine.world(), clock::now());
             start
                 .map(|start| board.starts.insert(plan.clone(), Started { start, reserved_by: Some(identity.clone()) }))
                 .is_some()

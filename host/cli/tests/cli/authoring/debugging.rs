@@ -61,7 +61,7 @@ fn against_tells_when_a_candidate_would_have_spoken_and_acted() {
     let first = &report["verdicts"][0];
     let seen = [&first["from"], &first["to"], &first["baseline"]["verdict"], &first["candidate"]["verdict"]];
     assert_eq!(seen, ["2026-08-22T00:39:00Z", "2026-08-22T00:54:00Z", "warn", "wedged"]);
-    let mut recycles = report["actions"].as_array().unwrap().iter().filter(|it| it.to_string().contains("recycle"));
+    let mut recycles = report["ledger"].as_array().unwrap().iter().filter(|it| it.to_string().contains("recycle"));
     assert_eq!(recycles.next().map(|it| [&it["only"], &it["at"]]).unwrap(), ["candidate", "2026-08-22T00:39:00Z"]);
     against("wedgedAfter: 30m", "").exits(1).prints(&["00:39:00", "In all:"]);
     assert_eq!(against("wedgedAftr: 30m", "").complains("new.yaml:6").stdout, "");

@@ -49,7 +49,7 @@ export default policy({
       recheck: byRegion.size ? new Date(+now + byRegion.get("eu").after) : undefined,
       evidence: { facts: JSON.stringify(facts, plain) },
       actions: [
-        { verb: "nudge", on: subject.parent },
+        { verb: "nudge", target: subject.parent },
         { suggest: "spec.on", from: false, to: true },
       ],
     };

@@ -30,7 +30,7 @@ fn the_built_in_policies_are_found_and_added_with_no_setup() {
         ["builtin/stuck-deletion"]
     );
     let team = Team::new("localhost");
-    for name in unwedge_embed::loading::builtin_names() {
+    for name in unwedge_loader::builtin_names() {
         let flags = if name == "disk-type" { " --set regions={}" } else { "" };
         team.run(&format!("add {name}{flags}")).exits(0);
     }

@@ -21,14 +21,14 @@ const PASSWORD: &str = "hunter2-canary";
 const HTPASSWD: &str = "me:$2b$04$IhI9JAXBrPCWdDyOFwR/oOa8S.3zICTbwQ8YOWkuAtWF/ROvL4NrC";
 const OFFLINE: &str = "--use-signing-config=false --tlog-upload=false --allow-http-registry --yes";
 
-struct Registry {
-    host: String,
+pub struct Registry {
+    pub host: String,
     process: Option<Process>,
     folder: tempfile::TempDir,
 }
 
 impl Registry {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self::with("")
     }
 
@@ -55,7 +55,7 @@ impl Registry {
 
 /// The built-in `wedge` under another version. From 0.3.0 on it asks for `restart` in place of `recycle`.
 fn wedge(version: &str) -> Vec<u8> {
-    let mut wasm = std::fs::read(unwedge_dev::root().join("host/embed/assets/wedge.wasm")).unwrap();
+    let mut wasm = std::fs::read(unwedge_dev::root().join("host/loader/assets/wedge.wasm")).unwrap();
     let verbs = if version < "0.3.0" { "replacerecycle" } else { "replacerestart" };
     for (old, new) in
         [(concat!("version", env!("CARGO_PKG_VERSION")), &*format!("version{version}")), ("replacerecycle", verbs)]
@@ -67,14 +67,14 @@ fn wedge(version: &str) -> Vec<u8> {
 }
 
 /// A folder with a home and a cache of its own, both empty. `HOST` in what it is given stands for its registry.
-struct Team {
-    desk: Daemon,
+pub struct Team {
+    pub desk: Daemon,
     host: String,
 }
 
 impl Team {
     /// It has the key pairs `acme` and `other`, and trusts the first.
-    fn new(host: &str) -> Self {
+    pub fn new(host: &str) -> Self {
         static KEYS: LazyLock<BTreeMap<PathBuf, Vec<u8>>> = LazyLock::new(|| {
             let maker = Team { desk: Daemon::new(), host: String::new() };
             ["acme", "other"].iter().for_each(|name| {
@@ -89,7 +89,7 @@ impl Team {
         team
     }
 
-    fn write(&self, name: &str, text: &str) -> &Self {
+    pub fn write(&self, name: &str, text: &str) -> &Self {
         self.desk.write(name, text.replace("HOST", &self.host));
         self
     }
@@ -112,7 +112,7 @@ impl Team {
         command
     }
 
-    fn run(&self, args: &str) -> Outcome {
+    pub fn run(&self, args: &str) -> Outcome {
         let outcome = Outcome::from(self.command(args).output().unwrap());
         assert!(!outcome.stdout.contains(PASSWORD) && !outcome.stderr.contains(PASSWORD));
         outcome
@@ -130,7 +130,7 @@ impl Team {
     }
 
     /// Pushes a version of [`wedge`], and gives its digest.
-    fn push(&self, version: &str, args: &str) -> String {
+    pub fn push(&self, version: &str, args: &str) -> String {
         self.desk.write("plugin.wasm", wedge(version));
         self.run(&format!("push plugin.wasm {args} -o json")).exits(0).report()["digest"].as_str().unwrap().into()
     }

@@ -1,5 +1,5 @@
 //! Spot and CCE against stand-ins on loopback, which are written from the providers' documentation.
 
 mod cce;
-mod recycle;
+pub mod recycle;
 mod spot;

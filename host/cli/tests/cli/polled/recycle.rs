@@ -32,7 +32,7 @@ pub fn one_object(spot: &mut Spot, request: &Parts, name: &str, body: &str) -> R
 }
 
 /// Only `p` is wedged, as `change` leaves it.
-fn start(at_zero: &str, refuses: Option<u64>, change: Value) -> (StandIn<Spot>, Daemon) {
+pub fn start(at_zero: &str, refuses: Option<u64>, change: Value) -> (StandIn<Spot>, Daemon) {
     let (spot, mut daemon) = set_up("caFile: ca.pem");
     {
         let state = &mut spot.script().state;
@@ -46,7 +46,7 @@ fn start(at_zero: &str, refuses: Option<u64>, change: Value) -> (StandIn<Spot>, 
     (spot, daemon)
 }
 
-fn scaled(spot: &StandIn<Spot>, wanted: &[u64]) {
+pub fn scaled(spot: &StandIn<Spot>, wanted: &[u64]) {
     until("the sizes", || {
         let sizes = spot.script().state.scaled.clone();
         (sizes == wanted).then_some(()).ok_or(format!("{sizes:?}"))

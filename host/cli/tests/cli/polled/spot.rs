@@ -87,8 +87,9 @@ pub fn set_up(nodes: &str) -> (StandIn<Spot>, Daemon) {
         spot_node("n", "q", 9),
     ];
     spot.script().state = Spot { refresh_token: CANARY, objects, ..Spot::default() };
-    let source =
-        format!("{{refreshToken: {{file: refresh}}, api: 'http://{api}', login: 'http://{api}', nodes: {{{nodes}}}}}");
+    let source = format!(
+        "{{refreshToken: {{file: refresh}}, endpoint: 'http://{api}', login: 'http://{api}', nodes: {{{nodes}}}}}"
+    );
     daemon
         .write("config.yaml", config(&format!("sources: [{{name: spot, interval: 100ms, rackspaceSpot: {source}}}]")));
     daemon.write("refresh", CANARY).write("ca.pem", own.cert.pem());
@@ -170,7 +171,10 @@ fn a_new_refresh_token_is_used_at_once() {
 fn a_config_cannot_hold_a_secret_or_send_one_in_the_clear() {
     for (source, wanted) in [
         (format!("refreshToken: {CANARY}"), "rackspaceSpot.refreshToken: must say where the value is kept"),
-        ("refreshToken: {env: T}, api: 'http://spot.example'".into(), "rackspaceSpot.api: must be an https URL"),
+        (
+            "refreshToken: {env: T}, endpoint: 'http://spot.example'".into(),
+            "rackspaceSpot.endpoint: must be an https URL",
+        ),
     ] {
         let outcome =
             Check::command(["doctor"]).config(&format!("sources: [{{name: s, rackspaceSpot: {{{source}}}}}]")).text();

@@ -107,7 +107,7 @@ impl Thing {
             cluster: Some(self.cluster.into()),
             region: Some(self.region.into()),
             resource: Some(resource.into()),
-            labels: scripts.map(|(label, script)| (label.into(), script.clone())).collect(),
+            labels: scripts.map(|(label, script)| (label.into(), script.into())).collect(),
             attributes: vec![("revision".into(), "1".into())],
             counts: Counts {
                 desired: Some(self.desired),

@@ -1,11 +1,11 @@
-# The verdict on each Spot pool, from the raw objects. It does less than `unwedge check`, which favours OPA.
+# The verdict on each Spot pool, from the raw objects. It does less than unwedge, which favours OPA.
 package objects
 
 now := time.parse_rfc3339_ns("2026-08-22T02:30:00Z")
 
 minute := 60000000000
 
-ready_nodes := {[node.metadata.labels["nodepool.ngpc.rxt.io/name"], node.metadata.name] |
+joined := {[node.metadata.labels["nodepool.ngpc.rxt.io/name"], node.metadata.name] |
 	some node in input.items
 	node.kind == "Node"
 	some condition in node.status.conditions
@@ -13,7 +13,13 @@ ready_nodes := {[node.metadata.labels["nodepool.ngpc.rxt.io/name"], node.metadat
 	condition.status == "True"
 }
 
-verdicts := {pool.metadata.name: verdict(pool, count({name | ready_nodes[[pool.metadata.name, name]]})) |
+# OPA indexes the inner comprehension, so this is one pass and not one for each pool.
+ready_in := {pool: count(names) |
+	pool := joined[_][0]
+	names := [pair[1] | pair := joined[_]; pool = pair[0]]
+}
+
+verdicts := {pool.metadata.name: verdict(pool, object.get(ready_in, pool.metadata.name, 0)) |
 	some pool in input.items
 	pool.kind == "SpotNodePool"
 }

@@ -3,27 +3,19 @@
 //! The daemon runs the built-in policies, and has 10,000 subjects from a folder. Its own cluster is a stand-in that serves
 //! no kind, since a real API server would only add its own time to both.
 
-use std::net::TcpListener;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use axum::routing::{get, post};
+use axum::routing::post;
 use axum::{Json, Router};
 use axum_server::accept::NoDelayAcceptor;
 use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use serde_json::{Value, json};
 
+use crate::running::{Server, listen, stand_in};
+
 const REQUESTS: usize = 8000;
-
-struct Daemon(Child);
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        let _ = (self.0.kill(), self.0.wait());
-    }
-}
 
 fn cluster(name: &str, disk: &str) -> Value {
     let config = json!({"driverName": "opentelekomcloudcontainerengine", "region": "eu-ch2", "nodeCount": 3, "rootVolumeType": "SAS", "dataVolumeType": disk});
@@ -31,27 +23,12 @@ fn cluster(name: &str, disk: &str) -> Value {
     json!({"apiVersion": "management.cattle.io/v3", "kind": "Cluster", "metadata": metadata, "spec": {"genericEngineConfig": config}})
 }
 
-fn listen() -> Result<(TcpListener, String)> {
-    let listener = TcpListener::bind("127.0.0.1:0")?;
-    listener.set_nonblocking(true)?;
-    let address = listener.local_addr()?.to_string();
-    Ok((listener, address))
-}
-
-fn start(folder: &Path, address: &str) -> Result<Daemon> {
-    let (listener, home) = listen()?;
-    tokio::spawn(
-        axum_server::from_tcp(listener)?.serve(Router::new().route("/readyz", get(async || "ok")).into_make_service()),
-    );
+async fn start(folder: &Path, address: &str) -> Result<Server> {
     let admission = json!({"listen": address, "tls": {"certFile": "tls.crt", "keyFile": "tls.key"}});
     let sources = json!([{"name": "home", "kubernetes": {"kubeconfig": "kubeconfig"}}, {"name": "rest", "files": {"path": "in.json"}}]);
-    let contexts = json!([{"name": "c", "context": {"cluster": "c"}}]);
     let files = [
         ("in.json", (0..10_000).map(|at| cluster(&format!("c{at}"), "SAS")).collect()),
-        (
-            "kubeconfig",
-            json!({"current-context": "c", "contexts": contexts, "clusters": [{"name": "c", "cluster": {"server": format!("http://{home}")}}]}),
-        ),
+        ("kubeconfig", stand_in(Router::new())?),
         (
             "config.json",
             json!({"apiVersion": "unwedge.dev/v1", "kind": "Config", "sources": sources,
@@ -59,9 +36,7 @@ fn start(folder: &Path, address: &str) -> Result<Daemon> {
         ),
     ];
     files.iter().try_for_each(|(name, json)| std::fs::write(folder.join(name), json.to_string()))?;
-    let mut command = Command::new(env!("CARGO_BIN_EXE_unwedge"));
-    command.args("run --config config.json --state state --listen 127.0.0.1:0".split(' '));
-    Ok(Daemon(command.current_dir(folder).stderr(Stdio::null()).spawn()?))
+    Server::daemon(folder, "--config config.json").await
 }
 
 async fn ask(client: &reqwest::Client, address: &str, disk: &str) -> Result<(Duration, String)> {
@@ -95,9 +70,7 @@ async fn load(
     Ok((rate, times[times.len() / 2], times[times.len() * 99 / 100]))
 }
 
-#[tokio::main]
-async fn main() -> Result<()> {
-    unwedge_sources::init_tls();
+pub async fn run() -> Result<()> {
     let (folder, own) = (tempfile::tempdir()?, rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?);
     let (certificate, key) = (own.cert.pem(), own.signing_key.serialize_pem());
     std::fs::write(folder.path().join("tls.crt"), &certificate)?;
@@ -116,13 +89,7 @@ async fn main() -> Result<()> {
             .acceptor(acceptor)
             .serve(Router::new().route("/admit", post(allow)).into_make_service()),
     );
-    let (_daemon, start) = (start(folder.path(), &address)?, Instant::now());
-    while !ask(&client, &address, "SATA").await.is_ok_and(|(_, answer)| answer.contains("cannot work")) {
-        ensure!(start.elapsed() < Duration::from_mins(1), "the daemon gave no judgement");
-        tokio::time::sleep(Duration::from_millis(100)).await;
-    }
-    // Until it has judged its folder.
-    tokio::time::sleep(Duration::from_secs(5)).await;
+    let _daemon = start(folder.path(), &address).await?;
 
     println!(
         "| Clients | Webhook | Requests a second | Median | 99th percentile | Median, over doing nothing |\n|---|---|---|---|---|---|"

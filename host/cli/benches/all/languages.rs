@@ -2,38 +2,29 @@
 
 use std::hint::black_box;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use unwedge_embed::loading::Loader;
 use unwedge_input::Source;
+use unwedge_loader::Loader;
 use unwedge_model::{Kind, Verdict, World};
 use unwedge_providers::{Options, Snapshot};
 use unwedge_sandbox::Limits;
 
-const NOW: &str = "2026-08-22T02:30:00Z";
+use crate::fleet::NOW;
+use crate::measure::{mean, unwedge};
 
 /// How long it took, if it succeeded.
-fn run(folder: &Path, args: &[&str], cache: Option<&Path>) -> Result<Option<Duration>> {
-    let (mut command, start) = (Command::new(env!("CARGO_BIN_EXE_unwedge")), Instant::now());
+fn timed(folder: &Path, args: &[&str], cache: Option<&Path>) -> Result<Option<Duration>> {
+    let (mut command, start) = (unwedge(), Instant::now());
     command.current_dir(folder).args(args).envs(cache.map(|it| ("UNWEDGE_CACHE_DIR", it)));
     Ok(command.stdout(Stdio::null()).stderr(Stdio::null()).status()?.success().then(|| start.elapsed()))
 }
 
-fn mean(mut work: impl FnMut()) -> Duration {
-    let (start, mut count) = (Instant::now(), 0);
-    while start.elapsed() < Duration::from_secs(1) {
-        work();
-        count += 1;
-    }
-    start.elapsed() / count
-}
-
-fn main() -> Result<()> {
-    let (folder, example) =
-        (tempfile::tempdir()?, unwedge_dev::root().join("examples/incidents/spot-nodes-never-join.yaml"));
+pub fn run() -> Result<()> {
+    let (folder, example) = (tempfile::tempdir()?, unwedge_dev::root().join(crate::decision::EXAMPLE));
     let mut snapshot = Snapshot::new(Options::default(), Vec::new());
     snapshot.add(&Source::open(&example)?);
     let (world, now) = (Arc::new(World::new(snapshot.finish().subjects)), NOW.parse()?);
@@ -46,7 +37,8 @@ fn main() -> Result<()> {
     println!("{}|", "|---".repeat(10));
     let mut of_rust = None;
     for name in ["rust", "python", "js"] {
-        let must = |args: &[&str], cache| run(folder.path(), args, cache)?.with_context(|| format!("{args:?} failed"));
+        let must =
+            |args: &[&str], cache| timed(folder.path(), args, cache)?.with_context(|| format!("{args:?} failed"));
         must(&["new", name, "--lang", name], None)?;
         must(&["build", name], None)?;
         let source = ["src/lib.rs", "policy.py", "policy.js"].map(|file| folder.path().join(name).join(file));
@@ -68,9 +60,9 @@ fn main() -> Result<()> {
         let policy = catalog.policies.iter_mut().next().context("no policy")?;
         let (finding, trace) = policy.explain(&world, slot, now).map_err(anyhow::Error::msg)?;
         ensure!(finding.is_some_and(|it| it.verdict == Verdict::Warn), "{name} does not warn");
-        let warm = mean(|| drop(black_box(policy.evaluate(&world, slot, now))));
+        let warm = mean(1, || drop(black_box(policy.evaluate(&world, slot, now))));
         policy.set_always_fresh(true);
-        let fresh = mean(|| drop(black_box(policy.evaluate(&world, slot, now))));
+        let fresh = mean(1, || drop(black_box(policy.evaluate(&world, slot, now))));
         let size = folder.path().join(name).join("plugin.wasm").metadata()?.len() as f64 / 1e6;
         let (ratio, fuel) = (warm.div_duration_f64(*of_rust.get_or_insert(warm)), trace.fuel);
         println!(

@@ -13,31 +13,34 @@ use unwedge_model::{Basis, Finding, Kind, Subject, World};
 use unwedge_providers::{Options, Snapshot};
 use unwedge_sandbox::{Limits, Sandbox};
 
-use crate::{EXAMPLE, Row, TAKEN_AT, mean, opa, rego};
+use crate::fleet::NOW;
+use crate::measure::{self, Table, mean, opa, rego};
+
+pub const EXAMPLE: &str = "examples/incidents/spot-nodes-never-join.yaml";
+pub const WEDGE: &[u8] = include_bytes!("../../../loader/assets/wedge.wasm");
 
 const MANIFEST: &str =
     "{apiVersion: unwedge.dev/v1, kind: Policy, metadata: {name: wedge}, spec: {plugin: builtin:wedge,
     settings: {warnAfter: 25m, wedgedAfter: 45m, regions: {us-central-ord-1: {warnAfter: 20m, wedgedAfter: 30m}}}}}";
 
-pub fn rows() -> Result<Vec<Row>> {
+pub fn run(table: &mut Table) -> Result<()> {
     let mut snapshot = Snapshot::new(Options::default(), Vec::new());
     snapshot.add(&Source::open(&unwedge_dev::root().join(EXAMPLE))?);
     let world = Arc::new(World::new(snapshot.finish().subjects));
-    let plugin = Sandbox::new(None)?.load(include_bytes!("../../../embed/assets/wedge.wasm"), Limits::default())?;
+    let plugin = Sandbox::new(None)?.load(WEDGE, Limits::default())?;
     let manifest = Manifest::read(&Source::new("manifest", MANIFEST), &[]).pop().context("no manifest")??;
     let mut policy = Policy::new(manifest, &plugin)?;
 
-    let mut rows = Vec::new();
     for (verdict, is_short, minutes_earlier) in
         [("ok", false, 0), ("waiting", true, 95), ("warn", true, 60), ("wedged", true, 0)]
     {
         let is_it = |pool: &Subject| pool.kind == Kind::Pool && pool.shortfall.is_some() == is_short;
         let (slot, pool) = world.iter().find(|(_, subject)| is_it(subject)).context("no such pool")?;
-        let now = TAKEN_AT.parse::<Timestamp>()? - SignedDuration::from_mins(minutes_earlier);
+        let now = NOW.parse::<Timestamp>()? - SignedDuration::from_mins(minutes_earlier);
         let file = tempfile::Builder::new().suffix(".json").tempfile()?;
         serde_json::to_writer(&file, &input(&world, pool, now))?;
         let ask_opa = |how: &[&str]| {
-            crate::json(
+            measure::json(
                 opa()
                     .args(how)
                     .arg("data.decision.finding")
@@ -56,16 +59,16 @@ pub fn rows() -> Result<Vec<Row>> {
         let bench = ask_opa(&["bench", "--format=json", "--metrics=false", "--benchmem=false"])?;
         let opa = Duration::from_nanos(bench["T"].as_u64().context("no T")? / bench["N"].as_u64().context("no N")?);
         let warm = mean(1000, || drop(black_box(policy.evaluate(&world, slot, now))));
-        rows.push(Row { work: format!("Warm decision, `{verdict}`"), ours: warm, opa, target: Some(10.0) });
+        table.beside_opa(&format!("Warm decision, `{verdict}`"), [warm, opa], 20.0);
         if verdict == "wedged" {
             let fresh = mean(100, || {
                 policy.forget();
                 black_box(policy.evaluate(&world, slot, now));
             });
-            rows.push(Row { work: "The last, in a fresh instance".into(), ours: fresh, opa, target: None });
+            table.beside_opa("The last, in a fresh instance", [fresh, opa], 1.0);
         }
     }
-    Ok(rows)
+    Ok(())
 }
 
 /// OPA gets only the facts that the rule reads.

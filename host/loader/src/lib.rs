@@ -1,5 +1,8 @@
 //! Finds manifests and their plugins, and binds those that load.
-#![allow(missing_docs, reason = "it is hidden")]
+#![allow(missing_docs, reason = "it is internal")]
+
+mod objects;
+mod places;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
@@ -7,13 +10,15 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use etcetera::BaseStrategy;
+use rayon::prelude::*;
 use unwedge_engine::{Manifest, Origin, PluginRef, Policies, Policy};
-use unwedge_input::{Field, Problem, Source, did_you_mean, documents, files_but};
+use unwedge_input::{Field, Problem, Source, did_you_mean, documents};
 use unwedge_providers::{Mapping, Mappings, provider_names};
-use unwedge_sandbox::{Cache, CacheError, Limits, Plugin, Sandbox};
+use unwedge_sandbox::{Limits, Plugin, Sandbox};
 
 pub use crate::objects::{Homeland, namespace_of, object_path};
+use crate::places::cache;
+pub use crate::places::{cache_folder, is_foreign, manifest_files};
 
 /// Ten times a Python policy.
 const LARGEST_FILE: u64 = 256 << 20;
@@ -80,17 +85,6 @@ impl Catalog {
     }
 }
 
-/// The folders in which a policy's own project keeps what is no manifest.
-pub fn is_foreign(name: &str) -> bool {
-    ["target", "node_modules", "venv", "package.json", "package-lock.json", "jsconfig.json", "tsconfig.json"]
-        .contains(&name)
-}
-
-/// The manifests at a path. A folder named `tests` has none.
-pub fn manifest_files(path: &Path) -> Vec<Result<PathBuf, Problem>> {
-    files_but(path, |name| name == "tests" || is_foreign(name))
-}
-
 /// The bytes of a policy file and of the plugins that it names. What it lacks is read from disk, and kept.
 #[derive(Clone, Default, PartialEq)]
 pub struct Bundle(pub BTreeMap<PathBuf, Bytes>);
@@ -137,22 +131,6 @@ pub trait Registries: Send + Sync {
 
 pub fn no_policy(path: &Path) -> Problem {
     Problem::new(path.display(), "holds no policy", "name a manifest, or a folder with some")
-}
-
-/// Where compiled plugins and the tools that build them are kept.
-pub fn cache_folder() -> Option<PathBuf> {
-    let usual = || etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir().join("unwedge"));
-    std::env::var_os("UNWEDGE_CACHE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from).or_else(usual)
-}
-
-fn cache() -> Option<Cache> {
-    let folder = cache_folder()?;
-    let refuse = |error: &CacheError| match error {
-        CacheError::Shared(_) => tracing::warn!("{error}"),
-        // A read-only home is usual in a container, and costs only time.
-        CacheError::Unusable(..) => tracing::info!("{error}"),
-    };
-    Cache::open(&folder).inspect_err(refuse).ok()
 }
 
 fn providers(mapped: &[String]) -> Vec<&str> {
@@ -254,6 +232,13 @@ impl Loader {
     }
 
     pub fn builtins(&mut self) -> Loaded {
+        let reference = |name: &str| PluginRef::Builtin(name.into());
+        let lacking = Vec::from_iter(BUILTINS.iter().filter(|it| !self.plugins.contains_key(&reference(it.0))));
+        let (sandbox, limits) = (&self.sandbox, self.limits);
+        // On every core. One that fails is tried again below, which words its error.
+        let loaded =
+            lacking.par_iter().filter_map(|it| Some((reference(it.0), (None, sandbox.load(it.1, limits).ok()?))));
+        self.plugins.par_extend(loaded);
         let sources = BUILTINS.map(|(name, _, manifest)| Source::new(format!("builtin:{name}"), manifest));
         sources.iter().flat_map(|source| self.manifests(source, Path::new(""), &mut Bundle::default())).collect()
     }

@@ -1,0 +1,91 @@
+//! `POST /v1/check` beside OPA's server. Each request has the ten objects of one cloudspace.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use axum::body::Bytes;
+use serde_json::{Value, json};
+
+use crate::fleet::{self, NOW, Shape};
+use crate::measure::{Table, Target, opa, rego};
+use crate::process::verdicts;
+use crate::running::{Server, manifest};
+
+const BODIES: usize = 200;
+const CLIENTS: usize = 16;
+const ROUND: Duration = Duration::from_secs(2);
+
+struct Side {
+    server: Server,
+    path: &'static str,
+    token: String,
+    bodies: Vec<Bytes>,
+}
+
+impl Side {
+    async fn ask(&self, at: usize) -> Result<Bytes> {
+        let request = self.server.client.post(format!("{}{}", self.server.url, self.path)).bearer_auth(&self.token);
+        Ok(request.body(self.bodies[at % BODIES].clone()).send().await?.error_for_status()?.bytes().await?)
+    }
+
+    async fn rate(&self) -> Result<f64> {
+        let start = Instant::now();
+        let client = async |first: usize| {
+            let mut count = 0;
+            while start.elapsed() < ROUND {
+                count += self.ask(first + count * CLIENTS).await.map(|_| 1)?;
+            }
+            anyhow::Ok(count)
+        };
+        let counts = futures_util::future::try_join_all((0..CLIENTS).map(client)).await?;
+        Ok(counts.iter().sum::<usize>() as f64 / start.elapsed().as_secs_f64())
+    }
+}
+
+/// The daemon's clock is the real one, so each object gets the same age by it.
+fn as_of_today(mut list: Value) -> Result<Value> {
+    let shift = jiff::Timestamp::now().duration_since(NOW.parse()?);
+    for item in list["items"].as_array_mut().into_iter().flatten() {
+        let made = &mut item["metadata"]["creationTimestamp"];
+        *made = json!(serde_json::from_value::<jiff::Timestamp>(made.take())? + shift);
+    }
+    Ok(list)
+}
+
+pub async fn run(table: &mut Table) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("in.json"), r#"{"apiVersion": "v1", "kind": "NodeList", "items": []}"#)?;
+    std::fs::write(folder.path().join("wedge.json"), manifest("wedge", json!({"plugin": "builtin:wedge"})))?;
+    let lists = || (0..BODIES).map(|at| json!({"items": fleet::cloudspace(at, 0, Shape::Even)}));
+    let ours = Side {
+        server: Server::daemon(folder.path(), "--files in.json --policies wedge.json").await?,
+        path: "/v1/check",
+        token: std::fs::read_to_string(folder.path().join("state/token"))?.trim().into(),
+        bodies: lists().map(|it| Ok(as_of_today(it)?.to_string().into())).collect::<Result<_>>()?,
+    };
+    let flags = ["run", "--server", "--skip-version-check", "--log-level=error"];
+    let theirs = Side {
+        server: Server::start(opa().args(flags).arg(rego("objects.rego")).arg("--addr"), "/health").await?,
+        path: "/v1/data/objects/verdicts",
+        token: "none".into(),
+        bodies: lists().map(|it| json!({"input": it}).to_string().into()).collect(),
+    };
+    for at in 0..BODIES {
+        let [ours, theirs] =
+            [ours.ask(at).await?, theirs.ask(at).await?].map(|it| serde_json::from_slice::<Value>(&it));
+        let (ours, theirs) = (verdicts(&ours?)?, theirs?["result"].take());
+        ensure!(ours == theirs, "the verdicts differ: {ours} and {theirs}");
+    }
+    let mut rates = [0.0; 2];
+    for _ in 0..3 {
+        rates = [rates[0] + ours.rate().await? / 3.0, rates[1] + theirs.rate().await? / 3.0];
+    }
+    let [ours, theirs] = rates;
+    table.row(
+        "Requests a second over HTTP",
+        format_args!("{ours:.0}, OPA {theirs:.0}"),
+        ours / theirs,
+        Target::AtLeast(3.0),
+    );
+    Ok(())
+}

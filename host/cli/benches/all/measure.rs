@@ -1,0 +1,101 @@
+//! Times, peak memory, and the rows that compare them.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use wait4::Wait4;
+
+pub const AS_PARENT: &str = "--as-parent";
+
+#[derive(Default)]
+pub struct Table {
+    pub missed: usize,
+}
+
+pub enum Target {
+    AtLeast(f64),
+    AtMost(f64),
+}
+
+impl Table {
+    pub fn row(&mut self, work: &str, measured: std::fmt::Arguments<'_>, figure: f64, target: Target) {
+        let (is_met, target) = match target {
+            Target::AtLeast(least) => (figure >= least, format!("at least {least}")),
+            Target::AtMost(most) => (figure <= most, format!("at most {most}")),
+        };
+        self.missed += usize::from(!is_met);
+        println!("| {work} | {measured} | {figure:.2} | {target}{} |", if is_met { "" } else { ": **missed**" });
+    }
+
+    /// The figure is how many times as long OPA takes.
+    pub fn beside_opa(&mut self, work: &str, [ours, opa]: [Duration; 2], times: f64) {
+        self.row(work, format_args!("{ours:.1?}, OPA {opa:.1?}"), opa.div_duration_f64(ours), Target::AtLeast(times));
+    }
+}
+
+pub fn unwedge() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_unwedge"));
+    command.env_remove("RUST_LOG");
+    command
+}
+
+pub fn opa() -> Command {
+    Command::new(std::env::var_os("OPA").unwrap_or("opa".into()))
+}
+
+pub fn rego(name: &str) -> PathBuf {
+    unwedge_dev::root().join("host/cli/benches/all").join(name)
+}
+
+pub fn json(command: &mut Command) -> Result<Value> {
+    let output = command.output().with_context(|| format!("cannot run {:?}", command.get_program()))?;
+    ensure!(!output.stdout.is_empty(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+/// The mean over a second or more, which is how `opa bench` measures too.
+pub fn mean(batch: u32, mut work: impl FnMut()) -> Duration {
+    (0..batch).for_each(|_| work());
+    let (start, mut runs) = (Instant::now(), 0);
+    while start.elapsed() < Duration::from_secs(1) {
+        (0..batch).for_each(|_| work());
+        runs += batch;
+    }
+    start.elapsed() / runs
+}
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub time: Duration,
+    pub megabytes: f64,
+}
+
+/// The kernel counts a parent's peak into its child's, so a small process starts the one that is measured.
+pub fn as_parent(command: &[String]) -> Result<()> {
+    let start = Instant::now();
+    let used = Command::new(&command[0]).args(&command[1..]).stdout(Stdio::null()).spawn()?.wait4()?;
+    ensure!(matches!(used.status.code(), Some(0 | 1 | 3)), "{command:?} failed");
+    println!("[{}, {}]", start.elapsed().as_secs_f64(), used.rusage.maxrss as f64 / 1e6);
+    Ok(())
+}
+
+/// The medians of each command. They take turns, so that a busy moment falls on all.
+pub fn costs<const N: usize>(commands: [&Command; N], rounds: usize) -> Result<[Cost; N]> {
+    let mut runs = [(); N].map(|()| Vec::new());
+    for (at, command) in (0..rounds).flat_map(|_| commands.iter().enumerate()) {
+        let mut parent = Command::new(std::env::current_exe()?);
+        parent.arg(AS_PARENT).arg(command.get_program()).args(command.get_args());
+        runs[at].push(serde_json::from_value::<[f64; 2]>(json(&mut parent)?)?);
+    }
+    Ok(runs.map(|runs| {
+        let [seconds, megabytes] = [0, 1].map(|part| {
+            let mut all: Vec<_> = runs.iter().map(|run| run[part]).collect();
+            all.sort_by(f64::total_cmp);
+            all[all.len() / 2]
+        });
+        Cost { time: Duration::from_secs_f64(seconds), megabytes }
+    }))
+}

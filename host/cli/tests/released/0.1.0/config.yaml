@@ -1,0 +1,24 @@
+# Synthetic. Every address is on loopback, where nothing answers.
+apiVersion: unwedge.dev/v1
+kind: Config
+sources:
+  - name: spot
+    interval: 1m
+    timeout: 10s
+    rackspaceSpot: {refreshToken: {file: acme.pub}, endpoint: "http://127.0.0.1:1", login: "http://127.0.0.1:1"}
+sinks:
+  - {name: ops, webhook: {url: "http://127.0.0.1:1", secret: {file: acme.pub}}}
+  - {name: alerts, timeout: 5s, alertmanager: {url: "http://127.0.0.1:1", repeat: 1m}}
+notices: {groupWait: 30s, groupInterval: 5m}
+ceiling: {mode: approve, allow: [notify, recycle], scope: {providers: [rackspace-spot]}}
+budgets: {window: 1h, perTarget: 2, perPolicy: 10, perCluster: 20%, overall: 20, cooldown: 30m, together: 3, failures: 2, forgetAfter: 7d}
+actions: {approvalLasts: 1h, rolloutStallsAfter: 45m, retry: 30s, waits: {nudge: 2m, restart: 5m, replace: 30m, recycle: 45m, atZero: 2m}}
+trust:
+  - repositories: ["127.0.0.1:39983/acme/*"]
+    keys: [acme.pub]
+indexes: [{name: acme, path: site}]
+registries: [{host: "127.0.0.1:1", plainHttp: true}]
+history: {retention: 30d, ledgerRetention: 365d}
+api: {listen: "127.0.0.1:0", hosts: [unwedge.example]}
+limits: {fuel: 1000000000, timeout: 5s, memory: 128Mi, result: 64Ki, log: 64Ki}
+providers: {rackspaceSpot: {poolLabel: nodepool.ngpc.rxt.io/name}, kubermatic: {joinTimeout: 25m}}
