@@ -79,9 +79,8 @@ fn read_live(check: &Check, config: Config) -> anyhow::Result<Reading> {
         let parts =
             source.listings.iter().filter_map(|listing| Some((Some(listing.name.clone()), listing.error.as_ref()?)));
         for (field, error) in source.error.iter().map(|error| (None, error)).chain(parts) {
-            let (message, fix) =
-                error.split_once(". Fix: ").unwrap_or((error, "see that it is up and that its config is right"));
-            problems.push(Problem { field, ..Problem::new(format_args!("source {}", source.name), message, fix) });
+            let fix = "see that it is up and that its config is right";
+            problems.push(Problem { field, ..Problem::worded(format_args!("source {}", source.name), error, fix) });
         }
     }
     Ok(Reading { subjects: fleet.settle().put, objects: fleet.objects, ignored: fleet.ignored, problems })

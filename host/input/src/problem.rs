@@ -25,6 +25,12 @@ impl Problem {
         Self { file: file.to_string(), line: None, field: None, message: message.to_string(), fix: fix.into() }
     }
 
+    /// From an error in words, which may end with its own fix.
+    pub fn worded(file: impl fmt::Display, text: &str, usual_fix: &str) -> Self {
+        let (message, fix) = text.split_once(". Fix: ").unwrap_or((text, usual_fix));
+        Self::new(file, message, fix)
+    }
+
     /// A file that could not be opened or read.
     pub fn unreadable(file: impl fmt::Display, error: impl fmt::Display) -> Self {
         Self::new(file, format_args!("cannot be read: {error}"), "check the path and its permissions")

@@ -11,6 +11,8 @@ use crate::record::{count, is};
 
 /// A pool shows its machines' first errors, and no more however many fail alike.
 pub(crate) const FAULTS_KEPT: usize = 10;
+/// Counted here once, so that no policy has to walk a pool for each of its machines.
+pub(crate) const CURRENT_READY: &str = "ready-at-revision";
 
 pub(crate) struct Owner {
     pub kind: String,
@@ -51,6 +53,9 @@ pub(crate) fn sum_up(pool: &mut Subject, machines: &[Subject], has_all: bool, re
     let ready = sum(|it| it.ready).or(reported.map(|reported| reported.min(most)));
     pool.counts = Counts { launched: sum(|it| it.launched), registered: sum(|it| it.registered), ready, ..pool.counts };
     pool.has_served = ready > Some(0) || machines.iter().any(|it| it.has_served);
+    let is_current =
+        |it: &&Subject| it.counts.ready == Some(1) && it.attribute("revision") == pool.attribute("revision");
+    pool.note(CURRENT_READY, Some(staying().filter(is_current).count()));
     pool.last_joined = staying().filter_map(|it| it.last_joined).max();
     pool.region = pool.region.take().or_else(|| machines.iter().find_map(|it| it.region.clone()));
 

@@ -33,7 +33,8 @@ pub fn is_an_outlier(machine: &Subject, counts: Counts) -> bool {
     let has_joined = |it: &Subject| it.counts().ready == Some(1) && it.attribute("revision") == revision;
     (counts.launched == Some(1) || is_given_up())
         && pool.attribute("revision") == revision
-        && pool.children(Kind::Machine).iter().any(has_joined)
+        // Without the adapter's count, each machine of a pool would walk it all.
+        && pool.attribute("ready-at-revision").map_or_else(|| pool.children(Kind::Machine).iter().any(has_joined), |it| it != "0")
 }
 
 /// A successor would be refused as it was, or others have already failed since the last one joined.

@@ -16,6 +16,8 @@ pub enum Shape {
     Even,
     OneRegion,
     OnePool,
+    /// Not Spot's: the Machines of one Cluster API deployment, of which a quarter never join.
+    OneDeployment,
 }
 
 fn uid(rng: &mut Rng) -> String {
@@ -90,7 +92,34 @@ pub fn cloudspace(number: usize, count: usize, shape: Shape) -> Vec<Value> {
 }
 
 pub fn objects(count: usize, shape: Shape) -> impl Iterator<Item = Value> {
-    (0..count / 10).flat_map(move |number| cloudspace(number, count / 10, shape))
+    (0..count / 10).flat_map(move |number| match shape {
+        Shape::OneDeployment => machines(number, count),
+        _ => cloudspace(number, count / 10, shape),
+    })
+}
+
+fn machines(number: usize, count: usize) -> Vec<Value> {
+    let mut rng = Rng::with_seed(number as u64);
+    let one = |at: usize| {
+        let (kind, owner) = *[("MachineDeployment", ""), ("MachineSet", "MachineDeployment")]
+            .get(at)
+            .unwrap_or(&("Machine", "MachineSet"));
+        let mut it = object(
+            "cluster.x-k8s.io/v1beta2",
+            kind,
+            &format!("m{}", if at < 2 { 0 } else { at }),
+            Timestamp::UNIX_EPOCH,
+            &mut rng,
+        );
+        it["metadata"]["ownerReferences"] = json!([{"kind": owner, "name": "m0"}]);
+        it["spec"] = json!({"clusterName": "c", "replicas": count - 2, "providerID": format!("aws:///a/i-{at}")});
+        if at > 1 && !at.is_multiple_of(4) {
+            it["status"] =
+                json!({"nodeRef": {"name": format!("n{at}")}, "conditions": [{"type": "NodeReady", "status": "True"}]});
+        }
+        it
+    };
+    (number * 10..number * 10 + 10).map(one).collect()
 }
 
 fn yaml(out: &mut impl Write, value: &Value, lead: &str, depth: usize) -> std::io::Result<()> {

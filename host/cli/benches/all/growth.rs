@@ -41,6 +41,7 @@ pub fn run(table: &mut Table) -> Result<()> {
         ("in JSON", "json", Shape::Even),
         ("in YAML", "yaml", Shape::Even),
         ("with all Nodes in one pool", "json", Shape::OnePool),
+        ("as Machines of one pool, a quarter stuck", "json", Shape::OneDeployment),
         ("with all pools in one region", "json", Shape::OneRegion),
     ] {
         let [few, many] = [10_000, 100_000].map(|count| {

@@ -189,13 +189,19 @@ impl Core {
             timeline.add(world, if is_followed { &entries } else { &[] });
             happened.extend(entries);
         });
-        happened.iter().inspect(|entry| log(entry)).for_each(|entry| self.outward.hear(entry));
+        for entry in &happened {
+            log(entry);
+            self.outward.hear(entry);
+        }
         self.unsaved.extend(happened);
         self.dispatch.announce(self.monitor.engine.desk_mut(), &mut self.store.outbox);
         // Stored before it is told or done, so that nobody has heard or seen what a restart could forget.
         let stored = self.save(now);
         self.dispatch.send_orders(self.monitor.engine.desk_mut(), stored.is_ok());
-        self.set_errors("store", stored.err().into_iter().map(|error| as_problem(&error)).collect());
+        self.set_errors(
+            "store",
+            stored.err().into_iter().map(|error| Problem::worded("store", &error.to_string(), "restart")).collect(),
+        );
         self.set_errors("clock", clock::jump().into_iter().map(|_| jumped()).collect());
         let findings = timeline.findings.iter().map(|json| ("finding", json.get().to_owned()));
         let gone = timeline.gone.iter().filter_map(|gone| Some(("gone", serde_json::to_string(gone).ok()?)));
@@ -290,12 +296,6 @@ impl Core {
 fn jumped() -> Problem {
     let fix = "correct it; if it is right now, the daemon takes it within five minutes";
     Problem::new("the system clock", "has jumped, so the daemon counts its own time and starts no change", fix)
-}
-
-fn as_problem(error: &unwedge_store::Error) -> Problem {
-    let text = error.to_string();
-    let (message, fix) = text.split_once(". Fix: ").unwrap_or((&text, "restart"));
-    Problem::new("store", message, fix)
 }
 
 fn log(entry: &Entry) {

@@ -127,6 +127,8 @@ impl Body for Deployment {
         };
         self.template.apply(&mut pool);
         pool.note("revision", self.revision.as_ref());
+        let current = members.iter().filter(|it| it.counts.ready == Some(1) && it.revision == self.revision.as_deref());
+        pool.note(crate::machines::CURRENT_READY, Some(current.count()));
         pool.shortfall = self.shortfall(meta, &pool, &members, view);
         let mut subjects = osm::prerequisites(meta, self, &pool, &members, view);
         subjects.push(pool);

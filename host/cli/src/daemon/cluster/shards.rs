@@ -18,7 +18,7 @@ use unwedge_model::Elsewhere;
 use unwedge_sources::{Home, SourceConfig};
 use unwedge_store::Store;
 
-use super::board::{Board, Member, Owner, Place, Started, Switch};
+use super::board::{Board, Owner, Place, Started, Switch};
 use super::handover::Tray;
 use super::lease::Lease;
 use super::peers::Peers;
@@ -274,7 +274,7 @@ impl Shards {
     async fn sync(&self, core: &Handle) -> Result<bool, String> {
         let (own, is_holder) = (self.own, self.lease.is_held());
         let publish = move |board: &mut Board, core: &mut Core| {
-            board.members.entry(own).or_insert_with(Member::default).kinds = core.kinds();
+            board.members.entry(own).or_default().kinds = core.kinds();
         };
         // Those that it runs stay its own, though the board was deleted.
         let running = self.wanted().into_keys().filter(|source| self.runs(source)).collect();
