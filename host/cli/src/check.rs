@@ -104,10 +104,13 @@ fn nothing_to_judge(paths: &[PathBuf], report: &Report<'_>) -> Problem {
         (0, Some(kinds)) => format!("holds nothing that unwedge recognises, only {kinds}"),
         _ => "holds no cluster, pool or machine to judge".to_owned(),
     };
-    let fix = "supply the output of `kubectl get … -o yaml` for Spot cloudspaces and pools, Rancher clusters or \
-               Kubermatic MachineDeployments, or a response of the CCE API, or write a Mapping; and check that that command succeeded";
+    let fix = "supply the output of `kubectl get … -o yaml` for Cluster API, Karpenter, Kubermatic, Rancher or Spot, or a \
+               response of the CCE API, or write a Mapping; and check that that command succeeded";
     match names[..] {
         [] => Problem::new("the live look", message, "see what each source has with `unwedge doctor`"),
+        [name] if name.ends_with(".jsonl") && report.objects == 0 => {
+            Problem::new(name, message, format!("if it is a recording, give it to `unwedge replay`. If not, {fix}"))
+        }
         _ => Problem::new(names.join(", "), message, fix),
     }
 }

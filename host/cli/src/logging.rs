@@ -1,6 +1,7 @@
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::{Targets, filter_fn};
 use tracing_subscriber::prelude::*;
+use unwedge_sources::HEALTH_LOG;
 
 use crate::args::{Args, Command, Output};
 
@@ -19,6 +20,7 @@ pub fn start(args: &Args) {
         Output::Text => format.without_time().boxed(),
     };
     // Libraries log headers and bodies, which hold secrets.
-    let own = filter_fn(|line| line.target().starts_with("unwedge"));
+    // A command that takes one look reports a source's health itself.
+    let own = filter_fn(move |line| line.target().starts_with("unwedge") && (is_daemon || line.target() != HEALTH_LOG));
     tracing_subscriber::registry().with(format).with(filter).with(own).init();
 }

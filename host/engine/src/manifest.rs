@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use unwedge_guard::Mode;
 use unwedge_input::{Field, Problem, Source, documents};
-use unwedge_model::{Fence, Kind, Match, Verb};
+use unwedge_model::{Fence, Kind, Match, Signer, Verb};
 
 /// Where a plugin comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +24,7 @@ pub struct Origin {
     /// Its reference, with the digest of its manifest.
     pub reference: String,
     /// The trusted key that signed it. `None` where the operator asks for none.
-    pub signer: Option<String>,
+    pub signer: Option<Signer>,
 }
 
 /// A `Policy` document.

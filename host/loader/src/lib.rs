@@ -130,7 +130,11 @@ pub trait Registries: Send + Sync {
 }
 
 pub fn no_policy(path: &Path) -> Problem {
-    Problem::new(path.display(), "holds no policy", "name a manifest, or a folder with some")
+    Problem::new(
+        path.display(),
+        if path.exists() { "holds no policy" } else { "does not exist" },
+        "name a manifest, or a folder with some",
+    )
 }
 
 fn providers(mapped: &[String]) -> Vec<&str> {

@@ -4,11 +4,11 @@ use semver::Version;
 use serde::Serialize;
 use serde_json::Value;
 use unwedge_input::{API_VERSION, Field, Problem, Source, documents, expect_type};
-use unwedge_model::Match;
+use unwedge_model::{Match, Signer};
 
 use crate::config::Place;
 use crate::http::Http;
-use crate::{Digest, IndexConfig, Reference, Signer, version_of};
+use crate::{Digest, IndexConfig, Reference, version_of};
 
 const LARGEST_INDEX: u64 = 32 << 20;
 
@@ -103,7 +103,11 @@ fn release(item: Field<'_>) -> Result<Release, Problem> {
         verbs: item.get("verbs").words(None)?,
         settings: item.get("settings").to_json(),
     };
-    Ok(Release { plugin: Some(plugin), signer: fingerprint.map(|fingerprint| Signer { name, fingerprint }), about })
+    Ok(Release {
+        plugin: Some(plugin),
+        signer: fingerprint.map(|fingerprint| Signer { name, fingerprint: fingerprint.to_string() }),
+        about,
+    })
 }
 
 impl Index {

@@ -10,6 +10,7 @@ use ring::signature::{
 };
 use sha2::{Digest as _, Sha256};
 use unwedge_input::{Problem, Source};
+use unwedge_model::Signer;
 
 use crate::Digest;
 
@@ -40,9 +41,9 @@ impl PublicKey {
         }
     }
 
-    /// The digest of its DER.
-    pub fn fingerprint(&self) -> Digest {
-        Digest::of(&self.0)
+    /// Its holder under a name. The fingerprint is the digest of its DER.
+    pub fn signer(&self, name: &str) -> Signer {
+        Signer { name: name.into(), fingerprint: Digest::of(&self.0).to_string() }
     }
 
     pub(crate) fn hint(&self) -> String {

@@ -38,4 +38,4 @@ pub use market::Market;
 pub use oci::Component;
 pub use parcel::{Parcel, Verified};
 pub use reference::{Digest, Reference, version_of};
-pub use trust::{Signer, Trust};
+pub use trust::Trust;

@@ -2,10 +2,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use unwedge_input::Problem;
+use unwedge_model::Signer;
 
 use crate::oci::{Descriptor, Document, LARGEST_PLUGIN};
 use crate::signature::{Claim, is_signature};
-use crate::{Digest, Reference, Signer, Trust};
+use crate::{Digest, Reference, Trust};
 
 /// Bounds the work that a registry can cause.
 const MOST_SIGNATURES: usize = 64;

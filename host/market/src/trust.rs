@@ -1,27 +1,11 @@
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use unwedge_input::{Field, Problem, Source};
+use unwedge_model::Signer;
 
 use crate::reference::{is_host, is_path, without_scheme};
 use crate::signature::Claim;
 use crate::{Digest, PublicKey, Reference};
-
-/// Whose key signed a plugin.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Signer {
-    /// The name of the key's file. Whoever verified chose it.
-    pub name: String,
-    /// The digest of the key.
-    pub fingerprint: Digest,
-}
-
-impl fmt::Display for Signer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({})", self.name, &self.fingerprint.hex()[..16])
-    }
-}
 
 #[derive(Clone, Debug)]
 enum Key {
@@ -38,7 +22,7 @@ impl Key {
             }
             Self::Inline(key) => ("a key in the config".into(), key.clone()),
         };
-        Ok((Signer { name: name.into(), fingerprint: key.fingerprint() }, key))
+        Ok((key.signer(&name), key))
     }
 }
 

@@ -44,7 +44,7 @@ fn alert(reason: Reason, item: &Item, Told { verdict, code }: Told, ends: Timest
     json!({
         "labels": set.filter(|(_, value): &(_, Value)| value != "").collect::<serde_json::Map<_, _>>(),
         "annotations": {
-            "summary": defuse(&format!("{} {} is {}", subject.kind, subject.name, verdict.name()), 300),
+            "summary": defuse(&format!("{} {}: {}", subject.kind, subject.name, verdict.name()), 300),
             "description": defuse(&item.message, 2000),
             "next": next.join("\n").replace('<', "‹").replace('@', "＠").replace("](", "] ("),
         },

@@ -13,6 +13,9 @@ use unwedge_providers::{Event, Excerpt, Happening, Scrubbed, Scrubber, TypeName}
 
 use crate::retry::Failure;
 
+/// The log target of a source that goes stale or is lost.
+pub const HEALTH_LOG: &str = "unwedge::health";
+
 /// Events from one source that apply together.
 #[derive(Debug)]
 pub struct Update {
@@ -244,7 +247,7 @@ impl Account {
         let listing = &mut self.parts.entry(part.clone()).or_default().listing;
         let was = std::mem::replace(&mut listing.state, Health::Stale);
         if std::mem::replace(&mut listing.error, error.clone()) != error {
-            tracing::warn!(source = self.name, listing = part.name(), error, "the listing is stale");
+            tracing::warn!(target: HEALTH_LOG, source = self.name, listing = part.name(), error, "the listing is stale");
         }
         if was != Health::Stale {
             self.say_list(Happening::Stale, part, &[]);
@@ -259,7 +262,7 @@ impl Account {
             Some(_) => {}
             None => self.say(Happening::Stale, None, None),
         }
-        tracing::warn!(source = self.name, error, "the source is lost");
+        tracing::warn!(target: HEALTH_LOG, source = self.name, error, "the source is lost");
     }
 
     /// Forgets the listings of what no longer exists, such as a cluster or a CRD.

@@ -21,7 +21,7 @@ mod watcher;
 
 pub use act::carry_out;
 pub use config::{Credential, SourceConfig, is_loopback, is_private};
-pub use feed::{Health, Listing, Status, Update};
+pub use feed::{HEALTH_LOG, Health, Listing, Status, Update};
 pub use kubernetes::{Home, Write};
 pub use supervisor::{Sources, look};
 pub use watcher::Watcher;

@@ -16,7 +16,8 @@ const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignific
 /** @param {Json} it */
 function policy(it) {
   const { calls, fuel, size } = it.cost;
-  const signer = it.reference ? (it.signedBy ?? "nobody") : "not checked, since it is built in or a file";
+  const key = it.signer ? [it.signer.name, faint(` ${it.signer.fingerprint}`)] : "nobody";
+  const signer = it.reference ? key : "not checked, since it is built in or a file";
   return [
     h("div.row", {}, h("h3", {}, it.name), badge(it.mode), faint(`${it.plugin} ${it.version}`, it.mode !== it.manifestMode && `; its manifest asks for ${it.manifestMode}`)),
     facts([

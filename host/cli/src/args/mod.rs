@@ -125,8 +125,9 @@ fn ordinal(text: &str) -> Result<u32, std::num::ParseIntError> {
     text.rsplit('-').next().unwrap_or(text).parse()
 }
 
-fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
+fn duration(text: &str) -> Result<Duration, &'static str> {
     humantime::parse_duration(&text.to_lowercase())
+        .map_err(|_| "write a duration with its unit, such as 90s, 10m or 2h")
 }
 
 /// The folder that `--state` names, or the usual one.

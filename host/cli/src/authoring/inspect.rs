@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use unwedge_engine::{Manifest, Origin, PluginRef};
 use unwedge_input::Problem;
-use unwedge_loader::{Bundle, Loader};
+use unwedge_loader::{Bundle, Loader, builtin_manifests};
 use unwedge_sandbox::Plugin;
 
 use super::PLUGIN;
@@ -30,6 +30,9 @@ pub fn load(name: &str, loader: &mut Loader) -> Result<(Plugin, Option<Origin>),
         Some(("builtin", builtin)) => PluginRef::Builtin(builtin.into()),
         Some(("oci", _)) => PluginRef::Remote(name.into()),
         _ if Path::new(name).is_dir() => PluginRef::File(Path::new(name).join(PLUGIN)),
+        _ if !Path::new(name).exists() && builtin_manifests().into_iter().any(|(builtin, _)| builtin == name) => {
+            return Err(Problem::new(name, "is no file", format!("for the built-in plugin, write builtin:{name}")));
+        }
         _ => PluginRef::File(PathBuf::from(name)),
     };
     let mut manifest = Manifest::implied("", reference, name.into());
@@ -42,7 +45,7 @@ pub fn inspect(args: &Inspect, config: &Config) -> anyhow::Result<Exit> {
     let all = json!({
         "name": about.name, "version": about.version, "summary": about.summary, "match": about.matches, "verbs": about.verbs,
         "settings": about.settings, "imports": plugin.imports(), "digest": plugin.digest(), "size": plugin.size,
-        "reference": origin.as_ref().map(|it| &it.reference), "signedBy": origin.as_ref().map(|it| &it.signer),
+        "reference": origin.as_ref().map(|it| &it.reference), "signer": origin.as_ref().map(|it| &it.signer),
     });
     match args.format.output {
         Output::Json => print_json(&all)?,

@@ -150,7 +150,14 @@ fn outcome(state: &Value) -> (Exit, String) {
     let title = format!("{} {}", text(&state["subject"]["kind"]), text(&state["subject"]["name"]));
     let with_verdict =
         |verdict: &Value| state["findings"].as_array()?.iter().find(|finding| finding["verdict"] == *verdict);
-    let says = |finding: &Value| format!("{title} is {}: {}", text(&finding["verdict"]), text(&finding["message"]));
+    let says = |finding: &Value| {
+        let state = match finding["verdict"].as_str().unwrap_or_default() {
+            "reject" => "rejected",
+            "warn" | "error" | "ok" => "not ready",
+            other => other,
+        };
+        format!("{title} is {state}: {}", text(&finding["message"]))
+    };
     match ["reject", "wedged"].iter().find_map(|verdict| with_verdict(&(*verdict).into())) {
         Some(finding) => (Exit::Stuck, says(finding)),
         None if state["ready"] == true => (Exit::Clean, format!("{title} is ready.")),

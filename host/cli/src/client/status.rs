@@ -13,6 +13,7 @@ use crate::config::Config;
 use crate::doctor::describe;
 use crate::exit::Exit;
 use crate::report::facts::line;
+use crate::report::plugin::signed;
 use crate::report::terminal::{ALARM, STRONG, ago, inert, style};
 use crate::report::{plans, print_json, print_text};
 
@@ -42,6 +43,12 @@ pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
     match args.format.output {
         Output::Json => print_json(&all)?,
         Output::Text => print_text(|out| {
+            if all["ready"] != true {
+                writeln!(
+                    out,
+                    "{ALARM}The daemon is not ready,{ALARM:#} so this may be incomplete. See the sources and errors below."
+                )?;
+            }
             match is_whole {
                 true => write_findings(&all, &findings, out)?,
                 false => writeln!(
@@ -59,11 +66,7 @@ pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
                 let [name, plugin, version, mode] = ["name", "plugin", "version", "mode"].map(|key| text(&policy[key]));
                 let capped =
                     if policy["mode"] == policy["manifestMode"] { "" } else { ", as the ceiling allows no more" };
-                let signer = match (&policy["reference"], &policy["signedBy"]) {
-                    (Value::Null, _) => String::new(),
-                    (_, Value::Null) => ", unsigned".into(),
-                    (_, signer) => format!(", signed by {}", text(signer)),
-                };
+                let signer = signed(policy);
                 writeln!(out, "{name} ({plugin} {version}{signer}, {mode}{capped})")?;
             }
             errors
@@ -93,11 +96,16 @@ fn write_findings(all: &Value, findings: &[(Verdict, Value)], out: &mut dyn Writ
             .zip(time(&finding["since"]))
             .map(|(now, since)| format!("began {}", ago(now.duration_since(since))));
         let silenced = time(&finding["silence"]["until"]).map(|until| format!("silenced until {until:.0}"));
-        let about = [Some(region).filter(|it| !it.is_empty()), since, silenced]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(", ");
+        let about = [
+            Some(region).filter(|it| !it.is_empty()),
+            since,
+            silenced,
+            Some(format!("policy {}", text(&finding["policy"]))),
+        ]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(", ");
         let (colour, word) = (style(*verdict), verdict.name().to_uppercase());
         writeln!(
             out,

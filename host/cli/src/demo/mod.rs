@@ -84,7 +84,9 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
                 "Then set wedgedAfter to 3h in {} and watch their verdict change.",
                 path("policies/wedge.yaml").display()
             )?;
-            writeln!(out, "Ctrl-C ends it, and deletes that folder.")
+            writeln!(out, "Ctrl-C ends it, and deletes that folder.\n")?;
+            writeln!(out, "For `unwedge status` or `unwedge approve` in another terminal:")?;
+            writeln!(out, "  {COMMAND}export UNWEDGE_SERVER=http://{address} UNWEDGE_TOKEN={token}{COMMAND:#}")
         })?;
         std::future::pending().await
     };

@@ -13,6 +13,7 @@ use crate::args::{Folder, List, Named, Output};
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::report::facts::line;
+use crate::report::plugin::signed;
 use crate::report::terminal::{ALARM, FAINT, STRONG, inert};
 use crate::report::{complain_of, print_json, print_text};
 
@@ -77,7 +78,7 @@ pub fn list(args: &List, config: &Config) -> anyhow::Result<Exit> {
             .and_then(|((it, indexes), own)| indexes.newest(indexes.versions_beside(it), Some(&own)));
         rows.push(json!({
             "name": manifest.name, "file": manifest.file, "plugin": written, "version": about.map(|it| &it.version),
-            "reference": origin.map(|it| &it.reference), "signedBy": origin.map(|it| &it.signer),
+            "reference": origin.map(|it| &it.reference), "signer": origin.map(|it| &it.signer),
             "manifestMode": manifest.mode, "allow": manifest.allow, "verbs": about.map(|it| &it.verbs),
             "newer": newer.map(|it| it.0.to_string()), "withdrawn": advised.and_then(|(it, indexes)| indexes.stands(it).err()).map(|it| it.message),
         }));
@@ -89,17 +90,11 @@ pub fn list(args: &List, config: &Config) -> anyhow::Result<Exit> {
         }
         Output::Text => print_text(|out| {
             for row in &rows {
-                let [name, version, plugin, signer, mode, allow, verbs, newer, withdrawn] =
-                    ["name", "version", "plugin", "signedBy", "manifestMode", "allow", "verbs", "newer", "withdrawn"]
+                let [name, version, plugin, mode, allow, verbs, newer, withdrawn] =
+                    ["name", "version", "plugin", "manifestMode", "allow", "verbs", "newer", "withdrawn"]
                         .map(|key| inert(&line(&row[key])).into_owned());
                 let has = |key: &str| !row[key].is_null();
-                let signed = if has("signedBy") {
-                    format!(", signed by {signer}")
-                } else if has("reference") {
-                    ", unsigned".into()
-                } else {
-                    String::new()
-                };
+                let signed = signed(row);
                 writeln!(
                     out,
                     "{STRONG}{name}{STRONG:#} {}\n  {FAINT}{plugin}{signed}{FAINT:#}",

@@ -2,7 +2,7 @@
 
 use unwedge_market::{Index, Listing, Release, Withdrawal};
 
-use crate::report::plugin::{Setting, sees, settings, verbs};
+use crate::report::plugin::{Setting, sees, settings, signer_of, verbs};
 use crate::report::terminal::inert;
 
 fn text(text: &str) -> String {
@@ -24,10 +24,6 @@ fn table<const N: usize>(caption: &str, heads: [&str; N], rows: impl Iterator<It
     } else {
         format!("<table><caption>{caption}</caption>\n<tr>{heads}</tr>\n{rows}</table>\n")
     }
-}
-
-fn signer(release: &Release) -> String {
-    release.signer.as_ref().map_or("nobody".into(), ToString::to_string)
 }
 
 fn withdrawals<'a>(all: impl Iterator<Item = &'a Withdrawal>) -> String {
@@ -56,7 +52,7 @@ fn policy(listing: &Listing, best: &Release, index: &Index) -> String {
         [
             it.about.version.clone(),
             verbs(&it.about.verbs),
-            signer(it),
+            signer_of(it.signer.as_ref()),
             it.plugin.iter().filter_map(|it| Some(it.digest()?.to_string())).collect(),
         ]
     };
@@ -68,7 +64,7 @@ fn policy(listing: &Listing, best: &Release, index: &Index) -> String {
         text(&plugin),
         text(&sees(about)),
         text(&verbs(&about.verbs)),
-        text(&signer(best)),
+        text(&signer_of(best.signer.as_ref())),
         table("Settings", ["Name", "Type", "Meaning"], settings(about).into_iter().map(setting)),
         table("Versions", ["Version", "Asks for", "Signed by", "Digest"], standing.map(version)),
     )

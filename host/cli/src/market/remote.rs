@@ -36,7 +36,7 @@ pub struct Remote {
 }
 
 pub fn origin(verified: &Verified) -> Origin {
-    Origin { reference: verified.reference.to_string(), signer: verified.signer.as_ref().map(ToString::to_string) }
+    Origin { reference: verified.reference.to_string(), signer: verified.signer.clone() }
 }
 
 impl Remote {

@@ -9,7 +9,7 @@ use unwedge_market::{About, Lock, Pin, Reference, Verified, write_whole};
 
 use super::changes;
 use super::installed::folder_of;
-use crate::report::plugin::{about, sees, verbs};
+use crate::report::plugin::{about, sees, signer_of, verbs};
 use crate::report::print_text;
 use crate::report::terminal::{STRONG, inert};
 
@@ -68,7 +68,7 @@ impl Current {
             lines.push("The same verbs, match and settings.".into());
         }
         if let Some(old) = self.manifest.origin.as_ref().filter(|old| old.signer != signer) {
-            let [old, new] = [&old.signer, &signer].map(|it| it.as_deref().unwrap_or("nobody"));
+            let [old, new] = [&old.signer, &signer].map(|it| signer_of(it.as_ref()));
             lines.push(format!("~ signer: {old} → {new}"));
         }
         print_text(|out| {

@@ -42,9 +42,10 @@ pub fn push(args: &Push, config: &Config) -> anyhow::Result<Exit> {
     let component =
         Component { wasm: &wasm, about: about(&plugin), imports: plugin.imports(), exports: plugin.exports() };
     let pushed = super::open(config).push(&component, &to, key.as_ref(), args.force)?;
-    let key = key.map(|key| key.public().fingerprint());
-    match (args.format.output, &key) {
-        (Output::Json, _) => print_json(&json!({"reference": pushed, "digest": pushed.digest(), "fingerprint": key})),
+    let name = args.key.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    let signer = key.map(|key| key.public().signer(&name));
+    match (args.format.output, signer.as_ref().map(|it| &it.fingerprint)) {
+        (Output::Json, _) => print_json(&json!({"reference": pushed, "digest": pushed.digest(), "signer": signer})),
         (_, Some(key)) => print_text(|out| writeln!(out, "Pushed {pushed}\nIt is signed with the key {key}.")),
         _ => print_text(|out| {
             writeln!(

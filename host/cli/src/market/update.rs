@@ -107,6 +107,7 @@ impl Updater<'_> {
         let is_by_digest = own.plugin.digest().is_some() || verified.reference.tag().is_none();
         let written = verified.reference.at(is_by_digest.then(|| verified.digest()));
         let switch = current.prepare(written, &verified, &mut self.loader)?;
+        let withdrawal = indexes.stands(&own.plugin.at(Some(&own.digest))).err();
         let mut exit = Exit::Clean;
         if let Some(recording) = &self.recording {
             let sides = [&Bundle::default(), &switch.edits]
@@ -115,7 +116,9 @@ impl Updater<'_> {
         }
         changes::grants_no_more(current.about.as_ref(), &new, &current.manifest)?;
         if args.dry_run || self.recording.is_some() {
-            return print_text(|out| writeln!(out, "Nothing was changed.")).map(|()| exit);
+            let left = withdrawal.as_ref().map(|it| format!(" The version in use {}.", inert(&it.message)));
+            print_text(|out| writeln!(out, "Nothing was changed.{}", left.unwrap_or_default()))?;
+            return Ok(if withdrawal.is_some() && exit == Exit::Clean { Exit::Stuck } else { exit });
         }
         current.apply(switch)?;
         print_text(|out| writeln!(out, "Updated. `unwedge rollback {}` goes back.", current.manifest.name))

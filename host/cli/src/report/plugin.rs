@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 use unwedge_engine::Origin;
 use unwedge_market::About;
+use unwedge_model::Signer;
 use unwedge_sandbox::Plugin;
 
 use super::facts::{is_blank, line};
@@ -104,7 +106,19 @@ pub fn write(name: &str, about: &About, more: &[(&str, String)], out: &mut dyn W
 }
 
 pub fn origin(origin: Option<&Origin>) -> Vec<(&'static str, String)> {
-    let facts =
-        |it: &Origin| [("from", it.reference.clone()), ("signed by", it.signer.clone().unwrap_or("nobody".into()))];
+    let facts = |it: &Origin| [("from", it.reference.clone()), ("signed by", signer_of(it.signer.as_ref()))];
     origin.map(facts).into_iter().flatten().collect()
+}
+
+pub fn signer_of(signer: Option<&Signer>) -> String {
+    signer.map_or("nobody".into(), ToString::to_string)
+}
+
+/// What follows the name of a policy that is given as JSON. One that is built in or a file has no signature to check.
+pub fn signed(policy: &Value) -> String {
+    match Signer::deserialize(&policy["signer"]) {
+        Ok(signer) => format!(", signed by {}", inert(&signer.to_string())),
+        Err(_) if policy["reference"].is_null() => String::new(),
+        Err(_) => ", unsigned".into(),
+    }
 }

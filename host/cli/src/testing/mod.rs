@@ -76,9 +76,11 @@ pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
     let is_empty = outcomes.is_empty() && problems.is_empty();
     if is_empty {
         let places: Vec<_> = args.paths.iter().map(|path| path.display().to_string()).collect();
-        let fix =
-            if args.only.is_some() { "check --only" } else { "put files with `kind: Test` in a folder named tests" };
-        problems.push(Problem::new(places.join(", "), "has no tests", fix));
+        let (message, fix) = match args.only {
+            Some(_) => ("has no test that --only fits", "give a part of a test's name, or leave --only out"),
+            None => ("has no tests", "put files with `kind: Test` in a folder named tests"),
+        };
+        problems.push(Problem::new(places.join(", "), message, fix));
     }
     match args.format.output {
         Output::Text => print_text(|out| results::write(&outcomes, out))?,

@@ -78,6 +78,8 @@ fn findings_are_filtered_and_paged_and_a_typo_is_no_empty_answer() {
     };
     assert_eq!(names(&daemon.json("/v1/findings?verdict=wedged,reject&provider=rackspace-spot")), ["cs", "p"]);
     assert_eq!(names(&daemon.json("/v1/findings?region=WEST&kind=pool")), ["q"]);
+    assert_eq!(names(&daemon.json("/v1/findings?code=not-registered&kind=pool&verdict=wedged")), ["p"]);
+    assert_eq!(daemon.json("/v1/subjects?code=other")["subjects"], json!([]));
     let (mut paged, mut page) = (Vec::new(), daemon.json("/v1/findings?limit=2"));
     while let Some(next) = page["next"].as_str() {
         paged.extend(names(&page));
@@ -89,7 +91,7 @@ fn findings_are_filtered_and_paged_and_a_typo_is_no_empty_answer() {
         [("verdict=wedgd", "did you mean `wedged`?"), ("verdit=wedged", "unknown field"), ("limit=0", "from 1 to")]
     {
         let (status, body) = daemon.get(&format!("/v1/findings?{query}"));
-        assert!(status == 400 && body.contains(wanted), "{body}");
+        assert!(status == 400 && body.contains(wanted) && body.contains("Fix: "), "{body}");
     }
 }
 

@@ -133,6 +133,11 @@ fn wrong_flags_and_config_name_their_fix() {
         .config("limits: {memory: 3Gi}")
         .text()
         .complains("config.yaml:3: limits.memory: must be a size of at most 2048Mi");
+    Check::new()
+        .file("day.jsonl", "{\"version\": 1}")
+        .args(["day.jsonl"])
+        .text()
+        .complains("give it to `unwedge replay`");
     Check::new().text().complains("sources: there are none. Fix: name files");
     run().config("limit: {}").text().complains("did you mean `limits`?");
 }

@@ -19,6 +19,9 @@ pub enum NotOpen {
     /// It has no steps.
     #[error("this plan changes nothing. Fix: to stop its notices, use `unwedge silence`")]
     Harmless,
+    /// No steps can be made for it.
+    #[error("this plan cannot be carried out: {0}. Fix: `unwedge actions PLAN` shows what to do by hand")]
+    Impossible(String),
     /// Its policy is not in `approve`, and an approval kept for a later change of mode would be a surprise.
     #[error("this plan does not wait for approval. Fix: set its policy's `mode` to approve, within the ceiling")]
     NotAsked,
@@ -30,7 +33,11 @@ impl Desk {
         let plan = self.open.values_mut().flatten().find(|plan| plan.id == id).ok_or(missing)?;
         self.dirty.insert(plan.proposal.subject.id.clone());
         self.notices.forget(&Notices::key_of(plan, "approval"));
-        if plan.steps().is_empty() { Err(NotOpen::Harmless) } else { Ok(plan) }
+        match &plan.proposal.procedure {
+            Err(why) => Err(NotOpen::Impossible(why.clone())),
+            Ok(procedure) if procedure.steps.is_empty() => Err(NotOpen::Harmless),
+            Ok(_) => Ok(plan),
+        }
     }
 
     /// Lets one plan start, once nothing else holds it back. It takes back a dismissal.

@@ -1,6 +1,7 @@
 //! The API's answers, made on the core's thread. Programs rely on their shapes: add to them, and change nothing.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use axum::http::StatusCode;
 use jiff::SignedDuration;
@@ -8,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use unwedge_engine::Policy;
 use unwedge_input::did_you_mean;
-use unwedge_model::{Brief, Kind, Slot, Subject, Verdict, source_of};
+use unwedge_model::{Brief, Finding, Kind, Slot, Subject, Verdict, source_of};
 use unwedge_store::Known;
 
 use super::routes::Refusal;
@@ -28,6 +29,7 @@ const RECENT: SignedDuration = SignedDuration::from_hours(24);
 pub struct Filter {
     verdict: Option<String>,
     policy: Option<String>,
+    code: Option<String>,
     subject: Option<String>,
     provider: Option<String>,
     source: Option<String>,
@@ -71,6 +73,10 @@ impl Filter {
             && allows(&self.cluster, subject.cluster.as_deref())
     }
 
+    fn fits_cause(&self, (policy, finding): &(Arc<str>, Finding)) -> bool {
+        allows(&self.policy, Some(policy)) && allows(&self.code, Some(&finding.code))
+    }
+
     /// A page ends between two subjects, so that a cursor is an id and survives any change.
     fn page(&self, core: &Core, key: &str, items: impl Fn(Slot) -> Vec<Value>) -> Result<Value, Refusal> {
         check_words("verdict", &self.verdict, &Verdict::ALL.map(Verdict::name))?;
@@ -93,12 +99,10 @@ impl Filter {
 
 fn findings_of(core: &Core, slot: Slot, filter: Option<&Filter>) -> Vec<Value> {
     let engine = &core.monitor.engine;
-    let findings = engine.findings(slot).iter().filter(|(policy, finding)| {
-        filter.is_none_or(|filter| {
-            allows(&filter.policy, Some(policy)) && allows(&filter.verdict, Some(finding.verdict.name()))
-        })
+    let findings = engine.findings(slot).iter().filter(|it| {
+        filter.is_none_or(|filter| filter.fits_cause(it) && allows(&filter.verdict, Some(it.1.verdict.name())))
     });
-    let describe = |(policy, finding): &(std::sync::Arc<str>, _)| {
+    let describe = |(policy, finding): &(Arc<str>, _)| {
         let silence = engine.desk().controls().silence(engine.world(), slot, policy, clock::now());
         json!(json::finding(engine.world(), slot, policy, finding).under(silence))
     };
@@ -136,11 +140,11 @@ fn state(core: &Core, slot: Slot) -> Value {
 }
 
 pub fn subjects(core: &Core, filter: &Filter) -> Result<Value, Refusal> {
-    let has_policy = |slot| {
-        filter.policy.is_none()
-            || core.monitor.engine.findings(slot).iter().any(|it| allows(&filter.policy, Some(&it.0)))
+    let has_cause = |slot| {
+        (filter.policy.is_none() && filter.code.is_none())
+            || core.monitor.engine.findings(slot).iter().any(|it| filter.fits_cause(it))
     };
-    let fits = |slot| allows(&filter.verdict, worst(core, slot).map(Verdict::name)) && has_policy(slot);
+    let fits = |slot| allows(&filter.verdict, worst(core, slot).map(Verdict::name)) && has_cause(slot);
     filter.page(core, "subjects", |slot| fits(slot).then(|| state(core, slot)).into_iter().collect())
 }
 
@@ -260,7 +264,7 @@ pub fn policies(core: &Core) -> Value {
             "name": manifest.name, "file": manifest.file, "plugin": plugin.description().name,
             "version": plugin.description().version, "digest": plugin.digest(), "mode": mode, "allow": allow,
             "manifestMode": manifest.mode, "settings": policy.settings(), "verbs": plugin.description().verbs,
-            "reference": origin.map(|it| &it.reference), "signedBy": origin.and_then(|it| it.signer.as_ref()),
+            "reference": origin.map(|it| &it.reference), "signer": origin.and_then(|it| it.signer.as_ref()),
             "verdicts": verdicts.get(&*manifest.name), "cost": {"calls": policy.spent.0, "fuel": policy.spent.1, "size": plugin.size},
         })
     };

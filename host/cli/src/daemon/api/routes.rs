@@ -78,7 +78,12 @@ impl From<unwedge_store::Error> for Refusal {
 
 impl From<QueryRejection> for Refusal {
     fn from(error: QueryRejection) -> Self {
-        Self(StatusCode::BAD_REQUEST, error.body_text())
+        let text = error.body_text();
+        let flaw = text.split_once(": ").map_or(&*text, |(_, flaw)| flaw);
+        Self(
+            StatusCode::BAD_REQUEST,
+            format!("the query cannot be read: {flaw}. Fix: /openapi.json has each route's parameters"),
+        )
     }
 }
 

@@ -90,7 +90,7 @@ pub fn status(object: &Object, running: Option<&Value>, problem: Option<&Problem
     let since = before.map_or_else(|| format!("{:.0}", Timestamp::now()).into(), |it| it["lastTransitionTime"].clone());
     let condition = json!({"type": "Ready", "status": state, "reason": reason, "message": error.as_deref().unwrap_or_default(), "lastTransitionTime": since});
     let mut status = json!({"observedGeneration": object.generation, "error": error, "conditions": [condition]});
-    for key in ["digest", "version", "signedBy", "mode", "verdicts"] {
+    for key in ["digest", "version", "signer", "mode", "verdicts"] {
         status[key] = running.map(|it| it[key].clone()).unwrap_or_default();
     }
     status

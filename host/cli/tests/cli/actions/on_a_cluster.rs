@@ -213,6 +213,8 @@ fn a_wayward_plugin_gets_nothing_done(cluster: &Cluster) {
         say(script);
         daemon.plan(verb, refusal);
     }
+    let impossible = daemon.plan("regenerate", "impossible");
+    daemon.ask(["approve", id(&impossible)]).complains("cannot be carried out: ");
     assert_eq!(cluster.proxy.writes(), [""; 0]);
     say("wedged_x_nudge");
     until("the nudge", || (cluster.proxy.writes() == [NUDGE]).then_some(()).ok_or("none".into()));

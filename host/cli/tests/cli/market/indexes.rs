@@ -97,6 +97,13 @@ fn a_withdrawn_version_is_not_taken_and_its_users_are_told() {
     team.configure("indexes: [{name: acme, path: fresh}]").refuses("add HOST/acme/wedge:stable --as s", "is withdrawn");
     team.run("update").exits(0).prints(&["up to date"]);
     team.refuses("update wedge --to 0.2.0", "is withdrawn");
+
+    team.write("list", "HOST/acme/wedge\nHOST/acme/wedge:0.1.0 withdrawn Too old.")
+        .run("index build list --out other")
+        .exits(0);
+    team.configure("indexes: [{name: acme, path: other}]");
+    team.run("update --dry-run").exits(1).prints(&["0.1.0 → 0.2.0", "The version in use is withdrawn"]);
+    team.run("update").exits(0);
 }
 
 #[test]

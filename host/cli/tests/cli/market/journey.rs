@@ -34,7 +34,12 @@ fn one_team_publishes_and_another_adds_updates_and_goes_back() {
     assert!(user.desk.read(path).contains("mode: observe\n") && written.contains("as agreed"));
     user.desk.write(path, &written);
     user.start().reaches("slow-pool", "p", "warn slow");
-    assert!(user.runs(&["0.1.0"])["policies"][0]["signer"].as_str().unwrap().starts_with("acme.pub"));
+    let signer = user.runs(&["0.1.0"])["policies"][0]["signer"].take();
+    assert_eq!(signer["name"], "acme.pub");
+    let answer = |command| serde_json::from_str::<serde_json::Value>(&user.run(command).exits(0).stdout).unwrap();
+    assert_eq!(answer("list -o json")["policies"][0]["signer"], signer);
+    assert_eq!(answer("inspect oci://HOST/acme/slow-pool:0.1.0 -o json")["signer"], signer);
+    assert_eq!(answer("pull HOST/acme/slow-pool:0.1.0 -o json")["signer"], signer);
 
     let source = workshop.read("slow-pool/src/lib.rs").replace(r#"&["notify"]"#, r#"&["notify", "recycle"]"#);
     let source = source.replace(r#".propose("notify")"#, r#".propose("notify").propose("recycle")"#);
