@@ -57,11 +57,12 @@ fn after_a_kill_each_since_and_first_fault_is_unchanged() {
     let cluster = |error| rancher(json!({"rootVolumeType": "SATA"})).with(made(0)).with(failing(error)).to_string();
     daemon
         .write("in/p.json", spot_pool("p", "cs", 1, 0, MONTH).to_string())
-        .write("in/c.json", cluster("400 CCE.01400013"));
+        .write("in/c.json", cluster("400 CCE.01400013"))
+        .write("in/apart.json", cloudspace("apart", "west").to_string());
     daemon.write(
         "in/lost.json",
         stream(&[
-            spot_pool("lost", "cs", 1, 1, 0).with(json!({"spec": {"serverClass": "small"}})),
+            spot_pool("lost", "apart", 1, 1, 0).with(json!({"spec": {"serverClass": "small"}})),
             cce_pool(1, 1, 9)
                 .with(json!({"spec": {"nodeTemplate": cce_spec("eu-ch2a", "SATA", "SAS")}, "metadata": {"name": "k"}})),
         ]),

@@ -1,5 +1,7 @@
+use std::cell::Cell;
 use std::process::Command;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use unwedge_input::{Source, documents};
 
@@ -78,9 +80,10 @@ fn the_metrics_are_sound_and_have_all_that_is_asked_of_them(daemon: &Daemon) {
 
 #[test]
 fn the_default_rights_are_enough_to_observe_and_each_opt_in_for_its_verb() {
+    let patience = Cell::new("10m");
     let values = |verbs: Value| {
         let config = json!({"ceiling": {"mode": "enforce"}, "providers": {"kubermatic": {"joinTimeout": "0s"}}, "actions": {"retry": "200ms",
-            "waits": {"nudge": "200ms", "atZero": "200ms"}}, "budgets": {"cooldown": "100ms", "perTarget": 9, "perCluster": 9}});
+            "waits": {"nudge": patience.get(), "atZero": "200ms"}}, "budgets": {"cooldown": "100ms", "perTarget": 9, "perCluster": 9}});
         json!({"config": config, "builtins": false, "rbac": {"verbs": verbs}, "monitoring": {"dashboard": true}})
     };
     let site = Site::new(values(json!({})));
@@ -92,11 +95,11 @@ fn the_default_rights_are_enough_to_observe_and_each_opt_in_for_its_verb() {
     );
     assert_eq!(site.run("kubectl -n unwedge set env statefulset/unwedge A=b --dry-run=server", "").exits(0).stderr, "");
     cluster.reset();
-    let daemon = site.started();
+    let mut daemon = site.started();
     let sources = daemon.json("/v1/sources");
     assert!(sources["sources"][0]["state"] == "fresh" && sources.to_string().contains("Secret"), "{sources}");
 
-    let grant = |verb: &str, namespace: &str, plugin: &str, spoil: &dyn Fn()| {
+    let grant = |daemon: &Daemon, verb: &str, namespace: &str, plugin: &str, spoil: &dyn Fn()| {
         let settings =
             if plugin == "wedge" { json!({"warnAfter": "1s", "wedgedAfter": "2s"}) } else { json!({"grace": "1s"}) };
         site.install(values(json!({})));
@@ -110,22 +113,27 @@ fn the_default_rights_are_enough_to_observe_and_each_opt_in_for_its_verb() {
         site.install(values(json!({verb: [namespace]})));
     };
     let mut osm = cluster.osm(false);
-    grant("regenerate", "kube-system", "stale-secret", &|| cluster.spoil_secret());
+    grant(&daemon, "regenerate", "kube-system", "stale-secret", &|| cluster.spoil_secret());
     osm.serve(&daemon, "regenerate");
     let uid = server.get(&secret("bootstrap", ""))["metadata"]["uid"].take();
 
-    // Here the nudge does not help, so a restart is next.
+    // Here the nudge does not help, so its wait is to run out and a restart is next.
+    patience.set("200ms");
+    site.install(values(json!({})));
+    site.mount(&daemon, 0);
+    daemon.end(Signal::TERM);
+    site.start(&mut daemon, 0).ready();
     let mut osm = cluster.osm(true);
-    grant("nudge", "kube-system", "stale-secret", &|| server.apply(token("2020-01-01T00:00:00Z")));
+    grant(&daemon, "nudge", "kube-system", "stale-secret", &|| server.apply(token("2020-01-01T00:00:00Z")));
     daemon.plan("nudge", "did-not-help");
-    grant("restart", "kube-system", "stale-secret", &|| ());
+    grant(&daemon, "restart", "kube-system", "stale-secret", &|| ());
     osm.serve(&daemon, "restart");
     assert_eq!(server.get(&secret("bootstrap", ""))["metadata"]["uid"], uid);
 
     let launched = machine("m2", "4", 0).with(json!({"spec": {"providerID": "hcloud://2"}, "status": {"addresses": [{"type": "InternalIP", "address": "10.0.0.2"}]}}));
-    grant("replace", "kube-system", "wedge", &|| cluster.add_machine(launched.clone()));
+    grant(&daemon, "replace", "kube-system", "wedge", &|| cluster.add_machine(launched.clone()));
     site.sees(&launched, Value::is_null);
-    grant("recycle", "org", "wedge", &|| {
+    grant(&daemon, "recycle", "org", "wedge", &|| {
         [cloudspace("cs", "iad"), spot_pool("p", "cs", 3, 3, 0)].into_iter().for_each(|it| server.apply(it))
     });
     site.sees(&spot_pool("p", "", 0, 0, 0), |it| it["metadata"]["generation"] == 3 && it["spec"]["desired"] == 3);

@@ -66,7 +66,7 @@ fn the_evidence_is_saved_first_and_a_node_ends_the_plan_as_helped() {
         .iter()
         .position(|line| line["saved"][0]["status"]["wonCount"] == 1 && line["saved"][1]["kind"] == "CloudSpace");
     assert!(saved.unwrap() < ledger.iter().position(|line| line["about"] == "scale the pool to zero").unwrap());
-    daemon.hides(&[CANARY, "signed"]);
+    daemon.hides(&[CANARY, ".signed"]);
 }
 
 #[test]

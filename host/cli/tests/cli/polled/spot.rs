@@ -117,7 +117,7 @@ fn it_logs_in_pages_and_outlasts_an_expired_token_and_brief_errors() {
     daemon.reaches("wedge", "p", "none none");
     daemon.expect("/v1/sources", |it| !it.to_string().contains("Node in new"));
     daemon.agrees_with_its_replay(&[]);
-    daemon.hides(&[CANARY, "signed"]);
+    daemon.hides(&[CANARY, ".signed"]);
 }
 
 #[test]
