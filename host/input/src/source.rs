@@ -15,16 +15,19 @@ impl Source {
     pub fn open(path: &Path) -> Result<Self, Problem> {
         let name = path.display().to_string();
         let file = File::open(path).map_err(|error| Problem::unreadable(&name, error))?;
-        if file.metadata().is_ok_and(|metadata| metadata.len() > limits::BYTES) {
+        let size = file.metadata().map_or(0, |metadata| metadata.len());
+        if size > limits::BYTES {
             return Err(too_large(&name));
         }
-        Self::read(name, file)
+        Self::read_into(Vec::with_capacity(size as usize), name, file)
     }
 
     /// Reads a stream to its end.
     pub fn read(name: impl Into<String>, stream: impl Read) -> Result<Self, Problem> {
-        let name = name.into();
-        let mut bytes = Vec::new();
+        Self::read_into(Vec::new(), name.into(), stream)
+    }
+
+    fn read_into(mut bytes: Vec<u8>, name: String, stream: impl Read) -> Result<Self, Problem> {
         stream.take(limits::BYTES + 1).read_to_end(&mut bytes).map_err(|error| Problem::unreadable(&name, error))?;
         if bytes.len() as u64 > limits::BYTES {
             return Err(too_large(&name));

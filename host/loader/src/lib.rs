@@ -337,7 +337,9 @@ impl Loader {
             }
         };
         self.used.insert(reference.clone());
-        if let Some((_, plugin)) = self.plugins.get(&reference).filter(|(known, _)| *known == file) {
+        if let Some((known, plugin)) = self.plugins.get_mut(&reference).filter(|(known, _)| *known == file) {
+            // The caller may keep these bytes, and one copy is enough.
+            *known = file;
             return Ok(plugin.clone());
         }
         let plugin = self.sandbox.load(file.as_deref().unwrap_or(wasm), self.limits);

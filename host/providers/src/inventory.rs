@@ -1,6 +1,6 @@
 //! The records of one source. After a change it rebuilds only those that looked at what changed.
 
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -9,7 +9,7 @@ use unwedge_model::{Changes, Id, Shared, Spec, Subject};
 use crate::credentials::Credentials;
 use crate::listing::{Listings, Scope};
 use crate::record::{Meta, Record};
-use crate::view::{Tag, View, all, called, identity, tag};
+use crate::view::{Tag, TagMap, TagSet, View, all, called, identity, tag};
 use crate::{FILES, Options};
 
 type At = u32;
@@ -34,17 +34,17 @@ pub(crate) struct Inventory {
     pub credentials: Credentials,
     units: Vec<Option<Unit>>,
     free: Vec<At>,
-    by_identity: HashMap<Tag, At>,
+    by_identity: TagMap<At>,
     /// Each in order of name, so that the order of arrival changes no result.
-    index: HashMap<Tag, SmallVec<[At; 2]>>,
+    index: TagMap<SmallVec<[At; 2]>>,
     readers: BTreeSet<(Tag, At)>,
     /// How many records stand for each subject. For a moment, two can.
     owners: HashMap<Id, u32>,
-    touched: HashSet<Tag>,
+    touched: TagSet,
     dirty: BTreeSet<At>,
     orphaned: Vec<Id>,
     /// Those that a new listing has not shown.
-    missing: HashSet<Tag>,
+    missing: TagSet,
 }
 
 fn own_tags(Record { meta, body }: &Record) -> Vec<Tag> {
@@ -153,7 +153,11 @@ impl Inventory {
         };
         let members = self.index.entry(tag).or_default();
         let was_empty = members.is_empty();
-        match (members.binary_search_by_key(&order(at), |&other| order(other)), has_it) {
+        // A listing comes in order of name, so most belong at the end.
+        let is_last = members.last().is_none_or(|&last| order(last) < order(at));
+        let place =
+            if is_last { Err(members.len()) } else { members.binary_search_by_key(&order(at), |&it| order(it)) };
+        match (place, has_it) {
             (Err(place), true) => members.insert(place, at),
             (Ok(place), false) => _ = members.remove(place),
             _ => {}

@@ -1,6 +1,5 @@
 //! Absence needs a listing. This is the account of which listings there are.
 
-use std::collections::HashMap;
 use std::str::FromStr;
 
 use unwedge_input::did_you_mean;
@@ -8,7 +7,7 @@ use unwedge_model::Subject;
 
 use crate::adapter;
 use crate::record::{Meta, Type, TypeId};
-use crate::view::{Tag, tag};
+use crate::view::{Tag, TagMap, tag};
 
 /// The operator's word that the input holds every object of a kind: `KIND` or `KIND@CLUSTER`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,7 +105,7 @@ impl State {
 
 #[derive(Default)]
 pub(crate) struct Listings {
-    states: HashMap<Tag, (Scope, State)>,
+    states: TagMap<(Scope, State)>,
     has_stale: bool,
     /// Those that are not complete.
     flawed: Vec<Scope>,

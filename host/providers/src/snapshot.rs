@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use unwedge_input::{Problem, Source};
 use unwedge_model::Subject;
@@ -7,7 +7,7 @@ use crate::inventory::Inventory;
 use crate::listing::{Scope, State};
 use crate::reading::parse;
 use crate::record::{Record, TypeId};
-use crate::view::{Tag, identity};
+use crate::view::{Tag, TagMap, identity};
 use crate::{FILES, Listed, Options};
 
 /// Objects from files, gathered until all are there and can be joined.
@@ -16,7 +16,7 @@ pub struct Snapshot {
     listed: Vec<Listed>,
     inventory: Inventory,
     /// The number of the file that each record came from.
-    origins: HashMap<Tag, usize>,
+    origins: TagMap<usize>,
     files: Vec<String>,
     paged: HashSet<TypeId>,
     damaged: HashSet<TypeId>,

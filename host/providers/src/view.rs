@@ -1,7 +1,8 @@
 //! The only way in which one record looks at another. What it looks at is noted, so that it can be rebuilt in time.
 
 use std::cell::RefCell;
-use std::hash::{BuildHasher, Hash, RandomState};
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher, RandomState};
 use std::sync::LazyLock;
 
 use unwedge_model::{Id, Kind};
@@ -22,6 +23,23 @@ impl Tag {
         Self(!self.0)
     }
 }
+
+/// A tag is a hash already, so a table takes it as it is.
+#[derive(Default)]
+pub(crate) struct AsItIs(u64);
+
+impl Hasher for AsItIs {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.iter().fold(self.0, |all, byte| all << 8 | u64::from(*byte));
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+pub(crate) type TagMap<T> = HashMap<Tag, T, BuildHasherDefault<AsItIs>>;
+pub(crate) type TagSet = HashSet<Tag, BuildHasherDefault<AsItIs>>;
 
 pub(crate) fn tag(key: impl Hash) -> Tag {
     static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::new);

@@ -18,6 +18,9 @@ const STACK: usize = 512 << 10;
 /// Memory that is cleared in place for the next instance, which is faster than handing it back to the kernel.
 const KEPT_RESIDENT: usize = 256 << 10;
 
+/// Idle slots that stay ready for the plugin that last used them.
+const WARM_SLOTS: u32 = 16;
+
 /// The compiler and the pool of instances. One serves a whole process.
 pub struct Sandbox {
     pub(crate) engine: Engine,
@@ -80,5 +83,6 @@ fn pool() -> PoolingAllocationConfig {
     pool.max_core_instances_per_component(CORE_INSTANCES).max_memories_per_component(4).max_tables_per_component(16);
     pool.max_memory_size(Limits::MAX_MEMORY).table_elements(TABLE_ELEMENTS).max_tables_per_module(4);
     pool.linear_memory_keep_resident(KEPT_RESIDENT).table_keep_resident(KEPT_RESIDENT);
+    pool.max_unused_warm_slots(WARM_SLOTS);
     pool
 }

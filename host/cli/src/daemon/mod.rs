@@ -50,6 +50,9 @@ const BACKLOG: usize = 64;
 const WIND_DOWN: Duration = Duration::from_secs(20);
 
 pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> anyhow::Result<Exit> {
+    // Huge pages speed up a short command, and cost a daemon some 60 MB that it never gets back.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let [hangup, terminate, interrupt] =
         [SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt()].map(signal);
     let (hangup, mut terminate, mut interrupt) = (hangup?, terminate?, interrupt?);

@@ -65,7 +65,7 @@ impl Report<'_> {
     }
 }
 
-fn print(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+fn print<W: Write>(out: W, write: impl FnOnce(&mut BufWriter<W>) -> io::Result<()>) -> anyhow::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, out);
     match write(&mut out).and_then(|()| out.flush()) {
         // As under `| head`. The exit status still tells the verdict.
@@ -75,12 +75,13 @@ fn print(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
 }
 
 pub fn print_text(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
-    print(anstream::stdout().lock(), write)
+    print(anstream::stdout().lock(), |out| write(out))
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    print(io::stdout().lock(), |out| {
-        serde_json::to_writer_pretty(InertJson(&mut *out), value)?;
+    // The buffer passes on whole writes, so no character is cut in two.
+    print(InertJson(io::stdout().lock()), |out| {
+        serde_json::to_writer_pretty(&mut *out, value)?;
         writeln!(out)
     })
 }

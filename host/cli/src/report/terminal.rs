@@ -37,14 +37,13 @@ pub struct InertJson<W>(pub W);
 
 impl<W: Write> Write for InertJson<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let unusual = bytes.iter().any(|byte| *byte >= 0x7f).then(|| str::from_utf8(bytes).ok()).flatten();
-        match unusual {
-            None => self.0.write_all(bytes)?,
-            Some(text) => text.chars().try_for_each(|c| match c {
-                '\x7f'.. if is_active(c) => write!(self.0, "\\u{:04x}", u32::from(c)),
-                _ => write!(self.0, "{c}"),
-            })?,
+        let unusual = (bytes.iter().copied().max() >= Some(0x7f)).then(|| String::from_utf8_lossy(bytes));
+        let mut rest = unusual.as_deref().unwrap_or_default();
+        while let Some((at, c)) = rest.char_indices().find(|(_, c)| *c >= '\x7f' && is_active(*c)) {
+            write!(self.0, "{}\\u{:04x}", &rest[..at], u32::from(c))?;
+            rest = &rest[at + c.len_utf8()..];
         }
+        self.0.write_all(if unusual.is_some() { rest.as_bytes() } else { bytes })?;
         Ok(bytes.len())
     }
 
