@@ -155,9 +155,10 @@ impl Core {
                 }
                 () = tokio::time::sleep(sleep) => {
                     self.step(Vec::new());
-                    // The allocator gives pages back only while it is used.
+                    // The allocator gives a thread's pages back only while that thread uses it.
                     if sleep == LONGEST_SLEEP {
                         mimalloc::collect(true);
+                        rayon::spawn_broadcast(|_| mimalloc::collect(true));
                     }
                 }
             }
