@@ -92,7 +92,8 @@ mod tests {
 
     #[test]
     fn fuzzed_signatures_vouch_for_nothing_else() {
-        let pem = Source::new("key", rcgen::KeyPair::generate().unwrap().serialize_pem());
+        let pem =
+            Source::new("key", rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap().serialize_pem());
         let (key, subject) = (SigningKey::read(&pem, String::new).unwrap(), Descriptor::of(MANIFEST, b"a plugin"));
         let critical =
             json!({"type": "cosign container image signature", "image": {"docker-manifest-digest": subject.digest}});

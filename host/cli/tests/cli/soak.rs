@@ -22,7 +22,7 @@ notices: {groupWait: 1s, groupInterval: 1s}
 limits: {fuel: 20000000, memory: 16Mi}
 history: {retention: 2m, ledgerRetention: 2m}
 actions: {retry: 500ms, waits: {atZero: 1s, recycle: 5s}}
-budgets: {window: 1m, forgetAfter: 2m, perPolicy: 100, perCluster: 100, overall: 100}";
+budgets: {window: 1m, cooldown: 3m, forgetAfter: 3m, perPolicy: 100, perCluster: 100, overall: 100}";
 
 /// A cloudspace in a region of its own, with a pool that gets its nodes and one that never does.
 fn objects(number: usize) -> Vec<Value> {
@@ -47,8 +47,8 @@ fn start(daemon: &mut Daemon) {
     daemon.spawn(command);
 }
 
-/// Megabytes resident, descriptors, and megabytes of store.
-fn sample(daemon: &Daemon) -> [f64; 3] {
+/// Megabytes resident, descriptors, megabytes of store, and plans that are kept.
+fn sample(daemon: &Daemon) -> [f64; 4] {
     let own = format!("/proc/{}", daemon.pid().as_raw_nonzero());
     let pages: f64 =
         std::fs::read_to_string(format!("{own}/statm")).unwrap().split(' ').nth(1).unwrap().parse().unwrap();
@@ -58,6 +58,7 @@ fn sample(daemon: &Daemon) -> [f64; 3] {
         pages * 4096e-6,
         std::fs::read_dir(format!("{own}/fd")).unwrap().count() as f64,
         store.iter().sum::<u64>() as f64 / 1e6,
+        daemon.json("/v1/actions")["total"].as_f64().unwrap(),
     ]
 }
 
@@ -83,7 +84,7 @@ fn nothing_leaks_no_finding_is_lost_and_no_action_repeats() {
     let since = daemon.reaches("p", "lasting", "wedged not-registered")["since"].take();
 
     let (began, mut living, mut quarters, mut kills, mut round) =
-        (Instant::now(), VecDeque::new(), [[0.0; 3]; 4], [0; 2], 0);
+        (Instant::now(), VecDeque::new(), [[0.0; 4]; 4], [0; 2], 0);
     while let quarter @ ..4 = (began.elapsed().div_duration_f64(length) * 4.0) as usize {
         let next = Instant::now() + ROUND;
         round += 1;
@@ -131,7 +132,7 @@ fn nothing_leaks_no_finding_is_lost_and_no_action_repeats() {
         kills[0],
         kills[1]
     );
-    println!("The most of each quarter, as MB resident, descriptors and MB of store: {quarters:.1?}");
+    println!("The most of each quarter, as MB resident, descriptors, MB of store and plans: {quarters:.1?}");
     // A write that the server took as it died was never seen to succeed.
     let odd: Vec<_> = sizes.iter().filter(|(_, it)| ![&[0, 3][..], &[0], &[3], &[]].contains(&&it[..])).collect();
     assert!(odd.is_empty() && sizes.len() > round / 2, "{odd:?}");
