@@ -16,11 +16,18 @@ use crate::report::progress::Progress;
 
 const STDIN: &str = "(stdin)";
 
+type Text = Result<Source, Problem>;
+
 pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
     let progress = Progress::start("Loading the policies");
-    let (Catalog { mut policies, mappings }, mut problems) = config.loader()?.load(&check.policies.paths);
+    let (mut loader, mut texts) = (config.loader()?, texts(check).peekable());
+    let (Catalog { mut policies, mappings }, mut problems) = std::thread::scope(|scope| {
+        // Reading a large file takes about as long as loading the policies.
+        scope.spawn(|| _ = texts.peek());
+        loader.load(&check.policies.paths)
+    });
     progress.now("Reading");
-    let Reading { subjects, objects, ignored, problems: unread } = read(check, config, mappings)?;
+    let Reading { subjects, objects, ignored, problems: unread } = read(check, texts, config, mappings)?;
     problems.extend(unread);
     let world = Arc::new(World::new(subjects));
     problems.extend(check.listed.iter().filter_map(|listed| unknown_cluster(listed, &world)));
@@ -44,22 +51,31 @@ pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
 }
 
 /// A file, or standard input for `-`.
-pub fn open(path: &Path) -> Result<Source, Problem> {
+pub fn open(path: &Path) -> Text {
     if path == Path::new("-") { Source::read(STDIN, std::io::stdin().lock()) } else { Source::open(path) }
 }
 
-/// The files that are named, or else one live look.
-pub fn read(check: &Check, mut config: Config, mappings: Mappings) -> anyhow::Result<Reading> {
-    config.providers.mappings = mappings;
-    if check.paths.is_empty() { read_live(check, config) } else { Ok(read_files(check, config)) }
+/// The files that are named. Each is opened in its turn, so that only one is in memory.
+pub fn texts(check: &Check) -> impl Iterator<Item = Text> + Send {
+    check.paths.iter().flat_map(|path| files(path)).map(|path| open(&path?))
 }
 
-fn read_files(check: &Check, config: Config) -> Reading {
+/// Those files, or else one live look.
+pub fn read(
+    check: &Check,
+    texts: impl Iterator<Item = Text>,
+    mut config: Config,
+    mappings: Mappings,
+) -> anyhow::Result<Reading> {
+    config.providers.mappings = mappings;
+    if check.paths.is_empty() { read_live(check, config) } else { Ok(read_files(check, texts, config)) }
+}
+
+fn read_files(check: &Check, texts: impl Iterator<Item = Text>, config: Config) -> Reading {
     let mut snapshot = Snapshot::new(config.providers, check.listed.clone());
     let mut problems = Vec::new();
-    // Opened one at a time, so that only one is in memory.
-    for path in check.paths.iter().flat_map(|path| files(path)) {
-        match path.and_then(|path| open(&path)) {
+    for text in texts {
+        match text {
             Ok(source) => snapshot.add(&source),
             Err(problem) => problems.push(problem),
         }

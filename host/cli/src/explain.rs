@@ -25,7 +25,7 @@ pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
         block_on(client::explanation(&args.subject, &args.server, &config))?
     } else {
         let (Catalog { policies, mappings }, unloaded) = config.loader()?.load(&check.policies.paths);
-        let (rules, reading) = (config.rules.clone(), check::read(check, config, mappings)?);
+        let (rules, reading) = (config.rules.clone(), check::read(check, check::texts(check), config, mappings)?);
         problems = [unloaded, reading.problems].concat();
         complain_of(&problems);
         let (world, now) = (Arc::new(World::new(reading.subjects.clone())), check.now.unwrap_or_else(Timestamp::now));

@@ -63,7 +63,7 @@ impl Policies {
                 judgements.extend(finding.map(|finding| Judgement { slot, policy: name.clone(), finding }));
             });
         }
-        judgements.sort_by_key(|judgement| &world[judgement.slot].id);
+        judgements.sort_by_cached_key(|judgement| &world[judgement.slot].id);
         judgements
     }
 }

@@ -31,7 +31,7 @@ pub(crate) fn parse<'t>(text: &'t str, tape: Tape<'t, '_>) -> Result<(), Failure
 
 struct Reader<'t, 's> {
     tape: Tape<'t, 's>,
-    /// The text whose lines have not been counted yet.
+    /// The text whose lines have not been counted yet. It starts at a line's end, so more keys on one line cost nothing.
     unread: &'t str,
     refusal: Option<Problem>,
 }
@@ -42,7 +42,7 @@ impl Reader<'_, '_> {
         let offset = borrowed.as_ptr().addr().wrapping_sub(self.unread.as_ptr().addr());
         if let Some((passed, unread)) = self.unread.split_at_checked(offset) {
             self.tape.line += passed.bytes().filter(|&byte| byte == b'\n').count() as u32;
-            self.unread = unread;
+            self.unread = &unread[memchr::memchr(b'\n', unread.as_bytes()).unwrap_or(unread.len())..];
         }
     }
 

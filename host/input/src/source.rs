@@ -33,7 +33,7 @@ impl Source {
             return Err(too_large(&name));
         }
         let text = decode(bytes);
-        if text.contains('\0') {
+        if memchr::memchr(0, text.as_bytes()).is_some() {
             return Err(Problem::new(name, "is not text", "unpack it, or save it as UTF-8 or UTF-16"));
         }
         Ok(Self::new(name, text))

@@ -85,6 +85,7 @@ impl<'t, 's> Tape<'t, 's> {
         self.key.is_some()
     }
 
+    #[inline]
     pub fn key(&mut self, key: Cow<'t, str>) -> Result<(), Problem> {
         // The output of two `kubectl get` commands, joined with no `---`, starts again at `apiVersion`.
         if self.open.len() == 1 && key == "apiVersion" && self.nodes.get(1).is_some_and(|first| first.key == key) {
@@ -100,27 +101,28 @@ impl<'t, 's> Tape<'t, 's> {
         Ok(())
     }
 
+    #[inline]
     pub fn scalar(&mut self, value: Value<'t>) -> Result<(), Problem> {
-        self.open(value)?;
-        self.close()
+        // Deeper down it is no document and no item, so there is nothing to close.
+        if self.open.len() > 2 { self.push(value) } else { self.open(value).and_then(|()| self.close()) }
     }
 
     pub fn open(&mut self, value: Value<'t>) -> Result<(), Problem> {
+        self.push(value)?;
+        self.open.push(self.nodes.len() - 1);
+        Ok(())
+    }
+
+    #[inline]
+    fn push(&mut self, value: Value<'t>) -> Result<(), Problem> {
         if self.open.len() > limits::DEPTH {
             return Err(self.too_deep());
         }
         if self.nodes.len() >= limits::VALUES {
-            let message = format!("one object holds more than the limit of {} values", limits::VALUES);
-            return Err(self.problem(message, "put the objects in a list under `items`, or in separate documents"));
+            return Err(self.too_many());
         }
-        self.open.push(self.nodes.len());
-        self.nodes.push(Node {
-            key: self.key.take().unwrap_or_default(),
-            value,
-            line: self.line,
-            size: 1,
-            used: Cell::default(),
-        });
+        let key = self.key.take().unwrap_or_default();
+        self.nodes.push(Node { key, value, line: self.line, size: 1, used: Cell::default() });
         Ok(())
     }
 
@@ -190,6 +192,13 @@ impl<'t, 's> Tape<'t, 's> {
         Ok(())
     }
 
+    #[cold]
+    fn too_many(&self) -> Problem {
+        let message = format!("one object holds more than the limit of {} values", limits::VALUES);
+        self.problem(message, "put the objects in a list under `items`, or in separate documents")
+    }
+
+    #[cold]
     pub fn too_deep(&self) -> Problem {
         let message = format!("is nested deeper than the limit of {} levels", limits::DEPTH);
         self.problem(message, "remove the deeply nested value")

@@ -101,7 +101,8 @@ impl Match {
 fn any(patterns: &[String], value: Option<&str>) -> bool {
     let fits = |pattern: &str, value: &str| {
         pattern.eq_ignore_ascii_case(value)
-            || (pattern.contains(['*', '?']) && WildMatch::new_case_insensitive(pattern).matches(value))
+            || (pattern.bytes().any(|it| matches!(it, b'*' | b'?'))
+                && WildMatch::new_case_insensitive(pattern).matches(value))
     };
     patterns.is_empty() || value.is_some_and(|value| patterns.iter().any(|pattern| fits(pattern, value)))
 }

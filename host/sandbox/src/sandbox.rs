@@ -73,6 +73,7 @@ fn config() -> Config {
     config.cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
     // Nothing shows a guest's frames, and these tables would triple what the cache has to read.
     config.wasm_backtrace_max_frames(None).generate_address_map(false);
+    config.native_unwind_info(false).debug_symbols(false);
     config
 }
 

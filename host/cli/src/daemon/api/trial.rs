@@ -10,7 +10,8 @@ use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
 use axum::http::{Method, StatusCode};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
+use serde_json::value::{RawValue, to_raw_value};
 use unwedge_engine::Judgement;
 use unwedge_input::{Source, did_you_mean};
 use unwedge_model::{Finding, Id, Subject, Verdict, World};
@@ -52,7 +53,7 @@ pub struct Outcome {
     /// Whether such a fault could have been denied.
     pub is_in_doubt: bool,
     pub subjects: usize,
-    pub findings: Vec<Value>,
+    pub findings: Vec<Box<RawValue>>,
 }
 
 impl Outcome {
@@ -120,7 +121,10 @@ fn try_out(core: &mut Core, question: &Question, until: Instant) -> Outcome {
     let rejects: Vec<_> = core.monitor.engine.suppose(subjects, clock::now(), &time_left, |world, all| {
         let each = all.into_iter().filter_map(|(it, may_deny)| {
             let (subject, Judgement { policy, finding, .. }) = (&world[it.slot], &it);
-            outcome.findings.push(json!(json::finding(world, it.slot, policy, finding)));
+            outcome.findings.extend(to_raw_value(&json::finding(world, it.slot, policy, finding)));
+            if finding.verdict != Verdict::Reject && !is_blind(finding) {
+                return None;
+            }
             let changes = finding.actions.iter().filter_map(|action| action.change.as_ref());
             let fixes = String::from_iter(changes.map(|it| format!(" Fix: set {} to {}.", it.field, it.to)));
             let text =
@@ -202,7 +206,20 @@ pub struct Target {
     source: Option<String>,
 }
 
-pub async fn check(State(daemon): State<Daemon>, target: Result<Query<Target>, QueryRejection>, body: Bytes) -> Answer {
+#[derive(Serialize)]
+pub struct Checked {
+    allowed: bool,
+    denials: Vec<String>,
+    warnings: Vec<String>,
+    doubts: Vec<String>,
+    findings: Vec<Box<RawValue>>,
+}
+
+pub async fn check(
+    State(daemon): State<Daemon>,
+    target: Result<Query<Target>, QueryRejection>,
+    body: Bytes,
+) -> Answer<Json<Checked>> {
     let bad = |message: String| Refusal::new(StatusCode::BAD_REQUEST, message);
     let known: Vec<_> = match daemon.shards() {
         Some(shards) => shards.sources().into_keys().collect(),
@@ -226,7 +243,5 @@ pub async fn check(State(daemon): State<Daemon>, target: Result<Query<Target>, Q
     if subjects == 0 && doubts.is_empty() {
         doubts.push("the body has no object that an adapter or a Mapping knows".into());
     }
-    Ok(Json(
-        json!({"allowed": denials.is_empty(), "denials": denials, "warnings": warnings, "doubts": doubts, "findings": findings}),
-    ))
+    Ok(Json(Checked { allowed: denials.is_empty(), denials, warnings, doubts, findings }))
 }
