@@ -14,7 +14,7 @@ use unwedge_providers::{Options, Snapshot};
 use unwedge_sandbox::{Limits, Sandbox};
 
 use crate::fleet::NOW;
-use crate::measure::{self, Table, mean, opa, rego};
+use crate::measure::{self, Table, mean, medians, opa, rego};
 
 pub const EXAMPLE: &str = "examples/incidents/spot-nodes-never-join.yaml";
 pub const WEDGE: &[u8] = include_bytes!("../../../loader/assets/wedge.wasm");
@@ -55,16 +55,23 @@ pub fn run(table: &mut Table) -> Result<()> {
         let theirs = without_empty(ask_opa(&["eval", "--format=raw"])?);
         ensure!(ours == theirs && ours["verdict"] == verdict, "the findings differ:\n{ours}\n{theirs}");
 
-        // Its own metrics would slow OPA down.
-        let bench = ask_opa(&["bench", "--format=json", "--metrics=false", "--benchmem=false"])?;
-        let opa = Duration::from_nanos(bench["T"].as_u64().context("no T")? / bench["N"].as_u64().context("no N")?);
-        let warm = mean(1000, || drop(black_box(policy.evaluate(&world, slot, now))));
+        // They take turns, so that a busy moment falls on all.
+        let round = |_| {
+            // Its own metrics would slow OPA down.
+            let bench = ask_opa(&["bench", "--format=json", "--metrics=false", "--benchmem=false"])?;
+            let opa = bench["T"].as_f64().context("no T")? / bench["N"].as_f64().context("no N")? / 1e9;
+            let warm = mean(1000, || drop(black_box(policy.evaluate(&world, slot, now))));
+            let fresh = (verdict == "wedged").then(|| {
+                mean(100, || {
+                    policy.forget();
+                    black_box(policy.evaluate(&world, slot, now));
+                })
+            });
+            Ok([opa, warm.as_secs_f64(), fresh.unwrap_or_default().as_secs_f64()])
+        };
+        let [opa, warm, fresh] = medians(&(0..7).map(round).collect::<Result<Vec<_>>>()?).map(Duration::from_secs_f64);
         table.beside_opa(&format!("Warm decision, `{verdict}`"), [warm, opa], 20.0);
         if verdict == "wedged" {
-            let fresh = mean(100, || {
-                policy.forget();
-                black_box(policy.evaluate(&world, slot, now));
-            });
             table.beside_opa("The last, in a fresh instance", [fresh, opa], 1.0);
         }
     }

@@ -48,7 +48,7 @@ pub fn run(table: &mut Table) -> Result<()> {
             let path = folder.path().join(format!("{count}.{ending}"));
             fleet::write(&path, count, shape).map(|()| check(&path))
         });
-        let [few, many] = costs([&few?, &many?], 3)?;
+        let [few, many] = costs([&few?, &many?], 7)?;
         let (times, sizes) = (many.time.div_duration_f64(few.time), many.megabytes / few.megabytes);
         let work = format!("100,000 objects against 10,000, {work}");
         table.row(&work, format_args!("{:.2?}, {:.0?}", many.time, few.time), times, Target::AtMost(12.0));

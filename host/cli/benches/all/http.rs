@@ -7,7 +7,7 @@ use axum::body::Bytes;
 use serde_json::{Value, json};
 
 use crate::fleet::{self, NOW, Shape};
-use crate::measure::{Table, Target, opa, rego};
+use crate::measure::{Table, Target, medians, opa, rego};
 use crate::process::verdicts;
 use crate::running::{Server, manifest};
 
@@ -76,11 +76,11 @@ pub async fn run(table: &mut Table) -> Result<()> {
         let (ours, theirs) = (verdicts(&ours?)?, theirs?["result"].take());
         ensure!(ours == theirs, "the verdicts differ: {ours} and {theirs}");
     }
-    let mut rates = [0.0; 2];
-    for _ in 0..3 {
-        rates = [rates[0] + ours.rate().await? / 3.0, rates[1] + theirs.rate().await? / 3.0];
+    let mut rates = Vec::new();
+    for _ in 0..7 {
+        rates.push([ours.rate().await?, theirs.rate().await?]);
     }
-    let [ours, theirs] = rates;
+    let [ours, theirs] = medians(&rates);
     table.row(
         "Requests a second over HTTP",
         format_args!("{ours:.0}, OPA {theirs:.0}"),

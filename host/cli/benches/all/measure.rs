@@ -67,6 +67,15 @@ pub fn mean(batch: u32, mut work: impl FnMut()) -> Duration {
     start.elapsed() / runs
 }
 
+/// Of each figure, over the rounds.
+pub fn medians<const N: usize>(rounds: &[[f64; N]]) -> [f64; N] {
+    std::array::from_fn(|part| {
+        let mut all: Vec<_> = rounds.iter().map(|round| round[part]).collect();
+        all.sort_by(f64::total_cmp);
+        all[all.len() / 2]
+    })
+}
+
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub time: Duration,
@@ -91,11 +100,7 @@ pub fn costs<const N: usize>(commands: [&Command; N], rounds: usize) -> Result<[
         runs[at].push(serde_json::from_value::<[f64; 2]>(json(&mut parent)?)?);
     }
     Ok(runs.map(|runs| {
-        let [seconds, megabytes] = [0, 1].map(|part| {
-            let mut all: Vec<_> = runs.iter().map(|run| run[part]).collect();
-            all.sort_by(f64::total_cmp);
-            all[all.len() / 2]
-        });
+        let [seconds, megabytes] = medians(&runs);
         Cost { time: Duration::from_secs_f64(seconds), megabytes }
     }))
 }

@@ -36,7 +36,7 @@ pub fn run(table: &mut Table) -> Result<()> {
 
     let file = tempfile::Builder::new().suffix(".json").tempfile()?;
     fleet::write(file.path(), 10_000, Shape::Even)?;
-    let [ours, opa] = both(file.path(), 9)?;
+    let [ours, opa] = both(file.path(), 31)?;
     let work = format!("`check` of 10,000 objects, {:.1} MB", file.as_file().metadata()?.len() as f64 / 1e6);
     table.beside_opa(&work, [ours.time, opa.time], 5.0);
     let (ours, opa) = (ours.megabytes, opa.megabytes);
