@@ -74,6 +74,7 @@ storage:
 
 resources:
   requests: {cpu: 100m, memory: 256Mi}
+  # A shard takes about 6 kB for each subject while it starts.
   limits: {memory: 1Gi}
 
 monitoring:
