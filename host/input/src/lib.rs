@@ -15,6 +15,7 @@ mod objects;
 mod own;
 mod parse;
 mod problem;
+mod relay;
 mod source;
 mod tape;
 mod time;

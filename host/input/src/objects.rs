@@ -118,7 +118,11 @@ fn visit<T>(
 }
 
 impl<T, F: FnMut(Entry<'_>) -> T> Sink for Objects<'_, T, F> {
-    fn item(&mut self, document: Field<'_>, item: Field<'_>) -> bool {
+    fn takes_items(&self) -> bool {
+        true
+    }
+
+    fn item(&mut self, document: Field<'_>, item: Field<'_>) {
         let of = item_type(document);
         let late = self.late_types.get(&self.pass.document);
         let list = late.map_or((of.api_version, of.kind), |(api_version, kind)| (api_version, kind));
@@ -129,7 +133,6 @@ impl<T, F: FnMut(Entry<'_>) -> T> Sink for Objects<'_, T, F> {
         if item.is_map() || item.is_list() {
             visit(item, list, 0, &mut self.pass.results, &mut self.read);
         }
-        true
     }
 
     fn document(&mut self, document: Field<'_>) {

@@ -6,7 +6,8 @@ use regex_lite::Regex;
 use serde_json::error::Category;
 
 use crate::json::{self, Failure};
-use crate::tape::{Sink, Tape};
+use crate::relay::feed;
+use crate::tape::Sink;
 use crate::{Field, Problem, Source, yaml};
 
 /// Reads each document that is not empty, whole.
@@ -35,8 +36,7 @@ pub(crate) fn parse(source: &Source, sink: &mut dyn Sink) -> Result<(), Problem>
     if let Some(problem) = from_viewer(source, text.floor_char_boundary(64), &VIEWER_START) {
         return Err(problem);
     }
-    let parsed =
-        if looks_like_json(text) { as_json(file, text, sink) } else { yaml::parse(text, Tape::new(file, sink)) };
+    let parsed = if looks_like_json(text) { as_json(file, text, sink) } else { feed(file, text, yaml::parse, sink) };
     parsed.map_err(|problem| from_viewer(source, text.floor_char_boundary(1 << 18), &VIEWER_FOLD).unwrap_or(problem))
 }
 
@@ -52,7 +52,7 @@ fn looks_like_json(text: &str) -> bool {
 }
 
 fn as_json(file: &str, text: &str, sink: &mut dyn Sink) -> Result<(), Problem> {
-    let error = match json::parse(text, Tape::new(file, sink)) {
+    let error = match feed(file, text, json::parse, sink) {
         Ok(()) => return Ok(()),
         Err(Failure::Refused(problem)) => return Err(problem),
         Err(Failure::Syntax(error)) => error,
@@ -69,7 +69,7 @@ fn as_json(file: &str, text: &str, sink: &mut dyn Sink) -> Result<(), Problem> {
     let is_yaml = line.starts_with("---") || matches!(culprit, Some(b'#' | b'}' | b']'));
     if is_yaml && error.classify() != Category::Eof && !follows_colon(text, line, error.column()) {
         sink.restart();
-        if yaml::parse(text, Tape::new(file, sink)).is_ok() {
+        if feed(file, text, yaml::parse, sink).is_ok() {
             return Ok(());
         }
     }

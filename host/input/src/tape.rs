@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::HashSet;
 
+use crate::relay::Relay;
 use crate::{Field, Problem, limits};
 
 #[derive(Clone)]
@@ -46,10 +47,13 @@ pub(crate) fn children(nodes: &[Node<'_>], parent: usize) -> impl Iterator<Item 
 
 /// Receives what a [`Tape`] completes.
 pub(crate) trait Sink {
-    /// Offers an item of a top-level list, with as much of its document as has been read. True takes it.
-    fn item(&mut self, _document: Field<'_>, _item: Field<'_>) -> bool {
+    /// Whether it takes the items of a top-level list one at a time.
+    fn takes_items(&self) -> bool {
         false
     }
+
+    /// Hands over such an item, with as much of its document as came before it.
+    fn item(&mut self, _document: Field<'_>, _item: Field<'_>) {}
 
     /// Hands over a document, less the items that were taken.
     fn document(&mut self, document: Field<'_>);
@@ -58,9 +62,15 @@ pub(crate) trait Sink {
     fn restart(&mut self);
 }
 
+pub(crate) enum Outlet<'t, 's> {
+    Sink(&'s mut dyn Sink),
+    /// To a sink on another thread, which takes items.
+    Relay(&'s mut Relay<'t>),
+}
+
 pub(crate) struct Tape<'t, 's> {
     file: &'t str,
-    sink: &'s mut dyn Sink,
+    outlet: Outlet<'t, 's>,
     nodes: Vec<Node<'t>>,
     open: Vec<usize>,
     key: Option<Cow<'t, str>>,
@@ -69,8 +79,8 @@ pub(crate) struct Tape<'t, 's> {
 }
 
 impl<'t, 's> Tape<'t, 's> {
-    pub fn new(file: &'t str, sink: &'s mut dyn Sink) -> Self {
-        Self { file, sink, nodes: Vec::new(), open: Vec::new(), key: None, line: 1 }
+    pub fn new(file: &'t str, outlet: Outlet<'t, 's>) -> Self {
+        Self { file, outlet, nodes: Vec::new(), open: Vec::new(), key: None, line: 1 }
     }
 
     pub fn wants_key(&self) -> bool {
@@ -140,13 +150,13 @@ impl<'t, 's> Tape<'t, 's> {
             self.refuse_repeated_keys(at)?;
         }
         if self.open.is_empty() {
-            self.sink.document(Field::new(self.file, &self.nodes));
+            match &mut self.outlet {
+                Outlet::Sink(sink) => sink.document(Field::new(self.file, &self.nodes)),
+                Outlet::Relay(relay) => relay.document(&mut self.nodes),
+            }
             self.nodes.clear();
         } else if self.is_in_top_list() {
-            self.seal_open();
-            if self.sink.item(Field::new(self.file, &self.nodes), Field::new(self.file, &self.nodes[at..])) {
-                self.nodes.truncate(at);
-            }
+            self.hand_over_item(at);
         }
         Ok(())
     }
@@ -155,9 +165,15 @@ impl<'t, 's> Tape<'t, 's> {
         self.nodes[at].size = (self.nodes.len() - at) as u32;
     }
 
-    fn seal_open(&mut self) {
-        for depth in 0..self.open.len() {
-            self.seal(self.open[depth]);
+    fn hand_over_item(&mut self, at: usize) {
+        self.open.iter().for_each(|&open| self.nodes[open].size = (at - open) as u32);
+        match &mut self.outlet {
+            Outlet::Sink(sink) if sink.takes_items() => {
+                sink.item(Field::new(self.file, &self.nodes[..at]), Field::new(self.file, &self.nodes[at..]));
+                self.nodes.truncate(at);
+            }
+            Outlet::Sink(_) => {}
+            Outlet::Relay(relay) => relay.item(&mut self.nodes, at),
         }
     }
 

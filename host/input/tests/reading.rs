@@ -47,6 +47,31 @@ fn every_encoding_and_line_ending_reads_the_same() {
 }
 
 #[test]
+fn a_text_that_is_large_enough_for_a_second_thread_reads_the_same() {
+    let items = |count: usize| {
+        let item = |at| format!("{{\"metadata\": {{\"name\": \"n{at}\"}},\n\"spec\": {{\"size\": {at}}}}}");
+        Vec::from_iter((0..count).map(item)).join(",")
+    };
+    let list = |kind: &str, items: &str| format!(r#"{{"apiVersion": "v1", "kind": "{kind}List", "items": [{items}]}}"#);
+    let many = items(900);
+    for (text, last) in [
+        (list("Node", &many), "900 of Node"),
+        (list("Node", &many) + &list("Secret", &items(2)) + JSON, NODE),
+        (format!(r#"{{"items": [{many}], "apiVersion": "v1", "kind": "NodeList"}}"#), "900 of Node"),
+        (format!("# saved by hand\n{}", list("Node", &many)), "900 of Node"),
+        (format!("{YAML}---\nkind: NodeList\napiVersion: v1\nitems: [{}]\n", many.replace('\n', "")), "900 of Node"),
+        (list("Node", &format!(r#"{many}, {{"spec": {{"size": "x"}}}}"#)), "in:901: spec.size: must be a whole"),
+        (list("Node", &format!(r#"{many}, {{"a": 1, "a": 2}}"#)), "in:901: a: this key appears twice"),
+        (list("Node", &format!("{many}, nonsense nonsense:")), "in:901: is not valid JSON"),
+    ] {
+        let small = read(&text);
+        let end = small.as_ref().map_or_else(Problem::to_string, |entries| entries.last().unwrap().clone());
+        assert!(end.starts_with(last), "{end}");
+        assert_eq!(read(text + &" ".repeat(2 << 20)), small);
+    }
+}
+
+#[test]
 fn other_spellings_of_one_object_read_the_same() {
     for text in [
         format!("# saved today\n---\n---\n{YAML}...\n---\n# nothing\n"),
