@@ -1,0 +1,115 @@
+# Signs from kubernetes-sigs/cluster-api.
+apiVersion: unwedge.dev/v1
+kind: Catalog
+metadata: {name: cluster-api}
+spec:
+  errors:
+    - name: capi-control-plane-unstable
+      phrases: [preflight check failed]
+      pattern: 'is upgrading \(|has a pending version upgrade'
+      class: prerequisite-not-ready
+      transient: true
+      cause: Cluster API creates no worker while the control plane's upgrade is pending or under way.
+      move: Look at the control plane's conditions and its newest Machine. The workers follow by themselves once its upgrade has finished.
+      example: 'KubeadmControlPlane default/prod is upgrading ("ControlPlaneIsStable" preflight check failed)'
+
+    - name: capi-workers-too-new
+      phrases: [MachineSet version is higher than ControlPlane version]
+      class: version-skew
+      transient: false
+      cause: The workers ask for a newer Kubernetes version than the control plane has.
+      move: Upgrade the control plane first, or set spec.template.spec.version in the MachineDeployment back to the control plane's version.
+      runbook: https://kubernetes.io/releases/version-skew-policy/
+      example: 'MachineSet version (1.32.0) and ControlPlane version (1.31.2) do not conform to the kubernetes version skew policy as MachineSet version is higher than ControlPlane version ("KubernetesVersionSkew" preflight check failed)'
+
+    - name: capi-workers-too-old
+      phrases:
+        - minor versions older than the ControlPlane version
+        - kubeadm only supports joining with the same major+minor version
+      class: version-skew
+      transient: true
+      cause: The workers' Kubernetes version is too far behind the control plane's for new machines to join.
+      move: Raise spec.template.spec.version in the MachineDeployment to the control plane's version, with an image to match. With a ClusterClass, look for a deferred upgrade.
+      example: 'MachineSet version (1.30.4) and ControlPlane version (1.31.2) do not conform to kubeadm version skew policy as kubeadm only supports joining with the same major+minor version as the control plane ("KubeadmVersionSkew" preflight check failed)'
+
+    - name: capi-template-missing
+      phrases: [does not exist, do not exist, not found]
+      pattern: '(Machine|Config|Bootstrap)Template (does|do) not exist|(Machine|Config|Bootstrap)Templates?\.[a-z0-9.-]+ "[^"]*" not found'
+      providers: [cluster-api]
+      class: prerequisite-not-ready
+      transient: false
+      cause: A machine template or bootstrap template that the pool refers to does not exist.
+      move: Create the template in the pool's namespace, or correct the pool's infrastructureRef or bootstrap.configRef.
+      example: Scaling up from 0 to 3 replicas is blocked because DockerMachineTemplate does not exist
+
+    - name: capi-cluster-class-missing
+      phrases: [ClusterClass]
+      pattern: 'ClusterClass(es)?\.cluster\.x-k8s\.io "[^"]*" not found'
+      class: prerequisite-not-ready
+      transient: false
+      cause: The ClusterClass that the Cluster refers to does not exist.
+      move: Create the ClusterClass, or correct its name and namespace in the Cluster's spec.topology.
+      example: 'failed to retrieve ClusterClass default/standard: ClusterClass.cluster.x-k8s.io "standard" not found'
+
+    - name: capi-topology-failed
+      phrases: [error computing the desired state of the Cluster topology, failed to apply patches]
+      class: invalid
+      transient: true
+      cause: Cluster API cannot work out the cluster's objects from its ClusterClass, so no change reaches them.
+      move: Correct the variable, patch or extension that the Cluster's TopologyReconciled condition names, in spec.topology or in the ClusterClass.
+      example: 'error computing the desired state of the Cluster topology: failed to apply patches: failed to generate patches for patch "image"'
+
+    - name: capi-bootstrap-secret-missing
+      phrases: [failed to resolve file source, failed to retrieve bootstrap data secret, 'secret not found:']
+      providers: [cluster-api]
+      class: bootstrap-not-ready
+      transient: true
+      cause: A Secret that the machine's bootstrap data needs cannot be read.
+      move: Create the Secret that the error names in the Machine's namespace, or correct the reference, often a contentFrom in the bootstrap template's files.
+      example: 'failed to resolve file source: secret not found: default/cloud-config: Secret "cloud-config" not found'
+
+    - name: capi-infrastructure-deleted
+      phrases:
+        - has been deleted while the Machine still exists
+        - has been deleted after being ready
+        - has been deleted after provisioning was completed
+      pattern: '(Machine|infrastructure resource[^:]*) has been deleted (while|after)'
+      class: other
+      transient: false
+      cause: The Machine's infrastructure object was deleted from under it, and Cluster API does not make another.
+      move: Delete the Machine so that its owner replaces it, and find out what deleted the object. For a control plane Machine, check etcd's quorum first.
+      example: DockerMachine has been deleted while the Machine still exists
+
+    - name: capi-node-deleted
+      phrases: [has been deleted while the Machine still exists]
+      pattern: '\bNode \S+ has been deleted while'
+      class: node-not-ready
+      transient: true
+      cause: The Machine's Node was deleted, most often because its instance is gone.
+      move: Check whether the instance still exists. If it does, restart its kubelet so that it registers again; if not, delete the Machine so that its owner replaces it.
+      example: Node md-0-x7k2p has been deleted while the Machine still exists
+
+    - name: capi-node-startup-timeout
+      phrases: [Node failed to report startup in]
+      class: join-failed
+      transient: true
+      cause: The machine had no Node by the time its MachineHealthCheck allows.
+      move: Read the cloud-init output on the instance's console. If a Node exists without spec.providerID, check the cloud controller manager.
+      example: 'Health check failed: Node failed to report startup in 10m0s'
+
+    - name: capi-remediation-stopped
+      phrases: ['Remediation is not allowed, the number of']
+      class: other
+      transient: true
+      cause: So many machines are unhealthy that the MachineHealthCheck has stopped replacing them.
+      move: Look for what the unhealthy machines share, such as an image, a zone or the network, before raising the MachineHealthCheck's threshold.
+      example: 'Remediation is not allowed, the number of not started or unhealthy machines exceeds maxUnhealthy (total: 4, unhealthy: 3, maxUnhealthy: 40%)'
+
+    - name: capi-control-plane-pod-failed
+      phrases: [CrashLoopBackOff, All the containers have been terminated]
+      providers: [cluster-api]
+      class: control-plane-unhealthy
+      transient: true
+      cause: A control plane component on the machine has crashed.
+      move: See which of the Machine's PodHealthy conditions is false, and read the log of that component's previous container on the node.
+      example: CrashLoopBackOff
