@@ -54,6 +54,14 @@ spec:
       move: Assign it a role with the action that the error names, under Access control (IAM) of that scope. A new assignment can take ten minutes or more to apply.
       example: "AuthorizationFailed: The client '0000' with object id '0000' does not have authorization to perform action 'Microsoft.Compute/virtualMachines/write' over scope '/subscriptions/0000'"
 
+    - name: azure-subscription-disabled
+      phrases: [ReadOnlyDisabledSubscription]
+      class: denied
+      transient: false
+      cause: The Azure subscription is disabled, and so takes no changes.
+      move: Open the subscription in the Azure portal to see why, often an unpaid bill or a spending limit, and reactivate it.
+      example: "ReadOnlyDisabledSubscription: The subscription '0000' is disabled and therefore marked as read only."
+
     - name: azure-policy-denies
       phrases: [RequestDisallowedByPolicy]
       class: denied
@@ -90,6 +98,23 @@ spec:
       move: Choose another VM size or zone in the machine template, or ask Azure support for access to the size in this region.
       runbook: https://aka.ms/azureskunotavailable
       example: "SkuNotAvailable: The requested size for resource 'md-0-x7k2p' is currently not available in location 'westeurope' zones '1' for subscription '0000'."
+
+    - name: azure-size-unknown
+      phrases: [resource sku with name]
+      pattern: not found in location
+      class: not-offered
+      transient: false
+      cause: Azure lists no VM size of this name in the cluster's region.
+      move: Set vmSize in the AzureMachineTemplate, or in the machine pool, to a size that Azure offers in this region.
+      example: "failed to get SKU Standard_D4s_v9 in compute api: resource sku with name 'Standard_D4s_v9' and category 'virtualMachines' not found in location 'westeurope'"
+
+    - name: azure-size-unfit
+      phrases: [select a different vm size, vm size should be bigger or equal to]
+      class: invalid
+      transient: false
+      cause: The VM size is too small, or lacks a feature that the machine asks for.
+      move: Choose another vmSize in the AzureMachineTemplate, or turn off the feature that the error names, such as an ephemeral OS disk.
+      example: VM size Standard_D2s_v5 does not support ephemeral os. Select a different VM size or disable ephemeral os
 
     - name: azure-overconstrained
       phrases: [OverconstrainedAllocation, OverconstrainedZonalAllocation]

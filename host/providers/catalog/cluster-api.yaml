@@ -52,7 +52,7 @@ spec:
       example: 'failed to retrieve ClusterClass default/standard: ClusterClass.cluster.x-k8s.io "standard" not found'
 
     - name: capi-topology-failed
-      phrases: [error computing the desired state of the Cluster topology, failed to apply patches]
+      phrases: [error computing the desired state of the Cluster topology]
       class: invalid
       transient: true
       cause: Cluster API cannot work out the cluster's objects from its ClusterClass, so no change reaches them.

@@ -46,6 +46,15 @@ spec:
       move: Look up the constraint under IAM & Admin, Organization Policies. Meet it in the machine template, for example with no external IP, or ask for an exception.
       example: 'googleapi: Error 412: Constraint constraints/compute.vmExternalIpAccess violated for project 1234., conditionNotMet'
 
+    - name: gcp-kms-key-unusable
+      phrases: [cloudkms.cryptoKeyVersions.useToEncrypt]
+      pattern: denied
+      class: denied
+      transient: false
+      cause: Compute Engine may not use the Cloud KMS key that encrypts the disk, or the key does not exist.
+      move: Check the key's name, and grant the project's Compute Engine service agent the role Cloud KMS CryptoKey Encrypter/Decrypter on it.
+      example: "googleapi: Error 400: Cloud KMS error when using key projects/prod/locations/europe-west1/keyRings/k8s/cryptoKeys/disks: Permission 'cloudkms.cryptoKeyVersions.useToEncrypt' denied on resource"
+
     - name: gcp-permission-missing
       phrases: ["Required 'compute.", iam.serviceAccountUser, iam.serviceAccounts.actAs]
       class: denied

@@ -125,6 +125,19 @@ spec:
       move: Check the provider's status page. The controller retries by itself; if the error stays, give the request ID to the provider's support.
       example: 'failed to create instance: 503 Service Unavailable'
 
+    - name: reference-missing
+      phrases:
+        - ImageNotFound
+        - SSHKeyNotFound
+        - ServerTypeNotFound
+        - no flavors were found
+        - unable to find template by name
+      class: invalid
+      transient: true
+      cause: The provider cannot find the image, template, machine type or SSH key that the machine names.
+      move: Compare the name in the machine template with what the provider lists for this account and region.
+      example: 'ImageNotFound: ubuntu-2404-k8s'
+
     - name: admission-denied
       phrases: [denied the request]
       pattern: 'admission webhook|ValidatingAdmissionPolicy'

@@ -39,7 +39,7 @@ spec:
 
     - name: hetzner-type-retired
       phrases: [server type, ServerTypeNotFound, invalid_server_type]
-      pattern: 'server type \S+ (is deprecated|not found)|ServerTypeNotFound|invalid_server_type'
+      pattern: 'server type \S+ (is deprecated( \(|$)|not found)|ServerTypeNotFound|invalid_server_type'
       infrastructure: ['HCloud*', 'Hetzner*']
       class: not-offered
       transient: false

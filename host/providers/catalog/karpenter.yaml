@@ -48,13 +48,21 @@ spec:
       move: Lower minValues in the NodePool's spec.template.spec.requirements, or widen the other requirements.
       example: creating instance, insufficient capacity, truncating instance types, validating minValues, minValues requirement is not met for label(s)
 
+    - name: karpenter-no-ami-selected
+      phrases: [AMISelector did not match any AMIs]
+      class: prerequisite-not-ready
+      transient: false
+      cause: The EC2NodeClass selects no AMI.
+      move: Correct spec.amiSelectorTerms in the EC2NodeClass, and check that such an AMI exists in this region for the cluster's Kubernetes version.
+      example: AMISelector did not match any AMIs
+
     - name: karpenter-ami-missing
-      phrases: [AMINotFound, AMISelector did not match any AMIs]
+      phrases: [AMINotFound]
       class: invalid
       transient: false
-      cause: The EC2NodeClass selects no AMI that exists and that the account can use.
+      cause: The AMI that the EC2NodeClass selects does not exist, or the account may not use it.
       move: Correct spec.amiSelectorTerms in the EC2NodeClass, and check that the AMI exists in this region for the cluster's Kubernetes version.
-      example: AMINotFound AMISelector did not match any AMIs
+      example: AMINotFound AMI used for instance launch either does not exist or you don't have permissions to use it
 
     - name: karpenter-subnets-missing
       phrases: [SubnetSelector did not match any Subnets]
@@ -73,10 +81,14 @@ spec:
       example: SecurityGroupsNotFound SecurityGroupSelector did not match any SecurityGroups
 
     - name: karpenter-instance-profile-missing
-      phrases: [InstanceProfileNameInvalid, Instance profile name used from EC2NodeClass status does not exist]
+      phrases:
+        - InstanceProfileNameInvalid
+        - InstanceProfileNotFound
+        - Instance profile name used from EC2NodeClass status does not exist
+      providers: [karpenter]
       class: invalid
       transient: false
-      cause: The IAM instance profile in the EC2NodeClass's status does not exist.
+      cause: The IAM instance profile that the EC2NodeClass uses does not exist.
       move: Check spec.role or spec.instanceProfile in the EC2NodeClass against IAM, and that Karpenter may create instance profiles if it is given a role.
       example: InstanceProfileNameInvalid Instance profile name used from EC2NodeClass status does not exist
 

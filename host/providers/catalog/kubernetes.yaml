@@ -120,7 +120,7 @@ spec:
       phrases: [RouteController failed to create a route, FailedToCreateRoute]
       class: node-not-ready
       transient: true
-      cause: The cloud controller could not create the route to the node's pod network.
+      cause: The cloud controller has not created the route to the node's pod network.
       move: Read the log of the cloud-controller-manager for the cloud's error, and check its right to change the route table and the room left in that table.
       example: NoRouteCreated RouteController failed to create a route
 
@@ -216,6 +216,15 @@ spec:
       cause: A control plane component keeps crashing.
       move: Read the log of its previous container on that node. After an upgrade or a change of configuration, look first for a flag that this version does not accept.
       example: '* APIServerPodHealthy: CrashLoopBackOff'
+
+    - name: image-pull-throttled
+      phrases: [toomanyrequests, Too Many Requests]
+      pattern: 'pull rate limit|ErrImagePull|failed to pull'
+      class: throttled
+      transient: true
+      cause: The registry is limiting the rate at which the node may pull images.
+      move: Give the nodes credentials for the registry, or pull through a mirror.
+      example: 'failed to pull image "docker.io/calico/node:v3.28.0": toomanyrequests: You have reached your pull rate limit.'
 
     - name: image-pull-failing
       phrases: [ImagePullBackOff, ErrImagePull, failed to pull image, failed to pull and unpack image]

@@ -78,6 +78,25 @@ spec:
       move: Set the flavor in the machine template to one that Nova lists for the project in this region.
       example: 'no flavors were found: name=m1.xlarge'
 
+    - name: openstack-network-missing
+      phrases: [could not be found, Unable to find security_group, Security group]
+      pattern: '\b(Network|Subnet) \S+ could not be found|Unable to find security_group|Security group \S+ (not found|does not exist)'
+      infrastructure: ['OpenStack*']
+      class: invalid
+      transient: true
+      cause: A network, subnet or security group that the server needs is not in this project.
+      move: Compare the ID or name in the error with what Neutron lists for the project, and correct it in the machine template or the cluster's network settings.
+      example: '{"badRequest": {"code": 400, "message": "Network 4f1c could not be found."}}'
+
+    - name: openstack-zone-unavailable
+      phrases: [The requested availability zone is not available]
+      infrastructure: ['OpenStack*']
+      class: not-offered
+      transient: true
+      cause: Nova has no availability zone of this name, or none of the zone's hosts is in service.
+      move: Set the pool's failure domain or availability zone to one that Nova lists as available.
+      example: '{"badRequest": {"code": 400, "message": "The requested availability zone is not available"}}'
+
     - name: openstack-key-pair-missing
       phrases: [Invalid key_name provided]
       class: invalid

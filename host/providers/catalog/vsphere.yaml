@@ -22,7 +22,7 @@ spec:
 
     - name: vsphere-thumbprint-mismatch
       phrases: [thumbprint does not match]
-      infrastructure: ['VSphere*']
+      infrastructure: ['*VSphere*']
       class: unreachable
       transient: false
       cause: The certificate of vCenter does not match the configured thumbprint, as happens when it is renewed.
@@ -32,7 +32,7 @@ spec:
     - name: vsphere-template-missing
       phrases: [unable to find template, failed to get template vm]
       pattern: 'not found|resolves to multiple'
-      infrastructure: ['VSphere*']
+      infrastructure: ['*VSphere*']
       class: invalid
       transient: false
       cause: The VM template is not in this vCenter datacenter, or its name is ambiguous.
@@ -42,7 +42,7 @@ spec:
     - name: vsphere-datastore-missing
       phrases: [datastore]
       pattern: "datastore( cluster)? '[^']*' not found|default datastore resolves to multiple"
-      infrastructure: ['VSphere*']
+      infrastructure: ['*VSphere*']
       class: invalid
       transient: false
       cause: The datastore is not in this vCenter datacenter, or none is named and there are several.
@@ -52,7 +52,7 @@ spec:
     - name: vsphere-placement-missing
       phrases: [resource pool, folder, datacenter, "cluster '"]
       pattern: "(resource pool|folder|datacenter|cluster) '[^']*' (not found|resolves to multiple)|default (resource pool|datacenter) resolves to multiple"
-      infrastructure: ['VSphere*']
+      infrastructure: ['*VSphere*']
       class: invalid
       transient: false
       cause: The resource pool, folder, cluster or datacenter is not in vCenter's inventory, or its name is ambiguous.
@@ -62,7 +62,7 @@ spec:
     - name: vsphere-network-missing
       phrases: [network]
       pattern: "network '[^']*' not found|resolves to multiple networks"
-      infrastructure: ['VSphere*']
+      infrastructure: ['*VSphere*']
       class: invalid
       transient: false
       cause: The port group is not in this vCenter datacenter, or its name is ambiguous.
