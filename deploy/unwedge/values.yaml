@@ -25,7 +25,13 @@ rbac:
   # Whether it may list Secrets in kube-system and cloud-init-settings, which Kubermatic's bootstrap secrets need.
   # `auto` is true where Kubermatic's CRDs are installed.
   kubermatic: auto
-  # Further kinds to list and watch, for your Mappings, as in {apiGroups: [metal3.io], resources: [baremetalhosts]}.
+  # Whether it may list Pods, to name those that hold up a drain. It asks only for the Pods on a Node that is being drained.
+  pods: true
+  # The namespaces in which it may list Secrets, to see whether one that a bootstrap config names exists. It asks only for
+  # their metadata, but Kubernetes cannot grant less than all of a Secret. Without this it goes by the controller's words.
+  secretNamespaces: []
+  # Further kinds to list and watch: those of your Mappings, and those that `unwedge doctor` says that a reference names.
+  # Write each as in {apiGroups: [metal3.io], resources: [baremetalhosts]}.
   extraKinds: []
   # The namespaces in which it may carry out each verb. With none, it can change nothing of yours.
   verbs:

@@ -8,7 +8,10 @@ kind: ServiceAccount
 {{- range concat $rights.observe .Values.rbac.extraKinds }}
 {{- $rules = append $rules (dict "apiGroups" .apiGroups "resources" .resources "verbs" (list "list" "watch")) }}
 {{- end }}
-{{- $rules = append $rules (dict "apiGroups" (list "unwedge.dev") "resources" (list "policies/status" "mappings/status") "verbs" (list "patch")) }}
+{{- $rules = append $rules (dict "apiGroups" (list "unwedge.dev") "resources" (list "policies/status" "mappings/status" "catalogs/status") "verbs" (list "patch")) }}
+{{- if .Values.rbac.pods }}
+{{- $rules = append $rules (dict "apiGroups" (list "") "resources" (list "pods") "verbs" (list "list")) }}
+{{- end }}
 {{- if .Values.events }}
 {{- $rules = append $rules (dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create")) }}
 {{- end }}
@@ -35,6 +38,9 @@ kind: ServiceAccount
 {{- range list "kube-system" "cloud-init-settings" }}
 {{- include "unwedge.grant" (list $ "-secrets" . (list (merge (dict "verbs" (list "list" "watch")) $secrets))) }}
 {{- end }}
+{{- end }}
+{{- range .Values.rbac.secretNamespaces }}
+{{- include "unwedge.grant" (list $ "-named-secrets" . (list (merge (dict "verbs" (list "list" "watch")) $secrets))) }}
 {{- end }}
 
 {{- range $verb, $namespaces := .Values.rbac.verbs }}

@@ -59,8 +59,11 @@ export const items = (all) => h("ul.items", {}, all.map((item) => h("li", {}, it
 /** @param {Array<[string, Child]>} pairs */
 export const facts = (pairs) => pairs.length > 0 && h("dl", {}, pairs.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
 
+/** @param {string} id */
+const addressOf = (id) => `#/subject/${encodeURIComponent(id)}`;
+
 /** @param {Json} subject */
-export const link = ({ id, kind, name }) => h("a", { href: `#/subject/${encodeURIComponent(id)}`, "data-key": id }, `${kind} ${name}`);
+export const link = ({ id, kind, name }) => h("a", { href: addressOf(id), "data-key": id }, `${kind} ${name}`);
 
 /** @param {string[]} heads @param {Child[][]} rows */
 export function table(heads, rows) {
@@ -83,7 +86,15 @@ export function command(text) {
 }
 
 /** @param {Json[]} hints */
-export const nextSteps = (hints) => hints.map((hint) => [h("p", {}, `Next: ${hint.about}`), command(hint.command)]);
+export const nextSteps = (hints) =>
+  hints.map((hint) => (hint.command ? [h("p", {}, `Next: ${hint.about}`), command(hint.command)] : h("p", {}, h("b", {}, "First move: "), hint.about)));
+
+/** The way from a finding's subject to its cause. @param {Json} cause */
+export function path(cause) {
+  if (!cause || cause.path.length < 2) return false;
+  const steps = cause.path.map((/** @type {Json} */ it) => h("li", {}, h("a", { href: addressOf(it.id), "data-key": `step ${cause.path[0].id} ${it.id}` }, it.title)));
+  return h("ol.path", { "aria-label": "The path to the cause" }, steps, h("li", {}, h("b", {}, cause.note)));
+}
 
 /** @param {number} seconds */
 export function length(seconds) {

@@ -3,10 +3,10 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use unwedge_input::{Problem, Source, did_you_mean, files};
-use unwedge_loader::Catalog;
+use unwedge_loader::Manifests;
 use unwedge_model::{Kind, World};
-use unwedge_providers::{Fleet, Listed, Mappings, Reading, Snapshot};
-use unwedge_sources::{Health, look};
+use unwedge_providers::{Fleet, Listed, Reading, Snapshot};
+use unwedge_sources::look;
 
 use crate::args::Check;
 use crate::config::Config;
@@ -21,13 +21,13 @@ type Text = Result<Source, Problem>;
 pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
     let progress = Progress::start("Loading the policies");
     let (mut loader, mut texts) = (config.loader()?, texts(check).peekable());
-    let (Catalog { mut policies, mappings }, mut problems) = std::thread::scope(|scope| {
+    let (mut manifests, mut problems) = std::thread::scope(|scope| {
         // Reading a large file takes about as long as loading the policies.
         scope.spawn(|| _ = texts.peek());
         loader.load(&check.policies.paths)
     });
     progress.now("Reading");
-    let Reading { subjects, objects, ignored, problems: unread } = read(check, texts, config, mappings)?;
+    let Reading { subjects, objects, ignored, problems: unread } = read(check, texts, config, &manifests)?;
     problems.extend(unread);
     let world = Arc::new(World::new(subjects));
     problems.extend(check.listed.iter().filter_map(|listed| unknown_cluster(listed, &world)));
@@ -35,11 +35,11 @@ pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
     // Taken after reading, since a pipe may have been slow.
     let now = check.now.unwrap_or_else(Timestamp::now);
     progress.now(format!("Judging {} subjects", world.len()));
-    let judgements = policies.judge(&world, now);
+    let judgements = manifests.policies.judge(&world, now);
     drop(progress);
     let mut report = Report { world: &world, judgements, now, objects, ignored, problems, timeline: None };
     if report.judgements.is_empty() && report.problems.is_empty() {
-        match world.iter().any(|(_, subject)| subject.kind != Kind::Node) {
+        match world.iter().any(|(_, subject)| !matches!(subject.kind, Kind::Node | Kind::Prerequisite)) {
             true => tracing::warn!("no policy has a finding: check that the policies' `match` fits the input"),
             false => report.problems.push(nothing_to_judge(&check.paths, &report)),
         }
@@ -65,9 +65,9 @@ pub fn read(
     check: &Check,
     texts: impl Iterator<Item = Text>,
     mut config: Config,
-    mappings: Mappings,
+    manifests: &Manifests,
 ) -> anyhow::Result<Reading> {
-    config.providers.mappings = mappings;
+    config.providers = manifests.options(&config.providers);
     if check.paths.is_empty() { read_live(check, config) } else { Ok(read_files(check, texts, config)) }
 }
 
@@ -91,9 +91,13 @@ fn read_live(check: &Check, config: Config) -> anyhow::Result<Reading> {
     let (events, statuses) = crate::block_on(async { Ok(look(&sources, false).await) })?;
     let mut fleet = Fleet::new(config.providers);
     let mut problems: Vec<_> = events.iter().flat_map(|event| fleet.apply(event)).collect();
-    for source in statuses.iter().filter(|source| source.state != Health::Fresh) {
+    for source in &statuses {
+        let (optional, needed): (Vec<_>, Vec<_>) = source.listings.iter().partition(|listing| listing.optional);
+        for (name, error) in optional.iter().filter_map(|listing| Some((&listing.name, listing.error.as_ref()?))) {
+            tracing::warn!("findings may lack their causes: source {}, {name}: {error}", source.name);
+        }
         let parts =
-            source.listings.iter().filter_map(|listing| Some((Some(listing.name.clone()), listing.error.as_ref()?)));
+            needed.into_iter().filter_map(|listing| Some((Some(listing.name.clone()), listing.error.as_ref()?)));
         for (field, error) in source.error.iter().map(|error| (None, error)).chain(parts) {
             let fix = "see that it is up and that its config is right";
             problems.push(Problem { field, ..Problem::worded(format_args!("source {}", source.name), error, fix) });

@@ -13,16 +13,18 @@ pub async fn run(doctor: &Doctor, config: &Config) -> anyhow::Result<Exit> {
     let mut sources = config.sources_and(doctor.cluster.source())?;
     if !doctor.policies.is_empty() {
         let mut loader = config.loader()?;
-        let (catalog, problems) = tokio::task::block_in_place(|| loader.load(&doctor.policies));
+        let (manifests, problems) = tokio::task::block_in_place(|| loader.load(&doctor.policies));
         problems.into_iter().next().map_or(Ok(()), Err)?;
-        sources = sources.iter().map(|source| source.with(&catalog.mappings)).collect();
+        sources = sources.iter().map(|source| source.with(&manifests.mappings)).collect();
     }
     let (_, sources) = look(&sources, true).await;
     match doctor.format.output {
         Output::Json => print_json(&serde_json::json!({ "sources": sources }))?,
         Output::Text => print_text(|out| sources.iter().try_for_each(|source| describe(source, true, out)))?,
     }
-    Ok(if sources.iter().all(|source| source.state == Health::Fresh) { Exit::Clean } else { Exit::Stuck })
+    let is_well =
+        |source: &Status| source.state == Health::Fresh && source.listings.iter().all(|it| it.error.is_none());
+    Ok(if sources.iter().all(is_well) { Exit::Clean } else { Exit::Stuck })
 }
 
 /// A source, and below it all its listings or only those with something wrong.

@@ -5,7 +5,6 @@ use jiff::Timestamp;
 use unwedge_engine::{Engine, History, Policies};
 use unwedge_guard::{Desk, Rules};
 use unwedge_input::did_you_mean;
-use unwedge_loader::Catalog;
 use unwedge_model::{Changes, Slot, Subject, World};
 
 use crate::args::{Explain, Output};
@@ -24,13 +23,13 @@ pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
         }
         block_on(client::explanation(&args.subject, &args.server, &config))?
     } else {
-        let (Catalog { policies, mappings }, unloaded) = config.loader()?.load(&check.policies.paths);
-        let (rules, reading) = (config.rules.clone(), check::read(check, check::texts(check), config, mappings)?);
+        let (manifests, unloaded) = config.loader()?.load(&check.policies.paths);
+        let (rules, reading) = (config.rules.clone(), check::read(check, check::texts(check), config, &manifests)?);
         problems = [unloaded, reading.problems].concat();
         complain_of(&problems);
         let (world, now) = (Arc::new(World::new(reading.subjects.clone())), check.now.unwrap_or_else(Timestamp::now));
         let slot = find(&world, &args.subject).map_err(|why| anyhow::anyhow!("{} {why}", args.subject))?;
-        let engine = first_sight(policies, reading.subjects, rules, now);
+        let engine = first_sight(manifests.policies, reading.subjects, rules, now);
         explanation::of(engine.policies(), &world, slot, engine.desk(), now)
     };
     match check.format.output {

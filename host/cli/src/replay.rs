@@ -3,8 +3,8 @@ use unwedge_engine::Monitor;
 use unwedge_engine::{Engine, History};
 use unwedge_guard::Desk;
 use unwedge_input::{Problem, Source};
-use unwedge_loader::Catalog;
-use unwedge_providers::{Event, Fleet, Options};
+use unwedge_loader::Manifests;
+use unwedge_providers::{Event, Fleet};
 
 use crate::args::{Output, Replay};
 use crate::check;
@@ -21,7 +21,7 @@ struct Played {
 }
 
 /// Policies as they loaded.
-type Loaded = (Catalog, Vec<Problem>);
+type Loaded = (Manifests, Vec<Problem>);
 
 pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
     let (source, mut loader) = (check::open(&replay.file)?, config.loader()?);
@@ -52,10 +52,10 @@ pub fn compare(
     against::finish(&baseline.timeline, &candidate.timeline, baseline.end, &problems, output)
 }
 
-fn play(source: &Source, (catalog, mut problems): Loaded, until: Option<Timestamp>, config: &Config) -> Played {
-    let engine = Engine::new(catalog.policies, History::default(), Desk::pretending(config.rules.clone()));
-    let mut monitor =
-        Monitor::of(Fleet::new(Options { mappings: catalog.mappings, ..config.providers.clone() }), engine);
+fn play(source: &Source, (manifests, mut problems): Loaded, until: Option<Timestamp>, config: &Config) -> Played {
+    let fleet = Fleet::new(manifests.options(&config.providers));
+    let engine = Engine::new(manifests.policies, History::default(), Desk::pretending(config.rules.clone()));
+    let mut monitor = Monitor::of(fleet, engine);
     let mut timeline = Timeline::default();
     let (mut clock, progress) = (None::<Timestamp>, Progress::start("Replaying"));
     for (line, text) in (1..).zip(source.lines()) {

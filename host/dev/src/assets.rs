@@ -78,7 +78,7 @@ fn compiler() -> Result<String> {
 fn sources_hash() -> Result<String> {
     let builtins = builtins()?;
     let mut hash = Sha256::new();
-    for folder in builtins.iter().map(String::as_str).chain(["sdk"]) {
+    for folder in builtins.iter().map(String::as_str).chain(["diagnosis", "sdk"]) {
         for entry in WalkDir::new(root().join("plugins").join(folder)).sort_by_file_name() {
             let path = entry?.into_path();
             if path.extension().is_some_and(|ending| ["rs", "toml", "wit"].iter().any(|known| ending == *known)) {

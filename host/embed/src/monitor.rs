@@ -25,13 +25,13 @@ impl Monitor {
     /// A monitor with the policies and mappings at these paths, as `--policies` takes them.
     pub fn load(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
         let paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
-        let (catalog, problems) = Loader::new(Limits::default()).map_err(Error)?.load(&paths);
+        let (manifests, problems) = Loader::new(Limits::default()).map_err(Error)?.load(&paths);
         problems.into_iter().next().map_or(Ok(()), |problem| Err(Error(problem)))?;
         // With no source that can be written to, the guard allows no change.
         let mut desk = Desk::default();
         desk.configure(Rules { sources: Some(Default::default()), ..Rules::default() });
-        let fleet = Fleet::new(Options { mappings: catalog.mappings, ..Options::default() });
-        Ok(Self(unwedge_engine::Monitor::of(fleet, Engine::new(catalog.policies, History::default(), desk))))
+        let fleet = Fleet::new(manifests.options(&Options::default()));
+        Ok(Self(unwedge_engine::Monitor::of(fleet, Engine::new(manifests.policies, History::default(), desk))))
     }
 
     /// Takes an event, which shows at the next [`Monitor::advance`]. Give it all that belong together first.

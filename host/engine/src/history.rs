@@ -4,7 +4,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use unwedge_model::{Attempt, Finding, Id, Kind, Subject, Verdict, source_of};
 
-use crate::track::News;
+use crate::track::{News, is_detail};
 use crate::{Entry, Track, What};
 
 /// The tracks of the subjects that exist, and the attempts that those who are gone have left.
@@ -107,10 +107,13 @@ impl History {
         }
     }
 
-    /// Most of a fleet is Nodes that are well and of which no policy speaks. Those have nothing to remember.
+    /// Most of a fleet is Nodes and linked objects that are well and of which no policy speaks. Those have nothing to
+    /// remember.
     pub(crate) fn observe(&mut self, subject: &mut Subject, now: Timestamp, entries: &mut Vec<Entry>) {
-        let is_well = subject.counts.ready == Some(1) && subject.deletion.is_none() && subject.faults.is_empty();
-        if subject.kind != Kind::Node || !is_well || self.tracks.contains_key(&subject.id) {
+        let is_there =
+            if subject.kind == Kind::Node { subject.counts.ready == Some(1) } else { subject.exists != Some(false) };
+        let is_well = is_there && subject.deletion.is_none() && subject.faults.is_empty();
+        if !is_detail(subject) || !is_well || self.tracks.contains_key(&subject.id) {
             self.track(subject, now, entries);
         }
     }
@@ -136,8 +139,7 @@ impl History {
         if before.as_ref() != Some(track) {
             self.unsaved_tracks.insert(subject.id.clone());
         }
-        // A Node's story is told by its pool's counts.
-        if subject.kind != Kind::Node {
+        if !is_detail(subject) {
             entries.extend(happened.into_iter().map(|what| Entry { at: now, subject: track.subject.clone(), what }));
         }
     }
@@ -156,7 +158,7 @@ impl History {
     pub(crate) fn bury(&mut self, id: &Id, was_watched: bool, now: Timestamp, entries: &mut Vec<Entry>) {
         let Some(track) = self.tracks.remove(id) else { return };
         self.unsaved_tracks.insert(id.clone());
-        if track.subject.kind != Kind::Node.name() || !track.said.is_empty() {
+        if !(track.is_detail || track.subject.kind == Kind::Node.name()) || !track.said.is_empty() {
             entries.push(Entry { at: now, subject: track.subject.clone(), what: What::Gone });
         }
         self.news.extend(track.parent.clone().zip(Track::news(Some(&track), None, None, now)).filter(|_| was_watched));

@@ -156,7 +156,8 @@ fn holds(&Case { world, now, .. }: &Case<'_>, subject: Slot, target: Slot) -> im
     };
     let opted_out = |slot| outermost(slot, &|it| it.opted_out);
     let refusals = [
-        outermost(target, &|it| it.holds.contains(&Hold::Paused)).map(|name| Refusal::TargetPaused { name }),
+        outermost(target, &|it| it.holds.iter().any(|it| matches!(it, Hold::Paused | Hold::PoolPaused)))
+            .map(|name| Refusal::TargetPaused { name }),
         outermost(target, &|it| it.holds.contains(&Hold::Deleting)).map(|name| Refusal::TargetDeleting { name }),
         world[target].holds.contains(&Hold::ControlPlaneDown).then_some(Refusal::ControlPlaneDown),
         opted_out(target).or_else(|| opted_out(subject)).map(|name| Refusal::OptedOut { name }),
@@ -170,8 +171,13 @@ fn losses(&Case { world, rules, now, .. }: &Case<'_>, target: Slot) -> Vec<Refus
     let members = || [Kind::Machine, Kind::Node].into_iter().flat_map(|kind| world.children(target, kind)).copied();
     let is_serving = members().chain([target]).any(|slot| world[slot].counts.ready > Some(0));
     let is_control_plane = members().chain(world.upwards(target)).any(|slot| world[slot].control_plane);
-    let mut refusals: Vec<_> =
-        those_that_apply([(is_serving, Refusal::Serving), (is_control_plane, Refusal::ControlPlane)]).collect();
+    let is_checked = members().chain([target]).any(|slot| world[slot].holds.contains(&Hold::HealthCheck));
+    let mut refusals: Vec<_> = those_that_apply([
+        (is_serving, Refusal::Serving),
+        (is_control_plane, Refusal::ControlPlane),
+        (is_checked, Refusal::HealthCheck),
+    ])
+    .collect();
     if let Some(name) = members().find(|&slot| world[slot].opted_out).map(|slot| world[slot].name.clone()) {
         refusals.push(Refusal::OptedOut { name });
     }

@@ -52,6 +52,8 @@ pub enum Refusal {
     Serving,
     #[error("the target is part of a control plane")]
     ControlPlane,
+    #[error("a health check has the target in hand, has stopped itself, or hands its machines to another controller")]
+    HealthCheck,
     #[error("the target is in a rollout that may still be making progress")]
     Rollout { until: Option<Timestamp> },
 
@@ -98,7 +100,7 @@ impl Refusal {
             CeilingMode | CeilingVerb | CeilingScope { .. } => 2,
             NotObserved { .. } | TimeAssumed => 3,
             TargetPaused { .. } | TargetDeleting { .. } | OptedOut { .. } | OwnTimeout { .. } => 4,
-            Serving | ControlPlane | ControlPlaneDown | Rollout { .. } => 4,
+            Serving | HealthCheck | ControlPlane | ControlPlaneDown | Rollout { .. } => 4,
             TargetChanged { .. } | Unreachable { .. } => 5,
             Budget { .. } | Cooldown { .. } => 6,
             Futile { .. } => 7,

@@ -131,7 +131,7 @@ impl Turn<'_> {
             let undone = procedure.steps.iter().skip(self.run.step).filter(|step| step.duty != Duty::TryToWake);
             next.extend(undone.filter_map(Step::hint).chain(procedure.by_hand.iter().cloned()));
             let mut seen = std::collections::HashSet::new();
-            next.retain(|hint| seen.insert(hint.command.clone()));
+            next.retain(|hint| hint.command.is_empty() || seen.insert(hint.command.clone()));
         }
         self.run.end = Some(End { at: self.now, outcome, detail: detail.clone(), next, is_void });
         self.record(Event::Ended { outcome, detail, void: is_void });

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use unwedge_engine::{Manifest, Origin, PluginRef, Policies, Policy};
 use unwedge_input::{Field, Problem, Source, did_you_mean, documents};
-use unwedge_providers::{Mapping, Mappings, provider_names};
+use unwedge_providers::{Catalog, Catalogs, Mapping, Mappings, Options, provider_names};
 use unwedge_sandbox::{Limits, Plugin, Sandbox};
 
 pub use crate::objects::{Homeland, namespace_of, object_path};
@@ -51,26 +51,34 @@ pub type Loaded = Vec<Result<Piece, Problem>>;
 pub enum Piece {
     Policy(Box<Policy>),
     Mapping(Box<Mapping>),
+    Catalog(Box<Catalog>),
 }
 
 /// All that `--policies` stands for.
 #[derive(Default)]
-pub struct Catalog {
+pub struct Manifests {
     pub policies: Policies,
     pub mappings: Mappings,
+    pub catalogs: Catalogs,
 }
 
-impl Catalog {
+impl Manifests {
+    /// These options, with its mappings and catalogs.
+    pub fn options(&self, base: &Options) -> Options {
+        Options { mappings: self.mappings.clone(), catalogs: self.catalogs.clone(), ..base.clone() }
+    }
+
     /// Adds all of these or, if one clashes, none.
     pub fn add_all(&mut self, pieces: Vec<Piece>) -> Result<(), Problem> {
-        let (mut policies, mut mappings) = (Vec::new(), self.mappings.clone());
+        let (mut policies, mut mappings, mut catalogs) = (Vec::new(), self.mappings.clone(), self.catalogs.clone());
         for piece in pieces {
             match piece {
                 Piece::Policy(policy) => policies.push(*policy),
                 Piece::Mapping(mapping) => mappings.add(*mapping)?,
+                Piece::Catalog(catalog) => catalogs.add(*catalog)?,
             }
         }
-        self.policies.add_all(policies).map(|()| self.mappings = mappings)
+        self.policies.add_all(policies).map(|()| (self.mappings, self.catalogs) = (mappings, catalogs))
     }
 
     /// Adds those that have loaded and do not clash, and gives the problems of the others.
@@ -78,10 +86,11 @@ impl Catalog {
         loaded.into_iter().filter_map(|piece| piece.and_then(|piece| self.add_all(vec![piece])).err()).collect()
     }
 
-    /// Mappings alone only add kinds, so they leave the built-in policies running.
+    /// Mappings and catalogs only add facts, so they leave the built-in policies running.
     pub fn wants_builtins(&self, paths: &[PathBuf]) -> bool {
         let mut own = self.policies.iter().filter(|it| namespace_of(Path::new(&it.manifest().file)).is_none());
-        paths.is_empty() || (own.next().is_none() && self.mappings.iter().next().is_some())
+        let adds_facts = self.mappings.iter().next().is_some() || self.catalogs.iter().next().is_some();
+        paths.is_empty() || (own.next().is_none() && adds_facts)
     }
 }
 
@@ -167,30 +176,30 @@ impl Loader {
         })
     }
 
-    pub fn load(&mut self, paths: &[PathBuf]) -> (Catalog, Vec<Problem>) {
-        let (mut catalog, mut problems) = self.load_only(paths, &Bundle::default());
-        if problems.is_empty() && catalog.wants_builtins(paths) {
-            problems.extend(catalog.add_each(self.builtins()));
+    pub fn load(&mut self, paths: &[PathBuf]) -> (Manifests, Vec<Problem>) {
+        let (mut manifests, mut problems) = self.load_only(paths, &Bundle::default());
+        if problems.is_empty() && manifests.wants_builtins(paths) {
+            problems.extend(manifests.add_each(self.builtins()));
         }
-        (catalog, problems)
+        (manifests, problems)
     }
 
     /// What is at these paths, and no built-in policy in its place. `edits` stand in for what is on disk.
-    pub fn load_only(&mut self, paths: &[PathBuf], edits: &Bundle) -> (Catalog, Vec<Problem>) {
+    pub fn load_only(&mut self, paths: &[PathBuf], edits: &Bundle) -> (Manifests, Vec<Problem>) {
         let files: Vec<_> = paths.iter().map(|path| (path, manifest_files(path))).collect();
         self.survey(
             files.iter().flat_map(|(_, files)| files.iter().flatten()).map(|file| (&**file, Bundle::default())),
         );
-        let (mut catalog, mut problems) = (Catalog::default(), Vec::new());
+        let (mut manifests, mut problems) = (Manifests::default(), Vec::new());
         for (path, files) in files {
             let load = |file: Result<PathBuf, _>| {
                 file.map_or_else(|no| vec![Err(no)], |file| self.file(&file, &mut edits.clone()))
             };
             let found: Vec<_> = files.into_iter().flat_map(load).collect();
             problems.extend(found.is_empty().then(|| no_policy(path)));
-            problems.extend(catalog.add_each(found));
+            problems.extend(manifests.add_each(found));
         }
-        (catalog, problems)
+        (manifests, problems)
     }
 
     /// Learns the providers that these files' mappings bring, whichever file a policy that names one is in.
@@ -225,7 +234,8 @@ impl Loader {
         let read = |file: Result<PathBuf, Problem>| {
             let source = Source::open(&file?)?;
             documents(&source, |it| {
-                (!it.is_kind("Mapping")).then(|| Manifest::from_document(source.name(), it, &providers))
+                (!it.is_kind("Mapping") && !it.is_kind("Catalog"))
+                    .then(|| Manifest::from_document(source.name(), it, &providers))
             })
         };
         files
@@ -269,8 +279,12 @@ impl Loader {
         let folder = object.as_ref().map_or(folder, |(home, _)| &home.locks);
         let bind = |document: Field<'_>| {
             if document.is_kind("Mapping") {
-                object.iter().try_for_each(|(home, namespace)| home.admit_mapping(namespace, document))?;
+                object.iter().try_for_each(|(home, namespace)| home.admit_shared("Mapping", namespace, document))?;
                 return Mapping::read(document).map(|mapping| Piece::Mapping(mapping.into()));
+            }
+            if document.is_kind("Catalog") {
+                object.iter().try_for_each(|(home, namespace)| home.admit_shared("Catalog", namespace, document))?;
+                return Catalog::read(document).map(|catalog| Piece::Catalog(catalog.into()));
             }
             if document.is_kind("Test") {
                 return Err(document

@@ -1,4 +1,4 @@
-//! Policy and Mapping objects, which load as files with a name of their own.
+//! Policy, Mapping and Catalog objects, which load as files with a name of their own.
 #![allow(missing_docs, reason = "it is hidden")]
 
 use std::path::{Path, PathBuf};
@@ -30,10 +30,13 @@ pub struct Homeland {
 }
 
 impl Homeland {
-    /// A Mapping makes the daemon read a kind in every namespace.
-    pub(crate) fn admit_mapping(&self, namespace: &str, document: Field<'_>) -> Result<(), Problem> {
+    /// A Mapping or a Catalog bears on every namespace.
+    pub(crate) fn admit_shared(&self, kind: &str, namespace: &str, document: Field<'_>) -> Result<(), Problem> {
         let refuse = || {
-            document.problem("is a Mapping outside the daemon's namespace", format!("move it to {}", self.namespace))
+            document.problem(
+                format_args!("is a {kind} outside the daemon's namespace"),
+                format!("move it to {}", self.namespace),
+            )
         };
         (namespace == self.namespace).then_some(()).ok_or_else(refuse)
     }

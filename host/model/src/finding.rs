@@ -61,6 +61,37 @@ pub struct Finding {
     pub recheck: Option<Timestamp>,
     /// How near it is to the cause, if its policy has said.
     pub role: Option<Role>,
+    /// Where its policy found the cause.
+    pub cause: Option<Box<Cause>>,
+    /// What a person should do first, in words.
+    pub first_move: Option<String>,
+}
+
+/// The way from a finding's subject to what is wrong.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Cause {
+    /// The same for all findings that have this cause.
+    pub key: String,
+    /// What is wrong at the end of the path, in a few words.
+    pub note: String,
+    /// From the finding's subject down.
+    pub path: Vec<Step>,
+}
+
+/// One subject on the way to a cause.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Step {
+    /// Its id.
+    pub id: Id,
+    /// Its kind and name.
+    pub title: String,
+}
+
+impl std::fmt::Display for Cause {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let titles: Vec<_> = self.path.iter().map(|step| &*step.title).collect();
+        write!(out, "{}: {}", titles.join(" → "), self.note)
+    }
 }
 
 /// How near a finding is to the cause of a fault. A report folds the farther under the nearer.
@@ -88,7 +119,14 @@ impl Finding {
             since: None,
             recheck: None,
             role: None,
+            cause: None,
+            first_move: None,
         }
+    }
+
+    /// Its message and its first move, for a reader that has room for one text.
+    pub fn in_full(&self) -> String {
+        self.first_move.iter().fold(self.message.clone(), |text, first| format!("{text} {first}"))
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod brief;
 mod deletion;
+mod fault;
 mod finding;
 mod matching;
 mod shared;
@@ -20,12 +21,13 @@ mod world;
 
 pub use brief::Brief;
 pub use deletion::{Blocker, Deletion};
-pub use finding::{Action, Change, Finding, Role, Verdict};
+pub use fault::{Fault, KnownError};
+pub use finding::{Action, Cause, Change, Finding, Role, Step, Verdict};
 pub use matching::{Fence, Match};
 pub use shared::{Shared, Text, text};
 pub use signer::Signer;
 pub use spec::{Disk, Revision, Spec};
-pub use subject::{Condition, Conditions, Counts, Fault, Gap, Hold, Id, Kind, Link, Pairs, Subject, lookup, source_of};
+pub use subject::{Condition, Conditions, Counts, Gap, Hold, Id, Kind, Link, Pairs, Subject, lookup, source_of};
 pub use time::{Attempt, Basis, Moment, Shortfall};
 pub use topic::Topic;
 pub use totals::Totals;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Deletion, PastAction, Shared, Shortfall, Spec, Text, Verb};
+use crate::{Attempt, Deletion, Fault, PastAction, Shared, Shortfall, Spec, Text, Verb};
 
 /// A readable identity: `provider/source/kind/[namespace/]name`. The UID is no part of it.
 pub type Id = Arc<str>;
@@ -37,7 +37,7 @@ pub enum Kind {
     Machine,
     /// A server, as Kubernetes sees it.
     Node,
-    /// A secret, token or template that machines need.
+    /// An object that another subject needs or waits for, such as a template, a Secret or a Pod.
     Prerequisite,
 }
 
@@ -80,6 +80,8 @@ pub struct Subject {
     pub region: Option<String>,
     /// The resource by which `kubectl` knows its object, if it does.
     pub resource: Option<String>,
+    /// The kind of its object, such as `AWSMachine`.
+    pub object_kind: Option<Text>,
     /// The object's labels.
     pub labels: Pairs,
     /// Open facts that have no place of their own.
@@ -142,6 +144,17 @@ impl Subject {
         lookup(&self.attributes, key)
     }
 
+    /// How an operator would call it: a prerequisite by the kind of its object, as in `AWSMachine web-1`.
+    pub fn title(&self) -> String {
+        let kind = self.object_kind.as_deref().filter(|_| self.kind == Kind::Prerequisite);
+        format!("{} {}", kind.unwrap_or(self.kind.name()), self.name)
+    }
+
+    /// Links it to another subject.
+    pub fn link(&mut self, relation: &'static str, to: &Id) {
+        self.links.push(Link { relation: relation.into(), to: to.clone() });
+    }
+
     /// Sets an attribute whose value is known.
     pub fn note(&mut self, key: &str, value: Option<impl ToString>) {
         self.attributes.extend(value.map(|value| (key.to_owned(), value.to_string())));
@@ -190,31 +203,6 @@ pub struct Condition {
     pub since: Option<Timestamp>,
 }
 
-/// An error that a provider or controller reported.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fault {
-    /// What it means across providers, such as `duplicate-name` or `quota`; otherwise `other`.
-    pub class: String,
-    /// The provider's own code.
-    pub code: Option<String>,
-    /// Its text, with credentials masked.
-    pub message: String,
-    /// When it first appeared.
-    pub at: Option<Timestamp>,
-    /// False for one that is remembered and no longer reported.
-    pub current: bool,
-}
-
-impl Fault {
-    /// The class of a controller's word that a step is still under way.
-    pub const PENDING: &str = "pending";
-
-    /// Whether it tells of more than a wait.
-    pub fn is_error(&self) -> bool {
-        self.class != Self::PENDING
-    }
-}
-
 /// A reason to leave a subject alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hold {
@@ -226,6 +214,10 @@ pub enum Hold {
     Deleting,
     /// It is a worker, and cannot join while its control plane is down.
     ControlPlaneDown,
+    /// Its pool is paused, which stops rollouts but not the machines that exist.
+    PoolPaused,
+    /// A health check has it in hand: the check has marked it, has stopped itself, or hands machines to another controller.
+    HealthCheck,
 }
 
 impl Hold {
@@ -236,6 +228,8 @@ impl Hold {
             Self::Rollout => "rollout",
             Self::Deleting => "deleting",
             Self::ControlPlaneDown => "control-plane-down",
+            Self::PoolPaused => "pool-paused",
+            Self::HealthCheck => "health-check",
         }
     }
 }
@@ -258,4 +252,13 @@ pub struct Link {
     pub relation: std::borrow::Cow<'static, str>,
     /// The other.
     pub to: Id,
+}
+
+impl Link {
+    /// The other has to be there and working before this one can be.
+    pub const NEEDS: &str = "needs";
+    /// The other holds up this one's deletion.
+    pub const BLOCKED_BY: &str = "blocked-by";
+    /// The other is a health check that selects this machine, or this pool's machines.
+    pub const CHECKED_BY: &str = "checked-by";
 }

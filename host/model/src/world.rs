@@ -135,13 +135,14 @@ impl World {
         self.slots.get(id).copied()
     }
 
-    /// The subjects with this id or name. A Node is usually named after its machine, which tells more and is meant.
+    /// The subjects with this id or name. A machine's Node and objects are usually named after it, and it is meant.
     pub fn named(&self, name: &str) -> Vec<Slot> {
         let mut all: Vec<_> = self.find(name).into_iter().collect();
         if all.is_empty() {
             all.extend(self.iter().filter(|(_, subject)| subject.name == name).map(|(slot, _)| slot));
         }
-        let others: Vec<_> = all.iter().copied().filter(|&slot| self[slot].kind != Kind::Node).collect();
+        let others: Vec<_> =
+            all.iter().copied().filter(|&slot| !matches!(self[slot].kind, Kind::Node | Kind::Prerequisite)).collect();
         if others.len() == 1 { others } else { all }
     }
 

@@ -4,14 +4,13 @@ kind: Catalog
 metadata: {name: cluster-api}
 spec:
   errors:
-    - name: capi-control-plane-unstable
+    - name: capi-control-plane-upgrading
       phrases: [preflight check failed]
       pattern: 'is upgrading \(|has a pending version upgrade'
-      class: prerequisite-not-ready
-      transient: true
+      class: pending
       cause: Cluster API creates no worker while the control plane's upgrade is pending or under way.
-      move: Look at the control plane's conditions and its newest Machine. The workers follow by themselves once its upgrade has finished.
-      example: 'KubeadmControlPlane default/prod is upgrading ("ControlPlaneIsStable" preflight check failed)'
+      move: See why the control plane's upgrade has not finished. The workers follow once it has.
+      example: KubeadmControlPlane default/demo-cp is upgrading ("ControlPlaneIsStable" preflight check failed)
 
     - name: capi-workers-too-new
       phrases: [MachineSet version is higher than ControlPlane version]
@@ -27,10 +26,57 @@ spec:
         - minor versions older than the ControlPlane version
         - kubeadm only supports joining with the same major+minor version
       class: version-skew
-      transient: true
+      transient: false
       cause: The workers' Kubernetes version is too far behind the control plane's for new machines to join.
       move: Raise spec.template.spec.version in the MachineDeployment to the control plane's version, with an image to match. With a ClusterClass, look for a deferred upgrade.
       example: 'MachineSet version (1.30.4) and ControlPlane version (1.31.2) do not conform to kubeadm version skew policy as kubeadm only supports joining with the same major+minor version as the control plane ("KubeadmVersionSkew" preflight check failed)'
+
+    - name: capi-control-plane-provisioning
+      phrases: [preflight check failed]
+      pattern: 'is provisioning \('
+      class: pending
+      cause: Cluster API creates no worker until the control plane has come up.
+      move: See why the control plane has not come up. The workers follow once it has.
+      example: KubeadmControlPlane default/demo-cp is provisioning ("ControlPlaneIsStable" preflight check failed)
+
+    - name: capi-kubeconfig-awaited
+      phrases: [not found]
+      pattern: '-kubeconfig" not found'
+      providers: [cluster-api]
+      class: pending
+      cause: The cluster's kubeconfig has not been made, which its control plane does as it comes up.
+      move: See why the control plane has not come up.
+      example: 'failed to retrieve kubeconfig secret for Cluster default/demo: Secret "demo-kubeconfig" not found'
+
+    - name: capi-kind-not-served
+      phrases: [no matches for kind, CustomResourceDefinition.apiextensions.k8s.io]
+      pattern: 'no matches for kind|" not found'
+      providers: [cluster-api]
+      class: prerequisite-not-ready
+      transient: false
+      cause: A reference names a kind that the management cluster does not serve.
+      move: Install the provider that brings this kind, or correct the kind and the group in the reference.
+      example: CustomResourceDefinition.apiextensions.k8s.io "acmemachines.infrastructure.cluster.x-k8s.io" not found
+
+    - name: capi-credentials-secret-missing
+      phrases: [not found]
+      pattern: '(credential|identity).*secrets? "[^"]*" not found'
+      providers: [cluster-api]
+      class: prerequisite-not-ready
+      transient: false
+      cause: The Secret with the provider's credentials does not exist.
+      move: Create that Secret, or correct the identity or credentials reference of the infrastructure cluster.
+      example: 'failed to get credentials: Secret "cloud-config" not found'
+
+    - name: capi-topology-template-missing
+      reasons: [ReconcileFailed, TopologyReconcileFailed, ClusterClassNotReconciled]
+      pattern: 'Template\b.*not found'
+      providers: [cluster-api]
+      class: prerequisite-not-ready
+      transient: false
+      cause: A template that the ClusterClass refers to does not exist.
+      move: Create that template in the namespace of the ClusterClass, or correct the reference in the ClusterClass.
+      example: 'error reading the ClusterClass: failed to get DockerMachineTemplate "workers-v3": not found'
 
     - name: capi-template-missing
       phrases: [does not exist, do not exist, not found]
@@ -59,8 +105,17 @@ spec:
       move: Correct the variable, patch or extension that the Cluster's TopologyReconciled condition names, in spec.topology or in the ClusterClass.
       example: 'error computing the desired state of the Cluster topology: failed to apply patches: failed to generate patches for patch "image"'
 
-    - name: capi-bootstrap-secret-missing
-      phrases: [failed to resolve file source, failed to retrieve bootstrap data secret, 'secret not found:']
+    - name: capi-bootstrap-secret-not-found
+      phrases: ['secret not found:']
+      providers: [cluster-api]
+      class: bootstrap-not-ready
+      transient: false
+      cause: A Secret that the machine's bootstrap config names does not exist.
+      move: Create that Secret, or correct its name in the bootstrap template.
+      example: 'failed to resolve file source: secret not found: default/registry-ca'
+
+    - name: capi-bootstrap-secret-unreadable
+      phrases: [failed to resolve file source, failed to retrieve bootstrap data secret]
       providers: [cluster-api]
       class: bootstrap-not-ready
       transient: true

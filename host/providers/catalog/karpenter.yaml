@@ -134,3 +134,27 @@ spec:
       cause: More than one Node has the provider ID of this NodeClaim.
       move: Find the Nodes with that spec.providerID and delete the stale one. Check whether the instance changed its host name while it booted.
       example: Invariant violated, matched multiple nodes
+
+    - name: karpenter-startup-taint
+      reasons: [StartupTaintsExist]
+      providers: [karpenter]
+      class: pending
+      cause: The Node still has a startup taint, so the agent that should remove it has not started there.
+      move: See that the DaemonSet which owns that taint tolerates it and runs on this Node. If nothing owns it, take it out of spec.template.spec.startupTaints of the NodePool.
+      example: StartupTaint "node.cilium.io/agent-not-ready:NoExecute" still exists
+
+    - name: karpenter-ephemeral-taint
+      reasons: [KnownEphemeralTaintsExist]
+      providers: [karpenter]
+      class: pending
+      cause: The Node still has a taint that Kubernetes or the cloud controller removes once it has set the Node up.
+      move: Read the Node's conditions. For the taint node.cloudprovider.kubernetes.io/uninitialized, read the log of the cloud controller manager.
+      example: KnownEphemeralTaint "node.cloudprovider.kubernetes.io/uninitialized=true:NoSchedule" still exists
+
+    - name: karpenter-resource-not-registered
+      reasons: [ResourceNotRegistered]
+      providers: [karpenter]
+      class: pending
+      cause: The Node does not offer a resource that it was launched for, so its device plugin is not running there.
+      move: See that the device plugin's DaemonSet is installed, tolerates the Node's taints and runs on it, and that the image has the driver.
+      example: Resource "vpc.amazonaws.com/efa" was requested but not registered

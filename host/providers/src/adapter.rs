@@ -1,5 +1,7 @@
 //! The one place that lists the providers.
 
+use std::borrow::Cow;
+
 use unwedge_input::{Object, Problem};
 use unwedge_model::{Kind, Subject};
 
@@ -9,7 +11,7 @@ use crate::kubernetes::{Claim, Node};
 use crate::procedure::{Procedure, Request};
 use crate::record::{Meta, Record, Type, TypeId};
 use crate::view::{Tag, View};
-use crate::{cce, cluster_api, described, karpenter, kubermatic, kubernetes, rancher, spot};
+use crate::{cce, cluster_api, described, karpenter, kubermatic, kubernetes, linked, rancher, spot};
 
 /// What an adapter keeps of one kind of object, and what follows from it.
 pub(crate) trait Body: std::any::Any + Send + Sync {
@@ -20,6 +22,11 @@ pub(crate) trait Body: std::any::Any + Send + Sync {
 
     /// Tags that take a look at other records to work out. The view shows it no such tags of theirs.
     fn links(&self, _meta: &Meta, _view: &View<'_>) -> Vec<Tag> {
+        Vec::new()
+    }
+
+    /// What a live source has to watch because of it.
+    fn wants(&self, _meta: &Meta) -> Vec<Wanted> {
         Vec::new()
     }
 
@@ -38,35 +45,96 @@ type Claimer = fn(&Meta, &Node, &View<'_>) -> Option<Claim>;
 /// The steps of a verb, or why there can be none.
 type Actor = fn(&Request<'_>) -> Result<Procedure, String>;
 
+/// Something that is watched only once an object has named it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Wanted {
+    /// Every object of a custom kind.
+    Kind(crate::TypeName),
+    /// The metadata of the Secrets in a namespace.
+    Secrets(String),
+    /// The Pods on a Node that is being drained, and the budgets that may hold them.
+    Pods(String),
+}
+
+impl Wanted {
+    /// What to watch for it. For Pods that is the budgets, since Pods are only ever listed by Node.
+    pub fn watch(&self) -> Option<Watch> {
+        let watch = match self {
+            Self::Kind((group, kind)) => Watch::of(any_type_named(group, kind)?, group),
+            Self::Secrets(namespace) => {
+                let namespace = Some(namespace.clone().into());
+                Watch { namespace, metadata_only: true, ..Watch::of(&kubernetes::SECRET, "v1") }
+            }
+            Self::Pods(_) => Watch::of(&kubernetes::BUDGET, "policy/v1"),
+        };
+        Some(Watch { is_optional: true, ..watch })
+    }
+}
+
 /// Something to list and watch on a Kubernetes API server.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Watch {
     pub(crate) of: &'static Type,
     /// Its plural, with its group if it has one.
-    pub resource: &'static str,
-    /// Its group and version.
-    pub api_version: &'static str,
+    pub resource: Cow<'static, str>,
+    /// Its group and version. With a group alone, the server is asked for the version and the plural.
+    pub api_version: Cow<'static, str>,
     /// The one namespace that matters, if there is one.
-    pub namespace: Option<&'static str>,
+    pub namespace: Option<Cow<'static, str>>,
     /// A field selector for the objects that matter.
-    pub selector: Option<&'static str>,
+    pub selector: Option<Cow<'static, str>>,
     /// Whether metadata is enough, so that the data never leaves the server.
     pub metadata_only: bool,
+    /// Whether it only adds detail, so that a source that may not list it is still whole.
+    pub is_optional: bool,
     /// Another type, without which this one is of no interest.
     pub needs: Option<&'static Watch>,
 }
 
 impl Watch {
     pub(crate) const fn of(of: &'static Type, api_version: &'static str) -> Self {
+        Self::part_of(of, api_version, None, None, None)
+    }
+
+    pub(crate) const fn part_of(
+        of: &'static Type,
+        api_version: &'static str,
+        namespace: Option<&'static str>,
+        selector: Option<&'static str>,
+        needs: Option<&'static Watch>,
+    ) -> Self {
+        const fn borrowed(text: Option<&'static str>) -> Option<Cow<'static, str>> {
+            match text {
+                Some(text) => Some(Cow::Borrowed(text)),
+                None => None,
+            }
+        }
         Self {
             of,
-            resource: of.resource,
-            api_version,
-            namespace: None,
-            selector: None,
+            resource: Cow::Borrowed(of.resource),
+            api_version: Cow::Borrowed(api_version),
+            namespace: borrowed(namespace),
+            selector: borrowed(selector),
             metadata_only: false,
-            needs: None,
+            is_optional: false,
+            needs,
         }
+    }
+
+    pub(crate) const fn metadata_only(mut self) -> Self {
+        self.metadata_only = true;
+        self
+    }
+
+    pub(crate) const fn optional(mut self) -> Self {
+        self.is_optional = true;
+        self
+    }
+
+    /// The Pods on one Node.
+    pub fn pods_on(node: &str) -> Self {
+        let node = node.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+        Self { selector: Some(format!("spec.nodeName={node}").into()), ..Self::of(&kubernetes::POD, "v1").optional() }
     }
 
     /// The type of its objects.
@@ -78,7 +146,7 @@ impl Watch {
 /// All that the adapters want of a cluster. What holds credentials comes before what may quote them. Of several
 /// watches of one type and namespace, the first that the server has is used.
 pub fn watches() -> impl Iterator<Item = Watch> {
-    ADAPTERS.iter().flat_map(|adapter| adapter.watches).copied()
+    ADAPTERS.iter().flat_map(|adapter| adapter.watches).cloned()
 }
 
 /// A resource whose objects can be judged before they are stored.
@@ -100,7 +168,7 @@ pub struct Admitted {
 pub fn admitted(mappings: &crate::Mappings) -> Vec<Admitted> {
     let own = ADAPTERS.iter().flat_map(|adapter| {
         adapter.admits.iter().filter_map(|(of, kinds)| {
-            let api_version = adapter.watches.iter().find(|watch| watch.of.id() == of.id())?.api_version;
+            let api_version = &*adapter.watches.iter().find(|watch| watch.of.id() == of.id())?.api_version;
             Some(Admitted {
                 resource: of.resource,
                 kind: of.kind.into(),
@@ -147,7 +215,7 @@ pub(crate) fn of(provider: &str) -> Option<&'static Adapter> {
 impl Adapter {
     /// Whether its subjects can rest on objects of this type.
     pub fn reads(&self, of: TypeId) -> bool {
-        let watched = self.watches.iter().map(|watch| watch.of);
+        let watched = self.watches.iter().filter(|watch| !watch.is_optional).map(|watch| watch.of);
         self.types.iter().copied().chain(watched).chain([&kubernetes::NODE]).any(|known| known.id() == of)
     }
 }
@@ -162,6 +230,11 @@ pub(crate) fn type_named(api_version: &str, kind: &str) -> Option<&'static Type>
     }
     let group = api_version.split('/').next().unwrap_or_default();
     types().find(|known| known.kind.eq_ignore_ascii_case(kind) && known.group.eq_ignore_ascii_case(group))
+}
+
+/// The same, or else the type of a custom kind that a reference may name.
+pub(crate) fn any_type_named(api_version: &str, kind: &str) -> Option<&'static Type> {
+    type_named(api_version, kind).or_else(|| linked::type_of(api_version, kind))
 }
 
 pub(crate) fn type_of(object: Object<'_>) -> Option<&'static Type> {

@@ -7,6 +7,7 @@ use regex_lite::{Captures, Regex};
 use unwedge_input::Field;
 use unwedge_model::Subject;
 
+use crate::summary::summary;
 use crate::view::{Tag, tag};
 
 const MASK: &str = "***";
@@ -51,10 +52,15 @@ impl Credentials {
     }
 
     pub fn mask_subject(&self, subject: &mut Subject) {
-        let faults = subject.faults.iter_mut().map(|fault| &mut fault.message);
+        for fault in &mut subject.faults {
+            let whole = self.mask(&fault.message);
+            fault.summary = summary(&whole, fault.known.as_ref().and_then(|known| known.phrase.as_deref()));
+            fault.message = cut(whole);
+            fault.code = fault.code.as_deref().map(|code| self.mask_message(code));
+        }
         let blockers = subject.deletion.iter_mut().flat_map(|it| &mut it.blockers).map(|it| &mut it.about);
         // Spot's `reason` is free text too.
-        for message in faults.chain(blockers).chain(&mut subject.phase).filter(|text| text.len() >= SHORTEST) {
+        for message in blockers.chain(&mut subject.phase).filter(|text| text.len() >= SHORTEST) {
             *message = self.mask_message(message);
         }
         for at in 0..subject.conditions.len() {
@@ -68,12 +74,7 @@ impl Credentials {
 
     /// Masked first and cut after, so that no part of a credential is left at the cut.
     pub fn mask_message(&self, text: &str) -> String {
-        let mut masked = self.mask(text);
-        if masked.len() > LONGEST_MESSAGE {
-            masked.truncate(masked.floor_char_boundary(LONGEST_MESSAGE));
-            masked.push('…');
-        }
-        masked
+        cut(self.mask(text))
     }
 
     pub fn mask(&self, text: &str) -> String {
@@ -100,6 +101,14 @@ impl Credentials {
             candidates.iter().filter(|(length, hash)| text.get(..*length).is_some_and(|part| tag(part) == *hash));
         found.map(|(length, _)| *length).max()
     }
+}
+
+fn cut(mut text: String) -> String {
+    if text.len() > LONGEST_MESSAGE {
+        text.truncate(text.floor_char_boundary(LONGEST_MESSAGE));
+        text.push('…');
+    }
+    text
 }
 
 /// Masks what looks like a credential, whether or not any object held it.

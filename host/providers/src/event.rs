@@ -28,6 +28,8 @@ pub enum Happening {
     Partial,
     /// A source, or a part of it, is no longer watched, and all that it said is forgotten.
     Dropped,
+    /// A reference names a kind that the server does not have.
+    Unserved,
 }
 
 /// One thing that a source says.
@@ -94,11 +96,11 @@ impl Event {
             _ => {}
         }
         use Happening::*;
-        let names = ["ADDED", "MODIFIED", "DELETED", "LISTED", "STALE", "PARTIAL", "DROPPED"];
+        let names = ["ADDED", "MODIFIED", "DELETED", "LISTED", "STALE", "PARTIAL", "DROPPED", "UNSERVED"];
         let word = line.happening.unwrap_or_default();
         let known = names
             .iter()
-            .zip([Added, Modified, Deleted, Listed, Stale, Partial, Dropped])
+            .zip([Added, Modified, Deleted, Listed, Stale, Partial, Dropped, Unserved])
             .find(|it| it.0.eq_ignore_ascii_case(&word));
         let (_, happening) =
             known.ok_or_else(|| wrong("type", "is not a known value", &did_you_mean(&word, &names)))?;

@@ -28,6 +28,11 @@ impl Fleet {
         Self { options, ..Self::default() }
     }
 
+    /// Its options.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
     /// Takes new options, which bear on every subject.
     pub fn configure(&mut self, options: Options) {
         if std::mem::replace(&mut self.options, options) != self.options {
@@ -48,6 +53,7 @@ impl Fleet {
             return vec![problem];
         }
         self.objects += parsed.known;
+        inventory.count_custom(&parsed.custom, &mut self.objects, &mut self.ignored);
         parsed
             .unknown
             .into_iter()
@@ -74,6 +80,10 @@ impl Fleet {
                 states.push((scope.clone(), if parsed.paged.is_empty() { State::Complete } else { State::Paged }));
             }
             Happening::Stale if of.is_some() => states.push((scope.clone(), State::Stale)),
+            Happening::Unserved if of.is_some() => {
+                inventory.doubt_all(&scope);
+                states.push((scope.clone(), State::Unserved));
+            }
             Happening::Partial if of.is_some() => states.push((scope.clone(), State::Damaged)),
             Happening::Stale if is_blank(event) => states.push((scope.clone(), State::Lost)),
             Happening::Dropped if of.is_some() || is_blank(event) => {

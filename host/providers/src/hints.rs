@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 use unwedge_model::{Action, Change, Finding, Kind, Slot, Subject, Verdict, World};
 
 use crate::adapter;
+use crate::boot_log;
+use crate::kubernetes::{DRAINING, PROVIDER_ID};
 
 /// One thing to do next.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hint {
     /// What it is for.
     pub about: String,
-    /// A line for a POSIX shell.
+    /// A line for a POSIX shell. It is empty for a step that no command takes.
     pub command: String,
 }
 
@@ -40,6 +42,61 @@ impl<'a> Case<'a> {
         )
     }
 
+    /// The subjects on the way to its cause.
+    fn path(&self) -> impl DoubleEndedIterator<Item = &'a Subject> {
+        let steps = self.finding.cause.iter().flat_map(|cause| &cause.path);
+        steps.filter_map(|step| Some(&self.world[self.world.find(&step.id)?]))
+    }
+
+    /// Where the cause is.
+    pub fn end(&self) -> &'a Subject {
+        self.path().rfind(|it| it.resource.is_some()).unwrap_or(self.subject)
+    }
+
+    /// Whether the objects leave open what to do, so that it is worth looking further.
+    pub fn is_unexplained(&self) -> bool {
+        let end = self.end();
+        end.exists != Some(false)
+            && !end.faults.iter().any(|it| it.current && it.known.is_some() && it.class != "pending")
+    }
+
+    /// The command that shows the boot of a server that is on the way, runs, and has no Node.
+    pub fn boot_log(&self) -> Option<Hint> {
+        let has_no_node =
+            |it: &&Subject| it.counts.launched == Some(1) && it.counts.registered == Some(0) && it.deletion.is_none();
+        let machine = self.path().chain([self.subject]).find(|it| it.kind == Kind::Machine).filter(has_no_node)?;
+        let command = boot_log::command(machine.attribute(PROVIDER_ID)?, machine.region.as_deref())?;
+        Some(Hint::new(&format!("read the boot log of {}", machine.name), command))
+    }
+
+    /// The commands that show the object in which the cause is, and what lies behind it.
+    pub fn look(&self) -> Vec<Hint> {
+        let end = self.end();
+        let own = end.resource.as_ref().map(|resource| match end.exists {
+            Some(false) => {
+                let command = format!("{} get {}", kubectl(end.namespace.as_deref()), quote(resource));
+                Hint::new(&format!("see whether {} is there under another name", end.title()), command)
+            }
+            // A Node of a workload cluster is not where its Machine is.
+            _ if end.kind == Kind::Node && end.provider == "cluster-api" => {
+                Hint::new("read its conditions, in the workload cluster", on(end, "describe"))
+            }
+            _ if end.id == self.subject.id => Hint::new("read its status and events", on(end, "describe")),
+            _ => Hint::new(&format!("read the status and events of {}", end.title()), on(end, "describe")),
+        });
+        let is_untold = self.path().all(|it| it.spec.role.as_deref() != Some("pod"));
+        let node = self.path().chain([self.subject]).find_map(|it| it.attribute(DRAINING)).filter(|_| is_untold);
+        let pods = node.map(|node| {
+            let command = format!(
+                "kubectl get pods --all-namespaces --field-selector {}",
+                quote(&format!("spec.nodeName={node}"))
+            );
+            let place = if end.provider == "cluster-api" { ", in the workload cluster" } else { "" };
+            Hint::new(&format!("see which Pods are still on its Node{place}"), command)
+        });
+        pods.into_iter().chain(own).chain(self.boot_log()).collect()
+    }
+
     pub fn parent(&self) -> Option<&'a Subject> {
         self.world.parent(self.slot).map(|parent| &self.world[parent])
     }
@@ -47,6 +104,11 @@ impl<'a> Case<'a> {
 
 /// What a person should do about a finding, in order.
 pub fn next_hints(world: &World, slot: Slot, finding: &Finding) -> Vec<Hint> {
+    let in_words = finding.first_move.iter().map(|text| Hint::new(text, String::new()));
+    in_words.chain(commands(world, slot, finding)).collect()
+}
+
+fn commands(world: &World, slot: Slot, finding: &Finding) -> Vec<Hint> {
     let subject = &world[slot];
     match finding.verdict {
         Verdict::Ok | Verdict::Waiting | Verdict::Error => Vec::new(),
@@ -58,16 +120,8 @@ pub fn next_hints(world: &World, slot: Slot, finding: &Finding) -> Vec<Hint> {
             command.map(|command| Hint::new("add this output to the input", command)).into_iter().collect()
         }
         Verdict::Warn | Verdict::Wedged | Verdict::Reject => {
-            let adapter = adapter::of(&subject.provider);
-            let own = adapter.map(|adapter| (adapter.hints)(&Case { world, slot, subject, finding }));
-            let describe = || {
-                subject
-                    .resource
-                    .iter()
-                    .map(|_| Hint::new("read its status and events", on(subject, "describe")))
-                    .collect()
-            };
-            let own: Vec<_> = own.unwrap_or_else(describe);
+            let case = Case { world, slot, subject, finding };
+            let own = adapter::of(&subject.provider).map_or_else(|| case.look(), |adapter| (adapter.hints)(&case));
             let suggested = suggestion(subject, finding).filter(|_| own.iter().all(|hint| hint.about != CHANGE_SPEC));
             suggested.into_iter().chain(own).collect()
         }

@@ -1,6 +1,6 @@
 //! The records of one source. After a change it rebuilds only those that looked at what changed.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -8,9 +8,9 @@ use unwedge_model::{Changes, Id, Shared, Spec, Subject};
 
 use crate::credentials::Credentials;
 use crate::listing::{Listings, Scope};
-use crate::record::{Meta, Record};
+use crate::record::{Meta, Record, TypeId};
 use crate::view::{Tag, TagMap, TagSet, View, all, called, identity, tag};
-use crate::{FILES, Options};
+use crate::{FILES, Options, Wanted};
 
 type At = u32;
 
@@ -45,6 +45,8 @@ pub(crate) struct Inventory {
     orphaned: Vec<Id>,
     /// Those that a new listing has not shown.
     missing: TagSet,
+    /// The custom kinds that a reference has named.
+    named: HashSet<TypeId>,
 }
 
 fn own_tags(Record { meta, body }: &Record) -> Vec<Tag> {
@@ -99,10 +101,27 @@ impl Inventory {
             self.units.len() as At - 1
         });
         let tags = own_tags(&record);
+        for wanted in record.body.wants(&record.meta) {
+            if let Wanted::Kind(of) = wanted {
+                self.named.insert(of);
+            }
+        }
         self.units[at as usize] = Some(Unit { record, links: Vec::new(), reads: Vec::new(), subjects: Vec::new() });
         self.by_identity.insert(identity, at);
         tags.into_iter().for_each(|tag| self.set_tag(tag, at, true));
         self.dirty.insert(at);
+    }
+
+    /// Counts objects of custom kinds: as read where a reference can lead to them, and else as ignored.
+    pub fn count_custom(&self, all: &[TypeId], read: &mut usize, ignored: &mut BTreeMap<String, usize>) {
+        for &(group, kind) in all {
+            if group.ends_with("cluster.x-k8s.io") || kind.ends_with("NodeClass") || self.named.contains(&(group, kind))
+            {
+                *read += 1;
+            } else {
+                *ignored.entry(format!("{kind}.{group}")).or_default() += 1;
+            }
+        }
     }
 
     /// Removes all in a scope that are not put again. Where an object could not be read, it may be any of them, so they
@@ -220,6 +239,7 @@ impl Inventory {
                 .or_else(|| meta.origin.clone())
                 .or_else(|| (self.source != FILES).then(|| self.source.clone()));
             subject.doubt = self.listings.doubt(subject);
+            view.classify(subject);
             self.credentials.mask_subject(subject);
         }
         (subjects, view)

@@ -7,18 +7,21 @@
 //! Adapters hold facts and no judgement: no threshold, and no list of what a region offers.
 
 mod adapter;
+mod boot_log;
+mod catalog;
 mod cce;
-mod clouds;
 mod cluster_api;
 mod credentials;
 mod described;
 mod event;
+mod faults;
 mod fleet;
 mod hints;
 mod inventory;
 mod karpenter;
 mod kubermatic;
 mod kubernetes;
+mod linked;
 mod listing;
 mod machines;
 mod procedure;
@@ -28,9 +31,11 @@ mod record;
 mod scrub;
 mod snapshot;
 mod spot;
+mod summary;
 mod view;
 
-pub use adapter::{Admitted, Watch, admitted, provider_names, watches};
+pub use adapter::{Admitted, Wanted, Watch, admitted, provider_names, watches};
+pub use catalog::{CLASSES, Catalog, Catalogs};
 pub use described::{DESCRIBED, FACTS, Mapping, Mappings};
 pub use event::{Event, Happening, VERSION_LINE};
 pub use fleet::Fleet;
@@ -55,12 +60,15 @@ pub struct Options {
     pub join_timeout: std::time::Duration,
     /// The kinds that are read beyond those that have an adapter.
     pub mappings: Mappings,
+    /// What errors mean, beyond those that the shipped catalogs know.
+    pub catalogs: Catalogs,
 }
 
 impl Default for Options {
     fn default() -> Self {
         // The longest that any installer is known to set.
         let join_timeout = std::time::Duration::from_mins(25);
-        Self { spot_pool_label: "nodepool.ngpc.rxt.io/name".into(), join_timeout, mappings: Mappings::default() }
+        let (mappings, catalogs) = Default::default();
+        Self { spot_pool_label: "nodepool.ngpc.rxt.io/name".into(), join_timeout, mappings, catalogs }
     }
 }

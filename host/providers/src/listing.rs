@@ -6,6 +6,8 @@ use unwedge_input::did_you_mean;
 use unwedge_model::Subject;
 
 use crate::adapter;
+use crate::kubermatic::SECRETS_NAMESPACE;
+use crate::kubernetes::SECRET;
 use crate::record::{Meta, Type, TypeId};
 use crate::view::{Tag, TagMap, tag};
 
@@ -43,13 +45,18 @@ impl FromStr for Listed {
         }
         let listable = || adapter::types().filter(|known| !known.resource.is_empty());
         let names = |known: &Type| [known.kind, known.resource, known.resource.split('.').next().unwrap_or_default()];
-        let of: Vec<_> = listable()
+        let mut of: Vec<_> = listable()
             .filter(|known| names(known).iter().any(|name| name.eq_ignore_ascii_case(kind)))
             .map(Type::id)
             .collect();
+        let custom = kind.split_once('.').filter(|_| of.is_empty() && kind.starts_with(char::is_uppercase));
+        of.extend(custom.and_then(|(kind, group)| adapter::any_type_named(group, kind)).map(Type::id));
         if of.is_empty() {
             let kinds = Vec::from_iter(listable().map(|known| known.kind).collect::<std::collections::BTreeSet<_>>());
-            return Err(format!("no adapter reads this kind; {}", did_you_mean(kind, &kinds)));
+            let fix = did_you_mean(kind, &kinds);
+            return Err(format!(
+                "no adapter reads this kind; {fix}. Write a kind that a reference names as KIND.GROUP"
+            ));
         }
         Ok(Self { of, cluster: cluster.map(Into::into) })
     }
@@ -66,6 +73,16 @@ pub(crate) struct Scope {
 impl Scope {
     pub fn of(of: TypeId) -> Self {
         Self { of: Some(of), ..Self::default() }
+    }
+
+    /// Whether it is listed only to follow references, so that its loss costs those links alone.
+    fn is_for_links(&self) -> bool {
+        let is_kubermatics = |namespace: &String| ["kube-system", SECRETS_NAMESPACE].contains(&&**namespace);
+        match self.of {
+            Some(of) if of == SECRET.id() => !self.namespace.as_ref().is_none_or(is_kubermatics),
+            Some((group, kind)) => adapter::any_type_named(group, kind).is_some_and(|of| of.is_linked),
+            None => false,
+        }
     }
 
     fn covers(&self, of: Option<TypeId>, cluster: Option<&str>, namespace: Option<&str>) -> bool {
@@ -95,6 +112,8 @@ pub(crate) enum State {
     Stale,
     /// It was never listed, and its whole source is lost.
     Lost,
+    /// Its server does not have the kind.
+    Unserved,
 }
 
 impl State {
@@ -144,7 +163,8 @@ impl Listings {
 
     fn sum_up(&mut self) {
         self.has_stale = self.states.values().any(|(_, state)| state.is_stale());
-        self.flawed = self.states.values().filter(|it| it.1 != State::Complete).map(|it| it.0.clone()).collect();
+        let flawed = self.states.values().filter(|(scope, state)| *state != State::Complete && !scope.is_for_links());
+        self.flawed = flawed.map(|(scope, _)| scope.clone()).collect();
     }
 
     /// The kind of a listing that is not complete, among those that a subject can rest on.

@@ -2,12 +2,12 @@
 
 use jiff::Timestamp;
 use unwedge_input::{Field, Problem};
-use unwedge_model::{Counts, Fault, Hold, Kind, Moment, Shortfall, Slot, Subject};
+use unwedge_model::{Counts, Fault, Hold, Kind, Link, Moment, Shortfall, Slot, Subject};
 
 use crate::hints::{Hint, on};
 use crate::kubernetes::UNLINKED;
 use crate::procedure::{Duty, Goal, Object, Op, Procedure, Request, Step};
-use crate::record::{count, is};
+use crate::record::{count, hold, is};
 
 /// A pool shows its machines' first errors, and no more however many fail alike.
 pub(crate) const FAULTS_KEPT: usize = 10;
@@ -62,6 +62,11 @@ pub(crate) fn sum_up(pool: &mut Subject, machines: &[Subject], has_all: bool, re
     let mut faults: Vec<&Fault> = lacking().flat_map(|it| &it.faults).collect();
     faults.sort_by_key(|fault| (!fault.is_error(), fault.at.is_none(), fault.at));
     pool.faults.extend(faults.into_iter().take(FAULTS_KEPT).cloned());
+    // A policy's walk looks at a few machines, so it is shown to one that has an error.
+    let telling = staying().filter(|it| it.faults.iter().any(Fault::is_error));
+    let telling =
+        telling.min_by_key(|it| (it.shortfall.is_none(), it.faults.iter().all(|it| it.known.is_none()), it.created));
+    telling.into_iter().for_each(|machine| pool.link(Link::NEEDS, &machine.id));
     // A rollout adds its new machine first, so it can stall while the old ones keep the count full.
     let is_new = |it: &Subject| !it.has_served && it.attribute("revision") == pool.attribute("revision");
     // A set makes no successor until the machine that it drains has gone.
@@ -75,6 +80,13 @@ pub(crate) fn sum_up(pool: &mut Subject, machines: &[Subject], has_all: bool, re
         pool.shortfall = Some(Shortfall::since(since.or(pool.created.filter(|_| has_nothing).map(Moment::assumed))));
         pool.expected_by = expected_by.flatten();
     }
+}
+
+/// Holds a pool whose `spec.paused` is set. That stops its rollouts, so it excuses machines that were never asked for,
+/// but its controller still scales it and its machines carry on.
+pub(crate) fn pause(pool: &mut Subject, has_lacking_machine: bool) {
+    let is_explained = !has_lacking_machine && !pool.faults.iter().any(Fault::is_error) && pool.deletion.is_none();
+    hold(pool, if is_explained { Hold::Paused } else { Hold::PoolPaused }, true);
 }
 
 /// Deletes a machine whose set will make another.

@@ -6,13 +6,15 @@ use unwedge_input::{Entry, Object, Problem, Source, objects};
 
 use crate::credentials::Credentials;
 use crate::record::{Record, Type, TypeId};
-use crate::{DESCRIBED, Mapping, Mappings, adapter};
+use crate::{DESCRIBED, Mapping, Mappings, adapter, linked};
 
 pub(crate) struct Parsed<T> {
     /// The objects that bear on provisioning.
     pub kept: Vec<T>,
     /// How many objects were of a known type, kept or not.
     pub known: usize,
+    /// The types of the objects of other custom kinds. They are kept, since a reference may name them.
+    pub custom: Vec<TypeId>,
     /// The kinds of the others.
     pub unknown: Vec<String>,
     /// Objects with a wrong value.
@@ -28,6 +30,7 @@ pub(crate) struct Parsed<T> {
 enum Item<T> {
     Read(Option<(TypeId, T)>),
     Malformed(TypeId, Problem),
+    Custom(TypeId, T),
     Unknown(String),
     List { of: Option<TypeId>, is_empty: bool, continues: bool },
 }
@@ -45,6 +48,10 @@ pub(crate) fn parse<T>(
             let of = as_type.or_else(|| type_of(list.of, mappings)).map(Type::id);
             Item::List { of, is_empty: list.items == 0, continues: list.continues }
         }
+        // A kind that is both mapped and referred to is watched twice, and each watch has its own reader.
+        Entry::Object(object) if as_type.is_some_and(|of| of.is_linked) => {
+            as_type.map_or(Item::Read(None), |of| read(of, object, credentials, &mut keep))
+        }
         Entry::Object(object) => match (mappings.of(object), as_type.or_else(|| adapter::type_of(object))) {
             (Some(mapping), _) => read_mapped(mapping, object, credentials, &mut keep),
             // Whatever a server sends for a mapped kind goes through its mapping, or nowhere.
@@ -53,11 +60,14 @@ pub(crate) fn parse<T>(
                 object.body.problem("is not of the kind that its Mapping names", "correct `spec.from`"),
             ),
             (None, Some(of)) => read(of, object, credentials, &mut keep),
-            (None, None) => Item::Unknown(unknown_kind(object)),
+            (None, None) => match linked::read(object, credentials) {
+                Ok(Some(record)) => Item::Custom(record.meta.of.id(), keep(record, object)),
+                _ => Item::Unknown(unknown_kind(object)),
+            },
         },
     });
-    let (kept, unknown, malformed, lists) = Default::default();
-    let mut parsed = Parsed { kept, known: 0, unknown, malformed, lists, paged: HashSet::new(), broken };
+    let (kept, custom, unknown, malformed, lists) = Default::default();
+    let mut parsed = Parsed { kept, known: 0, custom, unknown, malformed, lists, paged: HashSet::new(), broken };
     let mut types_in_list = HashSet::new();
     for item in items {
         match item {
@@ -65,6 +75,11 @@ pub(crate) fn parse<T>(
                 parsed.known += 1;
                 types_in_list.extend(read.as_ref().map(|(of, _)| *of));
                 parsed.kept.extend(read.map(|(_, kept)| kept));
+            }
+            Item::Custom(of, kept) => {
+                types_in_list.insert(of);
+                parsed.custom.push(of);
+                parsed.kept.push(kept);
             }
             Item::Malformed(of, problem) => parsed.malformed.push((of, problem)),
             Item::Unknown(kind) => parsed.unknown.push(kind),
@@ -78,7 +93,8 @@ pub(crate) fn parse<T>(
 }
 
 pub(crate) fn type_of(object: Object<'_>, mappings: &Mappings) -> Option<&'static Type> {
-    adapter::type_of(object).or_else(|| mappings.of(object).map(Mapping::of))
+    let custom = || linked::type_of(object.api_version, object.kind);
+    adapter::type_of(object).or_else(|| mappings.of(object).map(Mapping::of)).or_else(custom)
 }
 
 fn read<T>(

@@ -24,12 +24,23 @@ pub(crate) struct Type {
     pub is_context: bool,
     /// Whether an action can change it. The generation of any other only makes noise.
     pub is_changeable: bool,
+    /// Whether it matters only where a reference names it. Losing sight of one then costs that link alone.
+    pub is_linked: bool,
     pub read: Reader,
 }
 
 impl Type {
     pub const fn new(group: &'static str, kind: &'static str, resource: &'static str, read: Reader) -> Self {
-        Self { group, kind, resource, keyed_by_uid: false, is_context: false, is_changeable: false, read }
+        Self {
+            group,
+            kind,
+            resource,
+            keyed_by_uid: false,
+            is_context: false,
+            is_changeable: false,
+            is_linked: false,
+            read,
+        }
     }
 
     pub const fn keyed_by_uid(self) -> Self {
@@ -42,6 +53,10 @@ impl Type {
 
     pub const fn changeable(self) -> Self {
         Self { is_changeable: true, ..self }
+    }
+
+    pub const fn linked(self) -> Self {
+        Self { is_linked: true, ..self }
     }
 
     pub fn id(&self) -> TypeId {
@@ -108,7 +123,8 @@ impl Meta {
     }
 
     pub fn is_control_plane(&self) -> bool {
-        let roles = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
+        let roles =
+            ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "node-role.kubernetes.io/etcd"];
         roles.iter().any(|role| lookup(&self.labels, role).is_some())
     }
 
@@ -126,6 +142,7 @@ impl Meta {
             name: self.name.clone(),
             namespace: some(&self.namespace),
             resource: some(self.of.resource),
+            object_kind: (!self.of.resource.is_empty()).then(|| text(self.of.kind)),
             labels: self.labels.clone(),
             holds: self.deleted.map(|_| Hold::Deleting).into_iter().collect(),
             deletion: self.deleted.map(|at| Deletion {

@@ -7,7 +7,7 @@ use unwedge_input::{Problem, Source};
 
 use crate::credentials::Credentials;
 use crate::reading::parse;
-use crate::{Mappings, adapter};
+use crate::{Mappings, Wanted, adapter};
 
 /// The keys whose values are a provider's free text.
 const PROSE: [&str; 7] =
@@ -35,6 +35,8 @@ pub struct Excerpt {
     pub uid: Option<String>,
     /// It, as JSON.
     pub json: Arc<str>,
+    /// What a live source has to watch because of it.
+    pub wants: Vec<Wanted>,
 }
 
 /// What a text came to.
@@ -86,7 +88,7 @@ impl Scrubber {
 
     /// Reads every object, as `as_type` or else as the type that it declares.
     pub fn scrub(&mut self, source: &Source, as_type: Option<TypeName>) -> Scrubbed {
-        let as_type = as_type.and_then(|(api_version, kind)| adapter::type_named(api_version, kind));
+        let as_type = as_type.and_then(|(api_version, kind)| adapter::any_type_named(api_version, kind));
         let parsed = parse(source, as_type, &self.mappings, &mut self.credentials, |record, object| {
             let mut json = object.body.excerpt();
             let meta = &record.meta;
@@ -97,12 +99,18 @@ impl Scrubber {
                 map.insert("kind".into(), meta.of.kind.into());
             }
             let uid = meta.uid.as_deref().filter(|_| meta.of.keyed_by_uid).unwrap_or_default();
-            (meta.of.id(), format!("{}/{}/{uid}", meta.namespace, meta.name), meta.uid.clone(), json)
+            (
+                meta.of.id(),
+                format!("{}/{}/{uid}", meta.namespace, meta.name),
+                meta.uid.clone(),
+                json,
+                record.body.wants(meta),
+            )
         });
         // Only now, since a message may quote the credential of an object further down.
-        let masked = |(of, key, uid, mut json): (_, _, _, Value)| {
+        let masked = |(of, key, uid, mut json, wants): (_, _, _, Value, _)| {
             self.mask_prose(&mut json);
-            Excerpt { of, key, uid, json: json.to_string().into() }
+            Excerpt { of, key, uid, json: json.to_string().into(), wants }
         };
         Scrubbed {
             broken: parsed.broken,

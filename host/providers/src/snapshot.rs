@@ -4,6 +4,8 @@ use unwedge_input::{Problem, Source};
 use unwedge_model::Subject;
 
 use crate::inventory::Inventory;
+use crate::kubermatic::SECRETS_NAMESPACE;
+use crate::kubernetes::SECRET;
 use crate::listing::{Scope, State};
 use crate::reading::parse;
 use crate::record::{Record, TypeId};
@@ -22,6 +24,7 @@ pub struct Snapshot {
     damaged: HashSet<TypeId>,
     /// What was seen of files that turned out to be malformed.
     lost: Vec<(Tag, TypeId)>,
+    custom: Vec<TypeId>,
     reading: Reading,
 }
 
@@ -41,8 +44,19 @@ pub struct Reading {
 impl Snapshot {
     /// An empty snapshot.
     pub fn new(options: Options, listed: Vec<Listed>) -> Self {
-        let (origins, files, paged, damaged, lost, reading) = Default::default();
-        Self { options, listed, inventory: Inventory::new(FILES), origins, files, paged, damaged, lost, reading }
+        let (origins, files, paged, damaged, lost, custom, reading) = Default::default();
+        Self {
+            options,
+            listed,
+            inventory: Inventory::new(FILES),
+            origins,
+            files,
+            paged,
+            damaged,
+            lost,
+            custom,
+            reading,
+        }
     }
 
     /// Adds a file. A malformed one adds nothing, since its last object and its lists may be cut short.
@@ -56,6 +70,7 @@ impl Snapshot {
         }
         self.files.push(source.name().to_owned());
         self.reading.objects += parsed.known;
+        self.custom.extend(parsed.custom);
         parsed.unknown.into_iter().for_each(|kind| *self.reading.ignored.entry(kind).or_default() += 1);
         parsed.kept.into_iter().for_each(|(record, line)| self.keep(record, line));
         for (of, problem) in parsed.malformed {
@@ -71,7 +86,9 @@ impl Snapshot {
     fn keep(&mut self, record: Record, line: u32) {
         let (file, identity, new) = (self.files.len() - 1, identity(&record.meta), &record.meta);
         if let Some((old, &old_file)) = self.inventory.get(identity).zip(self.origins.get(&identity)) {
-            if !old.has_uid(new.uid.as_deref()) {
+            // What is read only for its links may have no bearing at all, and a clash that has shows in its owner.
+            let is_aside = new.of.is_linked || (new.of.id() == SECRET.id() && new.namespace != SECRETS_NAMESPACE);
+            if !old.has_uid(new.uid.as_deref()) && !is_aside {
                 let message =
                     format!("{} {} is also in {}, with another UID", new.of.kind, new.name, self.files[old_file]);
                 let problem = Problem::new(&self.files[file], message, "check one cluster, at one time, in each run");
@@ -88,6 +105,7 @@ impl Snapshot {
 
     /// Joins what was added.
     pub fn finish(mut self) -> Reading {
+        self.inventory.count_custom(&self.custom, &mut self.reading.objects, &mut self.reading.ignored);
         let missed = self.lost.iter().filter(|(identity, _)| !self.origins.contains_key(identity));
         self.damaged.extend(missed.map(|(_, of)| *of));
         // Each overrides the one before: the operator's word outweighs a page mark, but not an unread object.

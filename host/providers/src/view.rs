@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher, RandomState};
 use std::sync::LazyLock;
 
-use unwedge_model::{Id, Kind};
+use unwedge_model::{Id, Kind, Subject};
 
 use crate::Options;
 use crate::adapter::Body;
@@ -102,6 +102,13 @@ impl<'a> View<'a> {
         Listing { view: self, of, cluster, state, namesakes: all(of, namespace) }
     }
 
+    /// Gives a subject's faults the meanings that the catalogs have for them.
+    pub fn classify(&self, subject: &mut Subject) {
+        if !subject.faults.is_empty() {
+            self.options.catalogs.classify(subject);
+        }
+    }
+
     pub fn id(&self, provider: &str, kind: Kind, namespace: &str, name: &str) -> Id {
         let parts = [provider, &self.inventory.source, kind.name(), namespace, name];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/").into()
@@ -130,6 +137,29 @@ impl Listing<'_, '_> {
     /// The same, where a listing that names no cluster may be another cluster's, and so needs a witness too.
     pub fn is_its_own(&self, witness: Tag) -> bool {
         self.is_shown_by(witness) && (self.view.inventory.listings.has(self.of, self.cluster) || self.view.any(witness))
+    }
+
+    /// Whether a source or the operator has said how much of it is here.
+    pub fn is_stated(&self) -> bool {
+        self.state.is_some()
+    }
+
+    pub fn is_unserved(&self) -> bool {
+        self.state == Some(State::Unserved)
+    }
+
+    /// The end of the message for a link that was not seen.
+    pub fn advice_on_link(&self) -> String {
+        match self.state {
+            Some(State::Stale) => {
+                let resource = self.of.resource;
+                format!(
+                    "Its source cannot list them: grant unwedge `list` and `watch` on {resource}, or ask `unwedge doctor`."
+                )
+            }
+            None => "Add it to the input, since it may say more.".into(),
+            _ => self.advice(),
+        }
     }
 
     /// The end of a gap's message: how to supply the listing.

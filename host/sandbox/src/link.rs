@@ -9,7 +9,7 @@ use crate::state::State;
 use crate::{LoadError, wasi};
 
 /// The version in `wit/policy.wit`.
-const CONTRACT: Version = Version::new(1, 0, 0);
+const CONTRACT: Version = Version::new(1, 1, 0);
 
 pub(crate) fn contract(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     host::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
@@ -77,16 +77,16 @@ mod tests {
 
     #[test]
     fn a_plugin_built_against_1_0_0_runs_on_a_host_that_has_gained_a_method() {
-        assert_eq!(verdict(FROZEN, "1.1.0").unwrap(), (Verdict::Warn, "read workers".into()));
+        assert_eq!(verdict(FROZEN, "1.2.0").unwrap(), (Verdict::Warn, "read workers".into()));
         assert!(matches!(verdict(FROZEN, "2.0.0"), Err(LoadError::Mismatch(_))), "another track must not link");
     }
 
     #[test]
     fn a_plugin_that_uses_the_new_method_runs_there_and_is_refused_here_by_version() {
         let newer = unwedge_dev::test_plugin("newer-contract");
-        assert_eq!(verdict(&newer, "1.1.0").unwrap(), (Verdict::Ok, "7".into()));
+        assert_eq!(verdict(&newer, "1.2.0").unwrap(), (Verdict::Ok, "7".into()));
         let refusal = Sandbox::new(None).unwrap().load(&newer, Limits::default()).err().unwrap();
-        assert_eq!(refusal.to_string(), "needs version 1.1.0 of the plugin contract, and this host has 1.0.0");
+        assert_eq!(refusal.to_string(), "needs version 1.2.0 of the plugin contract, and this host has 1.1.0");
     }
 
     #[test]

@@ -101,6 +101,11 @@ impl State {
         self.subjects.add(slot).map(Resource::new_borrow)
     }
 
+    /// The subject that the call under way is about.
+    pub fn judged(&self) -> Resource<host::Subject> {
+        Resource::new_borrow(self.subjects.first)
+    }
+
     /// Ends a call, and gives the fuel that the host spent in it.
     pub fn finish(&mut self) -> u64 {
         (self.world, self.drawn) = (None, 0);

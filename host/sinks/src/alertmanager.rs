@@ -37,8 +37,11 @@ fn alert(reason: Reason, item: &Item, Told { verdict, code }: Told, ends: Timest
         ("plan", item.plan.as_deref()),
     ];
     let set = labels.into_iter().filter_map(|(key, value)| Some((key.to_owned(), defuse(value?, 600).into())));
-    let next: Vec<_> =
-        item.next.iter().map(|hint| format!("# {}\n{}", hint.about, clip(&hint.command, 1000))).collect();
+    let next: Vec<_> = item
+        .next
+        .iter()
+        .map(|hint| format!("# {}\n{}", defuse(&hint.about, 1000), clip(&hint.command, 1000)).trim_end().to_owned())
+        .collect();
     // It refuses an alert that starts after its end, or before 1970.
     let starts = item.since.filter(|since| (Timestamp::UNIX_EPOCH..ends.min(now)).contains(since));
     json!({

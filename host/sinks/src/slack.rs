@@ -30,8 +30,10 @@ pub(crate) fn message(notice: &Notice) -> Value {
     let (shown, rest) = notice.items.split_at(notice.items.len().min(IN_FULL));
     for item in shown {
         blocks.push(section(&format!("{}: {}", name(item), defuse(&item.message, 1500))));
-        let hints =
-            item.next.iter().take(6).map(|hint| format!("Next, {}:\n{}", hint.about, clip(&hint.command, 1000)));
+        let hints = item.next.iter().take(6).map(|hint| match &*hint.command {
+            "" => format!("First move: {}", defuse(&hint.about, 1000)),
+            command => format!("Next, {}:\n{}", defuse(&hint.about, 300), clip(command, 1000)),
+        });
         blocks.extend(hints.map(|hint| section(&hint)));
     }
     if !rest.is_empty() {

@@ -1,6 +1,6 @@
 //! What one source has told the daemon, so that it says only what is new.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -11,10 +11,13 @@ use tokio::sync::mpsc;
 use unwedge_input::Source;
 use unwedge_providers::{Event, Excerpt, Happening, Scrubbed, Scrubber, TypeName};
 
+use crate::demand::Demand;
 use crate::retry::Failure;
 
 /// The log target of a source that goes stale or is lost.
 pub const HEALTH_LOG: &str = "unwedge::health";
+
+const UNSERVED: &str = "a reference names this kind, and the server does not have it. Fix: install its provider";
 
 /// Events from one source that apply together.
 #[derive(Debug)]
@@ -53,6 +56,9 @@ pub struct Listing {
     pub lists: u64,
     /// What is wrong.
     pub error: Option<String>,
+    /// Whether it only adds detail to findings, so that its source is whole without it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub optional: bool,
 }
 
 /// The state of a source.
@@ -108,6 +114,8 @@ pub(crate) struct Account {
     /// For a folder, whose parts are files.
     pub files: Vec<Listing>,
     parts: BTreeMap<Part, Known>,
+    pub optional: BTreeSet<Part>,
+    pub demand: Demand,
     events: Vec<Event>,
     lost: Option<String>,
     heard_at: Option<Timestamp>,
@@ -193,6 +201,7 @@ impl Account {
         let hashes: HashMap<_, _> =
             list.objects.iter().map(|it| (it.key.clone(), self.hasher.hash_one(&it.json))).collect();
         let old = self.parts.remove(part).unwrap_or_default();
+        self.demand.listed(part, &list.objects);
         let error = list
             .problems
             .first()
@@ -226,7 +235,8 @@ impl Account {
         if !is_whole || scrubbed.broken.is_some() || !scrubbed.problems.is_empty() {
             return false;
         }
-        for Excerpt { key, json, .. } in scrubbed.objects {
+        for Excerpt { key, json, wants, .. } in scrubbed.objects {
+            self.demand.watched(part, &key, if happening == Happening::Deleted { &[] } else { &wants });
             let (hash, objects) =
                 (self.hasher.hash_one(&json), &mut self.parts.entry(part.clone()).or_default().objects);
             // Most changes, such as heartbeats, touch nothing that is kept.
@@ -245,12 +255,24 @@ impl Account {
     pub fn failed(&mut self, part: &Part, failure: &Failure) {
         let error = Some(self.scrubber.mask(&failure.message));
         let listing = &mut self.parts.entry(part.clone()).or_default().listing;
+        let was_unserved = listing.error.as_deref() == Some(UNSERVED);
         let was = std::mem::replace(&mut listing.state, Health::Stale);
         if std::mem::replace(&mut listing.error, error.clone()) != error {
             tracing::warn!(target: HEALTH_LOG, source = self.name, listing = part.name(), error, "the listing is stale");
         }
-        if was != Health::Stale {
+        if was != Health::Stale || was_unserved {
             self.say_list(Happening::Stale, part, &[]);
+        }
+    }
+
+    /// A reference names a kind that the server does not have.
+    pub fn unserved(&mut self, part: &Part) {
+        let error = Some(UNSERVED.into());
+        let known = self.parts.entry(part.clone()).or_default();
+        if known.listing.error != error {
+            *known =
+                Known { listing: Listing { state: Health::Stale, error, ..Listing::default() }, ..Known::default() };
+            self.say_list(Happening::Unserved, part, &[]);
         }
     }
 
@@ -275,14 +297,16 @@ impl Account {
         let listing = |(part, known): (&Part, &Known)| Listing {
             name: part.name(),
             objects: known.objects.len(),
+            optional: self.optional.contains(part),
             ..known.listing.clone()
         };
         let listings: Vec<_> = self.parts.iter().map(listing).chain(self.files.iter().cloned()).collect();
-        let count = |state| listings.iter().filter(|listing| listing.state == state).count();
+        let needed: Vec<_> = listings.iter().filter(|listing| !listing.optional).collect();
+        let count = |state| needed.iter().filter(|listing| listing.state == state).count();
         let state = match (&self.lost, count(Health::Fresh)) {
             _ if !self.has_spoken => Health::Starting,
-            (None, fresh) if fresh == listings.len() => Health::Fresh,
-            (None, _) if !self.files.is_empty() || count(Health::Stale) < listings.len() => Health::Partial,
+            (None, fresh) if fresh == needed.len() => Health::Fresh,
+            (None, _) if !self.files.is_empty() || count(Health::Stale) < needed.len() => Health::Partial,
             _ => Health::Stale,
         };
         Status {

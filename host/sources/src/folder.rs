@@ -79,6 +79,7 @@ fn read_all(folder: &Path, mut known: BTreeMap<String, File>, account: &mut Acco
         state: if file.problem.is_some() { Health::Partial } else { Health::Fresh },
         objects: file.good.objects.len(),
         lists: 1,
+        optional: false,
         error: file.problem.as_ref().map(Problem::to_string),
     };
     account.files = present.iter().map(listing).collect();

@@ -10,6 +10,7 @@
 mod act;
 mod cce;
 mod config;
+mod demand;
 mod feed;
 mod folder;
 mod http;

@@ -17,7 +17,21 @@ export type Shortfall = { since?: Moment; progressed?: Date; watched?: Date };
 export type Condition = { name: string; status?: boolean; reason: string; message: string; since?: Date };
 
 /** An error that a provider or controller reported. */
-export type Fault = { class: string; code?: string; message: string; at?: Date; current: boolean };
+export type Fault = {
+  class: string;
+  code?: string;
+  message: string;
+  at?: Date;
+  current: boolean;
+  /** The part of its message that matters, on one line and short enough for a headline. */
+  summary: string;
+  /** When it was last given, for one that comes from an Event and so may have passed. */
+  repeated?: Date;
+  known?: KnownError;
+};
+
+/** What a catalog says about an error. `transient` is whether waiting can cure it. */
+export type KnownError = { entry: string; phrase?: string; cause: string; firstMove: string; transient: boolean; runbook?: string };
 
 /** A predecessor, or a machine of a pool, that was deleted before it ever had a ready node. */
 export type Attempt = { began: Date; ended: Date; fault?: Fault };

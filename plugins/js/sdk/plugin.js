@@ -1,12 +1,12 @@
 // Turns a policy into the contract's three exports. Only the build uses it.
 
 /** @import { Finding, Policy } from "./unwedge.js" */
-import * as host from "unwedge:policy/host@1.0.0";
+import * as host from "unwedge:policy/host@1.1.0";
 import { SettingError, setting } from "./settings.js";
 import { Subject, releaseHandles } from "./subject.js";
 
 const VERDICTS = ["ok", "waiting", "unknown", "warn", "wedged", "reject"];
-const FIELDS = ["verdict", "code", "message", "since", "recheck", "role", "evidence", "actions"];
+const FIELDS = ["verdict", "code", "message", "since", "recheck", "role", "causedBy", "firstMove", "evidence", "actions"];
 
 /** @param {unknown} value */
 function text(value) {
@@ -34,7 +34,7 @@ function fail(error) {
 
 /** @param {Finding} finding */
 function send(finding) {
-  const { verdict, code, message, since, recheck, role, evidence = {}, actions = [] } = finding;
+  const { verdict, code, message, since, recheck, role, causedBy, firstMove, evidence = {}, actions = [] } = finding;
   const stray = Object.keys(finding).find((key) => !FIELDS.includes(key));
   if (finding instanceof Promise) throw new TypeError("evaluate must not be async: it has nothing to wait for");
   if (stray) throw new TypeError(`a finding has no \`${stray}\`; use ${FIELDS.join(", ")}`);
@@ -46,6 +46,8 @@ function send(finding) {
   else if (since) sent.since({ at: BigInt(+since.at), basis: since.basis });
   if (recheck) sent.recheck(BigInt(+recheck));
   if (role) sent.role(role);
+  if (causedBy) sent.causedBy(causedBy.path.map(Subject.handleOf), text(causedBy.key), text(causedBy.note));
+  if (firstMove) sent.firstMove(text(firstMove));
   sent.evidence(Object.entries(evidence).map(([name, value]) => [name, text(value)]));
   for (const action of actions) {
     if (typeof action === "string") sent.propose(action, undefined);

@@ -1,6 +1,7 @@
 /** @import { Attempt, Condition, Counts, Deletion, Disk, Fault, Kind, Moment } from "./model.js" */
 /** @import { PastAction, Revision, Shortfall, Totals } from "./model.js" */
-import * as host from "unwedge:policy/host@1.0.0";
+import * as host from "unwedge:policy/host@1.1.0";
+import { walk } from "./walk.js";
 
 /** The handles of the call under way. The collector would give them back far too late. @type {any[]} */
 const owned = [];
@@ -57,6 +58,11 @@ export class Subject {
     return this.#handle.linked(relation).map(own);
   }
 
+  /** Follows its links to the deepest one that is missing, failing or held. `undefined` says that nothing is amiss. */
+  walk() {
+    return walk(this);
+  }
+
   /** Why a fact such as `ready` is unknown, and how to supply it. @param {string} fact @returns {string | undefined} */
   gap(fact) {
     return this.#handle.gap(fact);
@@ -70,6 +76,11 @@ export class Subject {
   /** `provider/source/kind/[namespace/]name`. @returns {string} */
   get id() {
     return this.#handle.id();
+  }
+
+  /** The kind of its Kubernetes object, such as `AWSMachine`. @returns {string | undefined} */
+  get objectKind() {
+    return this.#handle.objectKind();
   }
 
   /** The UID of its object. @returns {string | undefined} */
@@ -226,12 +237,16 @@ export class Subject {
 
   /** Errors, oldest first. @returns {Fault[]} */
   get faults() {
-    return dated(this.#handle.faults());
+    const details = this.#handle.faultDetails();
+    return dated(this.#handle.faults().map((/** @type {any} */ it, /** @type {number} */ at) => ({ ...it, ...details[at] })));
   }
 
   /** The failed attempts on its lineage since the last success, oldest first. @returns {Attempt[]} */
   get attempts() {
-    return dated(this.#handle.attempts());
+    const details = this.#handle.attemptDetails();
+    /** @param {any} it @param {number} at */
+    const detailed = (it, at) => ({ ...it, fault: it.fault && { ...it.fault, ...details[at] } });
+    return dated(this.#handle.attempts().map(detailed));
   }
 
   /** The recent actions on it and on its predecessors, oldest first. @returns {PastAction[]} */

@@ -3,7 +3,7 @@
 /// <reference path="./host.d.ts" />
 /** @import { Kind, Moment, Verdict } from "./model.js" */
 /** @import { Setting, Values } from "./settings.js" */
-import * as host from "unwedge:policy/host@1.0.0";
+import * as host from "unwedge:policy/host@1.1.0";
 
 export { SettingError, setting } from "./settings.js";
 export { Subject, query } from "./subject.js";
@@ -21,6 +21,9 @@ export { Subject, query } from "./subject.js";
  * @property {Moment | Date} [since] When the state that it describes began. A plain time counts as reported.
  * @property {Date} [recheck] When it would change with no new facts. The host looks again then.
  * @property {"symptom" | "pattern" | "cause"} [role] How near it is to the cause. A report leads with the nearest.
+ * @property {{ path: import("./subject.js").Subject[], key: string, note: string }} [causedBy] Where the cause is, by a
+ *   walk's path and a few words. A report folds findings with the same key.
+ * @property {string} [firstMove] What a person should do first, in words. The host adds the commands.
  * @property {Record<string, unknown>} [evidence] The facts that it rests on.
  * @property {Action[]} [actions] What it proposes.
  */

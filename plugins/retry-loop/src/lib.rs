@@ -1,8 +1,11 @@
 //! Finds provisioning that fails again and again, so that no object ever grows old.
 
+use diagnosis::{Diagnosis, explains, is_routine, title};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unwedge_sdk::{About, Attempt, Duration, Fault, Finding, Hold, Kind, Moment, Policy, Subject, Time};
+use unwedge_sdk::{
+    About, Attempt, Cause, Duration, Fault, Finding, Hold, Kind, Moment, Policy, Subject, Time, Trouble,
+};
 
 unwedge_sdk::export!(RetryLoop);
 
@@ -39,7 +42,7 @@ impl Policy for RetryLoop {
     fn evaluate(&self, subject: &Subject, now: Time) -> Option<Finding> {
         let (attempts, faults) = (self.counted(subject.attempts()), subject.faults());
         let told = faults.iter().find(|it| it.current && ["duplicate-name", "launches-failing"].contains(&&*it.class));
-        if (attempts.len() < self.attempts && told.is_none()) || subject.holds().iter().any(|it| *it != Hold::Rollout) {
+        if (attempts.len() < self.attempts && told.is_none()) || subject.holds().iter().any(is_stopped) {
             return None;
         }
         let is_trying = subject.shortfall().is_some();
@@ -55,14 +58,42 @@ impl Policy for RetryLoop {
         let finding = counted.or_else(|| Some(reported(told?, is_retrying())))?;
         // With no error, what the first was waiting for is the best there is.
         let first = attempts.iter().filter_map(|it| it.fault.as_ref()).chain(&faults).min_by_key(|it| !is_error(it));
-        Some(
-            first
-                .into_iter()
-                .fold(finding, |finding, it| finding.evidence("first error", &it.message))
-                .pattern()
-                .propose("notify"),
-        )
+        let finding = first.into_iter().fold(finding, |finding, it| finding.evidence("first error", &it.summary));
+        Some(with_cause(finding, subject, &attempts, told).pattern().propose("notify"))
     }
+}
+
+fn is_stopped(hold: &Hold) -> bool {
+    matches!(hold, Hold::Paused | Hold::Deleting | Hold::ControlPlaneDown)
+}
+
+/// Leads with why the attempts fail: by the one under way, or else by the first that left an error.
+fn with_cause(mut finding: Finding, subject: &Subject, attempts: &[Attempt], told: Option<&Fault>) -> Finding {
+    let past =
+        attempts.iter().filter_map(|it| it.fault.clone()).find(|it| it.is_error() && it.class != "launches-failing");
+    let cause = match subject.walk() {
+        Some(cause) if explains(&cause) || past.is_none() => Some(cause),
+        _ => past.map(|fault| Cause::own(Trouble::Failing(fault))),
+    };
+    let check =
+        subject.linked("checked-by").into_iter().find_map(|it| Some((title(&it), it.attribute("startup-timeout")?)));
+    if let Some((check, timeout)) = check.as_ref().filter(|_| !attempts.is_empty()) {
+        finding.message =
+            format!("{check} replaces machine after machine, since none is healthy within its {timeout}.").into();
+    }
+    let Some(cause) = cause.filter(|_| told.is_none_or(|it| it.class != "duplicate-name")) else { return finding };
+    let diagnosis = Diagnosis::of(subject, &cause);
+    finding.message = match explains(&cause) {
+        true => format!("{} {}", diagnosis.text, finding.message),
+        false => format!("{} {}", finding.message, diagnosis.text),
+    }
+    .into();
+    if let Some((check, _)) = check.filter(|_| !explains(&cause)) {
+        let first =
+            format!("{} If servers only start slowly, raise the startup timeout of {check}.", diagnosis.first_move);
+        finding = finding.first_move(first);
+    }
+    diagnosis.attach(finding, cause)
 }
 
 impl RetryLoop {
@@ -88,17 +119,11 @@ impl RetryLoop {
 }
 
 fn is_error(fault: &Fault) -> bool {
-    fault.class != "pending"
+    !is_routine(fault)
 }
 
 fn looping(attempts: &[Attempt]) -> Finding {
-    let cause = if attempts.iter().any(|it| it.fault.as_ref().is_some_and(is_error)) {
-        "Start from the first error"
-    } else {
-        "None left an error: read the boot log of the next machine before it is deleted"
-    };
-    let message =
-        format!("Attempt after attempt has ended with no ready node, and another of the same spec will too. {cause}.");
+    let message = "Attempt after attempt has ended with no ready node, and another of the same spec will too.";
     let finding = Finding::wedged("retry-loop", message).since(attempts.first().map(|it| Moment::observed(it.began)));
     finding.evidence("failed attempts", attempts.len().to_string())
 }
@@ -119,5 +144,7 @@ fn reported(fault: &Fault, is_trying: bool) -> Finding {
             "Its controller reports that its last machines failed. The next will too, unless that is mended.",
         ),
     };
+    let finding =
+        if fault.class == "duplicate-name" { finding } else { finding.evidence("its controller says", &fault.summary) };
     finding.since(fault.at.map(Moment::reported))
 }

@@ -16,7 +16,11 @@ pub struct Finding {
     pub since: Option<Moment>,
     /// When it would change with no new facts.
     pub recheck: Option<Time>,
+    /// What a person should do first, in words.
+    pub first_move: Option<String>,
     role: Option<&'static str>,
+    /// The path, the key and the note.
+    cause: Option<(Vec<Subject>, String, String)>,
     evidence: Vec<(String, String)>,
     actions: Vec<Action>,
 }
@@ -46,7 +50,9 @@ impl Finding {
             message,
             since: None,
             recheck: None,
+            first_move: None,
             role: None,
+            cause: None,
             evidence: Vec::new(),
             actions: Vec::new(),
         }
@@ -92,6 +98,17 @@ impl Finding {
         Self { role: Some("cause"), ..self }
     }
 
+    /// Says where the cause is, by the `path` of a walk and a `note` of a few words on what is wrong at its end. A report
+    /// draws that, and folds findings with the same `key` into one.
+    pub fn caused_by(self, path: Vec<Subject>, key: impl Into<String>, note: impl Into<String>) -> Self {
+        Self { cause: Some((path, key.into(), note.into())), ..self }
+    }
+
+    /// Says in words what a person should do first. The host adds the commands.
+    pub fn first_move(self, text: impl Into<String>) -> Self {
+        Self { first_move: Some(text.into()), ..self }
+    }
+
     /// Adds a fact that it rests on.
     pub fn evidence(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.evidence.push((name.into(), value.into()));
@@ -126,6 +143,12 @@ impl Finding {
         }
         if let Some(role) = self.role {
             sent.role(role);
+        }
+        if let Some((path, key, note)) = &self.cause {
+            sent.caused_by(&path.iter().map(Subject::handle).collect::<Vec<_>>(), key, note);
+        }
+        if let Some(text) = &self.first_move {
+            sent.first_move(text);
         }
         if !self.evidence.is_empty() {
             sent.evidence(&self.evidence);

@@ -25,6 +25,7 @@ mod finding;
 mod policy;
 mod subject;
 mod time;
+mod walk;
 
 #[doc(hidden)]
 pub mod glue;
@@ -43,12 +44,13 @@ pub mod bindings {
 
 use bindings::unwedge::policy::host;
 pub use finding::Finding;
-pub use host::{Basis, Blocker, Counts, Disk, Level, Revision, Verdict, log};
+pub use host::{Basis, Blocker, Counts, Disk, KnownError, Level, Revision, Verdict, log};
 pub use policy::{About, Policy, Refusal, in_force};
 pub use subject::{
     Attempt, Condition, Deletion, Fault, Hold, Kind, Outcome, PastAction, Shortfall, Subject, Totals, query,
 };
 pub use time::{Duration, Moment, Time};
+pub use walk::{Cause, Trouble};
 
 /// Makes a [`Policy`] the plugin that this crate builds. Its name and version are the crate's.
 #[macro_export]

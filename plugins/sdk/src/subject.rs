@@ -1,6 +1,6 @@
 use std::mem::ManuallyDrop;
 
-use crate::{Blocker, Counts, Disk, Moment, Revision, Time, host};
+use crate::{Blocker, Counts, Disk, KnownError, Moment, Revision, Time, host};
 
 /// What sort of thing a subject is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub enum Kind {
     Machine,
     /// A server, as Kubernetes sees it.
     Node,
-    /// A secret, token or template that machines need.
+    /// An object that another subject needs or waits for, such as a template, a Secret or a Pod.
     Prerequisite,
     /// A kind that is newer than this SDK.
     Other,
@@ -46,6 +46,10 @@ pub enum Hold {
     Deleting,
     /// It is a worker, and cannot join while its control plane is down.
     ControlPlaneDown,
+    /// Its pool is paused, which stops rollouts but not the machines that exist.
+    PoolPaused,
+    /// A health check has it in hand, has stopped itself, or hands its machines to another controller.
+    HealthCheck,
     /// A hold that is newer than this SDK.
     Other,
 }
@@ -92,6 +96,24 @@ pub struct Fault {
     pub at: Option<Time>,
     /// False for one that the host remembers and the provider no longer reports.
     pub current: bool,
+    /// The part of its message that matters, on one line and short enough for a headline.
+    pub summary: String,
+    /// When it was last given, for one that comes from an Event and so may have passed.
+    pub repeated: Option<Time>,
+    /// What a catalog says about it.
+    pub known: Option<KnownError>,
+}
+
+impl Fault {
+    /// Whether it tells of more than a wait.
+    pub fn is_error(&self) -> bool {
+        self.class != "pending"
+    }
+
+    /// Whether a catalog says that waiting cannot cure it.
+    pub fn is_certain(&self) -> bool {
+        self.is_error() && self.known.as_ref().is_some_and(|known| !known.transient)
+    }
 }
 
 /// A predecessor, or a machine of a pool, that was deleted before it ever had a ready node.
@@ -170,8 +192,10 @@ fn totals(host::Totals { subjects, short, owed, ready, last_joined, stalled_sinc
     Totals { subjects, short, owed, ready, last_joined: time(last_joined), stalled_since: time(stalled_since) }
 }
 
-fn fault(host::Fault { class, code, message, at, current }: host::Fault) -> Fault {
-    Fault { class, code, message, at: time(at), current }
+fn fault((fault, detail): (host::Fault, host::FaultDetail)) -> Fault {
+    let (host::Fault { class, code, message, at, current }, host::FaultDetail { summary, repeated, known }) =
+        (fault, detail);
+    Fault { class, code, message, at: time(at), current, summary, repeated: time(repeated), known }
 }
 
 fn subjects(handles: Vec<host::Subject>) -> Vec<Subject> {
@@ -223,6 +247,8 @@ impl Subject {
         provider() -> String;
         /// The object's own name.
         name() -> String;
+        /// The kind of its Kubernetes object, such as `AWSMachine`.
+        object_kind() -> Option<String>;
         /// The object's namespace.
         namespace() -> Option<String>;
         /// The name of the cluster that it is, or is part of.
@@ -323,17 +349,23 @@ impl Subject {
 
     /// Errors, oldest first.
     pub fn faults(&self) -> Vec<Fault> {
-        self.0.faults().into_iter().map(fault).collect()
+        let faults = self.0.faults();
+        if faults.is_empty() { Vec::new() } else { faults.into_iter().zip(self.0.fault_details()).map(fault).collect() }
     }
 
     /// The failed attempts on its lineage since the last success, oldest first. A snapshot has none.
     pub fn attempts(&self) -> Vec<Attempt> {
-        let typed = |it: host::Attempt| Attempt {
+        let typed = |(it, detail): (host::Attempt, Option<host::FaultDetail>)| Attempt {
             began: Time::from_millis(it.began),
             ended: Time::from_millis(it.ended),
-            fault: it.fault.map(fault),
+            fault: it.fault.zip(detail).map(fault),
         };
-        self.0.attempts().into_iter().map(typed).collect()
+        let attempts = self.0.attempts();
+        if attempts.is_empty() {
+            Vec::new()
+        } else {
+            attempts.into_iter().zip(self.0.attempt_details()).map(typed).collect()
+        }
     }
 
     /// The recent actions on it and on its predecessors, oldest first. A snapshot has none.
@@ -364,6 +396,8 @@ impl Subject {
             "rollout" => Hold::Rollout,
             "deleting" => Hold::Deleting,
             "control-plane-down" => Hold::ControlPlaneDown,
+            "pool-paused" => Hold::PoolPaused,
+            "health-check" => Hold::HealthCheck,
             _ => Hold::Other,
         };
         self.0.holds().iter().map(typed).collect()
@@ -379,7 +413,7 @@ impl Subject {
         subjects(self.0.children(kind.name()))
     }
 
-    /// Subjects in another relation, such as the machines `waiting` on a prerequisite.
+    /// Subjects in another relation, such as what it `needs`, or the machines `waiting` on a prerequisite.
     pub fn linked(&self, relation: &str) -> Vec<Subject> {
         subjects(self.0.linked(relation))
     }

@@ -114,15 +114,23 @@ impl StaleSecret {
     /// Tokens lapse between rotations as a matter of course. Only one that a machine needs is a flaw.
     pub fn token(&self, token: Subject, now: Time, wake: &mut impl FnMut(Time)) -> Option<Flaw> {
         let waiting = token.linked("waiting");
-        let expires = token.expires().filter(|_| !waiting.is_empty())?;
-        wake(expires);
-        if now < expires {
+        let needed = waiting.iter().filter_map(Subject::created).min();
+        let (lapsed, text) = match token.expires() {
+            _ if waiting.is_empty() => return None,
+            Some(expires) => (expires, format!("Its bootstrap token {} expired at {expires}.", token.name())),
+            None if token.exists() == Some(false) => {
+                let gone = token.wanted_since().map(|since| since.at).max(needed)?;
+                (gone, "Its bootstrap token is gone: Kubernetes deletes one as it expires.".into())
+            }
+            None => return None,
+        };
+        wake(lapsed);
+        if now < lapsed {
             return None;
         }
         // A new machine makes the controller renew it, so the grace starts no earlier than the first of them.
-        let since = waiting.iter().filter_map(Subject::created).min().map_or(expires, |needed| needed.max(expires));
+        let since = needed.map_or(lapsed, |needed| needed.max(lapsed));
         wake(since + self.grace);
-        let text = format!("Its bootstrap token {} expired at {expires}.", token.name());
         let flaw = Flaw::new(token, Verdict::Waiting, "token-expired", text, Some(Moment::reported(since)));
         Some(if now - since < self.grace { flaw } else { flaw.overdue("nudge", &waiting) })
     }

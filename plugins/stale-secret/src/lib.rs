@@ -9,6 +9,8 @@ use unwedge_sdk::{About, Basis, Duration, Finding, Hold, Kind, Policy, Subject, 
 
 unwedge_sdk::export!(StaleSecret);
 
+const ROLES: [&str; 4] = ["bootstrap-secret", "provisioning-secret", "bootstrap-token", "profile"];
+
 /// When a prerequisite counts as stale.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -31,7 +33,8 @@ impl Policy for StaleSecret {
         .verbs(&["notify", "nudge", "restart", "regenerate"]);
 
     fn evaluate(&self, pool: &Subject, now: Time) -> Option<Finding> {
-        let prerequisites = pool.children(Kind::Prerequisite);
+        let mut prerequisites = pool.children(Kind::Prerequisite);
+        prerequisites.retain(|it| it.role().is_some_and(|role| ROLES.contains(&&*role)));
         if prerequisites.is_empty() || pool.holds().contains(&Hold::Deleting) {
             return None;
         }

@@ -1,5 +1,6 @@
 //! Finds deletions that do not end, and names what blocks them.
 
+use diagnosis::Diagnosis;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use unwedge_sdk::{About, Duration, Finding, Hold, Kind, Policy, Subject, Time};
@@ -7,23 +8,8 @@ use unwedge_sdk::{About, Duration, Finding, Hold, Kind, Policy, Subject, Time};
 unwedge_sdk::export!(StuckDeletion);
 
 const BLOCKERS_NAMED: usize = 10;
-
-/// By kind of blocker, the most telling first.
-const ADVICE: [(&str, &str, &str); 5] = [
-    (
-        "disruption-budget",
-        "A disruption budget forbids an eviction",
-        "Make room for the pod elsewhere, or loosen that budget.",
-    ),
-    ("pod", "A pod has not left its Node", "See why it does not stop, or may not be evicted."),
-    ("volume", "A volume is still attached", "Look at its VolumeAttachment and its CSI driver."),
-    ("hook", "A deletion hook is still set", "Ask the controller that set it."),
-    (
-        "finalizer",
-        "A finalizer is still set",
-        "Read its controller's log. Removing it by hand can leave a server running.",
-    ),
-];
+/// A controller that forces a drain still has the server to delete.
+const AFTER_FORCING: Duration = Duration::minutes(10);
 
 /// How long a deletion may take.
 #[derive(Deserialize, JsonSchema)]
@@ -43,7 +29,14 @@ impl Policy for StuckDeletion {
     const ABOUT: About = About::new("Finds deletions that do not end, and names what blocks them").verbs(&["notify"]);
 
     fn evaluate(&self, subject: &Subject, now: Time) -> Option<Finding> {
-        let Some(since) = subject.deletion()?.since else {
+        let deletion = subject.deletion()?;
+        // What goes with its owner is a part of that one's deletion, and a finding there leads to it.
+        if subject.kind() == Kind::Prerequisite
+            && subject.parent().is_some_and(|it| it.holds().contains(&Hold::Deleting))
+        {
+            return None;
+        }
+        let Some(since) = deletion.since else {
             return Some(Finding::waiting(
                 "deleting",
                 "It is being deleted, and one snapshot cannot tell for how long.",
@@ -55,41 +48,38 @@ impl Policy for StuckDeletion {
             return Some(Finding::waiting("deleting", message).since(since).recheck(due));
         }
         if subject.holds().contains(&Hold::Paused) {
-            return Some(
-                Finding::warn("deletion-paused", "Its deletion cannot go on while it is paused.")
-                    .since(since)
-                    .propose("notify"),
-            );
+            let finding = Finding::warn("deletion-paused", "Its deletion cannot go on while it is paused.");
+            return Some(finding.since(since).propose("notify"));
         }
-        let mut blockers = Vec::new();
-        gather(subject, "", &mut blockers);
-        let rank = |kind: &str| ADVICE.iter().position(|it| it.0 == kind).map_or(2 * ADVICE.len() - 3, |at| 2 * at);
-        blockers.sort_by_key(|(kind, _)| rank(kind));
-        let cause = match blockers.first().map(|(kind, about)| (ADVICE.iter().find(|it| it.0 == kind), about)) {
-            Some((Some((_, what, fix)), about)) => format!("{what}: {about}. {fix}"),
-            Some((None, about)) => format!("Its controller says: {about}."),
-            None => "Nothing says what blocks it: ask its provider.".into(),
-        };
-        let finding =
-            Finding::wedged("stuck-deletion", format!("Its deletion has not ended within {}. {cause}", self.deadline));
-        let finding = blockers
-            .into_iter()
-            .take(BLOCKERS_NAMED)
-            .fold(finding, |finding, (kind, about)| finding.evidence(kind, about));
-        Some(finding.since(since).cause().propose("notify"))
-    }
-}
-
-/// The blockers of what it waits for and then its own, since a cluster goes only after its machines.
-fn gather(subject: &Subject, place: &str, blockers: &mut Vec<(String, String)>) {
-    let below = [Kind::Pool, Kind::Machine, Kind::Node]
-        .into_iter()
-        .skip_while(|it| *it != subject.kind() && subject.kind() != Kind::Cluster);
-    for kind in below.filter(|kind| *kind != subject.kind()) {
-        for child in subject.children(kind).iter().filter(|it| it.deletion().is_some()).take(BLOCKERS_NAMED) {
-            gather(child, &format!(" (on {} {})", kind.name(), child.name()), blockers);
+        let cause = subject.walk();
+        let diagnosis = cause.as_ref().map(|cause| Diagnosis::of(subject, cause));
+        let why = diagnosis.as_ref().map_or("Nothing in the objects says what blocks it.", |it| &it.text);
+        // A Node goes with its machine.
+        let owner = subject.parent().filter(|it| it.kind() == Kind::Machine && it.deletion().is_some());
+        let on_the_way = cause.iter().flat_map(|it| &it.path).chain([subject]).chain(&owner);
+        let forced = on_the_way.filter(|it| it.deletion().is_some()).filter_map(Subject::expected_by).max();
+        let finding = match forced.filter(|at| now < *at + AFTER_FORCING) {
+            Some(at) => {
+                let message = format!(
+                    "It is being deleted, and its controller waits until {at} before it goes on by force. {why}"
+                );
+                Finding::waiting("deleting", message).recheck(at + AFTER_FORCING)
+            }
+            None => {
+                let message = format!("{why} Its deletion has not ended within {}.", self.deadline);
+                let blockers = deletion.blockers.into_iter().take(BLOCKERS_NAMED);
+                let finding = Finding::wedged("stuck-deletion", message).cause().propose("notify");
+                let finding =
+                    subject.gap("pods").into_iter().fold(finding, |finding, gap| finding.evidence("not seen", gap));
+                blockers
+                    .filter(|it| !why.contains(it.about.trim_end_matches('.')))
+                    .fold(finding, |finding, it| finding.evidence(it.kind, it.about))
+            }
         }
+        .since(since);
+        Some(match diagnosis.zip(cause) {
+            Some((diagnosis, cause)) => diagnosis.attach(finding, cause),
+            None => finding.first_move("Ask its provider what the deletion waits for."),
+        })
     }
-    let own = subject.deletion().into_iter().flat_map(|deletion| deletion.blockers);
-    blockers.extend(own.map(|it| (it.kind, format!("{}{place}", it.about.trim_end_matches('.')))));
 }

@@ -1,18 +1,21 @@
 //! Finds pools, machines and clusters that are owed nodes and have stopped getting them.
 
+mod context;
+mod latent;
 mod remedy;
 mod settings;
 mod stall;
 
+use diagnosis::{Diagnosis, explains};
 use settings::Wedge;
-use unwedge_sdk::{About, Counts, Finding, Hold, Kind, Policy, Refusal, Subject, Time, Verdict};
+use unwedge_sdk::{About, Cause, Counts, Finding, Hold, Kind, Policy, Refusal, Subject, Time, Verdict};
 
 unwedge_sdk::export!(Wedge);
 
 impl Policy for Wedge {
     const ABOUT: About = About::new("Finds pools, machines and clusters that have stopped making progress")
         .kinds(&[Kind::Cluster, Kind::Pool, Kind::Machine])
-        .verbs(&["notify", "replace", "recycle"]);
+        .verbs(&["notify", "suggest", "replace", "recycle"]);
 
     fn validate(&self) -> Result<(), Refusal> {
         self.check_order()
@@ -36,7 +39,7 @@ impl Policy for Wedge {
             );
         }
         let stall = || subject.shortfall().map(|shortfall| self.stalled(subject, kind, counts, shortfall, now));
-        match kind {
+        let finding = match kind {
             Kind::Cluster => {
                 // Nothing is granted to the pools of a cluster that is itself in error.
                 let followed = self.follow_members(subject, now);
@@ -44,6 +47,10 @@ impl Policy for Wedge {
                 Some(followed.or_else(stall).unwrap_or_else(|| idle(subject)))
             }
             _ => stall().or_else(|| without_shortfall(subject, kind, counts)),
+        };
+        match finding {
+            Some(finding) if finding.verdict == Verdict::Ok => Some(self.latent(subject, now, finding)),
+            other => other,
         }
     }
 }
@@ -52,6 +59,14 @@ impl Wedge {
     /// A cluster that has never had a node is as badly off as the worst of its pools.
     fn follow_members(&self, cluster: &Subject, now: Time) -> Option<Finding> {
         if cluster.has_served() {
+            return None;
+        }
+        // A cause in the cluster's own objects comes before whatever its pools wait for.
+        let is_own = |it: &Cause| explains(it) && it.path.iter().all(|link| link.kind() == Kind::Prerequisite);
+        if cluster.shortfall().is_some()
+            && cluster.provider() == "cluster-api"
+            && cluster.walk().as_ref().is_some_and(is_own)
+        {
             return None;
         }
         let mut recheck = None;
@@ -67,7 +82,13 @@ impl Wedge {
         let (kind, name) = (member.kind().name(), member.name());
         let had = if worst.verdict == Verdict::Unknown { "is not known to have had" } else { "has never had" };
         let message = format!("The cluster {had} a node. Its {kind} {name}: {}", worst.message);
-        Some(Finding::new(worst.verdict, worst.code, message).since(worst.since).recheck(recheck).symptom())
+        let mut finding =
+            Finding::new(worst.verdict, worst.code, message).since(worst.since).recheck(recheck).symptom();
+        finding.first_move = worst.first_move;
+        let Some(mut cause) = member.walk().filter(|_| finding.first_move.is_some()) else { return Some(finding) };
+        let diagnosis = Diagnosis::of(&member, &cause);
+        cause.path.insert(0, member);
+        Some(diagnosis.attach(finding, cause))
     }
 }
 
@@ -111,7 +132,7 @@ fn without_shortfall(subject: &Subject, kind: Kind, counts: Counts) -> Option<Fi
             if let (Some(bid), Some(market)) = (subject.bid_price(), subject.market_price()) {
                 finding = finding.evidence("price", format!("bid {bid}, market {market}"));
             }
-            Some(stall::with_claims(finding, subject, &subject.faults()).symptom())
+            Some(stall::with_claims(finding, subject, subject.faults().iter().find(|it| it.is_error())).symptom())
         }
     }
 }

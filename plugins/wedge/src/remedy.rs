@@ -1,15 +1,15 @@
 //! What to try on a wedged subject. A warning has already told a person, and nothing is tried twice.
 
-use unwedge_sdk::{Counts, Finding, Kind, Subject, Time};
+use unwedge_sdk::{Counts, Finding, Hold, Kind, Subject, Time};
 
 /// Faults that are a matter of bid, quota, stock or its own limit.
 pub const NOT_NOW: [&str; 4] = ["quota", "outbid", "sold-out", "at-limit"];
 
 pub fn propose(mut finding: Finding, subject: &Subject, kind: Kind, counts: Counts, since: Time) -> Finding {
     let (verb, doing) = match kind {
-        _ if counts.ready != Some(0) => return finding,
+        _ if counts.ready != Some(0) || subject.holds().contains(&Hold::PoolPaused) => return finding,
         Kind::Pool if counts.granted > Some(0) => ("recycle", "Scaling it to zero and back"),
-        Kind::Machine if is_an_outlier(subject, counts) && !is_futile(subject) => {
+        Kind::Machine if is_an_outlier(subject, counts) && !is_futile(subject) && !is_anothers(subject) => {
             ("replace", "Replacing its predecessor")
         }
         _ => return finding,
@@ -41,5 +41,15 @@ pub fn is_an_outlier(machine: &Subject, counts: Counts) -> bool {
 fn is_futile(machine: &Subject) -> bool {
     let is_refusal = |class: &str| NOT_NOW.contains(&class) || ["not-offered", "invalid", "denied"].contains(&class);
     machine.faults().iter().any(|fault| fault.current && is_refusal(&fault.class))
-        || machine.parent().is_some_and(|pool| pool.attempts().len() > 1)
+        || machine.parent().is_some_and(|pool| pool.attempts().len() > 1 || lacks_token(&pool))
+}
+
+fn lacks_token(pool: &Subject) -> bool {
+    let is_gone = |it: &Subject| it.role().as_deref() == Some("bootstrap-token") && it.exists() == Some(false);
+    pool.children(Kind::Prerequisite).iter().any(is_gone)
+}
+
+/// A control plane replaces its own machines, and so does a health check, unless it has decided not to.
+fn is_anothers(machine: &Subject) -> bool {
+    machine.attribute("control-plane").is_some() || machine.holds().contains(&Hold::HealthCheck)
 }

@@ -13,6 +13,8 @@ pub struct Wedge {
     warn_after: Duration,
     /// After this long without progress, the verdict is `wedged`.
     wedged_after: Duration,
+    /// After this long, a cause that waiting cannot cure is `wedged`, and an error beside whole counts is `warn`.
+    pub grace: Duration,
     /// Other deadlines by region name or glob. For each deadline, the most specific entry that sets it wins.
     regions: BTreeMap<String, Override>,
     /// A region counts as delivering if a node joined there this recently and none of its pools is overdue.
@@ -33,6 +35,7 @@ impl Default for Wedge {
         Self {
             warn_after: Duration::minutes(25),
             wedged_after: Duration::minutes(45),
+            grace: Duration::minutes(5),
             regions: BTreeMap::new(),
             delivered_within: Duration::hours(24),
         }

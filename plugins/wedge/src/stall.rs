@@ -2,41 +2,48 @@
 
 use std::fmt::Write;
 
-use unwedge_sdk::{Basis, Counts, Fault, Finding, Kind, Moment, Shortfall, Subject, Time, Verdict, in_force};
+use diagnosis::{Diagnosis, explains, is_routine};
+use unwedge_sdk::{
+    Basis, Cause, Counts, Fault, Finding, Kind, Moment, Shortfall, Subject, Time, Trouble, Verdict, in_force,
+};
 
+use crate::context::{Rollout, align_version, health_check};
 use crate::remedy;
 use crate::settings::{Deadlines, Wedge};
 
 /// A message stays readable however many regions deliver.
 const REGIONS_NAMED: usize = 5;
 
+#[derive(PartialEq)]
 struct Stage {
     name: &'static str,
     code: &'static str,
-    advice: &'static str,
 }
 
-const GRANTED: Stage = Stage {
-    name: "granted",
-    code: "not-acknowledged",
-    advice: " The provider reports no grant at all: ask it whether it has seen the request.",
-};
-const LAUNCHED: Stage = Stage {
-    name: "launched",
-    code: "not-launched",
-    advice: " Servers are not being created: look for the cause in the controller's events and log.",
-};
-const REGISTERED: Stage = Stage {
-    name: "registered",
-    code: "not-registered",
-    advice: " Nodes are not joining: keep the objects as evidence and ask the provider. Recreating them only \
-             restarts the clock.",
-};
-const READY: Stage = Stage {
-    name: "ready",
-    code: "not-ready",
-    advice: " Read the conditions of the nodes that are not ready, or of the cluster if it has none.",
-};
+const GRANTED: Stage = Stage { name: "granted", code: "not-acknowledged" };
+const LAUNCHED: Stage = Stage { name: "launched", code: "not-launched" };
+const REGISTERED: Stage = Stage { name: "registered", code: "not-registered" };
+const READY: Stage = Stage { name: "ready", code: "not-ready" };
+const TOPOLOGY: Stage = Stage { name: "topology", code: "topology-not-applied" };
+
+/// When a cause began. A controller may date each new try afresh, so the earliest fault of its kind counts.
+pub fn began(subject: &Subject, cause: &Cause) -> Option<Time> {
+    let end = cause.path.last().unwrap_or(subject);
+    let Some(fault) = cause.fault() else { return end.wanted_since().map(|since| since.at) };
+    let entry = |it: &Fault| it.known.as_ref().map(|known| known.entry.clone());
+    let alike = end.faults().into_iter().filter(|it| fault.known.is_some() && entry(it) == entry(fault));
+    alike.filter_map(|it| it.at).chain(fault.at).min()
+}
+
+/// How a shortfall stands against its deadlines.
+struct Timing {
+    verdict: Verdict,
+    recheck: Option<Time>,
+    /// The end of the sentence about its stage.
+    words: String,
+    /// Whether the full deadline has passed, and not only the grace of a certain cause.
+    is_overdue: bool,
+}
 
 /// The first stage that is known to lack members, with its count.
 fn stage(counts: Counts, owed: u32) -> (Stage, Option<u32>) {
@@ -49,102 +56,124 @@ fn stage(counts: Counts, owed: u32) -> (Stage, Option<u32>) {
 }
 
 impl Wedge {
-    pub fn stalled(&self, subject: &Subject, kind: Kind, counts: Counts, shortfall: Shortfall, now: Time) -> Finding {
-        let region = subject.region();
-        let Deadlines { warn, wedged } = self.deadlines(region.as_deref());
+    fn time(
+        &self,
+        subject: &Subject,
+        shortfall: Shortfall,
+        cause: &Cause,
+        region: Option<&str>,
+        now: Time,
+    ) -> Option<Timing> {
+        let Deadlines { warn, wedged } = self.deadlines(region);
         in_force("warnAfter", warn);
         in_force("wedgedAfter", wedged);
-        let owed = counts.owed().unwrap_or(1).max(1);
-        let (stage, reached) = stage(counts, owed);
-
         // Without a date, its age is the most that it can have waited: enough to warn, never to call it wedged.
         let dated = shortfall.progressed.max(shortfall.since.map(|since| since.at));
-        let Some(start) = dated.or_else(|| subject.created()) else {
-            let message = "It lacks nodes, but has no creation time to count from. Supply the whole object.";
-            return Finding::unknown("not-observed", message);
-        };
+        let start = dated.or_else(|| subject.created())?;
         // A timeout that begins anew with each attempt would excuse a loop for ever. One for slow hardware gets a retry.
         let applies = |by: Time| match &subject.attempts()[..] {
             [] => true,
             [only] => by - only.ended >= wedged,
             _ => false,
         };
+        let is_certain = matches!(cause.trouble, Trouble::Missing) || cause.fault().is_some_and(Fault::is_certain);
+        let certain_at = is_certain.then(|| dated.max(began(subject, cause))).flatten().map(|at| at + self.grace);
         let excused =
             (now - start >= warn).then(|| subject.expected_by()).flatten().filter(|by| now < *by && applies(*by));
-        let faults = subject.faults();
-        let is_scarce = faults.iter().any(|fault| fault.current && remedy::NOT_NOW.contains(&&*fault.class));
-        let (verdict, recheck) = match now - start {
-            _ if excused.is_some() => (Verdict::Waiting, excused),
-            waited if waited < warn => (Verdict::Waiting, Some(start + warn)),
-            _ if dated.is_none() || is_scarce => (Verdict::Warn, None),
-            waited if waited < wedged => (Verdict::Warn, Some(start + wedged)),
-            _ => (Verdict::Wedged, None),
+        let is_scarce = cause.fault().is_some_and(|fault| remedy::NOT_NOW.contains(&&*fault.class));
+        let (verdict, recheck, words) = match now - start {
+            _ if certain_at.is_some_and(|at| now >= at) => {
+                (Verdict::Wedged, None, ", and waiting will not cure it.".into())
+            }
+            _ if excused.is_some() => (Verdict::Waiting, excused, ", within its own controller's timeout.".into()),
+            waited if waited < warn && is_certain => (
+                Verdict::Waiting,
+                Some(start + warn),
+                format!(", within the {} that a change may take to apply.", self.grace),
+            ),
+            waited if waited < warn => {
+                (Verdict::Waiting, Some(start + warn), format!(", within the {warn} that are normal."))
+            }
+            _ if dated.is_none() => (Verdict::Warn, None, ". One snapshot cannot tell for how long.".into()),
+            waited if waited < wedged || is_scarce => {
+                (Verdict::Warn, (!is_scarce).then(|| start + wedged), format!(", with no progress within {warn}."))
+            }
+            _ => (Verdict::Wedged, None, format!(", with no progress within {wedged}.")),
         };
+        let recheck = recheck.into_iter().chain(certain_at.filter(|at| now < *at)).min();
+        Some(Timing { verdict, recheck, words, is_overdue: verdict == Verdict::Wedged && !is_certain })
+    }
 
-        let mut message = String::with_capacity(512);
-        message += match verdict {
-            Verdict::Waiting => "Waiting at stage ",
-            Verdict::Warn => "Slow at stage ",
-            _ => "Stuck at stage ",
+    pub fn stalled(&self, subject: &Subject, kind: Kind, counts: Counts, shortfall: Shortfall, now: Time) -> Finding {
+        let (region, cause) = (subject.region(), subject.walk().unwrap_or(Cause::own(Trouble::Pending(None))));
+        let Some(Timing { verdict, recheck, words, is_overdue }) =
+            self.time(subject, shortfall, &cause, region.as_deref(), now)
+        else {
+            let message = "It lacks nodes, but has no creation time to count from. Supply the whole object.";
+            return Finding::unknown("not-observed", message);
         };
-        message += stage.name;
-        if let Some(region) = &region {
-            message.extend([" in ", region]);
-        }
-        let _ = match reached.filter(|_| kind == Kind::Pool) {
-            Some(reached) if reached >= owed => write!(message, ": {owed} ready, but a new machine is not"),
-            Some(reached) => write!(message, ": {reached} of {owed} {}", stage.name),
-            None => Ok(()),
-        };
-        let _ = match verdict {
-            Verdict::Waiting if excused.is_some() => write!(message, ", within its own controller's timeout."),
-            Verdict::Waiting => write!(message, ", within the {warn} that are normal."),
-            Verdict::Warn if dated.is_none() => write!(message, ". One snapshot cannot tell for how long."),
-            Verdict::Warn => write!(message, ", with no progress within {warn}."),
-            _ => write!(message, ", with no progress within {wedged}."),
-        };
+        let owed = counts.owed().unwrap_or(1).max(1);
+        let is_topology = kind == Kind::Cluster && subject.attribute("lacks").as_deref() == Some("topology");
+        let (stage, reached) = if is_topology { (TOPOLOGY, None) } else { stage(counts, owed) };
+        let mut standing =
+            standing(verdict, &stage, region.as_deref(), reached.filter(|_| kind == Kind::Pool), owed) + &words;
         if shortfall.progressed.is_none() && matches!(shortfall.since, Some(Moment { basis: Basis::Assumed, .. })) {
-            message += " The start is assumed from its creation time.";
+            standing += " The start is assumed from its creation time.";
         }
-        let current = |class| faults.iter().find(|fault| fault.current && fault.class == class);
+        let faults = subject.faults();
         if verdict == Verdict::Waiting {
-            let finding = match current("terminal")
-                .or(faults.iter().filter(|fault| fault.current).max_by_key(|fault| fault.class != "pending"))
-            {
-                Some(fault) if fault.class == "terminal" => {
-                    let message = format!("Its controller calls a machine failed: {}", fault.message);
-                    Finding::warn("machine-failed", message).propose("notify")
-                }
-                Some(fault) => Finding::waiting(stage.code, message)
-                    .evidence(if fault.class == "pending" { "status" } else { "error" }, &fault.message),
-                None => Finding::waiting(stage.code, message),
-            };
-            return finding.since(shortfall.since).recheck(recheck).symptom();
+            return waiting(subject, &stage, standing, &faults, cause)
+                .since(shortfall.since)
+                .recheck(recheck)
+                .symptom();
         }
-        if let Some(unlinked) = current("node-not-linked") {
-            message.extend([
-                " ",
-                &unlinked.message,
-                " A replacement would fail alike, and that Node may be running pods.",
-            ]);
+        if let Some(unlinked) = faults.iter().find(|fault| fault.current && fault.class == "node-not-linked") {
+            let message = format!(
+                "{} {standing} A replacement would fail alike, and that Node may be running pods.",
+                unlinked.message
+            );
             let finding = Finding::new(verdict, "node-not-linked", message).evidence("counts", tally(counts));
             return finding.since(shortfall.since).recheck(recheck).cause().propose("notify");
         }
-        let is_alone = kind == Kind::Machine && remedy::is_an_outlier(subject, counts);
-        message +=
-            if is_alone { " Others of its template have joined: read this one's boot log." } else { stage.advice };
+
+        let (diagnosis, is_explained) = (Diagnosis::of(subject, &cause), explains(&cause));
+        let rollout = Rollout::of(subject, kind, &cause);
+        let about_rollout = rollout.as_ref().map(|it| it.sentence(verdict == Verdict::Wedged));
+        let is_alone = !is_explained && kind == Kind::Machine && remedy::is_an_outlier(subject, counts);
+        let (why, check) = (Some(diagnosis.text.clone()), health_check(subject, &cause));
+        let sentences = match about_rollout {
+            _ if is_explained => [why, about_rollout, check, Some(standing)],
+            Some(_) => [about_rollout, why, check, Some(standing)],
+            None if check.is_some() => [why, check, Some(standing), None],
+            None if stage == GRANTED => {
+                [Some(standing), Some("The provider reports no grant at all.".into()), None, None]
+            }
+            None => [Some(standing), why, is_alone.then(|| "Others of its template have joined.".into()), None],
+        };
+        let mut message = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
         let lapses = self.name_delivering(&mut message, subject, region.as_deref(), now);
         let recheck = recheck.into_iter().chain(lapses).min();
         let mut finding = Finding::new(verdict, stage.code, message).since(shortfall.since).recheck(recheck);
-        finding = finding.evidence("counts", tally(counts));
-        if let Some(progressed) = shortfall.progressed {
-            finding = finding.evidence("last progress", progressed.to_string());
+        finding = with_history(finding, subject, counts, shortfall);
+        // The error in the headline may be only what an earlier one led to.
+        let earlier = faults.iter().find(|it| it.is_error()).filter(|it| !it.current || !is_explained);
+        finding = with_claims(finding, subject, earlier);
+        finding = if is_explained { finding.cause() } else { finding.symptom() }.propose("notify");
+        if stage == GRANTED && !is_explained {
+            finding = finding.first_move("Ask the provider whether it has seen the request.");
         }
-        if let attempts @ [first, ..] = &subject.attempts()[..] {
-            finding = finding.evidence("earlier attempts", format!("{}, the first at {}", attempts.len(), first.began));
-        }
-        finding = with_claims(finding, subject, &faults).symptom().propose("notify");
-        match shortfall.since.filter(|_| verdict == Verdict::Wedged) {
+        let links = cause.path.last().unwrap_or(subject).linked("needs");
+        let unseen = cause.path.last().into_iter().chain(&links).find_map(|it| it.gap("exists"));
+        finding = unseen.into_iter().fold(finding, |finding, gap| finding.evidence("not seen", gap));
+        finding = match rollout {
+            _ if kind == Kind::Pool && cause.fault().is_some_and(|it| it.class == "version-skew") => {
+                align_version(finding, subject)
+            }
+            Some(rollout) => rollout.advise(finding, subject, is_explained),
+            None => finding,
+        };
+        finding = diagnosis.attach(finding, cause);
+        match shortfall.since.filter(|_| is_overdue) {
             Some(since) => remedy::propose(finding, subject, kind, counts, since.at),
             None => finding,
         }
@@ -169,6 +198,60 @@ impl Wedge {
     }
 }
 
+/// The start of the sentence that says where it stands.
+fn standing(verdict: Verdict, stage: &Stage, region: Option<&str>, reached: Option<u32>, owed: u32) -> String {
+    if *stage == TOPOLOGY {
+        return "Changes to its topology do not reach its pools".into();
+    }
+    let mut text = String::with_capacity(128);
+    text += match verdict {
+        Verdict::Waiting => "Waiting at stage ",
+        Verdict::Warn => "Slow at stage ",
+        _ => "Stuck at stage ",
+    };
+    text += stage.name;
+    text.extend(region.into_iter().flat_map(|region| [" in ", region]));
+    let _ = match reached {
+        Some(reached) if reached >= owed => write!(text, ": {owed} ready, but a new machine is not"),
+        Some(reached) => write!(text, ": {reached} of {owed} {}", stage.name),
+        None => Ok(()),
+    };
+    text
+}
+
+/// A shortfall that is still in time. An error leads all the same, unless every machine has it as it starts.
+fn waiting(subject: &Subject, stage: &Stage, standing: String, faults: &[Fault], cause: Cause) -> Finding {
+    if let Some(failed) = faults.iter().find(|fault| fault.current && fault.class == "terminal") {
+        let message = format!("Its controller calls a machine failed: {}", failed.summary);
+        return Diagnosis::of(subject, &cause)
+            .attach(Finding::warn("machine-failed", message).propose("notify"), cause);
+    }
+    match cause.fault() {
+        Some(fault) if is_routine(fault) || !explains(&cause) => {
+            Finding::waiting(stage.code, standing).evidence("status", &fault.summary)
+        }
+        _ if !explains(&cause) => Finding::waiting(stage.code, standing),
+        _ => {
+            let diagnosis = Diagnosis::of(subject, &cause);
+            let finding = Finding::waiting(stage.code, format!("{} {standing}", diagnosis.text));
+            diagnosis.attach(finding, cause)
+        }
+    }
+}
+
+fn with_history(mut finding: Finding, subject: &Subject, counts: Counts, shortfall: Shortfall) -> Finding {
+    if counts.desired.is_some() {
+        finding = finding.evidence("counts", tally(counts));
+    }
+    if let Some(progressed) = shortfall.progressed {
+        finding = finding.evidence("last progress", progressed.to_string());
+    }
+    if let attempts @ [first, ..] = &subject.attempts()[..] {
+        finding = finding.evidence("earlier attempts", format!("{}, the first at {}", attempts.len(), first.began));
+    }
+    finding
+}
+
 fn tally(counts: Counts) -> String {
     let Counts { desired, granted, launched, registered, ready } = counts;
     let stages = [
@@ -189,16 +272,9 @@ fn tally(counts: Counts) -> String {
 }
 
 /// Adds what the provider says, which decides nothing.
-pub fn with_claims(mut finding: Finding, subject: &Subject, faults: &[Fault]) -> Finding {
+pub fn with_claims(mut finding: Finding, subject: &Subject, first: Option<&Fault>) -> Finding {
     if let Some(phase) = subject.phase() {
         finding = finding.evidence("provider says", phase);
     }
-    match faults.iter().find(|it| it.class != "pending") {
-        Some(fault) => finding.evidence("first error", &fault.message),
-        None => faults
-            .iter()
-            .rfind(|it| it.current)
-            .into_iter()
-            .fold(finding, |finding, it| finding.evidence("status", &it.message)),
-    }
+    first.into_iter().fold(finding, |finding, it| finding.evidence("first error", &it.summary))
 }

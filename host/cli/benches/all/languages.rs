@@ -56,8 +56,8 @@ pub fn run() -> Result<()> {
         };
         let memory = Vec::from_iter(1..=128).partition_point(|it| !fits(it)) + 1;
 
-        let (mut catalog, _) = Loader::new(Limits::default())?.load(&[folder.path().join(name)]);
-        let policy = catalog.policies.iter_mut().next().context("no policy")?;
+        let (mut manifests, _) = Loader::new(Limits::default())?.load(&[folder.path().join(name)]);
+        let policy = manifests.policies.iter_mut().next().context("no policy")?;
         let (finding, trace) = policy.explain(&world, slot, now).map_err(anyhow::Error::msg)?;
         ensure!(finding.is_some_and(|it| it.verdict == Verdict::Warn), "{name} does not warn");
         let warm = mean(1, || drop(black_box(policy.evaluate(&world, slot, now))));

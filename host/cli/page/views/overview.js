@@ -1,5 +1,5 @@
 import { json } from "../api.js";
-import { ago, badge, card, command, faint, h, items, link } from "../dom.js";
+import { ago, badge, card, command, faint, h, items, link, nextSteps, path } from "../dom.js";
 
 /** @import { Json } from "../api.js" */
 /** @import { Place } from "../app.js" */
@@ -36,10 +36,11 @@ export async function load({ query, status, sources }) {
 }
 
 /** @param {Json} finding */
-function row({ subject, since, message, silence }) {
+function row({ subject, since, message, silence, cause, next, also }) {
   const place = [subject.region, subject.cluster !== subject.name && subject.cluster].filter(Boolean).join(", ");
   const head = h("div.row", {}, h("h3", {}, link(subject)), faint(place), since && faint("began ", ago(since)), silence && badge("silenced"));
-  return [head, h("p", {}, message)];
+  const inWords = next.filter((/** @type {Json} */ it) => !it.command);
+  return [head, h("p", {}, message), path(cause), also && h("p.faint", {}, `Also: ${also}`), nextSteps(inWords)];
 }
 
 /** @param {Json} cause @param {string} filters */

@@ -1,6 +1,6 @@
 import { json, text } from "../api.js";
 import { chart } from "../chart.js";
-import { ago, badge, card, command, facts, faint, h, items, length, link, nextSteps, table } from "../dom.js";
+import { ago, badge, card, command, facts, faint, h, items, length, link, nextSteps, path, table } from "../dom.js";
 
 /** @import { Json } from "../api.js" */
 /** @import { Place } from "../app.js" */
@@ -45,7 +45,7 @@ function happening(past) {
 function finding(it) {
   const since = it.since && faint("began ", ago(it.since), it.sinceBasis === "assumed" && ", which is assumed");
   const evidence = facts(it.evidence.map((/** @type {Json} */ one) => [one.name, one.value]));
-  return [h("div.row", {}, badge(it.verdict), h("h3", {}, it.policy), since), h("p", {}, it.message), evidence, nextSteps(it.next)];
+  return [h("div.row", {}, badge(it.verdict), h("h3", {}, it.policy), since), h("p", {}, it.message), path(it.cause), evidence, nextSteps(it.next)];
 }
 
 /** @param {Json} data */

@@ -40,13 +40,14 @@ function source(it) {
 /** @param {Json} it */
 const problem = ({ file, line, field, message, fix }) => [h("code", {}, [file, line, field].filter(Boolean).join(": ")), h("p", {}, message), h("p", {}, `Fix: ${fix}`)];
 
-/** @param {Record<"errors" | "policies" | "mappings" | "sources" | "shards", Json[]>} data */
-export function draw({ errors, policies, mappings, sources, shards }) {
+/** @param {Record<"errors" | "policies" | "mappings" | "catalogs" | "sources" | "shards", Json[]>} data */
+export function draw({ errors, policies, mappings, catalogs, sources, shards }) {
   const running = card("Policies", policies.length > 0 ? items(policies.map(policy)) : h("p", {}, "None is running. Add one with ", h("code", {}, "unwedge add"), "."));
   const others = [
     card("Sources", items(sources.map(source))),
     shards.length > 1 && card("Shards", facts(shards.map((it) => [`Shard ${it.shard ?? "to come"}`, [it.sources.join(", ") || "no source", it.error && h("p", {}, it.error)]]))),
     mappings.length > 0 && card("Mappings", facts(mappings.map((it) => [it.name, `${it.provider}, from ${it.file}`]))),
+    catalogs.length > 0 && card("Catalogs", facts(catalogs.map((it) => [it.name, `${it.entries} in ${it.file}`]))),
   ];
   return [
     errors.length > 0 && card([badge("error"), "Needs attention", faint("a policy's last good version keeps running")], items(errors.map(problem))),

@@ -91,6 +91,7 @@ pub struct Validate {
 pub enum Document {
     Policy,
     Mapping,
+    Catalog,
     Test,
     Config,
 }

@@ -83,7 +83,7 @@ pub enum Command {
     Explain(Explain),
     /// Show a plugin's description, settings, verbs and imports
     Inspect(Inspect),
-    /// Check manifests, mappings, tests and configs without running them
+    /// Check manifests, mappings, catalogs, tests and configs without running them
     Validate(Validate),
     /// Find policies among the built-in ones and in the indexes of --config
     Search(Search),
@@ -290,7 +290,7 @@ impl Cluster {
 
 #[derive(clap::Args)]
 pub struct Policies {
-    /// Run these instead of the built-in policies: a manifest, a folder of them, or a .wasm. Mappings go here too
+    /// Run these instead of the built-in policies: a manifest, a folder of them, or a .wasm. Mappings and catalogs go here too
     #[arg(id = "policies", long = "policies", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 }

@@ -46,10 +46,11 @@ fn expand(short: &Value) -> Value {
 fn of(document: Document, plugin: Option<&Description>) -> Value {
     let source = Source::new("schemas.yaml", include_str!("schemas.yaml"));
     let all = documents(&source, |it| it.to_json()).ok().and_then(|mut all| all.pop()).unwrap_or_default();
-    let kind = ["Policy", "Mapping", "Test", "Config"][document as usize];
+    let kind = ["Policy", "Mapping", "Catalog", "Test", "Config"][document as usize];
     let mut schema = expand(&all["documents"][kind]);
     schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
     schema["$defs"] = all["parts"].as_object().into_iter().flatten().map(|(name, it)| (name, expand(it))).collect();
+    schema["$defs"]["class"]["enum"] = json!(unwedge_providers::CLASSES);
     (schema["properties"]["apiVersion"], schema["properties"]["kind"]) =
         (json!({"const": API_VERSION}), json!({"const": kind}));
     schema["required"] = if document == Document::Config {
@@ -91,7 +92,8 @@ fn crd(document: Document) -> anyhow::Result<Value> {
     let (kind, plural) = match document {
         Document::Policy => ("Policy", "policies"),
         Document::Mapping => ("Mapping", "mappings"),
-        _ => anyhow::bail!("only a policy and a mapping have a CRD. Fix: leave out --crd"),
+        Document::Catalog => ("Catalog", "catalogs"),
+        _ => anyhow::bail!("only a policy, a mapping and a catalog have a CRD. Fix: leave out --crd"),
     };
     let (schema, (group, version)) = (of(document, None), API_VERSION.split_once('/').unwrap_or_default());
     let status = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});

@@ -50,6 +50,28 @@ documents:
               role: expression
               revisions: expression
               expires: expression
+  Catalog:
+    fields:
+      metadata: metadata
+      spec:
+        required: [errors]
+        fields:
+          errors:
+            list:
+              required: [name, cause, move, example]
+              fields:
+                name: string
+                phrases: {some: string, description: "One of these is in the reason or the message, in any letter case"}
+                reasons: {some: string, description: "The reason or the code is one of these"}
+                pattern: "string: A regular expression that the message matches"
+                providers: {some: string, description: "Only for these adapters"}
+                infrastructure: {some: string, description: "Only for these infrastructure kinds or clouds. Globs are allowed"}
+                class: class
+                transient: "boolean: Whether waiting can cure it. It is true unless you say otherwise"
+                cause: "string: The cause, in one sentence"
+                move: "string: What to do first"
+                runbook: "string: A link to read more"
+                example: "string: An error as a controller writes it. The entry has to fit it"
   Test:
     fields:
       metadata: metadata
@@ -153,6 +175,7 @@ documents:
       history: {fields: {retention: duration, ledgerRetention: duration}}
       api: {fields: {listen: string, token: credential, readToken: credential, tls: {fields: {certFile: string, keyFile: string}}, hosts: {list: string}}}
 parts:
+  class: {description: What an error means across providers}
   metadata: {required: [name], fields: {name: string, namespace: string, labels: object, annotations: object}}
   scalar: {type: [string, number, boolean]}
   words: {some: scalar}

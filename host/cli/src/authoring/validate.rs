@@ -42,13 +42,20 @@ pub fn validate(args: &Validate, has_config: bool, config: &Config) -> anyhow::R
             }
         }
     }
-    let (mut policies, mut mappings) = (0, 0);
+    let (mut policies, mut mappings, mut catalogs) = (0, 0, 0);
     if !manifests.is_empty() {
-        let (catalog, wrong) = config.loader()?.load_only(&manifests, &Bundle::default());
-        (policies, mappings) = (catalog.policies.iter().count(), catalog.mappings.iter().count());
+        let (loaded, wrong) = config.loader()?.load_only(&manifests, &Bundle::default());
+        (policies, mappings) = (loaded.policies.iter().count(), loaded.mappings.iter().count());
+        catalogs = loaded.catalogs.iter().count();
         problems.extend(wrong);
     }
-    let counts = [("policies", policies), ("mappings", mappings), ("tests", tests), ("configs", configs)];
+    let counts = [
+        ("policies", policies),
+        ("mappings", mappings),
+        ("catalogs", catalogs),
+        ("tests", tests),
+        ("configs", configs),
+    ];
     match args.format.output {
         Output::Json => {
             print_json(&serde_json::json!({"read": std::collections::BTreeMap::from(counts), "errors": problems}))?

@@ -13,7 +13,7 @@ use unwedge_engine::{Engine, Entry, Policies, What};
 use unwedge_guard::Desk;
 use unwedge_input::Problem;
 use unwedge_model::Elsewhere;
-use unwedge_providers::{Event, Fleet, Happening, Mappings};
+use unwedge_providers::{Catalogs, Event, Fleet, Happening, Mappings, Options};
 use unwedge_sources::{SourceConfig, Update};
 use unwedge_store::Store;
 
@@ -61,6 +61,7 @@ pub struct Core {
     pub dispatch: Dispatch,
     /// Only to be shown: the sources apply them.
     pub mappings: Mappings,
+    pub catalogs: Catalogs,
     /// Of the Policy and Mapping objects, as they were last loaded.
     pub generations: BTreeMap<PathBuf, i64>,
     pub outward: Outward,
@@ -107,6 +108,7 @@ impl Core {
             monitor: Monitor::of(Fleet::default(), engine),
             dispatch: Dispatch::new(Handle(jobs.clone()), sources, &config.sinks, cluster),
             mappings: Mappings::default(),
+            catalogs: Catalogs::default(),
             generations: BTreeMap::new(),
             tenants_errors: Vec::new(),
             outward,
@@ -257,7 +259,7 @@ impl Core {
         let sources = self.dispatch.configure(sources, &config.sinks);
         self.set_errors("sinks", self.dispatch.problems());
         self.retention = [config.retention, config.ledger_retention];
-        self.monitor.fleet.configure(config.providers.clone());
+        self.monitor.fleet.configure(Options { catalogs: self.catalogs.clone(), ..config.providers.clone() });
         // History from a source that is no longer named would otherwise wait for it for ever.
         let retired =
             self.monitor.engine.history().awaited_sources().into_iter().filter(|name| !sources.contains(*name));
@@ -267,9 +269,11 @@ impl Core {
         self.step(events);
     }
 
-    pub fn replace_policies(&mut self, policies: Policies) {
+    pub fn replace_policies(&mut self, policies: Policies, catalogs: Catalogs) {
         // The old ones finish their past first.
         self.step(Vec::new());
+        self.catalogs = catalogs.clone();
+        self.monitor.fleet.configure(Options { catalogs, ..self.monitor.fleet.options().clone() });
         self.monitor.engine.replace_policies(policies);
         self.reloads += 1;
         self.step(Vec::new());

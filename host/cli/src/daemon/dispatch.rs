@@ -91,7 +91,8 @@ impl Dispatch {
         unsaved.records.iter().skip(self.logged).for_each(log);
         for notice in unsaved.notices.drain(..).map(Arc::new) {
             for item in notice.items.iter().filter(|_| matches!(notice.reason, Reason::Attention | Reason::Approval)) {
-                let next: Vec<_> = item.next.iter().map(|hint| &*hint.command).collect();
+                let next: Vec<_> =
+                    item.next.iter().map(|it| if it.command.is_empty() { &*it.about } else { &it.command }).collect();
                 tracing::warn!(
                     subject = &*item.subject.id,
                     text = item.message,

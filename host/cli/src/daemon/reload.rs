@@ -7,7 +7,7 @@ use tokio::signal::unix::Signal;
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use unwedge_input::Problem;
-use unwedge_loader::{Bundle, namespace_of};
+use unwedge_loader::{Bundle, Manifests, namespace_of};
 use unwedge_sources::{SourceConfig, Watcher};
 
 use super::api::{Daemon, Gate};
@@ -73,7 +73,10 @@ impl Reloader {
             let reload;
             (reload, shelf) = spawn_blocking(move || (shelf.reload(limits, registries, manifests), shelf)).await?;
             fetcher.fetch(remote.lacking(), &config);
-            reload.catalog.iter().for_each(|catalog| _ = self.daemon.mappings.send_replace(catalog.mappings.clone()));
+            reload
+                .manifests
+                .iter()
+                .for_each(|manifests| _ = self.daemon.mappings.send_replace(manifests.mappings.clone()));
             let mappings = self.daemon.mappings.borrow().clone();
             let named = mappings.clone();
             // A tenant's mistake is for its Policy's status, and must not alarm the operator.
@@ -85,9 +88,9 @@ impl Reloader {
                 (core.mappings, core.generations) = (named, generations);
                 core.tenants_errors = tenants;
                 core.set_errors("policies", problems);
-                if let Some(policies) = reload.catalog.map(|catalog| catalog.policies) {
+                if let Some(Manifests { policies, catalogs, .. }) = reload.manifests {
                     tracing::info!(count = policies.iter().count(), "the policies are loaded");
-                    core.replace_policies(policies);
+                    core.replace_policies(policies, catalogs);
                 }
             });
             swap.await?;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use unwedge_engine::Origin;
 use unwedge_input::Problem;
-use unwedge_loader::{Bundle, Catalog, Loader, Piece, Registries, manifest_files, namespace_of, no_policy};
+use unwedge_loader::{Bundle, Loader, Manifests, Piece, Registries, manifest_files, namespace_of, no_policy};
 use unwedge_market::{Digest, write_whole};
 use unwedge_sandbox::Limits;
 
@@ -30,7 +30,7 @@ pub struct Shelf {
 
 pub struct Reload {
     /// `None` if they are the ones that are running.
-    pub catalog: Option<Catalog>,
+    pub manifests: Option<Manifests>,
     pub problems: Vec<Problem>,
     /// Every path that bears on them.
     pub paths: Vec<PathBuf>,
@@ -93,27 +93,27 @@ impl Shelf {
                 });
             loaded.extend(kept.map(|(is_edited, policies, bundle)| (is_edited, file, policies, bundle)));
         }
-        let mut catalog = Catalog::default();
+        let mut manifests = Manifests::default();
         // A running policy keeps its name against a newcomer.
         loaded.sort_by_key(|(is_edited, ..)| *is_edited);
         for (_, file, own, bundle) in loaded {
-            let kept = match catalog.add_all(own) {
+            let kept = match manifests.add_all(own) {
                 Ok(()) => Some(bundle),
                 Err(problem) => {
                     problems.push(problem);
                     let mut earlier = self.good.get(&file).cloned();
-                    earlier.take_if(|bundle| self.load(&file, bundle).and_then(|own| catalog.add_all(own)).is_ok())
+                    earlier.take_if(|bundle| self.load(&file, bundle).and_then(|own| manifests.add_all(own)).is_ok())
                 }
             };
             good.extend(kept.map(|bundle| (file, bundle)));
         }
         // A policy that fails to load must not bring the built-in ones in its place.
         let is_sound = problems.iter().all(|it| namespace_of(Path::new(&it.file)).is_some());
-        if self.may_have_builtins && catalog.wants_builtins(&self.paths) && (is_sound || self.has_builtins) {
+        if self.may_have_builtins && manifests.wants_builtins(&self.paths) && (is_sound || self.has_builtins) {
             // A Policy object of the same name stands in for one.
-            let is_taken = |piece: &Piece| matches!(piece, Piece::Policy(it) if catalog.policies.iter().any(|own| own.manifest().name == it.manifest().name));
+            let is_taken = |piece: &Piece| matches!(piece, Piece::Policy(it) if manifests.policies.iter().any(|own| own.manifest().name == it.manifest().name));
             let builtins = self.loader.builtins().into_iter().filter(|it| !it.as_ref().is_ok_and(is_taken)).collect();
-            problems.extend(catalog.add_each(builtins));
+            problems.extend(manifests.add_each(builtins));
             is_new |= !std::mem::replace(&mut self.has_builtins, true);
         } else {
             self.has_builtins = false;
@@ -123,9 +123,9 @@ impl Shelf {
             tracing::warn!(folder = ?self.folder, "cannot keep the last good policies for a restart: {error}");
         }
         self.loader.sweep();
-        let origins = catalog.policies.iter().filter_map(|policy| policy.manifest().origin.clone()).collect();
+        let origins = manifests.policies.iter().filter_map(|policy| policy.manifest().origin.clone()).collect();
         is_new |= std::mem::replace(&mut self.origins, origins) != self.origins;
-        Reload { catalog: (is_new || has_changed).then_some(catalog), problems, paths }
+        Reload { manifests: (is_new || has_changed).then_some(manifests), problems, paths }
     }
 
     /// The files that are there, and those that were under a path that cannot be read now.

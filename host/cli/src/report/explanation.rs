@@ -71,6 +71,12 @@ pub fn write(explanation: &Value, out: &mut dyn Write) -> io::Result<()> {
         .flatten()
         .filter(|(key, value)| !is_blank(value) && !matches!(key.as_str(), "kind" | "name"));
     shown.into_iter().try_for_each(|(key, value)| fact(out, 2, key, &line(value)))?;
+    for fault in list(&subject["faults"]).iter().filter(|it| it["class"] != "pending" || !it["known"].is_null()) {
+        let name = fault["known"]["entry"]
+            .as_str()
+            .map_or("no catalog entry fits".into(), |it| format!("catalog entry {it} fits"));
+        fact(out, 2, &name, &line(Some(&fault["summary"]).filter(|it| it.is_string()).unwrap_or(&fault["message"])))?;
+    }
     for policy in list(&explanation["policies"]) {
         let [name, plugin, version, mode] = ["name", "plugin", "version", "mode"].map(|key| line(&policy[key]));
         write!(out, "\n{STRONG}Policy {}{STRONG:#}", inert(&name))?;
@@ -118,6 +124,14 @@ fn write_policy(policy: &Value, own: &Value, out: &mut dyn Write) -> io::Result<
     {
         fact(out, 4, name, &line(&finding[key]))?;
     }
+    if !finding["cause"].is_null() {
+        let titles: Vec<_> = list(&finding["cause"]["path"]).iter().map(|it| line(&it["title"])).collect();
+        fact(out, 4, "path", &format!("{}: {}", titles.join(" → "), line(&finding["cause"]["note"])))?;
+    }
+    list(&finding["next"])
+        .iter()
+        .filter(|it| it["command"] == "")
+        .try_for_each(|it| fact(out, 4, "first move", &line(&it["about"])))?;
     list(&finding["evidence"]).iter().try_for_each(|it| fact(out, 4, &line(&it["name"]), &line(&it["value"])))?;
     let plans = list(&policy["plans"]);
     // A `notify` that is allowed makes no plan.

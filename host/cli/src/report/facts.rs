@@ -29,6 +29,7 @@ pub fn of(world: &World, slot: Slot) -> Value {
         ("provider", json!(it.provider)),
         ("kind", json!(it.kind.name())),
         ("name", json!(it.name)),
+        ("objectKind", json!(it.object_kind)),
         ("namespace", json!(it.namespace)),
         ("cluster", json!(it.cluster)),
         ("region", json!(it.region)),

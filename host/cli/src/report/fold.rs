@@ -1,17 +1,21 @@
-//! Chooses which findings a person reads, and which only repeat another.
+//! Chooses which findings a person reads, and which only repeat another. One cause makes one group.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use unwedge_engine::Judgement;
-use unwedge_model::{Finding, Kind, Role, Slot, Verdict, World};
+use unwedge_model::{Finding, Hold, Kind, Role, Slot, Subject, Verdict, World};
+
+/// No chain of leaders is longer: it climbs a few subjects, by a few findings on each.
+const DEEPEST: usize = 64;
+const NAMES_SHOWN: usize = 3;
 
 /// A finding to show in full.
 pub struct Group<'a> {
     pub lead: &'a Judgement,
     /// The worst in the group, which may be a symptom's.
     pub verdict: Verdict,
-    /// The other subjects of findings that say the same.
+    /// The other subjects of findings that say the same, or that follow from it.
     pub also: Vec<Slot>,
     /// Other findings about its own subject: milder ones, and those that it explains.
     pub folded: Vec<&'a Judgement>,
@@ -21,59 +25,183 @@ fn explains(one: &Finding, other: &Finding) -> bool {
     other.role.is_some() && one.role > other.role
 }
 
-/// Every finding that is not `ok`, worst first.
-pub fn groups<'a>(world: &World, judgements: &'a [Judgement]) -> Vec<Group<'a>> {
-    let open: Vec<_> = judgements.iter().filter(|it| it.finding.verdict != Verdict::Ok).collect();
-    let (mut about, mut first_error) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
-    for (at, it) in open.iter().enumerate() {
-        match it.finding.verdict {
-            // A policy's failure is about the policy.
-            Verdict::Error => _ = first_error.entry((&it.policy, &it.finding.message)).or_insert(at),
-            _ => about.entry(it.slot).or_default().push(at),
+fn key(finding: &Finding) -> Option<&str> {
+    finding.cause.as_ref().map(|cause| &*cause.key)
+}
+
+/// The findings that are not `ok`, with what it takes to find the leader of each.
+struct Open<'a> {
+    world: &'a World,
+    all: Vec<&'a Judgement>,
+    by_subject: HashMap<Slot, Vec<usize>>,
+    /// By the subjects that their paths lead through.
+    by_step: HashMap<&'a str, Vec<usize>>,
+    /// The worst finding about each cluster's control plane.
+    outages: HashMap<(&'a str, Option<&'a str>, Option<&'a str>), usize>,
+}
+
+fn cluster_of(subject: &Subject) -> (&str, Option<&str>, Option<&str>) {
+    (unwedge_model::source_of(&subject.id), subject.namespace.as_deref(), subject.cluster.as_deref())
+}
+
+impl<'a> Open<'a> {
+    fn new(world: &'a World, judgements: &'a [Judgement]) -> Self {
+        let all: Vec<_> = judgements.iter().filter(|it| it.finding.verdict != Verdict::Ok).collect();
+        let (by_subject, by_step, outages) = Default::default();
+        let mut open = Self { world, all: all.clone(), by_subject, by_step, outages };
+        // A policy's failure is about the policy.
+        for (at, it) in all.into_iter().enumerate().filter(|(_, it)| it.finding.verdict != Verdict::Error) {
+            open.by_subject.entry(it.slot).or_default().push(at);
+            for step in it.finding.cause.iter().flat_map(|cause| cause.path.iter().skip(1)) {
+                open.by_step.entry(&step.id).or_default().push(at);
+            }
+            let subject = &world[it.slot];
+            if subject.control_plane || subject.kind == Kind::Cluster {
+                let worst = open.outages.entry(cluster_of(subject)).or_insert(at);
+                *worst = if it.finding.verdict > open.all[*worst].finding.verdict { at } else { *worst };
+            }
         }
+        open
     }
-    let about = |slot: Slot| about.get(&slot).into_iter().flatten().copied();
-    let leader = |at: usize| -> Option<usize> {
-        let it = open[at];
-        if it.finding.verdict == Verdict::Error {
-            return first_error.get(&(&it.policy, &it.finding.message)).copied().filter(|first| *first != at);
-        }
-        let says_the_same = |other: &usize| {
-            let Judgement { policy, finding, .. } = open[*other];
-            let is_detail = it.finding.role == Some(Role::Symptom)
-                && finding.role.is_some()
-                && world[it.slot].kind == Kind::Machine;
-            finding.verdict >= it.finding.verdict
-                && (is_detail || (*policy == it.policy && finding.code == it.finding.code))
+
+    fn about(&self, slot: Slot) -> impl Iterator<Item = usize> {
+        self.by_subject.get(&slot).into_iter().flatten().copied()
+    }
+
+    fn finding(&self, at: usize) -> &'a Finding {
+        &self.all[at].finding
+    }
+
+    fn weight(&self, at: usize) -> impl Ord + use<> {
+        (self.finding(at).verdict, self.finding(at).role, Reverse(at))
+    }
+
+    /// Another finding about the same subject that says why, or says the same cause with more weight.
+    fn nearer(&self, at: usize) -> Option<usize> {
+        let own = self.finding(at);
+        let leads = |&other: &usize| {
+            let it = self.finding(other);
+            let is_same = own.role == it.role && (own.code == it.code || (key(own).is_some() && key(own) == key(it)));
+            explains(it, own) || (is_same && self.weight(other) > self.weight(at))
+        };
+        self.about(self.all[at].slot).filter(leads).max_by_key(|&other| self.weight(other))
+    }
+
+    /// A finding about another subject, of which this one is a detail.
+    fn wider(&self, at: usize) -> Option<usize> {
+        let (it, world) = (self.all[at], self.world);
+        let subject = &world[it.slot];
+        let covers = |&other: &usize| {
+            let Judgement { policy, finding, .. } = self.all[other];
+            let is_detail =
+                it.finding.role == Some(Role::Symptom) && finding.role.is_some() && subject.kind == Kind::Machine;
+            let is_same = match key(finding).zip(key(&it.finding)) {
+                // A machine with a cause of its own is no detail of its pool's.
+                Some((one, other)) if it.finding.role == Some(Role::Cause) && subject.kind == Kind::Machine => {
+                    one == other
+                }
+                keys => {
+                    keys.is_some_and(|(one, other)| one == other)
+                        || (*policy == it.policy && finding.code == it.finding.code)
+                }
+            };
+            finding.verdict >= it.finding.verdict && (is_detail || is_same)
         };
         // A pool leads: its machines are its detail, and a new cluster only follows it.
-        let above = match world[it.slot].kind {
-            Kind::Machine | Kind::Node => {
-                Vec::from_iter(world.parent(it.slot).filter(|&it| world[it].kind != Kind::Cluster))
-            }
-            Kind::Cluster => world.children(it.slot, Kind::Pool).to_vec(),
-            _ => Vec::new(),
+        let above = match subject.kind {
+            Kind::Cluster if subject.deletion.is_none() => world.children(it.slot, Kind::Pool).to_vec(),
+            Kind::Cluster | Kind::Pool => Vec::new(),
+            _ => Vec::from_iter(world.parent(it.slot).filter(|&it| world[it].kind != Kind::Cluster)),
         };
-        let weight = |other: &usize| (open[*other].finding.verdict, open[*other].finding.role, Reverse(*other));
-        let cause = about(it.slot).filter(|other| explains(&open[*other].finding, &it.finding)).max_by_key(weight);
-        let is_worse = |other: &usize| open[*other].finding.verdict > it.finding.verdict;
-        // A cause stays above the worse finding that it explains.
-        let is_plain = |other: &usize| !explains(&it.finding, &open[*other].finding);
-        let leads_a_worse = about(it.slot).any(|other| is_worse(&other) && !is_plain(&other));
-        let worse = || about(it.slot).filter(|other| is_worse(other) && !leads_a_worse).max_by_key(weight);
-        cause.or_else(|| above.into_iter().flat_map(about).find(says_the_same)).or_else(worse)
+        let is_own_cause =
+            subject.kind == Kind::Cluster && it.finding.role == Some(Role::Cause) && !self.leads_to_a_pool(at);
+        let through = || {
+            let passing = self.by_step.get(&*subject.id).into_iter().flatten().copied();
+            let is_follower = |&other: &usize| {
+                world[self.all[other].slot].kind == Kind::Cluster
+                    && subject.kind == Kind::Pool
+                    && subject.deletion.is_none()
+            };
+            passing.filter(|other| subject.kind != Kind::Cluster && !is_follower(other)).find(covers)
+        };
+        let outage = || {
+            let is_held = subject.holds.contains(&Hold::ControlPlaneDown) && it.finding.verdict == Verdict::Waiting;
+            self.outages
+                .get(&cluster_of(subject))
+                .copied()
+                .filter(|_| is_held && it.finding.role == Some(Role::Symptom))
+        };
+        let parents = above.into_iter().filter(|_| !is_own_cause).flat_map(|slot| self.about(slot));
+        parents.into_iter().find(covers).or_else(through).or_else(outage)
+    }
+
+    fn leads_to_a_pool(&self, at: usize) -> bool {
+        let steps = self.finding(at).cause.iter().flat_map(|cause| &cause.path);
+        steps.filter_map(|step| self.world.find(&step.id)).any(|slot| self.world[slot].kind == Kind::Pool)
+    }
+
+    /// A worse finding about the same subject. A cause stays above the worse finding that it explains.
+    fn worse(&self, at: usize) -> Option<usize> {
+        let own = self.finding(at);
+        let worse = || self.about(self.all[at].slot).filter(|&other| self.finding(other).verdict > own.verdict);
+        let leads_one = worse().any(|other| explains(own, self.finding(other)));
+        worse().filter(|_| !leads_one).max_by_key(|&other| self.weight(other))
+    }
+
+    /// What a finding shares with those that would read the same but for a name, if any can.
+    fn likeness(&self, at: usize) -> Option<impl Eq + std::hash::Hash + use<'a>> {
+        let Judgement { slot, policy, finding } = self.all[at];
+        let subject = &self.world[*slot];
+        let (source, _, cluster) = cluster_of(subject);
+        let (words, policy, place) = match (finding.verdict, key(finding), subject.kind) {
+            (Verdict::Error, ..) => (&*finding.message, Some(policy), None),
+            (_, Some(key), _) if finding.role == Some(Role::Cause) => {
+                (key, None, Some((source, cluster, Some(&subject.provider), None)))
+            }
+            (_, key, Kind::Machine | Kind::Node) => {
+                (key.unwrap_or(&finding.message), Some(policy), Some((source, cluster, None, subject.parent.as_ref())))
+            }
+            _ => return None,
+        };
+        Some((words, policy, place))
+    }
+}
+
+/// Every finding that is not `ok`, worst first.
+pub fn groups<'a>(world: &'a World, judgements: &'a [Judgement]) -> Vec<Group<'a>> {
+    let open = Open::new(world, judgements);
+    let count = open.all.len();
+    let near = |at: usize| {
+        (open.finding(at).verdict != Verdict::Error)
+            .then(|| open.nearer(at).or_else(|| open.wider(at)).or_else(|| open.worse(at)))?
     };
-    let leaders: Vec<_> = (0..open.len()).map(leader).collect();
+    let mut leaders: Vec<_> = (0..count).map(near).collect();
+    // Where each leader points at the next in a circle, the first to be met leads.
+    for at in 0..count {
+        if std::iter::successors(leaders[at], |&it| leaders[it]).take(DEEPEST).any(|it| it == at) {
+            leaders[at] = None;
+        }
+    }
+    let mut unled: Vec<_> = (0..count).filter(|&at| leaders[at].is_none()).collect();
+    unled.sort_by_key(|&at| (Reverse(open.finding(at).verdict), world[open.all[at].slot].kind));
+    let mut first_alike = HashMap::new();
+    for at in unled {
+        leaders[at] = open.likeness(at).map(|it| *first_alike.entry(it).or_insert(at)).filter(|first| *first != at);
+    }
+
     let alone =
         |&lead: &&'a Judgement| Group { lead, verdict: lead.finding.verdict, also: Vec::new(), folded: Vec::new() };
-    let mut groups: Vec<_> = open.iter().map(alone).collect();
-    for (at, it) in open.iter().enumerate().filter(|(at, _)| leaders[*at].is_some()) {
-        let top = std::iter::successors(Some(at), |&at| leaders[at]).take(open.len()).last().unwrap_or(at);
+    let mut groups: Vec<_> = open.all.iter().map(alone).collect();
+    for (at, it) in open.all.iter().enumerate().filter(|(at, _)| leaders[*at].is_some()) {
+        let top = std::iter::successors(Some(at), |&at| leaders[at]).take(DEEPEST).last().unwrap_or(at);
         let group = &mut groups[top];
         group.verdict = group.verdict.max(it.finding.verdict);
+        let is_repeat = key(&it.finding).is_some()
+            && key(&it.finding) == key(&group.lead.finding)
+            && it.finding.role != Some(Role::Pattern);
         if it.slot != group.lead.slot {
             group.also.extend(Some(it.slot).filter(|slot| group.also.last() != Some(slot)));
-        } else if it.finding.verdict != Verdict::Waiting || it.finding.role == Some(Role::Cause) {
+        } else if !is_repeat && (it.finding.verdict != Verdict::Waiting || it.finding.role == Some(Role::Cause)) {
             // "Still in time" adds nothing beside a cause.
             group.folded.push(it);
         }
@@ -81,4 +209,17 @@ pub fn groups<'a>(world: &World, judgements: &'a [Judgement]) -> Vec<Group<'a>> 
     let mut groups: Vec<_> = groups.into_iter().zip(leaders).filter(|it| it.1.is_none()).map(|it| it.0).collect();
     groups.sort_by_key(|group| Reverse(group.verdict));
     groups
+}
+
+/// Subjects by name or, where a kind has many, as a count with examples.
+pub fn names(world: &World, slots: &[Slot]) -> String {
+    let of_kind = |kind: Kind| {
+        let all: Vec<_> = slots.iter().map(|&slot| &world[slot]).filter(|it| it.kind == kind).collect();
+        if all.len() <= NAMES_SHOWN {
+            return all.iter().map(|it| it.title()).collect();
+        }
+        let examples: Vec<_> = all[..NAMES_SHOWN].iter().map(|it| &*it.name).collect();
+        vec![format!("{} {}s (such as {})", all.len(), kind.name(), examples.join(", "))]
+    };
+    Kind::ALL.into_iter().flat_map(of_kind).collect::<Vec<String>>().join(", ")
 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 use unwedge_guard::{Record, Silence};
 use unwedge_input::Problem;
-use unwedge_model::{Basis, Brief, Change, Slot, Verdict, World};
+use unwedge_model::{Basis, Brief, Cause, Change, Slot, Verdict, World};
 use unwedge_providers::{Hint, next_hints, patch_of};
 
 use super::Report;
@@ -48,6 +48,7 @@ pub struct Finding<'a> {
     since_basis: Option<Basis>,
     recheck_at: Option<Timestamp>,
     role: Option<unwedge_model::Role>,
+    cause: Option<&'a Cause>,
     evidence: Vec<Evidence<'a>>,
     actions: Vec<Action<'a>>,
     next: Vec<Hint>,
@@ -97,6 +98,7 @@ pub fn finding<'a>(world: &World, slot: Slot, policy: &'a str, finding: &'a unwe
         since_basis: finding.since.map(|since| since.basis),
         recheck_at: finding.recheck,
         role: finding.role,
+        cause: finding.cause.as_deref(),
         evidence: finding.evidence.iter().map(|(name, value)| Evidence { name, value }).collect(),
         actions: (finding.actions.iter())
             .map(|action| Action {

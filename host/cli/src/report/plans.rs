@@ -172,6 +172,9 @@ impl PlanView {
 }
 
 pub fn write_hint(Hint { about, command }: &Hint, out: &mut dyn Write) -> io::Result<()> {
+    if command.is_empty() {
+        return writeln!(out, "  {STRONG}First move:{STRONG:#} {}", inert(about));
+    }
     writeln!(out, "  {STRONG}Next:{STRONG:#} {}\n    {COMMAND}{}{COMMAND:#}", inert(about), inert(command))
 }
 

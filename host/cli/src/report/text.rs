@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use unwedge_engine::Judgement;
-use unwedge_model::{Action, Basis, Slot, Subject, Verdict};
+use unwedge_model::{Action, Basis, Role, Verdict};
 use unwedge_providers::next_hints;
 
 use super::Report;
-use super::fold::{Group, groups};
+use super::fold::{Group, groups, names};
 use super::plans::write_hint;
 use super::terminal::{FAINT, STRONG, ago, inert, style};
 
 const WAITING_SHOWN: usize = 10;
-const NAMES_SHOWN: usize = 3;
 
 pub fn write(report: &Report<'_>, out: &mut dyn Write, width: Option<usize>) -> io::Result<()> {
     report.timeline.iter().try_for_each(|timeline| timeline.write(out))?;
@@ -43,15 +42,19 @@ impl Page<'_> {
         let place =
             [Some(&*subject.provider), subject.region.as_deref(), cluster.or(subject.attribute("display-name"))];
         let place = place.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        let title = title(subject);
+        let title = subject.title();
         writeln!(self.out, "{colour}{verdict}{colour:#} {STRONG}{}{STRONG:#} ({})", inert(&title), inert(&place))?;
         self.prose("  ", &finding.message)?;
 
+        // A path of one step says nothing that the message has not.
+        let cause = finding.cause.as_ref().filter(|cause| cause.path.len() > 1);
+        cause.iter().try_for_each(|cause| self.fact("path", &cause.to_string()))?;
         if let Some(since) = finding.since {
             let basis = if since.basis == Basis::Assumed { ", assumed" } else { "" };
             self.fact("since", &format!("{:.0} ({}{basis})", since.at, ago(self.report.now.duration_since(since.at))))?;
         }
         finding.evidence.iter().try_for_each(|(name, value)| self.fact(name, value))?;
+        self.fact("also", &names(self.report.world, also))?;
         if worst != Verdict::Waiting {
             let proposals: Vec<_> = folded
                 .iter()
@@ -60,13 +63,23 @@ impl Page<'_> {
                 .filter_map(|action| self.proposal(action))
                 .collect();
             self.fact("proposes", &proposals.join("; "))?;
-            self.fact("also", &self.names(also))?;
             self.fact("policy", &format!("{policy} ({})", finding.code))?;
             for Judgement { policy, finding, .. } in folded {
-                self.fact(&format!("{} from {policy}", finding.verdict.name()), &finding.message)?;
+                // The rest of a symptom's message guesses at what the lead knows.
+                let first =
+                    finding.message.split_inclusive(". ").next().filter(|_| finding.role == Some(Role::Symptom));
+                self.fact(
+                    &format!("{} from {policy}", finding.verdict.name()),
+                    first.unwrap_or(&finding.message).trim_end(),
+                )?;
             }
         }
-        next_hints(self.report.world, *slot, finding).iter().try_for_each(|hint| write_hint(hint, self.out))?;
+        for hint in next_hints(self.report.world, *slot, finding) {
+            match &*hint.command {
+                "" => self.prose("  ", &format!("First move: {}", hint.about))?,
+                _ => write_hint(&hint, self.out)?,
+            }
+        }
         writeln!(self.out)
     }
 
@@ -78,12 +91,6 @@ impl Page<'_> {
             Some(change) => Some(format!("set {} to {}", change.field, change.to)),
             None => (action.verb != "notify").then(|| format!("{}{}", action.verb, target.unwrap_or_default())),
         }
-    }
-
-    fn names(&self, slots: &[Slot]) -> String {
-        let mut names: Vec<_> = slots.iter().take(NAMES_SHOWN).map(|&slot| title(&self.report.world[slot])).collect();
-        names.extend((slots.len() > NAMES_SHOWN).then(|| format!("and {} more", slots.len() - NAMES_SHOWN)));
-        names.join(", ")
     }
 
     fn fact(&mut self, name: &str, value: &str) -> io::Result<()> {
@@ -130,10 +137,6 @@ impl Page<'_> {
             if report.problems.is_empty() { "" } else { " There were errors, so this is not the whole picture." };
         writeln!(self.out, "Read {}{ignored}.{partial}", plural(report.objects, "object"))
     }
-}
-
-fn title(subject: &Subject) -> String {
-    format!("{} {}", subject.kind.name(), subject.name)
 }
 
 fn plural(count: usize, noun: &str) -> String {

@@ -8,7 +8,7 @@ use unwedge_engine::Monitor;
 use unwedge_engine::{Engine, History, Judgement, Policies, Policy, What};
 use unwedge_guard::Desk;
 use unwedge_input::{Problem, Source, did_you_mean};
-use unwedge_loader::{Catalog, Loader};
+use unwedge_loader::{Loader, Manifests};
 use unwedge_model::{Finding, Verdict, World};
 use unwedge_providers::{Event, FILES, Fleet, Happening, Options, Snapshot};
 
@@ -28,11 +28,11 @@ struct Run {
 
 /// Once with a fresh instance for every call, and then with one that has been through the whole test before.
 pub fn both_ways(case: &Case, loader: &mut Loader) -> Result<Vec<Failure>, Problem> {
-    let (catalog, problems) = loader.load(&case.policies);
+    let (manifests, problems) = loader.load(&case.policies);
     problems.into_iter().next().map_or(Ok(()), Err)?;
-    let options = Options { mappings: catalog.mappings.clone(), ..case.options.clone() };
+    let options = manifests.options(&case.options);
     case.steps.iter().flat_map(|step| &step.given).try_for_each(|given| check(given, &options))?;
-    let mut policies = choose(case, &catalog)?;
+    let mut policies = choose(case, &manifests)?;
     let mut run = |is_fresh| {
         policies.iter_mut().for_each(|policy| policy.set_always_fresh(is_fresh));
         let (mut run, taken) = (Run::default(), std::mem::take(&mut policies));
@@ -90,10 +90,10 @@ fn check(given: &Given, options: &Options) -> Result<(), Problem> {
 }
 
 /// The policies that it is about, with what it puts over their manifests.
-fn choose(case: &Case, catalog: &Catalog) -> Result<Policies, Problem> {
+fn choose(case: &Case, manifests: &Manifests) -> Result<Policies, Problem> {
     let is_meant = |policy: &&Policy| case.policy.as_ref().is_none_or(|name| **name == *policy.manifest().name);
-    let chosen: Vec<_> = catalog.policies.iter().filter(is_meant).collect();
-    let names: Vec<_> = catalog.policies.iter().map(|policy| &*policy.manifest().name).collect();
+    let chosen: Vec<_> = manifests.policies.iter().filter(is_meant).collect();
+    let names: Vec<_> = manifests.policies.iter().map(|policy| &*policy.manifest().name).collect();
     if chosen.is_empty() || (chosen.len() > 1 && !case.settings.is_empty()) {
         let message = if chosen.is_empty() {
             "is not among the policies"

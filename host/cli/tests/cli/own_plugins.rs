@@ -15,7 +15,7 @@ fn what_cannot_be_a_policy_is_refused_with_its_fix() {
     let head = [7, 3, 1, 0x42, 0, 10, name.len() as u8 + 5, 1, 0, name.len() as u8];
     for (wasm, wanted) in [
         (b"\0asm\x01\0\0\0".to_vec(), ["is a core module", "Fix: build it with `unwedge build`"]),
-        (test_plugin("newer-contract"), ["of the plugin contract, and this host has 1.0.0", "Fix: upgrade unwedge"]),
+        (test_plugin("newer-contract"), ["of the plugin contract, and this host has 1.1.0", "Fix: upgrade unwedge"]),
         ([&b"\0asm\x0d\0\x01\0"[..], &head, name, &[5, 0]].concat(), ["imports `wasi:http", "Fix: remove the code"]),
     ] {
         for command in [Check::command(["inspect", "my.wasm"]), Check::of(&empty_pool(90)).policy("my", "my.wasm", "")]

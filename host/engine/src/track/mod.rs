@@ -21,6 +21,8 @@ const FROM_THE_START: SignedDuration = SignedDuration::from_mins(1);
 pub struct Track {
     /// Who it is.
     pub subject: Brief,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_detail: bool,
     pub(crate) lineage: Id,
     pub(crate) attempts: Vec<Attempt>,
     /// Of a pool: its machines that went without ever being ready.
@@ -76,6 +78,11 @@ pub(crate) struct Said {
     hidden: bool,
 }
 
+/// Whether another subject tells its story: a Node's pool by its counts, and a linked object's owner by its faults.
+pub(crate) fn is_detail(subject: &Subject) -> bool {
+    subject.kind == Kind::Node || (subject.kind == Kind::Prerequisite && subject.verbs.is_empty())
+}
+
 fn stages(counts: Counts) -> [Option<u32>; 3] {
     [counts.launched, counts.registered, counts.ready]
 }
@@ -85,6 +92,7 @@ impl Track {
         let (counts, phase, faults, has_served, flaw, said) = Default::default();
         Self {
             subject: subject.into(),
+            is_detail: is_detail(subject),
             lineage,
             attempts,
             failures: Vec::new(),
@@ -142,7 +150,11 @@ impl Track {
         for known in &mut self.faults {
             // That an earlier spec was not offered says nothing of this one.
             let holds = |fault: &&Fault| fault.class != "not-offered" || fault.at.is_none() || fault.at >= self.revised;
-            known.current = subject.faults.iter().filter(holds).any(|fault| is_same(known, fault));
+            // Its time is the first that was seen. Its meaning is the latest, since a catalog may have changed.
+            *known = match subject.faults.iter().filter(holds).find(|fault| is_same(known, fault)) {
+                Some(fault) => Fault { at: known.at, ..fault.clone() },
+                None => Fault { current: false, ..known.clone() },
+            };
         }
         for fault in subject.faults.iter().take(FAULTS_KEPT - 1) {
             if !self.faults.iter().any(|known| is_same(known, fault)) {

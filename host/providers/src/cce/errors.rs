@@ -16,28 +16,7 @@ pub(crate) fn fault(text: &str, at: Option<Timestamp>) -> Fault {
     let code = text.match_indices("CCE.").find_map(|(start, _)| {
         text.get(start..start + 12).filter(|code| code.bytes().skip(4).all(|byte| byte.is_ascii_digit()))
     });
-    let class = match code.map(|code| &code[4..]) {
-        Some("01409001") => "duplicate-name",
-        // Also what a disk type that the region lacks comes back as.
-        Some("01400013") => "volume-quota",
-        Some("01400007" | "01400008" | "01400009" | "01400010" | "01400011" | "01400012") => "quota",
-        Some("01400014" | "01400019" | "01400020") => "quota",
-        Some("01400001" | "01400005" | "01400021" | "01400022") => "invalid",
-        Some("01400002" | "01400003" | "01400015" | "01400016" | "01400017" | "01400018") => "invalid",
-        Some("01401001" | "01403001") => "denied",
-        Some("01429002" | "02429001") => "throttled",
-        None if text.contains("CCE_CM.0202") || text.to_lowercase().contains("duplicate cluster name") => {
-            "duplicate-name"
-        }
-        _ => "other",
-    };
-    Fault {
-        current: true,
-        class: class.into(),
-        code: code.map(Into::into),
-        message: condense(text, code).unwrap_or(text.into()),
-        at,
-    }
+    Fault { code: code.map(Into::into), at, ..Fault::new(Fault::OTHER, condense(text, code).unwrap_or(text.into())) }
 }
 
 /// The prose, then the code and message of the JSON body that follows it.

@@ -67,7 +67,7 @@ impl Pool {
             ("Error", "other", "the pool is in error"),
         ];
         let (code, class, message) = meanings.into_iter().find(|(phase, ..)| is(&self.phase, phase))?;
-        Some(Fault { current: true, class: class.into(), code: Some(code.into()), message: message.into(), at: None })
+        Some(Fault { code: Some(code.into()), ..Fault::new(class, message) })
     }
 }
 

@@ -1,13 +1,15 @@
 use jiff::Timestamp;
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Condition, Conditions, Fault, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
+use unwedge_model::{Condition, Gap, Hold, Id, Kind, Link, Moment, Shortfall, Subject};
 
-use super::pool::{self, Pool};
-use super::{GROUP, PROVIDER, any, conditions, failure, infrastructure_blocker, is_paused, machine, meta};
-use crate::adapter::Body;
-use crate::clouds::progress;
+use super::pool::{self, CONTROL_PLANE, Pool};
+use super::{GROUP, PROVIDER, Status, infrastructure_blocker, is_paused, machine, meta};
+use crate::adapter::{Body, Wanted};
+use crate::catalog::INFRASTRUCTURE;
 use crate::credentials::Credentials;
+use crate::faults::{distinct, fault, progress};
 use crate::hints::kubectl;
+use crate::linked::{Evidence, Reference, inherit_errors};
 use crate::record::{Meta, Record, Type, hold, named};
 use crate::view::View;
 
@@ -15,34 +17,50 @@ pub(super) static CLUSTER: Type = Type::new(GROUP, "Cluster", "clusters.cluster.
 
 const SIGNS_OF_LIFE: [&str; 3] = ["ControlPlaneInitialized", "ControlPlaneAvailable", "RemoteConnectionProbe"];
 
+/// Its other reasons tell of a pause, a hook or an upgrade that waits its turn.
+const TOPOLOGY_FAILURES: [&str; 3] = ["ReconcileFailed", "TopologyReconcileFailed", "ClusterClassNotReconciled"];
+
 struct Cluster {
-    conditions: Conditions,
+    status: Status,
     paused: bool,
     phase: Option<String>,
     initialized: Option<bool>,
     /// v1beta1's flag.
     ready: Option<bool>,
-    faults: Vec<Fault>,
+    /// Its class, its infrastructure and its control plane, in the order in which it needs them.
+    references: Vec<Reference>,
     versions: Vec<(String, String)>,
     networks: Vec<(String, String)>,
 }
 
 fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
-    let (conditions, mut networks) = (conditions(status)?, Vec::new());
+    let (state, topology, mut networks) = (Status::read(status)?, spec.get("topology"), Vec::new());
     for role in ["pods", "services"] {
         let first = spec.get("clusterNetwork").get(role).get("cidrBlocks").items()?.next();
         networks.extend(first.map(|it| named([(role, it)])).transpose()?.into_iter().flatten());
     }
+    let class = Reference::to(
+        "cluster-class",
+        GROUP,
+        "ClusterClass",
+        topology.get("classRef").get("name").or(topology.get("class")),
+    )?;
+    let namespace = topology.get("classRef").get("namespace").or(topology.get("classNamespace")).string()?;
+    let references = [
+        class.map(|class| Reference { namespace, ..class }),
+        Reference::read("infrastructure", spec.get("infrastructureRef"))?,
+        Reference::read("control-plane", spec.get("controlPlaneRef"))?,
+    ];
     let cluster = Cluster {
-        paused: is_paused(object.body, &conditions)?,
+        paused: is_paused(object.body, &state) || spec.get("paused").flag()? == Some(true),
         phase: status.get("phase").string()?,
         initialized: status.get("initialization").get("controlPlaneInitialized").flag()?,
         ready: status.get("controlPlaneReady").flag()?,
-        faults: failure(status)?,
-        versions: named([("kubernetes", spec.get("topology").get("version"))])?,
+        references: references.into_iter().flatten().collect(),
+        versions: named([("kubernetes", topology.get("version"))])?,
         networks,
-        conditions,
+        status: state,
     };
     Ok(meta(&CLUSTER, object.body)?.with(cluster))
 }
@@ -54,13 +72,44 @@ pub(super) fn id(namespace: &str, name: &str, view: &View<'_>) -> Id {
 impl Cluster {
     /// The condition by which its control plane is down. The old `ControlPlaneReady` is also false while it scales.
     fn outage(&self) -> Option<&Condition> {
-        let old = || any(&self.conditions, &["ControlPlaneReady"], false).filter(|_| self.ready != Some(true));
-        let is_available = any(&self.conditions, &["ControlPlaneAvailable"], true).is_some();
-        any(&self.conditions, &SIGNS_OF_LIFE, false).or_else(|| old().filter(|_| !is_available))
+        let old = || self.status.any(&["ControlPlaneReady"], false).filter(|_| self.ready != Some(true));
+        let is_available = self.status.any(&["ControlPlaneAvailable"], true).is_some();
+        self.status.any(&SIGNS_OF_LIFE, false).or_else(|| old().filter(|_| !is_available))
     }
 
-    fn is_down(&self) -> bool {
-        self.outage().is_some() || self.initialized == Some(false) || self.ready == Some(false)
+    /// `may_serve` says that its API server runs although no Node of its control plane is ready.
+    fn is_down(&self, may_serve: bool) -> bool {
+        self.status.any(&SIGNS_OF_LIFE, false).is_some()
+            || self.initialized == Some(false)
+            || (!may_serve && (self.outage().is_some() || self.ready == Some(false)))
+    }
+
+    fn topology_failure(&self) -> Option<&Condition> {
+        self.status.any(&["TopologyReconciled"], false).filter(|it| TOPOLOGY_FAILURES.contains(&&*it.reason))
+    }
+
+    /// The subjects of what it names. It also needs its control plane's pools and machines, which stand by themselves.
+    fn follow(&self, meta: &Meta, cluster: &mut Subject, is_down: bool, view: &View<'_>) -> Vec<Subject> {
+        let (said, mut links) = (self.status.with_older(), Vec::new());
+        let mut members: Vec<_> = machine::of_control_plane(&meta.namespace, &meta.name, view).collect();
+        for reference in &self.references {
+            let (is_awaited, mirror) = match reference.role {
+                "cluster-class" => (self.status.conditions.is_empty(), None),
+                "infrastructure" => (is_down, self.status.first(&["InfrastructureReady"])),
+                _ if reference.of().is_some_and(|of| of.id() == CONTROL_PLANE.id())
+                    && view.get::<Pool>(&CONTROL_PLANE, &meta.namespace, &reference.name).is_some() =>
+                {
+                    members.push(pool::id(&CONTROL_PLANE, &meta.namespace, &reference.name, view));
+                    continue;
+                }
+                _ => (is_down, self.status.first(&["ControlPlaneAvailable", "ControlPlaneReady"])),
+            };
+            links.extend(reference.follow(cluster, Evidence { is_awaited, mirror, said: &said }, view));
+        }
+        members.sort();
+        members.dedup();
+        members.iter().filter(|_| is_down).for_each(|member| cluster.link(Link::NEEDS, member));
+        links
     }
 }
 
@@ -69,32 +118,53 @@ impl Cluster {
 pub(super) struct Setting {
     holds: Vec<Hold>,
     is_down: bool,
+    /// Its API server runs, although no Node of its control plane is ready. So it is before a network plugin is there.
+    may_serve: bool,
     /// When its control plane came up, before which no worker could join.
     pub up_since: Option<Timestamp>,
     /// The same for the first time, from which a health check counts.
     pub initialized: Option<Timestamp>,
+    pub lacks_infrastructure: bool,
+    /// The version that its control plane is to have, and whether it is still on its way there.
+    pub version: Option<String>,
+    pub is_upgrading: bool,
 }
 
 impl Setting {
     pub fn of(namespace: &str, name: Option<&str>, view: &View<'_>) -> Self {
         let Some(name) = name else { return Self::default() };
-        let plane = pool::control_plane(namespace, name, view);
-        let is_down = machine::is_control_plane_down(namespace, name, view).or(plane.and_then(Pool::has_none_ready))
-            == Some(true)
-            || plane.is_some_and(|it| it.availability(false).is_some());
-        let up_since = plane.and_then(|it| it.availability(true)?.since);
-        let Some((meta, cluster)) = view.get::<Cluster>(&CLUSTER, namespace, name) else {
-            return Self { is_down, up_since, ..Self::default() };
+        let (plane, machines) =
+            (pool::control_plane(namespace, name, view), machine::control_plane(namespace, name, view));
+        let found = view.get::<Cluster>(&CLUSTER, namespace, name);
+        let is_available = plane.is_some_and(|it| it.availability(true).is_some())
+            || found.is_some_and(|(_, it)| {
+                it.status.any(&["ControlPlaneAvailable", "RemoteConnectionProbe"], true).is_some()
+            });
+        let may_serve = is_available && machines.may_serve;
+        let has_none_ready = machines.has_none_ready.or(plane.and_then(Pool::has_none_ready)) == Some(true);
+        let own = Self {
+            is_down: (has_none_ready && !may_serve) || plane.is_some_and(|it| it.availability(false).is_some()),
+            may_serve,
+            up_since: plane.and_then(|it| it.availability(true)?.since),
+            version: plane.and_then(Pool::version).map(Into::into),
+            is_upgrading: plane.is_some_and(Pool::is_upgrading),
+            ..Self::default()
         };
+        let Some((meta, cluster)) = found else { return own };
         let holds = [(Hold::Paused, cluster.paused), (Hold::Deleting, meta.deleted.is_some())];
-        let since = |name: &str| any(&cluster.conditions, &[name], true)?.since;
+        let since = |name: &str| cluster.status.any(&[name], true)?.since;
+        let topology = cluster.status.any(&["TopologyReconciled"], false);
         Self {
             holds: holds.into_iter().filter_map(|(hold, applies)| applies.then_some(hold)).collect(),
-            is_down: is_down || cluster.is_down(),
-            up_since: up_since
+            is_down: own.is_down || cluster.is_down(may_serve),
+            up_since: (own.up_since)
                 .max(since("ControlPlaneInitialized"))
                 .max(since("ControlPlaneAvailable").or(since("ControlPlaneReady"))),
             initialized: since("ControlPlaneInitialized").max(since("InfrastructureReady")),
+            lacks_infrastructure: cluster.status.any(&["InfrastructureReady"], false).is_some()
+                || cluster.topology_failure().is_some(),
+            is_upgrading: own.is_upgrading || topology.is_some_and(|it| it.reason.contains("Upgrad")),
+            ..own
         }
     }
 
@@ -110,35 +180,53 @@ impl Setting {
 }
 
 impl Body for Cluster {
+    fn wants(&self, _: &Meta) -> Vec<Wanted> {
+        self.references.iter().filter_map(Reference::wanted).collect()
+    }
+
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
-        let was_up = any(&self.conditions, &["ControlPlaneInitialized", "ControlPlaneAvailable"], true).is_some();
+        let was_up = self.status.any(&["ControlPlaneInitialized", "ControlPlaneAvailable"], true).is_some();
         let mut cluster = Subject {
             cluster: Some(meta.name.clone()),
-            conditions: self.conditions.clone(),
+            conditions: self.status.conditions.clone(),
             phase: self.phase.clone(),
             has_served: was_up
                 || self.initialized.max(self.ready) == Some(true)
                 || view.any(machine::joined(&meta.namespace, &meta.name)),
-            faults: self.faults.clone(),
+            faults: self.status.failure.clone(),
             ..meta.subject(id(&meta.namespace, &meta.name, view), PROVIDER, Kind::Cluster)
         };
         (cluster.spec.versions, cluster.spec.networks) = (self.versions.clone(), self.networks.clone());
+        cluster.note(INFRASTRUCTURE, self.references.iter().find(|it| it.role == "infrastructure").map(|it| &it.kind));
         hold(&mut cluster, Hold::Paused, self.paused);
-        cluster.deletion.iter_mut().for_each(|it| it.blockers.extend(infrastructure_blocker(&self.conditions)));
+        cluster.deletion.iter_mut().for_each(|it| it.blockers.extend(infrastructure_blocker(&self.status)));
         // It answers for the workers that it holds up, whether or not its control plane's own object is known here.
-        let is_blank = self.conditions.is_empty() && !cluster.has_served;
-        if self.is_down() || (is_blank && !view.any(pool::within(&meta.namespace, &meta.name))) {
-            let stalled = any(&self.conditions, &["InfrastructureReady"], false).or(self.outage());
+        let is_blank = !cluster.has_served
+            && self.status.first(&SIGNS_OF_LIFE).is_none()
+            && self.status.first(&["Ready"]).is_none();
+        let is_down = self.is_down(Setting::of(&meta.namespace, Some(&meta.name), view).may_serve)
+            || (is_blank && !view.any(pool::within(&meta.namespace, &meta.name)));
+        let links = self.follow(meta, &mut cluster, is_down && meta.deleted.is_none(), view);
+        let topology = self.topology_failure();
+        cluster.faults.extend(topology.map(|it| fault(&it.reason, &it.message, it.since)));
+        if is_down {
+            inherit_errors(&mut cluster, &links);
+            let stalled = self.status.any(&["InfrastructureReady"], false).or(self.outage());
             cluster.faults.extend(stalled.filter(|it| !it.message.is_empty()).map(progress));
             let since = if cluster.has_served { self.outage().and_then(|it| it.since) } else { meta.created };
             (cluster.counts.ready, cluster.shortfall) = (Some(0), Some(Shortfall::since(since.map(Moment::reported))));
+        } else if let Some(failure) = topology {
+            // Its pools keep their old specs, so nothing else shows that a change has not reached them.
+            cluster.shortfall = Some(Shortfall::since(failure.since.map(Moment::reported)));
+            cluster.note("lacks", Some("topology"));
         }
+        cluster.faults = distinct(std::mem::take(&mut cluster.faults));
         let listing = view.listing(&pool::DEPLOYMENT, None, &meta.namespace);
         cluster.gaps.extend((!listing.is_complete()).then(|| Gap {
             fact: "pools",
             message: format!("Its MachineDeployments were not listed. {}", listing.advice()),
             command: Some(format!("{} get {} -o yaml", kubectl(Some(&meta.namespace)), pool::DEPLOYMENT.resource)),
         }));
-        vec![cluster]
+        links.into_iter().chain([cluster]).collect()
     }
 }

@@ -1,12 +1,14 @@
-//! MachineHealthChecks, for how long they give a machine.
+//! MachineHealthChecks: how long they give a machine, and whether they will then replace it themselves.
 
 use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Field, Object, Problem};
-use unwedge_model::lookup;
+use unwedge_model::{Fault, Id, Kind, Pairs, Subject};
 
-use super::{GROUP, cluster_name, meta};
+use super::{GROUP, PROVIDER, Status, cluster, cluster_name, meta};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
+use crate::faults::fault;
+use crate::kubernetes::Selector;
 use crate::record::{Meta, Record, Type, is};
 use crate::view::{Tag, View, tag};
 
@@ -15,18 +17,20 @@ pub(super) static CHECK: Type =
 
 const USUAL_STARTUP: SignedDuration = SignedDuration::from_mins(10);
 
-struct Check {
+pub(super) struct Check {
     cluster: Option<String>,
-    /// Each a key, the values that it may have (or any), and whether it must or must not.
-    selector: Vec<(String, Option<Vec<String>>, bool)>,
+    selector: Selector,
     /// For a Node to appear. Zero turns it off.
     startup: SignedDuration,
     /// For a Node whose `Ready` is false, and for one where it is unknown.
     unready: [Option<SignedDuration>; 2],
+    /// Whether it gives a machine to another controller, often for a reboot, instead of having it deleted.
+    hands_over: bool,
+    status: Status,
 }
 
 /// v1beta2 has seconds, and v1beta1 a duration.
-fn timeout(parent: Field<'_>, key: &str) -> Result<Option<SignedDuration>, Problem> {
+pub(super) fn timeout(parent: Field<'_>, key: &str) -> Result<Option<SignedDuration>, Problem> {
     let seconds = parent.get(&format!("{key}Seconds")).count()?.map(|it| SignedDuration::from_secs(it.into()));
     let parse = |text: &str| if text == "0" { Some(SignedDuration::ZERO) } else { text.parse().ok() };
     Ok(seconds.or(parent.get(key).parsed("a duration", "write it as in 10m", parse)?))
@@ -34,20 +38,16 @@ fn timeout(parent: Field<'_>, key: &str) -> Result<Option<SignedDuration>, Probl
 
 fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
     let spec = object.body.get("spec");
-    let (checks, selector) = (spec.get("checks").or(spec), spec.get("selector"));
-    let labels = selector.get("matchLabels").pairs()?.into_iter().map(|(key, value)| (key, Some(vec![value]), true));
+    let (checks, template) =
+        (spec.get("checks").or(spec), spec.get("remediation").get("templateRef").or(spec.get("remediationTemplate")));
     let mut check = Check {
         cluster: cluster_name(object.body)?,
-        selector: labels.collect(),
+        selector: Selector::read(spec.get("selector"))?,
         startup: timeout(checks, "nodeStartupTimeout")?.unwrap_or(USUAL_STARTUP),
         unready: [None; 2],
+        hands_over: template.get("name").text()?.is_some(),
+        status: Status::read(object.body.get("status"))?,
     };
-    for rule in selector.get("matchExpressions").items()? {
-        let operator = rule.get("operator").string()?;
-        let values =
-            (is(&operator, "In") || is(&operator, "NotIn")).then(|| rule.get("values").words(None)).transpose()?;
-        check.selector.push((rule.required("key")?.into(), values, is(&operator, "In") || is(&operator, "Exists")));
-    }
     for rule in checks.get("unhealthyNodeConditions").or(checks.get("unhealthyConditions")).items()? {
         if is(&rule.get("type").string()?, "Ready") {
             let own = &mut check.unready[usize::from(is(&rule.get("status").string()?, "Unknown"))];
@@ -61,28 +61,52 @@ fn of(namespace: &str, cluster: Option<&str>) -> Tag {
     tag(("capi health check of", namespace, cluster))
 }
 
+pub(super) fn id(check: &Meta, view: &View<'_>) -> Id {
+    view.id(PROVIDER, Kind::Prerequisite, &format!("{}/{}", check.namespace, CHECK.kind), &check.name)
+}
+
+/// The checks that select the machines with these labels.
+pub(super) fn selecting<'a>(
+    namespace: &str,
+    cluster: Option<&str>,
+    labels: &Pairs,
+    view: &View<'a>,
+) -> Vec<(&'a Meta, &'a Check)> {
+    view.find::<Check>(of(namespace, cluster)).filter(|(_, check)| check.selector.selects(labels)).collect()
+}
+
+impl Check {
+    /// Whether to delete one of its machines would override it.
+    pub fn forbids_replacing(&self) -> bool {
+        self.hands_over || self.status.any(&["RemediationAllowed"], false).is_some()
+    }
+
+    /// When it would give up on a machine. `is_silent` is `None` with no Node.
+    pub fn deadline(&self, is_silent: Option<bool>, from: Timestamp) -> Option<Timestamp> {
+        let timeout = is_silent.map_or(Some(self.startup), |it| self.unready[usize::from(it)])?;
+        from.checked_add(timeout).ok().filter(|_| timeout.is_positive())
+    }
+}
+
 impl Body for Check {
     fn tags(&self, meta: &Meta) -> Vec<Tag> {
         vec![of(&meta.namespace, self.cluster.as_deref())]
     }
-}
 
-/// When the last check that selects a machine would give up on it. `is_silent` is `None` with no Node.
-pub(super) fn deadline(
-    machine: &Meta,
-    cluster: Option<&str>,
-    is_silent: Option<bool>,
-    from: Timestamp,
-    view: &View<'_>,
-) -> Option<Timestamp> {
-    let selects = |check: &&Check| {
-        check.selector.iter().all(|(key, values, must)| {
-            let value = lookup(&machine.labels, key);
-            *must == value.is_some_and(|value| values.as_ref().is_none_or(|all| all.iter().any(|it| it == value)))
-        })
-    };
-    let checks = view.find::<Check>(of(&machine.namespace, cluster)).map(|(_, check)| check).filter(selects);
-    let longest =
-        checks.filter_map(|check| is_silent.map_or(Some(check.startup), |it| check.unready[usize::from(it)])).max()?;
-    from.checked_add(longest).ok().filter(|_| longest.is_positive())
+    fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
+        let stopped = self.status.any(&["RemediationAllowed"], false);
+        let stopped =
+            stopped.map(|it| Fault { class: "remediation-stopped".into(), ..fault(&it.reason, &it.message, it.since) });
+        let mut check = Subject {
+            parent: self.cluster.as_ref().map(|name| cluster::id(&meta.namespace, name, view)),
+            cluster: self.cluster.clone(),
+            conditions: self.status.conditions.clone(),
+            faults: stopped.into_iter().collect(),
+            ..meta.subject(id(meta, view), PROVIDER, Kind::Prerequisite)
+        };
+        check.spec.role = Some("health-check".into());
+        check.note("startup-timeout", self.startup.is_positive().then(|| format!("{:#}", self.startup)));
+        check.note("hands-over", self.hands_over.then_some(true));
+        vec![check]
+    }
 }

@@ -1,52 +1,50 @@
 use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Blocker, Conditions, Fault, Hold, Id, Kind, Subject, Verb, lookup};
+use unwedge_model::{Blocker, Hold, Id, Kind, Link, Subject, Verb, lookup};
 
 use super::cluster::{self, Setting};
 use super::pool::{self, CONTROL_PLANE, DEPLOYMENT, MACHINE_POOL, Pool};
 use super::set::{DEPLOYMENT_LABEL, SET, Set};
-use super::{
-    GROUP, PROVIDER, any, bootstrap, cluster_name, conditions, failure, health, infrastructure_blocker, is_paused, meta,
-};
-use crate::adapter::Body;
-use crate::clouds;
+use super::{GROUP, PROVIDER, Status, cluster_name, health, infrastructure_blocker, is_paused, meta, roles};
+use crate::adapter::{Body, Wanted};
+use crate::catalog::INFRASTRUCTURE;
 use crate::credentials::Credentials;
-use crate::kubernetes::{Claim, NODE, Node, Server, faults_of, nodes_of};
+use crate::faults::{distinct, progress};
+use crate::kubernetes::{Claim, DRAINING, NODE, Node, PROVIDER_ID, Server, drain, nodes_of, recent_faults};
+use crate::linked::{Evidence, Linked, Reference, inherit_errors, namesake};
 use crate::machines::{Owner, owner, stage};
-use crate::record::{Meta, Record, Type, condition, hold, named};
+use crate::record::{Meta, Record, Type, hold, named};
 use crate::view::{Tag, View, tag};
 
 pub(super) static MACHINE: Type = Type::new(GROUP, "Machine", "machines.cluster.x-k8s.io", read).changeable();
 
-/// A Node whose readiness last changed later than this after its machine was made is taken to have worked.
-const LONGEST_START: SignedDuration = SignedDuration::from_mins(20);
-
-struct Machine {
+pub(super) struct Machine {
     api_version: String,
-    cluster: Option<String>,
+    pub cluster: Option<String>,
     owner: Option<Owner>,
     paused: bool,
     skips_remediation: bool,
+    pub is_external_etcd: bool,
     /// Annotations with which other controllers hold up its deletion.
     hooks: Vec<String>,
-    /// The kind and name of its bootstrap config.
-    config: Option<(String, String)>,
+    /// How long its controller waits for a drain, and then for volumes to detach, before it goes on regardless.
+    timeouts: [Option<SignedDuration>; 2],
+    config: Option<Reference>,
+    infrastructure: Option<Reference>,
     is_bootstrapped: bool,
-    is_launched: bool,
+    pub is_launched: bool,
     server: Server,
-    node: Option<String>,
+    pub node: Option<String>,
     phase: Option<String>,
     zone: Option<String>,
     versions: Vec<(String, String)>,
-    conditions: Conditions,
-    failure: Vec<Fault>,
+    pub status: Status,
 }
 
 fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
     let (spec, status, meta) = (object.body.get("spec"), object.body.get("status"), meta(&MACHINE, object.body)?);
-    let (annotations, config) =
-        (object.body.get("metadata").get("annotations"), spec.get("bootstrap").get("configRef"));
-    let (conditions, node) = (conditions(status)?, status.get("nodeRef").get("name").string()?);
+    let annotations = object.body.get("metadata").get("annotations");
+    let (state, node) = (Status::read(status)?, status.get("nodeRef").get("name").string()?);
     let is_done =
         |new, old| Ok::<_, Problem>(status.get("initialization").get(new).or(status.get(old)).flag()? == Some(true));
     let server = Server::read(&meta, spec.get("providerID"), status.get("addresses"))?;
@@ -54,32 +52,37 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
         node.is_some() || server.id.is_some() || is_done("infrastructureProvisioned", "infrastructureReady")?;
     let keys = annotations.off_the_record().entries()?.into_iter().map(|(key, _)| key);
     let hooks = keys.filter(|key| key.contains(".delete.hook.machine.cluster.x-k8s.io") && annotations.has(key));
+    let timeout = |key| Ok::<_, Problem>(health::timeout(spec.get("deletion"), key)?.or(health::timeout(spec, key)?));
     let machine = Machine {
         api_version: object.api_version.to_lowercase(),
         cluster: cluster_name(object.body)?,
         owner: owner(object.body, &[SET.kind, CONTROL_PLANE.kind, MACHINE_POOL.kind])?,
-        paused: is_paused(object.body, &conditions)?,
+        paused: is_paused(object.body, &state),
         skips_remediation: annotations.has("cluster.x-k8s.io/skip-remediation"),
+        is_external_etcd: node.is_none()
+            && (lookup(&meta.labels, "cluster.x-k8s.io/etcd-cluster").is_some()
+                || owner(object.body, &["EtcdadmCluster"])?.is_some()),
         hooks: hooks.map(Into::into).collect(),
-        config: config.get("kind").string()?.zip(config.get("name").string()?),
+        timeouts: [timeout("nodeDrainTimeout")?, timeout("nodeVolumeDetachTimeout")?],
+        config: Reference::read("bootstrap-config", spec.get("bootstrap").get("configRef"))?,
+        infrastructure: Reference::read("infrastructure", spec.get("infrastructureRef"))?,
         is_bootstrapped: is_done("bootstrapDataSecretCreated", "bootstrapReady")? || is_launched,
         phase: status.get("phase").string()?,
         zone: spec.get("failureDomain").string()?,
         versions: named([("kubernetes", spec.get("version"))])?,
-        failure: failure(status)?,
+        status: state,
         is_launched,
         server,
         node,
-        conditions,
     };
     Ok(meta.with(machine))
 }
 
-fn id(meta: &Meta, view: &View<'_>) -> Id {
+pub(super) fn id(meta: &Meta, view: &View<'_>) -> Id {
     view.id(PROVIDER, Kind::Machine, &meta.namespace, &meta.name)
 }
 
-fn witness(namespace: &str, cluster: Option<&str>) -> Tag {
+pub(super) fn witness(namespace: &str, cluster: Option<&str>) -> Tag {
     tag(("node of capi cluster", namespace, cluster))
 }
 
@@ -115,30 +118,39 @@ pub(super) fn of_pool(pool: &str, view: &View<'_>) -> Vec<Subject> {
     view.find::<Machine>(tag(("capi machine of", pool))).map(|(meta, machine)| machine.build(meta, view).0).collect()
 }
 
-/// By its machines, if any is known.
-pub(super) fn is_control_plane_down(namespace: &str, cluster: &str, view: &View<'_>) -> Option<bool> {
-    let each =
-        view.find::<Machine>(controlling(namespace, cluster)).map(|(meta, machine)| machine.progress(meta, view).ready);
-    each.map(|ready| ready == Some(false)).min()
+/// What the machines that serve a cluster's API say of it.
+#[derive(Default)]
+pub(super) struct ControlPlane {
+    /// Whether none is ready, if any is known.
+    pub has_none_ready: Option<bool>,
+    /// Whether one may be serving the API all the same.
+    pub may_serve: bool,
 }
 
-#[derive(Default)]
-struct Progress {
-    registered: Option<bool>,
-    ready: Option<bool>,
-    /// When its Node came, or stopped being ready.
-    changed: Option<Timestamp>,
-    has_worked: bool,
-    /// Its Node has gone, and nothing says when.
-    is_undated: bool,
-    joined: Option<Timestamp>,
-    region: Option<String>,
+pub(super) fn control_plane(namespace: &str, cluster: &str, view: &View<'_>) -> ControlPlane {
+    let serving = || view.find::<Machine>(controlling(namespace, cluster)).filter(|(meta, it)| it.serves_api(meta));
+    let has_none_ready = serving().map(|(meta, it)| it.progress(meta, view).ready == Some(false)).min();
+    let may_serve = has_none_ready == Some(true) && serving().any(|(meta, it)| it.may_serve(meta, view));
+    ControlPlane { has_none_ready, may_serve }
+}
+
+/// The pools of a cluster's control plane and etcd machines, and those machines that have none.
+pub(super) fn of_control_plane(namespace: &str, cluster: &str, view: &View<'_>) -> impl Iterator<Item = Id> {
+    view.find::<Machine>(controlling(namespace, cluster)).map(move |(meta, machine)| match machine.pool(meta, view) {
+        Some((of, name)) if view.get::<Pool>(of, &meta.namespace, &name).is_some() => {
+            pool::id(of, &meta.namespace, &name, view)
+        }
+        _ => id(meta, view),
+    })
 }
 
 impl Machine {
+    fn serves_api(&self, meta: &Meta) -> bool {
+        roles(&meta.labels).0 || self.owner.as_ref().is_some_and(|owner| owner.kind == CONTROL_PLANE.kind)
+    }
+
     fn is_control_plane(&self, meta: &Meta) -> bool {
-        lookup(&meta.labels, "cluster.x-k8s.io/control-plane").is_some()
-            || self.owner.as_ref().is_some_and(|owner| owner.kind == CONTROL_PLANE.kind)
+        self.serves_api(meta) || roles(&meta.labels).1 || self.is_external_etcd
     }
 
     fn set<'a>(&self, meta: &Meta, view: &View<'a>) -> Option<(&'a Meta, &'a Set)> {
@@ -160,50 +172,10 @@ impl Machine {
         deployment.map(|name| (&DEPLOYMENT, name.into())).or_else(owner)
     }
 
-    /// What its controller, which can reach the workload cluster, says of its Node.
-    fn reported(&self) -> Option<(bool, Option<Timestamp>)> {
-        let own = ["NodeReady", "NodeHealthy"].into_iter().find_map(|name| condition(&self.conditions, name));
-        let Some(it) = own else { return any(&self.conditions, &["Ready"], true).map(|it| (true, it.since)) };
-        // The old condition is also false under disk or memory pressure.
-        let is_only_pressed =
-            it.name == "NodeHealthy" && it.message.contains("Pressure") && !it.message.contains("Ready");
-        // A kubelet that has gone silent is down. A cluster that cannot be reached tells nothing.
-        let is_silent = ["NodeReadyUnknown", "NodeConditionsFailed"].contains(&&*it.reason);
-        Some((is_only_pressed || it.status.or(is_silent.then_some(false))?, it.since))
-    }
-
-    /// Whether its Node's `Ready` is unknown, and not false.
-    fn is_silent(&self, meta: &Meta, view: &View<'_>) -> bool {
-        let told = || ["NodeReady", "NodeHealthy"].into_iter().find_map(|name| condition(&self.conditions, name));
-        let node = nodes_of(&id(meta, view), view).next();
-        node.map_or_else(told, |(_, node)| node.readiness()).is_some_and(|it| it.status.is_none())
-    }
-
-    fn progress(&self, meta: &Meta, view: &View<'_>) -> Progress {
-        if self.node.is_none() {
-            return Progress { registered: Some(false), ready: Some(false), ..Progress::default() };
-        }
-        if let Some((node_meta, node)) = nodes_of(&id(meta, view), view).next() {
-            let region = lookup(&node_meta.labels, "topology.kubernetes.io/region").map(str::to_lowercase);
-            let (ready, stopped, joined) = (Some(node.is_ready()), node.stopped(node_meta), node_meta.created);
-            let (changed, has_worked) = (stopped.or(joined), stopped.is_some());
-            return Progress { registered: Some(true), ready, changed, has_worked, joined, region, is_undated: false };
-        }
-        let (ready, changed) = self.reported().unzip();
-        let (cluster, changed) = (self.cluster.as_deref(), changed.flatten());
-        let is_gone = self.conditions.iter().any(|it| ["NodeDeleted", "NodeNotFound"].contains(&&*it.reason))
-            || view.listing(&NODE, cluster, "").is_its_own(witness(&meta.namespace, cluster));
-        let (joined, changed) = (changed, changed.filter(|_| ready == Some(false)));
-        let (ready, is_undated) = (if is_gone { Some(false) } else { ready }, is_gone && changed.is_none());
-        let has_worked =
-            is_undated || changed.zip(meta.created).is_some_and(|(at, made)| at.duration_since(made) > LONGEST_START);
-        Progress { registered: Some(!is_gone), ready, changed, has_worked, is_undated, joined, region: None }
-    }
-
     fn blockers(&self) -> Vec<Blocker> {
         // The later step first, since a drain that has timed out stays false.
-        let draining = any(&self.conditions, &["VolumeDetachSucceeded", "DrainingSucceeded"], false);
-        let told = any(&self.conditions, &["Deleting"], true).or(draining).into_iter().flat_map(|it| {
+        let draining = self.status.any(&["VolumeDetachSucceeded", "DrainingSucceeded"], false);
+        let told = self.status.any(&["Deleting"], true).or(draining).into_iter().flat_map(|it| {
             let step = format!("{} {}", it.name, it.reason);
             let usual = [("Volume", "volume"), ("Hook", "hook"), ("Drain", "pod")]
                 .into_iter()
@@ -214,12 +186,94 @@ impl Machine {
             )
         });
         told.chain(self.hooks.iter().map(|hook| Blocker::new("hook", hook)))
-            .chain(infrastructure_blocker(&self.conditions))
+            .chain(infrastructure_blocker(&self.status))
             .collect()
     }
 
-    /// It, and its bootstrap config.
-    fn build(&self, meta: &Meta, view: &View<'_>) -> (Subject, Option<Subject>) {
+    /// When its controller will give up on the step of its deletion that it is at, if it has a timeout for that.
+    fn forced_at(&self, deleted: Timestamp, blockers: &[Blocker]) -> Option<Timestamp> {
+        let [drain, detach] = self.timeouts.map(|it| it.filter(SignedDuration::is_positive));
+        let timeout = match blockers.first().map(|it| it.kind) {
+            Some("pod" | "disruption-budget") | None => drain?,
+            Some("volume") => detach?.checked_add(drain.unwrap_or_default())?,
+            Some(_) => return None,
+        };
+        deleted.checked_add(timeout).ok()
+    }
+
+    /// Says what its deletion waits for, and gives the subjects of the Pods that are still on its Node.
+    fn describe_deletion(&self, meta: &Meta, machine: &mut Subject, view: &View<'_>) -> Vec<Subject> {
+        let (Some(deleted), Some(deletion)) = (meta.deleted, &mut machine.deletion) else { return Vec::new() };
+        let blockers = self.blockers();
+        machine.expected_by = self.forced_at(deleted, &blockers);
+        let is_draining = blockers.first().is_none_or(|it| ["pod", "disruption-budget"].contains(&it.kind));
+        deletion.blockers.splice(..0, blockers);
+        match nodes_of(&machine.id, view).next().filter(|_| is_draining) {
+            Some((node, _)) => drain(machine, node.origin.as_deref(), &node.name, view),
+            // Pods on a Node of that name would be another cluster's.
+            None => {
+                machine.note(DRAINING, self.node.as_ref().filter(|_| is_draining));
+                Vec::new()
+            }
+        }
+    }
+
+    /// The subjects of its bootstrap config and its infrastructure. A machine that is not ready takes on their errors.
+    fn follow(&self, meta: &Meta, machine: &mut Subject, view: &View<'_>) -> Vec<Subject> {
+        // In a manifest that was cut down for a report, the name that the two share has to do.
+        let by_name = || {
+            let (own, _) = view.only::<Linked>(namesake(&meta.namespace, &meta.name))?;
+            let (kind, name, api_version) = (own.of.kind.into(), own.name.clone(), Some(own.of.group.into()));
+            Some(Reference { role: "infrastructure", field: String::new(), kind, name, namespace: None, api_version })
+        };
+        let infrastructure = self.infrastructure.clone().or_else(by_name);
+        machine.note(INFRASTRUCTURE, infrastructure.as_ref().map(|it| &it.kind));
+        let is_short = machine.shortfall.is_some() && meta.deleted.is_none();
+        let steps = [
+            (&self.config, &["BootstrapConfigReady", "BootstrapReady"][..], !self.is_bootstrapped),
+            (&infrastructure, &["InfrastructureReady"][..], true),
+        ];
+        let (mut all, mut waiting) = (Vec::new(), None);
+        for (reference, mirrors, is_needed) in steps {
+            let evidence = Evidence {
+                is_awaited: is_short && is_needed,
+                mirror: self.status.first(mirrors),
+                said: &self.status.conditions,
+            };
+            let Some(reference) = reference else {
+                let told = evidence.mirror.filter(|it| it.status != Some(true) && evidence.is_awaited);
+                machine.faults.extend(told.map(progress));
+                continue;
+            };
+            let mut links = reference.follow(machine, evidence, view);
+            if reference.role == "bootstrap-config" {
+                describe_config(&mut links, machine, self.is_bootstrapped);
+            }
+            waiting = waiting.or_else(|| links.first()?.faults.iter().find(|it| !it.is_error()).cloned());
+            all.extend(links);
+        }
+        if is_short {
+            inherit_errors(machine, &all);
+            machine.faults.extend(waiting);
+        }
+        all
+    }
+
+    /// What its health checks mean for a machine that is not ready. They count from `from`.
+    fn apply_checks(&self, meta: &Meta, machine: &mut Subject, from: Option<Timestamp>, view: &View<'_>) {
+        let checks = health::selecting(&meta.namespace, self.cluster.as_deref(), &meta.labels, view);
+        let is_silent = self.node.as_ref().map(|_| self.is_silent(meta, view));
+        let from = from.filter(|_| !self.skips_remediation);
+        machine.left_until = checks.iter().filter_map(|(_, check)| check.deadline(is_silent, from?)).max();
+        machine.expected_by = machine.left_until;
+        checks.iter().for_each(|(check, _)| machine.link(Link::CHECKED_BY, &health::id(check, view)));
+        let is_marked = self.status.any(&["HealthCheckSucceeded", "OwnerRemediated"], false).is_some()
+            || self.status.first(&["ExternallyRemediated"]).is_some();
+        hold(machine, Hold::HealthCheck, is_marked || checks.iter().any(|(_, check)| check.forbids_replacing()));
+    }
+
+    /// It, and what it is linked to.
+    fn build(&self, meta: &Meta, view: &View<'_>) -> (Subject, Vec<Subject>) {
         let (progress, pool, set) = (self.progress(meta, view), self.pool(meta, view), self.set(meta, view));
         let (namespace, cluster) = (&*meta.namespace, self.cluster.as_deref());
         let pool_id = pool.as_ref().map(|(of, name)| pool::id(of, namespace, name, view));
@@ -230,7 +284,7 @@ impl Machine {
             control_plane: self.is_control_plane(meta),
             opted_out: meta.opted_out || self.skips_remediation,
             phase: self.phase.clone(),
-            conditions: self.conditions.clone(),
+            conditions: self.status.conditions.clone(),
             has_served: progress.has_worked,
             last_joined: progress.joined.filter(|_| progress.ready == Some(true)),
             ..meta.subject(id(meta, view), PROVIDER, Kind::Machine)
@@ -241,43 +295,55 @@ impl Machine {
         let revision = self.owner.as_ref().filter(|owner| owner.kind == SET.kind).map(|owner| &owner.name);
         machine.note("revision", revision);
         machine.note("api-version", Some(&self.api_version));
+        machine.note("control-plane", machine.control_plane.then_some(true));
         machine.verbs = if revision.is_some() { &[Verb::Replace] } else { &[] };
-        machine.deletion.iter_mut().for_each(|deletion| _ = deletion.blockers.splice(..0, self.blockers()));
 
         let keeper = pool.and_then(|(of, name)| view.get::<Pool>(of, namespace, &name)).into_iter();
-        for (meta, pool) in keeper.chain(set.map(|(meta, set)| (meta, &set.pool))) {
-            hold(&mut machine, Hold::Paused, pool.paused);
-            hold(&mut machine, Hold::Deleting, meta.deleted.is_some());
+        for (own, pool) in keeper.chain(set.map(|(meta, set)| (meta, &set.pool))) {
+            // Whoever paused a pool's controller has taken its machines in hand. Their deletion goes on all the same.
+            hold(&mut machine, Hold::Paused, pool.paused && meta.deleted.is_none());
+            hold(&mut machine, Hold::PoolPaused, pool.is_rollout_paused || (pool.paused && meta.deleted.is_some()));
+            hold(&mut machine, Hold::Deleting, own.deleted.is_some());
         }
         hold(&mut machine, Hold::Paused, self.paused);
         let setting = Setting::of(namespace, cluster, view);
         setting.apply(&mut machine);
 
-        let config =
-            self.config.as_ref().and_then(|it| bootstrap::prerequisite(&machine, it, self.is_bootstrapped, view));
-        if progress.ready == Some(false) {
-            machine.faults = faults_of(meta, view, clouds::classify);
-            machine.faults.extend(config.iter().flat_map(|config| config.faults.clone()));
-            let infrastructure = condition(&self.conditions, "InfrastructureReady")
-                .filter(|it| it.status != Some(true) && !it.message.is_empty());
-            machine
-                .faults
-                .extend(infrastructure.filter(|_| self.is_bootstrapped || config.is_none()).map(clouds::progress));
+        let (mut links, is_short) = (self.follow(meta, &mut machine, view), progress.ready == Some(false));
+        machine.faults.splice(..0, self.complaints(meta, !is_short, view));
+        if is_short {
+            machine.note(PROVIDER_ID, self.server.id.as_ref());
+            machine.faults.extend(recent_faults(meta, &self.status.conditions, view));
             let is_home = || view.listing(&NODE, cluster, "").is_its_own(witness(namespace, cluster));
-            let is_sought = self.node.is_none() && (self.is_launched || is_home());
+            let is_sought = self.node.is_none() && !self.is_external_etcd && (self.is_launched || is_home());
             machine.faults.extend(is_sought.then(|| self.server.unlinked(meta, is_home(), view)).flatten());
-
             // A health check starts its clock anew at each of these.
-            let launched = any(&self.conditions, &["InfrastructureReady"], true).and_then(|it| it.since);
+            let launched = self.status.any(&["InfrastructureReady"], true).and_then(|it| it.since);
             let from = progress.changed.or(meta.created.max(launched).max(setting.initialized));
-            let is_silent = self.node.as_ref().map(|_| self.is_silent(meta, view));
-            let from = from.filter(|_| !self.skips_remediation);
-            machine.expected_by = from.and_then(|from| health::deadline(meta, cluster, is_silent, from, view));
-            machine.left_until = machine.expected_by;
+            self.apply_checks(meta, &mut machine, from, view);
         }
-        machine.faults.extend(self.failure.clone());
-        (machine, config)
+        links.extend(self.describe_deletion(meta, &mut machine, view));
+        machine.faults.extend(self.status.failure.clone());
+        view.classify(&mut machine);
+        machine.faults = distinct(std::mem::take(&mut machine.faults));
+        (machine, links)
     }
+}
+
+/// Once its data is made, a config has done its work whatever becomes of it. Until then the machine waits on it.
+fn describe_config(links: &mut Vec<Subject>, machine: &mut Subject, is_done: bool) {
+    let Some(config) = links.first_mut() else { return };
+    if is_done && config.exists != Some(true) {
+        machine.links.retain(|link| link.to != config.id);
+        return links.clear();
+    }
+    if is_done && config.deletion.is_none() {
+        config.faults.clear();
+    } else if !is_done {
+        config.link("waiting", &machine.id);
+    }
+    config.counts.ready = Some((is_done || config.counts.ready == Some(1)).into());
+    config.faults.iter_mut().filter(|it| it.class == "other").for_each(|it| it.class = "bootstrap-not-ready".into());
 }
 
 impl Body for Machine {
@@ -293,8 +359,13 @@ impl Body for Machine {
         pool.iter().map(|pool| tag(("capi machine of", &**pool))).collect()
     }
 
+    fn wants(&self, meta: &Meta) -> Vec<Wanted> {
+        let kinds = self.config.iter().chain(&self.infrastructure).filter_map(Reference::wanted);
+        kinds.chain(self.node.clone().filter(|_| meta.deleted.is_some()).map(Wanted::Pods)).collect()
+    }
+
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
-        let (machine, config) = self.build(meta, view);
-        config.into_iter().chain([machine]).collect()
+        let (machine, links) = self.build(meta, view);
+        links.into_iter().chain([machine]).collect()
     }
 }

@@ -4,22 +4,31 @@ mod bootstrap;
 mod cluster;
 mod health;
 mod machine;
+mod obstacles;
 mod pool;
+mod progress;
 mod set;
+mod status;
+mod template;
 
+pub(crate) use status::Status;
 use unwedge_input::{Field, Problem};
-use unwedge_model::{Condition, Conditions, Kind, Subject};
+use unwedge_model::{Blocker, Kind, Subject, lookup};
 
 use crate::adapter::{Adapter, Watch};
-use crate::hints::{Case, Hint, on, quote};
+use crate::hints::{Case, Hint, quote};
+use crate::kubernetes::warnings;
 use crate::procedure::{Procedure, Request};
-use crate::record::{Meta, Type, condition};
+use crate::record::{Meta, Type};
 
 const PROVIDER: &str = "cluster-api";
 const GROUP: &str = "cluster.x-k8s.io";
 const CLUSTER_LABEL: &str = "cluster.x-k8s.io/cluster-name";
 const NEWER: &str = "cluster.x-k8s.io/v1beta2";
 const OLDER: &str = "cluster.x-k8s.io/v1beta1";
+
+static NEWER_MACHINES: Watch = Watch::of(&machine::MACHINE, NEWER);
+static OLDER_MACHINES: Watch = Watch::of(&machine::MACHINE, OLDER);
 
 pub(crate) static ADAPTER: Adapter = Adapter {
     provider: PROVIDER,
@@ -34,8 +43,8 @@ pub(crate) static ADAPTER: Adapter = Adapter {
         &health::CHECK,
     ],
     watches: &[
-        Watch::of(&bootstrap::CONFIG, "bootstrap.cluster.x-k8s.io/v1beta2"),
-        Watch::of(&bootstrap::CONFIG, "bootstrap.cluster.x-k8s.io/v1beta1"),
+        Watch::of(&bootstrap::CONFIG, "bootstrap.cluster.x-k8s.io/v1beta2").optional(),
+        Watch::of(&bootstrap::CONFIG, "bootstrap.cluster.x-k8s.io/v1beta1").optional(),
         Watch::of(&pool::CONTROL_PLANE, "controlplane.cluster.x-k8s.io/v1beta2"),
         Watch::of(&pool::CONTROL_PLANE, "controlplane.cluster.x-k8s.io/v1beta1"),
         Watch::of(&cluster::CLUSTER, NEWER),
@@ -50,6 +59,8 @@ pub(crate) static ADAPTER: Adapter = Adapter {
         Watch::of(&machine::MACHINE, OLDER),
         Watch::of(&health::CHECK, NEWER),
         Watch::of(&health::CHECK, OLDER),
+        warnings(&NEWER_MACHINES).optional(),
+        warnings(&OLDER_MACHINES).optional(),
     ],
     admits: &[
         (&cluster::CLUSTER, &[Kind::Cluster]),
@@ -68,37 +79,24 @@ fn meta(of: &'static Type, object: Field<'_>) -> Result<Meta, Problem> {
     Ok(if meta.namespace.is_empty() { Meta { namespace: "default".into(), ..meta } } else { meta })
 }
 
-/// The old conditions and the new, each version keeping one set aside. The new come first, and win.
-fn conditions(status: Field<'_>) -> Result<Conditions, Problem> {
-    let mut all: Vec<Condition> = Vec::new();
-    for place in [status.get("v1beta2"), status, status.get("deprecated").get("v1beta1")] {
-        let mut more = crate::record::conditions(place.get("conditions"))?.to_vec();
-        more.retain(|it| condition(&all, &it.name).is_none());
-        all.append(&mut more);
-    }
-    Ok(all.into())
-}
-
-/// The first of these conditions that has this status.
-fn any<'a>(conditions: &'a [Condition], names: &[&str], status: bool) -> Option<&'a Condition> {
-    names.iter().filter_map(|name| condition(conditions, name)).find(|it| it.status == Some(status))
-}
-
-fn failure(status: Field<'_>) -> Result<Vec<unwedge_model::Fault>, Problem> {
-    let read = |key| status.get(key).or(status.get("deprecated").get("v1beta1").get(key)).string();
-    Ok(crate::clouds::terminal(read("failureReason")?, read("failureMessage")?))
-}
-
 /// The error that keeps its servers or its network from being deleted.
-fn infrastructure_blocker(conditions: &[Condition]) -> Option<unwedge_model::Blocker> {
-    let fault = any(conditions, &["InfrastructureReady"], false).map(crate::clouds::progress)?;
-    fault.is_error().then(|| unwedge_model::Blocker::new("other", &fault.message))
+fn infrastructure_blocker(status: &Status) -> Option<Blocker> {
+    let fault = status.any(&["InfrastructureReady"], false).map(crate::faults::progress)?;
+    fault.is_error().then(|| Blocker::new("other", &fault.message))
 }
 
-fn is_paused(object: Field<'_>, conditions: &[Condition]) -> Result<bool, Problem> {
-    Ok(object.get("metadata").get("annotations").has("cluster.x-k8s.io/paused")
-        || object.get("spec").get("paused").flag()? == Some(true)
-        || any(conditions, &["Paused"], true).is_some())
+/// Whether its own controller leaves it alone. A deployment's `spec.paused` does less, and is read there.
+fn is_paused(object: Field<'_>, status: &Status) -> bool {
+    object.get("metadata").get("annotations").has("cluster.x-k8s.io/paused") || status.any(&["Paused"], true).is_some()
+}
+
+/// Whether these labels make a machine serve the API, and whether they make it hold etcd. Rancher gives both by label.
+fn roles(labels: &unwedge_model::Pairs) -> (bool, bool) {
+    let has = |key| lookup(labels, key).is_some_and(|value| value != "false");
+    (
+        has("cluster.x-k8s.io/control-plane") || has("rke.cattle.io/control-plane-role"),
+        has("rke.cattle.io/etcd-role") || has("cluster.x-k8s.io/etcd-cluster"),
+    )
 }
 
 /// A control plane names its cluster only by a label or as its owner.
@@ -115,10 +113,20 @@ fn tree_hint(subject: &Subject) -> Hint {
 }
 
 fn hints(case: &Case<'_>) -> Vec<Hint> {
-    let own =
-        case.subject.resource.iter().map(|_| Hint::new("read its status and events", on(case.subject, "describe")));
-    own.chain((case.subject.kind != Kind::Node && case.subject.cluster.is_some()).then(|| tree_hint(case.subject)))
-        .collect()
+    let end = case.end();
+    let mut hints = case.look();
+    let is_providers = end
+        .spec
+        .role
+        .as_deref()
+        .is_some_and(|it| ["infrastructure", "bootstrap-config", "control-plane", "part"].contains(&it));
+    if is_providers && end.exists != Some(false) && case.is_unexplained() && hints.len() < 2 {
+        let command = "kubectl get pods --all-namespaces -l cluster.x-k8s.io/provider";
+        hints.push(Hint::new("find its provider's controller, to read its log", command.into()));
+    }
+    let has_tree = case.subject.kind != Kind::Node && case.subject.cluster.is_some();
+    hints.extend((has_tree && hints.len() < 2 && case.is_unexplained()).then(|| tree_hint(case.subject)));
+    hints
 }
 
 fn replace(request: &Request<'_>) -> Result<Procedure, String> {

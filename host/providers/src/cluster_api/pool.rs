@@ -2,16 +2,18 @@
 
 use jiff::Timestamp;
 use unwedge_input::{Field, Object, Problem};
-use unwedge_model::{Condition, Conditions, Counts, Fault, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
+use unwedge_model::{Condition, Counts, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
 
 use super::cluster::{self, Setting};
 use super::machine::{self, MACHINE};
-use super::{GROUP, PROVIDER, any, cluster_name, conditions, failure, is_paused, meta, set};
-use crate::adapter::Body;
-use crate::clouds::fault;
+use super::set::{self, Set};
+use super::template::Template;
+use super::{GROUP, PROVIDER, Status, cluster_name, is_paused, meta, roles};
+use crate::adapter::{Body, Wanted};
 use crate::hints::kubectl;
-use crate::machines::sum_up;
-use crate::record::{Meta, Record, Type, count, hold, named};
+use crate::linked::Reference;
+use crate::machines::{pause, sum_up};
+use crate::record::{Meta, Record, Type, count, hold};
 use crate::view::{Tag, View, tag};
 
 pub(super) static DEPLOYMENT: Type =
@@ -28,16 +30,17 @@ pub(super) static CONTROL_PLANE: Type = Type::new(
 .context();
 
 pub(super) struct Pool {
-    cluster: Option<String>,
-    desired: u32,
+    pub cluster: Option<String>,
+    pub desired: u32,
+    /// Its own controller leaves it alone.
     pub paused: bool,
+    pub is_rollout_paused: bool,
     autoscaled: bool,
     phase: Option<String>,
-    conditions: Conditions,
-    faults: Vec<Fault>,
-    versions: Vec<(String, String)>,
-    /// The templates that it names. They are immutable, so a corrected spec names others.
-    template: String,
+    pub status: Status,
+    pub template: Template,
+    /// Of a control plane: the oldest version that its machines run.
+    running_version: Option<String>,
     report: Option<Report>,
 }
 
@@ -88,20 +91,41 @@ impl Pool {
 
     /// Of a control plane, this is false without a quorum, however many machines are ready.
     pub fn availability(&self, status: bool) -> Option<&Condition> {
-        any(&self.conditions, &["Available"], status)
+        self.status.any(&["Available"], status)
+    }
+
+    pub fn version(&self) -> Option<&str> {
+        self.template.version.as_ref().map(|(_, version)| &**version)
+    }
+
+    /// Whether some of its machines are not yet what its spec asks for.
+    pub fn is_updating(&self) -> bool {
+        self.report.as_ref().is_some_and(|it| it.updated.is_some_and(|updated| updated < it.machines))
+    }
+
+    pub fn is_upgrading(&self) -> bool {
+        self.is_updating()
+            || self.running_version.as_deref().zip(self.version()).is_some_and(|(now, wanted)| now != wanted)
+    }
+
+    pub fn ready(&self) -> u32 {
+        self.report.as_ref().map_or(0, |it| it.ready)
     }
 
     /// When its controller began to lack machines.
     fn scaling_since(&self) -> Option<Timestamp> {
-        any(&self.conditions, &["ScalingUp"], true)
-            .or(any(&self.conditions, &["ReplicasReady", "Resized"], false))?
-            .since
+        self.status.any(&["ScalingUp"], true).or(self.status.any(&["ReplicasReady", "Resized"], false))?.since
+    }
+
+    /// The conditions in which its controller says that it will not take its next step.
+    pub fn blocks(&self) -> impl Iterator<Item = &Condition> {
+        let active = ["ScalingUp", "ScalingDown"].into_iter().filter_map(|name| self.status.any(&[name], true));
+        active.filter(|it| it.message.contains("blocked"))
     }
 
     pub fn read(object: Field<'_>) -> Result<Self, Problem> {
         let (spec, status, annotations) =
             (object.get("spec"), object.get("status"), object.get("metadata").get("annotations"));
-        let (conditions, machine) = (conditions(status)?, spec.get("template").get("spec"));
         let places = [status.get("v1beta2"), status.get("deprecated").get("v1beta1")];
         let reported = |key| status.get(key).or(places[0].get(key)).or(places[1].get(key)).count();
         let is_counted =
@@ -111,41 +135,68 @@ impl Pool {
             updated: reported("upToDateReplicas")?.or(reported("updatedReplicas")?),
             ready: reported("readyReplicas")?.max(reported("availableReplicas")?).unwrap_or_default(),
         };
-        let (version, own) = (machine.get("version").or(spec.get("version")), spec.get("machineTemplate"));
-        let infrastructure = machine
-            .get("infrastructureRef")
-            .or(own.get("spec").get("infrastructureRef"))
-            .or(own.get("infrastructureRef"));
-        let bootstrap = machine.get("bootstrap");
-        let template = named([
-            ("infrastructure", infrastructure.get("name")),
-            ("bootstrap", bootstrap.get("configRef").get("name").or(bootstrap.get("dataSecretName"))),
-            ("version", version),
-            ("failure-domain", machine.get("failureDomain")),
-            // A control plane's bootstrap config is inline, and may hold secrets. Its size seldom changes.
-            ("generation", if own.is_present() { object.get("metadata").get("generation") } else { own }),
-        ])?;
+        let state = Status::read(status)?;
         Ok(Self {
             cluster: cluster_name(object)?,
             desired: spec.get("replicas").count()?.unwrap_or(1),
-            paused: is_paused(object, &conditions)?,
+            paused: is_paused(object, &state),
+            is_rollout_paused: spec.get("paused").flag()? == Some(true),
             autoscaled: annotations.has("cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size")
                 || annotations.has("cluster.x-k8s.io/replicas-managed-by"),
             phase: status.get("phase").string()?,
-            faults: failure(status)?,
-            versions: named([("kubernetes", version)])?,
-            template: template.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" "),
+            template: Template::read(object)?,
+            running_version: status.get("version").string()?,
             report: is_counted.then_some(report),
-            conditions,
+            status: state,
         })
     }
 
-    /// Why it makes no machines, where it says so.
-    fn complaints(&self) -> impl Iterator<Item = Fault> {
-        let refused = any(&self.conditions, &["MachinesCreated", "InfrastructureReady", "BootstrapReady"], false);
-        let blocked = any(&self.conditions, &["ScalingUp"], true).filter(|it| it.message.contains("blocked"));
-        let told = refused.into_iter().chain(blocked).filter(|it| !it.message.is_empty());
-        told.map(|it| fault(&it.reason, &it.message, it.since))
+    /// Sets its counts and its clock from its machines, its current set and its controller's word.
+    fn measure(
+        &self,
+        meta: &Meta,
+        pool: &mut Subject,
+        machines: &[Subject],
+        current: Option<(&Meta, &Set)>,
+        view: &View<'_>,
+    ) {
+        let listing = view.listing(&MACHINE, None, &meta.namespace);
+        // Most MachinePools have no Machines, whatever their size.
+        let has_objects = meta.of.id() != MACHINE_POOL.id() || !machines.is_empty();
+        let is_all = self.report.as_ref().is_none_or(|report| report.machines <= count(machines.iter()));
+        let reported = self.report.as_ref().map(|report| report.ready).or((!has_objects).then_some(0));
+        sum_up(pool, machines, has_objects && is_all && listing.is_complete(), reported);
+        // The old machines keep the count full while the new set cannot make its first.
+        let made = count(machines.iter().filter(|it| it.attribute("revision") == pool.attribute("revision")));
+        let is_barren = |set: &Pool| {
+            made.max(set.report.as_ref().map_or(0, |it| it.machines)) < set.desired
+                && (set.report.is_some() || listing.is_complete())
+        };
+        let is_mixed = made < count(machines.iter().filter(|it| it.deletion.is_none()));
+        let barren = current.filter(|(_, set)| is_mixed && is_barren(&set.pool));
+        // A control plane takes each step of a rollout only once all its machines are well, and has no deadline for that.
+        let is_leaving = machines.iter().any(|it| it.deletion.is_some());
+        let blocked = self.blocks().next().filter(|_| meta.of.id() == CONTROL_PLANE.id() && !is_leaving);
+        let blocked = blocked.map(|it| Shortfall::since(it.since.max(pool.last_joined).map(Moment::reported)));
+        pool.shortfall = pool.shortfall.or(barren.map(|_| Shortfall::since(None))).or(blocked);
+        if let Some(shortfall) = &mut pool.shortfall {
+            // With no machine to date it, the controller's own word on when it began to scale is the best there is.
+            let scaling = current.and_then(|(_, set)| set.pool.scaling_since()).or(self.scaling_since());
+            let scaling = scaling
+                .filter(|_| machines.is_empty() || shortfall.since.is_none())
+                .and_then(|at| pool.last_joined.max(Some(at)));
+            let is_unmade = (machines.is_empty() && !pool.has_served) || (barren.is_some() && made == 0);
+            let revised = current.and_then(|(set, _)| set.created).filter(|_| is_unmade);
+            shortfall.since = scaling.map(Moment::reported).or(revised.map(Moment::assumed)).or(shortfall.since);
+        }
+        pool.gaps.extend(pool.counts.ready.is_none().then(|| Gap {
+            fact: "ready",
+            message: format!(
+                "Its status has no counts, and its Machines were not listed or give no word of their Nodes. {}",
+                listing.advice()
+            ),
+            command: Some(format!("{} get {} -o yaml", kubectl(Some(&meta.namespace)), MACHINE.resource)),
+        }));
     }
 }
 
@@ -156,71 +207,46 @@ impl Body for Pool {
         own.into_iter().chain([within(&meta.namespace, cluster)]).collect()
     }
 
+    fn wants(&self, _: &Meta) -> Vec<Wanted> {
+        self.template.references.iter().filter_map(Reference::wanted).collect()
+    }
+
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let mut pool = Subject {
             parent: self.cluster.as_ref().map(|name| cluster::id(&meta.namespace, name, view)),
             cluster: self.cluster.clone(),
-            control_plane: meta.of.id() == CONTROL_PLANE.id(),
             phase: self.phase.clone(),
-            conditions: self.conditions.clone(),
+            conditions: self.status.conditions.clone(),
             counts: Counts { desired: Some(self.desired), granted: Some(self.desired), ..Counts::default() },
             ..meta.subject(id(meta.of, &meta.namespace, &meta.name, view), PROVIDER, Kind::Pool)
         };
         let machines = machine::of_pool(&pool.id, view);
-        let current = (meta.of.id() == DEPLOYMENT.id()).then(|| set::current(meta, view)).flatten();
+        pool.control_plane = meta.of.id() == CONTROL_PLANE.id()
+            || roles(&self.template.labels) != (false, false)
+            || machines.iter().any(|it| it.control_plane);
+        let sets = if meta.of.id() == DEPLOYMENT.id() { set::of_deployment(meta, view) } else { Vec::new() };
+        let current = sets.last().copied();
         let newest = || machines.iter().max_by_key(|it| it.created)?.attribute("revision");
         pool.note("revision", current.map(|(set, _)| &*set.name).or_else(newest));
-        pool.note("template", Some(&self.template));
+        pool.note("template", Some(&self.template.fingerprint));
         pool.note("autoscaled", self.autoscaled.then_some(true));
-        pool.spec.versions = self.versions.clone();
+        pool.spec.versions.extend(self.version().map(|it| ("kubernetes".into(), it.into())));
         let is_mixed =
             machines.iter().any(|it| it.deletion.is_none() && it.attribute("revision") != pool.attribute("revision"));
-        let is_updating =
-            self.report.as_ref().is_some_and(|it| it.updated.is_some_and(|updated| updated < it.machines));
-        hold(&mut pool, Hold::Rollout, is_mixed || is_updating);
+        hold(&mut pool, Hold::Rollout, is_mixed || self.is_updating());
         // A pause below it explains its shortfall, unless a machine that is not paused is missing or lacking too.
-        let mut lacking = machines.iter().filter(|it| it.deletion.is_none() && it.shortfall.is_some()).peekable();
+        let lacking: Vec<_> = machines.iter().filter(|it| it.deletion.is_none() && it.shortfall.is_some()).collect();
         let is_full = count(machines.iter()) >= self.desired;
-        let is_held = is_full && lacking.peek().is_some() && lacking.all(|it| it.holds.contains(&Hold::Paused));
+        let is_held = is_full && !lacking.is_empty() && lacking.iter().all(|it| it.holds.contains(&Hold::Paused));
         hold(&mut pool, Hold::Paused, self.paused || is_held || current.is_some_and(|(_, set)| set.pool.paused));
 
-        let listing = view.listing(&MACHINE, None, &meta.namespace);
-        // Most MachinePools have no Machines, whatever their size.
-        let has_objects = meta.of.id() != MACHINE_POOL.id() || !machines.is_empty();
-        let is_all = self.report.as_ref().is_none_or(|report| report.machines <= count(machines.iter()));
-        let reported = self.report.as_ref().map(|report| report.ready).or((!has_objects).then_some(0));
-        sum_up(&mut pool, &machines, has_objects && is_all && listing.is_complete(), reported);
-        // The old machines keep the count full while the new set cannot make its first.
-        let made = count(machines.iter().filter(|it| it.attribute("revision") == pool.attribute("revision")));
-        let is_barren = |set: &Pool| {
-            made.max(set.report.as_ref().map_or(0, |it| it.machines)) < set.desired
-                && (set.report.is_some() || listing.is_complete())
-        };
-        let barren = current.filter(|(_, set)| is_mixed && is_barren(&set.pool));
-        pool.shortfall = pool.shortfall.or(barren.map(|_| Shortfall::since(None)));
-        if let Some(shortfall) = &mut pool.shortfall {
-            // With no machine to date it, the controller's own word on when it began to scale is the best there is.
-            let set = current.map(|(_, set)| &set.pool);
-            let scaling = set.and_then(Pool::scaling_since).or(self.scaling_since());
-            let scaling = scaling
-                .filter(|_| machines.is_empty() || shortfall.since.is_none())
-                .and_then(|at| pool.last_joined.max(Some(at)));
-            let is_unmade = (machines.is_empty() && !pool.has_served) || (barren.is_some() && made == 0);
-            let revised = current.and_then(|(set, _)| set.created).filter(|_| is_unmade);
-            shortfall.since = scaling.map(Moment::reported).or(revised.map(Moment::assumed)).or(shortfall.since);
-            pool.faults.extend(
-                self.faults.iter().cloned().chain(self.complaints()).chain(set.into_iter().flat_map(Pool::complaints)),
-            );
+        self.measure(meta, &mut pool, &machines, current, view);
+        let setting = Setting::of(&meta.namespace, self.cluster.as_deref(), view);
+        setting.apply(&mut pool);
+        let links = self.explain(meta, &mut pool, &machines, &sets, &setting, view);
+        if self.is_rollout_paused {
+            pause(&mut pool, !lacking.is_empty());
         }
-        pool.gaps.extend(pool.counts.ready.is_none().then(|| Gap {
-            fact: "ready",
-            message: format!(
-                "Its status has no counts, and its Machines were not listed or give no word of their Nodes. {}",
-                listing.advice()
-            ),
-            command: Some(format!("{} get {} -o yaml", kubectl(Some(&meta.namespace)), MACHINE.resource)),
-        }));
-        Setting::of(&meta.namespace, self.cluster.as_deref(), view).apply(&mut pool);
-        vec![pool]
+        links.into_iter().chain([pool]).collect()
     }
 }

@@ -5,7 +5,7 @@ use unwedge_model::{Subject, lookup};
 
 use super::pool::{self, Pool};
 use super::{GROUP, meta};
-use crate::adapter::Body;
+use crate::adapter::{Body, Wanted};
 use crate::credentials::Credentials;
 use crate::machines::owner;
 use crate::record::{Meta, Record, Type};
@@ -33,15 +33,20 @@ fn of(namespace: &str, deployment: &str) -> Tag {
     tag(("capi set of", namespace, deployment))
 }
 
-/// The set that a deployment makes its machines with, if any of its sets is known.
-pub(super) fn current<'a>(deployment: &Meta, view: &View<'a>) -> Option<(&'a Meta, &'a Set)> {
-    let sets = view.find::<Set>(of(&deployment.namespace, &deployment.name));
-    sets.max_by_key(|(meta, set)| (set.revision, meta.created))
+/// A deployment's sets, oldest first. It makes its machines with the last.
+pub(super) fn of_deployment<'a>(deployment: &Meta, view: &View<'a>) -> Vec<(&'a Meta, &'a Set)> {
+    let mut sets: Vec<_> = view.find::<Set>(of(&deployment.namespace, &deployment.name)).collect();
+    sets.sort_by_key(|(meta, set)| (set.revision, meta.created));
+    sets
 }
 
 impl Body for Set {
     fn tags(&self, meta: &Meta) -> Vec<Tag> {
         self.deployment.iter().map(|name| of(&meta.namespace, name)).collect()
+    }
+
+    fn wants(&self, meta: &Meta) -> Vec<Wanted> {
+        self.pool.wants(meta)
     }
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {

@@ -264,7 +264,7 @@ impl Mappings {
 
     /// What they want of a cluster.
     pub fn watches(&self) -> impl Iterator<Item = Watch> {
-        self.iter().map(|it| Watch { resource: it.resource, ..Watch::of(it.of, it.api_version) })
+        self.iter().map(|it| Watch { resource: it.resource.into(), ..Watch::of(it.of, it.api_version) })
     }
 
     pub(crate) fn of(&self, object: Object<'_>) -> Option<&Mapping> {

@@ -83,7 +83,7 @@ fn places(field: Field<'_>, own: &Meta) -> Result<Vec<Place>, Problem> {
 }
 
 fn fault(field: Field<'_>) -> Result<Option<Fault>, Problem> {
-    let plain = |message| Fault { class: "other".into(), code: None, message, at: None, current: true };
+    let plain = |message: String| Fault::new(Fault::OTHER, message);
     if !field.is_map() {
         return Ok(field.string()?.map(plain));
     }

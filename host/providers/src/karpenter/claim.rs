@@ -1,12 +1,13 @@
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Object, Problem};
 use unwedge_model::{Blocker, Condition, Conditions, Id, Kind, Subject, lookup};
 
 use super::{GROUP, HASH, PROVIDER, pool};
-use crate::adapter::Body;
-use crate::clouds::{classify, fault, progress};
+use crate::adapter::{Body, Wanted};
+use crate::catalog::INFRASTRUCTURE;
 use crate::credentials::Credentials;
-use crate::kubernetes::{Claim, NODE, Node, Server, faults_of, nodes_of};
+use crate::faults::{fault, progress};
+use crate::kubernetes::{Claim, NODE, Node, PROVIDER_ID, Server, drain, nodes_of, recent_faults};
 use crate::machines::{owner, stage};
 use crate::record::{Meta, Record, Type, condition, conditions};
 use crate::view::{Tag, View, tag};
@@ -24,6 +25,11 @@ struct NodeClaim {
     server: Server,
     node: Option<String>,
     image: Option<String>,
+    /// The kind of its node class, which tells its cloud.
+    class: Option<String>,
+    cpus: Option<f64>,
+    /// When Karpenter stops waiting for its Pods, once it is being deleted.
+    forced_at: Option<Timestamp>,
     conditions: Conditions,
 }
 
@@ -31,9 +37,17 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     let (meta, status) =
         (Meta { namespace: String::new(), ..Meta::read(&CLAIM, object.body)? }, object.body.get("status"));
     let owner = owner(object.body, &[pool::POOL.kind])?.map(|owner| owner.name);
+    let (spec, annotations) = (object.body.get("spec"), object.body.get("metadata").get("annotations"));
+    let grace = spec
+        .get("terminationGracePeriod")
+        .parsed("a duration", "write it as in 48h", |it| it.parse::<SignedDuration>().ok())?;
+    let forced_at = annotations.get("karpenter.sh/nodeclaim-termination-timestamp").time()?;
     let claim = NodeClaim {
+        class: spec.get("nodeClassRef").get("kind").string()?,
+        cpus: pool::quantity(status.get("capacity").get("cpu")),
+        forced_at: forced_at.or_else(|| meta.deleted?.checked_add(grace?).ok()),
         pool: lookup(&meta.labels, "karpenter.sh/nodepool").map(Into::into).or(owner),
-        hash: object.body.get("metadata").get("annotations").get(HASH).string()?,
+        hash: annotations.get(HASH).string()?,
         server: Server::read(&meta, status.get("providerID"), status.get("addresses"))?,
         node: status.get("nodeName").string()?,
         image: status.get("imageID").string()?,
@@ -52,7 +66,14 @@ pub(super) fn claim(node: &Meta, _: &Node, view: &View<'_>) -> Option<Claim> {
 }
 
 pub(super) fn of_pool(pool: &str, view: &View<'_>) -> Vec<Subject> {
-    view.find::<NodeClaim>(tag(("claim of", pool))).flat_map(|(meta, claim)| claim.subjects(meta, view)).collect()
+    view.find::<NodeClaim>(tag(("claim of", pool)))
+        .filter_map(|(meta, claim)| claim.subjects(meta, view).pop())
+        .collect()
+}
+
+/// The CPUs of a pool's smallest machine.
+pub(super) fn least_cpus(pool: &str, view: &View<'_>) -> Option<f64> {
+    view.find::<NodeClaim>(tag(("claim of", pool))).filter_map(|(_, claim)| claim.cpus).reduce(f64::min)
 }
 
 impl NodeClaim {
@@ -68,6 +89,10 @@ impl Body for NodeClaim {
         node.chain(self.pool.iter().map(|pool| tag(("claim of", pool)))).collect()
     }
 
+    fn wants(&self, meta: &Meta) -> Vec<Wanted> {
+        self.node.clone().filter(|_| meta.deleted.is_some()).map(Wanted::Pods).into_iter().collect()
+    }
+
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let label = |key| lookup(&meta.labels, key).map(str::to_owned);
         let mut machine = Subject {
@@ -80,6 +105,8 @@ impl Body for NodeClaim {
             (label("node.kubernetes.io/instance-type"), self.image.clone());
         machine.spec.zones.extend(label("topology.kubernetes.io/zone"));
         machine.note("revision", self.hash.as_ref());
+        let class = || view.get::<pool::Pool>(&pool::POOL, "", self.pool.as_ref()?)?.1.class_kind();
+        machine.note(INFRASTRUCTURE, self.class.as_deref().or_else(class));
         machine.note("capacity-type", label("karpenter.sh/capacity-type"));
 
         let done = STEPS.map(|name| condition(&self.conditions, name).filter(|it| it.status == Some(true)));
@@ -96,7 +123,8 @@ impl Body for NodeClaim {
 
         if let Some(step) = STEPS.get(reached) {
             let pending = self.pending(step);
-            machine.faults = faults_of(meta, view, classify);
+            machine.note(PROVIDER_ID, self.server.id.as_ref());
+            machine.faults = recent_faults(meta, &self.conditions, view);
             let told = pending.filter(|it| !it.reason.is_empty() && it.reason != "AwaitingReconciliation");
             machine.faults.extend(told.map(|it| {
                 if reached == 0 || it.status.is_some() {
@@ -110,6 +138,9 @@ impl Body for NodeClaim {
             machine.expected_by =
                 from.zip(TIMEOUTS.get(reached)).and_then(|(from, timeout)| from.checked_add(*timeout).ok());
         }
+        machine.faults.splice(..0, node.and_then(|(_, node)| node.complaint()));
+        view.classify(&mut machine);
+        let mut pods = Vec::new();
         if let Some(deletion) = &mut machine.deletion {
             let steps = [
                 ("Drained", "pod", "its Node is not drained"),
@@ -123,7 +154,13 @@ impl Body for NodeClaim {
                 ))
             });
             deletion.blockers.splice(..0, waits.flatten());
+            let is_done = |name| condition(&self.conditions, name).is_some_and(|it| it.status.is_some());
+            machine.expected_by =
+                self.forced_at.filter(|_| !is_done("VolumesDetached") && !is_done("InstanceTerminating"));
+            if let Some(name) = self.node.as_ref().filter(|_| !is_done("Drained")) {
+                pods = drain(&mut machine, meta.origin.as_deref(), name, view);
+            }
         }
-        vec![machine]
+        pods.into_iter().chain([machine]).collect()
     }
 }

@@ -1,70 +1,70 @@
-//! A pool's node class, as its prerequisite. The pool repeats the readiness of one of any cloud.
+//! A pool's node class, of any cloud, as its prerequisite.
 
-use unwedge_input::{Object, Problem};
-use unwedge_model::{Conditions, Counts, Fault, Kind, Subject};
+use unwedge_model::{Counts, Fault, Kind, Subject};
 
 use super::PROVIDER;
-use crate::adapter::Body;
-use crate::record::{Meta, Record, Type, condition, conditions};
-use crate::view::View;
+use crate::faults::fault;
+use crate::linked::{self, Evidence, Linked, MISSING, Reference};
+use crate::record::{Meta, Type, condition};
+use crate::view::{Tag, View, tag};
 
+// These two are watched whether or not a pool names one, since it is an unused class that cannot be deleted.
 pub(super) static EC2: Type =
-    Type::new("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses.karpenter.k8s.aws", |it, _| read(&EC2, it));
+    Type::new("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses.karpenter.k8s.aws", linked::read).linked();
 pub(super) static AKS: Type =
-    Type::new("karpenter.azure.com", "AKSNodeClass", "aksnodeclasses.karpenter.azure.com", |it, _| read(&AKS, it));
+    Type::new("karpenter.azure.com", "AKSNodeClass", "aksnodeclasses.karpenter.azure.com", linked::read).linked();
 
-/// Its spec, which holds user data, is not kept.
-struct Class {
-    conditions: Conditions,
-    generation: Option<u32>,
+pub(super) const ROLE: &str = "node-class";
+const NOT_READY: &str = "prerequisite-not-ready";
+
+/// The tag on the pools that name a class.
+pub(super) fn used(kind: &str, name: &str) -> Tag {
+    tag(("pool with class", kind.to_ascii_lowercase(), name))
 }
 
-impl Body for Class {}
-
-fn read(of: &'static Type, object: Object<'_>) -> Result<Option<Record>, Problem> {
-    let conditions = conditions(object.body.get("status").get("conditions"))?;
-    let generation = object.body.get("metadata").get("generation").count()?;
-    Ok(Meta { namespace: String::new(), ..Meta::read(of, object.body)? }.with(Class { conditions, generation }))
+/// The subject of a node class that no pool names, while it is being deleted.
+pub(crate) fn unused_class(meta: &Meta, object: &Linked, view: &View<'_>) -> Option<Subject> {
+    if meta.deleted.is_none() || !meta.of.kind.ends_with("NodeClass") || view.any(used(meta.of.kind, &meta.name)) {
+        return None;
+    }
+    let mut class =
+        meta.subject(view.id(PROVIDER, Kind::Prerequisite, meta.of.kind, &meta.name), PROVIDER, Kind::Prerequisite);
+    class.spec.role = Some(ROLE.into());
+    object.describe(meta, &mut class, false, view);
+    Some(class)
 }
 
-/// It, and its generation if its object was seen.
-pub(super) fn prerequisite(pool: &Subject, (kind, name): &(String, String), view: &View<'_>) -> (Subject, Option<u32>) {
-    let id = view.id(PROVIDER, Kind::Prerequisite, &pool.name, name);
-    let of = [&EC2, &AKS].into_iter().find(|of| of.kind.eq_ignore_ascii_case(kind));
-    let (found, repeated) =
-        (of.and_then(|of| view.get::<Class>(of, "", name)), condition(&pool.conditions, "NodeClassReady"));
-    let mut class = match found {
-        Some((meta, class)) => {
-            Subject { conditions: class.conditions.clone(), ..meta.subject(id, PROVIDER, Kind::Prerequisite) }
-        }
-        None => {
-            let exists = repeated.filter(|it| it.status.is_some()).map(|it| it.reason != "NodeClassNotFound");
-            Subject {
-                id,
-                provider: PROVIDER.into(),
-                kind: Kind::Prerequisite,
-                name: name.clone(),
-                exists,
-                ..Subject::default()
-            }
-        }
-    };
+/// Its subject, and those below that. The pool repeats its readiness, and so knows of one that is out of sight.
+pub(super) fn follow(pool: &mut Subject, reference: &Reference, view: &View<'_>) -> Vec<Subject> {
+    let conditions = pool.conditions.clone();
+    let repeated = condition(&conditions, "NodeClassReady").filter(|it| it.status.is_some());
+    let evidence = Evidence { is_awaited: false, mirror: repeated, said: &[] };
+    let mut links = reference.follow(pool, evidence, view);
+    let Some(class) = links.first_mut() else { return links };
+    class.exists = class.exists.or(repeated.map(|_| true));
     // One that is being deleted still calls itself ready, and nothing is launched from it.
     let terminating = repeated.filter(|it| it.reason == "NodeClassTerminating");
-    let ready = terminating.or(condition(&class.conditions, "Ready").filter(|it| it.status.is_some())).or(repeated);
-    if let Some(ready) = ready.filter(|it| it.status == Some(false)) {
+    let ready =
+        terminating.or(condition(&class.conditions, "Ready").filter(|it| it.status.is_some())).or(repeated).cloned();
+    class.counts =
+        Counts { desired: Some(1), ready: ready.as_ref().and_then(|it| it.status).map(u32::from), ..Counts::default() };
+    if let Some(ready) = ready.filter(|it| it.status == Some(false) && class.exists != Some(false)) {
         // `Ready` only lists the conditions that say why.
         let cause =
-            class.conditions.iter().find(|it| it.status == Some(false) && it.name != ready.name).unwrap_or(ready);
-        let message = format!(
-            "{kind} {name} is not ready: {}",
-            if cause.message.is_empty() { &cause.reason } else { &cause.message }
-        );
-        let (code, at) = (Some(cause.reason.to_string()), ready.since);
-        class.faults.push(Fault { class: "prerequisite-not-ready".into(), code, message, at, current: true });
+            class.conditions.iter().find(|it| it.status == Some(false) && it.name != ready.name).unwrap_or(&ready);
+        class.faults = vec![fault(&cause.reason, &cause.message, ready.since)];
+        view.classify(class);
+        class.faults.iter_mut().for_each(|it| it.class = NOT_READY.into());
     }
-    class.counts =
-        Counts { desired: Some(1), ready: ready.and_then(|it| it.status).map(u32::from), ..Counts::default() };
-    class.spec.role = Some("node-class".into());
-    (Subject { parent: Some(pool.id.clone()), ..class }, found.and_then(|(_, class)| class.generation))
+    links
+}
+
+/// The errors of a pool's class, as the pool's own.
+pub(super) fn inherit(pool: &mut Subject, links: &[Subject]) {
+    let from = pool.faults.len();
+    linked::inherit_errors(pool, links);
+    pool.faults[from..]
+        .iter_mut()
+        .filter(|it| it.class == MISSING)
+        .for_each(|it: &mut Fault| it.class = NOT_READY.into());
 }

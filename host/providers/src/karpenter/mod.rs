@@ -4,10 +4,12 @@ mod claim;
 mod class;
 mod pool;
 
-use crate::adapter::{Adapter, Watch};
-use crate::hints::{Case, Hint, on};
-use crate::kubernetes::WARNINGS;
+pub(crate) use class::unused_class;
 use unwedge_model::Kind;
+
+use crate::adapter::{Adapter, Watch};
+use crate::hints::{Case, Hint};
+use crate::kubernetes::warnings;
 
 const PROVIDER: &str = "karpenter";
 const GROUP: &str = "karpenter.sh";
@@ -21,10 +23,10 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     types: &[&pool::POOL, &claim::CLAIM, &class::EC2, &class::AKS],
     watches: &[
         Watch::of(&pool::POOL, VERSION),
-        CLAIMS,
-        Watch::of(&class::EC2, "karpenter.k8s.aws/v1"),
-        Watch::of(&class::AKS, "karpenter.azure.com/v1beta1"),
-        Watch { needs: Some(&CLAIMS), ..WARNINGS },
+        Watch::of(&claim::CLAIM, VERSION),
+        Watch::of(&class::EC2, "karpenter.k8s.aws/v1").optional(),
+        Watch::of(&class::AKS, "karpenter.azure.com/v1beta1").optional(),
+        warnings(&CLAIMS),
     ],
     admits: &[(&pool::POOL, &[Kind::Pool]), (&claim::CLAIM, &[Kind::Machine])],
     claim: Some(claim::claim),
@@ -33,8 +35,8 @@ pub(crate) static ADAPTER: Adapter = Adapter {
 };
 
 fn hints(case: &Case<'_>) -> Vec<Hint> {
-    let own =
-        case.subject.resource.iter().map(|_| Hint::new("read its status and events", on(case.subject, "describe")));
     let log = "kubectl logs -n \"${KARPENTER_NAMESPACE:-kube-system}\" -l app.kubernetes.io/name=karpenter --tail 200";
-    own.chain([Hint::new("read Karpenter's log", log.into())]).collect()
+    let mut hints = case.look();
+    hints.extend((hints.len() < 2 && case.is_unexplained()).then(|| Hint::new("read Karpenter's log", log.into())));
+    hints
 }

@@ -1,5 +1,5 @@
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Counts, Gap, Hold, Kind, Moment, Shortfall, Subject, Verb};
+use unwedge_model::{Counts, Gap, Hold, Kind, Link, Moment, Shortfall, Subject, Verb};
 
 use super::machine::{self, MACHINE, Member};
 use super::template::Template;
@@ -7,8 +7,9 @@ use super::{GROUP, PROVIDER, REVISION, annotation, meta, osm, set};
 use crate::adapter::Body;
 use crate::credentials::Credentials;
 use crate::hints::kubectl;
-use crate::kubernetes::NODE;
-use crate::machines::FAULTS_KEPT;
+use crate::kubernetes::{NODE, recent_faults};
+use crate::linked::{inherit_errors, prerequisite};
+use crate::machines::{FAULTS_KEPT, pause};
 use crate::record::{Meta, Record, Type, count};
 use crate::view::{View, all};
 
@@ -22,7 +23,7 @@ pub(super) struct Deployment {
     pub profile_namespace: Option<String>,
     template: Template,
     desired: u32,
-    paused: bool,
+    pub paused: bool,
     report: Option<Report>,
 }
 
@@ -70,8 +71,7 @@ pub(super) fn machines_gap(fact: &'static str, deployment: &Meta, view: &View<'_
 impl Deployment {
     pub fn holds(&self, meta: &Meta) -> impl Iterator<Item = Hold> + use<> {
         let is_rolling = self.report.as_ref().is_some_and(|report| report.updated < report.machines);
-        let holds =
-            [(Hold::Paused, self.paused), (Hold::Rollout, is_rolling), (Hold::Deleting, meta.deleted.is_some())];
+        let holds = [(Hold::Rollout, is_rolling), (Hold::Deleting, meta.deleted.is_some())];
         holds.into_iter().filter_map(|(hold, applies)| applies.then_some(hold))
     }
 
@@ -95,6 +95,24 @@ impl Deployment {
         let reported = self.report.as_ref().map(|report| report.ready);
         let ready = sum(|it| it.ready).or(reported).or_else(|| no_nodes().then_some(0));
         (Counts { ready, ..counts }, ready.is_none().then(|| unlisted.unwrap_or_else(|| machine::nodes_gap(view))))
+    }
+
+    /// Its current set, if that lacks machines and its controller says why. A refused machine leaves no other trace.
+    fn failing_set(&self, meta: &Meta, pool: &mut Subject, members: &[Member<'_>], view: &View<'_>) -> Option<Subject> {
+        let made = members.iter().filter(|it| it.revision == self.revision.as_deref());
+        let own = set::current(meta, self.revision.as_deref(), view).filter(|_| count(made) < self.desired)?;
+        let mut faults = self.template.classify(recent_faults(own, &[], view), view);
+        let newest = machine::newest(meta, view);
+        faults.retain(|it| it.repeated > newest);
+        if faults.is_empty() {
+            return None;
+        }
+        // The old machines keep the count full while the new set cannot make its first.
+        pool.shortfall = pool.shortfall.or(Some(Shortfall::since(self.revised(meta, view))));
+        let set = Subject { faults, ..prerequisite(pool, "machine-set", set::SET.kind, &own.name, Some(own), view) };
+        pool.link(Link::NEEDS, &set.id);
+        inherit_errors(pool, std::slice::from_ref(&set));
+        Some(set)
     }
 
     fn shortfall(&self, meta: &Meta, pool: &Subject, members: &[Member<'_>], view: &View<'_>) -> Option<Shortfall> {
@@ -130,7 +148,14 @@ impl Body for Deployment {
         let current = members.iter().filter(|it| it.counts.ready == Some(1) && it.revision == self.revision.as_deref());
         pool.note(crate::machines::CURRENT_READY, Some(current.count()));
         pool.shortfall = self.shortfall(meta, &pool, &members, view);
+        let telling = members.iter().find(|it| it.counts.ready != Some(1) && !it.faults.is_empty());
+        telling.into_iter().for_each(|machine| pool.link(Link::NEEDS, &machine.id));
+        let set = self.failing_set(meta, &mut pool, &members, view);
+        if self.paused {
+            pause(&mut pool, members.iter().any(|it| it.shortfall.is_some()));
+        }
         let mut subjects = osm::prerequisites(meta, self, &pool, &members, view);
+        subjects.extend(set);
         subjects.push(pool);
         subjects
     }

@@ -6,10 +6,10 @@ use super::deployment::{DEPLOYMENT, Deployment};
 use super::set::{SET, Set};
 use super::template::Template;
 use super::{GROUP, Owner, PROVIDER, meta, owner};
-use crate::adapter::Body;
-use crate::clouds;
+use crate::adapter::{Body, Wanted};
 use crate::credentials::Credentials;
-use crate::kubernetes::{Claim, NODE, Node, Server, blockers_of, faults_of, nodes_of};
+use crate::faults::terminal;
+use crate::kubernetes::{Claim, NODE, Node, PROVIDER_ID, Server, blockers_of, drain, faults_of, nodes_of};
 use crate::record::{Meta, Record, Type, condition, conditions, hold};
 use crate::view::{Tag, View, tag};
 
@@ -38,7 +38,7 @@ fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Reco
         was_ready: condition(&conditions(status.get("conditions"))?, "Ready").is_some_and(|it| it.status == Some(true)),
         has_instance: status.get("addresses").items()?.next().is_some() || spec.get("providerID").text()?.is_some(),
         server: Server::read(&meta, spec.get("providerID"), status.get("addresses"))?,
-        failure: clouds::terminal(status.get("errorReason").string()?, status.get("errorMessage").string()?),
+        failure: terminal(status.get("errorReason").string()?, status.get("errorMessage").string()?),
     };
     Ok(meta.with(machine))
 }
@@ -63,6 +63,11 @@ pub(super) fn members<'a>(deployment: &Meta, view: &View<'a>) -> Vec<Member<'a>>
     staying.map(|(meta, machine)| machine.member(meta, view)).collect()
 }
 
+/// When the newest of a deployment's machines was made.
+pub(super) fn newest(deployment: &Meta, view: &View<'_>) -> Option<Timestamp> {
+    view.find::<Machine>(of(deployment)).filter_map(|(meta, _)| meta.created).max()
+}
+
 pub(super) fn nodes_gap(view: &View<'_>) -> Gap {
     let message = format!("Its Nodes were not listed. {}", view.listing(&NODE, None, "").advice());
     Gap { fact: "ready", message, command: Some("kubectl get nodes -o yaml".into()) }
@@ -76,18 +81,10 @@ pub(super) struct Member<'a> {
     pub joined: Option<Timestamp>,
     /// Whether it has been given a Node, which may since have gone.
     pub has_registered: bool,
-    has_served: bool,
+    pub has_served: bool,
     /// The revision of its set, which is the one that machine-controller wants of the bootstrap secret.
     pub revision: Option<&'a str>,
     pub faults: Vec<Fault>,
-}
-
-fn classify(message: &str) -> &'static str {
-    if message.contains("cloud config") && message.contains("not ready") {
-        "bootstrap-not-ready"
-    } else {
-        clouds::classify(message)
-    }
 }
 
 impl Machine {
@@ -121,8 +118,15 @@ impl Machine {
         };
         let launched = Some((self.has_instance || self.node.is_some()).into());
         // Warnings outlive their cause by an hour.
-        let mut faults = if ready == Some(0) { faults_of(meta, view, classify) } else { Vec::new() };
+        let mut faults = if ready == Some(0) { faults_of(meta, view) } else { Vec::new() };
         faults.sort_by_key(|fault| fault.at);
+        // A machine that has its Node has got past all that its controller warned of.
+        if let Some(complaint) = node.and_then(|(_, node)| node.complaint()) {
+            faults = vec![complaint];
+        }
+        faults.extend(self.node.is_none().then(|| self.server.unlinked(meta, true, view)).flatten());
+        faults.extend(self.failure.clone());
+        let mut faults = self.template.classify(faults, view);
         let revision = self.set(meta, view).and_then(|set| set.revision.as_deref());
         for fault in faults.iter_mut().filter(|fault| fault.class == "bootstrap-not-ready") {
             let current = self.deployment(meta, view).and_then(|(_, deployment)| deployment.revision.as_deref());
@@ -130,8 +134,6 @@ impl Machine {
                 fault.message += " (the machine is of an older MachineSet, so a new secret would not help it)";
             }
         }
-        faults.extend(self.node.is_none().then(|| self.server.unlinked(meta, true, view)).flatten());
-        faults.extend(self.failure.clone());
         Member {
             id,
             counts: Counts { desired: Some(1), granted: Some(1), launched, registered, ready },
@@ -154,6 +156,10 @@ impl Body for Machine {
         self.deployment(meta, view).map(|(deployment, _)| of(deployment)).into_iter().collect()
     }
 
+    fn wants(&self, meta: &Meta) -> Vec<Wanted> {
+        self.node.clone().filter(|_| meta.deleted.is_some()).map(Wanted::Pods).into_iter().collect()
+    }
+
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let member = self.member(meta, view);
         let mut machine = Subject {
@@ -168,6 +174,7 @@ impl Body for Machine {
         self.template.apply(&mut machine);
         machine.deletion.iter_mut().for_each(|deletion| deletion.blockers.extend(blockers_of(meta, view)));
         machine.note("revision", member.revision);
+        machine.note(PROVIDER_ID, self.server.id.as_ref().filter(|_| machine.shortfall.is_some()));
         // machine-controller itself deletes a machine whose instance has not joined by then.
         let joining_since = meta.created.filter(|_| self.has_instance && self.node.is_none());
         machine.left_until = joining_since.and_then(|since| since.saturating_add(view.options.join_timeout).ok());
@@ -175,7 +182,10 @@ impl Body for Machine {
         if let Some((parent, deployment)) = self.deployment(meta, view) {
             machine.parent = Some(view.id(PROVIDER, Kind::Pool, &parent.namespace, &parent.name));
             deployment.holds(parent).for_each(|inherited: Hold| hold(&mut machine, inherited, true));
+            hold(&mut machine, Hold::PoolPaused, deployment.paused);
         }
-        vec![machine]
+        let node = self.node.as_ref().filter(|_| meta.deleted.is_some());
+        let pods = node.map(|name| drain(&mut machine, meta.origin.as_deref(), name, view));
+        pods.into_iter().flatten().chain([machine]).collect()
     }
 }

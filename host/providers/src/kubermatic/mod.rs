@@ -13,7 +13,7 @@ use unwedge_model::{Kind, Verb};
 
 use crate::adapter::{Adapter, Watch};
 use crate::hints::{Case, Hint, on};
-use crate::kubernetes::{SECRET, WARNINGS};
+use crate::kubernetes::{SECRET, warnings};
 use crate::machines::{Owner, owner};
 use crate::record::{Meta, Type};
 
@@ -31,25 +31,15 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     provider: PROVIDER,
     types: &[&deployment::DEPLOYMENT, &set::SET, &machine::MACHINE, &osm::PROFILE, &osm::CONFIG],
     watches: &[
-        DEPLOYMENTS,
+        Watch::of(&deployment::DEPLOYMENT, VERSION),
         Watch::of(&set::SET, VERSION),
         Watch::of(&machine::MACHINE, VERSION),
         Watch::of(&osm::PROFILE, OSM_VERSION),
-        Watch { metadata_only: true, ..Watch::of(&osm::CONFIG, OSM_VERSION) },
-        Watch {
-            namespace: Some(SECRETS_NAMESPACE),
-            metadata_only: true,
-            needs: Some(&DEPLOYMENTS),
-            ..Watch::of(&SECRET, "v1")
-        },
+        Watch::of(&osm::CONFIG, OSM_VERSION).metadata_only(),
+        Watch::part_of(&SECRET, "v1", Some(SECRETS_NAMESPACE), None, Some(&DEPLOYMENTS)).metadata_only(),
         // A token's expiry is in its data.
-        Watch {
-            namespace: Some(HOME),
-            selector: Some("type=bootstrap.kubernetes.io/token"),
-            needs: Some(&DEPLOYMENTS),
-            ..Watch::of(&SECRET, "v1")
-        },
-        Watch { needs: Some(&DEPLOYMENTS), ..WARNINGS },
+        Watch::part_of(&SECRET, "v1", Some(HOME), Some("type=bootstrap.kubernetes.io/token"), Some(&DEPLOYMENTS)),
+        warnings(&DEPLOYMENTS),
     ],
     admits: &[(&deployment::DEPLOYMENT, &[Kind::Pool]), (&machine::MACHINE, &[Kind::Machine])],
     claim: Some(machine::claim),
@@ -75,5 +65,11 @@ fn hints(case: &Case<'_>) -> Vec<Hint> {
         existing.map(|(_, secret)| Hint::new("delete the stale secret", on(secret, "delete"))).collect();
     hints.extend(wakes.then(|| act::nudge_hint(subject)));
     hints.extend(case.proposed("restart").next().map(|_| act::restart_hint()));
-    if subject.kind != Kind::Pool || hints.is_empty() { vec![act::warnings_hint(subject)] } else { hints }
+    if subject.kind == Kind::Pool && !hints.is_empty() {
+        hints
+    } else if case.end().kind == Kind::Prerequisite || case.end().kind == Kind::Node {
+        case.look()
+    } else {
+        [act::warnings_hint(subject)].into_iter().chain(case.boot_log()).collect()
+    }
 }

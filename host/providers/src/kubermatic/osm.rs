@@ -23,6 +23,7 @@ pub(super) static CONFIG: Type =
     Type::new(GROUP, "OperatingSystemConfig", "operatingsystemconfigs.operatingsystemmanager.k8c.io", read_config);
 
 /// What OSM notes on each thing that it builds.
+#[derive(Default)]
 pub(crate) struct Stamp {
     revision: Option<String>,
     /// From OSM 1.11 on.
@@ -118,6 +119,7 @@ impl Owner<'_, '_> {
                 name: name.into(),
                 namespace: Some(namespace.into()),
                 resource: Some(of.resource.into()),
+                object_kind: Some(of.kind.into()),
                 exists: self.view.listing(of, None, namespace).is_complete().then_some(false),
                 ..Subject::default()
             },
@@ -191,7 +193,20 @@ impl Owner<'_, '_> {
         // Where both are too long for a label, OSM leaves the namespace out.
         let both = Some(format!("{}-{}", self.meta.namespace, self.meta.name)).filter(|it| it.len() < 63);
         let tokens = self.view.find::<Secret>(tag(("token of", both.as_deref().unwrap_or(&self.meta.name))));
-        let (meta, secret) = tokens.max_by_key(|(_, token)| (token.expires.is_none(), token.expires))?;
+        let Some((meta, secret)) = tokens.max_by_key(|(_, token)| (token.expires.is_none(), token.expires)) else {
+            // Kubernetes' token cleaner deletes one as it expires.
+            let mut gone = self.prerequisite("bootstrap-token", &SECRET, HOME, "bootstrap-token", None);
+            gone.id = self.view.id(
+                PROVIDER,
+                Kind::Prerequisite,
+                &self.meta.namespace,
+                &format!("{}/bootstrap-token", self.meta.name),
+            );
+            gone.links = self.waiting(|machine| {
+                machine.counts.launched == Some(1) && !machine.has_registered && !machine.has_served
+            });
+            return Some(gone).filter(|it| it.exists == Some(false) && !it.links.is_empty());
+        };
         let mut token = self.prerequisite("bootstrap-token", &SECRET, &meta.namespace, &meta.name, Some(meta));
         token.spec.expires = secret.expires;
         token.links = self.waiting(|machine| !machine.has_registered);

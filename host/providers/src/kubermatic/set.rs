@@ -9,7 +9,7 @@ use crate::view::{Tag, View, tag};
 
 pub(super) static SET: Type = Type::new(GROUP, "MachineSet", "machinesets.cluster.k8s.io", read);
 
-/// No subject of its own: it links machines to their deployment and dates a revision.
+/// It links machines to their deployment and dates a revision.
 pub(super) struct Set {
     pub owner: Option<Owner>,
     pub revision: Option<String>,
@@ -28,9 +28,17 @@ pub(super) fn at_revision<'a>(deployment: &Meta, revision: &str, view: &View<'a>
     sets.find(|(_, set)| is_own(set)).map(|(meta, _)| meta)
 }
 
+/// The same or, where revisions are not known, its newest set.
+pub(super) fn current<'a>(deployment: &Meta, revision: Option<&str>, view: &View<'a>) -> Option<&'a Meta> {
+    let sets = || view.find::<Set>(tag(("set of", &*deployment.namespace, &*deployment.name))).map(|(meta, _)| meta);
+    revision.and_then(|it| at_revision(deployment, it, view)).or_else(|| sets().max_by_key(|meta| meta.created))
+}
+
 impl Body for Set {
     fn tags(&self, meta: &Meta) -> Vec<Tag> {
-        let known = self.owner.as_ref().zip(self.revision.as_deref());
-        known.map(|(owner, revision)| tag(("set of", &*meta.namespace, &*owner.name, revision))).into_iter().collect()
+        let Some(owner) = &self.owner else { return Vec::new() };
+        let at_revision =
+            self.revision.as_deref().map(|revision| tag(("set of", &*meta.namespace, &*owner.name, revision)));
+        at_revision.into_iter().chain([tag(("set of", &*meta.namespace, &*owner.name))]).collect()
     }
 }

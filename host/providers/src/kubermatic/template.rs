@@ -1,8 +1,9 @@
 use unwedge_input::{Field, Problem};
-use unwedge_model::{Spec, Subject};
+use unwedge_model::{Fault, Spec, Subject};
 
 use crate::credentials::Credentials;
 use crate::record::named;
+use crate::view::View;
 
 /// A machine's spec. Its cloud's part holds credentials, so only named keys are copied out.
 pub(super) struct Template {
@@ -34,6 +35,17 @@ impl Template {
 
     pub fn region(&self) -> Option<String> {
         self.region.clone()
+    }
+
+    /// These faults, with what they mean on its cloud.
+    pub fn classify(&self, faults: Vec<Fault>, view: &View<'_>) -> Vec<Fault> {
+        if faults.is_empty() {
+            return faults;
+        }
+        let mut reporter = Subject { provider: super::PROVIDER.into(), faults, ..Subject::default() };
+        reporter.note("cloud", self.cloud.as_ref());
+        view.classify(&mut reporter);
+        reporter.faults
     }
 
     pub fn apply(&self, subject: &mut Subject) {

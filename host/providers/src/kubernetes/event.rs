@@ -1,16 +1,18 @@
 use jiff::Timestamp;
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Blocker, Fault};
+use unwedge_model::{Blocker, Condition, Fault};
 
 use crate::adapter::{Body, types};
 use crate::credentials::Credentials;
+use crate::faults::fault;
+use crate::linked;
 use crate::record::{Meta, Record, Type, is};
 use crate::view::{Tag, View, tag};
 
 pub(crate) static CORE: Type = Type::new("v1", "Event", "events", read);
 pub(super) static NEWER: Type = Type::new("events.k8s.io", "Event", "events.events.k8s.io", read);
 
-/// A warning about an object of a kind that an adapter reads.
+/// A warning about an object of a kind that an adapter reads, or that a reference may name.
 struct Event {
     about: Tag,
     /// Its object's name without the generated end.
@@ -37,6 +39,8 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     let kind = target.get("kind").string()?;
     let group = target.get("apiVersion").text()?.and_then(|version| version.split('/').next());
     let of = types().find(|known| is(&kind, known.kind) && group.is_none_or(|group| group == known.group));
+    // No adapter asks about a Pod's own warnings, which are most of all there are.
+    let of = of.or_else(|| linked::type_of(group?, kind.as_deref()?)).filter(|of| of.id() != super::POD.id());
     let (Some(of), false) = (of, is(&event.get("type").string()?, "Normal")) else { return Ok(None) };
     // Our own word about an object must not come back as its fault.
     let reporter =
@@ -77,9 +81,11 @@ impl Event {
         self.last_seen.max(self.first_seen)
     }
 
-    fn fault(&self, classify: fn(&str) -> &'static str) -> Fault {
-        let class = classify(&format!("{} {}", self.reason.as_deref().unwrap_or_default(), self.message)).into();
-        Fault { current: true, class, code: self.reason.clone(), message: self.message.clone(), at: self.first_seen }
+    fn fault(&self) -> Fault {
+        Fault {
+            repeated: self.latest(),
+            ..fault(self.reason.as_deref().unwrap_or_default(), &self.message, self.first_seen)
+        }
     }
 }
 
@@ -89,8 +95,22 @@ fn events_of<'a>(object: &'a Meta, view: &View<'a>) -> impl Iterator<Item = &'a 
     events.filter(|event| object.has_uid(event.uid.as_deref()))
 }
 
-pub(crate) fn faults_of(object: &Meta, view: &View<'_>, classify: fn(&str) -> &'static str) -> Vec<Fault> {
-    events_of(object, view).map(|event| event.fault(classify)).collect()
+pub(crate) fn faults_of(object: &Meta, view: &View<'_>) -> Vec<Fault> {
+    events_of(object, view).map(Event::fault).collect()
+}
+
+/// The warnings that still hold, the latest first. An Event outlives its cause by an hour, so one counts only if it
+/// was last given after the object's last step forward, or after its deletion began.
+pub(crate) fn recent_faults(object: &Meta, conditions: &[Condition], view: &View<'_>) -> Vec<Fault> {
+    let advanced = conditions.iter().filter(|it| it.status == Some(true)).filter_map(|it| it.since).max();
+    let from = object.deleted.or(advanced);
+    // A write that lost a race is tried again at once.
+    let holds = |it: &&Event| {
+        it.latest().is_none_or(|at| Some(at) >= from) && !it.message.contains("the object has been modified")
+    };
+    let mut events: Vec<_> = events_of(object, view).filter(holds).collect();
+    events.sort_by_key(|it| std::cmp::Reverse(it.latest()));
+    events.into_iter().take(crate::machines::FAULTS_KEPT).map(Event::fault).collect()
 }
 
 /// The last warning since its deletion began.
@@ -101,12 +121,7 @@ pub(crate) fn blockers_of(object: &Meta, view: &View<'_>) -> Vec<Blocker> {
 
 /// The warnings about an object and about those of a type whose names were generated from its own, whether or not they
 /// still exist. Each is dated from when it was last given.
-pub(crate) fn faults_of_family(
-    object: &Meta,
-    of: &Type,
-    view: &View<'_>,
-    classify: fn(&str) -> &'static str,
-) -> Vec<Fault> {
+pub(crate) fn faults_of_family(object: &Meta, of: &Type, view: &View<'_>) -> Vec<Fault> {
     let events = events_of(object, view).chain(view.find::<Event>(stem(of, &object.name)).map(|(_, event)| event));
-    events.map(|event| Fault { at: event.latest(), ..event.fault(classify) }).collect()
+    events.map(|event| Fault { at: event.latest(), ..event.fault() }).collect()
 }

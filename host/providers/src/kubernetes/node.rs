@@ -2,11 +2,14 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Blocker, Condition, Conditions, Counts, Id, Kind, Moment, Shortfall, Subject, Text, lookup, text};
+use unwedge_model::{
+    Blocker, Condition, Conditions, Counts, Fault, Id, Kind, Moment, Shortfall, Subject, Text, lookup, text,
+};
 
 use super::server;
-use crate::adapter::Body;
+use crate::adapter::{Body, Wanted};
 use crate::credentials::Credentials;
+use crate::faults::fault;
 use crate::record::{Meta, Record, Type, condition, conditions, is};
 use crate::view::{Tag, View, tag};
 
@@ -72,6 +75,12 @@ impl Node {
         self.readiness().is_some_and(|ready| ready.status == Some(true))
     }
 
+    /// Why it is not ready, in the words of its kubelet or of the node controller.
+    pub fn complaint(&self) -> Option<Fault> {
+        let unready = self.readiness().filter(|it| it.status != Some(true) && !it.message.is_empty())?;
+        Some(fault(&unready.reason, &unready.message, unready.since))
+    }
+
     /// When a Node that had been ready stopped being so.
     pub fn stopped(&self, meta: &Meta) -> Option<Timestamp> {
         let changed = self.readiness().filter(|ready| ready.status != Some(true))?.since?;
@@ -131,6 +140,10 @@ impl Body for Node {
         }
     }
 
+    fn wants(&self, meta: &Meta) -> Vec<Wanted> {
+        meta.deleted.map(|_| Wanted::Pods(meta.name.clone())).into_iter().collect()
+    }
+
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let claim = self.claim(meta, view);
         let provider = claim.as_ref().map_or(super::ADAPTER.provider, |claim| claim.provider);
@@ -159,13 +172,16 @@ impl Body for Node {
         node.spec.versions.extend(self.version.iter().map(|it| ("kubernetes".into(), it.to_string())));
         node.spec.image = self.image.as_deref().map(Into::into);
         if let Some(deletion) = &mut node.deletion {
-            let told =
-                super::faults_of(meta, view, |_| "other").into_iter().filter(|it| is(&it.code, "FailedDraining"));
+            let told = super::faults_of(meta, view).into_iter().filter(|it| is(&it.code, "FailedDraining"));
             // A count of the pods that are left comes later than the word on the budget that holds them.
             let each = told.map(|it| (Blocker::all_in(&it.message, "pod"), it.at));
             let best = each.max_by_key(|(all, at)| (all.iter().any(|it| it.kind != "pod"), *at));
             deletion.blockers.splice(..0, best.into_iter().flat_map(|it| it.0));
         }
-        vec![node]
+        node.faults.extend(self.complaint());
+        // A machine that is being deleted speaks for the Pods on its Node.
+        let is_alone = node.deletion.is_some() && node.parent.is_none();
+        let pods = is_alone.then(|| super::drain(&mut node, meta.origin.as_deref(), &meta.name, view));
+        pods.into_iter().flatten().chain([node]).collect()
     }
 }

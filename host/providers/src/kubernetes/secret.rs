@@ -29,7 +29,8 @@ fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Reco
     let meta = Meta::read(&SECRET, object.body)?;
     let is_token = meta.name.starts_with("bootstrap-token-");
     if !is_token && meta.namespace != kubermatic::SECRETS_NAMESPACE {
-        return Ok(None);
+        // Of any other, only that it exists is of interest.
+        return Ok(meta.with(Secret { stamp: kubermatic::Stamp::default(), expires: None }));
     }
     let encoded_time = |text: &str| parse_time(str::from_utf8(&BASE64_STANDARD.decode(text).ok()?).ok()?);
     let expires = match clear.get("expiration").time()? {

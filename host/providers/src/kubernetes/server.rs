@@ -10,6 +10,9 @@ use crate::view::{Tag, View, tag};
 /// The class of the fault.
 pub(crate) const UNLINKED: &str = "node-not-linked";
 
+/// The attribute that holds a machine's provider id.
+pub(crate) const PROVIDER_ID: &str = "provider-id";
+
 /// What a machine's Node would be known by.
 pub(crate) struct Server {
     pub id: Option<String>,
@@ -76,6 +79,6 @@ impl Server {
             _ => "Their providerIDs agree: check that the machine's controller can reach that cluster.".into(),
         };
         let message = format!("Node {} exists, but is not linked to the machine {}. {why}", meta.name, machine.name);
-        Some(Fault { class: UNLINKED.into(), code: None, message, at: meta.created, current: true })
+        Some(Fault { at: meta.created, ..Fault::new(UNLINKED, message) })
     }
 }

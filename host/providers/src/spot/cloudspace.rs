@@ -5,8 +5,8 @@ use unwedge_model::{Conditions, Fault, Gap, Hold, Kind, Shortfall, Subject};
 
 use super::{GROUP, PROVIDER, pool};
 use crate::adapter::Body;
-use crate::clouds;
 use crate::credentials::Credentials;
+use crate::faults;
 use crate::hints::kubectl;
 use crate::record::{Meta, Record, Type, conditions, deleting, hold, is, named};
 use crate::view::{View, tag};
@@ -39,7 +39,7 @@ fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Reco
     let mut server_errors = Vec::new();
     for (_, server) in status.get("assignedServers").entries()? {
         if let Some(message) = server.get("error").string()? {
-            let fault = Fault { current: true, class: "other".into(), code: None, message, at: None };
+            let fault = Fault::new(Fault::OTHER, message);
             server_errors.push((server.get("serverClassName").string()?, fault));
         }
     }
@@ -86,7 +86,7 @@ impl Body for CloudSpace {
         deleting(&mut cluster, self.is_deleting(meta), None);
         hold(&mut cluster, Hold::Rollout, is(&self.phase, "Upgrading"));
         if is(&self.phase, "Error") {
-            cluster.faults.push(clouds::fault("", self.reason.as_deref().unwrap_or("Its phase is Error."), None));
+            cluster.faults.push(faults::fault("", self.reason.as_deref().unwrap_or("Its phase is Error."), None));
             cluster.shortfall = Some(Shortfall::since(None));
         }
         let types = [&pool::SPOT, &pool::ON_DEMAND];

@@ -65,7 +65,7 @@ impl ServerClass {
                 _ if self.in_stock == Some(0) && !is_outbid => ("sold-out", format!("{name} has no server available.")),
                 _ => return None,
             };
-        Some(Fault { class: class.into(), code: None, message, at: None, current: true })
+        Some(Fault::new(class, message))
     }
 }
 

@@ -65,6 +65,8 @@ weigh_text! {
     Condition: name, reason, message;
     Disk: role, class, field;
     Fault: class, code, message;
+    FaultDetail: summary, known;
+    KnownError: entry, phrase, cause, first_move, runbook;
     PastAction: verb, outcome;
     Revision: aspect, wanted, actual;
 }
@@ -112,8 +114,17 @@ pub fn condition(model::Condition { name, status, reason, message, since }: mode
     host::Condition { name, status, reason, message, since: millis(since) }
 }
 
-pub fn fault(model::Fault { class, code, message, at, current }: model::Fault) -> host::Fault {
+pub fn fault(model::Fault { class, code, message, at, current, .. }: model::Fault) -> host::Fault {
     host::Fault { class, code, message, at: millis(at), current }
+}
+
+pub fn fault_detail(fault: &model::Fault) -> host::FaultDetail {
+    let known = fault.known.as_deref().cloned().map(|it| {
+        let model::KnownError { entry, phrase, cause, first_move, transient, runbook } = it;
+        host::KnownError { entry, phrase, cause, first_move, transient, runbook }
+    });
+    let summary = fault.summary.as_ref().unwrap_or(&fault.message).clone();
+    host::FaultDetail { summary, repeated: millis(fault.repeated), known }
 }
 
 pub fn attempt(attempt: model::Attempt) -> host::Attempt {

@@ -1,4 +1,4 @@
-use unwedge_model::{Action, Basis, Change, Finding, Moment, Role, Verdict};
+use unwedge_model::{Action, Basis, Cause, Change, Finding, Moment, Role, Step, Verdict};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
@@ -50,6 +50,31 @@ impl HostFinding for State {
         self.charge(role.len())?;
         let known = [("symptom", Role::Symptom), ("pattern", Role::Pattern), ("cause", Role::Cause)];
         self.finding(&finding)?.role = known.into_iter().find(|it| it.0 == role).map(|it| it.1);
+        Ok(())
+    }
+
+    fn caused_by(
+        &mut self,
+        finding: Handle,
+        below: Vec<Resource<host::Subject>>,
+        key: String,
+        note: String,
+    ) -> Result<()> {
+        self.grow_result(key.len() + note.len())?;
+        let mut path = Vec::new();
+        for handle in [&self.judged()].into_iter().chain(&below) {
+            let subject = self.subject(handle)?;
+            let step = Step { id: subject.id.clone(), title: subject.title() };
+            self.grow_result(step.id.len() + step.title.len())?;
+            path.push(step);
+        }
+        self.finding(&finding)?.cause = Some(Cause { key, note, path }.into());
+        Ok(())
+    }
+
+    fn first_move(&mut self, finding: Handle, text: String) -> Result<()> {
+        self.grow_result(text.len())?;
+        self.finding(&finding)?.first_move = Some(text).filter(|it| !it.trim().is_empty());
         Ok(())
     }
 

@@ -62,6 +62,7 @@ impl HostSubject for State {
         provider(s) -> String = s.provider.clone();
         kind(s) -> String = s.kind.name().to_owned();
         name(s) -> String = s.name.clone();
+        object_kind(s) -> Option<String> = s.object_kind.as_deref().map(Into::into);
         namespace(s) -> Option<String> = s.namespace.clone();
         cluster(s) -> Option<String> = s.cluster.clone();
         region(s) -> Option<String> = s.region.clone();
@@ -100,6 +101,17 @@ impl HostSubject for State {
         revisions(s) -> Vec<host::Revision> = s.spec.revisions.iter().cloned().map(convert::revision).collect();
 
         expires(s) -> Option<i64> = millis(s.spec.expires);
+    }
+
+    fn fault_details(&mut self, handle: Handle) -> Result<Vec<host::FaultDetail>> {
+        let details = self.read(&handle, "faults", "")?.faults.iter().map(convert::fault_detail).collect();
+        self.answer(0, details)
+    }
+
+    fn attempt_details(&mut self, handle: Handle) -> Result<Vec<Option<host::FaultDetail>>> {
+        let attempts = &self.read(&handle, "attempts", "")?.attempts;
+        let details = attempts.iter().map(|it| it.fault.as_ref().map(convert::fault_detail)).collect();
+        self.answer(0, details)
     }
 
     fn shortfall(&mut self, handle: Handle) -> Result<Option<host::Shortfall>> {

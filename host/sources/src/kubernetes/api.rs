@@ -7,6 +7,7 @@ use http_body_util::{BodyExt, Limited};
 use kube::client::Body;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 use unwedge_providers::{Scrubbed, Watch};
 
@@ -20,6 +21,13 @@ const PAGE: &str = "500";
 pub(crate) struct Api {
     client: kube::Client,
     pub timeout: Duration,
+}
+
+#[derive(Deserialize)]
+struct Resource {
+    name: String,
+    #[serde(default)]
+    kind: String,
 }
 
 /// kube's own messages can quote the file, or what a credential plugin printed.
@@ -56,7 +64,7 @@ fn root(api_version: &str) -> String {
     format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
 }
 
-fn plural(watch: &Watch) -> &'static str {
+fn plural(watch: &Watch) -> &str {
     watch.resource.split('.').next().unwrap_or_default()
 }
 
@@ -118,25 +126,53 @@ impl Api {
         Ok(whole.map_err(|error| Failure::transport(&*error))?.to_bytes().into())
     }
 
-    /// Whether the server has the type, and any that it depends on. Asking is open to every user, unlike listing.
-    pub async fn serves(&self, watch: &Watch) -> Result<bool, Failure> {
-        #[derive(Deserialize)]
-        struct Group {
-            resources: Vec<Resource>,
-        }
-        #[derive(Deserialize)]
-        struct Resource {
-            name: String,
-        }
-        let watch = watch.needs.unwrap_or(watch);
-        let body = match self.open(&root(watch.api_version), &[], "application/json").await {
-            Err(failure) if failure.is(404) => return Ok(false),
+    /// What the server says of a group or of one of its versions, if it has that. Asking is open to every user.
+    async fn discover<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, Failure> {
+        let body = match self.open(path, &[], "application/json").await {
+            Err(failure) if failure.is(404) => return Ok(None),
             Err(failure) if failure.is(401) => return Err(failure.with_fix("renew the kubeconfig's credentials")),
             body => self.read(body?).await?,
         };
-        let group: Group =
-            serde_json::from_slice(&body).map_err(|_| Failure::new("answered, but not as Kubernetes does"))?;
-        Ok(group.resources.iter().any(|resource| resource.name == plural(watch)))
+        serde_json::from_slice(&body).map_err(|_| Failure::new("answered, but not as Kubernetes does"))
+    }
+
+    async fn resources(&self, api_version: &str) -> Result<Vec<Resource>, Failure> {
+        #[derive(Deserialize)]
+        struct Version {
+            resources: Vec<Resource>,
+        }
+        Ok(self.discover::<Version>(&root(api_version)).await?.map(|it| it.resources).unwrap_or_default())
+    }
+
+    /// The watch as the server has it, if it has the type and any that it depends on.
+    pub async fn resolve(&self, watch: &Watch) -> Result<Option<Watch>, Failure> {
+        #[derive(Deserialize)]
+        struct Group {
+            /// The preferred one comes first.
+            versions: Vec<Version>,
+        }
+        #[derive(Deserialize)]
+        struct Version {
+            version: String,
+        }
+        let (group, kind) = watch.type_name();
+        if watch.api_version != group || !group.contains('.') {
+            let asked = watch.needs.unwrap_or(watch);
+            let is_served = self.resources(&asked.api_version).await?.iter().any(|it| it.name == plural(asked));
+            return Ok(is_served.then(|| watch.clone()));
+        }
+        for Version { version } in
+            self.discover::<Group>(&format!("/apis/{group}")).await?.into_iter().flat_map(|it| it.versions)
+        {
+            let (api_version, mut found) = (format!("{group}/{version}"), watch.clone());
+            let resources = self.resources(&api_version).await?;
+            // A subresource has the kind of its object.
+            if let Some(own) = resources.iter().find(|it| it.kind == kind && !it.name.contains('/')) {
+                (found.resource, found.api_version) = (format!("{}.{group}", own.name).into(), api_version.into());
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
     }
 
     /// A server that is starting has no CRDs yet, which must not pass for their removal.
@@ -148,15 +184,17 @@ impl Api {
     }
 
     async fn objects(&self, watch: &Watch, verb: &str, query: &[(&str, &str)]) -> Result<Body, Failure> {
-        let place = watch.namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
-        let query: Vec<_> = query.iter().copied().chain(watch.selector.map(|it| ("fieldSelector", it))).collect();
+        let place = watch.namespace.as_ref().map(|name| format!("/namespaces/{name}")).unwrap_or_default();
+        let query: Vec<_> =
+            query.iter().copied().chain(watch.selector.as_deref().map(|it| ("fieldSelector", it))).collect();
         let accept = match (watch.metadata_only, verb) {
             (false, _) => "application/json",
             (true, "list") => "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1",
             (true, _) => "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1",
         };
-        let answer = self.open(&format!("{}{place}/{}", root(watch.api_version), plural(watch)), &query, accept).await;
-        let scope = watch.namespace.map_or("across the cluster".into(), |name| format!("in the namespace {name}"));
+        let answer = self.open(&format!("{}{place}/{}", root(&watch.api_version), plural(watch)), &query, accept).await;
+        let scope =
+            watch.namespace.as_ref().map_or("across the cluster".into(), |name| format!("in the namespace {name}"));
         answer.map_err(|failure| match failure.is(403) {
             true => failure.with_fix(format_args!("grant `{verb}` on {} {scope}", watch.resource)),
             false => failure,
@@ -175,6 +213,12 @@ impl Api {
             }
         }
         Err(Failure::new("gave a list whose pages never end"))
+    }
+
+    /// Adds a short list from the server's cache, which has Pods by Node. Its store would read every Pod to find them.
+    pub async fn list_cached(&self, watch: &Watch, feed: &Feed, list: &mut Scrubbed) -> Result<(), Failure> {
+        let body = self.read(self.objects(watch, "list", &[("resourceVersion", "0")]).await?).await?;
+        feed.page(watch.type_name(), &body, list).map(drop)
     }
 
     pub async fn watch(&self, watch: &Watch, version: &str, length: Duration) -> Result<Body, Failure> {

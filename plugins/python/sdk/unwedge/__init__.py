@@ -10,6 +10,7 @@ from unwedge.model import (
     Disk,
     Fault,
     Kind,
+    KnownError,
     Moment,
     PastAction,
     Revision,
@@ -19,10 +20,12 @@ from unwedge.model import (
 from unwedge.plugin import in_force, policy
 from unwedge.settings import SettingError
 from unwedge.subject import Subject, query
+from unwedge.walk import Cause
 
 __all__ = [
     "Attempt",
     "Blocker",
+    "Cause",
     "Condition",
     "Counts",
     "Deletion",
@@ -30,6 +33,7 @@ __all__ = [
     "Fault",
     "Finding",
     "Kind",
+    "KnownError",
     "Moment",
     "PastAction",
     "Revision",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from typing import Literal, Self
@@ -30,7 +31,15 @@ class Finding:
     """The facts that it rests on."""
     role: Literal["symptom", "pattern", "cause"] | None = None
     """How near it is to the cause. A report folds the farther findings about a subject under the nearer."""
+    first_move: str | None = None
+    """What a person should do first, in words. The host adds the commands."""
+    _cause: tuple[Sequence[Subject], str, str] | None = field(default=None, init=False)
     _actions: list[tuple[str, Subject | None] | tuple[str, str, str]] = field(default_factory=list, init=False)
+
+    def caused_by(self, path: Sequence[Subject], key: str, note: str) -> Self:
+        """Says where the cause is, by a walk's `path` and a few words. A report folds findings with the same `key`."""
+        self._cause = (path, key, note)
+        return self
 
     def propose(self, verb: str, target: Subject | None = None) -> Self:
         """Proposes a verb, on the subject or on a linked one."""
@@ -59,6 +68,11 @@ def send(finding: Finding) -> host.Finding:
         sent.recheck(to_millis(finding.recheck))
     if finding.role:
         sent.role(str(finding.role))
+    if finding._cause:
+        path, key, note = finding._cause
+        sent.caused_by([it._handle for it in path], str(key), str(note))
+    if finding.first_move:
+        sent.first_move(str(finding.first_move))
     if finding.evidence:
         sent.evidence([(str(name), _text(value)) for name, value in finding.evidence.items()])
     for action in finding._actions:

@@ -63,6 +63,18 @@ class Condition:
 
 
 @dataclass(frozen=True)
+class KnownError:
+    """What a catalog says about an error. `transient` is whether waiting can cure it."""
+
+    entry: str
+    phrase: str | None
+    cause: str
+    first_move: str
+    transient: bool
+    runbook: str | None
+
+
+@dataclass(frozen=True)
 class Fault:
     """An error that a provider or controller reported."""
 
@@ -71,6 +83,21 @@ class Fault:
     message: str
     at: datetime | None
     current: bool
+    summary: str = ""
+    """The part of its message that matters, on one line and short enough for a headline."""
+    repeated: datetime | None = None
+    """When it was last given, for one that comes from an Event and so may have passed."""
+    known: KnownError | None = None
+
+    @property
+    def is_error(self) -> bool:
+        """Whether it tells of more than a wait."""
+        return self.class_ != "pending"
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether a catalog says that waiting cannot cure it."""
+        return self.is_error and self.known is not None and not self.known.transient
 
 
 @dataclass(frozen=True)

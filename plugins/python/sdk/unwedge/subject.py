@@ -16,6 +16,7 @@ from unwedge.model import (
     Disk,
     Fault,
     Kind,
+    KnownError,
     Moment,
     PastAction,
     Revision,
@@ -23,6 +24,7 @@ from unwedge.model import (
     Totals,
     from_millis,
 )
+from unwedge.walk import Cause, walk
 
 
 def _time(millis: int | None) -> datetime | None:
@@ -33,8 +35,11 @@ def _moment(it: host.Moment | None) -> Moment | None:
     return Moment(from_millis(it.at), it.basis.name.lower()) if it else None
 
 
-def _fault(it: host.Fault) -> Fault:
-    return Fault(it.class_, it.code, it.message, _time(it.at), it.current)
+def _fault(it: host.Fault, detail: host.FaultDetail) -> Fault:
+    known = KnownError(**vars(detail.known)) if detail.known else None
+    return Fault(
+        it.class_, it.code, it.message, _time(it.at), it.current, detail.summary, _time(detail.repeated), known
+    )
 
 
 def _totals(it: host.Totals) -> Totals:
@@ -55,6 +60,10 @@ class Subject:
     def children(self, kind: Kind) -> list[Subject]:
         """What belongs to it, of one kind, in order of id."""
         return [Subject(it) for it in self._handle.children(kind)]
+
+    def walk(self) -> Cause | None:
+        """Follows its links to the deepest one that is missing, failing or held. `None` says that nothing is amiss."""
+        return walk(self)
 
     def linked(self, relation: str) -> list[Subject]:
         """Subjects in another relation, such as the machines `waiting` on a prerequisite."""
@@ -92,6 +101,11 @@ class Subject:
     def name(self) -> str:
         """The object's own name."""
         return self._handle.name()
+
+    @cached_property
+    def object_kind(self) -> str | None:
+        """The kind of its Kubernetes object, such as `AWSMachine`."""
+        return self._handle.object_kind()
 
     @cached_property
     def namespace(self) -> str | None:
@@ -230,14 +244,14 @@ class Subject:
     @cached_property
     def faults(self) -> list[Fault]:
         """Errors, oldest first."""
-        return [_fault(it) for it in self._handle.faults()]
+        return list(map(_fault, self._handle.faults(), self._handle.fault_details()))
 
     @cached_property
     def attempts(self) -> list[Attempt]:
         """The failed attempts on its lineage since the last success, oldest first."""
         return [
-            Attempt(from_millis(it.began), from_millis(it.ended), _fault(it.fault) if it.fault else None)
-            for it in self._handle.attempts()
+            Attempt(from_millis(it.began), from_millis(it.ended), _fault(it.fault, more) if it.fault and more else None)
+            for it, more in zip(self._handle.attempts(), self._handle.attempt_details(), strict=True)
         ]
 
     @cached_property

@@ -7,7 +7,7 @@ use unwedge::policy::host::Verdict;
 
 wit_bindgen::generate!({
     inline: "
-        package unwedge:policy@1.1.0;
+        package unwedge:policy@1.2.0;
         interface host {
             enum verdict { ok, waiting, unknown, warn, wedged, reject }
             resource subject { added-later: func() -> u32; }

@@ -31,7 +31,7 @@ impl Policy for ReadsEverything {
             counts() shortfall() has_served() phase() conditions() faults() attempts() holds() gap("ready")
             disks() machine_type() zones() image() versions() networks() bid_price() market_price()
             role() exists() revisions() wanted_since() expires() siblings() regions() past_actions() verbs()
-            deletion() expected_by()
+            deletion() expected_by() object_kind()
         }
         unwedge_sdk::in_force("everything", true);
         let finding = finding

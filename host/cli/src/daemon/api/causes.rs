@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use unwedge_engine::Judgement;
-use unwedge_model::Verdict;
+use unwedge_model::{Role, Slot, Verdict};
 
 use super::queries::{allows, check_words, page_size, unready};
 use super::routes::Refusal;
@@ -60,24 +60,23 @@ pub fn of(core: &Core, filter: &Filter) -> Result<Value, Refusal> {
         }
     }
     let mut causes = BTreeMap::<_, Vec<_>>::new();
-    for fold::Group { lead, verdict, .. } in fold::groups(world, &open) {
+    for fold::Group { lead, verdict, also, .. } in fold::groups(world, &open) {
         if allows(&filter.policy, Some(&lead.policy)) && allows(&filter.code, Some(&lead.finding.code)) {
+            let why = lead.finding.cause.as_ref().filter(|_| lead.finding.role == Some(Role::Cause)).map(|it| &it.key);
             causes
-                .entry((Reverse(verdict), &lead.policy, &lead.finding.code, &world[lead.slot].provider))
+                .entry((Reverse(verdict), &lead.policy, &lead.finding.code, &world[lead.slot].provider, why))
                 .or_default()
-                .push(lead);
+                .push((lead, also));
         }
     }
     let more = causes.len().saturating_sub(MOST_CAUSES);
-    let describe = |((Reverse(verdict), policy, code, provider), mut all): (_, Vec<&Judgement>)| {
-        all.sort_by_key(|it| it.finding.since.map(|since| since.at));
-        let shown = all.iter().take(limit).map(|it| {
-            json::finding(world, it.slot, &it.policy, &it.finding).under(engine.desk().controls().silence(
-                world,
-                it.slot,
-                &it.policy,
-                clock::now(),
-            ))
+    let describe = |((Reverse(verdict), policy, code, provider, _), mut all): (_, Vec<(&Judgement, Vec<Slot>)>)| {
+        all.sort_by_key(|(it, _)| it.finding.since.map(|since| since.at));
+        let shown = all.iter().take(limit).map(|(it, also)| {
+            let silence = engine.desk().controls().silence(world, it.slot, &it.policy, clock::now());
+            let mut finding = json!(json::finding(world, it.slot, &it.policy, &it.finding).under(silence));
+            finding["also"] = json!(fold::names(world, also));
+            finding
         });
         json!({"verdict": verdict, "policy": policy, "code": code, "provider": provider, "count": all.len(), "findings": Vec::from_iter(shown)})
     };

@@ -272,7 +272,9 @@ pub fn policies(core: &Core) -> Value {
     let mappings: Vec<_> =
         core.mappings.iter().map(|it| json!({"name": it.name, "file": it.file, "provider": it.provider})).collect();
     let errors: Vec<_> = core.errors.get("policies").into_iter().flatten().chain(&core.tenants_errors).collect();
-    json!({"policies": policies, "mappings": mappings, "errors": errors})
+    let catalogs: Vec<_> =
+        core.catalogs.iter().map(|it| json!({"name": it.name, "file": it.file, "entries": it.size()})).collect();
+    json!({"policies": policies, "mappings": mappings, "catalogs": catalogs, "errors": errors})
 }
 
 /// Why the findings cannot be relied on yet, or any more.

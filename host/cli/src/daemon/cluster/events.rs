@@ -71,7 +71,7 @@ fn event(entry: &Entry, core: &Core, known: &[Admitted]) -> Option<Value> {
         "involvedObject": reference(subject, known)?,
         "type": if finding.verdict > Verdict::Unknown { "Warning" } else { "Normal" },
         "reason": word[..1].to_uppercase() + &word[1..],
-        "message": format!("{policy}: {:.900}", finding.message),
+        "message": format!("{policy}: {:.900}", finding.in_full()),
         "firstTimestamp": at, "lastTimestamp": at, "count": 1, "source": {"component": "unwedge"}, "reportingComponent": REPORTER,
     }))
 }

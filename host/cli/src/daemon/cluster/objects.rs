@@ -1,4 +1,4 @@
-//! Follows the Policy and Mapping objects, and words their status.
+//! Follows the Policy, Mapping and Catalog objects, and words their status.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -13,7 +13,7 @@ use unwedge_loader::object_path;
 use super::{Cluster, report};
 use crate::daemon::core::Handle;
 
-const KINDS: [(&str, &str); 2] = [("policies", "Policy"), ("mappings", "Mapping")];
+const KINDS: [(&str, &str); 3] = [("policies", "Policy"), ("mappings", "Mapping"), ("catalogs", "Catalog")];
 const RELIST_AFTER: Duration = Duration::from_secs(30);
 const RETRY_AFTER: Duration = Duration::from_secs(3);
 /// Many objects that are applied together are listed once.
@@ -43,10 +43,13 @@ fn read(item: &Value, (plural, kind): (&str, &str)) -> Option<(PathBuf, Object)>
     Some((object_path(namespace, plural, name), object))
 }
 
-/// Lists both kinds, and gives each collection that is there with its version.
+/// Lists each kind, and gives each collection that is there with its version.
 async fn list(cluster: &Cluster) -> Result<Vec<(String, String)>, String> {
     let (mut objects, mut places) = (Objects::new(), Vec::new());
-    for kind in KINDS {
+    // A right is checked before a kind is looked for, so one with no CRD must not be asked for.
+    let served = cluster.home.get(&format!("/apis/{API_VERSION}")).await?.unwrap_or_default();
+    let is_served = |plural: &str| served["resources"].as_array().into_iter().flatten().any(|it| it["name"] == plural);
+    for kind in KINDS.into_iter().filter(|kind| is_served(kind.0)) {
         let path = format!("/apis/{API_VERSION}/{}", kind.0);
         let Some(list) = cluster.home.get(&path).await? else { continue };
         objects.extend(list["items"].as_array().into_iter().flatten().filter_map(|item| read(item, kind)));

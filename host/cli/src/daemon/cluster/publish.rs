@@ -109,7 +109,7 @@ async fn statuses(cluster: &Cluster, core: &Handle) -> anyhow::Result<Result<(),
     let problems: Vec<Problem> = serde_json::from_value(all["errors"].clone())?;
     let changed = |(path, object): (&PathBuf, &objects::Object)| {
         loaded.get(path).filter(|generation| **generation == object.generation)?;
-        let mut running = ["policies", "mappings"].iter().filter_map(|key| all[key].as_array()).flatten();
+        let mut running = ["policies", "mappings", "catalogs"].iter().filter_map(|key| all[key].as_array()).flatten();
         let file = path.to_str()?;
         let status =
             objects::status(object, running.find(|it| it["file"] == file), problems.iter().find(|it| it.file == file));

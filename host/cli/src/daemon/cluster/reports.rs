@@ -64,7 +64,7 @@ fn contents(core: &Core, source: &str) -> BTreeMap<String, Value> {
         let results = findings.into_iter().take(MOST_RESULTS).map(|(subject, policy, finding)| {
             json!({
                 "source": "unwedge", "policy": policy, "rule": finding.code, "result": result_of(finding.verdict),
-                "message": format!("{:.1000}", finding.message), "resources": Vec::from_iter(reference(subject, &known)),
+                "message": format!("{:.1000}", finding.in_full()), "resources": Vec::from_iter(reference(subject, &known)),
                 "timestamp": {"seconds": finding.since.map_or(0, |since| since.at.as_second()), "nanos": 0},
                 "properties": {"verdict": finding.verdict, "subject": subject.id},
             })

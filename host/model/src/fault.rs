@@ -1,0 +1,64 @@
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// An error that a provider or controller reported.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    /// What it means across providers, such as `duplicate-name` or `quota`; otherwise `other`.
+    pub class: String,
+    /// The provider's own code.
+    pub code: Option<String>,
+    /// Its text, with credentials masked.
+    pub message: String,
+    /// When it first appeared.
+    pub at: Option<Timestamp>,
+    /// False for one that is remembered and no longer reported.
+    pub current: bool,
+    /// When it was last given, for one that comes from an Event and so may have passed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeated: Option<Timestamp>,
+    /// The part of the message that matters, where that is not all of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    /// What a catalog says about it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<Arc<KnownError>>,
+}
+
+/// A catalog's entry, as it applies to one error.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct KnownError {
+    /// The name of the entry.
+    pub entry: String,
+    /// The entry's phrase that was found in the error.
+    pub phrase: Option<String>,
+    /// The cause, in a sentence.
+    pub cause: String,
+    /// What to do first.
+    pub first_move: String,
+    /// Whether waiting can cure it.
+    pub transient: bool,
+    /// Where to read more.
+    pub runbook: Option<String>,
+}
+
+impl Fault {
+    /// The class of a controller's word that a step is still under way.
+    pub const PENDING: &str = "pending";
+    /// The class of an error whose meaning is not known.
+    pub const OTHER: &str = "other";
+
+    /// A current fault with no code and no time.
+    pub fn new(class: &str, message: impl Into<String>) -> Self {
+        let (class, message) = (class.into(), message.into());
+        Self { class, code: None, message, at: None, current: true, repeated: None, summary: None, known: None }
+    }
+
+    /// Whether it tells of more than a wait.
+    pub fn is_error(&self) -> bool {
+        self.class != Self::PENDING
+    }
+}

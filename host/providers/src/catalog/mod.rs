@@ -1,0 +1,157 @@
+//! Known errors, as data: the catalogs that ship with the product, and a team's own.
+
+mod document;
+
+use std::sync::{Arc, LazyLock};
+
+pub use document::{CLASSES, Catalog};
+use unwedge_input::{Problem, Source, documents};
+use unwedge_model::{Fault, Subject};
+
+use crate::faults::TERMINAL;
+
+/// The attribute that names a subject's cloud: the kind of its infrastructure object or node class, or a provider's word.
+pub(crate) const INFRASTRUCTURE: &str = "infrastructure";
+
+macro_rules! shipped {
+    ($($name:literal),*) => {
+        [$((concat!("builtin:", $name), include_str!(concat!("../../catalog/", $name, ".yaml")))),*]
+    };
+}
+
+/// The first entry that fits wins, so a cloud's own errors come before the controllers that wrap them.
+const SHIPPED: [(&str, &str); 14] = shipped![
+    "objects",
+    "kubernetes",
+    "otc",
+    "spot",
+    "aws",
+    "azure",
+    "gcp",
+    "openstack",
+    "vsphere",
+    "hetzner",
+    "kubermatic",
+    "karpenter",
+    "cluster-api",
+    "generic"
+];
+
+fn read_shipped((name, text): (&str, &str)) -> Result<Vec<Catalog>, Problem> {
+    documents(&Source::new(name, text), Catalog::read)?.into_iter().collect()
+}
+
+/// Read at the first error, so that a healthy fleet pays nothing. A test shows that all of them read.
+fn shipped() -> &'static [Catalog] {
+    static ALL: LazyLock<Vec<Catalog>> =
+        LazyLock::new(|| SHIPPED.into_iter().flat_map(read_shipped).flatten().collect());
+    &ALL
+}
+
+/// An error, with who reported it.
+pub(crate) struct Report<'a> {
+    reason: &'a str,
+    /// The reason and the message.
+    text: String,
+    provider: &'a str,
+    infrastructure: Option<&'a str>,
+}
+
+impl<'a> Report<'a> {
+    fn new(reason: &'a str, message: &str, provider: &'a str, infrastructure: Option<&'a str>) -> Self {
+        // machine-controller's providers wrap any error in this, a 503 too.
+        let text = format!("{reason} {message}").replace("error of type = InvalidConfiguration", "");
+        Self { reason, text, provider, infrastructure }
+    }
+}
+
+/// A team's catalogs, which are asked in order and before the shipped ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Catalogs(Vec<Arc<Catalog>>);
+
+impl Catalogs {
+    /// Adds one, unless its name is taken.
+    pub fn add(&mut self, catalog: Catalog) -> Result<(), Problem> {
+        if let Some(other) = self.iter().find(|other| other.name == catalog.name) {
+            let message = format!("the catalog {} is also in {}", catalog.name, other.file);
+            let problem = Problem::new(&catalog.file, message, "rename one of them");
+            return Err(Problem { field: Some("metadata.name".into()), ..problem });
+        }
+        self.0.push(catalog.into());
+        Ok(())
+    }
+
+    /// The team's own.
+    pub fn iter(&self) -> impl Iterator<Item = &Catalog> {
+        self.0.iter().map(Arc::as_ref)
+    }
+
+    fn find(&self, report: &Report<'_>) -> Option<document::Hit<'_>> {
+        self.iter().find_map(|it| it.find(report)).or_else(|| shipped().iter().find_map(|it| it.find(report)))
+    }
+
+    /// Gives each of a subject's faults the meaning that a catalog has for it. A class that an adapter gave stands.
+    pub(crate) fn classify(&self, subject: &mut Subject) {
+        let (mut faults, mut meanings) = (std::mem::take(&mut subject.faults), Vec::new());
+        let infrastructure = subject.attribute(INFRASTRUCTURE).or(subject.attribute("cloud"));
+        for fault in faults.iter_mut().filter(|fault| fault.known.is_none()) {
+            let reason = fault.code.as_deref().unwrap_or_default();
+            let Some(hit) = self.find(&Report::new(reason, &fault.message, &subject.provider, infrastructure)) else {
+                continue;
+            };
+            if [Fault::OTHER, Fault::PENDING].contains(&&*fault.class) {
+                fault.class = hit.class.into();
+            }
+            if [hit.class, TERMINAL].contains(&&*fault.class) {
+                fault.known = Some(hit.known.clone());
+            }
+            // A policy that knows only classes is told both that it is terminal and what it means.
+            if fault.class == TERMINAL && hit.class != Fault::OTHER {
+                meanings.push(Fault { class: hit.class.into(), code: None, ..fault.clone() });
+            }
+        }
+        subject.faults = [faults, meanings].concat();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn class(reason: &str, message: &str) -> &'static str {
+        Catalogs::default().find(&Report::new(reason, message, "karpenter", None)).map_or("other", |hit| hit.class)
+    }
+
+    #[test]
+    fn each_shipped_example_comes_to_its_own_entry_and_no_earlier_one() {
+        SHIPPED.into_iter().for_each(|it| assert_eq!(read_shipped(it).map(|all| all.len()), Ok(1), "{}", it.0));
+        let (mut names, all) = (std::collections::HashSet::new(), Catalogs::default());
+        for entry in shipped().iter().flat_map(|catalog| &catalog.entries) {
+            let found = entry.with_example(|report| all.find(report).map(|hit| hit.known.entry.clone()));
+            assert_eq!(found.as_deref(), Some(entry.name()));
+            assert!(names.insert(entry.name()), "{} is there twice", entry.name());
+        }
+    }
+
+    #[test]
+    fn an_error_is_classed_by_its_words_and_not_by_a_name_in_it() {
+        for (text, wanted) in [
+            ("SkuNotAvailable: The requested VM size is currently not available in location", "not-offered"),
+            ("Machine type with name 'a3' does not exist in zone 'europe-west1-b'", "not-offered"),
+            ("OverconstrainedZonalAllocationRequest", "sold-out"),
+            ("InsufficientFreeAddressesInSubnet", "quota"),
+            ("Quota 'CPUS' exceeded", "quota"),
+            ("An error of type = InvalidConfiguration, with message = the cloud had a hiccup", "other"),
+            ("An error of type = InvalidConfiguration, with message = rejected due to invalid credentials", "denied"),
+            ("insufficient capacity, AuthFailure.ServiceLinkedRoleCreationNotPermitted", "denied"),
+            ("insufficient capacity, truncating instance types, validating minValues", "invalid"),
+            ("m7i is not supported in your requested Availability Zone; InsufficientInstanceCapacity", "sold-out"),
+            ("m7i is not supported in your requested Availability Zone", "not-offered"),
+            ("AMINotFound", "invalid"),
+            ("Waiting for AWSMachine quota-svc-7f9", "other"),
+            ("0 of 2 completed", "other"),
+        ] {
+            assert_eq!(class("", text), wanted, "{text}");
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! What a source's objects have asked it to watch.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use tokio::sync::Notify;
+use unwedge_providers::{Excerpt, Wanted};
+
+use crate::feed::Part;
+
+/// Each takes a request of its own, so a drain of a whole fleet is explained by these.
+const MOST_NODES: usize = 50;
+/// Each holds a connection, and whoever may write a reference can name any number.
+const MOST_WATCHES: usize = 200;
+
+#[derive(Default)]
+pub(crate) struct Demand {
+    /// A kind that has been named once is likely to be again, so its watch stays.
+    lasting: BTreeSet<Wanted>,
+    /// The Nodes that are being drained, by the object that says so.
+    draining: BTreeMap<(Part, String), String>,
+    /// Told of each change in what is to be watched, and in the Nodes.
+    pub watches_changed: Arc<Notify>,
+    pub nodes_changed: Arc<Notify>,
+}
+
+impl Demand {
+    pub fn listed(&mut self, part: &Part, objects: &[Excerpt]) {
+        let before = self.draining.len();
+        self.draining.retain(|(own, _), _| own != part);
+        if self.draining.len() != before {
+            self.nodes_changed.notify_one();
+        }
+        objects.iter().filter(|it| !it.wants.is_empty()).for_each(|it| self.watched(part, &it.key, &it.wants));
+    }
+
+    pub fn watched(&mut self, part: &Part, key: &str, wants: &[Wanted]) {
+        let mut node = None;
+        for wanted in wants {
+            let lasting = match wanted {
+                // The budgets are one watch for all Nodes.
+                Wanted::Pods(name) => {
+                    node = Some(name.clone());
+                    Wanted::Pods(String::new())
+                }
+                other => other.clone(),
+            };
+            if self.lasting.len() < MOST_WATCHES && self.lasting.insert(lasting) {
+                self.watches_changed.notify_one();
+            }
+        }
+        let before = match &node {
+            Some(name) => self.draining.insert((part.clone(), key.into()), name.clone()),
+            None if self.draining.is_empty() => None,
+            None => self.draining.remove(&(part.clone(), key.into())),
+        };
+        if before != node {
+            self.nodes_changed.notify_one();
+        }
+    }
+
+    pub fn lasting(&self) -> impl Iterator<Item = &Wanted> {
+        self.lasting.iter()
+    }
+
+    pub fn nodes(&self) -> Vec<String> {
+        self.draining.values().collect::<BTreeSet<_>>().into_iter().take(MOST_NODES).cloned().collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! The walk from a subject down to the deepest link that is missing, failing or held.
+
+use crate::{Blocker, Fault, Hold, Kind, Subject};
+
+/// Machines that are stuck together are mostly stuck alike, so a few stand for all.
+const MOST_CHILDREN: usize = 5;
+const MOST_VISITS: usize = 100;
+/// The kinds of blocker, the most telling first, each with its rank.
+const BLOCKERS: [(&str, u8); 6] =
+    [("disruption-budget", 4), ("pod", 3), ("volume", 3), ("hook", 3), ("other", 2), ("finalizer", 2)];
+
+/// What is wrong with one link.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Trouble {
+    /// It does not exist.
+    Missing,
+    /// It reports an error.
+    Failing(Fault),
+    /// Its deletion waits for something, or it is `paused`.
+    Held(Blocker),
+    /// It is not ready, and reports no error. This points to where things stopped, and is no cause.
+    Pending(Option<Fault>),
+}
+
+/// Where a walk ended.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Cause {
+    /// The subjects below the one that the walk began at. The trouble is with the last, or with that one if there is none.
+    pub path: Vec<Subject>,
+    /// What is wrong there.
+    pub trouble: Trouble,
+}
+
+impl Cause {
+    /// A trouble of the subject itself.
+    pub fn own(trouble: Trouble) -> Self {
+        Self { path: Vec::new(), trouble }
+    }
+
+    /// The fault at its end, if there is one.
+    pub fn fault(&self) -> Option<&Fault> {
+        match &self.trouble {
+            Trouble::Failing(fault) | Trouble::Pending(Some(fault)) => Some(fault),
+            _ => None,
+        }
+    }
+}
+
+impl Trouble {
+    /// How much it explains, and whether a catalog knows it.
+    fn rank(&self, is_deleting: bool) -> (u8, bool) {
+        match self {
+            Self::Missing => (5, true),
+            Self::Failing(it) if it.is_certain() || (is_deleting && it.known.is_some()) => (4, true),
+            Self::Failing(it) => (3, it.known.is_some()),
+            Self::Held(it) => (BLOCKERS.iter().find(|known| known.0 == it.kind).map_or(2, |known| known.1), false),
+            Self::Pending(Some(it)) => (1, it.known.is_some()),
+            Self::Pending(None) => (0, false),
+        }
+    }
+}
+
+impl Subject {
+    /// Follows its links to the deepest one that is missing, failing or held. For a subject that is being deleted it
+    /// follows what the deletion waits for. `None` says that nothing is amiss.
+    pub fn walk(&self) -> Option<Cause> {
+        let mut cause = Walk { is_deleting: self.deletion().is_some(), visited: Vec::new() }.visit(self, true)?;
+        cause.path.reverse();
+        Some(cause)
+    }
+}
+
+struct Walk {
+    is_deleting: bool,
+    visited: Vec<String>,
+}
+
+impl Walk {
+    fn visit(&mut self, subject: &Subject, is_start: bool) -> Option<Cause> {
+        let (kind, is_deleting) = (subject.kind(), self.is_deleting);
+        let below = if is_deleting { awaited(subject, kind) } else { needed(subject, kind) };
+        if is_start && !below.is_empty() {
+            self.visited.push(subject.id());
+        }
+        let mut deepest: Option<Cause> = None;
+        for link in below {
+            let id = link.id();
+            if self.visited.contains(&id) || self.visited.len() >= MOST_VISITS {
+                continue;
+            }
+            self.visited.push(id);
+            let Some(mut cause) = self.visit(&link, false) else { continue };
+            if deepest.as_ref().is_none_or(|it| cause.trouble.rank(is_deleting) > it.trouble.rank(is_deleting)) {
+                cause.path.push(link);
+                deepest = Some(cause);
+            }
+        }
+        // An owner repeats what its links say, so between equals the deeper one is the source.
+        match (self.own(subject, kind), deepest) {
+            (Some(own), Some(deeper)) if own.rank(is_deleting).0 <= deeper.trouble.rank(is_deleting).0 => Some(deeper),
+            (own, deeper) => own.map(Cause::own).or(deeper),
+        }
+    }
+
+    fn own(&self, subject: &Subject, kind: Kind) -> Option<Trouble> {
+        let (is_link, mut all) = (kind == Kind::Prerequisite, Vec::new());
+        if is_link && !self.is_deleting && subject.exists() == Some(false) {
+            return Some(Trouble::Missing);
+        }
+        // Why a machine never worked has no bearing on why it does not go.
+        if is_link || !self.is_deleting {
+            let faults = subject.faults().into_iter().filter(|it| it.current);
+            // A controller's word that its machines keep failing does not say why they do.
+            let is_cause = |it: &Fault| it.is_error() && it.class != "launches-failing";
+            all.extend(faults.map(|it| if is_cause(&it) { Trouble::Failing(it) } else { Trouble::Pending(Some(it)) }));
+        }
+        if is_link || self.is_deleting {
+            let mut blockers = subject.deletion().map(|it| it.blockers).unwrap_or_default();
+            blockers
+                .sort_by_key(|it| BLOCKERS.iter().position(|known| known.0 == it.kind).unwrap_or(BLOCKERS.len() - 2));
+            all.extend(blockers.into_iter().next().map(Trouble::Held));
+        }
+        if is_link && subject.holds().contains(&Hold::Paused) {
+            all.insert(0, Trouble::Held(Blocker { kind: "paused".into(), about: String::new() }));
+        }
+        if all.is_empty() && !is_link && !self.is_deleting && subject.shortfall().is_some() {
+            all.push(Trouble::Pending(None));
+        }
+        all.into_iter().rev().max_by_key(|it| it.rank(self.is_deleting))
+    }
+}
+
+fn children(subject: &Subject, kinds: &[Kind], is_wanted: fn(&Subject) -> bool) -> Vec<Subject> {
+    kinds.iter().flat_map(|kind| subject.children(*kind).into_iter().filter(is_wanted).take(MOST_CHILDREN)).collect()
+}
+
+/// What it needs and, while it is short, its members that are. A cluster's workers are no cause of the cluster's trouble.
+fn needed(subject: &Subject, kind: Kind) -> Vec<Subject> {
+    let kinds: &[Kind] = match kind {
+        Kind::Pool if subject.shortfall().is_some() => &[Kind::Machine, Kind::Node],
+        Kind::Machine if subject.shortfall().is_some() => &[Kind::Node],
+        _ => &[],
+    };
+    let is_lacking = |it: &Subject| {
+        it.shortfall().is_some() && !it.holds().iter().any(|hold| matches!(hold, Hold::Paused | Hold::Deleting))
+    };
+    subject.linked("needs").into_iter().chain(children(subject, kinds, is_lacking)).collect()
+}
+
+/// What its deletion waits for.
+fn awaited(subject: &Subject, kind: Kind) -> Vec<Subject> {
+    let is_deleting = |it: &Subject| it.deletion().is_some();
+    let kinds: &[Kind] = if kind == Kind::Prerequisite { &[] } else { &[Kind::Pool, Kind::Machine, Kind::Node] };
+    let links = subject.linked("blocked-by").into_iter().chain(children(subject, kinds, is_deleting));
+    links.chain(subject.linked("needs").into_iter().filter(is_deleting)).collect()
+}
