@@ -86,14 +86,16 @@ export function command(text) {
 }
 
 /** @param {Json[]} hints */
-export const nextSteps = (hints) =>
-  hints.map((hint) => (hint.command ? [h("p", {}, `Next: ${hint.about}`), command(hint.command)] : h("p", {}, h("b", {}, "First move: "), hint.about)));
+export const nextSteps = (hints) => [
+  hints.filter((it) => !it.command).map((it) => h("p", {}, h("strong", {}, "First move: "), it.about)),
+  hints.filter((it) => it.command).map((it) => [h("p", {}, `Next: ${it.about}`), command(it.command)]),
+];
 
 /** The way from a finding's subject to its cause. @param {Json} cause */
 export function path(cause) {
   if (!cause || cause.path.length < 2) return false;
   const steps = cause.path.map((/** @type {Json} */ it) => h("li", {}, h("a", { href: addressOf(it.id), "data-key": `step ${cause.path[0].id} ${it.id}` }, it.title)));
-  return h("ol.path", { "aria-label": "The path to the cause" }, steps, h("li", {}, h("b", {}, cause.note)));
+  return h("ol.path", { "aria-label": "The path to the cause" }, steps, h("li", {}, h("strong", {}, cause.note)));
 }
 
 /** @param {number} seconds */

@@ -1,7 +1,7 @@
 //! The one function that every action passes. Rules 1 to 5 are here, and the brakes, 6 to 9, beside it.
 
 use jiff::Timestamp;
-use unwedge_model::{Hold, Kind, Slot, Subject, Verb, Verdict, World};
+use unwedge_model::{Hold, Kind, Link, Slot, Subject, Verb, Verdict, World};
 use unwedge_providers::{Duty, Live};
 
 use crate::proposal::owner_of;
@@ -155,9 +155,20 @@ fn holds(&Case { world, now, .. }: &Case<'_>, subject: Slot, target: Slot) -> im
         world.upwards(slot).filter(|&slot| has(&world[slot])).last().map(|slot| world[slot].name.clone())
     };
     let opted_out = |slot| outermost(slot, &|it| it.opted_out);
+    let is_paused_link = |it: &&Subject| {
+        it.kind == Kind::Prerequisite
+            && it.holds.contains(&Hold::Paused)
+            && !world[target].holds.contains(&Hold::Paused)
+    };
     let refusals = [
         outermost(target, &|it| it.holds.iter().any(|it| matches!(it, Hold::Paused | Hold::PoolPaused)))
             .map(|name| Refusal::TargetPaused { name }),
+        // The deletion of a machine would hang on an object whose controller leaves it alone.
+        world
+            .linked(target, Link::NEEDS)
+            .map(|slot| &world[slot])
+            .find(is_paused_link)
+            .map(|it| Refusal::TargetPaused { name: it.title() }),
         outermost(target, &|it| it.holds.contains(&Hold::Deleting)).map(|name| Refusal::TargetDeleting { name }),
         world[target].holds.contains(&Hold::ControlPlaneDown).then_some(Refusal::ControlPlaneDown),
         opted_out(target).or_else(|| opted_out(subject)).map(|name| Refusal::OptedOut { name }),

@@ -201,6 +201,9 @@ pub struct Condition {
     pub message: Text,
     /// When it last changed.
     pub since: Option<Timestamp>,
+    /// Whether its controller rates it as an error or as mere information, if it says either.
+    #[serde(skip)]
+    pub is_error: Option<bool>,
 }
 
 /// A reason to leave a subject alone.
@@ -214,6 +217,8 @@ pub enum Hold {
     Deleting,
     /// It is a worker, and cannot join while its control plane is down.
     ControlPlaneDown,
+    /// It may make no machine until its control plane has been upgraded.
+    ControlPlaneUpgrading,
     /// Its pool is paused, which stops rollouts but not the machines that exist.
     PoolPaused,
     /// A health check has it in hand: the check has marked it, has stopped itself, or hands machines to another controller.
@@ -228,6 +233,7 @@ impl Hold {
             Self::Rollout => "rollout",
             Self::Deleting => "deleting",
             Self::ControlPlaneDown => "control-plane-down",
+            Self::ControlPlaneUpgrading => "control-plane-upgrading",
             Self::PoolPaused => "pool-paused",
             Self::HealthCheck => "health-check",
         }

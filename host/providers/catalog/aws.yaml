@@ -266,3 +266,26 @@ spec:
       cause: The EC2 instance has termination protection turned on.
       move: Find out why it was protected, then turn off termination protection in the instance's settings in the EC2 console.
       example: "OperationNotPermitted: The instance 'i-0a1b2c3d4e5f67890' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again."
+
+    - name: aws-instance-stopped
+      reasons: [InstanceStopped]
+      infrastructure: ['AWS*']
+      cause: The EC2 instance is stopped.
+      move: Find in CloudTrail who stopped it. Then start it, or delete the Machine so that its set makes another.
+      example: 'InstanceReady: InstanceStopped'
+
+    - name: aws-instance-terminated
+      reasons: [InstanceTerminated, InstanceUnexpectedTermination]
+      infrastructure: ['AWS*']
+      transient: false
+      cause: The EC2 instance was terminated outside Cluster API, which does not make another for this Machine.
+      move: Read the instance's state transition reason in the EC2 console. Then delete the Machine, so that its set makes another.
+      example: 'InstanceReady: InstanceTerminated'
+
+    - name: aws-node-group-failed
+      phrases: [CREATE_FAILED, NodeCreationFailure, ResourceNotReady]
+      pattern: 'node ?group|NodeCreationFailure'
+      class: join-failed
+      cause: The managed node group has not come up, and only EKS knows why.
+      move: Read the health issues of the node group in the EKS console. Its instances most often cannot reach the cluster's endpoint.
+      example: 'failed to wait for nodegroup to be active: ResourceNotReady: failed waiting for successful resource state'

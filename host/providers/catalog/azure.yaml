@@ -4,6 +4,21 @@ kind: Catalog
 metadata: {name: azure}
 spec:
   errors:
+    - name: azure-upgrade-drain-failed
+      phrases: [UpgradeFailed, PodDrainFailure]
+      pattern: 'drain node|evicting pod'
+      class: in-use
+      cause: AKS cannot drain a node for its upgrade, most often because a disruption budget allows no eviction.
+      move: Loosen the disruption budget of the pod that the error names, or give its workload another replica.
+      example: 'Code="UpgradeFailed" Message="Drain node aks-pool-1 failed when evicting pod db-0. Too many Requests"'
+
+    - name: azure-bootstrap-failed
+      phrases: [extension state failed, VMExtensionProvisioningError]
+      class: join-failed
+      cause: The VM runs, but its bootstrap did not finish, so kubeadm or cloud-init failed on it.
+      move: Read the VM's boot diagnostics in the Azure portal, and /var/log/cloud-init-output.log on it.
+      example: extension state failed. This likely means the Kubernetes node bootstrapping process failed or timed out
+
     - name: azure-throttled
       phrases: [SubscriptionRequestsThrottled, TenantRequestsThrottled, ResourceCollectionRequestsThrottled]
       class: throttled

@@ -121,7 +121,7 @@ spec:
       transient: true
       cause: A Secret that the machine's bootstrap data needs cannot be read.
       move: Create the Secret that the error names in the Machine's namespace, or correct the reference, often a contentFrom in the bootstrap template's files.
-      example: 'failed to resolve file source: secret not found: default/cloud-config: Secret "cloud-config" not found'
+      example: 'failed to resolve file source: secret references non-existent secret key: "conf"'
 
     - name: capi-infrastructure-deleted
       phrases:
@@ -168,3 +168,32 @@ spec:
       cause: A control plane component on the machine has crashed.
       move: See which of the Machine's PodHealthy conditions is false, and read the log of that component's previous container on the node.
       example: CrashLoopBackOff
+
+    - name: capi-node-awaited
+      phrases: [cannot find node with matching ProviderID]
+      class: pending
+      cause: The server was launched, but no Node with its provider ID has joined.
+      move: Read the server's boot log. If its Node is there, see that the cloud controller manager has set its spec.providerID.
+      example: 'no matching Node for Machine "web-1": cannot find node with matching ProviderID'
+
+    - name: capi-workload-unreachable
+      phrases: [Remote connection probe failed]
+      class: unreachable
+      cause: The management cluster cannot reach the workload cluster's API server.
+      move: See that the control plane's servers and its load balancer are up, and that status.certificatesExpiryDate of its Machines has not passed.
+      example: Remote connection probe failed, probe last succeeded at 2026-01-01T00:00:00Z
+
+    - name: capi-hook-failing
+      phrases: [is blocking, are blocking]
+      pattern: 'hook.*blocking.*(fail|error)'
+      providers: [cluster-api]
+      cause: A lifecycle hook holds the cluster's next step, and reports a failure.
+      move: Read the log of the Runtime Extension that serves that hook. Its ExtensionConfig names its Service.
+      example: 'hook "BeforeClusterUpgrade" is blocking: the backup has failed'
+
+    - name: metal3-no-host
+      phrases: [No available host found]
+      class: sold-out
+      cause: No BareMetalHost that fits the machine is available.
+      move: Free or enrol a BareMetalHost in this namespace, or loosen hostSelector in the machine template.
+      example: No available host found. Requeuing.

@@ -4,6 +4,13 @@ kind: Catalog
 metadata: {name: hetzner}
 spec:
   errors:
+    - name: hetzner-create-given-up
+      reasons: [ServerCreateFailedIrrecoverableError]
+      transient: false
+      cause: Hetzner refused to create the server, and the provider does not try again for this Machine.
+      move: Delete the Machine, so that its set makes another. If the type is still not to be had there, first choose another type or location.
+      example: 'Server creation failed with an irrecoverable error: error during placement (resource_unavailable)'
+
     - name: hetzner-throttled
       phrases: ['(rate_limit_exceeded', RateLimitExceeded]
       infrastructure: ['HCloud*', 'Hetzner*']

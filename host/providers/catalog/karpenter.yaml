@@ -4,6 +4,21 @@ kind: Catalog
 metadata: {name: karpenter}
 spec:
   errors:
+    - name: karpenter-node-class-terminating
+      phrases: [NodeClass is Terminating]
+      class: prerequisite-not-ready
+      transient: false
+      cause: The node class is being deleted, so nothing is launched from it, and it stays while NodeClaims use it.
+      move: Create a node class under another name, and set spec.template.spec.nodeClassRef of the NodePool to it.
+      example: NodeClass is Terminating
+
+    - name: karpenter-instance-profile-pending
+      phrases: ['InstanceProfileReady:']
+      class: prerequisite-not-ready
+      cause: Karpenter has not been able to set up the node class's IAM instance profile.
+      move: Look for the IAM error in Karpenter's log. In a VPC with no route to IAM, set spec.instanceProfile in place of spec.role.
+      example: 'InstanceProfileReady: object is awaiting reconciliation'
+
     - name: karpenter-quota
       phrases: [quota]
       pattern: '\bquota\b|quota_?(exceeded|reached)'
@@ -33,10 +48,10 @@ spec:
       example: 'Zonal shift detected: offerings in zone us-east-1a (use1-az1) are unavailable for this NodePool'
 
     - name: karpenter-node-class-unresolved
-      phrases: [resolving nodeclass, NodeClass not found on cluster, NodeClass is Terminating]
+      phrases: [resolving nodeclass, NodeClass not found on cluster]
       class: prerequisite-not-ready
       transient: true
-      cause: The node class that the NodePool refers to is missing, being deleted or not ready.
+      cause: The node class that the NodePool refers to is missing or not ready.
       move: Check that spec.template.spec.nodeClassRef in the NodePool names an existing node class, and read that class's conditions.
       example: Failed resolving NodeClass
 

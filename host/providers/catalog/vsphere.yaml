@@ -88,3 +88,11 @@ spec:
       cause: The vSphere cluster or resource pool has too little unreserved CPU or memory to power on the VM.
       move: Check the resource pool's reservations and limits and the cluster's HA admission control in vCenter, or make the machines smaller.
       example: Insufficient resources to satisfy configured failover level for vSphere HA.
+
+    - name: vsphere-no-address
+      reasons: [WaitingForIPAllocation, WaitingForStaticIPAllocation, WaitingForIPAddress]
+      infrastructure: ['VSphere*']
+      class: pending
+      cause: The VM has no IP address, which it should get within minutes of being powered on.
+      move: See that the VM's network has a DHCP server or an IP pool with free addresses, and that VMware Tools run in the image.
+      example: 'VMProvisioned: WaitingForIPAllocation'

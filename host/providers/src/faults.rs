@@ -99,7 +99,10 @@ pub(crate) fn progress(condition: &Condition) -> Fault {
     // `InspectionFailed` with "Waiting for a Node" is how every machine starts.
     let is_error = ((is_wordless && condition.status.is_some()) || !telling.is_empty())
         && has_any(&format!("{reason} {}", telling.join(" ")), &COMPLAINTS);
-    Fault { class: if is_error { Fault::OTHER } else { Fault::PENDING }.into(), ..fault(reason, &text, *since) }
+    Fault {
+        class: if condition.is_error.unwrap_or(is_error) { Fault::OTHER } else { Fault::PENDING }.into(),
+        ..fault(reason, &text, *since)
+    }
 }
 
 /// What the conditions of an object of any kind say is wrong or unfinished, errors first.
@@ -118,7 +121,7 @@ pub(crate) fn in_conditions(conditions: &[Condition], is_done: bool) -> Vec<Faul
         let is_strange =
             has_words && it.status.is_some() && !has_any(&format!("{} {}", it.reason, it.message), &PROGRESS);
         let own = progress(it);
-        if it.status == Some(true) || (is_strange && !is_done) {
+        if it.status == Some(true) || (is_strange && !is_done && it.is_error.is_none()) {
             Fault { class: Fault::OTHER.into(), ..own }
         } else {
             own
@@ -163,6 +166,7 @@ mod tests {
             reason: reason.into(),
             message: message.into(),
             since: None,
+            is_error: None,
         }
     }
 

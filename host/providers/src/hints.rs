@@ -102,10 +102,10 @@ impl<'a> Case<'a> {
     }
 }
 
-/// What a person should do about a finding, in order.
+/// The commands for a finding, in order, and then its first move in words.
 pub fn next_hints(world: &World, slot: Slot, finding: &Finding) -> Vec<Hint> {
     let in_words = finding.first_move.iter().map(|text| Hint::new(text, String::new()));
-    in_words.chain(commands(world, slot, finding)).collect()
+    commands(world, slot, finding).into_iter().chain(in_words).collect()
 }
 
 fn commands(world: &World, slot: Slot, finding: &Finding) -> Vec<Hint> {

@@ -221,6 +221,11 @@ pub(crate) fn conditions(list: Field<'_>) -> Result<Conditions, Problem> {
             message: word(condition.get("message"))?,
             // Rancher keeps only the second, and moves it only on a change.
             since: condition.get("lastTransitionTime").or(condition.get("lastUpdateTime")).time()?,
+            is_error: match condition.get("severity").lowercase()?.as_deref() {
+                Some("error") => Some(true),
+                Some("info") => Some(false),
+                _ => None,
+            },
         })
     };
     list.items()?.map(read).collect()

@@ -152,10 +152,9 @@ impl Listing<'_, '_> {
     pub fn advice_on_link(&self) -> String {
         match self.state {
             Some(State::Stale) => {
-                let resource = self.of.resource;
-                format!(
-                    "Its source cannot list them: grant unwedge `list` and `watch` on {resource}, or ask `unwedge doctor`."
-                )
+                let (resource, verbs) =
+                    (self.of.resource, if self.of.kind == "Pod" { "`list`" } else { "`list` and `watch`" });
+                format!("Its source cannot list them: grant unwedge {verbs} on {resource}, or ask `unwedge doctor`.")
             }
             None => "Add it to the input, since it may say more.".into(),
             _ => self.advice(),

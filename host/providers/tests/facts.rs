@@ -74,7 +74,7 @@ fn a_machine_inherits_holds_and_finds_its_deployment_without_its_set() {
     )[..] else {
         panic!("a machine and a pool")
     };
-    assert_eq!((machine.parent.as_ref(), &machine.holds[..]), (Some(&pool.id), &[Hold::Paused][..]));
+    assert_eq!((machine.parent.as_ref(), &machine.holds[..]), (Some(&pool.id), &[Hold::PoolPaused][..]));
     assert_eq!(
         (pool.region.as_deref(), pool.spec.machine_type.as_deref(), pool.counts.desired),
         (Some("eu-1"), None, Some(1))

@@ -30,7 +30,8 @@ pub(crate) fn message(notice: &Notice) -> Value {
     let (shown, rest) = notice.items.split_at(notice.items.len().min(IN_FULL));
     for item in shown {
         blocks.push(section(&format!("{}: {}", name(item), defuse(&item.message, 1500))));
-        let hints = item.next.iter().take(6).map(|hint| match &*hint.command {
+        let (in_words, commands): (Vec<_>, Vec<_>) = item.next.iter().partition(|hint| hint.command.is_empty());
+        let hints = in_words.into_iter().chain(commands).take(6).map(|hint| match &*hint.command {
             "" => format!("First move: {}", defuse(&hint.about, 1000)),
             command => format!("Next, {}:\n{}", defuse(&hint.about, 300), clip(command, 1000)),
         });

@@ -113,7 +113,9 @@ impl Capacity {
             true => format!("{} No machine can be launched while that lasts.", diagnosis.text),
             false => format!("{conclusion} {}", diagnosis.text),
         };
-        let mut finding = Finding::new(verdict, class, message).since(fault.at.map(Moment::reported));
+        let mut finding = Finding::new(verdict, class, message)
+            .since(fault.at.map(Moment::reported))
+            .evidence("error", &fault.message);
         finding.first_move = (!has_own_words).then(|| first_move.into());
         diagnosis.attach(finding.recheck(due.or(lapses(fault).filter(|_| !is_short))), cause)
     }

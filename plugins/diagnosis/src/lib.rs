@@ -18,7 +18,7 @@ const BLOCKERS: [(&str, &str, &str); 4] = [
     ),
     ("pod", "A pod has not left its Node", "See why the pods that are left do not stop, or may not be evicted."),
     ("volume", "A volume is still attached", "Look at its VolumeAttachment and the log of its CSI driver."),
-    ("hook", "A deletion hook is still set", "Read the log of the controller that set that annotation."),
+    ("hook", "A deletion hook is still set", "Read the log of the controller or the extension that owns that hook."),
 ];
 
 /// A cause in words.
@@ -33,7 +33,10 @@ pub struct Diagnosis {
 
 /// A subject as `kubectl` would call it, where it has an object of its own.
 pub fn title(subject: &Subject) -> String {
-    let kind = subject.object_kind().unwrap_or_else(|| subject.kind().name().into());
+    let kind = subject.object_kind().unwrap_or_else(|| {
+        let (first, rest) = subject.kind().name().split_at(1);
+        first.to_uppercase() + rest
+    });
     let is_elsewhere = matches!(&*kind, "Pod" | "PodDisruptionBudget");
     let namespace = is_elsewhere.then(|| subject.namespace()).flatten().map(|it| it + "/");
     format!("{kind} {}{}", namespace.unwrap_or_default(), subject.name())
@@ -67,7 +70,9 @@ fn clip(text: &str) -> String {
 
 /// The text without what differs from one machine to the next: names, ids and numbers.
 fn gist(text: &str, name: &str) -> String {
-    let words = text.split(' ').filter(|word| !word.contains(name) && !word.contains(|it: char| it.is_ascii_digit()));
+    let words = text.split(|it: char| !it.is_alphanumeric() && it != '-');
+    let words =
+        words.filter(|word| !word.is_empty() && *word != name && !word.contains(|it: char| it.is_ascii_digit()));
     words.collect::<Vec<_>>().join(" ")
 }
 
@@ -101,6 +106,13 @@ impl Diagnosis {
     fn held(end: &Subject, Blocker { kind, about }: &Blocker) -> Self {
         let (who, about) = (title(end), about.trim_end_matches('.'));
         let (text, first_move) = match BLOCKERS.iter().find(|it| it.0 == kind) {
+            Some(_) if about.contains("kcp-cleanup") => (
+                format!(
+                    "Its KubeadmControlPlane has not removed the etcd member of {who}, and holds the deletion until it has."
+                ),
+                "Read the KubeadmControlPlane's conditions and its controller's log, and see that etcd is healthy."
+                    .into(),
+            ),
             // The host's own words, for a step of which the controller says no more.
             Some((.., fix)) if about.starts_with("its ") => (format!("{who} waits: {about}."), (*fix).into()),
             Some((_, what, fix)) => (format!("{what}: {about} (on {who})."), (*fix).into()),
@@ -155,7 +167,7 @@ impl Diagnosis {
         };
         let runbook = known.runbook.as_ref().map(|link| format!(" See {link}")).unwrap_or_default();
         // Each budget has its own owner, while a quota or a credential is one for all.
-        let own = if fault.class == "in-use" || fault.is_certain() {
+        let own = if fault.class == "in-use" || (fault.is_certain() && fault.class != "denied") {
             gist(&fault.summary, &end.name())
         } else {
             String::new()

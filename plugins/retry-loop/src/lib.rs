@@ -58,7 +58,7 @@ impl Policy for RetryLoop {
         let finding = counted.or_else(|| Some(reported(told?, is_retrying())))?;
         // With no error, what the first was waiting for is the best there is.
         let first = attempts.iter().filter_map(|it| it.fault.as_ref()).chain(&faults).min_by_key(|it| !is_error(it));
-        let finding = first.into_iter().fold(finding, |finding, it| finding.evidence("first error", &it.summary));
+        let finding = first.into_iter().fold(finding, |finding, it| finding.evidence("first error", &it.message));
         Some(with_cause(finding, subject, &attempts, told).pattern().propose("notify"))
     }
 }

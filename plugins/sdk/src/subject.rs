@@ -46,6 +46,8 @@ pub enum Hold {
     Deleting,
     /// It is a worker, and cannot join while its control plane is down.
     ControlPlaneDown,
+    /// It may make no machine until its control plane has been upgraded.
+    ControlPlaneUpgrading,
     /// Its pool is paused, which stops rollouts but not the machines that exist.
     PoolPaused,
     /// A health check has it in hand, has stopped itself, or hands its machines to another controller.
@@ -396,6 +398,7 @@ impl Subject {
             "rollout" => Hold::Rollout,
             "deleting" => Hold::Deleting,
             "control-plane-down" => Hold::ControlPlaneDown,
+            "control-plane-upgrading" => Hold::ControlPlaneUpgrading,
             "pool-paused" => Hold::PoolPaused,
             "health-check" => Hold::HealthCheck,
             _ => Hold::Other,

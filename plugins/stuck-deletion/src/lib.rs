@@ -71,9 +71,7 @@ impl Policy for StuckDeletion {
                 let finding = Finding::wedged("stuck-deletion", message).cause().propose("notify");
                 let finding =
                     subject.gap("pods").into_iter().fold(finding, |finding, gap| finding.evidence("not seen", gap));
-                blockers
-                    .filter(|it| !why.contains(it.about.trim_end_matches('.')))
-                    .fold(finding, |finding, it| finding.evidence(it.kind, it.about))
+                blockers.fold(finding, |finding, it| finding.evidence(it.kind, it.about))
             }
         }
         .since(since);

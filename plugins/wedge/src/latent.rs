@@ -14,8 +14,9 @@ impl Wedge {
         let lapses = cause.fault().and_then(lapses);
         let matters = match &cause.trouble {
             Trouble::Missing => true,
-            // With nothing lacking, a shortage is for the policy on capacity to weigh.
-            Trouble::Failing(it) => !(is_routine(it) || NOT_NOW.contains(&&*it.class) || it.class == "throttled"),
+            // A pool's own shortage is for the policy on capacity to weigh.
+            Trouble::Failing(it) if NOT_NOW.contains(&&*it.class) || it.class == "throttled" => !cause.path.is_empty(),
+            Trouble::Failing(it) => !is_routine(it),
             _ => false,
         };
         if !matters || lapses.is_some_and(|at| now >= at) {
@@ -27,6 +28,6 @@ impl Wedge {
         let finding =
             Finding::new(if due.is_some() { Verdict::Waiting } else { Verdict::Warn }, "error-reported", message);
         let finding = finding.since(since.map(Moment::reported)).recheck(due.into_iter().chain(lapses).min());
-        diagnosis.attach(if due.is_some() { finding } else { finding.propose("notify") }.symptom(), cause)
+        diagnosis.attach(if due.is_some() { finding } else { finding.propose("notify") }.cause(), cause)
     }
 }

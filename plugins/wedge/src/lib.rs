@@ -38,6 +38,10 @@ impl Policy for Wedge {
                 Finding::waiting("control-plane-down", "No worker can join while its control plane is down.").symptom(),
             );
         }
+        if holds.contains(&Hold::ControlPlaneUpgrading) {
+            let message = "It may make no machine until its control plane has been upgraded.";
+            return Some(Finding::waiting("control-plane-upgrading", message).symptom());
+        }
         let stall = || subject.shortfall().map(|shortfall| self.stalled(subject, kind, counts, shortfall, now));
         let finding = match kind {
             Kind::Cluster => {
@@ -132,7 +136,7 @@ fn without_shortfall(subject: &Subject, kind: Kind, counts: Counts) -> Option<Fi
             if let (Some(bid), Some(market)) = (subject.bid_price(), subject.market_price()) {
                 finding = finding.evidence("price", format!("bid {bid}, market {market}"));
             }
-            Some(stall::with_claims(finding, subject, subject.faults().iter().find(|it| it.is_error())).symptom())
+            Some(stall::with_claims(finding, subject, &subject.faults()).symptom())
         }
     }
 }

@@ -25,6 +25,7 @@ const LAUNCHED: Stage = Stage { name: "launched", code: "not-launched" };
 const REGISTERED: Stage = Stage { name: "registered", code: "not-registered" };
 const READY: Stage = Stage { name: "ready", code: "not-ready" };
 const TOPOLOGY: Stage = Stage { name: "topology", code: "topology-not-applied" };
+const CONTROL_PLANE: Stage = Stage { name: "control-plane", code: "control-plane-unfinished" };
 
 /// When a cause began. A controller may date each new try afresh, so the earliest fault of its kind counts.
 pub fn began(subject: &Subject, cause: &Cause) -> Option<Time> {
@@ -41,7 +42,7 @@ struct Timing {
     recheck: Option<Time>,
     /// The end of the sentence about its stage.
     words: String,
-    /// Whether the full deadline has passed, and not only the grace of a certain cause.
+    /// Whether the full deadline has passed, with no cause that a new machine would meet again.
     is_overdue: bool,
 }
 
@@ -80,7 +81,12 @@ impl Wedge {
         let certain_at = is_certain.then(|| dated.max(began(subject, cause))).flatten().map(|at| at + self.grace);
         let excused =
             (now - start >= warn).then(|| subject.expected_by()).flatten().filter(|by| now < *by && applies(*by));
-        let is_scarce = cause.fault().is_some_and(|fault| remedy::NOT_NOW.contains(&&*fault.class));
+        // A terminal error is told twice, and only the second has the class of what it means.
+        let is_scarce = cause.fault().is_some_and(|own| {
+            let tells =
+                |it: &Fault| it.current && it.message.ends_with(&own.message) && remedy::NOT_NOW.contains(&&*it.class);
+            tells(own) || (own.class == "terminal" && subject.faults().iter().any(tells))
+        });
         let (verdict, recheck, words) = match now - start {
             _ if certain_at.is_some_and(|at| now >= at) => {
                 (Verdict::Wedged, None, ", and waiting will not cure it.".into())
@@ -101,7 +107,12 @@ impl Wedge {
             _ => (Verdict::Wedged, None, format!(", with no progress within {wedged}.")),
         };
         let recheck = recheck.into_iter().chain(certain_at.filter(|at| now < *at)).min();
-        Some(Timing { verdict, recheck, words, is_overdue: verdict == Verdict::Wedged && !is_certain })
+        Some(Timing {
+            verdict,
+            recheck,
+            words,
+            is_overdue: verdict == Verdict::Wedged && !is_certain && !matches!(cause.trouble, Trouble::Held(_)),
+        })
     }
 
     pub fn stalled(&self, subject: &Subject, kind: Kind, counts: Counts, shortfall: Shortfall, now: Time) -> Finding {
@@ -113,8 +124,9 @@ impl Wedge {
             return Finding::unknown("not-observed", message);
         };
         let owed = counts.owed().unwrap_or(1).max(1);
-        let is_topology = kind == Kind::Cluster && subject.attribute("lacks").as_deref() == Some("topology");
-        let (stage, reached) = if is_topology { (TOPOLOGY, None) } else { stage(counts, owed) };
+        let lacks = (kind == Kind::Cluster).then(|| subject.attribute("lacks")).flatten();
+        let named = [TOPOLOGY, CONTROL_PLANE].into_iter().find(|it| lacks.as_deref() == Some(it.name));
+        let (stage, reached) = named.map_or_else(|| stage(counts, owed), |stage| (stage, None));
         let mut standing =
             standing(verdict, &stage, region.as_deref(), reached.filter(|_| kind == Kind::Pool), owed) + &words;
         if shortfall.progressed.is_none() && matches!(shortfall.since, Some(Moment { basis: Basis::Assumed, .. })) {
@@ -155,9 +167,7 @@ impl Wedge {
         let recheck = recheck.into_iter().chain(lapses).min();
         let mut finding = Finding::new(verdict, stage.code, message).since(shortfall.since).recheck(recheck);
         finding = with_history(finding, subject, counts, shortfall);
-        // The error in the headline may be only what an earlier one led to.
-        let earlier = faults.iter().find(|it| it.is_error()).filter(|it| !it.current || !is_explained);
-        finding = with_claims(finding, subject, earlier);
+        finding = with_claims(finding, subject, &faults);
         finding = if is_explained { finding.cause() } else { finding.symptom() }.propose("notify");
         if stage == GRANTED && !is_explained {
             finding = finding.first_move("Ask the provider whether it has seen the request.");
@@ -203,6 +213,9 @@ fn standing(verdict: Verdict, stage: &Stage, region: Option<&str>, reached: Opti
     if *stage == TOPOLOGY {
         return "Changes to its topology do not reach its pools".into();
     }
+    if *stage == CONTROL_PLANE {
+        return "Its control plane has not reached its wanted size or spec".into();
+    }
     let mut text = String::with_capacity(128);
     text += match verdict {
         Verdict::Waiting => "Waiting at stage ",
@@ -234,6 +247,7 @@ fn waiting(subject: &Subject, stage: &Stage, standing: String, faults: &[Fault],
         _ => {
             let diagnosis = Diagnosis::of(subject, &cause);
             let finding = Finding::waiting(stage.code, format!("{} {standing}", diagnosis.text));
+            let finding = cause.fault().into_iter().fold(finding, |finding, it| finding.evidence("error", &it.message));
             diagnosis.attach(finding, cause)
         }
     }
@@ -272,9 +286,11 @@ fn tally(counts: Counts) -> String {
 }
 
 /// Adds what the provider says, which decides nothing.
-pub fn with_claims(mut finding: Finding, subject: &Subject, first: Option<&Fault>) -> Finding {
+pub fn with_claims(mut finding: Finding, subject: &Subject, faults: &[Fault]) -> Finding {
     if let Some(phase) = subject.phase() {
         finding = finding.evidence("provider says", phase);
     }
-    first.into_iter().fold(finding, |finding, it| finding.evidence("first error", &it.summary))
+    let first = faults.iter().find(|it| it.is_error()).map(|it| ("first error", it));
+    let told = first.or_else(|| faults.iter().rfind(|it| it.current).map(|it| ("status", it)));
+    told.into_iter().fold(finding, |finding, (name, fault)| finding.evidence(name, &fault.message))
 }

@@ -91,11 +91,11 @@ impl Dispatch {
         unsaved.records.iter().skip(self.logged).for_each(log);
         for notice in unsaved.notices.drain(..).map(Arc::new) {
             for item in notice.items.iter().filter(|_| matches!(notice.reason, Reason::Attention | Reason::Approval)) {
-                let next: Vec<_> =
-                    item.next.iter().map(|it| if it.command.is_empty() { &*it.about } else { &it.command }).collect();
+                let next: Vec<_> = item.next.iter().map(|it| &*it.command).filter(|it| !it.is_empty()).collect();
                 tracing::warn!(
                     subject = &*item.subject.id,
                     text = item.message,
+                    first_move = item.next.iter().find(|it| it.command.is_empty()).map(|it| &*it.about),
                     next = next.join("; "),
                     "needs a person"
                 );

@@ -125,7 +125,9 @@ impl<'a> Open<'a> {
             passing.filter(|other| subject.kind != Kind::Cluster && !is_follower(other)).find(covers)
         };
         let outage = || {
-            let is_held = subject.holds.contains(&Hold::ControlPlaneDown) && it.finding.verdict == Verdict::Waiting;
+            let is_held =
+                subject.holds.iter().any(|it| matches!(it, Hold::ControlPlaneDown | Hold::ControlPlaneUpgrading))
+                    && it.finding.verdict == Verdict::Waiting;
             self.outages
                 .get(&cluster_of(subject))
                 .copied()

@@ -12,6 +12,8 @@ use super::fold::{Group, groups, names};
 use super::plans::write_hint;
 use super::terminal::{FAINT, STRONG, ago, inert, style};
 
+/// A shorter value, such as a count, may be in a message by chance.
+const SHORTEST_QUOTE: usize = 15;
 const WAITING_SHOWN: usize = 10;
 
 pub fn write(report: &Report<'_>, out: &mut dyn Write, width: Option<usize>) -> io::Result<()> {
@@ -53,7 +55,11 @@ impl Page<'_> {
             let basis = if since.basis == Basis::Assumed { ", assumed" } else { "" };
             self.fact("since", &format!("{:.0} ({}{basis})", since.at, ago(self.report.now.duration_since(since.at))))?;
         }
-        finding.evidence.iter().try_for_each(|(name, value)| self.fact(name, value))?;
+        finding
+            .evidence
+            .iter()
+            .filter(|(_, value)| !is_quoted(value, &finding.message))
+            .try_for_each(|(name, value)| self.fact(name, value))?;
         self.fact("also", &names(self.report.world, also))?;
         if worst != Verdict::Waiting {
             let proposals: Vec<_> = folded
@@ -74,12 +80,9 @@ impl Page<'_> {
                 )?;
             }
         }
-        for hint in next_hints(self.report.world, *slot, finding) {
-            match &*hint.command {
-                "" => self.prose("  ", &format!("First move: {}", hint.about))?,
-                _ => write_hint(&hint, self.out)?,
-            }
-        }
+        finding.first_move.iter().try_for_each(|text| self.prose("  ", &format!("First move: {text}")))?;
+        let hints = next_hints(self.report.world, *slot, finding);
+        hints.iter().filter(|it| !it.command.is_empty()).try_for_each(|hint| write_hint(hint, self.out))?;
         writeln!(self.out)
     }
 
@@ -137,6 +140,12 @@ impl Page<'_> {
             if report.problems.is_empty() { "" } else { " There were errors, so this is not the whole picture." };
         writeln!(self.out, "Read {}{ignored}.{partial}", plural(report.objects, "object"))
     }
+}
+
+/// Whether a message has the end of an error already. Its start may name the object that reported it.
+fn is_quoted(error: &str, message: &str) -> bool {
+    let end = error.trim_end_matches('.').split_once(": ").map_or(error.trim_end_matches('.'), |it| it.1);
+    end.len() > SHORTEST_QUOTE && message.contains(end)
 }
 
 fn plural(count: usize, noun: &str) -> String {

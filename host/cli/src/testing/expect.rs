@@ -83,7 +83,7 @@ impl Expectation {
 
     pub fn compare(&self, world: &World, slot: Slot, policy: &str, finding: Option<&Finding>, desk: &Desk) -> Vec<Row> {
         let (mut rows, none) = (Vec::new(), || "none".to_owned());
-        let (code, message) = finding.map_or(("none", "none"), |it| (&it.code, &it.message));
+        let (code, message) = (finding.map_or("none", |it| &it.code), &finding.map_or_else(none, Finding::in_full));
         rows.extend(self.verdict.map(|it| row("verdict", it, finding.map_or("none", |it| it.verdict.name()))));
         rows.extend(self.code.as_ref().map(|it| row("code", it, code)));
         rows.extend(

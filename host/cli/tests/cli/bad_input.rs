@@ -70,16 +70,16 @@ fn a_node_that_could_not_be_read_is_never_counted_as_absent() {
 #[test]
 fn unknown_kinds_are_counted_and_nothing_recognised_is_no_clean_bill() {
     let others = [
-        object("v1", "Pod", "a", "1", 1),
-        object("v1", "Pod", "a", "2", 1),
+        object("v1", "Service", "a", "1", 1),
+        object("v1", "Service", "a", "2", 1),
         object("machine.openshift.io/v1beta1", "Machine", "a", "3", 1),
     ];
     let mixed = check(&[&empty_pool(1)[..], &others].concat());
     assert_eq!(
         mixed.exits(0).report()["summary"],
-        json!({"objects": 2, "ignored": {"Pod": 2, "Machine.machine.openshift.io": 1}})
+        json!({"objects": 2, "ignored": {"Service": 2, "Machine.machine.openshift.io": 1}})
     );
-    check(&others).complains("nothing that unwedge recognises, only 2 Pod");
+    check(&others).complains("nothing that unwedge recognises, only 2 Service");
     check(&[]).complains("(stdin): holds no objects");
     check(&[json!({"apiVersion": "v1", "kind": "List", "items": []})]).complains("holds no objects");
     check(&[node("n", 9), secret("bootstrap", "1")]).complains("no cluster, pool or machine");

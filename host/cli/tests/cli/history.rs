@@ -75,7 +75,7 @@ fn time_outbid_unacknowledged_or_paused_does_not_count() {
     let silent = spot(&[(0, "ADDED", new.clone().with(json!({"status": null}))), (20, "MODIFIED", new)]);
     replay(99, &silent).goes("wedge", "p", "0 waiting, 20 waiting, 45 warn, 65 wedged");
     let md = |paused| deployment(1, json!({})).with(json!({"spec": {"paused": paused}}));
-    let resumed = [(0, "ADDED", md(true)), (0, "ADDED", machine("m", "4", 0)), (100, "MODIFIED", md(false))];
+    let resumed = [(0, "ADDED", md(true)), (100, "MODIFIED", md(false))];
     replay(130, &resumed).goes("wedge", "md", "0 waiting, 100 waiting, 125 warn");
 }
 
@@ -176,9 +176,11 @@ fn the_first_fault_is_kept_and_one_that_has_passed_decides_nothing() {
     ];
     let outcome = replay(20, &steps);
     outcome.goes("disk-type", "c-ab12c", "0 ok, 2 wedged, 5 ok");
-    for evidence in
-        [&outcome.changes("disk-type", "c-ab12c")[1], &outcome.goes("wedge", "c-ab12c", "0 waiting, 15 warn")]
-            .map(|it| it["evidence"].to_string())
+    for evidence in [
+        &outcome.changes("disk-type", "c-ab12c")[1],
+        &outcome.goes("wedge", "c-ab12c", "0 waiting, 1 wedged, 5 waiting, 15 warn"),
+    ]
+    .map(|it| it["evidence"].to_string())
     {
         assert!(evidence.contains(r#""first error","value":"400 CCE.01400021"#), "{evidence}");
     }

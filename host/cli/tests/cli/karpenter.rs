@@ -107,8 +107,8 @@ fn events_tell_of_claims_that_are_gone() {
     let sold_out = event("NodeClaim", "general-x7k2p", "InsufficientCapacityError", "InsufficientInstanceCapacity", 9);
     check(&[pool(), claim("n", 90, 3), sold_out.clone()]).says("capacity", "general", "waiting sold-out", &["Not now"]);
     check(&[pool(), claim("n", 5, 3), sold_out]).says("capacity", "general", "none none", &[]);
-    let never = event("NodePool", "general", "NoCompatibleInstanceTypes", "requirements filtered out all types", 9);
-    check(&[pool(), claim("n", 90, 3), never]).exits(1).says("capacity", "general", "reject not-offered", &["never"]);
+    let no_type = event("NodePool", "general", "NoCompatibleInstanceTypes", "requirements filtered out all types", 9);
+    check(&[pool(), claim("n", 90, 3), no_type]).exits(0).says("capacity", "general", "warn sold-out", &["!never"]);
     let full = json!({"spec": {"limits": {"memory": "1Ti"}}, "status": {"resources": {"memory": "1024Gi"}}});
     check(&[pool().with(full), claim("n", 90, 3)]).says("capacity", "general", "waiting at-limit", &[]);
 }

@@ -98,7 +98,7 @@ fn claims(steps: [usize; 4]) -> Vec<Value> {
 fn a_futile_retry() {
     let mut steps = claims([1; 4]);
     steps.insert(7, says(32, "retry-loop general none", json!({})));
-    let first = json!({"since": ago(-1), "evidence": {"first error": "NodeNotFound", "failed attempts": "4"}})
+    let first = json!({"since": ago(-1), "evidence": {"first error": "Registered: NodeNotFound", "failed attempts": "4"}})
         .with(no_change());
     steps.push(says(65, "retry-loop general wedged retry-loop", first));
     let corrected = json!({"spec": {"template": {"spec": {"nodeClassRef": {"name": "mended"}}}}});
@@ -248,7 +248,7 @@ fn what_was_not_offered_says_nothing_of_a_corrected_spec() {
     let refusal = event("NodePool", "general", "NoCompatibleInstanceTypes", "none fits", 0);
     let corrected = pool().with(json!({"spec": {"template": {"spec": {"requirements": []}}}}));
     let steps =
-        [at(0, [pool(), refusal.clone()], &[]), says(1, "capacity general reject", json!({})), at(5, [corrected], &[])];
+        [at(0, [pool(), refusal.clone()], &[]), says(1, "capacity general warn", json!({})), at(5, [corrected], &[])];
     holds(json!({}), steps.into_iter().chain([says(6, "capacity general none", json!({}))]));
     let sold_out = event("NodeClaim", "general-x", "InsufficientCapacityError", "InsufficientInstanceCapacity", 0);
     holds(

@@ -1,4 +1,4 @@
-//! The binary, run as a user would run it. Every fixture is synthetic.
+//! The binary, run as a user would run it. Every fixture is synthetic, but for those in `causes::real`.
 #![cfg(test)]
 
 mod actions;
@@ -6,6 +6,7 @@ mod api;
 mod as_written;
 mod authoring;
 mod bad_input;
+mod causes;
 mod cluster_api;
 mod compatibility;
 mod daemon;

@@ -29,8 +29,9 @@ fn the_json_keeps_its_shape() {
 #[test]
 fn what_is_fine_takes_one_line() {
     let outcome =
-        Check::of(&[spot_pool("p", "cs", 1, 1, 9), spot_node("n", "p", 5), object("v1", "Pod", "a", "b", 1)]).text();
-    assert_eq!(outcome.exits(0).stdout, "Fine: 1 pool. Read 2 objects; ignored 1 Pod.\n");
+        Check::of(&[spot_pool("p", "cs", 1, 1, 9), spot_node("n", "p", 5), object("v1", "Service", "a", "b", 1)])
+            .text();
+    assert_eq!(outcome.exits(0).stdout, "Fine: 1 pool. Read 2 objects; ignored 1 Service.\n");
 }
 
 #[test]
@@ -39,10 +40,7 @@ fn findings_that_say_the_same_are_shown_once() {
     let objects: Vec<_> = empty_pool(90).into_iter().chain(machines).chain([deployment(5, json!({}))]).collect();
     let text = Check::of(&objects).builtin("wedge", "").text().stdout;
     assert_eq!(text.matches("WEDGED").count(), 2, "{text}");
-    assert!(
-        text.contains("also: cluster cs") && text.contains("also: machine m0, machine m1, machine m2, and 2 more"),
-        "{text}"
-    );
+    assert!(text.contains("also: cluster cs") && text.contains("also: 5 machines (such as m0, m1, m2)"), "{text}");
 }
 
 #[test]

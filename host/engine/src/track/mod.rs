@@ -148,8 +148,13 @@ impl Track {
     fn note_faults(&mut self, subject: &Subject, now: Timestamp, tell: &mut impl FnMut(What)) {
         let is_same = |a: &Fault, b: &Fault| (&a.code, &a.message) == (&b.code, &b.message);
         for known in &mut self.faults {
-            // That an earlier spec was not offered says nothing of this one.
-            let holds = |fault: &&Fault| fault.class != "not-offered" || fault.at.is_none() || fault.at >= self.revised;
+            // That an earlier spec was not to be had says nothing of this one.
+            let holds = |fault: &&Fault| {
+                let last = fault.repeated.or(fault.at);
+                !(fault.class == "not-offered" || (fault.class == "sold-out" && fault.repeated.is_some()))
+                    || last.is_none()
+                    || last >= self.revised
+            };
             // Its time is the first that was seen. Its meaning is the latest, since a catalog may have changed.
             *known = match subject.faults.iter().filter(holds).find(|fault| is_same(known, fault)) {
                 Some(fault) => Fault { at: known.at, ..fault.clone() },
@@ -176,7 +181,10 @@ impl Track {
         if is_unknown || subject.holds.contains(&Hold::Deleting) {
             return;
         }
-        let paused = subject.holds.iter().any(|hold| matches!(hold, Hold::Paused | Hold::ControlPlaneDown));
+        let paused = subject
+            .holds
+            .iter()
+            .any(|hold| matches!(hold, Hold::Paused | Hold::ControlPlaneDown | Hold::ControlPlaneUpgrading));
         let shortfall = subject.shortfall.filter(|_| !paused);
         if let (Standing::Short(episode), Kind::Pool) = (&self.standing, subject.kind) {
             let start = episode.clock.since.filter(|since| since.basis != Basis::Assumed);

@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Condition, Gap, Hold, Id, Kind, Link, Moment, Shortfall, Subject};
+use unwedge_model::{Blocker, Condition, Fault, Gap, Hold, Id, Kind, Link, Moment, Shortfall, Subject};
 
 use super::pool::{self, CONTROL_PLANE, Pool};
 use super::{GROUP, PROVIDER, Status, infrastructure_blocker, is_paused, machine, meta};
@@ -88,8 +88,23 @@ impl Cluster {
         self.status.any(&["TopologyReconciled"], false).filter(|it| TOPOLOGY_FAILURES.contains(&&*it.reason))
     }
 
+    /// For a control plane that is no pool of its own and is on its way to another size or spec: when it last moved.
+    fn unfinished_control_plane(&self, meta: &Meta, view: &View<'_>) -> Option<Option<Timestamp>> {
+        let (_, plane) = self.references.iter().find(|it| it.role == "control-plane")?.find(&meta.namespace, view)?;
+        let since = plane.status.change_under_way()?.since;
+        // While one of its machines goes, that deletion has the deadline.
+        let machines = || machine::controlling_machines(&meta.namespace, &meta.name, view);
+        machines().all(|it| it.deleted.is_none()).then(|| machines().filter_map(|it| it.created).max().max(since))
+    }
+
     /// The subjects of what it names. It also needs its control plane's pools and machines, which stand by themselves.
-    fn follow(&self, meta: &Meta, cluster: &mut Subject, is_down: bool, view: &View<'_>) -> Vec<Subject> {
+    fn follow(
+        &self,
+        meta: &Meta,
+        cluster: &mut Subject,
+        [is_down, is_unfinished]: [bool; 2],
+        view: &View<'_>,
+    ) -> Vec<Subject> {
         let (said, mut links) = (self.status.with_older(), Vec::new());
         let mut members: Vec<_> = machine::of_control_plane(&meta.namespace, &meta.name, view).collect();
         for reference in &self.references {
@@ -102,13 +117,13 @@ impl Cluster {
                     members.push(pool::id(&CONTROL_PLANE, &meta.namespace, &reference.name, view));
                     continue;
                 }
-                _ => (is_down, self.status.first(&["ControlPlaneAvailable", "ControlPlaneReady"])),
+                _ => (is_down || is_unfinished, self.status.first(&["ControlPlaneAvailable", "ControlPlaneReady"])),
             };
             links.extend(reference.follow(cluster, Evidence { is_awaited, mirror, said: &said }, view));
         }
         members.sort();
         members.dedup();
-        members.iter().filter(|_| is_down).for_each(|member| cluster.link(Link::NEEDS, member));
+        members.iter().filter(|_| is_down || is_unfinished).for_each(|member| cluster.link(Link::NEEDS, member));
         links
     }
 }
@@ -200,13 +215,21 @@ impl Body for Cluster {
         cluster.note(INFRASTRUCTURE, self.references.iter().find(|it| it.role == "infrastructure").map(|it| &it.kind));
         hold(&mut cluster, Hold::Paused, self.paused);
         cluster.deletion.iter_mut().for_each(|it| it.blockers.extend(infrastructure_blocker(&self.status)));
+        let hook = self.status.any(&["Deleting"], true).filter(|it| it.reason.contains("Hook"));
+        cluster.deletion.iter_mut().for_each(|it| it.blockers.extend(hook.map(|it| Blocker::new("hook", &it.message))));
         // It answers for the workers that it holds up, whether or not its control plane's own object is known here.
         let is_blank = !cluster.has_served
             && self.status.first(&SIGNS_OF_LIFE).is_none()
             && self.status.first(&["Ready"]).is_none();
         let is_down = self.is_down(Setting::of(&meta.namespace, Some(&meta.name), view).may_serve)
             || (is_blank && !view.any(pool::within(&meta.namespace, &meta.name)));
-        let links = self.follow(meta, &mut cluster, is_down && meta.deleted.is_none(), view);
+        let unfinished = self.unfinished_control_plane(meta, view).filter(|_| !is_down);
+        let links = self.follow(
+            meta,
+            &mut cluster,
+            [is_down, unfinished.is_some()].map(|it| it && meta.deleted.is_none()),
+            view,
+        );
         let topology = self.topology_failure();
         cluster.faults.extend(topology.map(|it| fault(&it.reason, &it.message, it.since)));
         if is_down {
@@ -219,7 +242,17 @@ impl Body for Cluster {
             // Its pools keep their old specs, so nothing else shows that a change has not reached them.
             cluster.shortfall = Some(Shortfall::since(failure.since.map(Moment::reported)));
             cluster.note("lacks", Some("topology"));
+        } else if let Some(since) = unfinished {
+            (cluster.shortfall, cluster.last_joined) = (Some(Shortfall::since(since.map(Moment::reported))), since);
+            hold(&mut cluster, Hold::Rollout, true);
+            cluster.note("lacks", Some("control-plane"));
         }
+        // A hook may hold a change for as long as it likes, but not because it fails.
+        let held = self
+            .status
+            .any(&["TopologyReconciled"], false)
+            .filter(|it| topology.is_none() && it.message.contains("hook"));
+        cluster.faults.extend(held.map(progress).filter(Fault::is_error));
         cluster.faults = distinct(std::mem::take(&mut cluster.faults));
         let listing = view.listing(&pool::DEPLOYMENT, None, &meta.namespace);
         cluster.gaps.extend((!listing.is_complete()).then(|| Gap {

@@ -29,6 +29,8 @@ pub(super) struct Machine {
     hooks: Vec<String>,
     /// How long its controller waits for a drain, and then for volumes to detach, before it goes on regardless.
     timeouts: [Option<SignedDuration>; 2],
+    /// When it began each of those.
+    began: [Option<Timestamp>; 2],
     config: Option<Reference>,
     infrastructure: Option<Reference>,
     is_bootstrapped: bool,
@@ -64,6 +66,10 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
                 || owner(object.body, &["EtcdadmCluster"])?.is_some()),
         hooks: hooks.map(Into::into).collect(),
         timeouts: [timeout("nodeDrainTimeout")?, timeout("nodeVolumeDetachTimeout")?],
+        began: [
+            status.get("deletion").get("nodeDrainStartTime").time()?,
+            status.get("deletion").get("waitForNodeVolumeDetachStartTime").time()?,
+        ],
         config: Reference::read("bootstrap-config", spec.get("bootstrap").get("configRef"))?,
         infrastructure: Reference::read("infrastructure", spec.get("infrastructureRef"))?,
         is_bootstrapped: is_done("bootstrapDataSecretCreated", "bootstrapReady")? || is_launched,
@@ -134,6 +140,14 @@ pub(super) fn control_plane(namespace: &str, cluster: &str, view: &View<'_>) -> 
     ControlPlane { has_none_ready, may_serve }
 }
 
+pub(super) fn controlling_machines<'a>(
+    namespace: &str,
+    cluster: &str,
+    view: &View<'a>,
+) -> impl Iterator<Item = &'a Meta> + use<'a> {
+    view.find::<Machine>(controlling(namespace, cluster)).map(|(meta, _)| meta)
+}
+
 /// The pools of a cluster's control plane and etcd machines, and those machines that have none.
 pub(super) fn of_control_plane(namespace: &str, cluster: &str, view: &View<'_>) -> impl Iterator<Item = Id> {
     view.find::<Machine>(controlling(namespace, cluster)).map(move |(meta, machine)| match machine.pool(meta, view) {
@@ -193,12 +207,15 @@ impl Machine {
     /// When its controller will give up on the step of its deletion that it is at, if it has a timeout for that.
     fn forced_at(&self, deleted: Timestamp, blockers: &[Blocker]) -> Option<Timestamp> {
         let [drain, detach] = self.timeouts.map(|it| it.filter(SignedDuration::is_positive));
-        let timeout = match blockers.first().map(|it| it.kind) {
-            Some("pod" | "disruption-budget") | None => drain?,
-            Some("volume") => detach?.checked_add(drain.unwrap_or_default())?,
-            Some(_) => return None,
-        };
-        deleted.checked_add(timeout).ok()
+        let began = |step: usize, name| self.began[step].or_else(|| self.status.any(&[name], false)?.since);
+        let drained = || began(0, "DrainingSucceeded").unwrap_or(deleted).checked_add(drain?).ok();
+        match blockers.first().map(|it| it.kind) {
+            Some("pod" | "disruption-budget") | None => drained(),
+            Some("volume") => {
+                began(1, "VolumeDetachSucceeded").or_else(drained).unwrap_or(deleted).checked_add(detach?).ok()
+            }
+            Some(_) => None,
+        }
     }
 
     /// Says what its deletion waits for, and gives the subjects of the Pods that are still on its Node.

@@ -1,6 +1,6 @@
 //! What keeps a pool from making machines: its templates, its sets, its cluster and its controller's own checks.
 
-use unwedge_model::{Fault, Hold, Link, Revision, Subject, lookup};
+use unwedge_model::{Fault, Hold, Link, Moment, Revision, Shortfall, Subject, lookup};
 
 use super::cluster::Setting;
 use super::health;
@@ -10,7 +10,7 @@ use crate::catalog::INFRASTRUCTURE;
 use crate::faults::{distinct, progress};
 use crate::kubernetes::recent_faults;
 use crate::linked::{Evidence, inherit_errors, prerequisite};
-use crate::record::{Meta, count};
+use crate::record::{Meta, count, hold};
 use crate::view::View;
 
 /// Where a pool tells of its own troubles. Its other conditions repeat those of its machines.
@@ -18,6 +18,8 @@ const OWN: [&str; 5] =
     ["MachinesCreated", "MachineSetReady", "Resized", "CertificatesAvailable", "InfrastructureReady"];
 /// A control plane that fails these takes no step, and may be down although each of its Nodes is ready.
 const HEALTH: [&str; 2] = ["EtcdClusterHealthy", "ControlPlaneComponentsHealthy"];
+
+const AWAITS_UPGRADE: &str = "Waiting for the control plane to finish its upgrade.";
 
 impl Pool {
     /// Why it makes no machines, where it says so.
@@ -90,6 +92,16 @@ impl Pool {
             };
             links.extend(reference.follow(pool, Evidence { is_awaited, mirror, said: &said }, view));
         }
+        // No set is made for a template that does not exist, so only the spec shows that a rollout is owed.
+        let changes = current.map(|(_, set)| self.template.changes_from(&set.pool.template)).unwrap_or_default();
+        let is_missing = |it: &Revision| {
+            links.iter().any(|link| link.exists == Some(false) && Some(&link.name) == it.wanted.as_ref())
+        };
+        if !is_short && !self.is_rollout_paused && changes.iter().any(is_missing) {
+            let told = self.status.any(&["RollingOut"], true).or(self.status.any(&["MachinesUpToDate"], false));
+            let since = told.and_then(|it| it.since).map(Moment::reported).or(meta.created.map(Moment::assumed));
+            (pool.shortfall, pool.spec.revisions) = (Some(Shortfall::since(since)), changes);
+        }
         for (at, (own, set)) in sets.iter().enumerate() {
             let mut subject = prerequisite(pool, "machine-set", SET.kind, &own.name, Some(own), view);
             subject.conditions = set.pool.status.conditions.clone();
@@ -110,6 +122,13 @@ impl Pool {
         }
         pool.faults.extend(self.health(is_short));
         settle(pool, setting, view);
+        // The control plane's own finding tells if its upgrade stalls.
+        let awaits_upgrade =
+            |it: &Fault| it.message == AWAITS_UPGRADE || it.message.contains("\"ControlPlaneIsStable\"");
+        let is_held_back =
+            setting.is_upgrading && links.iter().chain([&*pool]).flat_map(|it| &it.faults).any(awaits_upgrade);
+        let has_lacking = machines.iter().any(|it| it.deletion.is_none() && it.shortfall.is_some());
+        hold(pool, Hold::ControlPlaneUpgrading, is_held_back && !has_lacking && !pool.control_plane);
 
         // Nothing is made for a control plane until its cluster has a network.
         if let Some(cluster) =
@@ -128,10 +147,7 @@ impl Pool {
 fn settle(subject: &mut Subject, setting: &Setting, view: &View<'_>) {
     view.classify(subject);
     for fault in subject.faults.iter_mut().filter(|it| it.class == "version-skew" && setting.is_upgrading) {
-        *fault = Fault {
-            at: fault.at,
-            ..Fault::new(Fault::PENDING, "Waiting for the control plane to finish its upgrade.")
-        };
+        *fault = Fault { at: fault.at, ..Fault::new(Fault::PENDING, AWAITS_UPGRADE) };
     }
     subject.faults = distinct(std::mem::take(&mut subject.faults));
 }

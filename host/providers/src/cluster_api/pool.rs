@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use unwedge_input::{Field, Object, Problem};
-use unwedge_model::{Condition, Counts, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
+use unwedge_model::{Basis, Condition, Counts, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
 
 use super::cluster::{self, Setting};
 use super::machine::{self, MACHINE};
@@ -13,7 +13,7 @@ use crate::adapter::{Body, Wanted};
 use crate::hints::kubectl;
 use crate::linked::Reference;
 use crate::machines::{pause, sum_up};
-use crate::record::{Meta, Record, Type, count, hold};
+use crate::record::{Meta, Record, Type, condition, count, hold};
 use crate::view::{Tag, View, tag};
 
 pub(super) static DEPLOYMENT: Type =
@@ -36,6 +36,7 @@ pub(super) struct Pool {
     pub paused: bool,
     pub is_rollout_paused: bool,
     autoscaled: bool,
+    is_unobserved: bool,
     phase: Option<String>,
     pub status: Status,
     pub template: Template,
@@ -113,8 +114,10 @@ impl Pool {
     }
 
     /// When its controller began to lack machines.
-    fn scaling_since(&self) -> Option<Timestamp> {
-        self.status.any(&["ScalingUp"], true).or(self.status.any(&["ReplicasReady", "Resized"], false))?.since
+    fn scaling_since(&self, has_machines: bool) -> Option<Timestamp> {
+        let told = self.status.any(&["ScalingUp"], true).or(self.status.any(&["ReplicasReady", "Resized"], false));
+        // A MachinePool compares its status with itself, so only these change until its first instance is there.
+        told.or(self.status.any(&["InfrastructureReady", "Ready"], false).filter(|_| !has_machines))?.since
     }
 
     /// The conditions in which its controller says that it will not take its next step.
@@ -135,7 +138,7 @@ impl Pool {
             updated: reported("upToDateReplicas")?.or(reported("updatedReplicas")?),
             ready: reported("readyReplicas")?.max(reported("availableReplicas")?).unwrap_or_default(),
         };
-        let state = Status::read(status)?;
+        let (state, observed) = (Status::read(status)?, status.get("observedGeneration").count()?);
         Ok(Self {
             cluster: cluster_name(object)?,
             desired: spec.get("replicas").count()?.unwrap_or(1),
@@ -143,6 +146,9 @@ impl Pool {
             is_rollout_paused: spec.get("paused").flag()? == Some(true),
             autoscaled: annotations.has("cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size")
                 || annotations.has("cluster.x-k8s.io/replicas-managed-by"),
+            is_unobserved: observed
+                .zip(object.get("metadata").get("generation").count()?)
+                .is_some_and(|(seen, own)| seen < own),
             phase: status.get("phase").string()?,
             template: Template::read(object)?,
             running_version: status.get("version").string()?,
@@ -175,19 +181,32 @@ impl Pool {
         let is_mixed = made < count(machines.iter().filter(|it| it.deletion.is_none()));
         let barren = current.filter(|(_, set)| is_mixed && is_barren(&set.pool));
         // A control plane takes each step of a rollout only once all its machines are well, and has no deadline for that.
-        let is_leaving = machines.iter().any(|it| it.deletion.is_some());
-        let blocked = self.blocks().next().filter(|_| meta.of.id() == CONTROL_PLANE.id() && !is_leaving);
-        let blocked = blocked.map(|it| Shortfall::since(it.since.max(pool.last_joined).map(Moment::reported)));
+        let is_busy = |it: &Subject| {
+            it.deletion.is_some() || condition(&it.conditions, "Updating").is_some_and(|it| it.status == Some(true))
+        };
+        let under_way = self
+            .status
+            .change_under_way()
+            .filter(|_| meta.of.id() == CONTROL_PLANE.id() && !machines.iter().any(is_busy));
+        let moved = machines.iter().filter_map(|it| it.created).max().max(pool.last_joined);
+        let blocked = under_way.map(|it| Shortfall::since(it.since.max(moved).map(Moment::reported)));
         pool.shortfall = pool.shortfall.or(barren.map(|_| Shortfall::since(None))).or(blocked);
+        if pool.shortfall.is_none() {
+            // A machine that is ready speaks for its own errors.
+            pool.links.clear();
+        }
         if let Some(shortfall) = &mut pool.shortfall {
             // With no machine to date it, the controller's own word on when it began to scale is the best there is.
-            let scaling = current.and_then(|(_, set)| set.pool.scaling_since()).or(self.scaling_since());
+            let scaling =
+                current.and_then(|(_, set)| set.pool.scaling_since(true)).or(self.scaling_since(!machines.is_empty()));
             let scaling = scaling
                 .filter(|_| machines.is_empty() || shortfall.since.is_none())
                 .and_then(|at| pool.last_joined.max(Some(at)));
             let is_unmade = (machines.is_empty() && !pool.has_served) || (barren.is_some() && made == 0);
             let revised = current.and_then(|(set, _)| set.created).filter(|_| is_unmade);
             shortfall.since = scaling.map(Moment::reported).or(revised.map(Moment::assumed)).or(shortfall.since);
+            // Its controller has not seen the latest edit, which may be a moment old.
+            shortfall.since = shortfall.since.filter(|it| it.basis != Basis::Assumed || !self.is_unobserved);
         }
         pool.gaps.extend(pool.counts.ready.is_none().then(|| Gap {
             fact: "ready",

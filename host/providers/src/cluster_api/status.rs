@@ -41,6 +41,12 @@ impl Status {
         names.iter().filter_map(|name| condition(&self.conditions, name)).find(|it| it.status == Some(status))
     }
 
+    /// The condition by which a control plane is on its way to another size or spec.
+    pub fn change_under_way(&self) -> Option<&Condition> {
+        self.any(&["RollingOut", "ScalingUp", "ScalingDown"], true)
+            .or(self.any(&["Resized", "MachinesSpecUpToDate"], false))
+    }
+
     /// The first of these conditions that is there at all.
     pub fn first(&self, names: &[&str]) -> Option<&Condition> {
         names.iter().find_map(|name| condition(&self.conditions, name))

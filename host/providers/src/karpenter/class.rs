@@ -50,9 +50,12 @@ pub(super) fn follow(pool: &mut Subject, reference: &Reference, view: &View<'_>)
         Counts { desired: Some(1), ready: ready.as_ref().and_then(|it| it.status).map(u32::from), ..Counts::default() };
     if let Some(ready) = ready.filter(|it| it.status == Some(false) && class.exists != Some(false)) {
         // `Ready` only lists the conditions that say why.
-        let cause =
-            class.conditions.iter().find(|it| it.status == Some(false) && it.name != ready.name).unwrap_or(&ready);
-        class.faults = vec![fault(&cause.reason, &cause.message, ready.since)];
+        let open =
+            class.conditions.iter().filter(|it| it.status != Some(true) && it.name != "Ready" && terminating.is_none());
+        let first = open.min_by_key(|it| (it.reason == "DependenciesNotReady", it.status.is_none()));
+        let cause = first.unwrap_or(&ready);
+        let name = if cause.status.is_none() { format!("{}: ", cause.name) } else { String::new() };
+        class.faults = vec![fault(&cause.reason, &format!("{name}{}", cause.message), ready.since)];
         view.classify(class);
         class.faults.iter_mut().for_each(|it| it.class = NOT_READY.into());
     }

@@ -1,5 +1,5 @@
 use unwedge_input::{Field, Object, Problem};
-use unwedge_model::{Condition, Conditions, Counts, Fault, Gap, Id, Kind, Subject};
+use unwedge_model::{Conditions, Counts, Fault, Gap, Id, Kind, Subject};
 
 use super::claim::{self, CLAIM};
 use super::{GROUP, HASH, PROVIDER, class};
@@ -112,10 +112,13 @@ impl Pool {
         pool.faults.truncate(FAULTS_KEPT);
         let unhealthy =
             failing("NodeRegistrationHealthy").filter(|it| it.since.is_none() || it.since > newest(|it| it.ready));
-        let of_class =
-            |it: &Condition, class: &str| Fault { class: class.into(), ..fault(&it.reason, &it.message, it.since) };
-        pool.faults.extend(unhealthy.map(|it| of_class(it, "launches-failing")));
-        pool.faults.extend(failing("ValidationSucceeded").map(|it| of_class(it, "invalid")));
+        for (condition, class) in [(unhealthy, "launches-failing"), (failing("ValidationSucceeded"), "invalid")] {
+            if let Some(it) = condition {
+                pool.faults.push(fault(&it.reason, &it.message, it.since));
+                view.classify(pool);
+                pool.faults.last_mut().into_iter().for_each(|it| it.class = class.into());
+            }
+        }
         // A claim counts toward the limits from its creation on. So they explain only claims that do not exist.
         if claims.iter().all(|it| it.shortfall.is_none() || it.deletion.is_some()) {
             pool.faults.extend(self.room.iter().filter_map(|(name, left)| self.at_limit(meta, name, *left, view)));

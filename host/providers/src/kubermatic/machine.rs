@@ -1,6 +1,6 @@
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Counts, Fault, Gap, Hold, Id, Kind, Moment, Shortfall, Subject, Verb};
+use unwedge_model::{Counts, Fault, Gap, Hold, Id, Kind, Link, Moment, Shortfall, Subject, Verb};
 
 use super::deployment::{DEPLOYMENT, Deployment};
 use super::set::{SET, Set};
@@ -15,6 +15,8 @@ use crate::view::{Tag, View, tag};
 
 pub(super) static MACHINE: Type = Type::new(GROUP, "Machine", "machines.cluster.k8s.io", read).changeable();
 
+/// After this, machine-controller by default deletes a machine with whatever Pods are left.
+const EVICTS_FOR: SignedDuration = SignedDuration::from_hours(2);
 const WITNESS: &str = "node of a kubermatic machine";
 
 pub(super) struct Machine {
@@ -184,8 +186,14 @@ impl Body for Machine {
             deployment.holds(parent).for_each(|inherited: Hold| hold(&mut machine, inherited, true));
             hold(&mut machine, Hold::PoolPaused, deployment.paused);
         }
-        let node = self.node.as_ref().filter(|_| meta.deleted.is_some());
+        // Its controller evicts nothing from a Node that is not ready, and warns only of what comes after the drain.
+        let is_draining =
+            meta.deleted.is_some() && machine.counts.ready != Some(0) && blockers_of(meta, view).is_empty();
+        let node = self.node.as_ref().filter(|_| is_draining);
         let pods = node.map(|name| drain(&mut machine, meta.origin.as_deref(), name, view));
+        if machine.links.iter().any(|link| link.relation == Link::BLOCKED_BY) {
+            machine.expected_by = meta.deleted.and_then(|at| at.checked_add(EVICTS_FOR).ok());
+        }
         pods.into_iter().flatten().chain([machine]).collect()
     }
 }

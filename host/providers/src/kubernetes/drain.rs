@@ -1,6 +1,6 @@
 //! The Pods on a Node that is being drained, and the budgets that hold them there.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Object, Problem};
 use unwedge_model::{Blocker, Fault, Gap, Link, Subject};
 
@@ -23,10 +23,14 @@ const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
 /// So many of a Node's Pods become subjects, those that are held first.
 const MOST_PODS: usize = 5;
 
-/// Of its spec only the Node's name is kept.
+/// Of its spec only the Node's name and the keys of its tolerations are read.
 struct Pod {
     node: String,
     is_pinned: bool,
+    /// When its wish not to be disrupted ends, if that is for a time.
+    pinned_until: Option<Timestamp>,
+    /// Karpenter evicts no Pod that tolerates the taint with which it starts a drain.
+    ignores_karpenter: bool,
 }
 
 struct Budget {
@@ -45,8 +49,19 @@ fn read_pod(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, P
     if is(&phase, "Succeeded") || is(&phase, "Failed") || owner(object.body, &["DaemonSet", "Node"])?.is_some() {
         return Ok(None);
     }
-    let is_pinned = annotations.get(DO_NOT_DISRUPT).text()?.is_some_and(|it| it.eq_ignore_ascii_case("true"));
-    Ok(Meta::read(&POD, object.body)?.with(Pod { node, is_pinned }))
+    let wish = annotations.get(DO_NOT_DISRUPT).lowercase()?;
+    let length = wish.as_ref().and_then(|it| it.parse::<SignedDuration>().ok());
+    let pinned_until = length
+        .zip(object.body.get("status").get("startTime").time()?)
+        .and_then(|(length, start)| start.checked_add(length).ok());
+    let mut ignores_karpenter = false;
+    for it in object.body.get("spec").get("tolerations").items()? {
+        let is_for_any = is(&it.get("operator").string()?, "Exists");
+        let fits = it.get("key").text()?.map_or(is_for_any, |key| key == "karpenter.sh/disrupted");
+        ignores_karpenter |= fits && it.get("effect").text()?.is_none_or(|effect| effect == "NoSchedule");
+    }
+    let is_pinned = is(&wish, "true") || length.is_some();
+    Ok(Meta::read(&POD, object.body)?.with(Pod { node, is_pinned, pinned_until, ignores_karpenter }))
 }
 
 fn read_budget(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
@@ -105,14 +120,15 @@ pub(crate) fn drain(owner: &mut Subject, origin: Option<&str>, node: &str, view:
         message: format!("What holds up its drain was not seen. {}", listing.advice_on_link()),
         command: None,
     }));
-    let heeds_pins = owner.provider == "karpenter";
-    let mut pods: Vec<_> = view
-        .find::<Pod>(on(origin, node))
-        .map(|(meta, pod)| (meta, pod.is_pinned && heeds_pins && meta.deleted.is_none(), Pod::budgets(meta, view)))
+    let is_karpenters = owner.provider == "karpenter";
+    let evicted = || view.find::<Pod>(on(origin, node)).filter(|(_, pod)| !(is_karpenters && pod.ignores_karpenter));
+    let mut pods: Vec<_> = evicted()
+        .map(|(meta, pod)| (meta, pod.is_pinned && is_karpenters && meta.deleted.is_none(), Pod::budgets(meta, view)))
         .collect();
     pods.sort_by_key(|(meta, is_pinned, budgets)| (!is_pinned && budgets.is_empty(), meta.deleted.is_none()));
     // A Pod's deletion time is the end of its grace period.
-    let last_grace: Option<Timestamp> = pods.iter().filter_map(|(meta, ..)| meta.deleted).max();
+    let last_grace =
+        evicted().filter_map(|(meta, pod)| meta.deleted.or(pod.pinned_until.filter(|_| is_karpenters))).max();
     owner.expected_by = owner.expected_by.max(last_grace);
     let (mut subjects, mut blockers) = (Vec::new(), Vec::new());
     for (meta, is_pinned, budgets) in pods.into_iter().take(MOST_PODS) {

@@ -210,7 +210,8 @@ impl Reference {
                 None,
             ));
         } else if reported.is_some() || is_absent {
-            let at = reported.and_then(|it| it.since);
+            // "Would be blocked" is added to a condition that has long been false, and does not move its time.
+            let at = reported.filter(|it| !it.message.contains("would be blocked")).and_then(|it| it.since);
             (link.exists, link.spec.wanted_since) = (Some(false), at.map(Moment::reported));
             link.faults.push(Fault { at, ..Fault::new(MISSING, format!("{title} does not exist.")) });
         } else if let Some((of, listing)) = of.zip(listing) {

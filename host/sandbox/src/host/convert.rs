@@ -109,7 +109,7 @@ pub fn totals(
     }
 }
 
-pub fn condition(model::Condition { name, status, reason, message, since }: model::Condition) -> host::Condition {
+pub fn condition(model::Condition { name, status, reason, message, since, .. }: model::Condition) -> host::Condition {
     let [name, reason, message] = [name, reason, message].map(|it| it.as_str().into());
     host::Condition { name, status, reason, message, since: millis(since) }
 }

@@ -82,6 +82,7 @@ fn replace_and_recycle_have_no_second_effect_and_leave_no_pool_at_zero() {
     cluster.allow("replace");
     for point in points(&["DELETE machines/m2"], &["a new machine"]) {
         cluster.reset();
+        cluster.server.apply(token("2999-01-01T00:00:00Z"));
         cluster.add_machine(machine("m2", "4", 0).with(json!({"status": {"addresses": [{"address": "192.0.2.1"}]}})));
         let daemon = crash(&cluster, cluster.daemon(&granted("builtin:wedge", WEDGE, "enforce", "replace"), ""), point);
         wrote(&cluster, &["DELETE machines/m2"]);

@@ -70,8 +70,11 @@ fn against_tells_when_a_candidate_would_have_spoken_and_acted() {
 #[test]
 fn inspect_and_validate_say_what_a_plugin_takes_and_what_is_wrong() {
     let desk = Desk::new();
-    let parts =
-        ["may propose: notify, replace, recycle", "warnAfter (duration, 25m by default)", "unwedge:policy/host@1.1.0"];
+    let parts = [
+        "may propose: notify, suggest, replace, recycle",
+        "warnAfter (duration, 25m by default)",
+        "unwedge:policy/host@1.1.0",
+    ];
     desk.run("inspect builtin:wedge").exits(0).prints(&parts);
     desk.write("all/a.yaml", manifest("a", "builtin:wedge", "")).write("all/config.yaml", config("budgets: {}"));
     desk.run("validate all").exits(0).prints(&["Valid: policies 1, configs 1."]);

@@ -29,6 +29,11 @@ export default policy({
     if (how === "fail") explode(undefined);
     while (how === "loop");
     if (how === "query") return { verdict: "ok", code: "counted", message: String(query("pool").length) };
+    if (how === "walk") {
+      const cause = subject.walk();
+      const message = cause?.fault?.summary ?? cause?.blocker?.about ?? "";
+      return cause && { verdict: "ok", code: cause.trouble, message, firstMove: "Look.", causedBy: { path: cause.path, key: "key", note: "note" } };
+    }
     console.log("probing", subject.name);
     inForce("how", how);
     const getters = Object.entries(Object.getOwnPropertyDescriptors(Subject.prototype)).filter(([, it]) => it.get);
@@ -38,7 +43,7 @@ export default policy({
     );
     delete facts.counts.owed;
     facts.children = each(["pool", "machine", "node", "prerequisite"], (kind) => subject.children(kind));
-    facts.linked = each(["waiting", "backing"], (name) => subject.linked(name));
+    facts.linked = each(["waiting", "backing", "needs"], (name) => subject.linked(name));
     facts.gaps = each(["desired", "ready", "pools", "spec", "exists", "waiting"], (name) => subject.gap(name));
     return {
       verdict: "warn",

@@ -44,13 +44,20 @@ class Probe:
             pass
         if self.how == "query":
             return Finding("ok", "counted", str(len(query("pool"))))
+        if self.how == "walk":
+            cause = subject.walk()
+            if not cause:
+                return None
+            about = cause.fault.summary if cause.fault else cause.blocker.about if cause.blocker else ""
+            finding = Finding("ok", cause.trouble, about, first_move="Look.")
+            return finding.caused_by(cause.path, "key", "note")
         print("probing", subject.name)
         in_force("how", self.how)
         facts = {
             camel(name): getattr(subject, name) for name, it in vars(Subject).items() if isinstance(it, cached_property)
         }
         facts["children"] = {kind: subject.children(kind) for kind in ("pool", "machine", "node", "prerequisite")}
-        facts["linked"] = {name: subject.linked(name) for name in ("waiting", "backing")}
+        facts["linked"] = {name: subject.linked(name) for name in ("waiting", "backing", "needs")}
         facts["gaps"] = {name: subject.gap(name) for name in ("desired", "ready", "pools", "spec", "exists", "waiting")}
         recheck = now + self.by_region["eu"].after if self.by_region else None
         finding = Finding(

@@ -10,7 +10,8 @@ use super::{Desk, blocks};
 
 /// Each document of this project's in the manual and among the shipped files.
 fn samples() -> Vec<Value> {
-    let files = ["docs", "policies", "mappings", "examples/policies", "plugins/templates"].into_iter();
+    let files = ["docs", "policies", "mappings", "examples/policies", "plugins/templates", "host/providers/catalog"]
+        .into_iter();
     let files = files.flat_map(|folder| walkdir::WalkDir::new(root().join(folder))).map(|it| it.unwrap().into_path());
     let texts = files.flat_map(|path| match path.extension().and_then(|it| it.to_str()) {
         Some("yaml") => vec![std::fs::read_to_string(path).unwrap()],
@@ -52,7 +53,8 @@ fn closed(
 fn the_schemas_accept_every_sample_and_know_the_same_keys_as_the_readers() {
     let (desk, mut tried) = (Desk::new(), BTreeMap::new());
     let schemas = BTreeMap::from(
-        ["Policy", "Mapping", "Test", "Config"].map(|kind| (kind, desk.run(&format!("schema {kind}")).report())),
+        ["Policy", "Mapping", "Catalog", "Test", "Config"]
+            .map(|kind| (kind, desk.run(&format!("schema {kind}")).report())),
     );
     for sample in samples() {
         let (kind, mut found) = (sample["kind"].as_str().unwrap(), Vec::new());

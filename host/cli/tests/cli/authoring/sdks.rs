@@ -19,6 +19,14 @@ fn known(value: Value) -> Value {
     }
 }
 
+/// The host leaves out a summary that is the whole message, and a plugin always gets one.
+fn with_summaries(mut subject: Value) -> Value {
+    for fault in subject["faults"].as_array_mut().unwrap().iter_mut().filter(|it| it["summary"].is_null()) {
+        fault["summary"] = fault["message"].clone();
+    }
+    subject
+}
+
 fn probe(language: &str, file: &str, source: &str, error: &str) {
     let desk = Desk::new();
     desk.run(&format!("new probe --lang {language}")).exits(0);
@@ -43,13 +51,29 @@ fn probe(language: &str, file: &str, source: &str, error: &str) {
         .report();
         let (policy, name) = (&explained["policies"][0], subject["name"].as_str().unwrap());
         let read = serde_json::from_str(policy["finding"]["evidence"][0]["value"].as_str().unwrap()).unwrap();
-        assert_eq!(known(read), known(explained["subject"].clone()));
+        assert_eq!(known(read), known(with_summaries(explained["subject"].clone())));
         assert_eq!([&policy["finding"]["since"], &policy["finding"]["recheckAt"]], [NOW, &ago(-90)]);
         assert_eq!(policy["finding"]["role"], "cause");
         assert_eq!(policy["log"][0]["text"].as_str().unwrap().trim(), format!("probing {name}"));
         assert!(policy["inForce"].to_string().contains("read"), "{policy}");
     }
     assert!(kinds.len() >= 7, "{kinds:?}");
+
+    // Its walk is the Rust SDK's.
+    desk.write("walks.wasm", unwedge_dev::test_plugin("walks"));
+    let real =
+        root().join("examples/real-controllers").read_dir().unwrap().map(|it| it.unwrap().path().display().to_string());
+    let inputs = real.filter(|it| {
+        it.ends_with(".yaml") && !it.contains("in-time") && !it.contains("idle") && !it.contains("plugin")
+    });
+    let check = format!("check {}", inputs.chain([incidents]).collect::<Vec<_>>().join(" "));
+    let walked = |mut report: Value| {
+        let all = report["findings"].take().as_array().unwrap().clone().into_iter();
+        all.map(|it| ["code", "message", "cause", "next"].map(|key| it[key].clone())).collect::<Vec<_>>()
+    };
+    let wanted = walked(desk.run(&format!("{check} --policies walks.wasm --now {NOW} -o json")).report());
+    assert!(["missing", "failing", "held", "pending"].iter().all(|code| wanted.iter().any(|it| it[0] == *code)));
+    assert_eq!(walked(with("how: walk", &check).report()), wanted);
 
     desk.write("pool.json", stream(&empty_pool(90)));
     assert_eq!(with("", "check pool.json").proposals("probe", "p"), ["nudge cs", "suggest spec.on true"]);

@@ -26,7 +26,7 @@ fn id(name: &str) -> String {
 }
 
 impl Capi {
-    fn either<T>(self, older: T, newer: T) -> T {
+    pub fn either<T>(self, older: T, newer: T) -> T {
         if self == Self::Older { older } else { newer }
     }
 

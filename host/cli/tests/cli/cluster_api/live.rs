@@ -1,5 +1,7 @@
 //! Both providers watched, and a machine replaced, on a real API server.
 
+use serde_json::json;
+
 use super::fixtures::{VERSIONS, node_of, paused};
 use crate::actions::cluster::allow;
 use crate::actions::granted;
@@ -16,7 +18,12 @@ fn an_outlier_is_replaced_through_the_guard() {
         let (server, mut daemon) = (Server::new(), Daemon::new());
         let (cluster, md, set, stuck) = (v.cluster(true, 9), v.deployment(2), v.set(1, 0), v.launched("b", 0));
         let karpenter = [pool(), claim("n", 0, 2), class(false, 60)];
-        [&cluster, &md, &set, &stuck, &v.health_check("md", 0)]
+        let servers = ["a", "b", "b2", "template"].map(|name| {
+            object("infrastructure.cluster.x-k8s.io/v1beta2", "AWSMachine", "default", name, 0)
+                .with(json!({"status": {"ready": true}}))
+        });
+        let bootstrap = v.config("template", "").with(json!({"status": {"ready": true, "conditions": null}}));
+        [&cluster, &md, &set, &stuck, &v.health_check("md", 0), &servers[0], &bootstrap]
             .into_iter()
             .chain(&karpenter)
             .for_each(|it| server.define(it));
@@ -24,7 +31,7 @@ fn an_outlier_is_replaced_through_the_guard() {
         server.apply(object("v1", "Namespace", "", "default", 0));
         allow(&server, "replace-cluster-api");
         let first = [cluster.clone().with(paused()), md.clone(), v.health_check("md", 60)];
-        first.into_iter().chain(karpenter).for_each(|it| server.apply(it));
+        first.into_iter().chain(karpenter).chain(servers).chain([bootstrap]).for_each(|it| server.apply(it));
         server.apply(node_of("n", 0));
         server.apply(owned(&server, set.clone(), &md));
         [v.joined("a", 0), stuck.clone()].into_iter().for_each(|it| server.apply(owned(&server, it, &set)));

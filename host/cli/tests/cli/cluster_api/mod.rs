@@ -39,7 +39,7 @@ fn replacing_is_proposed_only_where_a_sibling_of_the_template_has_joined() {
 fn a_pause_is_inherited_from_every_level() {
     for v in VERSIONS {
         let marked = annotated("cluster.x-k8s.io/paused", "");
-        for (level, pause) in [(0, paused()), (1, paused()), (1, marked.clone()), (2, marked.clone()), (3, marked)] {
+        for (level, pause) in [(0, paused()), (1, marked.clone()), (2, marked.clone()), (3, marked)] {
             let mut fleet = v.fleet([v.launched("a", 500)]);
             fleet[level] = fleet[level].take().with(pause);
             check(&fleet).exits(0).says("wedge", "a", "waiting paused", &[]);
@@ -133,7 +133,7 @@ fn a_node_that_is_not_linked_is_named_and_its_machine_kept() {
 fn a_bootstrap_config_is_the_cause_and_keeps_its_secrets() {
     for v in VERSIONS {
         let outcome = and(v.fleet([v.machine("a", 60)]), [v.config("a", &format!("token {CANARY} was refused"))]);
-        assert!(outcome.finding("wedge", "md")["evidence"].to_string().contains("KubeadmConfig a is not ready: token"));
+        outcome.says("wedge", "md", "wedged not-launched", &[r#"KubeadmConfig a reports "token *** was refused""#]);
         assert!(!outcome.stdout.contains(CANARY));
     }
 }
@@ -164,6 +164,6 @@ fn the_report_leads_with_the_cause_and_json_keeps_the_symptoms() {
         let leads: Vec<_> =
             text.lines().filter(|line| ["REJECT", "WEDGED", "WARN"].iter().any(|it| line.starts_with(it))).collect();
         assert!(matches!(leads[..], [only] if only.starts_with("REJECT pool md")), "{text}");
-        assert!(text.find("its spec is refused").unwrap() < text.find("Stuck at stage").unwrap(), "{text}");
+        assert!(text.matches("The AMI does not exist").count() == 1, "{text}");
     }
 }

@@ -4,6 +4,7 @@ use std::process::Command;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 use unwedge_input::{Source, documents};
+use unwedge_providers::Wanted;
 
 use super::{Site, chart, policy, tool};
 use crate::actions::cluster::{md, token};
@@ -24,7 +25,7 @@ fn rendered(values: &str) -> Vec<Value> {
 #[test]
 fn the_chart_passes_lint_and_its_crds_and_rights_are_those_of_the_program() {
     tool(Command::new("helm").args(["lint", "--strict", "--kube-version", "1.34.0", &chart()]), "").exits(0);
-    for kind in ["policy", "mapping"] {
+    for kind in ["policy", "mapping", "catalog"] {
         let printed = Check::command(["schema", kind, "--crd"]).text().stdout;
         assert!(
             file(&format!("crds/{kind}.json")) == printed,
@@ -37,10 +38,15 @@ fn the_chart_passes_lint_and_its_crds_and_rights_are_those_of_the_program() {
     let rules: Vec<_> = all.iter().filter_map(|it| it["rules"].as_array()).flatten().collect();
     let has = |rule: &Value, key: &str, word: &str| rule[key].as_array().unwrap().contains(&json!(word));
     assert!(rules.iter().all(|rule| ["delete", "deletecollection", "*"].iter().all(|verb| !has(rule, "verbs", verb))));
-    for watch in unwedge_providers::watches() {
-        let (plural, group) = watch.resource.split_once('.').unwrap_or((watch.resource, ""));
+    let named =
+        [("infrastructure.cluster.x-k8s.io", "AcmeMachine"), ("cluster.x-k8s.io", "ClusterClass")].map(Wanted::Kind);
+    let on_demand = named.into_iter().chain([Wanted::Pods("node".into())]).map(|it| it.watch().unwrap());
+    for watch in unwedge_providers::watches().chain(on_demand) {
+        let (plural, group) = watch.resource.split_once('.').unwrap_or((&watch.resource, ""));
         let allows = |rule: &&Value| {
-            has(rule, "apiGroups", group) && has(rule, "resources", plural) && has(rule, "verbs", "watch")
+            has(rule, "apiGroups", group)
+                && (has(rule, "resources", plural) || has(rule, "resources", "*"))
+                && has(rule, "verbs", "watch")
         };
         assert!(rules.iter().any(allows), "{}", watch.resource);
     }

@@ -33,7 +33,7 @@ pub fn spawn(program: &str, args: &str, folder: &tempfile::TempDir) -> Process {
 }
 
 fn plural(kind: &str) -> String {
-    kind.to_lowercase().replace("policy", "policie") + if kind.ends_with('s') { "es" } else { "s" }
+    kind.to_lowercase().replace("policy", "policie") + if kind.ends_with(['s', 'x']) { "es" } else { "s" }
 }
 
 impl Server {

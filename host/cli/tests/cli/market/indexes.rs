@@ -111,9 +111,14 @@ fn a_broken_index_is_named_and_its_text_stays_text() {
     let registry = Registry::new();
     let team = published(&registry);
     let page = team.desk.read("site/index.html");
-    for part in
-        ["stopped making progress", "wedgedAfter", "notify, replace, recycle", "acme.pub", "<td>0.1.0", "<td>0.2.0"]
-    {
+    for part in [
+        "stopped making progress",
+        "wedgedAfter",
+        "notify, suggest, replace, recycle",
+        "acme.pub",
+        "<td>0.1.0",
+        "<td>0.2.0",
+    ] {
         assert!(page.contains(part), "{part} in {page}");
     }
     team.run("add acme/wedge@0.1.0").exits(0);
