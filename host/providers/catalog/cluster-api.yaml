@@ -41,7 +41,7 @@ spec:
 
     - name: capi-kubeconfig-awaited
       phrases: [not found]
-      pattern: '-kubeconfig" not found'
+      pattern: 'kubeconfig"? not found'
       providers: [cluster-api]
       class: pending
       cause: The cluster's kubeconfig has not been made, which its control plane does as it comes up.

@@ -105,6 +105,14 @@ pub(crate) fn progress(condition: &Condition) -> Fault {
     }
 }
 
+/// A controller's word that its next step is blocked. That is an error unless all that it names is a wait.
+pub(crate) fn blocked(condition: &Condition) -> Fault {
+    let why = condition.message.split_once("blocked").unwrap_or_default().1.trim_start_matches(" because");
+    let is_a_wait = lines(why.trim_start_matches(':')).all(is_pointer);
+    let text = lines(&condition.message).collect::<Vec<_>>().join("; ").replace(":;", ":");
+    Fault { class: if is_a_wait { Fault::PENDING } else { Fault::OTHER }.into(), ..fault("", &text, condition.since) }
+}
+
 /// What the conditions of an object of any kind say is wrong or unfinished, errors first.
 ///
 /// Nobody knows a new provider's words for an error. So until the object `is_done`, all words count as one unless they

@@ -12,9 +12,10 @@ pub fn outside(start: &Subject, cause: &Cause) -> Diagnosis {
     let lacks = |count: Option<u32>| count.is_some() && count < desired;
     let (who, which) = (title(end), machine.map_or("a new server".into(), title));
     let (stage, first_move) = match (&*provider, end.role().as_deref()) {
-        ("rackspace-spot", _) => {
-            ("", "Keep the objects as evidence and ask Rackspace. Recreating them only restarts the clock.".into())
-        }
+        ("rackspace-spot", _) => (
+            if lacks(registered) { "The servers were granted, but not all of their Nodes have joined" } else { "" },
+            "Keep the objects as evidence and ask Rackspace. Recreating them only restarts the clock.".into(),
+        ),
         (_, Some("bootstrap-config")) => {
             ("The bootstrap data has not been made", format!("Read the log of the controller of {who}."))
         }

@@ -128,7 +128,7 @@ impl Wedge {
         let named = [TOPOLOGY, CONTROL_PLANE].into_iter().find(|it| lacks.as_deref() == Some(it.name));
         let (stage, reached) = named.map_or_else(|| stage(counts, owed), |stage| (stage, None));
         let mut standing =
-            standing(verdict, &stage, region.as_deref(), reached.filter(|_| kind == Kind::Pool), owed) + &words;
+            standing(verdict, &stage, region.as_deref(), reached.filter(|_| kind == Kind::Pool), counts) + &words;
         if shortfall.progressed.is_none() && matches!(shortfall.since, Some(Moment { basis: Basis::Assumed, .. })) {
             standing += " The start is assumed from its creation time.";
         }
@@ -168,7 +168,9 @@ impl Wedge {
         let mut finding = Finding::new(verdict, stage.code, message).since(shortfall.since).recheck(recheck);
         finding = with_history(finding, subject, counts, shortfall);
         finding = with_claims(finding, subject, &faults);
-        finding = if is_explained { finding.cause() } else { finding.symptom() }.propose("notify");
+        // A name is taken because an earlier attempt failed, and that failure is the cause.
+        let is_cause = is_explained && cause.fault().is_none_or(|it| it.class != "duplicate-name");
+        finding = if is_cause { finding.cause() } else { finding.symptom() }.propose("notify");
         if stage == GRANTED && !is_explained {
             finding = finding.first_move("Ask the provider whether it has seen the request.");
         }
@@ -209,7 +211,8 @@ impl Wedge {
 }
 
 /// The start of the sentence that says where it stands.
-fn standing(verdict: Verdict, stage: &Stage, region: Option<&str>, reached: Option<u32>, owed: u32) -> String {
+fn standing(verdict: Verdict, stage: &Stage, region: Option<&str>, reached: Option<u32>, counts: Counts) -> String {
+    let (owed, launched) = (counts.owed().unwrap_or(1).max(1), counts.launched);
     if *stage == TOPOLOGY {
         return "Changes to its topology do not reach its pools".into();
     }
@@ -225,7 +228,10 @@ fn standing(verdict: Verdict, stage: &Stage, region: Option<&str>, reached: Opti
     text += stage.name;
     text.extend(region.into_iter().flat_map(|region| [" in ", region]));
     let _ = match reached {
-        Some(reached) if reached >= owed => write!(text, ": {owed} ready, but a new machine is not"),
+        Some(reached) if reached >= owed && launched.is_none_or(|it| it > reached) => {
+            write!(text, ": {owed} ready, but a new machine is not")
+        }
+        Some(reached) if reached >= owed => write!(text, ": {owed} ready, but its rollout has not gone on"),
         Some(reached) => write!(text, ": {reached} of {owed} {}", stage.name),
         None => Ok(()),
     };
@@ -240,7 +246,12 @@ fn waiting(subject: &Subject, stage: &Stage, standing: String, faults: &[Fault],
             .attach(Finding::warn("machine-failed", message).propose("notify"), cause);
     }
     match cause.fault() {
-        Some(fault) if is_routine(fault) || !explains(&cause) => {
+        // A control plane's components restart a few times while a new machine joins.
+        Some(fault)
+            if is_routine(fault)
+                || !explains(&cause)
+                || (fault.class == "control-plane-unhealthy" && !fault.is_certain()) =>
+        {
             Finding::waiting(stage.code, standing).evidence("status", &fault.summary)
         }
         _ if !explains(&cause) => Finding::waiting(stage.code, standing),

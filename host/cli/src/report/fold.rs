@@ -134,7 +134,20 @@ impl<'a> Open<'a> {
                 .filter(|_| is_held && it.finding.role == Some(Role::Symptom))
         };
         let parents = above.into_iter().filter(|_| !is_own_cause).flat_map(|slot| self.about(slot));
-        parents.into_iter().find(covers).or_else(through).or_else(outage)
+        parents.into_iter().find(covers).or_else(through).or_else(outage).or_else(|| self.awaited_deletion(at))
+    }
+
+    /// The stuck deletion for which a subject only waits: of what it belongs to, or of one of its machines.
+    fn awaited_deletion(&self, at: usize) -> Option<usize> {
+        let (Judgement { slot, finding, .. }, world) = (self.all[at], self.world);
+        let others = match (finding.verdict, &*finding.code) {
+            (Verdict::Waiting, "deleting") => world.upwards(*slot).skip(1).collect(),
+            (Verdict::Waiting, "draining") => world.children(*slot, Kind::Machine).to_vec(),
+            _ => Vec::new(),
+        };
+        let leaving =
+            others.into_iter().filter(|&slot| world[slot].deletion.is_some()).flat_map(|slot| self.about(slot));
+        leaving.into_iter().find(|&other| self.finding(other).verdict > Verdict::Waiting)
     }
 
     fn leads_to_a_pool(&self, at: usize) -> bool {

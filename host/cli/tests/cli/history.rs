@@ -74,7 +74,7 @@ fn time_outbid_unacknowledged_or_paused_does_not_count() {
     let new = spot_pool("p", "cs", 1, 1, 0);
     let silent = spot(&[(0, "ADDED", new.clone().with(json!({"status": null}))), (20, "MODIFIED", new)]);
     replay(99, &silent).goes("wedge", "p", "0 waiting, 20 waiting, 45 warn, 65 wedged");
-    let md = |paused| deployment(1, json!({})).with(json!({"spec": {"paused": paused}}));
+    let md = |paused| deployment(1, json!({"replicas": 0})).with(json!({"spec": {"paused": paused}}));
     let resumed = [(0, "ADDED", md(true)), (100, "MODIFIED", md(false))];
     replay(130, &resumed).goes("wedge", "md", "0 waiting, 100 waiting, 125 warn");
 }

@@ -98,8 +98,9 @@ fn claims(steps: [usize; 4]) -> Vec<Value> {
 fn a_futile_retry() {
     let mut steps = claims([1; 4]);
     steps.insert(7, says(32, "retry-loop general none", json!({})));
-    let first = json!({"since": ago(-1), "evidence": {"first error": "Registered: NodeNotFound", "failed attempts": "4"}})
-        .with(no_change());
+    let first =
+        json!({"since": ago(-1), "evidence": {"first error": "Registered: NodeNotFound", "failed attempts": "4"}})
+            .with(no_change());
     steps.push(says(65, "retry-loop general wedged retry-loop", first));
     let corrected = json!({"spec": {"template": {"spec": {"nodeClassRef": {"name": "mended"}}}}});
     let mended = [at(66, [pool().with(corrected)], &[]), says(67, "retry-loop general none", json!({}))];

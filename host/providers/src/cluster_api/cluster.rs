@@ -110,7 +110,10 @@ impl Cluster {
         for reference in &self.references {
             let (is_awaited, mirror) = match reference.role {
                 "cluster-class" => (self.status.conditions.is_empty(), None),
-                "infrastructure" => (is_down, self.status.first(&["InfrastructureReady"])),
+                "infrastructure" => (
+                    is_down && self.status.any(&["InfrastructureReady"], true).is_none(),
+                    self.status.first(&["InfrastructureReady"]),
+                ),
                 _ if reference.of().is_some_and(|of| of.id() == CONTROL_PLANE.id())
                     && view.get::<Pool>(&CONTROL_PLANE, &meta.namespace, &reference.name).is_some() =>
                 {

@@ -11,7 +11,7 @@ use crate::catalog::INFRASTRUCTURE;
 use crate::credentials::Credentials;
 use crate::faults::{distinct, progress};
 use crate::kubernetes::{Claim, DRAINING, NODE, Node, PROVIDER_ID, Server, drain, nodes_of, recent_faults};
-use crate::linked::{Evidence, Linked, Reference, inherit_errors, namesake};
+use crate::linked::{Evidence, Linked, NO_STATUS, Reference, inherit_errors, namesake};
 use crate::machines::{Owner, owner, stage};
 use crate::record::{Meta, Record, Type, hold, named};
 use crate::view::{Tag, View, tag};
@@ -263,6 +263,10 @@ impl Machine {
                 continue;
             };
             let mut links = reference.follow(machine, evidence, view);
+            // A server that runs shows that its object has a controller, whatever was cut from the input.
+            for link in links.iter_mut().filter(|_| self.is_launched) {
+                link.faults.retain(|it| it.code.as_deref() != Some(NO_STATUS));
+            }
             if reference.role == "bootstrap-config" {
                 describe_config(&mut links, machine, self.is_bootstrapped);
             }

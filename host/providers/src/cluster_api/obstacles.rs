@@ -4,10 +4,10 @@ use unwedge_model::{Fault, Hold, Link, Moment, Revision, Shortfall, Subject, loo
 
 use super::cluster::Setting;
 use super::health;
-use super::pool::Pool;
+use super::pool::{MACHINE_POOL, Pool};
 use super::set::{SET, Set};
 use crate::catalog::INFRASTRUCTURE;
-use crate::faults::{distinct, progress};
+use crate::faults::{blocked, distinct, progress};
 use crate::kubernetes::recent_faults;
 use crate::linked::{Evidence, inherit_errors, prerequisite};
 use crate::record::{Meta, count, hold};
@@ -28,7 +28,7 @@ impl Pool {
         let is_own =
             |name: &str| OWN.contains(&name) || (!has_machines && ["MachinesReady", "BootstrapReady"].contains(&name));
         let refused = conditions.iter().filter(|it| it.status == Some(false) && is_own(&it.name)).map(progress);
-        let mut faults: Vec<_> = self.blocks().map(progress).chain(refused.filter(Fault::is_error)).collect();
+        let mut faults: Vec<_> = self.blocks().map(blocked).chain(refused.filter(Fault::is_error)).collect();
         faults.extend(self.status.failure.clone());
         faults.extend(recent_faults(meta, &self.status.conditions, view));
         faults
@@ -82,11 +82,13 @@ impl Pool {
 
         let said = [self.status.with_older(), current.map(|(_, set)| set.pool.status.with_older()).unwrap_or_default()]
             .concat();
-        let mut links = Vec::new();
+        let (mut links, is_group) = (Vec::new(), meta.of.id() == MACHINE_POOL.id());
         for reference in &self.template.references {
             let (is_awaited, mirror) = match reference.role {
-                "infrastructure" => (is_short, self.status.first(&["InfrastructureReady"])),
-                "bootstrap-config" => (is_short, self.status.first(&["BootstrapReady", "BootstrapConfigReady"])),
+                "infrastructure" if is_group => (is_short, self.status.first(&["InfrastructureReady"])),
+                "bootstrap-config" if is_group => {
+                    (is_short, self.status.first(&["BootstrapReady", "BootstrapConfigReady"]))
+                }
                 // A controller that writes this condition would say so there, if a template were missing.
                 _ => (lacks_objects && self.status.first(&["ScalingUp"]).is_none(), None),
             };

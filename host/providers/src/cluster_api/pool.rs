@@ -116,8 +116,8 @@ impl Pool {
     /// When its controller began to lack machines.
     fn scaling_since(&self, has_machines: bool) -> Option<Timestamp> {
         let told = self.status.any(&["ScalingUp"], true).or(self.status.any(&["ReplicasReady", "Resized"], false));
-        // A MachinePool compares its status with itself, so only these change until its first instance is there.
-        told.or(self.status.any(&["InfrastructureReady", "Ready"], false).filter(|_| !has_machines))?.since
+        // A MachinePool compares its status with itself, so only this changes until its first instance is there.
+        told.or(self.status.any(&["InfrastructureReady"], false).filter(|_| !has_machines))?.since
     }
 
     /// The conditions in which its controller says that it will not take its next step.
@@ -205,8 +205,9 @@ impl Pool {
             let is_unmade = (machines.is_empty() && !pool.has_served) || (barren.is_some() && made == 0);
             let revised = current.and_then(|(set, _)| set.created).filter(|_| is_unmade);
             shortfall.since = scaling.map(Moment::reported).or(revised.map(Moment::assumed)).or(shortfall.since);
-            // Its controller has not seen the latest edit, which may be a moment old.
-            shortfall.since = shortfall.since.filter(|it| it.basis != Basis::Assumed || !self.is_unobserved);
+            // Its controller has not noticed the latest edit, which may be a moment old.
+            let is_news = self.is_unobserved || self.status.any(&["ReplicasReady"], true).is_some();
+            shortfall.since = shortfall.since.filter(|it| it.basis != Basis::Assumed || !is_news);
         }
         pool.gaps.extend(pool.counts.ready.is_none().then(|| Gap {
             fact: "ready",

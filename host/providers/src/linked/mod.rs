@@ -3,5 +3,5 @@
 mod object;
 mod reference;
 
-pub(crate) use object::{Linked, namesake, read, type_of};
+pub(crate) use object::{Linked, NO_STATUS, namesake, read, type_of};
 pub(crate) use reference::{Evidence, MISSING, Reference, inherit_errors, prerequisite};

@@ -16,6 +16,8 @@ use crate::kubernetes::recent_faults;
 use crate::record::{Meta, Record, Type, hold};
 use crate::view::{Tag, View, tag};
 
+/// The code for an object to which no controller has written.
+pub(crate) const NO_STATUS: &str = "NoStatus";
 /// Types live for ever, so no input may make more than this.
 const MOST_KINDS: usize = 4096;
 
@@ -128,8 +130,9 @@ impl Linked {
         if !self.has_status
             && faults.is_empty()
             && ["infrastructure", "bootstrap-config", "control-plane"].contains(&role)
+            && !meta.of.kind.ends_with("Template")
         {
-            faults.push(Fault { class: Fault::PENDING.into(), ..fault("NoStatus", "It has no status.", meta.created) });
+            faults.push(Fault { class: Fault::PENDING.into(), ..fault(NO_STATUS, "It has no status.", meta.created) });
         }
         faults.retain(|fault| fault.is_error() || (is_awaited && meta.deleted.is_none()));
         subject.faults = faults;

@@ -40,7 +40,7 @@ fn a_rollout_whose_set_cannot_make_a_machine_is_stuck_although_the_count_is_full
         let blocked =
             |since| v.set(2, since).with(with_condition("ScalingUp", "True", "blocked: no such template", since));
         let stuck = and(v.fleet([v.joined("a", 900)]), [blocked(600)]);
-        stuck.says("wedge", "md", "wedged not-ready", &["a new machine is not"]).prints(&["no such template"]);
+        stuck.says("wedge", "md", "wedged not-ready", &["its rollout has not gone on"]).prints(&["no such template"]);
         and(v.fleet([v.joined("a", 900)]), [blocked(1)]).exits(0);
     }
 }
