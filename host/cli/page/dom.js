@@ -93,7 +93,7 @@ export const nextSteps = (hints) => [
 
 /** The way from a finding's subject to its cause. @param {Json} cause */
 export function path(cause) {
-  if (!cause || cause.path.length < 2) return false;
+  if (!cause || cause.path.length < 2) return null;
   const steps = cause.path.map((/** @type {Json} */ it) => h("li", {}, h("a", { href: addressOf(it.id), "data-key": `step ${cause.path[0].id} ${it.id}` }, it.title)));
   return h("ol.path", { "aria-label": "The path to the cause" }, steps, h("li", {}, h("strong", {}, cause.note)));
 }

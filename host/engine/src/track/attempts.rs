@@ -14,7 +14,7 @@ pub(crate) enum News {
     Came(Option<String>),
     /// It has become ready, and was created then.
     Joined(Option<Timestamp>),
-    Failed(Attempt),
+    Failed(Box<Attempt>),
 }
 
 fn keep(attempts: &mut Vec<Attempt>, new: Option<Attempt>) {
@@ -98,7 +98,7 @@ impl Track {
             None if latest.has_served => Some(News::Joined(created)),
             None => Some(News::Came(latest.template.clone())),
             Some(_) if is_leaving(before) || !is_leaving(after) => None,
-            Some(_) => latest.failed_attempt(latest.deleting.map_or(now, |it| it.at)).map(News::Failed),
+            Some(_) => latest.failed_attempt(latest.deleting.map_or(now, |it| it.at)).map(Box::new).map(News::Failed),
         }
     }
 
@@ -110,7 +110,7 @@ impl Track {
             News::Joined(at) => self.failures.retain(|it| at < Some(it.began)),
             News::Failed(it) => {
                 let is_of_this_spec = self.revised.is_none_or(|revised| revised <= it.began) && self.deleting.is_none();
-                keep(&mut self.failures, is_of_this_spec.then_some(it));
+                keep(&mut self.failures, is_of_this_spec.then_some(*it));
             }
         }
         self.failures != before

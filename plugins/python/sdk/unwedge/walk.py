@@ -68,7 +68,9 @@ def _own(subject: Subject, is_deleting: bool) -> list[Cause]:
     for fault in subject.faults if is_link or not is_deleting else []:
         if fault.current:
             # A controller's word that its machines keep failing does not say why they do.
-            found.append(Cause("failing" if fault.is_error and fault.class_ != "launches-failing" else "pending", fault))
+            found.append(
+                Cause("failing" if fault.is_error and fault.class_ != "launches-failing" else "pending", fault)
+            )
     if (is_link or is_deleting) and subject.deletion and subject.deletion.blockers:
         order = list(_BLOCKERS)
         first = min(subject.deletion.blockers, key=lambda it: order.index(it.kind if it.kind in order else "other"))
