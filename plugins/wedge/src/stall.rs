@@ -127,8 +127,8 @@ impl Wedge {
         let lacks = (kind == Kind::Cluster).then(|| subject.attribute("lacks")).flatten();
         let named = [TOPOLOGY, CONTROL_PLANE].into_iter().find(|it| lacks.as_deref() == Some(it.name));
         let (stage, reached) = named.map_or_else(|| stage(counts, owed), |stage| (stage, None));
-        let mut standing =
-            standing(verdict, &stage, region.as_deref(), reached.filter(|_| kind == Kind::Pool), counts) + &words;
+        let reached = reached.filter(|_| kind == Kind::Pool);
+        let mut standing = standing(subject, verdict, &stage, region.as_deref(), reached, owed) + &words;
         if shortfall.progressed.is_none() && matches!(shortfall.since, Some(Moment { basis: Basis::Assumed, .. })) {
             standing += " The start is assumed from its creation time.";
         }
@@ -211,8 +211,7 @@ impl Wedge {
 }
 
 /// The start of the sentence that says where it stands.
-fn standing(verdict: Verdict, stage: &Stage, region: Option<&str>, reached: Option<u32>, counts: Counts) -> String {
-    let (owed, launched) = (counts.owed().unwrap_or(1).max(1), counts.launched);
+fn standing(subject: &Subject, verdict: Verdict, stage: &Stage, region: Option<&str>, reached: Option<u32>, owed: u32) -> String {
     if *stage == TOPOLOGY {
         return "Changes to its topology do not reach its pools".into();
     }
@@ -228,7 +227,7 @@ fn standing(verdict: Verdict, stage: &Stage, region: Option<&str>, reached: Opti
     text += stage.name;
     text.extend(region.into_iter().flat_map(|region| [" in ", region]));
     let _ = match reached {
-        Some(reached) if reached >= owed && launched.is_none_or(|it| it > reached) => {
+        Some(reached) if reached >= owed && subject.children(Kind::Machine).iter().any(|it| it.shortfall().is_some()) => {
             write!(text, ": {owed} ready, but a new machine is not")
         }
         Some(reached) if reached >= owed => write!(text, ": {owed} ready, but its rollout has not gone on"),
