@@ -15,7 +15,7 @@ config:
     mode: observe
   sources: []
 
-# Whether the built-in policies run. A Policy of the same name in the release's namespace stands in for one.
+# Whether the built-in policies run. A Policy that binds a built-in plugin takes over for the subjects that it matches.
 builtins: true
 events: true
 # OpenReports, where its CRDs are installed.
@@ -62,6 +62,9 @@ api:
   port: 7433
   # A Secret with the key `token`. By default the chart makes one.
   existingSecret: ""
+  # The API and the shards use TLS, with a certificate made as the webhook's is. `auto` leaves it off only on loopback.
+  # Set it to false only where a service mesh encrypts the traffic, since the token then travels as it is.
+  tls: auto
 
 bindAddress: 0.0.0.0
 

@@ -42,3 +42,8 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ inclu
 subjects:
   - {kind: ServiceAccount, name: {{ include "unwedge.name" $top }}, namespace: {{ $top.Release.Namespace | quote }}}
 {{- end }}
+
+{{/* Not empty if the API uses TLS. */}}
+{{- define "unwedge.tls" -}}
+{{- if eq (toString .Values.api.tls) "auto" | ternary (ne .Values.bindAddress "127.0.0.1") (eq (toString .Values.api.tls) "true") }}true{{ end }}
+{{- end }}

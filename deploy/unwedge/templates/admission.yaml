@@ -8,14 +8,6 @@
 {{- end }}
 {{- $tls := dict }}
 {{- if .Values.admission.certManager.enabled }}
-{{- if not .Values.admission.certManager.issuerRef }}
-apiVersion: cert-manager.io/v1
-kind: Issuer
-{{ include "unwedge.metadata" (list . "" .Release.Namespace) }}
-spec:
-  selfSigned: {}
----
-{{- end }}
 apiVersion: cert-manager.io/v1
 kind: Certificate
 {{ include "unwedge.metadata" (list . "" .Release.Namespace) }}

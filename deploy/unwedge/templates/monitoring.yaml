@@ -12,6 +12,12 @@ spec:
       {{- include "unwedge.selector" . | nindent 6 }}
   endpoints:
     - port: peer
+      {{- if include "unwedge.tls" . }}
+      scheme: https
+      tlsConfig:
+        serverName: {{ $name }}.{{ .Release.Namespace }}.svc
+        ca: {secret: {name: {{ $name }}-api-tls, key: ca.crt}}
+      {{- end }}
       authorization:
         credentials: {name: {{ .Values.api.existingSecret | default (printf "%s-token" $name) }}, key: token}
 {{- end }}

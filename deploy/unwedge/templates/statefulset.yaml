@@ -1,4 +1,6 @@
 {{- $name := include "unwedge.name" . }}
+{{- $tls := include "unwedge.tls" . }}
+{{- $scheme := $tls | empty | ternary "HTTP" "HTTPS" }}
 apiVersion: apps/v1
 kind: StatefulSet
 {{ include "unwedge.metadata" (list . "" .Release.Namespace) }}
@@ -40,15 +42,18 @@ spec:
             - {name: UNWEDGE_STATE, value: /var/lib/unwedge/state}
             - {name: UNWEDGE_CACHE_DIR, value: /var/lib/unwedge/cache}
             - {name: UNWEDGE_SHARD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+            {{- if $tls }}
+            - {name: UNWEDGE_CA_FILE, value: /etc/unwedge/api-tls/ca.crt}
+            {{- end }}
             {{- with .Values.env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
           ports:
             - {name: api, containerPort: {{ .Values.api.port }}}
             - {name: admission, containerPort: {{ .Values.admission.port }}}
-          startupProbe: {httpGet: {path: /healthz, port: api}, periodSeconds: 2, failureThreshold: 150}
-          livenessProbe: {httpGet: {path: /healthz, port: api}, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6}
-          readinessProbe: {httpGet: {path: /readyz, port: api}, periodSeconds: 5, timeoutSeconds: 5}
+          startupProbe: {httpGet: {path: /healthz, port: api, scheme: {{ $scheme }}}, periodSeconds: 2, failureThreshold: 150}
+          livenessProbe: {httpGet: {path: /healthz, port: api, scheme: {{ $scheme }}}, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6}
+          readinessProbe: {httpGet: {path: /readyz, port: api, scheme: {{ $scheme }}}, periodSeconds: 5, timeoutSeconds: 5}
           resources: {{ toJson .Values.resources }}
           securityContext:
             readOnlyRootFilesystem: true
@@ -61,6 +66,9 @@ spec:
             {{- if .Values.admission.enabled }}
             - {name: tls, mountPath: /etc/unwedge/tls, readOnly: true}
             {{- end }}
+            {{- if $tls }}
+            - {name: api-tls, mountPath: /etc/unwedge/api-tls, readOnly: true}
+            {{- end }}
             {{- with .Values.volumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -69,6 +77,9 @@ spec:
         - {name: token, secret: {secretName: {{ .Values.api.existingSecret | default (printf "%s-token" $name) }}}}
         {{- if .Values.admission.enabled }}
         - {name: tls, secret: {secretName: {{ $name }}-tls}}
+        {{- end }}
+        {{- if $tls }}
+        - {name: api-tls, secret: {secretName: {{ $name }}-api-tls}}
         {{- end }}
         {{- with .Values.volumes }}
         {{- toYaml . | nindent 8 }}

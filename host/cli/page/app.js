@@ -49,14 +49,14 @@ function show(id, data, draw) {
 const notify = (all) => show("notices", all, () => all.map(([tone, head, rest]) => h(`p.notice.${tone}`, {}, h("strong", {}, head), " ", rest)));
 
 /** @param {Json} status @param {Json[]} sources */
-function noticesOf({ demo, ready, errors, actions: { pause } }, sources) {
+function noticesOf({ demo, ready, errors, actions: { pauses } }, sources) {
   const lost = sources.filter((it) => it.state !== "fresh").map((it) => it.name);
   return [
     demo && ["calm", "This is a simulation.", "The providers are made up, and at first a second is a minute. The engine, the policies and the guard are real."],
     !ready && ["care", "Not ready.", "A source or a shard has not answered, or the store cannot be written. What is shown may be a part."],
     lost.length > 0 && ["bad", `Not up to date: ${lost.join(", ")}.`, "What cannot be listed is unknown. See Policies and sources."],
     errors.length > 0 && ["bad", "The daemon needs attention.", "See Policies and sources."],
-    pause && ["care", "All actions are paused", `by ${pause.by}: ${pause.reason}`],
+    pauses.length > 0 && ["care", "All actions are paused", pauses.map((/** @type {Json} */ it) => `by ${it.by}: ${it.reason}`).join("; ")],
   ].filter(Boolean);
 }
 

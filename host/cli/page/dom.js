@@ -130,16 +130,26 @@ export function ask(question, verb, fields, act) {
   /** @param {Event} event */
   const submit = async (event) => {
     event.preventDefault();
-    const inputs = [...dialog.querySelectorAll("input")];
+    if (dialog.ariaBusy === "true") return;
+    const values = Object.fromEntries([...dialog.querySelectorAll("input")].map((input) => [input.name, input.value]));
+    setBusy(true);
     try {
-      await act(Object.fromEntries(inputs.map((input) => [input.name, input.value])));
+      await act(values);
       dialog.close();
-      dispatchEvent(new Event("changed"));
     } catch (failure) {
       error.textContent = failure instanceof Error ? failure.message : "It failed.";
+    } finally {
+      setBusy(false);
+      dispatchEvent(new Event("changed"));
     }
   };
   const buttons = [h("button.main", {}, verb), h("button", { type: "button", click: () => dialog.close() }, "Cancel")];
+  /** A request that has been sent can be neither repeated nor called back. @param {boolean} isBusy */
+  const setBusy = (isBusy) => {
+    dialog.ariaBusy = String(isBusy);
+    buttons.forEach((button) => button.toggleAttribute("disabled", isBusy));
+  };
+  dialog.oncancel = (event) => dialog.ariaBusy === "true" && event.preventDefault();
   const inputs = fields.map(([label, attributes]) => h("label", {}, label, h("input", attributes)));
   dialog.replaceChildren(h("form", { submit }, h("h2", { id: "question" }, question), inputs, error, h("div.buttons", {}, buttons)));
   dialog.showModal();

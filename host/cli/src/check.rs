@@ -1,15 +1,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use unwedge_input::{Problem, Source, did_you_mean, files};
 use unwedge_loader::Manifests;
 use unwedge_model::{Kind, World};
 use unwedge_providers::{Fleet, Listed, Reading, Snapshot};
-use unwedge_sources::look;
+use unwedge_sources::{look, mapping_problem};
 
 use crate::args::Check;
 use crate::config::Config;
+use crate::dating::time_of;
 use crate::exit::Exit;
 use crate::report::Report;
 use crate::report::progress::Progress;
@@ -20,24 +20,25 @@ type Text = Result<Source, Problem>;
 
 pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
     let progress = Progress::start("Loading the policies");
-    let (mut loader, mut texts) = (config.loader()?, texts(check).peekable());
+    let (mut loader, mut texts) = (config.loader_for(&check.policies)?, texts(check).peekable());
     let (mut manifests, mut problems) = std::thread::scope(|scope| {
         // Reading a large file takes about as long as loading the policies.
         scope.spawn(|| _ = texts.peek());
         loader.load(&check.policies.paths)
     });
     progress.now("Reading");
-    let Reading { subjects, objects, ignored, problems: unread } = read(check, texts, config, &manifests)?;
+    let Reading { subjects, objects, ignored, problems: unread, times } = read(check, texts, config, &manifests)?;
     problems.extend(unread);
     let world = Arc::new(World::new(subjects));
     problems.extend(check.listed.iter().filter_map(|listed| unknown_cluster(listed, &world)));
 
-    // Taken after reading, since a pipe may have been slow.
-    let now = check.now.unwrap_or_else(Timestamp::now);
+    let (now, origin) = time_of(check, times);
     progress.now(format!("Judging {} subjects", world.len()));
     let judgements = manifests.policies.judge(&world, now);
     drop(progress);
-    let mut report = Report { world: &world, judgements, now, objects, ignored, problems, timeline: None };
+    let policies = manifests.policies.names();
+    let mut report =
+        Report { world: &world, judgements, policies, now, origin, objects, ignored, problems, timeline: None };
     if report.judgements.is_empty() && report.problems.is_empty() {
         match world.iter().any(|(_, subject)| !matches!(subject.kind, Kind::Node | Kind::Prerequisite)) {
             true => tracing::warn!("no policy has a finding: check that the policies' `match` fits the input"),
@@ -89,10 +90,12 @@ fn read_live(check: &Check, config: Config) -> anyhow::Result<Reading> {
     let sources = config.sources_and(check.cluster.source())?;
     let sources: Vec<_> = sources.iter().map(|source| source.with(&config.providers.mappings)).collect();
     let (events, statuses) = crate::block_on(async { Ok(look(&sources, false).await) })?;
+    let unmapped: Vec<_> = config.providers.mappings.iter().filter_map(|it| mapping_problem(it, &statuses)).collect();
     let mut fleet = Fleet::new(config.providers);
-    let mut problems: Vec<_> = events.iter().flat_map(|event| fleet.apply(event)).collect();
+    let mut problems: Vec<_> = events.iter().flat_map(|event| fleet.apply(event)).chain(unmapped).collect();
     for source in &statuses {
-        let (optional, needed): (Vec<_>, Vec<_>) = source.listings.iter().partition(|listing| listing.optional);
+        let (optional, needed): (Vec<_>, Vec<_>) =
+            source.listings.iter().filter(|listing| listing.mapping.is_none()).partition(|listing| listing.optional);
         for (name, error) in optional.iter().filter_map(|listing| Some((&listing.name, listing.error.as_ref()?))) {
             tracing::warn!("findings may lack their causes: source {}, {name}: {error}", source.name);
         }
@@ -103,7 +106,13 @@ fn read_live(check: &Check, config: Config) -> anyhow::Result<Reading> {
             problems.push(Problem { field, ..Problem::worded(format_args!("source {}", source.name), error, fix) });
         }
     }
-    Ok(Reading { subjects: fleet.settle().put, objects: fleet.objects, ignored: fleet.ignored, problems })
+    Ok(Reading {
+        subjects: fleet.settle().put,
+        objects: fleet.objects,
+        ignored: fleet.ignored,
+        problems,
+        times: Default::default(),
+    })
 }
 
 fn unknown_cluster(listed: &Listed, world: &World) -> Option<Problem> {

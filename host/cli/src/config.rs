@@ -13,6 +13,7 @@ use unwedge_sandbox::Limits;
 use unwedge_sinks::Sink;
 use unwedge_sources::{Credential, SourceConfig};
 
+use crate::args::Policies;
 use crate::daemon::ClusterConfig;
 use crate::market::Remote;
 
@@ -42,6 +43,8 @@ pub struct Api {
     /// The certificate and its key.
     pub tls: Option<(PathBuf, PathBuf)>,
     pub hosts: Vec<String>,
+    /// Whether tokens may cross a network without TLS, since something else encrypts it.
+    pub plain_http: bool,
 }
 
 impl Default for Config {
@@ -54,6 +57,7 @@ impl Default for Config {
             read_token: None,
             tls,
             hosts,
+            plain_http: false,
         };
         let [retention, ledger_retention] = [30, 365].map(|days| Duration::from_hours(days * 24));
         Self {
@@ -105,7 +109,7 @@ impl Config {
         document.only(&[&["apiVersion", "kind"][..], &parts, &MarketConfig::PARTS].concat())?;
         let (default, base) = (Self::default(), path.parent().unwrap_or(Path::new("")));
         let history = document.get("history").only(&["retention", "ledgerRetention"])?;
-        let api = document.get("api").only(&["listen", "token", "readToken", "tls", "hosts"])?;
+        let api = document.get("api").only(&["listen", "token", "readToken", "tls", "hosts", "plainHttp"])?;
         let tls = api.get("tls").only(&["certFile", "keyFile"])?;
         let file = |key| tls.required(key).map(|path| base.join(path));
         let listen = api
@@ -137,6 +141,7 @@ impl Config {
                 read_token: Credential::read(api.get("readToken"), base)?,
                 tls: if tls.is_present() { Some((file("certFile")?, file("keyFile")?)) } else { None },
                 hosts,
+                plain_http: api.get("plainHttp").flag()? == Some(true),
             },
         })
     }
@@ -145,6 +150,13 @@ impl Config {
     pub fn loader(&self) -> Result<Loader, Problem> {
         let mut loader = Loader::new(self.limits)?;
         loader.registries = Some(Arc::new(Remote::new(crate::market::open(self), Default::default())));
+        Ok(loader)
+    }
+
+    /// The same, with or without the built-in policies.
+    pub fn loader_for(&self, policies: &Policies) -> Result<Loader, Problem> {
+        let mut loader = self.loader()?;
+        loader.has_builtins = !policies.no_builtins;
         Ok(loader)
     }
 

@@ -9,6 +9,7 @@ use unwedge_model::{Changes, Slot, Subject, World};
 
 use crate::args::{Explain, Output};
 use crate::config::Config;
+use crate::dating::time_of;
 use crate::exit::Exit;
 use crate::report::{complain_of, explanation, print_json, print_text};
 use crate::{block_on, check, client};
@@ -16,21 +17,21 @@ use crate::{block_on, check, client};
 pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
     let (check, mut problems) = (&args.check, Vec::new());
     let explained = if check.paths.is_empty() && !check.cluster.is_named() {
-        if !check.policies.paths.is_empty() || check.now.is_some() {
+        if !check.policies.paths.is_empty() || check.policies.no_builtins || check.now.is_some() {
             bail!(
                 "a daemon explains with its own policies and clock. Fix: name files too, or leave out --policies and --now"
             );
         }
         block_on(client::explanation(&args.subject, &args.server, &config))?
     } else {
-        let (manifests, unloaded) = config.loader()?.load(&check.policies.paths);
+        let (manifests, unloaded) = config.loader_for(&check.policies)?.load(&check.policies.paths);
         let (rules, reading) = (config.rules.clone(), check::read(check, check::texts(check), config, &manifests)?);
         problems = [unloaded, reading.problems].concat();
         complain_of(&problems);
-        let (world, now) = (Arc::new(World::new(reading.subjects.clone())), check.now.unwrap_or_else(Timestamp::now));
+        let (world, now) = (Arc::new(World::new(reading.subjects.clone())), time_of(check, reading.times).0);
         let slot = find(&world, &args.subject).map_err(|why| anyhow::anyhow!("{} {why}", args.subject))?;
         let engine = first_sight(manifests.policies, reading.subjects, rules, now);
-        explanation::of(engine.policies(), &world, slot, engine.desk(), now)
+        explanation::Explanation::of(&engine, &world, slot, now).run()
     };
     match check.format.output {
         Output::Json => print_json(&explained)?,

@@ -6,6 +6,7 @@ mod check;
 mod client;
 mod config;
 mod daemon;
+mod dating;
 mod demo;
 mod doctor;
 mod exit;
@@ -37,8 +38,8 @@ fn main() -> std::process::ExitCode {
         Command::Wait(wait) => block_on(client::wait(&wait, &config)),
         Command::Report(report) => block_on(client::report(&report, &config)),
         Command::Actions(actions) => block_on(client::actions::list(&actions, &config)),
-        Command::Approve(answer) => block_on(client::actions::answer("approve", &answer, &config)),
-        Command::Dismiss(answer) => block_on(client::actions::answer("dismiss", &answer, &config)),
+        Command::Approve(answer) => block_on(client::actions::approve(&answer, &config)),
+        Command::Dismiss(answer) => block_on(client::actions::dismiss(&answer, &config)),
         Command::Pause(pause) => block_on(client::actions::pause(&pause, &config)),
         Command::Resume(resume) => block_on(client::actions::resume(&resume, &config)),
         Command::Silence(silence) => block_on(client::actions::silence(&silence, &config)),

@@ -9,6 +9,7 @@ use unwedge_providers::{Event, Fleet};
 use crate::args::{Output, Replay};
 use crate::check;
 use crate::config::Config;
+use crate::dating::Origin;
 use crate::exit::Exit;
 use crate::report::progress::Progress;
 use crate::report::{Report, Timeline, against};
@@ -24,7 +25,7 @@ struct Played {
 type Loaded = (Manifests, Vec<Problem>);
 
 pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
-    let (source, mut loader) = (check::open(&replay.file)?, config.loader()?);
+    let (source, mut loader) = (check::open(&replay.file)?, config.loader_for(&replay.policies)?);
     let baseline = loader.load(&replay.policies.paths);
     if !replay.against.is_empty() {
         return compare(&source, [baseline, loader.load(&replay.against)], replay.until, config, replay.format.output);
@@ -32,7 +33,9 @@ pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
     let Played { monitor, timeline, problems, end } = play(&source, baseline, replay.until, config);
     let (judgements, Fleet { objects, ignored, .. }) = (monitor.judgements(), &monitor.fleet);
     let (world, ignored, timeline) = (monitor.engine.world(), ignored.clone(), Some(timeline));
-    Report { world, judgements, now: end, objects: *objects, ignored, problems, timeline }.finish(replay.format.output)
+    let (policies, origin) = (monitor.engine.policies().names(), Origin::Recording);
+    Report { world, judgements, policies, now: end, origin, objects: *objects, ignored, problems, timeline }
+        .finish(replay.format.output)
 }
 
 /// Shows what the second set of policies would change.

@@ -6,7 +6,7 @@ use unwedge_guard::{Judge, Proposal};
 use unwedge_model::{Finding, Id, Slot, World};
 
 use crate::engine::Judged;
-use crate::{Policies, Policy};
+use crate::{Policies, Queue};
 
 /// The policies and their findings, lent to the desk.
 pub(crate) struct Bench<'a> {
@@ -17,19 +17,24 @@ pub(crate) struct Bench<'a> {
 }
 
 impl Bench<'_> {
-    fn policy(&self, name: &str) -> Option<&Policy> {
-        self.policies.iter().find(|policy| *policy.manifest().name == *name)
+    /// The policy of this name that covers a subject.
+    fn policy(&self, name: &str, subject: Slot) -> Option<&Queue> {
+        let mut queues = self.policies.queues().iter();
+        queues.find(|it| *it.policy.manifest().name == *name && it.policy.covers(&self.world[subject]))
     }
 }
 
 impl Judge for Bench<'_> {
     fn finding(&self, policy: &str, subject: Slot) -> Option<Option<&Finding>> {
-        let subject = &self.world[subject];
-        let mut findings = self.judged.get(&subject.id).into_iter().flat_map(|judged| &judged.findings);
-        self.policy(policy)?.covers(subject).then(|| findings.find(|(name, _)| **name == *policy).map(|(_, it)| it))
+        let id = &self.world[subject].id;
+        let mut findings = self.judged.get(id).into_iter().flat_map(|judged| &judged.findings);
+        // What it said before a change shows nothing of that change.
+        self.policy(policy, subject).filter(|queue| !queue.owes(id))?;
+        Some(findings.find(|(name, _)| **name == *policy).map(|(_, it)| it))
     }
 
     fn confirms(&self, proposal: &Proposal) -> bool {
-        self.policy(&proposal.author.policy).is_some_and(|policy| policy.confirms(proposal, self.world, self.now))
+        let queue = self.world.find(&proposal.subject.id).and_then(|slot| self.policy(&proposal.author.policy, slot));
+        queue.is_some_and(|queue| queue.policy.confirms(proposal, self.world, self.now))
     }
 }

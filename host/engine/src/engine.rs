@@ -1,15 +1,16 @@
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
-use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_guard::{Author, Desk, Event, Recall, Said, lineage_of};
-use unwedge_model::{Action, Changes, Elsewhere, Finding, Id, Kind, Slot, Subject, Topic, Verdict, World};
+use unwedge_guard::{Desk, Event, Recall, Said, lineage_of};
+use unwedge_model::{Changes, Elsewhere, Finding, Id, Kind, Slot, Subject, Topic, World};
 
 use crate::bench::Bench;
-use crate::policy::is_assumed;
+use crate::outcome::unless_stale;
+use crate::pass::{Answer, Grounds, Ticket};
+use crate::policies::KEPT_WARM;
 use crate::readers::Readers;
-use crate::{Entry, History, Judgement, Policies, What};
+use crate::{Answers, DryRun, Entry, History, Pass, Policies, What};
 
 /// Keeps a policy that always asks for the next instant from holding the engine.
 const SOONEST_RECHECK: SignedDuration = SignedDuration::from_secs(1);
@@ -18,6 +19,9 @@ const SOONEST_RECHECK: SignedDuration = SignedDuration::from_secs(1);
 ///
 /// A subject is judged again when it changes, when something that a policy read for it changes, or at a finding's
 /// deadline, and never otherwise.
+///
+/// [`Engine::step`] does it all on the caller's thread. A caller that cannot wait for a policy uses [`Engine::apply`],
+/// [`Engine::passes`] and [`Engine::conclude`], and runs the passes where it likes.
 #[derive(Default)]
 pub struct Engine {
     policies: Policies,
@@ -29,22 +33,28 @@ pub struct Engine {
     judged: HashMap<Id, Judged>,
     readers: Readers,
     deadlines: BTreeSet<(Timestamp, Id)>,
+    /// The subjects that every policy has to be asked about.
     due: BTreeSet<Id>,
+    /// Those whose findings have to be put together again, whether or not an answer comes.
+    unsettled: BTreeSet<Id>,
+    tickets: u64,
     evaluations: u64,
 }
 
 #[derive(Default)]
 pub(crate) struct Judged {
     pub findings: Vec<(Arc<str>, Finding)>,
+    /// One for each finding.
+    grounds: Vec<Grounds>,
     topics: Vec<Topic>,
     deadline: Option<Timestamp>,
 }
 
-/// How a finding came about, as far as the guard cares.
-struct Grounds {
-    author: Arc<Author>,
-    queried: bool,
-    unproven: Vec<Action>,
+impl Judged {
+    fn take(&mut self, policy: &str) -> Option<(Finding, Grounds)> {
+        let at = self.findings.iter().position(|(name, _)| **name == *policy)?;
+        Some((self.findings.remove(at).1, self.grounds.remove(at)))
+    }
 }
 
 impl Engine {
@@ -104,10 +114,13 @@ impl Engine {
         [own, self.readers.next_deadline(), self.desk.next_deadline()].into_iter().flatten().min()
     }
 
-    /// Swaps in other policies, which judge everything at the next step. No clock is reset.
+    /// Swaps in other policies. Those that are new or edited judge everything at the next step. No clock is reset.
     pub fn replace_policies(&mut self, policies: Policies) {
-        self.policies = policies;
-        self.due.extend(self.world.iter().map(|(_, subject)| subject.id.clone()));
+        self.policies.replace(policies);
+        let is_in_force =
+            |it: &Grounds| self.policies.queues.iter().any(|own| !own.is_new && *own.policy.author() == it.author);
+        let outdated = self.judged.iter().filter(|(_, judged)| !judged.grounds.iter().all(is_in_force));
+        self.unsettled.extend(outdated.map(|(id, _)| id.clone()));
     }
 
     /// Takes word of what other shards have, which bears on whoever asks about more than one subject.
@@ -118,59 +131,41 @@ impl Engine {
         }
     }
 
-    /// Shows `look` what the policies would say if these subjects were so, each with whether it may deny a request.
-    /// Nothing is remembered of it.
-    pub fn suppose<T>(
-        &mut self,
-        subjects: Vec<Subject>,
-        now: Timestamp,
-        time_left: &dyn Fn() -> Duration,
-        look: impl FnOnce(&World, Vec<(Judgement, bool)>) -> T,
-    ) -> T {
-        let mut undo = Vec::new();
+    /// A copy of the world in which these subjects are so.
+    pub fn suppose(&self, subjects: Vec<Subject>, now: Timestamp) -> DryRun {
+        let (mut world, mut ids) = (World::clone(&self.world), Vec::new());
         for mut subject in subjects {
             self.history.preview(&mut subject, now);
-            undo.push((subject.id.clone(), Arc::make_mut(&mut self.world).put(subject)));
+            ids.push(subject.id.clone());
+            world.put(subject);
         }
-        let (slots, mut all) = (Vec::from_iter(undo.iter().filter_map(|(id, _)| self.world.find(id))), Vec::new());
-        for policy in self.policies.iter_mut() {
-            for (slot, finding) in policy.suppose(&self.world, &slots, now, time_left) {
-                let said = Said { author: policy.author(), finding: &finding, unproven: &[], queried_in_part: false };
-                let denies = match finding.verdict {
-                    Verdict::Reject => self.desk.denies(&self.world, slot, said, now),
-                    _ => self.desk.could_deny(policy.author()),
-                };
-                all.push((Judgement { slot, policy: policy.manifest().name.clone(), finding }, denies));
-            }
-        }
-        let seen = look(&self.world, all);
-        let world = Arc::make_mut(&mut self.world);
-        for (id, before) in undo.into_iter().rev() {
-            world.remove(&id);
-            before.into_iter().for_each(|subject| _ = world.put(subject));
-        }
-        seen
+        DryRun { slots: ids.iter().filter_map(|id| world.find(id)).collect(), world: world.into(), now }
     }
 
-    /// Meets every deadline before `now`, each at its own time. So a daemon that wakes late decides as a replay does.
+    /// Meets every deadline before `now`, each at its own time.
     pub fn catch_up(&mut self, now: Timestamp) -> Vec<Entry> {
         let mut entries = Vec::new();
-        // Swapped policies must not judge in the past.
-        let swapped = std::mem::take(&mut self.due);
         while let Some(deadline) = self.next_deadline().filter(|deadline| *deadline < now) {
             self.judge(deadline, &mut entries);
         }
-        self.due = swapped;
         entries
     }
 
-    /// Applies changes that happened together at `now`, which must not be before any earlier step.
-    pub fn step(
+    /// Applies changes that happened together at `now`, which must not be before any earlier step, and judges them.
+    pub fn step(&mut self, changes: Changes, now: Timestamp) -> Vec<Entry> {
+        let mut entries = self.catch_up(now);
+        entries.extend(self.apply(changes, now));
+        self.judge(now, &mut entries);
+        entries
+    }
+
+    /// Applies changes, and runs no policy.
+    pub fn apply(
         &mut self,
         Changes { mut put, mut removed, whole_sources, is_incomplete }: Changes,
         now: Timestamp,
     ) -> Vec<Entry> {
-        let mut entries = self.catch_up(now);
+        let mut entries = Vec::new();
         removed.extend(self.history.missed(&put, &whole_sources));
         removed
             .extend(put.iter().filter(|subject| self.history.is_recreated(subject)).map(|subject| subject.id.clone()));
@@ -194,9 +189,17 @@ impl Engine {
         if std::mem::replace(&mut self.is_incomplete, is_incomplete) != is_incomplete {
             topics.extend(Kind::ALL.map(|kind| Topic::kind(kind.name())));
         }
-        self.readers.wake(topics, now, &mut self.due);
-        self.judge(now, &mut entries);
+        self.wake(topics, now);
+        for queue in self.policies.queues.iter_mut().filter(|queue| queue.is_new) {
+            queue.is_new = false;
+            self.world.iter().for_each(|(_, subject)| queue.push(&subject.id));
+        }
         entries
+    }
+
+    fn wake(&mut self, topics: BTreeSet<Topic>, now: Timestamp) {
+        self.policies.queues.iter_mut().for_each(|queue| queue.note_changes(&topics));
+        self.readers.wake(topics, now, &mut self.due);
     }
 
     fn put(&mut self, mut subject: Subject, topics: &mut BTreeSet<Topic>) {
@@ -208,21 +211,65 @@ impl Engine {
         }
     }
 
-    /// Findings lead to plans, and the end of a plan to other findings, so the two take turns until both are at rest.
     fn judge(&mut self, now: Timestamp, entries: &mut Vec<Entry>) {
-        let met = self.deadlines.iter().take_while(|(deadline, _)| *deadline <= now);
-        self.due.extend(met.map(|(_, id)| id.clone()));
-        self.readers.end_rests(now, &mut self.due);
-        let known = self.desk.unsaved().records.len();
         loop {
-            self.ask_policies(now, entries);
-            let bench = Bench { policies: &self.policies, world: &self.world, judged: &self.judged, now };
-            let recall = self.desk.advance(&self.world, &bench, now);
-            if recall.all || !recall.lineages.is_empty() {
-                self.recall(recall, now);
-            } else if !self.desk.sweep(&self.world, &bench, now) {
-                break;
+            let answers = self.passes(now).into_iter().map(|pass| pass.run(None)).collect();
+            if !self.conclude(answers, now, entries) {
+                return;
             }
+        }
+    }
+
+    /// The work that is due at `now`, for each policy that has no pass under way.
+    pub fn passes(&mut self, now: Timestamp) -> Vec<Pass> {
+        while self.deadlines.first().is_some_and(|(deadline, _)| *deadline <= now) {
+            self.due.extend(self.deadlines.pop_first().map(|(_, id)| id));
+        }
+        self.readers.end_rests(now, &mut self.due);
+        for id in std::mem::take(&mut self.due) {
+            let Some(subject) = self.world.find(&id).map(|slot| &self.world[slot]) else { continue };
+            self.policies.queues.iter_mut().filter(|it| it.policy.covers(subject)).for_each(|queue| queue.push(&id));
+            self.unsettled.insert(id);
+        }
+        // The operator's policies come first for the instances that stay warm.
+        let mut queues: Vec<_> = self.policies.queues.iter_mut().collect();
+        queues.sort_by_key(|queue| queue.policy.manifest().fence.is_some());
+        let passes = queues.into_iter().enumerate().filter_map(|(at, queue)| {
+            self.tickets += 1;
+            queue.pass(Ticket(self.tickets), &self.world, at < KEPT_WARM, now)
+        });
+        passes.collect()
+    }
+
+    /// Whether [`Engine::passes`] has work to hand out although nothing has changed, since a pass was cut short.
+    pub fn has_backlog(&self) -> bool {
+        self.policies.queues.iter().any(|queue| queue.is_idle_with_work())
+    }
+
+    /// Takes the answers that have come. Findings lead to plans, and the end of a plan to other findings, so it is
+    /// true if there has to be another round at the same time.
+    pub fn conclude(&mut self, answers: Vec<Answers>, now: Timestamp, entries: &mut Vec<Entry>) -> bool {
+        let known = self.desk.unsaved().records.len();
+        let mut by_subject: BTreeMap<Id, Vec<(usize, Answer)>> =
+            std::mem::take(&mut self.unsettled).into_iter().map(|id| (id, Vec::new())).collect();
+        for answers in answers {
+            // Its policy may have been edited or removed since.
+            let Some(at) = self.policies.queues.iter().position(|it| it.has_given(answers.ticket)) else { continue };
+            self.evaluations += answers.cost.calls;
+            for answer in self.policies.queues[at].take_back(answers, now) {
+                by_subject.entry(answer.id.clone()).or_default().push((at, answer));
+            }
+        }
+        for (id, answers) in by_subject {
+            let Some(slot) = self.world.find(&id) else { continue };
+            self.merge(slot, answers, now, entries);
+        }
+        let bench = Bench { policies: &self.policies, world: &self.world, judged: &self.judged, now };
+        let recall = self.desk.advance(&self.world, &bench, now);
+        let has_news = recall.all || !recall.lineages.is_empty();
+        let goes_on = has_news || self.desk.sweep(&self.world, &bench, now);
+        if has_news {
+            self.recall(recall, now);
         }
         for record in &self.desk.unsaved().records[known..] {
             let (outcome, about) = match (&record.event, &record.about) {
@@ -233,6 +280,7 @@ impl Engine {
             let what = What::Action { plan: about.plan.clone(), verb: about.verb.clone(), outcome };
             entries.push(Entry { at: now, subject: about.subject.clone(), what });
         }
+        goes_on
     }
 
     fn recall(&mut self, Recall { subjects, lineages, all }: Recall, now: Timestamp) {
@@ -240,55 +288,58 @@ impl Engine {
         let heirs = self.world.iter().filter(|(_, it)| !it.verbs.is_empty() && lineages.contains(&lineage_of(it)));
         let mut topics = BTreeSet::new();
         heirs.map(|(_, it)| it.clone()).collect::<Vec<_>>().into_iter().for_each(|it| self.put(it, &mut topics));
-        self.readers.wake(topics, now, &mut self.due);
+        self.wake(topics, now);
     }
 
-    fn ask_policies(&mut self, now: Timestamp, entries: &mut Vec<Entry>) {
-        let slots: Vec<_> = std::mem::take(&mut self.due).iter().filter_map(|id| self.world.find(id)).collect();
-        let mut results: HashMap<Slot, (Judged, Vec<Grounds>)> = HashMap::new();
-        for policy in self.policies.iter_mut() {
-            let (name, author, mut to_prove) = (policy.manifest().name.clone(), policy.author().clone(), Vec::new());
-            policy.pass(&self.world, &slots, now, |slot, finding, reads| {
-                self.evaluations += 1;
-                let (judged, grounds) = results.entry(slot).or_default();
-                judged.topics.extend(reads.topics);
-                let Some(finding) = finding else { return };
-                if finding.actions.iter().any(Action::is_change) {
-                    judged.topics.extend(guarded(&self.world, slot, &finding));
-                    to_prove.extend((reads.assumed_time || is_assumed(&finding)).then_some(slot));
+    /// Puts a subject's findings together from new answers and, for the policies that gave none, from their last.
+    fn merge(&mut self, slot: Slot, mut answers: Vec<(usize, Answer)>, now: Timestamp, entries: &mut Vec<Entry>) {
+        let subject = &self.world[slot];
+        let (id, mut new, mut is_whole) = (subject.id.clone(), Judged::default(), true);
+        let mut old = self.judged.get_mut(&id);
+        // An answer about an earlier object of this name says nothing of this one.
+        answers.retain(|(_, answer)| answer.uid == subject.uid);
+        let mut awaited = Vec::new();
+        for (at, queue) in self.policies.queues.iter().enumerate().filter(|(_, it)| it.policy.covers(subject)) {
+            let name = &queue.policy.manifest().name;
+            let said = match answers.iter().position(|(from, _)| *from == at).map(|at| answers.swap_remove(at).1) {
+                Some(answer) => {
+                    new.topics.extend(answer.topics);
+                    answer.said.map(|said| *said)
                 }
-                judged.findings.push((name.clone(), finding));
-                grounds.push(Grounds { author: author.clone(), queried: reads.query, unproven: Vec::new() });
-            });
-            for slot in to_prove {
-                let Some((judged, grounds)) = results.get_mut(&slot) else { continue };
-                let Some(((_, finding), grounds)) = judged.findings.last().zip(grounds.last_mut()) else { continue };
-                let (unproven, recheck) = policy.unproven(finding, &self.world, slot, now);
-                self.evaluations += 1;
-                grounds.unproven = unproven;
-                judged.deadline = judged.deadline.into_iter().chain(recheck.filter(|at| *at > now)).min();
-            }
+                None => {
+                    is_whole = false;
+                    old.as_mut().and_then(|old| old.take(name))
+                }
+            };
+            awaited.extend((said.is_none() && queue.owes(&id)).then_some(&**name));
+            let Some((finding, grounds)) = said else { continue };
+            let finding = if queue.owes(&id) { unless_stale(finding, subject) } else { finding };
+            new.findings.push((name.clone(), finding));
+            new.grounds.push(grounds);
         }
-        for slot in slots {
-            let (mut judged, grounds) = results.remove(&slot).unwrap_or_default();
-            let rechecks = judged.findings.iter().filter_map(|(_, finding)| finding.recheck).filter(|at| *at > now);
-            let first = rechecks.chain(judged.deadline).min();
-            judged.deadline = first.and_then(|at| Some(at.max(now.checked_add(SOONEST_RECHECK).ok()?)));
-            self.history.hear(&self.world[slot], &mut judged.findings, now, entries);
-            let said = judged.findings.iter().zip(&grounds).map(|((_, finding), it)| Said {
-                author: &it.author,
-                finding,
-                unproven: &it.unproven,
-                queried_in_part: it.queried && self.is_incomplete,
-            });
-            self.desk.hear(&self.world, slot, &said.collect::<Vec<_>>(), now);
-            self.settle(&self.world[slot].id.clone(), judged);
+        let first = new.grounds.iter().filter_map(|it| it.recheck).filter(|at| *at > now).min();
+        new.deadline = first.and_then(|at| Some(at.max(now.checked_add(SOONEST_RECHECK).ok()?)));
+        if let Some(old) = old.filter(|_| !is_whole) {
+            new.deadline = new.deadline.into_iter().chain(old.deadline.filter(|at| *at > now)).min();
+            new.topics.extend(&old.topics);
         }
+        self.history.hear(subject, &mut new.findings, &awaited, now, entries);
+        let said = new.findings.iter().zip(&new.grounds).map(|((_, finding), it)| Said {
+            author: &it.author,
+            finding,
+            unproven: &it.unproven,
+            queried_in_part: it.queried && self.is_incomplete,
+        });
+        self.desk.hear(&self.world, slot, &said.collect::<Vec<_>>(), &awaited, now);
+        self.settle(&id, new);
     }
 
     /// Replaces a subject's findings, and with them what it waits for.
     fn settle(&mut self, id: &Id, mut judged: Judged) {
         judged.findings.shrink_to_fit();
+        judged.grounds.shrink_to_fit();
+        judged.topics.sort_unstable();
+        judged.topics.dedup();
         judged.topics.shrink_to_fit();
         let old = self.judged.remove(id).unwrap_or_default();
         old.topics.iter().for_each(|&topic| _ = self.readers.all.remove(&(topic, id.clone())));
@@ -307,15 +358,4 @@ fn topics_of(subject: &Subject) -> Vec<Topic> {
     topics.extend(subject.parent.as_ref().map(|parent| Topic::family(parent, subject.kind)));
     topics.extend((subject.kind == Kind::Pool).then(|| Topic::regions(&subject.provider)));
     topics
-}
-
-/// What the guard and the adapters look at for a finding's changes, whatever its policy has read.
-fn guarded(world: &World, slot: Slot, finding: &Finding) -> Vec<Topic> {
-    let targets = finding.actions.iter().filter_map(|action| world.find(action.target.as_ref()?));
-    let around = targets.chain([slot]).flat_map(|slot| world.upwards(slot)).map(|slot| &world[slot]);
-    let topics = around.flat_map(|subject| {
-        let families = [Kind::Machine, Kind::Node, Kind::Prerequisite].map(|kind| Topic::family(&subject.id, kind));
-        families.into_iter().chain([&subject.id].into_iter().chain(&subject.parent).map(|id| Topic::subject(id)))
-    });
-    topics.collect()
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use unwedge_model::{Attempt, Finding, Id, Kind, Subject, Verdict, source_of};
 
+use crate::outcome::SOURCE_STALE;
 use crate::track::{News, is_detail};
 use crate::{Entry, Track, What};
 
@@ -66,11 +67,12 @@ impl History {
         self.awaited.extract_if(.., |id| whole_sources.iter().any(|source| source == source_of(id))).collect()
     }
 
-    /// Dates a subject's findings, and tells of each change of verdict.
+    /// Dates a subject's findings, and tells of each change of verdict. The `awaited` policies have yet to answer.
     pub(crate) fn hear(
         &mut self,
         subject: &Subject,
         findings: &mut [(Arc<str>, Finding)],
+        awaited: &[&str],
         now: Timestamp,
         entries: &mut Vec<Entry>,
     ) {
@@ -83,12 +85,14 @@ impl History {
             entries.push(Entry { at: now, subject: subject.into(), what: What::Verdict { policy, finding } });
         };
         for (policy, finding) in findings.iter_mut() {
-            if track.hear(policy, finding, subject.stale, now) {
+            if track.hear(policy, finding, finding.code == SOURCE_STALE, now) {
                 tell(policy.clone(), finding.clone());
             }
         }
-        for (policy, _) in track.said.extract_if(.., |(policy, _)| !findings.iter().any(|(name, _)| **name == **policy))
-        {
+        let has_ended = |policy: &str| {
+            !subject.stale && !awaited.contains(&policy) && !findings.iter().any(|(name, _)| **name == *policy)
+        };
+        for (policy, _) in track.said.extract_if(.., |(policy, _)| has_ended(policy)) {
             tell(policy.into(), Finding::new(Verdict::Ok, "withdrawn", "The policy no longer says anything about it."));
         }
     }

@@ -6,24 +6,34 @@
 //! ```
 
 mod bench;
+mod dry_run;
 mod engine;
+mod evaluator;
 mod history;
 mod manifest;
 mod monitor;
+mod outcome;
+mod pass;
 mod policies;
 mod policy;
+mod queue;
 mod readers;
 mod rules;
 mod settings;
 mod timeline;
 mod track;
 
+pub use dry_run::DryRun;
 pub use engine::Engine;
+pub use evaluator::Evaluator;
 pub use history::History;
 pub use manifest::{Manifest, Origin, PluginRef, read_mode, read_verbs};
 pub use monitor::Monitor;
+pub use outcome::is_unjudged;
+pub use pass::{Answers, Pass, Ticket};
 pub use policies::{Judgement, Policies};
 pub use policy::Policy;
+pub use queue::{Cost, Queue};
 pub use rules::read_rules;
 pub use timeline::{Entry, What};
 pub use track::Track;

@@ -3,6 +3,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde_json::Value;
 use unwedge_guard::Mode;
 use unwedge_input::{Field, Problem, Source, documents};
 use unwedge_model::{Fence, Kind, Match, Signer, Verb};
@@ -41,15 +42,21 @@ pub struct Manifest {
     /// Set for a Policy object outside the daemon's own namespace.
     pub fence: Option<Fence>,
     /// Its settings, as written.
-    pub settings: serde_json::Value,
+    pub settings: Value,
     /// Its mode.
     pub mode: Mode,
     /// The verbs that it may have executed.
     pub allow: Vec<Verb>,
     /// The file that it came from.
     pub file: String,
+    /// Whether it is one of the built-in policies, and not a manifest that binds a built-in plugin.
+    pub is_default: bool,
+    /// Whether it is a Policy object, which anyone with the right to create one may have written.
+    pub is_object: bool,
     /// By JSON Pointer, for problems that show only once the plugin is loaded.
     lines: BTreeMap<String, u32>,
+    states_mode: bool,
+    states_allow: bool,
 }
 
 impl Manifest {
@@ -71,7 +78,11 @@ impl Manifest {
             mode: Mode::Observe,
             allow: Vec::new(),
             file,
+            is_default: false,
+            is_object: false,
             lines: BTreeMap::new(),
+            states_mode: false,
+            states_allow: false,
         }
     }
 
@@ -96,11 +107,23 @@ impl Manifest {
         manifest.matches = read_match(spec.get("match"), providers)?;
         manifest.allow = read_verbs(spec.get("allow"))?;
         manifest.mode = read_mode(spec.get("mode"))?.unwrap_or_default();
+        (manifest.states_mode, manifest.states_allow) = (spec.get("mode").is_present(), spec.has("allow"));
         let settings =
             spec.get("settings").entries()?.into_iter().map(|(key, value)| (key.to_owned(), value.to_json()));
-        manifest.settings = serde_json::Value::Object(settings.collect());
+        manifest.settings = Value::Object(settings.collect());
         note_lines(document, String::new(), &mut manifest.lines);
         Ok(manifest)
+    }
+
+    /// Takes from a built-in policy the settings, mode and grants that this manifest does not state.
+    pub fn inherit(&mut self, default: &Self) {
+        self.settings = merged(default.settings.clone(), self.settings.take());
+        if !self.states_mode {
+            self.mode = default.mode;
+        }
+        if !self.states_allow {
+            self.allow.clone_from(&default.allow);
+        }
     }
 
     /// A problem at a JSON Pointer, on the line of the nearest thing to it that was written.
@@ -127,6 +150,21 @@ impl Manifest {
     pub fn plugin_problem(&self, message: impl Display, fix: impl Into<String>) -> Problem {
         self.problem("/spec/plugin", message, fix)
     }
+}
+
+/// Maps merge by key, and null removes a key. A null with nothing to remove stays, for the schema to judge.
+fn merged(below: Value, above: Value) -> Value {
+    let (mut map, changes) = match (below, above) {
+        (Value::Object(map), Value::Object(changes)) => (map, changes),
+        (_, above) => return above,
+    };
+    for (key, change) in changes {
+        match map.remove(&key) {
+            Some(_) if change.is_null() => {}
+            old => _ = map.insert(key, merged(old.unwrap_or_default(), change)),
+        }
+    }
+    map.into()
 }
 
 /// Reads a `mode`.

@@ -4,12 +4,15 @@ use jiff::Timestamp;
 use unwedge_input::Problem;
 use unwedge_model::{Finding, Slot, World};
 
-use crate::Policy;
+use crate::{Policy, Queue};
 
-/// A set of policies, in order of name.
+/// How many policies keep their instance between passes. The rest of the sandbox's pool is for the calls under way.
+pub(crate) const KEPT_WARM: usize = 256;
+
+/// A set of policies, in order of name. No subject is covered by two of one name.
 #[derive(Default)]
 pub struct Policies {
-    policies: Vec<Policy>,
+    pub(crate) queues: Vec<Queue>,
 }
 
 /// A finding, with who said it about what.
@@ -32,36 +35,80 @@ impl Policies {
     /// Adds all of these or, if a name is taken, none.
     pub fn add_all(&mut self, new: Vec<Policy>) -> Result<(), Problem> {
         for (at, manifest) in new.iter().map(Policy::manifest).enumerate() {
-            if let Some(other) =
-                self.policies.iter().chain(&new[..at]).find(|other| other.manifest().name == manifest.name)
-            {
+            if let Some(other) = self.iter().chain(&new[..at]).find(|other| other.manifest().name == manifest.name) {
                 let message = format!("is also the name of a policy in {}", other.manifest().file);
                 return Err(manifest.problem("/metadata/name", message, "rename one of the two"));
             }
         }
-        self.policies.extend(new);
-        self.policies.sort_by(|a, b| a.manifest().name.cmp(&b.manifest().name));
+        self.extend(new);
         Ok(())
+    }
+
+    /// Puts the built-in policies below the others. Each judges the subjects that no manifest of its plugin matches.
+    pub fn add_defaults(&mut self, defaults: Vec<Policy>) {
+        let others: Vec<_> = self.iter().collect();
+        let running: Vec<_> = defaults.into_iter().filter_map(|default| default.below(&others)).collect();
+        self.extend(running);
+    }
+
+    fn extend(&mut self, new: Vec<Policy>) {
+        self.queues.extend(new.into_iter().map(Queue::new));
+        self.queues.sort_by(|a, b| a.policy.manifest().name.cmp(&b.policy.manifest().name));
+    }
+
+    /// Takes on another set. A policy that is in both keeps its instance, its queue and its suspension.
+    pub(crate) fn replace(&mut self, new: Self) {
+        let mut old = std::mem::replace(&mut self.queues, new.queues);
+        for queue in &mut self.queues {
+            match old.iter().position(|it| it.policy == queue.policy) {
+                Some(at) => {
+                    let policy = queue.policy.clone();
+                    *queue = old.swap_remove(at);
+                    queue.policy = policy;
+                }
+                None => queue.is_new = true,
+            }
+        }
     }
 
     /// The policies.
     pub fn iter(&self) -> impl Iterator<Item = &Policy> {
-        self.policies.iter()
+        self.queues.iter().map(|queue| &queue.policy)
     }
 
-    /// The same, to change.
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Policy> {
-        self.policies.iter_mut()
+    /// The same, with their work.
+    pub fn queues(&self) -> &[Queue] {
+        &self.queues
     }
 
-    /// Runs every policy on every subject that it matches. The result is in order of subject, then of policy.
+    /// Their names, each once.
+    pub fn names(&self) -> Vec<Arc<str>> {
+        let mut names: Vec<_> = self.iter().map(|policy| policy.manifest().name.clone()).collect();
+        names.dedup();
+        names
+    }
+
+    /// Makes every call run in a fresh instance, or none.
+    pub fn set_always_fresh(&mut self, is_always_fresh: bool) {
+        self.queues.iter_mut().flat_map(|it| &mut it.evaluator).for_each(|it| it.is_always_fresh = is_always_fresh);
+    }
+
+    /// Runs every policy on every subject that it covers. The result is in order of subject, then of policy.
     pub fn judge(&mut self, world: &Arc<World>, now: Timestamp) -> Vec<Judgement> {
-        let (slots, mut judgements) = (Vec::from_iter(world.iter().map(|(slot, _)| slot)), Vec::new());
-        for policy in &mut self.policies {
-            let name = policy.manifest().name.clone();
-            policy.pass(world, &slots, now, |slot, finding, _| {
-                judgements.extend(finding.map(|finding| Judgement { slot, policy: name.clone(), finding }));
+        let (all, mut judgements) = (Vec::from_iter(world.iter().map(|(slot, _)| slot)), Vec::new());
+        for (at, Queue { policy, evaluator, .. }) in self.queues.iter_mut().enumerate() {
+            let Some(evaluator) = evaluator else { continue };
+            let slots = Vec::from_iter(all.iter().copied().filter(|&slot| policy.covers(&world[slot])));
+            evaluator.pass(world, &slots, now, None, |slot, finding, _| {
+                judgements.extend(finding.map(|finding| Judgement {
+                    slot,
+                    policy: policy.manifest().name.clone(),
+                    finding,
+                }));
             });
+            if at >= KEPT_WARM {
+                evaluator.forget();
+            }
         }
         judgements.sort_by_cached_key(|judgement| &world[judgement.slot].id);
         judgements

@@ -20,7 +20,7 @@ pub(crate) fn all(case: &Case<'_>, target: &Subject) -> Vec<Refusal> {
     refusals.extend(busy.map(|plan| Refusal::Busy { plan: plan.id.clone() }));
     let elsewhere = case.others.iter().find(|it| it.target == proposal.target.id && it.is_running(case.now));
     refusals.extend(elsewhere.filter(|_| busy.is_none()).map(|it| Refusal::Busy { plan: it.plan.clone() }));
-    refusals.extend(controls.pause.as_ref().map(|it| Refusal::Paused { by: it.by.clone(), why: it.reason.clone() }));
+    refusals.extend(controls.pauses.first().map(|it| Refusal::Paused { by: it.by.clone(), why: it.reason.clone() }));
     refusals.extend(case.halt.map(|why| Refusal::Halted { why: why.into() }));
     refusals
 }

@@ -6,6 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unwedge_model::{Id, Slot, World};
 
+use crate::Proposal;
+
 /// Who did something, when and why.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
@@ -24,6 +26,9 @@ pub struct Silence {
     pub id: String,
     /// The subject.
     pub subject: Id,
+    /// Its UID, by which it is known again if its source is renamed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uid: Option<String>,
     /// The one policy that it is limited to.
     pub policy: Option<String>,
     /// When it ends.
@@ -33,18 +38,55 @@ pub struct Silence {
     pub signature: Signature,
 }
 
-/// The pause, the silences and the dismissals.
+/// The pauses, the silences and the dismissals.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Controls {
-    /// Set while all actions are paused.
-    pub pause: Option<Signature>,
+    /// No change starts while there is one. The oldest comes first.
+    #[serde(default, alias = "pause", deserialize_with = "one_or_many")]
+    pub pauses: Vec<Signature>,
     /// The silences.
     pub silences: Vec<Silence>,
     /// By the gist of a proposal, so that a dismissal outlasts a plan that is withdrawn and proposed again.
     pub(crate) dismissed: BTreeMap<String, Signature>,
 }
 
+/// A store of the first release has one pause, or null.
+fn one_or_many<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<Vec<Signature>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Stored {
+        Many(Vec<Signature>),
+        One(Option<Signature>),
+    }
+    Ok(match Stored::deserialize(stored)? {
+        Stored::Many(all) => all,
+        Stored::One(one) => one.into_iter().collect(),
+    })
+}
+
+/// A `resume` by someone who has set none of several pauses.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "it is paused by {0}, and by nobody of your name. Fix: ask them, or end every pause with `unwedge resume --all`"
+)]
+pub struct NotOwnPause(String);
+
+/// The pauses that a `resume` ends: with `all` every one, and else that person's latest, or the only one.
+pub fn pauses_ended_by(pauses: &[Signature], by: &str, all: bool) -> Result<Vec<Signature>, NotOwnPause> {
+    match pauses.iter().rfind(|it| it.by == by) {
+        _ if all || pauses.len() < 2 => Ok(pauses.to_vec()),
+        Some(own) => Ok(pauses.iter().filter(|it| (&it.by, &it.reason) == (&own.by, &own.reason)).cloned().collect()),
+        None => Err(NotOwnPause(pauses.iter().map(|it| &*it.by).collect::<Vec<_>>().join(" and "))),
+    }
+}
+
 impl Controls {
+    /// Who has dismissed a proposal, if anybody has.
+    pub fn dismissal(&self, proposal: &Proposal) -> Option<&Signature> {
+        let keys = (!self.dismissed.is_empty()).then(|| proposal.dismissal_keys())?;
+        keys.iter().find_map(|key| self.dismissed.get(key))
+    }
+
     /// The longest silence that covers what a policy says about a subject.
     pub fn silence(&self, world: &World, slot: Slot, policy: &str, now: Timestamp) -> Option<&Silence> {
         let covers = |silence: &&Silence| {

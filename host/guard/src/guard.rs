@@ -1,7 +1,7 @@
 //! The one function that every action passes. Rules 1 to 5 are here, and the brakes, 6 to 9, beside it.
 
 use jiff::Timestamp;
-use unwedge_model::{Hold, Kind, Link, Slot, Subject, Verb, Verdict, World};
+use unwedge_model::{Effect, Hold, Kind, Link, Slot, Subject, Verb, Verdict, World};
 use unwedge_providers::{Duty, Live};
 
 use crate::proposal::owner_of;
@@ -66,13 +66,13 @@ pub fn decide(case: &Case<'_>) -> Decision {
     if verb.changes() {
         refusals.extend(grounds(case, verb, subject, target));
         refusals.extend(holds(case, subject, target));
-        if matches!(verb, Verb::Replace | Verb::Recycle) {
+        if verb.effect() == Effect::RemovesMachines {
             refusals.extend(losses(case, target));
         }
         refusals.extend(live(case));
         refusals.extend(brakes::all(case, &world[target]));
     }
-    if verb != Verb::Deny {
+    if verb.effect() != Effect::Refuses {
         let silence = |slot| case.controls.silence(world, slot, &proposal.author.policy, case.now);
         refusals.extend(silence(subject).or_else(|| silence(target)).map(|it| Refusal::Silenced {
             by: it.signature.by.clone(),
@@ -95,18 +95,17 @@ fn those_that_apply<const N: usize>(all: [(bool, Refusal); N]) -> impl Iterator<
 /// Rules 1 and 2.
 fn grants(case: &Case<'_>, verb: Verb, target: Slot) -> Vec<Refusal> {
     let Case { proposal, rules: Rules { ceiling, .. }, world, controls, .. } = *case;
-    let (author, has_effect) = (&proposal.author, verb.changes() || verb == Verb::Deny);
+    let (author, has_effect) = (&proposal.author, verb.effect() != Effect::Informs);
     // Nobody can approve an admission request in time.
-    let least = if verb == Verb::Deny { Mode::Enforce } else { Mode::Approve };
-    let may_be_dismissed = verb.changes() && !controls.dismissed.is_empty();
-    let dismissal = may_be_dismissed.then(|| controls.dismissed.get(&proposal.gist())).flatten();
+    let least = if verb.effect() == Effect::Refuses { Mode::Enforce } else { Mode::Approve };
+    let dismissal = verb.changes().then(|| controls.dismissal(proposal)).flatten();
     let is_approved = case.approval.is_some_and(|approval| case.now < approval.until);
     let mut refusals: Vec<_> = those_that_apply([
         (!author.declared.contains(&proposal.verb), Refusal::Undeclared),
         (has_effect && author.mode < least, Refusal::Observe),
         (!author.allow.contains(&verb), Refusal::NotAllowed),
         (
-            verb.changes() && ceiling.cap(author.mode) == Mode::Approve && !is_approved && dismissal.is_none(),
+            verb.changes() && ceiling.cap(author) == Mode::Approve && !is_approved && dismissal.is_none(),
             Refusal::NeedsApproval,
         ),
         (case.checks.confirmed == Some(false), Refusal::Unconfirmed),
@@ -115,7 +114,7 @@ fn grants(case: &Case<'_>, verb: Verb, target: Slot) -> Vec<Refusal> {
     refusals.extend(dismissal.map(|signature| Refusal::Dismissed { by: signature.by.clone() }));
     refusals.extend(proposal.procedure.as_ref().err().map(|why| Refusal::Impossible { why: why.clone() }));
     refusals.extend(those_that_apply([
-        (has_effect && author.mode >= least && ceiling.cap(author.mode) < least, Refusal::CeilingMode),
+        (has_effect && author.mode >= least && ceiling.cap(author) < least, Refusal::CeilingMode),
         (!ceiling.allows(verb), Refusal::CeilingVerb),
     ]));
     let owner = &world[owner_of(world, target)];
@@ -134,13 +133,13 @@ fn grounds(
     subject: Slot,
     target: Slot,
 ) -> impl Iterator<Item = Refusal> {
-    let doubt = |it: &Subject| it.doubt.or(it.stale.then_some("object"));
+    let doubt = |it: &Subject| it.stale_through.or(it.doubt).or(it.stale.then_some("object"));
     let listing = world.upwards(subject).chain(world.upwards(target)).find_map(|slot| doubt(&world[slot]));
     let what = match listing {
         Some(kind) => Some(format!("the {kind} listing of its source is stale or partial")),
         None if proposal.queried_in_part => Some("it queried all sources, and one is stale or partial".into()),
         None if proposal.verdict == Verdict::Unknown => Some("its verdict is unknown".into()),
-        None => (matches!(verb, Verb::Replace | Verb::Recycle) && world[target].counts.ready.is_none())
+        None => (verb.effect() == Effect::RemovesMachines && world[target].counts.ready.is_none())
             .then(|| "it is not known whether the target is ready".into()),
     };
     what.map(|what| Refusal::NotObserved { what })

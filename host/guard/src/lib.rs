@@ -5,6 +5,7 @@
 //!                   └─▶ Records for the ledger, Notices for the sinks
 //! ```
 
+mod admission;
 mod brakes;
 mod controls;
 mod desk;
@@ -21,7 +22,7 @@ mod shared;
 
 use std::time::Duration;
 
-pub use controls::{Controls, Signature, Silence};
+pub use controls::{Controls, NotOwnPause, Signature, Silence, pauses_ended_by};
 pub use desk::{Desk, Judge, NotOpen, Recall, Saved, Unsaved};
 pub use guard::{Case, Checks, Decision, decide};
 use jiff::Timestamp;

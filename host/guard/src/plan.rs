@@ -67,6 +67,9 @@ pub struct Run {
     pub(crate) is_sent: bool,
     /// Whether a restart of the host came between that and its answer.
     pub(crate) is_interrupted: bool,
+    /// Whether that step could not be sent, so that the plan only waits out a pause before it is called off.
+    #[serde(default)]
+    pub(crate) is_abandoned: bool,
     pub(crate) tries: u32,
     /// When to send it. `None` while an answer is awaited.
     pub(crate) due: Option<Timestamp>,
@@ -122,7 +125,9 @@ impl Plan {
             (Some(run), _) => run.end.as_ref().map_or("running", |end| end.outcome.name()),
             (None, []) if self.proposal.change.is_some() => "suggested",
             (None, []) => "queued",
-            (None, [Refusal::NeedsApproval]) => "pending",
+            // A pause takes no plan out of a person's hands.
+            (None, [Refusal::NeedsApproval] | [Refusal::NeedsApproval, Refusal::Paused { .. }]) => "pending",
+            (None, [Refusal::Paused { .. }]) if self.approval.is_some() => "queued",
             (None, all) if all.iter().any(|it| matches!(it, Refusal::Dismissed { .. })) => "dismissed",
             (None, _) => "refused",
         }

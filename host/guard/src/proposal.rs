@@ -21,6 +21,9 @@ pub struct Author {
     /// The namespace that a tenant's policy may not write outside of.
     #[serde(default)]
     pub fence: Option<Fence>,
+    /// Whether it is a Policy object, and not a file.
+    #[serde(default)]
+    pub is_object: bool,
 }
 
 /// A finding, with what the engine knows of how it came about.
@@ -73,6 +76,12 @@ pub struct Proposal {
 pub fn lineage_of(subject: &Subject) -> Id {
     let pool = subject.parent.as_ref().filter(|_| subject.kind == Kind::Machine);
     pool.map_or_else(|| subject.lineage.clone().unwrap_or(subject.id.clone()), |pool| format!("{pool}/*").into())
+}
+
+/// The parts of an id before and after the name of its source.
+pub(crate) fn without_source(id: &str) -> (&str, &str) {
+    let (provider, rest) = id.split_once('/').unwrap_or_default();
+    (provider, rest.split_once('/').unwrap_or_default().1)
 }
 
 /// A prerequisite has no labels or place of its own, and is changed for its owner's sake.
@@ -137,6 +146,14 @@ impl Proposal {
     pub(crate) fn gist(&self) -> String {
         let target = (&self.target.id, &self.target.uid, self.generation);
         crate::short_hash(&(&self.author.policy, &self.subject.id, &self.verb, target))
+    }
+
+    /// What a dismissal is kept under. A UID stands for its object under any name of its source.
+    pub(crate) fn dismissal_keys(&self) -> [String; 2] {
+        let (policy, ids) = (&self.author.policy, [&self.subject.id, &self.target.id].map(|id| without_source(id)));
+        let lasting =
+            self.target.uid.as_ref().map(|uid| crate::short_hash(&(policy, ids, &self.verb, uid, self.generation)));
+        [lasting.unwrap_or_else(|| self.gist()), self.gist()]
     }
 
     pub(crate) fn source(&self) -> &str {

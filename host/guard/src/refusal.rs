@@ -26,7 +26,7 @@ pub enum Refusal {
     #[error("a fresh instance of the plugin did not propose the same")]
     Unconfirmed,
 
-    #[error("the config's ceiling does not allow this mode")]
+    #[error("the config's ceiling does not allow this mode, or there is none and the policy is a Policy object")]
     CeilingMode,
     #[error("the config's ceiling does not allow this verb")]
     CeilingVerb,

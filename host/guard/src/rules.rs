@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use unwedge_model::{Match, Verb};
 use unwedge_providers::Waits;
 
+use crate::Author;
+
 /// How far a policy's proposals may go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -32,9 +34,12 @@ pub struct Ceiling {
 }
 
 impl Ceiling {
-    /// The mode that a manifest has under it.
-    pub fn cap(&self, mode: Mode) -> Mode {
-        self.mode.map_or(mode, |most| most.min(mode))
+    /// The mode that a policy has under it. With no ceiling at all, only a file is the operator's own word.
+    pub fn cap(&self, author: &Author) -> Mode {
+        if author.is_object && *self == Self::default() {
+            return Mode::Observe;
+        }
+        self.mode.map_or(author.mode, |most| most.min(author.mode))
     }
 
     /// Whether a manifest may grant a verb.

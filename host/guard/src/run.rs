@@ -187,6 +187,11 @@ impl Turn<'_> {
                 );
             }
             (StepResult::Moot(why), Duty::Change) => self.call_off(format!("it did not {about}: {why}")),
+            // The decision would be old by a second try, so the proposal meets the guard afresh, after a pause.
+            (StepResult::NotSent(why), Duty::Change) => {
+                (self.run.is_abandoned, self.run.due) = (true, Some(after(self.now, self.rules.retry)));
+                self.fail(&step, why);
+            }
             (StepResult::Unknown(why), Duty::Change) => self.retry(&step, why, false),
             (StepResult::Moot(why), Duty::Restore) => {
                 self.alarm = Some(format!("It did not {about}, because {why}. That stands."));
@@ -197,12 +202,17 @@ impl Turn<'_> {
                 self.fail(&step, why.clone());
                 self.end(Outcome::Failed, format!("it could not {about}: {why}"));
             }
-            (StepResult::Moot(why) | StepResult::Refused(why) | StepResult::Unknown(why), Duty::TryToWake) => {
+            (
+                StepResult::Moot(why) | StepResult::NotSent(why) | StepResult::Refused(why) | StepResult::Unknown(why),
+                Duty::TryToWake,
+            ) => {
                 self.fail(&step, format!("it could not {about}: {why}"));
                 self.begin(at + 1);
             }
             (StepResult::Refused(why), _) => self.retry(&step, why, true),
-            (StepResult::Moot(why) | StepResult::Unknown(why), _) => self.retry(&step, why, false),
+            (StepResult::Moot(why) | StepResult::NotSent(why) | StepResult::Unknown(why), _) => {
+                self.retry(&step, why, false)
+            }
         }
     }
 
@@ -220,6 +230,14 @@ impl Turn<'_> {
                 |goal: &Goal| goal::is_met(goal, &self.plan.proposal, world, judge).filter(|_| !self.run.is_orphaned);
             let Op::Wait { goal, within } = &step.op else {
                 self.run.due.filter(|due| *due <= self.now)?;
+                if self.run.is_abandoned {
+                    self.call_off(format!(
+                        "it did not {}: {}",
+                        step.about,
+                        self.run.trouble.as_deref().unwrap_or_default()
+                    ));
+                    return None;
+                }
                 if step.duty == Duty::Wake && self.run.tries > 0 && self.goal().and_then(is_met) == Some(true) {
                     self.end(Outcome::Helped, "its producer woke by other means".into());
                     return None;

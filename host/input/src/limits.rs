@@ -1,7 +1,10 @@
 //! What one input may cost. `docs/inputs.md` states these; keep the two in step.
 
-/// Ten times a fleet of 100,000 objects, and an end to a pipe that never closes.
+/// Ten times a fleet of 100,000 objects.
 pub const BYTES: u64 = 2 << 30;
+
+/// A pipe does not say how long it is, and one that never closes has to be refused before it fills the memory.
+pub const STREAM_BYTES: u64 = 400 << 20;
 
 /// Keeps every recursive walk far from the end of the stack. Real objects reach about 20.
 pub const DEPTH: usize = 100;

@@ -31,6 +31,16 @@ impl Problem {
         Self::new(file, message, fix)
     }
 
+    /// The same as [`Problem::unreadable`], with the fix that fits the error.
+    pub fn of_io(file: impl fmt::Display, error: &std::io::Error) -> Self {
+        use std::io::ErrorKind::{FileTooLarge, OutOfMemory};
+        let problem = Self::unreadable(file, error);
+        match error.kind() {
+            FileTooLarge | OutOfMemory => Self { fix: "see that it is the right input, or split it".into(), ..problem },
+            _ => problem,
+        }
+    }
+
     /// A file that could not be opened or read.
     pub fn unreadable(file: impl fmt::Display, error: impl fmt::Display) -> Self {
         Self::new(file, format_args!("cannot be read: {error}"), "check the path and its permissions")

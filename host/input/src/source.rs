@@ -19,18 +19,20 @@ impl Source {
         if size > limits::BYTES {
             return Err(too_large(&name));
         }
-        Self::read_into(Vec::with_capacity(size as usize), name, file)
+        let most = if size == 0 { limits::STREAM_BYTES } else { limits::BYTES };
+        Self::read_into(Vec::with_capacity(size as usize), name, file, most)
     }
 
     /// Reads a stream to its end.
     pub fn read(name: impl Into<String>, stream: impl Read) -> Result<Self, Problem> {
-        Self::read_into(Vec::new(), name.into(), stream)
+        Self::read_into(Vec::new(), name.into(), stream, limits::STREAM_BYTES)
     }
 
-    fn read_into(mut bytes: Vec<u8>, name: String, stream: impl Read) -> Result<Self, Problem> {
-        stream.take(limits::BYTES + 1).read_to_end(&mut bytes).map_err(|error| Problem::unreadable(&name, error))?;
-        if bytes.len() as u64 > limits::BYTES {
-            return Err(too_large(&name));
+    fn read_into(mut bytes: Vec<u8>, name: String, stream: impl Read, most: u64) -> Result<Self, Problem> {
+        stream.take(most + 1).read_to_end(&mut bytes).map_err(|error| Problem::of_io(&name, &error))?;
+        if bytes.len() as u64 > most {
+            let message = format!("is longer than the limit of {} MiB for a stream", most >> 20);
+            return Err(Problem::new(name, message, "save it to a file, or see that the command before the pipe ends"));
         }
         let text = decode(bytes);
         if memchr::memchr(0, text.as_bytes()).is_some() {
@@ -77,7 +79,11 @@ impl Source {
 
 fn too_large(name: &str) -> Problem {
     let message = format!("is larger than the limit of {} GiB", limits::BYTES >> 30);
-    Problem::new(name, message, "split it into several files, such as one for each kind")
+    Problem::new(
+        name,
+        message,
+        "split it: objects into several files, and a recording at a line where the daemon started",
+    )
 }
 
 fn decode(bytes: Vec<u8>) -> String {

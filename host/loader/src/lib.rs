@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
 use unwedge_engine::{Manifest, Origin, PluginRef, Policies, Policy};
@@ -35,6 +35,13 @@ macro_rules! builtins {
 /// Name, component and manifest. `cargo assets` generates the files.
 const BUILTINS: [(&str, &[u8], &str); 6] =
     builtins!["capacity", "disk-type", "retry-loop", "stale-secret", "stuck-deletion", "wedge"];
+
+static DEFAULTS: LazyLock<Vec<Manifest>> = LazyLock::new(|| {
+    let read = |(name, text)| Manifest::read(&Source::new(format!("builtin:{name}"), text), &provider_names());
+    let mut all: Vec<_> = builtin_manifests().into_iter().flat_map(read).flatten().collect();
+    all.iter_mut().for_each(|manifest| manifest.is_default = true);
+    all
+});
 
 pub fn builtin_names() -> [&'static str; BUILTINS.len()] {
     BUILTINS.map(|it| it.0)
@@ -85,13 +92,6 @@ impl Manifests {
     pub fn add_each(&mut self, loaded: Loaded) -> Vec<Problem> {
         loaded.into_iter().filter_map(|piece| piece.and_then(|piece| self.add_all(vec![piece])).err()).collect()
     }
-
-    /// Mappings and catalogs only add facts, so they leave the built-in policies running.
-    pub fn wants_builtins(&self, paths: &[PathBuf]) -> bool {
-        let mut own = self.policies.iter().filter(|it| namespace_of(Path::new(&it.manifest().file)).is_none());
-        let adds_facts = self.mappings.iter().next().is_some() || self.catalogs.iter().next().is_some();
-        paths.is_empty() || (own.next().is_none() && adds_facts)
-    }
 }
 
 /// The bytes of a policy file and of the plugins that it names. What it lacks is read from disk, and kept.
@@ -113,7 +113,7 @@ impl Bundle {
     }
 
     fn source(&mut self, path: &Path) -> Result<Source, Problem> {
-        let bytes = self.read(path).map_err(|error| Problem::unreadable(path.display(), error))?;
+        let bytes = self.read(path).map_err(|error| Problem::of_io(path.display(), &error))?;
         Source::read(path.display().to_string(), &*bytes)
     }
 
@@ -121,9 +121,17 @@ impl Bundle {
         if let Some(bytes) = self.0.get(path) {
             return Ok(bytes.clone());
         }
-        let mut bytes = Vec::new();
-        if File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
-            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", LARGEST_FILE >> 20)));
+        let (file, mut bytes) = (File::open(path)?, Vec::new());
+        let too_large = || {
+            io::Error::new(
+                io::ErrorKind::FileTooLarge,
+                format!("it is larger than the limit of {} MiB", LARGEST_FILE >> 20),
+            )
+        };
+        if file.metadata()?.len() > LARGEST_FILE
+            || file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE
+        {
+            return Err(too_large());
         }
         Ok(self.0.entry(path.to_owned()).or_insert(bytes.into()).clone())
     }
@@ -160,6 +168,8 @@ pub struct Loader {
     used: HashSet<PluginRef>,
     pub registries: Option<Arc<dyn Registries>>,
     pub homeland: Option<Homeland>,
+    /// Whether the built-in policies are the bottom layer.
+    pub has_builtins: bool,
 }
 
 impl Loader {
@@ -173,18 +183,17 @@ impl Loader {
             used: HashSet::new(),
             registries: None,
             homeland: None,
+            has_builtins: true,
         })
     }
 
     pub fn load(&mut self, paths: &[PathBuf]) -> (Manifests, Vec<Problem>) {
         let (mut manifests, mut problems) = self.load_only(paths, &Bundle::default());
-        if problems.is_empty() && manifests.wants_builtins(paths) {
-            problems.extend(manifests.add_each(self.builtins()));
-        }
+        problems.extend(self.add_builtins(&mut manifests.policies));
         (manifests, problems)
     }
 
-    /// What is at these paths, and no built-in policy in its place. `edits` stand in for what is on disk.
+    /// What is at these paths, without the built-in policies below it. `edits` stand in for what is on disk.
     pub fn load_only(&mut self, paths: &[PathBuf], edits: &Bundle) -> (Manifests, Vec<Problem>) {
         let files: Vec<_> = paths.iter().map(|path| (path, manifest_files(path))).collect();
         self.survey(
@@ -245,7 +254,11 @@ impl Loader {
             .collect()
     }
 
-    pub fn builtins(&mut self) -> Loaded {
+    /// Puts the built-in policies below the others, unless they are switched off.
+    pub fn add_builtins(&mut self, policies: &mut Policies) -> Vec<Problem> {
+        if !self.has_builtins {
+            return Vec::new();
+        }
         let reference = |name: &str| PluginRef::Builtin(name.into());
         let lacking = Vec::from_iter(BUILTINS.iter().filter(|it| !self.plugins.contains_key(&reference(it.0))));
         let (sandbox, limits) = (&self.sandbox, self.limits);
@@ -253,8 +266,22 @@ impl Loader {
         let loaded =
             lacking.par_iter().filter_map(|it| Some((reference(it.0), (None, sandbox.load(it.1, limits).ok()?))));
         self.plugins.par_extend(loaded);
-        let sources = BUILTINS.map(|(name, _, manifest)| Source::new(format!("builtin:{name}"), manifest));
-        sources.iter().flat_map(|source| self.manifests(source, Path::new(""), &mut Bundle::default())).collect()
+        let (mut defaults, mut problems) = (Vec::new(), Vec::new());
+        for mut manifest in DEFAULTS.iter().cloned() {
+            let plugin = self.plugin(&mut manifest, Path::new(""), &mut Bundle::default());
+            match plugin.and_then(|plugin| Policy::new(manifest, &plugin)) {
+                Ok(policy) => defaults.push(policy),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        policies.add_defaults(defaults);
+        problems
+    }
+
+    fn inherit(&self, manifest: &mut Manifest) {
+        if let Some(default) = DEFAULTS.iter().find(|it| self.has_builtins && it.plugin == manifest.plugin) {
+            manifest.inherit(default);
+        }
     }
 
     /// The policies of one manifest file or component.
@@ -293,6 +320,7 @@ impl Loader {
             }
             let mut manifest = Manifest::from_document(source.name(), document, &providers)?;
             object.iter().try_for_each(|(home, namespace)| home.admit(namespace, &mut manifest))?;
+            self.inherit(&mut manifest);
             let plugin = self.plugin(&mut manifest, folder, bundle)?;
             Policy::new(manifest, &plugin).map(|policy| Piece::Policy(policy.into()))
         };

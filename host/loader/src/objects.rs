@@ -47,6 +47,7 @@ impl Homeland {
                 manifest.plugin_problem("is a path, which only a file may name", "use `builtin:NAME` or `oci://…`")
             );
         }
+        manifest.is_object = true;
         if namespace != self.namespace {
             // No other name has a slash, so a tenant can take none.
             manifest.name = format!("{namespace}/{}", manifest.name).into();

@@ -31,5 +31,5 @@ pub use subject::{Condition, Conditions, Counts, Gap, Hold, Id, Kind, Link, Pair
 pub use time::{Attempt, Basis, Moment, Shortfall};
 pub use topic::Topic;
 pub use totals::Totals;
-pub use verb::{Outcome, PastAction, Verb};
+pub use verb::{Effect, Outcome, PastAction, Verb};
 pub use world::{Changes, Elsewhere, Slot, World};

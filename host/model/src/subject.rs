@@ -114,8 +114,10 @@ pub struct Subject {
     pub lineage: Option<Id>,
     /// The failed attempts of its lineage and of its machines since the last success, oldest first.
     pub attempts: Vec<Attempt>,
-    /// Whether its source is lost, so that all this is only what was last seen.
+    /// Whether a listing that its facts come from is lost, so that all this is only what was last seen.
     pub stale: bool,
+    /// The kind of that listing, where the subject's own object is still in sight.
+    pub stale_through: Option<&'static str>,
     /// The kind of a listing that its facts come from and that is stale or partial.
     pub doubt: Option<&'static str>,
     /// The changes that its adapter can make to it.

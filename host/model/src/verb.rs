@@ -23,6 +23,19 @@ pub enum Verb {
     Recycle,
 }
 
+/// What carrying out a verb does. The guard's rules follow from this alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// It tells a person something.
+    Informs,
+    /// It refuses a request that someone else has made.
+    Refuses,
+    /// It writes to a provider, and leaves every machine running.
+    Writes,
+    /// It writes to a provider, and takes machines away.
+    RemovesMachines,
+}
+
 impl Verb {
     /// Every verb, the mildest first.
     pub const ALL: [Self; 8] = [
@@ -36,9 +49,28 @@ impl Verb {
         Self::Recycle,
     ];
 
+    #[deny(clippy::wildcard_enum_match_arm, reason = "a new verb has to state its effect")]
+    const fn describe(self) -> (&'static str, Effect) {
+        match self {
+            Self::Notify => ("notify", Effect::Informs),
+            Self::Suggest => ("suggest", Effect::Informs),
+            Self::Deny => ("deny", Effect::Refuses),
+            Self::Nudge => ("nudge", Effect::Writes),
+            Self::Restart => ("restart", Effect::Writes),
+            Self::Regenerate => ("regenerate", Effect::Writes),
+            Self::Replace => ("replace", Effect::RemovesMachines),
+            Self::Recycle => ("recycle", Effect::RemovesMachines),
+        }
+    }
+
     /// The name in manifests, output and the plugin contract.
     pub fn name(self) -> &'static str {
-        ["notify", "suggest", "deny", "nudge", "restart", "regenerate", "replace", "recycle"][self as usize]
+        self.describe().0
+    }
+
+    /// What it does.
+    pub fn effect(self) -> Effect {
+        self.describe().1
     }
 
     /// The verb with exactly this name.
@@ -48,7 +80,10 @@ impl Verb {
 
     /// Whether it writes to a provider.
     pub fn changes(self) -> bool {
-        !matches!(self, Self::Notify | Self::Suggest | Self::Deny)
+        match self.effect() {
+            Effect::Informs | Effect::Refuses => false,
+            Effect::Writes | Effect::RemovesMachines => true,
+        }
     }
 }
 

@@ -1,8 +1,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::{Bound, Index};
+use std::sync::Arc;
 
 use crate::totals::Tally;
 use crate::{Id, Kind, Subject, Totals};
+
+/// A copy of a world shares each chunk of this many subjects until one of them changes.
+const CHUNK: usize = 64;
 
 /// A subject's place in a [`World`]. Once the subject is removed, another may take it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,15 +26,17 @@ pub struct Changes {
 }
 
 /// Every subject, with links resolved and totals summed. Whatever it lists is in order of id.
+///
+/// A clone is cheap, so another thread can judge one while this one moves on.
 #[derive(Clone, Debug, Default)]
 pub struct World {
     /// What is not in it, because other shards have it.
     pub elsewhere: Elsewhere,
-    subjects: Vec<Subject>,
+    chunks: Vec<Arc<Vec<Subject>>>,
     free: Vec<Slot>,
-    slots: BTreeMap<Id, Slot>,
-    families: HashMap<(Id, Kind), Family>,
-    regions: HashMap<String, BTreeMap<String, Tally>>,
+    slots: imbl::OrdMap<Id, Slot>,
+    families: imbl::HashMap<(Id, Kind), Arc<Family>>,
+    regions: Arc<HashMap<String, BTreeMap<String, Tally>>>,
 }
 
 /// The subjects of other shards.
@@ -59,22 +65,40 @@ struct Family {
 impl World {
     /// A world of these subjects.
     pub fn new(subjects: Vec<Subject>) -> Self {
-        let mut world = Self { subjects, ..Self::default() };
-        let slots = (0..).map(Slot).zip(&world.subjects);
-        world.slots = slots.map(|(slot, subject)| (subject.id.clone(), slot)).collect();
+        let mut world = Self::default();
+        for subject in subjects {
+            let (id, slot) = (subject.id.clone(), world.append(subject));
+            world.slots.insert(id, slot);
+        }
         world.slots.values().copied().collect::<Vec<_>>().into_iter().for_each(|slot| world.count(slot, 1));
         world
     }
 
+    fn append(&mut self, subject: Subject) -> Slot {
+        if self.chunks.last().is_none_or(|chunk| chunk.len() == CHUNK) {
+            self.chunks.push(Vec::with_capacity(CHUNK).into());
+        }
+        let last = self.chunks.len() - 1;
+        let chunk = Arc::make_mut(&mut self.chunks[last]);
+        chunk.push(subject);
+        Slot((last * CHUNK + chunk.len() - 1) as u32)
+    }
+
+    fn replace(&mut self, Slot(at): Slot, subject: Subject) -> Subject {
+        std::mem::replace(&mut Arc::make_mut(&mut self.chunks[at as usize / CHUNK])[at as usize % CHUNK], subject)
+    }
+
     /// Adds a subject, or replaces the one with its id and gives that back.
     pub fn put(&mut self, subject: Subject) -> Option<Subject> {
-        let old = self.remove(&subject.id);
-        let slot = self.free.pop().unwrap_or_else(|| {
-            self.subjects.push(Subject::default());
-            Slot(self.subjects.len() as u32 - 1)
-        });
-        self.slots.insert(subject.id.clone(), slot);
-        self.subjects[slot.0 as usize] = subject;
+        let (id, old) = (subject.id.clone(), self.remove(&subject.id));
+        let slot = match self.free.pop() {
+            Some(slot) => {
+                self.replace(slot, subject);
+                slot
+            }
+            None => self.append(subject),
+        };
+        self.slots.insert(id, slot);
         self.count(slot, 1);
         old
     }
@@ -84,14 +108,14 @@ impl World {
         let slot = self.slots.remove(id)?;
         self.count(slot, -1);
         self.free.push(slot);
-        Some(std::mem::take(&mut self.subjects[slot.0 as usize]))
+        Some(self.replace(slot, Subject::default()))
     }
 
     fn count(&mut self, slot: Slot, sign: i64) {
-        let subject = &self.subjects[slot.0 as usize];
+        let subject = at(&self.chunks, slot);
         if let Some(key) = subject.parent.clone().map(|parent| (parent, subject.kind)) {
-            let family = self.families.entry(key.clone()).or_default();
-            match family.members.binary_search_by_key(&&subject.id, |member| &self.subjects[member.0 as usize].id) {
+            let family = Arc::make_mut(self.families.entry(key.clone()).or_default());
+            match family.members.binary_search_by_key(&&subject.id, |&member| &at(&self.chunks, member).id) {
                 Ok(at) => _ = family.members.remove(at),
                 Err(at) => family.members.insert(at, slot),
             }
@@ -101,7 +125,7 @@ impl World {
             }
         }
         if let (Kind::Pool, Some(region)) = (subject.kind, &subject.region) {
-            let regions = self.regions.entry(subject.provider.clone()).or_default();
+            let regions = Arc::make_mut(&mut self.regions).entry(subject.provider.clone()).or_default();
             let tally = regions.entry(region.clone()).or_default();
             tally.count(subject, sign);
             if tally.totals().subjects == 0 {
@@ -116,8 +140,8 @@ impl World {
     }
 
     /// The subjects from an id on.
-    pub fn starting_at(&self, id: &str) -> impl Iterator<Item = (Slot, &Subject)> + use<'_> {
-        self.slots.range::<str, _>((Bound::Included(id), Bound::Unbounded)).map(|(_, &slot)| (slot, &self[slot]))
+    pub fn starting_at<'a>(&'a self, id: &'a str) -> impl Iterator<Item = (Slot, &'a Subject)> {
+        self.slots.range::<_, str>((Bound::Included(id), Bound::Unbounded)).map(|(_, &slot)| (slot, &self[slot]))
     }
 
     /// How many subjects there are.
@@ -191,6 +215,10 @@ impl Index<Slot> for World {
     type Output = Subject;
 
     fn index(&self, slot: Slot) -> &Subject {
-        &self.subjects[slot.0 as usize]
+        at(&self.chunks, slot)
     }
+}
+
+fn at(chunks: &[Arc<Vec<Subject>>], Slot(at): Slot) -> &Subject {
+    &chunks[at as usize / CHUNK][at as usize % CHUNK]
 }

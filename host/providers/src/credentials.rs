@@ -1,52 +1,160 @@
 //! Keeps credentials out of the one kind of free text that is copied from objects: error messages.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, LazyLock};
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 
-use regex_lite::{Captures, Regex};
 use unwedge_input::Field;
 use unwedge_model::Subject;
 
+use crate::shapes::{MASK, mask_by_shape};
 use crate::summary::summary;
-use crate::view::{Tag, tag};
+use crate::view::{Tag, TagMap, tag};
 
-const MASK: &str = "***";
 /// Anything shorter would turn up in ordinary words.
 const SHORTEST: usize = 6;
 /// A message is cut here, so that no object can push a policy past its result limit.
 const LONGEST_MESSAGE: usize = 1000;
 /// A recording keeps more, since a provider's code may come late in a message.
 const LONGEST_TEXT: usize = 16 << 10;
+/// An Event can quote a credential for some time after its object has gone.
+const RETIRED_KEPT: usize = 10_000;
 
-/// Fingerprints of the credentials that objects held. A provider's error may quote one, even in another object.
+/// The hash of a credential's first bytes, and its length and hash.
+type Fingerprint = (Tag, (usize, Tag));
+
+/// Fingerprints of the credentials that objects hold. A provider's error may quote one, even in another object.
 #[derive(Default)]
 pub(crate) struct Credentials {
-    /// By the hash of their first bytes: their lengths and hashes.
-    known: HashMap<Tag, HashSet<(usize, Tag)>>,
+    /// Each with the number of its holders.
+    known: HashMap<Tag, HashMap<(usize, Tag), u32>>,
+    /// Those of the object that is being read.
+    unassigned: Vec<Fingerprint>,
+    by_holder: TagMap<Vec<Fingerprint>>,
+    last_holder: Option<Tag>,
+    retired: VecDeque<Fingerprint>,
+    /// Grows with each new credential, so that a text which was masked before can be masked again.
+    pub generation: u64,
 }
 
-pub(crate) fn is_credential(key: &str) -> bool {
+fn ends_with_any(key: &str, endings: &[&str]) -> bool {
     let key = key.to_ascii_lowercase();
-    ["password", "secret", "token", "key", "keyid", "serviceaccount"].iter().any(|ending| key.ends_with(ending))
+    endings.iter().any(|ending| key.ends_with(ending))
+}
+
+fn is_credential(key: &str) -> bool {
+    ends_with_any(key, &["password", "passwd", "secret", "token", "key", "keyid", "credentials", "serviceaccount"])
+}
+
+/// Whether a field holds a script or a file for a server, in which anything may be a credential.
+fn is_user_data(key: &str) -> bool {
+    ends_with_any(key, &["userdata", "content", "commands", "cloudinit", "cloudconfig"])
+}
+
+/// Whether a key of a Secret holds what an error has to be able to name, such as a region.
+pub(crate) fn is_harmless(key: &str) -> bool {
+    let places = [
+        "region",
+        "zone",
+        "host",
+        "server",
+        "endpoint",
+        "auth_url",
+        "domain",
+        "project",
+        "tenant",
+        "name",
+        "namespace",
+    ];
+    let of_a_token = ["expiration", "description", "token-id", "groups", "format", "type", "user"];
+    ends_with_any(key, &places) || ends_with_any(key, &of_a_token)
 }
 
 impl Credentials {
     pub fn add(&mut self, value: &[u8]) {
         let value = value.trim_ascii();
-        if let Some(start) = value.get(..SHORTEST) {
-            self.known.entry(tag(start)).or_default().insert((value.len(), tag(value)));
+        let Some(start) = value.get(..SHORTEST) else { return };
+        let print = (tag(start), (value.len(), tag(value)));
+        let holders = self.known.entry(print.0).or_default().entry(print.1).or_default();
+        self.generation += u64::from(*holders == 0);
+        *holders += 1;
+        self.unassigned.push(print);
+    }
+
+    /// Adds a file, and each value in it that is set as `token: …` or `PASSWORD=…` is.
+    pub fn add_file(&mut self, file: &[u8]) {
+        self.add(file);
+        for (key, value) in str::from_utf8(file).unwrap_or_default().lines().filter_map(|it| it.split_once([':', '=']))
+        {
+            if is_credential(key.trim_matches([' ', '"']))
+                && !key.trim_matches([' ', '-', '"']).eq_ignore_ascii_case("key")
+            {
+                self.add(value.trim_matches([' ', '"', '\'', ',']).as_bytes());
+            }
         }
     }
 
-    /// Notes every value in a mapping whose key sounds like a credential's.
-    pub fn collect(&mut self, map: Field<'_>) {
-        for (key, field) in map.off_the_record().entries().unwrap_or_default() {
-            // machine-controller also takes `token: {value: …}`.
-            let value = if field.is_map() { field.get("value") } else { field };
-            if let (true, Ok(Some(value))) = (is_credential(key), value.text()) {
+    /// Notes every value, at any depth, whose key sounds like a credential's or like user data.
+    pub fn collect(&mut self, field: Field<'_>) {
+        self.collect_under("", field.off_the_record(), false);
+    }
+
+    fn collect_under(&mut self, key: &str, field: Field<'_>, is_in_list: bool) {
+        if field.is_list() {
+            field.items().into_iter().flatten().for_each(|item| self.collect_under(key, item, true));
+        } else if field.is_map() && !key.ends_with("Ref") {
+            // machine-controller takes `token: {value: …}`, and a variable is `{name: TOKEN, value: …}`.
+            let name = field.get("name").text().ok().flatten();
+            for (own, value) in field.entries().unwrap_or_default() {
+                // In a selector, a taint or a reference, a key is only a name.
+                let is_a_name = own == "topologyKey" || (own == "key" && (is_in_list || name.is_some()));
+                let own = if own == "value" { name.unwrap_or(key) } else { own };
+                self.collect_under(if is_a_name { "" } else { own }, value, false);
+            }
+        } else if let Ok(Some(value)) = field.text() {
+            if is_user_data(key) {
+                self.add_file(value.as_bytes());
+            } else if is_credential(key) {
                 self.add(value.as_bytes());
-            } else if field.is_map() && !key.ends_with("Ref") {
-                self.collect(field);
+            }
+        }
+    }
+
+    /// Gives an object those that were added since the last call, in place of those that it had.
+    pub fn assign(&mut self, holder: impl FnOnce() -> Tag) {
+        if self.unassigned.is_empty() {
+            self.last_holder = None;
+            return;
+        }
+        let (holder, new) = (holder(), std::mem::take(&mut self.unassigned));
+        self.last_holder = Some(holder);
+        let old = self.by_holder.insert(holder, new);
+        self.retire(old.unwrap_or_default());
+    }
+
+    /// Keeps for ever those that were added since the last call.
+    pub fn keep(&mut self) {
+        self.unassigned.clear();
+    }
+
+    /// Says that the object which was read last has been deleted.
+    pub fn release_last(&mut self) {
+        let old = self.last_holder.take().and_then(|holder| self.by_holder.remove(&holder));
+        self.retire(old.unwrap_or_default());
+    }
+
+    fn retire(&mut self, prints: Vec<Fingerprint>) {
+        for print in prints {
+            match self.known.get_mut(&print.0).and_then(|it| it.get_mut(&print.1)) {
+                Some(holders @ 2..) => *holders -= 1,
+                _ => self.retired.push_back(print),
+            }
+        }
+        for (start, print) in self.retired.drain(..self.retired.len().saturating_sub(RETIRED_KEPT)) {
+            let Some(alike) = self.known.get_mut(&start) else { continue };
+            alike.entry(print).and_modify(|holders| *holders -= 1);
+            alike.retain(|_, holders| *holders > 0);
+            if alike.is_empty() {
+                self.known.remove(&start);
             }
         }
     }
@@ -98,7 +206,7 @@ impl Credentials {
     fn known_prefix(&self, text: &[u8]) -> Option<usize> {
         let candidates = self.known.get(&tag(text.get(..SHORTEST).filter(|_| !self.known.is_empty())?))?;
         let found =
-            candidates.iter().filter(|(length, hash)| text.get(..*length).is_some_and(|part| tag(part) == *hash));
+            candidates.keys().filter(|(length, hash)| text.get(..*length).is_some_and(|part| tag(part) == *hash));
         found.map(|(length, _)| *length).max()
     }
 }
@@ -109,39 +217,6 @@ fn cut(mut text: String) -> String {
         text.push('…');
     }
     text
-}
-
-/// Masks what looks like a credential, whether or not any object held it.
-fn mask_by_shape(text: String) -> String {
-    static SHAPES: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let key =
-            r"(?:password|passwd|token|(?:access|secret|api|private)[-_]?key|client[-_]?secret|signature|credential)";
-        let shapes = [
-            format!(r#"(?i:({key}\\?["']?\s*[:=]\s*\\?["'])[^"']+)"#),
-            format!(r#"(?i:({key}=)[^\s"',;&]+)"#),
-            // After a bare colon, a plain word is more likely prose: "bad token: expired".
-            format!(r#"(?i:({key}:\s*|\b(?:bearer|basic) )[a-z]*[^a-z\s"',;.:)][^\s"',;]*)"#),
-            r"(://[^/\s:@]+:)[^/\s@]+".into(),
-            r"\b([a-z0-9]{6}\.)[a-z0-9]{16}\b".into(),
-            r"\b()eyJ[\w-]{8,}\.[\w.-]*".into(),
-        ];
-        Regex::new(&shapes.join("|")).ok()
-    });
-    // Every shape has one of these, and most texts have none. The expression is slow to build and to run.
-    let has_scheme = |word: &str| ["bearer", "basic"].iter().any(|it| word.to_ascii_lowercase().ends_with(it));
-    let has_token = |rest: &str| rest.bytes().take_while(u8::is_ascii_alphanumeric).count() == 16;
-    if !(text.contains([':', '='])
-        || text.contains("eyJ")
-        || text.split('.').skip(1).any(has_token)
-        || text.split(' ').any(has_scheme))
-    {
-        return text;
-    }
-    let keep_lead = |found: &Captures<'_>| {
-        let lead = found.iter().skip(1).flatten().next().map_or("", |lead| lead.as_str());
-        format!("{lead}{MASK}")
-    };
-    SHAPES.as_ref().map_or_else(|| MASK.into(), |shapes| shapes.replace_all(&text, keep_lead).into_owned())
 }
 
 #[cfg(test)]
@@ -165,18 +240,18 @@ mod tests {
     }
 
     #[test]
-    fn the_shapes_of_credentials_are_masked_and_prose_is_not() {
-        for (text, masked) in [
-            (r#"{"password": "open sesame", "user": "a"}"#, r#"{"password": "***", "user": "a"}"#),
-            ("GET /x?token=abc&page=2", "GET /x?token=***&page=2"),
-            ("X-Auth-Token: MIIE3gYJ", "X-Auth-Token: ***"),
-            ("sent Bearer abc123", "sent Bearer ***"),
-            ("https://admin:sesame@proxy/x", "https://admin:***@proxy/x"),
-            ("join with abcdef.0123456789abcdef failed", "join with abcdef.*** failed"),
-            ("got eyJhbGciOiJSUzI1NiJ9.e30.c2ln back", "got *** back"),
-            ("bad token: expired, basic checks failed", "bad token: expired, basic checks failed"),
-        ] {
-            assert_eq!(Credentials::default().mask(text), masked);
-        }
+    fn a_credential_is_forgotten_some_time_after_its_last_holder() {
+        let mut credentials = Credentials::default();
+        let mut hold = |holder: usize, value: &str, is_deleted: bool| {
+            credentials.add(value.as_bytes());
+            credentials.assign(|| tag(holder));
+            is_deleted.then(|| credentials.release_last());
+            credentials.mask("of-the-living of-the-deleted")
+        };
+        hold(0, "of-the-living", false);
+        hold(1, "of-the-living", true);
+        assert_eq!(hold(2, "of-the-deleted", true), "*** ***");
+        let later = (3..RETIRED_KEPT + 3).map(|holder| hold(holder, &format!("token-{holder}"), true));
+        assert_eq!(later.fold(String::new(), |_, last| last), "*** of-the-deleted");
     }
 }

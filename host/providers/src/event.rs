@@ -24,7 +24,7 @@ pub enum Happening {
     Listed,
     /// A source, or one of its listings, is lost until it lists again.
     Stale,
-    /// A listing lacks an object that could not be read.
+    /// A listing lacks an object, or a source a part, that could not be read.
     Partial,
     /// A source, or a part of it, is no longer watched, and all that it said is forgotten.
     Dropped,
@@ -109,7 +109,7 @@ impl Event {
         if !is_plain_name(&source) {
             return Err(wrong("source", "is not a valid name", "use letters, digits, `-`, `.` and `_`"));
         }
-        if line.object.is_none() && !matches!(happening, Stale | Dropped) {
+        if line.object.is_none() && !matches!(happening, Stale | Partial | Dropped) {
             return Err(wrong("object", "is missing", "add `object`"));
         }
         Ok(Some((

@@ -1,7 +1,7 @@
 //! Reads faults from what controllers write, and tells an error from a word that a step is under way.
 
 use jiff::Timestamp;
-use unwedge_model::{Condition, Fault};
+use unwedge_model::{Condition, Fault, Kind, Subject};
 
 /// The class of an error that its controller says will not pass by itself.
 pub(crate) const TERMINAL: &str = "terminal";
@@ -148,6 +148,27 @@ pub(crate) fn in_conditions(conditions: &[Condition], is_done: bool) -> Vec<Faul
     }
     faults.sort_by_key(|fault| !fault.is_error());
     distinct(faults)
+}
+
+/// What the conditions of a cluster, pool or machine say is wrong with it, where its counts and faults show nothing.
+pub(crate) fn own_complaint(subject: &Subject) -> Option<Fault> {
+    let is_quiet =
+        subject.shortfall.is_none() && subject.deletion.is_none() && !subject.faults.iter().any(Fault::is_error);
+    if !is_quiet || matches!(subject.kind, Kind::Node | Kind::Prerequisite) {
+        return None;
+    }
+    let unmet = || subject.conditions.iter().filter(|it| it.status == Some(false) && it.is_error != Some(false));
+    // A cluster's summary repeats its workers' trouble, of which their pool tells.
+    let is_for_workers = unmet().any(|it| it.name.starts_with("Worker"));
+    let read = |it: &Condition| {
+        let (own, is_summary) = (progress(it), SUMMARIES.contains(&&*it.name));
+        let cannot_be_routine =
+            it.name == "InfrastructureReady" || (it.name == "Ready" && subject.kind == Kind::Machine);
+        let counts =
+            it.is_error == Some(true) || cannot_be_routine || (is_summary && !is_for_workers && own.is_error());
+        counts.then(|| (is_summary, Fault { class: Fault::OTHER.into(), ..own }))
+    };
+    unmet().filter_map(read).min_by_key(|(is_summary, _)| *is_summary).map(|(_, fault)| fault)
 }
 
 /// The first of each message.

@@ -85,10 +85,12 @@ impl Fleet {
                 states.push((scope.clone(), State::Unserved));
             }
             Happening::Partial if of.is_some() => states.push((scope.clone(), State::Damaged)),
+            Happening::Partial if is_blank(event) => inventory.has_unread_part = true,
             Happening::Stale if is_blank(event) => states.push((scope.clone(), State::Lost)),
             Happening::Dropped if of.is_some() || is_blank(event) => {
                 inventory.doubt_all(&scope);
                 inventory.listings.forget(&scope);
+                inventory.has_unread_part &= of.is_some();
                 inventory.listings_changed = true;
             }
             _ if names_a_type(&source) => {}
@@ -121,7 +123,8 @@ impl Fleet {
     pub fn settle(&mut self) -> Changes {
         let mut changes = Changes::default();
         self.sources.values_mut().for_each(|inventory| inventory.settle(&self.options, &mut changes));
-        let is_whole = |name: &String| self.sources.get(name).is_some_and(|inventory| inventory.listings.are_whole());
+        let is_whole =
+            |name: &String| self.sources.get(name).is_some_and(|it| it.listings.are_whole() && !it.has_unread_part);
         changes.whole_sources = std::mem::take(&mut self.spoke).into_iter().filter(is_whole).collect();
         changes.is_incomplete = !self.sources.keys().all(is_whole);
         changes

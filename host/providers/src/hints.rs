@@ -139,11 +139,14 @@ fn is_showable(action: &Action) -> bool {
 }
 
 fn suggestion(subject: &Subject, finding: &Finding) -> Option<Hint> {
+    // The disks of a pool, a machine or a template cannot be edited, so such a change is for its successor.
+    let is_editable =
+        |it: &Change| subject.kind == Kind::Cluster || subject.spec.disks.iter().all(|disk| disk.field != it.field);
     let patch: Vec<_> = finding
         .actions
         .iter()
         .filter(|it| is_showable(it))
-        .filter_map(|action| patch_of(action.change.as_ref()?))
+        .filter_map(|action| patch_of(action.change.as_ref().filter(|it| is_editable(it))?))
         .collect();
     let command = format!("{} --type json -p {}", on(subject, "patch"), quote(&json!(patch).to_string()));
     (subject.resource.is_some() && !patch.is_empty()).then(|| Hint::new(CHANGE_SPEC, command))

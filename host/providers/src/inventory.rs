@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use unwedge_model::{Changes, Id, Shared, Spec, Subject};
 
 use crate::credentials::Credentials;
+use crate::faults::own_complaint;
 use crate::listing::{Listings, Scope};
 use crate::record::{Meta, Record, TypeId};
 use crate::view::{Tag, TagMap, TagSet, View, all, called, identity, tag};
@@ -31,6 +32,8 @@ pub(crate) struct Inventory {
     pub source: String,
     pub listings: Listings,
     pub listings_changed: bool,
+    /// Whether its source has something that cannot be read, and that could hold any object.
+    pub has_unread_part: bool,
     pub credentials: Credentials,
     units: Vec<Option<Unit>>,
     free: Vec<At>,
@@ -212,14 +215,23 @@ impl Inventory {
         }
     }
 
-    fn view<'a>(&'a self, own: &'a Meta, options: &'a Options, hides_stale: bool) -> View<'a> {
-        View { options, inventory: self, own, hides_stale, reads: Default::default() }
+    fn view<'a>(&'a self, own: &'a Meta, options: &'a Options) -> View<'a> {
+        View { options, inventory: self, own, stale: Default::default(), reads: Default::default() }
+    }
+
+    pub fn has_stale(&self) -> bool {
+        self.listings.has_stale || !self.missing.is_empty()
+    }
+
+    /// Whether a record is only as it was last seen, since its listing is lost or its object could not be read.
+    pub fn is_stale(&self, meta: &Meta) -> bool {
+        self.listings.is_stale(meta) || (!self.missing.is_empty() && self.missing.contains(&identity(meta)))
     }
 
     fn relink(&mut self, options: &Options) {
         for at in self.dirty.clone() {
             let Some(Record { meta, body }) = self.record(at) else { continue };
-            let links = body.links(meta, &self.view(meta, options, false));
+            let links = body.links(meta, &self.view(meta, options));
             let Some(unit) = self.units[at as usize].as_mut().filter(|unit| unit.links != links) else { continue };
             std::mem::replace(&mut unit.links, links.clone()).into_iter().for_each(|tag| self.set_tag(tag, at, false));
             links.into_iter().for_each(|tag| self.set_tag(tag, at, true));
@@ -227,18 +239,21 @@ impl Inventory {
     }
 
     fn build<'a>(&'a self, Record { meta, body }: &'a Record, options: &'a Options) -> (Vec<Subject>, View<'a>) {
-        // A record that is stale itself stays as it was last seen.
-        let stale = self.listings.is_stale(meta);
-        let view = self.view(meta, options, !stale);
+        let (is_stale, view) = (self.is_stale(meta), self.view(meta, options));
         let mut subjects = body.subjects(meta, &view);
         for subject in &mut subjects {
-            subject.stale = stale;
             subject.cluster = subject
                 .cluster
                 .take()
                 .or_else(|| meta.origin.clone())
                 .or_else(|| (self.source != FILES).then(|| self.source.clone()));
             subject.doubt = self.listings.doubt(subject);
+            subject.faults.extend(own_complaint(subject));
+            // What was never listed leaves no record to be stale, and its absence may be all that makes a subject look well.
+            let looks_well = subject.shortfall.is_none() && subject.deletion.is_none();
+            let unlisted = || self.listings.lost(subject).filter(|_| looks_well);
+            subject.stale_through = view.stale.get().or_else(unlisted).filter(|_| !is_stale);
+            subject.stale = is_stale || subject.stale_through.is_some();
             view.classify(subject);
             self.credentials.mask_subject(subject);
         }
@@ -271,7 +286,6 @@ impl Inventory {
             let (mut subjects, view) = self.build(record, options);
             subjects.iter_mut().for_each(|subject| share(&mut subject.spec, &mut specs));
             // Asked again only to note what the links rest on.
-            let view = View { hides_stale: false, ..view };
             record.body.links(&record.meta, &view);
             let mut reads = view.reads.into_inner();
             reads.sort_unstable();

@@ -24,14 +24,17 @@ mod kubernetes;
 mod linked;
 mod listing;
 mod machines;
+mod namesake;
 mod procedure;
 mod rancher;
 mod reading;
 mod record;
 mod scrub;
+mod shapes;
 mod snapshot;
 mod spot;
 mod summary;
+mod times;
 mod view;
 
 pub use adapter::{Admitted, Wanted, Watch, admitted, provider_names, watches};
@@ -41,9 +44,11 @@ pub use event::{Event, Happening, VERSION_LINE};
 pub use fleet::Fleet;
 pub use hints::{Hint, next_hints, patch_of};
 pub use listing::Listed;
+pub use namesake::Version;
 pub use procedure::{Duty, Goal, Live, OPT_OUT, Object, Op, Procedure, Step, StepResult, Waits, is_name, procedure};
 pub use scrub::{Excerpt, Scrubbed, Scrubber, TypeName};
 pub use snapshot::{Reading, Snapshot};
+pub use times::Times;
 
 /// The source of a snapshot, and of events that name none.
 pub const FILES: &str = "files";

@@ -7,7 +7,7 @@ use unwedge_model::Subject;
 
 use crate::adapter;
 use crate::kubermatic::SECRETS_NAMESPACE;
-use crate::kubernetes::SECRET;
+use crate::kubernetes::{NODE, SECRET};
 use crate::record::{Meta, Type, TypeId};
 use crate::view::{Tag, TagMap, tag};
 
@@ -125,7 +125,7 @@ impl State {
 #[derive(Default)]
 pub(crate) struct Listings {
     states: TagMap<(Scope, State)>,
-    has_stale: bool,
+    pub has_stale: bool,
     /// Those that are not complete.
     flawed: Vec<Scope>,
 }
@@ -172,6 +172,18 @@ impl Listings {
         let is_read = |of| adapter::of(&subject.provider).is_none_or(|adapter| adapter.reads(of));
         let near = self.flawed.iter().filter(|scope| scope.cluster.is_none() || scope.cluster == subject.cluster);
         near.filter(|scope| scope.of.is_none_or(is_read)).map(|scope| scope.of.map_or("object", |of| of.1)).min()
+    }
+
+    /// The kind of a stale listing that a subject's counts rest on. Events and Secrets only explain them.
+    pub fn lost(&self, subject: &Subject) -> Option<&'static str> {
+        let adapter = adapter::of(&subject.provider).filter(|_| self.has_stale)?;
+        let counts = |of: &TypeId| match *of {
+            of if of == NODE.id() => adapter.claim.is_some(),
+            of => adapter.reads(of) && of != SECRET.id() && of.1 != "Event",
+        };
+        let stale = self.states.values().filter(|(scope, state)| state.is_stale() && !scope.is_for_links());
+        let near = stale.filter(|(scope, _)| scope.cluster.is_none() || scope.cluster == subject.cluster);
+        near.filter_map(|(scope, _)| scope.of.filter(counts)).map(|of| of.1).min()
     }
 
     /// The state of the narrowest listing that covers a place.

@@ -51,14 +51,22 @@ pub fn procedure(
     waits: &Waits,
     may_restart: bool,
 ) -> Result<Procedure, String> {
-    let subject = &world[target];
+    let (subject, request) = (&world[target], Request { world, target, verb, waits, may_restart });
     match adapter::of(&subject.provider).and_then(|adapter| adapter.act).filter(|_| subject.verbs.contains(&verb)) {
-        Some(act) => act(&Request { world, target, verb, waits, may_restart }),
+        Some(act) => act(&request),
         None => Err(match (subject.attribute("autoscaled"), subject.attribute("owner")) {
             (Some(_), _) => "an autoscaler sets its size".into(),
             (_, Some(owner)) => format!("it is managed through {owner}"),
-            _ => format!("{} has no `{}` for this {}", subject.provider, verb.name(), subject.kind.name()),
+            _ => request.unsupported(),
         }),
+    }
+}
+
+impl Request<'_> {
+    /// Why there are no steps for a verb that the adapter does not have.
+    pub(crate) fn unsupported(&self) -> String {
+        let subject = &self.world[self.target];
+        format!("{} has no `{}` for this {}", subject.provider, self.verb.name(), subject.kind.name())
     }
 }
 
@@ -202,7 +210,9 @@ pub enum StepResult {
     NotDone,
     /// Its object is gone or is no longer as it was, so nothing was sent.
     Moot(String),
-    /// It certainly had no effect.
+    /// It was kept from its server, or turned away for the moment, which says nothing of the remedy.
+    NotSent(String),
+    /// It was refused, and certainly had no effect.
     Refused(String),
     /// It may have had its effect.
     Unknown(String),

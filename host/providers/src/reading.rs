@@ -6,6 +6,7 @@ use unwedge_input::{Entry, Object, Problem, Source, objects};
 
 use crate::credentials::Credentials;
 use crate::record::{Record, Type, TypeId};
+use crate::view::tag;
 use crate::{DESCRIBED, Mapping, Mappings, adapter, linked};
 
 pub(crate) struct Parsed<T> {
@@ -19,6 +20,8 @@ pub(crate) struct Parsed<T> {
     pub unknown: Vec<String>,
     /// Objects with a wrong value.
     pub malformed: Vec<(TypeId, Problem)>,
+    /// The name of each of those, after its namespace and a slash.
+    pub malformed_names: Vec<String>,
     /// The type of each typed list, and whether it was empty.
     pub lists: Vec<(TypeId, bool)>,
     /// Types that came in a list with more pages.
@@ -43,7 +46,7 @@ pub(crate) fn parse<T>(
     credentials: &mut Credentials,
     mut keep: impl FnMut(Record, Object<'_>) -> T,
 ) -> Parsed<T> {
-    let (items, broken) = objects(source, |entry| match entry {
+    let mut item = |entry: Entry<'_>, credentials: &mut Credentials| match entry {
         Entry::List(list) => {
             let of = as_type.or_else(|| type_of(list.of, mappings)).map(Type::id);
             Item::List { of, is_empty: list.items == 0, continues: list.continues }
@@ -65,11 +68,19 @@ pub(crate) fn parse<T>(
                 _ => Item::Unknown(unknown_kind(object)),
             },
         },
+    };
+    let (items, broken) = objects(source, |entry| {
+        let Entry::Object(object) = entry else { return (item(entry, credentials), String::new()) };
+        let (item, metadata) = (item(entry, credentials), object.body.off_the_record().get("metadata"));
+        let text = |key| metadata.get(key).text().ok().flatten().unwrap_or_default();
+        credentials.assign(|| tag((object.kind, text("namespace"), text("name"), text("uid"))));
+        let name = matches!(item, Item::Malformed(..)).then(|| format!("{}/{}", text("namespace"), text("name")));
+        (item, name.unwrap_or_default())
     });
-    let (kept, custom, unknown, malformed, lists) = Default::default();
-    let mut parsed = Parsed { kept, known: 0, custom, unknown, malformed, lists, paged: HashSet::new(), broken };
+    let (kept, custom, unknown, malformed, malformed_names, lists, paged) = Default::default();
+    let mut parsed = Parsed { kept, known: 0, custom, unknown, malformed, malformed_names, lists, paged, broken };
     let mut types_in_list = HashSet::new();
-    for item in items {
+    for (item, name) in items {
         match item {
             Item::Read(read) => {
                 parsed.known += 1;
@@ -81,7 +92,10 @@ pub(crate) fn parse<T>(
                 parsed.custom.push(of);
                 parsed.kept.push(kept);
             }
-            Item::Malformed(of, problem) => parsed.malformed.push((of, problem)),
+            Item::Malformed(of, problem) => {
+                parsed.malformed.push((of, problem));
+                parsed.malformed_names.push(name);
+            }
             Item::Unknown(kind) => parsed.unknown.push(kind),
             Item::List { of, is_empty, continues } => {
                 parsed.paged.extend(std::mem::take(&mut types_in_list).into_iter().chain(of).filter(|_| continues));

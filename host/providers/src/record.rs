@@ -20,8 +20,6 @@ pub(crate) struct Type {
     pub resource: &'static str,
     /// Whether two of these can share a name, because the object does not say which cluster it is from.
     pub keyed_by_uid: bool,
-    /// Whether it is what others belong to, and so worth looking at even when its listing is stale.
-    pub is_context: bool,
     /// Whether an action can change it. The generation of any other only makes noise.
     pub is_changeable: bool,
     /// Whether it matters only where a reference names it. Losing sight of one then costs that link alone.
@@ -31,24 +29,11 @@ pub(crate) struct Type {
 
 impl Type {
     pub const fn new(group: &'static str, kind: &'static str, resource: &'static str, read: Reader) -> Self {
-        Self {
-            group,
-            kind,
-            resource,
-            keyed_by_uid: false,
-            is_context: false,
-            is_changeable: false,
-            is_linked: false,
-            read,
-        }
+        Self { group, kind, resource, keyed_by_uid: false, is_changeable: false, is_linked: false, read }
     }
 
     pub const fn keyed_by_uid(self) -> Self {
         Self { keyed_by_uid: true, ..self }
-    }
-
-    pub const fn context(self) -> Self {
-        Self { is_context: true, ..self }
     }
 
     pub const fn changeable(self) -> Self {

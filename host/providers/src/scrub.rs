@@ -7,7 +7,7 @@ use unwedge_input::{Problem, Source};
 
 use crate::credentials::Credentials;
 use crate::reading::parse;
-use crate::{Mappings, Wanted, adapter};
+use crate::{Mappings, Version, Wanted, adapter};
 
 /// The keys whose values are a provider's free text.
 const PROSE: [&str; 7] =
@@ -37,6 +37,10 @@ pub struct Excerpt {
     pub json: Arc<str>,
     /// What a live source has to watch because of it.
     pub wants: Vec<Wanted>,
+    /// What tells it from a namesake.
+    pub version: Version,
+    /// That of the credentials when it was masked.
+    generation: u64,
 }
 
 /// What a text came to.
@@ -48,8 +52,8 @@ pub struct Scrubbed {
     pub empty: Vec<TypeName>,
     /// The types of which it shows only a part.
     pub partial: Vec<TypeName>,
-    /// Objects that could not be read.
-    pub problems: Vec<Problem>,
+    /// Objects that could not be read, each with its namespace and name as its key would begin.
+    pub problems: Vec<(String, Problem)>,
     /// Whether it held a list of the type that was asked for.
     pub is_list: bool,
     /// Whether it held nothing at all.
@@ -67,6 +71,22 @@ impl Scrubber {
     /// Masks a credential that no object holds, such as the source's own.
     pub fn hide(&mut self, credential: &str) {
         self.credentials.add(credential.as_bytes());
+        self.credentials.keep();
+    }
+
+    /// Says that the object which was read last has been deleted, so that its credentials are forgotten in time.
+    pub fn release_last(&mut self) {
+        self.credentials.release_last();
+    }
+
+    /// Masks the credentials that were met after an object was read.
+    pub fn mask_again(&self, excerpt: &mut Excerpt) {
+        if std::mem::replace(&mut excerpt.generation, self.credentials.generation) != self.credentials.generation
+            && let Ok(mut json) = serde_json::from_str(&excerpt.json)
+        {
+            self.mask_prose(&mut json);
+            excerpt.json = json.to_string().into();
+        }
     }
 
     /// Text from a server, safe to show.
@@ -105,12 +125,21 @@ impl Scrubber {
                 meta.uid.clone(),
                 json,
                 record.body.wants(meta),
+                Version::of(meta, object),
             )
         });
         // Only now, since a message may quote the credential of an object further down.
-        let masked = |(of, key, uid, mut json, wants): (_, _, _, Value, _)| {
+        let masked = |(of, key, uid, mut json, wants, version): (_, _, _, Value, _, _)| {
             self.mask_prose(&mut json);
-            Excerpt { of, key, uid, json: json.to_string().into(), wants }
+            Excerpt {
+                of,
+                key,
+                uid,
+                json: json.to_string().into(),
+                wants,
+                version,
+                generation: self.credentials.generation,
+            }
         };
         Scrubbed {
             broken: parsed.broken,
@@ -123,7 +152,11 @@ impl Scrubber {
                 .map(|(of, _)| *of)
                 .chain(parsed.paged.into_iter().filter(|_| as_type.is_none()))
                 .collect(),
-            problems: parsed.malformed.into_iter().map(|(_, problem)| problem).collect(),
+            problems: parsed
+                .malformed_names
+                .into_iter()
+                .zip(parsed.malformed.into_iter().map(|(_, problem)| problem))
+                .collect(),
             is_list: !parsed.lists.is_empty(),
         }
     }

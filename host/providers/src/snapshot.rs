@@ -4,21 +4,19 @@ use unwedge_input::{Problem, Source};
 use unwedge_model::Subject;
 
 use crate::inventory::Inventory;
-use crate::kubermatic::SECRETS_NAMESPACE;
-use crate::kubernetes::SECRET;
 use crate::listing::{Scope, State};
 use crate::reading::parse;
 use crate::record::{Record, TypeId};
 use crate::view::{Tag, TagMap, identity};
-use crate::{FILES, Listed, Options};
+use crate::{FILES, Listed, Options, Times, Version};
 
 /// Objects from files, gathered until all are there and can be joined.
 pub struct Snapshot {
     options: Options,
     listed: Vec<Listed>,
     inventory: Inventory,
-    /// The number of the file that each record came from.
-    origins: TagMap<usize>,
+    /// The number of the file that each record came from, and what that held of it.
+    origins: TagMap<(usize, Version)>,
     files: Vec<String>,
     paged: HashSet<TypeId>,
     damaged: HashSet<TypeId>,
@@ -39,6 +37,8 @@ pub struct Reading {
     pub ignored: BTreeMap<String, usize>,
     /// What could not be read.
     pub problems: Vec<Problem>,
+    /// What shows when they were taken.
+    pub times: Times,
 }
 
 impl Snapshot {
@@ -62,7 +62,9 @@ impl Snapshot {
     /// Adds a file. A malformed one adds nothing, since its last object and its lists may be cut short.
     pub fn add(&mut self, source: &Source) {
         let parsed = parse(source, None, &self.options.mappings, &mut self.inventory.credentials, |record, object| {
-            (record, object.body.line())
+            self.reading.times.note(&record.meta, object.body);
+            let version = Version::of(&record.meta, object);
+            (record, version)
         });
         if let Some(problem) = parsed.broken {
             self.lost.extend(parsed.kept.iter().map(|(record, _)| (identity(&record.meta), record.meta.of.id())));
@@ -72,7 +74,7 @@ impl Snapshot {
         self.reading.objects += parsed.known;
         self.custom.extend(parsed.custom);
         parsed.unknown.into_iter().for_each(|kind| *self.reading.ignored.entry(kind).or_default() += 1);
-        parsed.kept.into_iter().for_each(|(record, line)| self.keep(record, line));
+        parsed.kept.into_iter().for_each(|(record, version)| self.keep(record, version));
         for (of, problem) in parsed.malformed {
             self.damaged.insert(of);
             self.reading.problems.push(problem);
@@ -83,23 +85,16 @@ impl Snapshot {
         self.paged.extend(parsed.paged);
     }
 
-    fn keep(&mut self, record: Record, line: u32) {
-        let (file, identity, new) = (self.files.len() - 1, identity(&record.meta), &record.meta);
-        if let Some((old, &old_file)) = self.inventory.get(identity).zip(self.origins.get(&identity)) {
-            // What is read only for its links may have no bearing at all, and a clash that has shows in its owner.
-            let is_aside = new.of.is_linked || (new.of.id() == SECRET.id() && new.namespace != SECRETS_NAMESPACE);
-            if !old.has_uid(new.uid.as_deref()) && !is_aside {
-                let message =
-                    format!("{} {} is also in {}, with another UID", new.of.kind, new.name, self.files[old_file]);
-                let problem = Problem::new(&self.files[file], message, "check one cluster, at one time, in each run");
-                self.reading.problems.push(Problem { line: Some(line), field: Some("metadata.uid".into()), ..problem });
-            }
-            let is_earlier_version = new.version.zip(old.version).is_some_and(|(new, old)| new < old);
-            if new.created < old.created || (new.created == old.created && is_earlier_version) {
+    fn keep(&mut self, record: Record, version: Version) {
+        let (file, identity) = (self.files.len() - 1, identity(&record.meta));
+        if let Some((old_file, old)) = self.origins.get(&identity) {
+            let title = format!("{} {}", record.meta.of.kind, record.meta.name);
+            self.reading.problems.extend(version.clash(&self.files[file], old, &self.files[*old_file], &title));
+            if version.is_before(old) {
                 return;
             }
         }
-        self.origins.insert(identity, file);
+        self.origins.insert(identity, (file, version));
         self.inventory.put(record);
     }
 

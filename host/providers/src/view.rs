@@ -1,6 +1,6 @@
 //! The only way in which one record looks at another. What it looks at is noted, so that it can be rebuilt in time.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher, RandomState};
 use std::sync::LazyLock;
@@ -14,7 +14,7 @@ use crate::listing::State;
 use crate::record::{Meta, Type};
 
 /// A key of the index. Only its hash is kept, under a random seed that no input can aim at.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Tag(u64);
 
 impl Tag {
@@ -67,8 +67,8 @@ pub(crate) struct View<'a> {
     pub inventory: &'a Inventory,
     /// The record that is looking.
     pub own: &'a Meta,
-    /// Whether to leave out evidence from stale listings, which then reads as not listed.
-    pub hides_stale: bool,
+    /// The kind of a record that it was shown, and that is only as it was last seen.
+    pub stale: Cell<Option<&'static str>>,
     pub reads: RefCell<Vec<Tag>>,
 }
 
@@ -76,9 +76,16 @@ impl<'a> View<'a> {
     /// The records with a tag, in order of name.
     pub fn find<T: Body>(&self, tag: Tag) -> impl Iterator<Item = (&'a Meta, &'a T)> + use<'a, T> {
         self.reads.borrow_mut().push(tag);
-        let (inventory, hides_stale) = (self.inventory, self.hides_stale);
-        let is_hidden = move |meta: &Meta| hides_stale && !meta.of.is_context && inventory.listings.is_stale(meta);
-        inventory.tagged(tag).filter(move |record| !is_hidden(&record.meta)).filter_map(|record| record.as_a())
+        self.note_if_stale(tag);
+        self.inventory.tagged(tag).filter_map(|record| record.as_a())
+    }
+
+    /// Every look at another record passes here, so no adapter can take what is out of sight for what is there.
+    fn note_if_stale(&self, tag: Tag) {
+        if self.inventory.has_stale() && self.stale.get().is_none() {
+            let stale = self.inventory.tagged(tag).find(|record| self.inventory.is_stale(&record.meta));
+            self.stale.set(stale.map(|record| record.meta.of.kind));
+        }
     }
 
     /// The record with a tag, unless there are several.
@@ -93,6 +100,9 @@ impl<'a> View<'a> {
 
     pub fn any(&self, tag: Tag) -> bool {
         self.reads.borrow_mut().push(tag.existence());
+        // One that could not be read is still there, so only a lost listing puts that in doubt.
+        let first = self.inventory.tagged(tag).next().filter(|record| self.inventory.listings.is_stale(&record.meta));
+        self.stale.set(self.stale.get().or(first.map(|record| record.meta.of.kind)));
         self.inventory.tagged(tag).next().is_some()
     }
 
@@ -137,6 +147,12 @@ impl Listing<'_, '_> {
     /// The same, where a listing that names no cluster may be another cluster's, and so needs a witness too.
     pub fn is_its_own(&self, witness: Tag) -> bool {
         self.is_shown_by(witness) && (self.view.inventory.listings.has(self.of, self.cluster) || self.view.any(witness))
+    }
+
+    /// Whether a source or the operator has said that all of it is here. In files, a neighbour may have been fetched by
+    /// name, so a finding that convicts on absence needs this, or something else that bears it out.
+    pub fn is_vouched_for(&self) -> bool {
+        self.state == Some(State::Complete)
     }
 
     /// Whether a source or the operator has said how much of it is here.

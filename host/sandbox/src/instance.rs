@@ -12,7 +12,7 @@ use crate::state::{MAX_HANDLES, State};
 use crate::{Failure, Limits, LoadError, Plugin, Refusal, Trace};
 
 /// What a manifest adds to a plugin.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Binding {
     /// The policy's name, for the log.
     pub name: String,
@@ -53,6 +53,8 @@ pub struct Reads {
     pub fuel: u64,
     /// Whether it read a time that is only assumed.
     pub assumed_time: bool,
+    /// Another subject that it was shown, and that is stale.
+    pub stale: Option<Slot>,
 }
 
 /// Which times a plugin is shown.
@@ -79,6 +81,11 @@ impl Instance {
         Ok(Self { plugin, binding, live: Some(live), reads: Reads::default() })
     }
 
+    /// An instance that starts at its first call, and until then takes no place in the pool.
+    pub fn lazy(plugin: Plugin, binding: Arc<Binding>) -> Self {
+        Self { plugin, binding, live: None, reads: Reads::default() }
+    }
+
     /// The plugin that it runs.
     pub fn plugin(&self) -> &Plugin {
         &self.plugin
@@ -96,24 +103,30 @@ impl Instance {
 
     /// Another instance with the same settings, which has judged nothing.
     pub fn fresh(&self) -> Self {
-        Self { plugin: self.plugin.clone(), binding: self.binding.clone(), live: None, reads: Reads::default() }
+        Self::lazy(self.plugin.clone(), self.binding.clone())
     }
 
-    /// The same, with at most this long for each call.
-    pub fn hurried(&self, timeout: std::time::Duration) -> Self {
-        let mut instance = self.fresh();
-        instance.plugin.limits.timeout = timeout.min(self.plugin.limits.timeout);
-        instance
+    /// Allows each further call at most this long.
+    pub fn hurry(&mut self, timeout: std::time::Duration) {
+        self.plugin.limits.timeout = timeout.min(self.plugin.limits.timeout);
+        self.live.iter_mut().for_each(|live| live.store.data_mut().limits = self.plugin.limits);
     }
 
     /// Judges one subject in an instance of its own, and notes all that the plugin does.
-    pub fn explain(&self, world: &Arc<World>, slot: Slot, now: Timestamp) -> (Result<Option<Finding>, Failure>, Trace) {
+    pub fn explain(
+        &mut self,
+        world: &Arc<World>,
+        slot: Slot,
+        now: Timestamp,
+    ) -> (Result<Option<Finding>, Failure>, Trace) {
         let mut live = match Live::ready(&self.plugin, &self.binding) {
             Ok(live) => live,
             Err(failure) => return (Err(failure), Trace::default()),
         };
         live.store.data_mut().trace = Some(Trace::default());
-        (live.evaluate(world, slot, now), live.store.data_mut().trace.take().unwrap_or_default())
+        let answer = live.evaluate(world, slot, now);
+        self.reads = std::mem::take(&mut live.store.data_mut().reads);
+        (answer, live.store.data_mut().trace.take().unwrap_or_default())
     }
 
     /// What the last call read.

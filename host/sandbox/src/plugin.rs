@@ -56,6 +56,11 @@ impl Plugin {
         &self.description
     }
 
+    /// What each of its instances may use.
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
     /// `sha256:` and the hash of the component.
     pub fn digest(&self) -> &str {
         &self.digest

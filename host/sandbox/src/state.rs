@@ -148,6 +148,9 @@ impl State {
     pub fn hand_out(&mut self, slot: Slot) -> Result<Resource<host::Subject>> {
         self.charge(0)?;
         self.held += 1;
+        if self.world()?[slot].stale {
+            self.reads.stale = Some(slot);
+        }
         self.subjects.add(slot).map(Resource::new_own)
     }
 

@@ -100,7 +100,10 @@ async fn accept(request: RequestBuilder) -> Result<(), Undelivered> {
 
 /// At most so many characters, on one line.
 fn clip(text: &str, most: usize) -> String {
-    let mut chars = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    // A mark that turns the direction of writing could make one name read as another.
+    let turns =
+        |c| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut chars = text.chars().map(|c| if c.is_control() || turns(c) { ' ' } else { c });
     let clipped: String = chars.by_ref().take(most).collect();
     if chars.next().is_some() { clipped + "…" } else { clipped }
 }

@@ -5,14 +5,15 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 use unwedge_input::Source;
-use unwedge_providers::{Event, Excerpt, Happening, Scrubbed, Scrubber, TypeName};
+use unwedge_providers::{DESCRIBED, Event, Excerpt, Happening, Mapping, Scrubbed, Scrubber, TypeName};
 
 use crate::demand::Demand;
 use crate::retry::Failure;
+use crate::{Health, Listing, Status};
 
 /// The log target of a source that goes stale or is lost.
 pub const HEALTH_LOG: &str = "unwedge::health";
@@ -26,57 +27,6 @@ pub struct Update {
     pub source: String,
     /// What it says. A source's first update may have nothing.
     pub events: Vec<Event>,
-}
-
-/// How far a source or listing can be trusted, from best to worst.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Health {
-    /// It is up to date.
-    Fresh,
-    /// It has not answered yet.
-    #[default]
-    Starting,
-    /// A part of it is missing.
-    Partial,
-    /// It cannot be listed now.
-    Stale,
-}
-
-/// The state of one listing, or of one file.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Listing {
-    /// What it lists.
-    pub name: String,
-    /// Its health.
-    pub state: Health,
-    /// How many objects it last had.
-    pub objects: usize,
-    /// How many times it has been listed in full.
-    pub lists: u64,
-    /// What is wrong.
-    pub error: Option<String>,
-    /// Whether it only adds detail to findings, so that its source is whole without it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub optional: bool,
-}
-
-/// The state of a source.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Status {
-    /// Its name.
-    pub name: String,
-    /// Its kind.
-    pub kind: String,
-    /// Its health.
-    pub state: Health,
-    /// When it last answered.
-    pub heard_at: Option<Timestamp>,
-    /// What keeps all of it from being listed.
-    pub error: Option<String>,
-    /// Its parts.
-    pub listings: Vec<Listing>,
 }
 
 /// The scope of one listing.
@@ -94,7 +44,7 @@ impl Part {
 
     fn name(&self) -> String {
         let (group, kind) = self.of;
-        let group = if group.contains('.') { format!(".{group}") } else { String::new() };
+        let group = if group.contains('.') && group != DESCRIBED { format!(".{group}") } else { String::new() };
         let place = self.cluster.as_ref().or(self.namespace.as_ref()).map(|place| format!(" in {place}"));
         format!("{kind}{group}{}", place.unwrap_or_default())
     }
@@ -105,6 +55,8 @@ struct Known {
     listing: Listing,
     /// The hash of each object, by key.
     objects: HashMap<String, u64>,
+    /// The namespace and name of each object that cannot be read.
+    unreadable: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -149,18 +101,26 @@ impl Feed {
     /// Adds one page of a list to `list`, and gives its version and the token for the next page.
     pub fn page(&self, of: TypeName, body: &[u8], list: &mut Scrubbed) -> Result<PageMarks, Failure> {
         #[derive(Deserialize)]
-        struct Page {
+        struct Page<'a> {
             metadata: Option<PageMarks>,
+            #[serde(borrow)]
+            items: Option<Vec<&'a RawValue>>,
         }
         // An error page with status 200 must not pass for an empty list.
         let not_a_list = || Failure::new("answered with something that is not a list in JSON");
-        let marks = serde_json::from_slice::<Page>(body).map_err(|_| not_a_list())?.metadata.unwrap_or_default();
-        let page = self.lock().scrubber.scrub(&Source::read(of.1, body).map_err(|_| not_a_list())?, Some(of));
-        if !page.is_list || page.broken.is_some() {
-            return Err(not_a_list());
+        let Page { metadata, items } = serde_json::from_slice(body).map_err(|_| not_a_list())?;
+        let (marks, mut account) = (metadata.unwrap_or_default(), self.lock());
+        let whole = account.scrubber.scrub(&Source::read(of.1, body).map_err(|_| not_a_list())?, Some(of));
+        let parts = match (&whole.broken, items) {
+            (None, _) if whole.is_list => vec![whole],
+            // One item is past a limit, and the others are none the worse for it.
+            (Some(_), Some(items)) => items.iter().map(|item| account.scrub_one(of, item.get())).collect(),
+            _ => return Err(not_a_list()),
+        };
+        for part in parts {
+            list.objects.extend(part.objects);
+            list.problems.extend(part.problems);
         }
-        list.objects.extend(page.objects);
-        list.problems.extend(page.problems);
         Ok(PageMarks { next: marks.next.filter(|token| !token.is_empty()), ..marks })
     }
 }
@@ -174,6 +134,26 @@ pub(crate) struct PageMarks {
 }
 
 impl Account {
+    fn scrub_one(&mut self, of: TypeName, json: &str) -> Scrubbed {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Name {
+            namespace: String,
+            name: String,
+        }
+        #[derive(Deserialize)]
+        struct Named {
+            metadata: Name,
+        }
+        let mut scrubbed = self.scrubber.scrub(&Source::new(of.1, json), Some(of));
+        if let Some(problem) = scrubbed.broken.take() {
+            let Name { namespace, name } =
+                serde_json::from_str::<Named>(json).map(|it| it.metadata).unwrap_or_default();
+            scrubbed.problems.push((format!("{namespace}/{name}"), problem));
+        }
+        scrubbed
+    }
+
     pub fn say(&mut self, happening: Happening, part: Option<&Part>, json: Option<String>) {
         let (cluster, namespace) = part.map(|part| (part.cluster.clone(), part.namespace.clone())).unwrap_or_default();
         let object = json.and_then(|json| RawValue::from_string(json).ok());
@@ -196,20 +176,24 @@ impl Account {
     }
 
     /// A whole list. While the last one still holds, only the differences are told.
-    pub fn listed(&mut self, part: &Part, list: Scrubbed) {
+    pub fn listed(&mut self, part: &Part, mut list: Scrubbed) {
         self.heard();
+        list.objects.iter_mut().for_each(|object| self.scrubber.mask_again(object));
         let hashes: HashMap<_, _> =
             list.objects.iter().map(|it| (it.key.clone(), self.hasher.hash_one(&it.json))).collect();
         let old = self.parts.remove(part).unwrap_or_default();
         self.demand.listed(part, &list.objects);
-        let error = list
-            .problems
-            .first()
-            .map(|problem| format!("{}: {}", problem.field.as_deref().unwrap_or("an object"), problem.message));
+        let error = list.problems.first().map(|(name, problem)| {
+            let field = problem.field.as_ref().map(|field| format!(": {field}")).unwrap_or_default();
+            let more =
+                (list.problems.len() > 1).then(|| format!(", and {} more cannot be read", list.problems.len() - 1));
+            format!("{}{field}: {}{}", name.trim_start_matches('/'), problem.message, more.unwrap_or_default())
+        });
         let state = if error.is_some() { Health::Partial } else { Health::Fresh };
         let known = Known {
             listing: Listing { state, lists: old.listing.lists + 1, error, ..old.listing.clone() },
             objects: hashes,
+            unreadable: list.problems.into_iter().map(|(name, _)| name).collect(),
         };
         if old.listing.state == state && old.objects.keys().all(|key| known.objects.contains_key(key)) {
             for object in list.objects.into_iter().filter(|it| old.objects.get(&it.key) != known.objects.get(&it.key)) {
@@ -230,9 +214,18 @@ impl Account {
     /// One object of a watch. False if the listing has to be read again.
     pub fn watched(&mut self, part: &Part, happening: Happening, json: &str) -> bool {
         self.heard_at = Some(Timestamp::now());
-        let scrubbed = self.scrubber.scrub(&Source::new(part.of.1, json), Some(part.of));
-        let is_whole = self.parts.get(part).is_some_and(|known| known.listing.state == Health::Fresh);
-        if !is_whole || scrubbed.broken.is_some() || !scrubbed.problems.is_empty() {
+        let scrubbed = self.scrub_one(part.of, json);
+        if happening == Happening::Deleted {
+            self.scrubber.release_last();
+        }
+        let Some(known) = self.parts.get(part).filter(|known| known.listing.state != Health::Stale) else {
+            return false;
+        };
+        // Only a change in which objects cannot be read is worth a list. Those that stay so cost nothing.
+        let is_still_unreadable =
+            |(name, _): &(String, _)| happening != Happening::Deleted && known.unreadable.contains(name);
+        let is_mended = |it: &Excerpt| known.unreadable.contains(it.key.rsplit_once('/').unwrap_or_default().0);
+        if !scrubbed.problems.iter().all(is_still_unreadable) || scrubbed.objects.iter().any(is_mended) {
             return false;
         }
         for Excerpt { key, json, wants, .. } in scrubbed.objects {
@@ -276,6 +269,19 @@ impl Account {
         }
     }
 
+    /// A Mapping names a resource that the server does not have, so there are none of its objects.
+    pub fn unmapped(&mut self, part: &Part, why: &str) {
+        if self.parts.get(part).is_none_or(|known| known.listing.error.as_deref() != Some(why)) {
+            self.retain(|other| other != part);
+            let listing = Listing { state: Health::Stale, error: Some(why.into()), ..Listing::default() };
+            self.parts.insert(part.clone(), Known { listing, ..Known::default() });
+        }
+    }
+
+    pub fn mapping(&self, part: &Part) -> Option<&Mapping> {
+        self.scrubber.mappings.iter().find(|mapping| mapping.type_name() == part.of)
+    }
+
     pub fn lost(&mut self, failure: &Failure) {
         let error = self.scrubber.mask(&failure.message);
         self.parts.values_mut().for_each(|known| known.listing.state = Health::Stale);
@@ -298,6 +304,7 @@ impl Account {
             name: part.name(),
             objects: known.objects.len(),
             optional: self.optional.contains(part),
+            mapping: self.mapping(part).map(|mapping| mapping.name.clone()),
             ..known.listing.clone()
         };
         let listings: Vec<_> = self.parts.iter().map(listing).chain(self.files.iter().cloned()).collect();

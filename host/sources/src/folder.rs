@@ -1,108 +1,198 @@
 //! A folder of files, read as `check` would read it, again and again.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use unwedge_input::{Problem, Source, files};
-use unwedge_providers::{Happening, Listed, Scrubbed, TypeName};
+use unwedge_providers::{Excerpt, Happening, Listed, Scrubbed, Scrubber, TypeName};
 
 use crate::feed::{Account, Feed, Part};
 use crate::retry::Failure;
 use crate::supervisor::Span;
 use crate::{Health, Listing, SourceConfig, Watcher};
 
+/// Two saves within the clock's grain leave the same stamp, and a file may be half written for a moment.
+const SETTLES_AFTER: Duration = Duration::from_secs(2);
+
+type Key = (TypeName, String);
+
 #[derive(Default)]
 struct File {
+    /// Set once it has settled.
     stamp: Option<(SystemTime, u64, PathBuf)>,
     /// What it held when it last parsed.
     good: Scrubbed,
     problem: Option<Problem>,
+    /// Whether it cannot be read as a whole, so that `good` is only what it once held.
+    is_broken: bool,
+    is_settled: bool,
+}
+
+struct Folder {
+    path: PathBuf,
+    scrubber: Scrubber,
+    files: BTreeMap<String, File>,
 }
 
 /// What the folder says as a whole.
 #[derive(Default)]
-struct Told {
-    objects: BTreeMap<(TypeName, String), Arc<str>>,
-    listed: BTreeSet<Part>,
+struct Contents {
+    objects: BTreeMap<Key, Arc<str>>,
+    listings: Listings,
+}
+
+#[derive(Default, PartialEq)]
+struct Listings {
+    whole: BTreeSet<Part>,
     partial: BTreeSet<TypeName>,
+    /// The objects that may still be there and cannot be read. They are not told, so they stay as they were, and stale.
+    withheld: BTreeSet<Key>,
+    has_unread_part: bool,
 }
 
 pub(crate) async fn run(path: &Path, listed: &[Listed], config: &SourceConfig, feed: &Feed, span: Span) {
-    let (mut watcher, mut known, mut told) = (Watcher::default(), BTreeMap::new(), None);
+    let mut folder =
+        Folder { path: path.into(), scrubber: Scrubber::with(config.mappings.clone()), files: BTreeMap::new() };
+    let (mut watcher, mut told) = (Watcher::default(), None);
     loop {
         if span == Span::Forever {
             watcher.watch(&[path.to_owned()]);
         }
-        if let Err(error) = path.metadata() {
-            feed.lock().lost(&Failure::new(format!("{} cannot be read: {error}", path.display())));
-        } else {
-            let mut account = feed.lock();
-            known = read_all(path, known, &mut account);
-            let was_lost = account.heard();
-            told = Some(tell(&known, listed, told.filter(|_| !was_lost), &mut account));
+        match if path.is_dir() { path.read_dir().map(drop) } else { path.metadata().map(drop) } {
+            Err(error) => feed.lock().lost(&Failure::new(format!("{} cannot be read: {error}", path.display()))),
+            Ok(()) => {
+                let listed = listed.to_vec();
+                let read = tokio::task::spawn_blocking(move || {
+                    folder.read();
+                    (folder.contents(&listed), folder)
+                });
+                let (contents, listings);
+                ((contents, listings), folder) = read.await.unwrap_or_else(|error| panic!("{error}"));
+                let mut account = feed.lock();
+                account.files = listings;
+                let was_lost = account.heard();
+                tell(told.filter(|_| !was_lost), &contents, &mut account);
+                told = Some(contents);
+            }
         }
         feed.flush().await;
         if span != Span::Forever {
             return;
         }
         // The interval covers file systems that report no changes, such as NFS.
-        let _ = tokio::time::timeout(config.interval, watcher.changed()).await;
+        let is_unsettled = folder.files.values().any(|file| file.is_broken && !file.is_settled);
+        let wait = if is_unsettled { SETTLES_AFTER.min(config.interval) } else { config.interval };
+        let _ = tokio::time::timeout(wait, watcher.changed()).await;
     }
 }
 
-fn read_all(folder: &Path, mut known: BTreeMap<String, File>, account: &mut Account) -> BTreeMap<String, File> {
-    let mut present = BTreeMap::new();
-    for found in files(folder) {
-        let name = found.as_ref().map_or_else(|problem| problem.file.clone(), |path| path.display().to_string());
-        let mut file = known.remove(&name).unwrap_or_default();
-        let stamp = |path: &PathBuf| {
-            path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len(), path.canonicalize().ok()?)))
-        };
-        let stamp = found.as_ref().ok().and_then(stamp);
-        // Two saves within the clock's grain leave the same stamp, so a recent one proves nothing.
-        let is_settled =
-            stamp.as_ref().is_some_and(|(modified, ..)| modified.elapsed().is_ok_and(|age| age.as_secs() >= 2));
-        if file.stamp.is_none() || file.stamp != stamp {
-            let had = file.problem.take();
-            file.read(found.and_then(|path| Source::open(&path)), &name, account);
-            if let Some(problem) = file.problem.as_ref().filter(|problem| had.as_ref() != Some(problem)) {
-                tracing::warn!(problem = problem.to_string(), "a file cannot be read");
+impl Folder {
+    fn read(&mut self) {
+        let mut before = std::mem::take(&mut self.files);
+        for found in files(&self.path) {
+            let name = found.as_ref().map_or_else(|problem| problem.file.clone(), |path| path.display().to_string());
+            let mut file = before.remove(&name).unwrap_or_default();
+            let stamp = |path: &PathBuf| {
+                path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len(), path.canonicalize().ok()?)))
+            };
+            let stamp = found.as_ref().ok().and_then(stamp);
+            let is_recent =
+                |(modified, ..): &(SystemTime, _, _)| modified.elapsed().is_ok_and(|age| age < SETTLES_AFTER);
+            file.is_settled = !stamp.as_ref().is_some_and(is_recent);
+            if found.is_err() {
+                // The files in a folder that cannot be read have not gone away.
+                let inside = before.extract_if(.., |inner, _| Path::new(inner).starts_with(&name));
+                self.files.extend(
+                    inside.map(|(inner, it)| (inner, File { is_broken: true, is_settled: true, stamp: None, ..it })),
+                );
             }
+            // A change of permissions leaves the stamp as it was.
+            let may_be_read = || found.as_ref().is_ok_and(|path| std::fs::File::open(path).is_ok());
+            if file.stamp.is_none() || file.stamp != stamp || file.is_broken || !may_be_read() {
+                let had = file.problem.take();
+                file.read(found.and_then(|path| Source::open(&path)), &name, &mut self.scrubber);
+                if let Some(problem) = file.problem.as_ref().filter(|problem| had.as_ref() != Some(problem)) {
+                    tracing::warn!(problem = problem.to_string(), "a file cannot be read");
+                }
+            }
+            file.stamp = stamp.filter(|_| file.is_settled);
+            self.files.insert(name, file);
         }
-        file.stamp = stamp.filter(|_| is_settled);
-        present.insert(name, file);
+        // Only now, since a message may quote a credential from a later file.
+        self.files.values_mut().flat_map(|file| &mut file.good.objects).for_each(|it| self.scrubber.mask_again(it));
     }
-    let listing = |(name, file): (&String, &File)| Listing {
-        name: name.clone(),
-        state: if file.problem.is_some() { Health::Partial } else { Health::Fresh },
-        objects: file.good.objects.len(),
-        lists: 1,
-        optional: false,
-        error: file.problem.as_ref().map(Problem::to_string),
-    };
-    account.files = present.iter().map(listing).collect();
-    present
+
+    /// All that it holds, and the state of each file.
+    fn contents(&self, listed: &[Listed]) -> (Contents, Vec<Listing>) {
+        let (mut all, mut listings, mut states) =
+            (BTreeMap::<Key, (&str, &Excerpt)>::new(), Listings::default(), Vec::new());
+        listings.whole.extend(listed.iter().flat_map(|listed| listed.kinds().map(|of| Part::of(of, listed.cluster()))));
+        for (name, file) in &self.files {
+            let mut problem = file.problem.clone();
+            for object in &file.good.objects {
+                let (key, own_name) =
+                    ((object.of, object.key.clone()), object.key.rsplit_once('/').unwrap_or_default().0);
+                let mut is_withheld =
+                    (file.is_broken && file.is_settled) || file.good.problems.iter().any(|it| it.0 == own_name);
+                match all.entry(key.clone()) {
+                    Entry::Vacant(place) => _ = place.insert((name, object)),
+                    Entry::Occupied(mut place) => {
+                        let (other_file, other) = *place.get();
+                        let title = format!("{} {}", object.of.1, own_name.rsplit('/').next().unwrap_or_default());
+                        let clash = object.version.clash(name, &other.version, other_file, &title);
+                        is_withheld |= clash.is_some();
+                        problem = problem.or(clash);
+                        if !object.version.is_before(&other.version) {
+                            place.insert((name, object));
+                        }
+                    }
+                }
+                listings.withheld.extend(is_withheld.then_some(key));
+            }
+            listings.whole.extend(file.good.empty.iter().map(|of| Part::of(*of, None)));
+            listings.partial.extend(&file.good.partial);
+            listings.has_unread_part |= file.is_broken && file.good.objects.is_empty();
+            states.push(Listing {
+                name: name.clone(),
+                state: if problem.is_some() || file.is_broken { Health::Partial } else { Health::Fresh },
+                objects: file.good.objects.len(),
+                lists: 1,
+                error: problem.as_ref().map(Problem::to_string),
+                ..Listing::default()
+            });
+        }
+        listings.partial.extend(listings.withheld.iter().map(|(of, _)| *of));
+        let told = all.into_iter().filter(|(key, _)| !listings.withheld.contains(key));
+        (Contents { objects: told.map(|(key, (_, it))| (key, it.json.clone())).collect(), listings }, states)
+    }
 }
 
 impl File {
     /// A file that is broken or half written keeps what it last held.
-    fn read(&mut self, source: Result<Source, Problem>, name: &str, account: &mut Account) {
+    fn read(&mut self, source: Result<Source, Problem>, name: &str, scrubber: &mut Scrubber) {
         let mut new = match source {
-            Ok(source) => account.scrubber.scrub(&source, None),
+            Ok(source) => scrubber.scrub(&source, None),
             Err(problem) => Scrubbed { broken: Some(problem), ..Scrubbed::default() },
         };
         if new.broken.is_none() && new.is_blank && !self.good.objects.is_empty() {
             new.broken = Some(Problem::new(name, "is empty", "write it again, or delete it to forget its objects"));
         }
-        self.problem = new.broken.clone().or(new.problems.first().cloned());
-        if new.broken.is_none() {
+        self.problem = new.broken.clone().or(new.problems.first().map(|(_, problem)| problem.clone()));
+        self.is_broken = new.broken.is_some();
+        if !self.is_broken {
             // An object with a wrong value has not gone away.
+            let is_unreadable = |it: &Excerpt| {
+                let own_name = it.key.rsplit_once('/').unwrap_or_default().0;
+                new.partial.contains(&it.of)
+                    && new.problems.iter().any(|(name, _)| name == own_name || name.ends_with('/'))
+            };
             let keys: BTreeSet<_> = new.objects.iter().map(|it| (it.of, it.key.clone())).collect();
             let old = std::mem::take(&mut self.good.objects).into_iter();
-            new.objects
-                .extend(old.filter(|it| new.partial.contains(&it.of) && !keys.contains(&(it.of, it.key.clone()))));
+            let kept: Vec<_> = old.filter(|it| is_unreadable(it) && !keys.contains(&(it.of, it.key.clone()))).collect();
+            new.objects.extend(kept);
             self.good = new;
         } else {
             let known: BTreeSet<_> = self.good.objects.iter().map(|it| (it.of, &it.key)).collect();
@@ -113,22 +203,17 @@ impl File {
     }
 }
 
-fn tell(files: &BTreeMap<String, File>, listed: &[Listed], before: Option<Told>, account: &mut Account) -> Told {
-    let mut now = Told::default();
-    now.listed.extend(listed.iter().flat_map(|listed| listed.kinds().map(|of| Part::of(of, listed.cluster()))));
-    for File { good, .. } in files.values() {
-        now.objects.extend(good.objects.iter().map(|it| ((it.of, it.key.clone()), it.json.clone())));
-        now.listed.extend(good.empty.iter().map(|of| Part::of(*of, None)));
-        now.partial.extend(&good.partial);
-    }
+fn tell(before: Option<Contents>, now: &Contents, account: &mut Account) {
     // A listing cannot be taken back alone, so a change in them starts the source afresh, within one update.
-    let before =
-        before.filter(|before| (&before.listed, &before.partial) == (&now.listed, &now.partial)).unwrap_or_else(|| {
-            account.say(Happening::Dropped, None, None);
-            now.listed.iter().for_each(|part| account.say_list(Happening::Listed, part, &[]));
-            now.partial.iter().for_each(|of| account.say_list(Happening::Partial, &Part::of(*of, None), &[]));
-            Told::default()
-        });
+    let before = before.filter(|before| before.listings == now.listings).unwrap_or_else(|| {
+        account.say(Happening::Dropped, None, None);
+        now.listings.whole.iter().for_each(|part| account.say_list(Happening::Listed, part, &[]));
+        now.listings.partial.iter().for_each(|of| account.say_list(Happening::Partial, &Part::of(*of, None), &[]));
+        if now.listings.has_unread_part {
+            account.say(Happening::Partial, None, None);
+        }
+        Contents::default()
+    });
     for (_, json) in before.objects.iter().filter(|(key, _)| !now.objects.contains_key(*key)) {
         account.say(Happening::Deleted, None, Some(json.to_string()));
     }
@@ -139,5 +224,4 @@ fn tell(files: &BTreeMap<String, File>, listed: &[Listed], before: Option<Told>,
             None => account.say(Happening::Added, None, Some(json.to_string())),
         }
     }
-    now
 }

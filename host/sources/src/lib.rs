@@ -17,13 +17,15 @@ mod http;
 mod kubernetes;
 mod retry;
 mod spot;
+mod status;
 mod supervisor;
 mod watcher;
 
 pub use act::carry_out;
 pub use config::{Credential, SourceConfig, is_loopback, is_private};
-pub use feed::{HEALTH_LOG, Health, Listing, Status, Update};
+pub use feed::{HEALTH_LOG, Update};
 pub use kubernetes::{Home, Write};
+pub use status::{Health, Listing, Status, mapping_problem};
 pub use supervisor::{Sources, look};
 pub use watcher::Watcher;
 

@@ -1,12 +1,15 @@
 use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use unwedge_providers::{Event, Happening};
 
 use crate::config::Kind;
 use crate::feed::Feed;
+use crate::retry::{Backoff, Failure};
 use crate::{SourceConfig, Status, Update, cce, folder, kubernetes, spot};
 
 /// How long a source runs.
@@ -21,13 +24,34 @@ pub(crate) enum Span {
 
 async fn run(config: SourceConfig, feed: Arc<Feed>, span: Span) {
     feed.lock().scrubber.mappings = config.mappings.clone();
+    supervise(&feed, span, || run_once(&config, &feed, span)).await;
+}
+
+async fn run_once(config: &SourceConfig, feed: &Feed, span: Span) {
     match &config.kind {
         Kind::Kubernetes { kubeconfig, context } => {
-            kubernetes::run(kubeconfig.as_deref(), context.as_deref(), &config, &feed, span).await;
+            kubernetes::run(kubeconfig.as_deref(), context.as_deref(), config, feed, span).await;
         }
-        Kind::Spot(spot) => crate::http::poll(spot::Poller::new(spot, config.timeout), &config, &feed, span).await,
-        Kind::Cce(cce) => crate::http::poll(cce::Poller::new(cce, config.timeout), &config, &feed, span).await,
-        Kind::Folder { path, listed } => folder::run(path, listed, &config, &feed, span).await,
+        Kind::Spot(spot) => crate::http::poll(spot::Poller::new(spot, config.timeout), config, feed, span).await,
+        Kind::Cce(cce) => crate::http::poll(cce::Poller::new(cce, config.timeout), config, feed, span).await,
+        Kind::Folder { path, listed } => folder::run(path, listed, config, feed, span).await,
+    }
+}
+
+/// A source whose task has ended must not stay fresh, so it is lost until it has been started again and has listed.
+async fn supervise<F: Future<Output = ()>>(feed: &Feed, span: Span, start: impl Fn() -> F) {
+    let mut backoff = Backoff::default();
+    loop {
+        if AssertUnwindSafe(start()).catch_unwind().await.is_ok() && span != Span::Forever {
+            return;
+        }
+        let failure = Failure::new("has stopped on an internal error").with_fix("report this, with the log");
+        feed.lock().lost(&failure);
+        feed.flush().await;
+        if span != Span::Forever {
+            return;
+        }
+        tokio::time::sleep(backoff.after(&failure)).await;
     }
 }
 
@@ -103,4 +127,36 @@ async fn stop(Running { task, feed, .. }: Running, forget: bool) -> Arc<Feed> {
         feed.flush().await;
     }
     feed
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU32, Ordering};
+
+    use super::*;
+    use crate::Health;
+
+    #[tokio::test]
+    async fn a_source_whose_task_dies_is_lost_and_started_again() {
+        let ((updates, mut received), starts) = (mpsc::channel(8), AtomicU32::new(0));
+        let feed = Feed::new("s", updates);
+        let start = || async {
+            feed.lock().heard();
+            feed.flush().await;
+            assert!(starts.fetch_add(1, Ordering::Relaxed) > 0, "the first one dies");
+            std::future::pending().await
+        };
+        let watch = async {
+            assert!(received.recv().await.unwrap().events.is_empty());
+            assert_eq!(received.recv().await.unwrap().events[0].happening, Happening::Stale);
+            assert_eq!(feed.lock().status("").state, Health::Stale);
+            while feed.lock().status("").state != Health::Fresh {
+                tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+            }
+        };
+        tokio::select! {
+            () = supervise(&feed, Span::Forever, start) => panic!("it has given up"),
+            () = watch => assert_eq!(starts.load(Ordering::Relaxed), 2),
+        }
+    }
 }

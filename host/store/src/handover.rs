@@ -99,8 +99,8 @@ impl Store {
             let dismissed: Value =
                 [own, theirs].iter().filter_map(|it| it["dismissed"].as_object().cloned()).flatten().collect();
             let silences = [silences(own, false), silences(theirs, true)].concat();
-            let merged =
-                serde_json::json!({"controls": {"pause": own["pause"], "silences": silences, "dismissed": dismissed}});
+            let mut merged = serde_json::json!({"controls": own});
+            (merged["controls"]["silences"], merged["controls"]["dismissed"]) = (silences.into(), dismissed);
             db.execute("REPLACE INTO desk VALUES ('controls', ?)", [json(&merged)?]).map(drop)
         })
     }

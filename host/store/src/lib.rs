@@ -10,6 +10,7 @@ mod ledger;
 mod open;
 mod outbox;
 mod past;
+mod retention;
 mod store;
 
 pub use handover::Handover;
@@ -17,4 +18,5 @@ pub use ledger::Line;
 pub use open::{Error, FILE};
 pub use outbox::Outbox;
 pub use past::{Happened, Past};
+pub use retention::{Expired, Search};
 pub use store::{Delivery, Known, Store};

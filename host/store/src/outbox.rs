@@ -1,6 +1,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
 use unwedge_guard::Notice;
@@ -11,8 +12,8 @@ use crate::store::json;
 #[derive(Default)]
 pub struct Outbox {
     queues: BTreeMap<String, VecDeque<Arc<Notice>>>,
-    /// Sink and id, with the notice if it is to be added and not taken out.
-    unsaved: Vec<(String, String, Option<Arc<Notice>>)>,
+    /// By sink and id, the notice if it is to be added and not taken out.
+    unsaved: IndexMap<(String, String), Option<Arc<Notice>>>,
 }
 
 impl FromIterator<(String, Arc<Notice>)> for Outbox {
@@ -26,7 +27,7 @@ impl FromIterator<(String, Arc<Notice>)> for Outbox {
 impl Outbox {
     /// Adds a notice for one sink.
     pub fn post(&mut self, sink: &str, notice: Arc<Notice>) {
-        self.unsaved.push((sink.into(), notice.id.clone(), Some(notice.clone())));
+        self.unsaved.insert((sink.into(), notice.id.clone()), Some(notice.clone()));
         self.queues.entry(sink.into()).or_default().push_back(notice);
     }
 
@@ -35,18 +36,20 @@ impl Outbox {
         self.queues.get(sink).into_iter().flatten()
     }
 
-    /// Takes out one that a sink has accepted.
-    pub fn delivered(&mut self, sink: &str, id: &str) {
+    /// Takes out one that a sink has accepted, or that is given up.
+    pub fn remove(&mut self, sink: &str, id: &str) {
         self.queues.get_mut(sink).into_iter().for_each(|queue| queue.retain(|notice| notice.id != id));
-        self.unsaved.push((sink.into(), id.into(), None));
+        // One that was never stored leaves nothing to write, so a full disk does not fill the memory.
+        let key = (sink.to_owned(), id.to_owned());
+        if self.unsaved.shift_remove(&key).flatten().is_none() {
+            self.unsaved.insert(key, None);
+        }
     }
 
     pub(crate) fn forget_before(&mut self, time: Timestamp) {
-        for (sink, queue) in &mut self.queues {
-            while let Some(old) = queue.pop_front_if(|notice| notice.at < time) {
-                self.unsaved.push((sink.clone(), old.id.clone(), None));
-            }
-        }
+        let each = self.queues.iter().flat_map(|(sink, queue)| queue.iter().map(move |notice| (sink, notice)));
+        let old: Vec<_> = each.filter(|(_, it)| it.at < time).map(|(sink, it)| (sink.clone(), it.id.clone())).collect();
+        old.iter().for_each(|(sink, id)| self.remove(sink, id));
     }
 
     pub(crate) fn is_saved(&self) -> bool {
@@ -54,7 +57,7 @@ impl Outbox {
     }
 
     pub(crate) fn save(&self, db: &Connection) -> rusqlite::Result<()> {
-        for (sink, id, notice) in &self.unsaved {
+        for ((sink, id), notice) in &self.unsaved {
             match notice {
                 Some(notice) => db.prepare_cached("REPLACE INTO outbox VALUES (?, ?, ?)")?.execute(params![
                     sink,

@@ -13,18 +13,12 @@ use unwedge_model::Brief;
 use crate::open::{self, Error, FILE};
 use crate::{Outbox, Past, ledger};
 
-/// A subject that flaps keeps its first entries, where the cause is, and its latest.
-const FIRST_ENTRIES: u32 = 50;
-const LATEST_ENTRIES: u32 = 450;
-/// Bounds the file whatever the retention is.
-const ALL_ENTRIES: u32 = 2_000_000;
-
 /// The open store. While it lives, no other process can open the same one.
 pub struct Store {
     /// The notices that sinks have yet to accept.
     pub outbox: Outbox,
     db: Connection,
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     _lock: File,
 }
 
@@ -154,26 +148,6 @@ impl Store {
         Ok(())
     }
 
-    /// Deletes what is older than a time, and what is over the bounds. A track, with its clock and first fault, stays.
-    pub fn prune(&mut self, before: Timestamp, ledger_before: Timestamp) -> Result<(), Error> {
-        self.outbox.forget_before(before);
-        let before = before.as_millisecond();
-        self.write(|db| {
-            db.execute("DELETE FROM ledger WHERE at < ?", [ledger_before.as_millisecond()])?;
-            db.execute("DELETE FROM timeline WHERE at < ? OR seq <= (SELECT max(seq) FROM timeline) - ?", params![before, ALL_ENTRIES])?;
-            db.execute(
-                "DELETE FROM timeline WHERE seq IN (SELECT seq FROM (
-                    SELECT seq, row_number() OVER own AS early, count(*) OVER (PARTITION BY subject) AS total FROM timeline
-                    WHERE subject IN (SELECT subject FROM timeline GROUP BY subject HAVING count(*) > ?1 + ?2)
-                    WINDOW own AS (PARTITION BY subject ORDER BY seq)
-                ) WHERE early > ?1 AND early <= total - ?2)",
-                [FIRST_ENTRIES, LATEST_ENTRIES],
-            )?;
-            db.execute("DELETE FROM subjects WHERE NOT EXISTS (SELECT 1 FROM timeline WHERE subject = id)", [])?;
-            db.execute("DELETE FROM deliveries WHERE at < ?", [before]).map(drop)
-        })
-    }
-
     /// The subjects with this id or name, the most recent first.
     pub fn find(&self, id_or_name: &str) -> Result<Vec<Known>, Error> {
         let sql = "SELECT data, gone_at FROM subjects WHERE id = ?1 OR name = ?1 ORDER BY gone_at DESC NULLS FIRST";
@@ -194,29 +168,5 @@ impl Store {
         self.rows(sql, [since.as_millisecond()], |row| {
             Ok(Delivery { provider: row.get(0)?, region: row.get(1)?, seconds: row.get(2)? })
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use unwedge_model::Subject;
-
-    use super::*;
-
-    #[test]
-    fn retention_drops_the_old_and_the_middle_of_a_long_timeline() {
-        let folder = tempfile::tempdir().unwrap();
-        let mut store = Store::open(folder.path()).unwrap();
-        let entry = |id: &str, second| Entry {
-            at: Timestamp::from_second(second).unwrap(),
-            subject: (&Subject { id: id.into(), ..Subject::default() }).into(),
-            what: What::Gone,
-        };
-        let entries: Vec<_> = (0..1000).map(|second| entry("flaps", second)).chain([entry("old", 5)]).collect();
-        store.save(&mut History::default(), &entries, &mut Unsaved::default()).unwrap();
-        store.prune(Timestamp::from_second(100).unwrap(), Timestamp::MIN).unwrap();
-        let kept: Vec<_> = store.timeline("flaps").unwrap().iter().map(|past| past.at.as_second()).collect();
-        assert_eq!(kept, (100..150).chain(550..1000).collect::<Vec<_>>());
-        assert_eq!((store.find("old").unwrap().len(), store.find("flaps").unwrap().len()), (0, 1));
     }
 }

@@ -26,7 +26,7 @@ impl Default for DiskType {
 
 impl Policy for DiskType {
     const ABOUT: About = About::new("Rejects disk types that a region does not offer")
-        .kinds(&[Kind::Cluster, Kind::Pool, Kind::Machine])
+        .kinds(&[Kind::Cluster, Kind::Pool, Kind::Machine, Kind::Prerequisite])
         .verbs(&["notify", "suggest", "deny"]);
 
     fn validate(&self) -> Result<(), Refusal> {
@@ -43,7 +43,18 @@ impl Policy for DiskType {
         if subject.holds().contains(&Hold::Deleting) {
             return None;
         }
-        let (disks, faults, region) = (subject.disks(), subject.faults(), subject.region());
+        let mut disks = subject.disks();
+        if disks.is_empty() && subject.kind() == Kind::Prerequisite {
+            return None;
+        }
+        // A type that is not set is only a guess at the driver's default, and a node that has come up disproves it.
+        if subject.has_served() && disks.iter().any(|disk| disk.defaulted) {
+            disks.retain(|disk| !disk.defaulted);
+            if disks.is_empty() {
+                return Some(Finding::ok("has-worked", "It sets no disk type, and has had a node all the same."));
+            }
+        }
+        let (faults, region) = (subject.faults(), subject.region());
         let offer =
             self.regions.iter().find(|(name, _)| region.as_ref().is_some_and(|own| name.eq_ignore_ascii_case(own)));
         let duplicate = faults.iter().find(|fault| fault.current && fault.class == "duplicate-name");
@@ -52,7 +63,7 @@ impl Policy for DiskType {
             (Some((region, offered)), _) if !refused.is_empty() => {
                 reject(subject, region, offered, &refused, duplicate)
             }
-            (_, Some(_)) => self.collision(subject, &disks),
+            (_, Some(_)) => self.collision(subject, &disks, offer.is_some()),
             _ if disks.is_empty() => self.without_spec(subject, &faults, offer)?,
             (Some((region, _)), _) => return Some(Finding::ok("offered", format!("{region} offers its disk types."))),
             (None, _) => return Some(self.without_offer(region, &disks)),
@@ -114,10 +125,15 @@ fn with_errors(finding: Finding, faults: &[Fault]) -> Finding {
 
 impl DiskType {
     /// The 409 where the spec does not show its cause. Any failed node request ends the same way.
-    fn collision(&self, subject: &Subject, disks: &[Disk]) -> Finding {
+    fn collision(&self, subject: &Subject, disks: &[Disk], is_checked: bool) -> Finding {
         let cause = if disks.is_empty() {
             let (suspect, gap) = (&self.suspect, subject.gap("spec").unwrap_or_default());
             format!("Check whether a disk type is {suspect} or not set, which some regions refuse. {gap}")
+        } else if !is_checked {
+            let region = subject.region().unwrap_or("its region".into());
+            format!(
+                "Its disk types were not checked, since this policy's `regions` lacks {region}. Look for the first error in the provisioning log."
+            )
         } else {
             "No disk type in its spec is known to be refused. Unless you have just corrected one, look for the first \
              error in the provisioning log."

@@ -24,7 +24,8 @@ impl Policy for Wedge {
     fn evaluate(&self, subject: &Subject, now: Time) -> Option<Finding> {
         let (kind, counts, holds) = (subject.kind(), subject.counts(), subject.holds());
         if kind == Kind::Pool && counts.desired == Some(0) {
-            return Some(Finding::ok("scaled-to-zero", "Scaled to zero."));
+            let ok = Finding::ok("scaled-to-zero", "Scaled to zero.");
+            return Some(if holds.is_empty() { self.latent(subject, now, ok) } else { ok });
         }
         if holds.contains(&Hold::Deleting) {
             return Some(Finding::waiting("deleting", "It is being deleted, so no node is expected."));
@@ -41,6 +42,11 @@ impl Policy for Wedge {
         if holds.contains(&Hold::ControlPlaneUpgrading) {
             let message = "It may make no machine until its control plane has been upgraded.";
             return Some(Finding::waiting("control-plane-upgrading", message).symptom());
+        }
+        if counts.desired.is_none() && subject.attribute("spec-only").is_some() {
+            // Its Mapping gives no counts, so there is no progress to judge, and only an error is worth a word.
+            return Some(self.latent(subject, now, Finding::ok("spec-only", "")))
+                .filter(|it| it.verdict != Verdict::Ok);
         }
         let stall = || subject.shortfall().map(|shortfall| self.stalled(subject, kind, counts, shortfall, now));
         let finding = match kind {
@@ -99,7 +105,7 @@ impl Wedge {
 /// A cluster that neither waits itself nor follows a pool.
 fn idle(cluster: &Subject) -> Finding {
     if cluster.has_served() {
-        return Finding::ok("provisioned", "It has had a node.");
+        return Finding::ok("provisioned", "It has had a node, and reports no error.");
     }
     match cluster.gap("pools").or_else(|| cluster.gap("ready")) {
         Some(gap) => Finding::unknown("not-observed", format!("Cannot tell whether it is owed a node. {gap}")),

@@ -211,7 +211,14 @@ impl Wedge {
 }
 
 /// The start of the sentence that says where it stands.
-fn standing(subject: &Subject, verdict: Verdict, stage: &Stage, region: Option<&str>, reached: Option<u32>, owed: u32) -> String {
+fn standing(
+    subject: &Subject,
+    verdict: Verdict,
+    stage: &Stage,
+    region: Option<&str>,
+    reached: Option<u32>,
+    owed: u32,
+) -> String {
     if *stage == TOPOLOGY {
         return "Changes to its topology do not reach its pools".into();
     }
@@ -227,7 +234,9 @@ fn standing(subject: &Subject, verdict: Verdict, stage: &Stage, region: Option<&
     text += stage.name;
     text.extend(region.into_iter().flat_map(|region| [" in ", region]));
     let _ = match reached {
-        Some(reached) if reached >= owed && subject.children(Kind::Machine).iter().any(|it| it.shortfall().is_some()) => {
+        Some(reached)
+            if reached >= owed && subject.children(Kind::Machine).iter().any(|it| it.shortfall().is_some()) =>
+        {
             write!(text, ": {owed} ready, but a new machine is not")
         }
         Some(reached) if reached >= owed => write!(text, ": {owed} ready, but its rollout has not gone on"),

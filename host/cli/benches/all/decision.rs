@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use unwedge_engine::{Manifest, Policy};
+use unwedge_engine::{Evaluator, Manifest, Policy};
 use unwedge_input::Source;
 use unwedge_model::{Basis, Finding, Kind, Subject, World};
 use unwedge_providers::{Options, Snapshot};
@@ -29,7 +29,7 @@ pub fn run(table: &mut Table) -> Result<()> {
     let world = Arc::new(World::new(snapshot.finish().subjects));
     let plugin = Sandbox::new(None)?.load(WEDGE, Limits::default())?;
     let manifest = Manifest::read(&Source::new("manifest", MANIFEST), &[]).pop().context("no manifest")??;
-    let mut policy = Policy::new(manifest, &plugin)?;
+    let mut policy = Evaluator::new(&Policy::new(manifest, &plugin)?);
 
     for (verdict, is_short, minutes_earlier) in
         [("ok", false, 0), ("waiting", true, 95), ("warn", true, 60), ("wedged", true, 0)]
@@ -51,7 +51,7 @@ pub fn run(table: &mut Table) -> Result<()> {
             )
         };
 
-        let ours = as_json(&policy.evaluate(&world, slot, now).context("no finding")?);
+        let ours = as_json(&policy.evaluate(&world, slot, now).0.context("no finding")?);
         let theirs = without_empty(ask_opa(&["eval", "--format=raw"])?);
         ensure!(ours == theirs && ours["verdict"] == verdict, "the findings differ:\n{ours}\n{theirs}");
 

@@ -58,7 +58,7 @@ pub async fn run(table: &mut Table) -> Result<()> {
     std::fs::write(folder.path().join("wedge.json"), manifest("wedge", json!({"plugin": "builtin:wedge"})))?;
     let lists = || (0..BODIES).map(|at| json!({"items": fleet::cloudspace(at, 0, Shape::Even)}));
     let ours = Side {
-        server: Server::daemon(folder.path(), "--files in.json --policies wedge.json").await?,
+        server: Server::daemon(folder.path(), "--files in.json --no-builtins --policies wedge.json").await?,
         path: "/v1/check",
         token: std::fs::read_to_string(folder.path().join("state/token"))?.trim().into(),
         bodies: lists().map(|it| Ok(as_of_today(it)?.to_string().into())).collect::<Result<_>>()?,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use unwedge_engine::Evaluator;
 use unwedge_input::Source;
 use unwedge_loader::Loader;
 use unwedge_model::{Kind, Verdict, World};
@@ -46,8 +47,10 @@ pub fn run() -> Result<()> {
         std::fs::write(source, std::fs::read_to_string(source)?.replace("too long", "far too long"))?;
         let rebuild = must(&["build", name], None)?;
 
-        let (check, cache) =
-            (["check", &example.to_string_lossy(), "--now", NOW, "--policies", name], folder.path().join("cache"));
+        let (check, cache) = (
+            ["check", &example.to_string_lossy(), "--now", NOW, "--no-builtins", "--policies", name],
+            folder.path().join("cache"),
+        );
         let (first, next) = (must(&check, Some(&cache))?, must(&check, Some(&cache))?);
         let fits = |mebibytes: &u32| {
             let config = format!("{{apiVersion: unwedge.dev/v1, kind: Config, limits: {{memory: {mebibytes}Mi}}}}");
@@ -56,12 +59,13 @@ pub fn run() -> Result<()> {
         };
         let memory = Vec::from_iter(1..=128).partition_point(|it| !fits(it)) + 1;
 
-        let (mut manifests, _) = Loader::new(Limits::default())?.load(&[folder.path().join(name)]);
-        let policy = manifests.policies.iter_mut().next().context("no policy")?;
-        let (finding, trace) = policy.explain(&world, slot, now).map_err(anyhow::Error::msg)?;
+        let (manifests, _) = Loader::new(Limits::default())?.load(&[folder.path().join(name)]);
+        let policy = manifests.policies.iter().find(|it| !it.manifest().is_default).context("no policy")?;
+        let ((finding, trace), mut policy) = (policy.explain(&world, slot, now), Evaluator::new(policy));
+        policy.evaluate(&world, slot, now);
         ensure!(finding.is_some_and(|it| it.verdict == Verdict::Warn), "{name} does not warn");
         let warm = mean(1, || drop(black_box(policy.evaluate(&world, slot, now))));
-        policy.set_always_fresh(true);
+        policy.is_always_fresh = true;
         let fresh = mean(1, || drop(black_box(policy.evaluate(&world, slot, now))));
         let size = folder.path().join(name).join("plugin.wasm").metadata()?.len() as f64 / 1e6;
         let (ratio, fuel) = (warm.div_duration_f64(*of_rust.get_or_insert(warm)), trace.fuel);

@@ -58,7 +58,7 @@ async fn daemon(count: usize, policies: Option<usize>) -> Result<(Server, tempfi
             manifest(&format!("p{at}"), json!({"plugin": format!("{at}.wasm")})),
         )?;
     }
-    let flags = format!("--kubeconfig kubeconfig{}", policies.map_or("", |_| " --policies policies"));
+    let flags = format!("--kubeconfig kubeconfig{}", policies.map_or("", |_| " --no-builtins --policies policies"));
     let daemon = Server::daemon(folder.path(), &flags).await?;
     ensure!(daemon.sum("unwedge_subjects").await? == count as u64, "some subjects are missing");
     ensure!(

@@ -27,17 +27,21 @@ function button(verb, question, path, { needsReason, isMain } = {}) {
 /** @param {Json} it @param {boolean} mayChange */
 function plan(it, mayChange) {
   const steps = h("ol.steps", {}, it.steps.map((/** @type {Json} */ step) => h("li", {}, step.about, step.begun && faint(" (begun)"), step.command && command(step.command))));
-  const [isOpen, what] = [["pending", "running"].includes(it.state), `${it.verb} ${it.target.kind} ${it.target.name}`];
-  const refusals = it.state === "pending" ? [] : it.refusals;
+  const [isOpen, what] = [["pending", "queued", "running"].includes(it.state), `${it.verb} ${it.target.kind} ${it.target.name}`];
+  const isPaused = it.refusals.some((/** @type {Json} */ no) => no.reason === "paused");
+  const refusals = isOpen ? [] : it.refusals;
+  const approve = it.state === "pending" && button("Approve", `Approve: ${what}?${isPaused ? " It will start on resume." : ""}`, `actions/${it.plan}/approve`, { isMain: true });
+  const mayBeDismissed = it.state === "pending" || (it.approval && !it.beganAt);
   return [
     h("div.row", {}, badge(it.state), h("h3", {}, it.verb, " ", link(it.target)), faint(`by ${it.policy}, `, ago(it.endedAt ?? it.beganAt ?? it.openedAt))),
     isOpen && h("p", {}, it.message),
+    it.approval && !it.beganAt && h("p", {}, `Approved by ${it.approval.by}.`, it.state === "queued" && isPaused && " It starts on resume."),
     it.change && h("p", {}, `Change ${it.change.field} from ${it.change.from} to ${it.change.to}.`),
     refusals.map((/** @type {Json} */ no) => h("p", {}, `Not started, because ${no.message}. `, faint(`Rule ${no.rule}`))),
     it.detail && h("p", {}, `${it.detail[0].toUpperCase()}${it.detail.slice(1)}.`),
     it.steps.length > 0 && (isOpen ? steps : h("details", { "data-key": it.plan }, h("summary", { "data-key": `steps ${it.plan}` }, "Its steps"), steps)),
     nextSteps(it.next),
-    it.state === "pending" && mayChange && h("div.buttons", {}, button("Approve", `Approve: ${what}?`, `actions/${it.plan}/approve`, { isMain: true }), button("Dismiss", `Dismiss: ${what}?`, `actions/${it.plan}/dismiss`)),
+    mayBeDismissed && mayChange && h("div.buttons", {}, approve, button("Dismiss", `Dismiss: ${what}?`, `actions/${it.plan}/dismiss`)),
   ];
 }
 
@@ -48,12 +52,15 @@ function line(it) {
   return [ago(it.at), it.event.replaceAll("-", " "), it.target ? [it.verb, " ", link(it.target)] : "–", detail.filter(Boolean).join("; ") || "–"];
 }
 
-/** @param {{ plans: Json[], ledger: Json[], silences: Json[], pause: Json, total: number, mayChange: boolean }} data */
-export function draw({ plans, ledger, silences, pause, total, mayChange }) {
+/** @param {{ plans: Json[], ledger: Json[], silences: Json[], pauses: Json[], total: number, mayChange: boolean }} data */
+export function draw({ plans, ledger, silences, pauses, total, mayChange }) {
   /** @param {string[]} states */
   const those = (states) => plans.filter((it) => states.includes(it.state)).map((it) => plan(it, mayChange));
   const [pending, started, held] = [those(["pending"]), those(["running", "queued", "helped", "did-not-help", "failed"]), those(["refused", "dismissed", "suggested"])];
-  const toggle = pause ? button("Resume", "Let changes start again?", "resume") : button("Pause all actions", "Let no change start? Plans under way finish.", "pause", { needsReason: true });
+  const approved = plans.filter((it) => it.state === "queued" && it.approval).map((it) => `${it.verb} ${it.target.name}`);
+  const whose = pauses.length > 1 ? "End your own pause? Changes start once every pause has ended." : "Let changes start again?";
+  const resume = pauses.length > 0 && button("Resume", approved.length > 0 ? `${whose} These are approved, and will then start: ${approved.join(", ")}.` : whose, "resume");
+  const toggle = [resume, button(resume ? "Add your own pause" : "Pause all actions", "Let no change start? Plans under way finish.", "pause", { needsReason: true })];
   const none = h("p", {}, "None. A plan waits here when its policy has ", h("code", {}, "mode: approve"), " and the verb in ", h("code", {}, "allow"), ".");
   return [
     h("div.tallies", {}, mayChange ? toggle : faint("To approve, dismiss or pause, sign in with the token that may make changes.")),

@@ -35,6 +35,16 @@ pub struct Answer {
 }
 
 #[derive(clap::Args)]
+pub struct Approve {
+    #[command(flatten)]
+    pub answer: Answer,
+
+    /// Approve it although it has been dismissed
+    #[arg(long)]
+    pub undo_dismissal: bool,
+}
+
+#[derive(clap::Args)]
 pub struct Pause {
     /// Why. Every refusal will say it
     #[arg(long, value_name = "TEXT")]
@@ -46,6 +56,10 @@ pub struct Pause {
 
 #[derive(clap::Args)]
 pub struct Resume {
+    /// End everybody's pauses, and not only your own
+    #[arg(long)]
+    pub all: bool,
+
     /// Why, for the ledger
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     pub reason: String,

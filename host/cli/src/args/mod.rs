@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use actions::{Actions, Answer, Ledger, Pause, Resume, Signer, Silence, Unsilence};
+pub use actions::{Actions, Answer, Approve, Ledger, Pause, Resume, Signer, Silence, Unsilence};
 pub use authoring::{Build, Completions, Document, Explain, Inspect, Language, New, Schema, Test, Validate};
 use clap::{ArgAction, Parser, Subcommand, ValueEnum};
 use etcetera::BaseStrategy;
@@ -60,12 +60,12 @@ pub enum Command {
     /// List plans with their steps, refusals and outcomes
     Actions(Actions),
     /// Let one plan run
-    Approve(Answer),
+    Approve(Approve),
     /// Keep one plan from running, until its target changes
     Dismiss(Answer),
     /// Let no change start, until `resume`. Plans under way finish
     Pause(Pause),
-    /// End a pause
+    /// End your pause
     Resume(Resume),
     /// Stop a subject's notices and actions for a time. Its findings stay listed
     Silence(Silence),
@@ -155,7 +155,7 @@ pub struct Check {
     #[command(flatten)]
     pub cluster: Cluster,
 
-    /// Judge as at this time, such as when the snapshot was taken [default: now]
+    /// Judge as at this time [default: when the files were taken; now for a pipe or a live look]
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub now: Option<Timestamp>,
 
@@ -290,9 +290,13 @@ impl Cluster {
 
 #[derive(clap::Args)]
 pub struct Policies {
-    /// Run these instead of the built-in policies: a manifest, a folder of them, or a .wasm. Mappings and catalogs go here too
+    /// Run these on top of the built-in policies: a manifest, a folder of them, or a .wasm. Mappings and catalogs go here too
     #[arg(id = "policies", long = "policies", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+
+    /// Run no built-in policy, and let no manifest inherit from one
+    #[arg(long)]
+    pub no_builtins: bool,
 }
 
 #[derive(clap::Args)]
@@ -302,8 +306,12 @@ pub struct Server {
     pub url: Option<reqwest::Url>,
 
     /// The CA that its certificate must come from
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, env = "UNWEDGE_CA_FILE", value_name = "FILE")]
     pub ca_file: Option<PathBuf>,
+
+    /// Send the token to another machine without TLS, since something else encrypts the connection
+    #[arg(long)]
+    pub plain_http: bool,
 
     /// Ask this shard alone, and not the whole fleet
     #[arg(long)]

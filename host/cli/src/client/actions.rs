@@ -5,9 +5,10 @@ use std::io::Write;
 use anyhow::Context;
 use reqwest::Method;
 use serde_json::{Value, json};
+use unwedge_guard::Signature;
 
 use super::{Client, accept};
-use crate::args::{Actions, Answer, Ledger, Output, Pause, Resume, Signer, Silence, Unsilence, state_folder};
+use crate::args::{Actions, Answer, Approve, Ledger, Output, Pause, Resume, Signer, Silence, Unsilence, state_folder};
 use crate::config::Config;
 use crate::daemon::TOKEN_FILE;
 use crate::exit::Exit;
@@ -68,26 +69,46 @@ fn say(text: &str) -> anyhow::Result<Exit> {
     print_text(|out| writeln!(out, "{}", inert(text))).map(|()| Exit::Clean)
 }
 
-pub async fn answer(word: &str, args: &Answer, config: &Config) -> anyhow::Result<Exit> {
-    let path = ["actions", &args.plan, word];
-    let plan = change(&args.signer, config, Method::POST, &path, json!({"reason": args.reason}));
-    let plan: PlanView = serde_json::from_value(plan.await?)?;
+pub async fn approve(args: &Approve, config: &Config) -> anyhow::Result<Exit> {
+    let mut body = json!({"reason": args.answer.reason});
+    if args.undo_dismissal {
+        let plan = Client::new(&args.answer.signer.server, config)?.json(&["actions", &args.answer.plan], &[]).await?;
+        body["dismissal"] = plan["dismissal"]["at"].clone();
+    }
+    answer("approve", &args.answer, body, config).await
+}
+
+pub async fn dismiss(args: &Answer, config: &Config) -> anyhow::Result<Exit> {
+    answer("dismiss", args, json!({"reason": args.reason}), config).await
+}
+
+async fn answer(word: &str, args: &Answer, body: Value, config: &Config) -> anyhow::Result<Exit> {
+    let plan = change(&args.signer, config, Method::POST, &["actions", &args.plan, word], body).await?;
+    let plan: PlanView = serde_json::from_value(plan)?;
     print_text(|out| plan.write(out)).map(|()| Exit::Clean)
+}
+
+/// Says `text`, and then who keeps actions paused, if that is at least so many.
+fn say_with_pauses(text: &str, state: &Value, least: usize) -> anyhow::Result<Exit> {
+    let pauses: Vec<Signature> = serde_json::from_value(state["pauses"].clone())?;
+    say(text)?;
+    print_text(|out| pauses.iter().filter(|_| pauses.len() >= least).try_for_each(|it| plans::write_pause(it, out)))?;
+    Ok(Exit::Clean)
 }
 
 pub async fn pause(args: &Pause, config: &Config) -> anyhow::Result<Exit> {
     let state = change(&args.signer, config, Method::POST, &["pause"], json!({"reason": args.reason})).await?;
-    say(&match state["running"].as_u64() {
-        Some(running @ 1..) => {
-            format!("No change will start until `unwedge resume`. Under way, and left to finish: {running}.")
-        }
-        _ => "No change will start until `unwedge resume`.".into(),
-    })
+    let running =
+        state["running"].as_u64().filter(|it| *it > 0).map(|it| format!(" Under way, and left to finish: {it}."));
+    say_with_pauses(&format!("No change will start until `unwedge resume`.{}", running.unwrap_or_default()), &state, 2)
 }
 
 pub async fn resume(args: &Resume, config: &Config) -> anyhow::Result<Exit> {
-    change(&args.signer, config, Method::POST, &["resume"], json!({"reason": args.reason})).await?;
-    say("Changes may start again.")
+    let body = json!({"reason": args.reason, "all": args.all});
+    let state = change(&args.signer, config, Method::POST, &["resume"], body).await?;
+    let text =
+        if state["pause"].is_null() { "Changes may start again." } else { "Your pause has ended, but another holds." };
+    say_with_pauses(text, &state, 1)
 }
 
 pub async fn silence(args: &Silence, config: &Config) -> anyhow::Result<Exit> {

@@ -62,6 +62,11 @@ impl Client {
             .ok()
             .filter(|token| !token.is_empty())
             .or_else(|| api.token.as_ref()?.value().ok());
+        ensure!(
+            token.is_none() || server.plain_http || api.plain_http || unwedge_sources::is_private(&base),
+            "--server: would carry the token across the network in the clear. Fix: use https or, if something else \
+             encrypts the connection, pass --plain-http"
+        );
         Ok(Self { http: http.build()?, base, token })
     }
 
@@ -127,7 +132,7 @@ pub async fn wait(wait: &Wait, config: &Config) -> anyhow::Result<Exit> {
         loop {
             match client.send(&["subjects", &wait.subject], &[]).await {
                 Err(error) if heard.is_none_or(|heard| heard.elapsed() > PATIENCE) => return Err(error),
-                Err(_) | Ok((StatusCode::SERVICE_UNAVAILABLE, _)) => {}
+                Err(_) | Ok((StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS, _)) => {}
                 Ok((StatusCode::NOT_FOUND, _)) => heard = Some(tokio::time::Instant::now()),
                 Ok(answer) => {
                     heard = Some(tokio::time::Instant::now());

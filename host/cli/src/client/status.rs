@@ -15,7 +15,7 @@ use crate::exit::Exit;
 use crate::report::facts::line;
 use crate::report::plugin::signed;
 use crate::report::terminal::{ALARM, STRONG, ago, inert, style};
-use crate::report::{plans, print_json, print_text};
+use crate::report::{plans, plural, print_json, print_text, say_unjudged};
 
 /// The API has the rest.
 const FINDINGS_SHOWN: usize = 20;
@@ -26,7 +26,10 @@ pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
     // The rest would be a part, and pass for the whole.
     let is_whole = list(&all["shards"]).iter().all(|shard| shard["error"].is_null());
     for part in ["sources", "policies", "regions"].into_iter().take(if is_whole { 3 } else { 2 }) {
-        all[part] = client.json(&[part], &[]).await?[part].take();
+        let mut page = client.json(&[part], &[]).await?;
+        all[part] = page[part].take();
+        let unlisted = list(&page["mappings"]).iter().map(|it| it["error"].clone()).filter(Value::is_object);
+        all["errors"] = list(&all["errors"]).iter().cloned().chain(unlisted).collect();
     }
     let mut findings = Vec::new();
     for verdict in Verdict::ALL.into_iter().rev().filter(|verdict| is_whole && *verdict > Verdict::Waiting) {
@@ -67,17 +70,33 @@ pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
                 let capped =
                     if policy["mode"] == policy["manifestMode"] { "" } else { ", as the ceiling allows no more" };
                 let signer = signed(policy);
-                writeln!(out, "{name} ({plugin} {version}{signer}, {mode}{capped})")?;
+                let origin = if policy["builtIn"] == true { ", built in" } else { "" };
+                writeln!(out, "{name} ({plugin} {version}{signer}{origin}, {mode}{capped}){}", pace(policy))?;
             }
             errors
                 .iter()
                 .try_for_each(|problem| writeln!(out, "{ALARM}error:{ALARM:#} {}", inert(&problem.to_string())))
         })?,
     }
-    // A source that is not fresh may hide anything.
-    let is_blind = all["ready"] != true || sources.iter().any(|source| source.state != Health::Fresh);
+    // A source that is not fresh may hide anything, and so may a policy that is behind. Nothing judged is not all clear.
+    let is_blind = all["ready"] != true
+        || sources.iter().any(|source| source.state != Health::Fresh)
+        || list(&all["policies"]).iter().any(|policy| policy["behind"].as_u64() > Some(0))
+        || all["subjects"].as_object().into_iter().flatten().all(|(_, count)| *count == 0);
     let others = [is_blind.then_some(Verdict::Unknown), (!errors.is_empty()).then_some(Verdict::Error)];
     Ok(Exit::of(findings.iter().map(|(verdict, _)| *verdict).chain(others.into_iter().flatten())))
+}
+
+/// The end of the line of a policy that is slow or behind.
+fn pace(policy: &Value) -> String {
+    let [seconds, calls] = ["seconds", "calls"].map(|key| policy["cost"][key].as_f64().unwrap_or_default());
+    let slow = (policy["slow"] == true)
+        .then(|| format!(" It is slow, at {:.0} ms for each subject.", seconds * 1000.0 / calls));
+    let behind = policy["behind"]
+        .as_u64()
+        .filter(|it| *it > 0)
+        .map(|it| format!(" It has yet to judge {}.", plural(it as usize, "subject")));
+    slow.into_iter().chain(behind).collect()
 }
 
 fn list(value: &Value) -> &[Value] {
@@ -121,8 +140,9 @@ fn write_findings(all: &Value, findings: &[(Verdict, Value)], out: &mut dyn Writ
         counts.filter(|(count, _)| **count != 0).map(|(count, name)| format!("{count} {name}")).collect();
     writeln!(
         out,
-        "{STRONG}Subjects:{STRONG:#} {}.",
-        if counts.is_empty() { "none judged".into() } else { counts.join(", ") }
+        "{STRONG}Subjects:{STRONG:#} {}.{}",
+        if counts.is_empty() { "none judged".into() } else { counts.join(", ") },
+        say_unjudged(&serde_json::from_value(all["unjudged"].clone()).unwrap_or_default())
     )
 }
 
@@ -132,7 +152,8 @@ fn write_actions(actions: &Value, out: &mut dyn Write) -> io::Result<()> {
     if !counts.is_empty() {
         writeln!(out, "{STRONG}Plans:{STRONG:#} {}. `unwedge actions` lists them.", counts.join(", "))?;
     }
-    serde_json::from_value(actions["pause"].clone()).map_or(Ok(()), |pause| plans::write_pause(&pause, out))
+    let mut pauses = list(&actions["pauses"]).iter().filter_map(|it| serde_json::from_value(it.clone()).ok());
+    pauses.try_for_each(|pause| plans::write_pause(&pause, out))
 }
 
 fn write_shards(shards: &[Value], out: &mut dyn Write) -> io::Result<()> {

@@ -1,24 +1,25 @@
-//! The one thread that owns the daemon's state. Nothing here waits on the network.
+//! The one thread that owns the daemon's state. Nothing here waits on the network, and no pass of a policy runs here.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::Context;
 use jiff::Timestamp;
 use tokio::sync::{broadcast, mpsc, oneshot};
-use unwedge_engine::Monitor;
-use unwedge_engine::{Engine, Entry, Policies, What};
-use unwedge_guard::Desk;
+use unwedge_engine::{Engine, Entry, Monitor, Policies, What};
+use unwedge_guard::{Desk, Signature};
 use unwedge_input::Problem;
 use unwedge_model::Elsewhere;
 use unwedge_providers::{Catalogs, Event, Fleet, Happening, Mappings, Options};
 use unwedge_sources::{SourceConfig, Update};
-use unwedge_store::Store;
+use unwedge_store::{Past, Store};
 
 use super::cluster::{Cluster, Outward};
 use super::dispatch::Dispatch;
+use super::evaluation::Evaluation;
+pub use super::handle::Handle;
+use super::handle::{Heartbeat, Job};
 use super::recorder::Recorder;
 use crate::config::Config;
 use crate::daemon::clock;
@@ -26,34 +27,17 @@ use crate::report::Timeline;
 
 /// A sleep does not follow a change of the wall clock, so none lasts longer. Waking evaluates nothing.
 const LONGEST_SLEEP: Duration = Duration::from_secs(5);
-const PRUNE_EVERY: Duration = Duration::from_mins(10);
+/// Missed deadlines are met each at its own time, as in a replay. After this long at it the rest are met together, or
+/// work that takes longer than the time between its deadlines would never end.
+const LONGEST_CATCH_UP: Duration = Duration::from_millis(500);
 /// Timeline entries kept in memory while the store cannot be written. Clocks and first faults are kept regardless.
 const UNSAVED_ENTRIES: usize = 100_000;
 /// A reader of the change stream may fall behind by so many batches, each of at most so many changes.
 const STREAM_BACKLOG: usize = 256;
 const STREAM_BATCH: usize = 256;
 
-type Job = Box<dyn FnOnce(&mut Core) + Send>;
-
 /// Changes of one step, each with its name in the stream and its JSON.
 pub type Changes = Arc<[(&'static str, String)]>;
-
-/// The way to the core from any other thread.
-#[derive(Clone)]
-pub struct Handle(mpsc::Sender<Job>);
-
-impl Handle {
-    /// Runs `work` between two steps.
-    pub async fn ask<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Core) -> T + Send + 'static,
-    ) -> anyhow::Result<T> {
-        let (answer, answered) = oneshot::channel();
-        // Whoever asked may have left, and then the answer is not needed.
-        let sent = self.0.send(Box::new(|core| _ = answer.send(work(core)))).await;
-        sent.ok().and(answered.await.ok()).context("the daemon is stopping")
-    }
-}
 
 pub struct Core {
     pub monitor: Monitor,
@@ -73,13 +57,18 @@ pub struct Core {
     pub awaited: Option<BTreeSet<String>>,
     pub events: u64,
     pub reloads: u64,
+    /// Of timelines, and of the ledger.
+    pub retention: [Duration; 2],
+    handle: Handle,
+    evaluation: Evaluation,
+    /// Whether the policies that are not slow have judged all that the sources first said.
+    has_judged_all: bool,
+    /// Whether something has changed that the next step has to see to.
+    is_step_due: bool,
     heard: BTreeSet<String>,
     recorder: Option<Recorder>,
-    /// Of timelines, and of the ledger.
-    retention: [Duration; 2],
     unsaved: Vec<Entry>,
     clock: Timestamp,
-    pruned_at: Timestamp,
     has_stopped: bool,
 }
 
@@ -102,11 +91,11 @@ impl Core {
         engine.set_elsewhere(Elsewhere { is_unknown: has_peers, ..Elsewhere::default() });
         let mut outward = Outward::default();
         outward.source = config.cluster.as_ref().filter(|it| it.events).map(|it| it.source.clone());
-        let ((jobs, asked), (alive, ended)) = (mpsc::channel(64), oneshot::channel());
-        let (errors, awaited, events, reloads, heard, unsaved, clock, pruned_at, has_stopped) = Default::default();
+        let ((handle, asked, urgent), (alive, ended)) = (Handle::new(), oneshot::channel());
+        let (errors, awaited, events, reloads, heard, unsaved, clock, has_stopped) = Default::default();
         let core = Self {
             monitor: Monitor::of(Fleet::default(), engine),
-            dispatch: Dispatch::new(Handle(jobs.clone()), sources, &config.sinks, cluster),
+            dispatch: Dispatch::new(handle.clone(), sources, &config.sinks, cluster),
             mappings: Mappings::default(),
             catalogs: Catalogs::default(),
             generations: BTreeMap::new(),
@@ -123,7 +112,10 @@ impl Core {
             recorder,
             unsaved,
             clock,
-            pruned_at,
+            handle: handle.clone(),
+            evaluation: Evaluation::new(handle.clone(), urgent),
+            has_judged_all: false,
+            is_step_due: false,
             has_stopped,
         };
         let runtime = tokio::runtime::Handle::current();
@@ -131,18 +123,26 @@ impl Core {
             let _alive = alive;
             runtime.block_on(core.run(updates, asked));
         })?;
-        Ok((Handle(jobs), ended))
+        Ok((handle, ended))
     }
 
     async fn run(mut self, mut updates: mpsc::Receiver<Update>, mut jobs: mpsc::Receiver<Job>) {
-        let mut batch = Vec::new();
-
+        let (mut batch, bell) = (Vec::new(), self.handle.bell.clone());
         while !self.has_stopped {
-            let deadline = self.monitor.engine.next_deadline().map(|at| at.duration_since(clock::now()));
-            let sleep = deadline.map_or(LONGEST_SLEEP, |wait| {
+            self.do_what_is_urgent();
+            self.beat();
+            let engine = &self.monitor.engine;
+            let deadline = engine.next_deadline().map(|at| at.duration_since(clock::now()));
+            let mut sleep = deadline.map_or(LONGEST_SLEEP, |wait| {
                 clock::real(wait.try_into().unwrap_or(Duration::ZERO)).min(LONGEST_SLEEP)
             });
+            if self.is_step_due || !self.evaluation.answered.is_empty() || engine.has_backlog() {
+                sleep = Duration::ZERO;
+            }
+            // A client that never pauses must not keep the clock from running.
+            let is_late = sleep.is_zero() || self.clock.duration_until(clock::now()).unsigned_abs() > LONGEST_SLEEP;
             tokio::select! {
+                () = bell.notified(), if !is_late => {}
                 1.. = updates.recv_many(&mut batch, super::BACKLOG) => {
                     self.heard.extend(batch.iter().map(|update| update.source.clone()));
                     self.awaited.iter_mut().for_each(|awaited| awaited.retain(|name| !self.heard.contains(name)));
@@ -150,12 +150,11 @@ impl Core {
                 }
                 Some(job) = jobs.recv() => {
                     job(&mut self);
-                    // A client that never pauses must not keep the clock from running.
-                    if sleep.is_zero() || self.clock.duration_until(clock::now()).unsigned_abs() > LONGEST_SLEEP {
+                    if is_late && !self.has_stopped {
                         self.step(Vec::new());
                     }
                 }
-                () = tokio::time::sleep(sleep) => {
+                () = tokio::time::sleep(if is_late { Duration::ZERO } else { sleep }) => {
                     self.step(Vec::new());
                     // The allocator gives a thread's pages back only while that thread uses it.
                     if sleep == LONGEST_SLEEP {
@@ -167,6 +166,27 @@ impl Core {
         }
     }
 
+    fn do_what_is_urgent(&mut self) {
+        while let Some(job) = self.evaluation.next_job() {
+            job(self);
+        }
+    }
+
+    fn beat(&self) {
+        self.handle.heartbeat.send_replace(Heartbeat { at: Instant::now(), unready: self.unready() });
+    }
+
+    /// Why the findings cannot be relied on yet, or any more.
+    pub fn unready(&self) -> Option<&'static str> {
+        if self.awaited.as_ref().is_none_or(|sources| !sources.is_empty()) {
+            return Some("a source has not answered yet");
+        }
+        if !self.has_judged_all {
+            return Some("the policies have not judged every subject yet");
+        }
+        self.errors.get("store").is_some_and(|errors| !errors.is_empty()).then_some("the store cannot be written")
+    }
+
     /// Whole milliseconds, as plugins see them, and never the same twice: a replay joins events of one time.
     fn tick(&mut self) -> Timestamp {
         let millis = clock::now().as_millisecond().max(self.clock.as_millisecond() + 1);
@@ -175,7 +195,13 @@ impl Core {
     }
 
     fn step(&mut self, events: Vec<Event>) {
-        let now = self.tick();
+        let (now, began, mut timeline) = (self.tick(), Instant::now(), Timeline::default());
+        self.is_step_due = false;
+        while let Some(deadline) = self.monitor.engine.next_deadline().filter(|at| *at < now)
+            && began.elapsed() < LONGEST_CATCH_UP
+        {
+            self.judge(deadline, &mut timeline);
+        }
         if let Some(Err(problem)) =
             self.recorder.as_mut().filter(|_| !events.is_empty()).map(|it| it.write(now, &events))
         {
@@ -186,26 +212,13 @@ impl Core {
         for problem in events.into_iter().flat_map(|event| self.monitor.fleet.apply(&event)) {
             tracing::warn!(problem = problem.to_string(), "an object cannot be read");
         }
-        let (mut timeline, mut happened) = (Timeline::default(), Vec::new());
-        let is_followed = self.changes.receiver_count() > 0;
-        self.monitor.step(now, |world, entries| {
-            timeline.add(world, if is_followed { &entries } else { &[] });
-            happened.extend(entries);
-        });
-        for entry in &happened {
-            log(entry);
-            self.outward.hear(entry);
-        }
-        self.unsaved.extend(happened);
-        self.dispatch.announce(self.monitor.engine.desk_mut(), &mut self.store.outbox);
-        // Stored before it is told or done, so that nobody has heard or seen what a restart could forget.
-        let stored = self.save(now);
-        self.dispatch.send_orders(self.monitor.engine.desk_mut(), stored.is_ok());
-        self.set_errors(
-            "store",
-            stored.err().into_iter().map(|error| Problem::worded("store", &error.to_string(), "restart")).collect(),
-        );
-        self.set_errors("clock", clock::jump().into_iter().map(|_| jumped()).collect());
+        let entries = self.monitor.engine.apply(self.monitor.fleet.settle(), now);
+        self.note(entries, &mut timeline);
+        self.judge(now, &mut timeline);
+        let mut queues = self.monitor.engine.policies().queues().iter();
+        self.has_judged_all |= self.awaited.as_ref().is_some_and(BTreeSet::is_empty)
+            && queues.all(|queue| queue.behind() == 0 || queue.cost.is_slow());
+        self.commit();
         let findings = timeline.findings.iter().map(|json| ("finding", json.get().to_owned()));
         let gone = timeline.gone.iter().filter_map(|gone| Some(("gone", serde_json::to_string(gone).ok()?)));
         let mut changes = findings.chain(gone).peekable();
@@ -213,6 +226,41 @@ impl Core {
             // It fails only if the last reader has just left.
             let _ = self.changes.send(changes.by_ref().take(STREAM_BATCH).collect());
         }
+    }
+
+    fn judge(&mut self, now: Timestamp, timeline: &mut Timeline) {
+        loop {
+            self.evaluation.start(self.monitor.engine.passes(now));
+            self.do_what_is_urgent();
+            let (answers, mut entries) = (std::mem::take(&mut self.evaluation.answered), Vec::new());
+            let goes_on = self.monitor.engine.conclude(answers, now, &mut entries);
+            self.note(entries, timeline);
+            if !goes_on {
+                return;
+            }
+        }
+    }
+
+    fn note(&mut self, entries: Vec<Entry>, timeline: &mut Timeline) {
+        if self.changes.receiver_count() > 0 {
+            timeline.add(self.monitor.engine.world(), &entries);
+        }
+        for entry in &entries {
+            log(entry);
+            self.outward.hear(entry);
+        }
+        self.unsaved.extend(entries);
+    }
+
+    /// Stored before it is told or done, so that nobody has heard or seen what a restart could forget.
+    fn commit(&mut self) {
+        self.dispatch.announce(self.monitor.engine.desk_mut(), &mut self.store.outbox);
+        let stored = self.save();
+        self.dispatch.send_orders(self.monitor.engine.desk_mut(), stored.is_ok());
+        let unwritable = stored.err().map(|error| Problem::worded("store", &error.to_string(), "restart"));
+        self.set_errors("store", unwritable.into_iter().collect());
+        self.set_errors("clock", clock::jump().into_iter().map(|_| jumped()).collect());
+        self.beat();
     }
 
     /// Lets a person or a source speak to the desk, at a time after all that went before.
@@ -223,21 +271,32 @@ impl Core {
         answer
     }
 
-    fn save(&mut self, now: Timestamp) -> Result<(), unwedge_store::Error> {
+    /// It takes no step, so it can be done in the middle of one.
+    pub fn pause(&mut self, signature: Signature) {
+        self.monitor.engine.desk_mut().pause(signature);
+        self.is_step_due = true;
+        self.commit();
+    }
+
+    fn save(&mut self) -> Result<(), unwedge_store::Error> {
         let (history, desk) = self.monitor.engine.memory();
         let desk = desk.unsaved();
         self.store.save(history, &self.unsaved, desk).inspect_err(|_| {
             self.unsaved.truncate(UNSAVED_ENTRIES);
-            desk.records.truncate(UNSAVED_ENTRIES);
+            if let Some(lines @ 1..) = desk.records.len().checked_sub(UNSAVED_ENTRIES) {
+                tracing::error!(lines, "the ledger cannot be written, and its newest lines are now in this log alone");
+                desk.records.truncate(UNSAVED_ENTRIES);
+            }
         })?;
         self.unsaved = Vec::new();
-        if now.duration_since(self.pruned_at).unsigned_abs() >= PRUNE_EVERY.min(self.retention[0]) {
-            let [horizon, ledger] = self.retention.map(|length| now.checked_sub(length).unwrap_or(Timestamp::MIN));
-            history.forget_before(horizon);
-            self.store.prune(horizon, ledger)?;
-            self.pruned_at = now;
-        }
         Ok(())
+    }
+
+    /// A subject's entries, with those that the store has not taken yet.
+    pub fn timeline(&self, id: &str) -> Result<Vec<Past>, unwedge_store::Error> {
+        let mut all = self.store.timeline(id)?;
+        all.extend(self.unsaved.iter().filter(|entry| *entry.subject.id == *id).map(Past::from));
+        Ok(all)
     }
 
     pub fn set_errors(&mut self, part: &'static str, problems: Vec<Problem>) {
@@ -270,7 +329,7 @@ impl Core {
     }
 
     pub fn replace_policies(&mut self, policies: Policies, catalogs: Catalogs) {
-        // The old ones finish their past first.
+        // Overdue deadlines are met with the old policies.
         self.step(Vec::new());
         self.catalogs = catalogs.clone();
         self.monitor.fleet.configure(Options { catalogs, ..self.monitor.fleet.options().clone() });
@@ -294,7 +353,7 @@ impl Core {
 
     pub fn stop(&mut self) -> Result<(), unwedge_store::Error> {
         self.has_stopped = true;
-        self.save(self.clock)
+        self.save()
     }
 }
 

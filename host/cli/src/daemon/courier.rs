@@ -1,5 +1,6 @@
 //! Takes one sink's notices from the outbox to it, so that a dead sink holds up nothing but itself.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,16 +13,30 @@ use super::core::Handle;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_mins(2);
+/// A notice that a sink rejects is tried this often, each time after three times as long: some eight hours in all.
+const TRIES_OF_A_REJECTED: u32 = 11;
 
 pub struct Courier {
-    pub sink: Sink,
-    pub core: Handle,
-    pub bell: Arc<Notify>,
+    sink: Sink,
+    core: Handle,
+    bell: Arc<Notify>,
+    /// By the id of its notice.
+    rejections: HashMap<String, Rejection>,
+}
+
+struct Rejection {
+    tries: u32,
+    again: Instant,
+    failure: Undelivered,
 }
 
 impl Courier {
+    pub fn new(sink: Sink, core: Handle, bell: Arc<Notify>) -> Self {
+        Self { sink, core, bell, rejections: HashMap::new() }
+    }
+
     /// Ends only with the daemon.
-    pub async fn run(self) -> anyhow::Result<()> {
+    pub async fn run(mut self) -> anyhow::Result<()> {
         let (mut retry, mut reminder) = (FIRST_RETRY, Instant::now());
         loop {
             let mut outcome = self.deliver().await?;
@@ -50,20 +65,33 @@ impl Courier {
     }
 
     /// In order, so that a recovery never overtakes its alarm.
-    async fn deliver(&self) -> anyhow::Result<Result<(), Undelivered>> {
+    async fn deliver(&mut self) -> anyhow::Result<Result<(), Undelivered>> {
         let name = self.sink.name.clone();
-        let mut outcome = Ok(());
-        for notice in self.core.ask(move |core| core.store.outbox.waiting(&name).cloned().collect::<Vec<_>>()).await? {
-            match self.sink.send(&notice, Timestamp::now()).await {
-                Ok(()) => {
-                    let name = self.sink.name.clone();
-                    self.core.ask(move |core| core.store.outbox.delivered(&name, &notice.id)).await?;
-                }
-                Err(failure) if failure.is_rejected => outcome = Err(failure),
-                Err(failure) => return Ok(Err(failure)),
+        let waiting = self.core.ask(move |core| core.store.outbox.waiting(&name).cloned().collect::<Vec<_>>()).await?;
+        let ids: HashSet<_> = waiting.iter().map(|notice| &notice.id).collect();
+        self.rejections.retain(|id, _| ids.contains(id));
+        for notice in &waiting {
+            if self.rejections.get(&notice.id).is_some_and(|it| Instant::now() < it.again) {
+                continue;
             }
+            let tries = 1 + self.rejections.get(&notice.id).map_or(0, |it| it.tries);
+            match self.sink.send(notice, Timestamp::now()).await {
+                Ok(()) => {}
+                Err(failure) if !failure.is_rejected => return Ok(Err(failure)),
+                Err(failure) if tries < TRIES_OF_A_REJECTED => {
+                    let again = Instant::now() + FIRST_RETRY * 3_u32.pow(tries - 1);
+                    self.rejections.insert(notice.id.clone(), Rejection { tries, again, failure });
+                    continue;
+                }
+                Err(Undelivered { message, .. }) => {
+                    tracing::error!(sink = self.sink.name, title = notice.title, message, "a notice is given up");
+                }
+            }
+            self.rejections.remove(&notice.id);
+            let (name, id) = (self.sink.name.clone(), notice.id.clone());
+            self.core.ask(move |core| core.store.outbox.remove(&name, &id)).await?;
         }
-        Ok(outcome)
+        Ok(self.rejections.values().max_by_key(|it| it.again).map_or(Ok(()), |it| Err(it.failure.clone())))
     }
 
     async fn remind(&self) -> anyhow::Result<Result<(), Undelivered>> {

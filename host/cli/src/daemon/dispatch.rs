@@ -55,8 +55,7 @@ impl Dispatch {
         for sink in sinks {
             let route = self.routes.entry(sink.name.clone()).or_insert_with(|| {
                 let bell = Arc::new(Notify::new());
-                let task =
-                    tokio::spawn(Courier { sink: sink.clone(), core: self.core.clone(), bell: bell.clone() }.run());
+                let task = tokio::spawn(Courier::new(sink.clone(), self.core.clone(), bell.clone()).run());
                 Route { sink: sink.clone(), bell, task: task.abort_handle(), error: None }
             });
             route.bell.notify_one();
@@ -119,7 +118,7 @@ impl Dispatch {
                 let shards = cluster.as_ref().and_then(|it| it.shards.as_ref());
                 let reply = match is_saved || order.work.is_owed() {
                     true => carry_out(source.as_ref(), &order, &|| shards?.fence()).await,
-                    false => Reply::Step(StepResult::Refused(UNWRITABLE.into())),
+                    false => Reply::Step(StepResult::NotSent(UNWRITABLE.into())),
                 };
                 let reply = match (shards, reply) {
                     (Some(shards), read @ Reply::Read(Ok(_))) => shards.reserve(&core, &order.plan, read).await,

@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! sources ─updates─▶ Core (fleet, engine, store, recording) ◀─jobs─ API, reloader
+//!                      ├─evaluation─▶ a thread for each policy's pass
 //!                      └─dispatch─▶ steps to the sources, notices to the sinks
 //! ```
 
@@ -11,17 +12,22 @@ mod cluster;
 mod core;
 mod courier;
 mod dispatch;
+mod evaluation;
 mod fetcher;
+mod handle;
 mod recorder;
 mod reload;
+mod retention;
 mod shelf;
 
 use std::os::unix::process::CommandExt;
+use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use futures_util::FutureExt;
 use futures_util::future::OptionFuture;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Mutex, mpsc};
@@ -53,6 +59,8 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
     // Huge pages speed up a short command, and cost a daemon some 60 MB that it never gets back.
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(true);
+    // Now, since after an upgrade the system names the file that was replaced.
+    let program = std::env::current_exe()?;
     let [hangup, terminate, interrupt] =
         [SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt()].map(signal);
     let (hangup, mut terminate, mut interrupt) = (hangup?, terminate?, interrupt?);
@@ -73,36 +81,42 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
     let (updates, updated) = mpsc::channel(BACKLOG);
     let own = cluster.as_ref().map_or_else(|| all.clone(), |it| it.own(&all));
     let (core, mut stopped) = Core::start(store, &config, own, cluster.clone(), recorder, updated)?;
-    let (sources, mappings, admissions) =
-        (Arc::new(Mutex::new(Sources::new(updates))), Default::default(), Arc::default());
-    let daemon = api::Daemon { core: core.clone(), sources, cluster: cluster.clone(), mappings, admissions };
+    let (sources, (mappings, admissions, places)) = (Arc::new(Mutex::new(Sources::new(updates))), Default::default());
+    let daemon = api::Daemon { core: core.clone(), sources, cluster: cluster.clone(), mappings, admissions, places };
     let shelf = shelf(&state, &args, &config)?;
     let certificate = webhook.as_ref().map(|it| it.certificate.clone());
     let reloader = Reloader { args, config_path, daemon: daemon.clone(), gate: server.gate(), certificate };
     // In a task of its own, so that the board hears of the plans that wind down.
-    let inner = core.clone();
+    let inner = daemon.clone();
     let mut member = tokio::spawn(OptionFuture::from(cluster.map(|it| async move { it.run(&inner).await })));
-    let starts_again = tokio::select! {
-        failed = server.serve(daemon.clone()) => failed.map(|()| false)?,
-        Some(failed) = OptionFuture::from(webhook.map(|it| it.serve(daemon.clone()))) => failed.map(|()| false)?,
-        ended = reloader.run(config, shelf, Fetcher::new(state.join("oci")), hangup) => ended.map(|()| true)?,
-        Ok(Some(ended)) = &mut member => ended.map(|()| true)?,
-        () = clock::has_moved() => true,
-        _ = &mut stopped => anyhow::bail!("the engine has stopped"),
-        _ = terminate.recv() => false,
-        _ = interrupt.recv() => false,
+    let serve = async {
+        tokio::select! {
+            failed = server.serve(daemon.clone()) => failed.map(|()| false),
+            Some(failed) = OptionFuture::from(webhook.map(|it| it.serve(daemon.clone()))) => failed.map(|()| false),
+            ended = reloader.run(config, shelf, Fetcher::new(state.join("oci")), hangup) => ended.map(|()| true),
+            failed = retention::run(core.clone()) => failed.map(|()| false),
+            Some(ended) = (&mut member).map(|it| it.unwrap_or_else(|panic| Some(Err(panic.into())))) => ended.map(|()| true),
+            () = clock::has_moved() => Ok(true),
+            _ = &mut stopped => anyhow::bail!("the engine has stopped"),
+            _ = terminate.recv() => Ok(false),
+            _ = interrupt.recv() => Ok(false),
+        }
     };
-    tracing::info!(starts_again, "stopping");
+    // However it ends, a plan that has scaled something down gets to restore it first.
+    let ended =
+        AssertUnwindSafe(serve).catch_unwind().await.unwrap_or_else(|_| Err(anyhow::anyhow!("a task has panicked")));
+    tracing::info!(starts_again = ended.as_ref().is_ok_and(|again| *again), "stopping");
     match tokio::time::timeout(WIND_DOWN, wind_down(&core)).await {
-        Ok(ended) => ended?,
+        Ok(Ok(())) => {}
+        Ok(Err(stopped)) => return ended.and(Err(stopped)),
         Err(_) => tracing::warn!("a plan has a step left that restores; it will run at the next start"),
     }
     let saved = core.ask(Core::stop).await?;
     // Its end closes the store, which leaves one whole file behind.
     let _ = stopped.await;
     saved?;
-    if starts_again {
-        let error = std::process::Command::new(std::env::current_exe()?).args(std::env::args_os().skip(1)).exec();
+    if ended? {
+        let error = std::process::Command::new(program).args(std::env::args_os().skip(1)).exec();
         anyhow::bail!("cannot start again: {error}");
     }
     Ok(Exit::Clean)
@@ -115,9 +129,8 @@ fn shelf(state: &std::path::Path, args: &Run, config: &Config) -> anyhow::Result
         loader.homeland =
             Some(Homeland { source: cluster.source.clone(), namespace: cluster.namespace.clone(), locks });
     }
-    let mut shelf = Shelf::open(state.join("last-good"), loader, args.policies.paths.clone());
-    shelf.may_have_builtins = config.cluster.as_ref().is_none_or(|it| it.builtins);
-    Ok(shelf)
+    loader.has_builtins = !args.policies.no_builtins && config.cluster.as_ref().is_none_or(|it| it.builtins);
+    Ok(Shelf::open(state.join("last-good"), loader, args.policies.paths.clone()))
 }
 
 /// Nobody knows when the next start is, and a pool must not wait for it at zero.

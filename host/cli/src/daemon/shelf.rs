@@ -12,6 +12,7 @@ use unwedge_market::{Digest, write_whole};
 use unwedge_sandbox::Limits;
 
 const INDEX: &str = "index.json";
+const POLICIES_PER_TENANT: usize = 20;
 
 /// By policy file, the name on the shelf of each file that it needs.
 type Index = BTreeMap<PathBuf, BTreeMap<PathBuf, String>>;
@@ -24,8 +25,6 @@ pub struct Shelf {
     /// The same bytes may come to rest on another key.
     origins: Vec<Origin>,
     has_run: bool,
-    has_builtins: bool,
-    pub may_have_builtins: bool,
 }
 
 pub struct Reload {
@@ -46,16 +45,7 @@ impl Shelf {
             Some((file, Bundle(names.into_iter().map(read).collect::<Option<_>>()?)))
         };
         let good = index.unwrap_or_default().into_iter().filter_map(bundle).collect();
-        Self {
-            folder,
-            loader,
-            paths,
-            good,
-            origins: Vec::new(),
-            has_run: false,
-            has_builtins: false,
-            may_have_builtins: true,
-        }
+        Self { folder, loader, paths, good, origins: Vec::new(), has_run: false }
     }
 
     /// Reads and compiles everything, which may take long.
@@ -75,8 +65,9 @@ impl Shelf {
             .map_or_else(last_good, |it| it.0)
             .into_iter()
             .map(|(path, bytes)| (path.clone(), Bundle([(path, bytes)].into())));
-        let files: Vec<_> =
+        let mut files: Vec<_> =
             self.files(&mut problems).into_iter().map(|file| (file, Bundle::default())).chain(objects).collect();
+        self.limit_tenants(&mut files, &mut problems);
         let earlier = files.iter().filter_map(|(file, _)| Some((&**file, self.good.get(file)?.clone())));
         self.loader.survey(files.iter().map(|(file, bundle)| (&**file, bundle.clone())).chain(earlier));
         for (file, mut bundle) in files {
@@ -107,17 +98,7 @@ impl Shelf {
             };
             good.extend(kept.map(|bundle| (file, bundle)));
         }
-        // A policy that fails to load must not bring the built-in ones in its place.
-        let is_sound = problems.iter().all(|it| namespace_of(Path::new(&it.file)).is_some());
-        if self.may_have_builtins && manifests.wants_builtins(&self.paths) && (is_sound || self.has_builtins) {
-            // A Policy object of the same name stands in for one.
-            let is_taken = |piece: &Piece| matches!(piece, Piece::Policy(it) if manifests.policies.iter().any(|own| own.manifest().name == it.manifest().name));
-            let builtins = self.loader.builtins().into_iter().filter(|it| !it.as_ref().is_ok_and(is_taken)).collect();
-            problems.extend(manifests.add_each(builtins));
-            is_new |= !std::mem::replace(&mut self.has_builtins, true);
-        } else {
-            self.has_builtins = false;
-        }
+        problems.extend(self.loader.add_builtins(&mut manifests.policies));
         let has_changed = std::mem::replace(&mut self.good, good) != self.good;
         if let Some(Err(error)) = has_changed.then(|| self.store()) {
             tracing::warn!(folder = ?self.folder, "cannot keep the last good policies for a restart: {error}");
@@ -126,6 +107,24 @@ impl Shelf {
         let origins = manifests.policies.iter().filter_map(|policy| policy.manifest().origin.clone()).collect();
         is_new |= std::mem::replace(&mut self.origins, origins) != self.origins;
         Reload { manifests: (is_new || has_changed).then_some(manifests), problems, paths }
+    }
+
+    /// Puts the operator's own first, and leaves out a tenant's objects beyond its share. Those that run keep their places.
+    fn limit_tenants(&self, files: &mut Vec<(PathBuf, Bundle)>, problems: &mut Vec<Problem>) {
+        let home = self.loader.homeland.as_ref().map(|it| &*it.namespace);
+        let tenant = |file: &Path| namespace_of(file).filter(|it| Some(*it) != home).map(str::to_owned);
+        files.sort_by_cached_key(|(file, _)| tenant(file).map(|_| !self.good.contains_key(file)));
+        let mut counts = BTreeMap::<String, usize>::new();
+        files.retain(|(file, _)| {
+            let Some(namespace) = tenant(file) else { return true };
+            let count = counts.entry(namespace).or_default();
+            *count += 1;
+            if *count > POLICIES_PER_TENANT {
+                let message = format!("is beyond the {POLICIES_PER_TENANT} policies that a namespace may have");
+                problems.push(Problem::new(file.display(), message, "delete another, or merge some"));
+            }
+            *count <= POLICIES_PER_TENANT
+        });
     }
 
     /// The files that are there, and those that were under a path that cannot be read now.

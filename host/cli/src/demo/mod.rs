@@ -53,7 +53,7 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
 
     let config = Config::load(Some(&path("config.json")))?;
     // Compiled before the clock runs, so that the story is seen from its start.
-    tokio::task::block_in_place(|| config.loader().map(|mut loader| loader.builtins()))?;
+    tokio::task::block_in_place(|| config.loader().map(|mut loader| loader.load(&[])))?;
     let flags =
         [("--policies", path("policies")), ("--state", path("state")), ("--listen", address.to_string().into())];
     let words = ["unwedge", "run"]

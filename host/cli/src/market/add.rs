@@ -79,7 +79,18 @@ fn given_settings(pairs: &[String]) -> Result<Map<String, Value>, Problem> {
         let value = documents(&Source::new("--set", format!("value: {text}")), |it| it.get("value").to_json());
         Ok((key.trim().to_owned(), value.ok().and_then(|mut all| all.pop()).filter(|_| is_yaml).unwrap_or(text.into())))
     };
-    pairs.iter().map(read).collect()
+    let mut all = Value::Object(Map::new());
+    for pair in pairs {
+        // A dot leads into a map, as in regions.eu-nl.
+        let (key, value): (String, Value) = read(pair)?;
+        *key.split('.').fold(&mut all, |place, step| {
+            if !place.is_object() {
+                *place = Map::new().into();
+            }
+            &mut place[step]
+        }) = value;
+    }
+    Ok(all.as_object().cloned().unwrap_or_default())
 }
 
 /// The plugin's own words stand only in comments, each on one line.
@@ -97,6 +108,10 @@ fn manifest(name: &str, reference: &str, about: &About, given: &Map<String, Valu
         let _ = writeln!(settings, "    # {}", inert(&format!("{}: {value}{note}", key(&setting.path[0]))));
     }
     let (summary, verbs) = (inert(&about.summary), plugin::verbs(&about.verbs));
+    let grants = match reference.starts_with(&format!("{BUILTIN_INDEX}:")) {
+        true => "  # It keeps the built-in policy's grants unless you list your own here.",
+        false => "  allow: []",
+    };
     format!(
         "# Its author says: {summary}
 apiVersion: {API_VERSION}
@@ -111,7 +126,7 @@ spec:
 {settings}  # observe, approve or enforce.
   mode: observe
   # Only a verb that stands here is carried out. When it was added, it asked for: {}
-  allow: []
+{grants}
 ",
         inert(&verbs)
     )
@@ -167,16 +182,17 @@ pub fn add(args: &Add, config: &Config) -> anyhow::Result<Exit> {
         Lock::change(folder, |lock| lock.add(name, Pin { plugin, digest: verified.digest().clone() }, index))?;
     }
     write_whole(&path, text.as_bytes())?;
+    let grants = match reference.starts_with(&format!("{BUILTIN_INDEX}:")) {
+        true => "It takes over from the built-in policy, and keeps what it does not state.",
+        false => "It observes, and is granted nothing.",
+    };
     print_text(|out| {
-        writeln!(out, "\nWrote {}. It observes, and is granted nothing.", inert(&path.to_string_lossy()))?;
-        match others.is_empty() {
-            true => writeln!(
-                out,
-                "`--policies {}` runs that folder in place of the built-in policies. Add those that you want too.",
-                inert(&folder.to_string_lossy())
-            ),
-            false => Ok(()),
-        }
+        writeln!(out, "\nWrote {}. {grants}", inert(&path.to_string_lossy()))?;
+        writeln!(
+            out,
+            "`--policies {}` runs that folder on top of the built-in policies.",
+            inert(&folder.to_string_lossy())
+        )
     })?;
     Ok(Exit::Clean)
 }

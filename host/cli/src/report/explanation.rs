@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use unwedge_engine::{Policies, Policy};
-use unwedge_guard::Desk;
-use unwedge_model::{Slot, Verdict, World};
-use unwedge_sandbox::Read;
+use unwedge_engine::{Engine, Policy};
+use unwedge_guard::Mode;
+use unwedge_model::{Finding, Slot, Verdict, World};
+use unwedge_sandbox::{Read, Trace};
 
 use super::facts::{self, is_blank, line};
 use super::plans::PlanView;
@@ -18,7 +18,43 @@ use super::terminal::{FAINT, STRONG, inert, style};
 /// The JSON has the rest.
 const READS_SHOWN: usize = 40;
 
-pub fn of(policies: &Policies, world: &Arc<World>, slot: Slot, desk: &Desk, now: Timestamp) -> Value {
+/// All that an explanation takes from the engine, so that the policies can be run without it.
+pub struct Explanation {
+    policies: Vec<Explained>,
+    world: Arc<World>,
+    slot: Slot,
+    now: Timestamp,
+}
+
+struct Explained {
+    policy: Policy,
+    mode: Mode,
+    suspension: Option<Finding>,
+    plans: Vec<PlanView>,
+}
+
+impl Explanation {
+    pub fn of(engine: &Engine, world: &Arc<World>, slot: Slot, now: Timestamp) -> Self {
+        let plans: Vec<_> = engine.desk().plans().filter(|it| it.proposal.subject.id == world[slot].id).collect();
+        let policies = engine.policies().queues().iter().map(|queue| Explained {
+            policy: queue.policy.clone(),
+            mode: engine.desk().rules().ceiling.cap(queue.policy.author()),
+            suspension: queue.suspension(now).cloned(),
+            plans: plans
+                .iter()
+                .filter(|it| it.proposal.author.policy == queue.policy.author().policy)
+                .map(|it| (*it).into())
+                .collect(),
+        });
+        Self { policies: policies.collect(), world: world.clone(), slot, now }
+    }
+
+    pub fn run(self) -> Value {
+        explain(self.policies, &self.world, self.slot, self.now)
+    }
+}
+
+fn explain(policies: Vec<Explained>, world: &Arc<World>, slot: Slot, now: Timestamp) -> Value {
     let mut known = HashMap::new();
     let mut read = |read: &Read| {
         let Some(of) = read.of else {
@@ -28,19 +64,18 @@ pub fn of(policies: &Policies, world: &Arc<World>, slot: Slot, desk: &Desk, now:
         let value = if read.key.is_empty() { &all[&fact] } else { &all[&fact][&read.key] };
         json!({"subject": world[of].id, "fact": fact, "key": Some(&read.key).filter(|key| !key.is_empty()), "value": value})
     };
-    let describe = |policy: &Policy| {
+    let describe = |Explained { policy, mode, suspension, plans }| {
         let (manifest, plugin) = (policy.manifest(), policy.plugin().description());
         let mut about = json!({
             "name": manifest.name, "file": manifest.file, "plugin": plugin.name, "version": plugin.version,
-            "mode": desk.rules().ceiling.cap(manifest.mode), "settings": policy.settings(), "notMatched": null,
+            "mode": mode, "settings": policy.settings(), "notMatched": null,
         });
-        match policy.explain(world, slot, now) {
-            Err(why) => about["notMatched"] = why.into(),
-            Ok((finding, trace)) => {
-                let plans = desk.plans().filter(|it| {
-                    it.proposal.subject.id == world[slot].id && *it.proposal.author.policy == *manifest.name
-                });
-                about["plans"] = json!(plans.map(PlanView::from).collect::<Vec<_>>());
+        match policy.misfit(&world[slot]) {
+            Some(why) => about["notMatched"] = why.into(),
+            None => {
+                let (finding, trace) =
+                    suspension.map_or_else(|| policy.explain(world, slot, now), |it| (Some(it), Trace::default()));
+                about["plans"] = json!(plans);
                 about["finding"] =
                     json!(finding.as_ref().map(|it| super::json::finding(world, slot, &manifest.name, it)));
                 about["reads"] = trace.reads.iter().map(&mut read).collect();
@@ -51,7 +86,7 @@ pub fn of(policies: &Policies, world: &Arc<World>, slot: Slot, desk: &Desk, now:
         }
         about
     };
-    json!({"now": now, "subject": facts::of(world, slot), "policies": policies.iter().map(describe).collect::<Vec<_>>()})
+    json!({"now": now, "subject": facts::of(world, slot), "policies": policies.into_iter().map(describe).collect::<Vec<_>>()})
 }
 
 fn list(value: &Value) -> &[Value] {

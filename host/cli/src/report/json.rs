@@ -1,6 +1,7 @@
 //! The shape of `-o json`. Programs rely on it: add to it, and change nothing.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
@@ -12,10 +13,13 @@ use unwedge_providers::{Hint, next_hints, patch_of};
 use super::Report;
 use super::plans::PlanView;
 use super::timeline::Gone;
+use crate::dating::Origin;
 
 #[derive(Serialize)]
 pub struct Document<'a> {
     now: Timestamp,
+    #[serde(rename = "nowFrom")]
+    origin: Origin,
     #[serde(serialize_with = "findings")]
     findings: &'a Report<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,6 +36,8 @@ pub struct Document<'a> {
 struct Summary<'a> {
     objects: usize,
     ignored: &'a BTreeMap<String, usize>,
+    policies: &'a [Arc<str>],
+    unjudged: BTreeMap<String, usize>,
 }
 
 #[derive(Serialize)]
@@ -122,9 +128,23 @@ fn findings<S: Serializer>(report: &Report<'_>, serializer: S) -> Result<S::Ok, 
 }
 
 pub fn document<'a>(report: &'a Report<'a>) -> Document<'a> {
-    let summary = Summary { objects: report.objects, ignored: &report.ignored };
+    let summary = Summary {
+        objects: report.objects,
+        ignored: &report.ignored,
+        policies: &report.policies,
+        unjudged: report.unjudged(),
+    };
     let timeline = report.timeline.as_ref();
     let (gone, ledger) = (timeline.map(|it| &it.gone[..]), timeline.map(|it| &it.ledger[..]));
     let plans = timeline.and_then(|it| Some(&it.plans.as_ref()?.plans[..]));
-    Document { now: report.now, findings: report, gone, ledger, plans, errors: &report.problems, summary }
+    Document {
+        now: report.now,
+        origin: report.origin,
+        findings: report,
+        gone,
+        ledger,
+        plans,
+        errors: &report.problems,
+        summary,
+    }
 }

@@ -13,16 +13,18 @@ mod text;
 pub mod ticket;
 mod timeline;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
 
 use anyhow::Context;
 use jiff::Timestamp;
 use unwedge_engine::Judgement;
 use unwedge_input::Problem;
-use unwedge_model::World;
+use unwedge_model::{Kind, Slot, World};
 
 use crate::args::Output;
+use crate::dating::Origin;
 use crate::exit::Exit;
 use terminal::{ALARM, InertJson, inert};
 pub use timeline::Timeline;
@@ -35,7 +37,10 @@ pub struct Report<'a> {
     pub world: &'a World,
     /// In order of subject, then of policy.
     pub judgements: Vec<Judgement>,
+    /// The names of those that ran.
+    pub policies: Vec<Arc<str>>,
     pub now: Timestamp,
+    pub origin: Origin,
     pub objects: usize,
     pub ignored: BTreeMap<String, usize>,
     pub problems: Vec<Problem>,
@@ -55,6 +60,11 @@ impl Report<'_> {
         printed.map(|()| if self.problems.is_empty() { Exit::of(verdicts) } else { Exit::Failed })
     }
 
+    pub fn unjudged(&self) -> BTreeMap<String, usize> {
+        let judged: HashSet<_> = self.judgements.iter().map(|judgement| judgement.slot).collect();
+        unjudged(self.world, |slot| judged.contains(&slot))
+    }
+
     /// The commonest of the kinds that no adapter reads, with their counts.
     pub fn ignored_kinds(&self) -> Option<String> {
         let mut kinds: Vec<_> = self.ignored.iter().collect();
@@ -63,6 +73,31 @@ impl Report<'_> {
         named.extend((kinds.len() > KINDS_SHOWN).then(|| format!("and {} more kinds", kinds.len() - KINDS_SHOWN)));
         (!named.is_empty()).then(|| named.join(", "))
     }
+}
+
+/// How many clusters, pools and machines have no finding, by kind. Nodes and prerequisites are judged through those.
+pub fn unjudged(world: &World, has_finding: impl Fn(Slot) -> bool) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    for (slot, subject) in world.iter().filter(|(_, it)| !matches!(it.kind, Kind::Node | Kind::Prerequisite)) {
+        if !has_finding(slot) {
+            *counts.entry(subject.kind.name().to_owned()).or_default() += 1;
+        }
+    }
+    counts
+}
+
+/// A sentence about them, after a space, if there are any.
+pub fn say_unjudged(counts: &BTreeMap<String, usize>) -> String {
+    let each = Kind::ALL.iter().filter_map(|kind| Some(plural(*counts.get(kind.name())?, kind.name())));
+    if counts.is_empty() {
+        String::new()
+    } else {
+        format!(" No policy judged {}.", each.collect::<Vec<_>>().join(", "))
+    }
+}
+
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn print<W: Write>(out: W, write: impl FnOnce(&mut BufWriter<W>) -> io::Result<()>) -> anyhow::Result<()> {

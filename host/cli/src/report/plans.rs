@@ -15,7 +15,9 @@ const ALIKE_SHOWN: usize = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Overview {
+    /// The oldest of the pauses.
     pub pause: Option<Signature>,
+    pub pauses: Vec<Signature>,
     pub silences: Vec<Silence>,
     /// Those that need a person first, and of each state the newest first.
     pub plans: Vec<PlanView>,
@@ -85,11 +87,17 @@ impl Overview {
         });
         let (controls, total) = (desk.controls(), plans.len());
         let plans = plans.into_iter().take(limit).map(Into::into).collect();
-        Self { pause: controls.pause.clone(), silences: controls.silences.clone(), plans, total }
+        Self {
+            pause: controls.pauses.first().cloned(),
+            pauses: controls.pauses.clone(),
+            silences: controls.silences.clone(),
+            plans,
+            total,
+        }
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.pause.iter().try_for_each(|pause| write_pause(pause, out))?;
+        self.pauses.iter().try_for_each(|pause| write_pause(pause, out))?;
         for Silence { id, subject, policy, until, signature: Signature { by, reason, .. } } in &self.silences {
             let only = policy.as_ref().map(|policy| format!(" for {policy}")).unwrap_or_default();
             writeln!(

@@ -7,14 +7,15 @@ use unwedge_engine::Judgement;
 use unwedge_model::{Action, Basis, Role, Verdict};
 use unwedge_providers::next_hints;
 
-use super::Report;
 use super::fold::{Group, groups, names};
 use super::plans::write_hint;
 use super::terminal::{FAINT, STRONG, ago, inert, style};
+use super::{Report, plural, say_unjudged};
 
 /// A shorter value, such as a count, may be in a message by chance.
 const SHORTEST_QUOTE: usize = 15;
 const WAITING_SHOWN: usize = 10;
+const POLICIES_SHOWN: usize = 20;
 
 pub fn write(report: &Report<'_>, out: &mut dyn Write, width: Option<usize>) -> io::Result<()> {
     report.timeline.iter().try_for_each(|timeline| timeline.write(out))?;
@@ -138,7 +139,21 @@ impl Page<'_> {
         let ignored = report.ignored_kinds().map(|kinds| format!("; ignored {}", inert(&kinds))).unwrap_or_default();
         let partial =
             if report.problems.is_empty() { "" } else { " There were errors, so this is not the whole picture." };
-        writeln!(self.out, "Read {}{ignored}.{partial}", plural(report.objects, "object"))
+        let unjudged = say_unjudged(&report.unjudged());
+        writeln!(self.out, "Read {}{ignored}.{unjudged}{partial}", plural(report.objects, "object"))?;
+        let mut names: Vec<_> =
+            report.policies.iter().take(POLICIES_SHOWN).map(|name| inert(name).into_owned()).collect();
+        names.extend(
+            report
+                .policies
+                .len()
+                .checked_sub(POLICIES_SHOWN)
+                .filter(|more| *more > 0)
+                .map(|more| format!("and {more} more")),
+        );
+        let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+        writeln!(self.out, "{FAINT}Time: {:.0} ({}).{FAINT:#}", report.now, report.origin.words())?;
+        writeln!(self.out, "{FAINT}Policies: {names}.{FAINT:#}")
     }
 }
 
@@ -146,8 +161,4 @@ impl Page<'_> {
 fn is_quoted(error: &str, message: &str) -> bool {
     let end = error.trim_end_matches('.').split_once(": ").map_or(error.trim_end_matches('.'), |it| it.1);
     end.len() > SHORTEST_QUOTE && message.contains(end)
-}
-
-fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -34,7 +34,7 @@ pub fn both_ways(case: &Case, loader: &mut Loader) -> Result<Vec<Failure>, Probl
     case.steps.iter().flat_map(|step| &step.given).try_for_each(|given| check(given, &options))?;
     let mut policies = choose(case, &manifests)?;
     let mut run = |is_fresh| {
-        policies.iter_mut().for_each(|policy| policy.set_always_fresh(is_fresh));
+        policies.set_always_fresh(is_fresh);
         let (mut run, taken) = (Run::default(), std::mem::take(&mut policies));
         policies =
             if case.is_timeline { run.timeline(case, taken, &options)? } else { run.snapshot(case, taken, &options)? };
@@ -91,9 +91,12 @@ fn check(given: &Given, options: &Options) -> Result<(), Problem> {
 
 /// The policies that it is about, with what it puts over their manifests.
 fn choose(case: &Case, manifests: &Manifests) -> Result<Policies, Problem> {
+    // A test beside a policy is about that policy, and not about the built-in ones below it.
+    let has_own = manifests.policies.iter().any(|policy| !policy.manifest().is_default);
+    let tested = || manifests.policies.iter().filter(|policy| policy.manifest().is_default != has_own);
     let is_meant = |policy: &&Policy| case.policy.as_ref().is_none_or(|name| **name == *policy.manifest().name);
-    let chosen: Vec<_> = manifests.policies.iter().filter(is_meant).collect();
-    let names: Vec<_> = manifests.policies.iter().map(|policy| &*policy.manifest().name).collect();
+    let chosen: Vec<_> = tested().filter(is_meant).collect();
+    let names: Vec<_> = tested().map(|policy| &*policy.manifest().name).collect();
     if chosen.is_empty() || (chosen.len() > 1 && !case.settings.is_empty()) {
         let message = if chosen.is_empty() {
             "is not among the policies"

@@ -33,6 +33,11 @@ pub struct Track {
     revised: Option<Timestamp>,
     /// When its deletion began, or was first seen.
     deleting: Option<Moment>,
+    /// When its deletion was first seen paused, and for how long earlier pauses have held it up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    deletion_paused: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "SignedDuration::is_zero")]
+    deletion_held: SignedDuration,
     pub(crate) parent: Option<Id>,
     standing: Standing,
     counts: Counts,
@@ -99,6 +104,8 @@ impl Track {
             template: None,
             revised: None,
             deleting: None,
+            deletion_paused: None,
+            deletion_held: SignedDuration::ZERO,
             parent: None,
             standing: Standing::Unseen,
             counts,
@@ -124,8 +131,7 @@ impl Track {
                 tell(What::Counts { counts: self.counts, phase: self.phase.clone() });
             }
             self.note_template(subject, now);
-            self.deleting =
-                subject.deletion.as_ref().map(|it| it.since.or(self.deleting).unwrap_or(Moment::observed(now)));
+            self.note_deletion(subject, now);
             self.parent.clone_from(&subject.parent);
             self.note_faults(subject, now, tell);
             self.note_shortfall(subject, now, tell);
@@ -142,7 +148,27 @@ impl Track {
         subject.has_served |= self.has_served;
         subject.faults = self.faults.clone();
         subject.attempts = self.all_attempts();
-        subject.deletion.iter_mut().for_each(|deletion| deletion.since = self.deleting.or(deletion.since));
+        let since = self.deleting.map(|since| match since.at.checked_add(self.deletion_held) {
+            Ok(at) if at > since.at => Moment::observed(at),
+            _ => since,
+        });
+        subject.deletion.iter_mut().for_each(|deletion| deletion.since = since.or(deletion.since));
+    }
+
+    /// A deletion's clock stands still while its controller is paused.
+    fn note_deletion(&mut self, subject: &Subject, now: Timestamp) {
+        let was_deleting = self.deleting.is_some();
+        self.deleting = subject.deletion.as_ref().map(|it| it.since.or(self.deleting).unwrap_or(Moment::observed(now)));
+        let Some(since) = self.deleting else {
+            (self.deletion_paused, self.deletion_held) = Default::default();
+            return;
+        };
+        if subject.holds.contains(&Hold::Paused) {
+            // One that is first seen paused may have been so from its start.
+            self.deletion_paused.get_or_insert(if was_deleting { now } else { since.at.min(now) });
+        } else if let Some(paused) = self.deletion_paused.take() {
+            self.deletion_held += now.duration_since(paused);
+        }
     }
 
     fn note_faults(&mut self, subject: &Subject, now: Timestamp, tell: &mut impl FnMut(What)) {

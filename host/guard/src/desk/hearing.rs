@@ -12,8 +12,9 @@ use crate::{Checks, Decision, Event, Item, Plan, Proposal, Record, Said, decide,
 const MOST_ACTIONS: usize = 16;
 
 impl Desk {
-    /// Takes all that the policies say about one subject now.
-    pub fn hear(&mut self, world: &World, slot: Slot, said: &[Said<'_>], now: Timestamp) {
+    /// Takes all that the policies say about one subject now. The `awaited` policies have yet to answer.
+    pub fn hear(&mut self, world: &World, slot: Slot, said: &[Said<'_>], awaited: &[&str], now: Timestamp) {
+        self.follow_renamed_source(world, slot);
         let id = &world[slot].id;
         // A namesake shows nothing of a plan on its predecessor.
         let is_successor = |plan: &Plan| {
@@ -42,12 +43,13 @@ impl Desk {
                 }
             }
         }
+        plans.extend(before.extract_if(.., |plan| awaited.contains(&&*plan.proposal.author.policy)));
         before.iter().for_each(|plan| self.withdraw(plan, now));
         if !plans.is_empty() {
             self.open.insert(id.clone(), plans);
             self.dirty.insert(id.clone());
         }
-        self.hear_alerts(world, slot, said, &notifying, now);
+        self.hear_alerts(world, slot, said, &notifying, awaited, now);
     }
 
     fn is_under_way(&self, proposal: &Proposal) -> bool {
@@ -78,11 +80,21 @@ impl Desk {
         }
     }
 
-    fn hear_alerts(&mut self, world: &World, slot: Slot, said: &[Said<'_>], notifying: &[&str], now: Timestamp) {
+    fn hear_alerts(
+        &mut self,
+        world: &World,
+        slot: Slot,
+        said: &[Said<'_>],
+        notifying: &[&str],
+        awaited: &[&str],
+        now: Timestamp,
+    ) {
         let subject = &world[slot];
         let mut policies = self.notices.policies_on(&subject.id);
         policies.extend(notifying.iter().map(|&policy| policy.to_owned()));
-        for key in policies.into_iter().map(|policy| (subject.id.clone(), policy)) {
+        for key in
+            policies.into_iter().filter(|it| !awaited.contains(&&**it)).map(|policy| (subject.id.clone(), policy))
+        {
             let finding = said.iter().find(|said| said.author.policy == key.1).map(|said| said.finding);
             let is_silenced = self.controls.silence(world, slot, &key.1, now).is_some();
             // What a plan does to its subject on the way, such as scaling it to zero, is no news.
@@ -98,7 +110,7 @@ impl Desk {
                 }
                 // Not seeing a fault is not its end.
                 (_, Verdict::Unknown | Verdict::Error) => {}
-                (None, _) if subject.stale || subject.doubt.is_some() => {}
+                (None, _) | (_, Verdict::Waiting) if subject.stale || subject.doubt.is_some() => {}
                 (Some(finding), Verdict::Ok | Verdict::Waiting) => self.notices.clear(&key, finding, &self.rules, now),
                 (Some(_), _) => self.notices.mute(&key),
                 (None, _) => {

@@ -1,11 +1,12 @@
 //! What a person can say. Each goes into the ledger, and shows at the next step.
 
 use jiff::Timestamp;
-use unwedge_model::Id;
+use unwedge_model::{Brief, Slot, Subject, World, source_of};
 
 use super::Desk;
 use crate::notices::Notices;
-use crate::{Approval, Event, Mode, Plan, Record, Refusal, Signature, Silence, after};
+use crate::proposal::without_source;
+use crate::{Approval, Event, Mode, Plan, Record, Signature, Silence, after};
 
 /// Why a plan cannot be approved or dismissed.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,6 +26,13 @@ pub enum NotOpen {
     /// Its policy is not in `approve`, and an approval kept for a later change of mode would be a surprise.
     #[error("this plan does not wait for approval. Fix: set its policy's `mode` to approve, within the ceiling")]
     NotAsked,
+    /// Whoever approves it has not seen that it was dismissed.
+    #[error(
+        "this plan was dismissed by {} at {:.0}. Fix: ask them; `unwedge approve --undo-dismissal PLAN` overrules them",
+        .0.by,
+        .0.at
+    )]
+    Dismissed(Signature),
 }
 
 impl Desk {
@@ -40,21 +48,27 @@ impl Desk {
         }
     }
 
-    /// Lets one plan start, once nothing else holds it back. It takes back a dismissal.
-    pub fn approve(&mut self, id: &str, signature: Signature) -> Result<(), NotOpen> {
-        let (until, ceiling) = (after(signature.at, self.rules.approval_lasts), self.rules.ceiling.clone());
+    /// Lets one plan start, once nothing else holds it back. It takes back a dismissal only if that is `seen`, by its time.
+    pub fn approve(&mut self, id: &str, signature: Signature, seen: Option<Timestamp>) -> Result<(), NotOpen> {
+        let proposal = self.take_open(id)?.proposal.clone();
+        let dismissal = self.controls.dismissal(&proposal).cloned();
+        match (self.rules.ceiling.cap(&proposal.author), &dismissal) {
+            (Mode::Observe, _) | (Mode::Enforce, None) => return Err(NotOpen::NotAsked),
+            (_, Some(dismissal)) if Some(dismissal.at) != seen => return Err(NotOpen::Dismissed(dismissal.clone())),
+            _ => {}
+        }
+        let until = after(signature.at, self.rules.approval_lasts);
         let plan = self.take_open(id)?;
-        let is_dismissed = plan.refusals.iter().any(|it| matches!(it, Refusal::Dismissed { .. }));
-        match ceiling.cap(plan.proposal.author.mode) {
-            Mode::Approve => {}
-            Mode::Enforce if is_dismissed => {}
-            _ => return Err(NotOpen::NotAsked),
+        let is_repeat = |it: &Approval| it.signature.by == signature.by && signature.at < it.until;
+        if plan.approval.as_ref().is_some_and(is_repeat) {
+            return Ok(());
         }
         plan.approval = Some(Approval { signature: signature.clone(), until });
         let (plan, Signature { by, reason, at }) = (plan.clone(), signature);
         self.unsaved.records.push(Record::of(&plan, Event::Approved { by, reason, until }, at));
         self.unsaved.keep(&plan);
-        if self.controls.dismissed.remove(&plan.proposal.gist()).is_some() {
+        if dismissal.is_some() {
+            proposal.dismissal_keys().iter().for_each(|key| _ = self.controls.dismissed.remove(key));
             self.unsaved.keep_controls(&self.controls);
         }
         Ok(())
@@ -62,34 +76,48 @@ impl Desk {
 
     /// Keeps one plan from starting, until its target changes.
     pub fn dismiss(&mut self, id: &str, signature: Signature) -> Result<(), NotOpen> {
+        let proposal = self.take_open(id)?.proposal.clone();
+        if self.controls.dismissal(&proposal).is_some_and(|it| it.by == signature.by) {
+            return Ok(());
+        }
         let plan = self.take_open(id)?;
         plan.approval = None;
         plan.note("approval");
         let (plan, Signature { by, reason, at }) = (plan.clone(), signature.clone());
         self.unsaved.records.push(Record::of(&plan, Event::Dismissed { by, reason }, at));
         self.unsaved.keep(&plan);
-        self.controls.dismissed.insert(plan.proposal.gist(), signature);
+        let [key, _] = proposal.dismissal_keys();
+        self.controls.dismissed.insert(key, signature);
         self.unsaved.keep_controls(&self.controls);
         Ok(())
     }
 
-    /// Lets no change start. Those under way finish.
+    /// Lets no change start until this pause and every other has ended. Those under way finish.
     pub fn pause(&mut self, signature: Signature) {
-        self.controls.pause = Some(signature.clone());
-        self.control(Record::signed(signature, |by, reason| Event::Paused { by, reason }));
+        if !self.controls.pauses.iter().any(|it| (&it.by, &it.reason) == (&signature.by, &signature.reason)) {
+            self.controls.pauses.push(signature.clone());
+            self.control(Record::signed(signature, |by, reason| Event::Paused { by, reason }));
+        }
     }
 
-    /// Ends a pause, if there is one.
-    pub fn resume(&mut self, signature: Signature) {
-        if self.controls.pause.take().is_some() {
+    /// Ends those of these pauses that hold.
+    pub fn resume(&mut self, pauses: &[Signature], signature: Signature) {
+        if self.controls.pauses.extract_if(.., |it| pauses.contains(it)).count() > 0 {
             self.control(Record::signed(signature, |by, reason| Event::Resumed { by, reason }));
         }
     }
 
     /// Stops the notices and actions of a subject and of what belongs to it. It replaces a silence of the same reach.
-    pub fn silence(&mut self, subject: Id, policy: Option<String>, until: Timestamp, signature: Signature) -> Silence {
+    pub fn silence(
+        &mut self,
+        subject: &Brief,
+        policy: Option<String>,
+        until: Timestamp,
+        signature: Signature,
+    ) -> Silence {
+        let (uid, subject) = (subject.uid.clone(), subject.id.clone());
         let id = crate::short_hash(&(&subject, &policy, signature.at));
-        let silence = Silence { id: id.clone(), subject, policy, until, signature: signature.clone() };
+        let silence = Silence { id: id.clone(), subject, uid, policy, until, signature: signature.clone() };
         self.controls.silences.retain(|other| (&other.subject, &other.policy) != (&silence.subject, &silence.policy));
         self.controls.silences.push(silence.clone());
         let on = silence.subject.to_string();
@@ -104,6 +132,25 @@ impl Desk {
         self.control(Record::signed(signature, |by, reason| Event::Unsilenced { silence: id.into(), by, reason }));
         self.recall.all = true;
         Some(silence)
+    }
+
+    /// Moves the silences of a source that has left the config to the same subjects under another source.
+    pub(super) fn follow_renamed_source(&mut self, world: &World, slot: Slot) {
+        let Some(sources) = &self.rules.sources else { return };
+        let mut has_moved = false;
+        for silence in self.controls.silences.iter_mut().filter(|it| !sources.contains_key(source_of(&it.subject))) {
+            let is_same = |it: &&Subject| {
+                it.id != silence.subject
+                    && without_source(&it.id) == without_source(&silence.subject)
+                    && (silence.uid.is_none() || silence.uid == it.uid)
+            };
+            if let Some(subject) = world.upwards(slot).map(|slot| &world[slot]).find(is_same) {
+                (silence.subject, has_moved) = (subject.id.clone(), true);
+            }
+        }
+        if has_moved {
+            self.unsaved.keep_controls(&self.controls);
+        }
     }
 
     fn control(&mut self, record: Record) {

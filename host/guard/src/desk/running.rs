@@ -70,7 +70,8 @@ impl Desk {
         self.controls.silences.retain(|silence| now < silence.until);
         self.recall.all |= count != self.controls.silences.len();
         // A dismissal stands while its plan is proposed, and for a while after.
-        let is_open = |print: &String| self.open.values().flatten().any(|plan| plan.proposal.gist() == *print);
+        let is_open =
+            |print: &String| self.open.values().flatten().any(|plan| plan.proposal.dismissal_keys().contains(print));
         let lapsed = self.controls.dismissed.extract_if(.., |print, it| after(it.at, memory) <= now && !is_open(print));
         if lapsed.count() > 0 || count != self.controls.silences.len() {
             self.unsaved.keep_controls(&self.controls);

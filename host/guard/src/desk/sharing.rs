@@ -1,10 +1,10 @@
-//! The desk's side of running beside other shards, and of answering an admission request.
+//! The desk's side of running beside other shards.
 
 use jiff::Timestamp;
-use unwedge_model::{Action, Slot, Verb, World};
+use unwedge_model::World;
 
 use super::Desk;
-use crate::{Author, Case, Checks, Decision, Proposal, Said, Start, decide};
+use crate::{Case, Checks, Decision, Start, decide};
 
 impl Desk {
     /// The plans that have started here, each with whether it counts.
@@ -28,20 +28,5 @@ impl Desk {
         let checks = Checks { confirmed: Some(true), live: None };
         let case = Case { approval: plan.approval.as_ref(), ..self.case(&plan.proposal, &checks, world, now) };
         (decide(&case) == Decision::ReadLive).then(|| Start::of(plan, now))
-    }
-
-    /// Whether a policy has the mode and the grant to refuse admission requests.
-    pub fn could_deny(&self, author: &Author) -> bool {
-        let ceiling = &self.rules.ceiling;
-        ceiling.cap(author.mode) == crate::Mode::Enforce
-            && ceiling.allows(Verb::Deny)
-            && author.allow.contains(&Verb::Deny)
-    }
-
-    /// Whether a finding may refuse an admission request.
-    pub fn denies(&self, world: &World, slot: Slot, said: Said<'_>, now: Timestamp) -> bool {
-        let action = Action { verb: Verb::Deny.name().into(), target: None, change: None };
-        let proposal = Proposal::new(world, slot, said, &action, &self.rules);
-        proposal.is_some_and(|it| decide(&self.case(&it, &Checks::default(), world, now)) == Decision::Allow)
     }
 }

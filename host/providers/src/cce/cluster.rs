@@ -8,7 +8,7 @@ use crate::credentials::Credentials;
 use crate::record::{self, Meta, Record, Type, deleting, hold, is};
 use crate::view::{Tag, View, all, called, tag};
 
-pub(super) static CLUSTER: Type = Type::new(GROUP, "Cluster", "", read).keyed_by_uid().context();
+pub(super) static CLUSTER: Type = Type::new(GROUP, "Cluster", "", read).keyed_by_uid();
 
 pub(super) struct Cluster {
     spec: Spec,

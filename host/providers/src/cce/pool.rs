@@ -9,7 +9,7 @@ use crate::kubernetes::{Claim, Members};
 use crate::record::{Meta, Record, Type, count, deleting, is};
 use crate::view::{Tag, View, called, tag};
 
-pub(super) static POOL: Type = Type::new(GROUP, "NodePool", "", read).keyed_by_uid().context();
+pub(super) static POOL: Type = Type::new(GROUP, "NodePool", "", read).keyed_by_uid();
 
 pub(super) struct Pool {
     pub spec: Spec,

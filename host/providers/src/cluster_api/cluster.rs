@@ -13,7 +13,7 @@ use crate::linked::{Evidence, Reference, inherit_errors};
 use crate::record::{Meta, Record, Type, hold, named};
 use crate::view::View;
 
-pub(super) static CLUSTER: Type = Type::new(GROUP, "Cluster", "clusters.cluster.x-k8s.io", read).context();
+pub(super) static CLUSTER: Type = Type::new(GROUP, "Cluster", "clusters.cluster.x-k8s.io", read);
 
 const SIGNS_OF_LIFE: [&str; 3] = ["ControlPlaneInitialized", "ControlPlaneAvailable", "RemoteConnectionProbe"];
 

@@ -12,8 +12,7 @@ use crate::kubernetes::Selector;
 use crate::record::{Meta, Record, Type, is};
 use crate::view::{Tag, View, tag};
 
-pub(super) static CHECK: Type =
-    Type::new(GROUP, "MachineHealthCheck", "machinehealthchecks.cluster.x-k8s.io", read).context();
+pub(super) static CHECK: Type = Type::new(GROUP, "MachineHealthCheck", "machinehealthchecks.cluster.x-k8s.io", read);
 
 const USUAL_STARTUP: SignedDuration = SignedDuration::from_mins(10);
 

@@ -13,7 +13,7 @@ mod template;
 
 pub(crate) use status::Status;
 use unwedge_input::{Field, Problem};
-use unwedge_model::{Blocker, Kind, Subject, lookup};
+use unwedge_model::{Blocker, Kind, Subject, Verb, lookup};
 
 use crate::adapter::{Adapter, Watch};
 use crate::hints::{Case, Hint, quote};
@@ -71,7 +71,7 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     ],
     claim: Some(machine::claim),
     hints,
-    act: Some(replace),
+    act: Some(procedure),
 };
 
 fn meta(of: &'static Type, object: Field<'_>) -> Result<Meta, Problem> {
@@ -127,6 +127,16 @@ fn hints(case: &Case<'_>) -> Vec<Hint> {
     let has_tree = case.subject.kind != Kind::Node && case.subject.cluster.is_some();
     hints.extend((has_tree && hints.len() < 2 && case.is_unexplained()).then(|| tree_hint(case.subject)));
     hints
+}
+
+#[deny(clippy::wildcard_enum_match_arm, reason = "a new verb must not fall into another's steps")]
+fn procedure(request: &Request<'_>) -> Result<Procedure, String> {
+    match request.verb {
+        Verb::Replace => replace(request),
+        Verb::Notify | Verb::Suggest | Verb::Deny | Verb::Nudge | Verb::Restart | Verb::Regenerate | Verb::Recycle => {
+            Err(request.unsupported())
+        }
+    }
 }
 
 fn replace(request: &Request<'_>) -> Result<Procedure, String> {

@@ -17,17 +17,15 @@ use crate::record::{Meta, Record, Type, condition, count, hold};
 use crate::view::{Tag, View, tag};
 
 pub(super) static DEPLOYMENT: Type =
-    Type::new(GROUP, "MachineDeployment", "machinedeployments.cluster.x-k8s.io", |it, _| read(&DEPLOYMENT, it))
-        .context();
+    Type::new(GROUP, "MachineDeployment", "machinedeployments.cluster.x-k8s.io", |it, _| read(&DEPLOYMENT, it));
 pub(super) static MACHINE_POOL: Type =
-    Type::new(GROUP, "MachinePool", "machinepools.cluster.x-k8s.io", |it, _| read(&MACHINE_POOL, it)).context();
+    Type::new(GROUP, "MachinePool", "machinepools.cluster.x-k8s.io", |it, _| read(&MACHINE_POOL, it));
 pub(super) static CONTROL_PLANE: Type = Type::new(
     "controlplane.cluster.x-k8s.io",
     "KubeadmControlPlane",
     "kubeadmcontrolplanes.controlplane.cluster.x-k8s.io",
     |it, _| read(&CONTROL_PLANE, it),
-)
-.context();
+);
 
 pub(super) struct Pool {
     pub cluster: Option<String>,

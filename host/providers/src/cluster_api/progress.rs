@@ -113,8 +113,10 @@ impl Machine {
         }
         let (ready, changed) = self.reported().unzip();
         let (cluster, changed) = (self.cluster.as_deref(), changed.flatten());
+        let listing = view.listing(&NODE, cluster, "");
         let is_gone = self.status.conditions.iter().any(|it| ["NodeDeleted", "NodeNotFound"].contains(&&*it.reason))
-            || view.listing(&NODE, cluster, "").is_its_own(witness(&meta.namespace, cluster));
+            || (listing.is_its_own(witness(&meta.namespace, cluster))
+                && (listing.is_vouched_for() || ready == Some(false)));
         let (joined, changed) = (changed, changed.filter(|_| ready == Some(false)));
         let (ready, is_undated) = (if is_gone { Some(false) } else { ready }, is_gone && changed.is_none());
         let has_worked = is_undated || is_late(changed, meta);

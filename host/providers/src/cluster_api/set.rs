@@ -11,7 +11,7 @@ use crate::machines::owner;
 use crate::record::{Meta, Record, Type};
 use crate::view::{Tag, View, tag};
 
-pub(super) static SET: Type = Type::new(GROUP, "MachineSet", "machinesets.cluster.x-k8s.io", read).context();
+pub(super) static SET: Type = Type::new(GROUP, "MachineSet", "machinesets.cluster.x-k8s.io", read);
 
 pub(super) const DEPLOYMENT_LABEL: &str = "cluster.x-k8s.io/deployment-name";
 

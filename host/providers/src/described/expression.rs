@@ -1,3 +1,5 @@
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use jmespath::{ErrorReason, Rcvar, RuntimeError, Variable};
 use serde_json::Value;
 use unwedge_input::{Field, Problem};
@@ -54,7 +56,9 @@ impl Expression {
     }
 
     pub fn on(&self, object: &Rcvar) -> Result<Value, String> {
-        let found = self.compiled.search(object);
+        // The library panics on some slices, and one object must not end its source.
+        let found = catch_unwind(AssertUnwindSafe(|| self.compiled.search(object)));
+        let found = found.map_err(|_| format!("{}: it cannot be evaluated", self.place))?;
         let found = found.map_err(|error| format!("{}: {}", self.place, reason(&error.reason)))?;
         Ok(match serde_json::json!(found) {
             // A sum is a decimal, even of whole numbers.

@@ -176,6 +176,11 @@ impl Mapping {
         })
     }
 
+    /// The type under which a source lists its objects.
+    pub fn type_name(&self) -> crate::TypeName {
+        self.of.id()
+    }
+
     pub(crate) fn of(&self) -> &'static Type {
         self.of
     }

@@ -24,7 +24,7 @@ pub(crate) fn type_of(kind: &str) -> Option<&'static Type> {
     let mut types = TYPES.lock().unwrap_or_else(PoisonError::into_inner);
     if !types.contains_key(kind) && types.len() < MOST_KINDS && (1..400).contains(&kind.len()) {
         let kind = &*kind.to_owned().leak();
-        types.insert(kind, Box::leak(Box::new(Type::new(DESCRIBED, kind, "", subject::read).context())));
+        types.insert(kind, Box::leak(Box::new(Type::new(DESCRIBED, kind, "", subject::read))));
     }
     types.get(kind).copied()
 }

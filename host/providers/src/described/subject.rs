@@ -48,6 +48,8 @@ struct Place {
 struct Described(Option<Box<Facts>>);
 
 struct Facts {
+    /// Whether its Mapping gives counts at all. One for a template does not.
+    is_counted: bool,
     /// All but what its metadata and its relations give.
     subject: Subject,
     since: Option<Moment>,
@@ -172,7 +174,14 @@ fn facts(facts: Field<'_>, meta: &Meta) -> Result<Facts, Problem> {
     }
     let parent = facts.get("parent").only(&["kind", "namespace", "name"])?;
     let parent = if parent.is_present() { places(parent, meta)?.into_iter().next() } else { None };
-    Ok(Facts { subject, since, lineage: facts.get("lineage").string()?, parent, links })
+    Ok(Facts {
+        subject,
+        is_counted: facts.has("counts"),
+        since,
+        lineage: facts.get("lineage").string()?,
+        parent,
+        links,
+    })
 }
 
 fn called(provider: &str, kind: Kind, namespace: &str, name: &str) -> Tag {
@@ -231,7 +240,8 @@ impl Body for Described {
                 format!("It links to the {} {name}, which is not among the subjects of {provider}.", kind.name());
             subject.gaps.push(Gap { fact: "links", message, command: None });
         }
-        let is_counted = subject.kind != Kind::Prerequisite;
+        let is_counted = subject.kind != Kind::Prerequisite && facts.is_counted;
+        subject.note("spec-only", (!facts.is_counted && subject.kind != Kind::Prerequisite).then_some(true));
         for (fact, count) in [("desired", subject.counts.desired), ("ready", subject.counts.ready)] {
             let message = format!("Its object has no value for `counts.{fact}`. Check that, and its Mapping.");
             subject.gaps.extend((is_counted && count.is_none()).then_some(Gap { fact, message, command: None }));

@@ -1,6 +1,6 @@
 use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Object, Problem};
-use unwedge_model::{Blocker, Condition, Conditions, Id, Kind, Subject, lookup};
+use unwedge_model::{Blocker, Condition, Conditions, Gap, Id, Kind, Subject, lookup};
 
 use super::{GROUP, HASH, PROVIDER, pool};
 use crate::adapter::{Body, Wanted};
@@ -113,13 +113,25 @@ impl Body for NodeClaim {
         let reached =
             done.iter().rposition(Option::is_some).map_or(0, |step| step + 1).max(self.server.id.is_some().into());
         let node = nodes_of(&machine.id, view).next();
-        let is_gone = node.is_none() && self.node.is_some() && view.listing(&NODE, None, "").is_shown_by(tag(WITNESS));
+        let is_gone = node.is_none() && self.node.is_some() && view.listing(&NODE, None, "").is_vouched_for();
         // The steps are never taken back, so only its Node can show that it has since broken.
-        let is_ready = reached == STEPS.len() && !is_gone && node.is_none_or(|(_, node)| node.is_ready());
+        let is_ready = match node {
+            _ if reached < STEPS.len() || is_gone => Some(false),
+            Some((_, node)) => Some(node.is_ready()),
+            None => None,
+        };
         machine.has_served = reached == STEPS.len();
         let since = if machine.has_served { node.and_then(|(meta, node)| node.stopped(meta)) } else { meta.created };
-        stage(&mut machine, [reached > 0, reached > 1 && !is_gone, is_ready].map(Some), since);
-        machine.last_joined = done[2].and_then(|it| it.since).filter(|_| is_ready);
+        stage(&mut machine, [Some(reached > 0), Some(reached > 1 && !is_gone), is_ready], since);
+        machine.last_joined = done[2].and_then(|it| it.since).filter(|_| is_ready == Some(true));
+        machine.gaps.extend(is_ready.is_none().then(|| Gap {
+            fact: "ready",
+            message: format!(
+                "A NodeClaim stays ready after its Node has died, and the Nodes were not listed. {}",
+                view.listing(&NODE, None, "").advice()
+            ),
+            command: Some("kubectl get nodes -o yaml".into()),
+        }));
 
         if let Some(step) = STEPS.get(reached) {
             let pending = self.pending(step);

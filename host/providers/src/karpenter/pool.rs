@@ -13,11 +13,12 @@ use crate::machines::{FAULTS_KEPT, sum_up};
 use crate::record::{Meta, Record, Type, condition, conditions, count};
 use crate::view::{Tag, View};
 
-pub(super) static POOL: Type = Type::new(GROUP, "NodePool", "nodepools.karpenter.sh", read).context();
+pub(super) static POOL: Type = Type::new(GROUP, "NodePool", "nodepools.karpenter.sh", read);
 
 pub(super) struct Pool {
     /// Set for a static pool. The size of any other follows the pods.
     replicas: Option<u32>,
+    nodes: Option<u32>,
     class: Option<Reference>,
     class_generation: Option<u32>,
     /// Its hash leaves the requirements out.
@@ -68,6 +69,13 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     };
     let pool = Pool {
         replicas: spec.get("replicas").count()?,
+        nodes: object
+            .body
+            .get("status")
+            .get("nodes")
+            .or(object.body.get("status").get("resources").get("nodes"))
+            .count()
+            .unwrap_or_default(),
         class: Reference::read(class::ROLE, class)?,
         class_generation: status.get("nodeClassObservedGeneration").count()?,
         template: template.join("; "),
@@ -149,7 +157,8 @@ impl Body for Pool {
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let (claims, listing) = (claim::of_pool(&meta.name, view), view.listing(&CLAIM, None, ""));
-        let has_all = listing.is_complete();
+        // Some may have been fetched by name, which the pool's own count of its nodes gives away.
+        let has_all = listing.is_vouched_for() || (listing.is_complete() && self.nodes <= Some(count(claims.iter())));
         let claimed = count(claims.iter().filter(|it| it.deletion.is_none()));
         let desired = self.replicas.or((has_all || claimed > 0).then_some(claimed));
         let mut pool = Subject {
@@ -168,10 +177,13 @@ impl Body for Pool {
         sum_up(&mut pool, &claims, has_all, None);
         let unknown =
             [("desired", pool.counts.desired), ("ready", pool.counts.ready)].into_iter().filter(|it| it.1.is_none());
-        pool.gaps.extend(unknown.map(|(fact, _)| Gap {
-            fact,
-            message: format!("Its NodeClaims were not listed. {}", listing.advice()),
-            command: Some(format!("kubectl get {} -o yaml", CLAIM.resource)),
+        let of_nodes = claims.iter().flat_map(|it| &it.gaps).find(|gap| has_all && gap.fact == "ready");
+        pool.gaps.extend(unknown.map(|(fact, _)| {
+            of_nodes.cloned().unwrap_or_else(|| Gap {
+                fact,
+                message: format!("Its NodeClaims were not listed. {}", listing.advice()),
+                command: Some(format!("kubectl get {} -o yaml", CLAIM.resource)),
+            })
         }));
         links.into_iter().chain([pool]).collect()
     }

@@ -46,6 +46,7 @@ fn restart(pool: &Subject, duty: Duty) -> Result<Step, String> {
     Ok(Step::doing(Hint { about: format!("restart {OSM}"), ..restart_hint() }, duty, op))
 }
 
+#[deny(clippy::wildcard_enum_match_arm, reason = "a new verb must not fall into another's steps")]
 pub(super) fn procedure(request: &Request<'_>) -> Result<Procedure, String> {
     let Request { world, target, verb, waits, .. } = *request;
     let pool = world.upwards(target).find(|&slot| world[slot].kind == Kind::Pool);
@@ -62,7 +63,8 @@ pub(super) fn procedure(request: &Request<'_>) -> Result<Procedure, String> {
             by_hand: vec![log_hint()],
         }),
         Verb::Regenerate => regenerate(request, pool?),
-        _ => crate::machines::replace(request, pool?, VERSION, warnings_hint(&world[target])),
+        Verb::Replace => crate::machines::replace(request, pool?, VERSION, warnings_hint(&world[target])),
+        Verb::Notify | Verb::Suggest | Verb::Deny | Verb::Recycle => Err(request.unsupported()),
     }
 }
 

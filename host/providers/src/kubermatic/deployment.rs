@@ -14,7 +14,7 @@ use crate::record::{Meta, Record, Type, count};
 use crate::view::{View, all};
 
 pub(super) static DEPLOYMENT: Type =
-    Type::new(GROUP, "MachineDeployment", "machinedeployments.cluster.k8s.io", read).context().changeable();
+    Type::new(GROUP, "MachineDeployment", "machinedeployments.cluster.k8s.io", read).changeable();
 
 pub(super) struct Deployment {
     pub revision: Option<String>,
@@ -73,6 +73,11 @@ impl Deployment {
         let is_rolling = self.report.as_ref().is_some_and(|report| report.updated < report.machines);
         let holds = [(Hold::Rollout, is_rolling), (Hold::Deleting, meta.deleted.is_some())];
         holds.into_iter().filter_map(|(hold, applies)| applies.then_some(hold))
+    }
+
+    /// Whether its controller counts a machine that is not ready.
+    pub fn reports_unready(&self) -> bool {
+        self.report.as_ref().is_some_and(|report| report.ready < report.machines)
     }
 
     /// Since when its present revision has been wanted.

@@ -109,13 +109,19 @@ impl Machine {
     fn member<'a>(&self, meta: &Meta, view: &View<'a>) -> Member<'a> {
         let id = id(meta, view);
         let node = nodes_of(&id, view).next();
+        let is_gone = || {
+            let listing = view.listing(&NODE, None, "");
+            let is_borne_out =
+                || self.deployment(meta, view).is_some_and(|(_, deployment)| deployment.reports_unready());
+            listing.is_vouched_for() || (listing.is_shown_by(tag(WITNESS)) && is_borne_out())
+        };
         let (registered, ready, since) = match node {
             Some((node_meta, node)) => {
                 (Some(1), Some(node.is_ready().into()), node.stopped(node_meta).or(meta.created))
             }
             None if self.node.is_none() => (Some(0), Some(0), meta.created.filter(|_| !self.was_ready)),
             // Its Node has gone, and nothing says when.
-            None if view.listing(&NODE, None, "").is_shown_by(tag(WITNESS)) => (Some(0), Some(0), None),
+            None if is_gone() => (Some(0), Some(0), None),
             None => (None, None, None),
         };
         let launched = Some((self.has_instance || self.node.is_some()).into());

@@ -25,6 +25,8 @@ const REVISION: &str = "machinedeployment.clusters.k8s.io/revision";
 
 const VERSION: &str = "cluster.k8s.io/v1alpha1";
 const OSM_VERSION: &str = "operatingsystemmanager.k8c.io/v1alpha1";
+const TOKENS_AND_CREDENTIALS: &str =
+    "type!=helm.sh/release.v1,type!=kubernetes.io/service-account-token,type!=kubernetes.io/tls";
 static DEPLOYMENTS: Watch = Watch::of(&deployment::DEPLOYMENT, VERSION);
 
 pub(crate) static ADAPTER: Adapter = Adapter {
@@ -37,8 +39,8 @@ pub(crate) static ADAPTER: Adapter = Adapter {
         Watch::of(&osm::PROFILE, OSM_VERSION),
         Watch::of(&osm::CONFIG, OSM_VERSION).metadata_only(),
         Watch::part_of(&SECRET, "v1", Some(SECRETS_NAMESPACE), None, Some(&DEPLOYMENTS)).metadata_only(),
-        // A token's expiry is in its data.
-        Watch::part_of(&SECRET, "v1", Some(HOME), Some("type=bootstrap.kubernetes.io/token"), Some(&DEPLOYMENTS)),
+        // A token's expiry is in its data, and the cloud's credentials are here to be masked where an error quotes them.
+        Watch::part_of(&SECRET, "v1", Some(HOME), Some(TOKENS_AND_CREDENTIALS), Some(&DEPLOYMENTS)),
         warnings(&DEPLOYMENTS),
     ],
     admits: &[(&deployment::DEPLOYMENT, &[Kind::Pool]), (&machine::MACHINE, &[Kind::Machine])],

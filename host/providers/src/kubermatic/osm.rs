@@ -1,7 +1,7 @@
 //! What OSM derives from a deployment, as that deployment's prerequisites.
 
 use unwedge_input::{Field, Object, Problem};
-use unwedge_model::{Gap, Kind, Link, Revision, Spec, Subject, Verb, lookup};
+use unwedge_model::{Gap, Kind, Link, Moment, Revision, Spec, Subject, Verb, lookup};
 
 use super::deployment::{Deployment, machines_gap};
 use super::machine::Member;
@@ -10,7 +10,7 @@ use crate::adapter::Body;
 use crate::credentials::Credentials;
 use crate::kubernetes::{SECRET, Secret};
 use crate::record::{Meta, Record, Type};
-use crate::view::{Tag, View, tag};
+use crate::view::{Tag, View, all, tag};
 
 const GROUP: &str = "operatingsystemmanager.k8c.io";
 pub(crate) const SECRETS_NAMESPACE: &str = "cloud-init-settings";
@@ -175,6 +175,17 @@ impl Owner<'_, '_> {
         secret.spec.wanted_since = self.deployment.revised(self.meta, self.view);
         // A machine of an older set wants that set's revision, which no new secret will give it.
         secret.links = self.waiting(|it| needs(it) && it.revision.is_none_or(|own| Some(own) == wanted.as_deref()));
+        // Whoever fetches by name takes the deployment's own. A machine that has no server yet bears out its bootstrap secret.
+        let is_own =
+            |it: &Meta| ["bootstrap-config", "provisioning-config"].iter().any(|end| it.name == self.derived(end));
+        let is_borne_out = || {
+            self.view.listing(&SECRET, None, SECRETS_NAMESPACE).is_vouched_for()
+                || (purpose == "bootstrap" && !secret.links.is_empty())
+                || self.view.find::<Secret>(all(&SECRET, SECRETS_NAMESPACE)).any(|(meta, _)| !is_own(meta))
+        };
+        if secret.exists == Some(false) && !is_borne_out() {
+            secret.exists = None;
+        }
         let may_wait = self.pool.counts.ready < self.pool.counts.owed();
         secret.gaps.extend(machines_gap("waiting", self.meta, self.view).filter(|_| may_wait));
         secret.gaps.extend(secret.exists.is_none().then(|| Gap {
@@ -202,9 +213,20 @@ impl Owner<'_, '_> {
                 &self.meta.namespace,
                 &format!("{}/bootstrap-token", self.meta.name),
             );
-            gone.links = self.waiting(|machine| {
-                machine.counts.launched == Some(1) && !machine.has_registered && !machine.has_served
-            });
+            let waits = |it: &Member<'_>| it.counts.launched == Some(1) && !it.has_registered && !it.has_served;
+            gone.links = self.waiting(waits);
+            if !self.view.listing(&SECRET, None, HOME).is_vouched_for() {
+                // It may only not have been fetched, unless a machine has failed to join in all the time that it has.
+                let began = self
+                    .members
+                    .iter()
+                    .filter(|it| waits(it))
+                    .filter_map(|it| it.shortfall?.since)
+                    .map(|it| it.at)
+                    .min();
+                let overdue = began.and_then(|at| at.checked_add(self.view.options.join_timeout).ok());
+                gone.spec.wanted_since = overdue.map(Moment::reported);
+            }
             return Some(gone).filter(|it| it.exists == Some(false) && !it.links.is_empty());
         };
         let mut token = self.prerequisite("bootstrap-token", &SECRET, &meta.namespace, &meta.name, Some(meta));

@@ -50,7 +50,11 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     }
     // Both APIs serve the same objects, so both are kept as one type.
     let meta = Meta::read(&CORE, event)?;
+    // Whoever may write Events in one namespace must not speak for an object in another.
     let namespace = target.get("namespace").text()?.unwrap_or(&meta.namespace);
+    if namespace != meta.namespace && !meta.namespace.is_empty() {
+        return Ok(None);
+    }
     let first_seen = event.get("firstTimestamp").or(event.get("deprecatedFirstTimestamp")).or(event.get("eventTime"));
     let last_seen = event
         .get("series")

@@ -1,10 +1,10 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
-use unwedge_input::{Object, Problem, parse_time};
+use unwedge_input::{Field, Object, Problem, parse_time};
 
 use crate::adapter::Body;
-use crate::credentials::{Credentials, is_credential};
+use crate::credentials::{Credentials, is_harmless};
 use crate::kubermatic;
 use crate::record::{Meta, Record, Type};
 use crate::view::Tag;
@@ -19,12 +19,15 @@ pub(crate) struct Secret {
 
 fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
     let (data, clear) = (object.body.get("data"), object.body.get("stringData"));
-    credentials.collect(clear);
-    for (key, value) in data.off_the_record().entries().unwrap_or_default() {
-        if let (true, Ok(Some(encoded))) = (is_credential(key) || key.ends_with("config"), value.text()) {
-            credentials.add(encoded.as_bytes());
-            credentials.add(&BASE64_STANDARD.decode(encoded).unwrap_or_default());
-        }
+    let values = |map: Field<'_>| {
+        let entries =
+            map.off_the_record().entries().unwrap_or_default().into_iter().filter(|(key, _)| !is_harmless(key));
+        Vec::from_iter(entries.filter_map(|(_, value)| value.string().ok()?))
+    };
+    values(clear).iter().for_each(|text| credentials.add_file(text.as_bytes()));
+    for encoded in values(data) {
+        credentials.add(encoded.as_bytes());
+        credentials.add_file(&BASE64_STANDARD.decode(encoded).unwrap_or_default());
     }
     let meta = Meta::read(&SECRET, object.body)?;
     let is_token = meta.name.starts_with("bootstrap-token-");

@@ -188,7 +188,7 @@ impl Reference {
         // Files are often a part. A neighbour of its kind vouches only where no controller shows that it has seen it.
         let is_contradicted = evidence.mirror.is_some_and(|it| it.status.is_some());
         let is_vouched = evidence.is_awaited && !is_contradicted && !is_secret;
-        // Of the Secrets in kube-system, a live source may list only the bootstrap tokens.
+        // Of the Secrets in kube-system, a live source lists only some types.
         let listing_counts = !(is_secret && namespace == "kube-system");
         let is_absent =
             listing.as_ref().is_some_and(|it| (it.is_stated() || is_vouched) && it.is_complete()) && listing_counts;

@@ -6,11 +6,11 @@ use super::{PROVIDER, mirror};
 use crate::adapter::Body;
 use crate::cce;
 use crate::credentials::Credentials;
+use crate::faults::progress;
 use crate::record::{Meta, Record, Type, condition, conditions, deleting, is, labels};
 use crate::view::View;
 
-pub(super) static CLUSTER: Type =
-    Type::new("management.cattle.io", "Cluster", "clusters.management.cattle.io", read).context();
+pub(super) static CLUSTER: Type = Type::new("management.cattle.io", "Cluster", "clusters.management.cattle.io", read);
 
 pub(super) struct Management {
     display_name: Option<String>,
@@ -106,6 +106,23 @@ pub(super) fn other_driver() -> Gap {
     Gap { fact: "ready", message: "Only clusters of the OTC driver are read in full.".into(), command: None }
 }
 
+/// Whatever its driver, a cluster that is not ready and reports an error, or has lost its agent, is owed its nodes.
+pub(super) fn note_outage(cluster: &mut Subject) {
+    let ready = condition(&cluster.conditions, "Ready");
+    let unready = ready.filter(|it| it.status == Some(false));
+    let told = unready.map(progress).map(|it| match it.code.as_deref() {
+        Some("Disconnected") => Fault { class: Fault::OTHER.into(), ..it },
+        _ => it,
+    });
+    let is_down = unready.is_some() || (!cluster.has_served && ready.is_none_or(|it| it.status.is_none()));
+    cluster.faults.extend(told.filter(|it| it.is_error() && cluster.faults.is_empty()));
+    if is_down && !cluster.faults.is_empty() {
+        let since = unready.and_then(|it| it.since).or(cluster.faults[0].at).map(Moment::reported);
+        let made = cluster.created.filter(|_| !cluster.has_served).map(Moment::assumed);
+        (cluster.counts.ready, cluster.shortfall) = (Some(0), Some(Shortfall::since(since.or(made))));
+    }
+}
+
 impl Management {
     fn is_true(&self, name: &str) -> bool {
         condition(&self.conditions, name).is_some_and(|it| it.status == Some(true))
@@ -134,7 +151,10 @@ impl Management {
 impl Body for Management {
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let mirror = mirror::of(&meta.name, view);
-        let was_ready = self.is_true("Ready") || self.node_count > Some(0) || mirror.is_some_and(|it| it.was_ready);
+        // Nodes are counted as soon as they are asked for, so they prove nothing of a cluster that was never made.
+        let is_unmade = condition(&self.conditions, "Provisioned").is_some_and(|it| it.status == Some(false));
+        let was_ready =
+            self.is_true("Ready") || (self.node_count > Some(0) && !is_unmade) || mirror.is_some_and(|it| it.was_ready);
         let mut cluster = Subject {
             cluster: Some(meta.name.clone()),
             conditions: self.conditions.clone(),
@@ -151,6 +171,7 @@ impl Body for Management {
         deleting(&mut cluster, is(&self.state, "removing"), None);
         if !self.is_otc {
             cluster.gaps.push(other_driver());
+            note_outage(&mut cluster);
             return vec![cluster];
         }
         self.progress(&mut cluster);

@@ -86,12 +86,15 @@ impl Body for Mirror {
         cluster.region = management::join_cce(&mut cluster, view);
         if !is_of_a_driver(&self.original) {
             cluster.gaps.push(management::other_driver());
+            management::note_outage(&mut cluster);
             return vec![cluster];
         }
         cluster.gaps.push(spec_gap(&self.original));
         if !self.was_ready {
             cluster.counts = Counts { ready: Some(0), ..Counts::default() };
             cluster.shortfall = Some(Shortfall::since(meta.created.map(Moment::assumed)));
+        } else {
+            management::note_outage(&mut cluster);
         }
         vec![cluster]
     }

@@ -11,7 +11,7 @@ use crate::hints::kubectl;
 use crate::record::{Meta, Record, Type, conditions, deleting, hold, is, named};
 use crate::view::{View, tag};
 
-pub(super) static CLOUDSPACE: Type = Type::new(GROUP, "CloudSpace", "cloudspaces.ngpc.rxt.io", read).context();
+pub(super) static CLOUDSPACE: Type = Type::new(GROUP, "CloudSpace", "cloudspaces.ngpc.rxt.io", read);
 
 pub(super) struct CloudSpace {
     pub region: Option<String>,

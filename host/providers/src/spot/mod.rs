@@ -16,7 +16,7 @@ const PROVIDER: &str = "rackspace-spot";
 const GROUP: &str = "ngpc.rxt.io";
 const VERSION: &str = "ngpc.rxt.io/v1";
 
-static SERVER_CLASS: Type = Type::new(GROUP, "ServerClass", "serverclasses.ngpc.rxt.io", read_server_class).context();
+static SERVER_CLASS: Type = Type::new(GROUP, "ServerClass", "serverclasses.ngpc.rxt.io", read_server_class);
 
 pub(crate) static ADAPTER: Adapter = Adapter {
     provider: PROVIDER,

@@ -12,13 +12,11 @@ use crate::view::{Tag, View, tag};
 pub(super) static SPOT: Type = Type::new(GROUP, "SpotNodePool", "spotnodepools.ngpc.rxt.io", |object, credentials| {
     read(&SPOT, ["bidStatus", "wonCount"], object, credentials)
 })
-.context()
 .changeable();
 pub(super) static ON_DEMAND: Type =
     Type::new(GROUP, "OnDemandNodePool", "ondemandnodepools.ngpc.rxt.io", |object, credentials| {
         read(&ON_DEMAND, ["reservedStatus", "reservedCount"], object, credentials)
     })
-    .context()
     .changeable();
 
 struct Pool {

@@ -1,12 +1,23 @@
 //! Scaling a pool to zero and back. Nothing shows that Spot accepts zero, or that this cures anything.
 
 use serde_json::json;
+use unwedge_model::Verb;
 
 use super::{VERSION, evidence_hint};
 use crate::hints::{Hint, on, quote};
 use crate::procedure::{Duty, Goal, Object, Op, Procedure, Request, Step, annotation};
 
-pub(super) fn procedure(&Request { world, target, waits, .. }: &Request<'_>) -> Result<Procedure, String> {
+#[deny(clippy::wildcard_enum_match_arm, reason = "a new verb must not fall into another's steps")]
+pub(super) fn procedure(request: &Request<'_>) -> Result<Procedure, String> {
+    match request.verb {
+        Verb::Recycle => recycle(request),
+        Verb::Notify | Verb::Suggest | Verb::Deny | Verb::Nudge | Verb::Restart | Verb::Regenerate | Verb::Replace => {
+            Err(request.unsupported())
+        }
+    }
+}
+
+fn recycle(&Request { world, target, waits, .. }: &Request<'_>) -> Result<Procedure, String> {
     let (pool, cloudspace) = (&world[target], world.parent(target).map(|slot| &world[slot]));
     let desired = pool.counts.desired.filter(|&desired| desired > 0).ok_or("it desires no machine")?;
     if pool.counts.granted.is_none_or(|granted| granted == 0) {

@@ -15,7 +15,7 @@ use crate::retry::Failure;
 /// A controller that writes to the same object at the same moment is no reason to give up.
 const CONFLICTS: usize = 5;
 
-/// Says why nothing may be written now. It is asked at the last moment, since a process can be frozen at any.
+/// Says why no change may be made now. It is asked at the last moment, since a process can be frozen at any.
 pub type Fence<'a> = &'a (dyn Fn() -> Option<&'static str> + Sync);
 
 /// Does what an order says, through a connection of its own.
@@ -34,7 +34,12 @@ pub async fn carry_out(config: Option<&SourceConfig>, order: &Order, fence: Fenc
         Ok(result) => result,
         // A failure to look says nothing of what an earlier request did.
         Err(Trouble::Before(failure) | Trouble::During(failure)) if only_look => StepResult::Unknown(words(failure)),
-        Err(Trouble::Before(failure)) if step.duty == Duty::Change => StepResult::Refused(words(failure)),
+        Err(Trouble::Before(failure)) if step.duty == Duty::Change => StepResult::NotSent(words(failure)),
+        Err(Trouble::During(failure))
+            if step.duty == Duty::Change && [401, 409, 429].iter().any(|it| failure.is(*it)) =>
+        {
+            StepResult::NotSent(words(failure))
+        }
         Err(Trouble::Before(failure) | Trouble::During(failure)) => match failure.status {
             Some(status) if status.is_client_error() => StepResult::Refused(words(failure)),
             _ => StepResult::Unknown(words(failure)),
@@ -120,8 +125,8 @@ async fn run(
             Some((mark, set)) => (Method::PATCH, marked(set, only_if, mark, plan)),
             None => (Method::DELETE, json!({"kind": "DeleteOptions", "apiVersion": "v1", "preconditions": only_if})),
         };
-        if let Some(why) = fence() {
-            // A change is called off, and what restores is tried again.
+        // What restores is conditional on the version just read, so a second replica that sends it too does no harm.
+        if let Some(why) = fence().filter(|_| !matches!(step.duty, Duty::Wake | Duty::Restore)) {
             let is_moot = step.duty == Duty::Change && !only_look;
             return Ok(if is_moot { StepResult::Moot(why.into()) } else { StepResult::Unknown(why.into()) });
         }

@@ -9,6 +9,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
+use unwedge_input::did_you_mean;
 use unwedge_providers::{Scrubbed, Watch};
 
 use crate::act::Call;
@@ -131,7 +132,8 @@ impl Api {
         let body = match self.open(path, &[], "application/json").await {
             Err(failure) if failure.is(404) => return Ok(None),
             Err(failure) if failure.is(401) => return Err(failure.with_fix("renew the kubeconfig's credentials")),
-            body => self.read(body?).await?,
+            Err(failure) => return Err(Failure { message: format!("{} for {path}", failure.message), ..failure }),
+            Ok(body) => self.read(body).await?,
         };
         serde_json::from_slice(&body).map_err(|_| Failure::new("answered, but not as Kubernetes does"))
     }
@@ -175,12 +177,48 @@ impl Api {
         Ok(None)
     }
 
+    /// Whether it answers for its own core API as Kubernetes does.
+    pub async fn answers(&self) -> bool {
+        self.resources("v1").await.is_ok_and(|all| !all.is_empty())
+    }
+
     /// A server that is starting has no CRDs yet, which must not pass for their removal.
     pub async fn is_up(&self) -> Result<(), Failure> {
-        match self.open("/readyz", &[], "*/*").await {
-            Err(failure) if failure.status.is_some_and(|status| status.is_client_error()) => Ok(()),
-            answer => answer.map(drop),
+        let request = http::Request::get("/readyz").body(Body::empty()).map_err(|error| Failure::transport(&error))?;
+        let (head, body) = self.send(request).await?.into_parts();
+        if head.status.is_success() || head.status.is_client_error() {
+            return Ok(());
         }
+        // It is not ready if any one check fails, and most have no bearing on what it serves.
+        let report = String::from_utf8_lossy(&self.read(body).await?).into_owned();
+        let failed: Vec<_> = report.lines().filter_map(|line| line.strip_prefix("[-]")).collect();
+        let is_starting =
+            |check: &&str| ["poststarthook/", "autoregister", "informer-sync"].iter().any(|it| check.starts_with(it));
+        if failed.is_empty() || failed.iter().any(is_starting) {
+            Err(Failure::answer(head.status, &head.headers))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Why the server does not have a Mapping's resource, and whether it has that resource's group.
+    pub async fn why_unserved(&self, watch: &Watch) -> Result<(String, bool), Failure> {
+        let (version, resources) = (&watch.api_version, self.resources(&watch.api_version).await?);
+        let names: Vec<_> = resources.iter().map(|it| &*it.name).filter(|name| !name.contains('/')).collect();
+        if names.is_empty() {
+            return Ok((
+                format!("the server does not have {version}. Fix: install its CRD, or correct `apiVersion`"),
+                false,
+            ));
+        }
+        Ok((
+            format!(
+                "the server has no resource {} in {version}. Fix: {}",
+                plural(watch),
+                did_you_mean(plural(watch), &names)
+            ),
+            true,
+        ))
     }
 
     async fn objects(&self, watch: &Watch, verb: &str, query: &[(&str, &str)]) -> Result<Body, Failure> {

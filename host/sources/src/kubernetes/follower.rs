@@ -31,6 +31,8 @@ pub(super) struct Follower<'a> {
     pub ways: Vec<Watch>,
     /// The one that was last listed.
     chosen: Mutex<Watch>,
+    /// For a Mapping's resource that the server lacks: why, and whether it has the group.
+    unserved: Mutex<Option<(String, bool)>>,
     pub part: Part,
     interval: Duration,
 }
@@ -48,7 +50,15 @@ pub(super) fn part_of(watch: &Watch) -> Part {
 
 impl<'a> Follower<'a> {
     pub fn new(api: &'a Api, feed: &'a Feed, watch: Watch, interval: Duration) -> Self {
-        Self { api, feed, part: part_of(&watch), chosen: watch.clone().into(), ways: vec![watch], interval }
+        Self {
+            api,
+            feed,
+            part: part_of(&watch),
+            chosen: watch.clone().into(),
+            unserved: Mutex::default(),
+            ways: vec![watch],
+            interval,
+        }
     }
 
     fn watch(&self) -> Watch {
@@ -64,39 +74,48 @@ impl<'a> Follower<'a> {
                 return Ok(true);
             }
         }
+        if self.feed.lock().mapping(&self.part).is_some() {
+            let why = self.api.why_unserved(&self.watch()).await?;
+            *self.unserved.lock().unwrap_or_else(PoisonError::into_inner) = Some(why);
+        }
         Ok(false)
     }
 
     /// `None` if the type is not served. A list that cannot be watched would go stale at once, so that is tried too.
     pub async fn list(&self, try_watch: bool) -> Result<List, Failure> {
-        match self.is_served().await {
-            Ok(true) => {}
-            Ok(false) => return self.api.is_up().await.map(|()| None),
-            Err(failure) if self.costs_only_itself(&failure) => return Ok(Some(Err(failure))),
-            Err(failure) => return Err(failure),
+        let list = async {
+            if !self.is_served().await? {
+                return Ok(None);
+            }
+            let list = self.api.list(&self.watch(), self.feed).await?;
+            if try_watch {
+                self.api.watch(&self.watch(), &list.1, Duration::ZERO).await?;
+            }
+            Ok(Some(list))
+        };
+        match list.await {
+            Ok(Some(list)) => Ok(Some(Ok(list))),
+            Ok(None) => self.api.is_up().await.map(|()| None),
+            Err(failure) if is_of_one_type(&failure) => Ok(Some(Err(failure))),
+            // An aggregated API can hang or talk nonsense while the server itself is well.
+            Err(failure) if !failure.is(401) && self.api.answers().await => Ok(Some(Err(failure))),
+            Err(failure) => Err(failure),
         }
-        let mut list = self.api.list(&self.watch(), self.feed).await;
-        if let (Ok((_, version)), true) = (&list, try_watch) {
-            list = self.api.watch(&self.watch(), version, Duration::ZERO).await.and(list);
-        }
-        match list {
-            Err(failure) if !is_of_one_type(&failure) => Err(failure),
-            list => Ok(Some(list)),
-        }
-    }
-
-    fn costs_only_itself(&self, failure: &Failure) -> bool {
-        is_of_one_type(failure) && self.ways.iter().all(|way| way.is_optional)
     }
 
     pub fn tell(&self, list: List) -> Place {
         let mut account = self.feed.lock();
-        if self.watch().is_optional {
+        let unserved = self.unserved.lock().unwrap_or_else(PoisonError::into_inner).clone().filter(|_| list.is_none());
+        if self.watch().is_optional || unserved.as_ref().is_some_and(|(_, has_group)| !has_group) {
             account.optional.insert(self.part.clone());
         } else {
             account.optional.remove(&self.part);
         }
         match list {
+            None if let Some((why, _)) = unserved => {
+                account.unmapped(&self.part, &why);
+                Place::NotServed
+            }
             None if account.demand.lasting().any(|it| *it == Wanted::Kind(self.part.of)) => {
                 account.unserved(&self.part);
                 Place::NotServed
@@ -131,7 +150,7 @@ impl<'a> Follower<'a> {
         loop {
             let began = Instant::now();
             match place {
-                Place::NotServed if self.api_has_it_later().await? => {}
+                Place::NotServed if self.api_has_it_later().await => {}
                 Place::NotServed => {
                     // A reference may have named it since.
                     place = self.tell(None);
@@ -161,9 +180,10 @@ impl<'a> Follower<'a> {
         }
     }
 
-    async fn api_has_it_later(&self) -> Result<bool, Failure> {
+    async fn api_has_it_later(&self) -> bool {
         sleep(about(self.interval)).await;
-        self.is_served().await.or_else(|failure| if self.costs_only_itself(&failure) { Ok(true) } else { Err(failure) })
+        // After a failure, the list that follows shows whose it is.
+        self.is_served().await.unwrap_or(true)
     }
 
     /// One watch request. It gives the version to go on from, or `None` if the type has to be listed again.

@@ -9,7 +9,7 @@ use axum::response::IntoResponse;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use unwedge_guard::{Desk, NotOpen, Plan, Signature};
+use unwedge_guard::{Desk, NotOpen, NotOwnPause, Plan, Signature, pauses_ended_by};
 use unwedge_input::did_you_mean;
 
 use super::queries::{allows, check_words, page_size, resolve};
@@ -74,6 +74,7 @@ fn describe(core: &Core, id: &str) -> Answer {
     let plan = plan.ok_or_else(|| ledger.last().map_or(NotOpen::Unknown.into(), gone))?;
     let mut answer = json!(PlanView::from(plan));
     answer["ledger"] = json!(ledger);
+    answer["dismissal"] = json!(core.monitor.engine.desk().controls().dismissal(&plan.proposal));
     Ok(Json(answer))
 }
 
@@ -109,12 +110,17 @@ pub async fn ledger(
     Ok(([(header::CONTENT_TYPE, "application/jsonl")], text))
 }
 
-/// The body of every change. The last three are for a silence.
+/// The body of every change.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Body {
     by: String,
     reason: String,
+    /// For an approval: the time of the dismissal that it takes back.
+    dismissal: Option<Timestamp>,
+    /// For `resume`.
+    all: bool,
+    /// These three are for a silence.
     subject: Option<String>,
     policy: Option<String>,
     #[serde(rename = "for")]
@@ -152,8 +158,7 @@ impl Body {
 }
 
 /// It holds in memory either way, but a person must not believe that it will outlast a restart.
-fn tell<T>(core: &mut Core, body: &Body, say: impl FnOnce(&mut Desk, Signature) -> T) -> Answer<T> {
-    let answer = core.tell_desk(|desk, now| say(desk, body.signed(now)));
+fn stored<T>(core: &Core, answer: T) -> Answer<T> {
     match core.errors.get("store").and_then(|errors| errors.first()) {
         Some(problem) => {
             Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, format!("it holds, but is not stored yet: {problem}")))
@@ -162,63 +167,78 @@ fn tell<T>(core: &mut Core, body: &Body, say: impl FnOnce(&mut Desk, Signature) 
     }
 }
 
+fn tell<T>(core: &mut Core, body: &Body, say: impl FnOnce(&mut Desk, Signature) -> T) -> Answer<T> {
+    let answer = core.tell_desk(|desk, now| say(desk, body.signed(now)));
+    stored(core, answer)
+}
+
 async fn answer(
     daemon: Daemon,
     id: String,
     body: &[u8],
-    say: fn(&mut Desk, &str, Signature) -> Result<(), NotOpen>,
+    say: fn(&mut Desk, &str, Signature, &Body) -> Result<(), NotOpen>,
 ) -> Answer {
     let body = Body::read_plain(body)?;
     let work = move |core: &mut Core| {
-        tell(core, &body, |desk, signature| say(desk, &id, signature))??;
+        tell(core, &body, |desk, signature| say(desk, &id, signature, &body))??;
         describe(core, &id)
     };
     daemon.core.ask(work).await?
 }
 
 pub async fn approve(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
-    answer(daemon, id, &body, Desk::approve).await
+    answer(daemon, id, &body, |desk, id, signature, body| desk.approve(id, signature, body.dismissal)).await
 }
 
 pub async fn dismiss(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
-    answer(daemon, id, &body, Desk::dismiss).await
+    answer(daemon, id, &body, |desk, id, signature, _| desk.dismiss(id, signature)).await
 }
 
-async fn switch(daemon: Daemon, body: Body, paused: bool) -> Answer {
-    let mut unshared = None;
-    if let Some(shards) = daemon.shards() {
-        unshared = shards.switch(&daemon.core, paused, body.signed(clock::now())).await.err();
-    }
-    let is_alone = daemon.shards().is_none();
-    let work = move |core: &mut Core| {
-        let unavailable = |text| Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, text));
-        match (unshared, paused) {
-            (Some(why), false) => {
-                return unavailable(format!("it is still paused, since the cluster {why}. Fix: try again"));
-            }
-            (Some(why), true) => {
-                tell(core, &body, Desk::pause)?;
-                return unavailable(format!(
-                    "this shard is paused, and tells the others when it can: the cluster {why}. Fix: pause each of them"
-                ));
-            }
-            (None, _) if is_alone => tell(core, &body, if paused { Desk::pause } else { Desk::resume })?,
-            (None, _) => {}
-        }
-        let desk = core.monitor.engine.desk();
-        Ok(Json(
-            json!({"pause": desk.controls().pause, "running": desk.plans().filter(|plan| plan.is_running()).count()}),
-        ))
-    };
-    daemon.core.ask(work).await?
+fn pauses(core: &Core) -> Json<Value> {
+    let desk = core.monitor.engine.desk();
+    let (pauses, running) = (&desk.controls().pauses, desk.plans().filter(|plan| plan.is_running()).count());
+    Json(json!({"pause": pauses.first(), "pauses": pauses, "running": running}))
 }
 
 pub async fn pause(State(daemon): State<Daemon>, body: Bytes) -> Answer {
-    switch(daemon, Body::read_plain(&body)?.with_reason()?, true).await
+    let signature = Body::read_plain(&body)?.with_reason()?.signed(clock::now());
+    let pause = |core: &mut Core| {
+        core.pause(signature);
+        stored(core, pauses(core))
+    };
+    let answer = daemon.core.ask_at_once(pause).await?;
+    let Some(shards) = daemon.shards() else { return answer };
+    shards.share_pauses(&daemon.core).await.map_err(|why| {
+        let text = format!(
+            "this shard is paused, and tells the others when it can: the cluster {why}. Fix: pause each of them"
+        );
+        Refusal::new(StatusCode::SERVICE_UNAVAILABLE, text)
+    })?;
+    answer.and(Ok(daemon.core.ask_at_once(|core| pauses(core)).await?))
 }
 
 pub async fn resume(State(daemon): State<Daemon>, body: Bytes) -> Answer {
-    switch(daemon, Body::read_plain(&body)?, false).await
+    let body = Body::read_plain(&body)?;
+    let not_own = |why: NotOwnPause| Refusal::new(StatusCode::CONFLICT, why.to_string());
+    if let Some(shards) = daemon.shards() {
+        let unshared = |why| {
+            Refusal::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                format!("it is still paused, since the cluster {why}. Fix: try again"),
+            )
+        };
+        shards.resume(&daemon.core, body.signed(clock::now()), body.all).await.map_err(unshared)?.map_err(not_own)?;
+        return Ok(daemon.core.ask(|core| pauses(core)).await?);
+    }
+    let work = move |core: &mut Core| {
+        let resume = |desk: &mut Desk, signature: Signature| {
+            pauses_ended_by(&desk.controls().pauses, &signature.by, body.all)
+                .map(|ended| desk.resume(&ended, signature))
+        };
+        tell(core, &body, resume)?.map_err(not_own)?;
+        Ok(pauses(core))
+    };
+    daemon.core.ask(work).await?
 }
 
 pub async fn silence(State(daemon): State<Daemon>, body: Bytes) -> Answer {
@@ -235,7 +255,7 @@ pub async fn silence(State(daemon): State<Daemon>, body: Bytes) -> Answer {
             return Err(bad(format!("policy: is not running. Fix: {}", did_you_mean(name, &policies))));
         }
         let set =
-            |desk: &mut Desk, it: Signature| desk.silence(known.subject.id, body.policy.clone(), it.at + length, it);
+            |desk: &mut Desk, it: Signature| desk.silence(&known.subject, body.policy.clone(), it.at + length, it);
         Ok(Json(json!(tell(core, &body, set)?)))
     };
     daemon.core.ask(work).await?
@@ -255,5 +275,6 @@ pub fn census(desk: &Desk) -> [(&'static str, u64); Plan::STATES.len()] {
 }
 
 pub fn summary(desk: &Desk) -> Value {
-    json!({"pause": desk.controls().pause, "plans": std::collections::BTreeMap::from(census(desk))})
+    let pauses = &desk.controls().pauses;
+    json!({"pause": pauses.first(), "pauses": pauses, "plans": std::collections::BTreeMap::from(census(desk))})
 }

@@ -4,8 +4,10 @@ use std::io::Write;
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
+use std::time::Duration;
 
-use axum::extract::{Request, State};
+use axum::body::to_bytes;
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
@@ -22,12 +24,20 @@ use crate::config::Api;
 pub const TOKEN_FILE: &str = "token";
 /// Requests that may be under way. An open stream is not one.
 const AT_ONCE: usize = 64;
+/// Checks have places of their own, since each can take seconds.
+const CHECKS_AT_ONCE: usize = 16;
+const LARGEST_BODY: usize = 2 << 20;
+const LONGEST_UPLOAD: Duration = Duration::from_secs(30);
+
+const IN_THE_CLEAR: &str = "a token would cross the network in the clear. Fix: set `api.tls` in the config or, if \
+                            something else encrypts the connection, `api.plainHttp: true`";
 
 #[derive(Default)]
 struct Rules {
     token: Option<String>,
     read_token: Option<String>,
     hosts: Vec<String>,
+    plain_http: bool,
 }
 
 /// What a request's token is good for.
@@ -37,6 +47,8 @@ pub struct Access {
     is_known: bool,
     may_read: bool,
     may_change: bool,
+    /// Whether a token may be sent on this connection.
+    takes_tokens: bool,
 }
 
 #[derive(Clone)]
@@ -45,6 +57,7 @@ pub struct Gate {
     own_token: Arc<str>,
     rules: Arc<RwLock<Rules>>,
     places: Arc<Semaphore>,
+    checks: Arc<Semaphore>,
     pub tls: Option<RustlsConfig>,
 }
 
@@ -92,6 +105,7 @@ impl Gate {
             own_token: own_token(state).map_err(unwritable)?.into(),
             rules: Arc::default(),
             places: Semaphore::new(AT_ONCE).into(),
+            checks: Semaphore::new(CHECKS_AT_ONCE).into(),
             tls: certificate(config).await?,
         };
         gate.configure(config).await.map(|()| gate)
@@ -111,6 +125,9 @@ impl Gate {
             let message = format!("is needed to listen on {}, which is not loopback", self.address.ip());
             return Err(wrong(config, "api.token", message, "add `api: {token: {env: NAME}}` to the config"));
         }
+        if !(self.address.ip().is_loopback() || config.tls.is_some() || config.plain_http) {
+            tracing::warn!("other machines cannot use the API: {IN_THE_CLEAR}");
+        }
         match (&self.tls, certificate(config).await?) {
             (Some(running), Some(new)) => running.reload_from_config(new.get_inner()),
             (None, None) => {}
@@ -119,7 +136,7 @@ impl Gate {
             }
         }
         *self.rules.write().unwrap_or_else(PoisonError::into_inner) =
-            Rules { token, read_token, hosts: config.hosts.clone() };
+            Rules { token, read_token, hosts: config.hosts.clone(), plain_http: config.plain_http };
         Ok(())
     }
 
@@ -141,12 +158,19 @@ impl Gate {
         let given = text(header::AUTHORIZATION)
             .and_then(|value| value.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer"));
+        let peer = request.extensions().get::<ConnectInfo<SocketAddr>>().map(|it| it.ip().to_canonical());
+        let takes_tokens = self.tls.is_some() || rules.plain_http || peer.is_some_and(|it| it.is_loopback());
+        if given.is_some() && !takes_tokens {
+            return Err(Refusal::new(StatusCode::FORBIDDEN, IN_THE_CLEAR));
+        }
         let is_proven =
             |token: &str| given.is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(token.as_bytes()).into());
         let may_change = is_proven(rules.token.as_deref().unwrap_or(&self.own_token));
         let is_known = may_change || rules.read_token.as_deref().is_some_and(is_proven);
-        let (access, path) =
-            (Access { is_known, may_read: is_known || rules.token.is_none(), may_change }, request.uri().path());
+        let (access, path) = (
+            Access { is_known, may_read: is_known || rules.token.is_none(), may_change, takes_tokens },
+            request.uri().path(),
+        );
         // Probes and the page's files carry no token, and learn nothing.
         let is_open = matches!(path, "/" | "/healthz" | "/readyz" | "/v1/access") || path.starts_with("/page/");
         let fix = match rules.token {
@@ -166,24 +190,40 @@ impl Gate {
     }
 }
 
-pub async fn guard(State(gate): State<Gate>, mut request: Request, next: Next) -> Response {
-    let mut response = match gate.admit(&request) {
-        Ok(access) => {
-            // No flood may keep a probe from passing, or an operator from pausing.
-            let path = request.uri().path();
-            let is_urgent = matches!(path, "/healthz" | "/readyz") || (access.may_change && path == "/v1/pause");
-            request.extensions_mut().insert(access);
-            match gate.places.try_acquire() {
-                Err(_) if !is_urgent => {
-                    let busy =
-                        Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many requests are waiting. Fix: try again");
-                    ([(header::RETRY_AFTER, "1")], busy).into_response()
-                }
-                _place => next.run(request).await,
-            }
-        }
-        Err(refusal) => refusal.into_response(),
+/// A request takes no place until all of it has come, so a stalled upload holds up nobody.
+async fn whole(request: Request) -> Result<Request, Refusal> {
+    let (head, body) = request.into_parts();
+    let late = |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to come. Fix: try again");
+    let large = |_| {
+        let message =
+            format!("the body is cut short, or over the limit of {} MiB. Fix: send it in parts", LARGEST_BODY >> 20);
+        Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message)
     };
+    let body =
+        tokio::time::timeout(LONGEST_UPLOAD, to_bytes(body, LARGEST_BODY)).await.map_err(late)?.map_err(large)?;
+    Ok(Request::from_parts(head, body.into()))
+}
+
+async fn pass(gate: &Gate, request: Request, next: Next) -> Result<Response, Refusal> {
+    let access = gate.admit(&request)?;
+    let mut request = whole(request).await?;
+    let places = match request.uri().path() {
+        // No flood may keep a probe from passing, an operator from pausing, or another shard from admitting.
+        "/healthz" | "/readyz" | "/v1/pause" | "/shard/questions" => None,
+        "/v1/check" => Some(&gate.checks),
+        _ => Some(&gate.places),
+    };
+    let busy = |_| Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many requests are waiting. Fix: try again");
+    let _place = places.map(|it| it.try_acquire().map_err(busy)).transpose()?;
+    request.extensions_mut().insert(access);
+    Ok(next.run(request).await)
+}
+
+pub async fn guard(State(gate): State<Gate>, request: Request, next: Next) -> Response {
+    let mut response = pass(&gate, request, next).await.into_response();
+    if response.status() == StatusCode::TOO_MANY_REQUESTS {
+        response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+    }
     response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(super::page::POLICY));
     if response.status() == StatusCode::UNAUTHORIZED {
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));

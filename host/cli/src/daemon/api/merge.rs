@@ -12,7 +12,12 @@ fn add(all: &mut Value, more: Value) {
     match (all, more) {
         (Value::Array(all), Value::Array(more)) => all.extend(more),
         (Value::Object(all), Value::Object(more)) => {
-            more.into_iter().for_each(|(key, it)| add(all.entry(key).or_insert(Value::Null), it))
+            for (key, it) in more {
+                // Every shard has the same pauses.
+                if key != "pauses" || all.get(&key).is_none_or(|own| *own == json!([])) {
+                    add(all.entry(key).or_insert(Value::Null), it);
+                }
+            }
         }
         (Value::Number(all), Value::Number(more)) => {
             *all = (all.as_u64().unwrap_or_default() + more.as_u64().unwrap_or_default()).into()

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use unwedge_sources::{Health, Status};
 
-use super::queries::{unready, verdicts};
+use super::queries::verdicts;
 use crate::daemon::core::Core;
 
 struct Page(String);
@@ -48,6 +48,11 @@ pub fn page(core: &Core, sources: &[Status], admissions: BTreeMap<&str, u64>) ->
 
     let mut page = Page(String::new());
     page.family("findings", "Findings in force.", findings);
+    let mut behind = BTreeMap::<_, u64>::new();
+    for queue in engine.policies().queues() {
+        *behind.entry(labels([("policy", &queue.policy.manifest().name)])).or_default() += queue.behind() as u64;
+    }
+    page.family("policy_backlog", "Subjects that wait for a policy's answer.", behind);
     page.family("subjects", "Subjects that exist.", subjects);
     page.family("errors", "Problems that need attention, such as a policy that does not load.", errors);
     page.family(
@@ -69,8 +74,8 @@ pub fn page(core: &Core, sources: &[Status], admissions: BTreeMap<&str, u64>) ->
         "Kubernetes Events that were refused, or came too fast to write.",
         core.outward.dropped,
     );
-    page.one("paused", "Whether all actions are paused.", engine.desk().controls().pause.is_some().into());
-    page.one("ready", "Whether /readyz succeeds.", unready(core).is_none().into());
+    page.one("paused", "Whether all actions are paused.", engine.desk().controls().pauses.first().map_or(0, |_| 1));
+    page.one("ready", "Whether /readyz succeeds.", core.unready().is_none().into());
     page.one("events_total", "Events from all sources.", core.events);
     page.one("evaluations_total", "Times that a policy was asked about a subject.", engine.evaluations());
     page.one("policy_loads_total", "Times that a set of policies took effect.", core.reloads);

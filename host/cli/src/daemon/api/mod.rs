@@ -2,6 +2,7 @@
 
 mod actions;
 mod causes;
+mod connections;
 mod gate;
 mod merge;
 mod metrics;
@@ -12,16 +13,19 @@ pub mod spread;
 pub mod trial;
 
 use std::net::{SocketAddr, TcpListener};
+use std::time::Duration;
 
 use anyhow::Context;
-use axum_server::accept::NoDelayAcceptor;
 use axum_server::tls_rustls::RustlsAcceptor;
+pub use connections::Connections;
 pub use gate::{Gate, TOKEN_FILE};
 pub use routes::Daemon;
 
 use crate::config::Api;
 
-/// With a timer, a connection that sends no request for 30 seconds is closed.
+const IDLE: Duration = Duration::from_secs(30);
+
+/// The timer ends a request whose headers take 30 seconds, however they trickle in.
 pub fn server(listener: TcpListener) -> std::io::Result<axum_server::Server<SocketAddr>> {
     let mut server = axum_server::from_tcp(listener)?;
     server.http_builder().http1().timer(hyper_util::rt::TokioTimer::new());
@@ -51,11 +55,11 @@ impl Server {
         let scheme = if self.gate.tls.is_some() { "https" } else { "http" };
         tracing::info!(url = format!("{scheme}://{}", self.listener.local_addr()?), "listening");
         let guard = axum::middleware::from_fn_with_state(self.gate.clone(), gate::guard);
-        let service = routes::router(daemon).layer(guard).into_make_service();
-        let server = server(self.listener)?;
+        let service = routes::router(daemon).layer(guard).into_make_service_with_connect_info::<SocketAddr>();
+        let (server, connections) = (server(self.listener)?, Connections::closing_after(IDLE));
         let served = match self.gate.tls {
-            Some(tls) => server.acceptor(RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor)).serve(service).await,
-            None => server.acceptor(NoDelayAcceptor).serve(service).await,
+            Some(tls) => server.acceptor(RustlsAcceptor::new(tls).acceptor(connections)).serve(service).await,
+            None => server.acceptor(connections).serve(service).await,
         };
         served.context("the API has stopped")
     }

@@ -7,15 +7,17 @@ use axum::http::StatusCode;
 use jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use unwedge_engine::Policy;
+use unwedge_engine::Queue;
 use unwedge_input::did_you_mean;
 use unwedge_model::{Brief, Finding, Kind, Slot, Subject, Verdict, source_of};
+use unwedge_sources::{Status, mapping_problem};
 use unwedge_store::Known;
 
 use super::routes::Refusal;
 use crate::daemon::clock;
 use crate::daemon::core::Core;
-use crate::report::{facts, json, ticket};
+use crate::report::explanation::Explanation;
+use crate::report::{facts, json, ticket, unjudged};
 
 const MOST_RELATED: usize = 30;
 const PAGE: usize = 1000;
@@ -93,7 +95,7 @@ impl Filter {
             page.extend(more);
             last = Some(&subject.id);
         }
-        Ok(json!({key: page, "next": next, "ready": unready(core).is_none()}))
+        Ok(json!({key: page, "next": next, "ready": core.unready().is_none()}))
     }
 }
 
@@ -170,10 +172,10 @@ pub fn resolve(core: &Core, name: &str) -> Result<(Known, Option<Slot>), Refusal
     }
 }
 
-pub fn explanation(core: &Core, name: &str) -> Result<Value, Refusal> {
+pub fn explanation(core: &Core, name: &str) -> Result<Explanation, Refusal> {
     let gone = || Refusal::new(StatusCode::NOT_FOUND, "it has been deleted. Fix: `unwedge report` has its timeline");
     let (engine, slot) = (&core.monitor.engine, resolve(core, name)?.1.ok_or_else(gone)?);
-    Ok(crate::report::explanation::of(engine.policies(), engine.world(), slot, engine.desk(), clock::now()))
+    Ok(Explanation::of(engine, engine.world(), slot, clock::now()))
 }
 
 /// Its parent, and the worst off of its links and children.
@@ -193,14 +195,14 @@ pub fn subject(core: &Core, name: &str) -> Result<Value, Refusal> {
     answer["goneAt"] = json!(known.gone_at);
     answer["findings"] = slot.map(|slot| findings_of(core, slot, None)).unwrap_or_default().into();
     answer["related"] = slot.map(|slot| related(core, slot)).unwrap_or_default().into();
-    answer["history"] = json!(core.store.timeline(&known.subject.id)?);
+    answer["history"] = json!(core.timeline(&known.subject.id)?);
     Ok(answer)
 }
 
 pub fn report(core: &Core, name: &str) -> Result<String, Refusal> {
     let (known, slot) = resolve(core, name)?;
     let attempts = slot.map_or(&[][..], |slot| &core.monitor.engine.world()[slot].attempts);
-    Ok(ticket::markdown(&known, attempts, &core.store.timeline(&known.subject.id)?))
+    Ok(ticket::markdown(&known, attempts, &core.timeline(&known.subject.id)?))
 }
 
 #[derive(Default, Deserialize)]
@@ -253,45 +255,40 @@ pub fn verdicts(core: &Core) -> BTreeMap<&str, BTreeMap<&'static str, u64>> {
     all
 }
 
-pub fn policies(core: &Core) -> Value {
+pub fn policies(core: &Core, sources: &[Status]) -> Value {
     let verdicts = verdicts(core);
-    let describe = |policy: &Policy| {
+    let describe = |queue: &Queue| {
+        let Queue { policy, cost, .. } = queue;
         let (manifest, plugin, origin) = (policy.manifest(), policy.plugin(), policy.manifest().origin.as_ref());
         let ceiling = &core.monitor.engine.desk().rules().ceiling;
         let (mode, allow) =
-            (ceiling.cap(manifest.mode), Vec::from_iter(manifest.allow.iter().filter(|verb| ceiling.allows(**verb))));
+            (ceiling.cap(policy.author()), Vec::from_iter(manifest.allow.iter().filter(|verb| ceiling.allows(**verb))));
         json!({
             "name": manifest.name, "file": manifest.file, "plugin": plugin.description().name,
             "version": plugin.description().version, "digest": plugin.digest(), "mode": mode, "allow": allow,
             "manifestMode": manifest.mode, "settings": policy.settings(), "verbs": plugin.description().verbs,
             "reference": origin.map(|it| &it.reference), "signer": origin.and_then(|it| it.signer.as_ref()),
-            "verdicts": verdicts.get(&*manifest.name), "cost": {"calls": policy.spent.0, "fuel": policy.spent.1, "size": plugin.size},
+            "verdicts": verdicts.get(&*manifest.name), "builtIn": manifest.is_default, "slow": cost.is_slow(), "behind": queue.behind(),
+            "cost": {"calls": cost.calls, "fuel": cost.fuel, "seconds": cost.time.as_secs_f64(), "size": plugin.size},
         })
     };
-    let policies: Vec<_> = core.monitor.engine.policies().iter().map(describe).collect();
-    let mappings: Vec<_> =
-        core.mappings.iter().map(|it| json!({"name": it.name, "file": it.file, "provider": it.provider})).collect();
+    let policies: Vec<_> = core.monitor.engine.policies().queues().iter().map(describe).collect();
+    let mapping = |it: &unwedge_providers::Mapping| json!({"name": it.name, "file": it.file, "provider": it.provider, "error": mapping_problem(it, sources)});
+    let mappings: Vec<_> = core.mappings.iter().map(mapping).collect();
     let errors: Vec<_> = core.errors.get("policies").into_iter().flatten().chain(&core.tenants_errors).collect();
     let catalogs: Vec<_> =
         core.catalogs.iter().map(|it| json!({"name": it.name, "file": it.file, "entries": it.size()})).collect();
     json!({"policies": policies, "mappings": mappings, "catalogs": catalogs, "errors": errors})
 }
 
-/// Why the findings cannot be relied on yet, or any more.
-pub fn unready(core: &Core) -> Option<&'static str> {
-    if core.awaited.as_ref().is_none_or(|sources| !sources.is_empty()) {
-        return Some("a source has not answered yet");
-    }
-    core.errors.get("store").is_some_and(|errors| !errors.is_empty()).then_some("the store cannot be written")
-}
-
 pub fn status(core: &Core) -> Value {
     let mut verdicts: BTreeMap<_, u64> = Verdict::ALL.map(|verdict| (verdict.name(), 0)).into();
-    let worsts = core.monitor.engine.world().iter().filter_map(|(slot, _)| worst(core, slot));
+    let world = core.monitor.engine.world();
+    let worsts = world.iter().filter_map(|(slot, _)| worst(core, slot));
     worsts.for_each(|verdict| *verdicts.entry(verdict.name()).or_default() += 1);
     let errors: Vec<_> = core.errors.values().flatten().collect();
     json!({
-        "version": env!("CARGO_PKG_VERSION"), "now": clock::now(), "ready": unready(core).is_none(), "demo": clock::is_simulated(),
-        "subjects": verdicts, "actions": super::actions::summary(core.monitor.engine.desk()), "errors": errors,
+        "version": env!("CARGO_PKG_VERSION"), "now": clock::now(), "ready": core.unready().is_none(), "demo": clock::is_simulated(),
+        "subjects": verdicts, "unjudged": unjudged(world, |slot| worst(core, slot).is_some()), "actions": super::actions::summary(core.monitor.engine.desk()), "errors": errors,
     })
 }

@@ -32,8 +32,11 @@ pub struct Daemon {
     /// Those in force, which an object is read with before the core sees it.
     pub mappings: watch::Sender<Mappings>,
     pub admissions: Arc<[AtomicU64; ADMISSIONS.len()]>,
+    pub places: Arc<trial::Places>,
 }
 
+/// A quarter of the connections, so that readers leave room for all else.
+const MOST_STREAMS: usize = 64;
 const ADMISSIONS: [&str; 4] = ["allowed", "warned", "denied", "unjudged"];
 
 impl Daemon {
@@ -115,7 +118,7 @@ pub fn router(daemon: Daemon) -> Router {
         .route("/v1/ledger", get(actions::ledger))
         .route("/v1/check", post(trial::check))
         .route("/metrics", get(metrics))
-        .route("/healthz", get(async || "ok\n"))
+        .route("/healthz", get(alive))
         .route("/readyz", get(ready))
         .route(
             "/openapi.json",
@@ -155,7 +158,8 @@ async fn report(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answe
 }
 
 async fn explanation(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answer {
-    daemon.core.ask(move |core| queries::explanation(core, &name)).await?.map(Json)
+    let explanation = daemon.core.ask(move |core| queries::explanation(core, &name)).await??;
+    Ok(Json(tokio::task::spawn_blocking(|| explanation.run()).await.map_err(anyhow::Error::from)?))
 }
 
 async fn causes(State(daemon): State<Daemon>, filter: Filtered<causes::Filter>) -> Answer {
@@ -167,7 +171,8 @@ async fn regions(State(daemon): State<Daemon>) -> Answer {
 }
 
 async fn policies(State(daemon): State<Daemon>) -> Answer {
-    Ok(Json(daemon.core.ask(|core| queries::policies(core)).await?))
+    let sources = daemon.sources.lock().await.statuses();
+    Ok(Json(daemon.core.ask(move |core| queries::policies(core, &sources)).await?))
 }
 
 async fn status(State(daemon): State<Daemon>) -> Answer {
@@ -188,8 +193,14 @@ async fn metrics(State(daemon): State<Daemon>) -> Answer<impl IntoResponse> {
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], page))
 }
 
+async fn alive(State(daemon): State<Daemon>) -> Answer<&'static str> {
+    let stuck = || Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the engine is stuck. Fix: restart the daemon");
+    daemon.core.is_alive().then_some("ok\n").ok_or_else(stuck)
+}
+
 async fn ready(State(daemon): State<Daemon>) -> Answer<&'static str> {
-    match daemon.core.ask(|core| queries::unready(core)).await? {
+    let unready = daemon.core.heartbeat.borrow().unready;
+    match unready {
         Some(why) => Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why)),
         None => Ok("ok\n"),
     }
@@ -197,7 +208,11 @@ async fn ready(State(daemon): State<Daemon>) -> Answer<&'static str> {
 
 /// A reader that falls behind is told so and cut off, so that it neither holds memory nor misses a change unawares.
 async fn changes(State(daemon): State<Daemon>) -> Answer<Sse<impl Stream<Item = Result<Event, Infallible>>>> {
-    let receiver = daemon.core.ask(|core| core.changes.subscribe()).await?;
+    let subscribe = |core: &mut Core| (core.changes.receiver_count() < MOST_STREAMS).then(|| core.changes.subscribe());
+    let full = || {
+        Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many streams are open. Fix: close one, or poll /v1/findings")
+    };
+    let receiver = daemon.core.ask(subscribe).await?.ok_or_else(full)?;
     let steps = stream::unfold(Some(receiver), async |receiver| {
         let mut receiver = receiver?;
         Some(match receiver.recv().await {

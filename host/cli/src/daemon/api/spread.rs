@@ -70,7 +70,10 @@ pub async fn policies(shards: Option<&Shards>, mut own: Value) -> Value {
     for policy in own["policies"].as_array_mut().into_iter().flatten() {
         let theirs = |other: &Option<Value>| {
             Some(
-                other.as_ref()?["policies"].as_array()?.iter().find(|it| it["name"] == policy["name"])?["verdicts"]
+                other.as_ref()?["policies"]
+                    .as_array()?
+                    .iter()
+                    .find(|it| it["name"] == policy["name"] && it["builtIn"] == policy["builtIn"])?["verdicts"]
                     .clone(),
             )
         };

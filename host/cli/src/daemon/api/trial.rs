@@ -1,6 +1,6 @@
 //! Judges objects that are not stored yet against the present state, for admission and for `POST /v1/check`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,12 +9,16 @@ use axum::body::Bytes;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
 use axum::http::{Method, StatusCode};
+use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
-use unwedge_engine::Judgement;
+use tokio::sync::Semaphore;
+use tokio::task::spawn_blocking;
+use unwedge_engine::{DryRun, Policy, is_unjudged};
+use unwedge_guard::Rules;
 use unwedge_input::{Source, did_you_mean};
-use unwedge_model::{Finding, Id, Subject, Verdict, World};
+use unwedge_model::{Finding, Slot, Verdict};
 use unwedge_providers::{Mappings, Scrubber};
 
 use super::routes::{Answer, Daemon, Refusal};
@@ -23,6 +27,24 @@ use crate::daemon::core::Core;
 use crate::report::json;
 
 const CHECK_DEADLINE: Duration = Duration::from_secs(8);
+/// The core joins them with all that it knows, and admission waits for that.
+const MOST_OBJECTS: usize = 500;
+
+/// How much may go on at once. Each kind of work has places of its own, so that none can crowd out a `deny`.
+pub struct Places {
+    reviews: Semaphore,
+    checks: Semaphore,
+    denying: Semaphore,
+    advising: Semaphore,
+    checking: Semaphore,
+}
+
+impl Default for Places {
+    fn default() -> Self {
+        let [reviews, checks, denying, advising, checking] = [32, 4, 64, 16, 16].map(Semaphore::new);
+        Self { reviews, checks, denying, advising, checking }
+    }
+}
 
 /// What the objects replace.
 #[derive(Serialize, Deserialize)]
@@ -62,100 +84,118 @@ impl Outcome {
     }
 }
 
-type Fault = (Id, Arc<str>, String);
-
-fn fault(world: &World, it: &Judgement) -> Fault {
-    (world[it.slot].id.clone(), it.policy.clone(), it.finding.code.clone())
-}
-
 /// One finding can stand for several wrong fields, and then suggests a value for each.
 fn fields(finding: &Finding) -> BTreeSet<String> {
     finding.actions.iter().filter_map(|action| Some(action.change.as_ref()?.field.clone())).collect()
 }
 
-fn is_blind(finding: &Finding) -> bool {
-    finding.verdict == Verdict::Error || ["source-stale", "spans-shards"].contains(&&*finding.code)
+/// All that the policies need, so that they run without the core.
+struct Trial {
+    after: DryRun,
+    /// `None` if the old objects cannot be read.
+    before: Option<DryRun>,
+    rules: Rules,
+    policies: Vec<Policy>,
 }
 
-/// The rejections that some subjects already had.
-struct Known {
-    faults: HashMap<Fault, BTreeSet<String>>,
-    /// The policies that could not tell.
-    blind: Vec<Arc<str>>,
-}
-
-impl Known {
-    fn surely_lacks(&self, fault: &Fault, fields: &BTreeSet<String>) -> bool {
-        !self.blind.contains(&fault.1) && self.faults.get(fault).is_none_or(|before| !fields.is_subset(before))
+impl Trial {
+    fn prepare(core: &mut Core, question: &Question) -> Option<Self> {
+        let (fleet, engine, now) = (&mut core.monitor.fleet, &core.monitor.engine, clock::now());
+        (core.reloads > 0).then_some(())?;
+        let after = engine.suppose(fleet.suppose(&question.source, &question.objects, false).put, now);
+        let changes = match &question.before {
+            Before::Absent => Some(fleet.suppose(&question.source, &question.objects, true)),
+            Before::Was(old) => Some(fleet.suppose(&question.source, old, false)),
+            Before::Current => Some(Default::default()),
+            Before::Unreadable => None,
+        };
+        let before = changes.map(|changes| {
+            let DryRun { world, .. } = engine.suppose(changes.put, now);
+            let ids = after.slots.iter().map(|&slot| &after.world[slot].id).filter(|id| !changes.removed.contains(id));
+            DryRun { slots: ids.filter_map(|id| world.find(id)).collect(), world, now }
+        });
+        let policies = engine.policies().iter().filter(|policy| after.concerns(policy)).cloned().collect();
+        Some(Self { after, before, rules: engine.desk().rules().clone(), policies })
     }
-}
 
-fn known_faults(core: &mut Core, question: &Question, ids: &[Id], time_left: &dyn Fn() -> Duration) -> Option<Known> {
-    let changes = match &question.before {
-        Before::Absent => core.monitor.fleet.suppose(&question.source, &question.objects, true),
-        Before::Was(old) => core.monitor.fleet.suppose(&question.source, old, false),
-        Before::Current => Default::default(),
-        Before::Unreadable => return None,
-    };
-    let world = core.monitor.engine.world();
-    let is_untouched = |id: &&Id| !changes.removed.contains(id) && changes.put.iter().all(|it| it.id != **id);
-    let untouched: Vec<Subject> =
-        ids.iter().filter(is_untouched).filter_map(|id| Some(world[world.find(id)?].clone())).collect();
-    core.monitor.engine.suppose([changes.put, untouched].concat(), clock::now(), time_left, |world, all| {
-        let each = || all.iter().map(|(it, _)| it);
-        let rejects = each().filter(|it| it.finding.verdict == Verdict::Reject);
-        Some(Known {
-            faults: rejects.map(|it| (fault(world, it), fields(&it.finding))).collect(),
-            blind: each().filter(|it| is_blind(&it.finding)).map(|it| it.policy.clone()).collect(),
+    /// Whether the subject surely did not have this rejection, on all of these fields, before.
+    fn is_new(&self, policy: &Policy, slot: Slot, finding: &Finding, deadline: Instant) -> bool {
+        self.before.as_ref().is_some_and(|before| {
+            let old = before.world.find(&self.after.world[slot].id).filter(|slot| before.slots.contains(slot));
+            let said = DryRun { slots: old.into_iter().collect(), ..before.clone() }.judge(policy, deadline);
+            let is_same = |old: &Finding| {
+                old.verdict == Verdict::Reject && old.code == finding.code && fields(finding).is_subset(&fields(old))
+            };
+            !said.iter().any(|(_, old)| is_unjudged(old) || is_same(old))
         })
-    })
-}
-
-fn try_out(core: &mut Core, question: &Question, until: Instant) -> Outcome {
-    let time_left = || until.saturating_duration_since(Instant::now());
-    if time_left().is_zero() || core.reloads == 0 {
-        return Outcome::unjudged("the daemon is busy or starting".into());
     }
-    let subjects = core.monitor.fleet.suppose(&question.source, &question.objects, false).put;
-    let mut outcome = Outcome { subjects: subjects.len(), ..Outcome::default() };
-    let rejects: Vec<_> = core.monitor.engine.suppose(subjects, clock::now(), &time_left, |world, all| {
-        let each = all.into_iter().filter_map(|(it, may_deny)| {
-            let (subject, Judgement { policy, finding, .. }) = (&world[it.slot], &it);
-            outcome.findings.extend(to_raw_value(&json::finding(world, it.slot, policy, finding)));
-            if finding.verdict != Verdict::Reject && !is_blind(finding) {
-                return None;
-            }
-            let changes = finding.actions.iter().filter_map(|action| action.change.as_ref());
+
+    /// One policy's part of the outcome.
+    fn run(&self, policy: &Policy, deadline: Instant) -> Outcome {
+        let (world, name, mut outcome) = (&self.after.world, &policy.manifest().name, Outcome::default());
+        for (slot, finding) in self.after.judge(policy, deadline) {
+            outcome.findings.extend(to_raw_value(&json::finding(world, slot, name, &finding)));
+            let (subject, changes) = (&world[slot], finding.actions.iter().filter_map(|action| action.change.as_ref()));
             let fixes = String::from_iter(changes.map(|it| format!(" Fix: set {} to {}.", it.field, it.to)));
             let text =
-                format!("policy {policy}, on {} {}: {}{fixes}", subject.kind.name(), subject.name, finding.message);
-            outcome.doubts.extend(is_blind(finding).then(|| text.clone()));
-            outcome.is_in_doubt |= is_blind(finding) && may_deny;
-            (finding.verdict == Verdict::Reject).then(|| (fault(world, &it), fields(finding), may_deny, text))
-        });
-        each.collect()
-    });
-    if !rejects.is_empty() {
-        let ids: Vec<_> = rejects.iter().map(|(fault, ..)| fault.0.clone()).collect();
-        let known = known_faults(core, question, &ids, &time_left);
-        for (fault, fields, may_deny, text) in rejects {
-            let is_new = known.as_ref().is_some_and(|known| known.surely_lacks(&fault, &fields));
-            if may_deny && is_new { &mut outcome.denials } else { &mut outcome.warnings }.push(text);
+                format!("policy {name}, on {} {}: {}{fixes}", subject.kind.name(), subject.name, finding.message);
+            if is_unjudged(&finding) {
+                outcome.doubts.push(text);
+                outcome.is_in_doubt |= self.rules.could_deny(policy.author());
+            } else if finding.verdict == Verdict::Reject {
+                let is_denied = self.rules.denies(world, slot, policy.author(), &finding, self.after.now)
+                    && self.is_new(policy, slot, &finding, deadline);
+                if is_denied { &mut outcome.denials } else { &mut outcome.warnings }.push(text);
+            }
         }
+        outcome
     }
-    outcome
 }
 
+/// Each policy runs by itself against its own deadline, so no other can use up its time.
 pub async fn answer(daemon: &Daemon, question: Question) -> Answer<Outcome> {
     // The rest is for the way back.
-    let until = Instant::now() + question.within.min(CHECK_DEADLINE) * 4 / 5;
-    Ok(daemon.core.ask(move |core| try_out(core, &question, until)).await?)
+    let (began, length) = (Instant::now(), question.within.min(CHECK_DEADLINE) * 4 / 5);
+    let is_check = matches!(question.before, Before::Current);
+    let prepare = move |core: &mut Core| (began.elapsed() < length).then(|| Trial::prepare(core, &question)).flatten();
+    let trial = if is_check { daemon.core.ask(prepare).await? } else { daemon.core.ask_at_once(prepare).await? };
+    let Some(trial) = trial.map(Arc::new) else {
+        return Ok(Outcome::unjudged("the daemon is busy or starting".into()));
+    };
+    let each = trial.policies.iter().map(async |policy| {
+        let could_deny = trial.rules.could_deny(policy.author());
+        let (places, deadline) = match (is_check, could_deny) {
+            (true, _) => (&daemon.places.checking, began + length),
+            (false, true) => (&daemon.places.denying, began + length),
+            // A warning is not worth holding a request up for long.
+            (false, false) => (&daemon.places.advising, began + length / 2),
+        };
+        let (_place, trial, own) =
+            (tokio::time::timeout_at(deadline.into(), places.acquire()).await, trial.clone(), policy.clone());
+        spawn_blocking(move || trial.run(&own, deadline)).await.unwrap_or_else(|_| Outcome {
+            is_in_doubt: could_deny,
+            ..Outcome::unjudged(format!("policy {} has failed", policy.manifest().name))
+        })
+    });
+    let mut all = Outcome { subjects: trial.after.slots.len(), ..Outcome::default() };
+    for part in join_all(each).await {
+        all.denials.extend(part.denials);
+        all.warnings.extend(part.warnings);
+        all.doubts.extend(part.doubts);
+        all.findings.extend(part.findings);
+        all.is_in_doubt |= part.is_in_doubt;
+    }
+    Ok(all)
 }
 
 fn scrub(text: &Source, mappings: &Mappings) -> Answer<Vec<String>> {
     let scrubbed = Scrubber::with(mappings.clone()).scrub(text, None);
-    match scrubbed.broken.iter().chain(&scrubbed.problems).next() {
+    match scrubbed.broken.iter().chain(scrubbed.problems.iter().map(|(_, problem)| problem)).next() {
         Some(problem) => Err(Refusal::new(StatusCode::BAD_REQUEST, problem.to_string())),
+        None if scrubbed.objects.len() > MOST_OBJECTS => {
+            let message = format!("the body has more than {MOST_OBJECTS} objects. Fix: send it in parts");
+            Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message))
+        }
         None => Ok(scrubbed.objects.into_iter().map(|it| it.json.to_string()).collect()),
     }
 }
@@ -164,20 +204,26 @@ fn scrub(text: &Source, mappings: &Mappings) -> Answer<Vec<String>> {
 pub async fn ask(
     daemon: &Daemon,
     source: String,
-    objects: &Source,
+    objects: Source,
     before: Before<Source>,
     within: Duration,
 ) -> Answer<Outcome> {
     let unavailable = |why: String| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why);
     let work = async {
         let mappings = daemon.mappings.borrow().clone();
-        let before = match before {
-            Before::Current => Before::Current,
-            Before::Absent => Before::Absent,
-            Before::Was(old) => scrub(&old, &mappings).map_or(Before::Unreadable, Before::Was),
-            Before::Unreadable => Before::Unreadable,
-        };
-        let objects = match scrub(objects, &mappings) {
+        let places = if matches!(before, Before::Current) { &daemon.places.checks } else { &daemon.places.reviews };
+        let _place = places.acquire().await;
+        let read = spawn_blocking(move || {
+            let before = match before {
+                Before::Current => Before::Current,
+                Before::Absent => Before::Absent,
+                Before::Was(old) => scrub(&old, &mappings).map_or(Before::Unreadable, Before::Was),
+                Before::Unreadable => Before::Unreadable,
+            };
+            (before, scrub(&objects, &mappings))
+        });
+        let (before, objects) = read.await.map_err(anyhow::Error::from)?;
+        let objects = match objects {
             // It is no worse than it was.
             Err(why) if matches!(before, Before::Unreadable) => {
                 return Ok(Outcome { doubts: vec![why.1], ..Outcome::default() });
@@ -239,7 +285,7 @@ pub async fn check(
     }
     let objects = Source::read("the body", &body[..]).map_err(|problem| bad(problem.to_string()))?;
     let Outcome { denials, warnings, mut doubts, findings, subjects, .. } =
-        ask(&daemon, source, &objects, Before::Current, CHECK_DEADLINE).await?;
+        ask(&daemon, source, objects, Before::Current, CHECK_DEADLINE).await?;
     if subjects == 0 && doubts.is_empty() {
         doubts.push("the body has no object that an adapter or a Mapping knows".into());
     }

@@ -14,11 +14,13 @@ use serde_json::{Value, json};
 use unwedge_input::{Problem, Source};
 
 use super::config::AdmissionConfig;
-use crate::daemon::api::{Daemon, server, trial};
+use crate::daemon::api::{Connections, Daemon, server, trial};
 use crate::report::terminal::inert;
 
 /// An object, its old version and their wrapping.
 const LARGEST_REVIEW: usize = 8 << 20;
+/// Longer than an API server keeps an idle connection, so that none is closed just as a request is sent on it.
+const IDLE: Duration = Duration::from_mins(2);
 /// The API server passes on about this much of all warnings together.
 const WARNINGS_SHOWN: usize = 4;
 
@@ -60,8 +62,8 @@ impl Webhook {
     pub async fn serve(self, daemon: Daemon) -> anyhow::Result<()> {
         let router = Router::new().route("/admit", post(admit)).layer(DefaultBodyLimit::max(LARGEST_REVIEW));
         let service = router.with_state((daemon, self.config)).into_make_service();
-        let acceptor = axum_server::tls_rustls::RustlsAcceptor::new(self.certificate.0)
-            .acceptor(axum_server::accept::NoDelayAcceptor);
+        let acceptor =
+            axum_server::tls_rustls::RustlsAcceptor::new(self.certificate.0).acceptor(Connections::closing_after(IDLE));
         server(self.listener)?.acceptor(acceptor).serve(service).await.context("the webhook has stopped")
     }
 }
@@ -96,7 +98,7 @@ async fn judge(
     let source = daemon.cluster.as_ref().map(|it| it.config.source.clone()).unwrap_or_default();
     let text = |object: Value| Source::new("the object", object.to_string());
     let before = old.map_or(trial::Before::Absent, |old| trial::Before::Was(text(old)));
-    trial::ask(daemon, source, &text(new), before, deadline).await.map_err(|refusal| refusal.1)
+    trial::ask(daemon, source, text(new), before, deadline).await.map_err(|refusal| refusal.1)
 }
 
 async fn admit(

@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use unwedge_guard::{Desk, Signature, Start};
+use unwedge_guard::{Desk, NotOwnPause, Signature, Start, pauses_ended_by};
 use unwedge_sources::{Home, Write};
 
 const KEY: &str = "board.json";
+/// A shard that has missed more than these brings its pause back, which errs on the safe side.
+const RESUMES_KEPT: usize = 100;
 /// A plan starts within moments of its reservation, or not at all.
 const RESERVATION_LASTS: SignedDuration = SignedDuration::from_mins(1);
 
@@ -18,8 +20,12 @@ pub struct Board {
     /// By source.
     pub owners: BTreeMap<String, Owner>,
     pub members: BTreeMap<u32, Member>,
-    /// The last pause or its end.
-    pub switch: Option<Switch>,
+    pauses: Vec<Signature>,
+    /// The latest pauses that have ended, for the shards that were away then.
+    resumed: Vec<Resumed>,
+    /// Where the first release kept its one pause. It moves into `pauses`.
+    #[serde(skip_serializing)]
+    switch: Option<Switch>,
     /// By plan.
     pub starts: BTreeMap<String, Started>,
 }
@@ -40,11 +46,17 @@ pub struct Member {
     pub kinds: Option<BTreeSet<(String, String)>>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Switch {
-    pub paused: bool,
+#[derive(Clone, PartialEq, Deserialize)]
+struct Switch {
+    paused: bool,
     #[serde(flatten)]
-    pub signature: Signature,
+    signature: Signature,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Resumed {
+    pause: Signature,
+    by: Signature,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -67,17 +79,22 @@ impl Board {
         self.starts.retain(|_, it| now < it.start.lapses(&desk.rules().budgets) && !is_over(it));
         desk.hear_of(self.starts.values().filter(|it| !is_own_reservation(it)).map(|it| it.start.clone()).collect());
 
-        match (desk.controls().pause.clone(), self.switch.clone()) {
-            // It was set here while the board could not be reached.
-            (Some(own), shared) if shared.as_ref().is_none_or(|it| it.signature.at < own.at) => {
-                self.switch = Some(Switch { paused: true, signature: own });
-            }
-            (own, Some(Switch { paused: true, signature })) if own.as_ref() != Some(&signature) => {
-                desk.pause(signature)
-            }
-            (Some(_), Some(Switch { paused: false, signature })) => desk.resume(signature),
-            _ => {}
+        self.pauses.extend(self.switch.take().filter(|it| it.paused).map(|it| it.signature));
+        self.resumed.iter().for_each(|it| desk.resume(std::slice::from_ref(&it.pause), it.by.clone()));
+        // Those that were set here, perhaps while the board could not be reached.
+        let own = desk.controls().pauses.iter().filter(|it| !self.pauses.contains(it));
+        self.pauses.extend(own.cloned().collect::<Vec<_>>());
+        self.pauses.iter().for_each(|pause| desk.pause(pause.clone()));
+    }
+
+    /// Ends a person's pause, or all, for every shard.
+    pub fn resume(&mut self, by: &Signature, all: bool) -> Result<(), NotOwnPause> {
+        for pause in pauses_ended_by(&self.pauses, &by.by, all)? {
+            self.pauses.retain(|it| *it != pause);
+            self.resumed.push(Resumed { pause, by: by.clone() });
         }
+        self.resumed.drain(..self.resumed.len().saturating_sub(RESUMES_KEPT));
+        Ok(())
     }
 }
 

@@ -58,7 +58,7 @@ fn shards(field: Field<'_>, base: &Path) -> Result<ShardsConfig, Problem> {
     field.only(&["count", "peers", "caFile", "lease"])?;
     let url = |item: Field<'_>| {
         let parse = |text: &str| Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        item.parsed("a URL", "write it as http://HOST:PORT", parse).transpose()
+        item.parsed("a URL", "write it as https://HOST:PORT", parse).transpose()
     };
     let peers: Vec<_> = field.get("peers").items()?.filter_map(url).collect::<Result<_, _>>()?;
     let count = field.get("count").count()?.unwrap_or(peers.len() as u32);

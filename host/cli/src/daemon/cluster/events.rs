@@ -12,7 +12,6 @@ use unwedge_sources::Write;
 
 use super::Cluster;
 use super::publish::MOST_WRITES;
-use crate::daemon::api::queries::unready;
 use crate::daemon::core::{Core, Handle};
 
 /// Beyond it the oldest are dropped, and counted.
@@ -83,7 +82,7 @@ fn recall_alarms(core: &mut Core) {
         let alarms = engine.findings(slot).iter().filter(|(_, finding)| finding.verdict > Verdict::Unknown);
         core.outward.alarms.extend(alarms.map(|(policy, _)| (subject.id.clone(), policy.clone())));
     }
-    core.outward.has_recalled = unready(core).is_none();
+    core.outward.has_recalled = core.unready().is_none();
 }
 
 pub async fn send(cluster: &Cluster, core: &Handle) -> anyhow::Result<Result<(), String>> {
@@ -99,7 +98,8 @@ pub async fn send(cluster: &Cluster, core: &Handle) -> anyhow::Result<Result<(),
         let path = format!("/api/v1/namespaces/{}/events", event["metadata"]["namespace"].as_str().unwrap_or_default());
         if let Err(why) = cluster.home.write(Write::Create, &path, &event).await {
             // One that is refused must not hold up the rest.
-            let is_refused = why.starts_with("answered 4");
+            let is_refused =
+                why.starts_with("answered 4") && !["401", "408", "429"].iter().any(|it| why[9..].starts_with(it));
             core.ask(
                 move |core| if is_refused { core.outward.dropped += 1 } else { core.outward.queue.push_front(entry) },
             )

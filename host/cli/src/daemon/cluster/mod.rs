@@ -25,6 +25,7 @@ use unwedge_input::Problem;
 use unwedge_sources::{Home, SourceConfig};
 use unwedge_store::Store;
 
+use super::api::Daemon;
 use super::core::Handle;
 use crate::config::Config;
 
@@ -69,7 +70,8 @@ impl Cluster {
     }
 
     /// Runs until the daemon has to start again, since a source comes from another shard or goes to one.
-    pub async fn run(&self, core: &Handle) -> anyhow::Result<()> {
+    pub async fn run(&self, daemon: &Daemon) -> anyhow::Result<()> {
+        let core = &daemon.core;
         let shards = async {
             match &self.shards {
                 Some(shards) => shards.run(core).await,
@@ -79,7 +81,7 @@ impl Cluster {
         tokio::select! {
             ended = shards => ended,
             failed = objects::follow(self, core), if self.config.policies => failed,
-            failed = publish::run(self, core) => failed,
+            failed = publish::run(self, daemon) => failed,
         }
     }
 }

@@ -76,7 +76,8 @@ pub async fn follow(cluster: &Cluster, core: &Handle) -> anyhow::Result<()> {
 
 /// `running` is its entry in `/v1/policies`, if some version of it runs. A null deletes a field.
 pub fn status(object: &Object, running: Option<&Value>, problem: Option<&Problem>) -> Value {
-    let error = problem.map(|it| {
+    let unlisted: Option<Problem> = running.and_then(|it| serde_json::from_value(it["error"].clone()).ok());
+    let error = problem.or(unlisted.as_ref()).map(|it| {
         format!(
             "{}{:.2000}. Fix: {:.500}",
             it.field.as_ref().map(|it| format!("{it}: ")).unwrap_or_default(),
@@ -86,6 +87,7 @@ pub fn status(object: &Object, running: Option<&Value>, problem: Option<&Problem
     });
     let (state, reason) = match (&error, running) {
         (None, _) => ("True", "Loaded"),
+        _ if problem.is_none() => ("False", "NotListed"),
         (_, Some(_)) => ("False", "LastGoodRunning"),
         _ => ("False", "NotRunning"),
     };

@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::body::Bytes;
 use reqwest::{Certificate, Method, StatusCode, Url};
 use unwedge_input::Problem;
-use unwedge_sources::Credential;
+use unwedge_sources::{Credential, is_private};
 
 use super::config::ShardsConfig;
 use crate::config::Api;
@@ -18,6 +18,7 @@ pub struct Peers {
     client: reqwest::Client,
     urls: Vec<Url>,
     token: Option<Credential>,
+    plain_http: bool,
 }
 
 pub struct Answer {
@@ -42,6 +43,7 @@ impl Peers {
             client: client.connect_timeout(TIMEOUT).read_timeout(TIMEOUT).build()?,
             urls: config.peers.clone(),
             token: api.token.clone(),
+            plain_http: api.plain_http,
         })
     }
 
@@ -50,7 +52,13 @@ impl Peers {
         let url = self.urls.get(shard as usize).ok_or_else(|| format!("shard {shard} is not among the `peers`"))?;
         let request =
             self.client.request(method, format!("{}{path}", url.as_str().trim_end_matches('/'))).header(LOCAL, "1");
-        let token = self.token.as_ref().and_then(|token| token.value().ok()).unwrap_or_default();
+        if !self.plain_http && !is_private(url) {
+            return Err(format!(
+                "shard {shard} has no https URL among the `peers`, so its token would cross the network in the clear"
+            ));
+        }
+        let token = self.token.as_ref().map_or(Err("is not set".into()), Credential::value);
+        let token = token.map_err(|why| format!("shard {shard} cannot be asked, since `api.token` {why}"))?;
         let answer = async {
             let response = request.bearer_auth(token).body(body).send().await?;
             let (status, content_type) = (response.status(), response.headers().get("content-type").cloned());

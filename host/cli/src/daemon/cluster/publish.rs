@@ -11,7 +11,7 @@ use unwedge_sources::Write;
 
 use super::reports::Reports;
 use super::{Cluster, events, objects, report};
-use crate::daemon::api::{queries, spread};
+use crate::daemon::api::{Daemon, queries, spread};
 use crate::daemon::core::{Core, Handle};
 
 const PACE: Duration = Duration::from_secs(1);
@@ -21,7 +21,8 @@ pub const MOST_WRITES: usize = 5;
 const RECHECK_AFTER: u64 = 10;
 const TENANTS: &str = "is-not-for-another-tenant";
 
-pub async fn run(cluster: &Cluster, core: &Handle) -> anyhow::Result<()> {
+pub async fn run(cluster: &Cluster, daemon: &Daemon) -> anyhow::Result<()> {
+    let core = &daemon.core;
     let (mut reports, mut registered) = (Reports::default(), None);
     for round in 0.. {
         tokio::time::sleep(PACE).await;
@@ -29,7 +30,7 @@ pub async fn run(cluster: &Cluster, core: &Handle) -> anyhow::Result<()> {
             registered.take_if(|_| round % RECHECK_AFTER == 0);
             let all = [
                 register(cluster, core, &mut registered).await?,
-                statuses(cluster, core).await?,
+                statuses(cluster, daemon).await?,
                 events::send(cluster, core).await?,
                 reports.write(cluster, core).await?,
             ];
@@ -102,9 +103,11 @@ async fn register(
     Ok(write.await)
 }
 
-async fn statuses(cluster: &Cluster, core: &Handle) -> anyhow::Result<Result<(), String>> {
+async fn statuses(cluster: &Cluster, daemon: &Daemon) -> anyhow::Result<Result<(), String>> {
     let Some(objects) = cluster.objects.borrow().clone().filter(|all| !all.is_empty()) else { return Ok(Ok(())) };
-    let (own, loaded) = core.ask(|core| (queries::policies(core), core.generations.clone())).await?;
+    let sources = daemon.sources.lock().await.statuses();
+    let (own, loaded) =
+        daemon.core.ask(move |core| (queries::policies(core, &sources), core.generations.clone())).await?;
     let all = spread::policies(cluster.shards.as_ref(), own).await;
     let problems: Vec<Problem> = serde_json::from_value(all["errors"].clone())?;
     let changed = |(path, object): (&PathBuf, &objects::Object)| {

@@ -8,17 +8,16 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use jiff::SignedDuration;
 use reqwest::Method;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
-use unwedge_guard::{Reply, Signature};
+use unwedge_guard::{NotOwnPause, Reply, Signature};
 use unwedge_market::{Digest, write_whole};
 use unwedge_model::Elsewhere;
 use unwedge_sources::{Home, SourceConfig};
 use unwedge_store::Store;
 
-use super::board::{Board, Owner, Place, Started, Switch};
+use super::board::{Board, Owner, Place, Started};
 use super::handover::Tray;
 use super::lease::Lease;
 use super::peers::Peers;
@@ -257,17 +256,18 @@ impl Shards {
         }
     }
 
-    /// Pauses or resumes every shard.
-    pub async fn switch(&self, core: &Handle, paused: bool, signature: Signature) -> Result<(), String> {
-        let set = move |board: &mut Board, _: &mut Core| {
-            // Later than the last, whose clock may be ahead.
-            let at = signature
-                .at
-                .max(board.switch.as_ref().map_or(signature.at, |it| it.signature.at + SignedDuration::from_millis(1)));
-            board.switch = Some(Switch { paused, signature: Signature { at, ..signature.clone() } });
+    /// Tells the other shards of the pauses that were set here.
+    pub async fn share_pauses(&self, core: &Handle) -> Result<(), String> {
+        timeout(SWITCH_WITHIN, self.meet(core, |_, _| ())).await.map_err(|_| "does not answer")?.map(drop)
+    }
+
+    /// Ends a person's pause, or all, on every shard.
+    pub async fn resume(&self, core: &Handle, by: Signature, all: bool) -> Result<Result<(), NotOwnPause>, String> {
+        let both = async {
+            let (_, outcome) = self.meet(core, move |board, _| board.resume(&by, all)).await?;
+            self.meet(core, |_, _| ()).await.map(|_| outcome)
         };
-        let both = async { self.meet(core, set).await.and(self.meet(core, |_, _| ()).await.map(drop)) };
-        timeout(SWITCH_WITHIN, both).await.unwrap_or_else(|_| Err("does not answer".into()))
+        timeout(SWITCH_WITHIN, both).await.map_err(|_| "does not answer")?
     }
 
     /// True if the daemon has to start again.
@@ -315,7 +315,7 @@ impl Shards {
         Ok(restarts)
     }
 
-    /// Never ends: the steps that restore need the Lease while the daemon winds down.
+    /// Never ends, so that no other replica acts while this one winds down.
     pub async fn keep_lease(&self) {
         loop {
             let _ = timeout(self.lease.length / 2, self.lease.renew(&self.home)).await;

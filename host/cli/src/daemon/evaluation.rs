@@ -1,0 +1,72 @@
+//! Runs each policy's pass on a thread of its own, so that the core stays free for admission and `pause`.
+
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use tokio::sync::Semaphore;
+use unwedge_engine::{Answers, Pass, Ticket};
+
+use super::handle::{Handle, Job, Urgent};
+
+/// A pass hands in what it has after this long, and goes on in the next.
+const SLICE: Duration = Duration::from_secs(1);
+/// How long a step waits for the policies that are not known to be slow.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// Each takes a place in the sandbox's pool.
+const PASSES_AT_ONCE: usize = 64;
+
+pub struct Evaluation {
+    core: Handle,
+    urgent: Receiver<Urgent>,
+    places: Arc<Semaphore>,
+    awaited: Vec<Ticket>,
+    until: Instant,
+    pub answered: Vec<Answers>,
+}
+
+impl Evaluation {
+    pub fn new(core: Handle, urgent: Receiver<Urgent>) -> Self {
+        let places = Semaphore::new(PASSES_AT_ONCE).into();
+        Self { core, urgent, places, awaited: Vec::new(), until: Instant::now(), answered: Vec::new() }
+    }
+
+    pub fn start(&mut self, passes: Vec<Pass>) {
+        self.awaited = passes.iter().filter(|pass| !pass.is_slow).map(Pass::ticket).collect();
+        self.until = Instant::now() + PATIENCE;
+        for pass in passes {
+            let (core, places) = (self.core.clone(), self.places.clone());
+            tokio::spawn(async move {
+                let _place = places.acquire().await;
+                match tokio::task::spawn_blocking(|| pass.run(Some(SLICE))).await {
+                    Err(error) if error.is_cancelled() => {}
+                    answers => core.send(Urgent::Answers(answers.ok().map(Box::new))),
+                }
+            });
+        }
+    }
+
+    /// Waits for the passes that were started last, and gives each urgent job that comes meanwhile. `None` ends the wait.
+    pub fn next_job(&mut self) -> Option<Job> {
+        loop {
+            let left = if self.awaited.is_empty() {
+                Duration::ZERO
+            } else {
+                self.until.saturating_duration_since(Instant::now())
+            };
+            match self.urgent.recv_timeout(left) {
+                Ok(Urgent::Job(job)) => return Some(job),
+                Ok(Urgent::Answers(Some(answers))) => {
+                    self.awaited.retain(|ticket| *ticket != answers.ticket);
+                    self.answered.push(*answers);
+                }
+                // Its policy would never answer again, and its last findings would stand.
+                Ok(Urgent::Answers(None)) => panic!("a pass has panicked"),
+                Err(_) => {
+                    self.awaited.clear();
+                    return None;
+                }
+            }
+        }
+    }
+}

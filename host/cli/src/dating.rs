@@ -1,0 +1,70 @@
+//! When a snapshot was taken. It is judged at that time, or a wait of five minutes would be stuck by next week.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::Serialize;
+use unwedge_input::{files, parse_time};
+use unwedge_providers::Times;
+
+use crate::args::Check;
+
+/// How far above the named path a must-gather's own folder may be.
+const MOST_LEVELS: usize = 5;
+
+/// Where the time of a run came from.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    Flag,
+    Clock,
+    MustGather,
+    Heartbeat,
+    Modified,
+    Newest,
+    Recording,
+}
+
+impl Origin {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Flag => "from --now",
+            Self::Clock => "now",
+            Self::MustGather => "from the must-gather's timestamp",
+            Self::Heartbeat => "from the last heartbeat of a ready Node",
+            Self::Modified => "from when the input was last modified; --now names another time",
+            Self::Newest => "from the newest time in the input",
+            Self::Recording => "the end of the replay",
+        }
+    }
+}
+
+/// Call it after reading, since a pipe may have been slow.
+pub fn time_of(check: &Check, times: Times) -> (Timestamp, Origin) {
+    if let Some(now) = check.now {
+        return (now, Origin::Flag);
+    }
+    let is_stored = |path: &PathBuf| path != Path::new("-") && (path.is_file() || path.is_dir());
+    if check.paths.is_empty() || !check.paths.iter().all(is_stored) {
+        return (Timestamp::now(), Origin::Clock);
+    }
+    let modified = || {
+        let each = check.paths.iter().flat_map(|path| files(path)).flatten();
+        each.filter_map(|file| Timestamp::try_from(file.metadata().ok()?.modified().ok()?).ok()).max()
+    };
+    let gathered = check.paths.iter().filter_map(|path| gathered_at(path)).max();
+    let taken = (gathered.map(|at| (at, Origin::MustGather)))
+        .or(times.heartbeat.map(|at| (at, Origin::Heartbeat)))
+        .or_else(|| Some((modified()?, Origin::Modified)))
+        .unwrap_or_else(|| (Timestamp::now(), Origin::Clock));
+    times.newest.filter(|newest| *newest > taken.0).map_or(taken, |newest| (newest, Origin::Newest))
+}
+
+/// `oc adm must-gather` writes its start and its end into a file named `timestamp`, in its own folder and in each image's.
+fn gathered_at(path: &Path) -> Option<Timestamp> {
+    let path = path.canonicalize().ok()?;
+    let below = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let read =
+        |folder: PathBuf| std::fs::read_to_string(folder.join("timestamp")).ok()?.lines().filter_map(parse_time).max();
+    path.ancestors().take(MOST_LEVELS).map(Path::to_owned).chain(below).find_map(read)
+}

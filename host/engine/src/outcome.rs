@@ -1,0 +1,50 @@
+//! The findings that the host puts in place of a policy's own. Every answer passes through here, so no policy or
+//! adapter has to remember that what is out of sight supports no verdict.
+
+use unwedge_model::{Finding, Slot, Subject, Verdict, World, source_of};
+use unwedge_sandbox::{Failure, Reads};
+
+pub(crate) const SOURCE_STALE: &str = "source-stale";
+const SPANS_SHARDS: &str = "spans-shards";
+pub(crate) const FIX: &str = "Correct its plugin; `unwedge explain` shows what that read and logged.";
+
+/// Whether a finding says that its policy could not judge the subject.
+pub fn is_unjudged(finding: &Finding) -> bool {
+    finding.verdict == Verdict::Error || [SOURCE_STALE, SPANS_SHARDS].contains(&&*finding.code)
+}
+
+pub(crate) fn failed(failure: &Failure) -> Finding {
+    let message = format!("The policy {}. {FIX}", failure.to_string().trim_end_matches('.'));
+    Finding::new(Verdict::Error, failure.code(), message)
+}
+
+/// A policy's answer, unless it rests on something that could not be seen.
+pub(crate) fn qualified(finding: Option<Finding>, reads: &Reads, world: &World, slot: Slot) -> Option<Finding> {
+    if reads.spans_shards {
+        let message = "It asks for all subjects of a kind, and other shards have some. Put those sources on one shard, \
+                       or narrow its match.";
+        return Some(Finding::new(Verdict::Unknown, SPANS_SHARDS, message));
+    }
+    let finding = unless_stale(finding?, &world[slot]);
+    Some(match reads.stale.map(|other| &world[other]) {
+        Some(other) if !world[slot].stale && finding.verdict != Verdict::Reject => {
+            stale(&finding, format!("It depends on {}, which {} cannot list now.", other.title(), source_of(&other.id)))
+        }
+        _ => finding,
+    })
+}
+
+pub(crate) fn unless_stale(finding: Finding, subject: &Subject) -> Finding {
+    let source = source_of(&subject.id);
+    match subject.stale_through {
+        _ if !subject.stale => finding,
+        // A spec that cannot work is in the subject's own object.
+        Some(_) if finding.verdict == Verdict::Reject => finding,
+        Some(kind) => stale(&finding, format!("It depends on the {kind} listing, which {source} cannot renew now.")),
+        None => stale(&finding, format!("Its source, {source}, cannot list it now.")),
+    }
+}
+
+fn stale(was: &Finding, why: String) -> Finding {
+    Finding { since: was.since, ..Finding::new(Verdict::Unknown, SOURCE_STALE, why + " `unwedge doctor` says why.") }
+}
