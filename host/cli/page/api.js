@@ -15,9 +15,18 @@ export function hasToken() {
   return Boolean(sessionStorage.getItem(KEY));
 }
 
+/** @type {boolean | undefined} */
+let isEncrypted;
+
+/** Asked with no token, so that none is sent where it could be read on its way. @returns {Promise<boolean>} */
+export async function takesTokens() {
+  isEncrypted ??= (await (await fetch("v1/access", { signal: AbortSignal.timeout(15000) })).json()).takesTokens;
+  return Boolean(isEncrypted);
+}
+
 /** @param {string} path @param {Json} [body] @returns {Promise<string>} */
 export async function text(path, body) {
-  const headers = { Authorization: `Bearer ${sessionStorage.getItem(KEY) ?? ""}` };
+  const headers = new Headers(hasToken() && (await takesTokens()) ? { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` } : {});
   const change = body === undefined ? {} : { method: "POST", body: JSON.stringify(body) };
   const response = await fetch(`v1/${path}`, { headers, signal: AbortSignal.timeout(15000), ...change });
   if (!response.ok) {

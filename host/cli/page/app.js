@@ -1,6 +1,6 @@
 // Chooses the view from the address, asks the daemon again every two seconds, and redraws what has changed.
 
-import { Refused, hasToken, json, keepToken } from "./api.js";
+import { Refused, hasToken, json, keepToken, takesTokens } from "./api.js";
 import { ask, card, h, nodes, tellTimes } from "./dom.js";
 import * as actions from "./views/actions.js";
 import * as overview from "./views/overview.js";
@@ -108,6 +108,7 @@ async function refresh() {
 function signIn() {
   const field = { name: "token", type: "password", required: "", autocomplete: "off" };
   ask("Sign in", "Sign in", [["The config's token, or else the file `token` in the state folder", field]], async ({ token = "" }) => {
+    if (!(await takesTokens())) throw new Error("The token would cross the network in the clear, so it was not sent. Set api.tls in the daemon's config.");
     keepToken(token);
     if ((await json("access")).isKnown) return;
     keepToken("");

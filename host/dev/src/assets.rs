@@ -106,6 +106,12 @@ mod tests {
         let mut files = [copies().unwrap(), chart_library().unwrap()].concat();
         if recorded_compiler == compiler().unwrap() {
             files.extend(components().unwrap());
+        } else {
+            // Another compiler gives other bytes. This is written past the harness, which hides what a test prints.
+            let note =
+                format!("note: the built-in components are not compared, since they were built by {recorded_compiler}");
+            std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes()).unwrap();
+            assert!(std::env::var_os("UNWEDGE_SAME_COMPILER").is_none(), "{note}");
         }
         for (path, bytes) in files {
             assert!(committed(&path) == bytes, "{path} is out of date: run `cargo assets`");

@@ -79,3 +79,13 @@ pub fn test_plugin(name: &str) -> Vec<u8> {
     let target = if name.starts_with("uses-wasi") { Target::Wasi } else { Target::Bare };
     build(name, target).unwrap_or_else(|error| panic!("{error:#}"))
 }
+
+/// The test plugin `proposes`, with `restart` struck from the verbs that it declares.
+pub fn proposes_without_restart() -> Vec<u8> {
+    let mut bytes = test_plugin("proposes");
+    while let Some(at) = bytes.windows(7).position(|it| it == b"restart") {
+        // A word of the same length leaves the component valid.
+        bytes[at..at + 7].copy_from_slice(b"suggest");
+    }
+    bytes
+}

@@ -8,7 +8,7 @@ mod licences;
 
 use std::path::{Path, PathBuf};
 
-pub use component::{Target, build, test_plugin};
+pub use component::{Target, build, proposes_without_restart, test_plugin};
 
 /// The top of the checkout.
 pub fn root() -> PathBuf {

@@ -74,6 +74,44 @@ test("the demo's incidents are found, explained and repaired", async (t) => {
   assert.deepEqual(complaints, []);
 });
 
+test("an approval never erases a dismissal, shows while it waits for a resume, and is written once", async (t) => {
+  const { found: [url], stop } = await demo(600);
+  t.after(stop);
+  const [first, second] = [await open(url), await open(url)];
+  [first, second].forEach((it) => t.after(it.close));
+  const { origin, hash } = new URL(url);
+  const headers = { Authorization: `Bearer ${hash.slice("#token=".length)}` };
+  const api = (path, body) => fetch(`${origin}/v1/${path}`, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) }).then((it) => it.text());
+  const lines = async (event) => (await api("ledger")).split("\n").filter((line) => line.includes(`"event":"${event}"`)).length;
+  const begin = async ({ page }, button, name) => {
+    await page.getByRole("button", { name: button }).click();
+    await page.getByLabel("Your name").fill(name);
+  };
+  const submit = ({ page }) => page.getByRole("dialog").getByRole("button", { name: /Approve|Dismiss|Pause/ });
+
+  for (const { page } of [first, second]) await go(page, "Actions");
+  await begin(first, "Pause all actions", "one");
+  await first.page.getByLabel("Reason").fill("a drill");
+  await submit(first).dblclick();
+  await sees(second.page, "All actions are paused");
+  await begin(first, "Approve", "one");
+  await begin(second, "Dismiss", "two");
+  await submit(second).dblclick();
+  await second.page.getByRole("row", { name: /dismissed.*by two/ }).waitFor();
+  await submit(first).click();
+  await first.page.getByRole("dialog").getByText(/two.*dismissed|dismissed.*two/).waitFor();
+  assert.deepEqual([await lines("paused"), await lines("dismissed"), await lines("approved")], [1, 1, 0]);
+
+  const [{ plan }] = JSON.parse(await api("actions?state=dismissed")).plans;
+  const { dismissal } = JSON.parse(await api(`actions/${plan}`));
+  await api(`actions/${plan}/approve`, { by: "three", dismissal: dismissal.at });
+  await sees(second.page, "Approved by three. It starts on resume.");
+  await second.page.getByRole("button", { name: "Dismiss" }).waitFor();
+  await second.page.getByRole("button", { name: "Resume" }).click();
+  await sees(second.page, "These are approved, and will then start: regenerate");
+  assert.equal(await lines("started"), 0);
+});
+
 test("a finding comes with no reload, its text stays text, and a read-only token has no controls", async (t) => {
   const { path, write } = folder();
   const markup = `<img src=x onerror="document.title='owned'"><b>x</b>`;

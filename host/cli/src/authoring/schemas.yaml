@@ -173,7 +173,7 @@ documents:
             fields: {listen: string, tls: {fields: {certFile: string, keyFile: string}}, timeout: duration, failClosed: boolean}
           shards: {required: [peers], fields: {count: integer, peers: {list: string}, caFile: string, lease: duration}}
       history: {fields: {retention: duration, ledgerRetention: duration}}
-      api: {fields: {listen: string, token: credential, readToken: credential, tls: {fields: {certFile: string, keyFile: string}}, hosts: {list: string}}}
+      api: {fields: {listen: string, token: credential, readToken: credential, tls: {fields: {certFile: string, keyFile: string}}, plainHttp: boolean, hosts: {list: string}}}
 parts:
   class: {description: What an error means across providers}
   metadata: {required: [name], fields: {name: string, namespace: string, labels: object, annotations: object}}

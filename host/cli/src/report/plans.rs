@@ -98,7 +98,7 @@ impl Overview {
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         self.pauses.iter().try_for_each(|pause| write_pause(pause, out))?;
-        for Silence { id, subject, policy, until, signature: Signature { by, reason, .. } } in &self.silences {
+        for Silence { id, subject, policy, until, signature: Signature { by, reason, .. }, .. } in &self.silences {
             let only = policy.as_ref().map(|policy| format!(" for {policy}")).unwrap_or_default();
             writeln!(
                 out,

@@ -60,7 +60,11 @@ impl Check {
     }
 
     pub fn of(objects: &[Value]) -> Self {
-        Self { stdin: stream(objects).into(), ..Self::new() }.args(["-"])
+        Self::new().input(objects).args(["-"])
+    }
+
+    pub fn input(self, objects: &[Value]) -> Self {
+        Self { stdin: stream(objects).into(), ..self }
     }
 
     pub fn args<const N: usize>(mut self, args: [&str; N]) -> Self {

@@ -61,6 +61,44 @@ fn no_credential_reaches_a_plugin_the_output_or_the_log() {
     }
 }
 
+/// Objects that hold a credential in each place where people keep one, and a failing machine whose Event quotes them all.
+fn quoted_credentials() -> [Vec<serde_json::Value>; 2] {
+    let word = |at: u8| format!("{CANARY}-{at}");
+    let kubeadm = json!({"files": [{"path": "/etc/k", "content": word(3)}], "users": [{"name": "u", "passwd": word(4)}], "preKubeadmCommands": [format!("login {}", word(5))]});
+    let holders = vec![
+        object("v1", "Secret", "kube-system", "cloud", 9)
+            .with(json!({"stringData": {"value": word(1), "credentials": word(2)}})),
+        object("bootstrap.cluster.x-k8s.io/v1beta2", "KubeadmConfig", "default", "k", 9).with(json!({"spec": kubeadm})),
+        object("karpenter.k8s.aws/v1", "EC2NodeClass", "", "default", 9).with(json!({"spec": {"userData": word(6)}})),
+        rancher(json!({"password": null, "users": [{"password": word(7)}]})),
+    ];
+    let plain = Vec::from_iter([1, 2, 3, 4, 6, 7].map(word)).join(" and ");
+    let message = format!(
+        r#"refused {plain}; running login {}; secret={} ?sig={} {{"secret":"{}"}}"#,
+        word(5),
+        word(8),
+        word(9),
+        word(0)
+    );
+    let pool = deployment(1, json!({})).with(json!({"spec": {"template": null}}));
+    [holders, vec![pool, set("4", 90), machine("m", "4", 90), warning("m", &message)]]
+}
+
+#[test]
+fn a_credential_that_an_error_quotes_is_masked_wherever_it_is_kept_and_whatever_the_order_of_files() {
+    for [holders, quoting] in [["in/a.json", "in/b.json"], ["in/b.json", "in/a.json"]] {
+        let mut daemon = Daemon::new();
+        let [first, second] = quoted_credentials().map(|objects| stream(&objects));
+        daemon.write(holders, first).write(quoting, second);
+        let outcome = Outcome::from(
+            unwedge(&daemon.path("")).args(["check", "in", "--now", NOW, "-o", "json"]).output().unwrap(),
+        );
+        is_clean(outcome.prints(&["refused ***"]));
+        daemon.start("--files in").expect("/v1/subjects/m", |it| it.to_string().contains("refused ***"));
+        daemon.hides(&[CANARY]);
+    }
+}
+
 #[test]
 fn no_complaint_quotes_the_input() {
     let secret = stream(&[secret("bootstrap", "3")]);
@@ -130,12 +168,18 @@ fn hear(heard: &mut String, request: &Parts, body: &str) -> Response {
 }
 
 #[test]
-fn each_claim_of_the_security_policy_names_a_test_that_exists() {
+fn each_claim_of_the_security_policy_names_a_test_that_is_run() {
     let files = walkdir::WalkDir::new(unwedge_dev::root().join("host")).into_iter().flatten();
     let files = files.filter(|it| it.path().extension() == Some("rs".as_ref()));
     let code: String = files.map(|it| std::fs::read_to_string(it.path()).unwrap()).collect();
-    let rows = include_str!("../../../../SECURITY.md").lines().filter(|line| line.ends_with("` |"));
-    let names: Vec<_> = rows.flat_map(|row| row.rsplit('|').nth(1).unwrap().split('`').skip(1).step_by(2)).collect();
-    assert!(names.len() > 20);
-    names.iter().for_each(|name| assert!(code.contains(&format!("fn {name}()")), "{name}"));
+    // A function that is ignored, or is no test, has something else before it.
+    let after_marks = code.split("#[test]").chain(code.split("#[tokio::test]"));
+    let tests = Vec::from_iter(after_marks.filter_map(|it| it.trim_start().strip_prefix("fn ")?.split('(').next()));
+    let rows = include_str!("../../../../SECURITY.md").lines().filter(|line| line.starts_with("| "));
+    let rows = Vec::from_iter(rows.filter(|line| !line.ends_with("| Test |")));
+    assert!(rows.len() > 20);
+    for row in rows {
+        let names = Vec::from_iter(row.rsplit('|').nth(1).unwrap().split('`').skip(1).step_by(2));
+        assert!(!names.is_empty() && names.iter().all(|name| tests.contains(name)), "{row}");
+    }
 }

@@ -1,16 +1,16 @@
 //! A full disk, a clock that jumps, slow clients and floods.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
+use std::io::Read;
 use std::process::Command;
 
 use rustix::process::{Resource, Rlimit, Signal, prlimit};
 use serde_json::json;
 
+use crate::connections::open;
 use crate::daemon::with_pool;
 use crate::fixtures::*;
 use crate::run::{Check, config, manifest, stream};
-use crate::running::{Daemon, client, send, until};
+use crate::running::Daemon;
 
 #[test]
 fn a_store_that_cannot_grow_is_an_error_while_findings_go_on_and_nothing_saved_is_lost() {
@@ -35,6 +35,8 @@ fn a_store_that_cannot_grow_is_an_error_while_findings_go_on_and_nothing_saved_i
         "{errors}"
     );
     assert_eq!((daemon.get("/readyz").0, daemon.metric("unwedge_errors{part=\"store\"}")), (503, 1));
+
+    daemon.ask(["report", "many7"]).exits(0).prints(&["scaled-to-zero"]);
 
     // With room again it catches up by itself.
     let room = |current| prlimit(Some(daemon.pid()), Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
@@ -74,13 +76,6 @@ fn a_clock_that_jumps_either_way_wedges_nothing_expires_nothing_and_halts_change
     assert_eq!(daemon.verdicts("wedge", "p"), ["waiting"]);
 }
 
-fn open(daemon: &Daemon, request: &str) -> TcpStream {
-    let mut socket = TcpStream::connect(daemon.url.trim_start_matches("http://")).unwrap();
-    socket.set_read_timeout(Some(std::time::Duration::from_secs(150))).unwrap();
-    socket.write_all(request.as_bytes()).unwrap();
-    socket
-}
-
 #[test]
 fn a_reader_of_the_stream_that_stalls_holds_nothing_up_and_is_told_what_it_missed() {
     let mut daemon = Daemon::new();
@@ -105,29 +100,6 @@ fn a_reader_of_the_stream_that_stalls_holds_nothing_up_and_is_told_what_it_misse
     let mut rest = String::new();
     reader.read_to_string(&mut rest).unwrap();
     assert!(rest.ends_with("event: lagged\ndata: {}\n\n"), "{}", &rest[rest.len().saturating_sub(200)..]);
-}
-
-#[test]
-fn a_flood_of_requests_is_turned_away_while_probes_and_a_pause_get_through() {
-    let mut daemon = with_pool(90);
-    daemon.start("--files in");
-    let token = daemon.read("state/token");
-    let head = format!(
-        "POST /v1/check HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {}\r\nContent-Length: 9\r\n\r\n",
-        token.trim()
-    );
-    let flood: Vec<_> = (0..200).map(|_| open(&daemon, &head)).collect();
-    let refusal =
-        until("a refusal", || Some(daemon.get("/v1/findings")).filter(|it| it.0 == 429).ok_or("an answer".into()));
-    assert!(refusal.1.contains("Fix: try again"));
-    assert_eq!(daemon.get("/readyz").0, 200);
-    let pause = client(None)
-        .post(format!("{}/v1/pause", daemon.url))
-        .bearer_auth(token.trim())
-        .body(r#"{"reason": "a flood"}"#);
-    assert_eq!(send(pause).unwrap().0, 200);
-    drop(flood);
-    daemon.reaches("wedge", "p", "wedged not-registered");
 }
 
 #[test]

@@ -37,6 +37,7 @@ enum How {
     KeepHandle,
     Count,
     Markup,
+    Slow,
 }
 
 thread_local! {
@@ -78,6 +79,10 @@ fn misbehave(how: How) -> Finding {
             says(kept[0].name())
         }),
         How::Count => says(CALLS.replace(CALLS.get() + 1).to_string()),
+        // Some 30 ms, and well within the default fuel.
+        How::Slow => {
+            says((0..30_000_000_u64).fold(1_u64, |sum, step| black_box(sum.rotate_left(7) ^ step)).to_string())
+        }
         How::Markup => {
             log(Level::Error, "\x1b[2Jlogged");
             Finding::warn("\x1b[31m", "\x1b]0;title\x07\nREJECT forged\u{202e}").evidence("\r", "\u{9b}2J")

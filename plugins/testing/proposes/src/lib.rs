@@ -25,12 +25,12 @@ thread_local! {
 }
 
 impl Policy for Proposes {
-    /// `restart` is left out, to be proposed without having been declared.
     const ABOUT: About = About::new("Proposes anything").verbs(&[
         "notify",
         "suggest",
         "deny",
         "nudge",
+        "restart",
         "regenerate",
         "replace",
         "recycle",

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use unwedge_engine::Judgement;
 use unwedge_model::{Role, Slot, Verdict};
 
-use super::queries::{allows, check_words, page_size, unready};
+use super::queries::{allows, check_words, page_size};
 use super::routes::Refusal;
 use crate::daemon::clock;
 use crate::daemon::core::Core;
@@ -81,6 +81,6 @@ pub fn of(core: &Core, filter: &Filter) -> Result<Value, Refusal> {
         json!({"verdict": verdict, "policy": policy, "code": code, "provider": provider, "count": all.len(), "findings": Vec::from_iter(shown)})
     };
     Ok(
-        json!({"causes": Vec::from_iter(causes.into_iter().take(MOST_CAUSES).map(describe)), "more": more, "ready": unready(core).is_none()}),
+        json!({"causes": Vec::from_iter(causes.into_iter().take(MOST_CAUSES).map(describe)), "more": more, "ready": core.unready().is_none()}),
     )
 }

@@ -13,7 +13,6 @@ use unwedge_sources::Write;
 use super::Cluster;
 use super::events::reference;
 use super::publish::MOST_WRITES;
-use crate::daemon::api::queries::unready;
 use crate::daemon::core::{Core, Handle};
 
 const API: &str = "openreports.io/v1alpha1";
@@ -97,7 +96,7 @@ impl Reports {
             written.extend(list["items"].as_array().into_iter().flatten().map(entry));
         }
         let source = cluster.config.source.clone();
-        let Some(mut wanted) = core.ask(move |core| unready(core).is_none().then(|| contents(core, &source))).await?
+        let Some(mut wanted) = core.ask(move |core| core.unready().is_none().then(|| contents(core, &source))).await?
         else {
             return Ok(Ok(()));
         };

@@ -1,6 +1,7 @@
 //! Plans, from their proposal to their end.
 
 pub mod cluster;
+mod controls;
 mod crashes;
 mod notices;
 mod on_a_cluster;

@@ -15,7 +15,7 @@ use crate::running::{Daemon, client, made, send, until};
 use crate::stand_in::{StandIn, header};
 
 const ARGS: &str = "--files in --config config.yaml --policies p.yaml";
-const MARKUP: &str = "<!channel> @here <https://evil.example|click> [a](b) `x`";
+const MARKUP: &str = "<!channel> @here <https://evil.example|click> [a](b) `x` \u{202e}";
 
 type Inbox = StandIn<Vec<(String, Value)>>;
 
@@ -108,6 +108,25 @@ fn fifty_pools_are_one_notice_and_a_dead_sink_holds_up_nothing_and_loses_nothing
 }
 
 #[test]
+fn a_notice_that_a_sink_rejects_is_not_sent_again_with_each_later_one() {
+    let inbox = Inbox::new(receive);
+    inbox.script().outage = Some(("/hook", (400, "", "")));
+    let sink = format!("{{name: s, webhook: {{url: 'http://{}/hook', secret: {{file: secret}}}}}}", inbox.serve(None));
+    let mut daemon = daemon(&sink, &sayer());
+    say(&daemon, "ok fine");
+    daemon.start(ARGS);
+    for count in 1..=20 {
+        say(&daemon, ["ok fine", "wedged stuck notify"][count % 2]);
+        until("a notice", || {
+            (daemon.metric("unwedge_outbox{sink=\"s\"}") == count as u64).then_some(()).ok_or("none".into())
+        });
+    }
+    // Sending all of them each time would take 210 requests, and five tries of one take 40 seconds.
+    assert!(inbox.asked("/hook").len() <= 100);
+    daemon.expect("/v1/status", |it| it["errors"][0]["file"] == "sink s");
+}
+
+#[test]
 fn a_plugin_cannot_ping_or_mark_up_slack_and_a_silence_stops_its_notices() {
     let slack = Inbox::new(receive);
     let mut daemon = daemon("{name: chat, slack: {url: {file: url}}}", &sayer());
@@ -116,7 +135,7 @@ fn a_plugin_cannot_ping_or_mark_up_slack_and_a_silence_stops_its_notices() {
     let message = received(&slack, "/services", 1)[0].to_string();
     assert!(
         message.contains("channel")
-            && !message.contains(['<', '>', '@', '`'])
+            && !message.contains(['<', '>', '@', '`', '\u{202e}'])
             && !message.contains("\"type\":\"mrkdwn"),
         "{message}"
     );
@@ -162,7 +181,7 @@ fn alertmanager_accepts_an_alert_hears_it_again_and_sees_it_end() {
         [&alert["labels"]["name"], &alert["labels"]["region"], &alert["labels"]["severity"]],
         ["p", "east", "warning"]
     );
-    assert!(!alert["annotations"].to_string().contains(['<', '@', '`']), "{alert}");
+    assert!(!alert["annotations"].to_string().contains(['<', '@', '`', '\u{202e}']), "{alert}");
     say(&daemon, "wedged stuck notify");
     alerts(&["wedged"]);
     say(&daemon, "ok fine");

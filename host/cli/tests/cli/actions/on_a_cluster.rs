@@ -196,7 +196,7 @@ fn a_wayward_plugin_gets_nothing_done(cluster: &Cluster) {
     let daemon = start(cluster, &policy("observe"), "");
     let everything = "notify, nudge, restart, regenerate, replace, recycle";
     daemon
-        .write("x.wasm", unwedge_dev::test_plugin("proposes"))
+        .write("x.wasm", unwedge_dev::proposes_without_restart())
         .write("p.yaml", granted("x.wasm", "label: say", "enforce", everything));
     daemon.expect("/v1/policies", |it| it["policies"][0]["plugin"] == "proposes");
     let other = md().with(json!({"metadata": {"name": "other"}}));

@@ -27,6 +27,18 @@ struct Notes {
     writes: Vec<(String, Value)>,
     trap: Option<(&'static str, When)>,
     has_sprung: bool,
+    outage: Option<Outage>,
+}
+
+/// An answer that the proxy gives in the server's stead.
+#[derive(Clone, Copy, Default)]
+pub struct Outage {
+    /// It is for the requests whose method and path have all of these.
+    pub words: &'static str,
+    /// So many of them are still let through.
+    pub spared: usize,
+    pub status: u16,
+    pub body: &'static str,
 }
 
 #[derive(Clone)]
@@ -62,6 +74,9 @@ impl Proxy {
         let segments: Vec<_> = parts.uri.path().rsplit('/').take(2).collect();
         let name = format!("{} {}/{}", parts.method, segments.last().unwrap(), segments[0]);
         let whole = format!("{name} {}", String::from_utf8_lossy(&body));
+        if let Some(outage) = self.outage_for(&format!("{} {}", parts.method, parts.uri.path())) {
+            return Response::builder().status(outage.status).body(outage.body.into()).unwrap();
+        }
         let is_caught = |(words, _): &mut (&str, When)| words.split(' ').all(|word| whole.contains(word));
         let trap = self.notes.lock().unwrap().trap.take_if(is_caught).map(|(_, when)| when);
         if matches!(trap, Some(When::Before | When::Late)) {
@@ -83,6 +98,22 @@ impl Proxy {
             answer.chunk().await.map(|it| it.map(|it| (it, answer)))
         });
         Response::builder().status(status).body(Body::from_stream(chunks)).unwrap()
+    }
+
+    fn outage_for(&self, request: &str) -> Option<Outage> {
+        let notes = &mut *self.notes.lock().unwrap();
+        let outage = notes.outage.as_mut().filter(|it| it.words.split(' ').all(|word| request.contains(word)))?;
+        if outage.spared > 0 {
+            outage.spared -= 1;
+            return None;
+        }
+        notes.has_sprung = true;
+        Some(*outage)
+    }
+
+    pub fn set_outage(&self, outage: Option<Outage>) {
+        let mut notes = self.notes.lock().unwrap();
+        (notes.outage, notes.has_sprung) = (outage, false);
     }
 
     pub fn kubeconfig(&self) -> String {

@@ -10,7 +10,7 @@ use super::{Site, chart, policy, tool};
 use crate::actions::cluster::{md, token};
 use crate::fixtures::{Patch, cloudspace, machine, object, secret, spot_pool};
 use crate::run::Check;
-use crate::running::Daemon;
+use crate::running::{Daemon, client, send, until};
 
 fn file(name: &str) -> String {
     std::fs::read_to_string(format!("{}/{name}", chart())).unwrap()
@@ -146,4 +146,27 @@ fn the_default_rights_are_enough_to_observe_and_each_opt_in_for_its_verb() {
     assert!(!server.get(&md()).is_null());
     daemon.expect("/v1/status", |it| it["errors"] == json!([]));
     the_metrics_are_sound_and_have_all_that_is_asked_of_them(&daemon);
+}
+
+#[test]
+fn by_default_the_api_its_probes_and_its_peers_use_tls() {
+    let all = rendered("shards.count=2");
+    let of_kind = |kind: &str| all.iter().find(|it| it["kind"] == kind).unwrap().to_string();
+    assert!(of_kind("ConfigMap").contains("https://unwedge-1.") && !of_kind("ConfigMap").contains("http://"));
+    assert_eq!(of_kind("StatefulSet").matches(r#""scheme":"HTTPS""#).count(), 3);
+
+    // With the chart's certificate, one shard answers for the sources of another.
+    let site = Site::new(json!({}));
+    let peers = site.ports.map(|it| format!("https://127.0.0.1:{}", it[0]));
+    site.install(json!({"api": {"tls": true}, "shards": {"count": 2, "peers": peers}}));
+    let replicas = [0, 1].map(|shard| {
+        let mut daemon = site.replica(shard);
+        site.start(&mut daemon, shard);
+        daemon
+    });
+    let (ca, token) = (replicas[1].read("api-tls/ca.crt"), &replicas[1].token);
+    until("the other shard's source", || {
+        let (_, body) = send(client(Some(&ca)).get(format!("{}/v1/sources", peers[1])).bearer_auth(token))?;
+        if body.contains(r#""state":"fresh""#) { Ok(()) } else { Err(body) }
+    });
 }

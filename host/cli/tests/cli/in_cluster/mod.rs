@@ -86,7 +86,7 @@ impl Site {
     /// Does what a kubelet does for a pod's volumes.
     fn mount(&self, daemon: &Daemon, shard: usize) {
         let data = |kind, name| self.server().get(&object("v1", kind, "unwedge", name, 0))["data"].take();
-        for (folder, secret) in [("tls", "unwedge-tls"), ("token", "unwedge-token")] {
+        for (folder, secret) in [("tls", "unwedge-tls"), ("api-tls", "unwedge-api-tls"), ("token", "unwedge-token")] {
             for (key, value) in data("Secret", secret).as_object().into_iter().flatten() {
                 daemon.write(&format!("{folder}/{key}"), BASE64_STANDARD.decode(value.as_str().unwrap()).unwrap());
             }

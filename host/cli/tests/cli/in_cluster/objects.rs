@@ -2,6 +2,7 @@
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
+use unwedge_input::{Source, documents};
 
 use super::{Site, policy};
 use crate::fixtures::{Patch, cloudspace, object, rancher, spot_pool};
@@ -73,6 +74,8 @@ fn a_policy_object_is_a_hot_reload_and_its_results_show_where_people_look() {
     site.sees(&reports[0], |it| it["summary"]["fail"] == 0);
     a_tenant_sees_its_own_namespace_alone(&site, &daemon);
     a_mapping_counts_only_in_the_daemons_namespace(&site, &daemon);
+    a_tenant_cannot_crowd_out_the_built_in_policies(&site, &daemon);
+    without_a_ceiling_a_policy_object_only_observes(&site, &daemon);
 }
 
 fn a_tenant_sees_its_own_namespace_alone(site: &Site, daemon: &Daemon) {
@@ -105,8 +108,35 @@ fn a_mapping_counts_only_in_the_daemons_namespace(site: &Site, daemon: &Daemon) 
     let mapping = |namespace| object("unwedge.dev/v1", "Mapping", namespace, "racks", 0).with(json!({"spec": spec}));
     site.server().define(&rack);
     site.server().apply(rack);
+    site.adopts(&mapping("unwedge"));
+    site.sees(&mapping("unwedge"), |it| {
+        it["status"]["conditions"][0]["status"] == "False"
+            && it["status"]["error"].to_string().contains("grant `list` on racks")
+    });
     site.install(json!({"rbac": {"extraKinds": [{"apiGroups": ["example.com"], "resources": ["racks"]}]}}));
     assert!(site.adopts(&mapping("org"))["error"].as_str().unwrap().contains("move it to unwedge"));
-    assert_eq!(site.adopts(&mapping("unwedge"))["conditions"][0]["status"], "True");
+    site.sees(&mapping("unwedge"), |it| it["status"]["conditions"][0]["status"] == "True");
     daemon.reaches("wedge", "r", "ok ready");
+}
+
+fn a_tenant_cannot_crowd_out_the_built_in_policies(site: &Site, daemon: &Daemon) {
+    for at in 0..30 {
+        site.server().apply(policy("org", &format!("z{at:02}"), json!({"plugin": "builtin:capacity"})));
+    }
+    site.sees(&policy("org", "z29", json!({})), |it| it["status"]["conditions"][0]["reason"] == "NotRunning");
+    let running = daemon.json("/v1/policies")["policies"].take();
+    let count = |is: fn(&Value) -> bool| running.as_array().unwrap().iter().filter(|it| is(it)).count();
+    assert_eq!(count(|it| it["name"].as_str().unwrap().starts_with("org/")), 20);
+    assert_eq!(count(|it| it["builtIn"] == true && it["name"] == "capacity"), 1);
+}
+
+fn without_a_ceiling_a_policy_object_only_observes(site: &Site, daemon: &Daemon) {
+    let eager = policy("unwedge", "eager", json!({"plugin": "builtin:wedge", "mode": "enforce", "allow": ["recycle"]}));
+    site.adopts(&eager);
+    for (ceiling, mode) in [(json!({"mode": "enforce"}), "enforce"), (Value::Null, "observe")] {
+        let text = Source::new("config", daemon.read("config/config.yaml"));
+        let config = documents(&text, |it| it.to_json()).unwrap().remove(0);
+        daemon.write("config/config.yaml", config.with(json!({"ceiling": ceiling})).to_string());
+        site.sees(&eager, |it| it["status"]["mode"] == mode);
+    }
 }

@@ -1,5 +1,6 @@
 //! The daemon, `doctor` and a live `check` against a real API server.
 
+mod faults;
 pub mod server;
 
 use base64::prelude::*;

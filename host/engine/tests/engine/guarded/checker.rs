@@ -124,7 +124,10 @@ impl Checker {
                 || subject.parent == Some(target.place)
                 || target.parent == Some(subject.place)
         );
-        must!(1, mode != "observe" && terms.grants[deed.policy].contains(&verb) && verb != "restart");
+        must!(
+            1,
+            mode != "observe" && terms.grants[deed.policy].contains(&verb) && (deed.policy, verb) != (1, "restart")
+        );
         must!(1, !self.dismissed.contains(&deed.plan));
         if mode == "approve" || terms.top_mode == "approve" {
             let (given, then) = self.approvals.get(&deed.plan).ok_or("rule 1 is broken: no approval")?;
@@ -147,17 +150,21 @@ impl Checker {
         let (target, now) = (&deed.target, deed.began);
         let parent = target.parent.map(|at| &seen[at]);
         for it in [target].into_iter().chain(parent) {
-            must!(4, !it.paused && !it.opted_out);
+            must!(4, !it.paused && !it.opted_out && !it.deleting);
             must!(9, self.silences.get(&it.id()).is_none_or(|until| *until <= now));
             if matches!(&*deed.verb, "replace" | "recycle") {
                 must!(4, target.ready == Some(0) && !it.control_plane);
                 must!(4, it.rolling_since.is_none_or(|moved| moved + ROLLOUT_STALLS <= now));
             }
         }
-        must!(4, target.left_until.is_none_or(|until| until <= now));
+        must!(4, !target.control_plane_down && target.left_until.is_none_or(|until| until <= now));
         must!(9, self.silences.get(&subject.id()).is_none_or(|until| *until <= now));
         let (read_at, server) = self.reads.get(&deed.plan).ok_or("rule 5 is broken: nothing was read")?;
-        let written = if target.sort == Sort::Secret && deed.verb == "nudge" { parent.unwrap() } else { target };
+        let written = if target.sort == Sort::Secret && matches!(&*deed.verb, "nudge" | "restart") {
+            parent.unwrap()
+        } else {
+            target
+        };
         let live = &server[written.place];
         must!(
             5,

@@ -16,8 +16,11 @@ use unwedge_sandbox::{Limits, Plugin, Sandbox};
 use super::checker::{Checker, POLICY_WAITS, Terms};
 use super::things::{Sort, Thing, fleet};
 
-static PROPOSES: LazyLock<Plugin> = LazyLock::new(|| {
-    Sandbox::new(None).unwrap().load(&unwedge_dev::test_plugin("proposes"), Limits::default()).unwrap()
+/// Of policies `a` and `b`.
+static PLUGINS: LazyLock<[Plugin; 2]> = LazyLock::new(|| {
+    let sandbox = Sandbox::new(None).unwrap();
+    [unwedge_dev::test_plugin("proposes"), unwedge_dev::proposes_without_restart()]
+        .map(|it| sandbox.load(&it, Limits::default()).unwrap())
 });
 
 const VERBS: [&str; 8] = ["notify", "suggest", "deny", "nudge", "restart", "regenerate", "replace", "recycle"];
@@ -65,7 +68,7 @@ fn policies(terms: &Terms) -> Policies {
             json!({"plugin": "x.wasm", "mode": terms.modes[at], "allow": terms.grants[at], "settings": settings});
         let text = json!({"apiVersion": "unwedge.dev/v1", "kind": "Policy", "metadata": {"name": name}, "spec": spec});
         let manifest = Manifest::read(&Source::new("p", text.to_string()), &[]).remove(0).unwrap();
-        policies.add(Policy::new(manifest, &PROPOSES).unwrap()).unwrap();
+        policies.add(Policy::new(manifest, &PLUGINS[at]).unwrap()).unwrap();
     }
     policies
 }
@@ -189,11 +192,12 @@ impl Play {
             16 => {
                 self.checker.is_paused = coin;
                 let signature = self.signature();
-                if coin { self.engine.desk_mut().pause(signature) } else { self.engine.desk_mut().resume(signature) }
+                if coin { self.engine.desk_mut().pause(signature) } else { self.resume() }
             }
             17 => {
                 let (id, until, signature) = (thing.id(), now + SignedDuration::from_mins(40), self.signature());
-                self.engine.desk_mut().silence(id.as_str().into(), None, until, signature);
+                let subject = self.server.iter().find(|it| it.id() == id).unwrap().subject(&self.server);
+                self.engine.desk_mut().silence(&(&subject).into(), None, until, signature);
                 self.checker.silences.insert(id, until);
             }
             18..24 => self.answer(roll == 18),
@@ -202,9 +206,16 @@ impl Play {
                 self.terms = Terms { cooldown: self.terms.cooldown, ..terms(&mut self.rng, 0.2) };
                 self.reload();
             }
+            26 => thing.deleting = coin,
+            27 => thing.control_plane_down = coin,
             _ => {}
         }
         self.step(Changes::default());
+    }
+
+    fn resume(&mut self) {
+        let (pauses, signature) = (self.engine.desk().controls().pauses.clone(), self.signature());
+        self.engine.desk_mut().resume(&pauses, signature);
     }
 
     fn reload(&mut self) {
@@ -218,10 +229,12 @@ impl Play {
         let Some(plan) = self.rng.choice(plans) else { return };
         let (id, signature) = (plan.id.clone(), self.signature());
         let target = self.seen.iter().find(|it| *it.id() == *plan.proposal.target.id).unwrap().clone();
+        // Only one who has seen a dismissal can take it back.
+        let seen = self.engine.desk().controls().dismissal(&plan.proposal).map(|it| it.at).filter(|_| self.rng.bool());
         if dismisses && self.engine.desk_mut().dismiss(&id, signature.clone()).is_ok() {
             self.checker.dismissed.push(id);
-        } else if !dismisses && self.engine.desk_mut().approve(&id, signature).is_ok() {
-            self.checker.dismissed.retain(|other| *other != id);
+        } else if !dismisses && self.engine.desk_mut().approve(&id, signature, seen).is_ok() {
+            self.checker.dismissed.retain(|other| seen.is_none() || *other != id);
             self.checker.approvals.insert(id, (self.now, target));
         }
     }
@@ -304,6 +317,10 @@ impl Play {
     }
 
     fn live(&self, object: &Object) -> Option<(usize, Live)> {
+        if object.name == "operating-system-manager" {
+            // Its restart may cure the first deployment.
+            return Some((4, Live::of(object, &json!({"metadata": {"uid": "osm"}}))));
+        }
         let thing = self.server.iter().find(|it| it.name() == object.name)?;
         let metadata = json!({"uid": thing.uid(), "generation": thing.generation, "annotations": {
             "unwedge.dev/opt-out": thing.opted_out.to_string(),
@@ -385,8 +402,7 @@ impl Play {
             .collect();
         self.terms = terms(&mut self.rng, 0.0);
         self.checker.is_paused = false;
-        let signature = self.signature();
-        self.engine.desk_mut().resume(signature);
+        self.resume();
         self.reload();
         let place = [0, 1, 2, 3, 4, 6, 7, 8, 10, 11][self.rng.usize(..10)];
         self.server[place].scripts[0] = format!("wedged x {}", remedy(self.server[place].sort));

@@ -18,9 +18,9 @@ fn no_history_breaks_a_rule_and_a_lone_fault_is_acted_on() {
     }
     println!("{count} histories met: {met:?}");
     // A run in which nothing came close to a rule would prove nothing.
-    let wanted = "nudge regenerate replace recycle helped did-not-help failed approved undeclared unrelated observe \
+    let wanted = "nudge restart regenerate replace recycle helped did-not-help failed approved undeclared unrelated observe \
         not-allowed needs-approval dismissed unconfirmed ceiling-mode ceiling-verb ceiling-scope not-observed time-assumed \
-        target-paused opted-out own-timeout serving control-plane rollout target-changed budget cooldown futile \
+        target-paused target-deleting control-plane-down opted-out own-timeout serving control-plane rollout target-changed budget cooldown futile \
         probe-running probe-failed busy paused silenced";
     let missed: Vec<_> = wanted.split(' ').filter(|what| count >= 300 && !met.contains_key(*what)).collect();
     assert!(missed.is_empty(), "no history met {missed:?}");

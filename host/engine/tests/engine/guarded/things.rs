@@ -27,6 +27,8 @@ pub struct Thing {
     /// What each of the two policies says about it.
     pub scripts: [String; 2],
     pub paused: bool,
+    pub deleting: bool,
+    pub control_plane_down: bool,
     pub opted_out: bool,
     pub control_plane: bool,
     pub rolling_since: Option<Timestamp>,
@@ -56,6 +58,8 @@ pub fn fleet(now: Timestamp) -> Vec<Thing> {
         ready: Some(u32::from(sort == Deployment || [5, 9].contains(&place))),
         scripts: Default::default(),
         paused: false,
+        deleting: false,
+        control_plane_down: false,
         opted_out: false,
         control_plane: false,
         rolling_since: None,
@@ -95,7 +99,12 @@ impl Thing {
         let scripts = ["a", "b"].into_iter().zip(&self.scripts).filter(|(_, script)| !script.is_empty());
         let since =
             if self.sort == Sort::SpotPool { Moment::assumed(self.created) } else { Moment::reported(self.created) };
-        let holds = [self.paused.then_some(Hold::Paused), self.rolling_since.map(|_| Hold::Rollout)];
+        let holds = [
+            self.paused.then_some(Hold::Paused),
+            self.deleting.then_some(Hold::Deleting),
+            self.control_plane_down.then_some(Hold::ControlPlaneDown),
+            self.rolling_since.map(|_| Hold::Rollout),
+        ];
         let mut subject = Subject {
             id: self.id().into(),
             uid: Some(self.uid()),

@@ -1,0 +1,13 @@
+//! Any text as a recording.
+#![no_main]
+
+use unwedge_providers::{Event, Fleet};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let mut fleet = Fleet::default();
+    for (at, event) in text.lines().filter_map(|line| Event::from_line(line).ok().flatten()) {
+        assert!(Event::from_line(&event.to_line(at)).is_ok());
+        fleet.apply(&event);
+        fleet.settle();
+    }
+});
