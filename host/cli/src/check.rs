@@ -45,7 +45,9 @@ pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
             false => report.problems.push(nothing_to_judge(&check.paths, &report)),
         }
     }
+    let is_any_covered = world.iter().any(|(_, subject)| manifests.policies.iter().any(|it| it.covers(subject)));
     let exit = report.finish(check.format.output);
+    let exit = exit.map(|exit| if exit == Exit::Clean && !is_any_covered { Exit::Unknown } else { exit });
     // The process is about to end, which frees a large fleet sooner.
     std::mem::forget((report, world.clone()));
     exit

@@ -22,10 +22,21 @@ impl Monitor {
         Self::load(&[] as &[&Path])
     }
 
-    /// A monitor with the policies and mappings at these paths, as `--policies` takes them.
+    /// A monitor with the policies and mappings at these paths on top of the built-in ones, as `--policies` takes them.
     pub fn load(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
+        Self::with(paths, true)
+    }
+
+    /// The same without the built-in policies, as with `--no-builtins`.
+    pub fn load_only(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
+        Self::with(paths, false)
+    }
+
+    fn with(paths: &[impl AsRef<Path>], has_builtins: bool) -> Result<Self, Error> {
+        let mut loader = Loader::new(Limits::default()).map_err(Error)?;
+        loader.has_builtins = has_builtins;
         let paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
-        let (manifests, problems) = Loader::new(Limits::default()).map_err(Error)?.load(&paths);
+        let (manifests, problems) = loader.load(&paths);
         problems.into_iter().next().map_or(Ok(()), |problem| Err(Error(problem)))?;
         // With no source that can be written to, the guard allows no change.
         let mut desk = Desk::default();

@@ -1,5 +1,7 @@
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use unwedge_guard::{Judge, Proposal};
@@ -8,12 +10,16 @@ use unwedge_model::{Finding, Id, Slot, World};
 use crate::engine::Judged;
 use crate::{Policies, Queue};
 
+/// A confirmation runs on the thread that admission needs. Each may take so long, and so may all of one step before it.
+const CONFIRMING: Duration = Duration::from_millis(400);
+
 /// The policies and their findings, lent to the desk.
 pub(crate) struct Bench<'a> {
     pub policies: &'a Policies,
     pub world: &'a Arc<World>,
     pub judged: &'a HashMap<Id, Judged>,
     pub now: Timestamp,
+    pub confirming: Cell<Duration>,
 }
 
 impl Bench<'_> {
@@ -33,8 +39,14 @@ impl Judge for Bench<'_> {
         Some(findings.find(|(name, _)| **name == *policy).map(|(_, it)| it))
     }
 
-    fn confirms(&self, proposal: &Proposal) -> bool {
+    fn confirms(&self, proposal: &Proposal) -> Option<bool> {
+        if self.confirming.get() > CONFIRMING {
+            return None;
+        }
+        let began = Instant::now();
         let queue = self.world.find(&proposal.subject.id).and_then(|slot| self.policy(&proposal.author.policy, slot));
-        queue.is_some_and(|queue| queue.policy.confirms(proposal, self.world, self.now))
+        let is_confirmed = queue.is_some_and(|queue| queue.policy.confirms(proposal, self.world, self.now, CONFIRMING));
+        self.confirming.update(|spent| spent + began.elapsed());
+        Some(is_confirmed)
     }
 }

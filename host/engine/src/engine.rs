@@ -264,7 +264,13 @@ impl Engine {
             let Some(slot) = self.world.find(&id) else { continue };
             self.merge(slot, answers, now, entries);
         }
-        let bench = Bench { policies: &self.policies, world: &self.world, judged: &self.judged, now };
+        let bench = Bench {
+            policies: &self.policies,
+            world: &self.world,
+            judged: &self.judged,
+            now,
+            confirming: Default::default(),
+        };
         let recall = self.desk.advance(&self.world, &bench, now);
         let has_news = recall.all || !recall.lineages.is_empty();
         let goes_on = has_news || self.desk.sweep(&self.world, &bench, now);

@@ -137,11 +137,19 @@ impl Policy {
     }
 
     /// Whether an instance that has judged nothing, and is shown no assumed time, proposes the same.
-    pub(crate) fn confirms(&self, proposal: &Proposal, world: &Arc<World>, now: Timestamp) -> bool {
+    pub(crate) fn confirms(
+        &self,
+        proposal: &Proposal,
+        world: &Arc<World>,
+        now: Timestamp,
+        within: std::time::Duration,
+    ) -> bool {
         let Some(slot) = world.find(&proposal.subject.id).filter(|_| *self.author == proposal.author) else {
             return false;
         };
-        let finding = self.instance().evaluate_on(Times::Proven, world, slot, now).ok().flatten();
+        let mut instance = self.instance();
+        instance.hurry(within);
+        let finding = instance.evaluate_on(Times::Proven, world, slot, now).ok().flatten();
         finding.is_some_and(|it| {
             (it.verdict, &it.code) == (proposal.verdict, &proposal.code) && !is_assumed(&it) && proposal.is_in(&it)
         })

@@ -88,7 +88,8 @@ impl Queue {
         self.suspension.as_ref().filter(|it| it.recheck > Some(now))
     }
 
-    pub(crate) fn owes(&self, id: &Id) -> bool {
+    /// Whether a subject waits for its answer.
+    pub fn owes(&self, id: &Id) -> bool {
         self.waiting.contains(id) || self.under_way.as_ref().is_some_and(|it| it.subjects.contains(id))
     }
 

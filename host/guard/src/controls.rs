@@ -42,26 +42,11 @@ pub struct Silence {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Controls {
     /// No change starts while there is one. The oldest comes first.
-    #[serde(default, alias = "pause", deserialize_with = "one_or_many")]
     pub pauses: Vec<Signature>,
     /// The silences.
     pub silences: Vec<Silence>,
     /// By the gist of a proposal, so that a dismissal outlasts a plan that is withdrawn and proposed again.
     pub(crate) dismissed: BTreeMap<String, Signature>,
-}
-
-/// A store of the first release has one pause, or null.
-fn one_or_many<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<Vec<Signature>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged)]
-    enum Stored {
-        Many(Vec<Signature>),
-        One(Option<Signature>),
-    }
-    Ok(match Stored::deserialize(stored)? {
-        Stored::Many(all) => all,
-        Stored::One(one) => one.into_iter().collect(),
-    })
 }
 
 /// A `resume` by someone who has set none of several pauses.

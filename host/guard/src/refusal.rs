@@ -23,7 +23,7 @@ pub enum Refusal {
     Dismissed { by: String },
     #[error("it cannot be done: {why}")]
     Impossible { why: String },
-    #[error("a fresh instance of the plugin did not propose the same")]
+    #[error("a fresh instance of the plugin did not propose the same in time")]
     Unconfirmed,
 
     #[error("the config's ceiling does not allow this mode, or there is none and the policy is a Policy object")]

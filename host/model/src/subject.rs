@@ -270,3 +270,8 @@ impl Link {
     /// The other is a health check that selects this machine, or this pool's machines.
     pub const CHECKED_BY: &str = "checked-by";
 }
+
+impl Gap {
+    /// The fact of a machine that counts as ready on its controller's word, since no Node was there to look at.
+    pub const NODE: &str = "node";
+}

@@ -26,6 +26,11 @@ const MIGRATIONS: &[&str] = &["
     CREATE INDEX ledger_by_plan ON ledger (plan);
     CREATE INDEX ledger_by_time ON ledger (at);
     CREATE TABLE outbox (sink TEXT NOT NULL, id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (sink, id));
+", "
+    -- The one pause becomes a list of them.
+    UPDATE desk SET data = json_set(json_remove(data, '$.controls.pause'), '$.controls.pauses', json(iif(
+        json_type(data, '$.controls.pause') = 'object', json_array(data -> '$.controls.pause'), '[]'
+    ))) WHERE key = 'controls';
 "];
 
 /// Why the store cannot be used. Each message ends with its fix.

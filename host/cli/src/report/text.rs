@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use unwedge_engine::Judgement;
-use unwedge_model::{Action, Basis, Role, Verdict};
+use unwedge_model::{Action, Basis, Gap, Role, Verdict};
 use unwedge_providers::next_hints;
 
 use super::fold::{Group, groups, names};
@@ -141,6 +141,14 @@ impl Page<'_> {
             if report.problems.is_empty() { "" } else { " There were errors, so this is not the whole picture." };
         let unjudged = say_unjudged(&report.unjudged());
         writeln!(self.out, "Read {}{ignored}.{unjudged}{partial}", plural(report.objects, "object"))?;
+        let unseen = report.world.iter().filter(|(_, it)| it.gaps.iter().any(|gap| gap.fact == Gap::NODE)).count();
+        if unseen > 0 {
+            let machines = plural(unseen, "machine");
+            writeln!(
+                self.out,
+                "Not checked: whether the Nodes of {machines} are still alive. Add the Nodes to the input."
+            )?;
+        }
         let mut names: Vec<_> =
             report.policies.iter().take(POLICIES_SHOWN).map(|name| inert(name).into_owned()).collect();
         names.extend(

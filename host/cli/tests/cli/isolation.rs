@@ -60,6 +60,7 @@ fn a_slow_policy_is_named_and_delays_neither_a_denial_nor_a_pause_nor_a_probe_no
 
     // All of that was done while it was at work.
     assert!(policy(&daemon, "a-slow")["behind"].as_u64() > Some(0) && policy(&daemon, "wedge")["slow"] == false);
+    assert_eq!(daemon.json("/v1/findings?limit=1")["policiesBehind"], json!(["a-slow"]));
     daemon.ask(["status"]).prints(&["a-slow (", "It is slow", "It has yet to judge"]);
     until("the log", || {
         let log = daemon.read("log");

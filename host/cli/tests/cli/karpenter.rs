@@ -71,6 +71,15 @@ fn an_initialized_claim_is_only_as_ready_as_its_node() {
     let with = |state| check(&[pool(), claim("n", 900, 3), node("n", 898).with(state)]);
     with(ready("Unknown", 50)).says("wedge", "n", "wedged not-ready", &[]);
     with(ready("False", 2)).exits(0);
+    let without_nodes = || Check::of(&[pool(), claim("n", 900, 3)]);
+    without_nodes().text().exits(0).prints(&["Not checked: whether the Nodes of 1 machine are still alive"]);
+    assert_eq!(without_nodes().args(["--listed", "nodes"]).json().exit, 1);
+    check(&[pool(), claim("n", 900, 3), claim("m", 900, 3), node("m", 898)]).says(
+        "wedge",
+        "n",
+        "unknown not-observed",
+        &[],
+    );
 }
 
 #[test]

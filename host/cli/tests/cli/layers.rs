@@ -28,6 +28,7 @@ fn a_policy_of_ones_own_runs_beside_the_built_in_ones_unless_they_are_switched_o
     let alone = || own().args(["--no-builtins"]);
     assert_eq!(alone().json().report()["summary"]["unjudged"], json!({"cluster": 2}));
     alone().text().exits(0).prints(&["Policies: own.", "No policy judged 2 clusters"]);
+    Check::of(&empty_pool(90)).args(["--no-builtins"]).text().exits(3);
 }
 
 #[test]

@@ -18,24 +18,23 @@ fn passes(title: &str) {
     assert!(outcome.exits(0).stdout.lines().any(has_passed), "{}", outcome.stdout);
 }
 
-macro_rules! tests {
-    ($($name:ident: $title:literal,)*) => {
-        $(#[test]
-        fn $name() {
-            passes($title);
-        })*
-
-        #[test]
-        fn every_test_of_the_page_is_run() {
-            for title in STEPS.lines().filter_map(|line| line.strip_prefix("test(\"")) {
-                assert!([$($title),*].iter().any(|start| title.starts_with(start)), "{title}");
-            }
-        }
-    };
+#[test]
+fn the_demos_incidents_are_found_explained_and_repaired() {
+    passes("the demo's incidents");
 }
 
-tests! {
-    the_demos_incidents_are_found_explained_and_repaired: "the demo's incidents",
-    an_approval_never_erases_a_dismissal: "an approval never",
-    text_stays_text_and_a_read_only_token_has_no_controls: "a finding comes",
+#[test]
+fn an_approval_never_erases_a_dismissal() {
+    passes("an approval never");
+}
+
+#[test]
+fn text_stays_text_and_a_read_only_token_has_no_controls() {
+    passes("a finding comes");
+}
+
+#[test]
+fn every_test_of_the_page_is_run() {
+    let count = |text: &str, start: &str| text.lines().filter(|line| line.trim().starts_with(start)).count();
+    assert_eq!(count(STEPS, "test("), count(include_str!("page.rs"), "passes("));
 }

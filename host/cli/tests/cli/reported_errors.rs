@@ -78,7 +78,11 @@ fn the_time_for_which_a_deletion_was_paused_does_not_count() {
         let going = v
             .joined("m", 900)
             .with(json!({"metadata": {"deletionTimestamp": NOW, "finalizers": ["machine.cluster.x-k8s.io"]}}));
-        let events = [(0, going.clone().with(annotated("cluster.x-k8s.io/paused", ""))), (120, going)];
+        // The newer version dates the end of the pause, which a snapshot can read.
+        let resumed = v.either(going.clone(), plus(&going, condition("Paused", "False", "NotPaused", "", -120)));
+        let snapshot = Check::command(["check", "-", "--now", &ago(-125)]).input(std::slice::from_ref(&resumed)).json();
+        assert_eq!(snapshot.finding("stuck-deletion", "m")["verdict"], v.either("wedged", "waiting"));
+        let events = [(0, going.with(annotated("cluster.x-k8s.io/paused", ""))), (120, resumed)];
         let line = |(minute, object): &(i64, Value)| {
             format!("{}\n", json!({"at": ago(-minute), "type": "MODIFIED", "object": object}))
         };
@@ -86,7 +90,7 @@ fn the_time_for_which_a_deletion_was_paused_does_not_count() {
             let replay = Check::command(["replay", "r.jsonl", "--until", &ago(-minute)]);
             replay.file("r.jsonl", events.iter().map(line).collect::<String>()).json().stdout.contains(r#""wedged""#)
         };
-        assert_eq!([125, 300].map(is_wedged_by), [false, true]);
+        assert_eq!([125, 220].map(is_wedged_by), [false, true]);
     }
 }
 

@@ -15,15 +15,16 @@ pub static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| {
     tokio::runtime::Runtime::new().unwrap()
 });
 
-/// Waits for a condition. The bound is only there to end a test that would hang.
+/// Waits for a condition. The bound is only there to end a test that would hang, and `UNWEDGE_PATIENCE` sets its seconds.
 #[track_caller]
 pub fn until<T>(what: &str, mut look: impl FnMut() -> Result<T, String>) -> T {
     let start = Instant::now();
+    let patience = Duration::from_secs(std::env::var("UNWEDGE_PATIENCE").map_or(150, |it| it.parse().unwrap()));
     loop {
         match look() {
             Ok(found) => return found,
             Err(seen) => {
-                assert!(start.elapsed() < Duration::from_secs(150), "waited in vain for {what}; last saw {seen}")
+                assert!(start.elapsed() < patience, "waited in vain for {what}; last saw {seen}")
             }
         }
         std::thread::sleep(Duration::from_millis(25));

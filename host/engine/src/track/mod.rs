@@ -157,15 +157,19 @@ impl Track {
 
     /// A deletion's clock stands still while its controller is paused.
     fn note_deletion(&mut self, subject: &Subject, now: Timestamp) {
-        let was_deleting = self.deleting.is_some();
+        let before = self.deleting;
         self.deleting = subject.deletion.as_ref().map(|it| it.since.or(self.deleting).unwrap_or(Moment::observed(now)));
         let Some(since) = self.deleting else {
             (self.deletion_paused, self.deletion_held) = Default::default();
             return;
         };
+        if before.is_some_and(|before| before.at < since.at) {
+            // Its provider has left the pause out itself.
+            (self.deletion_paused, self.deletion_held) = Default::default();
+        }
         if subject.holds.contains(&Hold::Paused) {
             // One that is first seen paused may have been so from its start.
-            self.deletion_paused.get_or_insert(if was_deleting { now } else { since.at.min(now) });
+            self.deletion_paused.get_or_insert(if before.is_some() { now } else { since.at.min(now) });
         } else if let Some(paused) = self.deletion_paused.take() {
             self.deletion_held += now.duration_since(paused);
         }

@@ -21,8 +21,8 @@ pub trait Judge {
     /// What a policy says about a subject now. The outer `None` is a policy that does not judge it.
     fn finding(&self, policy: &str, subject: Slot) -> Option<Option<&Finding>>;
 
-    /// Whether a fresh instance, shown no assumed time, proposes the same.
-    fn confirms(&self, proposal: &Proposal) -> bool;
+    /// Whether a fresh instance, shown no assumed time, proposes the same. `None` if there is no time to ask now.
+    fn confirms(&self, proposal: &Proposal) -> Option<bool>;
 }
 
 /// What the policies have to be asked again, because of something that happened here.

@@ -64,7 +64,13 @@ impl Desk {
                     self.queued.insert(id.clone());
                     break Vec::new();
                 }
-                Decision::Confirm => plan.checks.confirmed = Some(judge.confirms(&plan.proposal)),
+                Decision::Confirm => {
+                    plan.checks.confirmed = judge.confirms(&plan.proposal);
+                    if plan.checks.confirmed.is_none() {
+                        self.timers.insert((after(now, std::time::Duration::from_secs(1)), id.clone()));
+                        break Vec::new();
+                    }
+                }
                 Decision::ReadLive => {
                     let source = plan.proposal.source().to_owned();
                     self.reading.insert(source.clone(), plan.id.clone());

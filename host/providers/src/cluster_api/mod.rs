@@ -75,7 +75,12 @@ pub(crate) static ADAPTER: Adapter = Adapter {
 };
 
 fn meta(of: &'static Type, object: Field<'_>) -> Result<Meta, Problem> {
-    let meta = Meta::read(of, object)?;
+    let mut meta = Meta::read(of, object)?;
+    if let Some(deleted) = &mut meta.deleted {
+        // Nothing is deleted during a pause, so the clock starts at its end.
+        let resumed = Status::read(object.get("status"))?.any(&["Paused"], false).and_then(|it| it.since);
+        *deleted = resumed.map_or(*deleted, |resumed| resumed.max(*deleted));
+    }
     Ok(if meta.namespace.is_empty() { Meta { namespace: "default".into(), ..meta } } else { meta })
 }
 

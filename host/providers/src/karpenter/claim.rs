@@ -113,25 +113,29 @@ impl Body for NodeClaim {
         let reached =
             done.iter().rposition(Option::is_some).map_or(0, |step| step + 1).max(self.server.id.is_some().into());
         let node = nodes_of(&machine.id, view).next();
-        let is_gone = node.is_none() && self.node.is_some() && view.listing(&NODE, None, "").is_vouched_for();
+        let nodes = view.listing(&NODE, None, "");
+        let is_gone = node.is_none() && self.node.is_some() && nodes.is_vouched_for();
         // The steps are never taken back, so only its Node can show that it has since broken.
         let is_ready = match node {
             _ if reached < STEPS.len() || is_gone => Some(false),
             Some((_, node)) => Some(node.is_ready()),
-            None => None,
+            // A dump with no Nodes at all has only the controller's word, and the report says so.
+            None => (!nodes.is_stated() && !nodes.is_shown_by(tag(WITNESS))).then_some(true),
         };
         machine.has_served = reached == STEPS.len();
         let since = if machine.has_served { node.and_then(|(meta, node)| node.stopped(meta)) } else { meta.created };
         stage(&mut machine, [Some(reached > 0), Some(reached > 1 && !is_gone), is_ready], since);
         machine.last_joined = done[2].and_then(|it| it.since).filter(|_| is_ready == Some(true));
-        machine.gaps.extend(is_ready.is_none().then(|| Gap {
-            fact: "ready",
-            message: format!(
-                "A NodeClaim stays ready after its Node has died, and the Nodes were not listed. {}",
-                view.listing(&NODE, None, "").advice()
-            ),
-            command: Some("kubectl get nodes -o yaml".into()),
-        }));
+        if node.is_none() && is_ready != Some(false) {
+            machine.gaps.push(Gap {
+                fact: if is_ready.is_some() { Gap::NODE } else { "ready" },
+                message: format!(
+                    "A NodeClaim stays ready after its Node has died, and the Nodes were not listed. {}",
+                    nodes.advice()
+                ),
+                command: Some("kubectl get nodes -o yaml".into()),
+            });
+        }
 
         if let Some(step) = STEPS.get(reached) {
             let pending = self.pending(step);

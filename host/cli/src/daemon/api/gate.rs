@@ -231,3 +231,23 @@ pub async fn guard(State(gate): State<Gate>, request: Request, next: Next) -> Re
     response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     response
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_token_from_another_machine_is_refused_in_the_clear_unless_the_config_allows_that() {
+        let (state, mut api) = (tempfile::tempdir().unwrap(), crate::config::Config::default().api);
+        let mut outcomes = Vec::new();
+        for (peer, plain_http) in [("127.0.0.1:1", false), ("192.0.2.1:1", false), ("192.0.2.1:1", true)] {
+            api.plain_http = plain_http;
+            let gate = Gate::new(api.listen, &api, state.path()).await.unwrap();
+            let request = Request::post("http://localhost/v1/pause")
+                .header(header::AUTHORIZATION, format!("Bearer {}", gate.own_token))
+                .extension(ConnectInfo(peer.parse::<SocketAddr>().unwrap()));
+            outcomes.push(gate.admit(&request.body(Default::default()).unwrap()).err().map(|it| it.1));
+        }
+        assert_eq!(outcomes, [None, Some(IN_THE_CLEAR.into()), None]);
+    }
+}

@@ -7,6 +7,7 @@ mod gate;
 mod merge;
 mod metrics;
 mod page;
+mod places;
 pub mod queries;
 mod routes;
 pub mod spread;

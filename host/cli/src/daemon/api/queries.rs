@@ -122,14 +122,15 @@ pub fn findings(core: &Core, filter: &Filter) -> Result<Value, Refusal> {
 fn state(core: &Core, slot: Slot) -> Value {
     let subject = &core.monitor.engine.world()[slot];
     let is_full = match (subject.kind, subject.counts.ready, subject.counts.desired) {
-        (Kind::Cluster, ..) => subject.has_served,
+        (Kind::Cluster, ..) => subject.has_served && !subject.faults.iter().any(|it| it.current && it.is_error()),
         (_, Some(ready), Some(desired)) => ready >= desired,
         (.., desired) => desired == Some(0),
     };
+    let is_judged = core.monitor.engine.policies().queues().iter().all(|queue| !queue.owes(&subject.id));
     json!({
         "subject": Brief::from(subject),
         "verdict": worst(core, slot),
-        "ready": is_full && subject.shortfall.is_none() && !subject.stale,
+        "ready": is_full && subject.shortfall.is_none() && !subject.stale && is_judged,
         "stale": subject.stale,
         "counts": subject.counts,
         "phase": subject.phase,

@@ -32,7 +32,7 @@ pub struct Daemon {
     /// Those in force, which an object is read with before the core sees it.
     pub mappings: watch::Sender<Mappings>,
     pub admissions: Arc<[AtomicU64; ADMISSIONS.len()]>,
-    pub places: Arc<trial::Places>,
+    pub places: Arc<super::places::Places>,
 }
 
 /// A quarter of the connections, so that readers leave room for all else.
@@ -134,7 +134,13 @@ pub fn router(daemon: Daemon) -> Router {
 /// A source that has been lost since the start has no subjects to be `unknown`, so each page names such sources.
 async fn page<F: Send + 'static>(daemon: Daemon, filter: Filtered<F>, query: fn(&Core, &F) -> Answer<Value>) -> Answer {
     let filter = filter?.0;
-    let mut page = daemon.core.ask(move |core| query(core, &filter)).await??;
+    let work = move |core: &mut Core| {
+        let mut page = query(core, &filter)?;
+        let behind = core.monitor.engine.policies().queues().iter().filter(|queue| queue.behind() > 0);
+        page["policiesBehind"] = behind.map(|queue| &*queue.policy.manifest().name).collect();
+        Ok::<_, Refusal>(page)
+    };
+    let mut page = daemon.core.ask(work).await??;
     let sources = daemon.sources.lock().await.statuses().into_iter();
     page["staleSources"] = sources.filter(|source| source.state != Health::Fresh).map(|source| source.name).collect();
     Ok(Json(page))

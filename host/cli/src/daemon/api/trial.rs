@@ -13,7 +13,6 @@ use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
-use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 use unwedge_engine::{DryRun, Policy, is_unjudged};
 use unwedge_guard::Rules;
@@ -21,6 +20,7 @@ use unwedge_input::{Source, did_you_mean};
 use unwedge_model::{Finding, Slot, Verdict};
 use unwedge_providers::{Mappings, Scrubber};
 
+use super::places::Purpose;
 use super::routes::{Answer, Daemon, Refusal};
 use crate::daemon::clock;
 use crate::daemon::core::Core;
@@ -29,22 +29,6 @@ use crate::report::json;
 const CHECK_DEADLINE: Duration = Duration::from_secs(8);
 /// The core joins them with all that it knows, and admission waits for that.
 const MOST_OBJECTS: usize = 500;
-
-/// How much may go on at once. Each kind of work has places of its own, so that none can crowd out a `deny`.
-pub struct Places {
-    reviews: Semaphore,
-    checks: Semaphore,
-    denying: Semaphore,
-    advising: Semaphore,
-    checking: Semaphore,
-}
-
-impl Default for Places {
-    fn default() -> Self {
-        let [reviews, checks, denying, advising, checking] = [32, 4, 64, 16, 16].map(Semaphore::new);
-        Self { reviews, checks, denying, advising, checking }
-    }
-}
 
 /// What the objects replace.
 #[derive(Serialize, Deserialize)]
@@ -118,16 +102,15 @@ impl Trial {
         Some(Self { after, before, rules: engine.desk().rules().clone(), policies })
     }
 
-    /// Whether the subject surely did not have this rejection, on all of these fields, before.
-    fn is_new(&self, policy: &Policy, slot: Slot, finding: &Finding, deadline: Instant) -> bool {
-        self.before.as_ref().is_some_and(|before| {
-            let old = before.world.find(&self.after.world[slot].id).filter(|slot| before.slots.contains(slot));
-            let said = DryRun { slots: old.into_iter().collect(), ..before.clone() }.judge(policy, deadline);
-            let is_same = |old: &Finding| {
-                old.verdict == Verdict::Reject && old.code == finding.code && fields(finding).is_subset(&fields(old))
-            };
-            !said.iter().any(|(_, old)| is_unjudged(old) || is_same(old))
-        })
+    /// Whether the subject did not have this rejection, on all of these fields, before. `None` if the policy failed to say.
+    fn is_new(&self, policy: &Policy, slot: Slot, finding: &Finding, deadline: Instant) -> Option<bool> {
+        let Some(before) = &self.before else { return Some(false) };
+        let old = before.world.find(&self.after.world[slot].id).filter(|slot| before.slots.contains(slot));
+        let said = DryRun { slots: old.into_iter().collect(), ..before.clone() }.judge(policy, deadline);
+        let is_same = |old: &Finding| {
+            old.verdict == Verdict::Reject && old.code == finding.code && fields(finding).is_subset(&fields(old))
+        };
+        said.iter().all(|(_, old)| !is_unjudged(old)).then(|| !said.iter().any(|(_, old)| is_same(old)))
     }
 
     /// One policy's part of the outcome.
@@ -143,9 +126,15 @@ impl Trial {
                 outcome.doubts.push(text);
                 outcome.is_in_doubt |= self.rules.could_deny(policy.author());
             } else if finding.verdict == Verdict::Reject {
-                let is_denied = self.rules.denies(world, slot, policy.author(), &finding, self.after.now)
-                    && self.is_new(policy, slot, &finding, deadline);
-                if is_denied { &mut outcome.denials } else { &mut outcome.warnings }.push(text);
+                let may_deny = self.rules.denies(world, slot, policy.author(), &finding, self.after.now);
+                match if may_deny { self.is_new(policy, slot, &finding, deadline) } else { Some(false) } {
+                    Some(true) => outcome.denials.push(text),
+                    Some(false) => outcome.warnings.push(text),
+                    None => {
+                        outcome.doubts.push(format!("{text} It could not be told whether this fault is new."));
+                        outcome.is_in_doubt = true;
+                    }
+                }
             }
         }
         outcome
@@ -164,14 +153,16 @@ pub async fn answer(daemon: &Daemon, question: Question) -> Answer<Outcome> {
     };
     let each = trial.policies.iter().map(async |policy| {
         let could_deny = trial.rules.could_deny(policy.author());
-        let (places, deadline) = match (is_check, could_deny) {
-            (true, _) => (&daemon.places.checking, began + length),
-            (false, true) => (&daemon.places.denying, began + length),
-            // A warning is not worth holding a request up for long.
-            (false, false) => (&daemon.places.advising, began + length / 2),
+        let purpose = match (is_check, could_deny, &policy.manifest().fence) {
+            (true, ..) => Purpose::Check,
+            (_, true, None) => Purpose::Deny,
+            (_, true, Some(_)) => Purpose::TenantDeny,
+            (_, false, _) => Purpose::Advise,
         };
-        let (_place, trial, own) =
-            (tokio::time::timeout_at(deadline.into(), places.acquire()).await, trial.clone(), policy.clone());
+        // A warning is not worth holding a request up for long.
+        let deadline = began + if purpose == Purpose::Advise { length / 2 } else { length };
+        let _place = tokio::time::timeout_at(deadline.into(), daemon.places.take(purpose, policy)).await;
+        let (trial, own) = (trial.clone(), policy.clone());
         spawn_blocking(move || trial.run(&own, deadline)).await.unwrap_or_else(|_| Outcome {
             is_in_doubt: could_deny,
             ..Outcome::unjudged(format!("policy {} has failed", policy.manifest().name))
@@ -212,7 +203,7 @@ pub async fn ask(
     let work = async {
         let mappings = daemon.mappings.borrow().clone();
         let places = if matches!(before, Before::Current) { &daemon.places.checks } else { &daemon.places.reviews };
-        let _place = places.acquire().await;
+        let place = places.acquire().await;
         let read = spawn_blocking(move || {
             let before = match before {
                 Before::Current => Before::Current,
@@ -223,6 +214,7 @@ pub async fn ask(
             (before, scrub(&objects, &mappings))
         });
         let (before, objects) = read.await.map_err(anyhow::Error::from)?;
+        drop(place);
         let objects = match objects {
             // It is no worse than it was.
             Err(why) if matches!(before, Before::Unreadable) => {

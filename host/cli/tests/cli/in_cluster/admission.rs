@@ -142,6 +142,28 @@ fn a_broken_object_can_be_mended_and_removed(site: &Site) {
 }
 
 #[test]
+fn a_policy_that_never_answers_lifts_no_other_policys_denial_however_many_requests_it_holds_up() {
+    let site = Site::new(
+        json!({"config": {"ceiling": {"mode": "enforce"}, "limits": {"fuel": 1_u64 << 50}}, "builtins": false}),
+    );
+    let mut daemon = site.replica(0);
+    let denying = "  mode: enforce\n  allow: [deny]";
+    daemon.write("p/m.wasm", unwedge_dev::test_plugin("misbehaves"));
+    daemon.write("p/loop.yaml", manifest("a-loop", "m.wasm", "how: loop") + denying);
+    daemon.write("p/disk.yaml", manifest("disk-type", "builtin:disk-type", "") + denying);
+    site.start_with(&mut daemon, 0, &["--policies", "p"]).ready();
+    std::thread::scope(|scope| {
+        let held = Vec::from_iter((0..100).map(|at| {
+            let (site, daemon) = (&site, &daemon);
+            scope.spawn(move || site.review(daemon, 0, json!({"object": spot_pool(&format!("p{at}"), "cs", 1, 1, 0)})))
+        }));
+        while !held.iter().all(|it| it.is_finished()) {
+            assert_eq!(site.review(&daemon, 0, json!({"object": named("new", sata())}))["allowed"], false);
+        }
+    });
+}
+
+#[test]
 fn a_pipeline_gets_the_same_judgement_against_the_present_state_whatever_another_plugin_does() {
     let mut daemon = Daemon::new();
     let looping = manifest("a-loop", "m.wasm", "how: loop, only: fresh");

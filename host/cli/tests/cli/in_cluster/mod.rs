@@ -107,11 +107,15 @@ impl Site {
     }
 
     fn start<'a>(&self, daemon: &'a mut Daemon, shard: usize) -> &'a mut Daemon {
+        self.start_with(daemon, shard, &[])
+    }
+
+    fn start_with<'a>(&self, daemon: &'a mut Daemon, shard: usize, args: &[&str]) -> &'a mut Daemon {
         let mut command = crate::run::unwedge(&daemon.path(""));
         command.args(
             "run --log-format json -v --state state --record record.jsonl --config config/config.yaml".split(' '),
         );
-        command.env("UNWEDGE_SHARD", format!("unwedge-{shard}")).env("KUBECONFIG", "account");
+        command.args(args).env("UNWEDGE_SHARD", format!("unwedge-{shard}")).env("KUBECONFIG", "account");
         daemon.spawn(command)
     }
 
