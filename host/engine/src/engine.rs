@@ -3,10 +3,10 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use unwedge_guard::{Desk, Event, Recall, Said, lineage_of};
-use unwedge_model::{Changes, Elsewhere, Finding, Id, Kind, Slot, Subject, Topic, World};
+use unwedge_model::{Changes, Elsewhere, Finding, Id, Kind, Slot, Subject, Topic, Verdict, World};
 
 use crate::bench::Bench;
-use crate::outcome::unless_stale;
+use crate::outcome::{out_of_sight, unless_stale};
 use crate::pass::{Answer, Grounds, Ticket};
 use crate::policies::KEPT_WARM;
 use crate::readers::Readers;
@@ -308,6 +308,16 @@ impl Engine {
         for (at, queue) in self.policies.queues.iter().enumerate().filter(|(_, it)| it.policy.covers(subject)) {
             let name = &queue.policy.manifest().name;
             let said = match answers.iter().position(|(from, _)| *from == at).map(|at| answers.swap_remove(at).1) {
+                // Silence for want of facts does not end an alarm.
+                Some(answer) if answer.said.is_none() && answer.is_blind => {
+                    new.topics.extend(answer.topics);
+                    let last = old.as_mut().and_then(|old| old.take(name));
+                    let alarm = last.filter(|(finding, _)| finding.verdict > Verdict::Waiting);
+                    if alarm.is_none() {
+                        awaited.push(&**name);
+                    }
+                    alarm.map(|(finding, grounds)| (out_of_sight(&finding, subject), grounds))
+                }
                 Some(answer) => {
                     new.topics.extend(answer.topics);
                     answer.said.map(|said| *said)

@@ -45,6 +45,10 @@ pub(crate) fn unless_stale(finding: Finding, subject: &Subject) -> Finding {
     }
 }
 
+pub(crate) fn out_of_sight(was: &Finding, subject: &Subject) -> Finding {
+    stale(was, format!("It depends on something that {} cannot list now.", source_of(&subject.id)))
+}
+
 fn stale(was: &Finding, why: String) -> Finding {
     Finding { since: was.since, ..Finding::new(Verdict::Unknown, SOURCE_STALE, why + " `unwedge doctor` says why.") }
 }

@@ -42,6 +42,8 @@ pub(crate) struct Answer {
     pub uid: Option<String>,
     pub said: Option<Box<(Finding, Grounds)>>,
     pub topics: Vec<Topic>,
+    /// Whether it read something that is out of sight.
+    pub is_blind: bool,
 }
 
 /// How a finding came about, as far as the guard cares.
@@ -66,6 +68,7 @@ impl Pass {
         let (mut all, mut to_prove) = (Vec::with_capacity(slots.len()), Vec::new());
         evaluator.pass(&world, &slots, now, within.map(|length| began + length), |slot, finding, reads| {
             (cost.calls, cost.fuel) = (cost.calls + 1, cost.fuel.saturating_add(reads.fuel));
+            let is_blind = world[slot].stale || reads.stale.is_some();
             let mut topics = Vec::from_iter(reads.topics);
             if let Some(finding) = finding.as_ref().filter(|it| it.actions.iter().any(Action::is_change)) {
                 topics.extend(guarded(&world, slot, finding));
@@ -78,7 +81,7 @@ impl Pass {
                     Grounds { author: author.clone(), queried: reads.query, unproven: Vec::new(), recheck },
                 ))
             });
-            all.push(Answer { id: world[slot].id.clone(), uid: world[slot].uid.clone(), said, topics });
+            all.push(Answer { id: world[slot].id.clone(), uid: world[slot].uid.clone(), said, topics, is_blind });
         });
         for (at, slot) in to_prove {
             let Some((finding, grounds)) = all[at].said.as_deref_mut() else { continue };

@@ -153,5 +153,10 @@ fn delete(inventory: &mut Inventory, gone: &Meta, origin: Option<&str>) {
     let namesakes = inventory.tagged(called(gone.of, &gone.namespace, &gone.name)).map(|record| &record.meta);
     let same = namesakes
         .filter(|meta| meta.has_uid(gone.uid.as_deref()) && (origin.is_none() || meta.origin.as_deref() == origin));
-    same.map(identity).collect::<Vec<_>>().into_iter().for_each(|it| inventory.remove(it));
+    for identity in same.map(identity).collect::<Vec<_>>() {
+        inventory.remove(identity);
+        if inventory.listings.state(gone.of, origin, &gone.namespace).is_none() {
+            inventory.deleted.insert(called(gone.of, &gone.namespace, &gone.name));
+        }
+    }
 }

@@ -48,6 +48,8 @@ pub(crate) struct Inventory {
     orphaned: Vec<Id>,
     /// Those that a new listing has not shown.
     missing: TagSet,
+    /// The names of objects that were seen to be deleted, where no listing would show that.
+    pub deleted: TagSet,
     /// The custom kinds that a reference has named.
     named: HashSet<TypeId>,
 }
@@ -104,6 +106,9 @@ impl Inventory {
             self.units.len() as At - 1
         });
         let tags = own_tags(&record);
+        if !self.deleted.is_empty() {
+            self.deleted.remove(&called(record.meta.of, &record.meta.namespace, &record.meta.name));
+        }
         for wanted in record.body.wants(&record.meta) {
             if let Wanted::Kind(of) = wanted {
                 self.named.insert(of);

@@ -106,6 +106,13 @@ impl<'a> View<'a> {
         self.inventory.tagged(tag).next().is_some()
     }
 
+    /// Whether an event has told of an object's deletion, which is more than its absence.
+    pub fn saw_deleted(&self, of: &Type, namespace: &str, name: Option<&str>) -> bool {
+        let tag = name.map(|name| called(of, namespace, name));
+        self.reads.borrow_mut().extend(tag);
+        tag.is_some_and(|tag| self.inventory.deleted.contains(&tag))
+    }
+
     /// The listing of a type in a cluster, or else in the looking record's own.
     pub fn listing<'v>(&'v self, of: &'static Type, cluster: Option<&'v str>, namespace: &str) -> Listing<'v, 'a> {
         let state = self.inventory.listings.state(of, cluster.or(self.own.origin.as_deref()), namespace);

@@ -76,8 +76,8 @@ fn unknown_kinds_are_counted_and_nothing_recognised_is_no_clean_bill() {
     ];
     let mixed = check(&[&empty_pool(1)[..], &others].concat());
     assert_eq!(
-        mixed.exits(0).report()["summary"],
-        json!({"objects": 2, "ignored": {"Service": 2, "Machine.machine.openshift.io": 1}})
+        ["objects", "ignored"].map(|key| mixed.exits(0).report()["summary"][key].take()),
+        [json!(2), json!({"Service": 2, "Machine.machine.openshift.io": 1})]
     );
     check(&others).complains("nothing that unwedge recognises, only 2 Service");
     check(&[]).complains("(stdin): holds no objects");

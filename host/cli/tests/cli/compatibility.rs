@@ -57,7 +57,10 @@ fn a_config_a_lock_a_signed_plugin_an_index_a_recording_and_a_store_of_the_first
         "wedged not-registered",
         &[],
     );
-    has_all(&run(&daemon, "replay record.jsonl --policies policies -o json").report(), &kept("replayed.json"));
+    has_all(
+        &run(&daemon, "replay record.jsonl --policies policies --no-builtins -o json").report(),
+        &kept("replayed.json"),
+    );
     assert_eq!(
         daemon.read("policies/unwedge.lock"),
         std::fs::read_to_string(released("policies/unwedge.lock")).unwrap()

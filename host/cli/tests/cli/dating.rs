@@ -21,7 +21,7 @@ fn check(objects: &[Value], modified: i64, must_gather: Option<&str>, format: &s
 fn heard(name: &str, status: &str, minutes: i64) -> Value {
     let condition =
         json!({"type": "Ready", "status": status, "lastTransitionTime": ago(900), "lastHeartbeatTime": ago(minutes)});
-    node(name, 999).with(json!({"status": {"conditions": [condition]}}))
+    spot_node(name, "old", 999).with(json!({"status": {"conditions": [condition]}}))
 }
 
 #[test]
@@ -36,7 +36,12 @@ fn a_dump_is_dated_by_its_must_gather_its_heartbeats_or_its_file_and_never_befor
         (vec![heard("dead", "Unknown", 800)], 0, None, 0, "modified"),
         (vec![heard("a", "True", 3)], next_week, Some(gathered), -1, "must-gather"),
     ] {
-        let outcome = check(&[empty_pool(5), nodes].concat(), modified, must_gather, "json");
+        let outcome = check(
+            &[empty_pool(5), vec![spot_pool("old", "cs", 0, 0, 999)], nodes].concat(),
+            modified,
+            must_gather,
+            "json",
+        );
         assert_eq!([&outcome.report()["now"], &outcome.report()["nowFrom"]], [&ago(time), origin]);
         outcome.says("wedge", "p", "waiting not-registered", &[]);
     }

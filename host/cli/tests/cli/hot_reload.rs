@@ -57,7 +57,7 @@ fn a_config_maps_symlink_swap_is_seen() {
     symlink("..2", daemon.path("policies/..data_tmp")).unwrap();
     std::fs::rename(daemon.path("policies/..data_tmp"), daemon.path("policies/..data")).unwrap();
     daemon.reaches("wedge", "p", WEDGED);
-    assert_eq!(daemon.json("/v1/policies")["policies"].as_array().unwrap().len(), 1);
+    assert_eq!(daemon.json("/v1/policies")["policies"].as_array().unwrap().len(), 6);
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn a_rebuilt_plugin_is_picked_up_wherever_it_lives() {
     daemon.write("not/yet/own.wasm", built("wedge")).reaches("own", "p", WARN);
     daemon
         .write("not/yet/own.wasm", built("disk-type"))
-        .expect("/v1/policies", |it| it["policies"][0]["plugin"] == "disk-type");
+        .expect("/v1/policies", |_| daemon.policy("own")["plugin"] == "disk-type");
     daemon.reaches("own", "p", "none none");
 }
 
@@ -105,7 +105,9 @@ fn the_config_reloads_and_a_broken_one_lifts_no_ceiling() {
     let with = |more: &str| config(&format!("sources:\n- {{name: one, files: {{path: in}}}}\n{more}"));
     daemon.write("config.yaml", with("")).write("p.yaml", wedge("") + "  mode: enforce\n  allow: [notify, recycle]");
     let grants = |daemon: &Daemon, wanted| {
-        daemon.expect("/v1/policies", |it| json!([it["policies"][0]["mode"], it["policies"][0]["allow"]]) == wanted)
+        daemon.expect("/v1/policies", |_| {
+            json!(["mode", "allow"].map(|key| daemon.policy("wedge")[key].take())) == wanted
+        })
     };
     grants(daemon.start("--config config.yaml --policies p.yaml"), json!(["enforce", ["notify", "recycle"]]));
     grants(
@@ -117,7 +119,7 @@ fn the_config_reloads_and_a_broken_one_lifts_no_ceiling() {
         grants(&daemon, json!(["approve", ["notify"]]));
     }
     daemon.write("config.yaml", with("").replace("one", "two"));
-    daemon.expect("/v1/findings?kind=pool", |it| {
+    daemon.expect("/v1/findings?kind=pool&policy=wedge", |it| {
         it["findings"].as_array().unwrap().iter().map(|it| &it["subject"]["id"]).eq(["rackspace-spot/two/pool/org/p"])
     });
 }

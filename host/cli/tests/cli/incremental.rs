@@ -118,10 +118,14 @@ proptest! {
 
             engine.step(Changes { put, removed, whole_sources, is_incomplete }, now);
             let world = std::sync::Arc::new(unwedge_model::World::new(engine.world().iter().map(|(_, it)| it.clone()).collect()));
-            let mut wanted = everything.judge(&world, now).into_iter();
+            let mut wanted = everything.judge(&world, now).into_iter().peekable();
             for (slot, subject) in engine.world().iter() {
                 for (policy, kept) in engine.findings(slot) {
-                    let mut fresh = wanted.next().unwrap();
+                    let Some(mut fresh) = wanted.next_if(|it| world[it.slot].id == subject.id && it.policy == *policy) else {
+                        // Only the engine knows of an alarm that was raised before its facts went out of sight.
+                        prop_assert!(&*kept.code == "source-stale" && world.iter().any(|(_, it)| it.stale));
+                        continue;
+                    };
                     // The engine dates what a policy does not, and the test plugin reports the time of its call.
                     if &**policy == "reads-everything" {
                         (fresh.finding.since, fresh.finding.recheck) = (kept.since, kept.recheck);

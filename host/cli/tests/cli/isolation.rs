@@ -8,11 +8,6 @@ use crate::fixtures::*;
 use crate::run::{manifest, stream};
 use crate::running::{Daemon, client, made, send, until};
 
-fn policy(daemon: &Daemon, name: &str) -> Value {
-    let all = daemon.json("/v1/policies")["policies"].take();
-    all.as_array().unwrap().iter().find(|it| it["name"] == name).cloned().unwrap_or_default()
-}
-
 #[test]
 fn four_hundred_policies_all_run_through_three_reloads() {
     let mut daemon = with_pool(90);
@@ -59,7 +54,7 @@ fn a_slow_policy_is_named_and_delays_neither_a_denial_nor_a_pause_nor_a_probe_no
     daemon.reaches("wedge", "p", "wedged not-registered");
 
     // All of that was done while it was at work.
-    assert!(policy(&daemon, "a-slow")["behind"].as_u64() > Some(0) && policy(&daemon, "wedge")["slow"] == false);
+    assert!(daemon.policy("a-slow")["behind"].as_u64() > Some(0) && daemon.policy("wedge")["slow"] == false);
     assert_eq!(daemon.json("/v1/findings?limit=1")["policiesBehind"], json!(["a-slow"]));
     daemon.ask(["status"]).prints(&["a-slow (", "It is slow", "It has yet to judge"]);
     until("the log", || {

@@ -73,7 +73,7 @@ fn an_initialized_claim_is_only_as_ready_as_its_node() {
     with(ready("False", 2)).exits(0);
     let without_nodes = || Check::of(&[pool(), claim("n", 900, 3)]);
     without_nodes().text().exits(0).prints(&["Not checked: whether the Nodes of 1 machine are still alive"]);
-    assert_eq!(without_nodes().args(["--listed", "nodes"]).json().exit, 1);
+    without_nodes().args(["--listed", "nodes"]).json().says("wedge", "n", "warn not-registered", &[]);
     check(&[pool(), claim("n", 900, 3), claim("m", 900, 3), node("m", 898)]).says(
         "wedge",
         "n",

@@ -36,7 +36,8 @@ fn a_built_in_component_and_its_manifests_gain_nothing_by_being_built_in() {
     let as_files = ["wedge", "disk-type", "stale-secret"].iter().fold(Check::of(&objects), |check, name| {
         check.args(["--policies", root().join(format!("host/loader/assets/{name}.wasm")).to_str().unwrap()])
     });
-    assert_eq!(as_files.json().stdout, built_in);
+    let findings = as_files.args(["--no-builtins"]).json().report()["findings"].take();
+    assert_eq!(findings, serde_json::from_str::<serde_json::Value>(&built_in).unwrap()["findings"]);
 }
 
 #[test]

@@ -31,7 +31,10 @@ fn what_is_fine_takes_one_line() {
     let outcome =
         Check::of(&[spot_pool("p", "cs", 1, 1, 9), spot_node("n", "p", 5), object("v1", "Service", "a", "b", 1)])
             .text();
-    assert_eq!(outcome.exits(0).stdout, "Fine: 1 pool. Read 2 objects; ignored 1 Service.\n");
+    let lines = Vec::from_iter(
+        outcome.exits(0).stdout.lines().filter(|it| !it.starts_with("Time: ") && !it.starts_with("Policies: ")),
+    );
+    assert_eq!(lines, ["Fine: 1 pool. Read 2 objects; ignored 1 Service."]);
 }
 
 #[test]

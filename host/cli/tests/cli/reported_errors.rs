@@ -64,12 +64,10 @@ fn a_disk_type_that_was_only_guessed_rejects_a_new_cluster_and_not_a_running_one
 
 #[test]
 fn one_secret_in_a_file_does_not_prove_that_the_other_is_missing() {
-    let mut objects = vec![deployment(1, json!({})), set("4", 20), machine("m", "4", 20), secret("provisioning", "4")];
+    let objects = [deployment(1, json!({})), set("4", 20), machine("m", "4", 20), secret("bootstrap", "4")];
     let is_accused = |outcome: Outcome| outcome.stdout.contains("secret-missing");
     assert!(!is_accused(check(&objects)));
     assert!(is_accused(Check::of(&objects).args(["--listed", "secrets"]).json()));
-    objects.push(warning("m", r#"cloud-init configuration: cloud config "bootstrap" is not ready yet"#));
-    assert!(is_accused(check(&objects)));
 }
 
 #[test]

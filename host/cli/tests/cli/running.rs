@@ -199,6 +199,12 @@ impl Daemon {
         verdicts
     }
 
+    /// What `/v1/policies` says of a policy, or null.
+    pub fn policy(&self, name: &str) -> Value {
+        let all = self.json("/v1/policies")["policies"].take();
+        all.as_array().into_iter().flatten().find(|it| it["name"] == name).cloned().unwrap_or_default()
+    }
+
     pub fn metric(&self, name: &str) -> u64 {
         self.get("/metrics").1.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap()
     }

@@ -75,7 +75,9 @@ fn a_secret_is_missing_only_where_its_namespace_was_listed() {
         &[BOOTSTRAP],
         &["missing"],
     );
-    judged(&[&serving(), &[secret("bootstrap", "4")]], "warn secret-missing", &[PROVISIONING], &[]);
+    let another =
+        secret("bootstrap", "4").with(json!({"metadata": {"name": "other-kube-system-bootstrap-config", "uid": "o"}}));
+    judged(&[&serving(), &[secret("bootstrap", "4"), another]], "warn secret-missing", &[PROVISIONING], &[]);
     judged(
         &[&rotating(1), &[json!({"apiVersion": "v1", "kind": "SecretList", "items": []})]],
         "waiting secret-missing",

@@ -36,7 +36,7 @@ fn a_store_that_cannot_grow_is_an_error_while_findings_go_on_and_nothing_saved_i
     );
     assert_eq!((daemon.get("/readyz").0, daemon.metric("unwedge_errors{part=\"store\"}")), (503, 1));
 
-    daemon.ask(["report", "many7"]).exits(0).prints(&["scaled-to-zero"]);
+    daemon.ask(["report", "many7"]).exits(0).prints(&["OK by wedge"]);
 
     // With room again it catches up by itself.
     let room = |current| prlimit(Some(daemon.pid()), Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
@@ -77,7 +77,7 @@ fn a_clock_that_jumps_either_way_wedges_nothing_expires_nothing_and_halts_change
 }
 
 #[test]
-fn a_reader_of_the_stream_that_stalls_holds_nothing_up_and_is_told_what_it_missed() {
+fn a_reader_of_the_stream_that_stalls_holds_nothing_up_and_is_cut_off() {
     let mut daemon = Daemon::new();
     // Each change is large, so that the socket's buffers soon fill.
     let objects = |desired| {
@@ -97,9 +97,10 @@ fn a_reader_of_the_stream_that_stalls_holds_nothing_up_and_is_told_what_it_misse
                 .reaches("wedge", "quiet", wanted),
         };
     }
-    let mut rest = String::new();
-    reader.read_to_string(&mut rest).unwrap();
-    assert!(rest.ends_with("event: lagged\ndata: {}\n\n"), "{}", &rest[rest.len().saturating_sub(200)..]);
+    // It ends for having lagged or for being idle, whichever comes first, and no later change has passed the gap.
+    let mut rest = Vec::new();
+    reader.read_to_end(&mut rest).unwrap();
+    assert!(!String::from_utf8_lossy(&rest).contains("quiet"));
 }
 
 #[test]

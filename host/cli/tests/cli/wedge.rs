@@ -162,7 +162,7 @@ fn a_pool_with_machines_is_dated_by_the_earliest_that_is_not_ready() {
 #[test]
 fn a_controllers_count_stands_in_for_nodes_that_were_not_listed() {
     let healthy = deployment(1, json!({"replicas": 1, "updatedReplicas": 1, "readyReplicas": 1}));
-    let outcome = Check::of(&[healthy, joined("m", "4", MONTH)]).builtin("wedge", "").json();
+    let outcome = Check::of(&[healthy, joined("m", "4", MONTH)]).builtin("wedge", "").args(["--no-builtins"]).json();
     outcome.exits(0).says("wedge", "md", "ok ready", &[]).says("wedge", "m", "none none", &[]);
     pool(&[cce_pool(2, 2, MONTH)], "ok ready", &[]);
 }

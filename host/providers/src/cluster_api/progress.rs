@@ -116,7 +116,9 @@ impl Machine {
         let listing = view.listing(&NODE, cluster, "");
         let is_gone = self.status.conditions.iter().any(|it| ["NodeDeleted", "NodeNotFound"].contains(&&*it.reason))
             || (listing.is_its_own(witness(&meta.namespace, cluster))
-                && (listing.is_vouched_for() || ready == Some(false)));
+                && (listing.is_vouched_for()
+                    || ready == Some(false)
+                    || view.saw_deleted(&NODE, "", self.node.as_deref())));
         let (joined, changed) = (changed, changed.filter(|_| ready == Some(false)));
         let (ready, is_undated) = (if is_gone { Some(false) } else { ready }, is_gone && changed.is_none());
         let has_worked = is_undated || is_late(changed, meta);

@@ -114,7 +114,9 @@ impl Body for NodeClaim {
             done.iter().rposition(Option::is_some).map_or(0, |step| step + 1).max(self.server.id.is_some().into());
         let node = nodes_of(&machine.id, view).next();
         let nodes = view.listing(&NODE, None, "");
-        let is_gone = node.is_none() && self.node.is_some() && nodes.is_vouched_for();
+        let is_gone = node.is_none()
+            && self.node.is_some()
+            && (nodes.is_vouched_for() || view.saw_deleted(&NODE, "", self.node.as_deref()));
         // The steps are never taken back, so only its Node can show that it has since broken.
         let is_ready = match node {
             _ if reached < STEPS.len() || is_gone => Some(false),

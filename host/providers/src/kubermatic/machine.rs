@@ -113,7 +113,9 @@ impl Machine {
             let listing = view.listing(&NODE, None, "");
             let is_borne_out =
                 || self.deployment(meta, view).is_some_and(|(_, deployment)| deployment.reports_unready());
-            listing.is_vouched_for() || (listing.is_shown_by(tag(WITNESS)) && is_borne_out())
+            listing.is_vouched_for()
+                || view.saw_deleted(&NODE, "", self.node.as_deref())
+                || (listing.is_shown_by(tag(WITNESS)) && is_borne_out())
         };
         let (registered, ready, since) = match node {
             Some((node_meta, node)) => {

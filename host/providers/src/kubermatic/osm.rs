@@ -180,6 +180,7 @@ impl Owner<'_, '_> {
             |it: &Meta| ["bootstrap-config", "provisioning-config"].iter().any(|end| it.name == self.derived(end));
         let is_borne_out = || {
             self.view.listing(&SECRET, None, SECRETS_NAMESPACE).is_vouched_for()
+                || self.view.saw_deleted(&SECRET, SECRETS_NAMESPACE, Some(&secret.name))
                 || (purpose == "bootstrap" && !secret.links.is_empty())
                 || self.view.find::<Secret>(all(&SECRET, SECRETS_NAMESPACE)).any(|(meta, _)| !is_own(meta))
         };

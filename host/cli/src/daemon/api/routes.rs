@@ -13,7 +13,7 @@ use axum::{Extension, Json, Router};
 use futures_util::{Stream, StreamExt, stream};
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, broadcast, watch};
 use unwedge_providers::Mappings;
 use unwedge_sources::{Health, Sources};
 
@@ -22,7 +22,7 @@ use super::queries::{self, Filter};
 use super::{actions, causes, metrics, spread, trial};
 use crate::daemon::clock;
 use crate::daemon::cluster::{Cluster, Shards};
-use crate::daemon::core::{Core, Handle};
+use crate::daemon::core::{Changes, Core, Handle};
 
 #[derive(Clone)]
 pub struct Daemon {
@@ -219,16 +219,36 @@ async fn changes(State(daemon): State<Daemon>) -> Answer<Sse<impl Stream<Item = 
         Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many streams are open. Fix: close one, or poll /v1/findings")
     };
     let receiver = daemon.core.ask(subscribe).await?.ok_or_else(full)?;
-    let steps = stream::unfold(Some(receiver), async |receiver| {
+    let events = until_lagged(receiver).flat_map(|step| {
+        stream::iter((0..step.len()).map(move |at| Event::default().event(step[at].0).data(&step[at].1)))
+    });
+    let opened = stream::iter([Event::default().comment("open")]);
+    Ok(Sse::new(opened.chain(events).map(Ok)).keep_alive(KeepAlive::default()))
+}
+
+fn until_lagged(receiver: broadcast::Receiver<Changes>) -> impl Stream<Item = Changes> {
+    stream::unfold(Some(receiver), async |receiver| {
         let mut receiver = receiver?;
         Some(match receiver.recv().await {
             Ok(changes) => (changes, Some(receiver)),
             Err(_) => ([("lagged", "{}".into())].into(), None),
         })
-    });
-    let events = steps.flat_map(|step| {
-        stream::iter((0..step.len()).map(move |at| Event::default().event(step[at].0).data(&step[at].1)))
-    });
-    let opened = stream::iter([Event::default().comment("open")]);
-    Ok(Sse::new(opened.chain(events).map(Ok)).keep_alive(KeepAlive::default()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_reader_that_falls_behind_is_told_so_and_gets_nothing_after_the_gap() {
+        let (sender, receiver) = broadcast::channel::<Changes>(1);
+        let (mut stream, send) =
+            (Box::pin(until_lagged(receiver)), |name| sender.send([(name, String::new())].into()).unwrap());
+        send("read");
+        assert_eq!(stream.next().await.unwrap()[0].0, "read");
+        send("missed");
+        send("later");
+        assert_eq!(stream.map(|it| it[0].0).collect::<Vec<_>>().await, ["lagged"]);
+    }
 }

@@ -81,7 +81,7 @@ fn observing_writes_nothing_and_enforcing_only_the_repair(cluster: &Cluster) {
     let events: Vec<_> =
         own.iter().map(|line| line["event"].as_str().unwrap()).skip_while(|it| *it != "started").collect();
     assert_eq!(events, [&["started"][..], &["step-begun", "step-done"].repeat(3), &["ended"]].concat());
-    let digest = daemon.json("/v1/policies")["policies"][0]["digest"].take();
+    let digest = daemon.policy("p")["digest"].take();
     assert!(
         own.iter()
             .all(|line| line["digest"] == digest && line["policy"] == "p" && line["evidence"][0]["value"] == "m2")
@@ -198,7 +198,7 @@ fn a_wayward_plugin_gets_nothing_done(cluster: &Cluster) {
     daemon
         .write("x.wasm", unwedge_dev::proposes_without_restart())
         .write("p.yaml", granted("x.wasm", "label: say", "enforce", everything));
-    daemon.expect("/v1/policies", |it| it["policies"][0]["plugin"] == "proposes");
+    daemon.expect("/v1/policies", |_| daemon.policy("p")["plugin"] == "proposes");
     let other = md().with(json!({"metadata": {"name": "other"}}));
     cluster.server.apply(other.clone());
     daemon.expect("/v1/subjects?subject=other", |it| it["subjects"] != json!([]));

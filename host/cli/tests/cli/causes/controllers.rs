@@ -20,7 +20,7 @@ fn refusals(objects: &[Value]) -> Vec<String> {
         .iter()
         .map(|it| if it["metadata"]["name"] == "b" { it.clone().with(wish.clone()) } else { it.clone() })
         .collect();
-    let explain = Check::command(["explain", "b", "in.json", "--now", NOW, "--policies", "p.yaml"])
+    let explain = Check::command(["explain", "b", "in.json", "--now", NOW, "--policies", "p.yaml", "--no-builtins"])
         .file("in.json", stream(&objects));
     let policy = granted("p.wasm", "label: say", "enforce", "replace");
     let explain = explain.file("p.yaml", policy).file("p.wasm", unwedge_dev::test_plugin("proposes"));

@@ -61,7 +61,10 @@ fn only_a_workload_clusters_own_nodes_speak_for_its_machines() {
         // Once they are seen, a healthy label clears nothing.
         let down = node_of("b", 497).with(ready("Unknown", 60));
         and(fleet.clone(), [node_of("a", 497), down]).says("wedge", "b", "wedged not-ready", &[]);
-        and(fleet, [node_of("a", 497)]).says("wedge", "b", "warn not-registered", &["cannot tell"]);
+        // One Node may have been fetched by name.
+        and(fleet.clone(), [node_of("a", 497)]).says("wedge", "b", "ok ready", &[]);
+        let vouched = Check::of(&[fleet, vec![node_of("a", 497)]].concat()).args(["--listed", "nodes"]).json();
+        vouched.says("wedge", "b", "warn not-registered", &["cannot tell"]);
     }
 }
 

@@ -99,7 +99,7 @@ fn a_quoted_secret_is_masked(cluster: &Cluster) {
         object("v1", "Secret", "kube-system", "hcloud", 0).with(json!({"stringData": {"value": "kept-in-a-secret"}}));
     let event = warning("m2", "refused kept-in-a-secret")
         .with(json!({"involvedObject": {"uid": null, "namespace": "kube-system"}}));
-    [secret, event.clone(), machine("m2", "4", 0)].into_iter().for_each(|it| cluster.server.apply(it));
+    [secret, event.clone()].into_iter().for_each(|it| cluster.server.apply(it));
     cluster.add_machine(machine("m2", "4", 0));
     let mut daemon = observer(cluster);
     daemon.start(ARGS).expect("/v1/subjects?kind=machine", |it| it.to_string().contains("refused ***"));

@@ -96,8 +96,8 @@ fn findings_follow_a_real_server_through_every_kind_of_trouble() {
     // A 403 makes its own listing stale, and `doctor` and `check` name the right that is missing.
     server.grant("", &READ, &MOST);
     server.grant("cloud-init-settings", &["list"], &["secrets"]);
-    daemon.reaches("wedge", "md", "unknown not-observed");
-    daemon.reaches("stale-secret", "md", "unknown not-observed");
+    daemon.reaches("wedge", "md", "unknown source-stale");
+    daemon.reaches("stale-secret", "md", "unknown source-stale");
     daemon.reaches("disk-type", "c-ab12c", "reject disk-type-not-offered");
     let look = |command, context| {
         Check::command([command, "--kubeconfig", daemon.path("kubeconfig").to_str().unwrap(), "--context", context])

@@ -125,8 +125,8 @@ fn what_cannot_be_listed_is_stale_and_never_empty() {
     let (spot, mut daemon) = set_up("caFile: ca.pem");
     daemon.start("--config config.yaml");
     for (ending, mishap, wanted, state) in [
-        ("/nodes", (200, "", "<html>Sign in</html>"), "unknown not-observed", "partial"),
-        ("/nodes", (200, "", "{}"), "unknown not-observed", "partial"),
+        ("/nodes", (200, "", "<html>Sign in</html>"), "unknown source-stale", "partial"),
+        ("/nodes", (200, "", "{}"), "unknown source-stale", "partial"),
         ("/spotnodepools", (403, "", ""), "unknown source-stale", "partial"),
         ("/cloudspaces", (500, "", "oops"), "unknown source-stale", "stale"),
     ] {
@@ -143,7 +143,7 @@ fn what_cannot_be_listed_is_stale_and_never_empty() {
 #[test]
 fn the_token_goes_to_no_unverified_server_unless_the_operator_says_so() {
     let (spot, mut daemon) = set_up("");
-    daemon.start("--config config.yaml").reaches("wedge", "p", "unknown not-observed");
+    daemon.start("--config config.yaml").reaches("wedge", "p", "unknown source-stale");
     let config = daemon.path("config.yaml");
     let doctor = Check::command(["doctor", "--config", config.to_str().unwrap()]).text();
     assert!(doctor.exits(1).stdout.contains("kube-root-ca.crt"), "{}", doctor.stdout);
