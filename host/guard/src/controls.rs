@@ -42,6 +42,7 @@ pub struct Silence {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Controls {
     /// No change starts while there is one. The oldest comes first.
+    #[serde(default)]
     pub pauses: Vec<Signature>,
     /// The silences.
     pub silences: Vec<Silence>,

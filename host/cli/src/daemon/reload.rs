@@ -51,6 +51,8 @@ impl Reloader {
         let mut objects = cluster.as_ref().filter(|it| it.config.policies).map(|it| it.objects.subscribe());
         let mut owners = self.daemon.shards().map(|it| it.running.subscribe());
         loop {
+            // Before anything is read, since a path may lead somewhere else than it did.
+            watcher.watch(&watched);
             // The config first, so that a lower ceiling does not wait for a compile.
             let problem = self.read_config().await.map(|read| (config, all) = read).err();
             if config.cluster.as_ref() != cluster.as_ref().map(|it| &it.config) {
@@ -104,7 +106,6 @@ impl Reloader {
 
             let files = sources.iter().flat_map(SourceConfig::files).chain(config.files()).chain(remote.locks());
             let paths: Vec<_> = files.chain(self.config_path.clone()).chain(reload.paths).collect();
-            watcher.watch(&paths);
             // A file that was not watched while it was read may have changed since.
             if std::mem::replace(&mut watched, paths) == watched {
                 tokio::select! {

@@ -76,7 +76,7 @@ fn an_initialized_claim_is_only_as_ready_as_its_node() {
     without_nodes().args(["--listed", "nodes"]).json().says("wedge", "n", "warn not-registered", &[]);
     check(&[pool(), claim("n", 900, 3), claim("m", 900, 3), node("m", 898)]).says(
         "wedge",
-        "n",
+        "general",
         "unknown not-observed",
         &[],
     );

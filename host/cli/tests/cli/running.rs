@@ -73,6 +73,15 @@ pub struct Daemon {
     pub token: String,
 }
 
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        if let (true, Ok(log)) = (std::thread::panicking(), std::fs::read_to_string(self.path("log"))) {
+            let last = Vec::from_iter(log.lines().rev().take(15));
+            last.iter().rev().for_each(|line| println!("log: {line}"));
+        }
+    }
+}
+
 impl Daemon {
     pub fn new() -> Self {
         Self { process: None, folder: tempfile::tempdir().unwrap(), url: String::new(), token: String::new() }

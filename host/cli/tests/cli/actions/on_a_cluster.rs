@@ -134,12 +134,13 @@ fn an_approval_is_for_one_state_of_the_target(cluster: &Cluster) {
     daemon.expect("/v1/actions?state=dismissed", |it| {
         it["plans"][0]["steps"].as_array().is_some_and(|steps| steps.len() == 3)
     });
-    daemon.write("p.yaml", policy("approve")).expect("/v1/policies", |it| it["policies"][0]["mode"] == "approve");
+    daemon.write("p.yaml", policy("approve")).expect("/v1/policies", |_| daemon.policy("p")["mode"] == "approve");
     let first = daemon.plan("regenerate", "dismissed");
 
     // Approved under a pause, and then the deployment is edited.
     daemon.ask(["pause", "--reason", "a freeze"]).exits(0);
-    daemon.ask(["approve", id(&first)]).exits(0);
+    daemon.ask(["approve", id(&first)]).complains("dismissed by tester");
+    daemon.ask(["approve", id(&first), "--undo-dismissal"]).exits(0);
     daemon.plan("regenerate", "paused");
     cluster.server.apply(md().with(json!({"spec": {"replicas": 3}})));
     let second = daemon.plan("regenerate", "needs-approval paused");
@@ -150,7 +151,7 @@ fn an_approval_is_for_one_state_of_the_target(cluster: &Cluster) {
         "config.yaml",
         config.replace("actions: {", "actions: {approvalLasts: 100ms, ") + "\nceiling: {allow: [regenerate, restart]}",
     );
-    daemon.expect("/v1/policies", |it| it["policies"][0]["allow"] == json!(["regenerate", "restart"]));
+    daemon.expect("/v1/policies", |_| daemon.policy("p")["allow"] == json!(["regenerate", "restart"]));
     daemon.ask(["approve", id(&second)]).exits(0);
     daemon.expect(&format!("/v1/actions/{}", id(&second)), |it| it["ledger"].to_string().contains("approval-expired"));
     daemon.plan("regenerate", "needs-approval paused");
@@ -160,7 +161,7 @@ fn an_approval_is_for_one_state_of_the_target(cluster: &Cluster) {
 
     let mut osm = cluster.osm(false);
     daemon.write("config.yaml", config + "\nceiling: {allow: [regenerate]}");
-    daemon.expect("/v1/policies", |it| it["policies"][0]["allow"] == json!(["regenerate"]));
+    daemon.expect("/v1/policies", |_| daemon.policy("p")["allow"] == json!(["regenerate"]));
     daemon.ask(["approve", id(&daemon.plan("regenerate", "pending")), "--by", "on call"]).exits(0);
     assert_eq!(osm.serve(&daemon, "regenerate")["approver"], "on call");
 }

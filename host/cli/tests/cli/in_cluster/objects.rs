@@ -126,7 +126,8 @@ fn a_tenant_cannot_crowd_out_the_built_in_policies(site: &Site, daemon: &Daemon)
     site.sees(&policy("org", "z29", json!({})), |it| it["status"]["conditions"][0]["reason"] == "NotRunning");
     let running = daemon.json("/v1/policies")["policies"].take();
     let count = |is: fn(&Value) -> bool| running.as_array().unwrap().iter().filter(|it| is(it)).count();
-    assert_eq!(count(|it| it["name"].as_str().unwrap().starts_with("org/")), 20);
+    // Its Mapping is the twentieth.
+    assert_eq!(count(|it| it["name"].as_str().unwrap().starts_with("org/")), 19);
     assert_eq!(count(|it| it["builtIn"] == true && it["name"] == "capacity"), 1);
 }
 

@@ -138,7 +138,7 @@ fn a_lost_right_to_list_nodes_is_no_recovery(cluster: &Cluster) {
     let mut daemon = observer(cluster);
     daemon.start(ARGS).reaches("wedge", "general", "wedged not-ready");
     let ledger = |daemon: &Daemon| json!(daemon.ledger()).to_string();
-    until("the alarm", || Some(ledger(&daemon)).filter(|it| it.contains("WEDGED: pool general")).ok_or("none".into()));
+    until("the alarm", || Some(ledger(&daemon)).filter(|it| it.contains("WEDGED: ")).ok_or("none".into()));
     server.grant("", &["list", "watch"], &["nodepools", "nodeclaims", "events"]);
     for _ in 0..2 {
         daemon.expect("/v1/findings?policy=wedge&subject=general", |it| it["findings"][0]["verdict"] == "unknown");

@@ -108,7 +108,12 @@ fn findings_follow_a_real_server_through_every_kind_of_trouble() {
     {
         assert!(doctor.exits(1).stdout.contains(wanted), "{}", doctor.stdout);
     }
-    look("check", "reader").json().complains("grant `list` on nodes").says("stale-secret", "md", "ok current", &[]);
+    look("check", "reader").json().complains("grant `list` on nodes").says(
+        "stale-secret",
+        "md",
+        "unknown source-stale",
+        &["the Node listing"],
+    );
     look("check", "admin").json().exits(1).says("wedge", "md", "ok ready", &[]);
     look("doctor", "admin").text().exits(0);
     server.grant("", &READ, &all);
