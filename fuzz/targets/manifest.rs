@@ -1,11 +1,11 @@
 //! Any text as Mappings and Catalogs, and as the objects that they then read.
 #![no_main]
 
-use unwedge_input::{Source, documents};
+use unwedge_input::{InputText, documents};
 use unwedge_providers::{Catalog, Mapping, Options, Snapshot};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let (source, mut options) = (Source::new("in", text), Options::default());
+    let (source, mut options) = (InputText::new("in", text), Options::default());
     for (mapping, catalog) in documents(&source, |it| (Mapping::read(it), Catalog::read(it))).unwrap_or_default() {
         let refusals =
             [mapping.and_then(|it| options.mappings.add(it)), catalog.and_then(|it| options.catalogs.add(it))];

@@ -2,7 +2,7 @@
 #![no_main]
 
 use serde_json::json;
-use unwedge_input::{Source, parse_time};
+use unwedge_input::{InputText, parse_time};
 use unwedge_providers::{Options, Snapshot};
 
 const PASSWORD: &str = "canary-5d1e77b0";
@@ -15,6 +15,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let cluster = json!({"apiVersion": "management.cattle.io/v3", "kind": "Cluster", "metadata": {"name": "c"},
         "spec": {"genericEngineConfig": {"password": PASSWORD}}, "status": {"conditions": [failing]}});
     let mut snapshot = Snapshot::new(Options::default(), Vec::new());
-    snapshot.add(&Source::new("in", cluster.to_string()));
+    snapshot.add(&InputText::new("in", cluster.to_string()));
     assert!(!format!("{:?}", snapshot.finish()).contains(PASSWORD));
 });

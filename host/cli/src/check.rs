@@ -1,10 +1,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use unwedge_input::{Problem, Source, did_you_mean, files};
+use unwedge_input::{Diagnostic, InputText, did_you_mean, files};
 use unwedge_loader::Manifests;
-use unwedge_model::{Kind, World};
-use unwedge_providers::{Fleet, Listed, Reading, Snapshot};
+use unwedge_model::{Kind, SubjectGraph};
+use unwedge_providers::{Listed, Normalizer, Reading, Snapshot};
 use unwedge_sources::{look, mapping_problem};
 
 use crate::args::Check;
@@ -16,7 +16,7 @@ use crate::report::progress::Progress;
 
 const STDIN: &str = "(stdin)";
 
-type Text = Result<Source, Problem>;
+type Text = Result<InputText, Diagnostic>;
 
 pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
     let progress = Progress::start("Loading the policies");
@@ -29,33 +29,33 @@ pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
     progress.now("Reading");
     let Reading { subjects, objects, ignored, problems: unread, times } = read(check, texts, config, &manifests)?;
     problems.extend(unread);
-    let world = Arc::new(World::new(subjects));
-    problems.extend(check.listed.iter().filter_map(|listed| unknown_cluster(listed, &world)));
+    let graph = Arc::new(SubjectGraph::new(subjects));
+    problems.extend(check.listed.iter().filter_map(|listed| unknown_cluster(listed, &graph)));
 
     let (now, origin) = time_of(check, times);
-    progress.now(format!("Judging {} subjects", world.len()));
-    let judgements = manifests.policies.judge(&world, now);
+    progress.now(format!("Judging {} subjects", graph.len()));
+    let judgements = manifests.policies.judge(&graph, now);
     drop(progress);
     let policies = manifests.policies.names();
     let mut report =
-        Report { world: &world, judgements, policies, now, origin, objects, ignored, problems, timeline: None };
+        Report { graph: &graph, judgements, policies, now, origin, objects, ignored, problems, timeline: None };
     if report.judgements.is_empty() && report.problems.is_empty() {
-        match world.iter().any(|(_, subject)| !matches!(subject.kind, Kind::Node | Kind::Prerequisite)) {
+        match graph.iter().any(|(_, subject)| !matches!(subject.kind, Kind::Node | Kind::Prerequisite)) {
             true => tracing::warn!("no policy has a finding: check that the policies' `match` fits the input"),
             false => report.problems.push(nothing_to_judge(&check.paths, &report)),
         }
     }
-    let is_any_covered = world.iter().any(|(_, subject)| manifests.policies.iter().any(|it| it.covers(subject)));
+    let is_any_covered = graph.iter().any(|(_, subject)| manifests.policies.iter().any(|it| it.covers(subject)));
     let exit = report.finish(check.format.output);
     let exit = exit.map(|exit| if exit == Exit::Clean && !is_any_covered { Exit::Unknown } else { exit });
     // The process is about to end, which frees a large fleet sooner.
-    std::mem::forget((report, world.clone()));
+    std::mem::forget((report, graph.clone()));
     exit
 }
 
 /// A file, or standard input for `-`.
 pub fn open(path: &Path) -> Text {
-    if path == Path::new("-") { Source::read(STDIN, std::io::stdin().lock()) } else { Source::open(path) }
+    if path == Path::new("-") { InputText::read(STDIN, std::io::stdin().lock()) } else { InputText::open(path) }
 }
 
 /// The files that are named. Each is opened in its turn, so that only one is in memory.
@@ -93,7 +93,7 @@ fn read_live(check: &Check, config: Config) -> anyhow::Result<Reading> {
     let sources: Vec<_> = sources.iter().map(|source| source.with(&config.providers.mappings)).collect();
     let (events, statuses) = crate::block_on(async { Ok(look(&sources, false).await) })?;
     let unmapped: Vec<_> = config.providers.mappings.iter().filter_map(|it| mapping_problem(it, &statuses)).collect();
-    let mut fleet = Fleet::new(config.providers);
+    let mut fleet = Normalizer::new(config.providers);
     let mut problems: Vec<_> = events.iter().flat_map(|event| fleet.apply(event)).chain(unmapped).collect();
     for source in &statuses {
         let (optional, needed): (Vec<_>, Vec<_>) =
@@ -105,7 +105,8 @@ fn read_live(check: &Check, config: Config) -> anyhow::Result<Reading> {
             needed.into_iter().filter_map(|listing| Some((Some(listing.name.clone()), listing.error.as_ref()?)));
         for (field, error) in source.error.iter().map(|error| (None, error)).chain(parts) {
             let fix = "see that it is up and that its config is right";
-            problems.push(Problem { field, ..Problem::worded(format_args!("source {}", source.name), error, fix) });
+            problems
+                .push(Diagnostic { field, ..Diagnostic::worded(format_args!("source {}", source.name), error, fix) });
         }
     }
     Ok(Reading {
@@ -117,18 +118,18 @@ fn read_live(check: &Check, config: Config) -> anyhow::Result<Reading> {
     })
 }
 
-fn unknown_cluster(listed: &Listed, world: &World) -> Option<Problem> {
+fn unknown_cluster(listed: &Listed, graph: &SubjectGraph) -> Option<Diagnostic> {
     let name = listed.cluster()?;
-    let mut known: Vec<_> = world.iter().filter_map(|(_, subject)| subject.cluster.as_deref()).collect();
+    let mut known: Vec<_> = graph.iter().filter_map(|(_, subject)| subject.cluster.as_deref()).collect();
     known.sort_unstable();
     known.dedup();
     let fix = || if known.is_empty() { "leave out the `@` and the name".into() } else { did_you_mean(name, &known) };
     (!known.contains(&name))
-        .then(|| Problem::new("--listed", format_args!("the input has no cluster named {name}"), fix()))
+        .then(|| Diagnostic::new("--listed", format_args!("the input has no cluster named {name}"), fix()))
 }
 
 /// An empty pipe or the wrong objects must never pass for a clean bill.
-fn nothing_to_judge(paths: &[PathBuf], report: &Report<'_>) -> Problem {
+fn nothing_to_judge(paths: &[PathBuf], report: &Report<'_>) -> Diagnostic {
     let names: Vec<_> = paths.iter().map(|path| path.to_str().filter(|it| *it != "-").unwrap_or(STDIN)).collect();
     let message = match (report.objects, report.ignored_kinds()) {
         (0, None) => "holds no objects".to_owned(),
@@ -138,10 +139,10 @@ fn nothing_to_judge(paths: &[PathBuf], report: &Report<'_>) -> Problem {
     let fix = "supply the output of `kubectl get … -o yaml` for Cluster API, Karpenter, Kubermatic, Rancher or Spot, or a \
                response of the CCE API, or write a Mapping; and check that that command succeeded";
     match names[..] {
-        [] => Problem::new("the live look", message, "see what each source has with `unwedge doctor`"),
+        [] => Diagnostic::new("the live look", message, "see what each source has with `unwedge doctor`"),
         [name] if name.ends_with(".jsonl") && report.objects == 0 => {
-            Problem::new(name, message, format!("if it is a recording, give it to `unwedge replay`. If not, {fix}"))
+            Diagnostic::new(name, message, format!("if it is a recording, give it to `unwedge replay`. If not, {fix}"))
         }
-        _ => Problem::new(names.join(", "), message, fix),
+        _ => Diagnostic::new(names.join(", "), message, fix),
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use unwedge_engine::read_rules;
 use unwedge_guard::Rules;
-use unwedge_input::{Field, Problem, Source, documents, expect_type};
+use unwedge_input::{Diagnostic, Field, InputText, documents, expect_type};
 use unwedge_loader::Loader;
 use unwedge_market::MarketConfig;
 use unwedge_providers::Options;
@@ -76,22 +76,22 @@ impl Default for Config {
 }
 
 impl Config {
-    pub fn load(path: Option<&Path>) -> Result<Self, Problem> {
+    pub fn load(path: Option<&Path>) -> Result<Self, Diagnostic> {
         let Some(path) = path else { return Ok(Self::default()) };
-        let mut configs = documents(&Source::open(path)?, |document| Self::read(document, path))?;
+        let mut configs = documents(&InputText::open(path)?, |document| Self::read(document, path))?;
         match (configs.pop(), configs.len()) {
             (Some(config), 0) => config,
             // Taking a half-written file for the defaults would lift the ceiling.
-            (None, _) => Err(Problem::new(
+            (None, _) => Err(Diagnostic::new(
                 path.display(),
                 "is empty",
                 "begin it with `apiVersion: unwedge.dev/v1` and `kind: Config`",
             )),
-            _ => Err(Problem::new(path.display(), "holds more than one document", "merge them into one")),
+            _ => Err(Diagnostic::new(path.display(), "holds more than one document", "merge them into one")),
         }
     }
 
-    fn read(document: Field<'_>, path: &Path) -> Result<Self, Problem> {
+    fn read(document: Field<'_>, path: &Path) -> Result<Self, Diagnostic> {
         expect_type(document, "Config")?;
         let parts = [
             "sources",
@@ -147,31 +147,35 @@ impl Config {
     }
 
     /// A loader under its limits and its trust.
-    pub fn loader(&self) -> Result<Loader, Problem> {
+    pub fn loader(&self) -> Result<Loader, Diagnostic> {
         let mut loader = Loader::new(self.limits)?;
         loader.registries = Some(Arc::new(Remote::new(crate::market::open(self), Default::default())));
         Ok(loader)
     }
 
     /// The same, with or without the built-in policies.
-    pub fn loader_for(&self, policies: &Policies) -> Result<Loader, Problem> {
+    pub fn loader_for(&self, policies: &Policies) -> Result<Loader, Diagnostic> {
         let mut loader = self.loader()?;
         loader.has_builtins = !policies.no_builtins;
         Ok(loader)
     }
 
     /// Its sources, and those that flags stand for. There has to be one.
-    pub fn sources_and(&self, flags: impl IntoIterator<Item = SourceConfig>) -> Result<Vec<SourceConfig>, Problem> {
+    pub fn sources_and(&self, flags: impl IntoIterator<Item = SourceConfig>) -> Result<Vec<SourceConfig>, Diagnostic> {
         let mut sources = self.sources.clone();
         for source in flags {
             if sources.iter().any(|other| other.name == source.name) {
                 let message = format!("has a source named {}, which is the name of one that a flag adds", source.name);
-                return Err(Problem::new(&self.api.file, message, "rename it, or leave the flag out"));
+                return Err(Diagnostic::new(&self.api.file, message, "rename it, or leave the flag out"));
             }
             sources.push(source);
         }
         let none = || {
-            Problem::new("sources", "there are none", "name files or a --kubeconfig, or list `sources` in a --config")
+            Diagnostic::new(
+                "sources",
+                "there are none",
+                "name files or a --kubeconfig, or list `sources` in a --config",
+            )
         };
         if sources.is_empty() { Err(none()) } else { Ok(sources) }
     }
@@ -184,7 +188,7 @@ impl Config {
     }
 }
 
-pub fn providers(field: Field<'_>) -> Result<Options, Problem> {
+pub fn providers(field: Field<'_>) -> Result<Options, Diagnostic> {
     let default = Options::default();
     let spot = field.only(&["rackspaceSpot", "kubermatic"])?.get("rackspaceSpot").only(&["poolLabel"])?;
     let join_timeout = field.get("kubermatic").only(&["joinTimeout"])?.get("joinTimeout").duration()?;
@@ -195,7 +199,7 @@ pub fn providers(field: Field<'_>) -> Result<Options, Problem> {
     })
 }
 
-fn limits(field: Field<'_>) -> Result<Limits, Problem> {
+fn limits(field: Field<'_>) -> Result<Limits, Diagnostic> {
     field.only(&["fuel", "timeout", "memory", "result", "log"])?;
     let default = Limits::default();
     let fuel = field.get("fuel").parsed("a whole number above 0", "write it in digits", |text| {
@@ -211,7 +215,7 @@ fn limits(field: Field<'_>) -> Result<Limits, Problem> {
 }
 
 /// Bytes, as Kubernetes writes them.
-fn size(field: Field<'_>, most: usize) -> Result<Option<usize>, Problem> {
+fn size(field: Field<'_>, most: usize) -> Result<Option<usize>, Diagnostic> {
     field.parsed(&format!("a size of at most {}Mi", most >> 20), "write it as in 64Ki or 1Mi", |text| {
         let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
         let shift = ["", "ki", "mi", "gi"]

@@ -15,7 +15,7 @@ const MOST_LEVELS: usize = 5;
 /// Where the time of a run came from.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Origin {
+pub enum TimeOrigin {
     Flag,
     Clock,
     MustGather,
@@ -25,7 +25,7 @@ pub enum Origin {
     Recording,
 }
 
-impl Origin {
+impl TimeOrigin {
     pub fn words(self) -> &'static str {
         match self {
             Self::Flag => "from --now",
@@ -40,24 +40,24 @@ impl Origin {
 }
 
 /// Call it after reading, since a pipe may have been slow.
-pub fn time_of(check: &Check, times: Times) -> (Timestamp, Origin) {
+pub fn time_of(check: &Check, times: Times) -> (Timestamp, TimeOrigin) {
     if let Some(now) = check.now {
-        return (now, Origin::Flag);
+        return (now, TimeOrigin::Flag);
     }
     let is_stored = |path: &PathBuf| path != Path::new("-") && (path.is_file() || path.is_dir());
     if check.paths.is_empty() || !check.paths.iter().all(is_stored) {
-        return (Timestamp::now(), Origin::Clock);
+        return (Timestamp::now(), TimeOrigin::Clock);
     }
     let modified = || {
         let each = check.paths.iter().flat_map(|path| files(path)).flatten();
         each.filter_map(|file| Timestamp::try_from(file.metadata().ok()?.modified().ok()?).ok()).max()
     };
     let gathered = check.paths.iter().filter_map(|path| gathered_at(path)).max();
-    let taken = (gathered.map(|at| (at, Origin::MustGather)))
-        .or(times.heartbeat.map(|at| (at, Origin::Heartbeat)))
-        .or_else(|| Some((modified()?, Origin::Modified)))
-        .unwrap_or_else(|| (Timestamp::now(), Origin::Clock));
-    times.newest.filter(|newest| *newest > taken.0).map_or(taken, |newest| (newest, Origin::Newest))
+    let taken = (gathered.map(|at| (at, TimeOrigin::MustGather)))
+        .or(times.heartbeat.map(|at| (at, TimeOrigin::Heartbeat)))
+        .or_else(|| Some((modified()?, TimeOrigin::Modified)))
+        .unwrap_or_else(|| (Timestamp::now(), TimeOrigin::Clock));
+    times.newest.filter(|newest| *newest > taken.0).map_or(taken, |newest| (newest, TimeOrigin::Newest))
 }
 
 /// `oc adm must-gather` writes its start and its end into a file named `timestamp`, in its own folder and in each image's.

@@ -1,28 +1,28 @@
 use jiff::Timestamp;
-use unwedge_engine::Monitor;
+use unwedge_engine::Pipeline;
 use unwedge_engine::{Engine, History};
-use unwedge_guard::Desk;
-use unwedge_input::{Problem, Source};
+use unwedge_guard::PlanManager;
+use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::Manifests;
-use unwedge_providers::{Event, Fleet};
+use unwedge_providers::{Event, Normalizer};
 
 use crate::args::{Output, Replay};
 use crate::check;
 use crate::config::Config;
-use crate::dating::Origin;
+use crate::dating::TimeOrigin;
 use crate::exit::Exit;
 use crate::report::progress::Progress;
 use crate::report::{Report, Timeline, against};
 
 struct Played {
-    monitor: Monitor,
+    pipeline: Pipeline,
     timeline: Timeline,
-    problems: Vec<Problem>,
+    problems: Vec<Diagnostic>,
     end: Timestamp,
 }
 
 /// Policies as they loaded.
-type Loaded = (Manifests, Vec<Problem>);
+type Loaded = (Manifests, Vec<Diagnostic>);
 
 pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
     let (source, mut loader) = (check::open(&replay.file)?, config.loader_for(&replay.policies)?);
@@ -30,17 +30,17 @@ pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
     if !replay.against.is_empty() {
         return compare(&source, [baseline, loader.load(&replay.against)], replay.until, config, replay.format.output);
     }
-    let Played { monitor, timeline, problems, end } = play(&source, baseline, replay.until, config);
-    let (judgements, Fleet { objects, ignored, .. }) = (monitor.judgements(), &monitor.fleet);
-    let (world, ignored, timeline) = (monitor.engine.world(), ignored.clone(), Some(timeline));
-    let (policies, origin) = (monitor.engine.policies().names(), Origin::Recording);
-    Report { world, judgements, policies, now: end, origin, objects: *objects, ignored, problems, timeline }
+    let Played { pipeline, timeline, problems, end } = play(&source, baseline, replay.until, config);
+    let (judgements, Normalizer { objects, ignored, .. }) = (pipeline.judgements(), &pipeline.normalizer);
+    let (graph, ignored, timeline) = (pipeline.engine.graph(), ignored.clone(), Some(timeline));
+    let (policies, origin) = (pipeline.engine.policies().names(), TimeOrigin::Recording);
+    Report { graph, judgements, policies, now: end, origin, objects: *objects, ignored, problems, timeline }
         .finish(replay.format.output)
 }
 
 /// Shows what the second set of policies would change.
 pub fn compare(
-    source: &Source,
+    source: &InputText,
     sides: [Loaded; 2],
     until: Option<Timestamp>,
     config: &Config,
@@ -55,14 +55,15 @@ pub fn compare(
     against::finish(&baseline.timeline, &candidate.timeline, baseline.end, &problems, output)
 }
 
-fn play(source: &Source, (manifests, mut problems): Loaded, until: Option<Timestamp>, config: &Config) -> Played {
-    let fleet = Fleet::new(manifests.options(&config.providers));
-    let engine = Engine::new(manifests.policies, History::default(), Desk::pretending(config.rules.clone()));
-    let mut monitor = Monitor::of(fleet, engine);
+fn play(source: &InputText, (manifests, mut problems): Loaded, until: Option<Timestamp>, config: &Config) -> Played {
+    let fleet = Normalizer::new(manifests.options(&config.providers));
+    let engine = Engine::new(manifests.policies, History::default(), PlanManager::dry_run(config.rules.clone()));
+    let mut pipeline = Pipeline::of(fleet, engine);
     let mut timeline = Timeline::default();
     let (mut clock, progress) = (None::<Timestamp>, Progress::start("Replaying"));
     for (line, text) in (1..).zip(source.lines()) {
-        let mut complain = |problem| problems.push(Problem { file: source.name().into(), line: Some(line), ..problem });
+        let mut complain =
+            |problem| problems.push(Diagnostic { file: source.name().into(), line: Some(line), ..problem });
         let (at, event) = match Event::from_line(text) {
             Ok(Some((at, _))) if until.is_some_and(|until| at > until) => break,
             Ok(Some(read)) => read,
@@ -75,32 +76,32 @@ fn play(source: &Source, (manifests, mut problems): Loaded, until: Option<Timest
         };
         match clock {
             Some(last) if at < last => {
-                let problem = Problem::new("", "is before the time of the event above it", "sort the lines by time");
-                complain(Problem { field: Some("at".into()), ..problem });
+                let problem = Diagnostic::new("", "is before the time of the event above it", "sort the lines by time");
+                complain(Diagnostic { field: Some("at".into()), ..problem });
                 break;
             }
-            Some(last) if at > last => monitor.step(last, |world, entries| timeline.add(world, &entries)),
+            Some(last) if at > last => pipeline.step(last, |graph, entries| timeline.add(graph, &entries)),
             _ => {}
         }
         clock = Some(at);
         if line % 100 == 0 {
             progress.now(format!("Replaying line {line}, at {at:.0}"));
         }
-        monitor.fleet.apply(&event).into_iter().for_each(&mut complain);
+        pipeline.normalizer.apply(&event).into_iter().for_each(&mut complain);
     }
     let is_whole = problems.iter().all(|problem| problem.file != source.name());
     let end = until.filter(|_| is_whole).or(clock);
     for now in clock.into_iter().chain(end) {
-        monitor.step(now, |world, entries| timeline.add(world, &entries));
+        pipeline.step(now, |graph, entries| timeline.add(graph, &entries));
     }
-    if let Some(next) = monitor.engine.next_deadline().filter(|_| until.is_none()) {
+    if let Some(next) = pipeline.engine.next_deadline().filter(|_| until.is_none()) {
         timeline.note =
             Some(format!("The recording ends before the next deadline, at {next:.0}. `--until` runs the clock on."));
     }
-    timeline.close(monitor.engine.desk_mut());
-    if monitor.fleet.objects == 0 && is_whole {
+    timeline.close(pipeline.engine.plan_manager_mut());
+    if pipeline.normalizer.objects == 0 && is_whole {
         let fix = "supply what `unwedge run --record` wrote, and an `--until` after its first event";
-        problems.push(Problem::new(source.name(), "holds no object that unwedge recognises", fix));
+        problems.push(Diagnostic::new(source.name(), "holds no object that unwedge recognises", fix));
     }
-    Played { monitor, timeline, problems, end: end.unwrap_or_default() }
+    Played { pipeline, timeline, problems, end: end.unwrap_or_default() }
 }

@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use serde_json::Value;
-use unwedge_providers::Happening;
+use unwedge_providers::EventType;
 
 use crate::Error;
 
@@ -11,22 +11,22 @@ pub struct Event(pub(crate) unwedge_providers::Event);
 impl Event {
     /// An object is new, or has changed.
     pub fn put(source: &str, object: &Value) -> Self {
-        Self(unwedge_providers::Event::new(Happening::Modified, source, Some(object)))
+        Self(unwedge_providers::Event::new(EventType::Modified, source, Some(object)))
     }
 
     /// An object has gone.
     pub fn deleted(source: &str, object: &Value) -> Self {
-        Self(unwedge_providers::Event::new(Happening::Deleted, source, Some(object)))
+        Self(unwedge_providers::Event::new(EventType::Deleted, source, Some(object)))
     }
 
     /// A typed list, such as a `NodeList`, holds all that there are of its kind.
     pub fn listed(source: &str, list: &Value) -> Self {
-        Self(unwedge_providers::Event::new(Happening::Listed, source, Some(list)))
+        Self(unwedge_providers::Event::new(EventType::Listed, source, Some(list)))
     }
 
     /// A source cannot be reached. Its subjects are `unknown` until it lists again.
     pub fn stale(source: &str) -> Self {
-        Self(unwedge_providers::Event::new(Happening::Stale, source, None))
+        Self(unwedge_providers::Event::new(EventType::Stale, source, None))
     }
 
     /// The same event, about one cluster of its source.

@@ -1,12 +1,12 @@
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_engine::{Engine, Entry, History, What};
-use unwedge_guard::{Desk, Rules};
-use unwedge_input::{Problem, is_plain_name};
+use unwedge_engine::{Engine, History, TimelineEntry, TimelineEvent};
+use unwedge_guard::{PlanManager, Rules};
+use unwedge_input::{Diagnostic, is_plain_name};
 use unwedge_loader::Loader;
 use unwedge_model::Counts;
-use unwedge_providers::{Fleet, Options};
+use unwedge_providers::{Normalizer, Options};
 use unwedge_sandbox::Limits;
 
 use crate::{Error, Event, Finding, Region};
@@ -14,7 +14,7 @@ use crate::{Error, Event, Finding, Region};
 const ATTEMPTS_KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// Events in, findings out. It remembers, in memory, when each shortfall began and which attempts have failed.
-pub struct Monitor(unwedge_engine::Monitor);
+pub struct Monitor(unwedge_engine::Pipeline);
 
 impl Monitor {
     /// A monitor with the built-in policies.
@@ -39,10 +39,10 @@ impl Monitor {
         let (manifests, problems) = loader.load(&paths);
         problems.into_iter().next().map_or(Ok(()), |problem| Err(Error(problem)))?;
         // With no source that can be written to, the guard allows no change.
-        let mut desk = Desk::default();
-        desk.configure(Rules { sources: Some(Default::default()), ..Rules::default() });
-        let fleet = Fleet::new(manifests.options(&Options::default()));
-        Ok(Self(unwedge_engine::Monitor::of(fleet, Engine::new(manifests.policies, History::default(), desk))))
+        let mut manager = PlanManager::default();
+        manager.configure(Rules { sources: Some(Default::default()), ..Rules::default() });
+        let normalizer = Normalizer::new(manifests.options(&Options::default()));
+        Ok(Self(unwedge_engine::Pipeline::of(normalizer, Engine::new(manifests.policies, History::default(), manager))))
     }
 
     /// Takes an event, which shows at the next [`Monitor::advance`]. Give it all that belong together first.
@@ -50,10 +50,10 @@ impl Monitor {
     /// If an object cannot be read, the others are still taken, and its listing counts as partial.
     pub fn apply(&mut self, Event(event): &Event) -> Result<(), Error> {
         let first = match is_plain_name(&event.source) {
-            true => self.0.fleet.apply(event).into_iter().next(),
-            false => Some(Problem::new("", "is not a valid name", "use letters, digits, `-`, `.` and `_`")),
+            true => self.0.normalizer.apply(event).into_iter().next(),
+            false => Some(Diagnostic::new("", "is not a valid name", "use letters, digits, `-`, `.` and `_`")),
         };
-        first.map_or(Ok(()), |problem| Err(Error(Problem { file: event.source.clone(), ..problem })))
+        first.map_or(Ok(()), |problem| Err(Error(Diagnostic { file: event.source.clone(), ..problem })))
     }
 
     /// Takes the events since the last call as having happened at `now`. A time that goes back stands still.
@@ -62,16 +62,16 @@ impl Monitor {
     pub fn advance(&mut self, now: Timestamp) -> Vec<(Timestamp, Finding)> {
         let mut changes = Vec::new();
         self.0.step(now, |_, entries| {
-            changes.extend(entries.into_iter().filter_map(|Entry { at, subject, what }| {
-                let What::Verdict { policy, finding } = what else { return None };
+            changes.extend(entries.into_iter().filter_map(|TimelineEntry { at, subject, what }| {
+                let TimelineEvent::Verdict { policy, finding } = what else { return None };
                 Some((at, Finding::of(subject, &policy, &finding)))
             }));
         });
         // Nothing stores these here.
-        let (history, desk) = self.0.engine.memory();
+        let (history, manager) = self.0.engine.memory();
         history.forget_before(now.checked_sub(ATTEMPTS_KEPT_FOR).unwrap_or(Timestamp::MIN));
         history.mark_saved();
-        *desk.unsaved() = Default::default();
+        *manager.unsaved() = Default::default();
         changes
     }
 
@@ -82,10 +82,10 @@ impl Monitor {
 
     /// The findings in force, `ok` ones too, in order of subject and policy.
     pub fn findings(&self) -> impl Iterator<Item = Finding> {
-        self.0.engine.world().iter().flat_map(|(slot, subject)| {
+        self.0.engine.graph().iter().flat_map(|(index, subject)| {
             self.0
                 .engine
-                .findings(slot)
+                .findings(index)
                 .iter()
                 .map(move |(policy, finding)| Finding::of(subject.into(), policy, finding))
         })
@@ -93,13 +93,13 @@ impl Monitor {
 
     /// How many members the subject with this id has at each stage.
     pub fn counts(&self, id: &str) -> Option<Counts> {
-        let world = self.0.engine.world();
-        Some(world[world.find(id)?].counts)
+        let graph = self.0.engine.graph();
+        Some(graph[graph.find(id)?].counts)
     }
 
     /// A provider's regions, in order of name.
     pub fn regions(&self, provider: &str) -> impl Iterator<Item = Region> {
-        self.0.engine.world().regions(provider).map(|(name, it)| Region {
+        self.0.engine.graph().regions(provider).map(|(name, it)| Region {
             name: name.into(),
             pools: it.subjects,
             short: it.short,

@@ -1,11 +1,11 @@
 //! What a caller reads. These are types of their own, so that the engine's can change.
 
 use jiff::Timestamp;
-use unwedge_model::{Basis, Brief, Verdict};
+use unwedge_model::{Basis, SubjectRef, Verdict};
 
 /// What is wrong with a policy or an event. It prints with its place and its fix.
 #[derive(Clone, Debug)]
-pub struct Error(pub(crate) unwedge_input::Problem);
+pub struct Error(pub(crate) unwedge_input::Diagnostic);
 
 impl std::fmt::Display for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -62,8 +62,8 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub(crate) fn of(subject: Brief, policy: &str, finding: &unwedge_model::Finding) -> Self {
-        let Brief { id, provider, kind, name, region, cluster, namespace, uid } = subject;
+    pub(crate) fn of(subject: SubjectRef, policy: &str, finding: &unwedge_model::Finding) -> Self {
+        let SubjectRef { id, provider, kind, name, region, cluster, namespace, uid } = subject;
         Self {
             subject: Subject { id: id.to_string(), provider, kind, name, namespace, cluster, region, uid },
             policy: policy.into(),

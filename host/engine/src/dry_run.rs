@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::Timestamp;
-use unwedge_model::{Finding, Slot, World};
+use unwedge_model::{Finding, SubjectGraph, SubjectIndex};
 use unwedge_sandbox::Failure;
 
 use crate::Policy;
@@ -14,9 +14,9 @@ use crate::outcome::{failed, qualified};
 #[derive(Clone)]
 pub struct DryRun {
     /// The copy.
-    pub world: Arc<World>,
+    pub graph: Arc<SubjectGraph>,
     /// The subjects to judge in it.
-    pub slots: Vec<Slot>,
+    pub indexes: Vec<SubjectIndex>,
     /// The time to judge them at.
     pub now: Timestamp,
 }
@@ -24,23 +24,23 @@ pub struct DryRun {
 impl DryRun {
     /// Whether a policy covers any of its subjects.
     pub fn concerns(&self, policy: &Policy) -> bool {
-        self.slots.iter().any(|&slot| policy.covers(&self.world[slot]))
+        self.indexes.iter().any(|&index| policy.covers(&self.graph[index]))
     }
 
     /// What a policy says by a deadline, in an instance of its own. It stops at the first failure.
-    pub fn judge(&self, policy: &Policy, deadline: Instant) -> Vec<(Slot, Finding)> {
+    pub fn judge(&self, policy: &Policy, deadline: Instant) -> Vec<(SubjectIndex, Finding)> {
         let (mut instance, mut said) = (policy.instance(), Vec::new());
-        for &slot in self.slots.iter().filter(|&&slot| policy.covers(&self.world[slot])) {
+        for &index in self.indexes.iter().filter(|&&index| policy.covers(&self.graph[index])) {
             let answer = deadline.checked_duration_since(Instant::now()).ok_or(Failure::Timeout).and_then(|left| {
                 instance.hurry(left);
-                instance.evaluate(&self.world, slot, self.now)
+                instance.evaluate(&self.graph, index, self.now)
             });
             match answer {
                 Ok(finding) => {
-                    said.extend(qualified(finding, &instance.take_reads(), &self.world, slot).map(|it| (slot, it)))
+                    said.extend(qualified(finding, &instance.take_reads(), &self.graph, index).map(|it| (index, it)))
                 }
                 Err(failure) => {
-                    said.push((slot, failed(&failure)));
+                    said.push((index, failed(&failure)));
                     break;
                 }
             }

@@ -2,15 +2,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_guard::{Desk, Event, Recall, Said, lineage_of};
-use unwedge_model::{Changes, Elsewhere, Finding, Id, Kind, Slot, Subject, Topic, Verdict, World};
+use unwedge_guard::{LedgerEvent, PlanManager, PolicyResult, Requeue, lineage_of};
+use unwedge_model::{
+    Changes, DependencyKey, Finding, Id, Kind, PeerKinds, Subject, SubjectGraph, SubjectIndex, Verdict,
+};
 
-use crate::bench::Bench;
 use crate::outcome::{out_of_sight, unless_stale};
 use crate::pass::{Answer, Grounds, Ticket};
 use crate::policies::KEPT_WARM;
+use crate::policy_lookup::EnginePolicies;
 use crate::readers::Readers;
-use crate::{Answers, DryRun, Entry, History, Pass, Policies, What};
+use crate::{Answers, DryRun, History, Pass, Policies, TimelineEntry, TimelineEvent};
 
 /// Keeps a policy that always asks for the next instant from holding the engine.
 const SOONEST_RECHECK: SignedDuration = SignedDuration::from_secs(1);
@@ -25,9 +27,9 @@ const SOONEST_RECHECK: SignedDuration = SignedDuration::from_secs(1);
 #[derive(Default)]
 pub struct Engine {
     policies: Policies,
-    world: Arc<World>,
+    graph: Arc<SubjectGraph>,
     history: History,
-    desk: Desk,
+    manager: PlanManager,
     /// Whether some source has a listing that is stale or partial.
     is_incomplete: bool,
     judged: HashMap<Id, Judged>,
@@ -46,7 +48,7 @@ pub(crate) struct Judged {
     pub findings: Vec<(Arc<str>, Finding)>,
     /// One for each finding.
     grounds: Vec<Grounds>,
-    topics: Vec<Topic>,
+    dependencies: Vec<DependencyKey>,
     deadline: Option<Timestamp>,
 }
 
@@ -59,28 +61,28 @@ impl Judged {
 
 impl Engine {
     /// An engine with no subjects yet.
-    pub fn new(policies: Policies, history: History, desk: Desk) -> Self {
-        Self { policies, history, desk, ..Self::default() }
+    pub fn new(policies: Policies, history: History, manager: PlanManager) -> Self {
+        Self { policies, history, manager, ..Self::default() }
     }
 
     /// The plans.
-    pub fn desk(&self) -> &Desk {
-        &self.desk
+    pub fn plan_manager(&self) -> &PlanManager {
+        &self.manager
     }
 
     /// The same, to change. That shows at the next step.
-    pub fn desk_mut(&mut self) -> &mut Desk {
-        &mut self.desk
+    pub fn plan_manager_mut(&mut self) -> &mut PlanManager {
+        &mut self.manager
     }
 
     /// Both of the things that a store keeps.
-    pub fn memory(&mut self) -> (&mut History, &mut Desk) {
-        (&mut self.history, &mut self.desk)
+    pub fn memory(&mut self) -> (&mut History, &mut PlanManager) {
+        (&mut self.history, &mut self.manager)
     }
 
     /// The subjects, with their history written in.
-    pub fn world(&self) -> &Arc<World> {
-        &self.world
+    pub fn graph(&self) -> &Arc<SubjectGraph> {
+        &self.graph
     }
 
     /// The policies.
@@ -99,8 +101,8 @@ impl Engine {
     }
 
     /// What the policies say about a subject now, in order of policy.
-    pub fn findings(&self, slot: Slot) -> &[(Arc<str>, Finding)] {
-        self.judged.get(&self.world[slot].id).map_or(&[], |judged| &judged.findings)
+    pub fn findings(&self, index: SubjectIndex) -> &[(Arc<str>, Finding)] {
+        self.judged.get(&self.graph[index].id).map_or(&[], |judged| &judged.findings)
     }
 
     /// How many times a policy has been asked about a subject.
@@ -111,7 +113,7 @@ impl Engine {
     /// When it next has work without a change.
     pub fn next_deadline(&self) -> Option<Timestamp> {
         let own = self.deadlines.first().map(|(at, _)| *at);
-        [own, self.readers.next_deadline(), self.desk.next_deadline()].into_iter().flatten().min()
+        [own, self.readers.next_deadline(), self.manager.next_deadline()].into_iter().flatten().min()
     }
 
     /// Swaps in other policies. Those that are new or edited judge everything at the next step. No clock is reset.
@@ -124,26 +126,26 @@ impl Engine {
     }
 
     /// Takes word of what other shards have, which bears on whoever asks about more than one subject.
-    pub fn set_elsewhere(&mut self, elsewhere: Elsewhere) {
-        if self.world.elsewhere != elsewhere {
-            Arc::make_mut(&mut self.world).elsewhere = elsewhere;
+    pub fn set_peer_kinds(&mut self, elsewhere: PeerKinds) {
+        if self.graph.elsewhere != elsewhere {
+            Arc::make_mut(&mut self.graph).elsewhere = elsewhere;
             self.due.extend(self.readers.all.iter().map(|(_, id)| id.clone()));
         }
     }
 
     /// A copy of the world in which these subjects are so.
-    pub fn suppose(&self, subjects: Vec<Subject>, now: Timestamp) -> DryRun {
-        let (mut world, mut ids) = (World::clone(&self.world), Vec::new());
+    pub fn dry_run(&self, subjects: Vec<Subject>, now: Timestamp) -> DryRun {
+        let (mut graph, mut ids) = (SubjectGraph::clone(&self.graph), Vec::new());
         for mut subject in subjects {
             self.history.preview(&mut subject, now);
             ids.push(subject.id.clone());
-            world.put(subject);
+            graph.put(subject);
         }
-        DryRun { slots: ids.iter().filter_map(|id| world.find(id)).collect(), world: world.into(), now }
+        DryRun { indexes: ids.iter().filter_map(|id| graph.find(id)).collect(), graph: graph.into(), now }
     }
 
     /// Meets every deadline before `now`, each at its own time.
-    pub fn catch_up(&mut self, now: Timestamp) -> Vec<Entry> {
+    pub fn catch_up(&mut self, now: Timestamp) -> Vec<TimelineEntry> {
         let mut entries = Vec::new();
         while let Some(deadline) = self.next_deadline().filter(|deadline| *deadline < now) {
             self.judge(deadline, &mut entries);
@@ -152,7 +154,7 @@ impl Engine {
     }
 
     /// Applies changes that happened together at `now`, which must not be before any earlier step, and judges them.
-    pub fn step(&mut self, changes: Changes, now: Timestamp) -> Vec<Entry> {
+    pub fn step(&mut self, changes: Changes, now: Timestamp) -> Vec<TimelineEntry> {
         let mut entries = self.catch_up(now);
         entries.extend(self.apply(changes, now));
         self.judge(now, &mut entries);
@@ -164,54 +166,54 @@ impl Engine {
         &mut self,
         Changes { mut put, mut removed, whole_sources, is_incomplete }: Changes,
         now: Timestamp,
-    ) -> Vec<Entry> {
+    ) -> Vec<TimelineEntry> {
         let mut entries = Vec::new();
         removed.extend(self.history.missed(&put, &whole_sources));
         removed
             .extend(put.iter().filter(|subject| self.history.is_recreated(subject)).map(|subject| subject.id.clone()));
         removed.sort();
-        let mut topics = BTreeSet::new();
+        let mut dependencies = BTreeSet::new();
         for id in &removed {
-            self.history.bury(id, self.world.find(id).is_some(), now, &mut entries);
-            self.desk.bury(id, now);
+            self.history.bury(id, self.graph.find(id).is_some(), now, &mut entries);
+            self.manager.bury(id, now);
             self.settle(id, Judged::default());
-            topics.extend(Arc::make_mut(&mut self.world).remove(id).iter().flat_map(topics_of));
+            dependencies.extend(Arc::make_mut(&mut self.graph).remove(id).iter().flat_map(dependencies_of));
         }
         put.sort_by_cached_key(|subject| subject.id.clone());
         for mut subject in put {
             self.history.observe(&mut subject, now, &mut entries);
-            self.put(subject, &mut topics);
+            self.put(subject, &mut dependencies);
         }
         for (id, attempts) in self.history.spread_news() {
-            let Some(slot) = self.world.find(&id) else { continue };
-            self.put(Subject { attempts, ..self.world[slot].clone() }, &mut topics);
+            let Some(index) = self.graph.find(&id) else { continue };
+            self.put(Subject { attempts, ..self.graph[index].clone() }, &mut dependencies);
         }
         if std::mem::replace(&mut self.is_incomplete, is_incomplete) != is_incomplete {
-            topics.extend(Kind::ALL.map(|kind| Topic::kind(kind.name())));
+            dependencies.extend(Kind::ALL.map(|kind| DependencyKey::kind(kind.name())));
         }
-        self.wake(topics, now);
+        self.wake(dependencies, now);
         for queue in self.policies.queues.iter_mut().filter(|queue| queue.is_new) {
             queue.is_new = false;
-            self.world.iter().for_each(|(_, subject)| queue.push(&subject.id));
+            self.graph.iter().for_each(|(_, subject)| queue.push(&subject.id));
         }
         entries
     }
 
-    fn wake(&mut self, topics: BTreeSet<Topic>, now: Timestamp) {
-        self.policies.queues.iter_mut().for_each(|queue| queue.note_changes(&topics));
-        self.readers.wake(topics, now, &mut self.due);
+    fn wake(&mut self, dependencies: BTreeSet<DependencyKey>, now: Timestamp) {
+        self.policies.queues.iter_mut().for_each(|queue| queue.note_changes(&dependencies));
+        self.readers.wake(dependencies, now, &mut self.due);
     }
 
-    fn put(&mut self, mut subject: Subject, topics: &mut BTreeSet<Topic>) {
-        subject.past_actions = self.desk.past_actions(&subject, &self.world);
-        if self.world.find(&subject.id).is_none_or(|slot| self.world[slot] != subject) {
+    fn put(&mut self, mut subject: Subject, dependencies: &mut BTreeSet<DependencyKey>) {
+        subject.past_actions = self.manager.past_actions(&subject, &self.graph);
+        if self.graph.find(&subject.id).is_none_or(|index| self.graph[index] != subject) {
             self.due.insert(subject.id.clone());
-            topics.extend(topics_of(&subject));
-            topics.extend(Arc::make_mut(&mut self.world).put(subject).iter().flat_map(topics_of));
+            dependencies.extend(dependencies_of(&subject));
+            dependencies.extend(Arc::make_mut(&mut self.graph).put(subject).iter().flat_map(dependencies_of));
         }
     }
 
-    fn judge(&mut self, now: Timestamp, entries: &mut Vec<Entry>) {
+    fn judge(&mut self, now: Timestamp, entries: &mut Vec<TimelineEntry>) {
         loop {
             let answers = self.passes(now).into_iter().map(|pass| pass.run(None)).collect();
             if !self.conclude(answers, now, entries) {
@@ -227,7 +229,7 @@ impl Engine {
         }
         self.readers.end_rests(now, &mut self.due);
         for id in std::mem::take(&mut self.due) {
-            let Some(subject) = self.world.find(&id).map(|slot| &self.world[slot]) else { continue };
+            let Some(subject) = self.graph.find(&id).map(|index| &self.graph[index]) else { continue };
             self.policies.queues.iter_mut().filter(|it| it.policy.covers(subject)).for_each(|queue| queue.push(&id));
             self.unsettled.insert(id);
         }
@@ -236,7 +238,7 @@ impl Engine {
         queues.sort_by_key(|queue| queue.policy.manifest().fence.is_some());
         let passes = queues.into_iter().enumerate().filter_map(|(at, queue)| {
             self.tickets += 1;
-            queue.pass(Ticket(self.tickets), &self.world, at < KEPT_WARM, now)
+            queue.pass(Ticket(self.tickets), &self.graph, at < KEPT_WARM, now)
         });
         passes.collect()
     }
@@ -248,8 +250,8 @@ impl Engine {
 
     /// Takes the answers that have come. Findings lead to plans, and the end of a plan to other findings, so it is
     /// true if there has to be another round at the same time.
-    pub fn conclude(&mut self, answers: Vec<Answers>, now: Timestamp, entries: &mut Vec<Entry>) -> bool {
-        let known = self.desk.unsaved().records.len();
+    pub fn conclude(&mut self, answers: Vec<Answers>, now: Timestamp, entries: &mut Vec<TimelineEntry>) -> bool {
+        let known = self.manager.unsaved().records.len();
         let mut by_subject: BTreeMap<Id, Vec<(usize, Answer)>> =
             std::mem::take(&mut self.unsettled).into_iter().map(|id| (id, Vec::new())).collect();
         for answers in answers {
@@ -261,45 +263,51 @@ impl Engine {
             }
         }
         for (id, answers) in by_subject {
-            let Some(slot) = self.world.find(&id) else { continue };
-            self.merge(slot, answers, now, entries);
+            let Some(index) = self.graph.find(&id) else { continue };
+            self.merge(index, answers, now, entries);
         }
-        let bench = Bench {
+        let bench = EnginePolicies {
             policies: &self.policies,
-            world: &self.world,
+            graph: &self.graph,
             judged: &self.judged,
             now,
             confirming: Default::default(),
         };
-        let recall = self.desk.advance(&self.world, &bench, now);
-        let has_news = recall.all || !recall.lineages.is_empty();
-        let goes_on = has_news || self.desk.sweep(&self.world, &bench, now);
+        let requeue = self.manager.advance(&self.graph, &bench, now);
+        let has_news = requeue.all || !requeue.lineages.is_empty();
+        let goes_on = has_news || self.manager.sweep(&self.graph, &bench, now);
         if has_news {
-            self.recall(recall, now);
+            self.requeue(requeue, now);
         }
-        for record in &self.desk.unsaved().records[known..] {
+        for record in &self.manager.unsaved().records[known..] {
             let (outcome, about) = match (&record.event, &record.about) {
-                (Event::Started { .. }, Some(about)) => (None, about),
-                (Event::Ended { outcome, .. }, Some(about)) => (Some(*outcome), about),
+                (LedgerEvent::Started { .. }, Some(about)) => (None, about),
+                (LedgerEvent::Ended { outcome, .. }, Some(about)) => (Some(*outcome), about),
                 _ => continue,
             };
-            let what = What::Action { plan: about.plan.clone(), verb: about.verb.clone(), outcome };
-            entries.push(Entry { at: now, subject: about.subject.clone(), what });
+            let what = TimelineEvent::Action { plan: about.plan.clone(), verb: about.verb.clone(), outcome };
+            entries.push(TimelineEntry { at: now, subject: about.subject.clone(), what });
         }
         goes_on
     }
 
-    fn recall(&mut self, Recall { subjects, lineages, all }: Recall, now: Timestamp) {
+    fn requeue(&mut self, Requeue { subjects, lineages, all }: Requeue, now: Timestamp) {
         self.due.extend(subjects.into_iter().chain(self.judged.keys().filter(|_| all).cloned()));
-        let heirs = self.world.iter().filter(|(_, it)| !it.verbs.is_empty() && lineages.contains(&lineage_of(it)));
-        let mut topics = BTreeSet::new();
-        heirs.map(|(_, it)| it.clone()).collect::<Vec<_>>().into_iter().for_each(|it| self.put(it, &mut topics));
-        self.wake(topics, now);
+        let heirs = self.graph.iter().filter(|(_, it)| !it.verbs.is_empty() && lineages.contains(&lineage_of(it)));
+        let mut dependencies = BTreeSet::new();
+        heirs.map(|(_, it)| it.clone()).collect::<Vec<_>>().into_iter().for_each(|it| self.put(it, &mut dependencies));
+        self.wake(dependencies, now);
     }
 
     /// Puts a subject's findings together from new answers and, for the policies that gave none, from their last.
-    fn merge(&mut self, slot: Slot, mut answers: Vec<(usize, Answer)>, now: Timestamp, entries: &mut Vec<Entry>) {
-        let subject = &self.world[slot];
+    fn merge(
+        &mut self,
+        index: SubjectIndex,
+        mut answers: Vec<(usize, Answer)>,
+        now: Timestamp,
+        entries: &mut Vec<TimelineEntry>,
+    ) {
+        let subject = &self.graph[index];
         let (id, mut new, mut is_whole) = (subject.id.clone(), Judged::default(), true);
         let mut old = self.judged.get_mut(&id);
         // An answer about an earlier object of this name says nothing of this one.
@@ -310,7 +318,7 @@ impl Engine {
             let said = match answers.iter().position(|(from, _)| *from == at).map(|at| answers.swap_remove(at).1) {
                 // Silence for want of facts does not end an alarm.
                 Some(answer) if answer.said.is_none() && answer.is_blind => {
-                    new.topics.extend(answer.topics);
+                    new.dependencies.extend(answer.dependencies);
                     let last = old.as_mut().and_then(|old| old.take(name));
                     let alarm = last.filter(|(finding, _)| finding.verdict > Verdict::Waiting);
                     if alarm.is_none() {
@@ -319,7 +327,7 @@ impl Engine {
                     alarm.map(|(finding, grounds)| (out_of_sight(&finding, subject), grounds))
                 }
                 Some(answer) => {
-                    new.topics.extend(answer.topics);
+                    new.dependencies.extend(answer.dependencies);
                     answer.said.map(|said| *said)
                 }
                 None => {
@@ -337,16 +345,16 @@ impl Engine {
         new.deadline = first.and_then(|at| Some(at.max(now.checked_add(SOONEST_RECHECK).ok()?)));
         if let Some(old) = old.filter(|_| !is_whole) {
             new.deadline = new.deadline.into_iter().chain(old.deadline.filter(|at| *at > now)).min();
-            new.topics.extend(&old.topics);
+            new.dependencies.extend(&old.dependencies);
         }
         self.history.hear(subject, &mut new.findings, &awaited, now, entries);
-        let said = new.findings.iter().zip(&new.grounds).map(|((_, finding), it)| Said {
+        let said = new.findings.iter().zip(&new.grounds).map(|((_, finding), it)| PolicyResult {
             author: &it.author,
             finding,
             unproven: &it.unproven,
             queried_in_part: it.queried && self.is_incomplete,
         });
-        self.desk.hear(&self.world, slot, &said.collect::<Vec<_>>(), &awaited, now);
+        self.manager.hear(&self.graph, index, &said.collect::<Vec<_>>(), &awaited, now);
         self.settle(&id, new);
     }
 
@@ -354,24 +362,24 @@ impl Engine {
     fn settle(&mut self, id: &Id, mut judged: Judged) {
         judged.findings.shrink_to_fit();
         judged.grounds.shrink_to_fit();
-        judged.topics.sort_unstable();
-        judged.topics.dedup();
-        judged.topics.shrink_to_fit();
+        judged.dependencies.sort_unstable();
+        judged.dependencies.dedup();
+        judged.dependencies.shrink_to_fit();
         let old = self.judged.remove(id).unwrap_or_default();
-        old.topics.iter().for_each(|&topic| _ = self.readers.all.remove(&(topic, id.clone())));
+        old.dependencies.iter().for_each(|&dependency| _ = self.readers.all.remove(&(dependency, id.clone())));
         old.deadline.into_iter().for_each(|deadline| _ = self.deadlines.remove(&(deadline, id.clone())));
-        self.readers.all.extend(judged.topics.iter().map(|&topic| (topic, id.clone())));
+        self.readers.all.extend(judged.dependencies.iter().map(|&dependency| (dependency, id.clone())));
         self.deadlines.extend(judged.deadline.map(|deadline| (deadline, id.clone())));
-        if !(judged.findings.is_empty() && judged.topics.is_empty()) {
+        if !(judged.findings.is_empty() && judged.dependencies.is_empty()) {
             self.judged.insert(id.clone(), judged);
         }
     }
 }
 
 /// The parts of the world that a subject is in.
-fn topics_of(subject: &Subject) -> Vec<Topic> {
-    let mut topics = vec![Topic::subject(&subject.id), Topic::kind(subject.kind.name())];
-    topics.extend(subject.parent.as_ref().map(|parent| Topic::family(parent, subject.kind)));
-    topics.extend((subject.kind == Kind::Pool).then(|| Topic::regions(&subject.provider)));
-    topics
+fn dependencies_of(subject: &Subject) -> Vec<DependencyKey> {
+    let mut dependencies = vec![DependencyKey::subject(&subject.id), DependencyKey::kind(subject.kind.name())];
+    dependencies.extend(subject.parent.as_ref().map(|parent| DependencyKey::family(parent, subject.kind)));
+    dependencies.extend((subject.kind == Kind::Pool).then(|| DependencyKey::regions(&subject.provider)));
+    dependencies
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
-use unwedge_model::{Action, Finding, Slot, Verdict, World};
+use unwedge_model::{Action, Finding, SubjectGraph, SubjectIndex, Verdict};
 use unwedge_sandbox::{Failure, Instance, Reads, Times};
 
 use crate::Policy;
@@ -51,24 +51,24 @@ impl Evaluator {
     /// Judges subjects in order, and stops early at `until`. `take` gets each answer, with what was read for it.
     pub(crate) fn pass(
         &mut self,
-        world: &Arc<World>,
-        slots: &[Slot],
+        graph: &Arc<SubjectGraph>,
+        indexes: &[SubjectIndex],
         now: Timestamp,
         until: Option<Instant>,
-        mut take: impl FnMut(Slot, Option<Finding>, Reads),
+        mut take: impl FnMut(SubjectIndex, Option<Finding>, Reads),
     ) {
         self.suspended.take_if(|(until, _)| *until <= now);
         let strikes = self.strikes;
         // Whoever sets a time runs policies side by side, and a slow one must not occupy the threads that all share.
-        let mut ahead = if until.is_none() { self.on_every_core(world, slots, now) } else { Vec::new() }.into_iter();
-        for &slot in slots {
-            let (finding, reads) = ahead.next().unwrap_or_else(|| self.evaluate(world, slot, now));
-            take(slot, finding, reads);
+        let mut ahead = if until.is_none() { self.on_every_core(graph, indexes, now) } else { Vec::new() }.into_iter();
+        for &index in indexes {
+            let (finding, reads) = ahead.next().unwrap_or_else(|| self.evaluate(graph, index, now));
+            take(index, finding, reads);
             if until.is_some_and(|until| until <= Instant::now()) {
                 break;
             }
         }
-        if !slots.is_empty() && self.strikes == strikes && self.suspended.is_none() {
+        if !indexes.is_empty() && self.strikes == strikes && self.suspended.is_none() {
             self.strikes = 0;
         }
     }
@@ -76,39 +76,49 @@ impl Evaluator {
     /// The answers of a large pass, up to its first failure. From there on the order matters, for the strikes.
     ///
     /// Each batch has an instance of its own, so the number of cores changes no answer.
-    fn on_every_core(&self, world: &Arc<World>, slots: &[Slot], now: Timestamp) -> Vec<(Option<Finding>, Reads)> {
-        if slots.len() < 2 * BATCH || self.suspended.is_some() || self.is_always_fresh {
+    fn on_every_core(
+        &self,
+        graph: &Arc<SubjectGraph>,
+        indexes: &[SubjectIndex],
+        now: Timestamp,
+    ) -> Vec<(Option<Finding>, Reads)> {
+        if indexes.len() < 2 * BATCH || self.suspended.is_some() || self.is_always_fresh {
             return Vec::new();
         }
         let (first_failed, policy) = (AtomicUsize::new(usize::MAX), &self.policy);
-        let judge = |(at, batch): (usize, &[Slot])| {
+        let judge = |(at, batch): (usize, &[SubjectIndex])| {
             let mut instance = policy.instance();
-            let answer = |&slot: &Slot| {
+            let answer = |&index: &SubjectIndex| {
                 let finding = instance
-                    .evaluate(world, slot, now)
+                    .evaluate(graph, index, now)
                     .inspect_err(|_| _ = first_failed.fetch_min(at, Relaxed))
                     .ok()?;
                 let reads = instance.take_reads();
-                Some((qualified(finding, &reads, world, slot), reads))
+                Some((qualified(finding, &reads, graph, index), reads))
             };
             Vec::from_iter(batch.iter().take_while(|_| at <= first_failed.load(Relaxed)).map_while(answer))
         };
-        let batches: Vec<_> = slots.par_chunks(BATCH).enumerate().map(judge).collect();
+        let batches: Vec<_> = indexes.par_chunks(BATCH).enumerate().map(judge).collect();
         batches.into_iter().take(first_failed.into_inner().saturating_add(1)).flatten().collect()
     }
 
     /// Judges one subject. A failure is an `error` finding, never silence.
-    pub fn evaluate(&mut self, world: &Arc<World>, slot: Slot, now: Timestamp) -> (Option<Finding>, Reads) {
+    pub fn evaluate(
+        &mut self,
+        graph: &Arc<SubjectGraph>,
+        index: SubjectIndex,
+        now: Timestamp,
+    ) -> (Option<Finding>, Reads) {
         if let Some(finding) = self.suspension() {
             return (Some(finding), Reads::default());
         }
         if self.is_always_fresh {
             self.forget();
         }
-        let (answer, reads) = (self.instance.evaluate(world, slot, now), self.instance.take_reads());
-        let finding = answer.map(|finding| qualified(finding, &reads, world, slot)).unwrap_or_else(|failure| {
+        let (answer, reads) = (self.instance.evaluate(graph, index, now), self.instance.take_reads());
+        let finding = answer.map(|finding| qualified(finding, &reads, graph, index)).unwrap_or_else(|failure| {
             let policy = &*self.policy.manifest().name;
-            tracing::debug!(policy, subject = &*world[slot].id, code = failure.code(), "failed");
+            tracing::debug!(policy, subject = &*graph[index].id, code = failure.code(), "failed");
             let finding = failed(&failure);
             if matches!(failure, Failure::Fuel | Failure::Timeout | Failure::Memory) {
                 self.strike(failure, now);
@@ -129,11 +139,11 @@ impl Evaluator {
     pub(crate) fn unproven(
         &mut self,
         finding: &Finding,
-        world: &Arc<World>,
-        slot: Slot,
+        graph: &Arc<SubjectGraph>,
+        index: SubjectIndex,
         now: Timestamp,
     ) -> (Vec<Action>, Option<Timestamp>) {
-        let proven = self.instance.evaluate_on(Times::Proven, world, slot, now).ok().flatten();
+        let proven = self.instance.evaluate_on(Times::Proven, graph, index, now).ok().flatten();
         let stands = |action: &Action| proven.as_ref().is_some_and(|it| !is_assumed(it) && it.actions.contains(action));
         let unproven: Vec<_> = finding.actions.iter().filter(|it| it.is_change() && !stands(it)).cloned().collect();
         let recheck = proven.and_then(|it| it.recheck).filter(|_| !unproven.is_empty());

@@ -6,12 +6,12 @@ use unwedge_model::{Attempt, Finding, Id, Kind, Subject, Verdict, source_of};
 
 use crate::outcome::SOURCE_STALE;
 use crate::track::{News, is_detail};
-use crate::{Entry, Track, What};
+use crate::{SubjectHistory, TimelineEntry, TimelineEvent};
 
 /// The tracks of the subjects that exist, and the attempts that those who are gone have left.
 #[derive(Default)]
 pub struct History {
-    tracks: HashMap<Id, Box<Track>>,
+    tracks: HashMap<Id, Box<SubjectHistory>>,
     lineages: HashMap<Id, Vec<Attempt>>,
     /// Restored, and not yet seen again.
     awaited: BTreeSet<Id>,
@@ -23,13 +23,13 @@ pub struct History {
 
 impl History {
     /// The history as it was saved.
-    pub fn restore(tracks: Vec<Track>, lineages: HashMap<Id, Vec<Attempt>>) -> Self {
+    pub fn restore(tracks: Vec<SubjectHistory>, lineages: HashMap<Id, Vec<Attempt>>) -> Self {
         let tracks: HashMap<_, _> = tracks.into_iter().map(|track| (track.subject.id.clone(), track.into())).collect();
         Self { awaited: tracks.keys().cloned().collect(), tracks, lineages, ..Self::default() }
     }
 
     /// The tracks that changed since [`History::mark_saved`]. `None` is one that ended.
-    pub fn unsaved_tracks(&self) -> impl Iterator<Item = (&Id, Option<&Track>)> {
+    pub fn unsaved_tracks(&self) -> impl Iterator<Item = (&Id, Option<&SubjectHistory>)> {
         self.unsaved_tracks.iter().map(|id| (id, self.tracks.get(id).map(Box::as_ref)))
     }
 
@@ -74,7 +74,7 @@ impl History {
         findings: &mut [(Arc<str>, Finding)],
         awaited: &[&str],
         now: Timestamp,
-        entries: &mut Vec<Entry>,
+        entries: &mut Vec<TimelineEntry>,
     ) {
         if !findings.is_empty() && !self.tracks.contains_key(&subject.id) {
             self.track(&mut subject.clone(), now, entries);
@@ -82,7 +82,11 @@ impl History {
         let Some(track) = self.tracks.get_mut(&subject.id) else { return };
         let mut tell = |policy, finding| {
             self.unsaved_tracks.insert(subject.id.clone());
-            entries.push(Entry { at: now, subject: subject.into(), what: What::Verdict { policy, finding } });
+            entries.push(TimelineEntry {
+                at: now,
+                subject: subject.into(),
+                what: TimelineEvent::Verdict { policy, finding },
+            });
         };
         for (policy, finding) in findings.iter_mut() {
             if track.hear(policy, finding, finding.code == SOURCE_STALE, now) {
@@ -113,7 +117,7 @@ impl History {
 
     /// Most of a fleet is Nodes and linked objects that are well and of which no policy speaks. Those have nothing to
     /// remember.
-    pub(crate) fn observe(&mut self, subject: &mut Subject, now: Timestamp, entries: &mut Vec<Entry>) {
+    pub(crate) fn observe(&mut self, subject: &mut Subject, now: Timestamp, entries: &mut Vec<TimelineEntry>) {
         let is_there =
             if subject.kind == Kind::Node { subject.counts.ready == Some(1) } else { subject.exists != Some(false) };
         let is_well = is_there && subject.deletion.is_none() && subject.faults.is_empty();
@@ -122,29 +126,38 @@ impl History {
         }
     }
 
-    fn track(&mut self, subject: &mut Subject, now: Timestamp, entries: &mut Vec<Entry>) {
+    fn track(&mut self, subject: &mut Subject, now: Timestamp, entries: &mut Vec<TimelineEntry>) {
         let mut happened = Vec::new();
         let before = self.tracks.get(&subject.id).cloned();
         let track = self.tracks.entry(subject.id.clone()).or_insert_with(|| {
-            happened.push(What::Seen { created: subject.created });
+            happened.push(TimelineEvent::Seen { created: subject.created });
             let lineage = subject.lineage.clone().unwrap_or_else(|| subject.id.clone());
             // Only from those that ended before it began: pools that were alive together share nothing.
             let mut attempts = self.lineages.get(&lineage).cloned().unwrap_or_default();
             let was_alongside = |attempt: &Attempt| subject.created.is_some_and(|created| created <= attempt.began);
             attempts.retain(|attempt| attempt.subject == subject.id || !was_alongside(attempt));
-            Track::new(subject, lineage, attempts).into()
+            SubjectHistory::new(subject, lineage, attempts).into()
         });
         let inherited = !track.attempts.is_empty();
         track.observe(subject, now, &mut |what| happened.push(what));
         if inherited && track.attempts.is_empty() && self.lineages.remove(&track.lineage).is_some() {
             self.unsaved_lineages.insert(track.lineage.clone());
         }
-        self.news.extend(track.parent.clone().zip(Track::news(before.as_deref(), Some(track), subject.created, now)));
+        self.news.extend(track.parent.clone().zip(SubjectHistory::news(
+            before.as_deref(),
+            Some(track),
+            subject.created,
+            now,
+        )));
         if before.as_ref() != Some(track) {
             self.unsaved_tracks.insert(subject.id.clone());
         }
         if !is_detail(subject) {
-            entries.extend(happened.into_iter().map(|what| Entry { at: now, subject: track.subject.clone(), what }));
+            entries.extend(happened.into_iter().map(|what| TimelineEntry {
+                at: now,
+                subject: track.subject.clone(),
+                what,
+            }));
         }
     }
 
@@ -152,20 +165,22 @@ impl History {
     pub(crate) fn spread_news(&mut self) -> Vec<(Id, Vec<Attempt>)> {
         // A success outweighs a failure of the same moment.
         self.news.sort_by_key(|(_, news)| !matches!(news, News::Failed(_)));
-        let hear = |(id, news): (Id, News)| self.tracks.get_mut(&id)?.hear_of(news).then_some(id);
+        let hear = |(id, news): (Id, News)| self.tracks.get_mut(&id)?.set_peer_plans(news).then_some(id);
         let changed: BTreeSet<_> = std::mem::take(&mut self.news).into_iter().filter_map(hear).collect();
         self.unsaved_tracks.extend(changed.iter().cloned());
         changed.into_iter().filter_map(|id| Some((id.clone(), self.tracks.get(&id)?.all_attempts()))).collect()
     }
 
     /// One that went unwatched may have worked meanwhile, so it is no failure of its pool's.
-    pub(crate) fn bury(&mut self, id: &Id, was_watched: bool, now: Timestamp, entries: &mut Vec<Entry>) {
+    pub(crate) fn bury(&mut self, id: &Id, was_watched: bool, now: Timestamp, entries: &mut Vec<TimelineEntry>) {
         let Some(track) = self.tracks.remove(id) else { return };
         self.unsaved_tracks.insert(id.clone());
         if !(track.is_detail || track.subject.kind == Kind::Node.name()) || !track.said.is_empty() {
-            entries.push(Entry { at: now, subject: track.subject.clone(), what: What::Gone });
+            entries.push(TimelineEntry { at: now, subject: track.subject.clone(), what: TimelineEvent::Gone });
         }
-        self.news.extend(track.parent.clone().zip(Track::news(Some(&track), None, None, now)).filter(|_| was_watched));
+        self.news.extend(
+            track.parent.clone().zip(SubjectHistory::news(Some(&track), None, None, now)).filter(|_| was_watched),
+        );
         let lineage = track.lineage.clone();
         let legacy = track.legacy(now);
         if !legacy.is_empty() {

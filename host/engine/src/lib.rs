@@ -5,17 +5,17 @@
 //!                                Engine::step(Changes, now)  ─▶ Entries         a stream, with History and a Desk
 //! ```
 
-mod bench;
 mod dry_run;
 mod engine;
 mod evaluator;
 mod history;
 mod manifest;
-mod monitor;
 mod outcome;
 mod pass;
+mod pipeline;
 mod policies;
 mod policy;
+mod policy_lookup;
 mod queue;
 mod readers;
 mod rules;
@@ -28,12 +28,12 @@ pub use engine::Engine;
 pub use evaluator::Evaluator;
 pub use history::History;
 pub use manifest::{Manifest, Origin, PluginRef, read_mode, read_verbs};
-pub use monitor::Monitor;
 pub use outcome::is_unjudged;
 pub use pass::{Answers, Pass, Ticket};
+pub use pipeline::Pipeline;
 pub use policies::{Judgement, Policies};
 pub use policy::Policy;
 pub use queue::{Cost, Queue};
 pub use rules::read_rules;
-pub use timeline::{Entry, What};
-pub use track::Track;
+pub use timeline::{TimelineEntry, TimelineEvent};
+pub use track::SubjectHistory;

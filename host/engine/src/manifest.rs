@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use unwedge_guard::Mode;
-use unwedge_input::{Field, Problem, Source, documents};
-use unwedge_model::{Fence, Kind, Match, Signer, Verb};
+use unwedge_input::{Diagnostic, Field, InputText, documents};
+use unwedge_model::{Kind, Match, Signer, TenantScope, Verb};
 
 /// Where a plugin comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +40,7 @@ pub struct Manifest {
     /// What it narrows the plugin's own match to.
     pub matches: Match,
     /// Set for a Policy object outside the daemon's own namespace.
-    pub fence: Option<Fence>,
+    pub fence: Option<TenantScope>,
     /// Its settings, as written.
     pub settings: Value,
     /// Its mode.
@@ -61,7 +61,7 @@ pub struct Manifest {
 
 impl Manifest {
     /// Reads every manifest in a file. `providers` are the names that a match may use.
-    pub fn read(source: &Source, providers: &[&str]) -> Vec<Result<Self, Problem>> {
+    pub fn read(source: &InputText, providers: &[&str]) -> Vec<Result<Self, Diagnostic>> {
         documents(source, |document| Self::from_document(source.name(), document, providers))
             .unwrap_or_else(|problem| vec![Err(problem)])
     }
@@ -87,7 +87,7 @@ impl Manifest {
     }
 
     /// Reads one document of a file.
-    pub fn from_document(file: &str, document: Field<'_>, providers: &[&str]) -> Result<Self, Problem> {
+    pub fn from_document(file: &str, document: Field<'_>, providers: &[&str]) -> Result<Self, Diagnostic> {
         let (metadata, spec) = document.manifest("Policy", &["plugin", "match", "settings", "mode", "allow"])?;
         let name = metadata.name("name")?;
         let plugin = match spec.required("plugin")?.split_once(':') {
@@ -127,18 +127,18 @@ impl Manifest {
     }
 
     /// A problem at a JSON Pointer, on the line of the nearest thing to it that was written.
-    pub(crate) fn problem(&self, pointer: &str, message: impl Display, fix: impl Into<String>) -> Problem {
+    pub(crate) fn problem(&self, pointer: &str, message: impl Display, fix: impl Into<String>) -> Diagnostic {
         let mut ancestors = std::iter::successors(Some(pointer), |pointer| Some(pointer.rsplit_once('/')?.0));
         let line = ancestors.find_map(|pointer| self.lines.get(pointer)).copied();
         let field = pointer.trim_start_matches('/').replace('/', ".").replace("~1", "/").replace("~0", "~");
-        Problem { line, field: line.map(|_| field), ..Problem::new(&self.file, message, fix) }
+        Diagnostic { line, field: line.map(|_| field), ..Diagnostic::new(&self.file, message, fix) }
     }
 
-    pub(crate) fn setting_problem(&self, pointer: &str, message: impl Display, fix: impl Into<String>) -> Problem {
+    pub(crate) fn setting_problem(&self, pointer: &str, message: impl Display, fix: impl Into<String>) -> Diagnostic {
         let problem = self.problem(&format!("/spec/settings{pointer}"), message, fix);
         match problem.field {
             Some(_) => problem,
-            None => Problem {
+            None => Diagnostic {
                 field: Some(format!("settings{}", pointer.replace('/', "."))),
                 fix: "write a Policy manifest that gives the plugin its settings".into(),
                 ..problem
@@ -147,7 +147,7 @@ impl Manifest {
     }
 
     /// A problem with the plugin that it names.
-    pub fn plugin_problem(&self, message: impl Display, fix: impl Into<String>) -> Problem {
+    pub fn plugin_problem(&self, message: impl Display, fix: impl Into<String>) -> Diagnostic {
         self.problem("/spec/plugin", message, fix)
     }
 }
@@ -168,7 +168,7 @@ fn merged(below: Value, above: Value) -> Value {
 }
 
 /// Reads a `mode`.
-pub fn read_mode(field: Field<'_>) -> Result<Option<Mode>, Problem> {
+pub fn read_mode(field: Field<'_>) -> Result<Option<Mode>, Diagnostic> {
     Ok(field.one_of(&["observe", "approve", "enforce"])?.map(|name| match name {
         "approve" => Mode::Approve,
         "enforce" => Mode::Enforce,
@@ -177,11 +177,11 @@ pub fn read_mode(field: Field<'_>) -> Result<Option<Mode>, Problem> {
 }
 
 /// Reads an `allow`.
-pub fn read_verbs(field: Field<'_>) -> Result<Vec<Verb>, Problem> {
+pub fn read_verbs(field: Field<'_>) -> Result<Vec<Verb>, Diagnostic> {
     Ok(field.words(Some(&Verb::ALL.map(Verb::name)))?.iter().filter_map(|name| Verb::named(name)).collect())
 }
 
-pub(crate) fn read_match(field: Field<'_>, providers: &[&str]) -> Result<Match, Problem> {
+pub(crate) fn read_match(field: Field<'_>, providers: &[&str]) -> Result<Match, Diagnostic> {
     field.only(&["providers", "kinds", "regions", "clusters", "namespaces", "labels"])?;
     Ok(Match {
         providers: field.get("providers").words(Some(providers))?,

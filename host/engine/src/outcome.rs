@@ -1,7 +1,7 @@
 //! The findings that the host puts in place of a policy's own. Every answer passes through here, so no policy or
 //! adapter has to remember that what is out of sight supports no verdict.
 
-use unwedge_model::{Finding, Slot, Subject, Verdict, World, source_of};
+use unwedge_model::{Finding, Subject, SubjectGraph, SubjectIndex, Verdict, source_of};
 use unwedge_sandbox::{Failure, Reads};
 
 pub(crate) const SOURCE_STALE: &str = "source-stale";
@@ -19,15 +19,20 @@ pub(crate) fn failed(failure: &Failure) -> Finding {
 }
 
 /// A policy's answer, unless it rests on something that could not be seen.
-pub(crate) fn qualified(finding: Option<Finding>, reads: &Reads, world: &World, slot: Slot) -> Option<Finding> {
+pub(crate) fn qualified(
+    finding: Option<Finding>,
+    reads: &Reads,
+    graph: &SubjectGraph,
+    index: SubjectIndex,
+) -> Option<Finding> {
     if reads.spans_shards {
         let message = "It asks for all subjects of a kind, and other shards have some. Put those sources on one shard, \
                        or narrow its match.";
         return Some(Finding::new(Verdict::Unknown, SPANS_SHARDS, message));
     }
-    let finding = unless_stale(finding?, &world[slot]);
-    Some(match reads.stale.map(|other| &world[other]) {
-        Some(other) if !world[slot].stale && finding.verdict != Verdict::Reject => {
+    let finding = unless_stale(finding?, &graph[index]);
+    Some(match reads.stale.map(|other| &graph[other]) {
+        Some(other) if !graph[index].stale && finding.verdict != Verdict::Reject => {
             stale(&finding, format!("It depends on {}, which {} cannot list now.", other.title(), source_of(&other.id)))
         }
         _ => finding,

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_input::Problem;
-use unwedge_model::{Finding, Slot, World};
+use unwedge_input::Diagnostic;
+use unwedge_model::{Finding, SubjectGraph, SubjectIndex};
 
 use crate::{Policy, Queue};
 
@@ -19,7 +19,7 @@ pub struct Policies {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Judgement {
     /// The subject.
-    pub slot: Slot,
+    pub index: SubjectIndex,
     /// The name of the policy.
     pub policy: Arc<str>,
     /// What it said.
@@ -28,12 +28,12 @@ pub struct Judgement {
 
 impl Policies {
     /// Adds a policy whose name is not taken.
-    pub fn add(&mut self, policy: Policy) -> Result<(), Problem> {
+    pub fn add(&mut self, policy: Policy) -> Result<(), Diagnostic> {
         self.add_all(vec![policy])
     }
 
     /// Adds all of these or, if a name is taken, none.
-    pub fn add_all(&mut self, new: Vec<Policy>) -> Result<(), Problem> {
+    pub fn add_all(&mut self, new: Vec<Policy>) -> Result<(), Diagnostic> {
         for (at, manifest) in new.iter().map(Policy::manifest).enumerate() {
             if let Some(other) = self.iter().chain(&new[..at]).find(|other| other.manifest().name == manifest.name) {
                 let message = format!("is also the name of a policy in {}", other.manifest().file);
@@ -94,14 +94,14 @@ impl Policies {
     }
 
     /// Runs every policy on every subject that it covers. The result is in order of subject, then of policy.
-    pub fn judge(&mut self, world: &Arc<World>, now: Timestamp) -> Vec<Judgement> {
-        let (all, mut judgements) = (Vec::from_iter(world.iter().map(|(slot, _)| slot)), Vec::new());
+    pub fn judge(&mut self, graph: &Arc<SubjectGraph>, now: Timestamp) -> Vec<Judgement> {
+        let (all, mut judgements) = (Vec::from_iter(graph.iter().map(|(index, _)| index)), Vec::new());
         for (at, Queue { policy, evaluator, .. }) in self.queues.iter_mut().enumerate() {
             let Some(evaluator) = evaluator else { continue };
-            let slots = Vec::from_iter(all.iter().copied().filter(|&slot| policy.covers(&world[slot])));
-            evaluator.pass(world, &slots, now, None, |slot, finding, _| {
+            let indexes = Vec::from_iter(all.iter().copied().filter(|&index| policy.covers(&graph[index])));
+            evaluator.pass(graph, &indexes, now, None, |index, finding, _| {
                 judgements.extend(finding.map(|finding| Judgement {
-                    slot,
+                    index,
                     policy: policy.manifest().name.clone(),
                     finding,
                 }));
@@ -110,7 +110,7 @@ impl Policies {
                 evaluator.forget();
             }
         }
-        judgements.sort_by_cached_key(|judgement| &world[judgement.slot].id);
+        judgements.sort_by_cached_key(|judgement| &graph[judgement.index].id);
         judgements
     }
 }

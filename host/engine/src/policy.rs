@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_guard::{Author, Proposal};
-use unwedge_input::Problem;
-use unwedge_model::{Basis, Finding, Slot, Subject, World};
+use unwedge_guard::{PolicyGrants, Proposal};
+use unwedge_input::Diagnostic;
+use unwedge_model::{Basis, Finding, Subject, SubjectGraph, SubjectIndex};
 use unwedge_sandbox::{Binding, Instance, LoadError, Plugin, Times, Trace};
 
 use crate::outcome::{failed, qualified};
@@ -13,7 +13,7 @@ use crate::{Manifest, settings};
 #[derive(Clone)]
 pub struct Policy {
     manifest: Arc<Manifest>,
-    author: Arc<Author>,
+    author: Arc<PolicyGrants>,
     plugin: Plugin,
     binding: Arc<Binding>,
     /// For a built-in policy, the manifests that take over the subjects that they match.
@@ -31,7 +31,7 @@ impl PartialEq for Policy {
 
 impl Policy {
     /// Checks the settings against the plugin's schema, then lets the plugin check them.
-    pub fn new(manifest: Manifest, plugin: &Plugin) -> Result<Self, Problem> {
+    pub fn new(manifest: Manifest, plugin: &Plugin) -> Result<Self, Diagnostic> {
         let description = plugin.description();
         let binding = Binding {
             name: manifest.name.to_string(),
@@ -43,7 +43,7 @@ impl Policy {
             LoadError::Settings(refusal) => manifest.setting_problem(&refusal.pointer, &error, error.fix()),
             _ => manifest.plugin_problem(&error, error.fix()),
         })?;
-        let author = Author {
+        let author = PolicyGrants {
             policy: manifest.name.to_string(),
             digest: plugin.digest().into(),
             mode: manifest.mode,
@@ -85,7 +85,7 @@ impl Policy {
     }
 
     /// What the guard knows of it.
-    pub fn author(&self) -> &Arc<Author> {
+    pub fn author(&self) -> &Arc<PolicyGrants> {
         &self.author
     }
 
@@ -110,15 +110,17 @@ impl Policy {
     }
 
     /// Why it does not cover a subject.
-    pub fn misfit(&self, subject: &Subject) -> Option<String> {
+    pub fn mismatch_reason(&self, subject: &Subject) -> Option<String> {
         if let Some(fence) = self.manifest.fence.as_ref().filter(|fence| !fence.holds(subject)) {
             return Some(format!("it sees only its own namespace, {}", fence.namespace));
         }
         let matches = [("plugin", &self.plugin.description().matches), ("manifest", &self.manifest.matches)];
-        matches.iter().find_map(|(whose, it)| Some(format!("its {whose} {}", it.misfit(subject)?))).or_else(|| {
-            let other = self.overrides.iter().find(|it| it.covers(subject))?;
-            Some(format!("it is built in, and the manifest {} takes over from it here", other.name))
-        })
+        matches.iter().find_map(|(whose, it)| Some(format!("its {whose} {}", it.mismatch_reason(subject)?))).or_else(
+            || {
+                let other = self.overrides.iter().find(|it| it.covers(subject))?;
+                Some(format!("it is built in, and the manifest {} takes over from it here", other.name))
+            },
+        )
     }
 
     /// Its settings as its plugin gets them, with the defaults that its schema names.
@@ -128,10 +130,10 @@ impl Policy {
     }
 
     /// What it says about a subject that it covers, and how it comes to that.
-    pub fn explain(&self, world: &Arc<World>, slot: Slot, now: Timestamp) -> (Option<Finding>, Trace) {
+    pub fn explain(&self, graph: &Arc<SubjectGraph>, index: SubjectIndex, now: Timestamp) -> (Option<Finding>, Trace) {
         let mut instance = self.instance();
-        match instance.explain(world, slot, now) {
-            (Ok(finding), trace) => (qualified(finding, &instance.take_reads(), world, slot), trace),
+        match instance.explain(graph, index, now) {
+            (Ok(finding), trace) => (qualified(finding, &instance.take_reads(), graph, index), trace),
             (Err(failure), trace) => (Some(failed(&failure)), trace),
         }
     }
@@ -140,16 +142,16 @@ impl Policy {
     pub(crate) fn confirms(
         &self,
         proposal: &Proposal,
-        world: &Arc<World>,
+        graph: &Arc<SubjectGraph>,
         now: Timestamp,
         within: std::time::Duration,
     ) -> bool {
-        let Some(slot) = world.find(&proposal.subject.id).filter(|_| *self.author == proposal.author) else {
+        let Some(index) = graph.find(&proposal.subject.id).filter(|_| *self.author == proposal.author) else {
             return false;
         };
         let mut instance = self.instance();
         instance.hurry(within);
-        let finding = instance.evaluate_on(Times::Proven, world, slot, now).ok().flatten();
+        let finding = instance.evaluate_on(Times::Proven, graph, index, now).ok().flatten();
         finding.is_some_and(|it| {
             (it.verdict, &it.code) == (proposal.verdict, &proposal.code) && !is_assumed(&it) && proposal.is_in(&it)
         })

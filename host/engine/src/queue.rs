@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 use jiff::Timestamp;
-use unwedge_model::{Finding, Id, Topic, World};
+use unwedge_model::{DependencyKey, Finding, Id, SubjectGraph};
 
 use crate::pass::{Answer, Ticket};
 use crate::{Answers, Evaluator, Pass, Policy};
@@ -60,7 +60,7 @@ struct UnderWay {
     ticket: Ticket,
     subjects: IndexSet<Id>,
     /// The topics that have changed since its copy of the world was made.
-    changed: HashSet<Topic>,
+    changed: HashSet<DependencyKey>,
 }
 
 impl Queue {
@@ -97,28 +97,28 @@ impl Queue {
         self.waiting.insert(id.clone());
     }
 
-    pub(crate) fn note_changes(&mut self, topics: &BTreeSet<Topic>) {
-        self.under_way.iter_mut().for_each(|it| it.changed.extend(topics));
+    pub(crate) fn note_changes(&mut self, dependencies: &BTreeSet<DependencyKey>) {
+        self.under_way.iter_mut().for_each(|it| it.changed.extend(dependencies));
     }
 
     /// A pass over all that waits, unless one is under way.
     pub(crate) fn pass(
         &mut self,
         ticket: Ticket,
-        world: &Arc<World>,
+        graph: &Arc<SubjectGraph>,
         stays_warm: bool,
         now: Timestamp,
     ) -> Option<Pass> {
         if self.under_way.is_some() {
             return None;
         }
-        let (mut subjects, mut slots) = (std::mem::take(&mut self.waiting), Vec::new());
+        let (mut subjects, mut indexes) = (std::mem::take(&mut self.waiting), Vec::new());
         subjects.retain(|id| {
-            let slot = world.find(id).filter(|&slot| self.policy.covers(&world[slot]));
-            slots.extend(slot);
-            slot.is_some()
+            let index = graph.find(id).filter(|&index| self.policy.covers(&graph[index]));
+            indexes.extend(index);
+            index.is_some()
         });
-        if slots.is_empty() {
+        if indexes.is_empty() {
             return None;
         }
         self.under_way = Some(UnderWay { ticket, subjects, changed: HashSet::new() });
@@ -128,8 +128,8 @@ impl Queue {
             evaluator: self.evaluator.take().unwrap_or_else(|| Evaluator::new(&self.policy)),
             author: self.policy.author().clone(),
             stays_warm,
-            world: world.clone(),
-            slots,
+            graph: graph.clone(),
+            indexes,
             now,
         })
     }
@@ -146,7 +146,7 @@ impl Queue {
         left.append(&mut self.waiting);
         let is_outdated = |it: &&Answer| {
             let is_overdue = it.said.as_ref().and_then(|said| said.1.recheck).is_some_and(|at| at <= now);
-            is_overdue || it.topics.iter().any(|topic| changed.contains(topic))
+            is_overdue || it.dependencies.iter().any(|dependency| changed.contains(dependency))
         };
         left.extend(answers.all.iter().filter(is_outdated).map(|it| it.id.clone()));
         self.waiting = left;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_model::{Id, Topic};
+use unwedge_model::{DependencyKey, Id};
 
 /// A topic with more readers, such as a provider's regions, rests after it has woken them. Otherwise each event
 /// would cost as much as the fleet is large.
@@ -13,34 +13,39 @@ const LONGEST_REST: SignedDuration = SignedDuration::from_mins(1);
 
 #[derive(Default)]
 pub(crate) struct Readers {
-    pub all: BTreeSet<(Topic, Id)>,
+    pub all: BTreeSet<(DependencyKey, Id)>,
     /// Each with whether it has changed since its rest began.
-    resting: HashMap<Topic, bool>,
-    rests_end: BTreeSet<(Timestamp, Topic)>,
+    resting: HashMap<DependencyKey, bool>,
+    rests_end: BTreeSet<(Timestamp, DependencyKey)>,
 }
 
 impl Readers {
-    pub fn wake(&mut self, topics: impl IntoIterator<Item = Topic>, now: Timestamp, due: &mut BTreeSet<Id>) {
-        for topic in topics {
-            if let Some(has_changed) = self.resting.get_mut(&topic) {
+    pub fn wake(
+        &mut self,
+        dependencies: impl IntoIterator<Item = DependencyKey>,
+        now: Timestamp,
+        due: &mut BTreeSet<Id>,
+    ) {
+        for dependency in dependencies {
+            if let Some(has_changed) = self.resting.get_mut(&dependency) {
                 *has_changed = true;
                 continue;
             }
-            let readers = self.all.range((topic, Id::default())..).take_while(|(read, _)| *read == topic);
+            let readers = self.all.range((dependency, Id::default())..).take_while(|(read, _)| *read == dependency);
             let count = readers.map(|(_, id)| due.insert(id.clone())).count();
             let rest = (REST_PER_READER * count.min(1 << 20) as i32).min(LONGEST_REST);
             if let (true, Ok(end)) = (count > CROWD, now.checked_add(rest)) {
-                self.resting.insert(topic, false);
-                self.rests_end.insert((end, topic));
+                self.resting.insert(dependency, false);
+                self.rests_end.insert((end, dependency));
             }
         }
     }
 
     pub fn end_rests(&mut self, now: Timestamp, due: &mut BTreeSet<Id>) {
-        while let Some(&(end, topic)) = self.rests_end.first().filter(|(end, _)| *end <= now) {
-            self.rests_end.remove(&(end, topic));
-            let has_changed = self.resting.remove(&topic) == Some(true);
-            self.wake(has_changed.then_some(topic), now, due);
+        while let Some(&(end, dependency)) = self.rests_end.first().filter(|(end, _)| *end <= now) {
+            self.rests_end.remove(&(end, dependency));
+            let has_changed = self.resting.remove(&dependency) == Some(true);
+            self.wake(has_changed.then_some(dependency), now, due);
         }
     }
 

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use unwedge_guard::{Budgets, Ceiling, Limit, Rules};
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_providers::{Waits, provider_names};
 
 use crate::manifest::{read_match, read_mode, read_verbs};
 
 /// Reads `ceiling`, `budgets`, `actions` and `notices` from the top of a config.
-pub fn read_rules(config: Field<'_>) -> Result<Rules, Problem> {
+pub fn read_rules(config: Field<'_>) -> Result<Rules, Diagnostic> {
     let default = Rules::default();
     let actions = config.get("actions").only(&["approvalLasts", "retry", "rolloutStallsAfter", "waits"])?;
     let notices = config.get("notices").only(&["groupWait", "groupInterval"])?;
@@ -26,11 +26,11 @@ pub fn read_rules(config: Field<'_>) -> Result<Rules, Problem> {
     })
 }
 
-fn length(parent: Field<'_>, key: &str, default: Duration) -> Result<Duration, Problem> {
-    Ok(parent.get(key).length()?.unwrap_or(default))
+fn length(parent: Field<'_>, key: &str, default: Duration) -> Result<Duration, Diagnostic> {
+    Ok(parent.get(key).bounded_duration()?.unwrap_or(default))
 }
 
-fn ceiling(field: Field<'_>) -> Result<Ceiling, Problem> {
+fn ceiling(field: Field<'_>) -> Result<Ceiling, Diagnostic> {
     let allow = field.only(&["mode", "allow", "scope"])?.has("allow").then(|| read_verbs(field.get("allow")));
     let scope = field.get("scope");
     // In a match, an empty list allows all. Here that would lift the ceiling just when its last entry is taken out.
@@ -46,7 +46,7 @@ fn ceiling(field: Field<'_>) -> Result<Ceiling, Problem> {
     })
 }
 
-fn budgets(field: Field<'_>) -> Result<Budgets, Problem> {
+fn budgets(field: Field<'_>) -> Result<Budgets, Diagnostic> {
     field.only(&[
         "window",
         "perTarget",
@@ -85,7 +85,7 @@ fn budgets(field: Field<'_>) -> Result<Budgets, Problem> {
     })
 }
 
-fn waits(field: Field<'_>) -> Result<Waits, Problem> {
+fn waits(field: Field<'_>) -> Result<Waits, Diagnostic> {
     field.only(&["nudge", "restart", "replace", "recycle", "atZero"])?;
     let default = Waits::default();
     Ok(Waits {

@@ -3,7 +3,7 @@
 use jsonschema::error::ValidationErrorKind as Wrong;
 use jsonschema::{PatternOptions, ValidationError};
 use serde_json::Value;
-use unwedge_input::{Problem, did_you_mean};
+use unwedge_input::{Diagnostic, did_you_mean};
 
 use crate::Manifest;
 use crate::manifest::pointer_step;
@@ -12,7 +12,7 @@ use crate::manifest::pointer_step;
 const DURATION: &str = "unwedge-duration";
 
 /// The settings as the plugin wants them: a quoted number unquoted, a choice in its own letter case.
-pub(crate) fn check(manifest: &Manifest, schema: Option<&Value>) -> Result<Value, Problem> {
+pub(crate) fn check(manifest: &Manifest, schema: Option<&Value>) -> Result<Value, Diagnostic> {
     let none = serde_json::json!({"properties": {}, "additionalProperties": false});
     let schema = schema.unwrap_or(&none);
     let validator = jsonschema::options()
@@ -87,7 +87,7 @@ fn drop_empty_keys(settings: &mut Value, validator: &jsonschema::Validator) {
     }
 }
 
-fn explain(manifest: &Manifest, schema: &Value, error: &ValidationError<'_>) -> Problem {
+fn explain(manifest: &Manifest, schema: &Value, error: &ValidationError<'_>) -> Diagnostic {
     let at = error.instance_path().as_str();
     match error.kind() {
         Wrong::AdditionalProperties { unexpected } => {

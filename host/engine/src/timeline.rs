@@ -1,22 +1,22 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_model::{Brief, Counts, Fault, Finding, Outcome};
+use unwedge_model::{Counts, Fault, Finding, Outcome, SubjectRef};
 
 /// One thing that happened to a subject.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
+pub struct TimelineEntry {
     /// When.
     pub at: Timestamp,
     /// To whom.
-    pub subject: Brief,
+    pub subject: SubjectRef,
     /// What.
-    pub what: What,
+    pub what: TimelineEvent,
 }
 
 /// The sorts of thing that happen.
 #[derive(Clone, Debug, PartialEq)]
-pub enum What {
+pub enum TimelineEvent {
     /// It was first seen.
     Seen {
         /// When its object says that it was created.

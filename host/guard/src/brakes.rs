@@ -3,12 +3,12 @@
 use jiff::Timestamp;
 use unwedge_model::{Outcome, Subject, source_of};
 
-use crate::{Case, End, Limit, Plan, Proposal, Refusal, Start, after};
+use crate::{DecisionInput, End, Limit, PeerPlan, Plan, Proposal, Refusal, after};
 
-pub(crate) fn all(case: &Case<'_>, target: &Subject) -> Vec<Refusal> {
-    let Case { proposal, controls, started, .. } = *case;
+pub(crate) fn all(case: &DecisionInput<'_>, target: &Subject) -> Vec<Refusal> {
+    let DecisionInput { proposal, controls, started, .. } = *case;
     let counted: Vec<_> = started.iter().filter(|plan| plan.end().is_none_or(|end| !end.is_void)).collect();
-    let own: Vec<_> = counted.iter().copied().filter(|plan| plan.was_on(target, case.world)).collect();
+    let own: Vec<_> = counted.iter().copied().filter(|plan| plan.was_on(target, case.graph)).collect();
     let mut refusals = budgets(case, target, &counted, &own);
     let rested = ends(&own).last().map(|(_, end)| after(end.at, case.rules.budgets.cooldown));
     refusals.extend(rested.filter(|until| case.now < *until).map(|until| Refusal::Cooldown { until }));
@@ -35,13 +35,13 @@ fn ends<'a>(plans: &[&'a Plan]) -> Vec<(&'a Plan, &'a End)> {
 
 /// Rule 6. The window slides, so a budget comes back one start at a time.
 fn budgets(
-    &Case { proposal, world, rules, others, now, .. }: &Case<'_>,
+    &DecisionInput { proposal, graph, rules, others, now, .. }: &DecisionInput<'_>,
     target: &Subject,
     all: &[&Plan],
     own: &[&Plan],
 ) -> Vec<Refusal> {
     let budgets = &rules.budgets;
-    let starts = |plans: &[&Plan], counts: &dyn Fn(&Proposal) -> bool, counts_elsewhere: &dyn Fn(&Start) -> bool| {
+    let starts = |plans: &[&Plan], counts: &dyn Fn(&Proposal) -> bool, counts_elsewhere: &dyn Fn(&PeerPlan) -> bool| {
         let here = plans.iter().filter(|plan| counts(&plan.proposal)).filter_map(|plan| Some(plan.run.as_ref()?.began));
         Vec::from_iter(here.chain(others.iter().filter(|it| counts_elsewhere(it)).map(|it| it.began)))
     };
@@ -54,7 +54,7 @@ fn budgets(
         let until = lapses.get(lapses.len().checked_sub(limit)?).copied();
         Some(Refusal::Budget { budget: name.into(), limit, until })
     };
-    let alike = || world.iter().map(|(_, subject)| subject).filter(|subject| subject.kind == target.kind);
+    let alike = || graph.iter().map(|(_, subject)| subject).filter(|subject| subject.kind == target.kind);
     let near = || alike().filter(|it| (source_of(&it.id), it.cluster.as_deref()) == proposal.cluster()).count();
     let policy = &proposal.author.policy;
     let on_target = starts(own, &|_| true, &|it| it.target == target.id);
@@ -70,7 +70,7 @@ fn budgets(
 }
 
 /// Rule 7.
-fn futility(&Case { proposal, rules, now, .. }: &Case<'_>, own: &[&Plan]) -> Option<Refusal> {
+fn futility(&DecisionInput { proposal, rules, now, .. }: &DecisionInput<'_>, own: &[&Plan]) -> Option<Refusal> {
     let latest_first = ends(own).into_iter().rev().filter(|(plan, _)| plan.proposal.verb == proposal.verb);
     let failures = latest_first.take_while(|(_, end)| end.outcome != Outcome::Helped);
     let lapses: Vec<_> = failures.map(|(_, end)| after(end.at, rules.budgets.memory)).filter(|at| now < *at).collect();
@@ -80,7 +80,7 @@ fn futility(&Case { proposal, rules, now, .. }: &Case<'_>, own: &[&Plan]) -> Opt
 
 /// Rule 8. The first to start is the probe, whether or not the others have shown up yet. Each success makes room for
 /// one more at a time, and a failure closes it all again.
-fn probe(&Case { proposal, rules, others, now, .. }: &Case<'_>, all: &[&Plan]) -> Option<Refusal> {
+fn probe(&DecisionInput { proposal, rules, others, now, .. }: &DecisionInput<'_>, all: &[&Plan]) -> Option<Refusal> {
     let budgets = &rules.budgets;
     let here = all.iter().filter(|plan| plan.proposal.is_like(proposal));
     let here = here.map(|plan| (&plan.id, &plan.proposal.target.id, plan.end().map(|end| (end.at, end.outcome))));

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Id, Slot, World};
+use unwedge_model::{Id, SubjectGraph, SubjectIndex};
 
 use crate::Proposal;
 
 /// Who did something, when and why.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Signature {
+pub struct Attribution {
     /// The name that they gave.
     pub by: String,
     /// Their reason, which may be empty.
@@ -35,7 +35,7 @@ pub struct Silence {
     pub until: Timestamp,
     /// Who set it.
     #[serde(flatten)]
-    pub signature: Signature,
+    pub signature: Attribution,
 }
 
 /// The pauses, the silences and the dismissals.
@@ -43,11 +43,11 @@ pub struct Silence {
 pub struct Controls {
     /// No change starts while there is one. The oldest comes first.
     #[serde(default)]
-    pub pauses: Vec<Signature>,
+    pub pauses: Vec<Attribution>,
     /// The silences.
     pub silences: Vec<Silence>,
     /// By the gist of a proposal, so that a dismissal outlasts a plan that is withdrawn and proposed again.
-    pub(crate) dismissed: BTreeMap<String, Signature>,
+    pub(crate) dismissed: BTreeMap<String, Attribution>,
 }
 
 /// A `resume` by someone who has set none of several pauses.
@@ -58,7 +58,7 @@ pub struct Controls {
 pub struct NotOwnPause(String);
 
 /// The pauses that a `resume` ends: with `all` every one, and else that person's latest, or the only one.
-pub fn pauses_ended_by(pauses: &[Signature], by: &str, all: bool) -> Result<Vec<Signature>, NotOwnPause> {
+pub fn pauses_ended_by(pauses: &[Attribution], by: &str, all: bool) -> Result<Vec<Attribution>, NotOwnPause> {
     match pauses.iter().rfind(|it| it.by == by) {
         _ if all || pauses.len() < 2 => Ok(pauses.to_vec()),
         Some(own) => Ok(pauses.iter().filter(|it| (&it.by, &it.reason) == (&own.by, &own.reason)).cloned().collect()),
@@ -68,17 +68,17 @@ pub fn pauses_ended_by(pauses: &[Signature], by: &str, all: bool) -> Result<Vec<
 
 impl Controls {
     /// Who has dismissed a proposal, if anybody has.
-    pub fn dismissal(&self, proposal: &Proposal) -> Option<&Signature> {
+    pub fn dismissal(&self, proposal: &Proposal) -> Option<&Attribution> {
         let keys = (!self.dismissed.is_empty()).then(|| proposal.dismissal_keys())?;
         keys.iter().find_map(|key| self.dismissed.get(key))
     }
 
     /// The longest silence that covers what a policy says about a subject.
-    pub fn silence(&self, world: &World, slot: Slot, policy: &str, now: Timestamp) -> Option<&Silence> {
+    pub fn silence(&self, graph: &SubjectGraph, index: SubjectIndex, policy: &str, now: Timestamp) -> Option<&Silence> {
         let covers = |silence: &&Silence| {
             now < silence.until
                 && silence.policy.as_ref().is_none_or(|only| only == policy)
-                && world.upwards(slot).any(|slot| world[slot].id == silence.subject)
+                && graph.upwards(index).any(|index| graph[index].id == silence.subject)
         };
         self.silences.iter().filter(covers).max_by_key(|silence| silence.until)
     }

@@ -1,7 +1,7 @@
-use unwedge_model::{Hold, Id, Kind, Verdict, World};
+use unwedge_model::{Hold, Id, Kind, SubjectGraph, Verdict};
 use unwedge_providers::Goal;
 
-use crate::{Judge, Proposal};
+use crate::{PolicyLookup, Proposal};
 
 /// The subject that shows whether a goal is met.
 pub(crate) fn witness<'a>(goal: &'a Goal, proposal: &'a Proposal) -> &'a Id {
@@ -13,14 +13,14 @@ pub(crate) fn witness<'a>(goal: &'a Goal, proposal: &'a Proposal) -> &'a Id {
 }
 
 /// `None` while that cannot be told.
-pub(crate) fn is_met(goal: &Goal, proposal: &Proposal, world: &World, judge: &dyn Judge) -> Option<bool> {
-    let slot = world.find(witness(goal, proposal))?;
-    let subject = Some(&world[slot]).filter(|subject| !subject.stale)?;
+pub(crate) fn is_met(goal: &Goal, proposal: &Proposal, graph: &SubjectGraph, judge: &dyn PolicyLookup) -> Option<bool> {
+    let index = graph.find(witness(goal, proposal))?;
+    let subject = Some(&graph[index]).filter(|subject| !subject.stale)?;
     match goal {
         Goal::Cleared => {
             // A pause or a deletion also softens a verdict, and cures nothing.
             let is_excused = subject.holds.iter().any(|hold| *hold != Hold::Rollout);
-            match judge.finding(&proposal.author.policy, slot).filter(|_| !is_excused)? {
+            match judge.finding(&proposal.author.policy, index).filter(|_| !is_excused)? {
                 None => subject.doubt.is_none().then_some(true),
                 Some(finding) if matches!(finding.verdict, Verdict::Unknown | Verdict::Error) => None,
                 Some(finding) => Some(
@@ -33,7 +33,7 @@ pub(crate) fn is_met(goal: &Goal, proposal: &Proposal, world: &World, judge: &dy
             Some(subject.exists? && subject.uid != *replacing && is_wanted)
         }
         Goal::Joined { newer_than, .. } => {
-            let mut machines = world.children(slot, Kind::Machine).iter().map(|&slot| &world[slot]);
+            let mut machines = graph.children(index, Kind::Machine).iter().map(|&index| &graph[index]);
             let has_joined = machines.any(|it| it.created > *newer_than && it.counts.ready == Some(1));
             (has_joined || subject.doubt.is_none()).then_some(has_joined)
         }

@@ -1,15 +1,15 @@
 //! The one function that every action passes. Rules 1 to 5 are here, and the brakes, 6 to 9, beside it.
 
 use jiff::Timestamp;
-use unwedge_model::{Effect, Hold, Kind, Link, Slot, Subject, Verb, Verdict, World};
-use unwedge_providers::{Duty, Live};
+use unwedge_model::{Effect, Hold, Kind, Link, Subject, SubjectGraph, SubjectIndex, Verb, Verdict};
+use unwedge_providers::{LiveObject, StepKind};
 
 use crate::proposal::owner_of;
-use crate::{Approval, Controls, Mode, Plan, Proposal, Refusal, Rules, Start, after, brakes};
+use crate::{Approval, Controls, Mode, PeerPlan, Plan, Proposal, Refusal, Rules, after, brakes};
 
 /// All that a decision rests on.
 #[derive(Clone, Copy)]
-pub struct Case<'a> {
+pub struct DecisionInput<'a> {
     /// What is asked.
     pub proposal: &'a Proposal,
     /// A person's consent to it.
@@ -17,7 +17,7 @@ pub struct Case<'a> {
     /// The answers to the checks that were asked for.
     pub checks: &'a Checks,
     /// Every subject.
-    pub world: &'a World,
+    pub graph: &'a SubjectGraph,
     /// The config.
     pub rules: &'a Rules,
     /// What operators have said.
@@ -25,7 +25,7 @@ pub struct Case<'a> {
     /// The plans that have started, in that order.
     pub started: &'a [Plan],
     /// Those of other shards.
-    pub others: &'a [Start],
+    pub others: &'a [PeerPlan],
     /// Why the host itself can start nothing now.
     pub halt: Option<&'a str>,
     /// The time.
@@ -38,7 +38,7 @@ pub struct Checks {
     /// Whether a fresh instance proposes the same.
     pub confirmed: Option<bool>,
     /// Each checked object as its server has it, or why that cannot be told.
-    pub live: Option<Result<Vec<Option<Live>>, String>>,
+    pub live: Option<Result<Vec<Option<LiveObject>>, String>>,
 }
 
 /// The guard's answer.
@@ -55,11 +55,11 @@ pub enum Decision {
 }
 
 /// Whether an action may start now.
-pub fn decide(case: &Case<'_>) -> Decision {
-    let Case { proposal, world, checks, .. } = *case;
+pub fn decide(case: &DecisionInput<'_>) -> Decision {
+    let DecisionInput { proposal, graph, checks, .. } = *case;
     let Some(verb) = Verb::named(&proposal.verb) else { return Decision::Refuse(vec![Refusal::UnknownVerb]) };
-    let pair = world.find(&proposal.subject.id).zip(world.find(&proposal.target.id));
-    let Some((subject, target)) = pair.filter(|&(subject, target)| world.are_related(subject, target)) else {
+    let pair = graph.find(&proposal.subject.id).zip(graph.find(&proposal.target.id));
+    let Some((subject, target)) = pair.filter(|&(subject, target)| graph.are_related(subject, target)) else {
         return Decision::Refuse(vec![Refusal::Unrelated]);
     };
     let mut refusals = grants(case, verb, target);
@@ -70,10 +70,10 @@ pub fn decide(case: &Case<'_>) -> Decision {
             refusals.extend(losses(case, target));
         }
         refusals.extend(live(case));
-        refusals.extend(brakes::all(case, &world[target]));
+        refusals.extend(brakes::all(case, &graph[target]));
     }
     if verb.effect() != Effect::Refuses {
-        let silence = |slot| case.controls.silence(world, slot, &proposal.author.policy, case.now);
+        let silence = |index| case.controls.silence(graph, index, &proposal.author.policy, case.now);
         refusals.extend(silence(subject).or_else(|| silence(target)).map(|it| Refusal::Silenced {
             by: it.signature.by.clone(),
             why: it.signature.reason.clone(),
@@ -93,8 +93,8 @@ fn those_that_apply<const N: usize>(all: [(bool, Refusal); N]) -> impl Iterator<
 }
 
 /// Rules 1 and 2.
-fn grants(case: &Case<'_>, verb: Verb, target: Slot) -> Vec<Refusal> {
-    let Case { proposal, rules: Rules { ceiling, .. }, world, controls, .. } = *case;
+fn grants(case: &DecisionInput<'_>, verb: Verb, target: SubjectIndex) -> Vec<Refusal> {
+    let DecisionInput { proposal, rules: Rules { ceiling, .. }, graph, controls, .. } = *case;
     let (author, has_effect) = (&proposal.author, verb.effect() != Effect::Informs);
     // Nobody can approve an admission request in time.
     let least = if verb.effect() == Effect::Refuses { Mode::Enforce } else { Mode::Approve };
@@ -117,7 +117,7 @@ fn grants(case: &Case<'_>, verb: Verb, target: Slot) -> Vec<Refusal> {
         (has_effect && author.mode >= least && ceiling.cap(author) < least, Refusal::CeilingMode),
         (!ceiling.allows(verb), Refusal::CeilingVerb),
     ]));
-    let owner = &world[owner_of(world, target)];
+    let owner = &graph[owner_of(graph, target)];
     if has_effect && !ceiling.scope.fits(owner) {
         let facts = [("cluster", &owner.cluster), ("region", &owner.region), ("namespace", &owner.namespace)];
         let known = facts.into_iter().filter_map(|(name, value)| Some(format!("{name} {}", value.as_ref()?)));
@@ -128,18 +128,18 @@ fn grants(case: &Case<'_>, verb: Verb, target: Slot) -> Vec<Refusal> {
 
 /// Rule 3.
 fn grounds(
-    &Case { proposal, world, .. }: &Case<'_>,
+    &DecisionInput { proposal, graph, .. }: &DecisionInput<'_>,
     verb: Verb,
-    subject: Slot,
-    target: Slot,
+    subject: SubjectIndex,
+    target: SubjectIndex,
 ) -> impl Iterator<Item = Refusal> {
     let doubt = |it: &Subject| it.stale_through.or(it.doubt).or(it.stale.then_some("object"));
-    let listing = world.upwards(subject).chain(world.upwards(target)).find_map(|slot| doubt(&world[slot]));
+    let listing = graph.upwards(subject).chain(graph.upwards(target)).find_map(|index| doubt(&graph[index]));
     let what = match listing {
         Some(kind) => Some(format!("the {kind} listing of its source is stale or partial")),
         None if proposal.queried_in_part => Some("it queried all sources, and one is stale or partial".into()),
         None if proposal.verdict == Verdict::Unknown => Some("its verdict is unknown".into()),
-        None => (verb.effect() == Effect::RemovesMachines && world[target].counts.ready.is_none())
+        None => (verb.effect() == Effect::RemovesMachines && graph[target].counts.ready.is_none())
             .then(|| "it is not known whether the target is ready".into()),
     };
     what.map(|what| Refusal::NotObserved { what })
@@ -148,51 +148,55 @@ fn grounds(
 }
 
 /// Rule 4, as it bears on every change.
-fn holds(&Case { world, now, .. }: &Case<'_>, subject: Slot, target: Slot) -> impl Iterator<Item = Refusal> {
+fn holds(
+    &DecisionInput { graph, now, .. }: &DecisionInput<'_>,
+    subject: SubjectIndex,
+    target: SubjectIndex,
+) -> impl Iterator<Item = Refusal> {
     // The outermost is the one that was set, where the others inherit it.
-    let outermost = |slot, has: &dyn Fn(&Subject) -> bool| {
-        world.upwards(slot).filter(|&slot| has(&world[slot])).last().map(|slot| world[slot].name.clone())
+    let outermost = |index, has: &dyn Fn(&Subject) -> bool| {
+        graph.upwards(index).filter(|&index| has(&graph[index])).last().map(|index| graph[index].name.clone())
     };
-    let opted_out = |slot| outermost(slot, &|it| it.opted_out);
+    let opted_out = |index| outermost(index, &|it| it.opted_out);
     let is_paused_link = |it: &&Subject| {
         it.kind == Kind::Prerequisite
             && it.holds.contains(&Hold::Paused)
-            && !world[target].holds.contains(&Hold::Paused)
+            && !graph[target].holds.contains(&Hold::Paused)
     };
     let refusals = [
         outermost(target, &|it| it.holds.iter().any(|it| matches!(it, Hold::Paused | Hold::PoolPaused)))
             .map(|name| Refusal::TargetPaused { name }),
         // The deletion of a machine would hang on an object whose controller leaves it alone.
-        world
+        graph
             .linked(target, Link::NEEDS)
-            .map(|slot| &world[slot])
+            .map(|index| &graph[index])
             .find(is_paused_link)
             .map(|it| Refusal::TargetPaused { name: it.title() }),
         outermost(target, &|it| it.holds.contains(&Hold::Deleting)).map(|name| Refusal::TargetDeleting { name }),
-        world[target].holds.contains(&Hold::ControlPlaneDown).then_some(Refusal::ControlPlaneDown),
+        graph[target].holds.contains(&Hold::ControlPlaneDown).then_some(Refusal::ControlPlaneDown),
         opted_out(target).or_else(|| opted_out(subject)).map(|name| Refusal::OptedOut { name }),
-        world[target].left_until.filter(|until| now < *until).map(|until| Refusal::OwnTimeout { until }),
+        graph[target].left_until.filter(|until| now < *until).map(|until| Refusal::OwnTimeout { until }),
     ];
     refusals.into_iter().flatten()
 }
 
 /// Rule 4, for the verbs that take machines away.
-fn losses(&Case { world, rules, now, .. }: &Case<'_>, target: Slot) -> Vec<Refusal> {
-    let members = || [Kind::Machine, Kind::Node].into_iter().flat_map(|kind| world.children(target, kind)).copied();
-    let is_serving = members().chain([target]).any(|slot| world[slot].counts.ready > Some(0));
-    let is_control_plane = members().chain(world.upwards(target)).any(|slot| world[slot].control_plane);
-    let is_checked = members().chain([target]).any(|slot| world[slot].holds.contains(&Hold::HealthCheck));
+fn losses(&DecisionInput { graph, rules, now, .. }: &DecisionInput<'_>, target: SubjectIndex) -> Vec<Refusal> {
+    let members = || [Kind::Machine, Kind::Node].into_iter().flat_map(|kind| graph.children(target, kind)).copied();
+    let is_serving = members().chain([target]).any(|index| graph[index].counts.ready > Some(0));
+    let is_control_plane = members().chain(graph.upwards(target)).any(|index| graph[index].control_plane);
+    let is_checked = members().chain([target]).any(|index| graph[index].holds.contains(&Hold::HealthCheck));
     let mut refusals: Vec<_> = those_that_apply([
         (is_serving, Refusal::Serving),
         (is_control_plane, Refusal::ControlPlane),
         (is_checked, Refusal::HealthCheck),
     ])
     .collect();
-    if let Some(name) = members().find(|&slot| world[slot].opted_out).map(|slot| world[slot].name.clone()) {
+    if let Some(name) = members().find(|&index| graph[index].opted_out).map(|index| graph[index].name.clone()) {
         refusals.push(Refusal::OptedOut { name });
     }
     if let Some(rolling) =
-        world.upwards(target).map(|slot| &world[slot]).filter(|it| it.holds.contains(&Hold::Rollout)).last()
+        graph.upwards(target).map(|index| &graph[index]).filter(|it| it.holds.contains(&Hold::Rollout)).last()
     {
         // Only a running clock can show that it has stalled.
         let moved = rolling
@@ -206,7 +210,7 @@ fn losses(&Case { world, rules, now, .. }: &Case<'_>, target: Slot) -> Vec<Refus
 }
 
 /// Rule 5.
-fn live(&Case { proposal, rules, checks, .. }: &Case<'_>) -> Option<Refusal> {
+fn live(&DecisionInput { proposal, rules, checks, .. }: &DecisionInput<'_>) -> Option<Refusal> {
     if rules.sources.as_ref().is_some_and(|all| all.get(proposal.source()) != Some(&true)) {
         return Some(Refusal::Unreachable { why: format!("the source {} can only be read", proposal.source()) });
     }
@@ -215,7 +219,7 @@ fn live(&Case { proposal, rules, checks, .. }: &Case<'_>) -> Option<Refusal> {
         Err(why) => return Some(Refusal::Unreachable { why: why.clone() }),
     };
     let mut objects = proposal.procedure.as_ref().ok()?.checks().enumerate();
-    let how =
-        objects.find_map(|(at, (_, object))| object.difference(seen.get(at).and_then(Option::as_ref), Duty::Change));
+    let how = objects
+        .find_map(|(at, (_, object))| object.difference(seen.get(at).and_then(Option::as_ref), StepKind::Change));
     how.map(|how| Refusal::TargetChanged { how })
 }

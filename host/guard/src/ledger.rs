@@ -1,18 +1,18 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use unwedge_model::{Brief, Change, Outcome};
+use unwedge_model::{Change, Outcome, SubjectRef};
 
-use crate::{Plan, Refusal, Signature};
+use crate::{Attribution, Plan, Refusal};
 
 /// One line of the ledger. Programs rely on its JSON: add to it, and change nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub struct LedgerLine {
     /// When.
     pub at: Timestamp,
     /// What.
     #[serde(flatten)]
-    pub event: Event,
+    pub event: LedgerEvent,
     /// The plan that it is about.
     #[serde(flatten)]
     pub about: Option<About>,
@@ -26,8 +26,8 @@ pub struct About {
     pub policy: String,
     pub digest: String,
     pub verb: String,
-    pub subject: Brief,
-    pub target: Brief,
+    pub subject: SubjectRef,
+    pub target: SubjectRef,
     pub code: String,
     pub message: String,
     pub evidence: Vec<Fact>,
@@ -71,7 +71,7 @@ impl From<&Refusal> for Explained {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 #[expect(missing_docs, reason = "`docs/actions.md` lists them")]
-pub enum Event {
+pub enum LedgerEvent {
     Refused { refusals: Vec<Explained> },
     Suggested { change: Change },
     Withdrawn,
@@ -108,12 +108,15 @@ impl From<&Plan> for About {
     }
 }
 
-impl Record {
-    pub(crate) fn of(plan: &Plan, event: Event, at: Timestamp) -> Self {
+impl LedgerLine {
+    pub(crate) fn of(plan: &Plan, event: LedgerEvent, at: Timestamp) -> Self {
         Self { at, event, about: Some(plan.into()) }
     }
 
-    pub(crate) fn signed(Signature { by, reason, at }: Signature, event: impl FnOnce(String, String) -> Event) -> Self {
+    pub(crate) fn signed(
+        Attribution { by, reason, at }: Attribution,
+        event: impl FnOnce(String, String) -> LedgerEvent,
+    ) -> Self {
         Self { at, event: event(by, reason), about: None }
     }
 }

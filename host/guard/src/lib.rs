@@ -8,10 +8,10 @@
 mod admission;
 mod brakes;
 mod controls;
-mod desk;
 mod goal;
 mod guard;
 mod ledger;
+mod manager;
 mod notices;
 mod plan;
 mod proposal;
@@ -22,19 +22,19 @@ mod shared;
 
 use std::time::Duration;
 
-pub use controls::{Controls, NotOwnPause, Signature, Silence, pauses_ended_by};
-pub use desk::{Desk, Judge, NotOpen, Recall, Saved, Unsaved};
-pub use guard::{Case, Checks, Decision, decide};
+pub use controls::{Attribution, Controls, NotOwnPause, Silence, pauses_ended_by};
+pub use guard::{Checks, Decision, DecisionInput, decide};
 use jiff::Timestamp;
-pub use ledger::{About, Event, Explained, Fact, Record};
-pub use notices::{Item, Notice, Reason, Told};
+pub use ledger::{About, Explained, Fact, LedgerEvent, LedgerLine};
+pub use manager::{NotOpen, PersistedState, PlanManager, PolicyLookup, Requeue, Unsaved};
+pub use notices::{LastNotified, Notice, NoticeItem, NoticeReason};
 pub use plan::{Approval, End, Plan, Run};
-pub use proposal::{Author, Proposal, Said, lineage_of};
+pub use proposal::{PolicyGrants, PolicyResult, Proposal, lineage_of};
 pub use refusal::Refusal;
 pub use rules::{Budgets, Ceiling, Limit, Mode, Rules};
-pub use run::{Order, Reply, Work};
+pub use run::{Operation, StepReply, StepRequest};
 use sha2::{Digest, Sha256};
-pub use shared::Start;
+pub use shared::PeerPlan;
 
 fn after(time: Timestamp, length: Duration) -> Timestamp {
     time.checked_add(length).unwrap_or(Timestamp::MAX)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Brief, Finding, Id, Verdict};
+use unwedge_model::{Finding, Id, SubjectRef, Verdict};
 use unwedge_providers::Hint;
 
 use crate::ledger::facts;
@@ -21,7 +21,7 @@ pub(crate) const WITHDRAWN: &str = "withdrawn";
 /// Why a notice is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Reason {
+pub enum NoticeReason {
     /// A verdict has changed.
     Finding,
     /// What was told no longer holds.
@@ -41,18 +41,18 @@ pub struct Notice {
     pub at: Timestamp,
     /// Why.
     #[serde(rename = "type")]
-    pub reason: Reason,
+    pub reason: NoticeReason,
     /// One line, with no word of a plugin's.
     pub title: String,
     /// One for each subject.
-    pub items: Vec<Item>,
+    pub items: Vec<NoticeItem>,
 }
 
 /// One subject's part of a notice.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each is as in a finding")]
-pub struct Item {
-    pub subject: Brief,
+pub struct NoticeItem {
+    pub subject: SubjectRef,
     pub policy: String,
     pub verdict: Verdict,
     pub code: String,
@@ -65,20 +65,20 @@ pub struct Item {
     /// The plan that it is about.
     pub plan: Option<String>,
     /// The verdict and code that were last told.
-    pub was: Option<Told>,
+    pub was: Option<LastNotified>,
 }
 
 /// What a sink has last heard.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Told {
+pub struct LastNotified {
     /// The verdict.
     pub verdict: Verdict,
     /// The code.
     pub code: String,
 }
 
-impl Item {
-    pub(crate) fn of(subject: Brief, policy: &str, finding: &Finding, next: Vec<Hint>) -> Self {
+impl NoticeItem {
+    pub(crate) fn of(subject: SubjectRef, policy: &str, finding: &Finding, next: Vec<Hint>) -> Self {
         let (code, message, evidence) = (finding.code.clone(), finding.message.clone(), facts(&finding.evidence));
         let (policy, since) = (policy.into(), finding.since.map(|since| since.at));
         Self {
@@ -96,8 +96,8 @@ impl Item {
         }
     }
 
-    fn told(&self) -> Told {
-        Told { verdict: self.verdict, code: self.code.clone() }
+    fn told(&self) -> LastNotified {
+        LastNotified { verdict: self.verdict, code: self.code.clone() }
     }
 }
 
@@ -107,23 +107,23 @@ pub(crate) type Key = (Id, String);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Alert {
     pub key: Key,
-    reason: Reason,
-    item: Item,
+    reason: NoticeReason,
+    item: NoticeItem,
     is_muted: bool,
 }
 
 /// Reason, policy, verdict, code, provider and place.
-type Cause = (Reason, String, Verdict, String, String, Option<String>);
+type Cause = (NoticeReason, String, Verdict, String, String, Option<String>);
 
 impl Alert {
     fn is_due(&self) -> bool {
-        !self.is_muted && (self.reason != Reason::Finding || self.item.was != Some(self.item.told()))
+        !self.is_muted && (self.reason != NoticeReason::Finding || self.item.was != Some(self.item.told()))
     }
 
     fn cause(&self) -> Cause {
-        let Item { subject, policy, was, .. } = &self.item;
-        let Told { verdict, code } =
-            was.clone().filter(|_| self.reason == Reason::Recovery).unwrap_or(self.item.told());
+        let NoticeItem { subject, policy, was, .. } = &self.item;
+        let LastNotified { verdict, code } =
+            was.clone().filter(|_| self.reason == NoticeReason::Recovery).unwrap_or(self.item.told());
         let place = subject.region.clone().or(subject.cluster.clone());
         (self.reason, policy.clone(), verdict, code, subject.provider.clone(), place)
     }
@@ -142,7 +142,7 @@ impl Notices {
     pub fn put(&mut self, alert: Alert, rules: &Rules, now: Timestamp) {
         if alert.is_due() {
             let cause = alert.cause();
-            let quiet = self.quiet.get(&cause).copied().filter(|_| alert.reason != Reason::Attention);
+            let quiet = self.quiet.get(&cause).copied().filter(|_| alert.reason != NoticeReason::Attention);
             let due = after(now, rules.group_wait).max(quiet.unwrap_or(now));
             self.gathering.entry(cause).or_insert((due, BTreeSet::new())).1.insert(alert.key.clone());
         }
@@ -163,18 +163,23 @@ impl Notices {
         own.filter(|(_, alert)| alert.item.plan.is_none()).map(|(key, _)| key.1.clone()).collect()
     }
 
-    pub fn raise(&mut self, item: Item, rules: &Rules, now: Timestamp) {
+    pub fn raise(&mut self, item: NoticeItem, rules: &Rules, now: Timestamp) {
         let key = (item.subject.id.clone(), item.policy.clone());
         let was = self.alerts.get(&key).and_then(|alert| alert.item.was.clone());
-        self.put(Alert { key, reason: Reason::Finding, item: Item { was, ..item }, is_muted: false }, rules, now);
+        self.put(
+            Alert { key, reason: NoticeReason::Finding, item: NoticeItem { was, ..item }, is_muted: false },
+            rules,
+            now,
+        );
     }
 
     /// A recovery is told only to those who heard of the trouble.
     pub fn clear(&mut self, key: &Key, finding: &Finding, rules: &Rules, now: Timestamp) {
         match self.alerts.get(key).filter(|alert| alert.item.was.is_some()) {
-            Some(Alert { item: Item { subject, was, .. }, .. }) => {
-                let item = Item { was: was.clone(), ..Item::of(subject.clone(), &key.1, finding, Vec::new()) };
-                self.put(Alert { key: key.clone(), reason: Reason::Recovery, item, is_muted: false }, rules, now);
+            Some(Alert { item: NoticeItem { subject, was, .. }, .. }) => {
+                let item =
+                    NoticeItem { was: was.clone(), ..NoticeItem::of(subject.clone(), &key.1, finding, Vec::new()) };
+                self.put(Alert { key: key.clone(), reason: NoticeReason::Recovery, item, is_muted: false }, rules, now);
             }
             None => _ = self.forget(key),
         }
@@ -194,7 +199,7 @@ impl Notices {
     pub fn tell(
         &mut self,
         plan: &Plan,
-        (reason, matter): (Reason, &str),
+        (reason, matter): (NoticeReason, &str),
         text: &str,
         next: Vec<Hint>,
         rules: &Rules,
@@ -205,16 +210,16 @@ impl Notices {
             format!("Plan {}, to {} {} {}. {text}", plan.id, proposal.verb, proposal.target.kind, proposal.target.name);
         let finding =
             Finding { evidence: proposal.evidence.clone(), ..Finding::new(proposal.verdict, &proposal.code, message) };
-        let item = Item::of(proposal.subject.clone(), &proposal.author.policy, &finding, next);
-        let item = Item { plan: Some(plan.id.clone()), since: Some(now), ..item };
+        let item = NoticeItem::of(proposal.subject.clone(), &proposal.author.policy, &finding, next);
+        let item = NoticeItem { plan: Some(plan.id.clone()), since: Some(now), ..item };
         self.put(Alert { key: Self::key_of(plan, matter), reason, item, is_muted: false }, rules, now);
     }
 
     /// What was told and still holds, as it was told.
-    pub fn holding(&self) -> impl Iterator<Item = Item> {
+    pub fn holding(&self) -> impl Iterator<Item = NoticeItem> {
         self.alerts.values().filter(|alert| !alert.is_muted).filter_map(|Alert { item, .. }| {
-            let Told { verdict, code } = item.was.clone()?;
-            Some(Item { verdict, code, was: None, ..item.clone() })
+            let LastNotified { verdict, code } = item.was.clone()?;
+            Some(NoticeItem { verdict, code, was: None, ..item.clone() })
         })
     }
 
@@ -233,7 +238,7 @@ impl Notices {
                 };
                 items.push(alert.item.clone());
                 alert.item.was = Some(alert.item.told());
-                if alert.reason != Reason::Finding {
+                if alert.reason != NoticeReason::Finding {
                     self.alerts.remove(&key);
                 }
                 self.unsaved.insert(key);
@@ -248,22 +253,22 @@ impl Notices {
     }
 }
 
-fn title((reason, policy, verdict, _, provider, place): &Cause, items: &[Item]) -> String {
+fn title((reason, policy, verdict, _, provider, place): &Cause, items: &[NoticeItem]) -> String {
     let all_are = |code| items.iter().all(|item| item.code == code);
     let kind = items.iter().map(|item| &*item.subject.kind).reduce(|a, b| if a == b { a } else { "subject" });
     let who = match items {
         [one] => format!("{} {}", one.subject.kind, one.subject.name),
-        [Item { plan: Some(_), .. }, ..] => format!("{} plans", items.len()),
+        [NoticeItem { plan: Some(_), .. }, ..] => format!("{} plans", items.len()),
         _ => format!("{} {}s", items.len(), kind.unwrap_or_default()),
     };
     let what = match reason {
-        Reason::Finding => verdict.name().to_uppercase(),
-        Reason::Recovery if all_are(UNWATCHED) => "No longer watched".into(),
-        Reason::Recovery if all_are(WITHDRAWN) => format!("No longer reported as {}", verdict.name()),
-        Reason::Recovery if all_are(GONE) => format!("Deleted while {}", verdict.name()),
-        Reason::Recovery => format!("No longer {}", verdict.name()),
-        Reason::Approval => "Approval wanted".into(),
-        Reason::Attention => "Needs a person".into(),
+        NoticeReason::Finding => verdict.name().to_uppercase(),
+        NoticeReason::Recovery if all_are(UNWATCHED) => "No longer watched".into(),
+        NoticeReason::Recovery if all_are(WITHDRAWN) => format!("No longer reported as {}", verdict.name()),
+        NoticeReason::Recovery if all_are(GONE) => format!("Deleted while {}", verdict.name()),
+        NoticeReason::Recovery => format!("No longer {}", verdict.name()),
+        NoticeReason::Approval => "Approval wanted".into(),
+        NoticeReason::Attention => "Needs a person".into(),
     };
     format!(
         "{what}: {who} ({provider}{}; {policy})",

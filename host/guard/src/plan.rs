@@ -2,11 +2,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Outcome, PastAction, Subject, Verb, World};
+use unwedge_model::{Outcome, PastAction, Subject, SubjectGraph, Verb};
 use unwedge_providers::{Hint, Step};
 
 use crate::proposal::lineage_of;
-use crate::{Checks, Proposal, Refusal, Signature, after};
+use crate::{Attribution, Checks, Proposal, Refusal, after};
 
 /// A server's creation times are whole seconds, on a clock of its own.
 const CLOCK_SLACK: Duration = Duration::from_mins(1);
@@ -45,7 +45,7 @@ pub struct Plan {
 pub struct Approval {
     /// Whose.
     #[serde(flatten)]
-    pub signature: Signature,
+    pub signature: Attribution,
     /// When it lapses, if the plan has not started by then.
     pub until: Timestamp,
 }
@@ -141,14 +141,14 @@ impl Plan {
     }
 
     /// Whether its target was this subject or a predecessor. Those that are alive together share nothing.
-    pub(crate) fn was_on(&self, subject: &Subject, world: &World) -> bool {
+    pub(crate) fn was_on(&self, subject: &Subject, graph: &SubjectGraph) -> bool {
         let Some(run) = &self.run else { return false };
         let target = &self.proposal.target.id;
         *target == subject.id
             || (self.proposal.target.kind == subject.kind.name()
                 && subject.created.is_none_or(|created| after(created, CLOCK_SLACK) > run.began)
                 && self.proposal.lineage == lineage_of(subject)
-                && world.find(target).is_none_or(|slot| world[slot].holds.contains(&unwedge_model::Hold::Deleting)))
+                && graph.find(target).is_none_or(|index| graph[index].holds.contains(&unwedge_model::Hold::Deleting)))
     }
 
     pub(crate) fn as_past(&self) -> Option<PastAction> {

@@ -1,13 +1,16 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Action, Brief, Change, Fence, Finding, Id, Kind, Slot, Subject, Verb, Verdict, World, source_of};
+use unwedge_model::{
+    Action, Change, Finding, Id, Kind, Subject, SubjectGraph, SubjectIndex, SubjectRef, TenantScope, Verb, Verdict,
+    source_of,
+};
 use unwedge_providers::{Procedure, procedure};
 
 use crate::{Mode, Rules};
 
 /// A policy, with what its manifest grants and its plugin declares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Author {
+pub struct PolicyGrants {
     /// The policy's name.
     pub policy: String,
     /// Its plugin's digest.
@@ -20,7 +23,7 @@ pub struct Author {
     pub declared: Vec<String>,
     /// The namespace that a tenant's policy may not write outside of.
     #[serde(default)]
-    pub fence: Option<Fence>,
+    pub fence: Option<TenantScope>,
     /// Whether it is a Policy object, and not a file.
     #[serde(default)]
     pub is_object: bool,
@@ -28,9 +31,9 @@ pub struct Author {
 
 /// A finding, with what the engine knows of how it came about.
 #[derive(Clone, Copy)]
-pub struct Said<'a> {
+pub struct PolicyResult<'a> {
     /// Who says it.
-    pub author: &'a Author,
+    pub author: &'a PolicyGrants,
     /// What.
     pub finding: &'a Finding,
     /// The actions that it no longer proposes when it is shown no assumed time.
@@ -43,9 +46,9 @@ pub struct Said<'a> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Proposal {
     /// Who proposes it.
-    pub author: Author,
+    pub author: PolicyGrants,
     /// What the finding is about.
-    pub subject: Brief,
+    pub subject: SubjectRef,
     /// The finding's verdict.
     pub verdict: Verdict,
     /// Its code.
@@ -59,7 +62,7 @@ pub struct Proposal {
     /// The verb, as the plugin wrote it.
     pub verb: String,
     /// What it is to be done to.
-    pub target: Brief,
+    pub target: SubjectRef,
     /// The edit of a `suggest`.
     pub change: Option<Change>,
     /// The steps, or why there can be none. A verb that changes nothing has no steps.
@@ -85,12 +88,12 @@ pub(crate) fn without_source(id: &str) -> (&str, &str) {
 }
 
 /// A prerequisite has no labels or place of its own, and is changed for its owner's sake.
-pub(crate) fn owner_of(world: &World, slot: Slot) -> Slot {
-    world.parent(slot).filter(|_| world[slot].kind == Kind::Prerequisite).unwrap_or(slot)
+pub(crate) fn owner_of(graph: &SubjectGraph, index: SubjectIndex) -> SubjectIndex {
+    graph.parent(index).filter(|_| graph[index].kind == Kind::Prerequisite).unwrap_or(index)
 }
 
 /// A verb on a subject of one namespace can write to another, as `restart` does.
-fn within(procedure: Procedure, fence: Option<&Fence>) -> Result<Procedure, String> {
+fn within(procedure: Procedure, fence: Option<&TenantScope>) -> Result<Procedure, String> {
     let mut written = procedure.steps.iter().filter_map(|step| step.op.written());
     match written.find(|object| fence.is_some_and(|fence| fence.namespace != object.namespace)) {
         Some(object) => Err(format!("it would write to the namespace {}, which is not its policy's", object.namespace)),
@@ -100,30 +103,36 @@ fn within(procedure: Procedure, fence: Option<&Fence>) -> Result<Procedure, Stri
 
 impl Proposal {
     /// `None` if its target does not exist.
-    pub fn new(world: &World, subject: Slot, said: Said<'_>, action: &Action, rules: &Rules) -> Option<Self> {
-        let Said { author, finding, .. } = said;
-        let target = action.target.as_ref().map_or(Some(subject), |id| world.find(id))?;
+    pub fn new(
+        graph: &SubjectGraph,
+        subject: SubjectIndex,
+        said: PolicyResult<'_>,
+        action: &Action,
+        rules: &Rules,
+    ) -> Option<Self> {
+        let PolicyResult { author, finding, .. } = said;
+        let target = action.target.as_ref().map_or(Some(subject), |id| graph.find(id))?;
         let may_restart = author.allow.contains(&Verb::Restart)
             && author.declared.iter().any(|verb| verb == Verb::Restart.name())
             && rules.ceiling.allows(Verb::Restart);
         let verb = Verb::named(&action.verb).filter(|verb| verb.changes());
         Some(Self {
             author: author.clone(),
-            subject: (&world[subject]).into(),
+            subject: (&graph[subject]).into(),
             verdict: finding.verdict,
             code: finding.code.clone(),
             message: finding.message.clone(),
             evidence: finding.evidence.clone(),
             since: finding.since.map(|since| since.at),
             verb: action.verb.clone(),
-            target: (&world[target]).into(),
+            target: (&graph[target]).into(),
             change: action.change.clone(),
             procedure: verb
-                .map_or(Ok(Procedure::default()), |verb| procedure(world, target, verb, &rules.waits, may_restart))
+                .map_or(Ok(Procedure::default()), |verb| procedure(graph, target, verb, &rules.waits, may_restart))
                 .and_then(|procedure| within(procedure, author.fence.as_ref())),
-            generation: world[target].generation,
-            lineage: lineage_of(&world[target]),
-            owner: world[owner_of(world, target)].id.clone(),
+            generation: graph[target].generation,
+            lineage: lineage_of(&graph[target]),
+            owner: graph[owner_of(graph, target)].id.clone(),
             is_unproven: said.unproven.contains(action),
             queried_in_part: said.queried_in_part,
         })

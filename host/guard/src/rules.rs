@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use unwedge_model::{Match, Verb};
 use unwedge_providers::Waits;
 
-use crate::Author;
+use crate::PolicyGrants;
 
 /// How far a policy's proposals may go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -35,7 +35,7 @@ pub struct Ceiling {
 
 impl Ceiling {
     /// The mode that a policy has under it. With no ceiling at all, only a file is the operator's own word.
-    pub fn cap(&self, author: &Author) -> Mode {
+    pub fn cap(&self, author: &PolicyGrants) -> Mode {
         if author.is_object && *self == Self::default() {
             return Mode::Observe;
         }

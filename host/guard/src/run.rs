@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use unwedge_model::{Outcome, World};
-use unwedge_providers::{Duty, Goal, Live, Op, Procedure, Step, StepResult};
+use unwedge_model::{Outcome, SubjectGraph};
+use unwedge_providers::{Goal, LiveObject, Op, Procedure, Step, StepKind, StepResult};
 
-use crate::{End, Event, Judge, Plan, Record, Rules, Run, after, goal};
+use crate::{End, LedgerEvent, LedgerLine, Plan, PolicyLookup, Rules, Run, after, goal};
 
 /// How much longer a plan waits when its source cannot show the result.
 const BLIND_GRACE: Duration = Duration::from_mins(15);
@@ -19,40 +19,40 @@ const PATIENCE: u32 = 3;
 
 /// Something for a source to do.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Order {
+pub struct StepRequest {
     /// The plan's id.
     pub plan: String,
     /// The source's name.
     pub source: String,
     /// What.
-    pub work: Work,
+    pub work: Operation,
 }
 
 /// What a source can be asked.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Work {
+pub enum Operation {
     /// Read the objects that a procedure has to have checked, and write nothing.
     Read(Procedure),
     /// Run a step. It has no second effect.
     Run(Step),
     /// Find out whether a step has had its effect. If not, see that a request still under way can have none.
-    LookFor(Step),
+    Verify(Step),
 }
 
-impl Work {
+impl Operation {
     /// Whether it may go ahead although the ledger cannot be written.
     pub fn is_owed(&self) -> bool {
-        !matches!(self, Self::Run(Step { duty: Duty::Change, .. }))
+        !matches!(self, Self::Run(Step { duty: StepKind::Change, .. }))
     }
 }
 
-/// A source's answer to an [`Order`].
+/// A source's answer to an [`StepRequest`].
 #[derive(Clone, Debug, PartialEq)]
-pub enum Reply {
+pub enum StepReply {
     /// To `Read`.
-    Read(Result<Vec<Option<Live>>, String>),
+    Read(Result<Vec<Option<LiveObject>>, String>),
     /// To `Read`, where the guard has to be asked again from the start.
-    Overtaken,
+    ReservationLost,
     /// To the others.
     Step(StepResult),
 }
@@ -64,7 +64,7 @@ pub(crate) struct Turn<'a> {
     pub rules: &'a Rules,
     pub now: Timestamp,
     pub is_stopping: bool,
-    pub records: &'a mut Vec<Record>,
+    pub records: &'a mut Vec<LedgerLine>,
     /// What a person has to hear before the plan ends.
     pub alarm: Option<String>,
 }
@@ -76,7 +76,7 @@ impl Run {
             Some(Step { op: Op::Wait { goal: Goal::Released { .. }, .. }, .. }) => {}
             // Nothing was watching meanwhile.
             Some(Step { op: Op::Wait { .. }, .. }) => self.since = now,
-            Some(Step { duty: Duty::Change, .. }) => {
+            Some(Step { duty: StepKind::Change, .. }) => {
                 (self.is_sent, self.is_interrupted, self.since, self.due) = (true, true, now, Some(now))
             }
             _ => self.due = Some(now),
@@ -96,8 +96,8 @@ impl Turn<'_> {
         self.plan.steps().get(self.run.step).cloned().filter(|_| self.run.end.is_none())
     }
 
-    fn record(&mut self, event: Event) {
-        self.records.push(Record::of(self.plan, event, self.now));
+    fn record(&mut self, event: LedgerEvent) {
+        self.records.push(LedgerLine::of(self.plan, event, self.now));
     }
 
     /// Writes a step into the ledger, before anything is sent.
@@ -107,7 +107,7 @@ impl Turn<'_> {
         };
         let (since, due) = (self.now, Some(self.now));
         self.run = Run { step: at, since, due, tries: 0, is_sent: false, is_interrupted: false, ..self.run.clone() };
-        self.record(Event::StepBegun { step: at + 1, about, command });
+        self.record(LedgerEvent::StepBegun { step: at + 1, about, command });
     }
 
     fn in_vain(&self) -> String {
@@ -128,18 +128,18 @@ impl Turn<'_> {
     fn close(&mut self, outcome: Outcome, detail: String, is_void: bool) {
         let mut next = Vec::new();
         if let (Ok(procedure), false) = (&self.plan.proposal.procedure, is_void || outcome == Outcome::Helped) {
-            let undone = procedure.steps.iter().skip(self.run.step).filter(|step| step.duty != Duty::TryToWake);
+            let undone = procedure.steps.iter().skip(self.run.step).filter(|step| step.duty != StepKind::TryToWake);
             next.extend(undone.filter_map(Step::hint).chain(procedure.by_hand.iter().cloned()));
             let mut seen = std::collections::HashSet::new();
             next.retain(|hint| hint.command.is_empty() || seen.insert(hint.command.clone()));
         }
         self.run.end = Some(End { at: self.now, outcome, detail: detail.clone(), next, is_void });
-        self.record(Event::Ended { outcome, detail, void: is_void });
+        self.record(LedgerEvent::Ended { outcome, detail, void: is_void });
     }
 
     fn fail(&mut self, step: &Step, detail: String) {
         if self.run.trouble.as_ref() != Some(&detail) {
-            self.record(Event::StepFailed {
+            self.record(LedgerEvent::StepFailed {
                 step: self.run.step + 1,
                 about: step.about.clone(),
                 detail: detail.clone(),
@@ -159,16 +159,18 @@ impl Turn<'_> {
     }
 
     pub fn hear(&mut self, result: StepResult) {
-        let Some(step) = self.step().filter(|step| step.duty != Duty::Wait && self.run.due.is_none()) else { return };
+        let Some(step) = self.step().filter(|step| step.duty != StepKind::Wait && self.run.due.is_none()) else {
+            return;
+        };
         let (at, about) = (self.run.step, step.about.clone());
         match (result, step.duty) {
             (StepResult::Done, _) => {
                 (self.run.has_written, self.run.trouble) = (true, None);
-                self.record(Event::StepDone { step: at + 1, about, saved: None });
+                self.record(LedgerEvent::StepDone { step: at + 1, about, saved: None });
                 self.begin(at + 1);
             }
             (StepResult::Saved(objects), _) => {
-                self.record(Event::StepDone { step: at + 1, about, saved: Some(objects) });
+                self.record(LedgerEvent::StepDone { step: at + 1, about, saved: Some(objects) });
                 self.begin(at + 1);
             }
             // A deletion that was under way may yet land, and then has to be followed up.
@@ -186,31 +188,36 @@ impl Turn<'_> {
                     format!("it did not {about}: {}", self.run.trouble.as_deref().unwrap_or_default()),
                 );
             }
-            (StepResult::Moot(why), Duty::Change) => self.call_off(format!("it did not {about}: {why}")),
+            (StepResult::PreconditionFailed(why), StepKind::Change) => {
+                self.call_off(format!("it did not {about}: {why}"))
+            }
             // The decision would be old by a second try, so the proposal meets the guard afresh, after a pause.
-            (StepResult::NotSent(why), Duty::Change) => {
+            (StepResult::NotSent(why), StepKind::Change) => {
                 (self.run.is_abandoned, self.run.due) = (true, Some(after(self.now, self.rules.retry)));
                 self.fail(&step, why);
             }
-            (StepResult::Unknown(why), Duty::Change) => self.retry(&step, why, false),
-            (StepResult::Moot(why), Duty::Restore) => {
+            (StepResult::Unknown(why), StepKind::Change) => self.retry(&step, why, false),
+            (StepResult::PreconditionFailed(why), StepKind::Restore) => {
                 self.alarm = Some(format!("It did not {about}, because {why}. That stands."));
                 self.fail(&step, why);
                 self.begin(at + 1);
             }
-            (StepResult::Moot(why), Duty::Wake) | (StepResult::Refused(why), Duty::Change) => {
+            (StepResult::PreconditionFailed(why), StepKind::Wake) | (StepResult::Refused(why), StepKind::Change) => {
                 self.fail(&step, why.clone());
                 self.end(Outcome::Failed, format!("it could not {about}: {why}"));
             }
             (
-                StepResult::Moot(why) | StepResult::NotSent(why) | StepResult::Refused(why) | StepResult::Unknown(why),
-                Duty::TryToWake,
+                StepResult::PreconditionFailed(why)
+                | StepResult::NotSent(why)
+                | StepResult::Refused(why)
+                | StepResult::Unknown(why),
+                StepKind::TryToWake,
             ) => {
                 self.fail(&step, format!("it could not {about}: {why}"));
                 self.begin(at + 1);
             }
             (StepResult::Refused(why), _) => self.retry(&step, why, true),
-            (StepResult::Moot(why) | StepResult::NotSent(why) | StepResult::Unknown(why), _) => {
+            (StepResult::PreconditionFailed(why) | StepResult::NotSent(why) | StepResult::Unknown(why), _) => {
                 self.retry(&step, why, false)
             }
         }
@@ -223,11 +230,16 @@ impl Turn<'_> {
     }
 
     /// Goes on until it has to wait. `is_free` says whether a step's object is clear of other plans' requests.
-    pub fn advance(&mut self, world: &World, judge: &dyn Judge, is_free: impl Fn(&Step) -> bool) -> Option<Work> {
+    pub fn advance(
+        &mut self,
+        graph: &SubjectGraph,
+        judge: &dyn PolicyLookup,
+        is_free: impl Fn(&Step) -> bool,
+    ) -> Option<Operation> {
         loop {
             let step = self.step()?;
             let is_met =
-                |goal: &Goal| goal::is_met(goal, &self.plan.proposal, world, judge).filter(|_| !self.run.is_orphaned);
+                |goal: &Goal| goal::is_met(goal, &self.plan.proposal, graph, judge).filter(|_| !self.run.is_orphaned);
             let Op::Wait { goal, within } = &step.op else {
                 self.run.due.filter(|due| *due <= self.now)?;
                 if self.run.is_abandoned {
@@ -238,16 +250,16 @@ impl Turn<'_> {
                     ));
                     return None;
                 }
-                if step.duty == Duty::Wake && self.run.tries > 0 && self.goal().and_then(is_met) == Some(true) {
+                if step.duty == StepKind::Wake && self.run.tries > 0 && self.goal().and_then(is_met) == Some(true) {
                     self.end(Outcome::Helped, "its producer woke by other means".into());
                     return None;
                 }
-                if self.is_stopping && step.duty == Duty::Change && !self.run.is_sent {
+                if self.is_stopping && step.duty == StepKind::Change && !self.run.is_sent {
                     self.call_off(format!("it did not {}: unwedge is stopping", step.about));
                     return None;
                 }
                 // A pool may only be out of sight, as when its source is renamed. A deletion shows in the step's reply.
-                let grace = if step.duty == Duty::Wake { Duration::ZERO } else { ORPHAN_GRACE };
+                let grace = if step.duty == StepKind::Wake { Duration::ZERO } else { ORPHAN_GRACE };
                 if self.run.tries > 0 && self.run.is_orphaned && after(self.run.since, grace) <= self.now {
                     self.end(Outcome::Failed, format!("its subject went away before it could {}", step.about));
                     return None;
@@ -257,8 +269,8 @@ impl Turn<'_> {
                     return None;
                 }
                 self.run.due = None;
-                let is_repeat = std::mem::replace(&mut self.run.is_sent, true) && step.duty == Duty::Change;
-                return Some(if is_repeat { Work::LookFor(step) } else { Work::Run(step) });
+                let is_repeat = std::mem::replace(&mut self.run.is_sent, true) && step.duty == StepKind::Change;
+                return Some(if is_repeat { Operation::Verify(step) } else { Operation::Run(step) });
             };
             let (at, deadline) = (self.run.step, after(self.run.since, *within));
 
@@ -266,7 +278,7 @@ impl Turn<'_> {
                 (met, true) if met == Some(true) || self.is_stopping || deadline <= self.now => self.begin(at + 1),
                 (_, true) => return None,
                 (Some(true), _) => {
-                    self.record(Event::StepDone { step: at + 1, about: step.about.clone(), saved: None });
+                    self.record(LedgerEvent::StepDone { step: at + 1, about: step.about.clone(), saved: None });
                     self.end(Outcome::Helped, format!("it saw what it waited for in step {}", at + 1));
                 }
                 _ if self.run.is_orphaned => self.end(Outcome::Failed, "its subject went away meanwhile".into()),

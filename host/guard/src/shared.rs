@@ -11,7 +11,7 @@ const LONGEST_RUN: std::time::Duration = std::time::Duration::from_hours(3);
 
 /// A plan that has started, or is about to. It is stored as JSON, so a new field needs a default.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Start {
+pub struct PeerPlan {
     /// The plan's id.
     pub plan: String,
     pub(crate) policy: String,
@@ -26,7 +26,7 @@ pub struct Start {
     pub(crate) end: Option<(Timestamp, Outcome)>,
 }
 
-impl Start {
+impl PeerPlan {
     pub(crate) fn of(plan: &Plan, began: Timestamp) -> Self {
         let Proposal { author, verb, code, target, .. } = &plan.proposal;
         Self {

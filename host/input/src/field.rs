@@ -4,7 +4,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::tape::{Node, Use, Value, children};
-use crate::{Problem, TIME_FORMAT, did_you_mean, parse_time};
+use crate::{Diagnostic, TIME_FORMAT, did_you_mean, parse_time};
 
 /// A place in a document. Stepping never fails; reading a value says what went wrong on the way.
 ///
@@ -28,7 +28,7 @@ enum Reach {
     Blocked,
 }
 
-type Read<T> = Result<Option<T>, Problem>;
+type Read<T> = Result<Option<T>, Diagnostic>;
 
 impl<'a> Field<'a> {
     pub(crate) fn new(file: &'a str, nodes: &'a [Node<'a>]) -> Self {
@@ -36,7 +36,7 @@ impl<'a> Field<'a> {
     }
 
     /// The same place, for a look that [`Field::excerpt`] must not repeat.
-    pub fn off_the_record(self) -> Self {
+    pub fn untracked(self) -> Self {
         Self { marks: false, ..self }
     }
 
@@ -54,7 +54,7 @@ impl<'a> Field<'a> {
         let was_reached = |field: &Self| field.nodes[field.at].used.get() > Use::Nothing;
         match self.value() {
             Value::Map => {
-                let entries = self.off_the_record().entries().unwrap_or_default().into_iter();
+                let entries = self.untracked().entries().unwrap_or_default().into_iter();
                 entries.filter(|(_, it)| was_reached(it)).map(|(key, it)| (key, it.excerpt())).collect()
             }
             Value::List => self.children().filter(was_reached).map(|item| item.excerpt()).collect(),
@@ -138,13 +138,13 @@ impl<'a> Field<'a> {
     }
 
     /// The items of a list.
-    pub fn items(self) -> Result<impl Iterator<Item = Self>, Problem> {
+    pub fn items(self) -> Result<impl Iterator<Item = Self>, Diagnostic> {
         self.expect(self.is_list(), "a list", "write each item on its own line after `- `, or as [a, b]")?;
         Ok(self.children().map(|item| item.mark(Use::Presence)))
     }
 
     /// The keys and values of a mapping.
-    pub fn entries(self) -> Result<Vec<(&'a str, Self)>, Problem> {
+    pub fn entries(self) -> Result<Vec<(&'a str, Self)>, Diagnostic> {
         self.expect(self.is_map(), "a mapping", MAPPING)?;
         let mut entries: Vec<_> = self.children().map(|child| (child.key(), child.mark(Use::Presence))).collect();
         entries.retain(|(key, _)| *key != "<<");
@@ -156,14 +156,14 @@ impl<'a> Field<'a> {
     }
 
     /// Refuses any key but these. For the project's own formats, where a typo must not pass.
-    pub fn only(self, known: &[&str]) -> Result<Self, Problem> {
+    pub fn only(self, known: &[&str]) -> Result<Self, Diagnostic> {
         match self.entries()?.into_iter().find(|(key, _)| !known.contains(key)) {
             Some((key, field)) => Err(field.problem("is not a known field", did_you_mean(key, known))),
             None => Ok(self),
         }
     }
 
-    fn expect(self, fits: bool, what: &str, fix: &str) -> Result<(), Problem> {
+    fn expect(self, fits: bool, what: &str, fix: &str) -> Result<(), Diagnostic> {
         if self.reach == Reach::Blocked {
             return Err(self.problem("must be a mapping", MAPPING));
         }
@@ -190,11 +190,11 @@ impl<'a> Field<'a> {
     }
 
     /// The text under a key that must have some.
-    pub fn required(self, key: &str) -> Result<&'a str, Problem> {
+    pub fn required(self, key: &str) -> Result<&'a str, Diagnostic> {
         self.get(key).text()?.ok_or_else(|| {
             let problem = self.problem("is missing", format!("add `{key}`"));
             let parent = problem.field.as_ref().filter(|_| self.reach == Reach::Found);
-            Problem { field: Some(parent.map_or(key.to_owned(), |parent| format!("{parent}.{key}"))), ..problem }
+            Diagnostic { field: Some(parent.map_or(key.to_owned(), |parent| format!("{parent}.{key}"))), ..problem }
         })
     }
 
@@ -241,7 +241,7 @@ impl<'a> Field<'a> {
     }
 
     /// A duration to wait for. Zero would turn a brake off or a retry into a loop, and ages would overflow a timer.
-    pub fn length(self) -> Read<Duration> {
+    pub fn bounded_duration(self) -> Read<Duration> {
         match self.duration()? {
             Some(length) if !(Duration::from_millis(50)..=Duration::from_hours(365 * 24)).contains(&length) => {
                 Err(self.problem("must be from 50ms to 365d", "write a length such as 30s"))
@@ -251,9 +251,9 @@ impl<'a> Field<'a> {
     }
 
     /// A mapping of text to text, such as labels, in order of key.
-    pub fn pairs(self) -> Result<Vec<(String, String)>, Problem> {
+    pub fn pairs(self) -> Result<Vec<(String, String)>, Diagnostic> {
         let pair = |(key, value): (&str, Self)| Ok((key.to_owned(), value.string()?.unwrap_or_default()));
-        let mut pairs = self.entries()?.into_iter().map(pair).collect::<Result<Vec<_>, Problem>>()?;
+        let mut pairs = self.entries()?.into_iter().map(pair).collect::<Result<Vec<_>, Diagnostic>>()?;
         pairs.sort();
         Ok(pairs)
     }
@@ -292,9 +292,9 @@ impl<'a> Field<'a> {
     }
 
     /// A problem at this place.
-    pub fn problem(&self, message: impl Display, fix: impl Into<String>) -> Problem {
+    pub fn problem(&self, message: impl Display, fix: impl Into<String>) -> Diagnostic {
         let field = Some(self.path()).filter(|path| !path.is_empty());
-        Problem { line: Some(self.line()), field, ..Problem::new(self.file, message, fix) }
+        Diagnostic { line: Some(self.line()), field, ..Diagnostic::new(self.file, message, fix) }
     }
 }
 

@@ -2,17 +2,17 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::Problem;
+use crate::Diagnostic;
 
 /// The file at `path` or, for a folder, the YAML and JSON files below it, in order of name.
 ///
 /// Hidden entries are passed over, and with them the `..data` copies in a mounted ConfigMap.
-pub fn files(path: &Path) -> Vec<Result<PathBuf, Problem>> {
+pub fn files(path: &Path) -> Vec<Result<PathBuf, Diagnostic>> {
     files_but(path, |_| false)
 }
 
 /// The same, without the files and folders below it whose names are to be skipped.
-pub fn files_but(path: &Path, is_skipped: fn(&str) -> bool) -> Vec<Result<PathBuf, Problem>> {
+pub fn files_but(path: &Path, is_skipped: fn(&str) -> bool) -> Vec<Result<PathBuf, Diagnostic>> {
     if !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
@@ -25,7 +25,7 @@ pub fn files_but(path: &Path, is_skipped: fn(&str) -> bool) -> Vec<Result<PathBu
         Ok(entry) => wanted(&entry).then(|| Ok(entry.into_path())),
         // An editor's lock is a hidden link to nowhere, and a loop leads only to files already found.
         Err(error) if error.path().is_some_and(is_hidden) || error.loop_ancestor().is_some() => None,
-        Err(error) => Some(Err(Problem::unreadable(error.path().unwrap_or(path).display(), &error))),
+        Err(error) => Some(Err(Diagnostic::unreadable(error.path().unwrap_or(path).display(), &error))),
     })
     .collect()
 }

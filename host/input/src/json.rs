@@ -5,12 +5,12 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
-use crate::Problem;
+use crate::Diagnostic;
 use crate::tape::{Tape, Value};
 
 pub(crate) enum Failure {
     Syntax(serde_json::Error),
-    Refused(Problem),
+    Refused(Diagnostic),
 }
 
 pub(crate) fn parse<'t>(text: &'t str, tape: Tape<'t, '_>) -> Result<(), Failure> {
@@ -33,7 +33,7 @@ struct Reader<'t, 's> {
     tape: Tape<'t, 's>,
     /// The text whose lines have not been counted yet. It starts at a line's end, so more keys on one line cost nothing.
     unread: &'t str,
-    refusal: Option<Problem>,
+    refusal: Option<Diagnostic>,
 }
 
 impl Reader<'_, '_> {
@@ -46,7 +46,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn check<E: de::Error>(&mut self, step: Result<(), Problem>) -> Result<(), E> {
+    fn check<E: de::Error>(&mut self, step: Result<(), Diagnostic>) -> Result<(), E> {
         step.map_err(|problem| {
             self.refusal = Some(problem);
             E::custom("refused")

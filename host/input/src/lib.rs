@@ -4,7 +4,7 @@
 //! bytes ─▶ Source (decoded) ─▶ JSON or YAML events ─▶ tape ─▶ Field ─▶ typed values
 //! ```
 //!
-//! The items of a list are handed over one at a time and then forgotten. No [`Problem`] quotes a value from the
+//! The items of a list are handed over one at a time and then forgotten. No [`Diagnostic`] quotes a value from the
 //! input, since any value may be a secret.
 
 mod field;
@@ -26,6 +26,6 @@ pub use files::{files, files_but};
 pub use objects::{Entry, List, Object, objects};
 pub use own::{API_VERSION, expect_type, is_plain_name};
 pub use parse::documents;
-pub use problem::{Problem, did_you_mean};
-pub use source::Source;
+pub use problem::{Diagnostic, did_you_mean};
+pub use source::InputText;
 pub use time::{TIME_FORMAT, parse_time};

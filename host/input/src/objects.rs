@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::parse::{not_an_object, parse};
 use crate::tape::Sink;
-use crate::{Field, Problem, Source};
+use crate::{Diagnostic, Field, InputText};
 
 /// One thing found in an input.
 pub enum Entry<'a> {
@@ -36,7 +36,7 @@ pub struct List<'a> {
 }
 
 /// Reads every entry. After a problem the results are those that came before it.
-pub fn objects<T>(source: &Source, read: impl FnMut(Entry<'_>) -> T) -> (Vec<T>, Option<Problem>) {
+pub fn objects<T>(source: &InputText, read: impl FnMut(Entry<'_>) -> T) -> (Vec<T>, Option<Diagnostic>) {
     let mut sink = Objects { source, read, pass: Pass::default(), late_types: HashMap::new() };
     let mut parsed = parse(source, &mut sink);
     // Sorted keys put a list's kind after its items. Reading twice is cheaper than holding them all.
@@ -48,7 +48,7 @@ pub fn objects<T>(source: &Source, read: impl FnMut(Entry<'_>) -> T) -> (Vec<T>,
 }
 
 struct Objects<'a, T, F> {
-    source: &'a Source,
+    source: &'a InputText,
     read: F,
     pass: Pass<T>,
     /// By document, the types of lists that named theirs too late for their items.
@@ -57,7 +57,7 @@ struct Objects<'a, T, F> {
 
 struct Pass<T> {
     results: Vec<T>,
-    problem: Option<Problem>,
+    problem: Option<Diagnostic>,
     document: usize,
     items: usize,
     untyped_items: bool,

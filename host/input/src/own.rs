@@ -1,15 +1,15 @@
 //! What the project's own documents share.
 
-use crate::{Field, Problem, did_you_mean};
+use crate::{Diagnostic, Field, did_you_mean};
 
 /// The `apiVersion` of the project's own files.
 pub const API_VERSION: &str = "unwedge.dev/v1";
 
 /// Refuses a document of another kind or version than this release reads.
-pub fn expect_type(document: Field<'_>, kind: &str) -> Result<(), Problem> {
+pub fn expect_type(document: Field<'_>, kind: &str) -> Result<(), Diagnostic> {
     for (key, wanted) in [("apiVersion", API_VERSION), ("kind", kind)] {
         let fix = format!("write `{key}: {wanted}`");
-        let found = document.required(key).map_err(|problem| Problem { fix: fix.clone(), ..problem })?;
+        let found = document.required(key).map_err(|problem| Diagnostic { fix: fix.clone(), ..problem })?;
         if !found.eq_ignore_ascii_case(wanted) {
             return Err(document.get(key).problem(format_args!("must be {wanted}"), fix));
         }
@@ -24,7 +24,7 @@ pub fn is_plain_name(name: &str) -> bool {
 
 impl<'a> Field<'a> {
     /// The `metadata` and `spec` of a manifest of this kind.
-    pub fn manifest(self, kind: &str, spec: &[&str]) -> Result<(Self, Self), Problem> {
+    pub fn manifest(self, kind: &str, spec: &[&str]) -> Result<(Self, Self), Diagnostic> {
         expect_type(self, kind)?;
         self.only(&["apiVersion", "kind", "metadata", "spec"])?;
         Ok((self.get("metadata").only(&["name", "namespace", "labels", "annotations"])?, self.get("spec").only(spec)?))
@@ -36,13 +36,13 @@ impl<'a> Field<'a> {
     }
 
     /// A key that has to be there and to hold a plain name.
-    pub fn name(self, key: &str) -> Result<&'a str, Problem> {
+    pub fn name(self, key: &str) -> Result<&'a str, Diagnostic> {
         let wrong = || self.get(key).problem("is not a valid name", "use letters, digits, `-`, `.` and `_`");
         Some(self.required(key)?).filter(|name| is_plain_name(name)).ok_or_else(wrong)
     }
 
     /// One of some words, in any letter case.
-    pub fn one_of<'k>(self, known: &[&'k str]) -> Result<Option<&'k str>, Problem> {
+    pub fn one_of<'k>(self, known: &[&'k str]) -> Result<Option<&'k str>, Diagnostic> {
         let find = |word: &str| {
             let found = known.iter().find(|known| known.eq_ignore_ascii_case(word));
             found.copied().ok_or_else(|| self.problem("is not a known value", did_you_mean(word, known)))
@@ -56,7 +56,7 @@ impl<'a> Field<'a> {
     }
 
     /// Words, or one alone. A typo among `known` ones would quietly match nothing, so it is refused.
-    pub fn words(self, known: Option<&[&str]>) -> Result<Vec<String>, Problem> {
+    pub fn words(self, known: Option<&[&str]>) -> Result<Vec<String>, Diagnostic> {
         let read = |item: Self| match known {
             Some(known) => Ok(item.one_of(known)?.map(str::to_owned)),
             None => item.string(),

@@ -8,10 +8,10 @@ use serde_json::error::Category;
 use crate::json::{self, Failure};
 use crate::relay::feed;
 use crate::tape::Sink;
-use crate::{Field, Problem, Source, yaml};
+use crate::{Diagnostic, Field, InputText, yaml};
 
 /// Reads each document that is not empty, whole.
-pub fn documents<T>(source: &Source, read: impl FnMut(Field<'_>) -> T) -> Result<Vec<T>, Problem> {
+pub fn documents<T>(source: &InputText, read: impl FnMut(Field<'_>) -> T) -> Result<Vec<T>, Diagnostic> {
     struct Documents<T, F>(Vec<T>, F);
 
     impl<T, F: FnMut(Field<'_>) -> T> Sink for Documents<T, F> {
@@ -30,7 +30,7 @@ pub fn documents<T>(source: &Source, read: impl FnMut(Field<'_>) -> T) -> Result
     parse(source, &mut sink).map(|()| sink.0)
 }
 
-pub(crate) fn parse(source: &Source, sink: &mut dyn Sink) -> Result<(), Problem> {
+pub(crate) fn parse(source: &InputText, sink: &mut dyn Sink) -> Result<(), Diagnostic> {
     let (file, text) = (source.name(), source.text());
     // Checked first, because YAML would read `{ 4 items "id": …}` as a strange key and say nothing.
     if let Some(problem) = from_viewer(source, text.floor_char_boundary(64), &VIEWER_START) {
@@ -51,7 +51,7 @@ fn looks_like_json(text: &str) -> bool {
     matches!(start.next(), Some('{' | '[')) && matches!(start.find(|c| !matches!(c, '{' | '[')), Some('"' | '}' | ']'))
 }
 
-fn as_json(file: &str, text: &str, sink: &mut dyn Sink) -> Result<(), Problem> {
+fn as_json(file: &str, text: &str, sink: &mut dyn Sink) -> Result<(), Diagnostic> {
     let error = match feed(file, text, json::parse, sink) {
         Ok(()) => return Ok(()),
         Err(Failure::Refused(problem)) => return Err(problem),
@@ -78,9 +78,9 @@ fn as_json(file: &str, text: &str, sink: &mut dyn Sink) -> Result<(), Problem> {
         _ if line.starts_with("apiVersion:") => "put a line with `---` between JSON and the YAML that follows it",
         _ => "check the commas, quotes and brackets on this line and the one before it",
     };
-    Err(Problem {
+    Err(Diagnostic {
         line: Some(error.line() as u32),
-        ..Problem::new(file, format_args!("is not valid JSON: {error}"), fix)
+        ..Diagnostic::new(file, format_args!("is not valid JSON: {error}"), fix)
     })
 }
 
@@ -102,17 +102,18 @@ static VIEWER_FOLD: Pattern = LazyLock::new(|| {
     Regex::new(r#"(?m)[\[{]\s*(?:\d+ (?:items?|keys?|properties)\b|(?:…|\.\.\.)\s*[\]}])|^\s*(?:[▶▼▸▾]|\w+:?\t")"#).ok()
 });
 
-fn from_viewer(source: &Source, within: usize, pattern: &Pattern) -> Option<Problem> {
+fn from_viewer(source: &InputText, within: usize, pattern: &Pattern) -> Option<Diagnostic> {
     let text = &source.text()[..within];
     let found = pattern.as_ref()?.find(text)?;
     let fix = "save the raw JSON instead: choose Raw Data in the viewer, fetch the URL with \
                `curl -H 'Accept: application/json'`, or use `kubectl get -o json`";
-    let problem = Problem::new(source.name(), "looks copied from a browser's JSON viewer, which folds parts away", fix);
-    Some(Problem { line: Some(text[..found.end()].lines().count() as u32), ..problem })
+    let problem =
+        Diagnostic::new(source.name(), "looks copied from a browser's JSON viewer, which folds parts away", fix);
+    Some(Diagnostic { line: Some(text[..found.end()].lines().count() as u32), ..problem })
 }
 
 /// Why a document that is no object is none, as far as its text shows.
-pub(crate) fn not_an_object(source: &Source, document: Field<'_>) -> Problem {
+pub(crate) fn not_an_object(source: &InputText, document: Field<'_>) -> Diagnostic {
     from_viewer(source, source.text().floor_char_boundary(1 << 18), &VIEWER_FOLD).unwrap_or_else(|| {
         document.problem("is plain text, not an object", "if this is a table from kubectl, add `-o yaml`")
     })

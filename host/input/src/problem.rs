@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Something wrong with an input: where, what, and how to mend it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-pub struct Problem {
+pub struct Diagnostic {
     /// The file, or what stands in for one.
     pub file: String,
     /// The line, counted from 1.
@@ -19,7 +19,7 @@ pub struct Problem {
     pub fix: String,
 }
 
-impl Problem {
+impl Diagnostic {
     /// A problem with a file as a whole.
     pub fn new(file: impl fmt::Display, message: impl fmt::Display, fix: impl Into<String>) -> Self {
         Self { file: file.to_string(), line: None, field: None, message: message.to_string(), fix: fix.into() }
@@ -31,7 +31,7 @@ impl Problem {
         Self::new(file, message, fix)
     }
 
-    /// The same as [`Problem::unreadable`], with the fix that fits the error.
+    /// The same as [`Diagnostic::unreadable`], with the fix that fits the error.
     pub fn of_io(file: impl fmt::Display, error: &std::io::Error) -> Self {
         use std::io::ErrorKind::{FileTooLarge, OutOfMemory};
         let problem = Self::unreadable(file, error);
@@ -47,7 +47,7 @@ impl Problem {
     }
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;
         if let Some(line) = self.line {

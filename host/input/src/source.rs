@@ -2,19 +2,19 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::{Problem, limits};
+use crate::{Diagnostic, limits};
 
 /// The text of one input, decoded. It has no `Debug`, since it may hold secrets.
-pub struct Source {
+pub struct InputText {
     name: String,
     text: String,
 }
 
-impl Source {
+impl InputText {
     /// Reads a file.
-    pub fn open(path: &Path) -> Result<Self, Problem> {
+    pub fn open(path: &Path) -> Result<Self, Diagnostic> {
         let name = path.display().to_string();
-        let file = File::open(path).map_err(|error| Problem::unreadable(&name, error))?;
+        let file = File::open(path).map_err(|error| Diagnostic::unreadable(&name, error))?;
         let size = file.metadata().map_or(0, |metadata| metadata.len());
         if size > limits::BYTES {
             return Err(too_large(&name));
@@ -24,19 +24,23 @@ impl Source {
     }
 
     /// Reads a stream to its end.
-    pub fn read(name: impl Into<String>, stream: impl Read) -> Result<Self, Problem> {
+    pub fn read(name: impl Into<String>, stream: impl Read) -> Result<Self, Diagnostic> {
         Self::read_into(Vec::new(), name.into(), stream, limits::STREAM_BYTES)
     }
 
-    fn read_into(mut bytes: Vec<u8>, name: String, stream: impl Read, most: u64) -> Result<Self, Problem> {
-        stream.take(most + 1).read_to_end(&mut bytes).map_err(|error| Problem::of_io(&name, &error))?;
+    fn read_into(mut bytes: Vec<u8>, name: String, stream: impl Read, most: u64) -> Result<Self, Diagnostic> {
+        stream.take(most + 1).read_to_end(&mut bytes).map_err(|error| Diagnostic::of_io(&name, &error))?;
         if bytes.len() as u64 > most {
             let message = format!("is longer than the limit of {} MiB for a stream", most >> 20);
-            return Err(Problem::new(name, message, "save it to a file, or see that the command before the pipe ends"));
+            return Err(Diagnostic::new(
+                name,
+                message,
+                "save it to a file, or see that the command before the pipe ends",
+            ));
         }
         let text = decode(bytes);
         if memchr::memchr(0, text.as_bytes()).is_some() {
-            return Err(Problem::new(name, "is not text", "unpack it, or save it as UTF-8 or UTF-16"));
+            return Err(Diagnostic::new(name, "is not text", "unpack it, or save it as UTF-8 or UTF-16"));
         }
         Ok(Self::new(name, text))
     }
@@ -77,9 +81,9 @@ impl Source {
     }
 }
 
-fn too_large(name: &str) -> Problem {
+fn too_large(name: &str) -> Diagnostic {
     let message = format!("is larger than the limit of {} GiB", limits::BYTES >> 30);
-    Problem::new(
+    Diagnostic::new(
         name,
         message,
         "split it: objects into several files, and a recording at a line where the daemon started",

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 use crate::relay::Relay;
-use crate::{Field, Problem, limits};
+use crate::{Diagnostic, Field, limits};
 
 #[derive(Clone)]
 pub(crate) struct Node<'t> {
@@ -96,7 +96,7 @@ impl<'t, 's> Tape<'t, 's> {
     }
 
     #[inline]
-    pub fn key(&mut self, key: Cow<'t, str>) -> Result<(), Problem> {
+    pub fn key(&mut self, key: Cow<'t, str>) -> Result<(), Diagnostic> {
         // The output of two `kubectl get` commands, joined with no `---`, starts again at `apiVersion`.
         if self.open.len() == 1 && key == "apiVersion" && self.nodes.get(1).is_some_and(|first| first.key == key) {
             self.close()?;
@@ -112,19 +112,19 @@ impl<'t, 's> Tape<'t, 's> {
     }
 
     #[inline]
-    pub fn scalar(&mut self, value: Value<'t>) -> Result<(), Problem> {
+    pub fn scalar(&mut self, value: Value<'t>) -> Result<(), Diagnostic> {
         // Deeper down it is no document and no item, so there is nothing to close.
         if self.open.len() > 2 { self.push(value) } else { self.open(value).and_then(|()| self.close()) }
     }
 
-    pub fn open(&mut self, value: Value<'t>) -> Result<(), Problem> {
+    pub fn open(&mut self, value: Value<'t>) -> Result<(), Diagnostic> {
         self.push(value)?;
         self.open.push(self.nodes.len() - 1);
         Ok(())
     }
 
     #[inline]
-    fn push(&mut self, value: Value<'t>) -> Result<(), Problem> {
+    fn push(&mut self, value: Value<'t>) -> Result<(), Diagnostic> {
         if self.open.len() > limits::DEPTH {
             return Err(self.too_deep());
         }
@@ -143,7 +143,7 @@ impl<'t, 's> Tape<'t, 's> {
         &self.nodes[at..]
     }
 
-    pub fn close(&mut self) -> Result<(), Problem> {
+    pub fn close(&mut self) -> Result<(), Diagnostic> {
         let Some(at) = self.open.pop() else { return Ok(()) };
         self.seal(at);
         if matches!(self.nodes[at].value, Value::Map) {
@@ -186,7 +186,7 @@ impl<'t, 's> Tape<'t, 's> {
     }
 
     /// Parsers disagree on which of two values wins, so neither is guessed.
-    fn refuse_repeated_keys(&self, map: usize) -> Result<(), Problem> {
+    fn refuse_repeated_keys(&self, map: usize) -> Result<(), Diagnostic> {
         const COMPARED_IN_PAIRS: usize = 16;
         let nodes = &self.nodes;
         let mut few = [""; COMPARED_IN_PAIRS];
@@ -202,25 +202,25 @@ impl<'t, 's> Tape<'t, 's> {
             if repeated && key != "<<" {
                 let fix = "remove one of the two, or put `---` between two objects";
                 let problem = self.problem("this key appears twice", fix);
-                return Err(Problem { line: Some(nodes[at].line), field: Some(key.to_owned()), ..problem });
+                return Err(Diagnostic { line: Some(nodes[at].line), field: Some(key.to_owned()), ..problem });
             }
         }
         Ok(())
     }
 
     #[cold]
-    fn too_many(&self) -> Problem {
+    fn too_many(&self) -> Diagnostic {
         let message = format!("one object holds more than the limit of {} values", limits::VALUES);
         self.problem(message, "put the objects in a list under `items`, or in separate documents")
     }
 
     #[cold]
-    pub fn too_deep(&self) -> Problem {
+    pub fn too_deep(&self) -> Diagnostic {
         let message = format!("is nested deeper than the limit of {} levels", limits::DEPTH);
         self.problem(message, "remove the deeply nested value")
     }
 
-    pub fn problem(&self, message: impl std::fmt::Display, fix: &str) -> Problem {
-        Problem { line: Some(self.line), ..Problem::new(self.file, message, fix) }
+    pub fn problem(&self, message: impl std::fmt::Display, fix: &str) -> Diagnostic {
+        Diagnostic { line: Some(self.line), ..Diagnostic::new(self.file, message, fix) }
     }
 }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
 
 use crate::tape::{Node, Tape, Value, children};
-use crate::{Problem, limits};
+use crate::{Diagnostic, limits};
 
-pub(crate) fn parse<'t>(text: &'t str, tape: Tape<'t, '_>) -> Result<(), Problem> {
+pub(crate) fn parse<'t>(text: &'t str, tape: Tape<'t, '_>) -> Result<(), Diagnostic> {
     let mut reader = Reader { tape, budget: limits::ALIASED };
     let mut anchors = HashMap::new();
     let mut open_anchors = Vec::new();
@@ -66,7 +66,7 @@ struct Reader<'t, 's> {
 }
 
 impl<'t> Reader<'t, '_> {
-    fn scalar(&mut self, value: Value<'t>) -> Result<(), Problem> {
+    fn scalar(&mut self, value: Value<'t>) -> Result<(), Diagnostic> {
         match value {
             Value::Plain(text) | Value::Quoted(text) if self.tape.wants_key() => self.tape.key(text),
             Value::Plain(text) if matches!(&*text, "" | "~" | "null" | "Null" | "NULL") => {
@@ -76,7 +76,7 @@ impl<'t> Reader<'t, '_> {
         }
     }
 
-    fn open(&mut self, value: Value<'t>) -> Result<(), Problem> {
+    fn open(&mut self, value: Value<'t>) -> Result<(), Diagnostic> {
         if self.tape.wants_key() {
             let fix = "use text as the key; if this is a template's `{{ }}`, render it first";
             return Err(self.tape.problem("a list or mapping stands where a key belongs", fix));
@@ -84,7 +84,7 @@ impl<'t> Reader<'t, '_> {
         self.tape.open(value)
     }
 
-    fn copy(&mut self, nodes: &[Node<'t>], at: usize) -> Result<(), Problem> {
+    fn copy(&mut self, nodes: &[Node<'t>], at: usize) -> Result<(), Diagnostic> {
         let value = nodes[at].value.clone();
         if !matches!(value, Value::Map | Value::List) {
             return self.scalar(value);
@@ -99,7 +99,7 @@ impl<'t> Reader<'t, '_> {
         self.tape.close()
     }
 
-    fn spend(&mut self, nodes: &[Node<'t>]) -> Result<(), Problem> {
+    fn spend(&mut self, nodes: &[Node<'t>]) -> Result<(), Diagnostic> {
         // Long text weighs as much as the nodes that would fill the same memory.
         let weight = |node: &Node<'t>| {
             let text = if let Value::Plain(text) | Value::Quoted(text) = &node.value { text.len() } else { 0 };
@@ -112,7 +112,7 @@ impl<'t> Reader<'t, '_> {
         Ok(())
     }
 
-    fn malformed(&mut self, error: &ScanError) -> Problem {
+    fn malformed(&mut self, error: &ScanError) -> Diagnostic {
         self.tape.line = error.marker().line() as u32;
         let fix = match error.kind() {
             ErrorKind::RecursionLimitExceeded => return self.tape.too_deep(),

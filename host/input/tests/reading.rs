@@ -2,11 +2,11 @@
 #![cfg(test)]
 
 use proptest::prelude::*;
-use unwedge_input::{Entry, Problem, Source, documents, objects};
+use unwedge_input::{Diagnostic, Entry, InputText, documents, objects};
 
 /// Each entry in a line: `apiVersion kind name size`, or a list's type and length.
-fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<String>, Problem> {
-    let (entries, problem) = objects(&Source::read("in", bytes.as_ref())?, |entry| match entry {
+fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<String>, Diagnostic> {
+    let (entries, problem) = objects(&InputText::read("in", bytes.as_ref())?, |entry| match entry {
         Entry::Object(it) => {
             let name = it.body.get("metadata").get("name").text()?.unwrap_or("-");
             Ok(format!("{} {} {name} {:?}", it.api_version, it.kind, it.body.get("spec").get("size").count()?))
@@ -65,7 +65,7 @@ fn a_text_that_is_large_enough_for_a_second_thread_reads_the_same() {
         (list("Node", &format!("{many}, nonsense nonsense:")), "in:901: is not valid JSON"),
     ] {
         let small = read(&text);
-        let end = small.as_ref().map_or_else(Problem::to_string, |entries| entries.last().unwrap().clone());
+        let end = small.as_ref().map_or_else(Diagnostic::to_string, |entries| entries.last().unwrap().clone());
         assert!(end.starts_with(last), "{end}");
         assert_eq!(read(text + &" ".repeat(2 << 20)), small);
     }
@@ -194,7 +194,7 @@ fn limits_on_nesting_aliases_and_values_are_stated() {
 fn a_file_past_the_size_limit_is_refused_unread() {
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len((2 << 30) + 1).unwrap();
-    assert_eq!(Source::open(file.path()).err().unwrap().message, "is larger than the limit of 2 GiB");
+    assert_eq!(InputText::open(file.path()).err().unwrap().message, "is larger than the limit of 2 GiB");
 }
 
 #[test]
@@ -225,7 +225,7 @@ proptest! {
     fn both_parsers_give_back_what_was_written(value in json_value()) {
         let value = serde_json::json!({"value": value});
         for text in [value.to_string(), format!("---\n{value:#}")] {
-            prop_assert_eq!(documents(&Source::new("in", text), |it| it.to_json()), Ok(vec![value.clone()]));
+            prop_assert_eq!(documents(&InputText::new("in", text), |it| it.to_json()), Ok(vec![value.clone()]));
         }
     }
 

@@ -12,11 +12,11 @@ use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
 use unwedge_engine::{Manifest, Origin, PluginRef, Policies, Policy};
-use unwedge_input::{Field, Problem, Source, did_you_mean, documents};
+use unwedge_input::{Diagnostic, Field, InputText, did_you_mean, documents};
 use unwedge_providers::{Catalog, Catalogs, Mapping, Mappings, Options, provider_names};
 use unwedge_sandbox::{Limits, Plugin, Sandbox};
 
-pub use crate::objects::{Homeland, namespace_of, object_path};
+pub use crate::objects::{PolicyObjectScope, namespace_of, object_path};
 use crate::places::cache;
 pub use crate::places::{cache_folder, is_foreign, manifest_files};
 
@@ -37,7 +37,7 @@ const BUILTINS: [(&str, &[u8], &str); 6] =
     builtins!["capacity", "disk-type", "retry-loop", "stale-secret", "stuck-deletion", "wedge"];
 
 static DEFAULTS: LazyLock<Vec<Manifest>> = LazyLock::new(|| {
-    let read = |(name, text)| Manifest::read(&Source::new(format!("builtin:{name}"), text), &provider_names());
+    let read = |(name, text)| Manifest::read(&InputText::new(format!("builtin:{name}"), text), &provider_names());
     let mut all: Vec<_> = builtin_manifests().into_iter().flat_map(read).flatten().collect();
     all.iter_mut().for_each(|manifest| manifest.is_default = true);
     all
@@ -53,9 +53,9 @@ pub fn builtin_manifests() -> [(&'static str, &'static str); BUILTINS.len()] {
 
 type Bytes = Arc<[u8]>;
 
-pub type Loaded = Vec<Result<Piece, Problem>>;
+pub type Loaded = Vec<Result<Document, Diagnostic>>;
 
-pub enum Piece {
+pub enum Document {
     Policy(Box<Policy>),
     Mapping(Box<Mapping>),
     Catalog(Box<Catalog>),
@@ -76,20 +76,20 @@ impl Manifests {
     }
 
     /// Adds all of these or, if one clashes, none.
-    pub fn add_all(&mut self, pieces: Vec<Piece>) -> Result<(), Problem> {
+    pub fn add_all(&mut self, pieces: Vec<Document>) -> Result<(), Diagnostic> {
         let (mut policies, mut mappings, mut catalogs) = (Vec::new(), self.mappings.clone(), self.catalogs.clone());
         for piece in pieces {
             match piece {
-                Piece::Policy(policy) => policies.push(*policy),
-                Piece::Mapping(mapping) => mappings.add(*mapping)?,
-                Piece::Catalog(catalog) => catalogs.add(*catalog)?,
+                Document::Policy(policy) => policies.push(*policy),
+                Document::Mapping(mapping) => mappings.add(*mapping)?,
+                Document::Catalog(catalog) => catalogs.add(*catalog)?,
             }
         }
         self.policies.add_all(policies).map(|()| (self.mappings, self.catalogs) = (mappings, catalogs))
     }
 
     /// Adds those that have loaded and do not clash, and gives the problems of the others.
-    pub fn add_each(&mut self, loaded: Loaded) -> Vec<Problem> {
+    pub fn add_each(&mut self, loaded: Loaded) -> Vec<Diagnostic> {
         loaded.into_iter().filter_map(|piece| piece.and_then(|piece| self.add_all(vec![piece])).err()).collect()
     }
 }
@@ -112,9 +112,9 @@ impl Bundle {
         self.0.keys().filter(|key| !key.to_string_lossy().starts_with(REMOTE) && namespace_of(key).is_none())
     }
 
-    fn source(&mut self, path: &Path) -> Result<Source, Problem> {
-        let bytes = self.read(path).map_err(|error| Problem::of_io(path.display(), &error))?;
-        Source::read(path.display().to_string(), &*bytes)
+    fn source(&mut self, path: &Path) -> Result<InputText, Diagnostic> {
+        let bytes = self.read(path).map_err(|error| Diagnostic::of_io(path.display(), &error))?;
+        InputText::read(path.display().to_string(), &*bytes)
     }
 
     pub fn read(&mut self, path: &Path) -> io::Result<Bytes> {
@@ -140,14 +140,14 @@ impl Bundle {
 /// Plugins in registries. A parcel is a plugin with its signatures, and is verified each time that it is opened.
 pub trait Registries: Send + Sync {
     /// The parcel for a policy whose manifest is in `folder`. A policy with no name is pinned nowhere.
-    fn fetch(&self, policy: &str, reference: &str, folder: &Path) -> Result<Vec<u8>, Problem>;
+    fn fetch(&self, policy: &str, reference: &str, folder: &Path) -> Result<Vec<u8>, Diagnostic>;
 
     /// The component in a parcel.
-    fn open(&self, reference: &str, parcel: &[u8]) -> Result<(Vec<u8>, Origin), Problem>;
+    fn open(&self, reference: &str, artifact: &[u8]) -> Result<(Vec<u8>, Origin), Diagnostic>;
 }
 
-pub fn no_policy(path: &Path) -> Problem {
-    Problem::new(
+pub fn no_policy(path: &Path) -> Diagnostic {
+    Diagnostic::new(
         path.display(),
         if path.exists() { "holds no policy" } else { "does not exist" },
         "name a manifest, or a folder with some",
@@ -167,14 +167,14 @@ pub struct Loader {
     plugins: HashMap<PluginRef, (Option<Bytes>, Plugin)>,
     used: HashSet<PluginRef>,
     pub registries: Option<Arc<dyn Registries>>,
-    pub homeland: Option<Homeland>,
+    pub object_scope: Option<PolicyObjectScope>,
     /// Whether the built-in policies are the bottom layer.
     pub has_builtins: bool,
 }
 
 impl Loader {
-    pub fn new(limits: Limits) -> Result<Self, Problem> {
-        let sandbox = Sandbox::new(cache()).map_err(|error| Problem::new("the sandbox", &error, error.fix()))?;
+    pub fn new(limits: Limits) -> Result<Self, Diagnostic> {
+        let sandbox = Sandbox::new(cache()).map_err(|error| Diagnostic::new("the sandbox", &error, error.fix()))?;
         Ok(Self {
             sandbox,
             limits,
@@ -182,21 +182,21 @@ impl Loader {
             plugins: HashMap::new(),
             used: HashSet::new(),
             registries: None,
-            homeland: None,
+            object_scope: None,
             has_builtins: true,
         })
     }
 
-    pub fn load(&mut self, paths: &[PathBuf]) -> (Manifests, Vec<Problem>) {
+    pub fn load(&mut self, paths: &[PathBuf]) -> (Manifests, Vec<Diagnostic>) {
         let (mut manifests, mut problems) = self.load_only(paths, &Bundle::default());
         problems.extend(self.add_builtins(&mut manifests.policies));
         (manifests, problems)
     }
 
     /// What is at these paths, without the built-in policies below it. `edits` stand in for what is on disk.
-    pub fn load_only(&mut self, paths: &[PathBuf], edits: &Bundle) -> (Manifests, Vec<Problem>) {
+    pub fn load_only(&mut self, paths: &[PathBuf], edits: &Bundle) -> (Manifests, Vec<Diagnostic>) {
         let files: Vec<_> = paths.iter().map(|path| (path, manifest_files(path))).collect();
-        self.survey(
+        self.scan_mapping_providers(
             files.iter().flat_map(|(_, files)| files.iter().flatten()).map(|file| (&**file, Bundle::default())),
         );
         let (mut manifests, mut problems) = (Manifests::default(), Vec::new());
@@ -212,7 +212,7 @@ impl Loader {
     }
 
     /// Learns the providers that these files' mappings bring, whichever file a policy that names one is in.
-    pub fn survey<'a>(&mut self, files: impl Iterator<Item = (&'a Path, Bundle)>) {
+    pub fn scan_mapping_providers<'a>(&mut self, files: impl Iterator<Item = (&'a Path, Bundle)>) {
         let provider =
             |it: Field<'_>| it.get("spec").get("provider").lowercase().ok().flatten().filter(|_| it.is_kind("Mapping"));
         // A pipe can be read only once.
@@ -236,12 +236,12 @@ impl Loader {
     }
 
     /// The policies' manifests at a path, with their plugins not loaded.
-    pub fn manifests_at(&mut self, path: &Path) -> Vec<Result<Manifest, Problem>> {
+    pub fn manifests_at(&mut self, path: &Path) -> Vec<Result<Manifest, Diagnostic>> {
         let files = manifest_files(path);
-        self.survey(files.iter().flatten().map(|file| (&**file, Bundle::default())));
+        self.scan_mapping_providers(files.iter().flatten().map(|file| (&**file, Bundle::default())));
         let providers = providers(&self.mapped);
-        let read = |file: Result<PathBuf, Problem>| {
-            let source = Source::open(&file?)?;
+        let read = |file: Result<PathBuf, Diagnostic>| {
+            let source = InputText::open(&file?)?;
             documents(&source, |it| {
                 (!it.is_kind("Mapping") && !it.is_kind("Catalog"))
                     .then(|| Manifest::from_document(source.name(), it, &providers))
@@ -255,7 +255,7 @@ impl Loader {
     }
 
     /// Puts the built-in policies below the others, unless they are switched off.
-    pub fn add_builtins(&mut self, policies: &mut Policies) -> Vec<Problem> {
+    pub fn add_builtins(&mut self, policies: &mut Policies) -> Vec<Diagnostic> {
         if !self.has_builtins {
             return Vec::new();
         }
@@ -290,7 +290,7 @@ impl Loader {
             let mut manifest = Manifest::implied("", PluginRef::File(path.to_owned()), path.display().to_string());
             return vec![self.plugin(&mut manifest, Path::new(""), bundle).and_then(|plugin| {
                 manifest.name = plugin.description().name.as_str().into();
-                Policy::new(manifest, &plugin).map(|policy| Piece::Policy(policy.into()))
+                Policy::new(manifest, &plugin).map(|policy| Document::Policy(policy.into()))
             })];
         }
         match bundle.source(path) {
@@ -299,19 +299,19 @@ impl Loader {
         }
     }
 
-    fn manifests(&mut self, source: &Source, folder: &Path, bundle: &mut Bundle) -> Loaded {
+    fn manifests(&mut self, source: &InputText, folder: &Path, bundle: &mut Bundle) -> Loaded {
         let mapped = self.mapped.clone();
         let providers = providers(&mapped);
-        let object = self.homeland.clone().zip(namespace_of(Path::new(source.name())));
+        let object = self.object_scope.clone().zip(namespace_of(Path::new(source.name())));
         let folder = object.as_ref().map_or(folder, |(home, _)| &home.locks);
         let bind = |document: Field<'_>| {
             if document.is_kind("Mapping") {
                 object.iter().try_for_each(|(home, namespace)| home.admit_shared("Mapping", namespace, document))?;
-                return Mapping::read(document).map(|mapping| Piece::Mapping(mapping.into()));
+                return Mapping::read(document).map(|mapping| Document::Mapping(mapping.into()));
             }
             if document.is_kind("Catalog") {
                 object.iter().try_for_each(|(home, namespace)| home.admit_shared("Catalog", namespace, document))?;
-                return Catalog::read(document).map(|catalog| Piece::Catalog(catalog.into()));
+                return Catalog::read(document).map(|catalog| Document::Catalog(catalog.into()));
             }
             if document.is_kind("Test") {
                 return Err(document
@@ -322,13 +322,13 @@ impl Loader {
             object.iter().try_for_each(|(home, namespace)| home.admit(namespace, &mut manifest))?;
             self.inherit(&mut manifest);
             let plugin = self.plugin(&mut manifest, folder, bundle)?;
-            Policy::new(manifest, &plugin).map(|policy| Piece::Policy(policy.into()))
+            Policy::new(manifest, &plugin).map(|policy| Document::Policy(policy.into()))
         };
         documents(source, bind).unwrap_or_else(|problem| vec![Err(problem)])
     }
 
     /// A component that is not at its path yet.
-    pub fn component(&mut self, path: &Path, bytes: &[u8]) -> Result<Plugin, Problem> {
+    pub fn component(&mut self, path: &Path, bytes: &[u8]) -> Result<Plugin, Diagnostic> {
         let mut manifest = Manifest::implied("", PluginRef::File(path.to_owned()), path.display().to_string());
         self.plugin(&mut manifest, Path::new(""), &mut Bundle([(path.to_owned(), bytes.into())].into()))
     }
@@ -339,9 +339,10 @@ impl Loader {
         reference: &str,
         folder: &Path,
         bundle: &mut Bundle,
-    ) -> Result<(Vec<u8>, Origin), Problem> {
-        let none =
-            || Problem::new(reference, "is in a registry, and this library asks none", "`unwedge pull` it to a file");
+    ) -> Result<(Vec<u8>, Origin), Diagnostic> {
+        let none = || {
+            Diagnostic::new(reference, "is in a registry, and this library asks none", "`unwedge pull` it to a file")
+        };
         let (registries, key) = (self.registries.as_ref().ok_or_else(none)?, Bundle::remote_key(policy, reference));
         if !bundle.0.contains_key(&key) {
             bundle.0.insert(key.clone(), registries.fetch(policy, reference, folder)?.into());
@@ -350,7 +351,12 @@ impl Loader {
     }
 
     /// The plugin that a manifest names. If that is remote, the manifest gets its origin.
-    pub fn plugin(&mut self, manifest: &mut Manifest, folder: &Path, bundle: &mut Bundle) -> Result<Plugin, Problem> {
+    pub fn plugin(
+        &mut self,
+        manifest: &mut Manifest,
+        folder: &Path,
+        bundle: &mut Bundle,
+    ) -> Result<Plugin, Diagnostic> {
         let verified;
         let (reference, wasm, file) = match &manifest.plugin {
             PluginRef::Remote(reference) => {

@@ -4,8 +4,8 @@
 use std::path::{Path, PathBuf};
 
 use unwedge_engine::{Manifest, PluginRef};
-use unwedge_input::{Field, Problem};
-use unwedge_model::Fence;
+use unwedge_input::{Diagnostic, Field};
+use unwedge_model::TenantScope;
 
 const PREFIX: &str = "kubernetes:";
 
@@ -21,7 +21,7 @@ pub fn namespace_of(path: &Path) -> Option<&str> {
 
 /// The cluster that the objects are from.
 #[derive(Clone)]
-pub struct Homeland {
+pub struct PolicyObjectScope {
     pub source: String,
     /// The daemon's own.
     pub namespace: String,
@@ -29,9 +29,9 @@ pub struct Homeland {
     pub locks: PathBuf,
 }
 
-impl Homeland {
+impl PolicyObjectScope {
     /// A Mapping or a Catalog bears on every namespace.
-    pub(crate) fn admit_shared(&self, kind: &str, namespace: &str, document: Field<'_>) -> Result<(), Problem> {
+    pub(crate) fn admit_shared(&self, kind: &str, namespace: &str, document: Field<'_>) -> Result<(), Diagnostic> {
         let refuse = || {
             document.problem(
                 format_args!("is a {kind} outside the daemon's namespace"),
@@ -41,7 +41,7 @@ impl Homeland {
         (namespace == self.namespace).then_some(()).ok_or_else(refuse)
     }
 
-    pub(crate) fn admit(&self, namespace: &str, manifest: &mut Manifest) -> Result<(), Problem> {
+    pub(crate) fn admit(&self, namespace: &str, manifest: &mut Manifest) -> Result<(), Diagnostic> {
         if matches!(manifest.plugin, PluginRef::File(_)) {
             return Err(
                 manifest.plugin_problem("is a path, which only a file may name", "use `builtin:NAME` or `oci://…`")
@@ -51,7 +51,7 @@ impl Homeland {
         if namespace != self.namespace {
             // No other name has a slash, so a tenant can take none.
             manifest.name = format!("{namespace}/{}", manifest.name).into();
-            manifest.fence = Some(Fence { source: self.source.clone(), namespace: namespace.into() });
+            manifest.fence = Some(TenantScope { source: self.source.clone(), namespace: namespace.into() });
         }
         Ok(())
     }

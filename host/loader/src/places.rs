@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
-use unwedge_input::{Problem, files_but};
+use unwedge_input::{Diagnostic, files_but};
 use unwedge_sandbox::{Cache, CacheError};
 
 /// The folders in which a policy's own project keeps what is no manifest.
@@ -13,7 +13,7 @@ pub fn is_foreign(name: &str) -> bool {
 }
 
 /// The manifests at a path. A folder named `tests` has none.
-pub fn manifest_files(path: &Path) -> Vec<Result<PathBuf, Problem>> {
+pub fn manifest_files(path: &Path) -> Vec<Result<PathBuf, Diagnostic>> {
     files_but(path, |name| name == "tests" || is_foreign(name))
 }
 

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use reqwest::Url;
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 
 use crate::reference::is_host;
 use crate::{Trust, is_listed_name};
@@ -48,9 +48,9 @@ impl MarketConfig {
     pub const PARTS: [&str; 3] = ["trust", "registries", "indexes"];
 
     /// Reads its parts of a config. Paths start at `base`.
-    pub fn read(config: Field<'_>, base: &Path) -> Result<Self, Problem> {
+    pub fn read(config: Field<'_>, base: &Path) -> Result<Self, Diagnostic> {
         let mut all = Self { trust: Trust::read(config.get("trust"), base)?, ..Self::default() };
-        let ca_file = |item: Field<'_>| Ok::<_, Problem>(item.get("caFile").text()?.map(|path| base.join(path)));
+        let ca_file = |item: Field<'_>| Ok::<_, Diagnostic>(item.get("caFile").text()?.map(|path| base.join(path)));
         for item in config.get("registries").items()? {
             let host = item.only(&["host", "plainHttp", "caFile"])?.required("host")?.to_lowercase();
             if !is_host(&host) {

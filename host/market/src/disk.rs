@@ -2,10 +2,10 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 
 /// Writes a file so that a reader sees the old or the new, never a part. A link and the permissions stay.
-pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
     let write = || -> io::Result<()> {
         // A pipe or a device is written to, not replaced.
         if path.metadata().is_ok_and(|it| !it.is_file()) {
@@ -25,6 +25,10 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
     write().map_err(|error| unwritable(path, &error))
 }
 
-pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Problem {
-    Problem::new(path.display(), format_args!("cannot be written: {error}"), "check its folder's permissions and space")
+pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::new(
+        path.display(),
+        format_args!("cannot be written: {error}"),
+        "check its folder's permissions and space",
+    )
 }

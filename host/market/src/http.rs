@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::{LOCATION, RETRY_AFTER};
 use reqwest::{Certificate, StatusCode, Url};
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 
 const SILENCE: Duration = Duration::from_secs(20);
 pub const LONGEST_TRANSFER: Duration = Duration::from_mins(15);
@@ -49,7 +49,7 @@ pub struct Http {
 
 impl Http {
     #[expect(deprecated, reason = "the sources choose ring too, and a process has one provider")]
-    pub fn new(name: String, home: Url, ca_file: Option<&Path>) -> Result<Self, Problem> {
+    pub fn new(name: String, home: Url, ca_file: Option<&Path>) -> Result<Self, Diagnostic> {
         // It fails only if one is installed already.
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut builder = Client::builder().timeout(SILENCE).connect_timeout(SILENCE / 2);
@@ -60,19 +60,19 @@ impl Http {
             builder = builder.no_proxy();
         }
         if let Some(path) = ca_file {
-            let pem = std::fs::read(path).map_err(|error| Problem::unreadable(path.display(), error))?;
+            let pem = std::fs::read(path).map_err(|error| Diagnostic::unreadable(path.display(), error))?;
             let all = Certificate::from_pem_bundle(&pem).ok().filter(|all| !all.is_empty());
-            let none = || Problem::new(path.display(), "holds no certificate in PEM", "give the CA's certificate");
+            let none = || Diagnostic::new(path.display(), "holds no certificate in PEM", "give the CA's certificate");
             builder = builder.tls_certs_merge(all.ok_or_else(none)?);
         }
         let client = builder
             .build()
-            .map_err(|error| Problem::new(&name, causes(&error), "install the system's CA certificates"))?;
+            .map_err(|error| Diagnostic::new(&name, causes(&error), "install the system's CA certificates"))?;
         Ok(Self { client, home, name })
     }
 
-    pub fn problem(&self, message: impl std::fmt::Display, fix: impl Into<String>) -> Problem {
-        Problem::new(&self.name, message, fix)
+    pub fn problem(&self, message: impl std::fmt::Display, fix: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(&self.name, message, fix)
     }
 
     pub fn is_home(&self, url: &Url) -> bool {
@@ -80,7 +80,7 @@ impl Http {
     }
 
     /// Where an answer from `from` points. Plain HTTP is not entered from HTTPS, nor loopback from elsewhere.
-    pub fn next(&self, from: &Url, to: &str) -> Result<Url, Problem> {
+    pub fn next(&self, from: &Url, to: &str) -> Result<Url, Diagnostic> {
         let is_allowed = |url: &Url| match url.scheme() {
             _ if is_local(url) && !is_local(&self.home) => false,
             "http" => self.home.scheme() == "http" && (is_loopback(url) || url.host() == self.home.host()),
@@ -91,13 +91,13 @@ impl Http {
         from.join(to).ok().filter(|url| is_allowed(url) && url.username().is_empty()).ok_or_else(refuse)
     }
 
-    pub fn location(&self, response: &Response) -> Result<Url, Problem> {
+    pub fn location(&self, response: &Response) -> Result<Url, Diagnostic> {
         let to = response.headers().get(LOCATION).and_then(|it| it.to_str().ok());
         self.next(response.url(), to.ok_or_else(|| self.problem("answered with no location", "tell its operator"))?)
     }
 
     /// `request` is made anew for each address, so it can keep a credential from all but one.
-    pub fn send(&self, mut url: Url, request: impl Fn(&Client, Url) -> RequestBuilder) -> Result<Response, Problem> {
+    pub fn send(&self, mut url: Url, request: impl Fn(&Client, Url) -> RequestBuilder) -> Result<Response, Diagnostic> {
         let mut retries = 0;
         for _ in 0..MOST_REDIRECTS {
             let response = request(&self.client, url.clone()).send().map_err(|error| {
@@ -119,7 +119,7 @@ impl Http {
     }
 
     /// Passes a success on, and explains anything else.
-    pub fn expect(&self, response: Response) -> Result<Response, Problem> {
+    pub fn expect(&self, response: Response) -> Result<Response, Diagnostic> {
         let fix = match response.status() {
             status if status.is_success() => return Ok(response),
             StatusCode::TOO_MANY_REQUESTS => match retry_after(&response) {
@@ -136,7 +136,7 @@ impl Http {
         Err(self.problem(format_args!("was answered with {status}{why}"), fix))
     }
 
-    pub fn body(&self, response: Response, most: u64, mut transfer: Option<Transfer>) -> Result<Vec<u8>, Problem> {
+    pub fn body(&self, response: Response, most: u64, mut transfer: Option<Transfer>) -> Result<Vec<u8>, Diagnostic> {
         let (mut rest, mut body, mut chunk, start) =
             (response.take(most + 1), Vec::new(), vec![0; 1 << 16], Instant::now());
         loop {

@@ -3,7 +3,7 @@
 use semver::Version;
 use serde::Serialize;
 use serde_json::Value;
-use unwedge_input::{API_VERSION, Field, Problem, Source, documents, expect_type};
+use unwedge_input::{API_VERSION, Diagnostic, Field, InputText, documents, expect_type};
 use unwedge_model::{Match, Signer};
 
 use crate::config::Place;
@@ -81,13 +81,13 @@ pub fn is_listed_name(name: &str) -> bool {
     name.len() <= 63 && !name.contains('/') && crate::reference::is_path(name)
 }
 
-fn reference(item: Field<'_>) -> Result<Reference, Problem> {
-    item.required("plugin")?.parse().map_err(|it: Problem| item.get("plugin").problem(it.message, REBUILD))
+fn reference(item: Field<'_>) -> Result<Reference, Diagnostic> {
+    item.required("plugin")?.parse().map_err(|it: Diagnostic| item.get("plugin").problem(it.message, REBUILD))
 }
 
 const REBUILD: &str = "ask its maker to run `unwedge index build` again";
 
-fn release(item: Field<'_>) -> Result<Release, Problem> {
+fn release(item: Field<'_>) -> Result<Release, Diagnostic> {
     let (plugin, signer) = (reference(item)?, item.get("signer"));
     let version = item.required("version")?;
     if plugin.digest().is_none() || Version::parse(version).is_err() {
@@ -115,18 +115,18 @@ impl Index {
     pub const FILE: &str = "index.json";
 
     /// Reads one. Fields that a later release adds are passed over.
-    pub fn read(source: &Source) -> Result<Self, Problem> {
+    pub fn read(source: &InputText) -> Result<Self, Diagnostic> {
         let read = documents(source, Self::from_document).and_then(|all| match <[_; 1]>::try_from(all) {
             Ok([index]) => index,
-            Err(_) => Err(Problem::new(source.name(), "is not one index", "")),
+            Err(_) => Err(Diagnostic::new(source.name(), "is not one index", "")),
         });
-        read.map_err(|problem| Problem {
+        read.map_err(|problem| Diagnostic {
             fix: format!("check its address; if that is right, upgrade unwedge or {REBUILD}"),
             ..problem
         })
     }
 
-    fn from_document(document: Field<'_>) -> Result<Self, Problem> {
+    fn from_document(document: Field<'_>) -> Result<Self, Diagnostic> {
         expect_type(document, "Index")?;
         let mut index = Self { title: document.get("title").string()?.unwrap_or_default(), ..Self::default() };
         let mut names = std::collections::HashSet::new();
@@ -149,10 +149,10 @@ impl Index {
     }
 
     /// Reads the one that a config names.
-    pub fn fetch(config: &IndexConfig) -> Result<Self, Problem> {
+    pub fn fetch(config: &IndexConfig) -> Result<Self, Diagnostic> {
         let mut url = match &config.place {
-            Place::Path(path) if path.is_dir() => return Self::read(&Source::open(&path.join(Self::FILE))?),
-            Place::Path(path) => return Self::read(&Source::open(path)?),
+            Place::Path(path) if path.is_dir() => return Self::read(&InputText::open(&path.join(Self::FILE))?),
+            Place::Path(path) => return Self::read(&InputText::open(path)?),
             Place::Url(url) => url.clone(),
         };
         if !url.path().ends_with(".json") {
@@ -162,7 +162,7 @@ impl Index {
         let name = format!("the index {}", config.name);
         let http = Http::new(name.clone(), url.clone(), config.ca_file.as_deref())?;
         let body = http.body(http.expect(http.send(url, |client, url| client.get(url))?)?, LARGEST_INDEX, None)?;
-        Self::read(&Source::read(name, &body[..])?)
+        Self::read(&InputText::read(name, &body[..])?)
     }
 
     /// Puts names in order, and the newest version first.

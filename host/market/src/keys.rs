@@ -9,7 +9,7 @@ use ring::signature::{
     ECDSA_P256_SHA256_ASN1, ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair, KeyPair, UnparsedPublicKey,
 };
 use sha2::{Digest as _, Sha256};
-use unwedge_input::{Problem, Source};
+use unwedge_input::{Diagnostic, InputText};
 use unwedge_model::Signer;
 
 use crate::Digest;
@@ -19,9 +19,9 @@ const P256: &[u8] =
     b"\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07\x03\x42\x00";
 const MAKE_ONE: &str = "make a pair with `cosign generate-key-pair`";
 
-fn block(source: &Source) -> Result<pem::Pem, Problem> {
+fn block(source: &InputText) -> Result<pem::Pem, Diagnostic> {
     let text: Vec<_> = source.lines().map(str::trim).collect();
-    pem::parse(text.join("\n")).map_err(|_| Problem::new(source.name(), "holds no key in PEM", MAKE_ONE))
+    pem::parse(text.join("\n")).map_err(|_| Diagnostic::new(source.name(), "holds no key in PEM", MAKE_ONE))
 }
 
 /// A key that verifies.
@@ -30,14 +30,14 @@ pub struct PublicKey(Vec<u8>);
 
 impl PublicKey {
     /// Reads a `cosign.pub`.
-    pub fn read(source: &Source) -> Result<Self, Problem> {
+    pub fn read(source: &InputText) -> Result<Self, Diagnostic> {
         let block = block(source)?;
         match block.contents().strip_prefix(P256) {
             _ if block.tag().contains("PRIVATE") => {
-                Err(Problem::new(source.name(), "is a private key", "give its public half, such as cosign.pub"))
+                Err(Diagnostic::new(source.name(), "is a private key", "give its public half, such as cosign.pub"))
             }
             Some(point) if point.len() == 65 => Ok(Self(block.into_contents())),
-            _ => Err(Problem::new(source.name(), "is no ECDSA P-256 public key", MAKE_ONE)),
+            _ => Err(Diagnostic::new(source.name(), "is no ECDSA P-256 public key", MAKE_ONE)),
         }
     }
 
@@ -60,23 +60,24 @@ pub struct SigningKey(EcdsaKeyPair);
 
 impl SigningKey {
     /// Reads a `cosign.key`. `password` is asked only if the key has one.
-    pub fn read(source: &Source, password: impl FnOnce() -> String) -> Result<Self, Problem> {
+    pub fn read(source: &InputText, password: impl FnOnce() -> String) -> Result<Self, Diagnostic> {
         let (block, name) = (block(source)?, source.name());
         let der = match block.tag() {
             "ENCRYPTED SIGSTORE PRIVATE KEY" | "ENCRYPTED COSIGN PRIVATE KEY" => {
                 let sealed =
-                    Sealed::read(block.contents()).ok_or_else(|| Problem::new(name, "is damaged", MAKE_ONE))?;
-                let wrong = || Problem::new(name, "does not open with that password", "set COSIGN_PASSWORD to its own");
+                    Sealed::read(block.contents()).ok_or_else(|| Diagnostic::new(name, "is damaged", MAKE_ONE))?;
+                let wrong =
+                    || Diagnostic::new(name, "does not open with that password", "set COSIGN_PASSWORD to its own");
                 sealed.open(&password()).ok_or_else(wrong)?
             }
             "PRIVATE KEY" => block.into_contents(),
             "PUBLIC KEY" => {
-                return Err(Problem::new(name, "is a public key", "give the private one, such as cosign.key"));
+                return Err(Diagnostic::new(name, "is a public key", "give the private one, such as cosign.key"));
             }
-            _ => return Err(Problem::new(name, "is no cosign key", "convert it with `cosign import-key-pair`")),
+            _ => return Err(Diagnostic::new(name, "is no cosign key", "convert it with `cosign import-key-pair`")),
         };
         let pair = EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_ASN1_SIGNING, &der, &SystemRandom::new());
-        pair.map(Self).map_err(|_| Problem::new(name, "is no ECDSA P-256 key", MAKE_ONE))
+        pair.map(Self).map_err(|_| Diagnostic::new(name, "is no ECDSA P-256 key", MAKE_ONE))
     }
 
     /// Its public half.
@@ -84,9 +85,9 @@ impl SigningKey {
         PublicKey([P256, self.0.public_key().as_ref()].concat())
     }
 
-    pub(crate) fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Problem> {
+    pub(crate) fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Diagnostic> {
         let signature = self.0.sign(&SystemRandom::new(), message).map(|it| it.as_ref().to_vec());
-        signature.map_err(|_| Problem::new("the key", "cannot sign, for want of random numbers", "try again"))
+        signature.map_err(|_| Diagnostic::new("the key", "cannot sign, for want of random numbers", "try again"))
     }
 }
 

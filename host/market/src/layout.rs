@@ -3,10 +3,10 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 
+use crate::artifact::Store;
 use crate::oci::{self, Descriptor, Document, LARGEST_DOCUMENT, MANIFEST};
-use crate::parcel::Store;
 use crate::{Digest, Reference, Verified, write_whole};
 
 const TAG: &str = "org.opencontainers.image.ref.name";
@@ -19,22 +19,22 @@ pub struct Layout {
     listed: Vec<Descriptor>,
 }
 
-fn read(path: &Path, most: u64) -> Result<Option<Vec<u8>>, Problem> {
+fn read(path: &Path, most: u64) -> Result<Option<Vec<u8>>, Diagnostic> {
     let mut bytes = Vec::new();
     match std::fs::File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes)) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(Problem::unreadable(path.display(), error)),
+        Err(error) => Err(Diagnostic::unreadable(path.display(), error)),
         Ok(_) => Ok(Some(bytes)),
     }
 }
 
 impl Layout {
     /// `None` if the folder has no list yet.
-    pub fn open(folder: &Path, reference: &Reference) -> Result<Option<Self>, Problem> {
+    pub fn open(folder: &Path, reference: &Reference) -> Result<Option<Self>, Diagnostic> {
         let path = folder.join("index.json");
         let Some(list) = read(&path, LARGEST_DOCUMENT)?.map(|bytes| Document::read(&bytes)) else { return Ok(None) };
         if list.manifests.is_none() {
-            return Err(Problem::new(path.display(), "is not that of an OCI layout", "name another folder"));
+            return Err(Diagnostic::new(path.display(), "is not that of an OCI layout", "name another folder"));
         }
         Ok(Some(Self { folder: folder.into(), repository: reference.repository(), listed: list.listed().collect() }))
     }
@@ -49,17 +49,18 @@ impl Layout {
     }
 
     /// Adds a plugin and its signatures to what the folder has.
-    pub fn add(folder: &Path, plugin: &Verified) -> Result<(), Problem> {
-        let Verified { reference, parcel, .. } = plugin;
+    pub fn add(folder: &Path, plugin: &Verified) -> Result<(), Diagnostic> {
+        let Verified { reference, artifact, .. } = plugin;
         let empty = || Self { folder: folder.into(), repository: reference.repository(), listed: Vec::new() };
         let mut layout = Self::open(folder, reference)?.unwrap_or_else(empty);
-        parcel.parts.iter().try_for_each(|(digest, bytes)| write_whole(&layout.path(digest), bytes))?;
-        for digest in [&parcel.digest].into_iter().chain(&parcel.signatures) {
-            let (manifest, bytes) = (parcel.document(digest), parcel.parts.get(digest).map_or(&[][..], Vec::as_slice));
+        artifact.parts.iter().try_for_each(|(digest, bytes)| write_whole(&layout.path(digest), bytes))?;
+        for digest in [&artifact.digest].into_iter().chain(&artifact.signatures) {
+            let (manifest, bytes) =
+                (artifact.document(digest), artifact.parts.get(digest).map_or(&[][..], Vec::as_slice));
             let tag = match manifest.subject {
-                _ if *digest == parcel.digest => reference.tag.clone(),
+                _ if *digest == artifact.digest => reference.tag.clone(),
                 Some(_) => None,
-                None => Some(parcel.digest.as_tag() + ".sig"),
+                None => Some(artifact.digest.as_tag() + ".sig"),
             };
             let mut entry = Descriptor { artifact_type: manifest.artifact_type, ..Descriptor::of(MANIFEST, bytes) };
             if let Some(tag) = &tag {
@@ -77,7 +78,7 @@ impl Layout {
 }
 
 impl Store for Layout {
-    fn manifest(&self, name: &str) -> Result<Option<Vec<u8>>, Problem> {
+    fn manifest(&self, name: &str) -> Result<Option<Vec<u8>>, Diagnostic> {
         let tagged = || self.listed.iter().find(|entry| self.is_tagged(entry, name)).map(|entry| entry.digest.clone());
         Digest::try_from(name.to_owned())
             .ok()
@@ -85,11 +86,11 @@ impl Store for Layout {
             .map_or(Ok(None), |digest| read(&self.path(&digest), LARGEST_DOCUMENT))
     }
 
-    fn blob(&self, blob: &Descriptor) -> Result<Option<Vec<u8>>, Problem> {
+    fn blob(&self, blob: &Descriptor) -> Result<Option<Vec<u8>>, Diagnostic> {
         read(&self.path(&blob.digest), blob.size)
     }
 
-    fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>, Problem> {
+    fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>, Diagnostic> {
         let refers = |entry: &&Descriptor| {
             let manifest = self.manifest(&entry.digest.to_string()).ok().flatten().unwrap_or_default();
             Document::read(&manifest).subject.is_some_and(|it| it.digest == *subject)

@@ -11,6 +11,7 @@
 //!
 //! It compiles nothing, so nothing is compiled before it is verified. It blocks, so call it from no async task.
 
+mod artifact;
 mod config;
 mod disk;
 mod http;
@@ -21,21 +22,20 @@ mod lock;
 mod login;
 mod market;
 mod oci;
-mod parcel;
 mod publish;
 mod reference;
 mod registry;
 mod signature;
 mod trust;
 
+pub use artifact::{SignedArtifact, Verified};
 pub use config::{BUILTIN_INDEX, IndexConfig, MarketConfig};
 pub use disk::write_whole;
 pub use http::{Progress, Transfer};
 pub use index::{About, Index, Listing, Release, Withdrawal, is_listed_name};
 pub use keys::{PublicKey, SigningKey};
 pub use lock::{Lock, Pin};
-pub use market::Market;
+pub use market::RegistryClient;
 pub use oci::Component;
-pub use parcel::{Parcel, Verified};
 pub use reference::{Digest, Reference, version_of};
 pub use trust::Trust;

@@ -3,7 +3,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use unwedge_input::{Problem, Source};
+use unwedge_input::{Diagnostic, InputText};
 
 use crate::disk::unwritable;
 use crate::{Digest, Reference, write_whole};
@@ -44,25 +44,25 @@ impl Lock {
     }
 
     /// Reads a folder's lock. One that is missing is empty.
-    pub fn read(folder: &Path) -> Result<Self, Problem> {
+    pub fn read(folder: &Path) -> Result<Self, Diagnostic> {
         let path = Self::path(folder);
         if !path.exists() {
             return Ok(Self { version: VERSION, policies: BTreeMap::new() });
         }
-        let text = Vec::from_iter(Source::open(&path)?.lines().map(str::to_owned)).join("\n");
+        let text = Vec::from_iter(InputText::open(&path)?.lines().map(str::to_owned)).join("\n");
         if serde_json::from_str::<serde_json::Value>(&text)
             .is_ok_and(|it| it["version"].as_u64() > Some(VERSION.into()))
         {
-            return Err(Problem::new(path.display(), "is from a later release", "upgrade unwedge"));
+            return Err(Diagnostic::new(path.display(), "is from a later release", "upgrade unwedge"));
         }
         serde_json::from_str(&text).map_err(|error| {
             let fix = "restore it from version control, or delete it to pin each tag as it stands now";
-            Problem::new(path.display(), format_args!("is damaged: {error}"), fix)
+            Diagnostic::new(path.display(), format_args!("is damaged: {error}"), fix)
         })
     }
 
     /// Changes a folder's lock, while no other process can.
-    pub fn change<T>(folder: &Path, change: impl FnOnce(&mut Self) -> T) -> Result<T, Problem> {
+    pub fn change<T>(folder: &Path, change: impl FnOnce(&mut Self) -> T) -> Result<T, Diagnostic> {
         let path = Self::path(folder);
         let held = File::open(folder.join(".")).map_err(|error| unwritable(&path, &error))?;
         // Some network file systems cannot lock a folder. The write is whole all the same.

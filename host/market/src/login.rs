@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use docker_credential::{CredentialRetrievalError as Missing, DockerCredential as Login};
 use reqwest::header::HeaderValue;
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 
 use crate::Reference;
 use crate::http::Http;
@@ -38,7 +38,7 @@ fn parameters(mut rest: &str) -> HashMap<String, &str> {
     all
 }
 
-pub fn refused(reference: &Reference, login: &Found) -> Problem {
+pub fn refused(reference: &Reference, login: &Found) -> Diagnostic {
     let message = match login {
         Ok(_) => "is refused to the login that Docker keeps for it (401 or 403)".into(),
         Err(why) => format!("needs a login (401 or 403), and {why}"),
@@ -54,7 +54,7 @@ pub fn answer(
     found: &Found,
     challenge: &str,
     actions: &str,
-) -> Result<HeaderValue, Problem> {
+) -> Result<HeaderValue, Diagnostic> {
     let (scheme, rest) = challenge.split_once(' ').unwrap_or((challenge, ""));
     let (login, asked) = (found.as_ref().ok(), parameters(rest));
     let value = match (scheme.to_lowercase().as_str(), asked.get("realm"), login) {

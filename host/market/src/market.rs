@@ -1,15 +1,15 @@
 use std::path::{Path, PathBuf};
 
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 
 use crate::config::HostConfig;
 use crate::layout::Layout;
 use crate::registry::Registry;
-use crate::{Digest, Lock, MarketConfig, Parcel, Pin, Progress, Reference, Verified, write_whole};
+use crate::{Digest, Lock, MarketConfig, Pin, Progress, Reference, SignedArtifact, Verified, write_whole};
 
 /// The registries, as one operator may use them, behind a cache.
 #[derive(Clone)]
-pub struct Market {
+pub struct RegistryClient {
     /// What the operator has said.
     pub config: MarketConfig,
     /// A folder for plugins that have been verified.
@@ -20,11 +20,11 @@ pub struct Market {
     pub is_offline: bool,
 }
 
-impl Market {
+impl RegistryClient {
     /// The message for what an offline market lacks.
     pub const NOT_FETCHED: &str = "has not been fetched yet";
 
-    pub(crate) fn registry(&self, reference: &Reference, actions: &'static str) -> Result<Registry, Problem> {
+    pub(crate) fn registry(&self, reference: &Reference, actions: &'static str) -> Result<Registry, Diagnostic> {
         if self.is_offline {
             return Err(reference.problem(Self::NOT_FETCHED, "wait for it"));
         }
@@ -37,38 +37,41 @@ impl Market {
     }
 
     /// Puts a plugin into the cache.
-    pub fn keep(&self, plugin: &Verified) -> Result<(), Problem> {
+    pub fn keep(&self, plugin: &Verified) -> Result<(), Diagnostic> {
         let path = self.cached(plugin.digest());
-        let path = path.ok_or_else(|| Problem::new("the cache", "has no folder", "name one in UNWEDGE_CACHE_DIR"))?;
+        let path =
+            path.ok_or_else(|| Diagnostic::new("the cache", "has no folder", "name one in UNWEDGE_CACHE_DIR"))?;
         // The same plugin may have other signatures in another repository.
-        let earlier = std::fs::read(&path).ok().and_then(|packed| Parcel::unpack(&packed));
+        let earlier = std::fs::read(&path).ok().and_then(|packed| SignedArtifact::unpack(&packed));
         write_whole(
             &path,
-            &earlier.map_or_else(|| plugin.parcel.pack(), |earlier| plugin.parcel.with_signatures_of(earlier).pack()),
+            &earlier
+                .map_or_else(|| plugin.artifact.pack(), |earlier| plugin.artifact.with_signatures_of(earlier).pack()),
         )
     }
 
     /// Asks the registry, whatever the cache has.
-    pub fn download(&self, reference: &Reference) -> Result<Verified, Problem> {
+    pub fn download(&self, reference: &Reference) -> Result<Verified, Diagnostic> {
         self.config.trust.knows(reference)?;
-        Parcel::gather(&self.registry(reference, "pull")?, reference, &self.config.trust)
+        SignedArtifact::gather(&self.registry(reference, "pull")?, reference, &self.config.trust)
     }
 
-    /// Reads what [`Market::export`] wrote, or any other OCI layout.
-    pub fn import(&self, reference: &Reference, folder: &Path) -> Result<Verified, Problem> {
-        let none = || Problem::new(folder.display(), "holds no plugins", "name a folder that `pull --export` wrote");
-        Parcel::gather(&Layout::open(folder, reference)?.ok_or_else(none)?, reference, &self.config.trust)
+    /// Reads what [`RegistryClient::export`] wrote, or any other OCI layout.
+    pub fn import(&self, reference: &Reference, folder: &Path) -> Result<Verified, Diagnostic> {
+        let none = || Diagnostic::new(folder.display(), "holds no plugins", "name a folder that `pull --export` wrote");
+        SignedArtifact::gather(&Layout::open(folder, reference)?.ok_or_else(none)?, reference, &self.config.trust)
     }
 
     /// Adds a plugin and its signatures to an OCI layout.
-    pub fn export(plugin: &Verified, folder: &Path) -> Result<(), Problem> {
+    pub fn export(plugin: &Verified, folder: &Path) -> Result<(), Diagnostic> {
         Layout::add(folder, plugin)
     }
 
     /// From the cache if the reference has a digest that is there, and else into it.
-    pub fn get(&self, reference: &Reference) -> Result<Verified, Problem> {
-        let parcel = reference.digest().and_then(|digest| Parcel::unpack(&std::fs::read(self.cached(digest)?).ok()?));
-        let refusal = match parcel.map(|parcel| parcel.verify(reference, &self.config.trust)) {
+    pub fn get(&self, reference: &Reference) -> Result<Verified, Diagnostic> {
+        let artifact =
+            reference.digest().and_then(|digest| SignedArtifact::unpack(&std::fs::read(self.cached(digest)?).ok()?));
+        let refusal = match artifact.map(|artifact| artifact.verify(reference, &self.config.trust)) {
             Some(Ok(plugin)) => return Ok(plugin),
             // It may have been signed again since, with a new key.
             refused => refused.and_then(Result::err),
@@ -79,17 +82,17 @@ impl Market {
     }
 
     /// The digest that a tag has now.
-    pub fn resolve(&self, reference: &Reference) -> Result<Digest, Problem> {
-        Ok(Parcel::begin(&self.registry(reference, "pull")?, &reference.at(None))?.digest)
+    pub fn resolve(&self, reference: &Reference) -> Result<Digest, Diagnostic> {
+        Ok(SignedArtifact::begin(&self.registry(reference, "pull")?, &reference.at(None))?.digest)
     }
 
     /// The tags of a reference's repository.
-    pub fn tags(&self, reference: &Reference) -> Result<Vec<String>, Problem> {
+    pub fn tags(&self, reference: &Reference) -> Result<Vec<String>, Diagnostic> {
         self.registry(reference, "pull")?.tags()
     }
 
     /// The plugin of a policy in `folder`. A tag is looked up once, and the lock holds it from then on.
-    pub fn locked(&self, policy: &str, plugin: &Reference, folder: &Path) -> Result<Verified, Problem> {
+    pub fn locked(&self, policy: &str, plugin: &Reference, folder: &Path) -> Result<Verified, Diagnostic> {
         if plugin.digest().is_some() {
             return self.get(plugin);
         }
@@ -108,7 +111,7 @@ impl Market {
         if let Err(problem) = Lock::change(folder, pin) {
             let spare = spare.filter(|spare| std::fs::create_dir_all(spare).is_ok());
             let fix = format!("put a lock beside the manifest, or write the plugin as {}", verified.reference);
-            let problem = Problem { fix, ..problem };
+            let problem = Diagnostic { fix, ..problem };
             spare.and_then(|spare| Lock::change(&spare, pin).ok()).ok_or_else(|| problem.clone())?;
             if known.is_none() {
                 tracing::warn!("the pin is kept in the cache alone, since {problem}");

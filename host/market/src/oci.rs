@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 
 use crate::{About, Digest, Reference};
 
@@ -71,7 +71,7 @@ impl Document {
     }
 
     /// The layer that is the component.
-    pub fn component(&self, reference: &Reference) -> Result<&Descriptor, Problem> {
+    pub fn component(&self, reference: &Reference) -> Result<&Descriptor, Diagnostic> {
         let wrong = |message: String| {
             let fix = format!(
                 "publish it with `unwedge push`, or with `oras push REF --artifact-type {WASM_CONFIG} FILE:{WASM}`"

@@ -1,11 +1,11 @@
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 
+use crate::artifact::Store;
 use crate::oci::{Descriptor, MANIFEST};
-use crate::parcel::Store;
 use crate::signature::{self, BUNDLE};
-use crate::{Component, Market, Parcel, Reference, SigningKey, version_of};
+use crate::{Component, Reference, RegistryClient, SignedArtifact, SigningKey, version_of};
 
-impl Market {
+impl RegistryClient {
     /// Publishes a plugin, and gives its reference with the digest. With no tag, its version is the tag.
     ///
     /// Unless `is_forced`, a tag that is a version has to be the plugin's own, and is not moved.
@@ -15,7 +15,7 @@ impl Market {
         to: &Reference,
         key: Option<&SigningKey>,
         is_forced: bool,
-    ) -> Result<Reference, Problem> {
+    ) -> Result<Reference, Diagnostic> {
         let [manifest, config] = plugin.documents();
         let subject = Descriptor::of(MANIFEST, &manifest);
         if to.digest().is_some_and(|digest| *digest != subject.digest) {
@@ -38,9 +38,9 @@ impl Market {
         let pushed = to.at(Some(&subject.digest));
         registry.put_manifest(&subject.digest.to_string(), MANIFEST, &manifest)?;
         if let Some(key) = key {
-            let mut parcel = Parcel::begin(&registry, &pushed)?;
-            parcel.gather_signatures(&registry, &pushed)?;
-            if !parcel
+            let mut artifact = SignedArtifact::begin(&registry, &pushed)?;
+            artifact.gather_signatures(&registry, &pushed)?;
+            if !artifact
                 .claims()
                 .iter()
                 .any(|claim| claim.subjects.contains(&subject.digest) && claim.is_by(&key.public()))

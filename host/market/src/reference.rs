@@ -4,7 +4,7 @@ use std::str::FromStr;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 
 /// `sha256:` and 64 hex digits, so it is safe in a path or a URL.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -103,26 +103,26 @@ impl Reference {
     }
 
     /// Another tag of its repository.
-    pub fn tagged(&self, tag: &str) -> Result<Self, Problem> {
+    pub fn tagged(&self, tag: &str) -> Result<Self, Diagnostic> {
         format!("{}:{}", self.repository(), tag.replace('+', "_")).parse()
     }
 
-    pub(crate) fn problem(&self, message: impl fmt::Display, fix: impl Into<String>) -> Problem {
-        Problem::new(self, message, fix)
+    pub(crate) fn problem(&self, message: impl fmt::Display, fix: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(self, message, fix)
     }
 }
 
 impl FromStr for Reference {
-    type Err = Problem;
+    type Err = Diagnostic;
 
-    fn from_str(given: &str) -> Result<Self, Problem> {
+    fn from_str(given: &str) -> Result<Self, Diagnostic> {
         let fix = "write it as in oci://ghcr.io/team/policy:1.0.0";
         let text = without_scheme(given.trim());
         // What stands before an `@` there may be a password, so it is not repeated.
         if text.split_once('@').is_some_and(|(before, after)| after.contains(['/', '@']) || !before.contains('/')) {
-            return Err(Problem::new("the reference", "holds a login", "leave it out, and use `docker login`"));
+            return Err(Diagnostic::new("the reference", "holds a login", "leave it out, and use `docker login`"));
         }
-        let wrong = |message: &str| Problem::new(given, message, fix);
+        let wrong = |message: &str| Diagnostic::new(given, message, fix);
         if text.contains("://") {
             return Err(wrong("is a URL, not a reference to a registry"));
         }
@@ -155,7 +155,7 @@ impl TryFrom<String> for Reference {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        text.parse().map_err(|problem: Problem| format!("a reference {}", problem.message))
+        text.parse().map_err(|problem: Diagnostic| format!("a reference {}", problem.message))
     }
 }
 

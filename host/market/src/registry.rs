@@ -7,12 +7,12 @@ use std::sync::Arc;
 use reqwest::blocking::{Body, RequestBuilder, Response};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderValue, LINK, WWW_AUTHENTICATE};
 use reqwest::{Method, StatusCode, Url};
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 
+use crate::artifact::Store;
 use crate::config::HostConfig;
 use crate::http::{Http, LONGEST_TRANSFER, Progress, Transfer, is_loopback};
 use crate::oci::{self, Descriptor, Document, INDEX, LARGEST_DOCUMENT, MANIFEST};
-use crate::parcel::Store;
 use crate::{Digest, Reference, login};
 
 /// Ends a list whose pages lead in a circle.
@@ -44,7 +44,7 @@ impl Registry {
         config: &HostConfig,
         actions: &'static str,
         progress: Option<Progress>,
-    ) -> Result<Self, Problem> {
+    ) -> Result<Self, Diagnostic> {
         let host = if reference.host == "docker.io" { "registry-1.docker.io" } else { &reference.host };
         let url = |scheme: &str| {
             Url::parse(&format!("{scheme}://{host}/v2/{}/", reference.path))
@@ -63,7 +63,7 @@ impl Registry {
         })
     }
 
-    fn url(&self, path: &str) -> Result<Url, Problem> {
+    fn url(&self, path: &str) -> Result<Url, Diagnostic> {
         self.http.next(&self.http.home, path)
     }
 
@@ -73,7 +73,7 @@ impl Registry {
         method: &Method,
         url: &Url,
         more: impl Fn(RequestBuilder) -> RequestBuilder,
-    ) -> Result<Response, Problem> {
+    ) -> Result<Response, Diagnostic> {
         let send = || {
             self.http.send(url.clone(), |client, url| {
                 let authorization = self.authorization.borrow().clone().filter(|_| self.http.is_home(&url));
@@ -103,7 +103,7 @@ impl Registry {
         }
     }
 
-    fn get(&self, url: &Url) -> Result<Option<Response>, Problem> {
+    fn get(&self, url: &Url) -> Result<Option<Response>, Diagnostic> {
         let response =
             self.send(&Method::GET, url, |it| it.header(ACCEPT, format!("{MANIFEST}, {INDEX}, {DOCKER}, */*")))?;
         // Some registries say in other ways that they have no referrers API.
@@ -112,7 +112,7 @@ impl Registry {
     }
 
     /// Every page of a list, or `None` if there is no such list.
-    fn pages(&self, path: &str) -> Result<Option<Vec<Vec<u8>>>, Problem> {
+    fn pages(&self, path: &str) -> Result<Option<Vec<Vec<u8>>>, Diagnostic> {
         let (mut pages, mut next) = (Vec::new(), Some(self.url(path)?));
         while let Some(url) = next.take().filter(|_| pages.len() < MOST_PAGES) {
             let Some(response) = self.get(&url)? else { return Ok(None) };
@@ -124,7 +124,7 @@ impl Registry {
         Ok(Some(pages))
     }
 
-    pub fn tags(&self) -> Result<Vec<String>, Problem> {
+    pub fn tags(&self) -> Result<Vec<String>, Diagnostic> {
         let pages =
             self.pages("tags/list")?.ok_or_else(|| self.reference.problem("does not exist", "check its name"))?;
         let tags = |page: &Vec<u8>| {
@@ -137,7 +137,7 @@ impl Registry {
         self.progress.as_ref().map(|begin| begin(&self.reference.path, size))
     }
 
-    pub fn put_blob(&self, bytes: &[u8]) -> Result<(), Problem> {
+    pub fn put_blob(&self, bytes: &[u8]) -> Result<(), Diagnostic> {
         let (digest, size) = (Digest::of(bytes), bytes.len() as u64);
         if self.send(&Method::HEAD, &self.url(&format!("blobs/{digest}"))?, |it| it)?.status().is_success() {
             return Ok(());
@@ -153,14 +153,14 @@ impl Registry {
     }
 
     /// True if the registry has taken note of the manifest's subject itself.
-    pub fn put_manifest(&self, name: &str, media_type: &str, bytes: &[u8]) -> Result<bool, Problem> {
+    pub fn put_manifest(&self, name: &str, media_type: &str, bytes: &[u8]) -> Result<bool, Diagnostic> {
         let url = self.url(&format!("manifests/{name}"))?;
         let response = self.send(&Method::PUT, &url, |it| it.header(CONTENT_TYPE, media_type).body(bytes.to_vec()))?;
         Ok(self.http.expect(response)?.headers().contains_key("oci-subject"))
     }
 
     /// Adds a manifest to the list that stands in for the referrers API.
-    pub fn list_referrer(&self, subject: &Digest, referrer: &Descriptor) -> Result<(), Problem> {
+    pub fn list_referrer(&self, subject: &Digest, referrer: &Descriptor) -> Result<(), Diagnostic> {
         let mut listed =
             Document::read(&self.manifest(&subject.as_tag())?.unwrap_or_default()).manifests.unwrap_or_default();
         listed.push(serde_json::json!(referrer));
@@ -169,17 +169,17 @@ impl Registry {
 }
 
 impl Store for Registry {
-    fn manifest(&self, name: &str) -> Result<Option<Vec<u8>>, Problem> {
+    fn manifest(&self, name: &str) -> Result<Option<Vec<u8>>, Diagnostic> {
         let response = self.get(&self.url(&format!("manifests/{name}"))?)?;
         response.map(|response| self.http.body(response, LARGEST_DOCUMENT, None)).transpose()
     }
 
-    fn blob(&self, blob: &Descriptor) -> Result<Option<Vec<u8>>, Problem> {
+    fn blob(&self, blob: &Descriptor) -> Result<Option<Vec<u8>>, Diagnostic> {
         let response = self.get(&self.url(&format!("blobs/{}", blob.digest))?)?;
         response.map(|response| self.http.body(response, blob.size, self.transfer(blob.size))).transpose()
     }
 
-    fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>, Problem> {
+    fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>, Diagnostic> {
         // Both, since a registry that has gained the API keeps the tags from before.
         let listed = self.pages(&format!("referrers/{subject}"))?.unwrap_or_default();
         let lists = listed.into_iter().chain(self.manifest(&subject.as_tag())?);

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::{Value, json};
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 
 use crate::oci::{Descriptor, EMPTY, MANIFEST};
 use crate::{Digest, PublicKey, SigningKey};
@@ -63,7 +63,7 @@ impl Claim {
 }
 
 /// A bundle that signs `subject`: its manifest, its config and its layer.
-pub fn sign(subject: &Descriptor, key: &SigningKey) -> Result<[Vec<u8>; 3], Problem> {
+pub fn sign(subject: &Descriptor, key: &SigningKey) -> Result<[Vec<u8>; 3], Diagnostic> {
     let statement = json!({
         "_type": "https://in-toto.io/Statement/v1", "subject": [{"digest": {"sha256": subject.digest.hex()}}],
         "predicateType": SIGNS, "predicate": {},
@@ -86,14 +86,16 @@ pub fn sign(subject: &Descriptor, key: &SigningKey) -> Result<[Vec<u8>; 3], Prob
 #[cfg(test)]
 mod tests {
     use unwedge_dev::fuzz::{rounds, spoil};
-    use unwedge_input::Source;
+    use unwedge_input::InputText;
 
     use super::*;
 
     #[test]
     fn fuzzed_signatures_vouch_for_nothing_else() {
-        let pem =
-            Source::new("key", rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap().serialize_pem());
+        let pem = InputText::new(
+            "key",
+            rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap().serialize_pem(),
+        );
         let (key, subject) = (SigningKey::read(&pem, String::new).unwrap(), Descriptor::of(MANIFEST, b"a plugin"));
         let critical =
             json!({"type": "cosign container image signature", "image": {"docker-manifest-digest": subject.digest}});

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use unwedge_input::{Field, Problem, Source};
+use unwedge_input::{Diagnostic, Field, InputText};
 use unwedge_model::Signer;
 
 use crate::reference::{is_host, is_path, without_scheme};
@@ -15,10 +15,10 @@ enum Key {
 }
 
 impl Key {
-    fn load(&self) -> Result<(Signer, PublicKey), Problem> {
+    fn load(&self) -> Result<(Signer, PublicKey), Diagnostic> {
         let (name, key) = match self {
             Self::File(path) => {
-                (path.file_name().unwrap_or_default().to_string_lossy(), PublicKey::read(&Source::open(path)?)?)
+                (path.file_name().unwrap_or_default().to_string_lossy(), PublicKey::read(&InputText::open(path)?)?)
             }
             Self::Inline(key) => ("a key in the config".into(), key.clone()),
         };
@@ -55,7 +55,7 @@ fn pattern(text: &str) -> Option<String> {
 }
 
 impl Trust {
-    pub(crate) fn read(field: Field<'_>, base: &Path) -> Result<Self, Problem> {
+    pub(crate) fn read(field: Field<'_>, base: &Path) -> Result<Self, Diagnostic> {
         let mut rules = Vec::new();
         for item in field.items()? {
             item.only(&["repositories", "keys", "unsigned"])?;
@@ -63,7 +63,7 @@ impl Trust {
             for key in item.get("keys").one_or_more() {
                 keys.extend(match key.text()? {
                     Some(text) if text.contains("-----") => {
-                        let read = PublicKey::read(&Source::new("", text));
+                        let read = PublicKey::read(&InputText::new("", text));
                         Some(Key::Inline(read.map_err(|it| key.problem(it.message, it.fix))?))
                     }
                     path => path.map(|path| Key::File(base.join(path))),
@@ -105,14 +105,14 @@ impl Trust {
     }
 
     /// What is wrong with those files now.
-    pub fn problems(&self) -> Vec<Problem> {
+    pub fn problems(&self) -> Vec<Diagnostic> {
         let mut problems: Vec<_> = self.keys().filter_map(|key| key.load().err()).collect();
         problems.dedup();
         problems
     }
 
     /// Refuses a repository that no rule speaks of, before anything is asked of it.
-    pub fn knows(&self, reference: &Reference) -> Result<(), Problem> {
+    pub fn knows(&self, reference: &Reference) -> Result<(), Diagnostic> {
         let repository = reference.repository();
         let fix = format!(
             "get its publisher's public key, and add `trust: [{{repositories: [{repository}], keys: [FILE.pub]}}]` to the \
@@ -128,7 +128,7 @@ impl Trust {
         reference: &Reference,
         digest: &Digest,
         claims: &[Claim],
-    ) -> Result<Option<Signer>, Problem> {
+    ) -> Result<Option<Signer>, Diagnostic> {
         self.knows(reference)?;
         let rules: Vec<_> = self.0.iter().filter(|rule| rule.covers(&reference.repository())).collect();
         let (mut unreadable, mut is_copied) = (None, false);
@@ -145,7 +145,7 @@ impl Trust {
         let narrowest = rules.iter().max_by_key(|rule| (rule.narrowness(), rule.needs_signature));
         let (message, fix) = match unreadable {
             _ if narrowest.is_some_and(|rule| !rule.needs_signature) => return Ok(None),
-            Some(Problem { file, message, fix, .. }) => (format!("cannot be verified, since {file} {message}"), fix),
+            Some(Diagnostic { file, message, fix, .. }) => (format!("cannot be verified, since {file} {message}"), fix),
             None if is_copied => (
                 "has a signature that was made for another artifact".into(),
                 "do not use it, and tell its publisher".into(),
@@ -169,7 +169,7 @@ mod tests {
 
     fn takes_unsigned(rules: &str, reference: &str) -> bool {
         let mut read =
-            unwedge_input::documents(&Source::new("", rules), |it| Trust::read(it.get("trust"), Path::new("")));
+            unwedge_input::documents(&InputText::new("", rules), |it| Trust::read(it.get("trust"), Path::new("")));
         let trust = read.as_mut().expect("YAML").remove(0).expect("rules");
         trust.verify(&reference.parse().expect("a reference"), &Digest::of(b""), &[]).is_ok()
     }

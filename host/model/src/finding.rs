@@ -75,12 +75,12 @@ pub struct Cause {
     /// What is wrong at the end of the path, in a few words.
     pub note: String,
     /// From the finding's subject down.
-    pub path: Vec<Step>,
+    pub path: Vec<PathStep>,
 }
 
 /// One subject on the way to a cause.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Step {
+pub struct PathStep {
     /// Its id.
     pub id: Id,
     /// Its kind and name.

@@ -23,14 +23,14 @@ pub struct Match {
 
 /// The one namespace that a tenant's policy is kept in. A match chooses what is judged; this also hides all else.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fence {
+pub struct TenantScope {
     /// The source of the cluster.
     pub source: String,
     /// The namespace in it.
     pub namespace: String,
 }
 
-impl Fence {
+impl TenantScope {
     /// Whether a subject is inside.
     pub fn holds(&self, subject: &Subject) -> bool {
         crate::source_of(&subject.id) == self.source && subject.namespace.as_ref() == Some(&self.namespace)
@@ -55,7 +55,7 @@ impl Match {
     }
 
     /// The first part that the subject does not fit, in words.
-    pub fn misfit(&self, subject: &Subject) -> Option<String> {
+    pub fn mismatch_reason(&self, subject: &Subject) -> Option<String> {
         let own = |value: Option<&str>| value.map_or("none that is known".into(), str::to_owned);
         match self.parts(subject).into_iter().find(|(_, patterns, value)| !any(patterns, *value)) {
             Some((part, patterns, value)) => {

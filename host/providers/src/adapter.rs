@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Kind, Subject};
 
 use crate::credentials::Credentials;
@@ -37,7 +37,7 @@ pub(crate) trait Body: std::any::Any + Send + Sync {
 }
 
 /// Reads an object. `None` is one of a known kind that has no bearing on provisioning.
-pub(crate) type Reader = fn(Object<'_>, &mut Credentials) -> Result<Option<Record>, Problem>;
+pub(crate) type Reader = fn(Object<'_>, &mut Credentials) -> Result<Option<Record>, Diagnostic>;
 
 /// Whose Node this is, if it is this provider's.
 type Claimer = fn(&Meta, &Node, &View<'_>) -> Option<Claim>;

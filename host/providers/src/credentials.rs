@@ -95,7 +95,7 @@ impl Credentials {
 
     /// Notes every value, at any depth, whose key sounds like a credential's or like user data.
     pub fn collect(&mut self, field: Field<'_>) {
-        self.collect_under("", field.off_the_record(), false);
+        self.collect_under("", field.untracked(), false);
     }
 
     fn collect_under(&mut self, key: &str, field: Field<'_>, is_in_list: bool) {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use unwedge_input::{Problem, TIME_FORMAT, did_you_mean, is_plain_name, parse_time};
+use unwedge_input::{Diagnostic, TIME_FORMAT, did_you_mean, is_plain_name, parse_time};
 
 use crate::FILES;
 
@@ -13,7 +13,7 @@ pub const VERSION_LINE: &str = r#"{"version":1}"#;
 /// What happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub enum Happening {
+pub enum EventType {
     /// An object appeared.
     Added,
     /// An object changed.
@@ -37,7 +37,7 @@ pub enum Happening {
 pub struct Event {
     /// What happened.
     #[serde(rename = "type")]
-    pub happening: Happening,
+    pub happening: EventType,
     /// The source's name.
     pub source: String,
     /// The cluster that the object or listing is from.
@@ -65,7 +65,7 @@ struct Line {
 
 impl Event {
     /// An event about an object or a typed list, in no particular cluster or namespace.
-    pub fn new(happening: Happening, source: &str, object: Option<&serde_json::Value>) -> Self {
+    pub fn new(happening: EventType, source: &str, object: Option<&serde_json::Value>) -> Self {
         let object = object.and_then(|object| serde_json::value::to_raw_value(object).ok());
         Self { happening, source: source.into(), cluster: None, namespace: None, object }
     }
@@ -77,10 +77,10 @@ impl Event {
     }
 
     /// Reads a line of a recording. `None` is one that holds no event. A problem lacks its file and line.
-    pub fn from_line(text: &str) -> Result<Option<(Timestamp, Self)>, Problem> {
-        let wrong = |field: &str, message: &str, fix: &str| Problem {
+    pub fn from_line(text: &str) -> Result<Option<(Timestamp, Self)>, Diagnostic> {
+        let wrong = |field: &str, message: &str, fix: &str| Diagnostic {
             field: Some(field.into()),
-            ..Problem::new("", message, fix)
+            ..Diagnostic::new("", message, fix)
         };
         if text.trim().is_empty() || text.trim_start().starts_with(['#', '/']) {
             return Ok(None);
@@ -88,14 +88,14 @@ impl Event {
         let line: Line = serde_json::from_str(text).map_err(|error| {
             // serde's own message may quote a value.
             let message = format!("is not an event in JSON (column {})", error.column());
-            Problem::new("", message, r#"write one {"at": "…", "type": "…", "object": {…}} on each line"#)
+            Diagnostic::new("", message, r#"write one {"at": "…", "type": "…", "object": {…}} on each line"#)
         })?;
         match (line.version, &line.happening) {
             (Some(1), None) => return Ok(None),
             (Some(_), None) => return Err(wrong("version", "is newer than this release reads", "upgrade unwedge")),
             _ => {}
         }
-        use Happening::*;
+        use EventType::*;
         let names = ["ADDED", "MODIFIED", "DELETED", "LISTED", "STALE", "PARTIAL", "DROPPED", "UNSERVED"];
         let word = line.happening.unwrap_or_default();
         let known = names

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use unwedge_model::{Action, Change, Finding, Kind, Slot, Subject, Verdict, World};
+use unwedge_model::{Action, Change, Finding, Kind, Subject, SubjectGraph, SubjectIndex, Verdict};
 
 use crate::adapter;
 use crate::boot_log;
@@ -25,8 +25,8 @@ impl Hint {
 
 /// A finding with what it is about.
 pub(crate) struct Case<'a> {
-    pub world: &'a World,
-    pub slot: Slot,
+    pub graph: &'a SubjectGraph,
+    pub index: SubjectIndex,
     pub subject: &'a Subject,
     finding: &'a Finding,
 }
@@ -36,8 +36,8 @@ impl<'a> Case<'a> {
     pub fn proposed(&self, verb: &str) -> impl Iterator<Item = (&'a Action, &'a Subject)> {
         self.finding.actions.iter().filter(move |action| action.verb == verb && is_showable(action)).filter_map(
             |action| {
-                let target = action.target.as_ref().map_or(Some(self.slot), |id| self.world.find(id))?;
-                self.world.are_related(self.slot, target).then(|| (action, &self.world[target]))
+                let target = action.target.as_ref().map_or(Some(self.index), |id| self.graph.find(id))?;
+                self.graph.are_related(self.index, target).then(|| (action, &self.graph[target]))
             },
         )
     }
@@ -45,7 +45,7 @@ impl<'a> Case<'a> {
     /// The subjects on the way to its cause.
     fn path(&self) -> impl DoubleEndedIterator<Item = &'a Subject> {
         let steps = self.finding.cause.iter().flat_map(|cause| &cause.path);
-        steps.filter_map(|step| Some(&self.world[self.world.find(&step.id)?]))
+        steps.filter_map(|step| Some(&self.graph[self.graph.find(&step.id)?]))
     }
 
     /// Where the cause is.
@@ -98,29 +98,29 @@ impl<'a> Case<'a> {
     }
 
     pub fn parent(&self) -> Option<&'a Subject> {
-        self.world.parent(self.slot).map(|parent| &self.world[parent])
+        self.graph.parent(self.index).map(|parent| &self.graph[parent])
     }
 }
 
 /// The commands for a finding, in order, and then its first move in words.
-pub fn next_hints(world: &World, slot: Slot, finding: &Finding) -> Vec<Hint> {
+pub fn next_hints(graph: &SubjectGraph, index: SubjectIndex, finding: &Finding) -> Vec<Hint> {
     let in_words = finding.first_move.iter().map(|text| Hint::new(text, String::new()));
-    commands(world, slot, finding).into_iter().chain(in_words).collect()
+    commands(graph, index, finding).into_iter().chain(in_words).collect()
 }
 
-fn commands(world: &World, slot: Slot, finding: &Finding) -> Vec<Hint> {
-    let subject = &world[slot];
+fn commands(graph: &SubjectGraph, index: SubjectIndex, finding: &Finding) -> Vec<Hint> {
+    let subject = &graph[index];
     match finding.verdict {
         Verdict::Ok | Verdict::Waiting | Verdict::Error => Vec::new(),
         Verdict::Unknown => {
-            let below = [Kind::Pool, Kind::Prerequisite].into_iter().flat_map(|kind| world.children(slot, kind));
-            let gaps = subject.gaps.iter().chain(below.flat_map(|&child| &world[child].gaps));
+            let below = [Kind::Pool, Kind::Prerequisite].into_iter().flat_map(|kind| graph.children(index, kind));
+            let gaps = subject.gaps.iter().chain(below.flat_map(|&child| &graph[child].gaps));
             let mut quoted = gaps.filter(|gap| finding.message.contains(&gap.message));
             let command = quoted.find_map(|gap| gap.command.clone());
             command.map(|command| Hint::new("add this output to the input", command)).into_iter().collect()
         }
         Verdict::Warn | Verdict::Wedged | Verdict::Reject => {
-            let case = Case { world, slot, subject, finding };
+            let case = Case { graph, index, subject, finding };
             let own = adapter::of(&subject.provider).map_or_else(|| case.look(), |adapter| (adapter.hints)(&case));
             let suggested = suggestion(subject, finding).filter(|_| own.iter().all(|hint| hint.about != CHANGE_SPEC));
             suggested.into_iter().chain(own).collect()

@@ -155,7 +155,7 @@ impl Inventory {
     }
 
     /// What would change with these records, or without their namesakes. It has to be settled, and is left as it was.
-    pub fn suppose(&mut self, records: Vec<Record>, are_absent: bool, options: &Options) -> Changes {
+    pub fn dry_run(&mut self, records: Vec<Record>, are_absent: bool, options: &Options) -> Changes {
         let (missing, mut changes) = (std::mem::take(&mut self.missing), Changes::default());
         let identities: Vec<_> = records.iter().map(|record| identity(&record.meta)).collect();
         let before: Vec<_> = identities.iter().filter_map(|&it| self.take(it)).collect();

@@ -1,12 +1,12 @@
 //! What the adapters whose pools have machine objects share.
 
 use jiff::Timestamp;
-use unwedge_input::{Field, Problem};
-use unwedge_model::{Counts, Fault, Hold, Kind, Link, Moment, Shortfall, Slot, Subject};
+use unwedge_input::{Diagnostic, Field};
+use unwedge_model::{Counts, Fault, Hold, Kind, Link, Moment, Shortfall, Subject, SubjectIndex};
 
 use crate::hints::{Hint, on};
 use crate::kubernetes::UNLINKED;
-use crate::procedure::{Duty, Goal, Object, Op, Procedure, Request, Step};
+use crate::procedure::{Goal, ObjectRef, Op, Procedure, Request, Step, StepKind};
 use crate::record::{count, hold, is};
 
 /// A pool shows its machines' first errors, and no more however many fail alike.
@@ -21,7 +21,7 @@ pub(crate) struct Owner {
 }
 
 /// The first owner of one of these kinds.
-pub(crate) fn owner(object: Field<'_>, kinds: &[&str]) -> Result<Option<Owner>, Problem> {
+pub(crate) fn owner(object: Field<'_>, kinds: &[&str]) -> Result<Option<Owner>, Diagnostic> {
     for reference in object.get("metadata").get("ownerReferences").items()? {
         let kind = reference.get("kind").string()?;
         if let Some(kind) = kinds.iter().find(|known| is(&kind, known)) {
@@ -92,26 +92,26 @@ pub(crate) fn pause(pool: &mut Subject, has_lacking_machine: bool) {
 /// Deletes a machine whose set will make another.
 pub(crate) fn replace(
     request: &Request<'_>,
-    pool: Slot,
+    pool: SubjectIndex,
     api_version: &str,
     by_hand: Hint,
 ) -> Result<Procedure, String> {
-    let (world, machine) = (request.world, &request.world[request.target]);
+    let (graph, machine) = (request.graph, &request.graph[request.target]);
     let revision = machine.attribute("revision");
-    if revision.is_none() || revision != world[pool].attribute("revision") {
+    if revision.is_none() || revision != graph[pool].attribute("revision") {
         return Err("it is not of the current MachineSet, so a new one would be out of date too".into());
     }
     if machine.faults.iter().any(|fault| fault.current && fault.class == UNLINKED) {
         return Err("its Node exists and may be running pods".into());
     }
-    let siblings = || world.children(pool, Kind::Machine).iter().map(|&slot| &world[slot]);
+    let siblings = || graph.children(pool, Kind::Machine).iter().map(|&index| &graph[index]);
     if !siblings().any(|it| it.counts.ready == Some(1) && it.attribute("revision") == revision) {
         return Err("no machine of its MachineSet has joined, so a new one would fail alike".into());
     }
-    let goal = Goal::Joined { pool: world[pool].id.clone(), newer_than: siblings().filter_map(|it| it.created).max() };
-    let delete = Op::Delete { object: Object::of(machine, api_version)? };
+    let goal = Goal::Joined { pool: graph[pool].id.clone(), newer_than: siblings().filter_map(|it| it.created).max() };
+    let delete = Op::Delete { object: ObjectRef::of(machine, api_version)? };
     let steps = vec![
-        Step::doing(Hint::new("delete the machine", on(machine, "delete")), Duty::Change, delete),
+        Step::doing(Hint::new("delete the machine", on(machine, "delete")), StepKind::Change, delete),
         Step::waiting("a new machine to be ready", goal, request.waits.replace),
     ];
     Ok(Procedure { steps, by_hand: vec![by_hand] })

@@ -1,7 +1,7 @@
 //! Tells two copies of one object from two objects of one name.
 
 use jiff::Timestamp;
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 
 use crate::kubermatic::SECRETS_NAMESPACE;
 use crate::kubernetes::SECRET;
@@ -47,7 +47,7 @@ impl Version {
     }
 
     /// The problem, if the two are not one object. `title` is the kind and the name that they share.
-    pub fn clash(&self, file: &str, other: &Self, other_file: &str, title: &str) -> Option<Problem> {
+    pub fn clash(&self, file: &str, other: &Self, other_file: &str, title: &str) -> Option<Diagnostic> {
         let (field, how, fix) = match (self.identity, other.identity) {
             (own, theirs) if own == theirs || self.is_aside => return None,
             (Identity::Uid(_), Identity::Uid(_)) => {
@@ -59,7 +59,7 @@ impl Version {
                 "remove one, or check each cluster's files in a run of their own",
             ),
         };
-        let problem = Problem::new(file, format_args!("{title} is also in {other_file}, {how}"), fix);
-        Some(Problem { line: Some(self.line), field: Some(field.into()), ..problem })
+        let problem = Diagnostic::new(file, format_args!("{title} is also in {other_file}, {how}"), fix);
+        Some(Diagnostic { line: Some(self.line), field: Some(field.into()), ..problem })
     }
 }

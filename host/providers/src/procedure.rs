@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use unwedge_model::{Id, Slot, Subject, Verb, World};
+use unwedge_model::{Id, Subject, SubjectGraph, SubjectIndex, Verb};
 
 use crate::{Hint, adapter};
 
@@ -36,8 +36,8 @@ impl Default for Waits {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
-    pub world: &'a World,
-    pub target: Slot,
+    pub graph: &'a SubjectGraph,
+    pub target: SubjectIndex,
     pub verb: Verb,
     pub waits: &'a Waits,
     pub may_restart: bool,
@@ -45,13 +45,13 @@ pub(crate) struct Request<'a> {
 
 /// The steps of a verb on a target, or why there can be none.
 pub fn procedure(
-    world: &World,
-    target: Slot,
+    graph: &SubjectGraph,
+    target: SubjectIndex,
     verb: Verb,
     waits: &Waits,
     may_restart: bool,
 ) -> Result<Procedure, String> {
-    let (subject, request) = (&world[target], Request { world, target, verb, waits, may_restart });
+    let (subject, request) = (&graph[target], Request { graph, target, verb, waits, may_restart });
     match adapter::of(&subject.provider).and_then(|adapter| adapter.act).filter(|_| subject.verbs.contains(&verb)) {
         Some(act) => act(&request),
         None => Err(match (subject.attribute("autoscaled"), subject.attribute("owner")) {
@@ -65,7 +65,7 @@ pub fn procedure(
 impl Request<'_> {
     /// Why there are no steps for a verb that the adapter does not have.
     pub(crate) fn unsupported(&self) -> String {
-        let subject = &self.world[self.target];
+        let subject = &self.graph[self.target];
         format!("{} has no `{}` for this {}", subject.provider, self.verb.name(), subject.kind.name())
     }
 }
@@ -81,8 +81,8 @@ pub struct Procedure {
 
 impl Procedure {
     /// The objects that must be as they were judged before it starts, each with the right that it needs on it.
-    pub fn checks(&self) -> impl Iterator<Item = (&'static str, &Object)> {
-        let needed = self.steps.iter().filter(|step| matches!(step.duty, Duty::Change | Duty::Wake));
+    pub fn checks(&self) -> impl Iterator<Item = (&'static str, &ObjectRef)> {
+        let needed = self.steps.iter().filter(|step| matches!(step.duty, StepKind::Change | StepKind::Wake));
         needed.flat_map(|step| match &step.op {
             Op::Delete { object } => vec![("delete", object)],
             Op::Patch { object, witness, .. } => {
@@ -101,13 +101,13 @@ pub struct Step {
     /// The same by hand.
     pub command: Option<String>,
     /// What follows if it fails.
-    pub duty: Duty,
+    pub duty: StepKind,
     /// What it does.
     pub op: Op,
 }
 
 impl Step {
-    pub(crate) fn doing(Hint { about, command }: Hint, duty: Duty, op: Op) -> Self {
+    pub(crate) fn doing(Hint { about, command }: Hint, duty: StepKind, op: Op) -> Self {
         Self { about, command: Some(command), duty, op }
     }
 
@@ -118,14 +118,14 @@ impl Step {
 
     pub(crate) fn waiting(what: &str, goal: Goal, within: Duration) -> Self {
         let about = format!("wait up to {} for {what}", humantime::format_duration(within));
-        Self { about, command: None, duty: Duty::Wait, op: Op::Wait { goal, within } }
+        Self { about, command: None, duty: StepKind::Wait, op: Op::Wait { goal, within } }
     }
 }
 
 /// How much a step is owed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Duty {
+pub enum StepKind {
     /// It is sent once at most, and only to the object as it was judged.
     Change,
     /// It wakes a producer after a deletion, and is retried until it succeeds or is no longer needed.
@@ -145,23 +145,23 @@ pub enum Op {
     /// Copies what the adapter reads of some objects into the ledger.
     Save {
         /// The objects.
-        objects: Vec<Object>,
+        objects: Vec<ObjectRef>,
     },
     /// Deletes one object.
     Delete {
         /// The object.
-        object: Object,
+        object: ObjectRef,
     },
     /// Merges into one object.
     Patch {
         /// The object.
-        object: Object,
+        object: ObjectRef,
         /// The JSON Pointer of an annotation that gets the plan's id, by which a repeat is known.
         mark: String,
         /// What else is merged.
         set: Value,
         /// For an object that is not watched, one that is. It shows that the server is still the one that was judged.
-        witness: Option<Box<Object>>,
+        witness: Option<Box<ObjectRef>>,
     },
     /// Waits for the sources to show something.
     Wait {
@@ -174,7 +174,7 @@ pub enum Op {
 
 impl Op {
     /// The object that it writes to.
-    pub fn written(&self) -> Option<&Object> {
+    pub fn written(&self) -> Option<&ObjectRef> {
         match self {
             Self::Delete { object } | Self::Patch { object, .. } => Some(object),
             Self::Save { .. } | Self::Wait { .. } => None,
@@ -209,7 +209,7 @@ pub enum StepResult {
     /// It was only looked for, and has had no effect.
     NotDone,
     /// Its object is gone or is no longer as it was, so nothing was sent.
-    Moot(String),
+    PreconditionFailed(String),
     /// It was kept from its server, or turned away for the moment, which says nothing of the remedy.
     NotSent(String),
     /// It was refused, and certainly had no effect.
@@ -220,7 +220,7 @@ pub enum StepResult {
 
 /// An object of a Kubernetes-style API, as it was judged.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Object {
+pub struct ObjectRef {
     /// Its group and version.
     pub api_version: String,
     /// Its plural.
@@ -233,7 +233,7 @@ pub struct Object {
     pub uid: Option<String>,
     /// `None` for one that has none.
     pub generation: Option<u32>,
-    /// JSON Pointers with their values, as [`Live::of`] writes them.
+    /// JSON Pointers with their values, as [`LiveObject::of`] writes them.
     pub expects: Vec<(String, String)>,
 }
 
@@ -253,7 +253,7 @@ pub(crate) fn annotation(root: &str, key: &str) -> String {
     format!("{root}/metadata/annotations/{}", key.replace('/', "~1"))
 }
 
-impl Object {
+impl ObjectRef {
     pub(crate) fn named(api_version: &str, resource: &str, namespace: &str, name: &str) -> Self {
         let [api_version, resource, namespace, name] = [api_version, resource, namespace, name].map(str::to_owned);
         Self { api_version, resource, namespace, name, uid: None, generation: None, expects: Vec::new() }
@@ -281,8 +281,8 @@ impl Object {
     }
 
     /// How it differs now, if that matters to a step with this duty.
-    pub fn difference(&self, live: Option<&Live>, duty: Duty) -> Option<String> {
-        let is_owed = matches!(duty, Duty::Wake | Duty::Restore);
+    pub fn difference(&self, live: Option<&LiveObject>, duty: StepKind) -> Option<String> {
+        let is_owed = matches!(duty, StepKind::Wake | StepKind::Restore);
         let mut facts = self.expects.iter().zip(live.map_or(&[][..], |live| &live.facts));
         let how = match (live, facts.find(|((_, judged), now)| judged != *now)) {
             (None, _) => "does not exist here".to_owned(),
@@ -300,9 +300,9 @@ impl Object {
     }
 
     /// It, if nothing has happened since.
-    pub fn as_judged(&self) -> Live {
+    pub fn as_judged(&self) -> LiveObject {
         let facts = self.expects.iter().map(|(_, value)| value.clone()).collect();
-        Live { uid: self.uid.clone(), generation: self.generation, facts, ..Live::default() }
+        LiveObject { uid: self.uid.clone(), generation: self.generation, facts, ..LiveObject::default() }
     }
 }
 
@@ -313,7 +313,7 @@ fn plain(text: String) -> String {
 
 /// An object as its server has it now.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Live {
+pub struct LiveObject {
     /// Its UID.
     pub uid: Option<String>,
     /// Its generation.
@@ -326,9 +326,9 @@ pub struct Live {
     pub facts: Vec<String>,
 }
 
-impl Live {
+impl LiveObject {
     /// What a server's answer says about an object.
-    pub fn of(object: &Object, json: &Value) -> Self {
+    pub fn of(object: &ObjectRef, json: &Value) -> Self {
         let metadata = &json["metadata"];
         let fact = |(pointer, _): &(String, String)| {
             let value = json.pointer(pointer).unwrap_or(&Value::Null);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use unwedge_input::{Entry, Object, Problem, Source, objects};
+use unwedge_input::{Diagnostic, Entry, InputText, Object, objects};
 
 use crate::credentials::Credentials;
 use crate::record::{Record, Type, TypeId};
@@ -19,7 +19,7 @@ pub(crate) struct Parsed<T> {
     /// The kinds of the others.
     pub unknown: Vec<String>,
     /// Objects with a wrong value.
-    pub malformed: Vec<(TypeId, Problem)>,
+    pub malformed: Vec<(TypeId, Diagnostic)>,
     /// The name of each of those, after its namespace and a slash.
     pub malformed_names: Vec<String>,
     /// The type of each typed list, and whether it was empty.
@@ -27,12 +27,12 @@ pub(crate) struct Parsed<T> {
     /// Types that came in a list with more pages.
     pub paged: HashSet<TypeId>,
     /// Set if the text itself is malformed. The rest is then what came before.
-    pub broken: Option<Problem>,
+    pub broken: Option<Diagnostic>,
 }
 
 enum Item<T> {
     Read(Option<(TypeId, T)>),
-    Malformed(TypeId, Problem),
+    Malformed(TypeId, Diagnostic),
     Custom(TypeId, T),
     Unknown(String),
     List { of: Option<TypeId>, is_empty: bool, continues: bool },
@@ -40,7 +40,7 @@ enum Item<T> {
 
 /// `as_type` overrides what the objects declare, for an API that was asked for one type.
 pub(crate) fn parse<T>(
-    source: &Source,
+    source: &InputText,
     as_type: Option<&'static Type>,
     mappings: &Mappings,
     credentials: &mut Credentials,
@@ -71,7 +71,7 @@ pub(crate) fn parse<T>(
     };
     let (items, broken) = objects(source, |entry| {
         let Entry::Object(object) = entry else { return (item(entry, credentials), String::new()) };
-        let (item, metadata) = (item(entry, credentials), object.body.off_the_record().get("metadata"));
+        let (item, metadata) = (item(entry, credentials), object.body.untracked().get("metadata"));
         let text = |key| metadata.get(key).text().ok().flatten().unwrap_or_default();
         credentials.assign(|| tag((object.kind, text("namespace"), text("name"), text("uid"))));
         let name = matches!(item, Item::Malformed(..)).then(|| format!("{}/{}", text("namespace"), text("name")));
@@ -130,7 +130,7 @@ fn read_mapped<T>(
     keep: &mut impl FnMut(Record, Object<'_>) -> T,
 ) -> Item<T> {
     let described = match mapping.describe(object, credentials) {
-        Ok(json) => Source::new("", json),
+        Ok(json) => InputText::new("", json),
         Err(problem) => return Item::Malformed(mapping.of().id(), problem),
     };
     let (mut items, broken) = objects(&described, |entry| match entry {
@@ -138,7 +138,7 @@ fn read_mapped<T>(
         Entry::List(_) => Item::Read(None),
     });
     match broken.map(|problem| Item::Malformed(mapping.of().id(), problem)).or(items.pop()) {
-        Some(Item::Malformed(of, Problem { field, message, fix, .. })) => {
+        Some(Item::Malformed(of, Diagnostic { field, message, fix, .. })) => {
             let field = field.unwrap_or_default().replacen("spec.", "spec.facts.", 1);
             let message = format!("as {} maps it, {field} {message}", mapping.file);
             Item::Malformed(

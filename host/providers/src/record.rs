@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use jiff::Timestamp;
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_model::{
     Blocker, Condition, Conditions, Deletion, Hold, Id, Kind, Moment, Pairs, Subject, Text, lookup, text,
 };
@@ -71,13 +71,13 @@ pub(crate) struct Meta {
 }
 
 impl Meta {
-    pub fn read(of: &'static Type, object: Field<'_>) -> Result<Self, Problem> {
+    pub fn read(of: &'static Type, object: Field<'_>) -> Result<Self, Diagnostic> {
         let metadata = object.get("metadata");
         let name = match metadata.get("name").string()? {
             Some(name) => name,
             None => {
                 let problem = metadata.problem("is missing", "give the object its name");
-                return Err(Problem { field: Some("metadata.name".into()), ..problem });
+                return Err(Diagnostic { field: Some("metadata.name".into()), ..problem });
             }
         };
         let deleted = metadata.get("deletionTimestamp").time()?;
@@ -88,7 +88,7 @@ impl Meta {
             namespace: metadata.get("namespace").string()?.unwrap_or_default(),
             uid: metadata.get("uid").string()?,
             // It changes with every heartbeat, and a stream has an order without it.
-            version: metadata.off_the_record().get("resourceVersion").text()?.and_then(|version| version.parse().ok()),
+            version: metadata.untracked().get("resourceVersion").text()?.and_then(|version| version.parse().ok()),
             generation: if of.is_changeable { metadata.get("generation").count()? } else { None },
             opted_out: opts_out(metadata.get("annotations").get(OPT_OUT)),
             created: metadata.get("creationTimestamp").time()?,
@@ -141,13 +141,16 @@ impl Meta {
     }
 }
 
-fn word(field: Field<'_>) -> Result<Text, Problem> {
+fn word(field: Field<'_>) -> Result<Text, Diagnostic> {
     Ok(field.text()?.map(text).unwrap_or_default())
 }
 
-pub(crate) fn labels(map: Field<'_>) -> Result<Pairs, Problem> {
-    let mut all =
-        map.entries()?.into_iter().map(|(key, it)| Ok((text(key), word(it)?))).collect::<Result<Vec<_>, Problem>>()?;
+pub(crate) fn labels(map: Field<'_>) -> Result<Pairs, Diagnostic> {
+    let mut all = map
+        .entries()?
+        .into_iter()
+        .map(|(key, it)| Ok((text(key), word(it)?)))
+        .collect::<Result<Vec<_>, Diagnostic>>()?;
     all.sort();
     Ok(all.into())
 }
@@ -190,14 +193,14 @@ pub(crate) fn is(value: &Option<String>, word: &str) -> bool {
 }
 
 /// Those of the named values that are set.
-pub(crate) fn named<const N: usize>(fields: [(&str, Field<'_>); N]) -> Result<Vec<(String, String)>, Problem> {
+pub(crate) fn named<const N: usize>(fields: [(&str, Field<'_>); N]) -> Result<Vec<(String, String)>, Diagnostic> {
     let read = |(name, field): (&str, Field<'_>)| Ok(field.string()?.map(|value| (name.to_owned(), value)));
     let mut all: Vec<_> = fields.into_iter().map(read).filter_map(Result::transpose).collect::<Result<_, _>>()?;
     all.shrink_to_fit();
     Ok(all)
 }
 
-pub(crate) fn conditions(list: Field<'_>) -> Result<Conditions, Problem> {
+pub(crate) fn conditions(list: Field<'_>) -> Result<Conditions, Diagnostic> {
     let read = |condition: Field<'_>| {
         Ok(Condition {
             name: word(condition.get("type"))?,

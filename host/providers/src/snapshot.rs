@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, HashSet};
 
-use unwedge_input::{Problem, Source};
+use unwedge_input::{Diagnostic, InputText};
 use unwedge_model::Subject;
 
 use crate::inventory::Inventory;
@@ -36,7 +36,7 @@ pub struct Reading {
     /// How many were not, by kind.
     pub ignored: BTreeMap<String, usize>,
     /// What could not be read.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Diagnostic>,
     /// What shows when they were taken.
     pub times: Times,
 }
@@ -60,7 +60,7 @@ impl Snapshot {
     }
 
     /// Adds a file. A malformed one adds nothing, since its last object and its lists may be cut short.
-    pub fn add(&mut self, source: &Source) {
+    pub fn add(&mut self, source: &InputText) {
         let parsed = parse(source, None, &self.options.mappings, &mut self.inventory.credentials, |record, object| {
             self.reading.times.note(&record.meta, object.body);
             let version = Version::of(&record.meta, object);

@@ -17,7 +17,7 @@ pub struct Times {
 
 impl Times {
     pub(crate) fn note(&mut self, meta: &Meta, object: Field<'_>) {
-        let (object, time) = (object.off_the_record(), |field: Field<'_>| field.time().ok().flatten());
+        let (object, time) = (object.untracked(), |field: Field<'_>| field.time().ok().flatten());
         let (metadata, status) = (object.get("metadata"), object.get("status"));
         // With a grace period, a deletion is dated by its end.
         let deleted =

@@ -1,13 +1,13 @@
 //! Facts that adapters supply to any policy, beyond those that the built-in ones judge.
 #![cfg(test)]
 
-use unwedge_input::Source;
+use unwedge_input::InputText;
 use unwedge_model::{Hold, Subject};
 use unwedge_providers::{Options, Snapshot};
 
 fn subjects(text: &str) -> Vec<Subject> {
     let mut snapshot = Snapshot::new(Options::default(), Vec::new());
-    snapshot.add(&Source::new("in", text));
+    snapshot.add(&InputText::new("in", text));
     let mut reading = snapshot.finish();
     assert_eq!(reading.problems, []);
     reading.subjects.sort_by_key(|subject| subject.id.clone());

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_model::{Fence, Finding, Match, Slot, Subject, Topic, World};
+use unwedge_model::{DependencyKey, Finding, Match, Subject, SubjectGraph, SubjectIndex, TenantScope};
 use wasmtime::Store;
 
 use crate::bindings::exports::unwedge::policy::plugin::Guest;
@@ -21,7 +21,7 @@ pub struct Binding {
     /// A subject must fit all of these to be judged or queried.
     pub scope: Vec<Match>,
     /// No link leads out of it either.
-    pub fence: Option<Fence>,
+    pub fence: Option<TenantScope>,
 }
 
 impl Binding {
@@ -44,7 +44,7 @@ impl Binding {
 #[derive(Debug, Default)]
 pub struct Reads {
     /// The parts of the world beyond its own subject.
-    pub topics: BTreeSet<Topic>,
+    pub dependencies: BTreeSet<DependencyKey>,
     /// Whether it asked for all subjects of a kind.
     pub query: bool,
     /// Whether other shards may have some of those.
@@ -54,7 +54,7 @@ pub struct Reads {
     /// Whether it read a time that is only assumed.
     pub assumed_time: bool,
     /// Another subject that it was shown, and that is stale.
-    pub stale: Option<Slot>,
+    pub stale: Option<SubjectIndex>,
 }
 
 /// Which times a plugin is shown.
@@ -115,8 +115,8 @@ impl Instance {
     /// Judges one subject in an instance of its own, and notes all that the plugin does.
     pub fn explain(
         &mut self,
-        world: &Arc<World>,
-        slot: Slot,
+        graph: &Arc<SubjectGraph>,
+        index: SubjectIndex,
         now: Timestamp,
     ) -> (Result<Option<Finding>, Failure>, Trace) {
         let mut live = match Live::ready(&self.plugin, &self.binding) {
@@ -124,7 +124,7 @@ impl Instance {
             Err(failure) => return (Err(failure), Trace::default()),
         };
         live.store.data_mut().trace = Some(Trace::default());
-        let answer = live.evaluate(world, slot, now);
+        let answer = live.evaluate(graph, index, now);
         self.reads = std::mem::take(&mut live.store.data_mut().reads);
         (answer, live.store.data_mut().trace.take().unwrap_or_default())
     }
@@ -135,16 +135,21 @@ impl Instance {
     }
 
     /// Judges one subject.
-    pub fn evaluate(&mut self, world: &Arc<World>, slot: Slot, now: Timestamp) -> Result<Option<Finding>, Failure> {
-        self.evaluate_on(Times::AsKnown, world, slot, now)
+    pub fn evaluate(
+        &mut self,
+        graph: &Arc<SubjectGraph>,
+        index: SubjectIndex,
+        now: Timestamp,
+    ) -> Result<Option<Finding>, Failure> {
+        self.evaluate_on(Times::AsKnown, graph, index, now)
     }
 
     /// The same, with a choice of times.
     pub fn evaluate_on(
         &mut self,
         times: Times,
-        world: &Arc<World>,
-        slot: Slot,
+        graph: &Arc<SubjectGraph>,
+        index: SubjectIndex,
         now: Timestamp,
     ) -> Result<Option<Finding>, Failure> {
         let live = match &mut self.live {
@@ -152,7 +157,7 @@ impl Instance {
             empty => empty.insert(Live::ready(&self.plugin, &self.binding)?),
         };
         live.store.data_mut().times = times;
-        let outcome = live.evaluate(world, slot, now);
+        let outcome = live.evaluate(graph, index, now);
         self.reads = std::mem::take(&mut live.store.data_mut().reads);
         // A trap leaves the guest's memory in any state.
         if outcome.is_err() || live.store.data().is_worn() {
@@ -188,9 +193,14 @@ impl Live {
         Self::configured(plugin, binding)?.map_err(|refusal| Failure::Trap(refusal.message))
     }
 
-    fn evaluate(&mut self, world: &Arc<World>, slot: Slot, now: Timestamp) -> Result<Option<Finding>, Failure> {
+    fn evaluate(
+        &mut self,
+        graph: &Arc<SubjectGraph>,
+        index: SubjectIndex,
+        now: Timestamp,
+    ) -> Result<Option<Finding>, Failure> {
         self.call(|plugin, store| {
-            let subject = store.data_mut().lend(world, slot, now)?;
+            let subject = store.data_mut().lend(graph, index, now)?;
             let finding = plugin.call_evaluate(&mut *store, subject, now.as_millisecond())?;
             finding.map(|finding| store.data_mut().take_finding(&finding)).transpose()
         })

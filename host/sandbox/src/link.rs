@@ -47,7 +47,7 @@ pub(crate) fn link(
 mod tests {
     use std::sync::Arc;
 
-    use unwedge_model::{Subject, Verdict, World};
+    use unwedge_model::{Subject, SubjectGraph, Verdict};
     use wasmtime::component::Resource;
 
     use super::*;
@@ -68,10 +68,10 @@ mod tests {
     fn verdict(wasm: &[u8], version: &str) -> Result<(Verdict, String), LoadError> {
         let component = Component::from_binary(&Sandbox::new(None)?.engine, wasm).unwrap();
         let plugin = Plugin::new(link(&component, grown(version))?, String::new(), Limits::default())?;
-        let world = Arc::new(World::new(vec![Subject { name: "workers".into(), ..Subject::default() }]));
-        let (slot, _) = world.iter().next().unwrap();
+        let graph = Arc::new(SubjectGraph::new(vec![Subject { name: "workers".into(), ..Subject::default() }]));
+        let (index, _) = graph.iter().next().unwrap();
         let mut instance = plugin.start(Binding::new("test", "{}"))?;
-        let finding = instance.evaluate(&world, slot, jiff::Timestamp::UNIX_EPOCH)?.unwrap();
+        let finding = instance.evaluate(&graph, index, jiff::Timestamp::UNIX_EPOCH)?.unwrap();
         Ok((finding.verdict, finding.message))
     }
 

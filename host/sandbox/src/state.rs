@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_model::{Finding, Slot, Subject, World};
+use unwedge_model::{Finding, Subject, SubjectGraph, SubjectIndex};
 use wasmtime::component::Resource;
 use wasmtime::{ResourceLimiter, Result};
 
@@ -37,7 +37,7 @@ impl<T> Handles<T> {
     }
 
     fn get(&mut self, handle: u32) -> Result<&mut T> {
-        let item = handle.checked_sub(self.first).and_then(|index| self.items.get_mut(index as usize));
+        let item = handle.checked_sub(self.first).and_then(|at| self.items.get_mut(at as usize));
         item.ok_or_else(|| Failure::Trap("it used a handle that it kept from an earlier call".into()).into())
     }
 
@@ -67,8 +67,8 @@ pub(crate) struct State {
     pub times: Times,
     /// Set while `explain` is watching.
     pub trace: Option<Trace>,
-    world: Option<Arc<World>>,
-    subjects: Handles<Slot>,
+    graph: Option<Arc<SubjectGraph>>,
+    subjects: Handles<SubjectIndex>,
     findings: Handles<Option<Finding>>,
     spent: Spent,
     memory: usize,
@@ -86,7 +86,7 @@ impl State {
             reads: Reads::default(),
             times: Times::AsKnown,
             trace: None,
-            world: None,
+            graph: None,
             subjects: Handles::EMPTY,
             findings: Handles::EMPTY,
             spent: Spent::default(),
@@ -96,9 +96,14 @@ impl State {
     }
 
     /// Opens the world to the guest for one call, starting from one subject.
-    pub fn lend(&mut self, world: &Arc<World>, slot: Slot, now: Timestamp) -> Result<Resource<host::Subject>> {
-        (self.world, self.now) = (Some(world.clone()), now);
-        self.subjects.add(slot).map(Resource::new_borrow)
+    pub fn lend(
+        &mut self,
+        graph: &Arc<SubjectGraph>,
+        index: SubjectIndex,
+        now: Timestamp,
+    ) -> Result<Resource<host::Subject>> {
+        (self.graph, self.now) = (Some(graph.clone()), now);
+        self.subjects.add(index).map(Resource::new_borrow)
     }
 
     /// The subject that the call under way is about.
@@ -108,7 +113,7 @@ impl State {
 
     /// Ends a call, and gives the fuel that the host spent in it.
     pub fn finish(&mut self) -> u64 {
-        (self.world, self.drawn) = (None, 0);
+        (self.graph, self.drawn) = (None, 0);
         self.subjects.clear();
         self.findings.clear();
         self.last_words.clear();
@@ -126,32 +131,32 @@ impl State {
         if self.spent.fuel > self.limits.fuel { Err(Failure::Fuel.into()) } else { Ok(()) }
     }
 
-    pub fn note_read(&mut self, of: Option<Slot>, fact: &'static str, key: &str) {
+    pub fn note_read(&mut self, of: Option<SubjectIndex>, fact: &'static str, key: &str) {
         if let Some(trace) = &mut self.trace {
             trace.read(Read { of, fact, key: key.chars().take(200).collect() });
         }
     }
 
-    pub fn world(&self) -> Result<&World> {
-        self.world.as_deref().ok_or_else(|| Failure::Trap("it asked for subjects outside `evaluate`".into()).into())
+    pub fn graph(&self) -> Result<&SubjectGraph> {
+        self.graph.as_deref().ok_or_else(|| Failure::Trap("it asked for subjects outside `evaluate`".into()).into())
     }
 
-    pub fn slot(&mut self, handle: &Resource<host::Subject>) -> Result<Slot> {
+    pub fn index(&mut self, handle: &Resource<host::Subject>) -> Result<SubjectIndex> {
         self.subjects.get(handle.rep()).copied()
     }
 
     pub fn subject(&mut self, handle: &Resource<host::Subject>) -> Result<&Subject> {
-        let slot = self.slot(handle)?;
-        Ok(&self.world()?[slot])
+        let index = self.index(handle)?;
+        Ok(&self.graph()?[index])
     }
 
-    pub fn hand_out(&mut self, slot: Slot) -> Result<Resource<host::Subject>> {
+    pub fn hand_out(&mut self, index: SubjectIndex) -> Result<Resource<host::Subject>> {
         self.charge(0)?;
         self.held += 1;
-        if self.world()?[slot].stale {
-            self.reads.stale = Some(slot);
+        if self.graph()?[index].stale {
+            self.reads.stale = Some(index);
         }
-        self.subjects.add(slot).map(Resource::new_own)
+        self.subjects.add(index).map(Resource::new_own)
     }
 
     /// Counts one more part of a result, of so many bytes.

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use unwedge_model::Slot;
+use unwedge_model::SubjectIndex;
 
 /// A policy that reads a whole fleet is still explained in bounded memory.
 const MOST_READS: usize = 500;
@@ -24,7 +24,7 @@ pub struct Trace {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Read {
     /// Of which subject. A query has none.
-    pub of: Option<Slot>,
+    pub of: Option<SubjectIndex>,
     /// The name of the method, with `_` between words.
     pub fact: &'static str,
     /// Its argument, or nothing.

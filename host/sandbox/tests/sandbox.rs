@@ -8,7 +8,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::json;
 use unwedge_dev::test_plugin;
-use unwedge_model::{Finding, Kind, Link, Match, Subject, World, lookup};
+use unwedge_model::{Finding, Kind, Link, Match, Subject, SubjectGraph, lookup};
 use unwedge_sandbox::{Binding, Cache, CacheError, Failure, Instance, Limits, LoadError, Plugin, Sandbox};
 
 static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| Sandbox::new(None).unwrap());
@@ -26,14 +26,14 @@ fn subject(kind: Kind, name: &str, parent: Option<&str>) -> Subject {
 
 fn judge(instance: &mut Instance, name: &str) -> Result<Finding, Failure> {
     let waiting = vec![Link { relation: "waiting".into(), to: "m2".into() }];
-    let world = Arc::new(World::new(vec![
+    let graph = Arc::new(SubjectGraph::new(vec![
         subject(Kind::Cluster, "c", None),
         Subject { region: Some("east".into()), links: waiting, ..subject(Kind::Pool, "a", Some("c")) },
         Subject { region: Some("west".into()), ..subject(Kind::Pool, "b", Some("c")) },
         subject(Kind::Machine, "m2", Some("a")),
         subject(Kind::Machine, "m1", Some("a")),
     ]));
-    instance.evaluate(&world, world.find(name).unwrap(), NOW).map(Option::unwrap)
+    instance.evaluate(&graph, graph.find(name).unwrap(), NOW).map(Option::unwrap)
 }
 
 fn start(plugin: &Plugin, settings: serde_json::Value) -> Instance {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use unwedge_guard::{Item, Notice, Reason, Told};
+use unwedge_guard::{LastNotified, Notice, NoticeItem, NoticeReason};
 use unwedge_model::Verdict;
 
 use crate::{clip, defuse};
@@ -14,10 +14,16 @@ const REPEATS: u32 = 4;
 /// Nothing tells when a person has seen to a plan, so its alert simply ends.
 const PLAN_ALERT_LASTS: Duration = Duration::from_hours(4);
 
-fn alert(reason: Reason, item: &Item, Told { verdict, code }: Told, ends: Timestamp, now: Timestamp) -> Value {
+fn alert(
+    reason: NoticeReason,
+    item: &NoticeItem,
+    LastNotified { verdict, code }: LastNotified,
+    ends: Timestamp,
+    now: Timestamp,
+) -> Value {
     let (name, severity) = match (reason, verdict) {
-        (Reason::Approval, _) => ("UnwedgeApprovalWanted", "info"),
-        (Reason::Attention, _) => ("UnwedgeNeedsAPerson", "critical"),
+        (NoticeReason::Approval, _) => ("UnwedgeApprovalWanted", "info"),
+        (NoticeReason::Attention, _) => ("UnwedgeNeedsAPerson", "critical"),
         (_, Verdict::Wedged | Verdict::Reject) => ("UnwedgeFinding", "critical"),
         _ => ("UnwedgeFinding", "warning"),
     };
@@ -56,19 +62,19 @@ fn alert(reason: Reason, item: &Item, Told { verdict, code }: Told, ends: Timest
     })
 }
 
-fn firing(reason: Reason, item: &Item, lasts: Duration, now: Timestamp) -> Value {
-    alert(reason, item, Told { verdict: item.verdict, code: item.code.clone() }, now + lasts, now)
+fn firing(reason: NoticeReason, item: &NoticeItem, lasts: Duration, now: Timestamp) -> Value {
+    alert(reason, item, LastNotified { verdict: item.verdict, code: item.code.clone() }, now + lasts, now)
 }
 
 /// The verdict is a label, so a change of it ends one alert and begins another.
 pub(crate) fn of_notice(notice: &Notice, repeat: Duration, now: Timestamp) -> Vec<Value> {
-    let lasts = if notice.reason == Reason::Finding { repeat * REPEATS } else { PLAN_ALERT_LASTS };
+    let lasts = if notice.reason == NoticeReason::Finding { repeat * REPEATS } else { PLAN_ALERT_LASTS };
     let ended =
         notice.items.iter().filter_map(|item| Some(alert(notice.reason, item, item.was.clone()?, notice.at, now)));
-    let begun = notice.items.iter().filter(|_| notice.reason != Reason::Recovery);
+    let begun = notice.items.iter().filter(|_| notice.reason != NoticeReason::Recovery);
     ended.chain(begun.map(|item| firing(notice.reason, item, lasts, now))).collect()
 }
 
-pub(crate) fn of_holding(items: &[Item], repeat: Duration, now: Timestamp) -> Vec<Value> {
-    items.iter().map(|item| firing(Reason::Finding, item, repeat * REPEATS, now)).collect()
+pub(crate) fn of_holding(items: &[NoticeItem], repeat: Duration, now: Timestamp) -> Vec<Value> {
+    items.iter().map(|item| firing(NoticeReason::Finding, item, repeat * REPEATS, now)).collect()
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reqwest::Url;
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 
 use unwedge_sources::{Credential, is_private};
 
@@ -40,7 +40,7 @@ fn parse(text: &str) -> Option<Url> {
 
 impl Sink {
     /// Reads the list, with paths relative to `base`.
-    pub fn read_all(list: Field<'_>, base: &Path) -> Result<Vec<Self>, Problem> {
+    pub fn read_all(list: Field<'_>, base: &Path) -> Result<Vec<Self>, Diagnostic> {
         let mut sinks: Vec<Self> = Vec::new();
         for field in list.items()? {
             let sink = Self::read(field, base)?;
@@ -52,7 +52,7 @@ impl Sink {
         Ok(sinks)
     }
 
-    fn read(field: Field<'_>, base: &Path) -> Result<Self, Problem> {
+    fn read(field: Field<'_>, base: &Path) -> Result<Self, Diagnostic> {
         field.only(&[&["name", "timeout", "caFile"][..], &KINDS].concat())?;
         let kinds: Vec<_> = KINDS.into_iter().filter(|kind| field.has(kind)).collect();
         let [key] = kinds[..] else {
@@ -64,7 +64,7 @@ impl Sink {
             "slack" => own.only(&["url"]).map(|_| Kind::Slack)?,
             _ => Kind::Alertmanager {
                 token: Credential::read(own.only(&["url", "token", "repeat"])?.get("token"), base)?,
-                repeat: own.get("repeat").length()?.unwrap_or(Duration::from_mins(1)),
+                repeat: own.get("repeat").bounded_duration()?.unwrap_or(Duration::from_mins(1)),
             },
         };
         let url = own.get("url");
@@ -82,7 +82,7 @@ impl Sink {
         }
         Ok(Self {
             name: field.name("name")?.into(),
-            timeout: field.get("timeout").length()?.unwrap_or(Duration::from_secs(10)),
+            timeout: field.get("timeout").bounded_duration()?.unwrap_or(Duration::from_secs(10)),
             ca_file: field.get("caFile").text()?.map(|path| base.join(path)),
             kind,
             address,

@@ -11,7 +11,7 @@ use config::Kind;
 pub use config::Sink;
 use jiff::Timestamp;
 use reqwest::{Client, RequestBuilder, StatusCode, header};
-use unwedge_guard::{Item, Notice};
+use unwedge_guard::{Notice, NoticeItem};
 
 /// Why a sink has not accepted something.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,7 +48,7 @@ impl Sink {
     }
 
     /// Tells it again of what still holds.
-    pub async fn remind(&self, items: &[Item], now: Timestamp) -> Result<(), Undelivered> {
+    pub async fn remind(&self, items: &[NoticeItem], now: Timestamp) -> Result<(), Undelivered> {
         let Some(repeat) = self.repeat() else { return Ok(()) };
         for items in items.chunks(500) {
             accept(self.request()?.json(&alertmanager::of_holding(items, repeat, now))).await?;

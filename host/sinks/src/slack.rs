@@ -1,7 +1,7 @@
 //! A message for an incoming webhook. All of it is `plain_text`, in which Slack reads no markup and no mention.
 
 use serde_json::{Value, json};
-use unwedge_guard::{Item, Notice};
+use unwedge_guard::{Notice, NoticeItem};
 
 use crate::{clip, defuse};
 
@@ -20,7 +20,7 @@ fn section(text: &str) -> Value {
     json!({"type": "section", "text": {"type": "plain_text", "text": escaped(text), "emoji": false}})
 }
 
-fn name(item: &Item) -> String {
+fn name(item: &NoticeItem) -> String {
     defuse(&format!("{} {}", item.subject.kind, item.subject.name), 100)
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reqwest::Url;
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_providers::{Listed, Mappings};
 
 use crate::{cce, spot};
@@ -21,7 +21,7 @@ pub enum Credential {
 
 impl Credential {
     /// Reads `{env: NAME}` or `{file: PATH}`, with the path relative to `base`.
-    pub fn read(field: Field<'_>, base: &Path) -> Result<Option<Self>, Problem> {
+    pub fn read(field: Field<'_>, base: &Path) -> Result<Option<Self>, Diagnostic> {
         let wrong = || field.problem("must say where the value is kept", "write `{env: NAME}` or `{file: PATH}`");
         if !field.is_present() {
             return Ok(None);
@@ -34,7 +34,7 @@ impl Credential {
     }
 
     /// The same, for a key that has to be there.
-    pub fn required(parent: Field<'_>, key: &str, base: &Path) -> Result<Self, Problem> {
+    pub fn required(parent: Field<'_>, key: &str, base: &Path) -> Result<Self, Diagnostic> {
         let missing = || parent.problem(format_args!("lacks `{key}`"), format!("add `{key}: {{env: NAME}}`"));
         Self::read(parent.get(key), base)?.ok_or_else(missing)
     }
@@ -102,7 +102,7 @@ impl SourceConfig {
     }
 
     /// Reads the list, with paths relative to `base`.
-    pub fn read_all(list: Field<'_>, base: &Path) -> Result<Vec<Self>, Problem> {
+    pub fn read_all(list: Field<'_>, base: &Path) -> Result<Vec<Self>, Diagnostic> {
         let mut sources: Vec<Self> = Vec::new();
         for field in list.items()? {
             let source = Self::read(field, base)?;
@@ -114,7 +114,7 @@ impl SourceConfig {
         Ok(sources)
     }
 
-    fn read(field: Field<'_>, base: &Path) -> Result<Self, Problem> {
+    fn read(field: Field<'_>, base: &Path) -> Result<Self, Diagnostic> {
         field.only(&[&["name", "interval", "timeout", "shard"][..], &KINDS].concat())?;
         let name = field.name("name")?;
         let kinds: Vec<_> = KINDS.into_iter().filter(|kind| field.has(kind)).collect();
@@ -142,11 +142,11 @@ impl SourceConfig {
             }
         };
         let default = Self::new(name, kind);
-        let interval = field.get("interval").length()?.unwrap_or(default.interval);
+        let interval = field.get("interval").bounded_duration()?.unwrap_or(default.interval);
         Ok(Self {
             interval,
             shard: field.get("shard").count()?,
-            timeout: field.get("timeout").length()?.unwrap_or(default.timeout),
+            timeout: field.get("timeout").bounded_duration()?.unwrap_or(default.timeout),
             ..default
         })
     }
@@ -196,7 +196,7 @@ pub fn is_private(url: &Url) -> bool {
 }
 
 /// An endpoint that a credential may be sent to.
-pub(crate) fn endpoint(field: Field<'_>) -> Result<Option<Url>, Problem> {
+pub(crate) fn endpoint(field: Field<'_>) -> Result<Option<Url>, Diagnostic> {
     field.parsed("an https URL", "write it as https://HOST; plain http is for loopback only", |text| {
         Url::parse(text).ok().filter(|url| is_private(url) && url.password().is_none())
     })

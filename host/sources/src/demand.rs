@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use tokio::sync::Notify;
-use unwedge_providers::{Excerpt, Wanted};
+use unwedge_providers::{RedactedObject, Wanted};
 
 use crate::feed::Part;
 
@@ -25,7 +25,7 @@ pub(crate) struct Demand {
 }
 
 impl Demand {
-    pub fn listed(&mut self, part: &Part, objects: &[Excerpt]) {
+    pub fn listed(&mut self, part: &Part, objects: &[RedactedObject]) {
         let before = self.draining.len();
         self.draining.retain(|(own, _), _| own != part);
         if self.draining.len() != before {

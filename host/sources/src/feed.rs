@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
-use unwedge_input::Source;
-use unwedge_providers::{DESCRIBED, Event, Excerpt, Happening, Mapping, Scrubbed, Scrubber, TypeName};
+use unwedge_input::InputText;
+use unwedge_providers::{DESCRIBED, Event, EventType, Mapping, Redacted, RedactedObject, Redactor, TypeName};
 
 use crate::demand::Demand;
 use crate::retry::Failure;
@@ -62,7 +62,7 @@ struct Known {
 #[derive(Default)]
 pub(crate) struct Account {
     name: String,
-    pub scrubber: Scrubber,
+    pub redactor: Redactor,
     /// For a folder, whose parts are files.
     pub files: Vec<Listing>,
     parts: BTreeMap<Part, Known>,
@@ -99,7 +99,7 @@ impl Feed {
     }
 
     /// Adds one page of a list to `list`, and gives its version and the token for the next page.
-    pub fn page(&self, of: TypeName, body: &[u8], list: &mut Scrubbed) -> Result<PageMarks, Failure> {
+    pub fn page(&self, of: TypeName, body: &[u8], list: &mut Redacted) -> Result<PageMarks, Failure> {
         #[derive(Deserialize)]
         struct Page<'a> {
             metadata: Option<PageMarks>,
@@ -110,7 +110,7 @@ impl Feed {
         let not_a_list = || Failure::new("answered with something that is not a list in JSON");
         let Page { metadata, items } = serde_json::from_slice(body).map_err(|_| not_a_list())?;
         let (marks, mut account) = (metadata.unwrap_or_default(), self.lock());
-        let whole = account.scrubber.scrub(&Source::read(of.1, body).map_err(|_| not_a_list())?, Some(of));
+        let whole = account.redactor.redact(&InputText::read(of.1, body).map_err(|_| not_a_list())?, Some(of));
         let parts = match (&whole.broken, items) {
             (None, _) if whole.is_list => vec![whole],
             // One item is past a limit, and the others are none the worse for it.
@@ -134,7 +134,7 @@ pub(crate) struct PageMarks {
 }
 
 impl Account {
-    fn scrub_one(&mut self, of: TypeName, json: &str) -> Scrubbed {
+    fn scrub_one(&mut self, of: TypeName, json: &str) -> Redacted {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Name {
@@ -145,22 +145,22 @@ impl Account {
         struct Named {
             metadata: Name,
         }
-        let mut scrubbed = self.scrubber.scrub(&Source::new(of.1, json), Some(of));
-        if let Some(problem) = scrubbed.broken.take() {
+        let mut redacted = self.redactor.redact(&InputText::new(of.1, json), Some(of));
+        if let Some(problem) = redacted.broken.take() {
             let Name { namespace, name } =
                 serde_json::from_str::<Named>(json).map(|it| it.metadata).unwrap_or_default();
-            scrubbed.problems.push((format!("{namespace}/{name}"), problem));
+            redacted.problems.push((format!("{namespace}/{name}"), problem));
         }
-        scrubbed
+        redacted
     }
 
-    pub fn say(&mut self, happening: Happening, part: Option<&Part>, json: Option<String>) {
+    pub fn say(&mut self, happening: EventType, part: Option<&Part>, json: Option<String>) {
         let (cluster, namespace) = part.map(|part| (part.cluster.clone(), part.namespace.clone())).unwrap_or_default();
         let object = json.and_then(|json| RawValue::from_string(json).ok());
         self.events.push(Event { happening, source: self.name.clone(), cluster, namespace, object });
     }
 
-    pub fn say_list(&mut self, happening: Happening, part: &Part, items: &[Excerpt]) {
+    pub fn say_list(&mut self, happening: EventType, part: &Part, items: &[RedactedObject]) {
         let (api_version, kind) = part.of;
         let mut list = format!(r#"{{"apiVersion":"{api_version}","kind":"{kind}List","items":["#);
         // It can be a hundred megabytes, so it is built once and never moved.
@@ -176,9 +176,9 @@ impl Account {
     }
 
     /// A whole list. While the last one still holds, only the differences are told.
-    pub fn listed(&mut self, part: &Part, mut list: Scrubbed) {
+    pub fn listed(&mut self, part: &Part, mut list: Redacted) {
         self.heard();
-        list.objects.iter_mut().for_each(|object| self.scrubber.mask_again(object));
+        list.objects.iter_mut().for_each(|object| self.redactor.mask_again(object));
         let hashes: HashMap<_, _> =
             list.objects.iter().map(|it| (it.key.clone(), self.hasher.hash_one(&it.json))).collect();
         let old = self.parts.remove(part).unwrap_or_default();
@@ -198,42 +198,42 @@ impl Account {
         if old.listing.state == state && old.objects.keys().all(|key| known.objects.contains_key(key)) {
             for object in list.objects.into_iter().filter(|it| old.objects.get(&it.key) != known.objects.get(&it.key)) {
                 let happening =
-                    if old.objects.contains_key(&object.key) { Happening::Modified } else { Happening::Added };
+                    if old.objects.contains_key(&object.key) { EventType::Modified } else { EventType::Added };
                 self.say(happening, Some(part), Some(object.json.to_string()));
             }
         } else {
-            self.say_list(Happening::Listed, part, &list.objects);
+            self.say_list(EventType::Listed, part, &list.objects);
             if let Some(error) = &known.listing.error {
                 tracing::warn!(source = self.name, listing = part.name(), error, "an object cannot be read");
-                self.say_list(Happening::Partial, part, &[]);
+                self.say_list(EventType::Partial, part, &[]);
             }
         }
         self.parts.insert(part.clone(), known);
     }
 
     /// One object of a watch. False if the listing has to be read again.
-    pub fn watched(&mut self, part: &Part, happening: Happening, json: &str) -> bool {
+    pub fn watched(&mut self, part: &Part, happening: EventType, json: &str) -> bool {
         self.heard_at = Some(Timestamp::now());
-        let scrubbed = self.scrub_one(part.of, json);
-        if happening == Happening::Deleted {
-            self.scrubber.release_last();
+        let redacted = self.scrub_one(part.of, json);
+        if happening == EventType::Deleted {
+            self.redactor.release_last();
         }
         let Some(known) = self.parts.get(part).filter(|known| known.listing.state != Health::Stale) else {
             return false;
         };
         // Only a change in which objects cannot be read is worth a list. Those that stay so cost nothing.
         let is_still_unreadable =
-            |(name, _): &(String, _)| happening != Happening::Deleted && known.unreadable.contains(name);
-        let is_mended = |it: &Excerpt| known.unreadable.contains(it.key.rsplit_once('/').unwrap_or_default().0);
-        if !scrubbed.problems.iter().all(is_still_unreadable) || scrubbed.objects.iter().any(is_mended) {
+            |(name, _): &(String, _)| happening != EventType::Deleted && known.unreadable.contains(name);
+        let is_mended = |it: &RedactedObject| known.unreadable.contains(it.key.rsplit_once('/').unwrap_or_default().0);
+        if !redacted.problems.iter().all(is_still_unreadable) || redacted.objects.iter().any(is_mended) {
             return false;
         }
-        for Excerpt { key, json, wants, .. } in scrubbed.objects {
-            self.demand.watched(part, &key, if happening == Happening::Deleted { &[] } else { &wants });
+        for RedactedObject { key, json, wants, .. } in redacted.objects {
+            self.demand.watched(part, &key, if happening == EventType::Deleted { &[] } else { &wants });
             let (hash, objects) =
                 (self.hasher.hash_one(&json), &mut self.parts.entry(part.clone()).or_default().objects);
             // Most changes, such as heartbeats, touch nothing that is kept.
-            let is_new = if happening == Happening::Deleted {
+            let is_new = if happening == EventType::Deleted {
                 objects.remove(&key).is_some()
             } else {
                 objects.insert(key, hash) != Some(hash)
@@ -246,7 +246,7 @@ impl Account {
     }
 
     pub fn failed(&mut self, part: &Part, failure: &Failure) {
-        let error = Some(self.scrubber.mask(&failure.message));
+        let error = Some(self.redactor.mask(&failure.message));
         let listing = &mut self.parts.entry(part.clone()).or_default().listing;
         let was_unserved = listing.error.as_deref() == Some(UNSERVED);
         let was = std::mem::replace(&mut listing.state, Health::Stale);
@@ -254,7 +254,7 @@ impl Account {
             tracing::warn!(target: HEALTH_LOG, source = self.name, listing = part.name(), error, "the listing is stale");
         }
         if was != Health::Stale || was_unserved {
-            self.say_list(Happening::Stale, part, &[]);
+            self.say_list(EventType::Stale, part, &[]);
         }
     }
 
@@ -265,7 +265,7 @@ impl Account {
         if known.listing.error != error {
             *known =
                 Known { listing: Listing { state: Health::Stale, error, ..Listing::default() }, ..Known::default() };
-            self.say_list(Happening::Unserved, part, &[]);
+            self.say_list(EventType::Unserved, part, &[]);
         }
     }
 
@@ -279,16 +279,16 @@ impl Account {
     }
 
     pub fn mapping(&self, part: &Part) -> Option<&Mapping> {
-        self.scrubber.mappings.iter().find(|mapping| mapping.type_name() == part.of)
+        self.redactor.mappings.iter().find(|mapping| mapping.type_name() == part.of)
     }
 
     pub fn lost(&mut self, failure: &Failure) {
-        let error = self.scrubber.mask(&failure.message);
+        let error = self.redactor.mask(&failure.message);
         self.parts.values_mut().for_each(|known| known.listing.state = Health::Stale);
         match self.lost.replace(error.clone()) {
             Some(was) if was == error => return,
             Some(_) => {}
-            None => self.say(Happening::Stale, None, None),
+            None => self.say(EventType::Stale, None, None),
         }
         tracing::warn!(target: HEALTH_LOG, source = self.name, error, "the source is lost");
     }
@@ -296,7 +296,7 @@ impl Account {
     /// Forgets the listings of what no longer exists, such as a cluster or a CRD.
     pub fn retain(&mut self, keep: impl Fn(&Part) -> bool) {
         let dropped: Vec<_> = self.parts.extract_if(.., |part, _| !keep(part)).collect();
-        dropped.iter().for_each(|(part, _)| self.say_list(Happening::Dropped, part, &[]));
+        dropped.iter().for_each(|(part, _)| self.say_list(EventType::Dropped, part, &[]));
     }
 
     pub fn status(&self, kind: &str) -> Status {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use unwedge_input::{Problem, Source, files};
-use unwedge_providers::{Excerpt, Happening, Listed, Scrubbed, Scrubber, TypeName};
+use unwedge_input::{Diagnostic, InputText, files};
+use unwedge_providers::{EventType, Listed, Redacted, RedactedObject, Redactor, TypeName};
 
 use crate::feed::{Account, Feed, Part};
 use crate::retry::Failure;
@@ -24,8 +24,8 @@ struct File {
     /// Set once it has settled.
     stamp: Option<(SystemTime, u64, PathBuf)>,
     /// What it held when it last parsed.
-    good: Scrubbed,
-    problem: Option<Problem>,
+    good: Redacted,
+    problem: Option<Diagnostic>,
     /// Whether it cannot be read as a whole, so that `good` is only what it once held.
     is_broken: bool,
     is_settled: bool,
@@ -33,7 +33,7 @@ struct File {
 
 struct Folder {
     path: PathBuf,
-    scrubber: Scrubber,
+    redactor: Redactor,
     files: BTreeMap<String, File>,
 }
 
@@ -55,7 +55,7 @@ struct Listings {
 
 pub(crate) async fn run(path: &Path, listed: &[Listed], config: &SourceConfig, feed: &Feed, span: Span) {
     let mut folder =
-        Folder { path: path.into(), scrubber: Scrubber::with(config.mappings.clone()), files: BTreeMap::new() };
+        Folder { path: path.into(), redactor: Redactor::with(config.mappings.clone()), files: BTreeMap::new() };
     let (mut watcher, mut told) = (Watcher::default(), None);
     loop {
         if span == Span::Forever {
@@ -113,7 +113,7 @@ impl Folder {
             let may_be_read = || found.as_ref().is_ok_and(|path| std::fs::File::open(path).is_ok());
             if file.stamp.is_none() || file.stamp != stamp || file.is_broken || !may_be_read() {
                 let had = file.problem.take();
-                file.read(found.and_then(|path| Source::open(&path)), &name, &mut self.scrubber);
+                file.read(found.and_then(|path| InputText::open(&path)), &name, &mut self.redactor);
                 if let Some(problem) = file.problem.as_ref().filter(|problem| had.as_ref() != Some(problem)) {
                     tracing::warn!(problem = problem.to_string(), "a file cannot be read");
                 }
@@ -122,13 +122,13 @@ impl Folder {
             self.files.insert(name, file);
         }
         // Only now, since a message may quote a credential from a later file.
-        self.files.values_mut().flat_map(|file| &mut file.good.objects).for_each(|it| self.scrubber.mask_again(it));
+        self.files.values_mut().flat_map(|file| &mut file.good.objects).for_each(|it| self.redactor.mask_again(it));
     }
 
     /// All that it holds, and the state of each file.
     fn contents(&self, listed: &[Listed]) -> (Contents, Vec<Listing>) {
         let (mut all, mut listings, mut states) =
-            (BTreeMap::<Key, (&str, &Excerpt)>::new(), Listings::default(), Vec::new());
+            (BTreeMap::<Key, (&str, &RedactedObject)>::new(), Listings::default(), Vec::new());
         listings.whole.extend(listed.iter().flat_map(|listed| listed.kinds().map(|of| Part::of(of, listed.cluster()))));
         for (name, file) in &self.files {
             let mut problem = file.problem.clone();
@@ -160,7 +160,7 @@ impl Folder {
                 state: if problem.is_some() || file.is_broken { Health::Partial } else { Health::Fresh },
                 objects: file.good.objects.len(),
                 lists: 1,
-                error: problem.as_ref().map(Problem::to_string),
+                error: problem.as_ref().map(Diagnostic::to_string),
                 ..Listing::default()
             });
         }
@@ -172,19 +172,19 @@ impl Folder {
 
 impl File {
     /// A file that is broken or half written keeps what it last held.
-    fn read(&mut self, source: Result<Source, Problem>, name: &str, scrubber: &mut Scrubber) {
+    fn read(&mut self, source: Result<InputText, Diagnostic>, name: &str, redactor: &mut Redactor) {
         let mut new = match source {
-            Ok(source) => scrubber.scrub(&source, None),
-            Err(problem) => Scrubbed { broken: Some(problem), ..Scrubbed::default() },
+            Ok(source) => redactor.redact(&source, None),
+            Err(problem) => Redacted { broken: Some(problem), ..Redacted::default() },
         };
         if new.broken.is_none() && new.is_blank && !self.good.objects.is_empty() {
-            new.broken = Some(Problem::new(name, "is empty", "write it again, or delete it to forget its objects"));
+            new.broken = Some(Diagnostic::new(name, "is empty", "write it again, or delete it to forget its objects"));
         }
         self.problem = new.broken.clone().or(new.problems.first().map(|(_, problem)| problem.clone()));
         self.is_broken = new.broken.is_some();
         if !self.is_broken {
             // An object with a wrong value has not gone away.
-            let is_unreadable = |it: &Excerpt| {
+            let is_unreadable = |it: &RedactedObject| {
                 let own_name = it.key.rsplit_once('/').unwrap_or_default().0;
                 new.partial.contains(&it.of)
                     && new.problems.iter().any(|(name, _)| name == own_name || name.ends_with('/'))
@@ -206,22 +206,22 @@ impl File {
 fn tell(before: Option<Contents>, now: &Contents, account: &mut Account) {
     // A listing cannot be taken back alone, so a change in them starts the source afresh, within one update.
     let before = before.filter(|before| before.listings == now.listings).unwrap_or_else(|| {
-        account.say(Happening::Dropped, None, None);
-        now.listings.whole.iter().for_each(|part| account.say_list(Happening::Listed, part, &[]));
-        now.listings.partial.iter().for_each(|of| account.say_list(Happening::Partial, &Part::of(*of, None), &[]));
+        account.say(EventType::Dropped, None, None);
+        now.listings.whole.iter().for_each(|part| account.say_list(EventType::Listed, part, &[]));
+        now.listings.partial.iter().for_each(|of| account.say_list(EventType::Partial, &Part::of(*of, None), &[]));
         if now.listings.has_unread_part {
-            account.say(Happening::Partial, None, None);
+            account.say(EventType::Partial, None, None);
         }
         Contents::default()
     });
     for (_, json) in before.objects.iter().filter(|(key, _)| !now.objects.contains_key(*key)) {
-        account.say(Happening::Deleted, None, Some(json.to_string()));
+        account.say(EventType::Deleted, None, Some(json.to_string()));
     }
     for (key, json) in &now.objects {
         match before.objects.get(key) {
             Some(old) if old == json => {}
-            Some(_) => account.say(Happening::Modified, None, Some(json.to_string())),
-            None => account.say(Happening::Added, None, Some(json.to_string())),
+            Some(_) => account.say(EventType::Modified, None, Some(json.to_string())),
+            None => account.say(EventType::Added, None, Some(json.to_string())),
         }
     }
 }

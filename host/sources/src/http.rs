@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use reqwest::{Certificate, Client, ClientBuilder, RequestBuilder, Url};
 use tokio::time::{Instant, sleep};
-use unwedge_providers::Scrubbed;
+use unwedge_providers::Redacted;
 
 use crate::SourceConfig;
 use crate::feed::{Feed, Part};
@@ -101,7 +101,7 @@ impl Holdbacks {
         self.0.get(part).is_none_or(|(_, due)| *due <= Instant::now())
     }
 
-    pub fn note(&mut self, feed: &Feed, part: Part, list: Result<Scrubbed, Failure>) {
+    pub fn note(&mut self, feed: &Feed, part: Part, list: Result<Redacted, Failure>) {
         let mut backoff = self.0.remove(&part).map(|(backoff, _)| backoff).unwrap_or_default();
         match list {
             Ok(list) => feed.lock().listed(&part, list),

@@ -5,7 +5,7 @@
 //! ```
 //!
 //! A source never concludes anything. What it cannot list is stale, never empty. It writes only on an order of the
-//! guard's, in `act`. [`Home`] is for the daemon's own objects.
+//! guard's, in `act`. [`LocalClusterClient`] is for the daemon's own objects.
 
 mod act;
 mod cce;
@@ -21,10 +21,10 @@ mod status;
 mod supervisor;
 mod watcher;
 
-pub use act::carry_out;
+pub use act::execute;
 pub use config::{Credential, SourceConfig, is_loopback, is_private};
 pub use feed::{HEALTH_LOG, Update};
-pub use kubernetes::{Home, Write};
+pub use kubernetes::{LocalClusterClient, Write};
 pub use status::{Health, Listing, Status, mapping_problem};
 pub use supervisor::{Sources, look};
 pub use watcher::Watcher;

@@ -8,8 +8,8 @@ use futures_util::{StreamExt, stream};
 use reqwest::{Client, Url};
 use serde::Deserialize;
 use tokio::time::Instant;
-use unwedge_input::{Field, Problem};
-use unwedge_providers::{Scrubbed, TypeName};
+use unwedge_input::{Diagnostic, Field};
+use unwedge_providers::{Redacted, TypeName};
 
 use crate::Credential;
 use crate::act::Call;
@@ -34,7 +34,7 @@ pub(crate) struct Config {
 }
 
 impl Config {
-    pub fn read(field: Field<'_>, base: &Path) -> Result<Self, Problem> {
+    pub fn read(field: Field<'_>, base: &Path) -> Result<Self, Diagnostic> {
         let nodes = field.only(&["refreshToken", "endpoint", "login", "clientId", "nodes"])?.get("nodes");
         nodes.only(&["caFile", "insecureSkipTlsVerify"])?;
         let url = |key, default: &str| {
@@ -116,7 +116,7 @@ impl Config {
         }
         let refresh_token =
             self.refresh_token.value().map_err(|why| Failure::new(format!("has no refresh token: {why}")))?;
-        feed.lock().scrubber.hide(&refresh_token);
+        feed.lock().redactor.hide(&refresh_token);
         let (api, url) = (http::build(http::client(timeout))?, http::url(&self.login, &["oauth", "token"])?);
         let form = [("grant_type", "refresh_token"), ("client_id", &self.client_id), ("refresh_token", &refresh_token)];
         let answer = http::send(|| api.post(url.clone()).form(&form)).await.map_err(|failure| {
@@ -132,7 +132,7 @@ impl Config {
         let known = tokens.and_then(|tokens| Some((namespace(&tokens.id_token)?, tokens)));
         let (namespace, tokens) =
             known.ok_or_else(|| Failure::new("its login gave no id token that names an organization"))?;
-        feed.lock().scrubber.hide(&tokens.id_token);
+        feed.lock().redactor.hide(&tokens.id_token);
         let nodes = http::client(timeout).tls_danger_accept_invalid_certs(self.nodes_unverified);
         let nodes = match &self.nodes_ca {
             Some(path) => http::certificates(path).and_then(|pinned| http::build(nodes.tls_certs_only(pinned))),
@@ -166,8 +166,8 @@ impl Session {
         of: TypeName,
         feed: &Feed,
         mut see: impl FnMut(&[u8]),
-    ) -> Result<Scrubbed, Failure> {
-        let (mut list, mut next) = (Scrubbed::default(), None::<String>);
+    ) -> Result<Redacted, Failure> {
+        let (mut list, mut next) = (Redacted::default(), None::<String>);
         for _ in 0..MOST_PAGES {
             let query: Vec<_> = next.iter().map(|token| ("continue", token)).collect();
             let body = http::send(|| client.get(url.clone()).query(&query).bearer_auth(&self.token)).await?.body;
@@ -180,12 +180,12 @@ impl Session {
         Err(Failure::new("gave a list whose pages never end"))
     }
 
-    async fn nodes(&self, cloudspace: &Cloudspace, feed: &Feed) -> Result<Scrubbed, Failure> {
+    async fn nodes(&self, cloudspace: &Cloudspace, feed: &Feed) -> Result<Redacted, Failure> {
         let status = cloudspace.status.as_ref();
         let Some(host) = status.and_then(|status| status.endpoint.as_deref()).filter(|host| !host.is_empty()) else {
             // Without an API server there is nowhere for a Node to be.
             let is_new = status.is_none_or(|status| status.first_ready.as_deref().is_none_or(str::is_empty));
-            return if is_new { Ok(Scrubbed::default()) } else { Err(Failure::new("has no API server endpoint")) };
+            return if is_new { Ok(Redacted::default()) } else { Err(Failure::new("has no API server endpoint")) };
         };
         let base = Url::parse(&format!("https://{}", host.trim_start_matches("https://")));
         let url =

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_providers::Mapping;
 
 /// How far a source or listing can be trusted, from best to worst.
@@ -60,7 +60,7 @@ pub struct Status {
 }
 
 /// Why a Mapping's objects are not being read. A fleet may have its kind in only some clusters, but has to have it in one.
-pub fn mapping_problem(mapping: &Mapping, sources: &[Status]) -> Option<Problem> {
+pub fn mapping_problem(mapping: &Mapping, sources: &[Status]) -> Option<Diagnostic> {
     let each = sources.iter().flat_map(|source| source.listings.iter().map(move |listing| (source, listing)));
     let own: Vec<_> = each.filter(|(_, listing)| listing.mapping.as_ref() == Some(&mapping.name)).collect();
     let is_served = own.iter().any(|(_, listing)| !listing.optional);
@@ -69,6 +69,6 @@ pub fn mapping_problem(mapping: &Mapping, sources: &[Status]) -> Option<Problem>
         .filter(|(_, it)| !it.optional || !is_served)
         .find_map(|(source, it)| Some((source, it.error.as_ref()?)))?;
     let problem =
-        Problem::worded(&mapping.file, &format!("in the source {}, {error}", source.name), "see `unwedge doctor`");
-    Some(Problem { field: Some("spec.from".into()), ..problem })
+        Diagnostic::worded(&mapping.file, &format!("in the source {}, {error}", source.name), "see `unwedge doctor`");
+    Some(Diagnostic { field: Some("spec.from".into()), ..problem })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
-use unwedge_providers::{Event, Happening};
+use unwedge_providers::{Event, EventType};
 
 use crate::config::Kind;
 use crate::feed::Feed;
@@ -23,7 +23,7 @@ pub(crate) enum Span {
 }
 
 async fn run(config: SourceConfig, feed: Arc<Feed>, span: Span) {
-    feed.lock().scrubber.mappings = config.mappings.clone();
+    feed.lock().redactor.mappings = config.mappings.clone();
     supervise(&feed, span, || run_once(&config, &feed, span)).await;
 }
 
@@ -123,7 +123,7 @@ async fn stop(Running { task, feed, .. }: Running, forget: bool) -> Arc<Feed> {
     // It ends as cancelled.
     let _ = task.await;
     if forget {
-        feed.lock().say(Happening::Dropped, None, None);
+        feed.lock().say(EventType::Dropped, None, None);
         feed.flush().await;
     }
     feed
@@ -148,7 +148,7 @@ mod tests {
         };
         let watch = async {
             assert!(received.recv().await.unwrap().events.is_empty());
-            assert_eq!(received.recv().await.unwrap().events[0].happening, Happening::Stale);
+            assert_eq!(received.recv().await.unwrap().events[0].happening, EventType::Stale);
             assert_eq!(feed.lock().status("").state, Health::Stale);
             while feed.lock().status("").state != Health::Fresh {
                 tokio::time::sleep(std::time::Duration::from_millis(10)).await;

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, params};
 use serde::Serialize;
-use unwedge_guard::{Record, Saved, Unsaved};
+use unwedge_guard::{LedgerLine, PersistedState, Unsaved};
 
 use crate::store::{json, parsed};
 use crate::{Error, Store};
@@ -14,17 +14,17 @@ pub struct Line {
     pub seq: i64,
     /// The record.
     #[serde(flatten)]
-    pub record: Record,
+    pub record: LedgerLine,
 }
 
-pub(crate) fn save(db: &Connection, desk: &Unsaved) -> rusqlite::Result<()> {
-    for (key, saved) in &desk.state {
+pub(crate) fn save(db: &Connection, manager: &Unsaved) -> rusqlite::Result<()> {
+    for (key, saved) in &manager.state {
         match saved {
             Some(saved) => db.prepare_cached("REPLACE INTO desk VALUES (?, ?)")?.execute(params![key, json(saved)?])?,
             None => db.prepare_cached("DELETE FROM desk WHERE key = ?")?.execute([key])?,
         };
     }
-    for record in &desk.records {
+    for record in &manager.records {
         let (at, plan) = (record.at.as_millisecond(), record.about.as_ref().map(|about| &about.plan));
         db.prepare_cached("INSERT INTO ledger VALUES (NULL, ?, ?, ?)")?.execute(params![at, plan, json(record)?])?;
     }
@@ -33,7 +33,7 @@ pub(crate) fn save(db: &Connection, desk: &Unsaved) -> rusqlite::Result<()> {
 
 impl Store {
     /// What the desk remembered.
-    pub fn desk(&self) -> Result<Vec<Saved>, Error> {
+    pub fn plan_state(&self) -> Result<Vec<PersistedState>, Error> {
         self.rows("SELECT data FROM desk", [], |row| parsed(row, 0))
     }
 

@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_engine::{Entry, What};
+use unwedge_engine::{TimelineEntry, TimelineEvent};
 use unwedge_guard::{Fact, facts};
 use unwedge_model::{Basis, Counts, Fault, Outcome, Verdict};
 
@@ -14,7 +14,7 @@ pub struct Past {
     pub what: Happened,
 }
 
-/// [`What`], with as much of a finding as a report needs.
+/// [`TimelineEvent`], with as much of a finding as a report needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 #[expect(missing_docs, reason = "each is explained on `What`")]
@@ -51,14 +51,14 @@ pub enum Happened {
     Gone,
 }
 
-impl From<&Entry> for Past {
-    fn from(entry: &Entry) -> Self {
+impl From<&TimelineEntry> for Past {
+    fn from(entry: &TimelineEntry) -> Self {
         let what = match entry.what.clone() {
-            What::Seen { created } => Happened::Seen { created, uid: entry.subject.uid.clone() },
-            What::Counts { counts, phase } => Happened::Counts { counts, phase },
-            What::Fault { fault } => Happened::Fault { fault },
-            What::FirstNode { seconds } => Happened::FirstNode { seconds },
-            What::Verdict { policy, finding } => Happened::Verdict {
+            TimelineEvent::Seen { created } => Happened::Seen { created, uid: entry.subject.uid.clone() },
+            TimelineEvent::Counts { counts, phase } => Happened::Counts { counts, phase },
+            TimelineEvent::Fault { fault } => Happened::Fault { fault },
+            TimelineEvent::FirstNode { seconds } => Happened::FirstNode { seconds },
+            TimelineEvent::Verdict { policy, finding } => Happened::Verdict {
                 policy: policy.to_string(),
                 verdict: finding.verdict,
                 code: finding.code,
@@ -67,8 +67,8 @@ impl From<&Entry> for Past {
                 since_basis: finding.since.map(|since| since.basis),
                 evidence: facts(&finding.evidence),
             },
-            What::Action { plan, verb, outcome } => Happened::Action { plan, verb, outcome },
-            What::Gone => Happened::Gone,
+            TimelineEvent::Action { plan, verb, outcome } => Happened::Action { plan, verb, outcome },
+            TimelineEvent::Gone => Happened::Gone,
         };
         Self { at: entry.at, what }
     }

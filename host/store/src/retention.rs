@@ -89,17 +89,17 @@ impl Store {
 
 #[cfg(test)]
 mod tests {
-    use unwedge_engine::{Entry, History, What};
+    use unwedge_engine::{History, TimelineEntry, TimelineEvent};
     use unwedge_guard::Unsaved;
     use unwedge_model::Subject;
 
     use super::*;
 
-    fn entry(id: &str, second: i64) -> Entry {
-        Entry {
+    fn entry(id: &str, second: i64) -> TimelineEntry {
+        TimelineEntry {
             at: Timestamp::from_second(second).unwrap(),
             subject: (&Subject { id: id.into(), ..Subject::default() }).into(),
-            what: What::Gone,
+            what: TimelineEvent::Gone,
         }
     }
 

@@ -6,9 +6,9 @@ use rusqlite::types::Type;
 use rusqlite::{Connection, Params, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use unwedge_engine::{Entry, History, What};
+use unwedge_engine::{History, TimelineEntry, TimelineEvent};
 use unwedge_guard::Unsaved;
-use unwedge_model::Brief;
+use unwedge_model::SubjectRef;
 
 use crate::open::{self, Error, FILE};
 use crate::{Outbox, Past, ledger};
@@ -26,7 +26,7 @@ pub struct Store {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Known {
     /// Who it is or was.
-    pub subject: Brief,
+    pub subject: SubjectRef,
     /// When it went away.
     pub gone_at: Option<Timestamp>,
 }
@@ -85,20 +85,25 @@ impl Store {
     }
 
     /// Stores all of it or none. After a failure it all still counts as unsaved.
-    pub fn save(&mut self, history: &mut History, entries: &[Entry], desk: &mut Unsaved) -> Result<(), Error> {
+    pub fn save(
+        &mut self,
+        history: &mut History,
+        entries: &[TimelineEntry],
+        manager: &mut Unsaved,
+    ) -> Result<(), Error> {
         if history.is_saved()
             && entries.is_empty()
-            && desk.state.is_empty()
-            && desk.records.is_empty()
+            && manager.state.is_empty()
+            && manager.records.is_empty()
             && self.outbox.is_saved()
         {
             return Ok(());
         }
         // What the ledger says will be done must outlast a power cut. The rest can be seen again.
-        let level = if desk.records.is_empty() { "NORMAL" } else { "FULL" };
+        let level = if manager.records.is_empty() { "NORMAL" } else { "FULL" };
         self.db.pragma_update(None, "synchronous", level).map_err(|error| Error::of(&self.path, error))?;
         self.write(|db| {
-            ledger::save(db, desk)?;
+            ledger::save(db, manager)?;
             self.outbox.save(db)?;
             for (id, track) in history.unsaved_tracks() {
                 match track {
@@ -118,7 +123,7 @@ impl Store {
             }
             for entry in entries {
                 let (subject, at) = (&entry.subject, entry.at.as_millisecond());
-                let gone_at = (entry.what == What::Gone).then_some(at);
+                let gone_at = (entry.what == TimelineEvent::Gone).then_some(at);
                 db.prepare_cached("REPLACE INTO subjects VALUES (?, ?, ?, ?)")?.execute(params![
                     &*subject.id,
                     subject.name,
@@ -130,7 +135,7 @@ impl Store {
                     at,
                     json(&Past::from(entry))?
                 ])?;
-                if let (What::FirstNode { seconds }, Some(region)) = (&entry.what, &subject.region) {
+                if let (TimelineEvent::FirstNode { seconds }, Some(region)) = (&entry.what, &subject.region) {
                     db.prepare_cached("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?)")?.execute(params![
                         subject.provider,
                         region,
@@ -144,7 +149,7 @@ impl Store {
         })?;
         history.mark_saved();
         self.outbox.mark_saved();
-        (desk.state, desk.records) = Default::default();
+        (manager.state, manager.records) = Default::default();
         Ok(())
     }
 

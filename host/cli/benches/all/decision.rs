@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use unwedge_engine::{Evaluator, Manifest, Policy};
-use unwedge_input::Source;
-use unwedge_model::{Basis, Finding, Kind, Subject, World};
+use unwedge_input::InputText;
+use unwedge_model::{Basis, Finding, Kind, Subject, SubjectGraph};
 use unwedge_providers::{Options, Snapshot};
 use unwedge_sandbox::{Limits, Sandbox};
 
@@ -25,20 +25,20 @@ const MANIFEST: &str =
 
 pub fn run(table: &mut Table) -> Result<()> {
     let mut snapshot = Snapshot::new(Options::default(), Vec::new());
-    snapshot.add(&Source::open(&unwedge_dev::root().join(EXAMPLE))?);
-    let world = Arc::new(World::new(snapshot.finish().subjects));
+    snapshot.add(&InputText::open(&unwedge_dev::root().join(EXAMPLE))?);
+    let graph = Arc::new(SubjectGraph::new(snapshot.finish().subjects));
     let plugin = Sandbox::new(None)?.load(WEDGE, Limits::default())?;
-    let manifest = Manifest::read(&Source::new("manifest", MANIFEST), &[]).pop().context("no manifest")??;
+    let manifest = Manifest::read(&InputText::new("manifest", MANIFEST), &[]).pop().context("no manifest")??;
     let mut policy = Evaluator::new(&Policy::new(manifest, &plugin)?);
 
     for (verdict, is_short, minutes_earlier) in
         [("ok", false, 0), ("waiting", true, 95), ("warn", true, 60), ("wedged", true, 0)]
     {
         let is_it = |pool: &Subject| pool.kind == Kind::Pool && pool.shortfall.is_some() == is_short;
-        let (slot, pool) = world.iter().find(|(_, subject)| is_it(subject)).context("no such pool")?;
+        let (index, pool) = graph.iter().find(|(_, subject)| is_it(subject)).context("no such pool")?;
         let now = NOW.parse::<Timestamp>()? - SignedDuration::from_mins(minutes_earlier);
         let file = tempfile::Builder::new().suffix(".json").tempfile()?;
-        serde_json::to_writer(&file, &input(&world, pool, now))?;
+        serde_json::to_writer(&file, &input(&graph, pool, now))?;
         let ask_opa = |how: &[&str]| {
             measure::json(
                 opa()
@@ -51,7 +51,7 @@ pub fn run(table: &mut Table) -> Result<()> {
             )
         };
 
-        let ours = as_json(&policy.evaluate(&world, slot, now).0.context("no finding")?);
+        let ours = as_json(&policy.evaluate(&graph, index, now).0.context("no finding")?);
         let theirs = without_empty(ask_opa(&["eval", "--format=raw"])?);
         ensure!(ours == theirs && ours["verdict"] == verdict, "the findings differ:\n{ours}\n{theirs}");
 
@@ -60,11 +60,11 @@ pub fn run(table: &mut Table) -> Result<()> {
             // Its own metrics would slow OPA down.
             let bench = ask_opa(&["bench", "--format=json", "--metrics=false", "--benchmem=false"])?;
             let opa = bench["T"].as_f64().context("no T")? / bench["N"].as_f64().context("no N")? / 1e9;
-            let warm = mean(1000, || drop(black_box(policy.evaluate(&world, slot, now))));
+            let warm = mean(1000, || drop(black_box(policy.evaluate(&graph, index, now))));
             let fresh = (verdict == "wedged").then(|| {
                 mean(100, || {
                     policy.forget();
-                    black_box(policy.evaluate(&world, slot, now));
+                    black_box(policy.evaluate(&graph, index, now));
                 })
             });
             Ok([opa, warm.as_secs_f64(), fresh.unwrap_or_default().as_secs_f64()])
@@ -79,10 +79,10 @@ pub fn run(table: &mut Table) -> Result<()> {
 }
 
 /// OPA gets only the facts that the rule reads.
-fn input(world: &World, pool: &Subject, now: Timestamp) -> Value {
+fn input(graph: &SubjectGraph, pool: &Subject, now: Timestamp) -> Value {
     let millis = |time: Option<Timestamp>| time.map(Timestamp::as_millisecond);
     let limit = |minutes: u32| json!({"text": format!("{minutes}m"), "millis": minutes * 60_000});
-    let regions = world.regions(&pool.provider).map(|(name, totals)| {
+    let regions = graph.regions(&pool.provider).map(|(name, totals)| {
         (
             name,
             without_empty(

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use unwedge_engine::Evaluator;
-use unwedge_input::Source;
+use unwedge_input::InputText;
 use unwedge_loader::Loader;
-use unwedge_model::{Kind, Verdict, World};
+use unwedge_model::{Kind, SubjectGraph, Verdict};
 use unwedge_providers::{Options, Snapshot};
 use unwedge_sandbox::Limits;
 
@@ -27,10 +27,10 @@ fn timed(folder: &Path, args: &[&str], cache: Option<&Path>) -> Result<Option<Du
 pub fn run() -> Result<()> {
     let (folder, example) = (tempfile::tempdir()?, unwedge_dev::root().join(crate::decision::EXAMPLE));
     let mut snapshot = Snapshot::new(Options::default(), Vec::new());
-    snapshot.add(&Source::open(&example)?);
-    let (world, now) = (Arc::new(World::new(snapshot.finish().subjects)), NOW.parse()?);
-    let (slot, _) =
-        world.iter().find(|(_, it)| it.kind == Kind::Pool && it.shortfall.is_some()).context("no short pool")?;
+    snapshot.add(&InputText::open(&example)?);
+    let (graph, now) = (Arc::new(SubjectGraph::new(snapshot.finish().subjects)), NOW.parse()?);
+    let (index, _) =
+        graph.iter().find(|(_, it)| it.kind == Kind::Pool && it.shortfall.is_some()).context("no short pool")?;
 
     println!(
         "| Language | Size | Memory | Rebuild | First `check` | Next `check` | Warm call | Times Rust's | Fresh call | Fuel |"
@@ -61,12 +61,12 @@ pub fn run() -> Result<()> {
 
         let (manifests, _) = Loader::new(Limits::default())?.load(&[folder.path().join(name)]);
         let policy = manifests.policies.iter().find(|it| !it.manifest().is_default).context("no policy")?;
-        let ((finding, trace), mut policy) = (policy.explain(&world, slot, now), Evaluator::new(policy));
-        policy.evaluate(&world, slot, now);
+        let ((finding, trace), mut policy) = (policy.explain(&graph, index, now), Evaluator::new(policy));
+        policy.evaluate(&graph, index, now);
         ensure!(finding.is_some_and(|it| it.verdict == Verdict::Warn), "{name} does not warn");
-        let warm = mean(1, || drop(black_box(policy.evaluate(&world, slot, now))));
+        let warm = mean(1, || drop(black_box(policy.evaluate(&graph, index, now))));
         policy.is_always_fresh = true;
-        let fresh = mean(1, || drop(black_box(policy.evaluate(&world, slot, now))));
+        let fresh = mean(1, || drop(black_box(policy.evaluate(&graph, index, now))));
         let size = folder.path().join(name).join("plugin.wasm").metadata()?.len() as f64 / 1e6;
         let (ratio, fuel) = (warm.div_duration_f64(*of_rust.get_or_insert(warm)), trace.fuel);
         println!(

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use unwedge_engine::{Manifest, Origin, PluginRef};
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_loader::{Bundle, Loader, builtin_manifests};
 use unwedge_sandbox::Plugin;
 
@@ -25,13 +25,13 @@ pub fn size(bytes: usize) -> String {
 }
 
 /// A plugin as the command line names one.
-pub fn load(name: &str, loader: &mut Loader) -> Result<(Plugin, Option<Origin>), Problem> {
+pub fn load(name: &str, loader: &mut Loader) -> Result<(Plugin, Option<Origin>), Diagnostic> {
     let reference = match name.split_once(':') {
         Some(("builtin", builtin)) => PluginRef::Builtin(builtin.into()),
         Some(("oci", _)) => PluginRef::Remote(name.into()),
         _ if Path::new(name).is_dir() => PluginRef::File(Path::new(name).join(PLUGIN)),
         _ if !Path::new(name).exists() && builtin_manifests().into_iter().any(|(builtin, _)| builtin == name) => {
-            return Err(Problem::new(name, "is no file", format!("for the built-in plugin, write builtin:{name}")));
+            return Err(Diagnostic::new(name, "is no file", format!("for the built-in plugin, write builtin:{name}")));
         }
         _ => PluginRef::File(PathBuf::from(name)),
     };

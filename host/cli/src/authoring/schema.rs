@@ -1,7 +1,7 @@
 //! JSON Schemas for editors. The readers decide what is valid, and a test holds the two together.
 
 use serde_json::{Value, json};
-use unwedge_input::{API_VERSION, Source, documents};
+use unwedge_input::{API_VERSION, InputText, documents};
 use unwedge_sandbox::Description;
 
 use super::inspect;
@@ -44,7 +44,7 @@ fn expand(short: &Value) -> Value {
 }
 
 fn of(document: Document, plugin: Option<&Description>) -> Value {
-    let source = Source::new("schemas.yaml", include_str!("schemas.yaml"));
+    let source = InputText::new("schemas.yaml", include_str!("schemas.yaml"));
     let all = documents(&source, |it| it.to_json()).ok().and_then(|mut all| all.pop()).unwrap_or_default();
     let kind = ["Policy", "Mapping", "Catalog", "Test", "Config"][document as usize];
     let mut schema = expand(&all["documents"][kind]);

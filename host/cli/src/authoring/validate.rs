@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use unwedge_input::{Problem, Source, documents, files_but};
+use unwedge_input::{Diagnostic, InputText, documents, files_but};
 use unwedge_loader::{Bundle, is_foreign};
 
 use crate::args::{Output, Validate};
@@ -20,13 +20,15 @@ pub fn validate(args: &Validate, has_config: bool, config: &Config) -> anyhow::R
     for path in &args.paths {
         let found = files_but(path, is_foreign);
         problems.extend(
-            found.is_empty().then(|| Problem::new(path.display(), "holds no YAML or JSON file", "name another folder")),
+            found
+                .is_empty()
+                .then(|| Diagnostic::new(path.display(), "holds no YAML or JSON file", "name another folder")),
         );
         for file in
             found.into_iter().filter_map(|file| file.map_err(|problem| problems.push(problem)).ok()).collect::<Vec<_>>()
         {
             let is = |kind| {
-                Source::open(&file)
+                InputText::open(&file)
                     .and_then(|it| documents(&it, |it| it.is_kind(kind)))
                     .is_ok_and(|all| all.contains(&true))
             };

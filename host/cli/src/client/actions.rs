@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Context;
 use reqwest::Method;
 use serde_json::{Value, json};
-use unwedge_guard::Signature;
+use unwedge_guard::Attribution;
 
 use super::{Client, accept};
 use crate::args::{Actions, Answer, Approve, Ledger, Output, Pause, Resume, Signer, Silence, Unsilence, state_folder};
@@ -33,7 +33,7 @@ pub async fn list(args: &Actions, config: &Config) -> anyhow::Result<Exit> {
             print_text(|out| overview.write(out))?;
         }
         (Output::Text, Some(_)) => {
-            let records: Vec<unwedge_guard::Record> = serde_json::from_value(answer["ledger"].clone())?;
+            let records: Vec<unwedge_guard::LedgerLine> = serde_json::from_value(answer["ledger"].clone())?;
             let plan: PlanView = serde_json::from_value(answer)?;
             print_text(|out| {
                 plan.write(out)?;
@@ -90,7 +90,7 @@ async fn answer(word: &str, args: &Answer, body: Value, config: &Config) -> anyh
 
 /// Says `text`, and then who keeps actions paused, if that is at least so many.
 fn say_with_pauses(text: &str, state: &Value, least: usize) -> anyhow::Result<Exit> {
-    let pauses: Vec<Signature> = serde_json::from_value(state["pauses"].clone())?;
+    let pauses: Vec<Attribution> = serde_json::from_value(state["pauses"].clone())?;
     say(text)?;
     print_text(|out| pauses.iter().filter(|_| pauses.len() >= least).try_for_each(|it| plans::write_pause(it, out)))?;
     Ok(Exit::Clean)

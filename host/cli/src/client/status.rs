@@ -3,7 +3,7 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 use serde_json::Value;
 use unwedge_guard::Plan;
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_model::Verdict;
 use unwedge_sources::Health;
 
@@ -41,7 +41,7 @@ pub async fn status(args: &Status, config: &Config) -> anyhow::Result<Exit> {
         }
     }
     let sources: Vec<unwedge_sources::Status> = serde_json::from_value(all["sources"].clone())?;
-    let errors: Vec<Problem> = serde_json::from_value(all["errors"].clone())?;
+    let errors: Vec<Diagnostic> = serde_json::from_value(all["errors"].clone())?;
     all["findings"] = findings.iter().map(|(_, finding)| finding.clone()).collect();
     match args.format.output {
         Output::Json => print_json(&all)?,

@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use tokio::sync::{broadcast, mpsc, oneshot};
-use unwedge_engine::{Engine, Entry, Monitor, Policies, What};
-use unwedge_guard::{Desk, Signature};
-use unwedge_input::Problem;
-use unwedge_model::Elsewhere;
-use unwedge_providers::{Catalogs, Event, Fleet, Happening, Mappings, Options};
+use unwedge_engine::{Engine, Pipeline, Policies, TimelineEntry, TimelineEvent};
+use unwedge_guard::{Attribution, PlanManager};
+use unwedge_input::Diagnostic;
+use unwedge_model::PeerKinds;
+use unwedge_providers::{Catalogs, Event, EventType, Mappings, Normalizer, Options};
 use unwedge_sources::{SourceConfig, Update};
 use unwedge_store::{Past, Store};
 
-use super::cluster::{Cluster, Outward};
+use super::cluster::{Cluster, EventQueue};
 use super::dispatch::Dispatch;
 use super::evaluation::Evaluation;
 pub use super::handle::Handle;
@@ -39,8 +39,8 @@ const STREAM_BATCH: usize = 256;
 /// Changes of one step, each with its name in the stream and its JSON.
 pub type Changes = Arc<[(&'static str, String)]>;
 
-pub struct Core {
-    pub monitor: Monitor,
+pub struct DaemonState {
+    pub pipeline: Pipeline,
     pub store: Store,
     pub dispatch: Dispatch,
     /// Only to be shown: the sources apply them.
@@ -48,11 +48,11 @@ pub struct Core {
     pub catalogs: Catalogs,
     /// Of the Policy and Mapping objects, as they were last loaded.
     pub generations: BTreeMap<PathBuf, i64>,
-    pub outward: Outward,
+    pub event_queue: EventQueue,
     pub changes: broadcast::Sender<Changes>,
     /// What is wrong with each part of the daemon, such as `store`.
-    pub errors: BTreeMap<&'static str, Vec<Problem>>,
-    pub tenants_errors: Vec<Problem>,
+    pub errors: BTreeMap<&'static str, Vec<Diagnostic>>,
+    pub tenants_errors: Vec<Diagnostic>,
     /// The sources that have yet to answer for the first time. `None` before there is a config.
     pub awaited: Option<BTreeSet<String>>,
     pub events: u64,
@@ -67,12 +67,12 @@ pub struct Core {
     is_step_due: bool,
     heard: BTreeSet<String>,
     recorder: Option<Recorder>,
-    unsaved: Vec<Entry>,
+    unsaved: Vec<TimelineEntry>,
     clock: Timestamp,
     has_stopped: bool,
 }
 
-impl Core {
+impl DaemonState {
     /// Starts the thread. The receiver hears of its end.
     pub fn start(
         store: Store,
@@ -82,25 +82,25 @@ impl Core {
         recorder: Option<Recorder>,
         updates: mpsc::Receiver<Update>,
     ) -> anyhow::Result<(Handle, oneshot::Receiver<()>)> {
-        let desk = Desk::restore(store.desk()?, config.rules.clone(), clock::now());
-        let mut engine = Engine::new(Policies::default(), store.history()?, desk);
+        let manager = PlanManager::restore(store.plan_state()?, config.rules.clone(), clock::now());
+        let mut engine = Engine::new(Policies::default(), store.history()?, manager);
         let has_peers = cluster
             .as_ref()
             .and_then(|it| it.shards.as_ref())
             .is_some_and(|it| it.sources().keys().any(|name| !it.runs(name)));
-        engine.set_elsewhere(Elsewhere { is_unknown: has_peers, ..Elsewhere::default() });
-        let mut outward = Outward::default();
-        outward.source = config.cluster.as_ref().filter(|it| it.events).map(|it| it.source.clone());
+        engine.set_peer_kinds(PeerKinds { is_unknown: has_peers, ..PeerKinds::default() });
+        let mut event_queue = EventQueue::default();
+        event_queue.source = config.cluster.as_ref().filter(|it| it.events).map(|it| it.source.clone());
         let ((handle, asked, urgent), (alive, ended)) = (Handle::new(), oneshot::channel());
         let (errors, awaited, events, reloads, heard, unsaved, clock, has_stopped) = Default::default();
         let core = Self {
-            monitor: Monitor::of(Fleet::default(), engine),
+            pipeline: Pipeline::of(Normalizer::default(), engine),
             dispatch: Dispatch::new(handle.clone(), sources, &config.sinks, cluster),
             mappings: Mappings::default(),
             catalogs: Catalogs::default(),
             generations: BTreeMap::new(),
             tenants_errors: Vec::new(),
-            outward,
+            event_queue,
             changes: broadcast::Sender::new(STREAM_BACKLOG),
             retention: [config.retention, config.ledger_retention],
             store,
@@ -131,7 +131,7 @@ impl Core {
         while !self.has_stopped {
             self.do_what_is_urgent();
             self.beat();
-            let engine = &self.monitor.engine;
+            let engine = &self.pipeline.engine;
             let deadline = engine.next_deadline().map(|at| at.duration_since(clock::now()));
             let mut sleep = deadline.map_or(LONGEST_SLEEP, |wait| {
                 clock::real(wait.try_into().unwrap_or(Duration::ZERO)).min(LONGEST_SLEEP)
@@ -197,7 +197,7 @@ impl Core {
     fn step(&mut self, events: Vec<Event>) {
         let (now, began, mut timeline) = (self.tick(), Instant::now(), Timeline::default());
         self.is_step_due = false;
-        while let Some(deadline) = self.monitor.engine.next_deadline().filter(|at| *at < now)
+        while let Some(deadline) = self.pipeline.engine.next_deadline().filter(|at| *at < now)
             && began.elapsed() < LONGEST_CATCH_UP
         {
             self.judge(deadline, &mut timeline);
@@ -209,13 +209,13 @@ impl Core {
             self.set_errors("recording", vec![problem]);
         }
         self.events += events.len() as u64;
-        for problem in events.into_iter().flat_map(|event| self.monitor.fleet.apply(&event)) {
+        for problem in events.into_iter().flat_map(|event| self.pipeline.normalizer.apply(&event)) {
             tracing::warn!(problem = problem.to_string(), "an object cannot be read");
         }
-        let entries = self.monitor.engine.apply(self.monitor.fleet.settle(), now);
+        let entries = self.pipeline.engine.apply(self.pipeline.normalizer.settle(), now);
         self.note(entries, &mut timeline);
         self.judge(now, &mut timeline);
-        let mut queues = self.monitor.engine.policies().queues().iter();
+        let mut queues = self.pipeline.engine.policies().queues().iter();
         self.has_judged_all |= self.awaited.as_ref().is_some_and(BTreeSet::is_empty)
             && queues.all(|queue| queue.behind() == 0 || queue.cost.is_slow());
         self.commit();
@@ -230,10 +230,10 @@ impl Core {
 
     fn judge(&mut self, now: Timestamp, timeline: &mut Timeline) {
         loop {
-            self.evaluation.start(self.monitor.engine.passes(now));
+            self.evaluation.start(self.pipeline.engine.passes(now));
             self.do_what_is_urgent();
             let (answers, mut entries) = (std::mem::take(&mut self.evaluation.answered), Vec::new());
-            let goes_on = self.monitor.engine.conclude(answers, now, &mut entries);
+            let goes_on = self.pipeline.engine.conclude(answers, now, &mut entries);
             self.note(entries, timeline);
             if !goes_on {
                 return;
@@ -241,51 +241,51 @@ impl Core {
         }
     }
 
-    fn note(&mut self, entries: Vec<Entry>, timeline: &mut Timeline) {
+    fn note(&mut self, entries: Vec<TimelineEntry>, timeline: &mut Timeline) {
         if self.changes.receiver_count() > 0 {
-            timeline.add(self.monitor.engine.world(), &entries);
+            timeline.add(self.pipeline.engine.graph(), &entries);
         }
         for entry in &entries {
             log(entry);
-            self.outward.hear(entry);
+            self.event_queue.hear(entry);
         }
         self.unsaved.extend(entries);
     }
 
     /// Stored before it is told or done, so that nobody has heard or seen what a restart could forget.
     fn commit(&mut self) {
-        self.dispatch.announce(self.monitor.engine.desk_mut(), &mut self.store.outbox);
+        self.dispatch.announce(self.pipeline.engine.plan_manager_mut(), &mut self.store.outbox);
         let stored = self.save();
-        self.dispatch.send_orders(self.monitor.engine.desk_mut(), stored.is_ok());
-        let unwritable = stored.err().map(|error| Problem::worded("store", &error.to_string(), "restart"));
+        self.dispatch.send_requests(self.pipeline.engine.plan_manager_mut(), stored.is_ok());
+        let unwritable = stored.err().map(|error| Diagnostic::worded("store", &error.to_string(), "restart"));
         self.set_errors("store", unwritable.into_iter().collect());
         self.set_errors("clock", clock::jump().into_iter().map(|_| jumped()).collect());
         self.beat();
     }
 
     /// Lets a person or a source speak to the desk, at a time after all that went before.
-    pub fn tell_desk<T>(&mut self, tell: impl FnOnce(&mut Desk, Timestamp) -> T) -> T {
+    pub fn update_plans<T>(&mut self, tell: impl FnOnce(&mut PlanManager, Timestamp) -> T) -> T {
         self.step(Vec::new());
-        let answer = tell(self.monitor.engine.desk_mut(), self.clock);
+        let answer = tell(self.pipeline.engine.plan_manager_mut(), self.clock);
         self.step(Vec::new());
         answer
     }
 
     /// It takes no step, so it can be done in the middle of one.
-    pub fn pause(&mut self, signature: Signature) {
-        self.monitor.engine.desk_mut().pause(signature);
+    pub fn pause(&mut self, signature: Attribution) {
+        self.pipeline.engine.plan_manager_mut().pause(signature);
         self.is_step_due = true;
         self.commit();
     }
 
     fn save(&mut self) -> Result<(), unwedge_store::Error> {
-        let (history, desk) = self.monitor.engine.memory();
-        let desk = desk.unsaved();
-        self.store.save(history, &self.unsaved, desk).inspect_err(|_| {
+        let (history, manager) = self.pipeline.engine.memory();
+        let manager = manager.unsaved();
+        self.store.save(history, &self.unsaved, manager).inspect_err(|_| {
             self.unsaved.truncate(UNSAVED_ENTRIES);
-            if let Some(lines @ 1..) = desk.records.len().checked_sub(UNSAVED_ENTRIES) {
+            if let Some(lines @ 1..) = manager.records.len().checked_sub(UNSAVED_ENTRIES) {
                 tracing::error!(lines, "the ledger cannot be written, and its newest lines are now in this log alone");
-                desk.records.truncate(UNSAVED_ENTRIES);
+                manager.records.truncate(UNSAVED_ENTRIES);
             }
         })?;
         self.unsaved = Vec::new();
@@ -299,7 +299,7 @@ impl Core {
         Ok(all)
     }
 
-    pub fn set_errors(&mut self, part: &'static str, problems: Vec<Problem>) {
+    pub fn set_errors(&mut self, part: &'static str, problems: Vec<Diagnostic>) {
         let known = self.errors.entry(part).or_default();
         problems
             .iter()
@@ -314,15 +314,15 @@ impl Core {
     pub fn configure(&mut self, config: &Config, sources: Vec<SourceConfig>) {
         let writable = sources.iter().map(|source| (source.name.clone(), source.is_writable()));
         let rules = unwedge_guard::Rules { sources: Some(writable.collect()), ..config.rules.clone() };
-        self.monitor.engine.desk_mut().configure(rules);
+        self.pipeline.engine.plan_manager_mut().configure(rules);
         let sources = self.dispatch.configure(sources, &config.sinks);
         self.set_errors("sinks", self.dispatch.problems());
         self.retention = [config.retention, config.ledger_retention];
-        self.monitor.fleet.configure(Options { catalogs: self.catalogs.clone(), ..config.providers.clone() });
+        self.pipeline.normalizer.configure(Options { catalogs: self.catalogs.clone(), ..config.providers.clone() });
         // History from a source that is no longer named would otherwise wait for it for ever.
         let retired =
-            self.monitor.engine.history().awaited_sources().into_iter().filter(|name| !sources.contains(*name));
-        let events: Vec<_> = retired.map(|name| Event::new(Happening::Dropped, name, None)).collect();
+            self.pipeline.engine.history().awaited_sources().into_iter().filter(|name| !sources.contains(*name));
+        let events: Vec<_> = retired.map(|name| Event::new(EventType::Dropped, name, None)).collect();
         // A source that is added later does not make a serving daemon unready.
         self.awaited = Some(self.awaited.take().map_or(sources.clone(), |awaited| &awaited & &sources));
         self.step(events);
@@ -332,8 +332,8 @@ impl Core {
         // Overdue deadlines are met with the old policies.
         self.step(Vec::new());
         self.catalogs = catalogs.clone();
-        self.monitor.fleet.configure(Options { catalogs, ..self.monitor.fleet.options().clone() });
-        self.monitor.engine.replace_policies(policies);
+        self.pipeline.normalizer.configure(Options { catalogs, ..self.pipeline.normalizer.options().clone() });
+        self.pipeline.engine.replace_policies(policies);
         self.reloads += 1;
         self.step(Vec::new());
     }
@@ -342,12 +342,12 @@ impl Core {
     pub fn kinds(&self) -> Option<BTreeSet<(String, String)>> {
         self.awaited.as_ref().filter(|sources| sources.is_empty())?;
         let kinds: BTreeSet<_> =
-            self.monitor.engine.world().iter().map(|(_, it)| (&it.provider, it.kind.name())).collect();
+            self.pipeline.engine.graph().iter().map(|(_, it)| (&it.provider, it.kind.name())).collect();
         Some(kinds.into_iter().map(|(provider, kind)| (provider.clone(), kind.into())).collect())
     }
 
-    pub fn set_elsewhere(&mut self, elsewhere: Elsewhere) {
-        self.monitor.engine.set_elsewhere(elsewhere);
+    pub fn set_peer_kinds(&mut self, elsewhere: PeerKinds) {
+        self.pipeline.engine.set_peer_kinds(elsewhere);
         self.step(Vec::new());
     }
 
@@ -357,13 +357,13 @@ impl Core {
     }
 }
 
-fn jumped() -> Problem {
+fn jumped() -> Diagnostic {
     let fix = "correct it; if it is right now, the daemon takes it within five minutes";
-    Problem::new("the system clock", "has jumped, so the daemon counts its own time and starts no change", fix)
+    Diagnostic::new("the system clock", "has jumped, so the daemon counts its own time and starts no change", fix)
 }
 
-fn log(entry: &Entry) {
-    if let What::Verdict { policy, finding } = &entry.what {
+fn log(entry: &TimelineEntry) {
+    if let TimelineEvent::Verdict { policy, finding } = &entry.what {
         let (subject, policy, verdict, code) = (&*entry.subject.id, &**policy, finding.verdict.name(), &*finding.code);
         match finding.verdict > unwedge_model::Verdict::Waiting {
             true => tracing::info!(subject, policy, verdict, code, "the verdict changed"),

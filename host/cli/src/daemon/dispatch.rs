@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
-use unwedge_guard::{Desk, Event, Reason, Record, Reply};
-use unwedge_input::Problem;
+use unwedge_guard::{LedgerEvent, LedgerLine, NoticeReason, PlanManager, StepReply};
+use unwedge_input::Diagnostic;
 use unwedge_providers::StepResult;
 use unwedge_sinks::Sink;
-use unwedge_sources::{SourceConfig, carry_out};
+use unwedge_sources::{SourceConfig, execute};
 use unwedge_store::Outbox;
 
 use super::clock;
 use super::cluster::Cluster;
 use super::core::Handle;
-use super::courier::Courier;
+use super::sink_worker::SinkWorker;
 use crate::report::plans;
 
 const UNWRITABLE: &str = "the ledger cannot be written";
@@ -55,7 +55,7 @@ impl Dispatch {
         for sink in sinks {
             let route = self.routes.entry(sink.name.clone()).or_insert_with(|| {
                 let bell = Arc::new(Notify::new());
-                let task = tokio::spawn(Courier::new(sink.clone(), self.core.clone(), bell.clone()).run());
+                let task = tokio::spawn(SinkWorker::new(sink.clone(), self.core.clone(), bell.clone()).run());
                 Route { sink: sink.clone(), bell, task: task.abort_handle(), error: None }
             });
             route.bell.notify_one();
@@ -72,10 +72,10 @@ impl Dispatch {
         self.routes.get_mut(sink).into_iter().for_each(|route| route.error = error.clone());
     }
 
-    pub fn problems(&self) -> Vec<Problem> {
+    pub fn problems(&self) -> Vec<Diagnostic> {
         let fix = "see that it is up and that its config is right; its notices wait until then";
         let problem = |route: &Route| {
-            Some(Problem::new(
+            Some(Diagnostic::new(
                 format_args!("sink {}", route.sink.name),
                 route.sink.flaw().or(route.error.clone())?,
                 fix,
@@ -85,11 +85,15 @@ impl Dispatch {
     }
 
     /// Puts new notices into the outbox. The log has them too, for an operator with no sink.
-    pub fn announce(&mut self, desk: &mut Desk, outbox: &mut Outbox) {
-        let unsaved = desk.unsaved();
+    pub fn announce(&mut self, manager: &mut PlanManager, outbox: &mut Outbox) {
+        let unsaved = manager.unsaved();
         unsaved.records.iter().skip(self.logged).for_each(log);
         for notice in unsaved.notices.drain(..).map(Arc::new) {
-            for item in notice.items.iter().filter(|_| matches!(notice.reason, Reason::Attention | Reason::Approval)) {
+            for item in notice
+                .items
+                .iter()
+                .filter(|_| matches!(notice.reason, NoticeReason::Attention | NoticeReason::Approval))
+            {
                 let next: Vec<_> = item.next.iter().map(|it| &*it.command).filter(|it| !it.is_empty()).collect();
                 tracing::warn!(
                     subject = &*item.subject.id,
@@ -107,35 +111,35 @@ impl Dispatch {
     }
 
     /// A change whose step is not in the ledger is not sent. A step that restores always is.
-    pub fn send_orders(&mut self, desk: &mut Desk, is_saved: bool) {
-        self.logged = desk.unsaved().records.len();
+    pub fn send_requests(&mut self, manager: &mut PlanManager, is_saved: bool) {
+        self.logged = manager.unsaved().records.len();
         let own = (!is_saved).then_some(UNWRITABLE).or(clock::jump().map(|_| "the system clock has jumped"));
-        desk.halt(own.or_else(|| self.cluster.as_ref()?.shards.as_ref()?.fence()));
-        for order in desk.take_orders() {
+        manager.halt(own.or_else(|| self.cluster.as_ref()?.shards.as_ref()?.fence()));
+        for order in manager.take_requests() {
             let (core, source) = (self.core.clone(), self.sources.iter().find(|it| it.name == order.source).cloned());
             let cluster = self.cluster.clone();
             tokio::spawn(async move {
                 let shards = cluster.as_ref().and_then(|it| it.shards.as_ref());
                 let reply = match is_saved || order.work.is_owed() {
-                    true => carry_out(source.as_ref(), &order, &|| shards?.fence()).await,
-                    false => Reply::Step(StepResult::NotSent(UNWRITABLE.into())),
+                    true => execute(source.as_ref(), &order, &|| shards?.fence()).await,
+                    false => StepReply::Step(StepResult::NotSent(UNWRITABLE.into())),
                 };
                 let reply = match (shards, reply) {
-                    (Some(shards), read @ Reply::Read(Ok(_))) => shards.reserve(&core, &order.plan, read).await,
+                    (Some(shards), read @ StepReply::Read(Ok(_))) => shards.reserve(&core, &order.plan, read).await,
                     (_, reply) => reply,
                 };
                 // If the daemon is stopping, the next start finds out.
-                let _ = core.ask(move |core| core.tell_desk(|desk, _| desk.reply(order.plan, reply))).await;
+                let _ = core.ask(move |core| core.update_plans(|manager, _| manager.reply(order.plan, reply))).await;
             });
         }
     }
 }
 
-fn log(record: &Record) {
+fn log(record: &LedgerLine) {
     let (plan, action) = record.about.as_ref().map(|about| (&*about.plan, plans::title(about))).unzip();
     let what = plans::happening(&record.event);
     match record.event {
-        Event::Refused { .. } | Event::StepDone { .. } | Event::Suggested { .. } => {
+        LedgerEvent::Refused { .. } | LedgerEvent::StepDone { .. } | LedgerEvent::Suggested { .. } => {
             tracing::debug!(plan, action, what, "ledger")
         }
         _ => tracing::info!(plan, action, what, "ledger"),

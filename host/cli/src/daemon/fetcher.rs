@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::{Instant, sleep_until};
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_loader::cache_folder;
-use unwedge_market::Market;
+use unwedge_market::RegistryClient;
 
 use crate::config::Config;
 use crate::market::{self, Remote, Wanted};
@@ -20,7 +20,7 @@ const LAST_RETRY: Duration = Duration::from_mins(5);
 #[derive(Default)]
 struct Try {
     is_running: bool,
-    problem: Option<Problem>,
+    problem: Option<Diagnostic>,
     wait: Duration,
     /// `None` is at once.
     due: Option<Instant>,
@@ -29,7 +29,7 @@ struct Try {
 pub struct Fetcher {
     cache: PathBuf,
     tries: BTreeMap<Wanted, Try>,
-    running: JoinSet<(Wanted, Option<Problem>)>,
+    running: JoinSet<(Wanted, Option<Diagnostic>)>,
 }
 
 impl Fetcher {
@@ -41,8 +41,8 @@ impl Fetcher {
         Self { cache, tries: BTreeMap::new(), running: JoinSet::new() }
     }
 
-    fn market(&self, config: &Config, is_offline: bool) -> Market {
-        Market { config: config.market.clone(), cache: Some(self.cache.clone()), progress: None, is_offline }
+    fn market(&self, config: &Config, is_offline: bool) -> RegistryClient {
+        RegistryClient { config: config.market.clone(), cache: Some(self.cache.clone()), progress: None, is_offline }
     }
 
     /// What has been fetched, and why the rest has not.

@@ -7,12 +7,12 @@ use anyhow::Context;
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 use unwedge_engine::Answers;
 
-use super::core::Core;
+use super::core::DaemonState;
 
 /// The core wakes every few seconds, so after this long it is stuck.
 const LONGEST_SILENCE: Duration = Duration::from_mins(2);
 
-pub type Job = Box<dyn FnOnce(&mut Core) + Send>;
+pub type Job = Box<dyn FnOnce(&mut DaemonState) + Send>;
 
 /// What the core takes even while it waits for policies.
 pub enum Urgent {
@@ -40,15 +40,15 @@ pub struct Handle {
 
 impl Handle {
     pub fn new() -> (Self, mpsc::Receiver<Job>, std::sync::mpsc::Receiver<Urgent>) {
-        let ((jobs, queued), (urgent, hurried)) = (mpsc::channel(64), std::sync::mpsc::channel());
+        let ((jobs, queued), (urgent, with_timeout)) = (mpsc::channel(64), std::sync::mpsc::channel());
         let heartbeat = watch::Sender::new(Heartbeat { at: Instant::now(), unready: Some("it is starting") });
-        (Self { jobs, urgent, bell: Arc::default(), heartbeat }, queued, hurried)
+        (Self { jobs, urgent, bell: Arc::default(), heartbeat }, queued, with_timeout)
     }
 
     /// Runs `work` between two steps.
     pub async fn ask<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Core) -> T + Send + 'static,
+        work: impl FnOnce(&mut DaemonState) -> T + Send + 'static,
     ) -> anyhow::Result<T> {
         let (answer, answered) = oneshot::channel();
         // Whoever asked may have left, and then the answer is not needed.
@@ -59,7 +59,7 @@ impl Handle {
     /// Runs `work` ahead of all that is queued, and in the middle of a step if need be. So it must not start one.
     pub async fn ask_at_once<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Core) -> T + Send + 'static,
+        work: impl FnOnce(&mut DaemonState) -> T + Send + 'static,
     ) -> anyhow::Result<T> {
         let (answer, answered) = oneshot::channel();
         self.send(Urgent::Job(Box::new(|core| _ = answer.send(work(core)))));

@@ -10,15 +10,15 @@ mod api;
 pub mod clock;
 mod cluster;
 mod core;
-mod courier;
 mod dispatch;
 mod evaluation;
 mod fetcher;
 mod handle;
+mod last_good;
 mod recorder;
 mod reload;
 mod retention;
-mod shelf;
+mod sink_worker;
 
 use std::os::unix::process::CommandExt;
 use std::panic::AssertUnwindSafe;
@@ -31,7 +31,7 @@ use futures_util::FutureExt;
 use futures_util::future::OptionFuture;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Mutex, mpsc};
-use unwedge_loader::{Homeland, Loader, no_policy};
+use unwedge_loader::{Loader, PolicyObjectScope, no_policy};
 use unwedge_sources::Sources;
 use unwedge_store::Store;
 
@@ -40,15 +40,15 @@ use self::cluster::Cluster;
 pub use self::cluster::ClusterConfig;
 use self::cluster::admission::Webhook;
 pub use self::cluster::peers::LOCAL;
-use self::core::{Core, Handle};
+use self::core::{DaemonState, Handle};
 use crate::args::{Run, state_folder};
 use crate::config::Config;
 use crate::exit::Exit;
 
 use fetcher::Fetcher;
+use last_good::LastGoodPolicies;
 use recorder::Recorder;
 use reload::Reloader;
-use shelf::Shelf;
 
 /// Updates that may wait for the core. Beyond that a source waits, and its server buffers.
 const BACKLOG: usize = 64;
@@ -80,12 +80,12 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
 
     let (updates, updated) = mpsc::channel(BACKLOG);
     let own = cluster.as_ref().map_or_else(|| all.clone(), |it| it.own(&all));
-    let (core, mut stopped) = Core::start(store, &config, own, cluster.clone(), recorder, updated)?;
+    let (core, mut stopped) = DaemonState::start(store, &config, own, cluster.clone(), recorder, updated)?;
     let (sources, (mappings, admissions, places)) = (Arc::new(Mutex::new(Sources::new(updates))), Default::default());
     let daemon = api::Daemon { core: core.clone(), sources, cluster: cluster.clone(), mappings, admissions, places };
-    let shelf = shelf(&state, &args, &config)?;
+    let last_good = last_good(&state, &args, &config)?;
     let certificate = webhook.as_ref().map(|it| it.certificate.clone());
-    let reloader = Reloader { args, config_path, daemon: daemon.clone(), gate: server.gate(), certificate };
+    let reloader = Reloader { args, config_path, daemon: daemon.clone(), auth: server.auth(), certificate };
     // In a task of its own, so that the board hears of the plans that wind down.
     let inner = daemon.clone();
     let mut member = tokio::spawn(OptionFuture::from(cluster.map(|it| async move { it.run(&inner).await })));
@@ -93,7 +93,7 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
         tokio::select! {
             failed = server.serve(daemon.clone()) => failed.map(|()| false),
             Some(failed) = OptionFuture::from(webhook.map(|it| it.serve(daemon.clone()))) => failed.map(|()| false),
-            ended = reloader.run(config, shelf, Fetcher::new(state.join("oci")), hangup) => ended.map(|()| true),
+            ended = reloader.run(config, last_good, Fetcher::new(state.join("oci")), hangup) => ended.map(|()| true),
             failed = retention::run(core.clone()) => failed.map(|()| false),
             Some(ended) = (&mut member).map(|it| it.unwrap_or_else(|panic| Some(Err(panic.into())))) => ended.map(|()| true),
             () = clock::has_moved() => Ok(true),
@@ -111,7 +111,7 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
         Ok(Err(stopped)) => return ended.and(Err(stopped)),
         Err(_) => tracing::warn!("a plan has a step left that restores; it will run at the next start"),
     }
-    let saved = core.ask(Core::stop).await?;
+    let saved = core.ask(DaemonState::stop).await?;
     // Its end closes the store, which leaves one whole file behind.
     let _ = stopped.await;
     saved?;
@@ -122,21 +122,21 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
     Ok(Exit::Clean)
 }
 
-fn shelf(state: &std::path::Path, args: &Run, config: &Config) -> anyhow::Result<Shelf> {
+fn last_good(state: &std::path::Path, args: &Run, config: &Config) -> anyhow::Result<LastGoodPolicies> {
     let (mut loader, locks) = (Loader::new(config.limits)?, state.join("objects"));
     if let Some(cluster) = &config.cluster {
         std::fs::create_dir_all(&locks)?;
-        loader.homeland =
-            Some(Homeland { source: cluster.source.clone(), namespace: cluster.namespace.clone(), locks });
+        loader.object_scope =
+            Some(PolicyObjectScope { source: cluster.source.clone(), namespace: cluster.namespace.clone(), locks });
     }
     loader.has_builtins = !args.policies.no_builtins && config.cluster.as_ref().is_none_or(|it| it.builtins);
-    Ok(Shelf::open(state.join("last-good"), loader, args.policies.paths.clone()))
+    Ok(LastGoodPolicies::open(state.join("last-good"), loader, args.policies.paths.clone()))
 }
 
 /// Nobody knows when the next start is, and a pool must not wait for it at zero.
 async fn wind_down(core: &Handle) -> anyhow::Result<()> {
-    core.ask(|core| core.tell_desk(|desk, _| desk.wind_down())).await?;
-    while core.ask(|core| core.monitor.engine.desk().owes_a_step()).await? {
+    core.ask(|core| core.update_plans(|manager, _| manager.wind_down())).await?;
+    while core.ask(|core| core.pipeline.engine.plan_manager().owes_a_step()).await? {
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
     Ok(())

@@ -3,7 +3,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_providers::{Event, VERSION_LINE};
 
 pub struct Recorder {
@@ -13,7 +13,7 @@ pub struct Recorder {
 
 impl Recorder {
     /// Appends to an earlier recording, and to nothing else.
-    pub fn open(path: &Path) -> Result<Self, Problem> {
+    pub fn open(path: &Path) -> Result<Self, Diagnostic> {
         let failed = |error| unwritable(path, &error);
         let mut file = File::options().read(true).append(true).create(true).open(path).map_err(failed)?;
         let mut start = Vec::new();
@@ -21,7 +21,7 @@ impl Recorder {
         if start.is_empty() {
             writeln!(file, "{VERSION_LINE}").map_err(failed)?;
         } else if start != VERSION_LINE.as_bytes() {
-            return Err(Problem::new(
+            return Err(Diagnostic::new(
                 path.display(),
                 "is not a recording of this version",
                 "name a new file for --record",
@@ -32,7 +32,7 @@ impl Recorder {
     }
 
     /// After a failure the recording ends at its last whole step, since one with a gap would replay wrongly.
-    pub fn write(&mut self, at: Timestamp, events: &[Event]) -> Result<(), Problem> {
+    pub fn write(&mut self, at: Timestamp, events: &[Event]) -> Result<(), Diagnostic> {
         let lines: String = events.iter().map(|event| event.to_line(at) + "\n").collect();
         let length = self.file.metadata().map_err(|error| unwritable(&self.path, &error))?.len();
         self.file.write_all(lines.as_bytes()).map_err(|error| {
@@ -43,8 +43,8 @@ impl Recorder {
     }
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> Problem {
-    Problem::new(
+fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::new(
         path.display(),
         format_args!("cannot be recorded to: {error}"),
         "free space or name another file, and restart",

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use tokio::signal::unix::Signal;
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_loader::{Bundle, Manifests, namespace_of};
 use unwedge_sources::{SourceConfig, Watcher};
 
-use super::api::{Daemon, Gate};
+use super::api::{Auth, Daemon};
 use super::cluster::admission::Certificate;
 use super::cluster::objects::Objects;
 use super::fetcher::Fetcher;
-use super::shelf::Shelf;
+use super::last_good::LastGoodPolicies;
 use crate::args::Run;
 use crate::config::Config;
 
@@ -22,11 +22,11 @@ pub struct Reloader {
     pub args: Run,
     pub config_path: Option<PathBuf>,
     pub daemon: Daemon,
-    pub gate: Gate,
+    pub auth: Auth,
     pub certificate: Option<Certificate>,
 }
 
-pub fn sources_of(args: &Run, config: &Config) -> Result<Vec<SourceConfig>, Problem> {
+pub fn sources_of(args: &Run, config: &Config) -> Result<Vec<SourceConfig>, Diagnostic> {
     let folder = args.files.clone().map(|path| SourceConfig::folder(path, args.listed.clone()));
     let sources = config.sources_and(folder.into_iter().chain(args.cluster.source()))?;
     config.cluster.iter().try_for_each(|it| it.home(&sources, &config.api.file).map(drop))?;
@@ -42,7 +42,7 @@ impl Reloader {
     pub async fn run(
         self,
         mut config: Config,
-        mut shelf: Shelf,
+        mut last_good: LastGoodPolicies,
         mut fetcher: Fetcher,
         mut hangup: Signal,
     ) -> anyhow::Result<()> {
@@ -73,7 +73,8 @@ impl Reloader {
             let remote = Arc::new(fetcher.so_far(&config));
             let (limits, registries) = (config.limits, remote.clone());
             let reload;
-            (reload, shelf) = spawn_blocking(move || (shelf.reload(limits, registries, manifests), shelf)).await?;
+            (reload, last_good) =
+                spawn_blocking(move || (last_good.reload(limits, registries, manifests), last_good)).await?;
             fetcher.fetch(remote.lacking(), &config);
             reload
                 .manifests
@@ -82,7 +83,7 @@ impl Reloader {
             let mappings = self.daemon.mappings.borrow().clone();
             let named = mappings.clone();
             // A tenant's mistake is for its Policy's status, and must not alarm the operator.
-            let is_tenants = |it: &Problem| {
+            let is_tenants = |it: &Diagnostic| {
                 namespace_of(it.file.as_ref()).is_some_and(|own| cluster.iter().any(|it| it.config.namespace != own))
             };
             let (tenants, problems) = reload.problems.into_iter().partition(is_tenants);
@@ -120,7 +121,7 @@ impl Reloader {
         }
     }
 
-    async fn read_config(&self) -> Result<(Config, Vec<SourceConfig>), Problem> {
+    async fn read_config(&self) -> Result<(Config, Vec<SourceConfig>), Diagnostic> {
         let config = Config::load(self.config_path.as_deref())?;
         let sources = sources_of(&self.args, &config)?;
         if let Some((running, admission)) =
@@ -128,7 +129,7 @@ impl Reloader {
         {
             running.reload(admission).await?;
         }
-        self.gate.configure(&config.api).await?;
+        self.auth.configure(&config.api).await?;
         Ok((config, sources))
     }
 }

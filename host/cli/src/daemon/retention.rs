@@ -23,7 +23,7 @@ pub async fn run(core: Handle) -> anyhow::Result<()> {
             waited.is_none_or(|waited| waited >= interval).then(|| {
                 let [horizon, ledger] =
                     core.retention.map(|length| clock::now().checked_sub(length).unwrap_or(Timestamp::MIN));
-                core.monitor.engine.history().forget_before(horizon);
+                core.pipeline.engine.history().forget_before(horizon);
                 core.store.expire(horizon, ledger)
             })
         });

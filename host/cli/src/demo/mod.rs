@@ -36,7 +36,7 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
         "--listen: the demo is for loopback alone. Fix: use 127.0.0.1, and forward the port"
     );
 
-    let (world, url) = server::start()?;
+    let (graph, url) = server::start()?;
     let contexts = json!([{"name": "demo", "context": {"cluster": "demo"}}]);
     write("kubeconfig", &json!({"current-context": "demo", "contexts": contexts, "clusters": [{"name": "demo", "cluster": {"server": url}}]}).to_string())?;
     let sources = json!([{"name": "simulation", "kubernetes": {"kubeconfig": "kubeconfig"}}]);
@@ -64,7 +64,7 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
         anyhow::bail!("the demo cannot start its daemon")
     };
     clock::hurry(demo.speed, FAST_FOR);
-    tokio::spawn(story::play(world));
+    tokio::spawn(story::play(graph));
     let invite = async {
         while tokio::net::TcpStream::connect(address).await.is_err() {
             tokio::time::sleep(Duration::from_millis(20)).await;

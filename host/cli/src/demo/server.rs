@@ -31,7 +31,7 @@ pub struct Objects {
     log: Vec<(&'static str, Value)>,
 }
 
-pub type World = watch::Sender<Objects>;
+pub type SubjectGraph = watch::Sender<Objects>;
 
 fn merge(object: &mut Value, patch: Value) {
     match patch {
@@ -73,27 +73,27 @@ fn plural(kind: &str) -> String {
 }
 
 fn follow(
-    world: &World,
+    graph: &SubjectGraph,
     seen: usize,
     length: Duration,
     fits: impl Fn(&Value) -> bool + Clone + Send + 'static,
 ) -> Response {
-    let lines = stream::unfold((world.subscribe(), seen), move |(mut world, seen)| {
+    let lines = stream::unfold((graph.subscribe(), seen), move |(mut graph, seen)| {
         let fits = fits.clone();
         async move {
-            let news = world.wait_for(|it| it.log.len() > seen).await.ok()?.log[seen..].to_vec();
+            let news = graph.wait_for(|it| it.log.len() > seen).await.ok()?.log[seen..].to_vec();
             let own = news
                 .iter()
                 .filter(|(_, object)| fits(object))
                 .map(|(what, object)| format!("{}\n", json!({"type": what, "object": object})));
-            Some((Ok::<String, Infallible>(own.collect()), (world, seen + news.len())))
+            Some((Ok::<String, Infallible>(own.collect()), (graph, seen + news.len())))
         }
     });
     Body::from_stream(lines.take_until(tokio::time::sleep(length))).into_response()
 }
 
 fn respond(
-    world: &World,
+    graph: &SubjectGraph,
     method: &Method,
     path: &str,
     query: &BTreeMap<String, String>,
@@ -120,13 +120,13 @@ fn respond(
         let number = |key: &str| query.get(key)?.parse::<usize>().ok();
         if query.contains_key("watch") {
             return Some(follow(
-                world,
+                graph,
                 number("resourceVersion")?,
                 Duration::from_secs(number("timeoutSeconds")? as u64),
                 fits,
             ));
         }
-        let objects = world.borrow();
+        let objects = graph.borrow();
         let (items, version) =
             (Vec::from_iter(objects.all.values().filter(|it| fits(it))), objects.log.len().to_string());
         return Some(
@@ -134,34 +134,34 @@ fn respond(
                 .into_response(),
         );
     };
-    let Some(object) = world.borrow().get(kind, name).cloned() else {
+    let Some(object) = graph.borrow().get(kind, name).cloned() else {
         return Some(
             (StatusCode::NOT_FOUND, Json(json!({"kind": "Status", "details": {"name": name}}))).into_response(),
         );
     };
     match (method.as_str(), serde_json::from_slice(body)) {
-        ("PATCH", Ok(patch)) => world.send_modify(|it| it.put(kind, name, patch)),
-        ("DELETE", _) => world.send_modify(|it| it.delete(kind, name)),
+        ("PATCH", Ok(patch)) => graph.send_modify(|it| it.put(kind, name, patch)),
+        ("DELETE", _) => graph.send_modify(|it| it.delete(kind, name)),
         _ => {}
     }
     Some(Json(object).into_response())
 }
 
 /// Serves an empty world on loopback, and gives it with its URL.
-pub fn start() -> std::io::Result<(World, String)> {
-    let (world, listener) = (World::default(), std::net::TcpListener::bind("127.0.0.1:0")?);
+pub fn start() -> std::io::Result<(SubjectGraph, String)> {
+    let (graph, listener) = (SubjectGraph::default(), std::net::TcpListener::bind("127.0.0.1:0")?);
     listener.set_nonblocking(true)?;
     let url = format!("http://{}", listener.local_addr()?);
-    let answer = async |State(world): State<World>,
+    let answer = async |State(graph): State<SubjectGraph>,
                         method: Method,
                         uri: Uri,
                         Query(query): Query<BTreeMap<String, String>>,
                         body: Bytes| {
-        respond(&world, &method, uri.path(), &query, &body).unwrap_or_else(|| StatusCode::NOT_FOUND.into_response())
+        respond(&graph, &method, uri.path(), &query, &body).unwrap_or_else(|| StatusCode::NOT_FOUND.into_response())
     };
     tokio::spawn(
         axum_server::from_tcp(listener)?
-            .serve(axum::Router::new().fallback(answer).with_state(world.clone()).into_make_service()),
+            .serve(axum::Router::new().fallback(answer).with_state(graph.clone()).into_make_service()),
     );
-    Ok((world, url))
+    Ok((graph, url))
 }

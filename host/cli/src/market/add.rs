@@ -1,7 +1,7 @@
 use std::fmt::Write;
 
 use serde_json::{Map, Value};
-use unwedge_input::{API_VERSION, Problem, Source, documents, is_plain_name};
+use unwedge_input::{API_VERSION, Diagnostic, InputText, documents, is_plain_name};
 use unwedge_loader::{Bundle, Loader};
 use unwedge_market::{About, BUILTIN_INDEX, Lock, Pin, Reference, Verified, is_listed_name, write_whole};
 use unwedge_sandbox::Plugin;
@@ -24,7 +24,7 @@ struct Chosen {
     index: Option<String>,
 }
 
-fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, Problem> {
+fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, Diagnostic> {
     let (market, name) = (super::open(config), wanted.trim().to_lowercase().replacen("builtin:", "builtin/", 1));
     let own = name.split_once('/').map(|(index, _)| index);
     let is_indexed = own.is_none_or(|own| {
@@ -32,7 +32,7 @@ fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, 
     });
     if is_indexed && name.contains(':') {
         // It is not repeated, since it may be a login.
-        return Err(Problem::new(
+        return Err(Diagnostic::new(
             "the name",
             "has a `:`",
             "write NAME@VERSION, or a reference such as ghcr.io/team/policy:1.0.0",
@@ -70,13 +70,13 @@ fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, 
     Ok(Chosen { name, plugin, remote: Some((reference, verified)), index: None })
 }
 
-fn given_settings(pairs: &[String]) -> Result<Map<String, Value>, Problem> {
+fn given_settings(pairs: &[String]) -> Result<Map<String, Value>, Diagnostic> {
     let read = |pair: &String| {
         let (key, text) =
-            pair.split_once('=').ok_or_else(|| Problem::new("--set", "has no `=`", "write it as in after=10m"))?;
+            pair.split_once('=').ok_or_else(|| Diagnostic::new("--set", "has no `=`", "write it as in after=10m"))?;
         // Text with a `#` or a `: ` in it is meant as text.
         let is_yaml = text.starts_with(['[', '{', '"', '\'']) || is_plain_name(text);
-        let value = documents(&Source::new("--set", format!("value: {text}")), |it| it.get("value").to_json());
+        let value = documents(&InputText::new("--set", format!("value: {text}")), |it| it.get("value").to_json());
         Ok((key.trim().to_owned(), value.ok().and_then(|mut all| all.pop()).filter(|_| is_yaml).unwrap_or(text.into())))
     };
     let mut all = Value::Object(Map::new());
@@ -135,14 +135,17 @@ spec:
 pub fn add(args: &Add, config: &Config) -> anyhow::Result<Exit> {
     let (mut loader, folder, given) = (config.loader()?, &args.folder.path, given_settings(&args.set)?);
     if folder.is_file() {
-        return Err(Problem::new(folder.display(), "is a file", "give --policies a folder").into());
+        return Err(Diagnostic::new(folder.display(), "is a file", "give --policies a folder").into());
     }
     let Chosen { name: own, plugin, remote, index } = choose(&args.wanted, config, &mut loader)?;
     let (name, about) = (args.name.as_ref().unwrap_or(&own), plugin::about(&plugin));
     if !is_listed_name(name) || name == "null" {
-        return Err(
-            Problem::new(name, "cannot be a policy's name", "give --as one of small letters, digits and `-`").into()
-        );
+        return Err(Diagnostic::new(
+            name,
+            "cannot be a policy's name",
+            "give --as one of small letters, digits and `-`",
+        )
+        .into());
     }
     print_text(|out| {
         plugin::write(&own, &about, &plugin::origin(remote.as_ref().map(|it| origin(&it.1)).as_ref()), out)
@@ -156,7 +159,7 @@ pub fn add(args: &Add, config: &Config) -> anyhow::Result<Exit> {
     let namesake = others.iter().flatten().find(|it| *it.name == **name).map(|it| it.file.clone());
     if let Some(file) = namesake.or(path.symlink_metadata().ok().map(|_| path.display().to_string())) {
         let fix = format!("run `unwedge update {name}`, or give the new one another name with --as");
-        return Err(Problem::new(file, format_args!("is there already, for the name {name}"), fix).into());
+        return Err(Diagnostic::new(file, format_args!("is there already, for the name {name}"), fix).into());
     }
     let lacking = plugin::settings(&about)
         .into_iter()
@@ -164,20 +167,20 @@ pub fn add(args: &Add, config: &Config) -> anyhow::Result<Exit> {
     let flags: Vec<_> = lacking.map(|it| format!("--set {}=VALUE", it.path[0])).collect();
     if !flags.is_empty() {
         return Err(
-            Problem::new(&own, "needs settings that have no default", format!("add {}", flags.join(" "))).into()
+            Diagnostic::new(&own, "needs settings that have no default", format!("add {}", flags.join(" "))).into()
         );
     }
     let reference = remote.as_ref().map_or(format!("{BUILTIN_INDEX}:{own}"), |it| it.0.to_string());
     let text = manifest(name, &reference, &about, &given);
     let mut edits = Bundle([(path.clone(), text.as_bytes().into())].into());
-    edits.0.extend(remote.as_ref().map(|it| (Bundle::remote_key(name, &reference), it.1.parcel.pack().into())));
+    edits.0.extend(remote.as_ref().map(|it| (Bundle::remote_key(name, &reference), it.1.artifact.pack().into())));
     let loaded = loader.file(&path, &mut edits).into_iter().collect::<Result<Vec<_>, _>>();
-    loaded.map_err(|problem| Problem { file: "--set".into(), line: None, ..problem })?;
+    loaded.map_err(|problem| Diagnostic { file: "--set".into(), line: None, ..problem })?;
 
     // The pin first, so that a daemon never sees the manifest without it.
     if let Some((plugin, verified)) = remote {
         std::fs::create_dir_all(folder).map_err(|error| {
-            Problem::new(folder.display(), format_args!("cannot be made: {error}"), "name another with --policies")
+            Diagnostic::new(folder.display(), format_args!("cannot be made: {error}"), "name another with --policies")
         })?;
         Lock::change(folder, |lock| lock.add(name, Pin { plugin, digest: verified.digest().clone() }, index))?;
     }

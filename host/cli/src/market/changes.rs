@@ -2,7 +2,7 @@
 
 use unwedge_engine::Manifest;
 use unwedge_guard::Mode;
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_market::About;
 use unwedge_model::Verb;
 
@@ -36,7 +36,7 @@ pub fn between(old: &About, new: &About, manifest: &Manifest) -> Vec<String> {
 }
 
 /// A manifest that stays as it is can still come to grant more: a verb that lay unused, or an old one on more subjects.
-pub fn grants_no_more(old: Option<&About>, new: &About, manifest: &Manifest) -> Result<(), Problem> {
+pub fn grants_no_more(old: Option<&About>, new: &About, manifest: &Manifest) -> Result<(), Diagnostic> {
     let granted = manifest.allow.iter().copied().filter(|verb| has(new, *verb));
     let acts =
         manifest.mode != Mode::Observe && granted.clone().any(|verb| !matches!(verb, Verb::Notify | Verb::Suggest));

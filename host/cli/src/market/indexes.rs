@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use semver::Version;
 use serde_json::json;
 use unwedge_engine::Manifest;
-use unwedge_input::{Problem, did_you_mean};
+use unwedge_input::{Diagnostic, did_you_mean};
 use unwedge_loader::{Loader, builtin_names};
-use unwedge_market::{BUILTIN_INDEX, Index, Listing, Lock, Market, Reference, Release, Verified, version_of};
+use unwedge_market::{BUILTIN_INDEX, Index, Listing, Lock, Reference, RegistryClient, Release, Verified, version_of};
 use unwedge_sandbox::Plugin;
 
 use super::installed::folder_of;
@@ -23,7 +23,7 @@ use crate::report::{complain_of, print_json, print_text};
 pub struct Indexes {
     all: Vec<(String, Index)>,
     /// Of those that could not be read.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Diagnostic>,
     /// Whether it is the one index that a policy was added from.
     pub is_its_own: bool,
 }
@@ -63,12 +63,12 @@ impl Indexes {
         self.problems.iter().for_each(|problem| tracing::warn!("{}", inert(&problem.to_string())));
     }
 
-    pub fn with_builtins(mut self, loader: &mut Loader) -> Result<Self, Problem> {
+    pub fn with_builtins(mut self, loader: &mut Loader) -> Result<Self, Diagnostic> {
         let listing = |name: &str| {
             let about = about(&authoring::load(&format!("builtin:{name}"), loader)?.0);
             Ok(Listing { name: name.into(), versions: vec![Release { plugin: None, signer: None, about }] })
         };
-        let policies = builtin_names().into_iter().map(listing).collect::<Result<_, Problem>>()?;
+        let policies = builtin_names().into_iter().map(listing).collect::<Result<_, Diagnostic>>()?;
         self.all.insert(0, (BUILTIN_INDEX.into(), Index { policies, ..Index::default() }));
         Ok(self)
     }
@@ -81,13 +81,13 @@ impl Indexes {
     }
 
     /// Refuses a plugin that any of them has withdrawn.
-    pub fn stands(&self, plugin: &Reference) -> Result<(), Problem> {
+    pub fn stands(&self, plugin: &Reference) -> Result<(), Diagnostic> {
         let Some((index, reason)) = self.all.iter().find_map(|(name, index)| Some((name, index.withdrawal(plugin)?)))
         else {
             return Ok(());
         };
         let reason = if reason.is_empty() { "it gives no reason" } else { reason.trim_end_matches('.') };
-        Err(Problem::new(
+        Err(Diagnostic::new(
             plugin.at(None),
             format_args!("is withdrawn by the index {index}: {reason}"),
             "take another version",
@@ -112,14 +112,14 @@ impl Indexes {
     }
 
     /// The one policy of a name. A name that two have is nobody's.
-    pub fn find(&self, name: &str, version: Option<&str>) -> Result<(String, &Release), Problem> {
+    pub fn find(&self, name: &str, version: Option<&str>) -> Result<(String, &Release), Diagnostic> {
         if let Some(problem) = self.problems.first() {
             let fix = if name.contains('/') {
                 problem.fix.clone()
             } else {
                 format!("{}; or name another index, as in INDEX/{name}", problem.fix)
             };
-            return Err(Problem { fix, ..problem.clone() });
+            return Err(Diagnostic { fix, ..problem.clone() });
         }
         let found: Vec<_> =
             self.listings().filter(|(whole, _, listing)| whole == name || listing.name == name).collect();
@@ -132,7 +132,7 @@ impl Indexes {
                     .collect();
                 let near = Some(did_you_mean(name, &Vec::from_iter(known.iter().map(String::as_str))))
                     .filter(|it| it.ends_with('?'));
-                return Err(Problem::new(
+                return Err(Diagnostic::new(
                     name,
                     "is in no index",
                     near.unwrap_or("see `unwedge search`, and `indexes` in the config".into()),
@@ -140,7 +140,7 @@ impl Indexes {
             }
             _ => {
                 let names: Vec<_> = found.iter().map(|it| it.0.as_str()).collect();
-                return Err(Problem::new(
+                return Err(Diagnostic::new(
                     name,
                     "is in more than one index",
                     format!("name one of {}", names.join(", ")),
@@ -152,8 +152,9 @@ impl Indexes {
             None => index.best(listing).or(listing.versions.first()),
         };
         let known: Vec<_> = listing.versions.iter().map(|it| it.about.version.as_str()).collect();
-        let release = release
-            .ok_or_else(|| Problem::new(whole, "has no such version", format!("use one of: {}", known.join(", "))))?;
+        let release = release.ok_or_else(|| {
+            Diagnostic::new(whole, "has no such version", format!("use one of: {}", known.join(", ")))
+        })?;
         Ok((whole.clone(), release))
     }
 }
@@ -162,9 +163,9 @@ impl Indexes {
 pub fn take(
     plugin: &Reference,
     listed_as: Option<&Version>,
-    market: &Market,
+    market: &RegistryClient,
     loader: &mut Loader,
-) -> Result<(Verified, Plugin), Problem> {
+) -> Result<(Verified, Plugin), Diagnostic> {
     market.config.trust.knows(plugin)?;
     if listed_as.is_some()
         && plugin.tag().is_some()
@@ -179,7 +180,7 @@ pub fn take(
     let offered = listed_as.cloned().or_else(|| version_of(plugin.tag()?));
     if let Some(version) = offered.filter(|version| Version::parse(own).ok().as_ref() != Some(version)) {
         let message = format!("is offered as version {version}, and is {own}");
-        return Err(Problem::new(plugin.at(None), message, "tell its publisher, and the maker of its index"));
+        return Err(Diagnostic::new(plugin.at(None), message, "tell its publisher, and the maker of its index"));
     }
     Ok((verified, compiled))
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::json;
 use unwedge_engine::{Manifest, PluginRef};
-use unwedge_input::{Problem, Source, did_you_mean, documents};
+use unwedge_input::{Diagnostic, InputText, did_you_mean, documents};
 use unwedge_loader::{Bundle, Loader};
 use unwedge_market::{Lock, Reference, version_of};
 
@@ -22,9 +22,9 @@ pub fn folder_of(manifest: &Manifest) -> &Path {
 }
 
 /// The manifests that can be read, and the problems of the others.
-pub fn all(folder: &Folder, loader: &mut Loader) -> Result<(Vec<Manifest>, Vec<Problem>), Problem> {
+pub fn all(folder: &Folder, loader: &mut Loader) -> Result<(Vec<Manifest>, Vec<Diagnostic>), Diagnostic> {
     if !folder.path.exists() {
-        return Err(Problem::new(
+        return Err(Diagnostic::new(
             folder.path.display(),
             "does not exist",
             "name a folder with --policies, or begin one with `unwedge add`",
@@ -39,7 +39,7 @@ pub fn all(folder: &Folder, loader: &mut Loader) -> Result<(Vec<Manifest>, Vec<P
     Ok((read, problems))
 }
 
-pub fn one(name: &str, folder: &Folder, loader: &mut Loader) -> Result<Manifest, Problem> {
+pub fn one(name: &str, folder: &Folder, loader: &mut Loader) -> Result<Manifest, Diagnostic> {
     let (all, problems) = all(folder, loader)?;
     let own = name.rsplit('/').next().unwrap_or(name);
     let unknown = || {
@@ -48,7 +48,7 @@ pub fn one(name: &str, folder: &Folder, loader: &mut Loader) -> Result<Manifest,
         } else {
             did_you_mean(own, &Vec::from_iter(all.iter().map(|it| &*it.name)))
         };
-        Problem::new(folder.path.display(), format_args!("has no policy named {own}"), fix)
+        Diagnostic::new(folder.path.display(), format_args!("has no policy named {own}"), fix)
     };
     // It may be in the file that is broken.
     all.iter().find(|it| *it.name == *own).cloned().ok_or_else(|| problems.into_iter().next().unwrap_or_else(unknown))
@@ -122,8 +122,8 @@ pub fn list(args: &List, config: &Config) -> anyhow::Result<Exit> {
 pub fn remove(args: &Named, config: &Config) -> anyhow::Result<Exit> {
     let manifest = one(&args.name, &args.folder, &mut config.loader()?)?;
     let (path, folder) = (Path::new(&manifest.file), folder_of(&manifest));
-    if documents(&Source::open(path)?, |_| ())?.len() > 1 {
-        return Err(Problem::new(path.display(), "holds other documents too", "delete this policy's by hand").into());
+    if documents(&InputText::open(path)?, |_| ())?.len() > 1 {
+        return Err(Diagnostic::new(path.display(), "holds other documents too", "delete this policy's by hand").into());
     }
     Lock::read(folder)?;
     // Its settings are the user's work, so the file is only hidden.
@@ -132,7 +132,7 @@ pub fn remove(args: &Named, config: &Config) -> anyhow::Result<Exit> {
     let mut names = [String::new()].into_iter().chain((2..).map(|count| format!(".{count}"))).map(hidden);
     let kept = names.find(|it| it.symlink_metadata().is_err()).unwrap_or_default();
     std::fs::rename(path, &kept).map_err(|error| {
-        Problem::new(path.display(), format_args!("cannot be removed: {error}"), "check its folder's permissions")
+        Diagnostic::new(path.display(), format_args!("cannot be removed: {error}"), "check its folder's permissions")
     })?;
     Lock::change(folder, |lock| lock.remove(&manifest.name))?;
     print_text(|out| {

@@ -21,9 +21,9 @@ pub use remote::{Remote, Wanted};
 use semver::Version;
 pub use site::build_index;
 pub use transfer::{pull, push};
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_loader::{Loader, cache_folder};
-use unwedge_market::{Market, Reference, Transfer, Trust, Verified, version_of};
+use unwedge_market::{Reference, RegistryClient, Transfer, Trust, Verified, version_of};
 use unwedge_sandbox::Plugin;
 pub use update::{rollback, update};
 
@@ -33,12 +33,12 @@ use crate::config::Config;
 /// Within the cache.
 pub const CACHE: &str = "oci";
 
-pub fn open(config: &Config) -> Market {
+pub fn open(config: &Config) -> RegistryClient {
     let cache = cache_folder().map(|folder| folder.join(CACHE));
-    Market { config: config.market.clone(), cache, progress: Some(Arc::new(bar)), is_offline: false }
+    RegistryClient { config: config.market.clone(), cache, progress: Some(Arc::new(bar)), is_offline: false }
 }
 
-fn open_with(keys: &Keys, config: &Config) -> Result<Market, Problem> {
+fn open_with(keys: &Keys, config: &Config) -> Result<RegistryClient, Diagnostic> {
     let mut market = open(config);
     if !keys.files.is_empty() {
         market.config.trust = Trust::only(&keys.files);
@@ -55,12 +55,12 @@ fn bar(name: &str, size: u64) -> Transfer {
     Box::new(move |bytes| bar.inc(bytes))
 }
 
-fn compile(verified: &Verified, loader: &mut Loader) -> Result<Plugin, Problem> {
+fn compile(verified: &Verified, loader: &mut Loader) -> Result<Plugin, Diagnostic> {
     loader.component(verified.reference.to_string().as_ref(), verified.wasm())
 }
 
 /// The tags of a repository that are versions, the oldest first.
-fn versions_in(market: &Market, repository: &Reference) -> Result<Vec<(Version, Reference)>, Problem> {
+fn versions_in(market: &RegistryClient, repository: &Reference) -> Result<Vec<(Version, Reference)>, Diagnostic> {
     let tags = market.tags(repository)?;
     let mut all: Vec<_> =
         tags.iter().filter_map(|tag| Some((version_of(tag)?, repository.tagged(tag).ok()?))).collect();
@@ -68,6 +68,6 @@ fn versions_in(market: &Market, repository: &Reference) -> Result<Vec<(Version, 
     Ok(all)
 }
 
-fn moved(reference: &Reference, from: impl std::fmt::Display, fix: impl Into<String>) -> Problem {
-    Problem::new(reference.at(None), format_args!("is a tag that has moved since {from}"), fix)
+fn moved(reference: &Reference, from: impl std::fmt::Display, fix: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(reference.at(None), format_args!("is a tag that has moved since {from}"), fix)
 }

@@ -3,9 +3,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use unwedge_engine::Origin;
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_loader::Registries;
-use unwedge_market::{Lock, Market, Parcel, Reference, Verified};
+use unwedge_market::{Lock, Reference, RegistryClient, SignedArtifact, Verified};
 
 /// The plugin of one policy.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,7 +16,7 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    pub fn get(&self, market: &Market) -> Result<Verified, Problem> {
+    pub fn get(&self, market: &RegistryClient) -> Result<Verified, Diagnostic> {
         let reference = self.reference.parse()?;
         if self.policy.is_empty() {
             market.get(&reference)
@@ -28,9 +28,9 @@ impl Wanted {
 
 /// The market as a loader sees it. It notes what a daemon has to watch or to fetch.
 pub struct Remote {
-    market: Market,
+    market: RegistryClient,
     /// Why what an offline market lacks could not be fetched.
-    failures: BTreeMap<Wanted, Problem>,
+    failures: BTreeMap<Wanted, Diagnostic>,
     /// Each with whether it was there.
     asked: Mutex<BTreeMap<Wanted, bool>>,
 }
@@ -40,7 +40,7 @@ pub fn origin(verified: &Verified) -> Origin {
 }
 
 impl Remote {
-    pub fn new(market: Market, failures: BTreeMap<Wanted, Problem>) -> Self {
+    pub fn new(market: RegistryClient, failures: BTreeMap<Wanted, Diagnostic>) -> Self {
         Self { market, failures, asked: Mutex::default() }
     }
 
@@ -58,21 +58,25 @@ impl Remote {
 }
 
 impl Registries for Remote {
-    fn fetch(&self, policy: &str, reference: &str, folder: &Path) -> Result<Vec<u8>, Problem> {
+    fn fetch(&self, policy: &str, reference: &str, folder: &Path) -> Result<Vec<u8>, Diagnostic> {
         let wanted = Wanted { policy: policy.into(), reference: reference.into(), folder: folder.into() };
-        let explain = |problem: Problem| {
-            self.failures.get(&wanted).filter(|_| problem.message == Market::NOT_FETCHED).cloned().unwrap_or(problem)
+        let explain = |problem: Diagnostic| {
+            self.failures
+                .get(&wanted)
+                .filter(|_| problem.message == RegistryClient::NOT_FETCHED)
+                .cloned()
+                .unwrap_or(problem)
         };
-        let parcel = wanted.get(&self.market).map(|verified| verified.parcel.pack()).map_err(explain);
-        self.asked().insert(wanted, parcel.is_ok());
-        parcel
+        let artifact = wanted.get(&self.market).map(|verified| verified.artifact.pack()).map_err(explain);
+        self.asked().insert(wanted, artifact.is_ok());
+        artifact
     }
 
-    fn open(&self, reference: &str, parcel: &[u8]) -> Result<(Vec<u8>, Origin), Problem> {
+    fn open(&self, reference: &str, artifact: &[u8]) -> Result<(Vec<u8>, Origin), Diagnostic> {
         let reference: Reference = reference.parse()?;
-        let parcel =
-            Parcel::unpack(parcel).ok_or_else(|| Problem::new(&reference, "was kept damaged", "pull it again"))?;
-        let verified = parcel.verify(&reference, &self.market.config.trust)?;
+        let artifact = SignedArtifact::unpack(artifact)
+            .ok_or_else(|| Diagnostic::new(&reference, "was kept damaged", "pull it again"))?;
+        let verified = artifact.verify(&reference, &self.market.config.trust)?;
         Ok((verified.wasm().into(), origin(&verified)))
     }
 }

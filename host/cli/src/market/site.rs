@@ -1,8 +1,8 @@
 //! `index build`.
 
-use unwedge_input::{Problem, Source};
+use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::Loader;
-use unwedge_market::{Index, Listing, Market, Reference, Release, Withdrawal, is_listed_name, write_whole};
+use unwedge_market::{Index, Listing, Reference, RegistryClient, Release, Withdrawal, is_listed_name, write_whole};
 
 use super::{compile, moved, page, versions_in};
 use crate::args::IndexBuild;
@@ -14,7 +14,7 @@ use crate::report::terminal::inert;
 use crate::report::{complain_of, print_text};
 
 struct Builder {
-    market: Market,
+    market: RegistryClient,
     loader: Loader,
     /// What the folder held.
     earlier: Index,
@@ -22,7 +22,7 @@ struct Builder {
 }
 
 /// A reference, and why it is withdrawn if it is.
-fn read_line(line: &str) -> Result<Option<(Reference, Option<String>)>, Problem> {
+fn read_line(line: &str) -> Result<Option<(Reference, Option<String>)>, Diagnostic> {
     let mut words = line.split_whitespace();
     let Some(first) = words.next().filter(|word| !word.starts_with('#')) else { return Ok(None) };
     let reference: Reference = first.parse()?;
@@ -31,7 +31,7 @@ fn read_line(line: &str) -> Result<Option<(Reference, Option<String>)>, Problem>
         Some(word) if word.trim_end_matches(':').eq_ignore_ascii_case("withdrawn") => {
             Ok(Some((reference, Some(Vec::from_iter(words).join(" ")))))
         }
-        Some(_) => Err(Problem::new(
+        Some(_) => Err(Diagnostic::new(
             reference,
             "is followed by other words",
             "give each reference a line, or write `REF withdrawn REASON`",
@@ -61,13 +61,13 @@ impl Builder {
         self.index.withdrawn.push(Withdrawal { plugin: known.unwrap_or(plugin), reason });
     }
 
-    fn add_all(&mut self, reference: &Reference) -> Result<(), Problem> {
+    fn add_all(&mut self, reference: &Reference) -> Result<(), Diagnostic> {
         if reference.tag().is_some() || reference.digest().is_some() {
             return self.add(reference);
         }
         let versions = versions_in(&self.market, reference)?;
         if versions.is_empty() {
-            return Err(Problem::new(
+            return Err(Diagnostic::new(
                 reference,
                 "has no tag that is a version",
                 "push one such as 1.0.0, or name a tag",
@@ -76,13 +76,13 @@ impl Builder {
         versions.iter().try_for_each(|(_, reference)| self.add(reference))
     }
 
-    fn add(&mut self, reference: &Reference) -> Result<(), Problem> {
+    fn add(&mut self, reference: &Reference) -> Result<(), Diagnostic> {
         if self.index.withdrawal(reference).is_some() {
             return Ok(());
         }
         let verified = self.market.download(reference)?;
         let (plugin, wrong) = (compile(&verified, &mut self.loader)?, |message: String, fix: &str| {
-            Err(Problem::new(reference, message, fix))
+            Err(Diagnostic::new(reference, message, fix))
         });
         let (name, repository) = (plugin.description().name.to_lowercase(), reference.repository());
         let release =
@@ -133,17 +133,17 @@ impl Builder {
 
 pub fn build_index(args: &IndexBuild, config: &Config) -> anyhow::Result<Exit> {
     let (list, path) = (check::open(&args.list)?, args.out.join(Index::FILE));
-    let earlier = path.exists().then(|| Index::read(&Source::open(&path)?)).transpose();
-    let earlier =
-        earlier.map_err(|problem| Problem { fix: "delete it, or name another folder with --out".into(), ..problem })?;
+    let earlier = path.exists().then(|| Index::read(&InputText::open(&path)?)).transpose();
+    let earlier = earlier
+        .map_err(|problem| Diagnostic { fix: "delete it, or name another folder with --out".into(), ..problem })?;
     let (market, index) =
         (super::open_with(&args.keys, config)?, Index { title: args.title.clone(), ..Index::default() });
     let mut builder = Builder { market, loader: config.loader()?, earlier: earlier.unwrap_or_default(), index };
     let (mut wanted, mut problems) = (Vec::new(), Vec::new());
-    let mut complain = |line, it: Problem| {
-        problems.push(Problem {
+    let mut complain = |line, it: Diagnostic| {
+        problems.push(Diagnostic {
             line: Some(line),
-            ..Problem::new(list.name(), format_args!("{} {}", it.file, it.message), it.fix)
+            ..Diagnostic::new(list.name(), format_args!("{} {}", it.file, it.message), it.fix)
         })
     };
     for (line, text) in (1..).zip(list.lines()) {
@@ -158,7 +158,7 @@ pub fn build_index(args: &IndexBuild, config: &Config) -> anyhow::Result<Exit> {
     }
     let mut index = builder.index;
     if wanted.is_empty() && index.withdrawn.is_empty() && problems.is_empty() {
-        problems.push(Problem::new(
+        problems.push(Diagnostic::new(
             list.name(),
             "holds no reference",
             "write one on each line, as in ghcr.io/team/policy",

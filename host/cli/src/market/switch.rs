@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use unwedge_engine::{Manifest, Origin, PluginRef};
-use unwedge_input::Problem;
-use unwedge_loader::{Bundle, Loader, Piece};
+use unwedge_input::Diagnostic;
+use unwedge_loader::{Bundle, Document, Loader};
 use unwedge_market::{About, Lock, Pin, Reference, Verified, write_whole};
 
 use super::changes;
@@ -30,7 +30,7 @@ pub struct Switch {
 }
 
 impl Current {
-    pub fn load(mut manifest: Manifest, loader: &mut Loader) -> Result<Self, Problem> {
+    pub fn load(mut manifest: Manifest, loader: &mut Loader) -> Result<Self, Diagnostic> {
         let PluginRef::Remote(written) = manifest.plugin.clone() else {
             return Err(manifest.plugin_problem(
                 "is not in a registry",
@@ -78,7 +78,7 @@ impl Current {
     }
 
     /// Replaces the reference where it stands, so that comments and layout stay, and sees that the result loads.
-    pub fn prepare(&self, plugin: Reference, verified: &Verified, loader: &mut Loader) -> Result<Switch, Problem> {
+    pub fn prepare(&self, plugin: Reference, verified: &Verified, loader: &mut Loader) -> Result<Switch, Diagnostic> {
         let (path, reference) = (PathBuf::from(&self.manifest.file), plugin.to_string());
         let by_hand = || {
             self.manifest.plugin_problem(
@@ -86,7 +86,7 @@ impl Current {
                 format!("save the file as UTF-8, or write {reference} there by hand"),
             )
         };
-        let mut bytes = std::fs::read(&path).map_err(|error| Problem::unreadable(path.display(), error))?;
+        let mut bytes = std::fs::read(&path).map_err(|error| Diagnostic::unreadable(path.display(), error))?;
         let above = self.manifest.plugin_problem("", "").line.unwrap_or(1) as usize - 1;
         let start: usize = bytes.split_inclusive(|byte| *byte == b'\n').take(above).map(<[u8]>::len).sum();
         let at = start
@@ -96,15 +96,15 @@ impl Current {
                 .ok_or_else(by_hand)?;
         bytes.splice(at..at + self.written.len(), reference.bytes());
 
-        let parcel = (Bundle::remote_key(&self.manifest.name, &reference), verified.parcel.pack().into());
-        let edits = Bundle([(path.clone(), bytes.into()), parcel].into());
-        let mend = |problem: Problem| Problem {
+        let artifact = (Bundle::remote_key(&self.manifest.name, &reference), verified.artifact.pack().into());
+        let edits = Bundle([(path.clone(), bytes.into()), artifact].into());
+        let mend = |problem: Diagnostic| Diagnostic {
             fix: format!("{}, and write {reference} as its plugin in the same edit", problem.fix.trim_end_matches('?')),
             ..problem
         };
         let (loaded, problems): (Vec<_>, Vec<_>) =
             loader.file(&path, &mut edits.clone()).into_iter().partition(Result::is_ok);
-        let is_changed = |piece: &Piece| matches!(piece, Piece::Policy(it) if it.manifest().name == self.manifest.name && it.manifest().plugin == PluginRef::Remote(reference.clone()));
+        let is_changed = |piece: &Document| matches!(piece, Document::Policy(it) if it.manifest().name == self.manifest.name && it.manifest().plugin == PluginRef::Remote(reference.clone()));
         match loaded.iter().flatten().any(is_changed) {
             true => Ok(Switch { pin: Pin { plugin, digest: verified.digest().clone() }, edits }),
             false => Err(problems.into_iter().find_map(Result::err).map_or_else(by_hand, mend)),
@@ -112,7 +112,7 @@ impl Current {
     }
 
     /// The lock first. It keeps the old pin too, so a daemon that looks between the two writes finds either.
-    pub fn apply(&self, Switch { pin, edits }: Switch) -> Result<(), Problem> {
+    pub fn apply(&self, Switch { pin, edits }: Switch) -> Result<(), Diagnostic> {
         let (folder, name) = (folder_of(&self.manifest), &*self.manifest.name);
         let before = Lock::read(folder)?;
         Lock::change(folder, |lock| [self.pin.clone(), pin].map(|pin| lock.pin(name, pin)))?;

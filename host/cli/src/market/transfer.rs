@@ -4,9 +4,9 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use serde_json::json;
-use unwedge_input::{Problem, Source};
+use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::Bundle;
-use unwedge_market::{Component, Market, Reference, SigningKey, write_whole};
+use unwedge_market::{Component, Reference, RegistryClient, SigningKey, write_whole};
 
 use crate::args::{Output, Pull, Push};
 use crate::authoring::PLUGIN;
@@ -16,18 +16,18 @@ use crate::report::plugin::about;
 use crate::report::terminal::inert;
 use crate::report::{print_json, print_text};
 
-fn signing_key(path: &Path) -> Result<SigningKey, Problem> {
+fn signing_key(path: &Path) -> Result<SigningKey, Diagnostic> {
     let text = path.to_string_lossy();
     let source = match text.strip_prefix("env://") {
-        Some(name) => Source::new(
+        Some(name) => InputText::new(
             &*text,
-            std::env::var(name).map_err(|_| Problem::new(&text, "is not set", "set it to the key"))?,
+            std::env::var(name).map_err(|_| Diagnostic::new(&text, "is not set", "set it to the key"))?,
         ),
         // An error about a missing file would print it.
         None if text.contains("-----") => {
-            return Err(Problem::new("--key", "is the key itself", "give its file, or env://NAME"));
+            return Err(Diagnostic::new("--key", "is the key itself", "give its file, or env://NAME"));
         }
-        None => Source::open(path)?,
+        None => InputText::open(path)?,
     };
     let asked = || std::io::stdin().is_terminal().then(|| rpassword::prompt_password("Password for the key: ").ok())?;
     SigningKey::read(&source, || std::env::var("COSIGN_PASSWORD").ok().or_else(asked).unwrap_or_default())
@@ -36,7 +36,7 @@ fn signing_key(path: &Path) -> Result<SigningKey, Problem> {
 pub fn push(args: &Push, config: &Config) -> anyhow::Result<Exit> {
     let to: Reference = args.reference.parse()?;
     let path = if args.file.is_dir() { args.file.join(PLUGIN) } else { args.file.clone() };
-    let wasm = Bundle::default().read(&path).map_err(|error| Problem::unreadable(path.display(), error))?;
+    let wasm = Bundle::default().read(&path).map_err(|error| Diagnostic::unreadable(path.display(), error))?;
     let plugin = config.loader()?.component(&path, &wasm)?;
     let key = args.key.as_deref().map(signing_key).transpose()?;
     let component =
@@ -69,7 +69,7 @@ pub fn pull(args: &Pull, config: &Config) -> anyhow::Result<Exit> {
         kept => kept?,
     }
     args.file.iter().try_for_each(|path| write_whole(path, verified.wasm()))?;
-    args.export.iter().try_for_each(|folder| Market::export(&verified, folder))?;
+    args.export.iter().try_for_each(|folder| RegistryClient::export(&verified, folder))?;
     match args.format.output {
         Output::Json => print_json(
             &json!({"reference": verified.reference, "digest": verified.digest(), "signer": verified.signer}),

@@ -2,9 +2,9 @@
 
 use semver::Version;
 use unwedge_engine::{Manifest, PluginRef};
-use unwedge_input::{Problem, Source};
+use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::{Bundle, Loader};
-use unwedge_market::{Lock, Market, Pin, Reference, Verified, version_of};
+use unwedge_market::{Lock, Pin, Reference, RegistryClient, Verified, version_of};
 
 use super::indexes::{Advisers, Indexes, take};
 use super::installed::{self, folder_of};
@@ -21,7 +21,7 @@ use crate::{check, replay};
 /// Where to go, and the version that an index lists it as.
 type Target = (Option<Version>, Reference);
 
-fn named(to: &str, plugin: &Reference, indexes: &Indexes) -> Result<Target, Problem> {
+fn named(to: &str, plugin: &Reference, indexes: &Indexes) -> Result<Target, Diagnostic> {
     indexes.warn();
     // Its own tag is named in order to take what that has now.
     let is_meant =
@@ -33,7 +33,7 @@ fn named(to: &str, plugin: &Reference, indexes: &Indexes) -> Result<Target, Prob
         .map_or((None, plugin.tagged(to)?), |(version, listed)| (Some(version), listed)))
 }
 
-fn newest(current: &Current, indexes: &Indexes, market: &Market) -> Result<Option<Target>, Problem> {
+fn newest(current: &Current, indexes: &Indexes, market: &RegistryClient) -> Result<Option<Target>, Diagnostic> {
     let (Pin { plugin, digest }, name) = (&current.pin, &current.manifest.name);
     // An index that cannot be read may have withdrawn it.
     indexes.problems.first().cloned().map_or(Ok(()), Err)?;
@@ -57,7 +57,7 @@ fn newest(current: &Current, indexes: &Indexes, market: &Market) -> Result<Optio
     }
 }
 
-fn plugin_has_no_version(manifest: &Manifest) -> Problem {
+fn plugin_has_no_version(manifest: &Manifest) -> Diagnostic {
     manifest.plugin_problem(
         "has no version to compare with",
         format!("name one, as in `unwedge update {} --to 1.0.0`", manifest.name),
@@ -83,7 +83,7 @@ struct Updater<'a> {
     args: &'a Update,
     config: &'a Config,
     advisers: Advisers,
-    recording: Option<Source>,
+    recording: Option<InputText>,
     loader: Loader,
 }
 

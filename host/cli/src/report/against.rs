@@ -5,10 +5,10 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use serde::Serialize;
-use unwedge_engine::What;
-use unwedge_guard::{Event, Record};
-use unwedge_input::Problem;
-use unwedge_model::{Brief, Id, Verdict};
+use unwedge_engine::TimelineEvent;
+use unwedge_guard::{LedgerEvent, LedgerLine};
+use unwedge_input::Diagnostic;
+use unwedge_model::{Id, SubjectRef, Verdict};
 
 use super::terminal::{FAINT, STRONG, inert, style};
 use super::{Timeline, complain_of, plans, print_json, print_text};
@@ -27,7 +27,7 @@ struct Difference<'a> {
     from: Timestamp,
     /// Null if it lasts to the end.
     to: Option<Timestamp>,
-    subject: &'a Brief,
+    subject: &'a SubjectRef,
     policy: &'a str,
     baseline: Option<Said>,
     candidate: Option<Said>,
@@ -38,7 +38,7 @@ struct Difference<'a> {
 struct Decision<'a> {
     only: &'static str,
     #[serde(flatten)]
-    record: &'a Record,
+    record: &'a LedgerLine,
 }
 
 const SIDES: [&str; 2] = ["baseline", "candidate"];
@@ -54,7 +54,7 @@ fn differences<'a>(sides: [&'a Timeline; 2]) -> Vec<Difference<'a>> {
         for (side, entry) in together {
             let (id, mut said) = (&entry.subject.id, None);
             let policies: Vec<&str> = match &entry.what {
-                What::Verdict { policy, finding } => {
+                TimelineEvent::Verdict { policy, finding } => {
                     said = (finding.verdict != Verdict::Ok)
                         .then(|| Said { verdict: finding.verdict, code: finding.code.clone() });
                     vec![policy]
@@ -89,11 +89,11 @@ fn differences<'a>(sides: [&'a Timeline; 2]) -> Vec<Difference<'a>> {
     all
 }
 
-fn words(record: &Record) -> String {
+fn words(record: &LedgerLine) -> String {
     let plan = record.about.as_ref().map(|about| format!("{}, ", plans::title(about))).unwrap_or_default();
     match &record.event {
         // A message may name a plan, whose id differs from run to run.
-        Event::Refused { refusals } => {
+        LedgerEvent::Refused { refusals } => {
             format!("{plan}refused: {}", refusals.iter().map(|it| &*it.reason).collect::<Vec<_>>().join(", "))
         }
         event => plan + &plans::happening(event),
@@ -101,10 +101,12 @@ fn words(record: &Record) -> String {
 }
 
 fn decisions(sides: [&Timeline; 2]) -> Vec<Decision<'_>> {
-    let mut all = BTreeMap::<_, [Vec<&Record>; 2]>::new();
+    let mut all = BTreeMap::<_, [Vec<&LedgerLine>; 2]>::new();
     for (side, timeline) in sides.into_iter().enumerate() {
-        for record in
-            timeline.ledger.iter().filter(|it| !matches!(it.event, Event::StepBegun { .. } | Event::StepDone { .. }))
+        for record in timeline
+            .ledger
+            .iter()
+            .filter(|it| !matches!(it.event, LedgerEvent::StepBegun { .. } | LedgerEvent::StepDone { .. }))
         {
             all.entry((record.at, words(record), record.about.as_ref().map(|it| &it.target.id))).or_default()[side]
                 .push(record);
@@ -126,16 +128,16 @@ fn totals(timeline: &Timeline) -> BTreeMap<&'static str, usize> {
         timeline
             .verdicts
             .iter()
-            .filter(|it| matches!(&it.what, What::Verdict { finding, .. } if finding.verdict == verdict))
+            .filter(|it| matches!(&it.what, TimelineEvent::Verdict { finding, .. } if finding.verdict == verdict))
             .count()
     };
-    let count = |is: fn(&Event) -> bool| timeline.ledger.iter().filter(|record| is(&record.event)).count();
+    let count = |is: fn(&LedgerEvent) -> bool| timeline.ledger.iter().filter(|record| is(&record.event)).count();
     let alarms =
         Verdict::ALL.into_iter().filter(|it| *it > Verdict::Waiting).map(|verdict| (verdict.name(), raised(verdict)));
     alarms
         .chain([
-            ("plans", count(|it| matches!(it, Event::Started { .. }))),
-            ("notices", count(|it| matches!(it, Event::Notified { .. }))),
+            ("plans", count(|it| matches!(it, LedgerEvent::Started { .. }))),
+            ("notices", count(|it| matches!(it, LedgerEvent::Notified { .. }))),
         ])
         .collect()
 }
@@ -144,7 +146,7 @@ pub fn finish(
     baseline: &Timeline,
     candidate: &Timeline,
     now: Timestamp,
-    problems: &[Problem],
+    problems: &[Diagnostic],
     output: Output,
 ) -> anyhow::Result<Exit> {
     let sides = [baseline, candidate];

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use unwedge_engine::{Engine, Policy};
 use unwedge_guard::Mode;
-use unwedge_model::{Finding, Slot, Verdict, World};
+use unwedge_model::{Finding, SubjectGraph, SubjectIndex, Verdict};
 use unwedge_sandbox::{Read, Trace};
 
 use super::facts::{self, is_blank, line};
@@ -21,8 +21,8 @@ const READS_SHOWN: usize = 40;
 /// All that an explanation takes from the engine, so that the policies can be run without it.
 pub struct Explanation {
     policies: Vec<Explained>,
-    world: Arc<World>,
-    slot: Slot,
+    graph: Arc<SubjectGraph>,
+    index: SubjectIndex,
     now: Timestamp,
 }
 
@@ -34,11 +34,12 @@ struct Explained {
 }
 
 impl Explanation {
-    pub fn of(engine: &Engine, world: &Arc<World>, slot: Slot, now: Timestamp) -> Self {
-        let plans: Vec<_> = engine.desk().plans().filter(|it| it.proposal.subject.id == world[slot].id).collect();
+    pub fn of(engine: &Engine, graph: &Arc<SubjectGraph>, index: SubjectIndex, now: Timestamp) -> Self {
+        let plans: Vec<_> =
+            engine.plan_manager().plans().filter(|it| it.proposal.subject.id == graph[index].id).collect();
         let policies = engine.policies().queues().iter().map(|queue| Explained {
             policy: queue.policy.clone(),
-            mode: engine.desk().rules().ceiling.cap(queue.policy.author()),
+            mode: engine.plan_manager().rules().ceiling.cap(queue.policy.author()),
             suspension: queue.suspension(now).cloned(),
             plans: plans
                 .iter()
@@ -46,23 +47,23 @@ impl Explanation {
                 .map(|it| (*it).into())
                 .collect(),
         });
-        Self { policies: policies.collect(), world: world.clone(), slot, now }
+        Self { policies: policies.collect(), graph: graph.clone(), index, now }
     }
 
     pub fn run(self) -> Value {
-        explain(self.policies, &self.world, self.slot, self.now)
+        explain(self.policies, &self.graph, self.index, self.now)
     }
 }
 
-fn explain(policies: Vec<Explained>, world: &Arc<World>, slot: Slot, now: Timestamp) -> Value {
+fn explain(policies: Vec<Explained>, graph: &Arc<SubjectGraph>, index: SubjectIndex, now: Timestamp) -> Value {
     let mut known = HashMap::new();
     let mut read = |read: &Read| {
         let Some(of) = read.of else {
             return json!({"subject": null, "fact": "query", "key": read.key, "value": null});
         };
-        let (all, fact) = (known.entry(of).or_insert_with(|| facts::of(world, of)), facts::key(read.fact));
+        let (all, fact) = (known.entry(of).or_insert_with(|| facts::of(graph, of)), facts::key(read.fact));
         let value = if read.key.is_empty() { &all[&fact] } else { &all[&fact][&read.key] };
-        json!({"subject": world[of].id, "fact": fact, "key": Some(&read.key).filter(|key| !key.is_empty()), "value": value})
+        json!({"subject": graph[of].id, "fact": fact, "key": Some(&read.key).filter(|key| !key.is_empty()), "value": value})
     };
     let describe = |Explained { policy, mode, suspension, plans }| {
         let (manifest, plugin) = (policy.manifest(), policy.plugin().description());
@@ -70,14 +71,14 @@ fn explain(policies: Vec<Explained>, world: &Arc<World>, slot: Slot, now: Timest
             "name": manifest.name, "file": manifest.file, "plugin": plugin.name, "version": plugin.version,
             "mode": mode, "settings": policy.settings(), "notMatched": null,
         });
-        match policy.misfit(&world[slot]) {
+        match policy.mismatch_reason(&graph[index]) {
             Some(why) => about["notMatched"] = why.into(),
             None => {
                 let (finding, trace) =
-                    suspension.map_or_else(|| policy.explain(world, slot, now), |it| (Some(it), Trace::default()));
+                    suspension.map_or_else(|| policy.explain(graph, index, now), |it| (Some(it), Trace::default()));
                 about["plans"] = json!(plans);
                 about["finding"] =
-                    json!(finding.as_ref().map(|it| super::json::finding(world, slot, &manifest.name, it)));
+                    json!(finding.as_ref().map(|it| super::json::finding(graph, index, &manifest.name, it)));
                 about["reads"] = trace.reads.iter().map(&mut read).collect();
                 about["log"] = trace.log.iter().map(|(level, text)| json!({"level": level, "text": text})).collect();
                 (about["inForce"], about["fuel"], about["moreReads"]) =
@@ -86,7 +87,7 @@ fn explain(policies: Vec<Explained>, world: &Arc<World>, slot: Slot, now: Timest
         }
         about
     };
-    json!({"now": now, "subject": facts::of(world, slot), "policies": policies.into_iter().map(describe).collect::<Vec<_>>()})
+    json!({"now": now, "subject": facts::of(graph, index), "policies": policies.into_iter().map(describe).collect::<Vec<_>>()})
 }
 
 fn list(value: &Value) -> &[Value] {

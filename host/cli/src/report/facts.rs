@@ -1,7 +1,7 @@
 //! A subject as a policy sees it. The keys are the contract's methods, in camel case.
 
 use serde_json::{Value, json};
-use unwedge_model::{Attempt, Kind, Slot, Totals, World};
+use unwedge_model::{Attempt, Kind, SubjectGraph, SubjectIndex, Totals};
 
 fn pairs<T: AsRef<str>>(pairs: &[(T, T)]) -> Value {
     pairs.iter().map(|(key, value)| (key.as_ref(), value.as_ref())).collect()
@@ -17,10 +17,11 @@ pub fn attempts(all: &[Attempt]) -> Value {
         .collect()
 }
 
-pub fn of(world: &World, slot: Slot) -> Value {
-    let (it, spec) = (&world[slot], &world[slot].spec);
-    let names = |slots: &mut dyn Iterator<Item = Slot>| slots.map(|slot| &*world[slot].name).collect::<Value>();
-    let children = Kind::ALL.into_iter().filter(|&kind| !world.children(slot, kind).is_empty());
+pub fn of(graph: &SubjectGraph, index: SubjectIndex) -> Value {
+    let (it, spec) = (&graph[index], &graph[index].spec);
+    let names =
+        |indexes: &mut dyn Iterator<Item = SubjectIndex>| indexes.map(|index| &*graph[index].name).collect::<Value>();
+    let children = Kind::ALL.into_iter().filter(|&kind| !graph.children(index, kind).is_empty());
     let disk = |it: &unwedge_model::Disk| json!({"role": it.role, "class": it.class, "size": it.size, "field": it.field, "defaulted": it.defaulted});
     let past = |it: &unwedge_model::PastAction| json!({"verb": it.verb, "began": it.began, "ended": it.ended, "outcome": it.outcome});
     let facts = [
@@ -68,17 +69,17 @@ pub fn of(world: &World, slot: Slot) -> Value {
         ),
         ("wantedSince", json!(spec.wanted_since)),
         ("expires", json!(spec.expires)),
-        ("parent", json!(world.parent(slot).map(|parent| &world[parent].name))),
+        ("parent", json!(graph.parent(index).map(|parent| &graph[parent].name))),
         (
             "children",
-            children.map(|kind| (kind.name(), names(&mut world.children(slot, kind).iter().copied()))).collect(),
+            children.map(|kind| (kind.name(), names(&mut graph.children(index, kind).iter().copied()))).collect(),
         ),
         (
             "linked",
-            it.links.iter().map(|link| (&*link.relation, names(&mut world.linked(slot, &link.relation)))).collect(),
+            it.links.iter().map(|link| (&*link.relation, names(&mut graph.linked(index, &link.relation)))).collect(),
         ),
-        ("siblings", json!(world.siblings(slot).map(totals))),
-        ("regions", world.regions(&it.provider).map(|(name, sums)| (name, totals(sums))).collect()),
+        ("siblings", json!(graph.siblings(index).map(totals))),
+        ("regions", graph.regions(&it.provider).map(|(name, sums)| (name, totals(sums))).collect()),
     ];
     facts.into_iter().collect()
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use unwedge_engine::Judgement;
-use unwedge_model::{Finding, Hold, Kind, Role, Slot, Subject, Verdict, World};
+use unwedge_model::{Finding, Hold, Kind, Role, Subject, SubjectGraph, SubjectIndex, Verdict};
 
 /// No chain of leaders is longer: it climbs a few subjects, by a few findings on each.
 const DEEPEST: usize = 64;
@@ -16,7 +16,7 @@ pub struct Group<'a> {
     /// The worst in the group, which may be a symptom's.
     pub verdict: Verdict,
     /// The other subjects of findings that say the same, or that follow from it.
-    pub also: Vec<Slot>,
+    pub also: Vec<SubjectIndex>,
     /// Other findings about its own subject: milder ones, and those that it explains.
     pub folded: Vec<&'a Judgement>,
 }
@@ -31,9 +31,9 @@ fn key(finding: &Finding) -> Option<&str> {
 
 /// The findings that are not `ok`, with what it takes to find the leader of each.
 struct Open<'a> {
-    world: &'a World,
+    graph: &'a SubjectGraph,
     all: Vec<&'a Judgement>,
-    by_subject: HashMap<Slot, Vec<usize>>,
+    by_subject: HashMap<SubjectIndex, Vec<usize>>,
     /// By the subjects that their paths lead through.
     by_step: HashMap<&'a str, Vec<usize>>,
     /// The worst finding about each cluster's control plane.
@@ -45,17 +45,17 @@ fn cluster_of(subject: &Subject) -> (&str, Option<&str>, Option<&str>) {
 }
 
 impl<'a> Open<'a> {
-    fn new(world: &'a World, judgements: &'a [Judgement]) -> Self {
+    fn new(graph: &'a SubjectGraph, judgements: &'a [Judgement]) -> Self {
         let all: Vec<_> = judgements.iter().filter(|it| it.finding.verdict != Verdict::Ok).collect();
         let (by_subject, by_step, outages) = Default::default();
-        let mut open = Self { world, all: all.clone(), by_subject, by_step, outages };
+        let mut open = Self { graph, all: all.clone(), by_subject, by_step, outages };
         // A policy's failure is about the policy.
         for (at, it) in all.into_iter().enumerate().filter(|(_, it)| it.finding.verdict != Verdict::Error) {
-            open.by_subject.entry(it.slot).or_default().push(at);
+            open.by_subject.entry(it.index).or_default().push(at);
             for step in it.finding.cause.iter().flat_map(|cause| cause.path.iter().skip(1)) {
                 open.by_step.entry(&step.id).or_default().push(at);
             }
-            let subject = &world[it.slot];
+            let subject = &graph[it.index];
             if subject.control_plane || subject.kind == Kind::Cluster {
                 let worst = open.outages.entry(cluster_of(subject)).or_insert(at);
                 *worst = if it.finding.verdict > open.all[*worst].finding.verdict { at } else { *worst };
@@ -64,8 +64,8 @@ impl<'a> Open<'a> {
         open
     }
 
-    fn about(&self, slot: Slot) -> impl Iterator<Item = usize> {
-        self.by_subject.get(&slot).into_iter().flatten().copied()
+    fn about(&self, index: SubjectIndex) -> impl Iterator<Item = usize> {
+        self.by_subject.get(&index).into_iter().flatten().copied()
     }
 
     fn finding(&self, at: usize) -> &'a Finding {
@@ -84,13 +84,13 @@ impl<'a> Open<'a> {
             let is_same = own.role == it.role && (own.code == it.code || (key(own).is_some() && key(own) == key(it)));
             explains(it, own) || (is_same && self.weight(other) > self.weight(at))
         };
-        self.about(self.all[at].slot).filter(leads).max_by_key(|&other| self.weight(other))
+        self.about(self.all[at].index).filter(leads).max_by_key(|&other| self.weight(other))
     }
 
     /// A finding about another subject, of which this one is a detail.
     fn wider(&self, at: usize) -> Option<usize> {
-        let (it, world) = (self.all[at], self.world);
-        let subject = &world[it.slot];
+        let (it, graph) = (self.all[at], self.graph);
+        let subject = &graph[it.index];
         let covers = |&other: &usize| {
             let Judgement { policy, finding, .. } = self.all[other];
             let is_detail =
@@ -109,16 +109,16 @@ impl<'a> Open<'a> {
         };
         // A pool leads: its machines are its detail, and a new cluster only follows it.
         let above = match subject.kind {
-            Kind::Cluster if subject.deletion.is_none() => world.children(it.slot, Kind::Pool).to_vec(),
+            Kind::Cluster if subject.deletion.is_none() => graph.children(it.index, Kind::Pool).to_vec(),
             Kind::Cluster | Kind::Pool => Vec::new(),
-            _ => Vec::from_iter(world.parent(it.slot).filter(|&it| world[it].kind != Kind::Cluster)),
+            _ => Vec::from_iter(graph.parent(it.index).filter(|&it| graph[it].kind != Kind::Cluster)),
         };
         let is_own_cause =
             subject.kind == Kind::Cluster && it.finding.role == Some(Role::Cause) && !self.leads_to_a_pool(at);
         let through = || {
             let passing = self.by_step.get(&*subject.id).into_iter().flatten().copied();
             let is_follower = |&other: &usize| {
-                world[self.all[other].slot].kind == Kind::Cluster
+                graph[self.all[other].index].kind == Kind::Cluster
                     && subject.kind == Kind::Pool
                     && subject.deletion.is_none()
             };
@@ -133,40 +133,40 @@ impl<'a> Open<'a> {
                 .copied()
                 .filter(|_| is_held && it.finding.role == Some(Role::Symptom))
         };
-        let parents = above.into_iter().filter(|_| !is_own_cause).flat_map(|slot| self.about(slot));
+        let parents = above.into_iter().filter(|_| !is_own_cause).flat_map(|index| self.about(index));
         parents.into_iter().find(covers).or_else(through).or_else(outage).or_else(|| self.awaited_deletion(at))
     }
 
     /// The stuck deletion for which a subject only waits: of what it belongs to, or of one of its machines.
     fn awaited_deletion(&self, at: usize) -> Option<usize> {
-        let (Judgement { slot, finding, .. }, world) = (self.all[at], self.world);
+        let (Judgement { index, finding, .. }, graph) = (self.all[at], self.graph);
         let others = match (finding.verdict, &*finding.code) {
-            (Verdict::Waiting, "deleting") => world.upwards(*slot).skip(1).collect(),
-            (Verdict::Waiting, "draining") => world.children(*slot, Kind::Machine).to_vec(),
+            (Verdict::Waiting, "deleting") => graph.upwards(*index).skip(1).collect(),
+            (Verdict::Waiting, "draining") => graph.children(*index, Kind::Machine).to_vec(),
             _ => Vec::new(),
         };
         let leaving =
-            others.into_iter().filter(|&slot| world[slot].deletion.is_some()).flat_map(|slot| self.about(slot));
+            others.into_iter().filter(|&index| graph[index].deletion.is_some()).flat_map(|index| self.about(index));
         leaving.into_iter().find(|&other| self.finding(other).verdict > Verdict::Waiting)
     }
 
     fn leads_to_a_pool(&self, at: usize) -> bool {
         let steps = self.finding(at).cause.iter().flat_map(|cause| &cause.path);
-        steps.filter_map(|step| self.world.find(&step.id)).any(|slot| self.world[slot].kind == Kind::Pool)
+        steps.filter_map(|step| self.graph.find(&step.id)).any(|index| self.graph[index].kind == Kind::Pool)
     }
 
     /// A worse finding about the same subject. A cause stays above the worse finding that it explains.
     fn worse(&self, at: usize) -> Option<usize> {
         let own = self.finding(at);
-        let worse = || self.about(self.all[at].slot).filter(|&other| self.finding(other).verdict > own.verdict);
+        let worse = || self.about(self.all[at].index).filter(|&other| self.finding(other).verdict > own.verdict);
         let leads_one = worse().any(|other| explains(own, self.finding(other)));
         worse().filter(|_| !leads_one).max_by_key(|&other| self.weight(other))
     }
 
     /// What a finding shares with those that would read the same but for a name, if any can.
     fn likeness(&self, at: usize) -> Option<impl Eq + std::hash::Hash + use<'a>> {
-        let Judgement { slot, policy, finding } = self.all[at];
-        let subject = &self.world[*slot];
+        let Judgement { index, policy, finding } = self.all[at];
+        let subject = &self.graph[*index];
         let (source, _, cluster) = cluster_of(subject);
         let (words, policy, place) = match (finding.verdict, key(finding), subject.kind) {
             (Verdict::Error, ..) => (&*finding.message, Some(policy), None),
@@ -183,8 +183,8 @@ impl<'a> Open<'a> {
 }
 
 /// Every finding that is not `ok`, worst first.
-pub fn groups<'a>(world: &'a World, judgements: &'a [Judgement]) -> Vec<Group<'a>> {
-    let open = Open::new(world, judgements);
+pub fn groups<'a>(graph: &'a SubjectGraph, judgements: &'a [Judgement]) -> Vec<Group<'a>> {
+    let open = Open::new(graph, judgements);
     let count = open.all.len();
     let near = |at: usize| {
         (open.finding(at).verdict != Verdict::Error)
@@ -198,7 +198,7 @@ pub fn groups<'a>(world: &'a World, judgements: &'a [Judgement]) -> Vec<Group<'a
         }
     }
     let mut unled: Vec<_> = (0..count).filter(|&at| leaders[at].is_none()).collect();
-    unled.sort_by_key(|&at| (Reverse(open.finding(at).verdict), world[open.all[at].slot].kind));
+    unled.sort_by_key(|&at| (Reverse(open.finding(at).verdict), graph[open.all[at].index].kind));
     let mut first_alike = HashMap::new();
     for at in unled {
         leaders[at] = open.likeness(at).map(|it| *first_alike.entry(it).or_insert(at)).filter(|first| *first != at);
@@ -214,8 +214,8 @@ pub fn groups<'a>(world: &'a World, judgements: &'a [Judgement]) -> Vec<Group<'a
         let is_repeat = key(&it.finding).is_some()
             && key(&it.finding) == key(&group.lead.finding)
             && it.finding.role != Some(Role::Pattern);
-        if it.slot != group.lead.slot {
-            group.also.extend(Some(it.slot).filter(|slot| group.also.last() != Some(slot)));
+        if it.index != group.lead.index {
+            group.also.extend(Some(it.index).filter(|index| group.also.last() != Some(index)));
         } else if !is_repeat && (it.finding.verdict != Verdict::Waiting || it.finding.role == Some(Role::Cause)) {
             // "Still in time" adds nothing beside a cause.
             group.folded.push(it);
@@ -227,9 +227,9 @@ pub fn groups<'a>(world: &'a World, judgements: &'a [Judgement]) -> Vec<Group<'a
 }
 
 /// Subjects by name or, where a kind has many, as a count with examples.
-pub fn names(world: &World, slots: &[Slot]) -> String {
+pub fn names(graph: &SubjectGraph, indexes: &[SubjectIndex]) -> String {
     let of_kind = |kind: Kind| {
-        let all: Vec<_> = slots.iter().map(|&slot| &world[slot]).filter(|it| it.kind == kind).collect();
+        let all: Vec<_> = indexes.iter().map(|&index| &graph[index]).filter(|it| it.kind == kind).collect();
         if all.len() <= NAMES_SHOWN {
             return all.iter().map(|it| it.title()).collect();
         }

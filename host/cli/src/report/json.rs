@@ -5,30 +5,30 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
-use unwedge_guard::{Record, Silence};
-use unwedge_input::Problem;
-use unwedge_model::{Basis, Brief, Cause, Change, Slot, Verdict, World};
+use unwedge_guard::{LedgerLine, Silence};
+use unwedge_input::Diagnostic;
+use unwedge_model::{Basis, Cause, Change, SubjectGraph, SubjectIndex, SubjectRef, Verdict};
 use unwedge_providers::{Hint, next_hints, patch_of};
 
 use super::Report;
 use super::plans::PlanView;
 use super::timeline::Gone;
-use crate::dating::Origin;
+use crate::dating::TimeOrigin;
 
 #[derive(Serialize)]
 pub struct Document<'a> {
     now: Timestamp,
     #[serde(rename = "nowFrom")]
-    origin: Origin,
+    origin: TimeOrigin,
     #[serde(serialize_with = "findings")]
     findings: &'a Report<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gone: Option<&'a [Gone]>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    ledger: Option<&'a [Record]>,
+    ledger: Option<&'a [LedgerLine]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     plans: Option<&'a [PlanView]>,
-    errors: &'a [Problem],
+    errors: &'a [Diagnostic],
     summary: Summary<'a>,
 }
 
@@ -45,7 +45,7 @@ struct Summary<'a> {
 pub struct Finding<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     at: Option<Timestamp>,
-    subject: Brief,
+    subject: SubjectRef,
     policy: &'a str,
     verdict: Verdict,
     code: &'a str,
@@ -91,11 +91,16 @@ struct Action<'a> {
     patch: Option<[serde_json::Value; 1]>,
 }
 
-pub fn finding<'a>(world: &World, slot: Slot, policy: &'a str, finding: &'a unwedge_model::Finding) -> Finding<'a> {
+pub fn finding<'a>(
+    graph: &SubjectGraph,
+    index: SubjectIndex,
+    policy: &'a str,
+    finding: &'a unwedge_model::Finding,
+) -> Finding<'a> {
     Finding {
         at: None,
         silence: None,
-        subject: (&world[slot]).into(),
+        subject: (&graph[index]).into(),
         policy,
         verdict: finding.verdict,
         code: &finding.code,
@@ -114,7 +119,7 @@ pub fn finding<'a>(world: &World, slot: Slot, policy: &'a str, finding: &'a unwe
                 patch: action.change.as_ref().and_then(patch_of).map(|operation| [operation]),
             })
             .collect(),
-        next: next_hints(world, slot, finding),
+        next: next_hints(graph, index, finding),
     }
 }
 
@@ -124,7 +129,7 @@ fn findings<S: Serializer>(report: &Report<'_>, serializer: S) -> Result<S::Ok, 
     }
     let mut worst_first: Vec<_> = report.judgements.iter().collect();
     worst_first.sort_by_key(|judgement| std::cmp::Reverse(judgement.finding.verdict));
-    serializer.collect_seq(worst_first.into_iter().map(|it| finding(report.world, it.slot, &it.policy, &it.finding)))
+    serializer.collect_seq(worst_first.into_iter().map(|it| finding(report.graph, it.index, &it.policy, &it.finding)))
 }
 
 pub fn document<'a>(report: &'a Report<'a>) -> Document<'a> {

@@ -20,11 +20,11 @@ use std::sync::Arc;
 use anyhow::Context;
 use jiff::Timestamp;
 use unwedge_engine::Judgement;
-use unwedge_input::Problem;
-use unwedge_model::{Kind, Slot, World};
+use unwedge_input::Diagnostic;
+use unwedge_model::{Kind, SubjectGraph, SubjectIndex};
 
 use crate::args::Output;
-use crate::dating::Origin;
+use crate::dating::TimeOrigin;
 use crate::exit::Exit;
 use terminal::{ALARM, InertJson, inert};
 pub use timeline::Timeline;
@@ -34,16 +34,16 @@ const PROBLEMS_SHOWN: usize = 20;
 const KINDS_SHOWN: usize = 6;
 
 pub struct Report<'a> {
-    pub world: &'a World,
+    pub graph: &'a SubjectGraph,
     /// In order of subject, then of policy.
     pub judgements: Vec<Judgement>,
     /// The names of those that ran.
     pub policies: Vec<Arc<str>>,
     pub now: Timestamp,
-    pub origin: Origin,
+    pub origin: TimeOrigin,
     pub objects: usize,
     pub ignored: BTreeMap<String, usize>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Diagnostic>,
     /// For a replay, how it came to this.
     pub timeline: Option<Timeline>,
 }
@@ -61,8 +61,8 @@ impl Report<'_> {
     }
 
     pub fn unjudged(&self) -> BTreeMap<String, usize> {
-        let judged: HashSet<_> = self.judgements.iter().map(|judgement| judgement.slot).collect();
-        unjudged(self.world, |slot| judged.contains(&slot))
+        let judged: HashSet<_> = self.judgements.iter().map(|judgement| judgement.index).collect();
+        unjudged(self.graph, |index| judged.contains(&index))
     }
 
     /// The commonest of the kinds that no adapter reads, with their counts.
@@ -76,10 +76,10 @@ impl Report<'_> {
 }
 
 /// How many clusters, pools and machines have no finding, by kind. Nodes and prerequisites are judged through those.
-pub fn unjudged(world: &World, has_finding: impl Fn(Slot) -> bool) -> BTreeMap<String, usize> {
+pub fn unjudged(graph: &SubjectGraph, has_finding: impl Fn(SubjectIndex) -> bool) -> BTreeMap<String, usize> {
     let mut counts = BTreeMap::new();
-    for (slot, subject) in world.iter().filter(|(_, it)| !matches!(it.kind, Kind::Node | Kind::Prerequisite)) {
-        if !has_finding(slot) {
+    for (index, subject) in graph.iter().filter(|(_, it)| !matches!(it.kind, Kind::Node | Kind::Prerequisite)) {
+        if !has_finding(index) {
             *counts.entry(subject.kind.name().to_owned()).or_default() += 1;
         }
     }
@@ -121,7 +121,7 @@ pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     })
 }
 
-pub fn complain_of(problems: &[Problem]) {
+pub fn complain_of(problems: &[Diagnostic]) {
     problems.iter().take(PROBLEMS_SHOWN).for_each(|problem| complain(&problem.to_string()));
     if let Some(more @ 1..) = problems.len().checked_sub(PROBLEMS_SHOWN) {
         complain(&format!("and {more} more, which `-o json` lists"));

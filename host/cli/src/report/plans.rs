@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_guard::{About, Approval, Desk, Event, Explained, Plan, Signature, Silence};
+use unwedge_guard::{About, Approval, Attribution, Explained, LedgerEvent, Plan, PlanManager, Silence};
 use unwedge_model::{Change, Outcome, Verdict};
 use unwedge_providers::{Hint, patch_of};
 
@@ -16,8 +16,8 @@ const ALIKE_SHOWN: usize = 3;
 #[derive(Serialize, Deserialize)]
 pub struct Overview {
     /// The oldest of the pauses.
-    pub pause: Option<Signature>,
-    pub pauses: Vec<Signature>,
+    pub pause: Option<Attribution>,
+    pub pauses: Vec<Attribution>,
     pub silences: Vec<Silence>,
     /// Those that need a person first, and of each state the newest first.
     pub plans: Vec<PlanView>,
@@ -79,13 +79,13 @@ impl From<&Plan> for PlanView {
 }
 
 impl Overview {
-    pub fn of(desk: &Desk, fits: impl Fn(&Plan) -> bool, limit: usize) -> Self {
-        let mut plans: Vec<_> = desk.plans().filter(|plan| fits(plan)).collect();
+    pub fn of(manager: &PlanManager, fits: impl Fn(&Plan) -> bool, limit: usize) -> Self {
+        let mut plans: Vec<_> = manager.plans().filter(|plan| fits(plan)).collect();
         plans.sort_by_key(|plan| {
             let latest = plan.run.as_ref().map_or(plan.opened, |run| run.began);
             (Plan::STATES.iter().position(|state| *state == plan.state()), std::cmp::Reverse(latest))
         });
-        let (controls, total) = (desk.controls(), plans.len());
+        let (controls, total) = (manager.controls(), plans.len());
         let plans = plans.into_iter().take(limit).map(Into::into).collect();
         Self {
             pause: controls.pauses.first().cloned(),
@@ -98,7 +98,7 @@ impl Overview {
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         self.pauses.iter().try_for_each(|pause| write_pause(pause, out))?;
-        for Silence { id, subject, policy, until, signature: Signature { by, reason, .. }, .. } in &self.silences {
+        for Silence { id, subject, policy, until, signature: Attribution { by, reason, .. }, .. } in &self.silences {
             let only = policy.as_ref().map(|policy| format!(" for {policy}")).unwrap_or_default();
             writeln!(
                 out,
@@ -129,7 +129,7 @@ impl Overview {
     }
 }
 
-pub fn write_pause(Signature { by, reason, at }: &Signature, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_pause(Attribution { by, reason, at }: &Attribution, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{ALARM}All actions are paused{ALARM:#} {}", inert(&format!("since {at:.0}, by {by}: {reason}")))
 }
 
@@ -191,28 +191,28 @@ pub fn outcome(outcome: Outcome) -> String {
 }
 
 /// A line of the ledger in words, without its plan.
-pub fn happening(event: &Event) -> String {
+pub fn happening(event: &LedgerEvent) -> String {
     let signed = |what: &str, by: &str, reason: &str| {
         format!("{what} by {by}{}{reason}", if reason.is_empty() { "" } else { ": " })
     };
     match event {
-        Event::Refused { refusals } => {
+        LedgerEvent::Refused { refusals } => {
             format!("refused: {}", refusals.iter().map(|it| &*it.message).collect::<Vec<_>>().join("; "))
         }
-        Event::Suggested { change } => format!("suggested: set {} to {}", change.field, change.to),
-        Event::Withdrawn => "withdrawn".into(),
-        Event::Approved { by, reason, .. } => signed("approved", by, reason),
-        Event::ApprovalExpired => "its approval expired".into(),
-        Event::Dismissed { by, reason } => signed("dismissed", by, reason),
-        Event::Started { .. } => "started".into(),
-        Event::StepBegun { step, about, .. } => format!("step {step} begun: {about}"),
-        Event::StepDone { step, .. } => format!("step {step} done"),
-        Event::StepFailed { step, detail, .. } => format!("step {step} failed: {detail}"),
-        Event::Ended { outcome: ended, detail, .. } => format!("{}: {detail}", outcome(*ended)),
-        Event::Notified { title, .. } => format!("notice: {title}"),
-        Event::Paused { by, reason } => signed("paused", by, reason),
-        Event::Resumed { by, reason } => signed("resumed", by, reason),
-        Event::Silenced { on, by, reason, .. } => signed(&format!("{on} silenced"), by, reason),
-        Event::Unsilenced { silence, by, reason } => signed(&format!("silence {silence} ended"), by, reason),
+        LedgerEvent::Suggested { change } => format!("suggested: set {} to {}", change.field, change.to),
+        LedgerEvent::Withdrawn => "withdrawn".into(),
+        LedgerEvent::Approved { by, reason, .. } => signed("approved", by, reason),
+        LedgerEvent::ApprovalExpired => "its approval expired".into(),
+        LedgerEvent::Dismissed { by, reason } => signed("dismissed", by, reason),
+        LedgerEvent::Started { .. } => "started".into(),
+        LedgerEvent::StepBegun { step, about, .. } => format!("step {step} begun: {about}"),
+        LedgerEvent::StepDone { step, .. } => format!("step {step} done"),
+        LedgerEvent::StepFailed { step, detail, .. } => format!("step {step} failed: {detail}"),
+        LedgerEvent::Ended { outcome: ended, detail, .. } => format!("{}: {detail}", outcome(*ended)),
+        LedgerEvent::Notified { title, .. } => format!("notice: {title}"),
+        LedgerEvent::Paused { by, reason } => signed("paused", by, reason),
+        LedgerEvent::Resumed { by, reason } => signed("resumed", by, reason),
+        LedgerEvent::Silenced { on, by, reason, .. } => signed(&format!("{on} silenced"), by, reason),
+        LedgerEvent::Unsilenced { silence, by, reason } => signed(&format!("silence {silence} ended"), by, reason),
     }
 }

@@ -20,7 +20,7 @@ const POLICIES_SHOWN: usize = 20;
 pub fn write(report: &Report<'_>, out: &mut dyn Write, width: Option<usize>) -> io::Result<()> {
     report.timeline.iter().try_for_each(|timeline| timeline.write(out))?;
     let mut page = Page { report, out, width };
-    let groups = groups(report.world, &report.judgements);
+    let groups = groups(report.graph, &report.judgements);
     let waiting = groups.iter().filter(|group| group.verdict == Verdict::Waiting).count();
     let hidden = waiting.saturating_sub(WAITING_SHOWN);
     groups[..groups.len() - hidden].iter().try_for_each(|group| page.group(group))?;
@@ -38,8 +38,8 @@ struct Page<'a> {
 
 impl Page<'_> {
     fn group(&mut self, &Group { lead, verdict: worst, ref also, ref folded }: &Group<'_>) -> io::Result<()> {
-        let Judgement { slot, policy, finding } = lead;
-        let subject = &self.report.world[*slot];
+        let Judgement { index, policy, finding } = lead;
+        let subject = &self.report.graph[*index];
         let (colour, verdict) = (style(worst), worst.name().to_uppercase());
         let cluster = subject.cluster.as_ref().filter(|cluster| **cluster != subject.name).map(String::as_str);
         let place =
@@ -61,7 +61,7 @@ impl Page<'_> {
             .iter()
             .filter(|(_, value)| !is_quoted(value, &finding.message))
             .try_for_each(|(name, value)| self.fact(name, value))?;
-        self.fact("also", &names(self.report.world, also))?;
+        self.fact("also", &names(self.report.graph, also))?;
         if worst != Verdict::Waiting {
             let proposals: Vec<_> = folded
                 .iter()
@@ -82,15 +82,16 @@ impl Page<'_> {
             }
         }
         finding.first_move.iter().try_for_each(|text| self.prose("  ", &format!("First move: {text}")))?;
-        let hints = next_hints(self.report.world, *slot, finding);
+        let hints = next_hints(self.report.graph, *index, finding);
         hints.iter().filter(|it| !it.command.is_empty()).try_for_each(|hint| write_hint(hint, self.out))?;
         writeln!(self.out)
     }
 
     /// Whoever reads this has been notified.
     fn proposal(&self, action: &Action) -> Option<String> {
-        let world = self.report.world;
-        let target = action.target.as_ref().and_then(|id| world.find(id)).map(|slot| format!(" {}", world[slot].name));
+        let graph = self.report.graph;
+        let target =
+            action.target.as_ref().and_then(|id| graph.find(id)).map(|index| format!(" {}", graph[index].name));
         match &action.change {
             Some(change) => Some(format!("set {} to {}", change.field, change.to)),
             None => (action.verb != "notify").then(|| format!("{}{}", action.verb, target.unwrap_or_default())),
@@ -117,9 +118,9 @@ impl Page<'_> {
             return Ok(());
         }
         let (mut verdicts, mut fine) = (BTreeMap::<_, usize>::new(), BTreeMap::<_, usize>::new());
-        for findings in report.judgements.chunk_by(|a, b| a.slot == b.slot) {
+        for findings in report.judgements.chunk_by(|a, b| a.index == b.index) {
             match findings.iter().map(|it| it.finding.verdict).max() {
-                Some(Verdict::Ok) | None => *fine.entry(report.world[findings[0].slot].kind).or_default() += 1,
+                Some(Verdict::Ok) | None => *fine.entry(report.graph[findings[0].index].kind).or_default() += 1,
                 Some(worst) => *verdicts.entry(worst).or_default() += 1,
             }
         }
@@ -141,7 +142,7 @@ impl Page<'_> {
             if report.problems.is_empty() { "" } else { " There were errors, so this is not the whole picture." };
         let unjudged = say_unjudged(&report.unjudged());
         writeln!(self.out, "Read {}{ignored}.{unjudged}{partial}", plural(report.objects, "object"))?;
-        let unseen = report.world.iter().filter(|(_, it)| it.gaps.iter().any(|gap| gap.fact == Gap::NODE)).count();
+        let unseen = report.graph.iter().filter(|(_, it)| it.gaps.iter().any(|gap| gap.fact == Gap::NODE)).count();
         if unseen > 0 {
             let machines = plural(unseen, "machine");
             writeln!(

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
-use unwedge_engine::{Entry, What};
-use unwedge_guard::{Desk, Event, Record};
-use unwedge_model::{Brief, Verdict, World};
+use unwedge_engine::{TimelineEntry, TimelineEvent};
+use unwedge_guard::{LedgerEvent, LedgerLine, PlanManager};
+use unwedge_model::{SubjectGraph, SubjectRef, Verdict};
 
 use super::json;
 use super::plans::{self, Overview};
@@ -16,7 +16,7 @@ use super::terminal::{FAINT, inert, style};
 #[derive(Serialize)]
 pub struct Gone {
     at: Timestamp,
-    subject: Brief,
+    subject: SubjectRef,
 }
 
 /// Changes of verdict as JSON, made while the world was still the one that they speak of.
@@ -24,26 +24,28 @@ pub struct Gone {
 pub struct Timeline {
     pub findings: Vec<Box<RawValue>>,
     pub gone: Vec<Gone>,
-    pub ledger: Vec<Record>,
+    pub ledger: Vec<LedgerLine>,
     /// As they stand at the end.
     pub plans: Option<Overview>,
     pub note: Option<String>,
     /// Each change of verdict or of code, and each end of a subject, for comparing two replays.
-    pub verdicts: Vec<Entry>,
+    pub verdicts: Vec<TimelineEntry>,
     lines: Vec<(Timestamp, String)>,
     /// The subjects that have been anything but fine.
     troubled: std::collections::HashSet<unwedge_model::Id>,
 }
 
 impl Timeline {
-    pub fn add(&mut self, world: &World, entries: &[Entry]) {
-        self.verdicts.extend(entries.iter().filter(|it| matches!(it.what, What::Verdict { .. } | What::Gone)).cloned());
-        for Entry { at, subject, what } in entries {
+    pub fn add(&mut self, graph: &SubjectGraph, entries: &[TimelineEntry]) {
+        self.verdicts.extend(
+            entries.iter().filter(|it| matches!(it.what, TimelineEvent::Verdict { .. } | TimelineEvent::Gone)).cloned(),
+        );
+        for TimelineEntry { at, subject, what } in entries {
             let title = || inert(&format!("{} {}", subject.kind, subject.name)).into_owned();
             match what {
-                What::Verdict { policy, finding } => {
-                    let Some(slot) = world.find(&subject.id) else { continue };
-                    self.findings.extend(to_raw_value(&json::finding(world, slot, policy, finding).at(*at)));
+                TimelineEvent::Verdict { policy, finding } => {
+                    let Some(index) = graph.find(&subject.id) else { continue };
+                    self.findings.extend(to_raw_value(&json::finding(graph, index, policy, finding).at(*at)));
                     self.troubled.extend((finding.verdict != Verdict::Ok).then(|| subject.id.clone()));
                     if self.troubled.contains(&subject.id) {
                         let (colour, verdict) = (style(finding.verdict), finding.verdict.name().to_uppercase());
@@ -52,7 +54,7 @@ impl Timeline {
                         self.lines.push((*at, line));
                     }
                 }
-                What::Gone => {
+                TimelineEvent::Gone => {
                     self.gone.push(Gone { at: *at, subject: subject.clone() });
                     self.lines
                         .extend(self.troubled.remove(&subject.id).then(|| (*at, format!("GONE     {}", title()))));
@@ -63,11 +65,13 @@ impl Timeline {
     }
 
     /// Adds all that the guard has decided.
-    pub fn close(&mut self, desk: &mut Desk) {
-        self.ledger = std::mem::take(&mut desk.unsaved().records);
-        self.plans = Some(Overview::of(desk, |_| true, usize::MAX));
-        for record in
-            self.ledger.iter().filter(|it| !matches!(it.event, Event::StepBegun { .. } | Event::StepDone { .. }))
+    pub fn close(&mut self, manager: &mut PlanManager) {
+        self.ledger = std::mem::take(&mut manager.unsaved().records);
+        self.plans = Some(Overview::of(manager, |_| true, usize::MAX));
+        for record in self
+            .ledger
+            .iter()
+            .filter(|it| !matches!(it.event, LedgerEvent::StepBegun { .. } | LedgerEvent::StepDone { .. }))
         {
             let plan = record.about.as_ref().map(|about| format!("{}, ", plans::title(about))).unwrap_or_default();
             self.lines.push((
@@ -80,7 +84,7 @@ impl Timeline {
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         self.lines.iter().try_for_each(|(at, line)| writeln!(out, "{at:.0}  {line}"))?;
-        if self.ledger.iter().any(|record| matches!(record.event, Event::Started { .. })) {
+        if self.ledger.iter().any(|record| matches!(record.event, LedgerEvent::Started { .. })) {
             writeln!(out, "\nA replayed plan has no effect, so it helps only where the recording recovers anyway.")?;
         }
         self.note.iter().try_for_each(|note| writeln!(out, "\n{note}"))?;

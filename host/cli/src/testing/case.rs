@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 use unwedge_engine::{read_mode, read_rules, read_verbs};
 use unwedge_guard::{Mode, Rules};
-use unwedge_input::{Field, Problem, Source, documents, parse_time};
+use unwedge_input::{Diagnostic, Field, InputText, documents, parse_time};
 use unwedge_model::Verb;
 use unwedge_providers::{Listed, Options};
 
@@ -47,7 +47,7 @@ pub struct Step {
 }
 
 /// A file with no document of this project's is an input of other tests, and is passed over.
-pub fn read(path: &Path) -> (Vec<Case>, Vec<Problem>) {
+pub fn read(path: &Path) -> (Vec<Case>, Vec<Diagnostic>) {
     let read = |document: Field<'_>| {
         let is_own = document
             .get("apiVersion")
@@ -58,7 +58,7 @@ pub fn read(path: &Path) -> (Vec<Case>, Vec<Problem>) {
             ["expect", "timeline"].iter().any(|key| document.has(key) || document.get("spec").has(key));
         ((is_own && !is_other) || document.is_kind("Test") || looks_like_one).then(|| Case::read(path, document))
     };
-    let all = Source::open(path)
+    let all = InputText::open(path)
         .and_then(|source| documents(&source, read))
         .unwrap_or_else(|problem| vec![Some(Err(problem))]);
     let mut problems = Vec::new();
@@ -69,7 +69,7 @@ pub fn read(path: &Path) -> (Vec<Case>, Vec<Problem>) {
 }
 
 impl Case {
-    fn read(path: &Path, document: Field<'_>) -> Result<Self, Problem> {
+    fn read(path: &Path, document: Field<'_>) -> Result<Self, Diagnostic> {
         let own = ["policies", "policy", "settings", "mode", "allow", "config", "now", "listed", "timeline"];
         let (metadata, spec) = document.manifest("Test", &[&own[..], &INPUTS].concat())?;
         let (folder, is_timeline) = (path.parent().unwrap_or(Path::new("")), spec.has("timeline"));
@@ -118,13 +118,13 @@ impl Case {
         })
     }
 
-    pub fn problem(&self, field: &str, message: impl std::fmt::Display, fix: impl Into<String>) -> Problem {
-        Problem { line: Some(self.line), field: Some(field.into()), ..Problem::new(&self.file, message, fix) }
+    pub fn problem(&self, field: &str, message: impl std::fmt::Display, fix: impl Into<String>) -> Diagnostic {
+        Diagnostic { line: Some(self.line), field: Some(field.into()), ..Diagnostic::new(&self.file, message, fix) }
     }
 }
 
 impl Step {
-    fn read(field: Field<'_>, at: Timestamp, label: String, reader: &mut Reader<'_>) -> Result<Self, Problem> {
+    fn read(field: Field<'_>, at: Timestamp, label: String, reader: &mut Reader<'_>) -> Result<Self, Diagnostic> {
         let deleted = field
             .get("delete")
             .one_or_more()

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
-use unwedge_guard::{Desk, Plan};
-use unwedge_input::{Field, Problem, did_you_mean, parse_time};
-use unwedge_model::{Action, Finding, Slot, Verb, Verdict, World};
+use unwedge_guard::{Plan, PlanManager};
+use unwedge_input::{Diagnostic, Field, did_you_mean, parse_time};
+use unwedge_model::{Action, Finding, SubjectGraph, SubjectIndex, Verb, Verdict};
 
 use super::given::dated;
 use crate::report::facts;
@@ -43,7 +43,7 @@ fn set(mut words: Vec<String>) -> String {
 }
 
 impl Expectation {
-    pub fn read(field: Field<'_>, now: Timestamp) -> Result<Self, Problem> {
+    pub fn read(field: Field<'_>, now: Timestamp) -> Result<Self, Diagnostic> {
         let checks = ["verdict", "code", "message", "since", "evidence", "actions", "guard", "facts"];
         field.only(&[&["subject", "policy"][..], &checks].concat())?;
         if !checks.iter().any(|key| field.get(key).is_present()) {
@@ -62,7 +62,7 @@ impl Expectation {
             since: field.has("since").then(|| dated(field.get("since").to_json(), now)),
             evidence: field.get("evidence").pairs()?,
             actions: field.has("actions").then(|| field.get("actions").words(None)).transpose()?,
-            guard: guard.collect::<Result<_, Problem>>()?,
+            guard: guard.collect::<Result<_, Diagnostic>>()?,
             facts: dated(field.get("facts").to_json(), now),
         })
     }
@@ -81,7 +81,14 @@ impl Expectation {
         self.verdict == Some("error")
     }
 
-    pub fn compare(&self, world: &World, slot: Slot, policy: &str, finding: Option<&Finding>, desk: &Desk) -> Vec<Row> {
+    pub fn compare(
+        &self,
+        graph: &SubjectGraph,
+        index: SubjectIndex,
+        policy: &str,
+        finding: Option<&Finding>,
+        manager: &PlanManager,
+    ) -> Vec<Row> {
         let (mut rows, none) = (Vec::new(), || "none".to_owned());
         let (code, message) = (finding.map_or("none", |it| &it.code), &finding.map_or_else(none, Finding::in_full));
         rows.extend(self.verdict.map(|it| row("verdict", it, finding.map_or("none", |it| it.verdict.name()))));
@@ -97,13 +104,13 @@ impl Expectation {
             rows.push(row(&format!("evidence.{name}"), value, &actual.cloned().unwrap_or_else(none)));
         }
         let actions = finding.map_or(&[][..], |it| &it.actions);
-        let worded = actions.iter().map(|action| word(action, world, slot)).collect();
+        let worded = actions.iter().map(|action| word(action, graph, index)).collect();
         rows.extend(self.actions.clone().map(|expected| row("actions", &set(expected), &set(worded))));
         for (action, expected) in &self.guard {
-            let actual = answer(action, actions, world, slot, policy, desk);
+            let actual = answer(action, actions, graph, index, policy, manager);
             rows.push(row(&format!("guard.{action}"), &set(expected.clone()), &set(actual)));
         }
-        let all = facts::of(world, slot);
+        let all = facts::of(graph, index);
         for (key, expected) in self.facts.as_object().into_iter().flatten() {
             let known: Vec<_> = all.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
             match all.get(key) {
@@ -119,26 +126,33 @@ impl Expectation {
     }
 }
 
-fn word(action: &Action, world: &World, slot: Slot) -> String {
-    let target = action.target.as_ref().and_then(|id| world.find(id)).filter(|target| *target != slot);
+fn word(action: &Action, graph: &SubjectGraph, index: SubjectIndex) -> String {
+    let target = action.target.as_ref().and_then(|id| graph.find(id)).filter(|target| *target != index);
     match (&action.change, target) {
         (Some(change), _) => format!("suggest {}={}", change.field, change.to),
-        (_, Some(target)) => format!("{} {}", action.verb, world[target].name),
+        (_, Some(target)) => format!("{} {}", action.verb, graph[target].name),
         _ => action.verb.clone(),
     }
 }
 
 /// The state of the latest plan for `VERB` or `VERB TARGET`, or else the reasons why it is refused.
-fn answer(action: &str, proposed: &[Action], world: &World, slot: Slot, policy: &str, desk: &Desk) -> Vec<String> {
+fn answer(
+    action: &str,
+    proposed: &[Action],
+    graph: &SubjectGraph,
+    index: SubjectIndex,
+    policy: &str,
+    manager: &PlanManager,
+) -> Vec<String> {
     let (verb, target) = action.split_once(' ').map_or((action, None), |(verb, target)| (verb, Some(target)));
     let is_meant = |plan: &&Plan| {
         let it = &plan.proposal;
-        it.subject.id == world[slot].id
+        it.subject.id == graph[index].id
             && it.author.policy == policy
             && it.verb == verb
             && target.is_none_or(|name| name == it.target.name)
     };
-    match desk.plans().filter(is_meant).last() {
+    match manager.plans().filter(is_meant).last() {
         Some(plan) if plan.state() == "refused" => plan.refusals.iter().map(|refusal| refusal.reason()).collect(),
         Some(plan) => vec![plan.state().into()],
         None if verb == Verb::Notify.name() && proposed.iter().any(|it| it.verb == verb) => vec!["allowed".into()],

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use unwedge_input::{Entry, Field, Problem, Source, did_you_mean, objects};
+use unwedge_input::{Diagnostic, Entry, Field, InputText, did_you_mean, objects};
 use unwedge_providers::{DESCRIBED, FACTS};
 
 /// The keys of a subject that go into its metadata, with their names there.
@@ -22,7 +22,7 @@ const METADATA: [(&str, &str); 5] = [
 pub struct Given {
     pub json: Value,
     /// Where it was written, as a problem with no message yet.
-    pub place: Problem,
+    pub place: Diagnostic,
 }
 
 impl Given {
@@ -71,10 +71,10 @@ impl<'a> Reader<'a> {
         Self { folder, living: HashMap::new(), born: 0 }
     }
 
-    pub fn read(&mut self, step: Field<'_>, now: Timestamp) -> Result<Vec<Given>, Problem> {
+    pub fn read(&mut self, step: Field<'_>, now: Timestamp) -> Result<Vec<Given>, Diagnostic> {
         let mut all = Vec::new();
         for file in step.get("files").words(None)? {
-            let (found, broken) = objects(&Source::open(&self.folder.join(file))?, |entry| {
+            let (found, broken) = objects(&InputText::open(&self.folder.join(file))?, |entry| {
                 let (of, mut json, ending) = match entry {
                     Entry::Object(object) => (object, object.body.to_json(), ""),
                     Entry::List(list) if list.items == 0 && !list.of.kind.is_empty() => {
@@ -85,7 +85,7 @@ impl<'a> Reader<'a> {
                 if json.is_object() && !of.kind.is_empty() {
                     (json["apiVersion"], json["kind"]) = (of.api_version.into(), format!("{}{ending}", of.kind).into());
                 }
-                Some(Given { json, place: Problem { field: None, ..of.body.problem("", "") } })
+                Some(Given { json, place: Diagnostic { field: None, ..of.body.problem("", "") } })
             });
             broken.map_or(Ok(()), Err)?;
             all.extend(found.into_iter().flatten());
@@ -119,7 +119,7 @@ impl<'a> Reader<'a> {
     }
 
     /// By name, or as KIND/NAME.
-    pub fn delete(&mut self, field: Field<'_>) -> Result<Vec<Given>, Problem> {
+    pub fn delete(&mut self, field: Field<'_>) -> Result<Vec<Given>, Diagnostic> {
         let wanted = field.text()?.unwrap_or_default();
         let (kind, name) = wanted.split_once('/').map_or((None, wanted), |(kind, name)| (Some(kind), name));
         let is_meant = |it: &Given| {

@@ -12,7 +12,7 @@ use std::time::Instant;
 use anyhow::Context;
 pub use case::read;
 use results::Outcome;
-use unwedge_input::{Problem, files_but};
+use unwedge_input::{Diagnostic, files_but};
 use unwedge_loader::is_foreign;
 
 use crate::args::{Output, Test};
@@ -40,7 +40,7 @@ pub fn is_among_tests(file: &Path, asked: &Path) -> bool {
 }
 
 pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
-    let (mut cases, mut problems) = (Vec::new(), Vec::<Problem>::new());
+    let (mut cases, mut problems) = (Vec::new(), Vec::<Diagnostic>::new());
     for path in &args.paths {
         for file in files_but(path, is_foreign) {
             match file {
@@ -80,7 +80,7 @@ pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
             Some(_) => ("has no test that --only fits", "give a part of a test's name, or leave --only out"),
             None => ("has no tests", "put files with `kind: Test` in a folder named tests"),
         };
-        problems.push(Problem::new(places.join(", "), message, fix));
+        problems.push(Diagnostic::new(places.join(", "), message, fix));
     }
     match args.format.output {
         Output::Text => print_text(|out| results::write(&outcomes, out))?,

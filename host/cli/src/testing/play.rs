@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::json;
-use unwedge_engine::Monitor;
-use unwedge_engine::{Engine, History, Judgement, Policies, Policy, What};
-use unwedge_guard::Desk;
-use unwedge_input::{Problem, Source, did_you_mean};
+use unwedge_engine::Pipeline;
+use unwedge_engine::{Engine, History, Judgement, Policies, Policy, TimelineEvent};
+use unwedge_guard::PlanManager;
+use unwedge_input::{Diagnostic, InputText, did_you_mean};
 use unwedge_loader::{Loader, Manifests};
-use unwedge_model::{Finding, Verdict, World};
-use unwedge_providers::{Event, FILES, Fleet, Happening, Options, Snapshot};
+use unwedge_model::{Finding, SubjectGraph, Verdict};
+use unwedge_providers::{Event, EventType, FILES, Normalizer, Options, Snapshot};
 
 use super::case::{Case, Step};
 use super::expect::Row;
@@ -27,7 +27,7 @@ struct Run {
 }
 
 /// Once with a fresh instance for every call, and then with one that has been through the whole test before.
-pub fn both_ways(case: &Case, loader: &mut Loader) -> Result<Vec<Failure>, Problem> {
+pub fn both_ways(case: &Case, loader: &mut Loader) -> Result<Vec<Failure>, Diagnostic> {
     let (manifests, problems) = loader.load(&case.policies);
     problems.into_iter().next().map_or(Ok(()), Err)?;
     let options = manifests.options(&case.options);
@@ -38,7 +38,7 @@ pub fn both_ways(case: &Case, loader: &mut Loader) -> Result<Vec<Failure>, Probl
         let (mut run, taken) = (Run::default(), std::mem::take(&mut policies));
         policies =
             if case.is_timeline { run.timeline(case, taken, &options)? } else { run.snapshot(case, taken, &options)? };
-        Ok::<_, Problem>(run)
+        Ok::<_, Diagnostic>(run)
     };
     let (mut fresh, _, warm) = (run(true)?, run(false)?, run(false)?);
     let pairs = (0..fresh.said.len().max(warm.said.len())).map(|at| [&fresh, &warm].map(|run| run.said.get(at)));
@@ -64,18 +64,18 @@ fn gist(finding: &Finding) -> String {
 }
 
 /// An object that cannot be read, or that nothing reads, would make a test pass for the wrong reason.
-fn check(given: &Given, options: &Options) -> Result<(), Problem> {
-    let mut fleet = Fleet::new(options.clone());
-    let problem = fleet.apply(&Event::new(Happening::Added, FILES, Some(&given.json))).into_iter().next();
+fn check(given: &Given, options: &Options) -> Result<(), Diagnostic> {
+    let mut fleet = Normalizer::new(options.clone());
+    let problem = fleet.apply(&Event::new(EventType::Added, FILES, Some(&given.json))).into_iter().next();
     let unread = fleet.ignored.keys().next().filter(|_| given.place.field.is_some());
     let unread = unread.map(|kind| {
-        Problem::new(
+        Diagnostic::new(
             "",
             format_args!("is a {kind}, which no adapter or Mapping reads"),
             "check its apiVersion and kind",
         )
     });
-    problem.or(unread).map_or(Ok(()), |Problem { field, message, fix, .. }| {
+    problem.or(unread).map_or(Ok(()), |Diagnostic { field, message, fix, .. }| {
         let field = field.map(|field| {
             if given.json["apiVersion"] == unwedge_providers::DESCRIBED {
                 field.replacen("spec.", "", 1)
@@ -85,12 +85,12 @@ fn check(given: &Given, options: &Options) -> Result<(), Problem> {
         });
         let field =
             [given.place.field.clone(), field].into_iter().flatten().reduce(|outer, inner| format!("{outer}.{inner}"));
-        Err(Problem { field, message, fix, ..given.place.clone() })
+        Err(Diagnostic { field, message, fix, ..given.place.clone() })
     })
 }
 
 /// The policies that it is about, with what it puts over their manifests.
-fn choose(case: &Case, manifests: &Manifests) -> Result<Policies, Problem> {
+fn choose(case: &Case, manifests: &Manifests) -> Result<Policies, Diagnostic> {
     // A test beside a policy is about that policy, and not about the built-in ones below it.
     let has_own = manifests.policies.iter().any(|policy| !policy.manifest().is_default);
     let tested = || manifests.policies.iter().filter(|policy| policy.manifest().is_default != has_own);
@@ -124,23 +124,23 @@ fn choose(case: &Case, manifests: &Manifests) -> Result<Policies, Problem> {
 }
 
 impl Run {
-    fn snapshot(&mut self, case: &Case, mut policies: Policies, options: &Options) -> Result<Policies, Problem> {
+    fn snapshot(&mut self, case: &Case, mut policies: Policies, options: &Options) -> Result<Policies, Diagnostic> {
         let (step, mut snapshot) = (&case.steps[0], Snapshot::new(options.clone(), case.listed.clone()));
-        step.given.iter().for_each(|given| snapshot.add(&Source::new(&case.file, given.json.to_string())));
+        step.given.iter().for_each(|given| snapshot.add(&InputText::new(&case.file, given.json.to_string())));
         let reading = snapshot.finish();
-        reading.problems.into_iter().next().map_or(Ok(()), |it| Err(Problem { line: Some(case.line), ..it }))?;
-        let world = Arc::new(World::new(reading.subjects.clone()));
-        let judgements = policies.judge(&world, step.at);
+        reading.problems.into_iter().next().map_or(Ok(()), |it| Err(Diagnostic { line: Some(case.line), ..it }))?;
+        let graph = Arc::new(SubjectGraph::new(reading.subjects.clone()));
+        let judgements = policies.judge(&graph, step.at);
         let engine = first_sight(policies, reading.subjects, case.rules.clone(), step.at);
-        self.look(case, step, &world, &judgements, &engine)?;
+        self.look(case, step, &graph, &judgements, &engine)?;
         Ok(engine.into_policies())
     }
 
-    fn timeline(&mut self, case: &Case, policies: Policies, options: &Options) -> Result<Policies, Problem> {
-        let engine = Engine::new(policies, History::default(), Desk::pretending(case.rules.clone()));
-        let mut monitor = Monitor::of(Fleet::new(options.clone()), engine);
+    fn timeline(&mut self, case: &Case, policies: Policies, options: &Options) -> Result<Policies, Diagnostic> {
+        let engine = Engine::new(policies, History::default(), PlanManager::dry_run(case.rules.clone()));
+        let mut pipeline = Pipeline::of(Normalizer::new(options.clone()), engine);
         let event = |happening, given: &Given| {
-            Event::new(if given.is_list() { Happening::Listed } else { happening }, FILES, Some(&given.json))
+            Event::new(if given.is_list() { EventType::Listed } else { happening }, FILES, Some(&given.json))
         };
         let listings = case
             .listed
@@ -150,27 +150,27 @@ impl Run {
             .into_iter()
             .map(|(listed, of)| {
                 let list = json!({"apiVersion": of.0, "kind": format!("{}List", of.1), "items": []});
-                Event { cluster: listed.cluster().map(Into::into), ..Event::new(Happening::Listed, FILES, Some(&list)) }
+                Event { cluster: listed.cluster().map(Into::into), ..Event::new(EventType::Listed, FILES, Some(&list)) }
             });
         let (mut living, mut events) = (BTreeMap::new(), listings.clone().collect::<Vec<_>>());
         for step in &case.steps {
             step.deleted.iter().for_each(|given| _ = living.remove(&(true, given.key())));
             living.extend(step.given.iter().map(|given| ((!given.is_list(), given.key()), given)));
-            events.extend(step.deleted.iter().map(|given| event(Happening::Deleted, given)));
-            events.extend(step.given.iter().map(|given| event(Happening::Modified, given)));
+            events.extend(step.deleted.iter().map(|given| event(EventType::Deleted, given)));
+            events.extend(step.given.iter().map(|given| event(EventType::Modified, given)));
             match step.is_lost {
-                Some(true) => events.push(Event::new(Happening::Stale, FILES, None)),
+                Some(true) => events.push(Event::new(EventType::Stale, FILES, None)),
                 Some(false) => {
-                    events.extend([Event::new(Happening::Dropped, FILES, None)].into_iter().chain(listings.clone()));
-                    events.extend(living.values().map(|given| event(Happening::Added, given)));
+                    events.extend([Event::new(EventType::Dropped, FILES, None)].into_iter().chain(listings.clone()));
+                    events.extend(living.values().map(|given| event(EventType::Added, given)));
                 }
                 None => {}
             }
             // Each has been checked.
-            events.drain(..).for_each(|event| _ = monitor.fleet.apply(&event));
-            monitor.step(step.at, |_, entries| {
+            events.drain(..).for_each(|event| _ = pipeline.normalizer.apply(&event));
+            pipeline.step(step.at, |_, entries| {
                 for entry in entries.into_iter().filter(|entry| entry.at < step.at) {
-                    let What::Verdict { policy, finding } = entry.what else { continue };
+                    let TimelineEvent::Verdict { policy, finding } = entry.what else { continue };
                     self.hear(
                         case.line,
                         format!("at {}, {} {}, {policy}", entry.at, entry.subject.kind, entry.subject.name),
@@ -179,9 +179,9 @@ impl Run {
                     );
                 }
             });
-            self.look(case, step, monitor.engine.world(), &monitor.judgements(), &monitor.engine)?;
+            self.look(case, step, pipeline.engine.graph(), &pipeline.judgements(), &pipeline.engine)?;
         }
-        Ok(monitor.engine.into_policies())
+        Ok(pipeline.engine.into_policies())
     }
 
     /// A policy that fails has failed the test, whether or not the test looks at that subject.
@@ -199,10 +199,10 @@ impl Run {
         &mut self,
         case: &Case,
         step: &Step,
-        world: &World,
+        graph: &SubjectGraph,
         judgements: &[Judgement],
         engine: &Engine,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), Diagnostic> {
         let names: Vec<_> = engine.policies().iter().map(|policy| &*policy.manifest().name).collect();
         for expected in &step.expected {
             let policy = match (expected.policy.as_deref(), &names[..]) {
@@ -215,25 +215,25 @@ impl Run {
                         "must name one of the policies that run",
                         did_you_mean(name.unwrap_or_default(), &names),
                     );
-                    return Err(Problem { line: Some(expected.line), ..problem });
+                    return Err(Diagnostic { line: Some(expected.line), ..problem });
                 }
             };
             let (line, about) = (expected.line, format!("{}{}", step.label, expected.subject));
-            let slot = match find(world, &expected.subject) {
-                Ok(slot) => slot,
+            let index = match find(graph, &expected.subject) {
+                Ok(index) => index,
                 Err(why) => {
                     self.failures.push(Failure { line, about: format!("{about} {why}"), diff: Vec::new(), said: None });
                     continue;
                 }
             };
-            let finding = judgements.iter().find(|it| it.slot == slot && *it.policy == *policy).map(|it| &it.finding);
-            let diff = expected.compare(world, slot, policy, finding, engine.desk());
+            let finding = judgements.iter().find(|it| it.index == index && *it.policy == *policy).map(|it| &it.finding);
+            let diff = expected.compare(graph, index, policy, finding, engine.plan_manager());
             if diff.iter().any(|row| row.expected != row.actual) {
                 let unasked = engine
                     .policies()
                     .iter()
                     .find(|it| *it.manifest().name == *policy)
-                    .and_then(|it| it.misfit(&world[slot]));
+                    .and_then(|it| it.mismatch_reason(&graph[index]));
                 let said = finding.map(gist).or(unasked.map(|why| format!("nothing, since {why}")));
                 self.failures.push(Failure {
                     line,
@@ -243,8 +243,8 @@ impl Run {
                 });
             }
         }
-        for Judgement { slot, policy, finding } in judgements {
-            let about = format!("{}{}, {policy}", step.label, world[*slot].name);
+        for Judgement { index, policy, finding } in judgements {
+            let about = format!("{}{}, {policy}", step.label, graph[*index].name);
             self.hear(case.line, about, finding.clone(), step.allows_errors());
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use serde::Serialize;
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_model::Verdict;
 
 use super::expect::Row;
@@ -71,7 +71,7 @@ fn xml(text: &str) -> String {
 }
 
 /// A problem is a test case too, or a report could be green although its tests never ran.
-pub fn junit(outcomes: &[Outcome<'_>], problems: &[Problem]) -> String {
+pub fn junit(outcomes: &[Outcome<'_>], problems: &[Diagnostic]) -> String {
     let tests = outcomes.iter().map(|Outcome { name, file, failures, took, .. }| {
         let lines = failures
             .iter()

@@ -90,9 +90,9 @@ fn make_the_folder_for_a_release() {
     ] {
         team.run(args).exits(0);
     }
-    ["acme.pub", "policies", "stick"].iter().for_each(|name| copy(&team.desk.path(name), &out.path(name)));
+    ["acme.pub", "policies", "stick"].iter().for_each(|name| copy(&team.workdir.path(name), &out.path(name)));
     copy(&unwedge_dev::root().join("host/loader/assets/LICENSES.txt"), &out.path(""));
-    out.write("site/index.json", team.desk.read("site/index.json"));
+    out.write("site/index.json", team.workdir.read("site/index.json"));
     let (before, after) = config.split_once("repositories: [").unwrap();
     out.write(
         "config.yaml",

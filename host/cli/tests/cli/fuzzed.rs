@@ -6,13 +6,13 @@ use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use unwedge_dev::fuzz::{PIECES, rounds, spoil};
-use unwedge_engine::{Engine, History, Manifest, Monitor, Policies, Policy};
-use unwedge_guard::{Desk, Rules};
-use unwedge_input::{Problem, Source, documents, parse_time};
+use unwedge_engine::{Engine, History, Manifest, Pipeline, Policies, Policy};
+use unwedge_guard::{PlanManager, Rules};
+use unwedge_input::{Diagnostic, InputText, documents, parse_time};
 use unwedge_loader::Loader;
-use unwedge_market::{Index, Parcel, is_listed_name};
+use unwedge_market::{Index, SignedArtifact, is_listed_name};
 use unwedge_model::Verdict;
-use unwedge_providers::{Event, Fleet, Happening, Options, Scrubber, Snapshot};
+use unwedge_providers::{Event, EventType, Normalizer, Options, Redactor, Snapshot};
 
 use crate::cluster_api::fixtures::VERSIONS;
 use crate::compatibility::released;
@@ -30,7 +30,7 @@ fn one_of(seeds: Vec<Vec<u8>>) -> impl Fn(&mut Rng) -> Vec<u8> {
     move |rng| spoil(&seeds[rng.usize(..seeds.len())], rng)
 }
 
-fn is_clean(problems: &[Problem]) -> bool {
+fn is_clean(problems: &[Diagnostic]) -> bool {
     problems.iter().for_each(|it| assert!(!it.message.is_empty() && !it.fix.is_empty(), "{it}"));
     problems.is_empty()
 }
@@ -38,19 +38,20 @@ fn is_clean(problems: &[Problem]) -> bool {
 /// Plays events through the built-in policies and the guard, and a day on. No policy may fail on what it is shown.
 fn judge(events: impl IntoIterator<Item = (Timestamp, Event)>) -> bool {
     thread_local!(static POLICIES: RefCell<Policies> = Loader::new(Default::default()).unwrap().load(&[]).0.policies.into());
-    let engine = Engine::new(POLICIES.take(), History::default(), Desk::pretending(Rules::default()));
-    let (mut monitor, mut problems, mut last) = (Monitor::of(Fleet::default(), engine), Vec::new(), Timestamp::MIN);
-    let look = |_: &_, entries: Vec<unwedge_engine::Entry>| {
-        let is_error = |it: &&unwedge_engine::Entry| matches!(&it.what, unwedge_engine::What::Verdict { finding, .. } if finding.verdict == Verdict::Error);
+    let engine = Engine::new(POLICIES.take(), History::default(), PlanManager::dry_run(Rules::default()));
+    let (mut pipeline, mut problems, mut last) =
+        (Pipeline::of(Normalizer::default(), engine), Vec::new(), Timestamp::MIN);
+    let look = |_: &_, entries: Vec<unwedge_engine::TimelineEntry>| {
+        let is_error = |it: &&unwedge_engine::TimelineEntry| matches!(&it.what, unwedge_engine::TimelineEvent::Verdict { finding, .. } if finding.verdict == Verdict::Error);
         assert_eq!(entries.iter().find(is_error), None);
     };
     for (at, event) in events {
-        problems.extend(monitor.fleet.apply(&event));
-        monitor.step(at, look);
+        problems.extend(pipeline.normalizer.apply(&event));
+        pipeline.step(at, look);
         last = at;
     }
-    monitor.step(last.saturating_add(SignedDuration::from_hours(24)).unwrap(), look);
-    POLICIES.set(monitor.engine.into_policies());
+    pipeline.step(last.saturating_add(SignedDuration::from_hours(24)).unwrap(), look);
+    POLICIES.set(pipeline.engine.into_policies());
     is_clean(&problems)
 }
 
@@ -59,7 +60,7 @@ fn any_bytes_are_detected_and_read_or_refused() {
     let seeds = [files("examples/incidents"), vec![stream(&laden()).into()]].concat();
     rounds(400, one_of(seeds), |bytes| {
         let mut snapshot = Snapshot::new(Options::default(), Vec::new());
-        let unread = Source::read("in", bytes).map(|source| snapshot.add(&source)).err();
+        let unread = InputText::read("in", bytes).map(|source| snapshot.add(&source)).err();
         is_clean(&[Vec::from_iter(unread), snapshot.finish().problems].concat())
     });
 }
@@ -108,7 +109,7 @@ fn any_value_in_any_field_is_judged_or_refused() {
     };
     rounds(400, make, |bytes| {
         let all = serde_json::from_slice(bytes).unwrap();
-        judge([(NOW.parse().unwrap(), Event::new(Happening::Added, "a", Some(&all)))])
+        judge([(NOW.parse().unwrap(), Event::new(EventType::Added, "a", Some(&all)))])
     });
 }
 
@@ -123,9 +124,9 @@ fn any_fault_message_is_classed_and_keeps_no_known_secret() {
         let text = String::from_utf8_lossy(bytes);
         let message = format!("{text} {CANARY} {text}");
         let all = stream(&[rancher(json!({})).with(failing(&message)), machine("m", "4", 9), warning("m", &message)]);
-        let (source, mut snapshot) = (Source::new("in", all), Snapshot::new(Options::default(), Vec::new()));
+        let (source, mut snapshot) = (InputText::new("in", all), Snapshot::new(Options::default(), Vec::new()));
         snapshot.add(&source);
-        let kept = format!("{:?} {:?}", snapshot.finish(), Scrubber::default().scrub(&source, None));
+        let kept = format!("{:?} {:?}", snapshot.finish(), Redactor::default().redact(&source, None));
         assert!(!kept.contains(CANARY), "{kept}");
         kept.contains("duplicate-name")
     });
@@ -141,17 +142,19 @@ fn any_time_reads_back_as_itself_and_any_duration_that_loads_can_be_judged_with(
     });
     let wedge = Loader::new(Default::default()).unwrap().load(&[]).0.policies.iter().last().unwrap().plugin().clone();
     let mut snapshot = Snapshot::new(Options::default(), Vec::new());
-    snapshot.add(&Source::new("in", stream(&empty_pool(90))));
-    let world = std::sync::Arc::new(unwedge_model::World::new(snapshot.finish().subjects));
+    snapshot.add(&InputText::new("in", stream(&empty_pool(90))));
+    let graph = std::sync::Arc::new(unwedge_model::SubjectGraph::new(snapshot.finish().subjects));
     rounds(500, one_of(["45m", "1h 30m", "2d", "500ms"].map(Into::into).to_vec()), |bytes| {
         let text = json!(String::from_utf8_lossy(bytes));
-        let own = documents(&Source::new("in", json!({"a": text}).to_string()), |it| it.get("a").length().err());
+        let own =
+            documents(&InputText::new("in", json!({"a": text}).to_string()), |it| it.get("a").bounded_duration().err());
         is_clean(&Vec::from_iter(own.unwrap().into_iter().flatten()));
-        let source = Source::new("in", manifest("p", "builtin:wedge", &format!("warnAfter: 1ms, wedgedAfter: {text}")));
+        let source =
+            InputText::new("in", manifest("p", "builtin:wedge", &format!("warnAfter: 1ms, wedgedAfter: {text}")));
         let mut policies = Policies::default();
         let refusal =
             Manifest::read(&source, &[]).remove(0).and_then(|it| policies.add(Policy::new(it, &wedge)?)).err();
-        assert!(policies.judge(&world, NOW.parse().unwrap()).iter().all(|it| it.finding.verdict != Verdict::Error));
+        assert!(policies.judge(&graph, NOW.parse().unwrap()).iter().all(|it| it.finding.verdict != Verdict::Error));
         is_clean(refusal.as_slice())
     });
 }
@@ -179,11 +182,11 @@ fn any_recording_is_played_as_far_as_it_can_be_read() {
 #[test]
 fn any_index_that_reads_has_safe_names_and_writes_as_it_reads() {
     rounds(1000, one_of(vec![std::fs::read(released("site/index.json")).unwrap()]), |bytes| {
-        let read = Source::read("index", bytes).and_then(|source| Index::read(&source));
+        let read = InputText::read("index", bytes).and_then(|source| Index::read(&source));
         if let Ok(index) = &read {
             assert!(index.policies.iter().all(|it| is_listed_name(&it.name) && !it.name.starts_with('.')));
             assert_eq!(
-                Index::read(&Source::new("again", index.to_json())).unwrap().policies.len(),
+                Index::read(&InputText::new("again", index.to_json())).unwrap().policies.len(),
                 index.policies.len()
             );
         }
@@ -195,7 +198,7 @@ fn any_index_that_reads_has_safe_names_and_writes_as_it_reads() {
 fn any_kept_plugin_unpacks_as_it_packs_or_not_at_all() {
     let header = json!({"version": 1, "digest": unwedge_market::Digest::of(b"{}"), "signatures": [], "sizes": [2, 3]});
     rounds(3000, one_of(vec![format!("{header}\n{{}}abc").into()]), |bytes| {
-        let packed = Parcel::unpack(bytes).map(|parcel| parcel.pack());
-        packed.inspect(|packed| assert_eq!(Parcel::unpack(packed).unwrap().pack(), *packed)).is_some()
+        let packed = SignedArtifact::unpack(bytes).map(|artifact| artifact.pack());
+        packed.inspect(|packed| assert_eq!(SignedArtifact::unpack(packed).unwrap().pack(), *packed)).is_some()
     });
 }

@@ -7,9 +7,9 @@ use jiff::{SignedDuration, Timestamp};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use unwedge_engine::{Engine, History, Manifest, PluginRef, Policies, Policy};
-use unwedge_input::Source;
+use unwedge_input::InputText;
 use unwedge_model::{Changes, Id, Subject};
-use unwedge_providers::{Event, Fleet, Scrubber};
+use unwedge_providers::{Event, Normalizer, Redactor};
 use unwedge_sandbox::{Limits, Plugin, Sandbox};
 
 use crate::fixtures::*;
@@ -83,7 +83,7 @@ fn by_id(subjects: Vec<Subject>) -> BTreeMap<Id, Subject> {
 }
 
 fn from_scratch<'a>(events: impl IntoIterator<Item = &'a Event>) -> BTreeMap<Id, Subject> {
-    let mut fleet = Fleet::default();
+    let mut fleet = Normalizer::default();
     events.into_iter().for_each(|event| assert_eq!(fleet.apply(event), []));
     by_id(fleet.settle().put)
 }
@@ -97,7 +97,7 @@ proptest! {
         with_reader in prop::bool::weighted(0.1),
     ) {
         let mut engine = Engine::new(policies(with_reader), History::default(), Default::default());
-        let (mut fleet, mut everything) = (Fleet::default(), policies(with_reader));
+        let (mut fleet, mut everything) = (Normalizer::default(), policies(with_reader));
         let (mut now, mut seen, mut subjects) = (NOW.parse::<Timestamp>().unwrap(), Vec::new(), BTreeMap::new());
         // Two regions, one stuck and one delivering, so that what a pool's message rests on is there to be changed.
         let start = [
@@ -117,13 +117,13 @@ proptest! {
             prop_assert_eq!(&subjects, &from_scratch(&seen));
 
             engine.step(Changes { put, removed, whole_sources, is_incomplete }, now);
-            let world = std::sync::Arc::new(unwedge_model::World::new(engine.world().iter().map(|(_, it)| it.clone()).collect()));
-            let mut wanted = everything.judge(&world, now).into_iter().peekable();
-            for (slot, subject) in engine.world().iter() {
-                for (policy, kept) in engine.findings(slot) {
-                    let Some(mut fresh) = wanted.next_if(|it| world[it.slot].id == subject.id && it.policy == *policy) else {
+            let graph = std::sync::Arc::new(unwedge_model::SubjectGraph::new(engine.graph().iter().map(|(_, it)| it.clone()).collect()));
+            let mut wanted = everything.judge(&graph, now).into_iter().peekable();
+            for (index, subject) in engine.graph().iter() {
+                for (policy, kept) in engine.findings(index) {
+                    let Some(mut fresh) = wanted.next_if(|it| graph[it.index].id == subject.id && it.policy == *policy) else {
                         // Only the engine knows of an alarm that was raised before its facts went out of sight.
-                        prop_assert!(&*kept.code == "source-stale" && world.iter().any(|(_, it)| it.stale));
+                        prop_assert!(&*kept.code == "source-stale" && graph.iter().any(|(_, it)| it.stale));
                         continue;
                     };
                     // The engine dates what a policy does not, and the test plugin reports the time of its call.
@@ -131,7 +131,7 @@ proptest! {
                         (fresh.finding.since, fresh.finding.recheck) = (kept.since, kept.recheck);
                     }
                     fresh.finding.since = fresh.finding.since.or(kept.since);
-                    prop_assert_eq!((&subject.id, policy, kept), (&world[fresh.slot].id, &fresh.policy, &fresh.finding));
+                    prop_assert_eq!((&subject.id, policy, kept), (&graph[fresh.index].id, &fresh.policy, &fresh.finding));
                 }
             }
             prop_assert_eq!(wanted.next(), None);
@@ -140,7 +140,7 @@ proptest! {
 
     #[test]
     fn an_excerpt_gives_the_same_subjects_as_its_object(objects in prop::collection::vec(any_object(), 20)) {
-        let excerpts = Scrubber::default().scrub(&Source::new("", json!(objects).to_string()), None).objects;
+        let excerpts = Redactor::default().redact(&InputText::new("", json!(objects).to_string()), None).objects;
         let excerpts: Vec<_> = excerpts.iter().map(|it| event("ADDED", &serde_json::from_str(&it.json).unwrap())).collect();
         let whole: Vec<_> = objects.iter().map(|object| event("ADDED", object)).collect();
         prop_assert_eq!(from_scratch(&excerpts), from_scratch(&whole));
@@ -152,7 +152,8 @@ fn a_change_judges_only_what_depends_on_it() {
     let mut policies = Policies::default();
     let manifest = Manifest::implied("wedge", PluginRef::Builtin(String::new()), String::new());
     policies.add(Policy::new(manifest, &PLUGINS[0]).unwrap()).unwrap();
-    let (mut fleet, mut engine) = (Fleet::default(), Engine::new(policies, History::default(), Default::default()));
+    let (mut fleet, mut engine) =
+        (Normalizer::default(), Engine::new(policies, History::default(), Default::default()));
     let mut step = |objects: &[Value], minute: i64| {
         objects.iter().for_each(|object| drop(fleet.apply(&event("ADDED", object))));
         let (before, changes) = (engine.evaluations(), fleet.settle());

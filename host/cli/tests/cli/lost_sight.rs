@@ -6,12 +6,12 @@ use std::process::Command;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use unwedge_engine::{Engine, History, Monitor, Policies};
-use unwedge_guard::{Desk, Rules};
-use unwedge_input::{Source, documents};
+use unwedge_engine::{Engine, History, Pipeline, Policies};
+use unwedge_guard::{PlanManager, Rules};
+use unwedge_input::{InputText, documents};
 use unwedge_loader::Loader;
 use unwedge_model::Verdict;
-use unwedge_providers::{Event, Fleet, Happening};
+use unwedge_providers::{Event, EventType, Normalizer};
 
 use crate::cluster_api::fixtures::{VERSIONS, node_of};
 use crate::fixtures::*;
@@ -39,7 +39,7 @@ fn samples() -> Vec<(String, &'static str, Vec<Value>)> {
     for (folder, now) in [("incidents", NOW), ("real-controllers", "2026-12-30T00:36:41Z")] {
         let paths = unwedge_dev::root().join("examples").join(folder).read_dir().unwrap().map(|it| it.unwrap().path());
         for path in paths.filter(|path| path.extension().is_some_and(|it| it == "yaml")) {
-            let objects = documents(&Source::open(&path).unwrap(), |it| it.to_json()).unwrap();
+            let objects = documents(&InputText::open(&path).unwrap(), |it| it.to_json()).unwrap();
             all.push((path.display().to_string(), now, objects));
         }
     }
@@ -71,34 +71,34 @@ struct Seen {
 
 /// What holds a minute after the loss, an hour later, and a minute after the listing is back.
 fn play(policies: &mut Policies, start: &str, lists: &[Value], loss: &[Event]) -> [Seen; 3] {
-    let engine = Engine::new(std::mem::take(policies), History::default(), Desk::pretending(Rules::default()));
-    let (mut monitor, start) = (Monitor::of(Fleet::default(), engine), start.parse::<Timestamp>().unwrap());
-    let listed = Vec::from_iter(lists.iter().map(|list| Event::new(Happening::Listed, "s", Some(list))));
+    let engine = Engine::new(std::mem::take(policies), History::default(), PlanManager::dry_run(Rules::default()));
+    let (mut pipeline, start) = (Pipeline::of(Normalizer::default(), engine), start.parse::<Timestamp>().unwrap());
+    let listed = Vec::from_iter(lists.iter().map(|list| Event::new(EventType::Listed, "s", Some(list))));
     let mut recoveries = 0;
     let mut step = |minute, events: &[Event]| {
         let now = start + SignedDuration::from_mins(minute);
-        monitor.step(now, |_, _| ());
+        pipeline.step(now, |_, _| ());
         for event in events {
-            monitor.fleet.apply(event);
+            pipeline.normalizer.apply(event);
         }
-        monitor.step(now, |_, _| ());
-        monitor.step(now + SignedDuration::from_mins(9), |_, _| ());
-        let records = std::mem::take(&mut monitor.engine.memory().1.unsaved().records);
+        pipeline.step(now, |_, _| ());
+        pipeline.step(now + SignedDuration::from_mins(9), |_, _| ());
+        let records = std::mem::take(&mut pipeline.engine.memory().1.unsaved().records);
         let is_recovery = |line: &str| line.contains("No longer") || line.contains("Deleted while");
         recoveries += records.iter().filter(|it| is_recovery(&json!(it).to_string())).count();
-        let world = monitor.engine.world();
-        let verdicts = monitor.judgements().into_iter();
+        let graph = pipeline.engine.graph();
+        let verdicts = pipeline.judgements().into_iter();
         Seen {
             verdicts: verdicts
-                .map(|it| ((world[it.slot].id.to_string(), it.policy.to_string()), it.finding.verdict))
+                .map(|it| ((graph[it.index].id.to_string(), it.policy.to_string()), it.finding.verdict))
                 .collect(),
-            failed_attempts: world.iter().map(|(_, subject)| subject.attempts.len()).sum(),
+            failed_attempts: graph.iter().map(|(_, subject)| subject.attempts.len()).sum(),
             recoveries,
         }
     };
     step(0, &listed);
     let seen = [step(10, loss), step(70, &[]), step(80, &listed)];
-    *policies = monitor.engine.into_policies();
+    *policies = pipeline.engine.into_policies();
     seen
 }
 
@@ -111,7 +111,7 @@ fn whichever_listing_of_whichever_sample_is_lost_nothing_turns_ok_recovers_or_co
         let sighted = play(&mut policies, start, &lists, &[]);
         let emptied = lists.iter().map(|list| Some(list.clone().with(json!({"items": []}))));
         for lost in emptied.chain([None]) {
-            let blind = play(&mut policies, start, &lists, &[Event::new(Happening::Stale, "s", lost.as_ref())]);
+            let blind = play(&mut policies, start, &lists, &[Event::new(EventType::Stale, "s", lost.as_ref())]);
             for (sighted, blind) in sighted.iter().zip(&blind) {
                 let about = format!("{name}, without {lost:?}");
                 assert!(blind.recoveries <= sighted.recoveries, "{about}");

@@ -150,15 +150,19 @@ fn a_flood_of_events_wakes_a_crowd_of_readers_seldom_and_leaves_it_up_to_date() 
 
 #[test]
 fn long_work_shows_progress_on_a_terminal() {
-    let desk = Daemon::new();
-    desk.write("in.json", stream(&empty_pool(90))).write("m.wasm", unwedge_dev::test_plugin("misbehaves"));
-    desk.write("p.yaml", manifest("p", "m.wasm", "how: loop"))
+    let workdir = Daemon::new();
+    workdir.write("in.json", stream(&empty_pool(90))).write("m.wasm", unwedge_dev::test_plugin("misbehaves"));
+    workdir
+        .write("p.yaml", manifest("p", "m.wasm", "how: loop"))
         .write("c.yaml", config("limits: {fuel: 1000000000000000, timeout: 3s}"));
     let line = format!(
         "stty cols 100 rows 24; TERM=xterm {} check in.json --policies p.yaml --config c.yaml",
         env!("CARGO_BIN_EXE_unwedge")
     );
     let mut script = Command::new("script");
-    script.args(["-qec", &line, "/dev/null"]).current_dir(desk.path("")).env("UNWEDGE_CACHE_DIR", desk.path("cache"));
+    script
+        .args(["-qec", &line, "/dev/null"])
+        .current_dir(workdir.path(""))
+        .env("UNWEDGE_CACHE_DIR", workdir.path("cache"));
     crate::run::Outcome::from(script.output().unwrap()).prints(&["Judging 2 subjects"]);
 }

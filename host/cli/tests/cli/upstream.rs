@@ -2,7 +2,7 @@
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use unwedge_input::{Source, documents, files};
+use unwedge_input::{InputText, documents, files};
 
 use crate::cluster_api::fixtures::{VERSIONS, paused};
 use crate::fixtures::{Patch, annotated};
@@ -10,7 +10,7 @@ use crate::karpenter::{claim, pool, unhealthy};
 use crate::kubernetes::server::Server;
 
 fn read(path: &std::path::Path) -> Vec<Value> {
-    let each = files(path).into_iter().map(|file| Source::open(&file.unwrap()).unwrap());
+    let each = files(path).into_iter().map(|file| InputText::open(&file.unwrap()).unwrap());
     each.flat_map(|source| documents(&source, |it| it.to_json()).unwrap()).collect()
 }
 

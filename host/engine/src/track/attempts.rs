@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use unwedge_model::{Attempt, Kind, Subject};
 
-use super::{Standing, Track};
+use super::{Standing, SubjectHistory};
 
 /// The first attempt and the latest of the rest.
 const KEPT: usize = 50;
@@ -40,7 +40,7 @@ fn differ(one: &Option<String>, other: &Option<String>) -> bool {
     one.is_some() && other.is_some() && one != other
 }
 
-impl Track {
+impl SubjectHistory {
     /// What failed with another spec says nothing of this one.
     pub(super) fn note_template(&mut self, subject: &Subject, now: Timestamp) {
         let template = template_of(subject);
@@ -103,7 +103,7 @@ impl Track {
     }
 
     /// Takes in news of one of its machines. True if that changes its attempts.
-    pub(crate) fn hear_of(&mut self, news: News) -> bool {
+    pub(crate) fn set_peer_plans(&mut self, news: News) -> bool {
         let before = self.failures.clone();
         match news {
             News::Came(template) => self.failures.retain(|it| !differ(&it.template, &template)),

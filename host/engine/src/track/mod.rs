@@ -6,10 +6,10 @@ pub(crate) use attempts::News;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use unwedge_model::{
-    Attempt, Basis, Brief, Counts, Fault, Finding, Hold, Id, Kind, Moment, Shortfall, Subject, Verdict,
+    Attempt, Basis, Counts, Fault, Finding, Hold, Id, Kind, Moment, Shortfall, Subject, SubjectRef, Verdict,
 };
 
-use crate::What;
+use crate::TimelineEvent;
 
 /// The first fault and the latest of the rest.
 const FAULTS_KEPT: usize = 10;
@@ -18,9 +18,9 @@ const FROM_THE_START: SignedDuration = SignedDuration::from_mins(1);
 
 /// The memory of one subject. The store keeps it as JSON, so a new field needs a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Track {
+pub struct SubjectHistory {
     /// Who it is.
-    pub subject: Brief,
+    pub subject: SubjectRef,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_detail: bool,
     pub(crate) lineage: Id,
@@ -92,7 +92,7 @@ fn stages(counts: Counts) -> [Option<u32>; 3] {
     [counts.launched, counts.registered, counts.ready]
 }
 
-impl Track {
+impl SubjectHistory {
     pub(crate) fn new(subject: &Subject, lineage: Id, attempts: Vec<Attempt>) -> Self {
         let (counts, phase, faults, has_served, flaw, said) = Default::default();
         Self {
@@ -119,8 +119,8 @@ impl Track {
     }
 
     /// Takes in what is new, and writes what is remembered into the subject.
-    pub(crate) fn observe(&mut self, subject: &mut Subject, now: Timestamp, tell: &mut impl FnMut(What)) {
-        self.subject = Brief { uid: subject.uid.clone().or(self.subject.uid.take()), ..(&*subject).into() };
+    pub(crate) fn observe(&mut self, subject: &mut Subject, now: Timestamp, tell: &mut impl FnMut(TimelineEvent)) {
+        self.subject = SubjectRef { uid: subject.uid.clone().or(self.subject.uid.take()), ..(&*subject).into() };
         if !subject.stale {
             // An adapter guesses whether a machine that is down has ever worked. One that was watched is known not to.
             if matches!(&self.standing, Standing::Short(it) if it.high[2] == Some(0)) && subject.kind == Kind::Machine {
@@ -128,7 +128,7 @@ impl Track {
             }
             if (subject.counts, &subject.phase) != (self.counts, &self.phase) {
                 (self.counts, self.phase) = (subject.counts, subject.phase.clone());
-                tell(What::Counts { counts: self.counts, phase: self.phase.clone() });
+                tell(TimelineEvent::Counts { counts: self.counts, phase: self.phase.clone() });
             }
             self.note_template(subject, now);
             self.note_deletion(subject, now);
@@ -175,7 +175,7 @@ impl Track {
         }
     }
 
-    fn note_faults(&mut self, subject: &Subject, now: Timestamp, tell: &mut impl FnMut(What)) {
+    fn note_faults(&mut self, subject: &Subject, now: Timestamp, tell: &mut impl FnMut(TimelineEvent)) {
         let is_same = |a: &Fault, b: &Fault| (&a.code, &a.message) == (&b.code, &b.message);
         for known in &mut self.faults {
             // That an earlier spec was not to be had says nothing of this one.
@@ -195,7 +195,7 @@ impl Track {
             if !self.faults.iter().any(|known| is_same(known, fault)) {
                 let fault = Fault { at: fault.at.or(Some(now)), ..fault.clone() };
                 self.faults.push(fault.clone());
-                tell(What::Fault { fault });
+                tell(TimelineEvent::Fault { fault });
             }
         }
         while self.faults.len() > FAULTS_KEPT {
@@ -204,7 +204,7 @@ impl Track {
         }
     }
 
-    fn note_shortfall(&mut self, subject: &Subject, now: Timestamp, tell: &mut impl FnMut(What)) {
+    fn note_shortfall(&mut self, subject: &Subject, now: Timestamp, tell: &mut impl FnMut(TimelineEvent)) {
         let counts = subject.counts;
         let is_unknown =
             counts.owed() != Some(0) && subject.gaps.iter().any(|gap| matches!(gap.fact, "ready" | "desired"));
@@ -219,7 +219,7 @@ impl Track {
         if let (Standing::Short(episode), Kind::Pool) = (&self.standing, subject.kind) {
             let start = episode.clock.since.filter(|since| since.basis != Basis::Assumed);
             if let Some(start) = start.filter(|_| episode.high[2] == Some(0) && counts.ready > Some(0)) {
-                tell(What::FirstNode { seconds: now.duration_since(start.at).as_secs().max(0) });
+                tell(TimelineEvent::FirstNode { seconds: now.duration_since(start.at).as_secs().max(0) });
             }
         }
         if counts.desired == Some(0) {

@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 use jiff::{SignedDuration, Timestamp};
 use unwedge_engine::{Manifest, Policies, Policy};
 use unwedge_guard::Mode;
-use unwedge_input::{Problem, Source};
-use unwedge_model::{Subject, Verb, World};
+use unwedge_input::{Diagnostic, InputText};
+use unwedge_model::{Subject, SubjectGraph, Verb};
 use unwedge_sandbox::{Limits, Plugin, Sandbox};
 
 static MISBEHAVES: LazyLock<Plugin> = LazyLock::new(|| {
@@ -14,15 +14,15 @@ static MISBEHAVES: LazyLock<Plugin> = LazyLock::new(|| {
     Sandbox::new(None).unwrap().load(&unwedge_dev::test_plugin("misbehaves"), limits).unwrap()
 });
 
-fn policy(name: &str, spec: &str) -> Result<Policy, Problem> {
+fn policy(name: &str, spec: &str) -> Result<Policy, Diagnostic> {
     let text = format!(
         "apiVersion: unwedge.dev/v1\nkind: Policy\nmetadata: {{name: {name}}}\nspec:\n  plugin: x.wasm\n  {spec}"
     );
-    Policy::new(Manifest::read(&Source::new("p.yaml", text), &["kubermatic"]).remove(0)?, &MISBEHAVES)
+    Policy::new(Manifest::read(&InputText::new("p.yaml", text), &["kubermatic"]).remove(0)?, &MISBEHAVES)
 }
 
-fn pools(names: &[&str]) -> Arc<World> {
-    Arc::new(World::new(
+fn pools(names: &[&str]) -> Arc<SubjectGraph> {
+    Arc::new(SubjectGraph::new(
         names.iter().map(|&name| Subject { id: name.into(), name: name.into(), ..Subject::default() }).collect(),
     ))
 }
@@ -32,9 +32,9 @@ fn a_policy_that_keeps_burning_fuel_is_suspended_with_backoff_while_others_run()
     let mut engine = Policies::default();
     engine.add(policy("bad", "settings: {how: loop}").unwrap()).unwrap();
     engine.add(policy("good", "settings: {how: count}").unwrap()).unwrap();
-    let world = pools(&["a", "b", "c", "d"]);
+    let graph = pools(&["a", "b", "c", "d"]);
     let mut pass = |second| {
-        let judgements = engine.judge(&world, Timestamp::from_second(second).unwrap());
+        let judgements = engine.judge(&graph, Timestamp::from_second(second).unwrap());
         let (bad, good): (Vec<_>, Vec<_>) = judgements.into_iter().partition(|it| &*it.policy == "bad");
         assert_eq!(good.iter().filter(|it| it.finding.code == "done").count(), 4);
         let burnt = bad.iter().filter(|it| it.finding.code == "fuel-limit").count();
@@ -51,8 +51,8 @@ fn a_clean_pass_forgives() {
     let mut policies = Policies::default();
     policies.add(policy("p", "settings: {how: loop, only: a}").unwrap()).unwrap();
     for (minute, names) in (0..10).zip([["a", "b"], ["b", "c"]].iter().cycle()) {
-        let world = pools(names);
-        let findings = policies.judge(&world, Timestamp::UNIX_EPOCH + SignedDuration::from_mins(minute));
+        let graph = pools(names);
+        let findings = policies.judge(&graph, Timestamp::UNIX_EPOCH + SignedDuration::from_mins(minute));
         assert_eq!(findings[1].finding.code, "spared");
     }
 }
@@ -63,9 +63,9 @@ fn a_manifest_may_use_any_letter_case_and_quote_or_unquote_a_value() {
         "settings: {how: COUNT, only: 7, early: 'False'}\n  mode: Approve\n  allow: Notify\n  match: {kinds: [Pool]}";
     let policy = policy("p", spec).unwrap();
     assert_eq!((policy.manifest().mode, &policy.manifest().allow[..]), (Mode::Approve, &[Verb::Notify][..]));
-    let (world, mut policies) = (pools(&["7", "8"]), Policies::default());
+    let (graph, mut policies) = (pools(&["7", "8"]), Policies::default());
     policies.add(policy).unwrap();
-    let findings = policies.judge(&world, Timestamp::UNIX_EPOCH);
+    let findings = policies.judge(&graph, Timestamp::UNIX_EPOCH);
     assert_eq!([&findings[0].finding.code, &findings[1].finding.code], ["done", "spared"]);
 }
 

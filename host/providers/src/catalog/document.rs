@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex_lite::{Regex, RegexBuilder};
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_model::KnownError;
 use wildmatch::WildMatch;
 
@@ -90,7 +90,7 @@ pub(super) struct Hit<'a> {
     pub known: &'a Arc<KnownError>,
 }
 
-fn sentence(entry: Field<'_>, key: &str) -> Result<String, Problem> {
+fn sentence(entry: Field<'_>, key: &str) -> Result<String, Diagnostic> {
     let text = entry.required(key)?.split_whitespace().collect::<Vec<_>>().join(" ");
     if text.chars().count() > LONGEST_SENTENCE {
         let message = format!("is longer than {LONGEST_SENTENCE} characters");
@@ -99,7 +99,7 @@ fn sentence(entry: Field<'_>, key: &str) -> Result<String, Problem> {
     Ok(if text.ends_with(['.', '!', '?']) { text } else { text + "." })
 }
 
-fn pattern(field: Field<'_>) -> Result<Option<Regex>, Problem> {
+fn pattern(field: Field<'_>) -> Result<Option<Regex>, Diagnostic> {
     let compile = |text| {
         let built = RegexBuilder::new(text)
             .case_insensitive(true)
@@ -120,7 +120,7 @@ fn any_glob(globs: &[String], value: Option<&str>) -> bool {
 }
 
 impl Entry {
-    fn read(entry: Field<'_>) -> Result<Self, Problem> {
+    fn read(entry: Field<'_>) -> Result<Self, Diagnostic> {
         entry.only(&KEYS)?;
         let is_link = |text: &str| ["https://", "http://"].iter().any(|it| text.starts_with(it)) && !text.contains(' ');
         let runbook = entry.get("runbook");
@@ -177,7 +177,7 @@ impl Report<'_> {
 
 impl Catalog {
     /// Reads a document, and tries each entry on its own example.
-    pub fn read(document: Field<'_>) -> Result<Self, Problem> {
+    pub fn read(document: Field<'_>) -> Result<Self, Diagnostic> {
         let (metadata, spec) = document.manifest("Catalog", &["errors"])?;
         let fields: Vec<_> = spec.get("errors").items()?.collect();
         let entries = fields.iter().copied().map(Entry::read).collect::<Result<Vec<_>, _>>()?;
@@ -205,7 +205,7 @@ impl Catalog {
         Ok(catalog)
     }
 
-    fn check(&self, at: usize, field: Field<'_>) -> Result<(), Problem> {
+    fn check(&self, at: usize, field: Field<'_>) -> Result<(), Diagnostic> {
         let entry = &self.entries[at];
         if self.entries[..at].iter().any(|earlier| earlier.name() == entry.name()) {
             return Err(field.get("name").problem("is the name of an earlier entry", "rename one of them"));

@@ -5,7 +5,7 @@ mod document;
 use std::sync::{Arc, LazyLock};
 
 pub use document::{CLASSES, Catalog};
-use unwedge_input::{Problem, Source, documents};
+use unwedge_input::{Diagnostic, InputText, documents};
 use unwedge_model::{Fault, Subject};
 
 use crate::faults::TERMINAL;
@@ -37,8 +37,8 @@ const SHIPPED: [(&str, &str); 14] = shipped![
     "generic"
 ];
 
-fn read_shipped((name, text): (&str, &str)) -> Result<Vec<Catalog>, Problem> {
-    documents(&Source::new(name, text), Catalog::read)?.into_iter().collect()
+fn read_shipped((name, text): (&str, &str)) -> Result<Vec<Catalog>, Diagnostic> {
+    documents(&InputText::new(name, text), Catalog::read)?.into_iter().collect()
 }
 
 /// Read at the first error, so that a healthy fleet pays nothing. A test shows that all of them read.
@@ -71,11 +71,11 @@ pub struct Catalogs(Vec<Arc<Catalog>>);
 
 impl Catalogs {
     /// Adds one, unless its name is taken.
-    pub fn add(&mut self, catalog: Catalog) -> Result<(), Problem> {
+    pub fn add(&mut self, catalog: Catalog) -> Result<(), Diagnostic> {
         if let Some(other) = self.iter().find(|other| other.name == catalog.name) {
             let message = format!("the catalog {} is also in {}", catalog.name, other.file);
-            let problem = Problem::new(&catalog.file, message, "rename one of them");
-            return Err(Problem { field: Some("metadata.name".into()), ..problem });
+            let problem = Diagnostic::new(&catalog.file, message, "rename one of them");
+            return Err(Diagnostic { field: Some("metadata.name".into()), ..problem });
         }
         self.0.push(catalog.into());
         Ok(())

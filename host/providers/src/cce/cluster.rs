@@ -1,5 +1,5 @@
 use jiff::Timestamp;
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Counts, Hold, Id, Kind, Moment, Shortfall, Spec, Subject};
 
 use super::{GROUP, PROVIDER, fault, id, node, pool, region_of_zone, template};
@@ -17,7 +17,7 @@ pub(super) struct Cluster {
     updated: Option<Timestamp>,
 }
 
-fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
     let masters = spec.get("masters").items()?.map(|master| master.get("availabilityZone"));
     let zones = masters.chain([spec.get("az")]).filter_map(|zone| zone.lowercase().transpose());

@@ -39,7 +39,7 @@ fn id(kind: Kind, meta: &Meta, view: &View<'_>) -> Id {
 
 fn hints(case: &Case<'_>) -> Vec<Hint> {
     let cluster =
-        case.world.upwards(case.slot).map(|slot| &case.world[slot]).find(|subject| subject.kind == Kind::Cluster);
+        case.graph.upwards(case.index).map(|index| &case.graph[index]).find(|subject| subject.kind == Kind::Cluster);
     vec![list_nodes("list the nodes that CCE has", cluster)]
 }
 

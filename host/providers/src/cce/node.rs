@@ -1,5 +1,5 @@
 use jiff::Timestamp;
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Counts, Hold, Kind, Moment, Shortfall, Spec, Subject};
 
 use super::pool::{self, Pool};
@@ -24,7 +24,7 @@ pub(super) struct Node {
     updated: Option<Timestamp>,
 }
 
-fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let [metadata, spec, status] = ["metadata", "spec", "status"].map(|key| object.body.get(key));
     let node = Node {
         spec: template::read(spec, credentials)?,

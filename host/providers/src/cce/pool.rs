@@ -1,4 +1,4 @@
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Counts, Fault, Gap, Kind, Shortfall, Spec, Subject, lookup};
 
 use super::node::{self, POOL_LABEL};
@@ -21,7 +21,7 @@ pub(super) struct Pool {
     phase: Option<String>,
 }
 
-fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
     let pool = Pool {
         spec: template::read(spec.get("nodeTemplate"), credentials)?,

@@ -1,10 +1,10 @@
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_model::{Disk, Spec};
 
 use crate::credentials::Credentials;
 
 /// A node's spec, which is also a pool's template.
-pub(super) fn read(node: Field<'_>, credentials: &mut Credentials) -> Result<Spec, Problem> {
+pub(super) fn read(node: Field<'_>, credentials: &mut Credentials) -> Result<Spec, Diagnostic> {
     credentials.collect(node.get("login"));
     let root = node.get("rootVolume");
     let volumes = root.is_present().then_some(("root", root)).into_iter();
@@ -19,7 +19,7 @@ pub(super) fn read(node: Field<'_>, credentials: &mut Credentials) -> Result<Spe
     };
     let volumes = volumes.chain(node.get("dataVolumes").items()?.map(|volume| ("data", volume)));
     Ok(Spec {
-        disks: volumes.map(disk).collect::<Result<_, Problem>>()?,
+        disks: volumes.map(disk).collect::<Result<_, Diagnostic>>()?,
         machine_type: node.get("flavor").string()?,
         zones: node.get("az").lowercase()?.into_iter().filter(|zone| zone != "random").collect(),
         image: node.get("os").string()?,

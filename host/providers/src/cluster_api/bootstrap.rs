@@ -1,6 +1,6 @@
 //! KubeadmConfig: a linked object like any other, except that its spec is known, and so are the Secrets that it names.
 
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 
 use super::meta;
 use crate::credentials::Credentials;
@@ -11,7 +11,7 @@ pub(super) static CONFIG: Type =
     Type::new("bootstrap.cluster.x-k8s.io", "KubeadmConfig", "kubeadmconfigs.bootstrap.cluster.x-k8s.io", read)
         .linked();
 
-fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (mut config, spec) = (Linked::read(object.body, credentials)?, object.body.get("spec"));
     for (list, source) in [("files", "contentFrom"), ("users", "passwdFrom")] {
         for item in spec.get(list).items()? {

@@ -1,5 +1,5 @@
 use jiff::Timestamp;
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Blocker, Condition, Fault, Gap, Hold, Id, Kind, Link, Moment, Shortfall, Subject};
 
 use super::pool::{self, CONTROL_PLANE, Pool};
@@ -33,7 +33,7 @@ struct Cluster {
     networks: Vec<(String, String)>,
 }
 
-fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
     let (state, topology, mut networks) = (Status::read(status)?, spec.get("topology"), Vec::new());
     for role in ["pods", "services"] {

@@ -1,7 +1,7 @@
 //! MachineHealthChecks: how long they give a machine, and whether they will then replace it themselves.
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_input::{Field, Object, Problem};
+use unwedge_input::{Diagnostic, Field, Object};
 use unwedge_model::{Fault, Id, Kind, Pairs, Subject};
 
 use super::{GROUP, PROVIDER, Status, cluster, cluster_name, meta};
@@ -29,13 +29,13 @@ pub(super) struct Check {
 }
 
 /// v1beta2 has seconds, and v1beta1 a duration.
-pub(super) fn timeout(parent: Field<'_>, key: &str) -> Result<Option<SignedDuration>, Problem> {
+pub(super) fn timeout(parent: Field<'_>, key: &str) -> Result<Option<SignedDuration>, Diagnostic> {
     let seconds = parent.get(&format!("{key}Seconds")).count()?.map(|it| SignedDuration::from_secs(it.into()));
     let parse = |text: &str| if text == "0" { Some(SignedDuration::ZERO) } else { text.parse().ok() };
     Ok(seconds.or(parent.get(key).parsed("a duration", "write it as in 10m", parse)?))
 }
 
-fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let spec = object.body.get("spec");
     let (checks, template) =
         (spec.get("checks").or(spec), spec.get("remediation").get("templateRef").or(spec.get("remediationTemplate")));

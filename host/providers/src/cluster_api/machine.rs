@@ -1,5 +1,5 @@
 use jiff::{SignedDuration, Timestamp};
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Blocker, Hold, Id, Kind, Link, Subject, Verb, lookup};
 
 use super::cluster::{self, Setting};
@@ -43,18 +43,19 @@ pub(super) struct Machine {
     pub status: Status,
 }
 
-fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (spec, status, meta) = (object.body.get("spec"), object.body.get("status"), meta(&MACHINE, object.body)?);
     let annotations = object.body.get("metadata").get("annotations");
     let (state, node) = (Status::read(status)?, status.get("nodeRef").get("name").string()?);
     let is_done =
-        |new, old| Ok::<_, Problem>(status.get("initialization").get(new).or(status.get(old)).flag()? == Some(true));
+        |new, old| Ok::<_, Diagnostic>(status.get("initialization").get(new).or(status.get(old)).flag()? == Some(true));
     let server = Server::read(&meta, spec.get("providerID"), status.get("addresses"))?;
     let is_launched =
         node.is_some() || server.id.is_some() || is_done("infrastructureProvisioned", "infrastructureReady")?;
-    let keys = annotations.off_the_record().entries()?.into_iter().map(|(key, _)| key);
+    let keys = annotations.untracked().entries()?.into_iter().map(|(key, _)| key);
     let hooks = keys.filter(|key| key.contains(".delete.hook.machine.cluster.x-k8s.io") && annotations.has(key));
-    let timeout = |key| Ok::<_, Problem>(health::timeout(spec.get("deletion"), key)?.or(health::timeout(spec, key)?));
+    let timeout =
+        |key| Ok::<_, Diagnostic>(health::timeout(spec.get("deletion"), key)?.or(health::timeout(spec, key)?));
     let machine = Machine {
         api_version: object.api_version.to_lowercase(),
         cluster: cluster_name(object.body)?,

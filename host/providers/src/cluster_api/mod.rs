@@ -12,7 +12,7 @@ mod status;
 mod template;
 
 pub(crate) use status::Status;
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_model::{Blocker, Kind, Subject, Verb, lookup};
 
 use crate::adapter::{Adapter, Watch};
@@ -74,7 +74,7 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     act: Some(procedure),
 };
 
-fn meta(of: &'static Type, object: Field<'_>) -> Result<Meta, Problem> {
+fn meta(of: &'static Type, object: Field<'_>) -> Result<Meta, Diagnostic> {
     let mut meta = Meta::read(of, object)?;
     if let Some(deleted) = &mut meta.deleted {
         // Nothing is deleted during a pause, so the clock starts at its end.
@@ -105,7 +105,7 @@ fn roles(labels: &unwedge_model::Pairs) -> (bool, bool) {
 }
 
 /// A control plane names its cluster only by a label or as its owner.
-fn cluster_name(object: Field<'_>) -> Result<Option<String>, Problem> {
+fn cluster_name(object: Field<'_>) -> Result<Option<String>, Diagnostic> {
     let named = object.get("spec").get("clusterName").or(object.get("metadata").get("labels").get(CLUSTER_LABEL));
     Ok(named.string()?.or(crate::machines::owner(object, &["Cluster"])?.map(|owner| owner.name)))
 }
@@ -145,8 +145,8 @@ fn procedure(request: &Request<'_>) -> Result<Procedure, String> {
 }
 
 fn replace(request: &Request<'_>) -> Result<Procedure, String> {
-    let (world, machine) = (request.world, &request.world[request.target]);
-    let pool = world.parent(request.target).ok_or("its MachineDeployment was not seen")?;
+    let (graph, machine) = (request.graph, &request.graph[request.target]);
+    let pool = graph.parent(request.target).ok_or("its MachineDeployment was not seen")?;
     let api_version = if machine.attribute("api-version") == Some(OLDER) { OLDER } else { NEWER };
     crate::machines::replace(request, pool, api_version, tree_hint(machine))
 }

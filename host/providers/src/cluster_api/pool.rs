@@ -1,7 +1,7 @@
 //! The kinds that keep a number of machines, which all report alike.
 
 use jiff::Timestamp;
-use unwedge_input::{Field, Object, Problem};
+use unwedge_input::{Diagnostic, Field, Object};
 use unwedge_model::{Basis, Condition, Counts, Gap, Hold, Id, Kind, Moment, Shortfall, Subject};
 
 use super::cluster::{self, Setting};
@@ -50,7 +50,7 @@ struct Report {
     ready: u32,
 }
 
-fn read(of: &'static Type, object: Object<'_>) -> Result<Option<Record>, Problem> {
+fn read(of: &'static Type, object: Object<'_>) -> Result<Option<Record>, Diagnostic> {
     let mut pool = Pool::read(object.body)?;
     if let Some(report) = pool.report.as_mut().filter(|_| of.id() == MACHINE_POOL.id()) {
         report.ready = ready_nodes(object.body.get("status"))?.unwrap_or(report.ready);
@@ -59,7 +59,7 @@ fn read(of: &'static Type, object: Object<'_>) -> Result<Option<Record>, Problem
 }
 
 /// For a MachinePool without Machines, the newer counts call every instance ready. The older ones count Nodes.
-fn ready_nodes(status: Field<'_>) -> Result<Option<u32>, Problem> {
+fn ready_nodes(status: Field<'_>) -> Result<Option<u32>, Diagnostic> {
     let old = if status.has("v1beta2") { status } else { status.get("deprecated").get("v1beta1") };
     Ok(old.get("readyReplicas").count()?.or(old.get("unavailableReplicas").count()?.map(|_| 0)))
 }
@@ -124,7 +124,7 @@ impl Pool {
         active.filter(|it| it.message.contains("blocked"))
     }
 
-    pub fn read(object: Field<'_>) -> Result<Self, Problem> {
+    pub fn read(object: Field<'_>) -> Result<Self, Diagnostic> {
         let (spec, status, annotations) =
             (object.get("spec"), object.get("status"), object.get("metadata").get("annotations"));
         let places = [status.get("v1beta2"), status.get("deprecated").get("v1beta1")];

@@ -1,6 +1,6 @@
 //! A MachineSet is one revision of its deployment, or a pool of its own if it has none.
 
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Subject, lookup};
 
 use super::pool::{self, Pool};
@@ -21,7 +21,7 @@ pub(super) struct Set {
     revision: Option<u32>,
 }
 
-fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let meta = meta(&SET, object.body)?;
     let owner = owner(object.body, &[pool::DEPLOYMENT.kind])?.map(|owner| owner.name);
     let revision = object.body.get("metadata").get("annotations").get("machinedeployment.clusters.x-k8s.io/revision");

@@ -1,6 +1,6 @@
 //! The part of a status that all of Cluster API's kinds share, its providers' included.
 
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_model::{Condition, Conditions, Fault};
 
 use crate::faults::terminal;
@@ -16,7 +16,7 @@ pub(crate) struct Status {
 }
 
 impl Status {
-    pub fn read(status: Field<'_>) -> Result<Self, Problem> {
+    pub fn read(status: Field<'_>) -> Result<Self, Diagnostic> {
         let deprecated = status.get("deprecated").get("v1beta1");
         let (mut all, mut older) = (Vec::<Condition>::new(), Vec::new());
         for place in [status.get("v1beta2"), status, deprecated] {

@@ -1,6 +1,6 @@
 //! What a pool makes its machines from.
 
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_model::{Pairs, Revision};
 
 use crate::linked::Reference;
@@ -17,7 +17,7 @@ pub(super) struct Template {
 }
 
 impl Template {
-    pub fn read(pool: Field<'_>) -> Result<Self, Problem> {
+    pub fn read(pool: Field<'_>) -> Result<Self, Diagnostic> {
         let spec = pool.get("spec");
         let (machine, own) = (spec.get("template").get("spec"), spec.get("machineTemplate"));
         let (version, bootstrap) = (machine.get("version").or(spec.get("version")), machine.get("bootstrap"));

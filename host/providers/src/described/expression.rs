@@ -2,7 +2,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jmespath::{ErrorReason, Rcvar, RuntimeError, Variable};
 use serde_json::Value;
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 
 /// Its parser recurses once for each bracket.
 const LONGEST: usize = 1000;
@@ -22,7 +22,7 @@ fn reason(reason: &ErrorReason) -> String {
 }
 
 impl Expression {
-    pub fn read(field: Field<'_>) -> Result<Option<Self>, Problem> {
+    pub fn read(field: Field<'_>) -> Result<Option<Self>, Diagnostic> {
         let Some(text) = field.text()? else { return Ok(None) };
         if text.to_lowercase().contains("last-applied") {
             return Err(
@@ -49,7 +49,7 @@ impl Expression {
                 Err(wrong(error))
             }
             _ => {
-                let Problem { file, field: path, .. } = field.problem("", "");
+                let Diagnostic { file, field: path, .. } = field.problem("", "");
                 Ok(Some(Self { compiled, place: format!("{file}:{}: {}", field.line(), path.unwrap_or_default()) }))
             }
         }

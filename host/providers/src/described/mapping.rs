@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jmespath::{Rcvar, Variable};
 use serde_json::{Value, json};
-use unwedge_input::{Field, Object, Problem};
+use unwedge_input::{Diagnostic, Field, Object};
 use unwedge_model::Hold;
 
 use super::DESCRIBED;
@@ -51,18 +51,18 @@ impl Part {
     }
 }
 
-fn expressions(map: Field<'_>) -> Result<Vec<(String, Expression)>, Problem> {
+fn expressions(map: Field<'_>) -> Result<Vec<(String, Expression)>, Diagnostic> {
     let read =
         |(key, field): (&str, _)| Expression::read(field).map(|it| it.map(|it| (key.to_owned(), it))).transpose();
     map.entries()?.into_iter().filter_map(read).collect()
 }
 
-fn map(field: Field<'_>, part: fn(Expression) -> Part) -> Result<Part, Problem> {
+fn map(field: Field<'_>, part: fn(Expression) -> Part) -> Result<Part, Diagnostic> {
     Ok(Part::Map(expressions(field)?.into_iter().map(|(key, it)| (key, part(it))).collect()))
 }
 
 /// Its `kind` and `relation` are plain words.
-fn reference(field: Field<'_>, words: &[&str]) -> Result<Part, Problem> {
+fn reference(field: Field<'_>, words: &[&str]) -> Result<Part, Diagnostic> {
     kind(field.only(&[words, &["name", "namespace"]].concat())?)?;
     field.required("name")?;
     let part = |(key, value): (&str, Field<'_>)| match words.contains(&key) {
@@ -70,10 +70,10 @@ fn reference(field: Field<'_>, words: &[&str]) -> Result<Part, Problem> {
         false => Ok((key.into(), Expression::read(value)?.map_or(Part::Fixed(Value::Null), Part::Found))),
     };
     words.iter().try_for_each(|word| field.required(word).map(drop))?;
-    field.entries()?.into_iter().map(part).collect::<Result<_, Problem>>().map(Part::Map)
+    field.entries()?.into_iter().map(part).collect::<Result<_, Diagnostic>>().map(Part::Map)
 }
 
-fn fact(name: &str, field: Field<'_>) -> Result<Part, Problem> {
+fn fact(name: &str, field: Field<'_>) -> Result<Part, Diagnostic> {
     match name {
         "counts" => map(field.only(&STAGES)?, Part::Count),
         "holds" => expressions(field.only(&HOLDS.map(Hold::name))?).map(Part::Names),
@@ -118,7 +118,7 @@ impl Mapping {
     }
 
     /// Reads one document.
-    pub fn read(document: Field<'_>) -> Result<Self, Problem> {
+    pub fn read(document: Field<'_>) -> Result<Self, Diagnostic> {
         let (metadata, spec) = document.manifest("Mapping", &["from", "provider", "kind", "when", "facts"])?;
         let from = spec.get("from").only(&["apiVersion", "kind", "resource"])?;
         let (api_version, own_kind, plural) = (
@@ -192,7 +192,7 @@ impl Mapping {
     }
 
     /// The object as a described subject, in JSON. Nothing else of it is kept.
-    pub(crate) fn describe(&self, object: Object<'_>, credentials: &mut Credentials) -> Result<String, Problem> {
+    pub(crate) fn describe(&self, object: Object<'_>, credentials: &mut Credentials) -> Result<String, Diagnostic> {
         credentials.collect(object.body.get("spec"));
         let mut json = object.body.to_json();
         let failed = |why| {
@@ -246,16 +246,16 @@ impl std::fmt::Debug for Mappings {
 
 impl Mappings {
     /// Adds one whose kind has none yet.
-    pub fn add(&mut self, new: Mapping) -> Result<(), Problem> {
+    pub fn add(&mut self, new: Mapping) -> Result<(), Diagnostic> {
         if let Some(other) =
             self.iter().find(|it| it.resource == new.resource || it.of.kind.eq_ignore_ascii_case(new.of.kind))
         {
-            let problem = Problem::new(
+            let problem = Diagnostic::new(
                 &new.file,
                 format_args!("is also mapped by {} in {}", other.name, other.file),
                 "keep one of the two",
             );
-            return Err(Problem { field: Some("spec.from".into()), ..problem });
+            return Err(Diagnostic { field: Some("spec.from".into()), ..problem });
         }
         self.0.push(new.into());
         self.0.sort_by_key(|it| it.resource);

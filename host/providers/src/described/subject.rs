@@ -1,4 +1,4 @@
-use unwedge_input::{Field, Object, Problem};
+use unwedge_input::{Diagnostic, Field, Object};
 use unwedge_model::{Counts, Disk, Fault, Gap, Hold, Kind, Link, Moment, Revision, Shortfall, Spec, Subject};
 
 use crate::adapter::Body;
@@ -58,20 +58,20 @@ struct Facts {
     links: Vec<(String, Place)>,
 }
 
-pub(super) fn kind(parent: Field<'_>) -> Result<Kind, Problem> {
+pub(super) fn kind(parent: Field<'_>) -> Result<Kind, Diagnostic> {
     parent.required("kind")?;
     let name = parent.get("kind").one_of(&Kind::ALL.map(Kind::name))?;
     Ok(Kind::ALL.into_iter().find(|kind| Some(kind.name()) == name).unwrap_or_default())
 }
 
-pub(super) fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+pub(super) fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let Some(of) = super::type_of(object.kind) else { return Ok(None) };
     let (meta, spec) = (Meta::read(of, object.body)?, object.body.get("spec"));
     let facts = spec.is_present().then(|| facts(spec, &meta)).transpose()?;
     Ok(meta.with(Described(facts.map(Box::new))))
 }
 
-fn places(field: Field<'_>, own: &Meta) -> Result<Vec<Place>, Problem> {
+fn places(field: Field<'_>, own: &Meta) -> Result<Vec<Place>, Diagnostic> {
     let (kind, namespace) = (kind(field)?, field.get("namespace"));
     // An empty namespace names a subject that has none.
     let namespace =
@@ -84,7 +84,7 @@ fn places(field: Field<'_>, own: &Meta) -> Result<Vec<Place>, Problem> {
         .collect())
 }
 
-fn fault(field: Field<'_>) -> Result<Option<Fault>, Problem> {
+fn fault(field: Field<'_>) -> Result<Option<Fault>, Diagnostic> {
     let plain = |message: String| Fault::new(Fault::OTHER, message);
     if !field.is_map() {
         return Ok(field.string()?.map(plain));
@@ -95,7 +95,7 @@ fn fault(field: Field<'_>) -> Result<Option<Fault>, Problem> {
     Ok(message.map(|message| Fault { class: class.unwrap_or("other".into()), code, at, ..plain(message) }))
 }
 
-fn spec(facts: Field<'_>, since: Option<Moment>) -> Result<Spec, Problem> {
+fn spec(facts: Field<'_>, since: Option<Moment>) -> Result<Spec, Diagnostic> {
     let disk = |it: Field<'_>| {
         Ok(Disk {
             role: it.only(&["role", "class", "size", "field"])?.get("role").string()?.unwrap_or("data".into()),
@@ -110,7 +110,7 @@ fn spec(facts: Field<'_>, since: Option<Moment>) -> Result<Spec, Problem> {
         Ok(Revision { aspect, wanted: it.get("wanted").string()?, actual: it.get("actual").string()? })
     };
     Ok(Spec {
-        disks: facts.get("disks").items()?.map(disk).collect::<Result<_, Problem>>()?,
+        disks: facts.get("disks").items()?.map(disk).collect::<Result<_, Diagnostic>>()?,
         machine_type: facts.get("machineType").string()?,
         zones: facts.get("zones").words(None)?,
         image: facts.get("image").string()?,
@@ -119,18 +119,18 @@ fn spec(facts: Field<'_>, since: Option<Moment>) -> Result<Spec, Problem> {
         bid_price: facts.get("bidPrice").price()?,
         market_price: facts.get("marketPrice").price()?,
         role: facts.get("role").string()?,
-        revisions: facts.get("revisions").items()?.map(revision).collect::<Result<_, Problem>>()?,
+        revisions: facts.get("revisions").items()?.map(revision).collect::<Result<_, Diagnostic>>()?,
         wanted_since: since.filter(|_| facts.has("revisions")),
         flaw_watched: None,
         expires: facts.get("expires").time()?,
     })
 }
 
-fn known(map: Field<'_>) -> Result<Vec<(String, String)>, Problem> {
+fn known(map: Field<'_>) -> Result<Vec<(String, String)>, Diagnostic> {
     Ok(map.pairs()?.into_iter().filter(|(_, value)| !value.is_empty()).collect())
 }
 
-fn facts(facts: Field<'_>, meta: &Meta) -> Result<Facts, Problem> {
+fn facts(facts: Field<'_>, meta: &Meta) -> Result<Facts, Diagnostic> {
     facts.only(&[&["provider", "kind", "resource"][..], &FACTS].concat())?;
     let counts = facts.get("counts").only(&STAGES)?;
     let [desired, granted, launched, registered, ready] = STAGES.map(|stage| counts.get(stage).count());

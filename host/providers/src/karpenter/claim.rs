@@ -1,5 +1,5 @@
 use jiff::{SignedDuration, Timestamp};
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Blocker, Condition, Conditions, Gap, Id, Kind, Subject, lookup};
 
 use super::{GROUP, HASH, PROVIDER, pool};
@@ -33,7 +33,7 @@ struct NodeClaim {
     conditions: Conditions,
 }
 
-fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (meta, status) =
         (Meta { namespace: String::new(), ..Meta::read(&CLAIM, object.body)? }, object.body.get("status"));
     let owner = owner(object.body, &[pool::POOL.kind])?.map(|owner| owner.name);

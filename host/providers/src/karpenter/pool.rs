@@ -1,4 +1,4 @@
-use unwedge_input::{Field, Object, Problem};
+use unwedge_input::{Diagnostic, Field, Object};
 use unwedge_model::{Conditions, Counts, Fault, Gap, Id, Kind, Subject};
 
 use super::claim::{self, CLAIM};
@@ -43,7 +43,7 @@ pub(super) fn quantity(field: Field<'_>) -> Option<f64> {
     Some(number.parse::<f64>().ok()? * factor)
 }
 
-fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
     let (wanted, class) = (spec.get("template").get("spec"), spec.get("template").get("spec").get("nodeClassRef"));
     let mut template = Vec::from_iter(object.body.get("metadata").get("annotations").get(HASH).string()?);

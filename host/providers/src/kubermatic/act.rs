@@ -1,12 +1,12 @@
 //! The steps of each verb on machine-controller's and OSM's objects.
 
 use serde_json::json;
-use unwedge_model::{Kind, Slot, Subject, Verb};
+use unwedge_model::{Kind, Subject, SubjectIndex, Verb};
 
 use super::osm::BUILT_FROM;
 use super::{HOME, VERSION};
 use crate::hints::{Hint, kubectl, on, quote};
-use crate::procedure::{Duty, Goal, Object, Op, Procedure, Request, Step, annotation};
+use crate::procedure::{Goal, ObjectRef, Op, Procedure, Request, Step, StepKind, annotation};
 
 const OSM: &str = "operating-system-manager";
 const NUDGE: &str = "unwedge.dev/nudge";
@@ -32,63 +32,70 @@ fn log_hint() -> Hint {
     Hint::new("read its log", format!("{} logs deployment/{OSM}", kubectl(Some(HOME))))
 }
 
-fn nudge(subject: &Subject, duty: Duty) -> Result<Step, String> {
-    let op =
-        Op::Patch { object: Object::of(subject, VERSION)?, mark: annotation("", NUDGE), set: json!({}), witness: None };
+fn nudge(subject: &Subject, duty: StepKind) -> Result<Step, String> {
+    let op = Op::Patch {
+        object: ObjectRef::of(subject, VERSION)?,
+        mark: annotation("", NUDGE),
+        set: json!({}),
+        witness: None,
+    };
     Ok(Step::doing(nudge_hint(subject), duty, op))
 }
 
 /// It is not watched, so whichever Deployment has this name is meant.
-fn restart(pool: &Subject, duty: Duty) -> Result<Step, String> {
+fn restart(pool: &Subject, duty: StepKind) -> Result<Step, String> {
     let (object, witness) =
-        (Object::named("apps/v1", "deployments", HOME, OSM), Some(Object::of(pool, VERSION)?.into()));
+        (ObjectRef::named("apps/v1", "deployments", HOME, OSM), Some(ObjectRef::of(pool, VERSION)?.into()));
     let op = Op::Patch { object, mark: annotation("/spec/template", "unwedge.dev/restart"), set: json!({}), witness };
     Ok(Step::doing(Hint { about: format!("restart {OSM}"), ..restart_hint() }, duty, op))
 }
 
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new verb must not fall into another's steps")]
 pub(super) fn procedure(request: &Request<'_>) -> Result<Procedure, String> {
-    let Request { world, target, verb, waits, .. } = *request;
-    let pool = world.upwards(target).find(|&slot| world[slot].kind == Kind::Pool);
+    let Request { graph, target, verb, waits, .. } = *request;
+    let pool = graph.upwards(target).find(|&index| graph[index].kind == Kind::Pool);
     let pool = pool.ok_or("it belongs to no MachineDeployment");
     let cleared = |within| Step::waiting("the finding to clear", Goal::Cleared, within);
     match verb {
         Verb::Nudge => {
-            let woken = &world[if world[target].kind == Kind::Prerequisite { pool? } else { target }];
-            let steps = vec![nudge(woken, Duty::Change)?, cleared(waits.nudge)];
+            let woken = &graph[if graph[target].kind == Kind::Prerequisite { pool? } else { target }];
+            let steps = vec![nudge(woken, StepKind::Change)?, cleared(waits.nudge)];
             Ok(Procedure { steps, by_hand: vec![warnings_hint(woken)] })
         }
         Verb::Restart => Ok(Procedure {
-            steps: vec![restart(&world[pool?], Duty::Change)?, cleared(waits.restart)],
+            steps: vec![restart(&graph[pool?], StepKind::Change)?, cleared(waits.restart)],
             by_hand: vec![log_hint()],
         }),
         Verb::Regenerate => regenerate(request, pool?),
-        Verb::Replace => crate::machines::replace(request, pool?, VERSION, warnings_hint(&world[target])),
+        Verb::Replace => crate::machines::replace(request, pool?, VERSION, warnings_hint(&graph[target])),
         Verb::Notify | Verb::Suggest | Verb::Deny | Verb::Recycle => Err(request.unsupported()),
     }
 }
 
 fn regenerate(
-    &Request { world, target, waits, may_restart, .. }: &Request<'_>,
-    pool: Slot,
+    &Request { graph, target, waits, may_restart, .. }: &Request<'_>,
+    pool: SubjectIndex,
 ) -> Result<Procedure, String> {
-    let (secret, mut steps) = (&world[target], Vec::new());
-    let mut others = world.children(pool, Kind::Prerequisite).iter().map(|&slot| &world[slot]);
+    let (secret, mut steps) = (&graph[target], Vec::new());
+    let mut others = graph.children(pool, Kind::Prerequisite).iter().map(|&index| &graph[index]);
     if let Some(lost) = others.find(|it| it.spec.role.as_deref() == Some("profile") && it.exists == Some(false)) {
         return Err(format!("its profile {} is missing, so the secret could not be rebuilt", lost.name));
     }
     if secret.exists.ok_or("it is not known whether the secret exists")? {
         let built_from = secret.spec.revisions.first().and_then(|revision| revision.actual.clone());
-        let object = Object::of(secret, "v1")?.expecting(&annotation("", BUILT_FROM), built_from.unwrap_or_default());
+        let object =
+            ObjectRef::of(secret, "v1")?.expecting(&annotation("", BUILT_FROM), built_from.unwrap_or_default());
         let hint = Hint::new("delete the stale secret", on(secret, "delete"));
-        steps.push(Step::doing(hint, Duty::Change, Op::Delete { object }));
+        steps.push(Step::doing(hint, StepKind::Change, Op::Delete { object }));
     }
     let goal = Goal::Current { secret: secret.id.clone(), replacing: secret.uid.clone() };
     let current = |within| Step::waiting("a current secret", goal.clone(), within);
-    steps
-        .extend([nudge(&world[pool], if steps.is_empty() { Duty::Change } else { Duty::Wake })?, current(waits.nudge)]);
+    steps.extend([
+        nudge(&graph[pool], if steps.is_empty() { StepKind::Change } else { StepKind::Wake })?,
+        current(waits.nudge),
+    ]);
     if may_restart {
-        steps.extend([restart(&world[pool], Duty::TryToWake)?, current(waits.restart)]);
+        steps.extend([restart(&graph[pool], StepKind::TryToWake)?, current(waits.restart)]);
     }
-    Ok(Procedure { steps, by_hand: vec![restart_hint(), log_hint(), nudge_hint(&world[pool])] })
+    Ok(Procedure { steps, by_hand: vec![restart_hint(), log_hint(), nudge_hint(&graph[pool])] })
 }

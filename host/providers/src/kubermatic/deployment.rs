@@ -1,4 +1,4 @@
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Counts, Gap, Hold, Kind, Link, Moment, Shortfall, Subject, Verb};
 
 use super::machine::{self, MACHINE, Member};
@@ -34,7 +34,7 @@ struct Report {
     ready: u32,
 }
 
-fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
     let reported = |key| status.get(key).count().map(Option::unwrap_or_default);
     let report = Report {

@@ -1,5 +1,5 @@
 use jiff::{SignedDuration, Timestamp};
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Counts, Fault, Gap, Hold, Id, Kind, Link, Moment, Shortfall, Subject, Verb};
 
 use super::deployment::{DEPLOYMENT, Deployment};
@@ -30,7 +30,7 @@ pub(super) struct Machine {
     failure: Vec<Fault>,
 }
 
-fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
     let meta = meta(&MACHINE, object.body)?;
     let machine = Machine {

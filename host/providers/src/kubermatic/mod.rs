@@ -8,7 +8,7 @@ mod set;
 mod template;
 
 pub(crate) use osm::{SECRETS_NAMESPACE, Stamp, token_tag};
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_model::{Kind, Verb};
 
 use crate::adapter::{Adapter, Watch};
@@ -49,12 +49,12 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     act: Some(act::procedure),
 };
 
-fn meta(of: &'static Type, object: Field<'_>) -> Result<Meta, Problem> {
+fn meta(of: &'static Type, object: Field<'_>) -> Result<Meta, Diagnostic> {
     let meta = Meta::read(of, object)?;
     Ok(if meta.namespace.is_empty() { Meta { namespace: HOME.into(), ..meta } } else { meta })
 }
 
-fn annotation(object: Field<'_>, key: &str) -> Result<Option<String>, Problem> {
+fn annotation(object: Field<'_>, key: &str) -> Result<Option<String>, Diagnostic> {
     object.get("metadata").get("annotations").get(key).string()
 }
 

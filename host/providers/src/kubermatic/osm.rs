@@ -1,6 +1,6 @@
 //! What OSM derives from a deployment, as that deployment's prerequisites.
 
-use unwedge_input::{Field, Object, Problem};
+use unwedge_input::{Diagnostic, Field, Object};
 use unwedge_model::{Gap, Kind, Link, Moment, Revision, Spec, Subject, Verb, lookup};
 
 use super::deployment::{Deployment, machines_gap};
@@ -31,7 +31,7 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
-    pub fn read(object: Field<'_>) -> Result<Self, Problem> {
+    pub fn read(object: Field<'_>) -> Result<Self, Diagnostic> {
         let revision = annotation(object, BUILT_FROM)?;
         Ok(Self { revision, profile_version: annotation(object, "k8c.io/osp-version")? })
     }
@@ -54,11 +54,11 @@ impl Body for Profile {
     }
 }
 
-fn read_config(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read_config(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     Ok(meta(&CONFIG, object.body)?.with(Stamp::read(object.body)?))
 }
 
-fn read_profile(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read_profile(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     Ok(meta(&PROFILE, object.body)?.with(Profile { version: object.body.get("spec").get("version").string()? }))
 }
 

@@ -1,4 +1,4 @@
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 
 use super::deployment::DEPLOYMENT;
 use super::{GROUP, Owner, REVISION, annotation, meta, owner};
@@ -15,7 +15,7 @@ pub(super) struct Set {
     pub revision: Option<String>,
 }
 
-fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     credentials.collect(object.body.get("spec").get("template").get("spec").get("providerSpec"));
     let set = Set { owner: owner(object.body, &[DEPLOYMENT.kind])?, revision: annotation(object.body, REVISION)? };
     Ok(meta(&SET, object.body)?.with(set))

@@ -1,4 +1,4 @@
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_model::{Fault, Spec, Subject};
 
 use crate::credentials::Credentials;
@@ -13,7 +13,7 @@ pub(super) struct Template {
 }
 
 impl Template {
-    pub fn read(machine: Field<'_>, credentials: &mut Credentials) -> Result<Self, Problem> {
+    pub fn read(machine: Field<'_>, credentials: &mut Credentials) -> Result<Self, Diagnostic> {
         let provider = machine.get("providerSpec").get("value");
         let cloud = provider.get("cloudProviderSpec");
         credentials.collect(provider);

@@ -1,7 +1,7 @@
 //! The Pods on a Node that is being drained, and the budgets that hold them there.
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Blocker, Fault, Gap, Link, Subject};
 
 use super::Selector;
@@ -41,7 +41,7 @@ struct Budget {
     needed: u32,
 }
 
-fn read_pod(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read_pod(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (annotations, phase) =
         (object.body.get("metadata").get("annotations"), object.body.get("status").get("phase").string()?);
     let Some(node) = object.body.get("spec").get("nodeName").string()? else { return Ok(None) };
@@ -64,7 +64,7 @@ fn read_pod(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, P
     Ok(Meta::read(&POD, object.body)?.with(Pod { node, is_pinned, pinned_until, ignores_karpenter }))
 }
 
-fn read_budget(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read_budget(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (selector, status) = (object.body.get("spec").get("selector"), object.body.get("status"));
     let budget = Budget {
         selector: selector.is_present().then(|| Selector::read(selector)).transpose()?,

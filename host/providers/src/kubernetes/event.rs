@@ -1,5 +1,5 @@
 use jiff::Timestamp;
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Blocker, Condition, Fault};
 
 use crate::adapter::{Body, types};
@@ -33,7 +33,7 @@ fn stem(of: &Type, name: &str) -> Tag {
     tag(("event about offspring", of.id(), name))
 }
 
-fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let event = object.body;
     let target = event.get("involvedObject").or(event.get("regarding"));
     let kind = target.get("kind").string()?;
@@ -43,8 +43,7 @@ fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Probl
     let of = of.or_else(|| linked::type_of(group?, kind.as_deref()?)).filter(|of| of.id() != super::POD.id());
     let (Some(of), false) = (of, is(&event.get("type").string()?, "Normal")) else { return Ok(None) };
     // Our own word about an object must not come back as its fault.
-    let reporter =
-        event.off_the_record().get("reportingComponent").or(event.off_the_record().get("reportingController"));
+    let reporter = event.untracked().get("reportingComponent").or(event.untracked().get("reportingController"));
     if reporter.text()? == Some(crate::REPORTER) {
         return Ok(None);
     }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{
     Blocker, Condition, Conditions, Counts, Fault, Id, Kind, Moment, Shortfall, Subject, Text, lookup, text,
 };
@@ -43,7 +43,7 @@ pub(crate) struct Claim {
     pub witness: Tag,
 }
 
-fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let status = object.body.get("status");
     let mut conditions = conditions(status.get("conditions"))?;
     // A healthy condition's message says nothing, a hundred thousand times.

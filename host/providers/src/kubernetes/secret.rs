@@ -1,7 +1,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
-use unwedge_input::{Field, Object, Problem, parse_time};
+use unwedge_input::{Diagnostic, Field, Object, parse_time};
 
 use crate::adapter::Body;
 use crate::credentials::{Credentials, is_harmless};
@@ -17,11 +17,10 @@ pub(crate) struct Secret {
     pub expires: Option<Timestamp>,
 }
 
-fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (data, clear) = (object.body.get("data"), object.body.get("stringData"));
     let values = |map: Field<'_>| {
-        let entries =
-            map.off_the_record().entries().unwrap_or_default().into_iter().filter(|(key, _)| !is_harmless(key));
+        let entries = map.untracked().entries().unwrap_or_default().into_iter().filter(|(key, _)| !is_harmless(key));
         Vec::from_iter(entries.filter_map(|(_, value)| value.string().ok()?))
     };
     values(clear).iter().for_each(|text| credentials.add_file(text.as_bytes()));

@@ -1,4 +1,4 @@
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_model::{Pairs, lookup};
 
 use crate::record::is;
@@ -7,7 +7,7 @@ use crate::record::is;
 pub(crate) struct Selector(Vec<(String, Option<Vec<String>>, bool)>);
 
 impl Selector {
-    pub fn read(selector: Field<'_>) -> Result<Self, Problem> {
+    pub fn read(selector: Field<'_>) -> Result<Self, Diagnostic> {
         let labels = selector.get("matchLabels").pairs()?.into_iter();
         let mut rules: Vec<_> = labels.map(|(key, value)| (key, Some(vec![value]), true)).collect();
         for rule in selector.get("matchExpressions").items()? {

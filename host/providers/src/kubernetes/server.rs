@@ -1,6 +1,6 @@
 //! Finds the Node of a machine whose controller has not.
 
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_model::Fault;
 
 use super::Node;
@@ -29,7 +29,7 @@ pub(super) fn instance(provider_id: &str) -> Tag {
 }
 
 /// The tags of the addresses that belong to one server alone.
-pub(super) fn addresses(list: Field<'_>) -> Result<Vec<Tag>, Problem> {
+pub(super) fn addresses(list: Field<'_>) -> Result<Vec<Tag>, Diagnostic> {
     let mut all = Vec::new();
     for address in list.items()? {
         if address.get("type").text()?.is_some_and(|it| ["Hostname", "InternalDNS", "InternalIP"].contains(&it)) {
@@ -44,7 +44,7 @@ pub(super) fn called(name: &str) -> Tag {
 }
 
 impl Server {
-    pub fn read(machine: &Meta, id: Field<'_>, list: Field<'_>) -> Result<Self, Problem> {
+    pub fn read(machine: &Meta, id: Field<'_>, list: Field<'_>) -> Result<Self, Diagnostic> {
         Ok(Self { id: id.string()?, names: [addresses(list)?, vec![called(&machine.name)]].concat() })
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use unwedge_input::{Field, Object, Problem};
+use unwedge_input::{Diagnostic, Field, Object};
 use unwedge_model::{Conditions, Counts, Fault, Hold, Subject};
 
 use super::Reference;
@@ -67,7 +67,7 @@ pub(crate) struct Linked {
 }
 
 /// No schema is known, so a status of another shape is not an error.
-fn read_status(object: Field<'_>) -> Result<Linked, Problem> {
+fn read_status(object: Field<'_>) -> Result<Linked, Diagnostic> {
     let (metadata, status) = (object.get("metadata"), object.get("status"));
     let done = ["provisioned", "dataSecretCreated", "controlPlaneInitialized"]
         .map(|key| status.get("initialization").get(key));
@@ -84,7 +84,7 @@ fn read_status(object: Field<'_>) -> Result<Linked, Problem> {
     })
 }
 
-pub(crate) fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+pub(crate) fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let of = adapter::type_named(object.api_version, object.kind).or_else(|| type_of(object.api_version, object.kind));
     let Some(of) = of else { return Ok(None) };
     Ok(Meta::read(of, object.body)?.with(Linked::read(object.body, credentials)?))
@@ -104,7 +104,7 @@ pub(crate) fn namesake(namespace: &str, name: &str) -> Tag {
 }
 
 impl Linked {
-    pub fn read(object: Field<'_>, credentials: &mut Credentials) -> Result<Self, Problem> {
+    pub fn read(object: Field<'_>, credentials: &mut Credentials) -> Result<Self, Diagnostic> {
         credentials.collect(object.get("spec"));
         read_status(object)
     }

@@ -1,6 +1,6 @@
 //! Follows one reference, to an object that is there, is missing, or cannot be seen.
 
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_model::{Condition, Fault, Gap, Hold, Kind, Link, Moment, Subject, text};
 
 use super::Linked;
@@ -89,7 +89,7 @@ pub(crate) fn inherit_errors(owner: &mut Subject, links: &[Subject]) {
 
 impl Reference {
     /// Reads either contract's reference. One without a kind cannot be followed.
-    pub fn read(role: &'static str, reference: Field<'_>) -> Result<Option<Self>, Problem> {
+    pub fn read(role: &'static str, reference: Field<'_>) -> Result<Option<Self>, Diagnostic> {
         let api_version =
             reference.get("apiGroup").or(reference.get("group")).or(reference.get("apiVersion")).string()?;
         let (name, namespace) = (reference.get("name"), reference.get("namespace").string()?);
@@ -98,7 +98,7 @@ impl Reference {
     }
 
     /// A reference whose kind goes without saying.
-    pub fn to(role: &'static str, api_version: &str, kind: &str, name: Field<'_>) -> Result<Option<Self>, Problem> {
+    pub fn to(role: &'static str, api_version: &str, kind: &str, name: Field<'_>) -> Result<Option<Self>, Diagnostic> {
         let (api_version, kind) = (Some(api_version.into()), kind.into());
         Ok(name.string()?.map(|own| Self { role, field: name.path(), kind, name: own, namespace: None, api_version }))
     }

@@ -1,6 +1,6 @@
 //! The OTC driver's configuration. It holds credentials in clear text, so only named keys are copied out.
 
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_model::{Disk, Spec};
 
 use crate::cce;
@@ -36,7 +36,7 @@ fn spelling(config: Field<'_>, key: &str) -> String {
 }
 
 /// A driver that was added by hand has a generated name, and a new cluster has no `status.driver` yet.
-pub(super) fn is_otc(config: Field<'_>, driver: Option<&str>) -> Result<bool, Problem> {
+pub(super) fn is_otc(config: Field<'_>, driver: Option<&str>) -> Result<bool, Diagnostic> {
     let name = config.get("driverName").lowercase()?;
     let has_own_keys = || {
         ["nodeFlavor", "clusterFlavor", "rootVolumeType", "dataVolumeType", "authUrl"]
@@ -51,7 +51,7 @@ pub(super) fn is_otc(config: Field<'_>, driver: Option<&str>) -> Result<bool, Pr
 }
 
 impl Config {
-    pub fn read(config: Field<'_>) -> Result<Self, Problem> {
+    pub fn read(config: Field<'_>) -> Result<Self, Diagnostic> {
         let get = |key: &str| config.get(&spelling(config, key));
         let or = |key, default: &str| get(key).string().map(|value| value.unwrap_or_else(|| default.into()));
         let disk = |(role, size): (&str, u32)| {
@@ -66,7 +66,7 @@ impl Config {
             })
         };
         let spec = Spec {
-            disks: VOLUME_SIZES.into_iter().map(disk).collect::<Result<_, Problem>>()?,
+            disks: VOLUME_SIZES.into_iter().map(disk).collect::<Result<_, Diagnostic>>()?,
             machine_type: Some(or("nodeFlavor", FLAVOR)?),
             zones: vec![or("availabilityZone", ZONE)?.to_lowercase()],
             image: Some(or("nodeOs", OS)?),

@@ -1,4 +1,4 @@
-use unwedge_input::{Field, Object, Problem};
+use unwedge_input::{Diagnostic, Field, Object};
 use unwedge_model::{Condition, Conditions, Counts, Fault, Gap, Kind, Link, Moment, Shortfall, Subject};
 
 use super::driver::{self, Config};
@@ -23,7 +23,7 @@ pub(super) struct Management {
     faults: Vec<Fault>,
 }
 
-fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let body = object.body;
     // Norman flattens metadata, spec and status into one level, and renames the configuration after its driver.
     let is_norman = !body.has("metadata") && body.has("id");
@@ -61,7 +61,7 @@ fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Reco
     Ok(Meta { namespace: String::new(), ..meta }.with(management))
 }
 
-fn norman_meta(body: Field<'_>) -> Result<Meta, Problem> {
+fn norman_meta(body: Field<'_>) -> Result<Meta, Diagnostic> {
     Ok(Meta {
         of: &CLUSTER,
         origin: None,

@@ -1,4 +1,4 @@
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Conditions, Counts, Fault, Gap, Kind, Moment, Shortfall, Subject};
 
 use super::PROVIDER;
@@ -22,7 +22,7 @@ pub(super) struct Mirror {
     conditions: Conditions,
 }
 
-fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (metadata, status) = (object.body.get("metadata"), object.body.get("status"));
     let mut summary = None;
     for related in metadata.get("relationships").items()? {

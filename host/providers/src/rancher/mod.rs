@@ -62,7 +62,7 @@ fn hints(case: &Case<'_>) -> Vec<Hint> {
         hints.push(Hint::new(CHANGE_SPEC, format!("{} --type merge -p {}", on(cluster, "patch"), quote(&patch))));
     }
     if cluster.faults.iter().any(|fault| fault.current && fault.class == "duplicate-name") {
-        let leftover = case.world.linked(case.slot, "backing").next().map(|slot| &case.world[slot]);
+        let leftover = case.graph.linked(case.index, "backing").next().map(|index| &case.graph[index]);
         hints.push(cce::list_nodes("look at the leftover cluster before you delete it in CCE", leftover));
     }
     hints

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Conditions, Fault, Gap, Hold, Kind, Shortfall, Subject};
 
 use super::{GROUP, PROVIDER, pool};
@@ -27,10 +27,10 @@ pub(super) struct CloudSpace {
     attributes: Vec<(String, String)>,
 }
 
-fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read(object: Object<'_>, credentials: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
     // A chat service's webhook URL is its own password.
-    credentials.add(spec.off_the_record().get("webhook").text().unwrap_or_default().unwrap_or_default().as_bytes());
+    credentials.add(spec.untracked().get("webhook").text().unwrap_or_default().unwrap_or_default().as_bytes());
     let mut won = HashMap::new();
     for (key, bid) in status.get("bids").entries()? {
         let pool = bid.get("bidName").text()?.unwrap_or(key);

@@ -4,7 +4,7 @@ mod cloudspace;
 mod pool;
 mod recycle;
 
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Fault, Kind, Subject};
 
 use crate::adapter::{Adapter, Body, Watch};
@@ -69,7 +69,7 @@ impl ServerClass {
     }
 }
 
-fn read_server_class(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Problem> {
+fn read_server_class(object: Object<'_>, _: &mut Credentials) -> Result<Option<Record>, Diagnostic> {
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
     let class = ServerClass {
         region: spec.get("region").lowercase()?,

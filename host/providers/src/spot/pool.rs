@@ -1,4 +1,4 @@
-use unwedge_input::{Object, Problem};
+use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Counts, Gap, Hold, Kind, Pairs, Subject, Text, Verb, lookup};
 
 use super::cloudspace::{CLOUDSPACE, CloudSpace};
@@ -38,7 +38,7 @@ fn read(
     keys: [&str; 2],
     object: Object<'_>,
     _: &mut Credentials,
-) -> Result<Option<Record>, Problem> {
+) -> Result<Option<Record>, Diagnostic> {
     let (spec, status) = (object.body.get("spec"), object.body.get("status"));
     let autoscaling = spec.get("autoscaling");
     let least = autoscaling.get("minNodes").count()?.unwrap_or_default();

@@ -5,7 +5,7 @@ use unwedge_model::Verb;
 
 use super::{VERSION, evidence_hint};
 use crate::hints::{Hint, on, quote};
-use crate::procedure::{Duty, Goal, Object, Op, Procedure, Request, Step, annotation};
+use crate::procedure::{Goal, ObjectRef, Op, Procedure, Request, Step, StepKind, annotation};
 
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new verb must not fall into another's steps")]
 pub(super) fn procedure(request: &Request<'_>) -> Result<Procedure, String> {
@@ -17,28 +17,32 @@ pub(super) fn procedure(request: &Request<'_>) -> Result<Procedure, String> {
     }
 }
 
-fn recycle(&Request { world, target, waits, .. }: &Request<'_>) -> Result<Procedure, String> {
-    let (pool, cloudspace) = (&world[target], world.parent(target).map(|slot| &world[slot]));
+fn recycle(&Request { graph, target, waits, .. }: &Request<'_>) -> Result<Procedure, String> {
+    let (pool, cloudspace) = (&graph[target], graph.parent(target).map(|index| &graph[index]));
     let desired = pool.counts.desired.filter(|&desired| desired > 0).ok_or("it desires no machine")?;
     if pool.counts.granted.is_none_or(|granted| granted == 0) {
         return Err("it has won no machine, so there is none to give back".into());
     }
     let scale = |about: &str, duty, from: u32, to: u32, mark| -> Result<Step, String> {
         let object =
-            Object::of(pool, VERSION)?.expecting("/spec/desired", from).expecting("/spec/autoscaling/enabled", "");
+            ObjectRef::of(pool, VERSION)?.expecting("/spec/desired", from).expecting("/spec/autoscaling/enabled", "");
         let set = json!({"spec": {"desired": to}});
         let hint = Hint::new(about, format!("{} --type merge -p {}", on(pool, "patch"), quote(&set.to_string())));
         Ok(Step::doing(hint, duty, Op::Patch { object, mark: annotation("", mark), set, witness: None }))
     };
     // Evidence of a cloudspace that has changed since is still evidence.
-    let unpinned = |subject| Object::of(subject, VERSION).map(|object| Object { generation: None, ..object });
+    let unpinned = |subject| ObjectRef::of(subject, VERSION).map(|object| ObjectRef { generation: None, ..object });
     let objects = [pool].into_iter().chain(cloudspace).map(unpinned).collect::<Result<_, _>>()?;
     let evidence = evidence_hint(pool, cloudspace);
     let steps = vec![
-        Step::doing(Hint { about: "save the evidence".into(), ..evidence.clone() }, Duty::Change, Op::Save { objects }),
-        scale("scale the pool to zero", Duty::Change, desired, 0, "unwedge.dev/emptied")?,
+        Step::doing(
+            Hint { about: "save the evidence".into(), ..evidence.clone() },
+            StepKind::Change,
+            Op::Save { objects },
+        ),
+        scale("scale the pool to zero", StepKind::Change, desired, 0, "unwedge.dev/emptied")?,
         Step::waiting("its machines to be given back", Goal::Released { pool: pool.id.clone() }, waits.at_zero),
-        scale(&format!("scale the pool back to {desired}"), Duty::Restore, 0, desired, "unwedge.dev/restored")?,
+        scale(&format!("scale the pool back to {desired}"), StepKind::Restore, 0, desired, "unwedge.dev/restored")?,
         Step::waiting("a ready node", Goal::Serving { pool: pool.id.clone() }, waits.recycle),
     ];
     Ok(Procedure { steps, by_hand: vec![evidence] })

@@ -1,4 +1,4 @@
-use unwedge_model::{Action, Basis, Cause, Change, Finding, Moment, Role, Step, Verdict};
+use unwedge_model::{Action, Basis, Cause, Change, Finding, Moment, PathStep, Role, Verdict};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
@@ -64,7 +64,7 @@ impl HostFinding for State {
         let mut path = Vec::new();
         for handle in [&self.judged()].into_iter().chain(&below) {
             let subject = self.subject(handle)?;
-            let step = Step { id: subject.id.clone(), title: subject.title() };
+            let step = PathStep { id: subject.id.clone(), title: subject.title() };
             self.grow_result(step.id.len() + step.title.len())?;
             path.push(step);
         }

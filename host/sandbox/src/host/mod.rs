@@ -4,7 +4,7 @@ mod convert;
 mod finding;
 mod subject;
 
-use unwedge_model::{Kind, Topic};
+use unwedge_model::{DependencyKey, Kind};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
@@ -16,20 +16,20 @@ const MATCH_FUEL: usize = 20;
 
 impl Host for State {
     fn query(&mut self, kind: String) -> Result<Vec<Resource<Subject>>> {
-        let world = self.world()?;
-        let found = world.iter().filter(|(_, subject)| subject.kind.name() == kind && self.binding.covers(subject));
-        let slots: Vec<_> = found.map(|(slot, _)| slot).collect();
+        let graph = self.graph()?;
+        let found = graph.iter().filter(|(_, subject)| subject.kind.name() == kind && self.binding.covers(subject));
+        let indexes: Vec<_> = found.map(|(index, _)| index).collect();
         let is_wanted =
             |provider: &str| self.binding.scope.iter().all(|it| it.takes_provider(provider) && it.takes_kind(&kind));
-        let spans_shards = self.binding.fence.is_none() && world.elsewhere.may_have(&kind, is_wanted);
-        self.charge(kind.len() + world.len() * MATCH_FUEL)?;
+        let spans_shards = self.binding.fence.is_none() && graph.elsewhere.may_have(&kind, is_wanted);
+        self.charge(kind.len() + graph.len() * MATCH_FUEL)?;
         self.note_read(None, "query", &kind);
         if Kind::ALL.iter().any(|known| known.name() == kind) {
-            self.reads.topics.insert(Topic::kind(&kind));
+            self.reads.dependencies.insert(DependencyKey::kind(&kind));
             self.reads.query = true;
             self.reads.spans_shards |= spans_shards;
         }
-        slots.into_iter().map(|slot| self.hand_out(slot)).collect()
+        indexes.into_iter().map(|index| self.hand_out(index)).collect()
     }
 
     fn is_explaining(&mut self) -> Result<bool> {

@@ -1,5 +1,5 @@
 use jiff::Timestamp;
-use unwedge_model::{Basis, Kind, Moment, Shortfall, Slot, Spec, Subject, Topic, World, lookup};
+use unwedge_model::{Basis, DependencyKey, Kind, Moment, Shortfall, Spec, Subject, SubjectGraph, SubjectIndex, lookup};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
@@ -17,9 +17,9 @@ impl State {
     }
 
     fn read(&mut self, handle: &Handle, fact: &'static str, key: &str) -> Result<&Subject> {
-        let slot = self.slot(handle)?;
-        self.note_read(Some(slot), fact, key);
-        Ok(&self.world()?[slot])
+        let index = self.index(handle)?;
+        self.note_read(Some(index), fact, key);
+        Ok(&self.graph()?[index])
     }
 
     fn show(&mut self, time: Moment, watched: Option<Timestamp>) -> Moment {
@@ -32,16 +32,16 @@ impl State {
         &mut self,
         from: &Handle,
         (fact, asked): (&'static str, &str),
-        find: impl FnOnce(&World, Slot) -> (Vec<Slot>, Vec<Topic>),
+        find: impl FnOnce(&SubjectGraph, SubjectIndex) -> (Vec<SubjectIndex>, Vec<DependencyKey>),
     ) -> Result<Vec<Handle>> {
-        let slot = self.slot(from)?;
-        self.note_read(Some(slot), fact, asked);
-        let world = self.world()?;
-        let (mut slots, topics) = find(world, slot);
-        slots.retain(|&slot| self.binding.may_see(&world[slot]));
-        self.charge(asked.len() + topics.len() * super::MATCH_FUEL)?;
-        self.reads.topics.extend(topics);
-        slots.into_iter().map(|slot| self.hand_out(slot)).collect()
+        let index = self.index(from)?;
+        self.note_read(Some(index), fact, asked);
+        let graph = self.graph()?;
+        let (mut indexes, dependencies) = find(graph, index);
+        indexes.retain(|&index| self.binding.may_see(&graph[index]));
+        self.charge(asked.len() + dependencies.len() * super::MATCH_FUEL)?;
+        self.reads.dependencies.extend(dependencies);
+        indexes.into_iter().map(|index| self.hand_out(index)).collect()
     }
 }
 
@@ -127,52 +127,55 @@ impl HostSubject for State {
     }
 
     fn parent(&mut self, handle: Handle) -> Result<Option<Handle>> {
-        let found = self.follow(&handle, ("parent", ""), |world, slot| {
-            (world.parent(slot).into_iter().collect(), world[slot].parent.iter().map(|id| Topic::subject(id)).collect())
+        let found = self.follow(&handle, ("parent", ""), |graph, index| {
+            (
+                graph.parent(index).into_iter().collect(),
+                graph[index].parent.iter().map(|id| DependencyKey::subject(id)).collect(),
+            )
         });
         Ok(found?.pop())
     }
 
     fn children(&mut self, handle: Handle, kind: String) -> Result<Vec<Handle>> {
         let known = Kind::ALL.into_iter().find(|known| known.name() == kind);
-        self.follow(&handle, ("children", &kind), |world, slot| {
+        self.follow(&handle, ("children", &kind), |graph, index| {
             known
-                .map(|kind| (world.children(slot, kind).to_vec(), vec![Topic::family(&world[slot].id, kind)]))
+                .map(|kind| (graph.children(index, kind).to_vec(), vec![DependencyKey::family(&graph[index].id, kind)]))
                 .unwrap_or_default()
         })
     }
 
     fn linked(&mut self, handle: Handle, relation: String) -> Result<Vec<Handle>> {
-        self.follow(&handle, ("linked", &relation), |world, slot| {
-            let links = world[slot].links.iter().filter(|link| link.relation == relation);
-            (world.linked(slot, &relation).collect(), links.map(|link| Topic::subject(&link.to)).collect())
+        self.follow(&handle, ("linked", &relation), |graph, index| {
+            let links = graph[index].links.iter().filter(|link| link.relation == relation);
+            (graph.linked(index, &relation).collect(), links.map(|link| DependencyKey::subject(&link.to)).collect())
         })
     }
 
     fn siblings(&mut self, handle: Handle) -> Result<Option<host::Totals>> {
-        let slot = self.slot(&handle)?;
-        self.note_read(Some(slot), "siblings", "");
-        let world = self.world()?;
-        let totals = world.siblings(slot).map(convert::totals);
-        let topic = world[slot].parent.as_ref().map(|parent| Topic::family(parent, world[slot].kind));
-        self.reads.topics.extend(topic);
+        let index = self.index(&handle)?;
+        self.note_read(Some(index), "siblings", "");
+        let graph = self.graph()?;
+        let totals = graph.siblings(index).map(convert::totals);
+        let dependency = graph[index].parent.as_ref().map(|parent| DependencyKey::family(parent, graph[index].kind));
+        self.reads.dependencies.extend(dependency);
         self.answer(0, totals)
     }
 
     fn regions(&mut self, handle: Handle) -> Result<Vec<(String, host::Totals)>> {
-        let slot = self.slot(&handle)?;
-        self.note_read(Some(slot), "regions", "");
-        let world = self.world()?;
-        let provider = &world[slot].provider;
+        let index = self.index(&handle)?;
+        self.note_read(Some(index), "regions", "");
+        let graph = self.graph()?;
+        let provider = &graph[index].provider;
         // Totals over a part would pass for those of the whole.
-        let is_whole = self.binding.fence.is_none() && !world.elsewhere.may_have("pool", |other| other == provider);
-        let regions = world
+        let is_whole = self.binding.fence.is_none() && !graph.elsewhere.may_have("pool", |other| other == provider);
+        let regions = graph
             .regions(provider)
             .filter(|_| is_whole)
             .map(|(name, totals)| (name.to_owned(), convert::totals(totals)))
             .collect();
-        let topic = Topic::regions(provider);
-        self.reads.topics.insert(topic);
+        let dependency = DependencyKey::regions(provider);
+        self.reads.dependencies.insert(dependency);
         self.answer(0, regions)
     }
 

@@ -6,8 +6,8 @@ use http::Method;
 use serde_json::{Value, json};
 pub(crate) use server::Call;
 use server::Server;
-use unwedge_guard::{Order, Reply, Work};
-use unwedge_providers::{Duty, Live, Object, Op, Procedure, Step, StepResult};
+use unwedge_guard::{Operation, StepReply, StepRequest};
+use unwedge_providers::{LiveObject, ObjectRef, Op, Procedure, Step, StepKind, StepResult};
 
 use crate::SourceConfig;
 use crate::retry::Failure;
@@ -19,24 +19,26 @@ const CONFLICTS: usize = 5;
 pub type Fence<'a> = &'a (dyn Fn() -> Option<&'static str> + Sync);
 
 /// Does what an order says, through a connection of its own.
-pub async fn carry_out(config: Option<&SourceConfig>, order: &Order, fence: Fence<'_>) -> Reply {
+pub async fn execute(config: Option<&SourceConfig>, order: &StepRequest, fence: Fence<'_>) -> StepReply {
     let server = match config {
         Some(config) => Server::connect(config).await,
         None => Err(Failure::new("is no longer in the config")),
     };
     let words = |failure: Failure| format!("the source {} {}", order.source, failure.message);
     let (step, only_look) = match &order.work {
-        Work::Read(procedure) => return Reply::Read(async { read(&server?, procedure).await }.await.map_err(words)),
-        Work::Run(step) => (step, false),
-        Work::LookFor(step) => (step, true),
+        Operation::Read(procedure) => {
+            return StepReply::Read(async { read(&server?, procedure).await }.await.map_err(words));
+        }
+        Operation::Run(step) => (step, false),
+        Operation::Verify(step) => (step, true),
     };
-    Reply::Step(match async { run(&server?, &order.plan, step, only_look, fence).await }.await {
+    StepReply::Step(match async { run(&server?, &order.plan, step, only_look, fence).await }.await {
         Ok(result) => result,
         // A failure to look says nothing of what an earlier request did.
         Err(Trouble::Before(failure) | Trouble::During(failure)) if only_look => StepResult::Unknown(words(failure)),
-        Err(Trouble::Before(failure)) if step.duty == Duty::Change => StepResult::NotSent(words(failure)),
+        Err(Trouble::Before(failure)) if step.duty == StepKind::Change => StepResult::NotSent(words(failure)),
         Err(Trouble::During(failure))
-            if step.duty == Duty::Change && [401, 409, 429].iter().any(|it| failure.is(*it)) =>
+            if step.duty == StepKind::Change && [401, 409, 429].iter().any(|it| failure.is(*it)) =>
         {
             StepResult::NotSent(words(failure))
         }
@@ -60,11 +62,11 @@ impl From<Failure> for Trouble {
 }
 
 /// Rights are checked now, or a secret could be deleted whose producer then cannot be woken.
-async fn read(server: &Server, procedure: &Procedure) -> Result<Vec<Option<Live>>, Failure> {
+async fn read(server: &Server, procedure: &Procedure) -> Result<Vec<Option<LiveObject>>, Failure> {
     let mut seen = Vec::new();
     for (verb, object) in procedure.checks() {
         server.check_rights(verb, object).await?;
-        seen.push(server.get(object).await?.map(|json| Live::of(object, &json)));
+        seen.push(server.get(object).await?.map(|json| LiveObject::of(object, &json)));
     }
     Ok(seen)
 }
@@ -83,16 +85,16 @@ async fn run(
         Op::Patch { object, mark, set, .. } => (object, Some((mark, set))),
     };
     if let (Op::Patch { witness: Some(witness), .. }, false) = (&step.op, only_look) {
-        let live = server.get(witness).await?.map(|json| Live::of(witness, &json));
+        let live = server.get(witness).await?.map(|json| LiveObject::of(witness, &json));
         if let Some(how) = witness.difference(live.as_ref(), step.duty) {
-            return Ok(StepResult::Moot(how));
+            return Ok(StepResult::PreconditionFailed(how));
         }
     }
     let spec = patch.map(|(_, set)| &set["spec"]).and_then(Value::as_object);
     let mut conflict = Failure::new("");
     for _ in 0..CONFLICTS {
         let json = server.get(object).await?;
-        let live = json.as_ref().map(|json| Live::of(object, json));
+        let live = json.as_ref().map(|json| LiveObject::of(object, json));
         let is_gone =
             live.as_ref().is_none_or(|live| live.is_deleting || (object.uid.is_some() && live.uid != object.uid));
         // In case a provider drops the mark. Go leaves a zero out.
@@ -110,7 +112,7 @@ async fn run(
             _ if has_happened => return Ok(StepResult::Done),
             (Some(mut json), None) if !only_look || spec.is_some() => json["metadata"].take(),
             _ if only_look => return Ok(StepResult::NotDone),
-            (_, how) => return Ok(StepResult::Moot(how.unwrap_or_default())),
+            (_, how) => return Ok(StepResult::PreconditionFailed(how.unwrap_or_default())),
         };
         let Some(only_if) = precondition(&metadata) else {
             return Err(
@@ -126,9 +128,13 @@ async fn run(
             None => (Method::DELETE, json!({"kind": "DeleteOptions", "apiVersion": "v1", "preconditions": only_if})),
         };
         // What restores is conditional on the version just read, so a second replica that sends it too does no harm.
-        if let Some(why) = fence().filter(|_| !matches!(step.duty, Duty::Wake | Duty::Restore)) {
-            let is_moot = step.duty == Duty::Change && !only_look;
-            return Ok(if is_moot { StepResult::Moot(why.into()) } else { StepResult::Unknown(why.into()) });
+        if let Some(why) = fence().filter(|_| !matches!(step.duty, StepKind::Wake | StepKind::Restore)) {
+            let is_moot = step.duty == StepKind::Change && !only_look;
+            return Ok(if is_moot {
+                StepResult::PreconditionFailed(why.into())
+            } else {
+                StepResult::Unknown(why.into())
+            });
         }
         match server.write(method, object, body).await {
             Ok(()) => return Ok(if only_look { StepResult::NotDone } else { StepResult::Done }),
@@ -156,7 +162,7 @@ fn marked(set: &Value, only_if: Value, mark: &str, plan: &str) -> Value {
 }
 
 /// No name reaches a URL but through here.
-fn path(object: &Object) -> Result<Vec<String>, Failure> {
+fn path(object: &ObjectRef) -> Result<Vec<String>, Failure> {
     let root = if object.api_version.contains('/') { "apis" } else { "api" };
     let own = ["namespaces", &object.namespace, &object.resource, &object.name];
     let segments: Vec<_> =

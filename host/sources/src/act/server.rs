@@ -2,8 +2,8 @@
 
 use http::{HeaderMap, Method, StatusCode};
 use serde_json::{Value, json};
-use unwedge_input::Source;
-use unwedge_providers::Object;
+use unwedge_input::InputText;
+use unwedge_providers::ObjectRef;
 
 use super::path;
 use crate::SourceConfig;
@@ -25,7 +25,7 @@ pub(crate) struct Call {
 }
 
 impl Call {
-    fn on(object: &Object, method: Method, body: Option<Value>) -> Result<Self, Failure> {
+    fn on(object: &ObjectRef, method: Method, body: Option<Value>) -> Result<Self, Failure> {
         Ok(Self {
             method,
             path: path(object)?,
@@ -77,14 +77,14 @@ impl Server {
     }
 
     /// Only a Status has words that are meant for people. They may quote the object, whose credentials are known by now.
-    fn refusal(&self, status: StatusCode, body: &Value, verb: &str, object: &Object) -> Failure {
+    fn refusal(&self, status: StatusCode, body: &Value, verb: &str, object: &ObjectRef) -> Failure {
         let mut failure = Failure::answer(status, &HeaderMap::new());
         match body["message"].as_str().filter(|_| body["kind"] == "Status") {
             Some(message) if message.contains(&format!("cannot {verb} resource")) => {
                 failure = failure.with_fix(grant(verb, object))
             }
             Some(message) => {
-                let masked = self.feed.lock().scrubber.mask(message);
+                let masked = self.feed.lock().redactor.mask(message);
                 failure.message += &format!(": {}", masked.chars().take(LONGEST_MESSAGE).collect::<String>());
             }
             None => {}
@@ -93,10 +93,10 @@ impl Server {
     }
 
     /// `None` only on the server's own word. A gateway's 404, or that of a server that is starting, is no deletion.
-    pub async fn get(&self, object: &Object) -> Result<Option<Value>, Failure> {
+    pub async fn get(&self, object: &ObjectRef) -> Result<Option<Value>, Failure> {
         match self.call(&Call::on(object, Method::GET, None)?).await? {
             (status, json) if status.is_success() && json["metadata"]["name"] == *object.name => {
-                self.feed.lock().scrubber.scrub(&Source::new("", json.to_string()), None);
+                self.feed.lock().redactor.redact(&InputText::new("", json.to_string()), None);
                 Ok(Some(json))
             }
             (status, _) if status.is_success() => Err(Failure::new("answered with something that is not the object")),
@@ -105,7 +105,7 @@ impl Server {
         }
     }
 
-    pub async fn write(&self, method: Method, object: &Object, body: Value) -> Result<(), Failure> {
+    pub async fn write(&self, method: Method, object: &ObjectRef, body: Value) -> Result<(), Failure> {
         let verb = method.as_str().to_lowercase();
         match self.call(&Call::on(object, method, Some(body))?).await? {
             (status, _) if status.is_success() => Ok(()),
@@ -114,7 +114,7 @@ impl Server {
     }
 
     /// Fails only if the server says no. Spot has no way to ask.
-    pub async fn check_rights(&self, verb: &str, object: &Object) -> Result<(), Failure> {
+    pub async fn check_rights(&self, verb: &str, object: &ObjectRef) -> Result<(), Failure> {
         let Connection::Kubernetes(_) = self.connection else { return Ok(()) };
         let group = object.api_version.split_once('/').map_or("", |(group, _)| group);
         let mut missing = Vec::new();
@@ -133,12 +133,12 @@ impl Server {
     }
 
     /// What the adapters read of each, which holds no secret.
-    pub async fn excerpts(&self, objects: &[Object]) -> Result<Vec<Value>, Failure> {
+    pub async fn excerpts(&self, objects: &[ObjectRef]) -> Result<Vec<Value>, Failure> {
         let mut excerpts = Vec::new();
         for object in objects {
             let json = self.get(object).await?.ok_or_else(|| Failure::new(format!("has no {}", object.title())))?;
-            let scrubbed = self.feed.lock().scrubber.scrub(&Source::new("", json.to_string()), None);
-            let excerpt = scrubbed.objects.first().and_then(|excerpt| serde_json::from_str(&excerpt.json).ok());
+            let redacted = self.feed.lock().redactor.redact(&InputText::new("", json.to_string()), None);
+            let excerpt = redacted.objects.first().and_then(|excerpt| serde_json::from_str(&excerpt.json).ok());
             excerpts.push(
                 excerpt
                     .ok_or_else(|| Failure::new(format!("gave {} in a form that cannot be read", object.title())))?,
@@ -148,6 +148,6 @@ impl Server {
     }
 }
 
-fn grant(verb: &str, object: &Object) -> String {
+fn grant(verb: &str, object: &ObjectRef) -> String {
     format!("grant `{verb}` on {}; the manual has a role for each verb", object.title())
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use reqwest::{Client, Url};
 use serde_json::json;
-use unwedge_input::{Field, Problem};
-use unwedge_providers::Scrubbed;
+use unwedge_input::{Diagnostic, Field};
+use unwedge_providers::Redacted;
 
 use crate::Credential;
 use crate::config::endpoint;
@@ -32,7 +32,7 @@ enum Login {
 }
 
 impl Config {
-    pub fn read(field: Field<'_>, base: &Path) -> Result<Self, Problem> {
+    pub fn read(field: Field<'_>, base: &Path) -> Result<Self, Diagnostic> {
         let url = |key: &str| {
             field
                 .required(key)
@@ -92,7 +92,7 @@ impl<'a> Poller<'a> {
         let client = http::build(http::client(self.timeout))?;
         let value = |credential: &Credential| {
             let value = credential.value().map_err(|why| Failure::new(format!("lacks a credential: {why}")))?;
-            feed.lock().scrubber.hide(&value);
+            feed.lock().redactor.hide(&value);
             Ok::<_, Failure>(value)
         };
         let proof = match &self.config.login {
@@ -115,7 +115,7 @@ impl<'a> Poller<'a> {
                 })?;
                 let token = answer.headers.get("x-subject-token").and_then(|token| token.to_str().ok());
                 let token = token.ok_or_else(|| Failure::new("its login gave no token"))?;
-                feed.lock().scrubber.hide(token);
+                feed.lock().redactor.hide(token);
                 Proof::Token(token.into())
             }
         };
@@ -128,7 +128,7 @@ impl<'a> Poller<'a> {
         part: &Part,
         path: &[&str],
         feed: &Feed,
-    ) -> Result<Scrubbed, Failure> {
+    ) -> Result<Redacted, Failure> {
         let project = self.config.project.as_str();
         let url = http::url(&self.config.endpoint, &[&["api", "v3", "projects", project, "clusters"], path].concat())?;
         let request = || {
@@ -146,7 +146,7 @@ impl<'a> Poller<'a> {
                 }
             }
         };
-        let mut list = Scrubbed::default();
+        let mut list = Redacted::default();
         feed.page(part.of, &http::send(request).await?.body, &mut list)?;
         Ok(list)
     }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 use unwedge_input::did_you_mean;
-use unwedge_providers::{Scrubbed, Watch};
+use unwedge_providers::{Redacted, Watch};
 
 use crate::act::Call;
 use crate::feed::Feed;
@@ -240,8 +240,8 @@ impl Api {
     }
 
     /// Every page, and the version to watch from.
-    pub async fn list(&self, watch: &Watch, feed: &Feed) -> Result<(Scrubbed, String), Failure> {
-        let (mut list, mut next) = (Scrubbed::default(), String::new());
+    pub async fn list(&self, watch: &Watch, feed: &Feed) -> Result<(Redacted, String), Failure> {
+        let (mut list, mut next) = (Redacted::default(), String::new());
         for _ in 0..MOST_PAGES {
             let body = self.read(self.objects(watch, "list", &[("limit", PAGE), ("continue", &next)]).await?).await?;
             let marks = feed.page(watch.type_name(), &body, &mut list)?;
@@ -254,7 +254,7 @@ impl Api {
     }
 
     /// Adds a short list from the server's cache, which has Pods by Node. Its store would read every Pod to find them.
-    pub async fn list_cached(&self, watch: &Watch, feed: &Feed, list: &mut Scrubbed) -> Result<(), Failure> {
+    pub async fn list_cached(&self, watch: &Watch, feed: &Feed, list: &mut Redacted) -> Result<(), Failure> {
         let body = self.read(self.objects(watch, "list", &[("resourceVersion", "0")]).await?).await?;
         feed.page(watch.type_name(), &body, list).map(drop)
     }

@@ -7,7 +7,7 @@ use http_body_util::BodyExt;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
-use unwedge_providers::{Happening, Wanted, Watch};
+use unwedge_providers::{EventType, Wanted, Watch};
 
 use super::Api;
 use crate::feed::{Feed, Part};
@@ -42,7 +42,7 @@ pub(super) fn is_of_one_type(failure: &Failure) -> bool {
     failure.status.is_some() && !failure.is(401)
 }
 
-pub(super) type List = Option<Result<(unwedge_providers::Scrubbed, String), Failure>>;
+pub(super) type List = Option<Result<(unwedge_providers::Redacted, String), Failure>>;
 
 pub(super) fn part_of(watch: &Watch) -> Part {
     Part { namespace: watch.namespace.as_deref().map(Into::into), ..Part::of(watch.type_name(), None) }
@@ -220,9 +220,9 @@ impl<'a> Follower<'a> {
         }
         let Line { happening, object } = serde_json::from_slice(line).ok()?;
         let happening = match happening {
-            "ADDED" => Some(Happening::Added),
-            "MODIFIED" => Some(Happening::Modified),
-            "DELETED" => Some(Happening::Deleted),
+            "ADDED" => Some(EventType::Added),
+            "MODIFIED" => Some(EventType::Modified),
+            "DELETED" => Some(EventType::Deleted),
             "BOOKMARK" => None,
             _ => {
                 tracing::debug!(resource = &*self.watch().resource, "the watch has expired");

@@ -28,12 +28,12 @@ pub enum Write {
 }
 
 /// One connection, which is made anew after a failure. Each error is a sentence without its subject.
-pub struct Home {
+pub struct LocalClusterClient {
     source: SourceConfig,
     api: Mutex<Option<Arc<Api>>>,
 }
 
-impl Home {
+impl LocalClusterClient {
     /// It connects when it is first used.
     pub fn new(source: SourceConfig) -> Self {
         Self { source, api: Mutex::default() }

@@ -13,7 +13,7 @@ pub(crate) use api::Api;
 use follower::{Follower, part_of};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-pub use home::{Home, Write};
+pub use home::{LocalClusterClient, Write};
 use tokio::time::{Instant, sleep};
 use unwedge_providers::{Wanted, watches};
 
@@ -60,7 +60,7 @@ fn on_demand<'a>(api: &'a Api, feed: &'a Feed, interval: Duration, followed: &mu
 async fn follow_all(api: &Api, interval: Duration, feed: &Feed, span: Span) -> Result<(), Failure> {
     api.is_up().await?;
     let mut next = Vec::<Follower<'_>>::new();
-    for watch in watches().chain(feed.lock().scrubber.mappings.watches()) {
+    for watch in watches().chain(feed.lock().redactor.mappings.watches()) {
         match next.iter_mut().find(|follower| follower.part == part_of(&watch)) {
             Some(follower) => follower.ways.push(watch),
             None => next.push(Follower::new(api, feed, watch, interval)),

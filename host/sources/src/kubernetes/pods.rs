@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
-use unwedge_providers::{Scrubbed, Watch};
+use unwedge_providers::{Redacted, Watch};
 
 use super::Api;
 use super::follower::{PACE, is_of_one_type, part_of};
@@ -11,14 +11,14 @@ use crate::feed::{Feed, Part};
 use crate::retry::{Failure, about};
 
 /// `None` while no Node is being drained.
-type Pods = Option<Result<Scrubbed, Failure>>;
+type Pods = Option<Result<Redacted, Failure>>;
 
 pub(super) fn part() -> Part {
     part_of(&Watch::pods_on(""))
 }
 
 pub(super) async fn list(api: &Api, feed: &Feed) -> Result<Pods, Failure> {
-    let (nodes, mut all) = (feed.lock().demand.nodes(), Scrubbed::default());
+    let (nodes, mut all) = (feed.lock().demand.nodes(), Redacted::default());
     for node in &nodes {
         match api.list_cached(&Watch::pods_on(node), feed, &mut all).await {
             Ok(()) => {}

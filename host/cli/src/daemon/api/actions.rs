@@ -9,13 +9,13 @@ use axum::response::IntoResponse;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use unwedge_guard::{Desk, NotOpen, NotOwnPause, Plan, Signature, pauses_ended_by};
+use unwedge_guard::{Attribution, NotOpen, NotOwnPause, Plan, PlanManager, pauses_ended_by};
 use unwedge_input::did_you_mean;
 
 use super::queries::{allows, check_words, page_size, resolve};
-use super::routes::{Answer, Daemon, Refusal};
+use super::routes::{Answer, ApiError, Daemon};
 use crate::daemon::clock;
-use crate::daemon::core::Core;
+use crate::daemon::core::DaemonState;
 use crate::report::plans::{Overview, PlanView};
 
 const LONGEST_NAME: usize = 200;
@@ -23,11 +23,11 @@ const LONGEST_REASON: usize = 1000;
 /// A silence is meant to be looked at again.
 const LONGEST_SILENCE: std::time::Duration = std::time::Duration::from_hours(90 * 24);
 
-fn bad(message: impl Into<String>) -> Refusal {
-    Refusal::new(StatusCode::BAD_REQUEST, message)
+fn bad(message: impl Into<String>) -> ApiError {
+    ApiError::new(StatusCode::BAD_REQUEST, message)
 }
 
-impl From<NotOpen> for Refusal {
+impl From<NotOpen> for ApiError {
     fn from(error: NotOpen) -> Self {
         Self::new(
             if error == NotOpen::Unknown { StatusCode::NOT_FOUND } else { StatusCode::CONFLICT },
@@ -58,23 +58,23 @@ pub async fn list(
             && allows(&policy, Some(&proposal.author.policy))
             && names.iter().any(|it| allows(&subject, Some(&it.name)) || allows(&subject, Some(&it.id)))
     };
-    Ok(Json(daemon.core.ask(move |core| Overview::of(core.monitor.engine.desk(), fits, limit)).await?))
+    Ok(Json(daemon.core.ask(move |core| Overview::of(core.pipeline.engine.plan_manager(), fits, limit)).await?))
 }
 
-fn describe(core: &Core, id: &str) -> Answer {
+fn describe(core: &DaemonState, id: &str) -> Answer {
     let ledger = core.store.ledger(0, Some(id), 1000)?;
     let gone = |last: &unwedge_store::Line| {
         let message = format!(
             "this plan is no longer held; its last line is of {:.0}. Fix: see `unwedge ledger`, and `unwedge actions` for a successor",
             last.record.at
         );
-        Refusal::new(StatusCode::NOT_FOUND, message)
+        ApiError::new(StatusCode::NOT_FOUND, message)
     };
-    let plan = core.monitor.engine.desk().plans().find(|plan| plan.id == id);
+    let plan = core.pipeline.engine.plan_manager().plans().find(|plan| plan.id == id);
     let plan = plan.ok_or_else(|| ledger.last().map_or(NotOpen::Unknown.into(), gone))?;
     let mut answer = json!(PlanView::from(plan));
     answer["ledger"] = json!(ledger);
-    answer["dismissal"] = json!(core.monitor.engine.desk().controls().dismissal(&plan.proposal));
+    answer["dismissal"] = json!(core.pipeline.engine.plan_manager().controls().dismissal(&plan.proposal));
     Ok(Json(answer))
 }
 
@@ -151,24 +151,24 @@ impl Body {
         Some(self).filter(|body| !body.reason.trim().is_empty()).ok_or_else(|| bad("reason: is missing. Fix: say why"))
     }
 
-    fn signed(&self, at: Timestamp) -> Signature {
+    fn signed(&self, at: Timestamp) -> Attribution {
         let by = Some(self.by.trim()).filter(|by| !by.is_empty()).unwrap_or("an operator");
-        Signature { by: by.into(), reason: self.reason.trim().into(), at }
+        Attribution { by: by.into(), reason: self.reason.trim().into(), at }
     }
 }
 
 /// It holds in memory either way, but a person must not believe that it will outlast a restart.
-fn stored<T>(core: &Core, answer: T) -> Answer<T> {
+fn stored<T>(core: &DaemonState, answer: T) -> Answer<T> {
     match core.errors.get("store").and_then(|errors| errors.first()) {
         Some(problem) => {
-            Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, format!("it holds, but is not stored yet: {problem}")))
+            Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, format!("it holds, but is not stored yet: {problem}")))
         }
         None => Ok(answer),
     }
 }
 
-fn tell<T>(core: &mut Core, body: &Body, say: impl FnOnce(&mut Desk, Signature) -> T) -> Answer<T> {
-    let answer = core.tell_desk(|desk, now| say(desk, body.signed(now)));
+fn tell<T>(core: &mut DaemonState, body: &Body, say: impl FnOnce(&mut PlanManager, Attribution) -> T) -> Answer<T> {
+    let answer = core.update_plans(|manager, now| say(manager, body.signed(now)));
     stored(core, answer)
 }
 
@@ -176,33 +176,33 @@ async fn answer(
     daemon: Daemon,
     id: String,
     body: &[u8],
-    say: fn(&mut Desk, &str, Signature, &Body) -> Result<(), NotOpen>,
+    say: fn(&mut PlanManager, &str, Attribution, &Body) -> Result<(), NotOpen>,
 ) -> Answer {
     let body = Body::read_plain(body)?;
-    let work = move |core: &mut Core| {
-        tell(core, &body, |desk, signature| say(desk, &id, signature, &body))??;
+    let work = move |core: &mut DaemonState| {
+        tell(core, &body, |manager, signature| say(manager, &id, signature, &body))??;
         describe(core, &id)
     };
     daemon.core.ask(work).await?
 }
 
 pub async fn approve(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
-    answer(daemon, id, &body, |desk, id, signature, body| desk.approve(id, signature, body.dismissal)).await
+    answer(daemon, id, &body, |manager, id, signature, body| manager.approve(id, signature, body.dismissal)).await
 }
 
 pub async fn dismiss(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
-    answer(daemon, id, &body, |desk, id, signature, _| desk.dismiss(id, signature)).await
+    answer(daemon, id, &body, |manager, id, signature, _| manager.dismiss(id, signature)).await
 }
 
-fn pauses(core: &Core) -> Json<Value> {
-    let desk = core.monitor.engine.desk();
-    let (pauses, running) = (&desk.controls().pauses, desk.plans().filter(|plan| plan.is_running()).count());
+fn pauses(core: &DaemonState) -> Json<Value> {
+    let manager = core.pipeline.engine.plan_manager();
+    let (pauses, running) = (&manager.controls().pauses, manager.plans().filter(|plan| plan.is_running()).count());
     Json(json!({"pause": pauses.first(), "pauses": pauses, "running": running}))
 }
 
 pub async fn pause(State(daemon): State<Daemon>, body: Bytes) -> Answer {
     let signature = Body::read_plain(&body)?.with_reason()?.signed(clock::now());
-    let pause = |core: &mut Core| {
+    let pause = |core: &mut DaemonState| {
         core.pause(signature);
         stored(core, pauses(core))
     };
@@ -212,17 +212,17 @@ pub async fn pause(State(daemon): State<Daemon>, body: Bytes) -> Answer {
         let text = format!(
             "this shard is paused, and tells the others when it can: the cluster {why}. Fix: pause each of them"
         );
-        Refusal::new(StatusCode::SERVICE_UNAVAILABLE, text)
+        ApiError::new(StatusCode::SERVICE_UNAVAILABLE, text)
     })?;
     answer.and(Ok(daemon.core.ask_at_once(|core| pauses(core)).await?))
 }
 
 pub async fn resume(State(daemon): State<Daemon>, body: Bytes) -> Answer {
     let body = Body::read_plain(&body)?;
-    let not_own = |why: NotOwnPause| Refusal::new(StatusCode::CONFLICT, why.to_string());
+    let not_own = |why: NotOwnPause| ApiError::new(StatusCode::CONFLICT, why.to_string());
     if let Some(shards) = daemon.shards() {
         let unshared = |why| {
-            Refusal::new(
+            ApiError::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 format!("it is still paused, since the cluster {why}. Fix: try again"),
             )
@@ -230,10 +230,10 @@ pub async fn resume(State(daemon): State<Daemon>, body: Bytes) -> Answer {
         shards.resume(&daemon.core, body.signed(clock::now()), body.all).await.map_err(unshared)?.map_err(not_own)?;
         return Ok(daemon.core.ask(|core| pauses(core)).await?);
     }
-    let work = move |core: &mut Core| {
-        let resume = |desk: &mut Desk, signature: Signature| {
-            pauses_ended_by(&desk.controls().pauses, &signature.by, body.all)
-                .map(|ended| desk.resume(&ended, signature))
+    let work = move |core: &mut DaemonState| {
+        let resume = |manager: &mut PlanManager, signature: Attribution| {
+            pauses_ended_by(&manager.controls().pauses, &signature.by, body.all)
+                .map(|ended| manager.resume(&ended, signature))
         };
         tell(core, &body, resume)?.map_err(not_own)?;
         Ok(pauses(core))
@@ -247,15 +247,16 @@ pub async fn silence(State(daemon): State<Daemon>, body: Bytes) -> Answer {
     let length = length.filter(|length| !length.is_zero() && *length <= LONGEST_SILENCE);
     let length =
         length.ok_or_else(|| bad("for: must be a duration above zero and up to 90d. Fix: write it as in 4h"))?;
-    let work = move |core: &mut Core| -> Answer {
+    let work = move |core: &mut DaemonState| -> Answer {
         let (known, _) =
             resolve(core, body.subject.as_deref().ok_or_else(|| bad("subject: is missing. Fix: give a name or id"))?)?;
-        let policies: Vec<_> = core.monitor.engine.policies().iter().map(|policy| &*policy.manifest().name).collect();
+        let policies: Vec<_> = core.pipeline.engine.policies().iter().map(|policy| &*policy.manifest().name).collect();
         if let Some(name) = body.policy.as_deref().filter(|name| !policies.contains(name)) {
             return Err(bad(format!("policy: is not running. Fix: {}", did_you_mean(name, &policies))));
         }
-        let set =
-            |desk: &mut Desk, it: Signature| desk.silence(&known.subject, body.policy.clone(), it.at + length, it);
+        let set = |manager: &mut PlanManager, it: Attribution| {
+            manager.silence(&known.subject, body.policy.clone(), it.at + length, it)
+        };
         Ok(Json(json!(tell(core, &body, set)?)))
     };
     daemon.core.ask(work).await?
@@ -263,18 +264,20 @@ pub async fn silence(State(daemon): State<Daemon>, body: Bytes) -> Answer {
 
 pub async fn unsilence(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
     let body = Body::read_plain(&body)?;
-    let ended =
-        daemon.core.ask(move |core| tell(core, &body, |desk, signature| desk.unsilence(&id, signature))).await??;
-    let missing = || Refusal::new(StatusCode::NOT_FOUND, "no silence has this id. Fix: see `unwedge actions`");
+    let ended = daemon
+        .core
+        .ask(move |core| tell(core, &body, |manager, signature| manager.unsilence(&id, signature)))
+        .await??;
+    let missing = || ApiError::new(StatusCode::NOT_FOUND, "no silence has this id. Fix: see `unwedge actions`");
     Ok(Json(json!(ended.ok_or_else(missing)?)))
 }
 
 /// How many plans are in each state.
-pub fn census(desk: &Desk) -> [(&'static str, u64); Plan::STATES.len()] {
-    Plan::STATES.map(|state| (state, desk.plans().filter(|plan| plan.state() == state).count() as u64))
+pub fn census(manager: &PlanManager) -> [(&'static str, u64); Plan::STATES.len()] {
+    Plan::STATES.map(|state| (state, manager.plans().filter(|plan| plan.state() == state).count() as u64))
 }
 
-pub fn summary(desk: &Desk) -> Value {
-    let pauses = &desk.controls().pauses;
-    json!({"pause": pauses.first(), "pauses": pauses, "plans": std::collections::BTreeMap::from(census(desk))})
+pub fn summary(manager: &PlanManager) -> Value {
+    let pauses = &manager.controls().pauses;
+    json!({"pause": pauses.first(), "pauses": pauses, "plans": std::collections::BTreeMap::from(census(manager))})
 }

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use unwedge_sources::{Health, Status};
 
 use super::queries::verdicts;
-use crate::daemon::core::Core;
+use crate::daemon::core::DaemonState;
 
 struct Page(String);
 
@@ -31,10 +31,10 @@ fn labels<const N: usize>(pairs: [(&str, &str); N]) -> String {
     format!("{{{}}}", pairs.map(pair).join(","))
 }
 
-pub fn page(core: &Core, sources: &[Status], admissions: BTreeMap<&str, u64>) -> String {
-    let engine = &core.monitor.engine;
+pub fn page(core: &DaemonState, sources: &[Status], admissions: BTreeMap<&str, u64>) -> String {
+    let engine = &core.pipeline.engine;
     let mut subjects = BTreeMap::<_, u64>::new();
-    engine.world().iter().for_each(|(_, it)| *subjects.entry((&*it.provider, it.kind.name())).or_default() += 1);
+    engine.graph().iter().for_each(|(_, it)| *subjects.entry((&*it.provider, it.kind.name())).or_default() += 1);
     let findings = verdicts(core).into_iter().flat_map(|(policy, counts)| {
         counts.into_iter().map(move |(verdict, count)| (labels([("policy", policy), ("verdict", verdict)]), count))
     });
@@ -62,7 +62,7 @@ pub fn page(core: &Core, sources: &[Status], admissions: BTreeMap<&str, u64>) ->
     );
     let stale = by_source(|it| it.listings.iter().filter(|listing| listing.state != Health::Fresh).count() as u64);
     page.family("source_stale_listings", "Listings that are stale or partial.", stale);
-    let plans = super::actions::census(engine.desk()).map(|(state, count)| (labels([("state", state)]), count));
+    let plans = super::actions::census(engine.plan_manager()).map(|(state, count)| (labels([("state", state)]), count));
     page.family("plans", "Plans that are open, under way or remembered.", plans);
     let outbox =
         core.dispatch.sinks().map(|sink| (labels([("sink", sink)]), core.store.outbox.waiting(sink).count() as u64));
@@ -72,9 +72,13 @@ pub fn page(core: &Core, sources: &[Status], admissions: BTreeMap<&str, u64>) ->
     page.one(
         "dropped_events_total",
         "Kubernetes Events that were refused, or came too fast to write.",
-        core.outward.dropped,
+        core.event_queue.dropped,
     );
-    page.one("paused", "Whether all actions are paused.", engine.desk().controls().pauses.first().map_or(0, |_| 1));
+    page.one(
+        "paused",
+        "Whether all actions are paused.",
+        engine.plan_manager().controls().pauses.first().map_or(0, |_| 1),
+    );
     page.one("ready", "Whether /readyz succeeds.", core.unready().is_none().into());
     page.one("events_total", "Events from all sources.", core.events);
     page.one("evaluations_total", "Times that a policy was asked about a subject.", engine.evaluations());

@@ -1,9 +1,9 @@
 //! The HTTP API. `openapi.json` describes it, and a test holds the two together.
 
 mod actions;
+mod auth;
 mod causes;
 mod connections;
-mod gate;
 mod merge;
 mod metrics;
 mod page;
@@ -17,9 +17,9 @@ use std::net::{SocketAddr, TcpListener};
 use std::time::Duration;
 
 use anyhow::Context;
+pub use auth::{Auth, TOKEN_FILE};
 use axum_server::tls_rustls::RustlsAcceptor;
 pub use connections::Connections;
-pub use gate::{Gate, TOKEN_FILE};
 pub use routes::Daemon;
 
 use crate::config::Api;
@@ -35,30 +35,30 @@ pub fn server(listener: TcpListener) -> std::io::Result<axum_server::Server<Sock
 
 pub struct Server {
     listener: TcpListener,
-    gate: Gate,
+    auth: Auth,
 }
 
 impl Server {
     pub async fn bind(address: SocketAddr, config: &Api, state: &std::path::Path) -> anyhow::Result<Self> {
-        let gate = Gate::new(address, config, state).await?;
+        let auth = Auth::new(address, config, state).await?;
         let listener =
             TcpListener::bind(address).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
         let listener = listener
             .map_err(|error| anyhow::anyhow!("cannot listen on {address}: {error}. Fix: name another with --listen"))?;
-        Ok(Self { listener, gate })
+        Ok(Self { listener, auth })
     }
 
-    pub fn gate(&self) -> Gate {
-        self.gate.clone()
+    pub fn auth(&self) -> Auth {
+        self.auth.clone()
     }
 
     pub async fn serve(self, daemon: Daemon) -> anyhow::Result<()> {
-        let scheme = if self.gate.tls.is_some() { "https" } else { "http" };
+        let scheme = if self.auth.tls.is_some() { "https" } else { "http" };
         tracing::info!(url = format!("{scheme}://{}", self.listener.local_addr()?), "listening");
-        let guard = axum::middleware::from_fn_with_state(self.gate.clone(), gate::guard);
+        let guard = axum::middleware::from_fn_with_state(self.auth.clone(), auth::guard);
         let service = routes::router(daemon).layer(guard).into_make_service_with_connect_info::<SocketAddr>();
         let (server, connections) = (server(self.listener)?, Connections::closing_after(IDLE));
-        let served = match self.gate.tls {
+        let served = match self.auth.tls {
             Some(tls) => server.acceptor(RustlsAcceptor::new(tls).acceptor(connections)).serve(service).await,
             None => server.acceptor(connections).serve(service).await,
         };

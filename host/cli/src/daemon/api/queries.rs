@@ -9,13 +9,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use unwedge_engine::Queue;
 use unwedge_input::did_you_mean;
-use unwedge_model::{Brief, Finding, Kind, Slot, Subject, Verdict, source_of};
+use unwedge_model::{Finding, Kind, Subject, SubjectIndex, SubjectRef, Verdict, source_of};
 use unwedge_sources::{Status, mapping_problem};
 use unwedge_store::Known;
 
-use super::routes::Refusal;
+use super::routes::ApiError;
 use crate::daemon::clock;
-use crate::daemon::core::Core;
+use crate::daemon::core::DaemonState;
 use crate::report::explanation::Explanation;
 use crate::report::{facts, json, ticket, unjudged};
 
@@ -49,16 +49,16 @@ pub fn allows(filter: &Option<String>, value: Option<&str>) -> bool {
 }
 
 /// A typo is refused, since an empty answer would read as all clear.
-pub fn check_words(name: &str, filter: &Option<String>, known: &[&str]) -> Result<(), Refusal> {
+pub fn check_words(name: &str, filter: &Option<String>, known: &[&str]) -> Result<(), ApiError> {
     let typo = filter.iter().flat_map(|list| list.split(',')).find(|word| !known.contains(&&*word.to_lowercase()));
     let refuse = |word| format!("{name}: is not a known value. Fix: {}", did_you_mean(word, known));
-    typo.map_or(Ok(()), |word| Err(Refusal::new(StatusCode::BAD_REQUEST, refuse(word))))
+    typo.map_or(Ok(()), |word| Err(ApiError::new(StatusCode::BAD_REQUEST, refuse(word))))
 }
 
-pub fn page_size(limit: Option<usize>) -> Result<usize, Refusal> {
+pub fn page_size(limit: Option<usize>) -> Result<usize, ApiError> {
     match limit.unwrap_or(PAGE) {
         limit @ 1..=LARGEST_PAGE => Ok(limit),
-        _ => Err(Refusal::new(
+        _ => Err(ApiError::new(
             StatusCode::BAD_REQUEST,
             format!("limit: must be from 1 to {LARGEST_PAGE}. Fix: ask for fewer at a time"),
         )),
@@ -80,14 +80,19 @@ impl Filter {
     }
 
     /// A page ends between two subjects, so that a cursor is an id and survives any change.
-    fn page(&self, core: &Core, key: &str, items: impl Fn(Slot) -> Vec<Value>) -> Result<Value, Refusal> {
+    fn page(
+        &self,
+        core: &DaemonState,
+        key: &str,
+        items: impl Fn(SubjectIndex) -> Vec<Value>,
+    ) -> Result<Value, ApiError> {
         check_words("verdict", &self.verdict, &Verdict::ALL.map(Verdict::name))?;
         check_words("kind", &self.kind, &Kind::ALL.map(Kind::name))?;
         let (limit, after) = (page_size(self.limit)?, self.after.as_deref());
-        let subjects = core.monitor.engine.world().starting_at(after.unwrap_or_default());
+        let subjects = core.pipeline.engine.graph().starting_at(after.unwrap_or_default());
         let (mut page, mut last, mut next) = (Vec::new(), None, None);
-        for (slot, subject) in subjects.filter(|(_, subject)| Some(&*subject.id) != after && self.fits(subject)) {
-            let more = items(slot);
+        for (index, subject) in subjects.filter(|(_, subject)| Some(&*subject.id) != after && self.fits(subject)) {
+            let more = items(index);
             if !more.is_empty() && !page.is_empty() && page.len() + more.len() > limit {
                 next = last;
                 break;
@@ -99,37 +104,37 @@ impl Filter {
     }
 }
 
-fn findings_of(core: &Core, slot: Slot, filter: Option<&Filter>) -> Vec<Value> {
-    let engine = &core.monitor.engine;
-    let findings = engine.findings(slot).iter().filter(|it| {
+fn findings_of(core: &DaemonState, index: SubjectIndex, filter: Option<&Filter>) -> Vec<Value> {
+    let engine = &core.pipeline.engine;
+    let findings = engine.findings(index).iter().filter(|it| {
         filter.is_none_or(|filter| filter.fits_cause(it) && allows(&filter.verdict, Some(it.1.verdict.name())))
     });
     let describe = |(policy, finding): &(Arc<str>, _)| {
-        let silence = engine.desk().controls().silence(engine.world(), slot, policy, clock::now());
-        json!(json::finding(engine.world(), slot, policy, finding).under(silence))
+        let silence = engine.plan_manager().controls().silence(engine.graph(), index, policy, clock::now());
+        json!(json::finding(engine.graph(), index, policy, finding).under(silence))
     };
     findings.map(describe).collect()
 }
 
-pub fn worst(core: &Core, slot: Slot) -> Option<Verdict> {
-    core.monitor.engine.findings(slot).iter().map(|(_, finding)| finding.verdict).max()
+pub fn worst(core: &DaemonState, index: SubjectIndex) -> Option<Verdict> {
+    core.pipeline.engine.findings(index).iter().map(|(_, finding)| finding.verdict).max()
 }
 
-pub fn findings(core: &Core, filter: &Filter) -> Result<Value, Refusal> {
-    filter.page(core, "findings", |slot| findings_of(core, slot, Some(filter)))
+pub fn findings(core: &DaemonState, filter: &Filter) -> Result<Value, ApiError> {
+    filter.page(core, "findings", |index| findings_of(core, index, Some(filter)))
 }
 
-fn state(core: &Core, slot: Slot) -> Value {
-    let subject = &core.monitor.engine.world()[slot];
+fn state(core: &DaemonState, index: SubjectIndex) -> Value {
+    let subject = &core.pipeline.engine.graph()[index];
     let is_full = match (subject.kind, subject.counts.ready, subject.counts.desired) {
         (Kind::Cluster, ..) => subject.has_served && !subject.faults.iter().any(|it| it.current && it.is_error()),
         (_, Some(ready), Some(desired)) => ready >= desired,
         (.., desired) => desired == Some(0),
     };
-    let is_judged = core.monitor.engine.policies().queues().iter().all(|queue| !queue.owes(&subject.id));
+    let is_judged = core.pipeline.engine.policies().queues().iter().all(|queue| !queue.owes(&subject.id));
     json!({
-        "subject": Brief::from(subject),
-        "verdict": worst(core, slot),
+        "subject": SubjectRef::from(subject),
+        "verdict": worst(core, index),
         "ready": is_full && subject.shortfall.is_none() && !subject.stale && is_judged,
         "stale": subject.stale,
         "counts": subject.counts,
@@ -142,30 +147,30 @@ fn state(core: &Core, slot: Slot) -> Value {
     })
 }
 
-pub fn subjects(core: &Core, filter: &Filter) -> Result<Value, Refusal> {
-    let has_cause = |slot| {
+pub fn subjects(core: &DaemonState, filter: &Filter) -> Result<Value, ApiError> {
+    let has_cause = |index| {
         (filter.policy.is_none() && filter.code.is_none())
-            || core.monitor.engine.findings(slot).iter().any(|it| filter.fits_cause(it))
+            || core.pipeline.engine.findings(index).iter().any(|it| filter.fits_cause(it))
     };
-    let fits = |slot| allows(&filter.verdict, worst(core, slot).map(Verdict::name)) && has_cause(slot);
-    filter.page(core, "subjects", |slot| fits(slot).then(|| state(core, slot)).into_iter().collect())
+    let fits = |index| allows(&filter.verdict, worst(core, index).map(Verdict::name)) && has_cause(index);
+    filter.page(core, "subjects", |index| fits(index).then(|| state(core, index)).into_iter().collect())
 }
 
 /// By id or by name. Of namesakes, a living one is meant before a deleted one.
-pub fn resolve(core: &Core, name: &str) -> Result<(Known, Option<Slot>), Refusal> {
-    let world = core.monitor.engine.world();
-    match world.named(name)[..] {
-        [slot] => Ok((Known { subject: (&world[slot]).into(), gone_at: None }, Some(slot))),
+pub fn resolve(core: &DaemonState, name: &str) -> Result<(Known, Option<SubjectIndex>), ApiError> {
+    let graph = core.pipeline.engine.graph();
+    match graph.named(name)[..] {
+        [index] => Ok((Known { subject: (&graph[index]).into(), gone_at: None }, Some(index))),
         [] => {
             let fix = "no subject has this name or id. Fix: see `unwedge status`, or /v1/subjects";
             Ok((
-                core.store.find(name)?.into_iter().next().ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, fix))?,
+                core.store.find(name)?.into_iter().next().ok_or_else(|| ApiError::new(StatusCode::NOT_FOUND, fix))?,
                 None,
             ))
         }
         ref several => {
-            let ids: Vec<_> = several.iter().take(10).map(|&slot| &*world[slot].id).collect();
-            Err(Refusal::new(
+            let ids: Vec<_> = several.iter().take(10).map(|&index| &*graph[index].id).collect();
+            Err(ApiError::new(
                 StatusCode::CONFLICT,
                 format!("several subjects have this name. Fix: use one of: {}", ids.join(", ")),
             ))
@@ -173,36 +178,37 @@ pub fn resolve(core: &Core, name: &str) -> Result<(Known, Option<Slot>), Refusal
     }
 }
 
-pub fn explanation(core: &Core, name: &str) -> Result<Explanation, Refusal> {
-    let gone = || Refusal::new(StatusCode::NOT_FOUND, "it has been deleted. Fix: `unwedge report` has its timeline");
-    let (engine, slot) = (&core.monitor.engine, resolve(core, name)?.1.ok_or_else(gone)?);
-    Ok(Explanation::of(engine, engine.world(), slot, clock::now()))
+pub fn explanation(core: &DaemonState, name: &str) -> Result<Explanation, ApiError> {
+    let gone = || ApiError::new(StatusCode::NOT_FOUND, "it has been deleted. Fix: `unwedge report` has its timeline");
+    let (engine, index) = (&core.pipeline.engine, resolve(core, name)?.1.ok_or_else(gone)?);
+    Ok(Explanation::of(engine, engine.graph(), index, clock::now()))
 }
 
 /// Its parent, and the worst off of its links and children.
-fn related(core: &Core, slot: Slot) -> Vec<Value> {
-    let world = core.monitor.engine.world();
-    let links = world[slot].links.iter().filter_map(|link| Some((&*link.relation, world.find(&link.to)?)));
-    let children = Kind::ALL.into_iter().flat_map(|kind| world.children(slot, kind)).map(|&child| ("child", child));
+fn related(core: &DaemonState, index: SubjectIndex) -> Vec<Value> {
+    let graph = core.pipeline.engine.graph();
+    let links = graph[index].links.iter().filter_map(|link| Some((&*link.relation, graph.find(&link.to)?)));
+    let children = Kind::ALL.into_iter().flat_map(|kind| graph.children(index, kind)).map(|&child| ("child", child));
     let mut others: Vec<_> = links.chain(children).collect();
     others.sort_by_cached_key(|(_, other)| std::cmp::Reverse(worst(core, *other)));
-    let all = world.parent(slot).map(|parent| ("parent", parent)).into_iter().chain(others).take(MOST_RELATED);
-    all.map(|(relation, other)| json!({"relation": relation, "subject": Brief::from(&world[other]), "verdict": worst(core, other)})).collect()
+    let all = graph.parent(index).map(|parent| ("parent", parent)).into_iter().chain(others).take(MOST_RELATED);
+    all.map(|(relation, other)| json!({"relation": relation, "subject": SubjectRef::from(&graph[other]), "verdict": worst(core, other)})).collect()
 }
 
-pub fn subject(core: &Core, name: &str) -> Result<Value, Refusal> {
-    let (known, slot) = resolve(core, name)?;
-    let mut answer = slot.map_or_else(|| json!({"subject": known.subject, "ready": false}), |slot| state(core, slot));
+pub fn subject(core: &DaemonState, name: &str) -> Result<Value, ApiError> {
+    let (known, index) = resolve(core, name)?;
+    let mut answer =
+        index.map_or_else(|| json!({"subject": known.subject, "ready": false}), |index| state(core, index));
     answer["goneAt"] = json!(known.gone_at);
-    answer["findings"] = slot.map(|slot| findings_of(core, slot, None)).unwrap_or_default().into();
-    answer["related"] = slot.map(|slot| related(core, slot)).unwrap_or_default().into();
+    answer["findings"] = index.map(|index| findings_of(core, index, None)).unwrap_or_default().into();
+    answer["related"] = index.map(|index| related(core, index)).unwrap_or_default().into();
     answer["history"] = json!(core.timeline(&known.subject.id)?);
     Ok(answer)
 }
 
-pub fn report(core: &Core, name: &str) -> Result<String, Refusal> {
-    let (known, slot) = resolve(core, name)?;
-    let attempts = slot.map_or(&[][..], |slot| &core.monitor.engine.world()[slot].attempts);
+pub fn report(core: &DaemonState, name: &str) -> Result<String, ApiError> {
+    let (known, index) = resolve(core, name)?;
+    let attempts = index.map_or(&[][..], |index| &core.pipeline.engine.graph()[index].attempts);
     Ok(ticket::markdown(&known, attempts, &core.timeline(&known.subject.id)?))
 }
 
@@ -216,13 +222,14 @@ pub struct Region {
     waits: Vec<i64>,
 }
 
-pub fn regions(core: &Core) -> Result<Value, Refusal> {
+pub fn regions(core: &DaemonState) -> Result<Value, ApiError> {
     let mut regions = BTreeMap::<(String, String), Region>::new();
-    for (slot, pool) in core.monitor.engine.world().iter().filter(|(_, subject)| subject.kind == Kind::Pool) {
+    for (index, pool) in core.pipeline.engine.graph().iter().filter(|(_, subject)| subject.kind == Kind::Pool) {
         let Some(name) = pool.region.clone().filter(|_| pool.counts.owed() != Some(0)) else { continue };
         let region = regions.entry((pool.provider.clone(), name)).or_default();
         let is_known = pool.counts.ready.is_some() && !pool.stale;
-        let is_stuck = core.monitor.engine.findings(slot).iter().any(|(_, finding)| finding.verdict == Verdict::Wedged);
+        let is_stuck =
+            core.pipeline.engine.findings(index).iter().any(|(_, finding)| finding.verdict == Verdict::Wedged);
         region.pools += u32::from(is_known);
         region.stuck += u32::from(is_known && is_stuck);
         region.unknown += u32::from(!is_known);
@@ -245,23 +252,23 @@ pub fn region(provider: &str, name: &str, Region { pools, stuck, unknown, mut wa
 }
 
 /// How many findings each policy has of each verdict.
-pub fn verdicts(core: &Core) -> BTreeMap<&str, BTreeMap<&'static str, u64>> {
-    let engine = &core.monitor.engine;
+pub fn verdicts(core: &DaemonState) -> BTreeMap<&str, BTreeMap<&'static str, u64>> {
+    let engine = &core.pipeline.engine;
     let none = || Verdict::ALL.map(|verdict| (verdict.name(), 0)).into();
     let mut all: BTreeMap<_, BTreeMap<_, _>> =
         engine.policies().iter().map(|policy| (&*policy.manifest().name, none())).collect();
-    for (policy, finding) in engine.world().iter().flat_map(|(slot, _)| engine.findings(slot)) {
+    for (policy, finding) in engine.graph().iter().flat_map(|(index, _)| engine.findings(index)) {
         *all.entry(policy).or_default().entry(finding.verdict.name()).or_default() += 1;
     }
     all
 }
 
-pub fn policies(core: &Core, sources: &[Status]) -> Value {
+pub fn policies(core: &DaemonState, sources: &[Status]) -> Value {
     let verdicts = verdicts(core);
     let describe = |queue: &Queue| {
         let Queue { policy, cost, .. } = queue;
         let (manifest, plugin, origin) = (policy.manifest(), policy.plugin(), policy.manifest().origin.as_ref());
-        let ceiling = &core.monitor.engine.desk().rules().ceiling;
+        let ceiling = &core.pipeline.engine.plan_manager().rules().ceiling;
         let (mode, allow) =
             (ceiling.cap(policy.author()), Vec::from_iter(manifest.allow.iter().filter(|verb| ceiling.allows(**verb))));
         json!({
@@ -273,7 +280,7 @@ pub fn policies(core: &Core, sources: &[Status]) -> Value {
             "cost": {"calls": cost.calls, "fuel": cost.fuel, "seconds": cost.time.as_secs_f64(), "size": plugin.size},
         })
     };
-    let policies: Vec<_> = core.monitor.engine.policies().queues().iter().map(describe).collect();
+    let policies: Vec<_> = core.pipeline.engine.policies().queues().iter().map(describe).collect();
     let mapping = |it: &unwedge_providers::Mapping| json!({"name": it.name, "file": it.file, "provider": it.provider, "error": mapping_problem(it, sources)});
     let mappings: Vec<_> = core.mappings.iter().map(mapping).collect();
     let errors: Vec<_> = core.errors.get("policies").into_iter().flatten().chain(&core.tenants_errors).collect();
@@ -282,14 +289,14 @@ pub fn policies(core: &Core, sources: &[Status]) -> Value {
     json!({"policies": policies, "mappings": mappings, "catalogs": catalogs, "errors": errors})
 }
 
-pub fn status(core: &Core) -> Value {
+pub fn status(core: &DaemonState) -> Value {
     let mut verdicts: BTreeMap<_, u64> = Verdict::ALL.map(|verdict| (verdict.name(), 0)).into();
-    let world = core.monitor.engine.world();
-    let worsts = world.iter().filter_map(|(slot, _)| worst(core, slot));
+    let graph = core.pipeline.engine.graph();
+    let worsts = graph.iter().filter_map(|(index, _)| worst(core, index));
     worsts.for_each(|verdict| *verdicts.entry(verdict.name()).or_default() += 1);
     let errors: Vec<_> = core.errors.values().flatten().collect();
     json!({
         "version": env!("CARGO_PKG_VERSION"), "now": clock::now(), "ready": core.unready().is_none(), "demo": clock::is_simulated(),
-        "subjects": verdicts, "unjudged": unjudged(world, |slot| worst(core, slot).is_some()), "actions": super::actions::summary(core.monitor.engine.desk()), "errors": errors,
+        "subjects": verdicts, "unjudged": unjudged(graph, |index| worst(core, index).is_some()), "actions": super::actions::summary(core.pipeline.engine.plan_manager()), "errors": errors,
     })
 }

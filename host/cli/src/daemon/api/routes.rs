@@ -17,12 +17,12 @@ use tokio::sync::{Mutex, broadcast, watch};
 use unwedge_providers::Mappings;
 use unwedge_sources::{Health, Sources};
 
-use super::gate::Access;
+use super::auth::Access;
 use super::queries::{self, Filter};
 use super::{actions, causes, metrics, spread, trial};
 use crate::daemon::clock;
 use crate::daemon::cluster::{Cluster, Shards};
-use crate::daemon::core::{Changes, Core, Handle};
+use crate::daemon::core::{Changes, DaemonState, Handle};
 
 #[derive(Clone)]
 pub struct Daemon {
@@ -53,33 +53,33 @@ impl Daemon {
     }
 }
 
-pub struct Refusal(pub StatusCode, pub String);
+pub struct ApiError(pub StatusCode, pub String);
 
-impl Refusal {
+impl ApiError {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
         Self(status, message.into())
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         (self.0, Json(json!({"error": self.1}))).into_response()
     }
 }
 
-impl From<anyhow::Error> for Refusal {
+impl From<anyhow::Error> for ApiError {
     fn from(error: anyhow::Error) -> Self {
         Self(StatusCode::SERVICE_UNAVAILABLE, error.to_string())
     }
 }
 
-impl From<unwedge_store::Error> for Refusal {
+impl From<unwedge_store::Error> for ApiError {
     fn from(error: unwedge_store::Error) -> Self {
         anyhow::Error::from(error).into()
     }
 }
 
-impl From<QueryRejection> for Refusal {
+impl From<QueryRejection> for ApiError {
     fn from(error: QueryRejection) -> Self {
         let text = error.body_text();
         let flaw = text.split_once(": ").map_or(&*text, |(_, flaw)| flaw);
@@ -90,7 +90,7 @@ impl From<QueryRejection> for Refusal {
     }
 }
 
-pub type Answer<T = Json<Value>> = Result<T, Refusal>;
+pub type Answer<T = Json<Value>> = Result<T, ApiError>;
 type Filtered<F = Filter> = Result<Query<F>, QueryRejection>;
 
 pub fn router(daemon: Daemon) -> Router {
@@ -127,18 +127,22 @@ pub fn router(daemon: Daemon) -> Router {
         .layer(axum::middleware::from_fn_with_state(daemon.clone(), spread::spread))
         .merge(spread::routes())
         .merge(super::page::routes())
-        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such route. Fix: see /openapi.json"))
+        .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "there is no such route. Fix: see /openapi.json"))
         .with_state(daemon)
 }
 
 /// A source that has been lost since the start has no subjects to be `unknown`, so each page names such sources.
-async fn page<F: Send + 'static>(daemon: Daemon, filter: Filtered<F>, query: fn(&Core, &F) -> Answer<Value>) -> Answer {
+async fn page<F: Send + 'static>(
+    daemon: Daemon,
+    filter: Filtered<F>,
+    query: fn(&DaemonState, &F) -> Answer<Value>,
+) -> Answer {
     let filter = filter?.0;
-    let work = move |core: &mut Core| {
+    let work = move |core: &mut DaemonState| {
         let mut page = query(core, &filter)?;
-        let behind = core.monitor.engine.policies().queues().iter().filter(|queue| queue.behind() > 0);
+        let behind = core.pipeline.engine.policies().queues().iter().filter(|queue| queue.behind() > 0);
         page["policiesBehind"] = behind.map(|queue| &*queue.policy.manifest().name).collect();
-        Ok::<_, Refusal>(page)
+        Ok::<_, ApiError>(page)
     };
     let mut page = daemon.core.ask(work).await??;
     let sources = daemon.sources.lock().await.statuses().into_iter();
@@ -200,23 +204,24 @@ async fn metrics(State(daemon): State<Daemon>) -> Answer<impl IntoResponse> {
 }
 
 async fn alive(State(daemon): State<Daemon>) -> Answer<&'static str> {
-    let stuck = || Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the engine is stuck. Fix: restart the daemon");
+    let stuck = || ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "the engine is stuck. Fix: restart the daemon");
     daemon.core.is_alive().then_some("ok\n").ok_or_else(stuck)
 }
 
 async fn ready(State(daemon): State<Daemon>) -> Answer<&'static str> {
     let unready = daemon.core.heartbeat.borrow().unready;
     match unready {
-        Some(why) => Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why)),
+        Some(why) => Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why)),
         None => Ok("ok\n"),
     }
 }
 
 /// A reader that falls behind is told so and cut off, so that it neither holds memory nor misses a change unawares.
 async fn changes(State(daemon): State<Daemon>) -> Answer<Sse<impl Stream<Item = Result<Event, Infallible>>>> {
-    let subscribe = |core: &mut Core| (core.changes.receiver_count() < MOST_STREAMS).then(|| core.changes.subscribe());
+    let subscribe =
+        |core: &mut DaemonState| (core.changes.receiver_count() < MOST_STREAMS).then(|| core.changes.subscribe());
     let full = || {
-        Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many streams are open. Fix: close one, or poll /v1/findings")
+        ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too many streams are open. Fix: close one, or poll /v1/findings")
     };
     let receiver = daemon.core.ask(subscribe).await?.ok_or_else(full)?;
     let events = until_lagged(receiver).flat_map(|step| {

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::causes::PER_CAUSE;
 use super::merge::{self, sum, take};
 use super::queries::page_size;
-use super::routes::{Answer, Daemon, Refusal};
+use super::routes::{Answer, ApiError, Daemon};
 use super::trial;
 use crate::daemon::cluster::Shards;
 use crate::daemon::cluster::peers::{self, LOCAL};
@@ -27,7 +27,7 @@ pub fn routes() -> Router<Daemon> {
     };
     let question = async |State(daemon): State<Daemon>, body: Bytes| -> Answer<_> {
         let question =
-            serde_json::from_slice(&body).map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "this is no question"))?;
+            serde_json::from_slice(&body).map_err(|_| ApiError::new(StatusCode::BAD_REQUEST, "this is no question"))?;
         trial::answer(&daemon, question).await.map(Json)
     };
     Router::new().route("/shard/handovers/{source}", get(handover)).route("/shard/questions", post(question))
@@ -48,9 +48,9 @@ async fn ask_others(
     join_all(others.into_iter().map(ask)).await
 }
 
-fn unknown(why: &str) -> Refusal {
+fn unknown(why: &str) -> ApiError {
     let fix = "see `unwedge status`; `--local`, or the header Unwedge-Local, asks one shard alone";
-    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, format!("the answer is unknown, since {why}. Fix: {fix}"))
+    ApiError::new(StatusCode::SERVICE_UNAVAILABLE, format!("the answer is unknown, since {why}. Fix: {fix}"))
 }
 
 fn parsed(answer: Result<peers::Answer, String>) -> Result<Value, String> {
@@ -141,7 +141,7 @@ fn the_one(
     let (mut found, mut absent): (Vec<_>, Vec<_>) = all.partition(|(_, it)| it.status != StatusCode::NOT_FOUND);
     match (found.len(), lost) {
         (2.., _) => {
-            Err(Refusal::new(StatusCode::CONFLICT, "several shards have a subject of this name. Fix: use its id"))
+            Err(ApiError::new(StatusCode::CONFLICT, "several shards have a subject of this name. Fix: use its id"))
         }
         (count, Some(why)) if count == 0 || !is_unique => Err(unknown(&why)),
         _ => Ok(found.pop().unwrap_or_else(|| absent.remove(0))),
@@ -157,7 +157,7 @@ pub async fn spread(State(daemon): State<Daemon>, request: Request, next: Next) 
     let (head, body) = request.into_parts();
     let body = to_bytes(body, 1 << 20)
         .await
-        .map_err(|_| Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is too large"))?;
+        .map_err(|_| ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is too large"))?;
     let (path, local) = (
         uri.path_and_query().map_or("", |it| it.as_str()),
         next.run(Request::from_parts(head, Body::from(body.clone()))),

@@ -16,14 +16,14 @@ use serde_json::value::{RawValue, to_raw_value};
 use tokio::task::spawn_blocking;
 use unwedge_engine::{DryRun, Policy, is_unjudged};
 use unwedge_guard::Rules;
-use unwedge_input::{Source, did_you_mean};
-use unwedge_model::{Finding, Slot, Verdict};
-use unwedge_providers::{Mappings, Scrubber};
+use unwedge_input::{InputText, did_you_mean};
+use unwedge_model::{Finding, SubjectIndex, Verdict};
+use unwedge_providers::{Mappings, Redactor};
 
 use super::places::Purpose;
-use super::routes::{Answer, Daemon, Refusal};
+use super::routes::{Answer, ApiError, Daemon};
 use crate::daemon::clock;
-use crate::daemon::core::Core;
+use crate::daemon::core::DaemonState;
 use crate::report::json;
 
 const CHECK_DEADLINE: Duration = Duration::from_secs(8);
@@ -83,30 +83,31 @@ struct Trial {
 }
 
 impl Trial {
-    fn prepare(core: &mut Core, question: &Question) -> Option<Self> {
-        let (fleet, engine, now) = (&mut core.monitor.fleet, &core.monitor.engine, clock::now());
+    fn prepare(core: &mut DaemonState, question: &Question) -> Option<Self> {
+        let (normalizer, engine, now) = (&mut core.pipeline.normalizer, &core.pipeline.engine, clock::now());
         (core.reloads > 0).then_some(())?;
-        let after = engine.suppose(fleet.suppose(&question.source, &question.objects, false).put, now);
+        let after = engine.dry_run(normalizer.dry_run(&question.source, &question.objects, false).put, now);
         let changes = match &question.before {
-            Before::Absent => Some(fleet.suppose(&question.source, &question.objects, true)),
-            Before::Was(old) => Some(fleet.suppose(&question.source, old, false)),
+            Before::Absent => Some(normalizer.dry_run(&question.source, &question.objects, true)),
+            Before::Was(old) => Some(normalizer.dry_run(&question.source, old, false)),
             Before::Current => Some(Default::default()),
             Before::Unreadable => None,
         };
         let before = changes.map(|changes| {
-            let DryRun { world, .. } = engine.suppose(changes.put, now);
-            let ids = after.slots.iter().map(|&slot| &after.world[slot].id).filter(|id| !changes.removed.contains(id));
-            DryRun { slots: ids.filter_map(|id| world.find(id)).collect(), world, now }
+            let DryRun { graph, .. } = engine.dry_run(changes.put, now);
+            let ids =
+                after.indexes.iter().map(|&index| &after.graph[index].id).filter(|id| !changes.removed.contains(id));
+            DryRun { indexes: ids.filter_map(|id| graph.find(id)).collect(), graph, now }
         });
         let policies = engine.policies().iter().filter(|policy| after.concerns(policy)).cloned().collect();
-        Some(Self { after, before, rules: engine.desk().rules().clone(), policies })
+        Some(Self { after, before, rules: engine.plan_manager().rules().clone(), policies })
     }
 
     /// Whether the subject did not have this rejection, on all of these fields, before. `None` if the policy failed to say.
-    fn is_new(&self, policy: &Policy, slot: Slot, finding: &Finding, deadline: Instant) -> Option<bool> {
+    fn is_new(&self, policy: &Policy, index: SubjectIndex, finding: &Finding, deadline: Instant) -> Option<bool> {
         let Some(before) = &self.before else { return Some(false) };
-        let old = before.world.find(&self.after.world[slot].id).filter(|slot| before.slots.contains(slot));
-        let said = DryRun { slots: old.into_iter().collect(), ..before.clone() }.judge(policy, deadline);
+        let old = before.graph.find(&self.after.graph[index].id).filter(|index| before.indexes.contains(index));
+        let said = DryRun { indexes: old.into_iter().collect(), ..before.clone() }.judge(policy, deadline);
         let is_same = |old: &Finding| {
             old.verdict == Verdict::Reject && old.code == finding.code && fields(finding).is_subset(&fields(old))
         };
@@ -115,10 +116,11 @@ impl Trial {
 
     /// One policy's part of the outcome.
     fn run(&self, policy: &Policy, deadline: Instant) -> Outcome {
-        let (world, name, mut outcome) = (&self.after.world, &policy.manifest().name, Outcome::default());
-        for (slot, finding) in self.after.judge(policy, deadline) {
-            outcome.findings.extend(to_raw_value(&json::finding(world, slot, name, &finding)));
-            let (subject, changes) = (&world[slot], finding.actions.iter().filter_map(|action| action.change.as_ref()));
+        let (graph, name, mut outcome) = (&self.after.graph, &policy.manifest().name, Outcome::default());
+        for (index, finding) in self.after.judge(policy, deadline) {
+            outcome.findings.extend(to_raw_value(&json::finding(graph, index, name, &finding)));
+            let (subject, changes) =
+                (&graph[index], finding.actions.iter().filter_map(|action| action.change.as_ref()));
             let fixes = String::from_iter(changes.map(|it| format!(" Fix: set {} to {}.", it.field, it.to)));
             let text =
                 format!("policy {name}, on {} {}: {}{fixes}", subject.kind.name(), subject.name, finding.message);
@@ -126,8 +128,8 @@ impl Trial {
                 outcome.doubts.push(text);
                 outcome.is_in_doubt |= self.rules.could_deny(policy.author());
             } else if finding.verdict == Verdict::Reject {
-                let may_deny = self.rules.denies(world, slot, policy.author(), &finding, self.after.now);
-                match if may_deny { self.is_new(policy, slot, &finding, deadline) } else { Some(false) } {
+                let may_deny = self.rules.denies(graph, index, policy.author(), &finding, self.after.now);
+                match if may_deny { self.is_new(policy, index, &finding, deadline) } else { Some(false) } {
                     Some(true) => outcome.denials.push(text),
                     Some(false) => outcome.warnings.push(text),
                     None => {
@@ -146,7 +148,8 @@ pub async fn answer(daemon: &Daemon, question: Question) -> Answer<Outcome> {
     // The rest is for the way back.
     let (began, length) = (Instant::now(), question.within.min(CHECK_DEADLINE) * 4 / 5);
     let is_check = matches!(question.before, Before::Current);
-    let prepare = move |core: &mut Core| (began.elapsed() < length).then(|| Trial::prepare(core, &question)).flatten();
+    let prepare =
+        move |core: &mut DaemonState| (began.elapsed() < length).then(|| Trial::prepare(core, &question)).flatten();
     let trial = if is_check { daemon.core.ask(prepare).await? } else { daemon.core.ask_at_once(prepare).await? };
     let Some(trial) = trial.map(Arc::new) else {
         return Ok(Outcome::unjudged("the daemon is busy or starting".into()));
@@ -168,7 +171,7 @@ pub async fn answer(daemon: &Daemon, question: Question) -> Answer<Outcome> {
             ..Outcome::unjudged(format!("policy {} has failed", policy.manifest().name))
         })
     });
-    let mut all = Outcome { subjects: trial.after.slots.len(), ..Outcome::default() };
+    let mut all = Outcome { subjects: trial.after.indexes.len(), ..Outcome::default() };
     for part in join_all(each).await {
         all.denials.extend(part.denials);
         all.warnings.extend(part.warnings);
@@ -179,15 +182,15 @@ pub async fn answer(daemon: &Daemon, question: Question) -> Answer<Outcome> {
     Ok(all)
 }
 
-fn scrub(text: &Source, mappings: &Mappings) -> Answer<Vec<String>> {
-    let scrubbed = Scrubber::with(mappings.clone()).scrub(text, None);
-    match scrubbed.broken.iter().chain(scrubbed.problems.iter().map(|(_, problem)| problem)).next() {
-        Some(problem) => Err(Refusal::new(StatusCode::BAD_REQUEST, problem.to_string())),
-        None if scrubbed.objects.len() > MOST_OBJECTS => {
+fn redact(text: &InputText, mappings: &Mappings) -> Answer<Vec<String>> {
+    let redacted = Redactor::with(mappings.clone()).redact(text, None);
+    match redacted.broken.iter().chain(redacted.problems.iter().map(|(_, problem)| problem)).next() {
+        Some(problem) => Err(ApiError::new(StatusCode::BAD_REQUEST, problem.to_string())),
+        None if redacted.objects.len() > MOST_OBJECTS => {
             let message = format!("the body has more than {MOST_OBJECTS} objects. Fix: send it in parts");
-            Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message))
+            Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, message))
         }
-        None => Ok(scrubbed.objects.into_iter().map(|it| it.json.to_string()).collect()),
+        None => Ok(redacted.objects.into_iter().map(|it| it.json.to_string()).collect()),
     }
 }
 
@@ -195,11 +198,11 @@ fn scrub(text: &Source, mappings: &Mappings) -> Answer<Vec<String>> {
 pub async fn ask(
     daemon: &Daemon,
     source: String,
-    objects: Source,
-    before: Before<Source>,
+    objects: InputText,
+    before: Before<InputText>,
     within: Duration,
 ) -> Answer<Outcome> {
-    let unavailable = |why: String| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why);
+    let unavailable = |why: String| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why);
     let work = async {
         let mappings = daemon.mappings.borrow().clone();
         let places = if matches!(before, Before::Current) { &daemon.places.checks } else { &daemon.places.reviews };
@@ -208,10 +211,10 @@ pub async fn ask(
             let before = match before {
                 Before::Current => Before::Current,
                 Before::Absent => Before::Absent,
-                Before::Was(old) => scrub(&old, &mappings).map_or(Before::Unreadable, Before::Was),
+                Before::Was(old) => redact(&old, &mappings).map_or(Before::Unreadable, Before::Was),
                 Before::Unreadable => Before::Unreadable,
             };
-            (before, scrub(&objects, &mappings))
+            (before, redact(&objects, &mappings))
         });
         let (before, objects) = read.await.map_err(anyhow::Error::from)?;
         drop(place);
@@ -258,7 +261,7 @@ pub async fn check(
     target: Result<Query<Target>, QueryRejection>,
     body: Bytes,
 ) -> Answer<Json<Checked>> {
-    let bad = |message: String| Refusal::new(StatusCode::BAD_REQUEST, message);
+    let bad = |message: String| ApiError::new(StatusCode::BAD_REQUEST, message);
     let known: Vec<_> = match daemon.shards() {
         Some(shards) => shards.sources().into_keys().collect(),
         None => daemon.sources.lock().await.statuses().into_iter().map(|it| it.name).collect(),
@@ -275,7 +278,7 @@ pub async fn check(
             did_you_mean(&source, &Vec::from_iter(known.iter().map(String::as_str)))
         )));
     }
-    let objects = Source::read("the body", &body[..]).map_err(|problem| bad(problem.to_string()))?;
+    let objects = InputText::read("the body", &body[..]).map_err(|problem| bad(problem.to_string()))?;
     let Outcome { denials, warnings, mut doubts, findings, subjects, .. } =
         ask(&daemon, source, objects, Before::Current, CHECK_DEADLINE).await?;
     if subjects == 0 && doubts.is_empty() {

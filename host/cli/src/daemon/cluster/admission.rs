@@ -11,7 +11,7 @@ use axum::routing::post;
 use axum::{Json, Router};
 use axum_server::tls_rustls::RustlsConfig;
 use serde_json::{Value, json};
-use unwedge_input::{Problem, Source};
+use unwedge_input::{Diagnostic, InputText};
 
 use super::config::AdmissionConfig;
 use crate::daemon::api::{Connections, Daemon, server, trial};
@@ -28,9 +28,9 @@ const WARNINGS_SHOWN: usize = 4;
 pub struct Certificate(RustlsConfig);
 
 impl Certificate {
-    async fn read(config: &AdmissionConfig) -> Result<RustlsConfig, Problem> {
+    async fn read(config: &AdmissionConfig) -> Result<RustlsConfig, Diagnostic> {
         let unusable = |error| {
-            Problem::new(
+            Diagnostic::new(
                 config.tls.0.display(),
                 format_args!("cannot be used: {error}"),
                 "name a certificate and its key, in PEM",
@@ -39,7 +39,7 @@ impl Certificate {
         RustlsConfig::from_pem_file(&config.tls.0, &config.tls.1).await.map_err(unusable)
     }
 
-    pub async fn reload(&self, config: &AdmissionConfig) -> Result<(), Problem> {
+    pub async fn reload(&self, config: &AdmissionConfig) -> Result<(), Diagnostic> {
         Self::read(config).await.map(|new| self.0.reload_from_config(new.get_inner()))
     }
 }
@@ -96,7 +96,7 @@ async fn judge(
     deadline: Duration,
 ) -> Result<trial::Outcome, String> {
     let source = daemon.cluster.as_ref().map(|it| it.config.source.clone()).unwrap_or_default();
-    let text = |object: Value| Source::new("the object", object.to_string());
+    let text = |object: Value| InputText::new("the object", object.to_string());
     let before = old.map_or(trial::Before::Absent, |old| trial::Before::Was(text(old)));
     trial::ask(daemon, source, text(new), before, deadline).await.map_err(|refusal| refusal.1)
 }

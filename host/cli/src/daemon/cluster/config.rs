@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reqwest::Url;
-use unwedge_input::{Field, Problem};
+use unwedge_input::{Diagnostic, Field};
 use unwedge_providers::is_name;
 use unwedge_sources::SourceConfig;
 
@@ -42,19 +42,19 @@ pub struct ShardsConfig {
     pub lease: Duration,
 }
 
-fn admission(field: Field<'_>, base: &Path) -> Result<AdmissionConfig, Problem> {
+fn admission(field: Field<'_>, base: &Path) -> Result<AdmissionConfig, Diagnostic> {
     let tls = field.only(&["listen", "tls", "timeout", "failClosed"])?.get("tls").only(&["certFile", "keyFile"])?;
     let listen = field.required("listen")?.parse();
     Ok(AdmissionConfig {
         listen: listen
             .map_err(|_| field.get("listen").problem("must be an address and a port", "write it as in 0.0.0.0:8443"))?,
         tls: (base.join(tls.required("certFile")?), base.join(tls.required("keyFile")?)),
-        deadline: field.get("timeout").length()?.unwrap_or(Duration::from_secs(2)),
+        deadline: field.get("timeout").bounded_duration()?.unwrap_or(Duration::from_secs(2)),
         fail_closed: field.get("failClosed").flag()? == Some(true),
     })
 }
 
-fn shards(field: Field<'_>, base: &Path) -> Result<ShardsConfig, Problem> {
+fn shards(field: Field<'_>, base: &Path) -> Result<ShardsConfig, Diagnostic> {
     field.only(&["count", "peers", "caFile", "lease"])?;
     let url = |item: Field<'_>| {
         let parse = |text: &str| Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -67,7 +67,7 @@ fn shards(field: Field<'_>, base: &Path) -> Result<ShardsConfig, Problem> {
             field.problem("needs a `count` from 1 to the number of `peers`", "list the API of each replica there")
         );
     }
-    let lease = field.get("lease").length()?.unwrap_or(Duration::from_secs(15));
+    let lease = field.get("lease").bounded_duration()?.unwrap_or(Duration::from_secs(15));
     if lease.subsec_nanos() > 0 {
         return Err(field.get("lease").problem("must be whole seconds", "write it as in 15s"));
     }
@@ -75,7 +75,7 @@ fn shards(field: Field<'_>, base: &Path) -> Result<ShardsConfig, Problem> {
 }
 
 impl ClusterConfig {
-    pub fn read(field: Field<'_>, base: &Path) -> Result<Option<Self>, Problem> {
+    pub fn read(field: Field<'_>, base: &Path) -> Result<Option<Self>, Diagnostic> {
         if !field.is_present() {
             return Ok(None);
         }
@@ -94,7 +94,7 @@ impl ClusterConfig {
             true => Ok(text.to_owned()),
             false => Err(field.get(key).problem("is not a Kubernetes name", "use small letters, digits and `-`")),
         };
-        let is_on = |key| Ok::<_, Problem>(field.get(key).flag()? != Some(false));
+        let is_on = |key| Ok::<_, Diagnostic>(field.get(key).flag()? != Some(false));
         let part = |key| Some(field.get(key)).filter(Field::is_present);
         Ok(Some(Self {
             source: field.name("source")?.into(),
@@ -109,10 +109,10 @@ impl ClusterConfig {
         }))
     }
 
-    pub fn home<'a>(&self, sources: &'a [SourceConfig], file: &str) -> Result<&'a SourceConfig, Problem> {
-        let wrong = |field: &str, message: &str, fix: &str| Problem {
+    pub fn home<'a>(&self, sources: &'a [SourceConfig], file: &str) -> Result<&'a SourceConfig, Diagnostic> {
+        let wrong = |field: &str, message: &str, fix: &str| Diagnostic {
             field: Some(field.into()),
-            ..Problem::new(file, message, fix)
+            ..Diagnostic::new(file, message, fix)
         };
         let count = self.shards.as_ref().map_or(1, |it| it.count);
         if let Some(source) = sources.iter().find(|it| it.shard >= Some(count)) {

@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use unwedge_engine::{Entry, What};
+use unwedge_engine::{TimelineEntry, TimelineEvent};
 use unwedge_market::Digest;
 use unwedge_model::{Id, Subject, Verdict, source_of};
 use unwedge_providers::{Admitted, REPORTER, admitted};
@@ -12,30 +12,30 @@ use unwedge_sources::Write;
 
 use super::Cluster;
 use super::publish::MOST_WRITES;
-use crate::daemon::core::{Core, Handle};
+use crate::daemon::core::{DaemonState, Handle};
 
 /// Beyond it the oldest are dropped, and counted.
 const BACKLOG: usize = 1000;
 
 /// The changes in the daemon's own cluster that have yet to be written.
 #[derive(Default)]
-pub struct Outward {
+pub struct EventQueue {
     pub source: Option<String>,
-    queue: VecDeque<Entry>,
+    queue: VecDeque<TimelineEntry>,
     alarms: HashSet<(Id, Arc<str>)>,
     has_recalled: bool,
     pub dropped: u64,
 }
 
-impl Outward {
-    pub fn hear(&mut self, entry: &Entry) {
+impl EventQueue {
+    pub fn hear(&mut self, entry: &TimelineEntry) {
         let id = &entry.subject.id;
         match &entry.what {
             _ if self.source.as_deref() != Some(source_of(id)) => {}
-            What::Gone => self.alarms.retain(|(other, _)| other != id),
+            TimelineEvent::Gone => self.alarms.retain(|(other, _)| other != id),
             // A lost source would have every object say so.
-            What::Verdict { finding, .. } if finding.verdict == Verdict::Unknown => {}
-            What::Verdict { policy, finding } => {
+            TimelineEvent::Verdict { finding, .. } if finding.verdict == Verdict::Unknown => {}
+            TimelineEvent::Verdict { policy, finding } => {
                 let is_alarm = finding.verdict > Verdict::Unknown;
                 if self.alarms.remove(&(id.clone(), policy.clone())) | is_alarm {
                     self.alarms.extend(is_alarm.then(|| (id.clone(), policy.clone())));
@@ -59,9 +59,11 @@ pub fn reference(subject: &Subject, known: &[Admitted]) -> Option<Value> {
     Some(reference)
 }
 
-fn event(entry: &Entry, core: &Core, known: &[Admitted]) -> Option<Value> {
-    let (What::Verdict { policy, finding }, world) = (&entry.what, core.monitor.engine.world()) else { return None };
-    let subject = &world[world.find(&entry.subject.id)?];
+fn event(entry: &TimelineEntry, core: &DaemonState, known: &[Admitted]) -> Option<Value> {
+    let (TimelineEvent::Verdict { policy, finding }, graph) = (&entry.what, core.pipeline.engine.graph()) else {
+        return None;
+    };
+    let subject = &graph[graph.find(&entry.subject.id)?];
     let (word, at) = (finding.verdict.name(), format!("{:.0}", entry.at));
     // The same on a second try, so that one whose answer was lost is not made twice.
     let hash = Digest::of(format!("{} {policy} {}", subject.id, entry.at).as_bytes());
@@ -76,22 +78,23 @@ fn event(entry: &Entry, core: &Core, known: &[Admitted]) -> Option<Value> {
 }
 
 /// An alarm that outlasts a restart is no change, but its end is one.
-fn recall_alarms(core: &mut Core) {
-    let engine = &core.monitor.engine;
-    for (slot, subject) in engine.world().iter() {
-        let alarms = engine.findings(slot).iter().filter(|(_, finding)| finding.verdict > Verdict::Unknown);
-        core.outward.alarms.extend(alarms.map(|(policy, _)| (subject.id.clone(), policy.clone())));
+fn recall_alarms(core: &mut DaemonState) {
+    let engine = &core.pipeline.engine;
+    for (index, subject) in engine.graph().iter() {
+        let alarms = engine.findings(index).iter().filter(|(_, finding)| finding.verdict > Verdict::Unknown);
+        core.event_queue.alarms.extend(alarms.map(|(policy, _)| (subject.id.clone(), policy.clone())));
     }
-    core.outward.has_recalled = core.unready().is_none();
+    core.event_queue.has_recalled = core.unready().is_none();
 }
 
 pub async fn send(cluster: &Cluster, core: &Handle) -> anyhow::Result<Result<(), String>> {
-    core.ask(|core| (!core.outward.has_recalled).then(|| recall_alarms(core))).await?;
+    core.ask(|core| (!core.event_queue.has_recalled).then(|| recall_alarms(core))).await?;
     for _ in 0..MOST_WRITES {
-        let next = |core: &mut Core| {
+        let next = |core: &mut DaemonState| {
             let known = admitted(&core.mappings);
-            let mut next =
-                std::iter::from_fn(|| core.outward.queue.pop_front().map(|entry| (event(&entry, core, &known), entry)));
+            let mut next = std::iter::from_fn(|| {
+                core.event_queue.queue.pop_front().map(|entry| (event(&entry, core, &known), entry))
+            });
             next.find_map(|(event, entry)| Some((event?, entry)))
         };
         let Some((event, entry)) = core.ask(next).await? else { break };
@@ -101,7 +104,9 @@ pub async fn send(cluster: &Cluster, core: &Handle) -> anyhow::Result<Result<(),
             let is_refused =
                 why.starts_with("answered 4") && !["401", "408", "429"].iter().any(|it| why[9..].starts_with(it));
             core.ask(
-                move |core| if is_refused { core.outward.dropped += 1 } else { core.outward.queue.push_front(entry) },
+                move |core| {
+                    if is_refused { core.event_queue.dropped += 1 } else { core.event_queue.queue.push_front(entry) }
+                },
             )
             .await?;
             return Ok(Err(why));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_market::write_whole;
 use unwedge_store::{Handover, Store};
 
@@ -36,7 +36,7 @@ impl Tray {
         let path = self.path(source, "in");
         let Ok(json) = std::fs::read(&path) else { return Ok(()) };
         let damaged = |error| {
-            Problem::new(path.display(), format_args!("is damaged: {error}"), "delete it, to have it sent again")
+            Diagnostic::new(path.display(), format_args!("is damaged: {error}"), "delete it, to have it sent again")
         };
         store.import(&serde_json::from_slice(&json).map_err(damaged)?)?;
         tracing::info!(source, "its history has come from another shard");

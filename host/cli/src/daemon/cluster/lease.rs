@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use unwedge_sources::{Home, Write};
+use unwedge_sources::{LocalClusterClient, Write};
 
 #[derive(Default)]
 struct Known {
@@ -54,7 +54,7 @@ impl Lease {
     }
 
     /// Takes or renews it, unless another holds it.
-    pub async fn renew(&self, home: &Home) -> Result<(), String> {
+    pub async fn renew(&self, home: &LocalClusterClient) -> Result<(), String> {
         let (asked, path) = (Instant::now(), format!("{}/{}", self.collection, self.name));
         let (how, to, mut lease) = match home.get(&path).await? {
             Some(lease) if !self.is_free(&lease["spec"]) => return Ok(()),

@@ -1,7 +1,6 @@
 //! The daemon as a part of a cluster: admission, Policy objects, Events and reports, and shards.
 
 pub mod admission;
-mod board;
 mod config;
 mod events;
 mod handover;
@@ -11,18 +10,19 @@ pub mod peers;
 mod publish;
 mod reports;
 mod shards;
+mod shared_state;
 
 use std::path::Path;
 use std::sync::Arc;
 
 pub use config::ClusterConfig;
-pub use events::Outward;
+pub use events::EventQueue;
 use futures_util::future::OptionFuture;
 use objects::Objects;
 pub use shards::Shards;
 use tokio::sync::watch;
-use unwedge_input::Problem;
-use unwedge_sources::{Home, SourceConfig};
+use unwedge_input::Diagnostic;
+use unwedge_sources::{LocalClusterClient, SourceConfig};
 use unwedge_store::Store;
 
 use super::api::Daemon;
@@ -31,7 +31,7 @@ use crate::config::Config;
 
 pub struct Cluster {
     pub config: ClusterConfig,
-    home: Arc<Home>,
+    home: Arc<LocalClusterClient>,
     pub shards: Option<Shards>,
     /// `None` until they have been listed.
     pub objects: watch::Sender<Option<Objects>>,
@@ -47,7 +47,7 @@ impl Cluster {
         store: &Store,
     ) -> anyhow::Result<Option<Arc<Self>>> {
         let Some(own) = config.cluster.clone() else { return Ok(None) };
-        let home = Arc::new(Home::new(own.home(sources, &config.api.file)?.clone()));
+        let home = Arc::new(LocalClusterClient::new(own.home(sources, &config.api.file)?.clone()));
         let shards = own.shards.is_some().then(|| Shards::new(&own, config, shard, home.clone(), state)).transpose()?;
         if let Some(shards) = &shards {
             shards.configure(sources);
@@ -89,6 +89,7 @@ impl Cluster {
 /// Shows what is wrong with one of these parts, or that nothing is.
 async fn report(core: &Handle, part: &'static str, what: &str, outcome: Result<(), String>) -> anyhow::Result<()> {
     let fix = "see that its API server is up, and that the daemon has the rights that the chart gives it";
-    let problems = Vec::from_iter(outcome.err().map(|why| Problem::new(what, format_args!("the cluster {why}"), fix)));
+    let problems =
+        Vec::from_iter(outcome.err().map(|why| Diagnostic::new(what, format_args!("the cluster {why}"), fix)));
     core.ask(move |core| core.set_errors(part, problems)).await
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use unwedge_input::{API_VERSION, Problem};
+use unwedge_input::{API_VERSION, Diagnostic};
 use unwedge_loader::object_path;
 
 use super::{Cluster, report};
@@ -75,8 +75,8 @@ pub async fn follow(cluster: &Cluster, core: &Handle) -> anyhow::Result<()> {
 }
 
 /// `running` is its entry in `/v1/policies`, if some version of it runs. A null deletes a field.
-pub fn status(object: &Object, running: Option<&Value>, problem: Option<&Problem>) -> Value {
-    let unlisted: Option<Problem> = running.and_then(|it| serde_json::from_value(it["error"].clone()).ok());
+pub fn status(object: &Object, running: Option<&Value>, problem: Option<&Diagnostic>) -> Value {
+    let unlisted: Option<Diagnostic> = running.and_then(|it| serde_json::from_value(it["error"].clone()).ok());
     let error = problem.or(unlisted.as_ref()).map(|it| {
         format!(
             "{}{:.2000}. Fix: {:.500}",

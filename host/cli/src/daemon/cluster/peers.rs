@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use reqwest::{Certificate, Method, StatusCode, Url};
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_sources::{Credential, is_private};
 
 use super::config::ShardsConfig;
@@ -31,11 +31,12 @@ impl Peers {
     pub fn new(config: &ShardsConfig, api: &Api) -> anyhow::Result<Self> {
         if config.peers.len() > 1 && api.token.is_none() {
             let problem =
-                Problem::new(&api.file, "is needed, since shards ask each other", "give them all the same one");
-            return Err(Problem { field: Some("api.token".into()), ..problem }.into());
+                Diagnostic::new(&api.file, "is needed, since shards ask each other", "give them all the same one");
+            return Err(Diagnostic { field: Some("api.token".into()), ..problem }.into());
         }
-        let read =
-            |path: &std::path::PathBuf| std::fs::read(path).map_err(|error| Problem::unreadable(path.display(), error));
+        let read = |path: &std::path::PathBuf| {
+            std::fs::read(path).map_err(|error| Diagnostic::unreadable(path.display(), error))
+        };
         let roots = Certificate::from_pem_bundle(&config.ca_file.as_ref().map(read).transpose()?.unwrap_or_default())?;
         let client =
             reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).tls_certs_only(roots);

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_providers::admitted;
 use unwedge_sources::Write;
 
 use super::reports::Reports;
 use super::{Cluster, events, objects, report};
 use crate::daemon::api::{Daemon, queries, spread};
-use crate::daemon::core::{Core, Handle};
+use crate::daemon::core::{DaemonState, Handle};
 
 const PACE: Duration = Duration::from_secs(1);
 /// Of each kind, in one round.
@@ -46,10 +46,10 @@ pub async fn run(cluster: &Cluster, daemon: &Daemon) -> anyhow::Result<()> {
 
 /// The webhook's rules, for the kinds whose subjects some policy matches, and the condition that keeps a kind which
 /// only tenants match to their namespaces.
-fn registration(core: &Core) -> Value {
+fn registration(core: &DaemonState) -> Value {
     let (mut by_group, mut clauses) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for it in admitted(&core.mappings) {
-        let policies = core.monitor.engine.policies().iter();
+        let policies = core.pipeline.engine.policies().iter();
         let matching =
             policies.filter(|policy| it.subjects.iter().any(|kind| policy.may_cover(&it.provider, kind.name())));
         let namespaces: BTreeSet<_> = matching.map(|it| it.manifest().fence.as_ref().map(|it| &it.namespace)).collect();
@@ -109,7 +109,7 @@ async fn statuses(cluster: &Cluster, daemon: &Daemon) -> anyhow::Result<Result<(
     let (own, loaded) =
         daemon.core.ask(move |core| (queries::policies(core, &sources), core.generations.clone())).await?;
     let all = spread::policies(cluster.shards.as_ref(), own).await;
-    let problems: Vec<Problem> = serde_json::from_value(all["errors"].clone())?;
+    let problems: Vec<Diagnostic> = serde_json::from_value(all["errors"].clone())?;
     let changed = |(path, object): (&PathBuf, &objects::Object)| {
         loaded.get(path).filter(|generation| **generation == object.generation)?;
         let mut running = ["policies", "mappings", "catalogs"].iter().filter_map(|key| all[key].as_array()).flatten();

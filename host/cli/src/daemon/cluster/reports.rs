@@ -13,7 +13,7 @@ use unwedge_sources::Write;
 use super::Cluster;
 use super::events::reference;
 use super::publish::MOST_WRITES;
-use crate::daemon::core::{Core, Handle};
+use crate::daemon::core::{DaemonState, Handle};
 
 const API: &str = "openreports.io/v1alpha1";
 const HASH: &str = "unwedge.dev/content";
@@ -41,11 +41,11 @@ fn empty() -> Value {
 }
 
 /// By namespace, which is empty for the ClusterReport. What passes is only counted.
-fn contents(core: &Core, source: &str) -> BTreeMap<String, Value> {
-    let (engine, known) = (&core.monitor.engine, admitted(&core.mappings));
+fn contents(core: &DaemonState, source: &str) -> BTreeMap<String, Value> {
+    let (engine, known) = (&core.pipeline.engine, admitted(&core.mappings));
     let mut by_namespace = BTreeMap::<_, Vec<_>>::new();
-    for (slot, subject) in engine.world().iter().filter(|(_, it)| source_of(&it.id) == source) {
-        for (policy, finding) in engine.findings(slot) {
+    for (index, subject) in engine.graph().iter().filter(|(_, it)| source_of(&it.id) == source) {
+        for (policy, finding) in engine.findings(index) {
             by_namespace
                 .entry(subject.namespace.as_deref().unwrap_or_default())
                 .or_default()

@@ -11,20 +11,20 @@ use std::time::Duration;
 use reqwest::Method;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
-use unwedge_guard::{NotOwnPause, Reply, Signature};
+use unwedge_guard::{Attribution, NotOwnPause, StepReply};
 use unwedge_market::{Digest, write_whole};
-use unwedge_model::Elsewhere;
-use unwedge_sources::{Home, SourceConfig};
+use unwedge_model::PeerKinds;
+use unwedge_sources::{LocalClusterClient, SourceConfig};
 use unwedge_store::Store;
 
-use super::board::{Board, Owner, Place, Started};
 use super::handover::Tray;
 use super::lease::Lease;
 use super::peers::Peers;
+use super::shared_state::{Owner, Place, SharedState, Started};
 use super::{ClusterConfig, report};
 use crate::config::Config;
 use crate::daemon::clock;
-use crate::daemon::core::{Core, Handle};
+use crate::daemon::core::{DaemonState, Handle};
 
 const CONFLICTS: usize = 10;
 /// After a handover that has failed, so that a full disk does not become a loop of restarts.
@@ -38,7 +38,7 @@ pub struct Shards {
     count: u32,
     pub peers: Peers,
     pub tray: Tray,
-    home: Arc<Home>,
+    home: Arc<LocalClusterClient>,
     lease: Lease,
     place: Place,
     /// So that an older reading of the board never follows a newer one to the desk.
@@ -64,7 +64,7 @@ impl Shards {
         cluster: &ClusterConfig,
         config: &Config,
         own: u32,
-        home: Arc<Home>,
+        home: Arc<LocalClusterClient>,
         state: &Path,
     ) -> anyhow::Result<Self> {
         let shards = cluster.shards.as_ref().filter(|it| (own as usize) < it.peers.len());
@@ -121,9 +121,9 @@ impl Shards {
     }
 
     /// Changes the board, from a new reading each time that another was first.
-    async fn change<T, F>(&self, change: impl Fn(Board) -> F) -> Result<(Board, T), String>
+    async fn change<T, F>(&self, change: impl Fn(SharedState) -> F) -> Result<(SharedState, T), String>
     where
-        F: Future<Output = anyhow::Result<(Board, T)>>,
+        F: Future<Output = anyhow::Result<(SharedState, T)>>,
     {
         let _turn = self.turn.lock().await;
         for _ in 0..CONFLICTS {
@@ -138,9 +138,10 @@ impl Shards {
     }
 
     /// The sources that it runs, and that another shard is to have and asks for.
-    fn to_give(&self, board: &Board) -> Vec<(String, u32)> {
-        let asks = |source: &String, shard: &u32| board.members.get(shard).is_some_and(|it| it.wants.contains(source));
-        let is_own = |source: &String| board.owners.get(source) == Some(&Owner { shard: self.own, from: None });
+    fn to_give(&self, shared_state: &SharedState) -> Vec<(String, u32)> {
+        let asks =
+            |source: &String, shard: &u32| shared_state.members.get(shard).is_some_and(|it| it.wants.contains(source));
+        let is_own = |source: &String| shared_state.owners.get(source) == Some(&Owner { shard: self.own, from: None });
         self.wanted()
             .into_iter()
             .filter(|(source, shard)| *shard != self.own && is_own(source) && asks(source, shard))
@@ -148,26 +149,27 @@ impl Shards {
     }
 
     /// Claims the sources that nobody has and that it wants or `remembers`, and says that those it was sent have come.
-    fn claim(&self, board: &mut Board, remembers: &BTreeSet<String>) {
+    fn claim(&self, shared_state: &mut SharedState, remembers: &BTreeSet<String>) {
         let wanted = self.wanted();
         // One that has left its config may come back after this shard has gone.
-        board.owners.retain(|source, owner| owner.shard != self.own || wanted.contains_key(source));
+        shared_state.owners.retain(|source, owner| owner.shard != self.own || wanted.contains_key(source));
         for (source, shard) in &wanted {
-            let is_due = match board.owners.get(source) {
+            let is_due = match shared_state.owners.get(source) {
                 None => *shard == self.own || remembers.contains(source),
                 Some(owner) => owner.shard == self.own && self.tray.has_taken(source),
             };
-            board.owners.extend(is_due.then(|| (source.clone(), Owner { shard: self.own, from: None })));
+            shared_state.owners.extend(is_due.then(|| (source.clone(), Owner { shard: self.own, from: None })));
         }
-        board.members.entry(self.own).or_default().wants =
+        shared_state.members.entry(self.own).or_default().wants =
             wanted.into_iter().filter(|it| it.1 == self.own).map(|it| it.0).collect();
     }
 
-    fn note_owners(&self, board: &Board) {
+    fn note_owners(&self, shared_state: &SharedState) {
         let is_here = |source: &str, owner: &Owner| owner.shard == self.own && self.tray.has_taken(source);
-        let settled = board.owners.iter().filter(|(source, owner)| owner.from.is_none() || is_here(source, owner));
+        let settled =
+            shared_state.owners.iter().filter(|(source, owner)| owner.from.is_none() || is_here(source, owner));
         let running: BTreeMap<_, _> = settled.map(|(source, owner)| (source.clone(), owner.shard)).collect();
-        board
+        shared_state
             .owners
             .iter()
             .filter(|(_, owner)| owner.from.is_none())
@@ -183,20 +185,22 @@ impl Shards {
         self.running.send_replace(remembers.iter().map(|source| (source.clone(), self.own)).collect());
         let settle = async {
             self.lease.renew(&self.home).await?;
-            self.change(|mut board| {
+            self.change(|mut shared_state| {
                 let mut given = Ok(());
                 if self.lease.is_held() {
-                    self.claim(&mut board, &remembers);
-                    for (source, shard) in self.to_give(&board) {
+                    self.claim(&mut shared_state, &remembers);
+                    for (source, shard) in self.to_give(&shared_state) {
                         given = given.and_then(|()| self.tray.put_out(&source, store));
-                        board.owners.extend(given.is_ok().then_some((source, Owner { shard, from: Some(self.own) })));
+                        shared_state
+                            .owners
+                            .extend(given.is_ok().then_some((source, Owner { shard, from: Some(self.own) })));
                     }
                 }
-                std::future::ready(Ok((board, given)))
+                std::future::ready(Ok((shared_state, given)))
             })
             .await
         };
-        let (board, given) = match timeout(self.lease.length, settle).await {
+        let (shared_state, given) = match timeout(self.lease.length, settle).await {
             Ok(Ok(settled)) => settled,
             _ => return Ok(()),
         };
@@ -204,55 +208,59 @@ impl Shards {
             tracing::error!("a source cannot be handed over: {error}");
             *self.may_give_from.lock().unwrap_or_else(PoisonError::into_inner) += GIVE_AGAIN_AFTER;
         }
-        for source in remembers.iter().filter(|it| board.owners.get(*it).is_some_and(|owner| owner.shard != self.own)) {
+        for source in
+            remembers.iter().filter(|it| shared_state.owners.get(*it).is_some_and(|owner| owner.shard != self.own))
+        {
             self.tray.put_out(source, store)?;
             store.forget(source)?;
             tracing::info!(source, "it has gone to another shard");
         }
-        self.note_owners(&board);
+        self.note_owners(&shared_state);
         Ok(())
     }
 
-    fn elsewhere(&self, board: &Board) -> Elsewhere {
-        let others = self.wanted().into_keys().map(|source| board.owners.get(&source).copied());
+    fn elsewhere(&self, shared_state: &SharedState) -> PeerKinds {
+        let others = self.wanted().into_keys().map(|source| shared_state.owners.get(&source).copied());
         let others = others.filter(|owner| *owner != Some(Owner { shard: self.own, from: None }));
         let kinds: Vec<_> = others
-            .map(|owner| board.members.get(&owner.filter(|it| it.from.is_none())?.shard)?.kinds.as_ref())
+            .map(|owner| shared_state.members.get(&owner.filter(|it| it.from.is_none())?.shard)?.kinds.as_ref())
             .collect();
-        Elsewhere { is_unknown: kinds.contains(&None), kinds: kinds.into_iter().flatten().flatten().cloned().collect() }
+        PeerKinds { is_unknown: kinds.contains(&None), kinds: kinds.into_iter().flatten().flatten().cloned().collect() }
     }
 
     /// Lets the board and the desk tell each other their news, and then `also` change the board.
     async fn meet<T: Send + 'static>(
         &self,
         core: &Handle,
-        also: impl Fn(&mut Board, &mut Core) -> T + Clone + Send + 'static,
-    ) -> Result<(Board, T), String> {
-        self.change(|mut board| {
+        also: impl Fn(&mut SharedState, &mut DaemonState) -> T + Clone + Send + 'static,
+    ) -> Result<(SharedState, T), String> {
+        self.change(|mut shared_state| {
             let (identity, also) = (self.lease.identity.clone(), also.clone());
             core.ask(move |core| {
-                core.tell_desk(|desk, now| board.meet(desk, &identity, now));
-                let outcome = also(&mut board, core);
-                (board, outcome)
+                core.update_plans(|manager, now| shared_state.meet(manager, &identity, now));
+                let outcome = also(&mut shared_state, core);
+                (shared_state, outcome)
             })
         })
         .await
     }
 
     /// Takes a place in the shared budgets for a plan whose objects have been read, and gives the reply for the desk.
-    pub async fn reserve(&self, core: &Handle, plan: &str, read: Reply) -> Reply {
+    pub async fn reserve(&self, core: &Handle, plan: &str, read: StepReply) -> StepReply {
         let (plan, identity) = (plan.to_owned(), self.lease.identity.clone());
-        let reserve = move |board: &mut Board, core: &mut Core| {
-            let engine = &core.monitor.engine;
-            let start = engine.desk().would_start(&plan, engine.world(), clock::now());
+        let reserve = move |shared_state: &mut SharedState, core: &mut DaemonState| {
+            let engine = &core.pipeline.engine;
+            let start = engine.plan_manager().would_start(&plan, engine.graph(), clock::now());
             start
-                .map(|start| board.starts.insert(plan.clone(), Started { start, reserved_by: Some(identity.clone()) }))
+                .map(|start| {
+                    shared_state.starts.insert(plan.clone(), Started { start, reserved_by: Some(identity.clone()) })
+                })
                 .is_some()
         };
         match self.meet(core, reserve).await {
             Ok((_, true)) => read,
-            Ok((_, false)) => Reply::Overtaken,
-            Err(why) => Reply::Read(Err(format!("the cluster that holds the shared budgets {why}"))),
+            Ok((_, false)) => StepReply::ReservationLost,
+            Err(why) => StepReply::Read(Err(format!("the cluster that holds the shared budgets {why}"))),
         }
     }
 
@@ -262,9 +270,9 @@ impl Shards {
     }
 
     /// Ends a person's pause, or all, on every shard.
-    pub async fn resume(&self, core: &Handle, by: Signature, all: bool) -> Result<Result<(), NotOwnPause>, String> {
+    pub async fn resume(&self, core: &Handle, by: Attribution, all: bool) -> Result<Result<(), NotOwnPause>, String> {
         let both = async {
-            let (_, outcome) = self.meet(core, move |board, _| board.resume(&by, all)).await?;
+            let (_, outcome) = self.meet(core, move |shared_state, _| shared_state.resume(&by, all)).await?;
             self.meet(core, |_, _| ()).await.map(|_| outcome)
         };
         timeout(SWITCH_WITHIN, both).await.map_err(|_| "does not answer")?
@@ -273,28 +281,29 @@ impl Shards {
     /// True if the daemon has to start again.
     async fn sync(&self, core: &Handle) -> Result<bool, String> {
         let (own, is_holder) = (self.own, self.lease.is_held());
-        let publish = move |board: &mut Board, core: &mut Core| {
-            board.members.entry(own).or_default().kinds = core.kinds();
+        let publish = move |shared_state: &mut SharedState, core: &mut DaemonState| {
+            shared_state.members.entry(own).or_default().kinds = core.kinds();
         };
         // Those that it runs stay its own, though the board was deleted.
         let running = self.wanted().into_keys().filter(|source| self.runs(source)).collect();
-        let claim = |mut board| {
-            is_holder.then(|| self.claim(&mut board, &running));
-            std::future::ready(Ok((board, ())))
+        let claim = |mut shared_state| {
+            is_holder.then(|| self.claim(&mut shared_state, &running));
+            std::future::ready(Ok((shared_state, ())))
         };
         self.change(claim).await?;
-        let (board, _) = self.meet(core, move |board, core| is_holder.then(|| publish(board, core))).await?;
+        let (shared_state, _) =
+            self.meet(core, move |shared_state, core| is_holder.then(|| publish(shared_state, core))).await?;
         let has_lost =
-            |source: &String| self.runs(source) && board.owners.get(source).is_some_and(|it| it.shard != own);
+            |source: &String| self.runs(source) && shared_state.owners.get(source).is_some_and(|it| it.shard != own);
         if self.wanted().keys().any(has_lost) {
             return Ok(true);
         }
-        self.note_owners(&board);
-        let elsewhere = self.elsewhere(&board);
-        core.ask(move |core| core.set_elsewhere(elsewhere)).await.map_err(|error| error.to_string())?;
+        self.note_owners(&shared_state);
+        let elsewhere = self.elsewhere(&shared_state);
+        core.ask(move |core| core.set_peer_kinds(elsewhere)).await.map_err(|error| error.to_string())?;
 
         let mut restarts = false;
-        for (source, owner) in board
+        for (source, owner) in shared_state
             .owners
             .iter()
             .filter(|(source, it)| is_holder && it.shard == own && self.wanted().contains_key(*source))
@@ -309,7 +318,7 @@ impl Shards {
         }
         let may_give =
             is_holder && *self.may_give_from.lock().unwrap_or_else(PoisonError::into_inner) <= Instant::now();
-        for (_, shard) in self.to_give(&board).into_iter().filter(|_| may_give) {
+        for (_, shard) in self.to_give(&shared_state).into_iter().filter(|_| may_give) {
             restarts |= self.peers.fetch(shard, Method::GET, "/healthz", Default::default()).await.is_ok();
         }
         Ok(restarts)

@@ -2,7 +2,7 @@
 
 use base64::prelude::*;
 use serde_json::{Value, json};
-use unwedge_input::{Source, documents};
+use unwedge_input::{InputText, documents};
 
 use super::proxy::Proxy;
 use crate::fixtures::*;
@@ -43,7 +43,7 @@ pub fn token(expires: &str) -> Value {
 fn roles() -> Vec<Value> {
     let blocks = include_str!("../../../../../docs/enforcing.md").split("```yaml").skip(1);
     let rbac = blocks.filter_map(|block| block.split("```").next()).filter(|block| block.contains("kind: Role"));
-    rbac.flat_map(|block| documents(&Source::new("enforcing.md", block), |it| it.to_json()).unwrap()).collect()
+    rbac.flat_map(|block| documents(&InputText::new("enforcing.md", block), |it| it.to_json()).unwrap()).collect()
 }
 
 /// Gives the daemon the manual's rights for these verbs, and for no other.

@@ -3,7 +3,7 @@
 use serde_json::json;
 use unwedge_dev::root;
 
-use super::Desk;
+use super::Workdir;
 use crate::fixtures::*;
 use crate::run::{config, manifest, stream};
 use crate::running::{Daemon, made};
@@ -12,11 +12,11 @@ const BY_REGION: &str = "regions: {us-east-*: {wedgedAfter: 30m}}";
 
 #[test]
 fn explain_shows_the_subject_the_settings_the_reads_and_the_guard() {
-    let desk = Desk::new();
-    desk.write("objects.json", stream(&[empty_pool(35), vec![rancher(json!({}))]].concat()));
-    desk.write("p/wedge.yaml", manifest("wedge", "builtin:wedge", BY_REGION));
-    desk.write("p/disks.yaml", manifest("disks", "builtin:disk-type", "") + "  match: {regions: [eu-*]}\n");
-    let explain = |rest: &str| desk.run(&format!("explain {rest} objects.json --policies p --now {NOW}"));
+    let workdir = Workdir::new();
+    workdir.write("objects.json", stream(&[empty_pool(35), vec![rancher(json!({}))]].concat()));
+    workdir.write("p/wedge.yaml", manifest("wedge", "builtin:wedge", BY_REGION));
+    workdir.write("p/disks.yaml", manifest("disks", "builtin:disk-type", "") + "  match: {regions: [eu-*]}\n");
+    let explain = |rest: &str| workdir.run(&format!("explain {rest} objects.json --policies p --now {NOW}"));
     explain("p").exits(0).prints(&[
         "  counts: desired 3, granted 3,",
         "Policy disks does not match: its manifest wants the region eu-*, and the subject has us-east-iad-1",
@@ -50,11 +50,12 @@ fn a_daemon_explains_the_finding_that_it_holds() {
 
 #[test]
 fn against_tells_when_a_candidate_would_have_spoken_and_acted() {
-    let (desk, recording) = (Desk::new(), root().join("examples/recordings/spot-nodes-never-join.jsonl"));
-    desk.write("old.yaml", manifest("wedge", "builtin:wedge", ""));
+    let (workdir, recording) = (Workdir::new(), root().join("examples/recordings/spot-nodes-never-join.jsonl"));
+    workdir.write("old.yaml", manifest("wedge", "builtin:wedge", ""));
     let against = |settings: &str, flags: &str| {
-        desk.write("new.yaml", manifest("wedge", "builtin:wedge", settings));
-        desk.run(&format!("replay {} --until {NOW} --policies old.yaml --against new.yaml{flags}", recording.display()))
+        workdir.write("new.yaml", manifest("wedge", "builtin:wedge", settings));
+        workdir
+            .run(&format!("replay {} --until {NOW} --policies old.yaml --against new.yaml{flags}", recording.display()))
     };
     assert_eq!(against("warnAfter: 25m", " -o json").exits(0).report()["verdicts"], json!([]));
     let report = against("wedgedAfter: 30m", " -o json").exits(1).report();
@@ -69,17 +70,18 @@ fn against_tells_when_a_candidate_would_have_spoken_and_acted() {
 
 #[test]
 fn inspect_and_validate_say_what_a_plugin_takes_and_what_is_wrong() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let parts = [
         "may propose: notify, suggest, replace, recycle",
         "warnAfter (duration, 25m by default)",
         "unwedge:policy/host@1.1.0",
     ];
-    desk.run("inspect builtin:wedge").exits(0).prints(&parts);
-    desk.write("all/a.yaml", manifest("a", "builtin:wedge", "")).write("all/config.yaml", config("budgets: {}"));
-    desk.run("validate all").exits(0).prints(&["Valid: policies 1, configs 1."]);
-    desk.write("all/a.yaml", manifest("a", "builtin:wedge", "warnAfter: soon"))
+    workdir.run("inspect builtin:wedge").exits(0).prints(&parts);
+    workdir.write("all/a.yaml", manifest("a", "builtin:wedge", "")).write("all/config.yaml", config("budgets: {}"));
+    workdir.run("validate all").exits(0).prints(&["Valid: policies 1, configs 1."]);
+    workdir
+        .write("all/a.yaml", manifest("a", "builtin:wedge", "warnAfter: soon"))
         .write("all/config.yaml", config("budget: {}"));
-    desk.run("validate all").complains("a.yaml:6: spec.settings.warnAfter").complains("config.yaml:3: budget");
-    desk.run("completions bash").exits(0).prints(&["--against"]);
+    workdir.run("validate all").complains("a.yaml:6: spec.settings.warnAfter").complains("config.yaml:3: budget");
+    workdir.run("completions bash").exits(0).prints(&["--against"]);
 }

@@ -14,9 +14,9 @@ use std::process::Command;
 use crate::run::{Outcome, unwedge};
 
 /// A folder outside the repository, in which the binary has the environment that toolchains need.
-pub struct Desk(tempfile::TempDir);
+pub struct Workdir(tempfile::TempDir);
 
-impl Desk {
+impl Workdir {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use unwedge_dev::root;
-use unwedge_input::{Source, documents};
+use unwedge_input::{InputText, documents};
 
-use super::{Desk, blocks};
+use super::{Workdir, blocks};
 
 /// Each document of this project's in the manual and among the shipped files.
 fn samples() -> Vec<Value> {
@@ -25,7 +25,7 @@ fn samples() -> Vec<Value> {
             true => crate::run::config(&text),
             false => text,
         };
-    let all = texts.flat_map(|text| documents(&Source::new("sample", whole(text)), |it| it.to_json()).unwrap());
+    let all = texts.flat_map(|text| documents(&InputText::new("sample", whole(text)), |it| it.to_json()).unwrap());
     all.filter(|it| it["apiVersion"] == "unwedge.dev/v1").collect()
 }
 
@@ -51,10 +51,10 @@ fn closed(
 
 #[test]
 fn the_schemas_accept_every_sample_and_know_the_same_keys_as_the_readers() {
-    let (desk, mut tried) = (Desk::new(), BTreeMap::new());
+    let (workdir, mut tried) = (Workdir::new(), BTreeMap::new());
     let schemas = BTreeMap::from(
         ["Policy", "Mapping", "Catalog", "Test", "Config"]
-            .map(|kind| (kind, desk.run(&format!("schema {kind}")).report())),
+            .map(|kind| (kind, workdir.run(&format!("schema {kind}")).report())),
     );
     for sample in samples() {
         let (kind, mut found) = (sample["kind"].as_str().unwrap(), Vec::new());
@@ -69,18 +69,18 @@ fn the_schemas_accept_every_sample_and_know_the_same_keys_as_the_readers() {
         }
     }
     assert!(tried.len() >= 30, "{:?}", tried.keys());
-    desk.write("wedge.yaml", crate::run::manifest("wedge", "builtin:wedge", ""));
-    desk.write("tests/deployment.yaml", "{}");
+    workdir.write("wedge.yaml", crate::run::manifest("wedge", "builtin:wedge", ""));
+    workdir.write("tests/deployment.yaml", "{}");
     let mut differing = Vec::new();
     for (place, (wrong, keys)) in tried {
         let file = if place.starts_with("Test") { "tests/a.json" } else { "a.json" };
-        let said = desk
+        let said = workdir
             .write(file, wrong.to_string())
             .run(&format!("{} {file}", if place.starts_with("Test") { "test" } else { "validate" }))
             .stderr;
         let listed = said.split_once("one of: ").map(|it| it.1).unwrap_or_default();
         let read: BTreeSet<_> = listed.split([',', ' ', '\n']).filter(|it| !it.is_empty()).map(str::to_owned).collect();
-        std::fs::remove_file(desk.path().join(file)).unwrap();
+        std::fs::remove_file(workdir.path().join(file)).unwrap();
         // A credential's reader quotes no key, and CCE's lists only those of the login that the sample has chosen.
         let is_credential = said.contains("`{env: NAME}` or `{file: PATH}`") && keys.iter().eq(["env", "file"]);
         let is_one_login = place.ends_with("/otcCce") && read.len() > 2 && read.is_subset(&keys);
@@ -93,7 +93,7 @@ fn the_schemas_accept_every_sample_and_know_the_same_keys_as_the_readers() {
 
 #[test]
 fn a_schema_for_a_plugin_knows_its_settings() {
-    let schema = Desk::new().run("schema policy --plugin builtin:wedge").report();
+    let schema = Workdir::new().run("schema policy --plugin builtin:wedge").report();
     let fits = |settings| {
         let spec = json!({"plugin": "builtin:wedge", "settings": settings});
         jsonschema::is_valid(

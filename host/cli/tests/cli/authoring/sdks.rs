@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use unwedge_dev::root;
 
-use super::Desk;
+use super::Workdir;
 use crate::fixtures::*;
 use crate::run::{manifest, stream};
 
@@ -28,13 +28,13 @@ fn with_summaries(mut subject: Value) -> Value {
 }
 
 fn probe(language: &str, file: &str, source: &str, error: &str) {
-    let desk = Desk::new();
-    desk.run(&format!("new probe --lang {language}")).exits(0);
-    desk.write(&format!("probe/{file}"), source).write("probe/policy.yaml", manifest("probe", "plugin.wasm", ""));
-    desk.run("build probe").exits(0);
+    let workdir = Workdir::new();
+    workdir.run(&format!("new probe --lang {language}")).exits(0);
+    workdir.write(&format!("probe/{file}"), source).write("probe/policy.yaml", manifest("probe", "plugin.wasm", ""));
+    workdir.run("build probe").exits(0);
     let with = |settings: &str, command: &str| {
-        desk.write("probe/policy.yaml", manifest("probe", "plugin.wasm", settings));
-        desk.run(&format!("{command} --policies probe --now {NOW} -o json"))
+        workdir.write("probe/policy.yaml", manifest("probe", "plugin.wasm", settings));
+        workdir.run(&format!("{command} --policies probe --now {NOW} -o json"))
     };
 
     let incidents = root().join("examples/incidents").display().to_string();
@@ -60,7 +60,7 @@ fn probe(language: &str, file: &str, source: &str, error: &str) {
     assert!(kinds.len() >= 7, "{kinds:?}");
 
     // Its walk is the Rust SDK's.
-    desk.write("walks.wasm", unwedge_dev::test_plugin("walks"));
+    workdir.write("walks.wasm", unwedge_dev::test_plugin("walks"));
     let real =
         root().join("examples/real-controllers").read_dir().unwrap().map(|it| it.unwrap().path().display().to_string());
     let inputs = real.filter(|it| {
@@ -71,11 +71,11 @@ fn probe(language: &str, file: &str, source: &str, error: &str) {
         let all = report["findings"].take().as_array().unwrap().clone().into_iter();
         all.map(|it| ["code", "message", "cause", "next"].map(|key| it[key].clone())).collect::<Vec<_>>()
     };
-    let wanted = walked(desk.run(&format!("{check} --policies walks.wasm --now {NOW} -o json")).report());
+    let wanted = walked(workdir.run(&format!("{check} --policies walks.wasm --now {NOW} -o json")).report());
     assert!(["missing", "failing", "held", "pending"].iter().all(|code| wanted.iter().any(|it| it[0] == *code)));
     assert_eq!(walked(with("how: walk", &check).report()), wanted);
 
-    desk.write("pool.json", stream(&empty_pool(90)));
+    workdir.write("pool.json", stream(&empty_pool(90)));
     assert_eq!(with("", "check pool.json").proposals("probe", "p"), ["nudge cs", "suggest spec.on true"]);
     let line = source.lines().position(|line| line.contains("FAILS HERE")).unwrap() + 1;
     with("how: fail", "check pool.json").says("probe", "p", "error trap", &[&format!("{error} at {file}:{line}: ")]);
@@ -88,10 +88,10 @@ fn probe(language: &str, file: &str, source: &str, error: &str) {
 
     // The default limits hold while one warm instance takes 90,000 handles.
     let pools: Vec<_> = (0..300).map(|at| spot_pool(&format!("p{at}"), "cs", 1, 1, 5)).collect();
-    desk.write("pools.json", stream(&pools));
+    workdir.write("pools.json", stream(&pools));
     with("how: query", "check pools.json").exits(0).says("probe", "p99", "ok counted", &["300"]);
 
-    desk.write(&format!("probe/{file}"), "a b c").run("build probe").complains("does not build").complains(file);
+    workdir.write(&format!("probe/{file}"), "a b c").run("build probe").complains("does not build").complains(file);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::{Desk, blocks, toolchains};
+use super::{Workdir, blocks, toolchains};
 use crate::kubernetes::server::free_port;
 use crate::run::{Outcome, unwedge};
 use crate::running::{Process, until};
@@ -9,14 +9,14 @@ use crate::running::{Process, until};
 /// It saves each block that names a file, and runs each command until it has printed the lines below it.
 #[test]
 fn the_tutorial_works_as_it_is_written() {
-    let (desk, mut background, mut checked) = (Desk::new(), Vec::new(), 0);
-    let binary = unwedge(desk.path());
+    let (workdir, mut background, mut checked) = (Workdir::new(), Vec::new(), 0);
+    let binary = unwedge(workdir.path());
     let path =
         format!("{}:{}", Path::new(binary.get_program()).parent().unwrap().display(), std::env::var("PATH").unwrap());
     let address = format!("127.0.0.1:{}", free_port());
     let shell = |line: &str| {
         let mut shell = Command::new("sh");
-        shell.current_dir(desk.path()).env_clear().envs(toolchains()).env("PATH", &path);
+        shell.current_dir(workdir.path()).env_clear().envs(toolchains()).env("PATH", &path);
         shell.envs(binary.get_envs().filter_map(|(name, value)| Some((name, value?))));
         shell.env("UNWEDGE_LISTEN", &address).env("UNWEDGE_SERVER", format!("http://{address}"));
         shell.args(["-c", &format!("exec {line}")]).stdin(Stdio::null());
@@ -24,7 +24,7 @@ fn the_tutorial_works_as_it_is_written() {
     };
     for (info, body) in blocks("tutorial.md") {
         if let Some((_, file)) = info.split_once(" file=") {
-            desk.write(file, body);
+            workdir.write(file, body);
             continue;
         }
         assert_eq!(info, "console");

@@ -3,7 +3,7 @@ use std::process::Command;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use unwedge_input::{Source, documents};
+use unwedge_input::{InputText, documents};
 use unwedge_providers::Wanted;
 
 use super::{Site, chart, policy, tool};
@@ -19,7 +19,7 @@ fn file(name: &str) -> String {
 fn rendered(values: &str) -> Vec<Value> {
     let args = ["template", "unwedge", &chart(), "--kube-version", "1.34.0", "--set", values];
     let text = tool(Command::new("helm").args(args), "").exits(0).stdout.clone();
-    documents(&Source::new("chart", text), |it| it.to_json()).unwrap()
+    documents(&InputText::new("chart", text), |it| it.to_json()).unwrap()
 }
 
 #[test]

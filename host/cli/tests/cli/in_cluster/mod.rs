@@ -20,7 +20,7 @@ use crate::running::{Daemon, client, send, until};
 
 struct Site {
     cluster: Cluster,
-    desk: Daemon,
+    workdir: Daemon,
     /// Of each replica's API, and of its webhook.
     ports: [[u16; 2]; 2],
 }
@@ -42,10 +42,13 @@ fn policy(namespace: &str, name: &str, spec: Value) -> Value {
 
 impl Site {
     fn new(values: Value) -> Self {
-        let site =
-            Self { cluster: Cluster::new(), desk: Daemon::new(), ports: [(); 2].map(|()| [free_port(), free_port()]) };
+        let site = Self {
+            cluster: Cluster::new(),
+            workdir: Daemon::new(),
+            ports: [(); 2].map(|()| [free_port(), free_port()]),
+        };
         site.server().define(&rancher(json!({})));
-        site.desk.write(
+        site.workdir.write(
             "admin",
             site.server().kubeconfig().replace(r#""current-context":"reader""#, r#""current-context":"admin""#),
         );
@@ -63,10 +66,10 @@ impl Site {
         let mut command = Command::new(program);
         command
             .args(args.split(' '))
-            .current_dir(self.desk.path(""))
+            .current_dir(self.workdir.path(""))
             .env_clear()
             .env("PATH", std::env::var("PATH").unwrap());
-        tool(command.env("HOME", self.desk.path("")).env("KUBECONFIG", "admin"), input)
+        tool(command.env("HOME", self.workdir.path("")).env("KUBECONFIG", "admin"), input)
     }
 
     fn apply(&self, object: &Value) -> Outcome {

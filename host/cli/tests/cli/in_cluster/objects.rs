@@ -2,7 +2,7 @@
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use unwedge_input::{Source, documents};
+use unwedge_input::{InputText, documents};
 
 use super::{Site, policy};
 use crate::fixtures::{Patch, cloudspace, object, rancher, spot_pool};
@@ -135,7 +135,7 @@ fn without_a_ceiling_a_policy_object_only_observes(site: &Site, daemon: &Daemon)
     let eager = policy("unwedge", "eager", json!({"plugin": "builtin:wedge", "mode": "enforce", "allow": ["recycle"]}));
     site.adopts(&eager);
     for (ceiling, mode) in [(json!({"mode": "enforce"}), "enforce"), (Value::Null, "observe")] {
-        let text = Source::new("config", daemon.read("config/config.yaml"));
+        let text = InputText::new("config", daemon.read("config/config.yaml"));
         let config = documents(&text, |it| it.to_json()).unwrap().remove(0);
         daemon.write("config/config.yaml", config.with(json!({"ceiling": ceiling})).to_string());
         site.sees(&eager, |it| it["status"]["mode"] == mode);

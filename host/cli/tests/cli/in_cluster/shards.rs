@@ -11,7 +11,7 @@ use crate::fixtures::{cloudspace, object, rancher, spot_node, spot_pool};
 use crate::kubernetes::server::free_port;
 use crate::running::{Daemon, until};
 
-struct Fleet {
+struct Replicas {
     site: Site,
     edge: Cluster,
     replicas: [Daemon; 2],
@@ -62,7 +62,7 @@ fn local_plan(daemon: &Daemon, words: &str) {
     });
 }
 
-impl Fleet {
+impl Replicas {
     fn new(count: u32, edge_on: u32) -> Self {
         let (site, edge) = (Site::new(values(count, edge_on)), Cluster::new());
         edge.allow("recycle");
@@ -81,7 +81,7 @@ impl Fleet {
 
 #[test]
 fn with_one_replica_killed_in_mid_plan_and_one_frozen_past_its_lease_no_step_repeats_and_no_budget_is_exceeded() {
-    let Fleet { site, edge, replicas: [first, mut second] } = Fleet::new(2, 1);
+    let Replicas { site, edge, replicas: [first, mut second] } = Replicas::new(2, 1);
     site.adopts(&policy(
         "unwedge",
         "disks",
@@ -153,7 +153,7 @@ fn with_one_replica_killed_in_mid_plan_and_one_frozen_past_its_lease_no_step_rep
 
 #[test]
 fn a_source_moves_to_a_new_shard_and_back_with_its_history_and_its_plan() {
-    let Fleet { site, edge, replicas } = Fleet::new(1, 0);
+    let Replicas { site, edge, replicas } = Replicas::new(1, 0);
     let [first, second] = &replicas;
     let reshard = |count: u32, wanted: Value| {
         site.install(values(count, count - 1));

@@ -60,7 +60,7 @@ fn served() -> (Team, StandIn<Content>, Value) {
             .map(|(path, bytes)| (format!("sha256:{}", path.file_name().unwrap().display()), bytes)),
     );
     content.answers.insert("0.1.0".into(), content.answers[&digest].clone());
-    let mut list: Value = serde_json::from_str(&maker.desk.read("out/index.json")).unwrap();
+    let mut list: Value = serde_json::from_str(&maker.workdir.read("out/index.json")).unwrap();
     list["manifests"].as_array_mut().unwrap().remove(0);
     // As ghcr.io has it.
     list["manifests"][0]["artifactType"] = json!("application/vnd.oci.empty.v1+json");
@@ -156,5 +156,5 @@ fn a_wrong_answer_is_named_and_leaves_cache_lock_and_running_policy_alone() {
     let other = format!("sha256:{}", "1".repeat(64));
     serve(&other, manifest.to_string().as_bytes());
     team.refuses(&format!("pull HOST/acme/wedge@{other}"), "has been altered");
-    assert_eq!(team.desk.json("/v1/policies"), running);
+    assert_eq!(team.workdir.json("/v1/policies"), running);
 }

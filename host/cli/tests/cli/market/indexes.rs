@@ -6,9 +6,9 @@ use crate::run::Check;
 use crate::stand_in::StandIn;
 
 fn edit(team: &Team, path: &str, change: impl FnOnce(&mut Value)) {
-    let mut index = serde_json::from_str(&team.desk.read("site/index.json")).unwrap();
+    let mut index = serde_json::from_str(&team.workdir.read("site/index.json")).unwrap();
     change(&mut index);
-    team.desk.write(path, index.to_string());
+    team.workdir.write(path, index.to_string());
 }
 
 /// It has published two versions, and reads its own index as `acme`.
@@ -85,7 +85,7 @@ fn a_withdrawn_version_is_not_taken_and_its_users_are_told() {
     team.write("list", "HOST/acme/wedge\nHOST/acme/wedge:0.2.0 withdrawn It flags <b>all</b>.")
         .run("index build list")
         .exits(0);
-    assert!(team.desk.read("site/index.html").contains("It flags &lt;b&gt;all&lt;/b&gt;."));
+    assert!(team.workdir.read("site/index.html").contains("It flags &lt;b&gt;all&lt;/b&gt;."));
     ["list", "update"]
         .iter()
         .for_each(|args| _ = team.run(args).exits(1).prints(&["withdrawn by the index acme: It flags"]));
@@ -110,7 +110,7 @@ fn a_withdrawn_version_is_not_taken_and_its_users_are_told() {
 fn a_broken_index_is_named_and_its_text_stays_text() {
     let registry = Registry::new();
     let team = published(&registry);
-    let page = team.desk.read("site/index.html");
+    let page = team.workdir.read("site/index.html");
     for part in [
         "stopped making progress",
         "wedgedAfter",
@@ -157,13 +157,13 @@ fn a_broken_index_is_named_and_its_text_stays_text() {
     let (old, new) = (b"Finds pools, machines", b"<img src=x>\nkind: x\n#");
     let at = wasm.windows(old.len()).position(|it| it == old).unwrap();
     wasm[at..at + old.len()].copy_from_slice(new);
-    team.desk.write("plugin.wasm", wasm);
+    team.workdir.write("plugin.wasm", wasm);
     team.run("push plugin.wasm HOST/acme/wedge --key acme.key").exits(0);
     team.run("index build list --title </title><i>").exits(0);
-    let page = team.desk.read("site/index.html");
+    let page = team.workdir.read("site/index.html");
     assert!(page.contains("&lt;img src=x&gt;") && !page.contains("<img") && !page.contains("<i>"));
     team.run("add HOST/acme/wedge:0.5.0 --as odd").exits(0);
-    assert!(team.desk.read("policies/odd.yaml").starts_with("# Its author says: <img src=x> kind: x #"));
+    assert!(team.workdir.read("policies/odd.yaml").starts_with("# Its author says: <img src=x> kind: x #"));
 }
 
 #[test]
@@ -171,7 +171,7 @@ fn an_index_is_read_over_https_and_plain_http_is_for_loopback() {
     let registry = Registry::new();
     let team = published(&registry);
     let server = StandIn::<String>::new(|index, _, _| index.clone().into_response());
-    server.script().state = team.desk.read("site/index.json");
+    server.script().state = team.workdir.read("site/index.json");
     let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let url = format!("https://{}/team", server.serve(Some(&own)));
     team.configure(&format!("indexes: [{{name: acme, url: '{url}'}}]"))

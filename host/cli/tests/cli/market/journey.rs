@@ -7,12 +7,12 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::{PASSWORD, Registry, Team, wedge};
-use crate::authoring::Desk;
+use crate::authoring::Workdir;
 use crate::run::manifest;
 
 #[test]
 fn one_team_publishes_and_another_adds_updates_and_goes_back() {
-    let (registry, workshop) = (Registry::new(), Desk::new());
+    let (registry, workshop) = (Registry::new(), Workdir::new());
     let (maker, mut user) = (Team::new(&registry.host), Team::new(&registry.host));
     let publish = || {
         workshop.run("build slow-pool").exits(0);
@@ -22,7 +22,7 @@ fn one_team_publishes_and_another_adds_updates_and_goes_back() {
     workshop.run("new slow-pool").exits(0);
     publish();
 
-    user.configure(&format!("indexes: [{{name: acme, path: {}}}]", maker.desk.path("site").display()));
+    user.configure(&format!("indexes: [{{name: acme, path: {}}}]", maker.workdir.path("site").display()));
     user.run("search lacked NODES").exits(0).prints(&["acme/slow-pool 0.1.0", "signed by acme.pub"]);
     user.run("add slow-pool --set after=5m").exits(0).prints(&[
         "may propose: notify",
@@ -30,9 +30,9 @@ fn one_team_publishes_and_another_adds_updates_and_goes_back() {
         "signed by: acme.pub",
     ]);
     let (path, note) = ("policies/slow-pool.yaml", "# Ours.\r\n");
-    let written = note.to_owned() + &user.desk.read(path).replace("allow: []", "allow: [notify]  # as agreed");
-    assert!(user.desk.read(path).contains("mode: observe\n") && written.contains("as agreed"));
-    user.desk.write(path, &written);
+    let written = note.to_owned() + &user.workdir.read(path).replace("allow: []", "allow: [notify]  # as agreed");
+    assert!(user.workdir.read(path).contains("mode: observe\n") && written.contains("as agreed"));
+    user.workdir.write(path, &written);
     user.start().reaches("slow-pool", "p", "warn slow");
     let signer = user.runs(&["0.1.0"])["policies"][0]["signer"].take();
     assert_eq!(signer["name"], "acme.pub");
@@ -56,29 +56,29 @@ fn one_team_publishes_and_another_adds_updates_and_goes_back() {
     let recording = unwedge_dev::root().join("examples/recordings/spot-nodes-never-join.jsonl");
     let compared = user.run(&format!("update --replay {} --until 2026-08-22T02:00:00Z", recording.display()));
     compared.exits(1).prints(&["warn (slow) → warn (very-slow)", "Nothing was changed"]);
-    assert_eq!(user.desk.read(path), written);
+    assert_eq!(user.workdir.read(path), written);
 
     user.run("update").exits(0).prints(&[
         "0.1.0 → 0.2.0",
         "+ verb recycle, which is not granted",
         "10m by default → duration, 15m",
     ]);
-    user.desk.reaches("slow-pool", "p", "warn very-slow");
-    assert_eq!(user.desk.read(path), written.replace(":0.1.0", ":0.2.0"));
+    user.workdir.reaches("slow-pool", "p", "warn very-slow");
+    assert_eq!(user.workdir.read(path), written.replace(":0.1.0", ":0.2.0"));
     assert_eq!(user.runs(&["0.2.0"])["policies"][0]["allow"], json!(["notify"]));
-    user.desk.expect("/v1/actions", |it| {
+    user.workdir.expect("/v1/actions", |it| {
         let mut plans = it["plans"].as_array().unwrap().iter();
         plans.any(|plan| plan["verb"] == "recycle" && plan["refusals"].to_string().contains("not-allowed"))
     });
 
     drop(registry);
     user.run("rollback slow-pool").exits(0).prints(&["0.2.0 → 0.1.0", "- verb recycle"]);
-    user.desk.reaches("slow-pool", "p", "warn slow");
-    assert_eq!(user.desk.read(path), written);
+    user.workdir.reaches("slow-pool", "p", "warn slow");
+    assert_eq!(user.workdir.read(path), written);
     user.run("remove slow-pool").exits(0);
     user.runs(&[]);
-    assert_eq!(user.desk.read("policies/.slow-pool.yaml.removed"), written);
-    assert!(!user.desk.read("policies/unwedge.lock").contains("slow-pool"));
+    assert_eq!(user.workdir.read("policies/.slow-pool.yaml.removed"), written);
+    assert!(!user.workdir.read("policies/unwedge.lock").contains("slow-pool"));
 }
 
 #[test]
@@ -99,21 +99,22 @@ fn a_login_comes_from_dockers_config_or_a_helper_and_the_daemon_restarts_with_th
     user.refuses("pull HOST/acme/wedge:0.1.0", "helper that Docker's config names cannot be run");
     let answer = json!({"Username": "me", "Secret": PASSWORD});
     user.write("bin/docker-credential-test", &format!("#!/bin/sh\n[ \"$(cat)\" = HOST ] && echo '{answer}'\n"));
-    std::fs::set_permissions(user.desk.path("bin/docker-credential-test"), PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::set_permissions(user.workdir.path("bin/docker-credential-test"), PermissionsExt::from_mode(0o755))
+        .unwrap();
     user.write("policies/w.yaml", &manifest("w", "oci://HOST/acme/wedge:0.1.0", ""));
 
     // With nothing cached it waits for the registry, and then needs no nudge.
     registry.stop();
     user.start().expect("/v1/policies", |it| it["errors"].to_string().contains("cannot be reached"));
     registry.start();
-    user.desk.reaches("w", "p", "wedged not-registered");
-    assert!(user.desk.read("policies/unwedge.lock").contains(&digest));
-    user.desk.hides(&[PASSWORD]);
+    user.workdir.reaches("w", "p", "wedged not-registered");
+    assert!(user.workdir.read("policies/unwedge.lock").contains(&digest));
+    user.workdir.hides(&[PASSWORD]);
 
     registry.stop();
     for (lost, errors) in [("state", 0), ("home/.cache", 1)] {
-        user.desk.end(Signal::TERM);
-        std::fs::remove_dir_all(user.desk.path(lost)).unwrap();
+        user.workdir.end(Signal::TERM);
+        std::fs::remove_dir_all(user.workdir.path(lost)).unwrap();
         user.start().reaches("w", "p", "wedged not-registered");
         assert_eq!(user.runs(&["0.1.0"])["errors"].as_array().unwrap().len(), errors, "without {lost}");
     }
@@ -138,23 +139,23 @@ fn removing_a_key_stops_its_plugins_whether_running_cached_or_last_good() {
             .to_string()
             .contains("has not been fetched yet")
     );
-    std::fs::remove_file(team.desk.path("policies/a.yaml")).unwrap();
+    std::fs::remove_file(team.workdir.path("policies/a.yaml")).unwrap();
     team.configure("");
     registry.stop();
-    let key = team.desk.read("acme.pub");
+    let key = team.workdir.read("acme.pub");
     team.runs(&["0.1.0"]);
     for trust in ["[]", "[{repositories: HOST/*, keys: []}]", "[{repositories: HOST/*, keys: other.pub}]"] {
         team.configure(&format!("trust: {trust}")).runs(&[]);
         team.check().complains("trusted");
         team.configure("").runs(&["0.1.0"]);
     }
-    std::fs::remove_file(team.desk.path("acme.pub")).unwrap();
+    std::fs::remove_file(team.workdir.path("acme.pub")).unwrap();
     assert!(team.runs(&[])["errors"].to_string().contains("acme.pub cannot be read"));
     team.write("acme.pub", &key).runs(&["0.1.0"]);
 
-    team.write("policies/wedge.yaml", "kind: [").desk.expect("/v1/policies", |it| it["errors"] != json!([]));
+    team.write("policies/wedge.yaml", "kind: [").workdir.expect("/v1/policies", |it| it["errors"] != json!([]));
     for (key, running) in [("acme", &["0.1.0"][..]), ("other", &[])] {
-        team.desk.end(Signal::TERM);
+        team.workdir.end(Signal::TERM);
         team.configure(&format!("trust: [{{repositories: HOST/*, keys: {key}.pub}}]"));
         team.start().expect("/v1/policies", |it| it["errors"] != json!([]));
         team.runs(running);
@@ -170,7 +171,7 @@ fn an_export_carries_plugins_and_both_kinds_of_signature_to_a_site_with_no_netwo
     maker
         .tool(&format!("cosign sign --key acme.key --new-bundle-format=false {} HOST/acme/second:1", super::OFFLINE))
         .exits(0);
-    let stick = site.desk.path("stick").display().to_string();
+    let stick = site.workdir.path("stick").display().to_string();
     ["wedge", "second", "wedge"]
         .iter()
         .for_each(|name| _ = maker.run(&format!("pull HOST/acme/{name}:1 --export {stick}")).exits(0));
@@ -178,7 +179,7 @@ fn an_export_carries_plugins_and_both_kinds_of_signature_to_a_site_with_no_netwo
 
     site.refuses("pull HOST/acme/wedge:1 --from stick --key other.pub", "by no key that is trusted");
     site.run("pull HOST/acme/second:1 second.wasm --from stick").exits(0);
-    assert!(std::fs::read(site.desk.path("second.wasm")).unwrap() == wedge("0.2.0"));
+    assert!(std::fs::read(site.workdir.path("second.wasm")).unwrap() == wedge("0.2.0"));
     site.run("pull HOST/acme/wedge:1 --from stick").exits(0).prints(&[&digest]);
     site.run(&format!("add oci://HOST/acme/wedge:1@{digest}")).exits(0);
     site.check().exits(1).says("wedge", "p", "wedged not-registered", &[]);
@@ -192,7 +193,7 @@ fn an_export_carries_plugins_and_both_kinds_of_signature_to_a_site_with_no_netwo
 fn a_transfer_shows_progress_on_a_terminal_and_nowhere_else() {
     let registry = Registry::new();
     let team = Team::new(&registry.host);
-    team.desk.write("plugin.wasm", wedge("0.1.0"));
+    team.workdir.write("plugin.wasm", wedge("0.1.0"));
     for args in ["push plugin.wasm HOST/acme/wedge --key acme.key", "pull HOST/acme/wedge:0.1.0"] {
         team.write("go.sh", &format!("stty cols 100 rows 24; TERM=xterm {} {args}", env!("CARGO_BIN_EXE_unwedge")));
         let mut script = team.at_home(std::process::Command::new("script"));

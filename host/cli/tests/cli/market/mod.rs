@@ -68,7 +68,7 @@ fn wedge(version: &str) -> Vec<u8> {
 
 /// A folder with a home and a cache of its own, both empty. `HOST` in what it is given stands for its registry.
 pub struct Team {
-    pub desk: Daemon,
+    pub workdir: Daemon,
     host: String,
 }
 
@@ -76,21 +76,21 @@ impl Team {
     /// It has the key pairs `acme` and `other`, and trusts the first.
     pub fn new(host: &str) -> Self {
         static KEYS: LazyLock<BTreeMap<PathBuf, Vec<u8>>> = LazyLock::new(|| {
-            let maker = Team { desk: Daemon::new(), host: String::new() };
+            let maker = Team { workdir: Daemon::new(), host: String::new() };
             ["acme", "other"].iter().for_each(|name| {
                 _ = maker.tool(&format!("cosign generate-key-pair --output-key-prefix {name}")).exits(0)
             });
             maker.files("")
         });
-        let team = Self { desk: Daemon::new(), host: host.into() };
-        KEYS.iter().for_each(|(name, bytes)| _ = team.desk.write(name.to_str().unwrap(), bytes));
-        team.desk.write("in/pools.json", stream(&empty_pool(90)));
+        let team = Self { workdir: Daemon::new(), host: host.into() };
+        KEYS.iter().for_each(|(name, bytes)| _ = team.workdir.write(name.to_str().unwrap(), bytes));
+        team.workdir.write("in/pools.json", stream(&empty_pool(90)));
         team.configure("");
         team
     }
 
     pub fn write(&self, name: &str, text: &str) -> &Self {
-        self.desk.write(name, text.replace("HOST", &self.host));
+        self.workdir.write(name, text.replace("HOST", &self.host));
         self
     }
 
@@ -100,14 +100,17 @@ impl Team {
     }
 
     fn at_home(&self, mut command: Command) -> Command {
-        let path = format!("{}:{}", self.desk.path("bin").display(), std::env::var("PATH").unwrap());
-        command.current_dir(self.desk.path("")).env_remove("UNWEDGE_CACHE_DIR").env("HOME", self.desk.path("home"));
+        let path = format!("{}:{}", self.workdir.path("bin").display(), std::env::var("PATH").unwrap());
+        command
+            .current_dir(self.workdir.path(""))
+            .env_remove("UNWEDGE_CACHE_DIR")
+            .env("HOME", self.workdir.path("home"));
         command.env("PATH", path).env("UNWEDGE_CONFIG", "config.yaml").env("COSIGN_PASSWORD", PASSWORD);
         command
     }
 
     fn command(&self, args: &str) -> Command {
-        let mut command = self.at_home(unwedge(&self.desk.path("")));
+        let mut command = self.at_home(unwedge(&self.workdir.path("")));
         command.args(args.replace("HOST", &self.host).split(' '));
         command
     }
@@ -131,7 +134,7 @@ impl Team {
 
     /// Pushes a version of [`wedge`], and gives its digest.
     pub fn push(&self, version: &str, args: &str) -> String {
-        self.desk.write("plugin.wasm", wedge(version));
+        self.workdir.write("plugin.wasm", wedge(version));
         self.run(&format!("push plugin.wasm {args} -o json")).exits(0).report()["digest"].as_str().unwrap().into()
     }
 
@@ -140,21 +143,22 @@ impl Team {
     }
 
     fn start(&mut self) -> &mut Daemon {
-        let command = self.at_home(self.desk.command("--files in --policies policies"));
-        self.desk.spawn(command).ready()
+        let command = self.at_home(self.workdir.command("--files in --policies policies"));
+        self.workdir.spawn(command).ready()
     }
 
     /// Waits until its daemon runs exactly these versions.
     #[track_caller]
     fn runs(&self, versions: &[&str]) -> serde_json::Value {
-        self.desk.expect("/v1/policies", |it| {
+        self.workdir.expect("/v1/policies", |it| {
             it["policies"].as_array().unwrap().iter().map(|it| &it["version"]).eq(versions)
         })
     }
 
     fn files(&self, folder: &str) -> BTreeMap<PathBuf, Vec<u8>> {
-        let all = walkdir::WalkDir::new(self.desk.path(folder)).into_iter().flatten().filter(|it| it.path().is_file());
-        all.map(|it| (it.path().strip_prefix(self.desk.path("")).unwrap().into(), std::fs::read(it.path()).unwrap()))
+        let all =
+            walkdir::WalkDir::new(self.workdir.path(folder)).into_iter().flatten().filter(|it| it.path().is_file());
+        all.map(|it| (it.path().strip_prefix(self.workdir.path("")).unwrap().into(), std::fs::read(it.path()).unwrap()))
             .collect()
     }
 

@@ -20,7 +20,7 @@ fn oras_and_cosign_read_what_we_push_and_the_same_bytes_give_the_same_digest() {
     assert_eq!((&config["os"], &config["layerDigests"]), (&json!("wasip2"), &json!([manifest["layers"][0]["digest"]])));
     assert!(config["component"]["exports"][0].is_string() && config["component"]["imports"][0].is_string());
     team.tool("oras pull --plain-http -o got HOST/acme/wedge:0.1.0").exits(0);
-    assert!(std::fs::read(team.desk.path("got/plugin.wasm")).unwrap() == wedge("0.1.0"));
+    assert!(std::fs::read(team.workdir.path("got/plugin.wasm")).unwrap() == wedge("0.1.0"));
 
     let verifies = |key| {
         team.tool(&format!(
@@ -32,7 +32,7 @@ fn oras_and_cosign_read_what_we_push_and_the_same_bytes_give_the_same_digest() {
     assert_eq!(["acme", "other"].map(verifies), [true, false]);
     // A second key adds its signature, and the first adds none again.
     let mut again = team.command("push plugin.wasm HOST/acme/wedge --key env://KEY");
-    assert!(again.env("KEY", team.desk.read("other.key")).output().unwrap().status.success());
+    assert!(again.env("KEY", team.workdir.read("other.key")).output().unwrap().status.success());
     team.push("0.1.0", "HOST/acme/wedge --key acme.key");
     assert_eq!(["acme", "other"].map(verifies), [true, true]);
     let listed = team.tool(&format!("oras manifest fetch --plain-http HOST/acme/wedge:{}", digest.replace(':', "-")));
@@ -43,7 +43,7 @@ fn oras_and_cosign_read_what_we_push_and_the_same_bytes_give_the_same_digest() {
 fn we_read_what_oras_pushes_and_verify_both_of_cosigns_forms() {
     let registry = Registry::new();
     let team = Team::new(&registry.host);
-    team.write("config.json", "{}").desk.write("w.wasm", wedge("0.1.0"));
+    team.write("config.json", "{}").workdir.write("w.wasm", wedge("0.1.0"));
     let ways = [format!("--config config.json:{CONFIG}"), format!("--artifact-type {CONFIG}")];
     for (at, (way, form)) in ways.iter().zip(FORMS).enumerate() {
         let reference = format!("HOST/acme/w{at}:1");
@@ -53,7 +53,7 @@ fn we_read_what_oras_pushes_and_verify_both_of_cosigns_forms() {
         team.refuses(&format!("pull {reference}"), "by no key that is trusted");
         team.tool(&format!("cosign sign --key acme.key {form} {OFFLINE} {reference}")).exits(0);
         team.run(&format!("pull {reference} got.wasm")).exits(0).prints(&["signed by acme.pub"]);
-        assert!(std::fs::read(team.desk.path("got.wasm")).unwrap() == wedge("0.1.0"));
+        assert!(std::fs::read(team.workdir.path("got.wasm")).unwrap() == wedge("0.1.0"));
     }
     for (layers, why) in [("w.wasm", "has a layer of type"), ("w.wasm:application/wasm config.json", "has 2 layers")] {
         team.tool(&format!("oras push --plain-http HOST/acme/odd:1 {layers}")).exits(0);
@@ -98,7 +98,7 @@ fn a_manifest_runs_only_what_the_operator_trusts_and_nothing_is_compiled_before(
         .complains("for which no key is trusted");
     team.configure("trust: [{repositories: HOST/lab/*, unsigned: true}]").check().exits(1);
     // What the cache holds was unsigned. The registry is asked again.
-    let inline = json!([{"repositories": "HOST/lab/wedge", "keys": team.desk.read("acme.pub")}]);
+    let inline = json!([{"repositories": "HOST/lab/wedge", "keys": team.workdir.read("acme.pub")}]);
     team.configure(&format!("trust: {inline}")).check().complains("is not signed");
     team.push("0.1.0", "HOST/lab/wedge --key acme.key");
     team.check().exits(1);
@@ -106,9 +106,9 @@ fn a_manifest_runs_only_what_the_operator_trusts_and_nothing_is_compiled_before(
     let (path, mut bytes) = team.files("home/.cache/unwedge/oci").pop_first().unwrap();
     let middle = bytes.len() / 2;
     bytes[middle] ^= 1;
-    team.desk.write(path.to_str().unwrap(), &bytes);
+    team.workdir.write(path.to_str().unwrap(), &bytes);
     team.check().exits(1);
-    team.desk.write(path.to_str().unwrap(), &bytes);
+    team.workdir.write(path.to_str().unwrap(), &bytes);
     drop(registry);
     team.check().complains("has been altered");
 }
@@ -117,7 +117,7 @@ fn a_manifest_runs_only_what_the_operator_trusts_and_nothing_is_compiled_before(
 fn a_wrong_key_file_or_plugin_is_named_and_nothing_is_pushed() {
     let registry = Registry::new();
     let team = Team::new(&registry.host);
-    team.desk.write("plugin.wasm", wedge("0.1.0"));
+    team.workdir.write("plugin.wasm", wedge("0.1.0"));
     team.refuses("push plugin.wasm HOST/acme/w --key acme.pub", "acme.pub: is a public key");
     team.refuses("push acme.pub HOST/acme/w", "acme.pub");
     team.refuses("pull HOST/acme/w:1 --key acme.key", "acme.key: is a private key");

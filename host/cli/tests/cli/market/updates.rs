@@ -15,7 +15,7 @@ fn a_moved_tag_changes_nothing_until_it_is_asked_for() {
     team.refuses("rollback w", "is the first that this policy has had");
     team.push("0.2.0", "HOST/acme/wedge:stable --key acme.key");
     team.refuses("update", "is a tag that has moved since it was pinned");
-    std::fs::remove_dir_all(team.desk.path("home")).unwrap();
+    std::fs::remove_dir_all(team.workdir.path("home")).unwrap();
     assert_eq!(version(&team), "0.1.0");
 
     team.run("update w --to stable").exits(0);
@@ -29,7 +29,7 @@ fn a_moved_tag_changes_nothing_until_it_is_asked_for() {
     team.refuses("push plugin.wasm HOST/acme/wedge:0.1.0", "is not the plugin's own version");
     team.push("0.2.0", "HOST/acme/wedge:0.1.0 --force");
     team.run("update w --to 0.1.0").complains("is offered as version 0.1.0, and is 0.2.0");
-    team.desk.write("plugin.wasm", super::wedge("0.1.0"));
+    team.workdir.write("plugin.wasm", super::wedge("0.1.0"));
     team.refuses("push plugin.wasm HOST/acme/wedge", "exists, with other content");
     team.write("policies/unwedge.lock", "<<<<<<< HEAD")
         .refuses("check in --policies policies", "unwedge.lock is damaged");
@@ -46,7 +46,7 @@ fn a_folder_that_cannot_be_written_is_pinned_in_the_cache() {
         // Not even root can write there.
         let mut list = team.command("list --policies /dev/fd/0");
         let outcome =
-            Outcome::from(list.stdin(std::fs::File::open(team.desk.path("w.yaml")).unwrap()).output().unwrap());
+            Outcome::from(list.stdin(std::fs::File::open(team.workdir.path("w.yaml")).unwrap()).output().unwrap());
         assert_eq!(outcome.exits(0).prints(&["w 0.1.0"]).stderr.contains("in the cache alone"), warns);
     }
 }
@@ -63,13 +63,13 @@ fn an_update_touches_one_policy_and_wakes_no_grant_that_lay_unused() {
         manifest("a", &plugin, ""),
         manifest("b", &format!("'{plugin}'"), "warnAfter: 9m")
     );
-    let before = team.write("policies/both.yaml", &both).desk.read("policies/both.yaml");
+    let before = team.write("policies/both.yaml", &both).workdir.read("policies/both.yaml");
     team.run("update b").complains("0.3.0 would gain `restart`");
-    assert_eq!(team.desk.read("policies/both.yaml"), before);
+    assert_eq!(team.workdir.read("policies/both.yaml"), before);
 
     team.run("update b --to 0.2.0").exits(0).prints(&["The same verbs"]);
     assert_eq!(
-        team.desk.read("policies/both.yaml"),
+        team.workdir.read("policies/both.yaml"),
         before.replace(&format!("0.1.0@{first}'"), &format!("0.2.0@{second}'"))
     );
     team.run("update").complains("would gain").prints(&[
@@ -80,7 +80,7 @@ fn an_update_touches_one_policy_and_wakes_no_grant_that_lay_unused() {
     team.run("rollback a").exits(0);
     team.write(
         "policies/both.yaml",
-        &team.desk.read("policies/both.yaml").replacen("settings: {}", "allow: [restart]", 1),
+        &team.workdir.read("policies/both.yaml").replacen("settings: {}", "allow: [restart]", 1),
     );
     team.refuses("rollback a", "0.3.0 would gain `restart`");
     team.refuses("remove a", "holds other documents too");
@@ -100,7 +100,7 @@ fn two_policies_on_one_tag_move_apart_and_a_removed_manifest_is_never_overwritte
     team.run("update canary --to stable").exits(0);
     team.run("list").prints(&["canary 0.3.0", "prod 0.1.0"]);
     ["remove canary", "add wedge --as canary", "remove canary"].iter().for_each(|args| _ = team.run(args).exits(0));
-    assert!(team.desk.read("policies/.canary.yaml.removed").contains(":stable"));
+    assert!(team.workdir.read("policies/.canary.yaml.removed").contains(":stable"));
     team.run("list").prints(&["prod 0.1.0"]);
 }
 

@@ -7,10 +7,10 @@ use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use unwedge_engine::{Engine, History, Manifest, Policies, Policy, read_rules};
-use unwedge_guard::{Desk, Order, Reply, Rules, Signature, Work};
-use unwedge_input::{Source, documents};
+use unwedge_guard::{Attribution, Operation, PlanManager, Rules, StepReply, StepRequest};
+use unwedge_input::{InputText, documents};
 use unwedge_model::Changes;
-use unwedge_providers::{Duty, Live, Object, Op, Step, StepResult};
+use unwedge_providers::{LiveObject, ObjectRef, Op, Step, StepKind, StepResult};
 use unwedge_sandbox::{Limits, Plugin, Sandbox};
 
 use super::checker::{Checker, POLICY_WAITS, Terms};
@@ -57,7 +57,7 @@ fn rules(terms: &Terms) -> Rules {
         },
         "actions": {"waits": {"replace": "10m", "recycle": "15m"}},
     });
-    documents(&Source::new("config", config.to_string()), read_rules).unwrap().remove(0).unwrap()
+    documents(&InputText::new("config", config.to_string()), read_rules).unwrap().remove(0).unwrap()
 }
 
 fn policies(terms: &Terms) -> Policies {
@@ -67,7 +67,7 @@ fn policies(terms: &Terms) -> Policies {
         let spec =
             json!({"plugin": "x.wasm", "mode": terms.modes[at], "allow": terms.grants[at], "settings": settings});
         let text = json!({"apiVersion": "unwedge.dev/v1", "kind": "Policy", "metadata": {"name": name}, "spec": spec});
-        let manifest = Manifest::read(&Source::new("p", text.to_string()), &[]).remove(0).unwrap();
+        let manifest = Manifest::read(&InputText::new("p", text.to_string()), &[]).remove(0).unwrap();
         policies.add(Policy::new(manifest, &PLUGINS[at]).unwrap()).unwrap();
     }
     policies
@@ -95,9 +95,9 @@ struct Play {
     marks: BTreeSet<(String, String)>,
     /// The pools that a person has scaled to zero.
     emptied: BTreeSet<usize>,
-    orders: Vec<Order>,
+    orders: Vec<StepRequest>,
     /// The store.
-    desk: BTreeMap<String, String>,
+    manager: BTreeMap<String, String>,
     tracks: BTreeMap<String, String>,
     checker: Checker,
     met: BTreeSet<String>,
@@ -108,7 +108,7 @@ struct Play {
 pub fn play(seed: u64) -> BTreeSet<String> {
     let (mut rng, now) = (Rng::with_seed(seed), Timestamp::from_second(1_800_000_000).unwrap());
     let terms = terms(&mut rng, 0.2);
-    let (engine, marks, emptied, orders, desk, tracks, checker, met) = Default::default();
+    let (engine, marks, emptied, orders, manager, tracks, checker, met) = Default::default();
     let (server, seen) = (fleet(now), fleet(now));
     let mut play = Play {
         seed,
@@ -121,7 +121,7 @@ pub fn play(seed: u64) -> BTreeSet<String> {
         marks,
         emptied,
         orders,
-        desk,
+        manager,
         tracks,
         checker,
         met,
@@ -167,8 +167,8 @@ impl Play {
         thing.scripts[rng.usize(..2)] = words.join(" ");
     }
 
-    fn signature(&self) -> Signature {
-        Signature { by: "tester".into(), reason: "a test".into(), at: self.now }
+    fn signature(&self) -> Attribution {
+        Attribution { by: "tester".into(), reason: "a test".into(), at: self.now }
     }
 
     fn happen(&mut self) {
@@ -192,12 +192,12 @@ impl Play {
             16 => {
                 self.checker.is_paused = coin;
                 let signature = self.signature();
-                if coin { self.engine.desk_mut().pause(signature) } else { self.resume() }
+                if coin { self.engine.plan_manager_mut().pause(signature) } else { self.resume() }
             }
             17 => {
                 let (id, until, signature) = (thing.id(), now + SignedDuration::from_mins(40), self.signature());
                 let subject = self.server.iter().find(|it| it.id() == id).unwrap().subject(&self.server);
-                self.engine.desk_mut().silence(&(&subject).into(), None, until, signature);
+                self.engine.plan_manager_mut().silence(&(&subject).into(), None, until, signature);
                 self.checker.silences.insert(id, until);
             }
             18..24 => self.answer(roll == 18),
@@ -214,26 +214,27 @@ impl Play {
     }
 
     fn resume(&mut self) {
-        let (pauses, signature) = (self.engine.desk().controls().pauses.clone(), self.signature());
-        self.engine.desk_mut().resume(&pauses, signature);
+        let (pauses, signature) = (self.engine.plan_manager().controls().pauses.clone(), self.signature());
+        self.engine.plan_manager_mut().resume(&pauses, signature);
     }
 
     fn reload(&mut self) {
-        self.engine.desk_mut().configure(rules(&self.terms));
+        self.engine.plan_manager_mut().configure(rules(&self.terms));
         self.engine.replace_policies(policies(&self.terms));
     }
 
     /// Approves or dismisses any plan at all, whether or not it waits for that.
     fn answer(&mut self, dismisses: bool) {
-        let plans: Vec<_> = self.engine.desk().plans().filter(|plan| plan.run.is_none()).collect();
+        let plans: Vec<_> = self.engine.plan_manager().plans().filter(|plan| plan.run.is_none()).collect();
         let Some(plan) = self.rng.choice(plans) else { return };
         let (id, signature) = (plan.id.clone(), self.signature());
         let target = self.seen.iter().find(|it| *it.id() == *plan.proposal.target.id).unwrap().clone();
         // Only one who has seen a dismissal can take it back.
-        let seen = self.engine.desk().controls().dismissal(&plan.proposal).map(|it| it.at).filter(|_| self.rng.bool());
-        if dismisses && self.engine.desk_mut().dismiss(&id, signature.clone()).is_ok() {
+        let seen =
+            self.engine.plan_manager().controls().dismissal(&plan.proposal).map(|it| it.at).filter(|_| self.rng.bool());
+        if dismisses && self.engine.plan_manager_mut().dismiss(&id, signature.clone()).is_ok() {
             self.checker.dismissed.push(id);
-        } else if !dismisses && self.engine.desk_mut().approve(&id, signature, seen).is_ok() {
+        } else if !dismisses && self.engine.plan_manager_mut().approve(&id, signature, seen).is_ok() {
             self.checker.dismissed.retain(|other| seen.is_none() || *other != id);
             self.checker.approvals.insert(id, (self.now, target));
         }
@@ -246,10 +247,10 @@ impl Play {
                 self.serve(&order);
             }
         }
-        let saved = self.desk.values().map(|json| serde_json::from_str(json).unwrap()).collect();
+        let saved = self.manager.values().map(|json| serde_json::from_str(json).unwrap()).collect();
         let tracks = self.tracks.values().map(|json| serde_json::from_str(json).unwrap()).collect();
-        let desk = Desk::restore(saved, rules(&self.terms), self.now);
-        self.engine = Engine::new(policies(&self.terms), History::restore(tracks, Default::default()), desk);
+        let manager = PlanManager::restore(saved, rules(&self.terms), self.now);
+        self.engine = Engine::new(policies(&self.terms), History::restore(tracks, Default::default()), manager);
         self.step(Changes::default());
         self.show();
     }
@@ -266,16 +267,16 @@ impl Play {
 
     fn step(&mut self, changes: Changes) {
         self.engine.step(Changes { is_incomplete: self.seen.iter().any(|it| it.in_doubt), ..changes }, self.now);
-        let (history, desk) = self.engine.memory();
+        let (history, manager) = self.engine.memory();
         for (id, track) in history.unsaved_tracks() {
             self.tracks.remove(&**id);
             self.tracks.extend(track.map(|track| (id.to_string(), json!(track).to_string())));
         }
         history.mark_saved();
-        let (unsaved, orders) = (std::mem::take(desk.unsaved()), desk.take_orders());
+        let (unsaved, orders) = (std::mem::take(manager.unsaved()), manager.take_requests());
         for (key, saved) in unsaved.state {
-            self.desk.remove(&key);
-            self.desk.extend(saved.map(|saved| (key, serde_json::to_string(&saved).unwrap())));
+            self.manager.remove(&key);
+            self.manager.extend(saved.map(|saved| (key, serde_json::to_string(&saved).unwrap())));
         }
         for line in unsaved.records.iter().map(|record| json!(record)) {
             let refusals = line["refusals"].as_array().into_iter().flatten().map(|refusal| &refusal["reason"]);
@@ -287,8 +288,8 @@ impl Play {
             self.insist(outcome, &line);
         }
         for order in orders {
-            if let Work::Run(step) = &order.work {
-                let outcome = self.checker.sending(&order.plan, &step.about, step.duty == Duty::Change);
+            if let Operation::Run(step) = &order.work {
+                let outcome = self.checker.sending(&order.plan, &step.about, step.duty == StepKind::Change);
                 self.insist(outcome, &order);
             }
             self.orders.push(order);
@@ -302,7 +303,7 @@ impl Play {
             while !self.orders.is_empty() && (self.is_calm || self.rng.u8(..8) > 0) {
                 let order = self.orders.remove(0);
                 let reply = self.serve(&order);
-                self.engine.desk_mut().reply(order.plan, reply);
+                self.engine.plan_manager_mut().reply(order.plan, reply);
                 self.step(Changes::default());
                 if self.seen != self.server && (self.is_calm || self.rng.bool()) {
                     self.show();
@@ -316,38 +317,38 @@ impl Play {
         }
     }
 
-    fn live(&self, object: &Object) -> Option<(usize, Live)> {
+    fn live(&self, object: &ObjectRef) -> Option<(usize, LiveObject)> {
         if object.name == "operating-system-manager" {
             // Its restart may cure the first deployment.
-            return Some((4, Live::of(object, &json!({"metadata": {"uid": "osm"}}))));
+            return Some((4, LiveObject::of(object, &json!({"metadata": {"uid": "osm"}}))));
         }
         let thing = self.server.iter().find(|it| it.name() == object.name)?;
         let metadata = json!({"uid": thing.uid(), "generation": thing.generation, "annotations": {
             "unwedge.dev/opt-out": thing.opted_out.to_string(),
             "k8c.io/machine-deployment-revision": if thing.ready > Some(0) { "new" } else { "old" },
         }});
-        Some((thing.place, Live::of(object, &json!({"metadata": metadata, "spec": {"desired": thing.desired}}))))
+        Some((thing.place, LiveObject::of(object, &json!({"metadata": metadata, "spec": {"desired": thing.desired}}))))
     }
 
-    fn serve(&mut self, order: &Order) -> Reply {
+    fn serve(&mut self, order: &StepRequest) -> StepReply {
         let mishap = if self.is_calm { 9 } else { self.rng.u8(..20) };
         let is_done = |step: &Step| self.marks.contains(&(order.plan.clone(), step.about.clone()));
-        Reply::Step(match &order.work {
-            Work::Read(_) if mishap == 0 => return Reply::Read(Err("it is down".into())),
-            Work::Read(procedure) => {
+        StepReply::Step(match &order.work {
+            Operation::Read(_) if mishap == 0 => return StepReply::Read(Err("it is down".into())),
+            Operation::Read(procedure) => {
                 if (1..4).contains(&mishap) {
                     // An edit that the host has yet to hear of.
                     let place = procedure.checks().last().and_then(|(_, it)| self.live(it)).map_or(0, |it| it.0);
                     self.server[place].generation += 1;
                 }
                 self.checker.reads.insert(order.plan.clone(), (self.now, self.server.clone()));
-                return Reply::Read(Ok(procedure.checks().map(|(_, it)| Some(self.live(it)?.1)).collect()));
+                return StepReply::Read(Ok(procedure.checks().map(|(_, it)| Some(self.live(it)?.1)).collect()));
             }
             _ if mishap == 0 => StepResult::Unknown("it is down".into()),
-            Work::LookFor(step) | Work::Run(step) if is_done(step) => StepResult::Done,
-            Work::LookFor(_) => StepResult::NotDone,
-            Work::Run(_) if mishap == 1 => StepResult::Refused("no".into()),
-            Work::Run(step) => match self.run(&order.plan, step) {
+            Operation::Verify(step) | Operation::Run(step) if is_done(step) => StepResult::Done,
+            Operation::Verify(_) => StepResult::NotDone,
+            Operation::Run(_) if mishap == 1 => StepResult::Refused("no".into()),
+            Operation::Run(step) => match self.run(&order.plan, step) {
                 StepResult::Done if mishap == 2 => StepResult::Unknown("the answer was lost".into()),
                 result => result,
             },
@@ -358,7 +359,7 @@ impl Play {
         let Some(object) = step.op.written() else { return StepResult::Saved(Vec::new()) };
         let found = self.live(object);
         if let Some(how) = object.difference(found.as_ref().map(|(_, live)| live), step.duty) {
-            return StepResult::Moot(how);
+            return StepResult::PreconditionFailed(how);
         }
         self.marks.insert((plan.into(), step.about.clone()));
         let (thing, cures) = (&mut self.server[found.unwrap().0], self.rng.bool());
@@ -410,7 +411,7 @@ impl Play {
         self.show();
         self.pass(POLICY_WAITS + SignedDuration::from_secs(1));
         let is_acted_on = self.checker.deeds.iter().any(|deed| deed.began >= broke && deed.target.place == place);
-        let refusals: Vec<_> = self.engine.desk().plans().map(|plan| &plan.refusals).collect();
+        let refusals: Vec<_> = self.engine.plan_manager().plans().map(|plan| &plan.refusals).collect();
         self.insist(is_acted_on.then_some(()).ok_or("a lone fault is not acted on".into()), &refusals);
     }
 }

@@ -4,7 +4,7 @@ use crate::{Id, Subject};
 
 /// Enough to name a subject, even after it is gone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Brief {
+pub struct SubjectRef {
     /// Its id.
     pub id: Id,
     /// Its adapter.
@@ -23,7 +23,7 @@ pub struct Brief {
     pub uid: Option<String>,
 }
 
-impl From<&Subject> for Brief {
+impl From<&Subject> for SubjectRef {
     fn from(subject: &Subject) -> Self {
         Self {
             id: subject.id.clone(),

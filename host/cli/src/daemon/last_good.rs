@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use unwedge_engine::Origin;
-use unwedge_input::Problem;
-use unwedge_loader::{Bundle, Loader, Manifests, Piece, Registries, manifest_files, namespace_of, no_policy};
+use unwedge_input::Diagnostic;
+use unwedge_loader::{Bundle, Document, Loader, Manifests, Registries, manifest_files, namespace_of, no_policy};
 use unwedge_market::{Digest, write_whole};
 use unwedge_sandbox::Limits;
 
@@ -17,7 +17,7 @@ const POLICIES_PER_TENANT: usize = 20;
 /// By policy file, the name on the shelf of each file that it needs.
 type Index = BTreeMap<PathBuf, BTreeMap<PathBuf, String>>;
 
-pub struct Shelf {
+pub struct LastGoodPolicies {
     folder: PathBuf,
     loader: Loader,
     paths: Vec<PathBuf>,
@@ -30,12 +30,12 @@ pub struct Shelf {
 pub struct Reload {
     /// `None` if they are the ones that are running.
     pub manifests: Option<Manifests>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Diagnostic>,
     /// Every path that bears on them.
     pub paths: Vec<PathBuf>,
 }
 
-impl Shelf {
+impl LastGoodPolicies {
     pub fn open(folder: PathBuf, loader: Loader, paths: Vec<PathBuf>) -> Self {
         let index = std::fs::read(folder.join(INDEX)).ok().and_then(|json| serde_json::from_slice::<Index>(&json).ok());
         let bundle = |(file, names): (PathBuf, BTreeMap<PathBuf, String>)| {
@@ -69,7 +69,7 @@ impl Shelf {
             self.files(&mut problems).into_iter().map(|file| (file, Bundle::default())).chain(objects).collect();
         self.limit_tenants(&mut files, &mut problems);
         let earlier = files.iter().filter_map(|(file, _)| Some((&**file, self.good.get(file)?.clone())));
-        self.loader.survey(files.iter().map(|(file, bundle)| (&**file, bundle.clone())).chain(earlier));
+        self.loader.scan_mapping_providers(files.iter().map(|(file, bundle)| (&**file, bundle.clone())).chain(earlier));
         for (file, mut bundle) in files {
             let fresh = self.load(&file, &mut bundle);
             paths.extend(bundle.files().cloned());
@@ -110,8 +110,8 @@ impl Shelf {
     }
 
     /// Puts the operator's own first, and leaves out a tenant's objects beyond its share. Those that run keep their places.
-    fn limit_tenants(&self, files: &mut Vec<(PathBuf, Bundle)>, problems: &mut Vec<Problem>) {
-        let home = self.loader.homeland.as_ref().map(|it| &*it.namespace);
+    fn limit_tenants(&self, files: &mut Vec<(PathBuf, Bundle)>, problems: &mut Vec<Diagnostic>) {
+        let home = self.loader.object_scope.as_ref().map(|it| &*it.namespace);
         let tenant = |file: &Path| namespace_of(file).filter(|it| Some(*it) != home).map(str::to_owned);
         files.sort_by_cached_key(|(file, _)| tenant(file).map(|_| !self.good.contains_key(file)));
         let mut counts = BTreeMap::<String, usize>::new();
@@ -121,14 +121,14 @@ impl Shelf {
             *count += 1;
             if *count > POLICIES_PER_TENANT {
                 let message = format!("is beyond the {POLICIES_PER_TENANT} policies that a namespace may have");
-                problems.push(Problem::new(file.display(), message, "delete another, or merge some"));
+                problems.push(Diagnostic::new(file.display(), message, "delete another, or merge some"));
             }
             *count <= POLICIES_PER_TENANT
         });
     }
 
     /// The files that are there, and those that were under a path that cannot be read now.
-    fn files(&self, problems: &mut Vec<Problem>) -> Vec<PathBuf> {
+    fn files(&self, problems: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
         let mut all = Vec::new();
         for path in &self.paths {
             let found = manifest_files(path);
@@ -137,8 +137,10 @@ impl Shelf {
                 match file {
                     Ok(file) if file.exists() => all.push(file),
                     lost => {
-                        let problem = lost
-                            .map_or_else(|problem| problem, |file| Problem::unreadable(file.display(), "it is gone"));
+                        let problem = lost.map_or_else(
+                            |problem| problem,
+                            |file| Diagnostic::unreadable(file.display(), "it is gone"),
+                        );
                         all.extend(self.good.keys().filter(|file| file.starts_with(&problem.file)).cloned());
                         problems.push(problem);
                     }
@@ -151,9 +153,9 @@ impl Shelf {
     }
 
     /// A file loads whole or not at all, and one with nothing in it is taken as half written.
-    fn load(&mut self, file: &Path, bundle: &mut Bundle) -> Result<Vec<Piece>, Problem> {
+    fn load(&mut self, file: &Path, bundle: &mut Bundle) -> Result<Vec<Document>, Diagnostic> {
         let policies = self.loader.file(file, bundle).into_iter().collect::<Result<Vec<_>, _>>()?;
-        let empty = || Problem::new(file.display(), "holds no policy", "write one, or delete the file");
+        let empty = || Diagnostic::new(file.display(), "holds no policy", "write one, or delete the file");
         if policies.is_empty() { Err(empty()) } else { Ok(policies) }
     }
 

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 use unwedge_model::Signer;
 
 use crate::oci::{Descriptor, Document, LARGEST_PLUGIN};
@@ -15,14 +15,14 @@ const LARGEST_SMALL_BLOB: u64 = 256 << 10;
 /// A registry, or a folder that stands for one. Nothing that it gives is checked yet.
 pub(crate) trait Store {
     /// By tag or digest.
-    fn manifest(&self, name: &str) -> Result<Option<Vec<u8>>, Problem>;
-    fn blob(&self, blob: &Descriptor) -> Result<Option<Vec<u8>>, Problem>;
-    fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>, Problem>;
+    fn manifest(&self, name: &str) -> Result<Option<Vec<u8>>, Diagnostic>;
+    fn blob(&self, blob: &Descriptor) -> Result<Option<Vec<u8>>, Diagnostic>;
+    fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>, Diagnostic>;
 }
 
 /// A plugin with all that is needed to verify it again. Each part is held under its own hash.
 #[derive(Clone)]
-pub struct Parcel {
+pub struct SignedArtifact {
     /// Of the plugin's manifest.
     pub(crate) digest: Digest,
     /// The manifests of its signatures.
@@ -37,19 +37,19 @@ pub struct Verified {
     /// `None` where the operator asks for no signature.
     pub signer: Option<Signer>,
     /// All of it.
-    pub parcel: Parcel,
+    pub artifact: SignedArtifact,
     component: Digest,
 }
 
 impl Verified {
     /// The component.
     pub fn wasm(&self) -> &[u8] {
-        &self.parcel.parts[&self.component]
+        &self.artifact.parts[&self.component]
     }
 
     /// The digest of its manifest.
     pub fn digest(&self) -> &Digest {
-        &self.parcel.digest
+        &self.artifact.digest
     }
 }
 
@@ -62,14 +62,14 @@ struct Header {
     sizes: Vec<usize>,
 }
 
-fn altered(reference: &Reference, expected: &Digest) -> Problem {
+fn altered(reference: &Reference, expected: &Digest) -> Diagnostic {
     let message = format!("has been altered: what came for {expected} has another digest");
     reference.problem(message, "do not use it, and tell its publisher")
 }
 
-impl Parcel {
+impl SignedArtifact {
     /// The manifest that a reference leads to, alone.
-    pub(crate) fn begin(store: &dyn Store, reference: &Reference) -> Result<Self, Problem> {
+    pub(crate) fn begin(store: &dyn Store, reference: &Reference) -> Result<Self, Diagnostic> {
         let name = reference.digest().map(Digest::to_string).or(reference.tag.clone());
         let name =
             name.ok_or_else(|| reference.problem("has no tag", "add one, as in `:1.0.0`, or `@` and a digest"))?;
@@ -83,15 +83,15 @@ impl Parcel {
     }
 
     /// Fetches the component last, and only if its signature holds.
-    pub(crate) fn gather(store: &dyn Store, reference: &Reference, trust: &Trust) -> Result<Verified, Problem> {
-        let mut parcel = Self::begin(store, reference)?;
-        let manifest = parcel.document(&parcel.digest);
+    pub(crate) fn gather(store: &dyn Store, reference: &Reference, trust: &Trust) -> Result<Verified, Diagnostic> {
+        let mut artifact = Self::begin(store, reference)?;
+        let manifest = artifact.document(&artifact.digest);
         let layer = manifest.component(reference)?;
-        let missed = parcel.gather_signatures(store, reference)?;
-        trust.verify(reference, &parcel.digest, &parcel.claims()).map_err(|refusal| missed.unwrap_or(refusal))?;
-        manifest.config.iter().try_for_each(|config| parcel.fetch(store, reference, config, LARGEST_SMALL_BLOB))?;
-        parcel.fetch(store, reference, layer, LARGEST_PLUGIN)?;
-        parcel.verify(reference, trust)
+        let missed = artifact.gather_signatures(store, reference)?;
+        trust.verify(reference, &artifact.digest, &artifact.claims()).map_err(|refusal| missed.unwrap_or(refusal))?;
+        manifest.config.iter().try_for_each(|config| artifact.fetch(store, reference, config, LARGEST_SMALL_BLOB))?;
+        artifact.fetch(store, reference, layer, LARGEST_PLUGIN)?;
+        artifact.verify(reference, trust)
     }
 
     /// One that is broken spoils no other. Its problem is given, in case it was the one that was needed.
@@ -99,7 +99,7 @@ impl Parcel {
         &mut self,
         store: &dyn Store,
         reference: &Reference,
-    ) -> Result<Option<Problem>, Problem> {
+    ) -> Result<Option<Diagnostic>, Diagnostic> {
         let mut referrers = store.referrers(&self.digest)?;
         // The type in a list is not reliable, so it only decides the order.
         referrers.sort_by_key(|it| {
@@ -141,7 +141,13 @@ impl Parcel {
         all
     }
 
-    fn fetch(&mut self, store: &dyn Store, reference: &Reference, blob: &Descriptor, most: u64) -> Result<(), Problem> {
+    fn fetch(
+        &mut self,
+        store: &dyn Store,
+        reference: &Reference,
+        blob: &Descriptor,
+        most: u64,
+    ) -> Result<(), Diagnostic> {
         let Descriptor { digest, size, .. } = blob;
         let wrong = |message: String| reference.problem(message, "try again, and if that fails tell its publisher");
         if *size > most {
@@ -171,13 +177,13 @@ impl Parcel {
     }
 
     /// Checks it against the trust of today, wherever it has been kept.
-    pub fn verify(self, reference: &Reference, trust: &Trust) -> Result<Verified, Problem> {
+    pub fn verify(self, reference: &Reference, trust: &Trust) -> Result<Verified, Diagnostic> {
         let component = self.document(&self.digest).component(reference)?.digest.clone();
         if reference.digest().is_some_and(|wanted| *wanted != self.digest) || !self.parts.contains_key(&component) {
             return Err(altered(reference, reference.digest().unwrap_or(&component)));
         }
         let signer = trust.verify(reference, &self.digest, &self.claims())?;
-        Ok(Verified { reference: reference.at(Some(&self.digest)), signer, parcel: self, component })
+        Ok(Verified { reference: reference.at(Some(&self.digest)), signer, artifact: self, component })
     }
 
     /// All of it as one run of bytes.

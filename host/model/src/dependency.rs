@@ -5,9 +5,9 @@ use crate::Kind;
 
 /// A part of the world that a finding can rest on. When it changes, that finding is due again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Topic(u64);
+pub struct DependencyKey(u64);
 
-impl Topic {
+impl DependencyKey {
     fn of(key: impl Hash) -> Self {
         static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::new);
         Self(SEED.hash_one(key))

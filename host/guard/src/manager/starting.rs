@@ -1,16 +1,19 @@
 //! Puts open plans to the guard, and starts those that it allows.
 
 use jiff::Timestamp;
-use unwedge_model::{Id, World};
+use unwedge_model::{Id, SubjectGraph};
 use unwedge_providers::{Hint, Step};
 
-use super::{Desk, Judge};
+use super::{PlanManager, PolicyLookup};
 use crate::notices::Notices;
-use crate::{Case, Checks, Decision, Event, Order, Plan, Reason, Record, Refusal, Run, Work, after, decide};
+use crate::{
+    Checks, Decision, DecisionInput, LedgerEvent, LedgerLine, NoticeReason, Operation, Plan, Refusal, Run, StepRequest,
+    after, decide,
+};
 
-impl Desk {
-    /// Decides what may have to be decided anew. True if that leaves more for [`Desk::advance`].
-    pub fn sweep(&mut self, world: &World, judge: &dyn Judge, now: Timestamp) -> bool {
+impl PlanManager {
+    /// Decides what may have to be decided anew. True if that leaves more for [`PlanManager::advance`].
+    pub fn sweep(&mut self, graph: &SubjectGraph, judge: &dyn PolicyLookup, now: Timestamp) -> bool {
         while let Some((_, id)) =
             self.timers.first().is_some_and(|(at, _)| *at <= now).then(|| self.timers.pop_first()).flatten()
         {
@@ -26,28 +29,35 @@ impl Desk {
         for id in subjects {
             let plans = self.open.remove(&id).unwrap_or_default();
             let left: Vec<_> =
-                plans.into_iter().filter_map(|plan| self.consider(plan, &id, world, judge, now)).collect();
+                plans.into_iter().filter_map(|plan| self.consider(plan, &id, graph, judge, now)).collect();
             self.open.extend((!left.is_empty()).then_some((id, left)));
         }
         if self.started.len() > before {
             self.doubt_all();
         }
         for notice in self.notices.flush(&self.rules, now) {
-            let event = Event::Notified { notice: notice.id.clone(), title: notice.title.clone() };
-            self.unsaved.records.push(Record { at: now, event, about: None });
+            let event = LedgerEvent::Notified { notice: notice.id.clone(), title: notice.title.clone() };
+            self.unsaved.records.push(LedgerLine { at: now, event, about: None });
             self.unsaved.notices.push(notice);
         }
         self.started.len() > before || !self.replies.is_empty()
     }
 
     /// Gives the plan back unless it has started.
-    fn consider(&mut self, mut plan: Plan, id: &Id, world: &World, judge: &dyn Judge, now: Timestamp) -> Option<Plan> {
+    fn consider(
+        &mut self,
+        mut plan: Plan,
+        id: &Id,
+        graph: &SubjectGraph,
+        judge: &dyn PolicyLookup,
+        now: Timestamp,
+    ) -> Option<Plan> {
         if !plan.is_heard {
             return Some(plan);
         }
         let before = (plan.refusals.clone(), plan.noted.clone(), plan.approval.is_some());
         if plan.approval.as_ref().is_some_and(|approval| approval.until <= now) {
-            self.unsaved.records.push(Record::of(&plan, Event::ApprovalExpired, now));
+            self.unsaved.records.push(LedgerLine::of(&plan, LedgerEvent::ApprovalExpired, now));
             plan.approval = None;
             plan.noted.retain(|matter| matter != "approval");
         }
@@ -55,7 +65,10 @@ impl Desk {
             plan.checks = Checks::default();
         }
         plan.refusals = loop {
-            let case = Case { approval: plan.approval.as_ref(), ..self.case(&plan.proposal, &plan.checks, world, now) };
+            let case = DecisionInput {
+                approval: plan.approval.as_ref(),
+                ..self.case(&plan.proposal, &plan.checks, graph, now)
+            };
             match decide(&case) {
                 Decision::Refuse(refusals) => break refusals,
                 Decision::Confirm
@@ -74,8 +87,8 @@ impl Desk {
                 Decision::ReadLive => {
                     let source = plan.proposal.source().to_owned();
                     self.reading.insert(source.clone(), plan.id.clone());
-                    let work = Work::Read(plan.proposal.procedure.clone().unwrap_or_default());
-                    self.send(Order { plan: plan.id.clone(), source, work });
+                    let work = Operation::Read(plan.proposal.procedure.clone().unwrap_or_default());
+                    self.send(StepRequest { plan: plan.id.clone(), source, work });
                     break Vec::new();
                 }
                 Decision::Allow if plan.steps().is_empty() => break Vec::new(),
@@ -97,7 +110,7 @@ impl Desk {
         {
             self.notices.tell(
                 &plan,
-                (Reason::Attention, "blocked"),
+                (NoticeReason::Attention, "blocked"),
                 &format!("It is allowed, but {why}."),
                 Vec::new(),
                 &self.rules,
@@ -108,7 +121,7 @@ impl Desk {
         let wake = lapses.chain(plan.approval.as_ref().map(|approval| approval.until)).filter(|at| now < *at).min();
         self.timers.extend(wake.map(|at| (at, id.clone())));
         if plan.refusals != before.0 || plan.refusals.is_empty() {
-            self.make_known(&mut plan, world, now);
+            self.make_known(&mut plan, graph, now);
         }
         if before != (plan.refusals.clone(), plan.noted.clone(), plan.approval.is_some()) {
             self.unsaved.keep(&plan);
@@ -116,19 +129,19 @@ impl Desk {
         Some(plan)
     }
 
-    fn make_known(&mut self, plan: &mut Plan, world: &World, now: Timestamp) {
+    fn make_known(&mut self, plan: &mut Plan, graph: &SubjectGraph, now: Timestamp) {
         let reasons: Vec<_> = plan.refusals.iter().map(Refusal::reason).collect();
         // What holds back a plan that has no grant anyway is not worth a line.
         let is_granted = plan.refusals.iter().all(|it| it.rule() > 2 || *it == Refusal::NeedsApproval);
         let telling = plan.refusals.iter().map(|it| is_granted || it.rule() <= 2).collect::<Vec<_>>();
         if reasons.iter().zip(telling).filter(|(reason, tells)| *tells && plan.note(reason)).count() > 0 {
             let refusals = plan.refusals.iter().map(Into::into).collect();
-            self.unsaved.records.push(Record::of(plan, Event::Refused { refusals }, now));
+            self.unsaved.records.push(LedgerLine::of(plan, LedgerEvent::Refused { refusals }, now));
         }
         if let (Some(change), true) = (plan.proposal.change.clone(), plan.refusals.is_empty())
             && plan.note("suggested")
         {
-            self.unsaved.records.push(Record::of(plan, Event::Suggested { change }, now));
+            self.unsaved.records.push(LedgerLine::of(plan, LedgerEvent::Suggested { change }, now));
         }
         if plan.refusals != [Refusal::NeedsApproval] {
             // One that has not gone out yet is asked again when there is reason to.
@@ -142,7 +155,7 @@ impl Desk {
                 |verb: &str| Hint { about: format!("{verb} it"), command: format!("unwedge {verb} {}", plan.id) };
             self.notices.tell(
                 plan,
-                (Reason::Approval, "approval"),
+                (NoticeReason::Approval, "approval"),
                 &text,
                 vec![hint("approve"), hint("dismiss")],
                 &self.rules,
@@ -152,9 +165,9 @@ impl Desk {
         let is_silenced = plan.refusals.iter().any(|it| matches!(it, Refusal::Silenced { .. }));
         if let Some(futile) = plan.refusals.iter().find(|it| it.rule() == 7).filter(|_| is_granted && !is_silenced) {
             // Noted on the last failure, which outlasts this plan.
-            let target = world.find(&plan.proposal.target.id).map(|slot| &world[slot]);
+            let target = graph.find(&plan.proposal.target.id).map(|index| &graph[index]);
             let is_alike = |it: &&mut Plan| {
-                it.proposal.verb == plan.proposal.verb && target.is_some_and(|on| it.was_on(on, world))
+                it.proposal.verb == plan.proposal.verb && target.is_some_and(|on| it.was_on(on, graph))
             };
             if let Some(last) = self.started.iter_mut().rfind(is_alike)
                 && last.note("futile")
@@ -162,7 +175,7 @@ impl Desk {
                 self.unsaved.keep(last);
                 let (text, next) =
                     (format!("It is refused: {futile}."), plan.steps().iter().filter_map(Step::hint).collect());
-                self.notices.tell(plan, (Reason::Attention, "futile"), &text, next, &self.rules, now);
+                self.notices.tell(plan, (NoticeReason::Attention, "futile"), &text, next, &self.rules, now);
             }
         }
     }
@@ -172,7 +185,7 @@ impl Desk {
         (plan.refusals, plan.checks, plan.run) =
             (Vec::new(), Checks::default(), Some(Run { began: now, ..Run::default() }));
         let steps = plan.steps().iter().map(|step| step.about.clone()).collect();
-        self.unsaved.records.push(Record::of(&plan, Event::Started { steps }, now));
+        self.unsaved.records.push(LedgerLine::of(&plan, LedgerEvent::Started { steps }, now));
         self.started.push(plan);
         self.turn(self.started.len() - 1, now, |turn| turn.begin(0));
     }

@@ -8,9 +8,9 @@ use crate::{Id, Kind, Subject, Totals};
 /// A copy of a world shares each chunk of this many subjects until one of them changes.
 const CHUNK: usize = 64;
 
-/// A subject's place in a [`World`]. Once the subject is removed, another may take it.
+/// A subject's place in a [`SubjectGraph`]. Once the subject is removed, another may take it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Slot(u32);
+pub struct SubjectIndex(u32);
 
 /// Subjects that are new or may have changed, and those that are gone.
 #[derive(Debug, Default)]
@@ -29,26 +29,26 @@ pub struct Changes {
 ///
 /// A clone is cheap, so another thread can judge one while this one moves on.
 #[derive(Clone, Debug, Default)]
-pub struct World {
+pub struct SubjectGraph {
     /// What is not in it, because other shards have it.
-    pub elsewhere: Elsewhere,
+    pub elsewhere: PeerKinds,
     chunks: Vec<Arc<Vec<Subject>>>,
-    free: Vec<Slot>,
-    slots: imbl::OrdMap<Id, Slot>,
+    free: Vec<SubjectIndex>,
+    indexes: imbl::OrdMap<Id, SubjectIndex>,
     families: imbl::HashMap<(Id, Kind), Arc<Family>>,
     regions: Arc<HashMap<String, BTreeMap<String, Tally>>>,
 }
 
 /// The subjects of other shards.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Elsewhere {
+pub struct PeerKinds {
     /// Their providers and kinds.
     pub kinds: BTreeSet<(String, String)>,
     /// Whether some shard has not said what it has.
     pub is_unknown: bool,
 }
 
-impl Elsewhere {
+impl PeerKinds {
     /// Whether some may be of this kind, and of a provider that fits.
     pub fn may_have(&self, kind: &str, fits: impl Fn(&str) -> bool) -> bool {
         self.is_unknown || self.kinds.iter().any(|(provider, own)| own == kind && fits(provider))
@@ -58,66 +58,66 @@ impl Elsewhere {
 /// The children of one kind under one parent.
 #[derive(Clone, Debug, Default)]
 struct Family {
-    members: Vec<Slot>,
+    members: Vec<SubjectIndex>,
     tally: Tally,
 }
 
-impl World {
+impl SubjectGraph {
     /// A world of these subjects.
     pub fn new(subjects: Vec<Subject>) -> Self {
-        let mut world = Self::default();
+        let mut graph = Self::default();
         for subject in subjects {
-            let (id, slot) = (subject.id.clone(), world.append(subject));
-            world.slots.insert(id, slot);
+            let (id, index) = (subject.id.clone(), graph.append(subject));
+            graph.indexes.insert(id, index);
         }
-        world.slots.values().copied().collect::<Vec<_>>().into_iter().for_each(|slot| world.count(slot, 1));
-        world
+        graph.indexes.values().copied().collect::<Vec<_>>().into_iter().for_each(|index| graph.count(index, 1));
+        graph
     }
 
-    fn append(&mut self, subject: Subject) -> Slot {
+    fn append(&mut self, subject: Subject) -> SubjectIndex {
         if self.chunks.last().is_none_or(|chunk| chunk.len() == CHUNK) {
             self.chunks.push(Vec::with_capacity(CHUNK).into());
         }
         let last = self.chunks.len() - 1;
         let chunk = Arc::make_mut(&mut self.chunks[last]);
         chunk.push(subject);
-        Slot((last * CHUNK + chunk.len() - 1) as u32)
+        SubjectIndex((last * CHUNK + chunk.len() - 1) as u32)
     }
 
-    fn replace(&mut self, Slot(at): Slot, subject: Subject) -> Subject {
+    fn replace(&mut self, SubjectIndex(at): SubjectIndex, subject: Subject) -> Subject {
         std::mem::replace(&mut Arc::make_mut(&mut self.chunks[at as usize / CHUNK])[at as usize % CHUNK], subject)
     }
 
     /// Adds a subject, or replaces the one with its id and gives that back.
     pub fn put(&mut self, subject: Subject) -> Option<Subject> {
         let (id, old) = (subject.id.clone(), self.remove(&subject.id));
-        let slot = match self.free.pop() {
-            Some(slot) => {
-                self.replace(slot, subject);
-                slot
+        let index = match self.free.pop() {
+            Some(index) => {
+                self.replace(index, subject);
+                index
             }
             None => self.append(subject),
         };
-        self.slots.insert(id, slot);
-        self.count(slot, 1);
+        self.indexes.insert(id, index);
+        self.count(index, 1);
         old
     }
 
     /// Takes a subject out.
     pub fn remove(&mut self, id: &str) -> Option<Subject> {
-        let slot = self.slots.remove(id)?;
-        self.count(slot, -1);
-        self.free.push(slot);
-        Some(self.replace(slot, Subject::default()))
+        let index = self.indexes.remove(id)?;
+        self.count(index, -1);
+        self.free.push(index);
+        Some(self.replace(index, Subject::default()))
     }
 
-    fn count(&mut self, slot: Slot, sign: i64) {
-        let subject = at(&self.chunks, slot);
+    fn count(&mut self, index: SubjectIndex, sign: i64) {
+        let subject = at(&self.chunks, index);
         if let Some(key) = subject.parent.clone().map(|parent| (parent, subject.kind)) {
             let family = Arc::make_mut(self.families.entry(key.clone()).or_default());
             match family.members.binary_search_by_key(&&subject.id, |&member| &at(&self.chunks, member).id) {
                 Ok(at) => _ = family.members.remove(at),
-                Err(at) => family.members.insert(at, slot),
+                Err(at) => family.members.insert(at, index),
             }
             family.tally.count(subject, sign);
             if family.members.is_empty() {
@@ -135,64 +135,64 @@ impl World {
     }
 
     /// Every subject.
-    pub fn iter(&self) -> impl Iterator<Item = (Slot, &Subject)> {
+    pub fn iter(&self) -> impl Iterator<Item = (SubjectIndex, &Subject)> {
         self.starting_at("")
     }
 
     /// The subjects from an id on.
-    pub fn starting_at<'a>(&'a self, id: &'a str) -> impl Iterator<Item = (Slot, &'a Subject)> {
-        self.slots.range::<_, str>((Bound::Included(id), Bound::Unbounded)).map(|(_, &slot)| (slot, &self[slot]))
+    pub fn starting_at<'a>(&'a self, id: &'a str) -> impl Iterator<Item = (SubjectIndex, &'a Subject)> {
+        self.indexes.range::<_, str>((Bound::Included(id), Bound::Unbounded)).map(|(_, &index)| (index, &self[index]))
     }
 
     /// How many subjects there are.
     pub fn len(&self) -> usize {
-        self.slots.len()
+        self.indexes.len()
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.slots.is_empty()
+        self.indexes.is_empty()
     }
 
     /// The subject with this id.
-    pub fn find(&self, id: &str) -> Option<Slot> {
-        self.slots.get(id).copied()
+    pub fn find(&self, id: &str) -> Option<SubjectIndex> {
+        self.indexes.get(id).copied()
     }
 
     /// The subjects with this id or name. A machine's Node and objects are usually named after it, and it is meant.
-    pub fn named(&self, name: &str) -> Vec<Slot> {
+    pub fn named(&self, name: &str) -> Vec<SubjectIndex> {
         let mut all: Vec<_> = self.find(name).into_iter().collect();
         if all.is_empty() {
-            all.extend(self.iter().filter(|(_, subject)| subject.name == name).map(|(slot, _)| slot));
+            all.extend(self.iter().filter(|(_, subject)| subject.name == name).map(|(index, _)| index));
         }
         let others: Vec<_> =
-            all.iter().copied().filter(|&slot| !matches!(self[slot].kind, Kind::Node | Kind::Prerequisite)).collect();
+            all.iter().copied().filter(|&index| !matches!(self[index].kind, Kind::Node | Kind::Prerequisite)).collect();
         if others.len() == 1 { others } else { all }
     }
 
     /// What a subject belongs to, if that was seen.
-    pub fn parent(&self, slot: Slot) -> Option<Slot> {
-        self.find(self[slot].parent.as_ref()?)
+    pub fn parent(&self, index: SubjectIndex) -> Option<SubjectIndex> {
+        self.find(self[index].parent.as_ref()?)
     }
 
     /// A subject and all that it belongs to, from the inside out.
-    pub fn upwards(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+    pub fn upwards(&self, index: SubjectIndex) -> impl Iterator<Item = SubjectIndex> {
         // Bounded, in case two objects name each other as owner.
-        std::iter::successors(Some(slot), |&slot| self.parent(slot)).take(2 * Kind::ALL.len())
+        std::iter::successors(Some(index), |&index| self.parent(index)).take(2 * Kind::ALL.len())
     }
 
     /// A subject's children of one kind.
-    pub fn children(&self, slot: Slot, kind: Kind) -> &[Slot] {
-        self.families.get(&(self[slot].id.clone(), kind)).map_or(&[], |family| &family.members)
+    pub fn children(&self, index: SubjectIndex, kind: Kind) -> &[SubjectIndex] {
+        self.families.get(&(self[index].id.clone(), kind)).map_or(&[], |family| &family.members)
     }
 
     /// The subjects that stand in a relation to this one.
-    pub fn linked(&self, slot: Slot, relation: &str) -> impl Iterator<Item = Slot> {
-        self[slot].links.iter().filter(move |link| link.relation == relation).filter_map(|link| self.find(&link.to))
+    pub fn linked(&self, index: SubjectIndex, relation: &str) -> impl Iterator<Item = SubjectIndex> {
+        self[index].links.iter().filter(move |link| link.relation == relation).filter_map(|link| self.find(&link.to))
     }
 
     /// Whether one subject is the other, or its parent, child or link.
-    pub fn are_related(&self, one: Slot, other: Slot) -> bool {
+    pub fn are_related(&self, one: SubjectIndex, other: SubjectIndex) -> bool {
         one == other
             || self.parent(one) == Some(other)
             || self.parent(other) == Some(one)
@@ -200,8 +200,8 @@ impl World {
     }
 
     /// Totals over a subject and the others of its kind under the same parent.
-    pub fn siblings(&self, slot: Slot) -> Option<Totals> {
-        let subject = &self[slot];
+    pub fn siblings(&self, index: SubjectIndex) -> Option<Totals> {
+        let subject = &self[index];
         self.families.get(&(subject.parent.clone()?, subject.kind)).map(|family| family.tally.totals())
     }
 
@@ -211,14 +211,14 @@ impl World {
     }
 }
 
-impl Index<Slot> for World {
+impl Index<SubjectIndex> for SubjectGraph {
     type Output = Subject;
 
-    fn index(&self, slot: Slot) -> &Subject {
-        at(&self.chunks, slot)
+    fn index(&self, index: SubjectIndex) -> &Subject {
+        at(&self.chunks, index)
     }
 }
 
-fn at(chunks: &[Arc<Vec<Subject>>], Slot(at): Slot) -> &Subject {
+fn at(chunks: &[Arc<Vec<Subject>>], SubjectIndex(at): SubjectIndex) -> &Subject {
     &chunks[at as usize / CHUNK][at as usize % CHUNK]
 }

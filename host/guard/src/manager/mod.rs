@@ -11,15 +11,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 pub use operating::NotOpen;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Finding, Id, PastAction, Slot, Subject, World};
+use unwedge_model::{Finding, Id, PastAction, Subject, SubjectGraph, SubjectIndex};
 
 use crate::notices::{Alert, Notices};
-use crate::{Case, Checks, Controls, Item, Notice, Order, Plan, Proposal, Record, Reply, Rules, Start};
+use crate::{
+    Checks, Controls, DecisionInput, LedgerLine, Notice, NoticeItem, PeerPlan, Plan, Proposal, Rules, StepReply,
+    StepRequest,
+};
 
 /// The policies, as the desk needs them.
-pub trait Judge {
+pub trait PolicyLookup {
     /// What a policy says about a subject now. The outer `None` is a policy that does not judge it.
-    fn finding(&self, policy: &str, subject: Slot) -> Option<Option<&Finding>>;
+    fn finding(&self, policy: &str, subject: SubjectIndex) -> Option<Option<&Finding>>;
 
     /// Whether a fresh instance, shown no assumed time, proposes the same. `None` if there is no time to ask now.
     fn confirms(&self, proposal: &Proposal) -> Option<bool>;
@@ -27,7 +30,7 @@ pub trait Judge {
 
 /// What the policies have to be asked again, because of something that happened here.
 #[derive(Debug, Default)]
-pub struct Recall {
+pub struct Requeue {
     /// The subjects of plans that have ended.
     pub subjects: BTreeSet<Id>,
     /// The lineages whose past actions have changed.
@@ -38,7 +41,7 @@ pub struct Recall {
 
 /// One thing that the desk remembers. The store keeps it as JSON.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Saved(Kept);
+pub struct PersistedState(Kept);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -48,20 +51,20 @@ enum Kept {
     Controls(Controls),
 }
 
-/// What has to be stored before an [`Order`] is passed on.
+/// What has to be stored before an [`StepRequest`] is passed on.
 #[derive(Debug, Default)]
 pub struct Unsaved {
     /// By key. `None` is something to forget.
-    pub state: BTreeMap<String, Option<Saved>>,
+    pub state: BTreeMap<String, Option<PersistedState>>,
     /// For the ledger.
-    pub records: Vec<Record>,
+    pub records: Vec<LedgerLine>,
     /// For the outbox.
     pub notices: Vec<Notice>,
 }
 
 impl Unsaved {
     fn keep(&mut self, plan: &Plan) {
-        self.state.insert(format!("plan {}", plan.id), Some(Saved(Kept::Plan(plan.clone().into()))));
+        self.state.insert(format!("plan {}", plan.id), Some(PersistedState(Kept::Plan(plan.clone().into()))));
     }
 
     fn forget(&mut self, plan: &Plan) {
@@ -69,13 +72,13 @@ impl Unsaved {
     }
 
     fn keep_controls(&mut self, controls: &Controls) {
-        self.state.insert("controls".into(), Some(Saved(Kept::Controls(controls.clone()))));
+        self.state.insert("controls".into(), Some(PersistedState(Kept::Controls(controls.clone()))));
     }
 }
 
 /// The plans, with what operators have said about them and what people have been told.
 #[derive(Default)]
-pub struct Desk {
+pub struct PlanManager {
     rules: Rules,
     controls: Controls,
     halt: Option<String>,
@@ -85,7 +88,7 @@ pub struct Desk {
     open: BTreeMap<Id, Vec<Plan>>,
     started: Vec<Plan>,
     /// Those of other shards.
-    others: Vec<Start>,
+    others: Vec<PeerPlan>,
     /// The subjects whose open plans have to be decided again, now and later.
     dirty: BTreeSet<Id>,
     timers: BTreeSet<(Timestamp, Id)>,
@@ -94,38 +97,38 @@ pub struct Desk {
     /// The subjects that wait for that.
     queued: BTreeSet<Id>,
     notices: Notices,
-    replies: Vec<(String, Reply)>,
-    orders: Vec<Order>,
-    recall: Recall,
+    replies: Vec<(String, StepReply)>,
+    orders: Vec<StepRequest>,
+    requeue: Requeue,
     unsaved: Unsaved,
     serial: u64,
     clock: Timestamp,
 }
 
-impl Desk {
+impl PlanManager {
     /// A desk for a replay. Every check passes and every step counts as done, and nothing is sent.
-    pub fn pretending(rules: Rules) -> Self {
+    pub fn dry_run(rules: Rules) -> Self {
         Self { rules, pretends: true, ..Self::default() }
     }
 
     /// The desk as it was saved.
-    pub fn restore(saved: Vec<Saved>, rules: Rules, now: Timestamp) -> Self {
-        let mut desk = Self { rules, clock: now, ..Self::default() };
-        for Saved(kept) in saved {
+    pub fn restore(saved: Vec<PersistedState>, rules: Rules, now: Timestamp) -> Self {
+        let mut manager = Self { rules, clock: now, ..Self::default() };
+        for PersistedState(kept) in saved {
             match kept {
-                Kept::Controls(controls) => desk.controls = controls,
-                Kept::Alert(alert) => desk.notices.put(*alert, &desk.rules, now),
-                Kept::Plan(plan) if plan.run.is_some() => desk.started.push(*plan),
-                Kept::Plan(plan) => desk.open.entry(plan.proposal.subject.id.clone()).or_default().push(*plan),
+                Kept::Controls(controls) => manager.controls = controls,
+                Kept::Alert(alert) => manager.notices.put(*alert, &manager.rules, now),
+                Kept::Plan(plan) if plan.run.is_some() => manager.started.push(*plan),
+                Kept::Plan(plan) => manager.open.entry(plan.proposal.subject.id.clone()).or_default().push(*plan),
             }
         }
-        desk.started.sort_by_key(|plan| plan.run.as_ref().map(|run| run.began));
-        for plan in desk.started.iter_mut().filter(|plan| plan.is_running()) {
+        manager.started.sort_by_key(|plan| plan.run.as_ref().map(|run| run.began));
+        for plan in manager.started.iter_mut().filter(|plan| plan.is_running()) {
             let steps = plan.steps().to_vec();
             plan.run.iter_mut().for_each(|run| run.resume(&steps, now));
         }
-        desk.notices.unsaved.clear();
-        desk
+        manager.notices.unsaved.clear();
+        manager
     }
 
     /// The rules in force.
@@ -135,7 +138,7 @@ impl Desk {
 
     /// Takes other rules. A plan that has started keeps its steps.
     pub fn configure(&mut self, rules: Rules) {
-        self.recall.all |= std::mem::replace(&mut self.rules, rules) != self.rules;
+        self.requeue.all |= std::mem::replace(&mut self.rules, rules) != self.rules;
     }
 
     /// Says why the host can start nothing now, or that it can again.
@@ -157,13 +160,13 @@ impl Desk {
     }
 
     /// The findings that sinks have been told of and that still hold.
-    pub fn alerts(&self) -> impl Iterator<Item = Item> {
+    pub fn alerts(&self) -> impl Iterator<Item = NoticeItem> {
         self.notices.holding()
     }
 
     /// The plans that have ended on a subject's lineage.
-    pub fn past_actions(&self, subject: &Subject, world: &World) -> Vec<PastAction> {
-        self.started.iter().filter(|plan| plan.was_on(subject, world)).filter_map(Plan::as_past).collect()
+    pub fn past_actions(&self, subject: &Subject, graph: &SubjectGraph) -> Vec<PastAction> {
+        self.started.iter().filter(|plan| plan.was_on(subject, graph)).filter_map(Plan::as_past).collect()
     }
 
     /// When it next has work without news.
@@ -180,19 +183,19 @@ impl Desk {
     /// What has changed since this was last emptied.
     pub fn unsaved(&mut self) -> &mut Unsaved {
         for key in std::mem::take(&mut self.notices.unsaved) {
-            let alert = self.notices.alerts.get(&key).map(|alert| Saved(Kept::Alert(alert.clone().into())));
+            let alert = self.notices.alerts.get(&key).map(|alert| PersistedState(Kept::Alert(alert.clone().into())));
             self.unsaved.state.insert(format!("alert {} {}", key.1, key.0), alert);
         }
         &mut self.unsaved
     }
 
     /// What the sources are to do. Each order needs a reply.
-    pub fn take_orders(&mut self) -> Vec<Order> {
+    pub fn take_requests(&mut self) -> Vec<StepRequest> {
         std::mem::take(&mut self.orders)
     }
 
-    /// Takes a source's reply, which shows at the next [`Desk::advance`].
-    pub fn reply(&mut self, plan: String, reply: Reply) {
+    /// Takes a source's reply, which shows at the next [`PlanManager::advance`].
+    pub fn reply(&mut self, plan: String, reply: StepReply) {
         self.replies.push((plan, reply));
     }
 
@@ -200,9 +203,26 @@ impl Desk {
         self.dirty.extend(self.open.keys().cloned());
     }
 
-    fn case<'a>(&'a self, proposal: &'a Proposal, checks: &'a Checks, world: &'a World, now: Timestamp) -> Case<'a> {
+    fn case<'a>(
+        &'a self,
+        proposal: &'a Proposal,
+        checks: &'a Checks,
+        graph: &'a SubjectGraph,
+        now: Timestamp,
+    ) -> DecisionInput<'a> {
         let halt = self.halt.as_deref().or(self.is_stopping.then_some("unwedge is stopping"));
         let (rules, controls, started) = (&self.rules, &self.controls, &self.started);
-        Case { proposal, approval: None, checks, world, rules, controls, started, others: &self.others, halt, now }
+        DecisionInput {
+            proposal,
+            approval: None,
+            checks,
+            graph,
+            rules,
+            controls,
+            started,
+            others: &self.others,
+            halt,
+            now,
+        }
     }
 }

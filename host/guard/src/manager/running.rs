@@ -1,16 +1,16 @@
 //! Passes replies and the time to the plans that have started.
 
 use jiff::Timestamp;
-use unwedge_model::{Outcome, World};
-use unwedge_providers::{Duty, Object, Op, Step, StepResult};
+use unwedge_model::{Outcome, SubjectGraph};
+use unwedge_providers::{ObjectRef, Op, Step, StepKind, StepResult};
 
-use super::{Desk, Judge, Recall};
+use super::{PlanManager, PolicyLookup, Requeue};
 use crate::run::Turn;
-use crate::{Checks, Order, Reason, Reply, Work, after};
+use crate::{Checks, NoticeReason, Operation, StepReply, StepRequest, after};
 
-impl Desk {
-    /// Takes the running plans as far as they go. The policies must be asked about the result before a [`Desk::sweep`].
-    pub fn advance(&mut self, world: &World, judge: &dyn Judge, now: Timestamp) -> Recall {
+impl PlanManager {
+    /// Takes the running plans as far as they go. The policies must be asked about the result before a [`PlanManager::sweep`].
+    pub fn advance(&mut self, graph: &SubjectGraph, judge: &dyn PolicyLookup, now: Timestamp) -> Requeue {
         self.clock = now;
         self.let_go(now);
         loop {
@@ -21,7 +21,7 @@ impl Desk {
                 }
                 // Two plans can restart one controller. Each finds its own mark only if they take turns.
                 let others = self.started.iter().enumerate().filter(|(other, plan)| *other != at && plan.is_running());
-                let taken: Vec<Object> = others
+                let taken: Vec<ObjectRef> = others
                     .filter(|(_, plan)| plan.proposal.source() == self.started[at].proposal.source())
                     .filter_map(|(_, plan)| {
                         plan.steps().get(plan.run.as_ref().filter(|run| run.is_sent)?.step)?.op.written().cloned()
@@ -30,13 +30,13 @@ impl Desk {
                 let is_free =
                     |step: &Step| step.op.written().is_none_or(|own| own.uid.is_some() || !taken.contains(own));
 
-                if let Some(work) = self.turn(at, now, |turn| turn.advance(world, judge, is_free)) {
+                if let Some(work) = self.turn(at, now, |turn| turn.advance(graph, judge, is_free)) {
                     let plan = &self.started[at];
-                    self.send(Order { plan: plan.id.clone(), source: plan.proposal.source().into(), work });
+                    self.send(StepRequest { plan: plan.id.clone(), source: plan.proposal.source().into(), work });
                 }
             }
             if self.replies.is_empty() {
-                return std::mem::take(&mut self.recall);
+                return std::mem::take(&mut self.requeue);
             }
         }
     }
@@ -55,7 +55,7 @@ impl Desk {
     pub fn owes_a_step(&self) -> bool {
         self.started.iter().filter(|plan| plan.is_running()).any(|plan| {
             let left = plan.run.as_ref().and_then(|run| plan.steps().get(run.step..)).unwrap_or_default();
-            left.iter().any(|step| matches!(step.duty, Duty::Wake | Duty::Restore))
+            left.iter().any(|step| matches!(step.duty, StepKind::Wake | StepKind::Restore))
         })
     }
 
@@ -64,11 +64,11 @@ impl Desk {
         let memory = budgets.memory.max(budgets.window).max(budgets.cooldown);
         for plan in self.started.extract_if(.., |plan| plan.end().is_some_and(|end| after(end.at, memory) <= now)) {
             self.unsaved.forget(&plan);
-            self.recall.lineages.insert(plan.proposal.lineage);
+            self.requeue.lineages.insert(plan.proposal.lineage);
         }
         let count = self.controls.silences.len();
         self.controls.silences.retain(|silence| now < silence.until);
-        self.recall.all |= count != self.controls.silences.len();
+        self.requeue.all |= count != self.controls.silences.len();
         // A dismissal stands while its plan is proposed, and for a while after.
         let is_open =
             |print: &String| self.open.values().flatten().any(|plan| plan.proposal.dismissal_keys().contains(print));
@@ -78,20 +78,20 @@ impl Desk {
         }
     }
 
-    fn take(&mut self, id: &str, reply: Reply, now: Timestamp) {
+    fn take(&mut self, id: &str, reply: StepReply, now: Timestamp) {
         match reply {
-            Reply::Read(_) | Reply::Overtaken => {
+            StepReply::Read(_) | StepReply::ReservationLost => {
                 self.reading.retain(|_, plan| plan != id);
                 self.dirty.append(&mut self.queued);
                 if let Some(plan) = self.open.values_mut().flatten().find(|plan| plan.id == id) {
                     match reply {
-                        Reply::Read(live) => plan.checks.live = Some(live),
+                        StepReply::Read(live) => plan.checks.live = Some(live),
                         _ => plan.checks = Checks::default(),
                     }
                     self.dirty.insert(plan.proposal.subject.id.clone());
                 }
             }
-            Reply::Step(result) => {
+            StepReply::Step(result) => {
                 if let Some(at) = self.started.iter().position(|plan| plan.id == id) {
                     self.turn(at, now, |turn| turn.hear(result));
                 }
@@ -99,12 +99,14 @@ impl Desk {
         }
     }
 
-    pub(super) fn send(&mut self, order: Order) {
+    pub(super) fn send(&mut self, order: StepRequest) {
         let reply = match &order.work {
             _ if !self.pretends => return self.orders.push(order),
-            Work::Read(procedure) => Reply::Read(Ok(procedure.checks().map(|(_, it)| Some(it.as_judged())).collect())),
-            Work::Run(Step { op: Op::Save { .. }, .. }) => Reply::Step(StepResult::Saved(Vec::new())),
-            Work::Run(_) | Work::LookFor(_) => Reply::Step(StepResult::Done),
+            Operation::Read(procedure) => {
+                StepReply::Read(Ok(procedure.checks().map(|(_, it)| Some(it.as_judged())).collect()))
+            }
+            Operation::Run(Step { op: Op::Save { .. }, .. }) => StepReply::Step(StepResult::Saved(Vec::new())),
+            Operation::Run(_) | Operation::Verify(_) => StepReply::Step(StepResult::Done),
         };
         self.replies.push((order.plan, reply));
     }
@@ -129,18 +131,25 @@ impl Desk {
         }
         self.unsaved.keep(plan);
         if let Some(text) = alarm {
-            let owed = plan.steps().iter().filter(|step| matches!(step.duty, Duty::Wake | Duty::Restore));
+            let owed = plan.steps().iter().filter(|step| matches!(step.duty, StepKind::Wake | StepKind::Restore));
             let next = owed.filter_map(Step::hint).collect();
-            self.notices.tell(plan, (Reason::Attention, &format!("step {}", run.step)), &text, next, &self.rules, now);
+            self.notices.tell(
+                plan,
+                (NoticeReason::Attention, &format!("step {}", run.step)),
+                &text,
+                next,
+                &self.rules,
+                now,
+            );
         }
         if let Some(end) = run.end {
             if end.outcome != Outcome::Helped && !end.is_void {
                 let verdict = if end.outcome == Outcome::Failed { "It failed" } else { "It did not help" };
                 let text = format!("{verdict}: {}.", end.detail);
-                self.notices.tell(plan, (Reason::Attention, "end"), &text, end.next, &self.rules, now);
+                self.notices.tell(plan, (NoticeReason::Attention, "end"), &text, end.next, &self.rules, now);
             }
-            self.recall.subjects.insert(plan.proposal.subject.id.clone());
-            self.recall.lineages.insert(plan.proposal.lineage.clone());
+            self.requeue.subjects.insert(plan.proposal.subject.id.clone());
+            self.requeue.lineages.insert(plan.proposal.lineage.clone());
             self.doubt_all();
         }
         result

@@ -1,33 +1,40 @@
 //! Keeps the open plans and the alerts in step with the findings.
 
 use jiff::Timestamp;
-use unwedge_model::{Action, Finding, Id, Kind, Slot, Verb, Verdict, World, source_of};
+use unwedge_model::{Action, Finding, Id, Kind, SubjectGraph, SubjectIndex, Verb, Verdict, source_of};
 use unwedge_providers::{Op, next_hints};
 
-use super::Desk;
+use super::PlanManager;
 use crate::notices::{GONE, Notices, UNWATCHED, WITHDRAWN};
-use crate::{Checks, Decision, Event, Item, Plan, Proposal, Record, Said, decide, goal};
+use crate::{Checks, Decision, LedgerEvent, LedgerLine, NoticeItem, Plan, PolicyResult, Proposal, decide, goal};
 
 /// No rule needs more, and each costs a decision.
 const MOST_ACTIONS: usize = 16;
 
-impl Desk {
+impl PlanManager {
     /// Takes all that the policies say about one subject now. The `awaited` policies have yet to answer.
-    pub fn hear(&mut self, world: &World, slot: Slot, said: &[Said<'_>], awaited: &[&str], now: Timestamp) {
-        self.follow_renamed_source(world, slot);
-        let id = &world[slot].id;
+    pub fn hear(
+        &mut self,
+        graph: &SubjectGraph,
+        index: SubjectIndex,
+        said: &[PolicyResult<'_>],
+        awaited: &[&str],
+        now: Timestamp,
+    ) {
+        self.follow_renamed_source(graph, index);
+        let id = &graph[index].id;
         // A namesake shows nothing of a plan on its predecessor.
         let is_successor = |plan: &Plan| {
-            plan.is_running() && plan.proposal.target.id == *id && plan.proposal.target.uid != world[slot].uid
+            plan.is_running() && plan.proposal.target.id == *id && plan.proposal.target.uid != graph[index].uid
         };
-        if world[slot].kind == Kind::Prerequisite || !self.started.iter().any(is_successor) {
+        if graph[index].kind == Kind::Prerequisite || !self.started.iter().any(is_successor) {
             self.set_orphaned(id, false);
         }
         let mut before = self.open.remove(id).unwrap_or_default();
         let (mut plans, mut notifying) = (Vec::<Plan>::new(), Vec::new());
         for (said, action) in said.iter().flat_map(|said| actions(said.finding).map(move |action| (said, action))) {
-            let Some(proposal) = Proposal::new(world, slot, *said, action, &self.rules) else { continue };
-            let is_allowed = || decide(&self.case(&proposal, &Checks::default(), world, now)) == Decision::Allow;
+            let Some(proposal) = Proposal::new(graph, index, *said, action, &self.rules) else { continue };
+            let is_allowed = || decide(&self.case(&proposal, &Checks::default(), graph, now)) == Decision::Allow;
             match Verb::named(&action.verb) {
                 Some(Verb::Notify) if is_allowed() => notifying.push(&*said.author.policy),
                 // It has a meaning only for an admission request.
@@ -49,7 +56,7 @@ impl Desk {
             self.open.insert(id.clone(), plans);
             self.dirty.insert(id.clone());
         }
-        self.hear_alerts(world, slot, said, &notifying, awaited, now);
+        self.hear_alerts(graph, index, said, &notifying, awaited, now);
     }
 
     fn is_under_way(&self, proposal: &Proposal) -> bool {
@@ -76,27 +83,27 @@ impl Desk {
         self.notices.forget(&Notices::key_of(plan, "approval"));
         // It matters only where a person may be waiting for it.
         if plan.approval.is_some() || plan.noted.iter().any(|matter| matter == "approval") {
-            self.unsaved.records.push(Record::of(plan, Event::Withdrawn, now));
+            self.unsaved.records.push(LedgerLine::of(plan, LedgerEvent::Withdrawn, now));
         }
     }
 
     fn hear_alerts(
         &mut self,
-        world: &World,
-        slot: Slot,
-        said: &[Said<'_>],
+        graph: &SubjectGraph,
+        index: SubjectIndex,
+        said: &[PolicyResult<'_>],
         notifying: &[&str],
         awaited: &[&str],
         now: Timestamp,
     ) {
-        let subject = &world[slot];
+        let subject = &graph[index];
         let mut policies = self.notices.policies_on(&subject.id);
         policies.extend(notifying.iter().map(|&policy| policy.to_owned()));
         for key in
             policies.into_iter().filter(|it| !awaited.contains(&&**it)).map(|policy| (subject.id.clone(), policy))
         {
             let finding = said.iter().find(|said| said.author.policy == key.1).map(|said| said.finding);
-            let is_silenced = self.controls.silence(world, slot, &key.1, now).is_some();
+            let is_silenced = self.controls.silence(graph, index, &key.1, now).is_some();
             // What a plan does to its subject on the way, such as scaling it to zero, is no news.
             let is_treated =
                 self.started.iter().any(|plan| plan.is_running() && plan.proposal.subject.id == subject.id);
@@ -105,7 +112,7 @@ impl Desk {
                 _ if is_silenced => self.notices.mute(&key),
                 _ if is_treated && self.notices.alerts.contains_key(&key) => {}
                 (Some(finding), _) if notifying.contains(&&*key.1) => {
-                    let item = Item::of(subject.into(), &key.1, finding, next_hints(world, slot, finding));
+                    let item = NoticeItem::of(subject.into(), &key.1, finding, next_hints(graph, index, finding));
                     self.notices.raise(item, &self.rules, now);
                 }
                 // Not seeing a fault is not its end.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use unwedge_input::{Problem, Source};
+use unwedge_input::{Diagnostic, InputText};
 
 use crate::credentials::Credentials;
 use crate::reading::parse;
@@ -18,7 +18,7 @@ pub type TypeName = (&'static str, &'static str);
 
 /// Remembers the credentials that one source's objects hold, to mask them in its messages.
 #[derive(Default)]
-pub struct Scrubber {
+pub struct Redactor {
     credentials: Credentials,
     /// An excerpt of a mapped kind holds its facts alone, so a recording replays without its mapping.
     pub mappings: Mappings,
@@ -26,7 +26,7 @@ pub struct Scrubber {
 
 /// One object, free of secrets.
 #[derive(Clone, Debug)]
-pub struct Excerpt {
+pub struct RedactedObject {
     /// Its type.
     pub of: TypeName,
     /// What tells it from the others of its type.
@@ -45,24 +45,24 @@ pub struct Excerpt {
 
 /// What a text came to.
 #[derive(Debug, Default)]
-pub struct Scrubbed {
+pub struct Redacted {
     /// The objects that bear on provisioning.
-    pub objects: Vec<Excerpt>,
+    pub objects: Vec<RedactedObject>,
     /// The types of its empty typed lists.
     pub empty: Vec<TypeName>,
     /// The types of which it shows only a part.
     pub partial: Vec<TypeName>,
     /// Objects that could not be read, each with its namespace and name as its key would begin.
-    pub problems: Vec<(String, Problem)>,
+    pub problems: Vec<(String, Diagnostic)>,
     /// Whether it held a list of the type that was asked for.
     pub is_list: bool,
     /// Whether it held nothing at all.
     pub is_blank: bool,
     /// Set if the text is malformed. The rest is then only what came before the fault.
-    pub broken: Option<Problem>,
+    pub broken: Option<Diagnostic>,
 }
 
-impl Scrubber {
+impl Redactor {
     /// One that reads these kinds too.
     pub fn with(mappings: Mappings) -> Self {
         Self { mappings, ..Self::default() }
@@ -80,7 +80,7 @@ impl Scrubber {
     }
 
     /// Masks the credentials that were met after an object was read.
-    pub fn mask_again(&self, excerpt: &mut Excerpt) {
+    pub fn mask_again(&self, excerpt: &mut RedactedObject) {
         if std::mem::replace(&mut excerpt.generation, self.credentials.generation) != self.credentials.generation
             && let Ok(mut json) = serde_json::from_str(&excerpt.json)
         {
@@ -107,7 +107,7 @@ impl Scrubber {
     }
 
     /// Reads every object, as `as_type` or else as the type that it declares.
-    pub fn scrub(&mut self, source: &Source, as_type: Option<TypeName>) -> Scrubbed {
+    pub fn redact(&mut self, source: &InputText, as_type: Option<TypeName>) -> Redacted {
         let as_type = as_type.and_then(|(api_version, kind)| adapter::any_type_named(api_version, kind));
         let parsed = parse(source, as_type, &self.mappings, &mut self.credentials, |record, object| {
             let mut json = object.body.excerpt();
@@ -131,7 +131,7 @@ impl Scrubber {
         // Only now, since a message may quote the credential of an object further down.
         let masked = |(of, key, uid, mut json, wants, version): (_, _, _, Value, _, _)| {
             self.mask_prose(&mut json);
-            Excerpt {
+            RedactedObject {
                 of,
                 key,
                 uid,
@@ -141,7 +141,7 @@ impl Scrubber {
                 generation: self.credentials.generation,
             }
         };
-        Scrubbed {
+        Redacted {
             broken: parsed.broken,
             is_blank: source.is_blank(),
             objects: parsed.kept.into_iter().map(masked).collect(),

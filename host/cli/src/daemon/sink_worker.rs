@@ -16,7 +16,7 @@ const LONGEST_RETRY: Duration = Duration::from_mins(2);
 /// A notice that a sink rejects is tried this often, each time after three times as long: some eight hours in all.
 const TRIES_OF_A_REJECTED: u32 = 11;
 
-pub struct Courier {
+pub struct SinkWorker {
     sink: Sink,
     core: Handle,
     bell: Arc<Notify>,
@@ -30,7 +30,7 @@ struct Rejection {
     failure: Undelivered,
 }
 
-impl Courier {
+impl SinkWorker {
     pub fn new(sink: Sink, core: Handle, bell: Arc<Notify>) -> Self {
         Self { sink, core, bell, rejections: HashMap::new() }
     }
@@ -98,7 +98,7 @@ impl Courier {
         if self.sink.repeat().is_none() {
             return Ok(Ok(()));
         }
-        let items = self.core.ask(|core| core.monitor.engine.desk().alerts().collect::<Vec<_>>()).await?;
+        let items = self.core.ask(|core| core.pipeline.engine.plan_manager().alerts().collect::<Vec<_>>()).await?;
         Ok(self.sink.remind(&items, Timestamp::now()).await)
     }
 }

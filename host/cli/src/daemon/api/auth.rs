@@ -15,9 +15,9 @@ use axum::response::{IntoResponse, Response};
 use axum_server::tls_rustls::RustlsConfig;
 use subtle::ConstantTimeEq;
 use tokio::sync::Semaphore;
-use unwedge_input::Problem;
+use unwedge_input::Diagnostic;
 
-use super::routes::Refusal;
+use super::routes::ApiError;
 use crate::config::Api;
 
 /// In the state folder: the token for changes, where the config sets none.
@@ -52,7 +52,7 @@ pub struct Access {
 }
 
 #[derive(Clone)]
-pub struct Gate {
+pub struct Auth {
     address: SocketAddr,
     own_token: Arc<str>,
     rules: Arc<RwLock<Rules>>,
@@ -61,11 +61,11 @@ pub struct Gate {
     pub tls: Option<RustlsConfig>,
 }
 
-fn wrong(config: &Api, field: &str, message: impl std::fmt::Display, fix: &str) -> Problem {
-    Problem { field: Some(field.into()), ..Problem::new(&config.file, message, fix) }
+fn wrong(config: &Api, field: &str, message: impl std::fmt::Display, fix: &str) -> Diagnostic {
+    Diagnostic { field: Some(field.into()), ..Diagnostic::new(&config.file, message, fix) }
 }
 
-async fn certificate(config: &Api) -> Result<Option<RustlsConfig>, Problem> {
+async fn certificate(config: &Api) -> Result<Option<RustlsConfig>, Diagnostic> {
     let Some((certificate, key)) = &config.tls else { return Ok(None) };
     let loaded = RustlsConfig::from_pem_file(certificate, key).await;
     loaded.map(Some).map_err(|error| {
@@ -91,16 +91,16 @@ fn own_token(state: &Path) -> std::io::Result<String> {
     Ok(token)
 }
 
-impl Gate {
-    pub async fn new(address: SocketAddr, config: &Api, state: &Path) -> Result<Self, Problem> {
+impl Auth {
+    pub async fn new(address: SocketAddr, config: &Api, state: &Path) -> Result<Self, Diagnostic> {
         let unwritable = |error| {
-            Problem::new(
+            Diagnostic::new(
                 state.join(TOKEN_FILE).display(),
                 format_args!("cannot be written: {error}"),
                 "free space, or name another folder with --state",
             )
         };
-        let gate = Self {
+        let auth = Self {
             address,
             own_token: own_token(state).map_err(unwritable)?.into(),
             rules: Arc::default(),
@@ -108,11 +108,11 @@ impl Gate {
             checks: Semaphore::new(CHECKS_AT_ONCE).into(),
             tls: certificate(config).await?,
         };
-        gate.configure(config).await.map(|()| gate)
+        auth.configure(config).await.map(|()| auth)
     }
 
     /// Takes all of a new config, or none.
-    pub async fn configure(&self, config: &Api) -> Result<(), Problem> {
+    pub async fn configure(&self, config: &Api) -> Result<(), Diagnostic> {
         let token = config.token.as_ref().map(|token| token.value()).transpose();
         let token = token.map_err(|why| wrong(config, "api.token", why, "put a long random text there"))?;
         let read_token = config.read_token.as_ref().map(|token| token.value()).transpose();
@@ -140,7 +140,7 @@ impl Gate {
         Ok(())
     }
 
-    fn admit(&self, request: &Request) -> Result<Access, Refusal> {
+    fn admit(&self, request: &Request) -> Result<Access, ApiError> {
         let rules = self.rules.read().unwrap_or_else(PoisonError::into_inner);
         let text = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
         let authority = request.uri().authority().cloned().or_else(|| text(header::HOST)?.parse::<Authority>().ok());
@@ -150,7 +150,7 @@ impl Gate {
             host == "localhost" || host.parse::<IpAddr>().is_ok() || rules.hosts.contains(&host)
         });
         if !is_known {
-            return Err(Refusal::new(
+            return Err(ApiError::new(
                 StatusCode::FORBIDDEN,
                 "this Host is not allowed. Fix: add it to `api.hosts` in the config",
             ));
@@ -161,7 +161,7 @@ impl Gate {
         let peer = request.extensions().get::<ConnectInfo<SocketAddr>>().map(|it| it.ip().to_canonical());
         let takes_tokens = self.tls.is_some() || rules.plain_http || peer.is_some_and(|it| it.is_loopback());
         if given.is_some() && !takes_tokens {
-            return Err(Refusal::new(StatusCode::FORBIDDEN, IN_THE_CLEAR));
+            return Err(ApiError::new(StatusCode::FORBIDDEN, IN_THE_CLEAR));
         }
         let is_proven =
             |token: &str| given.is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(token.as_bytes()).into());
@@ -181,46 +181,47 @@ impl Gate {
             () if may_change || is_open || (is_known && path == "/v1/check") => Ok(access),
             () if access.may_read && request.method().is_safe() => Ok(access),
             () if is_known => {
-                Err(Refusal::new(StatusCode::FORBIDDEN, "this token may only read. Fix: use `api.token`"))
+                Err(ApiError::new(StatusCode::FORBIDDEN, "this token may only read. Fix: use `api.token`"))
             }
-            () => {
-                Err(Refusal::new(StatusCode::UNAUTHORIZED, format!("the bearer token is missing or wrong. Fix: {fix}")))
-            }
+            () => Err(ApiError::new(
+                StatusCode::UNAUTHORIZED,
+                format!("the bearer token is missing or wrong. Fix: {fix}"),
+            )),
         }
     }
 }
 
 /// A request takes no place until all of it has come, so a stalled upload holds up nobody.
-async fn whole(request: Request) -> Result<Request, Refusal> {
+async fn whole(request: Request) -> Result<Request, ApiError> {
     let (head, body) = request.into_parts();
-    let late = |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to come. Fix: try again");
+    let late = |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to come. Fix: try again");
     let large = |_| {
         let message =
             format!("the body is cut short, or over the limit of {} MiB. Fix: send it in parts", LARGEST_BODY >> 20);
-        Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message)
+        ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, message)
     };
     let body =
         tokio::time::timeout(LONGEST_UPLOAD, to_bytes(body, LARGEST_BODY)).await.map_err(late)?.map_err(large)?;
     Ok(Request::from_parts(head, body.into()))
 }
 
-async fn pass(gate: &Gate, request: Request, next: Next) -> Result<Response, Refusal> {
-    let access = gate.admit(&request)?;
+async fn pass(auth: &Auth, request: Request, next: Next) -> Result<Response, ApiError> {
+    let access = auth.admit(&request)?;
     let mut request = whole(request).await?;
     let places = match request.uri().path() {
         // No flood may keep a probe from passing, an operator from pausing, or another shard from admitting.
         "/healthz" | "/readyz" | "/v1/pause" | "/shard/questions" => None,
-        "/v1/check" => Some(&gate.checks),
-        _ => Some(&gate.places),
+        "/v1/check" => Some(&auth.checks),
+        _ => Some(&auth.places),
     };
-    let busy = |_| Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many requests are waiting. Fix: try again");
+    let busy = |_| ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too many requests are waiting. Fix: try again");
     let _place = places.map(|it| it.try_acquire().map_err(busy)).transpose()?;
     request.extensions_mut().insert(access);
     Ok(next.run(request).await)
 }
 
-pub async fn guard(State(gate): State<Gate>, request: Request, next: Next) -> Response {
-    let mut response = pass(&gate, request, next).await.into_response();
+pub async fn guard(State(auth): State<Auth>, request: Request, next: Next) -> Response {
+    let mut response = pass(&auth, request, next).await.into_response();
     if response.status() == StatusCode::TOO_MANY_REQUESTS {
         response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
     }
@@ -242,11 +243,11 @@ mod tests {
         let mut outcomes = Vec::new();
         for (peer, plain_http) in [("127.0.0.1:1", false), ("192.0.2.1:1", false), ("192.0.2.1:1", true)] {
             api.plain_http = plain_http;
-            let gate = Gate::new(api.listen, &api, state.path()).await.unwrap();
+            let auth = Auth::new(api.listen, &api, state.path()).await.unwrap();
             let request = Request::post("http://localhost/v1/pause")
-                .header(header::AUTHORIZATION, format!("Bearer {}", gate.own_token))
+                .header(header::AUTHORIZATION, format!("Bearer {}", auth.own_token))
                 .extension(ConnectInfo(peer.parse::<SocketAddr>().unwrap()));
-            outcomes.push(gate.admit(&request.body(Default::default()).unwrap()).err().map(|it| it.1));
+            outcomes.push(auth.admit(&request.body(Default::default()).unwrap()).err().map(|it| it.1));
         }
         assert_eq!(outcomes, [None, Some(IN_THE_CLEAR.into()), None]);
     }

@@ -1,12 +1,12 @@
 //! What a person can say. Each goes into the ledger, and shows at the next step.
 
 use jiff::Timestamp;
-use unwedge_model::{Brief, Slot, Subject, World, source_of};
+use unwedge_model::{Subject, SubjectGraph, SubjectIndex, SubjectRef, source_of};
 
-use super::Desk;
+use super::PlanManager;
 use crate::notices::Notices;
 use crate::proposal::without_source;
-use crate::{Approval, Event, Mode, Plan, Record, Signature, Silence, after};
+use crate::{Approval, Attribution, LedgerEvent, LedgerLine, Mode, Plan, Silence, after};
 
 /// Why a plan cannot be approved or dismissed.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,10 +32,10 @@ pub enum NotOpen {
         .0.by,
         .0.at
     )]
-    Dismissed(Signature),
+    Dismissed(Attribution),
 }
 
-impl Desk {
+impl PlanManager {
     fn take_open(&mut self, id: &str) -> Result<&mut Plan, NotOpen> {
         let missing = if self.started.iter().any(|plan| plan.id == id) { NotOpen::Started } else { NotOpen::Unknown };
         let plan = self.open.values_mut().flatten().find(|plan| plan.id == id).ok_or(missing)?;
@@ -49,7 +49,7 @@ impl Desk {
     }
 
     /// Lets one plan start, once nothing else holds it back. It takes back a dismissal only if that is `seen`, by its time.
-    pub fn approve(&mut self, id: &str, signature: Signature, seen: Option<Timestamp>) -> Result<(), NotOpen> {
+    pub fn approve(&mut self, id: &str, signature: Attribution, seen: Option<Timestamp>) -> Result<(), NotOpen> {
         let proposal = self.take_open(id)?.proposal.clone();
         let dismissal = self.controls.dismissal(&proposal).cloned();
         match (self.rules.ceiling.cap(&proposal.author), &dismissal) {
@@ -64,8 +64,8 @@ impl Desk {
             return Ok(());
         }
         plan.approval = Some(Approval { signature: signature.clone(), until });
-        let (plan, Signature { by, reason, at }) = (plan.clone(), signature);
-        self.unsaved.records.push(Record::of(&plan, Event::Approved { by, reason, until }, at));
+        let (plan, Attribution { by, reason, at }) = (plan.clone(), signature);
+        self.unsaved.records.push(LedgerLine::of(&plan, LedgerEvent::Approved { by, reason, until }, at));
         self.unsaved.keep(&plan);
         if dismissal.is_some() {
             proposal.dismissal_keys().iter().for_each(|key| _ = self.controls.dismissed.remove(key));
@@ -75,7 +75,7 @@ impl Desk {
     }
 
     /// Keeps one plan from starting, until its target changes.
-    pub fn dismiss(&mut self, id: &str, signature: Signature) -> Result<(), NotOpen> {
+    pub fn dismiss(&mut self, id: &str, signature: Attribution) -> Result<(), NotOpen> {
         let proposal = self.take_open(id)?.proposal.clone();
         if self.controls.dismissal(&proposal).is_some_and(|it| it.by == signature.by) {
             return Ok(());
@@ -83,8 +83,8 @@ impl Desk {
         let plan = self.take_open(id)?;
         plan.approval = None;
         plan.note("approval");
-        let (plan, Signature { by, reason, at }) = (plan.clone(), signature.clone());
-        self.unsaved.records.push(Record::of(&plan, Event::Dismissed { by, reason }, at));
+        let (plan, Attribution { by, reason, at }) = (plan.clone(), signature.clone());
+        self.unsaved.records.push(LedgerLine::of(&plan, LedgerEvent::Dismissed { by, reason }, at));
         self.unsaved.keep(&plan);
         let [key, _] = proposal.dismissal_keys();
         self.controls.dismissed.insert(key, signature);
@@ -93,27 +93,27 @@ impl Desk {
     }
 
     /// Lets no change start until this pause and every other has ended. Those under way finish.
-    pub fn pause(&mut self, signature: Signature) {
+    pub fn pause(&mut self, signature: Attribution) {
         if !self.controls.pauses.iter().any(|it| (&it.by, &it.reason) == (&signature.by, &signature.reason)) {
             self.controls.pauses.push(signature.clone());
-            self.control(Record::signed(signature, |by, reason| Event::Paused { by, reason }));
+            self.control(LedgerLine::signed(signature, |by, reason| LedgerEvent::Paused { by, reason }));
         }
     }
 
     /// Ends those of these pauses that hold.
-    pub fn resume(&mut self, pauses: &[Signature], signature: Signature) {
+    pub fn resume(&mut self, pauses: &[Attribution], signature: Attribution) {
         if self.controls.pauses.extract_if(.., |it| pauses.contains(it)).count() > 0 {
-            self.control(Record::signed(signature, |by, reason| Event::Resumed { by, reason }));
+            self.control(LedgerLine::signed(signature, |by, reason| LedgerEvent::Resumed { by, reason }));
         }
     }
 
     /// Stops the notices and actions of a subject and of what belongs to it. It replaces a silence of the same reach.
     pub fn silence(
         &mut self,
-        subject: &Brief,
+        subject: &SubjectRef,
         policy: Option<String>,
         until: Timestamp,
-        signature: Signature,
+        signature: Attribution,
     ) -> Silence {
         let (uid, subject) = (subject.uid.clone(), subject.id.clone());
         let id = crate::short_hash(&(&subject, &policy, signature.at));
@@ -121,21 +121,31 @@ impl Desk {
         self.controls.silences.retain(|other| (&other.subject, &other.policy) != (&silence.subject, &silence.policy));
         self.controls.silences.push(silence.clone());
         let on = silence.subject.to_string();
-        self.control(Record::signed(signature, |by, reason| Event::Silenced { silence: id, on, by, reason, until }));
-        self.recall.all = true;
+        self.control(LedgerLine::signed(signature, |by, reason| LedgerEvent::Silenced {
+            silence: id,
+            on,
+            by,
+            reason,
+            until,
+        }));
+        self.requeue.all = true;
         silence
     }
 
     /// Ends a silence early. `None` if there is none with this id.
-    pub fn unsilence(&mut self, id: &str, signature: Signature) -> Option<Silence> {
+    pub fn unsilence(&mut self, id: &str, signature: Attribution) -> Option<Silence> {
         let silence = self.controls.silences.extract_if(.., |silence| silence.id == id).next()?;
-        self.control(Record::signed(signature, |by, reason| Event::Unsilenced { silence: id.into(), by, reason }));
-        self.recall.all = true;
+        self.control(LedgerLine::signed(signature, |by, reason| LedgerEvent::Unsilenced {
+            silence: id.into(),
+            by,
+            reason,
+        }));
+        self.requeue.all = true;
         Some(silence)
     }
 
     /// Moves the silences of a source that has left the config to the same subjects under another source.
-    pub(super) fn follow_renamed_source(&mut self, world: &World, slot: Slot) {
+    pub(super) fn follow_renamed_source(&mut self, graph: &SubjectGraph, index: SubjectIndex) {
         let Some(sources) = &self.rules.sources else { return };
         let mut has_moved = false;
         for silence in self.controls.silences.iter_mut().filter(|it| !sources.contains_key(source_of(&it.subject))) {
@@ -144,7 +154,7 @@ impl Desk {
                     && without_source(&it.id) == without_source(&silence.subject)
                     && (silence.uid.is_none() || silence.uid == it.uid)
             };
-            if let Some(subject) = world.upwards(slot).map(|slot| &world[slot]).find(is_same) {
+            if let Some(subject) = graph.upwards(index).map(|index| &graph[index]).find(is_same) {
                 (silence.subject, has_moved) = (subject.id.clone(), true);
             }
         }
@@ -153,7 +163,7 @@ impl Desk {
         }
     }
 
-    fn control(&mut self, record: Record) {
+    fn control(&mut self, record: LedgerLine) {
         self.unsaved.records.push(record);
         self.unsaved.keep_controls(&self.controls);
         self.doubt_all();

@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use unwedge_input::{Entry, Problem, Source, objects};
+use unwedge_input::{Diagnostic, Entry, InputText, objects};
 use unwedge_model::Changes;
 
 use crate::inventory::Inventory;
@@ -8,11 +8,11 @@ use crate::listing::{Scope, State};
 use crate::reading::{parse, type_of};
 use crate::record::Meta;
 use crate::view::{called, identity};
-use crate::{Event, Happening, Mappings, Options};
+use crate::{Event, EventType, Mappings, Options};
 
 /// The present state of every source, kept from their events.
 #[derive(Default)]
-pub struct Fleet {
+pub struct Normalizer {
     options: Options,
     sources: BTreeMap<String, Inventory>,
     spoke: BTreeSet<String>,
@@ -22,7 +22,7 @@ pub struct Fleet {
     pub ignored: BTreeMap<String, usize>,
 }
 
-impl Fleet {
+impl Normalizer {
     /// A fleet with no sources yet.
     pub fn new(options: Options) -> Self {
         Self { options, ..Self::default() }
@@ -40,11 +40,11 @@ impl Fleet {
         }
     }
 
-    /// Applies an event. Its effect on subjects shows at the next [`Fleet::settle`]. Problems lack file and line.
-    pub fn apply(&mut self, event: &Event) -> Vec<Problem> {
+    /// Applies an event. Its effect on subjects shows at the next [`Normalizer::settle`]. Problems lack file and line.
+    pub fn apply(&mut self, event: &Event) -> Vec<Diagnostic> {
         self.spoke.insert(event.source.clone());
         let inventory = self.sources.entry(event.source.clone()).or_insert_with(|| Inventory::new(&event.source));
-        let source = Source::new("", event.object.as_ref().map_or("", |object| object.get()));
+        let source = InputText::new("", event.object.as_ref().map_or("", |object| object.get()));
         let mut parsed = parse(&source, None, &self.options.mappings, &mut inventory.credentials, |mut record, _| {
             record.meta.origin = event.cluster.clone();
             record
@@ -63,8 +63,8 @@ impl Fleet {
         let scope = Scope { of, cluster: event.cluster.clone(), namespace: event.namespace.clone() };
         let mut states = Vec::new();
         match event.happening {
-            Happening::Added | Happening::Modified => parsed.kept.into_iter().for_each(|record| inventory.put(record)),
-            Happening::Deleted => {
+            EventType::Added | EventType::Modified => parsed.kept.into_iter().for_each(|record| inventory.put(record)),
+            EventType::Deleted => {
                 let read = parsed.kept.into_iter().map(|record| record.meta);
                 // A name is enough to delete by.
                 let named =
@@ -72,22 +72,22 @@ impl Fleet {
                 parsed.malformed.retain(|_| named.is_empty());
                 read.chain(named).for_each(|meta| delete(inventory, &meta, event.cluster.as_deref()));
             }
-            Happening::Listed if of.is_some() => {
+            EventType::Listed if of.is_some() => {
                 if parsed.paged.is_empty() {
                     inventory.doubt_all(&scope);
                 }
                 parsed.kept.into_iter().for_each(|record| inventory.put(record));
                 states.push((scope.clone(), if parsed.paged.is_empty() { State::Complete } else { State::Paged }));
             }
-            Happening::Stale if of.is_some() => states.push((scope.clone(), State::Stale)),
-            Happening::Unserved if of.is_some() => {
+            EventType::Stale if of.is_some() => states.push((scope.clone(), State::Stale)),
+            EventType::Unserved if of.is_some() => {
                 inventory.doubt_all(&scope);
                 states.push((scope.clone(), State::Unserved));
             }
-            Happening::Partial if of.is_some() => states.push((scope.clone(), State::Damaged)),
-            Happening::Partial if is_blank(event) => inventory.has_unread_part = true,
-            Happening::Stale if is_blank(event) => states.push((scope.clone(), State::Lost)),
-            Happening::Dropped if of.is_some() || is_blank(event) => {
+            EventType::Partial if of.is_some() => states.push((scope.clone(), State::Damaged)),
+            EventType::Partial if is_blank(event) => inventory.has_unread_part = true,
+            EventType::Stale if is_blank(event) => states.push((scope.clone(), State::Lost)),
+            EventType::Dropped if of.is_some() || is_blank(event) => {
                 inventory.doubt_all(&scope);
                 inventory.listings.forget(&scope);
                 inventory.has_unread_part &= of.is_some();
@@ -95,8 +95,9 @@ impl Fleet {
             }
             _ if names_a_type(&source) => {}
             _ => {
-                let problem = Problem::new("", "must be a typed list", "give it a kind such as NodeList, and `items`");
-                return vec![Problem { field: Some("object".into()), ..problem }];
+                let problem =
+                    Diagnostic::new("", "must be a typed list", "give it a kind such as NodeList, and `items`");
+                return vec![Diagnostic { field: Some("object".into()), ..problem }];
             }
         }
         states
@@ -109,14 +110,14 @@ impl Fleet {
 
     /// What would change if a source had these objects, or had none of their names. Nothing does change.
     ///
-    /// Call it only straight after [`Fleet::settle`], and with objects that a [`crate::Scrubber`] has passed.
-    pub fn suppose(&mut self, source: &str, objects: &[String], are_absent: bool) -> Changes {
+    /// Call it only straight after [`Normalizer::settle`], and with objects that a [`crate::Redactor`] has passed.
+    pub fn dry_run(&mut self, source: &str, objects: &[String], are_absent: bool) -> Changes {
         let read = |json: &String| {
-            parse(&Source::new("", json), None, &self.options.mappings, &mut Default::default(), |record, _| record)
+            parse(&InputText::new("", json), None, &self.options.mappings, &mut Default::default(), |record, _| record)
                 .kept
         };
         let (records, mut empty) = (objects.iter().flat_map(read).collect(), Inventory::new(source));
-        self.sources.get_mut(source).unwrap_or(&mut empty).suppose(records, are_absent, &self.options)
+        self.sources.get_mut(source).unwrap_or(&mut empty).dry_run(records, are_absent, &self.options)
     }
 
     /// The subjects that may have changed since the last call.
@@ -136,11 +137,11 @@ fn is_blank(event: &Event) -> bool {
 }
 
 /// Whether it is a typed list, if of a kind that no adapter reads.
-fn names_a_type(source: &Source) -> bool {
+fn names_a_type(source: &InputText) -> bool {
     objects(source, |entry| matches!(entry, Entry::List(list) if !list.of.kind.is_empty())).0.contains(&true)
 }
 
-fn names(source: &Source, mappings: &Mappings) -> Vec<Meta> {
+fn names(source: &InputText, mappings: &Mappings) -> Vec<Meta> {
     let (names, _) = objects(source, |entry| match entry {
         Entry::Object(object) => Meta::read(type_of(object, mappings)?, object.body).ok(),
         Entry::List(_) => None,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use unwedge_guard::{Judge, Proposal};
-use unwedge_model::{Finding, Id, Slot, World};
+use unwedge_guard::{PolicyLookup, Proposal};
+use unwedge_model::{Finding, Id, SubjectGraph, SubjectIndex};
 
 use crate::engine::Judged;
 use crate::{Policies, Queue};
@@ -14,25 +14,25 @@ use crate::{Policies, Queue};
 const CONFIRMING: Duration = Duration::from_millis(400);
 
 /// The policies and their findings, lent to the desk.
-pub(crate) struct Bench<'a> {
+pub(crate) struct EnginePolicies<'a> {
     pub policies: &'a Policies,
-    pub world: &'a Arc<World>,
+    pub graph: &'a Arc<SubjectGraph>,
     pub judged: &'a HashMap<Id, Judged>,
     pub now: Timestamp,
     pub confirming: Cell<Duration>,
 }
 
-impl Bench<'_> {
+impl EnginePolicies<'_> {
     /// The policy of this name that covers a subject.
-    fn policy(&self, name: &str, subject: Slot) -> Option<&Queue> {
+    fn policy(&self, name: &str, subject: SubjectIndex) -> Option<&Queue> {
         let mut queues = self.policies.queues().iter();
-        queues.find(|it| *it.policy.manifest().name == *name && it.policy.covers(&self.world[subject]))
+        queues.find(|it| *it.policy.manifest().name == *name && it.policy.covers(&self.graph[subject]))
     }
 }
 
-impl Judge for Bench<'_> {
-    fn finding(&self, policy: &str, subject: Slot) -> Option<Option<&Finding>> {
-        let id = &self.world[subject].id;
+impl PolicyLookup for EnginePolicies<'_> {
+    fn finding(&self, policy: &str, subject: SubjectIndex) -> Option<Option<&Finding>> {
+        let id = &self.graph[subject].id;
         let mut findings = self.judged.get(id).into_iter().flat_map(|judged| &judged.findings);
         // What it said before a change shows nothing of that change.
         self.policy(policy, subject).filter(|queue| !queue.owes(id))?;
@@ -44,8 +44,8 @@ impl Judge for Bench<'_> {
             return None;
         }
         let began = Instant::now();
-        let queue = self.world.find(&proposal.subject.id).and_then(|slot| self.policy(&proposal.author.policy, slot));
-        let is_confirmed = queue.is_some_and(|queue| queue.policy.confirms(proposal, self.world, self.now, CONFIRMING));
+        let queue = self.graph.find(&proposal.subject.id).and_then(|index| self.policy(&proposal.author.policy, index));
+        let is_confirmed = queue.is_some_and(|queue| queue.policy.confirms(proposal, self.graph, self.now, CONFIRMING));
         self.confirming.update(|spent| spent + began.elapsed());
         Some(is_confirmed)
     }
