@@ -10,6 +10,6 @@ const BROWSER = `AbortSignal Event HTMLElement Node ResizeObserver URL URLSearch
 export default [
   js.configs.recommended,
   { languageOptions: given("console") },
-  { files: ["host/cli/page/**"], languageOptions: given(BROWSER) },
-  { files: ["host/cli/page/tests/**"], languageOptions: given("process") },
+  { files: ["host/daemon/page/**"], languageOptions: given(BROWSER) },
+  { files: ["host/daemon/page/tests/**"], languageOptions: given("process") },
 ];

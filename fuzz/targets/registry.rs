@@ -2,7 +2,7 @@
 #![no_main]
 
 use unwedge_input::InputText;
-use unwedge_market::{Index, Reference, SignedArtifact, is_listed_name};
+use unwedge_registry::{Index, Reference, SignedArtifact, is_listed_name};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(index) = InputText::read("index", bytes).and_then(|source| Index::read(&source)) {

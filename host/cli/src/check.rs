@@ -8,11 +8,10 @@ use unwedge_providers::{Listed, Normalizer, Reading, Snapshot};
 use unwedge_sources::{look, mapping_problem};
 
 use crate::args::Check;
-use crate::config::Config;
 use crate::dating::time_of;
-use crate::exit::Exit;
-use crate::report::Report;
-use crate::report::progress::Progress;
+use unwedge_daemon::Config;
+use unwedge_report::progress::Progress;
+use unwedge_report::{Exit, Report};
 
 const STDIN: &str = "(stdin)";
 
@@ -20,7 +19,7 @@ type Text = Result<InputText, Diagnostic>;
 
 pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
     let progress = Progress::start("Loading the policies");
-    let (mut loader, mut texts) = (config.loader_for(&check.policies)?, texts(check).peekable());
+    let (mut loader, mut texts) = (crate::loading::loader_for(&config, &check.policies)?, texts(check).peekable());
     let (mut manifests, mut problems) = std::thread::scope(|scope| {
         // Reading a large file takes about as long as loading the policies.
         scope.spawn(|| _ = texts.peek());
@@ -91,7 +90,7 @@ fn read_files(check: &Check, texts: impl Iterator<Item = Text>, config: Config) 
 fn read_live(check: &Check, config: Config) -> anyhow::Result<Reading> {
     let sources = config.sources_and(check.cluster.source())?;
     let sources: Vec<_> = sources.iter().map(|source| source.with(&config.providers.mappings)).collect();
-    let (events, statuses) = crate::block_on(async { Ok(look(&sources, false).await) })?;
+    let (events, statuses) = crate::runtime::block_on(async { Ok(look(&sources, false).await) })?;
     let unmapped: Vec<_> = config.providers.mappings.iter().filter_map(|it| mapping_problem(it, &statuses)).collect();
     let mut fleet = Normalizer::new(config.providers);
     let mut problems: Vec<_> = events.iter().flat_map(|event| fleet.apply(event)).chain(unmapped).collect();

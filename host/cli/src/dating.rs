@@ -3,41 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use serde::Serialize;
 use unwedge_input::{files, parse_time};
 use unwedge_providers::Times;
+use unwedge_report::TimeOrigin;
 
 use crate::args::Check;
 
 /// How far above the named path a must-gather's own folder may be.
 const MOST_LEVELS: usize = 5;
-
-/// Where the time of a run came from.
-#[derive(Clone, Copy, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum TimeOrigin {
-    Flag,
-    Clock,
-    MustGather,
-    Heartbeat,
-    Modified,
-    Newest,
-    Recording,
-}
-
-impl TimeOrigin {
-    pub fn words(self) -> &'static str {
-        match self {
-            Self::Flag => "from --now",
-            Self::Clock => "now",
-            Self::MustGather => "from the must-gather's timestamp",
-            Self::Heartbeat => "from the last heartbeat of a ready Node",
-            Self::Modified => "from when the input was last modified; --now names another time",
-            Self::Newest => "from the newest time in the input",
-            Self::Recording => "the end of the replay",
-        }
-    }
-}
 
 /// Call it after reading, since a pipe may have been slow.
 pub fn time_of(check: &Check, times: Times) -> (Timestamp, TimeOrigin) {

@@ -3,16 +3,15 @@ use std::io::{self, Write};
 use unwedge_model::Verdict;
 use unwedge_sources::{Health, Status, look};
 
-use crate::args::{Doctor, Output};
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::terminal::{STRONG, inert, style};
-use crate::report::{print_json, print_text};
+use crate::args::Doctor;
+use unwedge_daemon::Config;
+use unwedge_report::terminal::{STRONG, inert, style};
+use unwedge_report::{Exit, Output, print_json, print_text};
 
 pub async fn run(doctor: &Doctor, config: &Config) -> anyhow::Result<Exit> {
     let mut sources = config.sources_and(doctor.cluster.source())?;
     if !doctor.policies.is_empty() {
-        let mut loader = config.loader()?;
+        let mut loader = crate::loading::loader(config)?;
         let (manifests, problems) = tokio::task::block_in_place(|| loader.load(&doctor.policies));
         problems.into_iter().next().map_or(Ok(()), Err)?;
         sources = sources.iter().map(|source| source.with(&manifests.mappings)).collect();

@@ -7,12 +7,11 @@ use unwedge_guard::{PlanManager, Rules};
 use unwedge_input::did_you_mean;
 use unwedge_model::{Changes, Subject, SubjectGraph, SubjectIndex};
 
-use crate::args::{Explain, Output};
-use crate::config::Config;
+use crate::args::Explain;
 use crate::dating::time_of;
-use crate::exit::Exit;
-use crate::report::{complain_of, explanation, print_json, print_text};
 use crate::{block_on, check, client};
+use unwedge_daemon::Config;
+use unwedge_report::{Exit, Output, complain_of, explanation, print_json, print_text};
 
 pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
     let (check, mut problems) = (&args.check, Vec::new());
@@ -24,7 +23,7 @@ pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
         }
         block_on(client::explanation(&args.subject, &args.server, &config))?
     } else {
-        let (manifests, unloaded) = config.loader_for(&check.policies)?.load(&check.policies.paths);
+        let (manifests, unloaded) = crate::loading::loader_for(&config, &check.policies)?.load(&check.policies.paths);
         let (rules, reading) = (config.rules.clone(), check::read(check, check::texts(check), config, &manifests)?);
         problems = [unloaded, reading.problems].concat();
         complain_of(&problems);

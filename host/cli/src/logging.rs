@@ -3,7 +3,8 @@ use tracing_subscriber::filter::{Targets, filter_fn};
 use tracing_subscriber::prelude::*;
 use unwedge_sources::HEALTH_LOG;
 
-use crate::args::{Args, Command, Output};
+use crate::args::{Args, Command};
+use unwedge_report::Output;
 
 /// Logs to stderr: warnings, a level more for the daemon and for each `-v`, or what `RUST_LOG` asks for.
 pub fn start(args: &Args) {

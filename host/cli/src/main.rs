@@ -4,22 +4,22 @@ mod args;
 mod authoring;
 mod check;
 mod client;
-mod config;
-mod daemon;
 mod dating;
 mod demo;
 mod doctor;
-mod exit;
 mod explain;
+mod loading;
 mod logging;
 mod market;
 mod replay;
-mod report;
+mod run;
+mod runtime;
 mod testing;
 
 use args::{Args, Command, IndexCommand};
 use clap::{CommandFactory, Parser};
-use config::Config;
+use runtime::block_on;
+use unwedge_daemon::Config;
 
 /// It gives back what a large listing took, which glibc keeps, and it is faster.
 #[global_allocator]
@@ -31,7 +31,7 @@ fn main() -> std::process::ExitCode {
     let outcome = Config::load(args.config.as_deref()).map_err(Into::into).and_then(|config| match args.command {
         Command::Check(check) => check::run(&check, config),
         Command::Replay(replay) => replay::run(&replay, &config),
-        Command::Run(run) => block_on(daemon::run(run, args.config, config)),
+        Command::Run(run) => block_on(run::run(run, args.config, config)),
         Command::Demo(demo) => block_on(demo::run(&demo)),
         Command::Doctor(doctor) => block_on(doctor::run(&doctor, &config)),
         Command::Status(status) => block_on(client::status(&status, &config)),
@@ -64,18 +64,8 @@ fn main() -> std::process::ExitCode {
         Command::Completions(completions) => {
             let mut script = Vec::new();
             clap_complete::generate(completions.shell, &mut Args::command(), "unwedge", &mut script);
-            report::print_text(|out| out.write_all(&script)).map(|()| exit::Exit::Clean)
+            unwedge_report::print_text(|out| out.write_all(&script)).map(|()| unwedge_report::Exit::Clean)
         }
     });
-    outcome.unwrap_or_else(|error| report::fail(&error)).into()
-}
-
-/// Only the edges are async, so a command that stays off the network starts no runtime.
-fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    unwedge_sources::init_tls();
-    let runtime = tokio::runtime::Runtime::new()?;
-    let outcome = runtime.block_on(work);
-    // A name look-up or a compile that is under way must not hold up the exit.
-    runtime.shutdown_background();
-    outcome
+    outcome.unwrap_or_else(|error| unwedge_report::fail(&error)).into()
 }

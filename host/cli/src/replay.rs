@@ -1,18 +1,15 @@
 use jiff::Timestamp;
-use unwedge_engine::Pipeline;
-use unwedge_engine::{Engine, History};
+use unwedge_engine::{Engine, History, Pipeline};
 use unwedge_guard::PlanManager;
 use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::Manifests;
 use unwedge_providers::{Event, Normalizer};
 
-use crate::args::{Output, Replay};
+use crate::args::Replay;
 use crate::check;
-use crate::config::Config;
-use crate::dating::TimeOrigin;
-use crate::exit::Exit;
-use crate::report::progress::Progress;
-use crate::report::{Report, Timeline, against};
+use unwedge_daemon::Config;
+use unwedge_report::progress::Progress;
+use unwedge_report::{Exit, Output, Report, TimeOrigin, Timeline, against};
 
 struct Played {
     pipeline: Pipeline,
@@ -25,7 +22,7 @@ struct Played {
 type Loaded = (Manifests, Vec<Diagnostic>);
 
 pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
-    let (source, mut loader) = (check::open(&replay.file)?, config.loader_for(&replay.policies)?);
+    let (source, mut loader) = (check::open(&replay.file)?, crate::loading::loader_for(&config, &replay.policies)?);
     let baseline = loader.load(&replay.policies.paths);
     if !replay.against.is_empty() {
         return compare(&source, [baseline, loader.load(&replay.against)], replay.until, config, replay.format.output);

@@ -58,7 +58,7 @@ fn chart_library() -> Result<Files> {
         std::fs::read_to_string(crate::page_tools()?.join("node_modules/uplot").join(name)).map_err(anyhow::Error::from)
     };
     let bundled = |(from, to)| {
-        Ok((format!("host/cli/assets/{to}"), format!("/*\n{}\n*/\n{}", read("LICENSE")?.trim(), read(from)?).into()))
+        Ok((format!("host/daemon/assets/{to}"), format!("/*\n{}\n*/\n{}", read("LICENSE")?.trim(), read(from)?).into()))
     };
     [("dist/uPlot.iife.min.js", "uplot.js"), ("dist/uPlot.min.css", "uplot.css")].into_iter().map(bundled).collect()
 }

@@ -18,6 +18,7 @@
 //! assert_eq!(worst, Some(Verdict::Wedged));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+#![warn(missing_docs)]
 
 mod event;
 mod monitor;

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use unwedge_guard::{Budgets, Ceiling, Limit, Rules};
 use unwedge_input::{Diagnostic, Field};
-use unwedge_providers::{Waits, provider_names};
+use unwedge_model::Waits;
+use unwedge_providers::provider_names;
 
 use crate::manifest::{read_match, read_mode, read_verbs};
 

@@ -1,5 +1,4 @@
-use unwedge_model::{Hold, Id, Kind, SubjectGraph, Verdict};
-use unwedge_providers::Goal;
+use unwedge_model::{Goal, Hold, Id, Kind, SubjectGraph, Verdict};
 
 use crate::{PolicyLookup, Proposal};
 

@@ -1,8 +1,9 @@
 //! The one function that every action passes. Rules 1 to 5 are here, and the brakes, 6 to 9, beside it.
 
 use jiff::Timestamp;
-use unwedge_model::{Effect, Hold, Kind, Link, Subject, SubjectGraph, SubjectIndex, Verb, Verdict};
-use unwedge_providers::{LiveObject, StepKind};
+use unwedge_model::{
+    Effect, Hold, Kind, Link, LiveObject, StepKind, Subject, SubjectGraph, SubjectIndex, Verb, Verdict,
+};
 
 use crate::proposal::owner_of;
 use crate::{Approval, Controls, Mode, PeerPlan, Plan, Proposal, Refusal, Rules, after, brakes};

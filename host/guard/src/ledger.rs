@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use unwedge_model::{Change, Outcome, SubjectRef};
+use unwedge_model::{Change, Fact, Outcome, SubjectRef, facts};
 
 use crate::{Attribution, Plan, Refusal};
 
@@ -20,7 +20,6 @@ pub struct LedgerLine {
 
 /// Enough of a plan for one line to be read alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "each is explained on `Proposal`")]
 pub struct About {
     pub plan: String,
     pub policy: String,
@@ -32,20 +31,6 @@ pub struct About {
     pub message: String,
     pub evidence: Vec<Fact>,
     pub approver: Option<String>,
-}
-
-/// A piece of evidence.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fact {
-    /// What it is.
-    pub name: String,
-    /// What it was.
-    pub value: String,
-}
-
-/// A finding's evidence, in the shape that all JSON has it in.
-pub fn facts(evidence: &[(String, String)]) -> Vec<Fact> {
-    evidence.iter().cloned().map(|(name, value)| Fact { name, value }).collect()
 }
 
 /// A refusal for people and programs alike.
@@ -70,7 +55,6 @@ impl From<&Refusal> for Explained {
 /// What the ledger records. Steps are counted from 1.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
-#[expect(missing_docs, reason = "`docs/actions.md` lists them")]
 pub enum LedgerEvent {
     Refused { refusals: Vec<Explained> },
     Suggested { change: Change },

@@ -25,14 +25,12 @@ use std::time::Duration;
 pub use controls::{Attribution, Controls, NotOwnPause, Silence, pauses_ended_by};
 pub use guard::{Checks, Decision, DecisionInput, decide};
 use jiff::Timestamp;
-pub use ledger::{About, Explained, Fact, LedgerEvent, LedgerLine};
+pub use ledger::{About, Explained, LedgerEvent, LedgerLine};
 pub use manager::{NotOpen, PersistedState, PlanManager, PolicyLookup, Requeue, Unsaved};
-pub use notices::{LastNotified, Notice, NoticeItem, NoticeReason};
 pub use plan::{Approval, End, Plan, Run};
 pub use proposal::{PolicyGrants, PolicyResult, Proposal, lineage_of};
 pub use refusal::Refusal;
 pub use rules::{Budgets, Ceiling, Limit, Mode, Rules};
-pub use run::{Operation, StepReply, StepRequest};
 use sha2::{Digest, Sha256};
 pub use shared::PeerPlan;
 
@@ -45,4 +43,3 @@ fn short_hash(value: &impl serde::Serialize) -> String {
     let hash = Sha256::digest(serde_json::to_vec(value).unwrap_or_default());
     hash[..6].iter().map(|byte| format!("{byte:02x}")).collect()
 }
-pub use ledger::facts;

@@ -4,11 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Finding, Id, SubjectRef, Verdict};
-use unwedge_providers::Hint;
+use unwedge_model::{Finding, Hint, Id, LastNotified, Notice, NoticeItem, NoticeReason, Verdict};
 
-use crate::ledger::facts;
-use crate::{Fact, Plan, Rules, after};
+use crate::{Plan, Rules, after};
 
 /// Keeps a notice within what a sink accepts.
 const MOST_ITEMS: usize = 500;
@@ -17,89 +15,6 @@ const MOST_ITEMS: usize = 500;
 pub(crate) const GONE: &str = "gone";
 pub(crate) const UNWATCHED: &str = "unwatched";
 pub(crate) const WITHDRAWN: &str = "withdrawn";
-
-/// Why a notice is sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum NoticeReason {
-    /// A verdict has changed.
-    Finding,
-    /// What was told no longer holds.
-    Recovery,
-    /// A plan waits for approval.
-    Approval,
-    /// A plan has left something for a person.
-    Attention,
-}
-
-/// What is sent. Programs rely on its JSON: add to it, and change nothing.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Notice {
-    /// The same on every try, and for every sink.
-    pub id: String,
-    /// When it was made.
-    pub at: Timestamp,
-    /// Why.
-    #[serde(rename = "type")]
-    pub reason: NoticeReason,
-    /// One line, with no word of a plugin's.
-    pub title: String,
-    /// One for each subject.
-    pub items: Vec<NoticeItem>,
-}
-
-/// One subject's part of a notice.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "each is as in a finding")]
-pub struct NoticeItem {
-    pub subject: SubjectRef,
-    pub policy: String,
-    pub verdict: Verdict,
-    pub code: String,
-    pub message: String,
-    pub since: Option<Timestamp>,
-    #[serde(rename = "sinceBasis")]
-    pub since_basis: Option<unwedge_model::Basis>,
-    pub evidence: Vec<Fact>,
-    pub next: Vec<Hint>,
-    /// The plan that it is about.
-    pub plan: Option<String>,
-    /// The verdict and code that were last told.
-    pub was: Option<LastNotified>,
-}
-
-/// What a sink has last heard.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LastNotified {
-    /// The verdict.
-    pub verdict: Verdict,
-    /// The code.
-    pub code: String,
-}
-
-impl NoticeItem {
-    pub(crate) fn of(subject: SubjectRef, policy: &str, finding: &Finding, next: Vec<Hint>) -> Self {
-        let (code, message, evidence) = (finding.code.clone(), finding.message.clone(), facts(&finding.evidence));
-        let (policy, since) = (policy.into(), finding.since.map(|since| since.at));
-        Self {
-            subject,
-            policy,
-            verdict: finding.verdict,
-            code,
-            message,
-            since,
-            since_basis: finding.since.map(|it| it.basis),
-            evidence,
-            next,
-            plan: None,
-            was: None,
-        }
-    }
-
-    fn told(&self) -> LastNotified {
-        LastNotified { verdict: self.verdict, code: self.code.clone() }
-    }
-}
 
 /// A subject, and a policy or a matter of one plan.
 pub(crate) type Key = (Id, String);
@@ -117,13 +32,13 @@ type Cause = (NoticeReason, String, Verdict, String, String, Option<String>);
 
 impl Alert {
     fn is_due(&self) -> bool {
-        !self.is_muted && (self.reason != NoticeReason::Finding || self.item.was != Some(self.item.told()))
+        !self.is_muted && (self.reason != NoticeReason::Finding || self.item.was != Some(self.item.as_notified()))
     }
 
     fn cause(&self) -> Cause {
         let NoticeItem { subject, policy, was, .. } = &self.item;
         let LastNotified { verdict, code } =
-            was.clone().filter(|_| self.reason == NoticeReason::Recovery).unwrap_or(self.item.told());
+            was.clone().filter(|_| self.reason == NoticeReason::Recovery).unwrap_or(self.item.as_notified());
         let place = subject.region.clone().or(subject.cluster.clone());
         (self.reason, policy.clone(), verdict, code, subject.provider.clone(), place)
     }
@@ -237,7 +152,7 @@ impl Notices {
                     continue;
                 };
                 items.push(alert.item.clone());
-                alert.item.was = Some(alert.item.told());
+                alert.item.was = Some(alert.item.as_notified());
                 if alert.reason != NoticeReason::Finding {
                     self.alerts.remove(&key);
                 }

@@ -2,8 +2,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Outcome, PastAction, Subject, SubjectGraph, Verb};
-use unwedge_providers::{Hint, Step};
+use unwedge_model::{Hint, Outcome, PastAction, Step, Subject, SubjectGraph, Verb};
 
 use crate::proposal::lineage_of;
 use crate::{Attribution, Checks, Proposal, Refusal, after};

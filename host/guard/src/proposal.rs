@@ -1,10 +1,10 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unwedge_model::{
-    Action, Change, Finding, Id, Kind, Subject, SubjectGraph, SubjectIndex, SubjectRef, TenantScope, Verb, Verdict,
-    source_of,
+    Action, Change, Finding, Id, Kind, Procedure, Subject, SubjectGraph, SubjectIndex, SubjectRef, TenantScope, Verb,
+    Verdict, source_of,
 };
-use unwedge_providers::{Procedure, procedure};
+use unwedge_providers::procedure;
 
 use crate::{Mode, Rules};
 

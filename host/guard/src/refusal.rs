@@ -1,11 +1,10 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_providers::OPT_OUT;
+use unwedge_model::OPT_OUT;
 
 /// Why the guard will not start an action. `reason` in its JSON is a stable name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
-#[expect(missing_docs, reason = "each has its message")]
 pub enum Refusal {
     #[error("the host has no such verb")]
     UnknownVerb,

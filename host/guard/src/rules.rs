@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Match, Verb};
-use unwedge_providers::Waits;
+use unwedge_model::{Match, Verb, Waits};
 
 use crate::PolicyGrants;
 

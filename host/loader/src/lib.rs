@@ -1,5 +1,4 @@
 //! Finds manifests and their plugins, and binds those that load.
-#![allow(missing_docs, reason = "it is internal")]
 
 mod objects;
 mod places;

@@ -1,5 +1,4 @@
 //! Policy, Mapping and Catalog objects, which load as files with a name of their own.
-#![allow(missing_docs, reason = "it is hidden")]
 
 use std::path::{Path, PathBuf};
 

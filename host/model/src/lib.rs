@@ -4,12 +4,15 @@
 //! adapters ─▶ Subject ─▶ World ─▶ a policy whose Match fits ─▶ Finding
 //! ```
 
+mod action;
 mod deletion;
 mod dependency;
 mod fault;
 mod finding;
 mod graph;
 mod matching;
+mod notice;
+mod request;
 mod shared;
 mod signer;
 mod spec;
@@ -19,12 +22,17 @@ mod time;
 mod totals;
 mod verb;
 
+pub use action::{
+    Goal, Hint, LiveObject, OPT_OUT, ObjectRef, Op, Procedure, Step, StepKind, StepResult, Waits, annotation, is_name,
+};
 pub use deletion::{Blocker, Deletion};
 pub use dependency::DependencyKey;
 pub use fault::{Fault, KnownError};
 pub use finding::{Action, Cause, Change, Finding, PathStep, Role, Verdict};
 pub use graph::{Changes, PeerKinds, SubjectGraph, SubjectIndex};
 pub use matching::{Match, TenantScope};
+pub use notice::{Fact, LastNotified, Notice, NoticeItem, NoticeReason, facts};
+pub use request::{Operation, StepReply, StepRequest};
 pub use shared::{Shared, Text, text};
 pub use signer::Signer;
 pub use spec::{Disk, Revision, Spec};

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use unwedge_input::{Diagnostic, Object};
-use unwedge_model::{Kind, Subject};
+use unwedge_model::{Hint, Kind, Procedure, Subject};
 
 use crate::credentials::Credentials;
-use crate::hints::{Case, Hint};
+use crate::hints::Case;
 use crate::kubernetes::{Claim, Node};
-use crate::procedure::{Procedure, Request};
+use crate::procedure::Request;
 use crate::record::{Meta, Record, Type, TypeId};
 use crate::view::{Tag, View};
 use crate::{cce, cluster_api, described, karpenter, kubermatic, kubernetes, linked, rancher, spot};

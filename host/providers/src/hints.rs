@@ -1,27 +1,10 @@
 //! Commands for a person to copy. The host writes them; a plugin's text reaches one only as a quoted value.
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use unwedge_model::{Action, Change, Finding, Kind, Subject, SubjectGraph, SubjectIndex, Verdict};
+use unwedge_model::{Action, Change, Finding, Hint, Kind, Subject, SubjectGraph, SubjectIndex, Verdict};
 
-use crate::adapter;
-use crate::boot_log;
 use crate::kubernetes::{DRAINING, PROVIDER_ID};
-
-/// One thing to do next.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Hint {
-    /// What it is for.
-    pub about: String,
-    /// A line for a POSIX shell. It is empty for a step that no command takes.
-    pub command: String,
-}
-
-impl Hint {
-    pub(crate) fn new(about: &str, command: String) -> Self {
-        Self { about: about.into(), command }
-    }
-}
+use crate::{adapter, boot_log};
 
 /// A finding with what it is about.
 pub(crate) struct Case<'a> {

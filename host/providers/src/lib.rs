@@ -41,13 +41,11 @@ pub use adapter::{Admitted, Wanted, Watch, admitted, provider_names, watches};
 pub use catalog::{CLASSES, Catalog, Catalogs};
 pub use described::{DESCRIBED, FACTS, Mapping, Mappings};
 pub use event::{Event, EventType, VERSION_LINE};
-pub use hints::{Hint, next_hints, patch_of};
+pub use hints::{next_hints, patch_of};
 pub use listing::Listed;
 pub use namesake::Version;
 pub use normalizer::Normalizer;
-pub use procedure::{
-    Goal, LiveObject, OPT_OUT, ObjectRef, Op, Procedure, Step, StepKind, StepResult, Waits, is_name, procedure,
-};
+pub use procedure::procedure;
 pub use redact::{Redacted, RedactedObject, Redactor, TypeName};
 pub use snapshot::{Reading, Snapshot};
 pub use times::Times;

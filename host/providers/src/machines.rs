@@ -2,11 +2,14 @@
 
 use jiff::Timestamp;
 use unwedge_input::{Diagnostic, Field};
-use unwedge_model::{Counts, Fault, Hold, Kind, Link, Moment, Shortfall, Subject, SubjectIndex};
+use unwedge_model::{
+    Counts, Fault, Goal, Hint, Hold, Kind, Link, Moment, ObjectRef, Op, Procedure, Shortfall, Step, StepKind, Subject,
+    SubjectIndex,
+};
 
-use crate::hints::{Hint, on};
+use crate::hints::on;
 use crate::kubernetes::UNLINKED;
-use crate::procedure::{Goal, ObjectRef, Op, Procedure, Request, Step, StepKind};
+use crate::procedure::Request;
 use crate::record::{count, hold, is};
 
 /// A pool shows its machines' first errors, and no more however many fail alike.

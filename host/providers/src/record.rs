@@ -5,10 +5,9 @@ use std::any::Any;
 use jiff::Timestamp;
 use unwedge_input::{Diagnostic, Field};
 use unwedge_model::{
-    Blocker, Condition, Conditions, Deletion, Hold, Id, Kind, Moment, Pairs, Subject, Text, lookup, text,
+    Blocker, Condition, Conditions, Deletion, Hold, Id, Kind, Moment, OPT_OUT, Pairs, Subject, Text, lookup, text,
 };
 
-use crate::OPT_OUT;
 use crate::adapter::{Body, Reader};
 
 /// A kind of object that an adapter reads.

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use unwedge_guard::{LastNotified, Notice, NoticeItem, NoticeReason};
-use unwedge_model::Verdict;
+use unwedge_model::{LastNotified, Notice, NoticeItem, NoticeReason, Verdict};
 
 use crate::{clip, defuse};
 

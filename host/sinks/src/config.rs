@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::Url;
 use unwedge_input::{Diagnostic, Field};
 
-use unwedge_sources::{Credential, is_private};
+use unwedge_net::{Credential, is_private};
 
 const KINDS: [&str; 3] = ["webhook", "slack", "alertmanager"];
 

@@ -11,7 +11,7 @@ use config::Kind;
 pub use config::Sink;
 use jiff::Timestamp;
 use reqwest::{Client, RequestBuilder, StatusCode, header};
-use unwedge_guard::{Notice, NoticeItem};
+use unwedge_model::{Notice, NoticeItem};
 
 /// Why a sink has not accepted something.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! A message for an incoming webhook. All of it is `plain_text`, in which Slack reads no markup and no mention.
 
 use serde_json::{Value, json};
-use unwedge_guard::{Notice, NoticeItem};
+use unwedge_model::{Notice, NoticeItem};
 
 use crate::{clip, defuse};
 

@@ -5,7 +5,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use jiff::Timestamp;
 use reqwest::RequestBuilder;
 use sha2::Sha256;
-use unwedge_guard::Notice;
+use unwedge_model::Notice;
 
 pub(crate) fn signed(
     request: RequestBuilder,

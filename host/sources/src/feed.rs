@@ -12,8 +12,8 @@ use unwedge_input::InputText;
 use unwedge_providers::{DESCRIBED, Event, EventType, Mapping, Redacted, RedactedObject, Redactor, TypeName};
 
 use crate::demand::Demand;
-use crate::retry::Failure;
 use crate::{Health, Listing, Status};
+use unwedge_net::Failure;
 
 /// The log target of a source that goes stale or is lost.
 pub const HEALTH_LOG: &str = "unwedge::health";

@@ -10,9 +10,9 @@ use unwedge_input::{Diagnostic, InputText, files};
 use unwedge_providers::{EventType, Listed, Redacted, RedactedObject, Redactor, TypeName};
 
 use crate::feed::{Account, Feed, Part};
-use crate::retry::Failure;
 use crate::supervisor::Span;
 use crate::{Health, Listing, SourceConfig, Watcher};
+use unwedge_net::Failure;
 
 /// Two saves within the clock's grain leave the same stamp, and a file may be half written for a moment.
 const SETTLES_AFTER: Duration = Duration::from_secs(2);

@@ -10,8 +10,8 @@ use unwedge_providers::Redacted;
 
 use crate::SourceConfig;
 use crate::feed::{Feed, Part};
-use crate::retry::{Backoff, Failure, about};
 use crate::supervisor::Span;
+use unwedge_net::{Backoff, Failure, jitter};
 
 /// One hiccup should not make a whole source stale, so a request is tried again while the wait is short.
 const TRIES: usize = 3;
@@ -140,7 +140,7 @@ pub(crate) async fn poll(mut poller: impl Poll, config: &SourceConfig, feed: &Fe
         let wait = match outcome {
             Ok(()) => {
                 backoff = Backoff::default();
-                about(config.interval)
+                jitter(config.interval)
             }
             Err(failure) => {
                 feed.lock().lost(&failure);

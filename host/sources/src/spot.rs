@@ -11,12 +11,11 @@ use tokio::time::Instant;
 use unwedge_input::{Diagnostic, Field};
 use unwedge_providers::{Redacted, TypeName};
 
-use crate::Credential;
 use crate::act::Call;
 use crate::config::endpoint;
 use crate::feed::{Feed, Part};
 use crate::http::{self, AT_ONCE, Holdbacks, MOST_PAGES, Poll};
-use crate::retry::Failure;
+use unwedge_net::{Credential, Failure};
 
 const GROUP: &str = "ngpc.rxt.io";
 const NODE: TypeName = ("v1", "Node");

@@ -9,8 +9,8 @@ use unwedge_providers::{Event, EventType};
 
 use crate::config::Kind;
 use crate::feed::Feed;
-use crate::retry::{Backoff, Failure};
 use crate::{SourceConfig, Status, Update, cce, folder, kubernetes, spot};
+use unwedge_net::{Backoff, Failure};
 
 /// How long a source runs.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
-use unwedge_guard::Notice;
+use unwedge_model::Notice;
 
 use crate::store::json;
 

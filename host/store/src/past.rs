@@ -1,8 +1,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unwedge_engine::{TimelineEntry, TimelineEvent};
-use unwedge_guard::{Fact, facts};
-use unwedge_model::{Basis, Counts, Fault, Outcome, Verdict};
+use unwedge_model::{Basis, Counts, Fact, Fault, Outcome, Verdict, facts};
 
 /// An entry of a timeline, as it is stored and served.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,7 +16,6 @@ pub struct Past {
 /// [`TimelineEvent`], with as much of a finding as a report needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]
-#[expect(missing_docs, reason = "each is explained on `What`")]
 pub enum Happened {
     Seen {
         created: Option<Timestamp>,

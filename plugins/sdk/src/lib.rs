@@ -20,6 +20,7 @@
 //!
 //! unwedge_sdk::export!(PoolSize);
 //! ```
+#![warn(missing_docs)]
 
 mod finding;
 mod policy;

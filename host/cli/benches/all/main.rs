@@ -38,7 +38,7 @@ fn main() -> Result<()> {
     if let Some(command) = words.strip_prefix(&[measure::AS_PARENT.into()]) {
         return measure::as_parent(command);
     }
-    unwedge_sources::init_tls();
+    unwedge_net::init_tls();
     let wanted: Vec<_> = words.iter().filter(|word| !word.starts_with('-')).collect();
     ensure!(wanted.iter().all(|word| PARTS.iter().any(|it| it.0 == *word)), "the parts are {:?}", PARTS.map(|it| it.0));
     let mut table = Table::default();

@@ -8,12 +8,13 @@ use std::time::Duration;
 
 pub use actions::{Actions, Answer, Approve, Ledger, Pause, Resume, Signer, Silence, Unsilence};
 pub use authoring::{Build, Completions, Document, Explain, Inspect, Language, New, Schema, Test, Validate};
-use clap::{ArgAction, Parser, Subcommand, ValueEnum};
+use clap::{ArgAction, Parser, Subcommand};
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
 pub use market::{Add, Folder, IndexBuild, IndexCommand, Keys, List, Named, Pull, Push, Search, Update};
 use unwedge_input::{TIME_FORMAT, parse_time};
 use unwedge_providers::Listed;
+use unwedge_report::Output;
 use unwedge_sources::SourceConfig;
 
 /// Tells you that Kubernetes provisioning is stuck, why, and what to do.
@@ -323,10 +324,4 @@ pub struct Format {
     /// How to print the result
     #[arg(short, long, value_enum, ignore_case = true, default_value = "text", value_name = "FORMAT")]
     pub output: Output,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Output {
-    Text,
-    Json,
 }

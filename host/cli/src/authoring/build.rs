@@ -9,17 +9,16 @@ use unwedge_sources::Watcher;
 
 use super::{OWN_FOLDER, PLUGIN, inspect, kit, schema, toolchain};
 use crate::args::{Build, Document, Language};
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::terminal::inert;
-use crate::report::{complain_of, fail, print_text};
+use unwedge_daemon::Config;
+use unwedge_report::terminal::inert;
+use unwedge_report::{Exit, complain_of, fail, print_text};
 
 pub fn build(args: &Build, config: &Config) -> anyhow::Result<Exit> {
     let (folder, language) = (&args.folder, Language::of(&args.folder)?);
     if !args.watch {
         return once(folder, language, config);
     }
-    crate::block_on(async {
+    crate::runtime::block_on(async {
         let (mut watcher, mut built) = (Watcher::default(), None);
         loop {
             watcher.watch(std::slice::from_ref(folder));

@@ -7,11 +7,10 @@ use unwedge_loader::{Bundle, Loader, builtin_manifests};
 use unwedge_sandbox::Plugin;
 
 use super::PLUGIN;
-use crate::args::{Inspect, Output};
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::terminal::{FAINT, STRONG, inert};
-use crate::report::{self, print_json, print_text};
+use crate::args::Inspect;
+use unwedge_daemon::Config;
+use unwedge_report::terminal::{FAINT, STRONG, inert};
+use unwedge_report::{self, Exit, Output, print_json, print_text};
 
 pub const SOCKETS: &str = "the plugin imports wasi:sockets, and a policy gets no network, so any use of it is an error. \
                            Fix: remove the code or dependency that needs it, and pass such facts in as settings";
@@ -40,7 +39,7 @@ pub fn load(name: &str, loader: &mut Loader) -> Result<(Plugin, Option<Origin>),
 }
 
 pub fn inspect(args: &Inspect, config: &Config) -> anyhow::Result<Exit> {
-    let (plugin, origin) = load(&args.plugin, &mut config.loader()?)?;
+    let (plugin, origin) = load(&args.plugin, &mut crate::loading::loader(config)?)?;
     let about = plugin.description();
     let all = json!({
         "name": about.name, "version": about.version, "summary": about.summary, "match": about.matches, "verbs": about.verbs,
@@ -51,10 +50,10 @@ pub fn inspect(args: &Inspect, config: &Config) -> anyhow::Result<Exit> {
         Output::Json => print_json(&all)?,
         Output::Text => print_text(|out| {
             let facts = [("size", size(plugin.size)), ("digest", plugin.digest().into())];
-            report::plugin::write(
+            unwedge_report::plugin::write(
                 &about.name,
-                &report::plugin::about(&plugin),
-                &[&facts[..], &report::plugin::origin(origin.as_ref())].concat(),
+                &unwedge_report::plugin::about(&plugin),
+                &[&facts[..], &unwedge_report::plugin::origin(origin.as_ref())].concat(),
                 out,
             )?;
             writeln!(out, "\n{STRONG}Imports{STRONG:#}")?;

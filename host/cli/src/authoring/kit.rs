@@ -9,9 +9,8 @@ use serde::Deserialize;
 
 use super::{OWN_FOLDER, schema};
 use crate::args::{Document, Language, New};
-use crate::exit::Exit;
-use crate::report::print_text;
-use crate::report::terminal::inert;
+use unwedge_report::terminal::inert;
+use unwedge_report::{Exit, print_text};
 
 /// The name in the templates.
 const PLACEHOLDER: &str = "my-policy";

@@ -6,9 +6,8 @@ use unwedge_sandbox::Description;
 
 use super::inspect;
 use crate::args::{Document, Schema};
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::print_json;
+use unwedge_daemon::Config;
+use unwedge_report::{Exit, print_json};
 
 /// In `schemas.yaml`, a mapping under `fields` stands for a closed object, and text for a reference or a plain type.
 fn expand(short: &Value) -> Value {
@@ -129,7 +128,11 @@ pub fn schema(args: &Schema, config: &Config) -> anyhow::Result<Exit> {
         args.plugin.is_none() || args.kind == Document::Policy,
         "only a policy has a plugin. Fix: leave out --plugin"
     );
-    let plugin =
-        args.plugin.as_ref().map(|name| inspect::load(name, &mut config.loader()?)).transpose()?.map(|it| it.0);
+    let plugin = args
+        .plugin
+        .as_ref()
+        .map(|name| inspect::load(name, &mut crate::loading::loader(config)?))
+        .transpose()?
+        .map(|it| it.0);
     print_json(&of(args.kind, plugin.as_ref().map(|plugin| plugin.description()))).map(|()| Exit::Clean)
 }

@@ -3,11 +3,10 @@ use std::path::PathBuf;
 use unwedge_input::{Diagnostic, InputText, documents, files_but};
 use unwedge_loader::{Bundle, is_foreign};
 
-use crate::args::{Output, Validate};
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::{complain_of, print_json, print_text};
+use crate::args::Validate;
 use crate::testing;
+use unwedge_daemon::Config;
+use unwedge_report::{Exit, Output, complain_of, print_json, print_text};
 
 pub fn validate(args: &Validate, has_config: bool, config: &Config) -> anyhow::Result<Exit> {
     anyhow::ensure!(
@@ -46,7 +45,7 @@ pub fn validate(args: &Validate, has_config: bool, config: &Config) -> anyhow::R
     }
     let (mut policies, mut mappings, mut catalogs) = (0, 0, 0);
     if !manifests.is_empty() {
-        let (loaded, wrong) = config.loader()?.load_only(&manifests, &Bundle::default());
+        let (loaded, wrong) = crate::loading::loader(config)?.load_only(&manifests, &Bundle::default());
         (policies, mappings) = (loaded.policies.iter().count(), loaded.mappings.iter().count());
         catalogs = loaded.catalogs.iter().count();
         problems.extend(wrong);

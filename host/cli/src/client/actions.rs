@@ -8,13 +8,11 @@ use serde_json::{Value, json};
 use unwedge_guard::Attribution;
 
 use super::{Client, accept};
-use crate::args::{Actions, Answer, Approve, Ledger, Output, Pause, Resume, Signer, Silence, Unsilence, state_folder};
-use crate::config::Config;
-use crate::daemon::TOKEN_FILE;
-use crate::exit::Exit;
-use crate::report::plans::{self, Overview, PlanView};
-use crate::report::terminal::{InertJson, inert};
-use crate::report::{print_json, print_text};
+use crate::args::{Actions, Answer, Approve, Ledger, Pause, Resume, Signer, Silence, Unsilence, state_folder};
+use unwedge_daemon::{Config, TOKEN_FILE};
+use unwedge_report::plans::{self, Overview, PlanView};
+use unwedge_report::terminal::{InertJson, inert};
+use unwedge_report::{Exit, Output, print_json, print_text};
 
 pub async fn list(args: &Actions, config: &Config) -> anyhow::Result<Exit> {
     let client = Client::new(&args.server, config)?;
@@ -55,7 +53,7 @@ async fn change(
 ) -> anyhow::Result<Value> {
     let mut client = Client::new(&signer.server, config)?;
     // The token of a daemon on this machine goes to no other.
-    if client.token.is_none() && unwedge_sources::is_loopback(&client.base) {
+    if client.token.is_none() && unwedge_net::is_loopback(&client.base) {
         let kept =
             state_folder(signer.state.as_ref()).and_then(|state| std::fs::read_to_string(state.join(TOKEN_FILE)).ok());
         client.token = kept.map(|token| token.trim().to_owned());

@@ -12,10 +12,9 @@ use serde_json::Value;
 pub use status::status;
 
 use crate::args::{Report, Server, Wait};
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::print_text;
-use crate::report::terminal::inert;
+use unwedge_daemon::Config;
+use unwedge_report::terminal::inert;
+use unwedge_report::{Exit, print_text};
 
 const POLL: Duration = Duration::from_millis(250);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -47,7 +46,7 @@ impl Client {
         let mut http =
             reqwest::Client::builder().timeout(REQUEST_TIMEOUT).redirect(reqwest::redirect::Policy::none()).no_proxy();
         http = http.default_headers(
-            server.local.then(|| (HeaderName::from_static(crate::daemon::LOCAL), 1.into())).into_iter().collect(),
+            server.local.then(|| (HeaderName::from_static(unwedge_daemon::LOCAL), 1.into())).into_iter().collect(),
         );
         http = match &server.ca_file {
             Some(path) => {
@@ -63,7 +62,7 @@ impl Client {
             .filter(|token| !token.is_empty())
             .or_else(|| api.token.as_ref()?.value().ok());
         ensure!(
-            token.is_none() || server.plain_http || api.plain_http || unwedge_sources::is_private(&base),
+            token.is_none() || server.plain_http || api.plain_http || unwedge_net::is_private(&base),
             "--server: would carry the token across the network in the clear. Fix: use https or, if something else \
              encrypts the connection, pass --plain-http"
         );

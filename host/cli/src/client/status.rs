@@ -8,14 +8,13 @@ use unwedge_model::Verdict;
 use unwedge_sources::Health;
 
 use super::Client;
-use crate::args::{Output, Status};
-use crate::config::Config;
+use crate::args::Status;
 use crate::doctor::describe;
-use crate::exit::Exit;
-use crate::report::facts::line;
-use crate::report::plugin::signed;
-use crate::report::terminal::{ALARM, STRONG, ago, inert, style};
-use crate::report::{plans, plural, print_json, print_text, say_unjudged};
+use unwedge_daemon::Config;
+use unwedge_report::facts::line;
+use unwedge_report::plugin::signed;
+use unwedge_report::terminal::{ALARM, STRONG, ago, inert, style};
+use unwedge_report::{Exit, Output, plans, plural, print_json, print_text, say_unjudged};
 
 /// The API has the rest.
 const FINDINGS_SHOWN: usize = 20;

@@ -10,14 +10,12 @@ use anyhow::Context;
 use clap::Parser;
 use serde_json::json;
 use unwedge_loader::builtin_manifests;
-use unwedge_market::write_whole;
+use unwedge_registry::write_whole;
 
 use crate::args::{Args, Command, Demo};
-use crate::config::Config;
-use crate::daemon::{self, clock};
-use crate::exit::Exit;
-use crate::report::print_text;
-use crate::report::terminal::{COMMAND, STRONG};
+use unwedge_daemon::{Config, clock};
+use unwedge_report::terminal::{COMMAND, STRONG};
+use unwedge_report::{Exit, print_text};
 
 /// All three incidents have come to a head by then. After it, charts keep their shape while the viewer looks around.
 const FAST_FOR: Duration = Duration::from_mins(70);
@@ -49,11 +47,11 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
         write(&format!("policies/{name}.yaml"), if name == "stale-secret" { &granted } else { manifest })?;
     }
     let token = format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?);
-    write(&format!("state/{}", daemon::TOKEN_FILE), &token)?;
+    write(&format!("state/{}", unwedge_daemon::TOKEN_FILE), &token)?;
 
     let config = Config::load(Some(&path("config.json")))?;
     // Compiled before the clock runs, so that the story is seen from its start.
-    tokio::task::block_in_place(|| config.loader().map(|mut loader| loader.load(&[])))?;
+    tokio::task::block_in_place(|| crate::loading::loader(&config).map(|mut loader| loader.load(&[])))?;
     let flags =
         [("--policies", path("policies")), ("--state", path("state")), ("--listen", address.to_string().into())];
     let words = ["unwedge", "run"]
@@ -91,7 +89,7 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
         std::future::pending().await
     };
     tokio::select! {
-        ended = daemon::run(run, Some(path("config.json")), config) => ended,
+        ended = crate::run::run(run, Some(path("config.json")), config) => ended,
         failed = invite => failed,
     }
 }

@@ -13,7 +13,7 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::daemon::clock;
+use unwedge_daemon::clock;
 
 /// Each group and version, with its kinds.
 const SERVED: [(&str, &[&str]); 4] = [

@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use super::server::{Objects, SubjectGraph};
-use crate::daemon::clock;
+use unwedge_daemon::clock;
 
 const BOOTSTRAP: &str = "general-kube-system-bootstrap-config";
 const PROVISIONING: &str = "general-kube-system-provisioning-config";

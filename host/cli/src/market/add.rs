@@ -3,18 +3,18 @@ use std::fmt::Write;
 use serde_json::{Map, Value};
 use unwedge_input::{API_VERSION, Diagnostic, InputText, documents, is_plain_name};
 use unwedge_loader::{Bundle, Loader};
-use unwedge_market::{About, BUILTIN_INDEX, Lock, Pin, Reference, Verified, is_listed_name, write_whole};
+use unwedge_registry::{About, BUILTIN_INDEX, Lock, Pin, Reference, Verified, is_listed_name, write_whole};
 use unwedge_sandbox::Plugin;
 
 use super::indexes::{Indexes, take};
-use super::remote::origin;
 use super::versions_in;
 use crate::args::Add;
 use crate::authoring;
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::terminal::inert;
-use crate::report::{plugin, print_text};
+use crate::loading::registry_client;
+use unwedge_daemon::Config;
+use unwedge_daemon::remote::origin;
+use unwedge_report::terminal::inert;
+use unwedge_report::{Exit, plugin, print_text};
 
 struct Chosen {
     name: String,
@@ -25,7 +25,7 @@ struct Chosen {
 }
 
 fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, Diagnostic> {
-    let (market, name) = (super::open(config), wanted.trim().to_lowercase().replacen("builtin:", "builtin/", 1));
+    let (market, name) = (registry_client(config), wanted.trim().to_lowercase().replacen("builtin:", "builtin/", 1));
     let own = name.split_once('/').map(|(index, _)| index);
     let is_indexed = own.is_none_or(|own| {
         !own.contains(['.', ':']) && own != "localhost" || config.market.indexes.iter().any(|it| it.name == own)
@@ -133,7 +133,7 @@ spec:
 }
 
 pub fn add(args: &Add, config: &Config) -> anyhow::Result<Exit> {
-    let (mut loader, folder, given) = (config.loader()?, &args.folder.path, given_settings(&args.set)?);
+    let (mut loader, folder, given) = (crate::loading::loader(config)?, &args.folder.path, given_settings(&args.set)?);
     if folder.is_file() {
         return Err(Diagnostic::new(folder.display(), "is a file", "give --policies a folder").into());
     }

@@ -3,10 +3,10 @@
 use unwedge_engine::Manifest;
 use unwedge_guard::Mode;
 use unwedge_input::Diagnostic;
-use unwedge_market::About;
 use unwedge_model::Verb;
+use unwedge_registry::About;
 
-use crate::report::plugin::{sees, settings};
+use unwedge_report::plugin::{sees, settings};
 
 fn has(about: &About, verb: Verb) -> bool {
     about.verbs.iter().any(|it| it == verb.name())

@@ -7,18 +7,17 @@ use serde_json::json;
 use unwedge_engine::Manifest;
 use unwedge_input::{Diagnostic, did_you_mean};
 use unwedge_loader::{Loader, builtin_names};
-use unwedge_market::{BUILTIN_INDEX, Index, Listing, Lock, Reference, RegistryClient, Release, Verified, version_of};
+use unwedge_registry::{BUILTIN_INDEX, Index, Listing, Lock, Reference, RegistryClient, Release, Verified, version_of};
 use unwedge_sandbox::Plugin;
 
 use super::installed::folder_of;
 use super::{compile, moved};
-use crate::args::{Output, Search};
+use crate::args::Search;
 use crate::authoring;
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::plugin::{about, sees, verbs};
-use crate::report::terminal::{FAINT, STRONG, inert};
-use crate::report::{complain_of, print_json, print_text};
+use unwedge_daemon::Config;
+use unwedge_report::plugin::{about, sees, verbs};
+use unwedge_report::terminal::{FAINT, STRONG, inert};
+use unwedge_report::{Exit, Output, complain_of, print_json, print_text};
 
 pub struct Indexes {
     all: Vec<(String, Index)>,
@@ -186,7 +185,7 @@ pub fn take(
 }
 
 pub fn search(args: &Search, config: &Config) -> anyhow::Result<Exit> {
-    let indexes = Indexes::fetch(config, None).with_builtins(&mut config.loader()?)?;
+    let indexes = Indexes::fetch(config, None).with_builtins(&mut crate::loading::loader(config)?)?;
     let words = args.words.join(" ").to_lowercase();
     let has_all = |text: String| words.split_whitespace().all(|word| text.to_lowercase().contains(word));
     let mut found: Vec<_> =

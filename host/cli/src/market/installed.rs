@@ -6,16 +6,15 @@ use serde_json::json;
 use unwedge_engine::{Manifest, PluginRef};
 use unwedge_input::{Diagnostic, InputText, did_you_mean, documents};
 use unwedge_loader::{Bundle, Loader};
-use unwedge_market::{Lock, Reference, version_of};
+use unwedge_registry::{Lock, Reference, version_of};
 
 use super::indexes::Advisers;
-use crate::args::{Folder, List, Named, Output};
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::facts::line;
-use crate::report::plugin::signed;
-use crate::report::terminal::{ALARM, FAINT, STRONG, inert};
-use crate::report::{complain_of, print_json, print_text};
+use crate::args::{Folder, List, Named};
+use unwedge_daemon::Config;
+use unwedge_report::facts::line;
+use unwedge_report::plugin::signed;
+use unwedge_report::terminal::{ALARM, FAINT, STRONG, inert};
+use unwedge_report::{Exit, Output, complain_of, print_json, print_text};
 
 pub fn folder_of(manifest: &Manifest) -> &Path {
     Path::new(&manifest.file).parent().unwrap_or(Path::new(""))
@@ -55,7 +54,7 @@ pub fn one(name: &str, folder: &Folder, loader: &mut Loader) -> Result<Manifest,
 }
 
 pub fn list(args: &List, config: &Config) -> anyhow::Result<Exit> {
-    let mut loader = config.loader()?;
+    let mut loader = crate::loading::loader(config)?;
     let (manifests, mut problems) = all(&args.folder, &mut loader)?;
     let (mut advisers, mut rows) = (Advisers::default(), Vec::new());
     for mut manifest in manifests {
@@ -120,7 +119,7 @@ pub fn list(args: &List, config: &Config) -> anyhow::Result<Exit> {
 }
 
 pub fn remove(args: &Named, config: &Config) -> anyhow::Result<Exit> {
-    let manifest = one(&args.name, &args.folder, &mut config.loader()?)?;
+    let manifest = one(&args.name, &args.folder, &mut crate::loading::loader(config)?)?;
     let (path, folder) = (Path::new(&manifest.file), folder_of(&manifest));
     if documents(&InputText::open(path)?, |_| ())?.len() > 1 {
         return Err(Diagnostic::new(path.display(), "holds other documents too", "delete this policy's by hand").into());

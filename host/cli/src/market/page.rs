@@ -1,9 +1,9 @@
 //! An index as one page, with no script and nothing to load.
 
-use unwedge_market::{Index, Listing, Release, Withdrawal};
+use unwedge_registry::{Index, Listing, Release, Withdrawal};
 
-use crate::report::plugin::{Setting, sees, settings, signer_of, verbs};
-use crate::report::terminal::inert;
+use unwedge_report::plugin::{Setting, sees, settings, signer_of, verbs};
+use unwedge_report::terminal::inert;
 
 fn text(text: &str) -> String {
     inert(text)

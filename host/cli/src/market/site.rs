@@ -2,16 +2,15 @@
 
 use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::Loader;
-use unwedge_market::{Index, Listing, Reference, RegistryClient, Release, Withdrawal, is_listed_name, write_whole};
+use unwedge_registry::{Index, Listing, Reference, RegistryClient, Release, Withdrawal, is_listed_name, write_whole};
 
 use super::{compile, moved, page, versions_in};
 use crate::args::IndexBuild;
 use crate::check;
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::plugin::about;
-use crate::report::terminal::inert;
-use crate::report::{complain_of, print_text};
+use unwedge_daemon::Config;
+use unwedge_report::plugin::about;
+use unwedge_report::terminal::inert;
+use unwedge_report::{Exit, complain_of, print_text};
 
 struct Builder {
     market: RegistryClient,
@@ -95,7 +94,7 @@ impl Builder {
             );
         }
         let is_versioned =
-            reference.tag().and_then(unwedge_market::version_of).is_some() && reference.digest().is_none();
+            reference.tag().and_then(unwedge_registry::version_of).is_some() && reference.digest().is_none();
         if is_versioned && self.listed_before(reference).is_some_and(|before| *before != verified.reference) {
             return Err(moved(
                 reference,
@@ -138,7 +137,8 @@ pub fn build_index(args: &IndexBuild, config: &Config) -> anyhow::Result<Exit> {
         .map_err(|problem| Diagnostic { fix: "delete it, or name another folder with --out".into(), ..problem })?;
     let (market, index) =
         (super::open_with(&args.keys, config)?, Index { title: args.title.clone(), ..Index::default() });
-    let mut builder = Builder { market, loader: config.loader()?, earlier: earlier.unwrap_or_default(), index };
+    let mut builder =
+        Builder { market, loader: crate::loading::loader(config)?, earlier: earlier.unwrap_or_default(), index };
     let (mut wanted, mut problems) = (Vec::new(), Vec::new());
     let mut complain = |line, it: Diagnostic| {
         problems.push(Diagnostic {

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use unwedge_engine::{Manifest, Origin, PluginRef};
 use unwedge_input::Diagnostic;
 use unwedge_loader::{Bundle, Document, Loader};
-use unwedge_market::{About, Lock, Pin, Reference, Verified, write_whole};
+use unwedge_registry::{About, Lock, Pin, Reference, Verified, write_whole};
 
 use super::changes;
 use super::installed::folder_of;
-use crate::report::plugin::{about, sees, signer_of, verbs};
-use crate::report::print_text;
-use crate::report::terminal::{STRONG, inert};
+use unwedge_report::plugin::{about, sees, signer_of, verbs};
+use unwedge_report::print_text;
+use unwedge_report::terminal::{STRONG, inert};
 
 /// A policy from a registry, as it is now.
 pub struct Current {
@@ -60,7 +60,7 @@ impl Current {
     pub fn show(&self, new: &About, verified: &Verified) -> anyhow::Result<()> {
         let (was, Origin { signer, .. }) = (
             self.about.as_ref().map_or("a version that does not load", |it| &it.version),
-            super::remote::origin(verified),
+            unwedge_daemon::remote::origin(verified),
         );
         let alone = || vec![format!("It sees {}, and asks for {}.", sees(new), verbs(&new.verbs))];
         let mut lines = self.about.as_ref().map_or_else(alone, |old| changes::between(old, new, &self.manifest));

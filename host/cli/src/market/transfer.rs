@@ -6,15 +6,15 @@ use std::path::Path;
 use serde_json::json;
 use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::Bundle;
-use unwedge_market::{Component, Reference, RegistryClient, SigningKey, write_whole};
+use unwedge_registry::{Component, Reference, RegistryClient, SigningKey, write_whole};
 
-use crate::args::{Output, Pull, Push};
+use crate::args::{Pull, Push};
 use crate::authoring::PLUGIN;
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::plugin::about;
-use crate::report::terminal::inert;
-use crate::report::{print_json, print_text};
+use crate::loading::registry_client;
+use unwedge_daemon::Config;
+use unwedge_report::plugin::about;
+use unwedge_report::terminal::inert;
+use unwedge_report::{Exit, Output, print_json, print_text};
 
 fn signing_key(path: &Path) -> Result<SigningKey, Diagnostic> {
     let text = path.to_string_lossy();
@@ -37,11 +37,11 @@ pub fn push(args: &Push, config: &Config) -> anyhow::Result<Exit> {
     let to: Reference = args.reference.parse()?;
     let path = if args.file.is_dir() { args.file.join(PLUGIN) } else { args.file.clone() };
     let wasm = Bundle::default().read(&path).map_err(|error| Diagnostic::unreadable(path.display(), error))?;
-    let plugin = config.loader()?.component(&path, &wasm)?;
+    let plugin = crate::loading::loader(config)?.component(&path, &wasm)?;
     let key = args.key.as_deref().map(signing_key).transpose()?;
     let component =
         Component { wasm: &wasm, about: about(&plugin), imports: plugin.imports(), exports: plugin.exports() };
-    let pushed = super::open(config).push(&component, &to, key.as_ref(), args.force)?;
+    let pushed = registry_client(config).push(&component, &to, key.as_ref(), args.force)?;
     let name = args.key.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
     let signer = key.map(|key| key.public().signer(&name));
     match (args.format.output, signer.as_ref().map(|it| &it.fingerprint)) {

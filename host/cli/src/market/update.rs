@@ -4,19 +4,19 @@ use semver::Version;
 use unwedge_engine::{Manifest, PluginRef};
 use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::{Bundle, Loader};
-use unwedge_market::{Lock, Pin, Reference, RegistryClient, Verified, version_of};
+use unwedge_registry::{Lock, Pin, Reference, RegistryClient, Verified, version_of};
 
 use super::indexes::{Advisers, Indexes, take};
 use super::installed::{self, folder_of};
 use super::switch::Current;
 use super::{changes, compile, moved, versions_in};
-use crate::args::{Named, Output, Update};
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::plugin::about;
-use crate::report::terminal::inert;
-use crate::report::{complain_of, fail, print_text};
+use crate::args::{Named, Update};
+use crate::loading::registry_client;
 use crate::{check, replay};
+use unwedge_daemon::Config;
+use unwedge_report::plugin::about;
+use unwedge_report::terminal::inert;
+use unwedge_report::{Exit, Output, complain_of, fail, print_text};
 
 /// Where to go, and the version that an index lists it as.
 type Target = (Option<Version>, Reference);
@@ -89,7 +89,7 @@ struct Updater<'a> {
 
 impl Updater<'_> {
     fn update(&mut self, manifest: Manifest) -> anyhow::Result<Exit> {
-        let (market, args) = (super::open(self.config), self.args);
+        let (market, args) = (registry_client(self.config), self.args);
         let current = Current::load(manifest, &mut self.loader)?;
         let (own, indexes) = (&current.pin, self.advisers.of(&current.manifest, self.config));
         let target = match &args.to {
@@ -127,7 +127,7 @@ impl Updater<'_> {
 }
 
 pub fn update(args: &Update, config: &Config) -> anyhow::Result<Exit> {
-    let mut loader = config.loader()?;
+    let mut loader = crate::loading::loader(config)?;
     let (mut manifests, problems) = match &args.name {
         Some(name) => (vec![installed::one(name, &args.folder, &mut loader)?], Vec::new()),
         None => installed::all(&args.folder, &mut loader)?,
@@ -146,14 +146,14 @@ pub fn update(args: &Update, config: &Config) -> anyhow::Result<Exit> {
 
 /// It needs no index, and no registry while the cache has the plugin.
 pub fn rollback(args: &Named, config: &Config) -> anyhow::Result<Exit> {
-    let mut loader = config.loader()?;
+    let mut loader = crate::loading::loader(config)?;
     let current = Current::load(installed::one(&args.name, &args.folder, &mut loader)?, &mut loader)?;
     let (manifest, lock) = (&current.manifest, Lock::read(folder_of(&current.manifest))?);
     let fix = format!("name a version, as in `unwedge update {} --to 1.0.0`", manifest.name);
     let before = lock.before(&manifest.name, &current.pin);
     let Pin { plugin, digest } =
         before.ok_or_else(|| manifest.plugin_problem("is the first that this policy has had", fix))?;
-    let verified = super::open(config).get(&plugin.at(Some(digest)))?;
+    let verified = registry_client(config).get(&plugin.at(Some(digest)))?;
     let new = about(&compile(&verified, &mut loader)?);
     current.show(&new, &verified)?;
     // The grants may have grown since. But a plugin that no longer loads must not bar the way back.

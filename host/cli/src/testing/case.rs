@@ -111,7 +111,7 @@ impl Case {
             mode: read_mode(spec.get("mode"))?,
             allow: spec.has("allow").then(|| read_verbs(spec.get("allow"))).transpose()?,
             rules: read_rules(config)?,
-            options: crate::config::providers(config.get("providers"))?,
+            options: unwedge_daemon::providers(config.get("providers"))?,
             listed: spec.get("listed").one_or_more().into_iter().map(listed).collect::<Result<_, _>>()?,
             steps,
             is_timeline,

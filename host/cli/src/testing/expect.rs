@@ -8,7 +8,7 @@ use unwedge_input::{Diagnostic, Field, did_you_mean, parse_time};
 use unwedge_model::{Action, Finding, SubjectGraph, SubjectIndex, Verb, Verdict};
 
 use super::given::dated;
-use crate::report::facts;
+use unwedge_report::facts;
 
 pub struct Expectation {
     pub line: u32,

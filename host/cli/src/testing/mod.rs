@@ -15,11 +15,10 @@ use results::Outcome;
 use unwedge_input::{Diagnostic, files_but};
 use unwedge_loader::is_foreign;
 
-use crate::args::{Output, Test};
+use crate::args::Test;
 use crate::authoring::{PLUGIN, sources};
-use crate::config::Config;
-use crate::exit::Exit;
-use crate::report::{complain_of, print_json, print_text};
+use unwedge_daemon::Config;
+use unwedge_report::{Exit, Output, complain_of, print_json, print_text};
 
 /// The folder that a file's `tests` is in.
 fn project_of(file: &Path) -> Option<std::path::PathBuf> {
@@ -59,7 +58,7 @@ pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
     projects.dedup();
     projects.into_iter().for_each(|folder| warn_if_outdated(folder));
 
-    let (mut loader, mut outcomes) = (config.loader()?, Vec::new());
+    let (mut loader, mut outcomes) = (crate::loading::loader(config)?, Vec::new());
     for case in &cases {
         let start = Instant::now();
         match play::both_ways(case, &mut loader) {

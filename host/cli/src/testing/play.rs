@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::json;
-use unwedge_engine::Pipeline;
-use unwedge_engine::{Engine, History, Judgement, Policies, Policy, TimelineEvent};
+use unwedge_engine::{Engine, History, Judgement, Pipeline, Policies, Policy, TimelineEvent};
 use unwedge_guard::PlanManager;
 use unwedge_input::{Diagnostic, InputText, did_you_mean};
 use unwedge_loader::{Loader, Manifests};

@@ -8,7 +8,7 @@ use unwedge_input::Diagnostic;
 use unwedge_model::Verdict;
 
 use super::expect::Row;
-use crate::report::terminal::{ALARM, FAINT, inert, style};
+use unwedge_report::terminal::{ALARM, FAINT, inert, style};
 
 #[derive(Serialize)]
 pub struct Outcome<'a> {

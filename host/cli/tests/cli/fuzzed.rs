@@ -10,9 +10,9 @@ use unwedge_engine::{Engine, History, Manifest, Pipeline, Policies, Policy};
 use unwedge_guard::{PlanManager, Rules};
 use unwedge_input::{Diagnostic, InputText, documents, parse_time};
 use unwedge_loader::Loader;
-use unwedge_market::{Index, SignedArtifact, is_listed_name};
 use unwedge_model::Verdict;
 use unwedge_providers::{Event, EventType, Normalizer, Options, Redactor, Snapshot};
+use unwedge_registry::{Index, SignedArtifact, is_listed_name};
 
 use crate::cluster_api::fixtures::VERSIONS;
 use crate::compatibility::released;
@@ -196,7 +196,8 @@ fn any_index_that_reads_has_safe_names_and_writes_as_it_reads() {
 
 #[test]
 fn any_kept_plugin_unpacks_as_it_packs_or_not_at_all() {
-    let header = json!({"version": 1, "digest": unwedge_market::Digest::of(b"{}"), "signatures": [], "sizes": [2, 3]});
+    let header =
+        json!({"version": 1, "digest": unwedge_registry::Digest::of(b"{}"), "signatures": [], "sizes": [2, 3]});
     rounds(3000, one_of(vec![format!("{header}\n{{}}abc").into()]), |bytes| {
         let packed = SignedArtifact::unpack(bytes).map(|artifact| artifact.pack());
         packed.inspect(|packed| assert_eq!(SignedArtifact::unpack(packed).unwrap().pack(), *packed)).is_some()

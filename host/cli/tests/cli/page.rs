@@ -4,7 +4,7 @@ use std::process::Command;
 
 use crate::run::Outcome;
 
-const STEPS: &str = include_str!("../../page/tests/page.test.js");
+const STEPS: &str = include_str!("../../../daemon/page/tests/page.test.js");
 
 /// Runs the one test of the page whose title begins so.
 fn passes(title: &str) {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::run::{Check, Outcome, unwedge};
 
 pub static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| {
-    unwedge_sources::init_tls();
+    unwedge_net::init_tls();
     tokio::runtime::Runtime::new().unwrap()
 });
 

@@ -1,12 +1,12 @@
 //! Keeps the open plans and the alerts in step with the findings.
 
 use jiff::Timestamp;
-use unwedge_model::{Action, Finding, Id, Kind, SubjectGraph, SubjectIndex, Verb, Verdict, source_of};
-use unwedge_providers::{Op, next_hints};
+use unwedge_model::{Action, Finding, Id, Kind, NoticeItem, Op, SubjectGraph, SubjectIndex, Verb, Verdict, source_of};
+use unwedge_providers::next_hints;
 
 use super::PlanManager;
 use crate::notices::{GONE, Notices, UNWATCHED, WITHDRAWN};
-use crate::{Checks, Decision, LedgerEvent, LedgerLine, NoticeItem, Plan, PolicyResult, Proposal, decide, goal};
+use crate::{Checks, Decision, LedgerEvent, LedgerLine, Plan, PolicyResult, Proposal, decide, goal};
 
 /// No rule needs more, and each costs a decision.
 const MOST_ACTIONS: usize = 16;

@@ -11,13 +11,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 pub use operating::NotOpen;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Finding, Id, PastAction, Subject, SubjectGraph, SubjectIndex};
+use unwedge_model::{
+    Finding, Id, Notice, NoticeItem, PastAction, StepReply, StepRequest, Subject, SubjectGraph, SubjectIndex,
+};
 
 use crate::notices::{Alert, Notices};
-use crate::{
-    Checks, Controls, DecisionInput, LedgerLine, Notice, NoticeItem, PeerPlan, Plan, Proposal, Rules, StepReply,
-    StepRequest,
-};
+use crate::{Checks, Controls, DecisionInput, LedgerLine, PeerPlan, Plan, Proposal, Rules};
 
 /// The policies, as the desk needs them.
 pub trait PolicyLookup {

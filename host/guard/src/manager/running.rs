@@ -1,12 +1,13 @@
 //! Passes replies and the time to the plans that have started.
 
 use jiff::Timestamp;
-use unwedge_model::{Outcome, SubjectGraph};
-use unwedge_providers::{ObjectRef, Op, Step, StepKind, StepResult};
+use unwedge_model::{
+    NoticeReason, ObjectRef, Op, Operation, Outcome, Step, StepKind, StepReply, StepRequest, StepResult, SubjectGraph,
+};
 
 use super::{PlanManager, PolicyLookup, Requeue};
 use crate::run::Turn;
-use crate::{Checks, NoticeReason, Operation, StepReply, StepRequest, after};
+use crate::{Checks, after};
 
 impl PlanManager {
     /// Takes the running plans as far as they go. The policies must be asked about the result before a [`PlanManager::sweep`].

@@ -1,15 +1,11 @@
 //! Puts open plans to the guard, and starts those that it allows.
 
 use jiff::Timestamp;
-use unwedge_model::{Id, SubjectGraph};
-use unwedge_providers::{Hint, Step};
+use unwedge_model::{Hint, Id, NoticeReason, Operation, Step, StepRequest, SubjectGraph};
 
 use super::{PlanManager, PolicyLookup};
 use crate::notices::Notices;
-use crate::{
-    Checks, Decision, DecisionInput, LedgerEvent, LedgerLine, NoticeReason, Operation, Plan, Refusal, Run, StepRequest,
-    after, decide,
-};
+use crate::{Checks, Decision, DecisionInput, LedgerEvent, LedgerLine, Plan, Refusal, Run, after, decide};
 
 impl PlanManager {
     /// Decides what may have to be decided anew. True if that leaves more for [`PlanManager::advance`].

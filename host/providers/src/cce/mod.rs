@@ -12,10 +12,10 @@ mod template;
 pub(crate) use cluster::named;
 pub(crate) use errors::{fault, region_in_url};
 pub(crate) use template::region_of_zone;
-use unwedge_model::{Id, Kind, Subject};
+use unwedge_model::{Hint, Id, Kind, Subject};
 
 use crate::adapter::Adapter;
-use crate::hints::{Case, Hint};
+use crate::hints::Case;
 use crate::record::Meta;
 use crate::view::View;
 

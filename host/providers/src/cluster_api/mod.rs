@@ -13,12 +13,12 @@ mod template;
 
 pub(crate) use status::Status;
 use unwedge_input::{Diagnostic, Field};
-use unwedge_model::{Blocker, Kind, Subject, Verb, lookup};
+use unwedge_model::{Blocker, Hint, Kind, Procedure, Subject, Verb, lookup};
 
 use crate::adapter::{Adapter, Watch};
-use crate::hints::{Case, Hint, quote};
+use crate::hints::{Case, quote};
 use crate::kubernetes::warnings;
-use crate::procedure::{Procedure, Request};
+use crate::procedure::Request;
 use crate::record::{Meta, Type};
 
 const PROVIDER: &str = "cluster-api";

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use jmespath::{Rcvar, Variable};
 use serde_json::{Value, json};
 use unwedge_input::{Diagnostic, Field, Object};
-use unwedge_model::Hold;
+use unwedge_model::{Hold, OPT_OUT, is_name};
 
 use super::DESCRIBED;
 use super::expression::Expression;
 use super::subject::{FACTS, HOLDS, STAGES, kind};
 use crate::credentials::Credentials;
 use crate::record::Type;
-use crate::{OPT_OUT, Watch, adapter, is_name};
+use crate::{Watch, adapter};
 
 /// Annotations that repeat a whole object.
 const COPIES: [&str; 3] = ["last-applied", "kapp.k14s.io/original", "objectset.rio.cattle.io/applied"];

@@ -5,10 +5,10 @@ mod class;
 mod pool;
 
 pub(crate) use class::unused_class;
-use unwedge_model::Kind;
+use unwedge_model::{Hint, Kind};
 
 use crate::adapter::{Adapter, Watch};
-use crate::hints::{Case, Hint};
+use crate::hints::Case;
 use crate::kubernetes::warnings;
 
 const PROVIDER: &str = "karpenter";

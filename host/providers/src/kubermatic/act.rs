@@ -1,12 +1,14 @@
 //! The steps of each verb on machine-controller's and OSM's objects.
 
 use serde_json::json;
-use unwedge_model::{Kind, Subject, SubjectIndex, Verb};
+use unwedge_model::{
+    Goal, Hint, Kind, ObjectRef, Op, Procedure, Step, StepKind, Subject, SubjectIndex, Verb, annotation,
+};
 
 use super::osm::BUILT_FROM;
 use super::{HOME, VERSION};
-use crate::hints::{Hint, kubectl, on, quote};
-use crate::procedure::{Goal, ObjectRef, Op, Procedure, Request, Step, StepKind, annotation};
+use crate::hints::{kubectl, on, quote};
+use crate::procedure::Request;
 
 const OSM: &str = "operating-system-manager";
 const NUDGE: &str = "unwedge.dev/nudge";

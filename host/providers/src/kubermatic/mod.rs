@@ -9,10 +9,10 @@ mod template;
 
 pub(crate) use osm::{SECRETS_NAMESPACE, Stamp, token_tag};
 use unwedge_input::{Diagnostic, Field};
-use unwedge_model::{Kind, Verb};
+use unwedge_model::{Hint, Kind, Verb};
 
 use crate::adapter::{Adapter, Watch};
-use crate::hints::{Case, Hint, on};
+use crate::hints::{Case, on};
 use crate::kubernetes::{SECRET, warnings};
 use crate::machines::{Owner, owner};
 use crate::record::{Meta, Type};

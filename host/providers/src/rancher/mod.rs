@@ -9,11 +9,11 @@ mod mirror;
 
 use serde_json::json;
 use unwedge_input::Object;
-use unwedge_model::Kind;
+use unwedge_model::{Hint, Kind};
 
 use crate::adapter::{Adapter, Watch};
 use crate::cce;
-use crate::hints::{CHANGE_SPEC, Case, Hint, kubectl, on, quote};
+use crate::hints::{CHANGE_SPEC, Case, kubectl, on, quote};
 use crate::record::Type;
 
 const PROVIDER: &str = "rancher";

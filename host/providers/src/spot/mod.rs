@@ -5,11 +5,11 @@ mod pool;
 mod recycle;
 
 use unwedge_input::{Diagnostic, Object};
-use unwedge_model::{Fault, Kind, Subject};
+use unwedge_model::{Fault, Hint, Kind, Subject};
 
 use crate::adapter::{Adapter, Body, Watch};
 use crate::credentials::Credentials;
-use crate::hints::{Case, Hint, object, on};
+use crate::hints::{Case, object, on};
 use crate::record::{Meta, Record, Type, is, named};
 
 const PROVIDER: &str = "rackspace-spot";

@@ -1,11 +1,11 @@
 //! Scaling a pool to zero and back. Nothing shows that Spot accepts zero, or that this cures anything.
 
 use serde_json::json;
-use unwedge_model::Verb;
+use unwedge_model::{Goal, Hint, ObjectRef, Op, Procedure, Step, StepKind, Verb, annotation};
 
 use super::{VERSION, evidence_hint};
-use crate::hints::{Hint, on, quote};
-use crate::procedure::{Goal, ObjectRef, Op, Procedure, Request, Step, StepKind, annotation};
+use crate::hints::{on, quote};
+use crate::procedure::Request;
 
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new verb must not fall into another's steps")]
 pub(super) fn procedure(request: &Request<'_>) -> Result<Procedure, String> {

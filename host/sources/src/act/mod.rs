@@ -6,11 +6,12 @@ use http::Method;
 use serde_json::{Value, json};
 pub(crate) use server::Call;
 use server::Server;
-use unwedge_guard::{Operation, StepReply, StepRequest};
-use unwedge_providers::{LiveObject, ObjectRef, Op, Procedure, Step, StepKind, StepResult};
+use unwedge_model::{
+    LiveObject, ObjectRef, Op, Operation, Procedure, Step, StepKind, StepReply, StepRequest, StepResult,
+};
 
 use crate::SourceConfig;
-use crate::retry::Failure;
+use unwedge_net::Failure;
 
 /// A controller that writes to the same object at the same moment is no reason to give up.
 const CONFLICTS: usize = 5;
@@ -167,7 +168,7 @@ fn path(object: &ObjectRef) -> Result<Vec<String>, Failure> {
     let own = ["namespaces", &object.namespace, &object.resource, &object.name];
     let segments: Vec<_> =
         [root].into_iter().chain(object.api_version.split('/')).chain(own).map(str::to_owned).collect();
-    match segments.iter().all(|segment| unwedge_providers::is_name(segment)) {
+    match segments.iter().all(|segment| unwedge_model::is_name(segment)) {
         true => Ok(segments),
         false => Err(Failure::new("was asked about something that is not a valid Kubernetes name")),
     }

@@ -3,14 +3,13 @@
 use http::{HeaderMap, Method, StatusCode};
 use serde_json::{Value, json};
 use unwedge_input::InputText;
-use unwedge_providers::ObjectRef;
+use unwedge_model::ObjectRef;
 
 use super::path;
-use crate::SourceConfig;
 use crate::config::Kind;
 use crate::feed::Feed;
-use crate::retry::Failure;
-use crate::{kubernetes, spot};
+use crate::{SourceConfig, kubernetes, spot};
+use unwedge_net::Failure;
 
 const JSON: &str = "application/json";
 /// So that a Secret's data never leaves the server.

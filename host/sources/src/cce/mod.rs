@@ -11,11 +11,10 @@ use serde_json::json;
 use unwedge_input::{Diagnostic, Field};
 use unwedge_providers::Redacted;
 
-use crate::Credential;
 use crate::config::endpoint;
 use crate::feed::{Feed, Part};
 use crate::http::{self, AT_ONCE, Holdbacks, Poll};
-use crate::retry::Failure;
+use unwedge_net::{Credential, Failure};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Config {

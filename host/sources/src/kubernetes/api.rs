@@ -15,7 +15,7 @@ use unwedge_providers::{Redacted, Watch};
 use crate::act::Call;
 use crate::feed::Feed;
 use crate::http::{LARGEST_BODY, MOST_PAGES};
-use crate::retry::Failure;
+use unwedge_net::Failure;
 
 const PAGE: &str = "500";
 

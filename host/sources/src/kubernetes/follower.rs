@@ -12,7 +12,7 @@ use unwedge_providers::{EventType, Wanted, Watch};
 use super::Api;
 use crate::feed::{Feed, Part};
 use crate::http::LARGEST_BODY;
-use crate::retry::{Backoff, Failure, about};
+use unwedge_net::{Backoff, Failure, jitter};
 
 /// The least time from one list or watch request to the next, whatever the server does.
 pub(super) const PACE: Duration = Duration::from_millis(500);
@@ -181,7 +181,7 @@ impl<'a> Follower<'a> {
     }
 
     async fn api_has_it_later(&self) -> bool {
-        sleep(about(self.interval)).await;
+        sleep(jitter(self.interval)).await;
         // After a failure, the list that follows shows whose it is.
         self.is_served().await.unwrap_or(true)
     }

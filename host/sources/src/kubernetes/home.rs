@@ -12,7 +12,7 @@ use tokio::sync::Mutex;
 use super::Api;
 use crate::SourceConfig;
 use crate::config::Kind;
-use crate::retry::Failure;
+use unwedge_net::Failure;
 
 /// A way to write an object.
 #[derive(Clone, Copy)]

@@ -19,8 +19,8 @@ use unwedge_providers::{Wanted, watches};
 
 use crate::SourceConfig;
 use crate::feed::{Feed, Part};
-use crate::retry::{Backoff, Failure};
 use crate::supervisor::Span;
+use unwedge_net::{Backoff, Failure};
 
 pub(crate) async fn run(
     kubeconfig: Option<&Path>,

@@ -8,7 +8,7 @@ use unwedge_providers::{Redacted, Watch};
 use super::Api;
 use super::follower::{PACE, is_of_one_type, part_of};
 use crate::feed::{Feed, Part};
-use crate::retry::{Failure, about};
+use unwedge_net::{Failure, jitter};
 
 /// `None` while no Node is being drained.
 type Pods = Option<Result<Redacted, Failure>>;
@@ -44,7 +44,7 @@ pub(super) async fn poll(api: &Api, feed: &Feed, interval: Duration) -> Result<(
     loop {
         sleep(PACE).await;
         // Either way, it is time to look.
-        let _ = timeout(about(interval), changed.notified()).await;
+        let _ = timeout(jitter(interval), changed.notified()).await;
         tell(list(api, feed).await?, feed);
         feed.flush().await;
     }

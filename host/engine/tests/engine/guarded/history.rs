@@ -7,10 +7,11 @@ use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use unwedge_engine::{Engine, History, Manifest, Policies, Policy, read_rules};
-use unwedge_guard::{Attribution, Operation, PlanManager, Rules, StepReply, StepRequest};
+use unwedge_guard::{Attribution, PlanManager, Rules};
 use unwedge_input::{InputText, documents};
-use unwedge_model::Changes;
-use unwedge_providers::{LiveObject, ObjectRef, Op, Step, StepKind, StepResult};
+use unwedge_model::{
+    Changes, LiveObject, ObjectRef, Op, Operation, Step, StepKind, StepReply, StepRequest, StepResult,
+};
 use unwedge_sandbox::{Limits, Plugin, Sandbox};
 
 use super::checker::{Checker, POLICY_WAITS, Terms};

@@ -1,0 +1,36 @@
+//! The web page's files. They hold no data, so they need no token.
+
+use axum::Router;
+use axum::http::header;
+use axum::routing::get;
+
+use super::routes::Daemon;
+
+/// Nothing inline, nothing from elsewhere, no frame around it, and no way to turn text into markup.
+pub const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+                          base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+
+macro_rules! files {
+    ($folder:literal: $($name:literal),*) => {
+        [$((concat!("/page/", $name), include_str!(concat!("../../", $folder, "/", $name)))),*]
+    };
+}
+
+pub fn routes() -> Router<Daemon> {
+    let own = files!("page": "icon.svg", "style.css", "api.js", "app.js", "chart.js", "dom.js", "views/actions.js",
+        "views/overview.js", "views/regions.js", "views/subject.js", "views/system.js");
+    let all = own
+        .into_iter()
+        .chain(files!("assets": "uplot.js", "uplot.css"))
+        .chain([("/", include_str!("../../page/index.html"))]);
+    all.fold(Router::new(), |router, (path, text)| {
+        let kind = match path.rsplit('.').next() {
+            Some("js") => "text/javascript; charset=utf-8",
+            Some("css") => "text/css; charset=utf-8",
+            Some("svg") => "image/svg+xml",
+            _ => "text/html; charset=utf-8",
+        };
+        router
+            .route(path, get(async move || ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "no-cache")], text)))
+    })
+}

@@ -1,0 +1,85 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use unwedge_engine::Origin;
+use unwedge_input::Diagnostic;
+use unwedge_loader::Registries;
+use unwedge_registry::{Lock, Reference, RegistryClient, SignedArtifact, Verified};
+
+/// The folder for registries' artifacts, within the cache.
+pub const CACHE: &str = "oci";
+
+/// The plugin of one policy.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Wanted {
+    policy: String,
+    reference: String,
+    folder: PathBuf,
+}
+
+impl Wanted {
+    pub fn get(&self, market: &RegistryClient) -> Result<Verified, Diagnostic> {
+        let reference = self.reference.parse()?;
+        if self.policy.is_empty() {
+            market.get(&reference)
+        } else {
+            market.locked(&self.policy, &reference, &self.folder)
+        }
+    }
+}
+
+/// The market as a loader sees it. It notes what a daemon has to watch or to fetch.
+pub struct Remote {
+    market: RegistryClient,
+    /// Why what an offline market lacks could not be fetched.
+    failures: BTreeMap<Wanted, Diagnostic>,
+    /// Each with whether it was there.
+    asked: Mutex<BTreeMap<Wanted, bool>>,
+}
+
+pub fn origin(verified: &Verified) -> Origin {
+    Origin { reference: verified.reference.to_string(), signer: verified.signer.clone() }
+}
+
+impl Remote {
+    pub fn new(market: RegistryClient, failures: BTreeMap<Wanted, Diagnostic>) -> Self {
+        Self { market, failures, asked: Mutex::default() }
+    }
+
+    fn asked(&self) -> MutexGuard<'_, BTreeMap<Wanted, bool>> {
+        self.asked.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn locks(&self) -> Vec<PathBuf> {
+        self.asked().keys().map(|it| Lock::path(&it.folder)).collect()
+    }
+
+    pub fn lacking(&self) -> Vec<Wanted> {
+        self.asked().iter().filter(|(_, was_there)| !**was_there).map(|(wanted, _)| wanted.clone()).collect()
+    }
+}
+
+impl Registries for Remote {
+    fn fetch(&self, policy: &str, reference: &str, folder: &Path) -> Result<Vec<u8>, Diagnostic> {
+        let wanted = Wanted { policy: policy.into(), reference: reference.into(), folder: folder.into() };
+        let explain = |problem: Diagnostic| {
+            self.failures
+                .get(&wanted)
+                .filter(|_| problem.message == RegistryClient::NOT_FETCHED)
+                .cloned()
+                .unwrap_or(problem)
+        };
+        let artifact = wanted.get(&self.market).map(|verified| verified.artifact.pack()).map_err(explain);
+        self.asked().insert(wanted, artifact.is_ok());
+        artifact
+    }
+
+    fn open(&self, reference: &str, artifact: &[u8]) -> Result<(Vec<u8>, Origin), Diagnostic> {
+        let reference: Reference = reference.parse()?;
+        let artifact = SignedArtifact::unpack(artifact)
+            .ok_or_else(|| Diagnostic::new(&reference, "was kept damaged", "pull it again"))?;
+        let verified = artifact.verify(&reference, &self.market.config.trust)?;
+        Ok((verified.wasm().into(), origin(&verified)))
+    }
+}

@@ -1,0 +1,321 @@
+//! A verb as steps on real objects. It is plain data: the guard judges it, the ledger keeps it, and a source runs it.
+
+use std::time::Duration;
+
+use crate::{Id, Subject};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The annotation that keeps every change away from an object and from what belongs to it.
+pub const OPT_OUT: &str = "unwedge.dev/opt-out";
+
+/// How long each kind of step is given to show a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Waits {
+    /// After a nudge.
+    pub nudge: Duration,
+    /// After a restart.
+    pub restart: Duration,
+    /// For a replaced machine's successor.
+    pub replace: Duration,
+    /// For a recycled pool's first node.
+    pub recycle: Duration,
+    /// The longest that a pool stays at zero.
+    pub at_zero: Duration,
+}
+
+impl Default for Waits {
+    fn default() -> Self {
+        let [nudge, restart, replace, recycle, at_zero] = [2, 5, 30, 45, 2].map(Duration::from_mins);
+        Self { nudge, restart, replace, recycle, at_zero }
+    }
+}
+
+/// What a verb comes to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Procedure {
+    /// In order.
+    pub steps: Vec<Step>,
+    /// What a person can do if they have not helped.
+    pub by_hand: Vec<Hint>,
+}
+
+impl Procedure {
+    /// The objects that must be as they were judged before it starts, each with the right that it needs on it.
+    pub fn checks(&self) -> impl Iterator<Item = (&'static str, &ObjectRef)> {
+        let needed = self.steps.iter().filter(|step| matches!(step.duty, StepKind::Change | StepKind::Wake));
+        needed.flat_map(|step| match &step.op {
+            Op::Delete { object } => vec![("delete", object)],
+            Op::Patch { object, witness, .. } => {
+                witness.iter().map(|it| ("get", &**it)).chain([("patch", object)]).collect()
+            }
+            Op::Save { .. } | Op::Wait { .. } => Vec::new(),
+        })
+    }
+}
+
+/// One step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    /// What it is for.
+    pub about: String,
+    /// The same by hand.
+    pub command: Option<String>,
+    /// What follows if it fails.
+    pub duty: StepKind,
+    /// What it does.
+    pub op: Op,
+}
+
+impl Step {
+    pub fn doing(Hint { about, command }: Hint, duty: StepKind, op: Op) -> Self {
+        Self { about, command: Some(command), duty, op }
+    }
+
+    /// It, for a person to run.
+    pub fn hint(&self) -> Option<Hint> {
+        Some(Hint::new(&self.about, self.command.clone()?))
+    }
+
+    pub fn waiting(what: &str, goal: Goal, within: Duration) -> Self {
+        let about = format!("wait up to {} for {what}", humantime::format_duration(within));
+        Self { about, command: None, duty: StepKind::Wait, op: Op::Wait { goal, within } }
+    }
+}
+
+/// How much a step is owed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StepKind {
+    /// It is sent once at most, and only to the object as it was judged.
+    Change,
+    /// It wakes a producer after a deletion, and is retried until it succeeds or is no longer needed.
+    Wake,
+    /// The same, but passed over where it cannot be done.
+    TryToWake,
+    /// It undoes a change, and is retried until it succeeds.
+    Restore,
+    /// It sends nothing.
+    Wait,
+}
+
+/// What a step does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum Op {
+    /// Copies what the adapter reads of some objects into the ledger.
+    Save {
+        /// The objects.
+        objects: Vec<ObjectRef>,
+    },
+    /// Deletes one object.
+    Delete {
+        /// The object.
+        object: ObjectRef,
+    },
+    /// Merges into one object.
+    Patch {
+        /// The object.
+        object: ObjectRef,
+        /// The JSON Pointer of an annotation that gets the plan's id, by which a repeat is known.
+        mark: String,
+        /// What else is merged.
+        set: Value,
+        /// For an object that is not watched, one that is. It shows that the server is still the one that was judged.
+        witness: Option<Box<ObjectRef>>,
+    },
+    /// Waits for the sources to show something.
+    Wait {
+        /// What.
+        goal: Goal,
+        /// For how long.
+        within: Duration,
+    },
+}
+
+impl Op {
+    /// The object that it writes to.
+    pub fn written(&self) -> Option<&ObjectRef> {
+        match self {
+            Self::Delete { object } | Self::Patch { object, .. } => Some(object),
+            Self::Save { .. } | Self::Wait { .. } => None,
+        }
+    }
+}
+
+/// What a plan waits for. All but `Released` mean that it has helped.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum Goal {
+    /// The policy has a better verdict, and no longer proposes the action.
+    Cleared,
+    /// The secret has the wanted revisions, and another UID than the one that it is replacing.
+    Current { secret: Id, replacing: Option<String> },
+    /// A machine of the pool is ready, and newer than any that it had.
+    Joined { pool: Id, newer_than: Option<Timestamp> },
+    /// The pool has a ready member.
+    Serving { pool: Id },
+    /// The pool holds no machine.
+    Released { pool: Id },
+}
+
+/// What came of sending a step.
+#[derive(Clone, Debug, PartialEq)]
+pub enum StepResult {
+    /// It has had its effect, now or before.
+    Done,
+    /// The evidence that was asked for.
+    Saved(Vec<Value>),
+    /// It was only looked for, and has had no effect.
+    NotDone,
+    /// Its object is gone or is no longer as it was, so nothing was sent.
+    PreconditionFailed(String),
+    /// It was kept from its server, or turned away for the moment, which says nothing of the remedy.
+    NotSent(String),
+    /// It was refused, and certainly had no effect.
+    Refused(String),
+    /// It may have had its effect.
+    Unknown(String),
+}
+
+/// An object of a Kubernetes-style API, as it was judged.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ObjectRef {
+    /// Its group and version.
+    pub api_version: String,
+    /// Its plural.
+    pub resource: String,
+    /// Its namespace.
+    pub namespace: String,
+    /// Its name.
+    pub name: String,
+    /// `None` for one that is not watched.
+    pub uid: Option<String>,
+    /// `None` for one that has none.
+    pub generation: Option<u32>,
+    /// JSON Pointers with their values, as [`LiveObject::of`] writes them.
+    pub expects: Vec<(String, String)>,
+}
+
+/// Whether text is a Kubernetes name. No other may reach a URL: on Spot, a DELETE without one removes every pool.
+pub fn is_name(text: &str) -> bool {
+    let is_alphanumeric = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    let is_label = |label: &str| {
+        label.starts_with(is_alphanumeric)
+            && label.ends_with(is_alphanumeric)
+            && label.chars().all(|c| is_alphanumeric(c) || c == '-')
+    };
+    text.len() <= 253 && text.split('.').all(is_label)
+}
+
+/// The JSON Pointer of an annotation in the metadata under `root`.
+pub fn annotation(root: &str, key: &str) -> String {
+    format!("{root}/metadata/annotations/{}", key.replace('/', "~1"))
+}
+
+impl ObjectRef {
+    pub fn named(api_version: &str, resource: &str, namespace: &str, name: &str) -> Self {
+        let [api_version, resource, namespace, name] = [api_version, resource, namespace, name].map(str::to_owned);
+        Self { api_version, resource, namespace, name, uid: None, generation: None, expects: Vec::new() }
+    }
+
+    pub fn of(subject: &Subject, api_version: &str) -> Result<Self, String> {
+        let [resource, namespace] = [&subject.resource, &subject.namespace].map(|it| it.as_deref().unwrap_or_default());
+        let plural = resource.split('.').next().unwrap_or_default();
+        if ![plural, namespace, &subject.name].into_iter().all(is_name) {
+            return Err("its name or namespace is not a valid Kubernetes name".into());
+        }
+        let uid = subject.uid.clone().ok_or("it has no UID, so a step could hit another object of its name")?;
+        let named = Self::named(api_version, plural, namespace, &subject.name);
+        Ok(Self { uid: Some(uid), generation: subject.generation, ..named })
+    }
+
+    pub fn expecting(mut self, pointer: &str, value: impl ToString) -> Self {
+        self.expects.push((pointer.into(), plain(value.to_string())));
+        self
+    }
+
+    /// Its name for people.
+    pub fn title(&self) -> String {
+        format!("{} {}/{}", self.resource, self.namespace, self.name)
+    }
+
+    /// How it differs now, if that matters to a step with this duty.
+    pub fn difference(&self, live: Option<&LiveObject>, duty: StepKind) -> Option<String> {
+        let is_owed = matches!(duty, StepKind::Wake | StepKind::Restore);
+        let mut facts = self.expects.iter().zip(live.map_or(&[][..], |live| &live.facts));
+        let how = match (live, facts.find(|((_, judged), now)| judged != *now)) {
+            (None, _) => "does not exist here".to_owned(),
+            (Some(live), _) if self.uid.is_some() && self.uid != live.uid => "is another object of that name".into(),
+            (Some(live), _) if live.is_deleting => "is being deleted".into(),
+            (_, Some(((pointer, _), _))) => format!("has had {} changed", pointer.replace("~1", "/")),
+            _ if is_owed => return None,
+            (Some(live), _) if live.opted_out => format!("has the annotation {OPT_OUT}"),
+            (Some(live), _) if self.generation.is_some() && self.generation != live.generation => {
+                "has been edited".into()
+            }
+            _ => return None,
+        };
+        Some(format!("{} {how}", self.title()))
+    }
+
+    /// It, if nothing has happened since.
+    pub fn as_judged(&self) -> LiveObject {
+        let facts = self.expects.iter().map(|(_, value)| value.clone()).collect();
+        LiveObject { uid: self.uid.clone(), generation: self.generation, facts, ..LiveObject::default() }
+    }
+}
+
+/// Go leaves a zero value out, so absent, false and 0 are one.
+fn plain(text: String) -> String {
+    if matches!(&*text, "null" | "false" | "0") { String::new() } else { text }
+}
+
+/// An object as its server has it now.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LiveObject {
+    /// Its UID.
+    pub uid: Option<String>,
+    /// Its generation.
+    pub generation: Option<u32>,
+    /// Whether it has the annotation.
+    pub opted_out: bool,
+    /// Whether its deletion has begun.
+    pub is_deleting: bool,
+    /// The values at the pointers that were expected.
+    pub facts: Vec<String>,
+}
+
+impl LiveObject {
+    /// What a server's answer says about an object.
+    pub fn of(object: &ObjectRef, json: &Value) -> Self {
+        let metadata = &json["metadata"];
+        let fact = |(pointer, _): &(String, String)| {
+            let value = json.pointer(pointer).unwrap_or(&Value::Null);
+            plain(value.as_str().map_or_else(|| value.to_string(), Into::into))
+        };
+        Self {
+            uid: metadata["uid"].as_str().map(Into::into),
+            generation: metadata["generation"].as_u64().and_then(|it| it.try_into().ok()),
+            opted_out: metadata["annotations"][OPT_OUT].as_str().is_some_and(|it| !it.eq_ignore_ascii_case("false")),
+            is_deleting: !metadata["deletionTimestamp"].is_null(),
+            facts: object.expects.iter().map(fact).collect(),
+        }
+    }
+}
+
+/// One thing to do next.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hint {
+    /// What it is for.
+    pub about: String,
+    /// A line for a POSIX shell. It is empty for a step that no command takes.
+    pub command: String,
+}
+
+impl Hint {
+    pub fn new(about: &str, command: String) -> Self {
+        Self { about: about.into(), command }
+    }
+}

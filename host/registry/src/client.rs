@@ -1,0 +1,122 @@
+use std::path::{Path, PathBuf};
+
+use unwedge_input::Diagnostic;
+
+use crate::config::HostConfig;
+use crate::distribution::Registry;
+use crate::layout::Layout;
+use crate::{Digest, Lock, MarketConfig, Pin, Progress, Reference, SignedArtifact, Verified, write_whole};
+
+/// The registries, as one operator may use them, behind a cache.
+#[derive(Clone)]
+pub struct RegistryClient {
+    /// What the operator has said.
+    pub config: MarketConfig,
+    /// A folder for plugins that have been verified.
+    pub cache: Option<PathBuf>,
+    /// Is told of each transfer.
+    pub progress: Option<Progress>,
+    /// Whether the cache is all there is.
+    pub is_offline: bool,
+}
+
+impl RegistryClient {
+    /// The message for what an offline market lacks.
+    pub const NOT_FETCHED: &str = "has not been fetched yet";
+
+    pub(crate) fn registry(&self, reference: &Reference, actions: &'static str) -> Result<Registry, Diagnostic> {
+        if self.is_offline {
+            return Err(reference.problem(Self::NOT_FETCHED, "wait for it"));
+        }
+        let own = self.config.registries.iter().find(|it| it.host == reference.host);
+        Registry::new(reference, own.unwrap_or(&HostConfig::default()), actions, self.progress.clone())
+    }
+
+    fn cached(&self, digest: &Digest) -> Option<PathBuf> {
+        Some(self.cache.as_ref()?.join(digest.as_tag()))
+    }
+
+    /// Puts a plugin into the cache.
+    pub fn keep(&self, plugin: &Verified) -> Result<(), Diagnostic> {
+        let path = self.cached(plugin.digest());
+        let path =
+            path.ok_or_else(|| Diagnostic::new("the cache", "has no folder", "name one in UNWEDGE_CACHE_DIR"))?;
+        // The same plugin may have other signatures in another repository.
+        let earlier = std::fs::read(&path).ok().and_then(|packed| SignedArtifact::unpack(&packed));
+        write_whole(
+            &path,
+            &earlier
+                .map_or_else(|| plugin.artifact.pack(), |earlier| plugin.artifact.with_signatures_of(earlier).pack()),
+        )
+    }
+
+    /// Asks the registry, whatever the cache has.
+    pub fn download(&self, reference: &Reference) -> Result<Verified, Diagnostic> {
+        self.config.trust.knows(reference)?;
+        SignedArtifact::gather(&self.registry(reference, "pull")?, reference, &self.config.trust)
+    }
+
+    /// Reads what [`RegistryClient::export`] wrote, or any other OCI layout.
+    pub fn import(&self, reference: &Reference, folder: &Path) -> Result<Verified, Diagnostic> {
+        let none = || Diagnostic::new(folder.display(), "holds no plugins", "name a folder that `pull --export` wrote");
+        SignedArtifact::gather(&Layout::open(folder, reference)?.ok_or_else(none)?, reference, &self.config.trust)
+    }
+
+    /// Adds a plugin and its signatures to an OCI layout.
+    pub fn export(plugin: &Verified, folder: &Path) -> Result<(), Diagnostic> {
+        Layout::add(folder, plugin)
+    }
+
+    /// From the cache if the reference has a digest that is there, and else into it.
+    pub fn get(&self, reference: &Reference) -> Result<Verified, Diagnostic> {
+        let artifact =
+            reference.digest().and_then(|digest| SignedArtifact::unpack(&std::fs::read(self.cached(digest)?).ok()?));
+        let refusal = match artifact.map(|artifact| artifact.verify(reference, &self.config.trust)) {
+            Some(Ok(plugin)) => return Ok(plugin),
+            // It may have been signed again since, with a new key.
+            refused => refused.and_then(Result::err),
+        };
+        let plugin = self.download(reference).map_err(|problem| refusal.unwrap_or(problem))?;
+        self.keep(&plugin).unwrap_or_else(|problem| tracing::warn!("{problem}"));
+        Ok(plugin)
+    }
+
+    /// The digest that a tag has now.
+    pub fn resolve(&self, reference: &Reference) -> Result<Digest, Diagnostic> {
+        Ok(SignedArtifact::begin(&self.registry(reference, "pull")?, &reference.at(None))?.digest)
+    }
+
+    /// The tags of a reference's repository.
+    pub fn tags(&self, reference: &Reference) -> Result<Vec<String>, Diagnostic> {
+        self.registry(reference, "pull")?.tags()
+    }
+
+    /// The plugin of a policy in `folder`. A tag is looked up once, and the lock holds it from then on.
+    pub fn locked(&self, policy: &str, plugin: &Reference, folder: &Path) -> Result<Verified, Diagnostic> {
+        if plugin.digest().is_some() {
+            return self.get(plugin);
+        }
+        // For a folder that cannot be written, such as a mounted ConfigMap.
+        let place =
+            Digest::of(std::path::absolute(folder.join(".")).unwrap_or_default().as_os_str().as_encoded_bytes());
+        let spare = self.cache.as_ref().map(|cache| cache.join("locks").join(place.hex()));
+        let lock = Lock::read(folder)?;
+        if let Some(digest) = lock.digest(policy, plugin) {
+            return self.get(&plugin.at(Some(digest)));
+        }
+        let kept = spare.as_ref().and_then(|spare| Lock::read(spare).ok()?.digest(policy, plugin).cloned());
+        let known = lock.anyones(plugin).cloned().or(kept);
+        let verified = self.get(&plugin.at(known.as_ref()))?;
+        let pin = |lock: &mut Lock| lock.pin(policy, Pin { plugin: plugin.clone(), digest: verified.digest().clone() });
+        if let Err(problem) = Lock::change(folder, pin) {
+            let spare = spare.filter(|spare| std::fs::create_dir_all(spare).is_ok());
+            let fix = format!("put a lock beside the manifest, or write the plugin as {}", verified.reference);
+            let problem = Diagnostic { fix, ..problem };
+            spare.and_then(|spare| Lock::change(&spare, pin).ok()).ok_or_else(|| problem.clone())?;
+            if known.is_none() {
+                tracing::warn!("the pin is kept in the cache alone, since {problem}");
+            }
+        }
+        Ok(verified)
+    }
+}

@@ -1,0 +1,41 @@
+//! Plugins in OCI registries: publishing, signatures, the cache, the lock file and the index.
+//!
+//! ```text
+//! Registry ─┐                            ┌─▶ the cache
+//!           ├─▶ Parcel ─▶ Trust::verify ─┤
+//! Layout  ──┘                            └─▶ the component's bytes
+//! ```
+//!
+//! The registry client is our own, since it has to bound every answer and decide about each redirect. So is the verifier,
+//! since `sigstore` takes no bundle without a certificate and a log entry.
+//!
+//! It compiles nothing, so nothing is compiled before it is verified. It blocks, so call it from no async task.
+
+mod artifact;
+mod client;
+mod config;
+mod disk;
+mod distribution;
+mod http;
+mod index;
+mod keys;
+mod layout;
+mod lock;
+mod login;
+mod oci;
+mod publish;
+mod reference;
+mod signature;
+mod trust;
+
+pub use artifact::{SignedArtifact, Verified};
+pub use client::RegistryClient;
+pub use config::{BUILTIN_INDEX, IndexConfig, MarketConfig};
+pub use disk::write_whole;
+pub use http::{Progress, Transfer};
+pub use index::{About, Index, Listing, Release, Withdrawal, is_listed_name};
+pub use keys::{PublicKey, SigningKey};
+pub use lock::{Lock, Pin};
+pub use oci::Component;
+pub use reference::{Digest, Reference, version_of};
+pub use trust::Trust;

@@ -1,0 +1,218 @@
+//! Plans, for programs and for people. Programs rely on the JSON: add to it, and change nothing.
+
+use std::io::{self, Write};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use unwedge_guard::{About, Approval, Attribution, Explained, LedgerEvent, Plan, PlanManager, Silence};
+use unwedge_model::{Change, Hint, Outcome, Verdict};
+use unwedge_providers::patch_of;
+
+use super::terminal::{ALARM, COMMAND, FAINT, STRONG, inert, style};
+
+/// Plans of one state that differ only in their subject, beyond which they are counted and not shown.
+const ALIKE_SHOWN: usize = 3;
+
+#[derive(Serialize, Deserialize)]
+pub struct Overview {
+    /// The oldest of the pauses.
+    pub pause: Option<Attribution>,
+    pub pauses: Vec<Attribution>,
+    pub silences: Vec<Silence>,
+    /// Those that need a person first, and of each state the newest first.
+    pub plans: Vec<PlanView>,
+    /// How many there are, shown or not.
+    pub total: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PlanView {
+    #[serde(flatten)]
+    about: About,
+    state: String,
+    verdict: Verdict,
+    opened_at: Timestamp,
+    began_at: Option<Timestamp>,
+    ended_at: Option<Timestamp>,
+    steps: Vec<StepView>,
+    change: Option<Change>,
+    patch: Option<Vec<serde_json::Value>>,
+    refusals: Vec<Explained>,
+    approval: Option<Approval>,
+    detail: Option<String>,
+    next: Vec<Hint>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StepView {
+    about: String,
+    command: Option<String>,
+    /// Whether the plan has come this far.
+    begun: bool,
+}
+
+impl From<&Plan> for PlanView {
+    fn from(plan: &Plan) -> Self {
+        let (run, end, change) = (plan.run.as_ref(), plan.end(), plan.proposal.change.clone());
+        let steps = plan.steps().iter().enumerate().map(|(at, step)| StepView {
+            about: step.about.clone(),
+            command: step.command.clone(),
+            begun: run.is_some_and(|run| at <= run.step),
+        });
+        Self {
+            about: plan.into(),
+            state: plan.state().into(),
+            verdict: plan.proposal.verdict,
+            opened_at: plan.opened,
+            began_at: run.map(|run| run.began),
+            ended_at: end.map(|end| end.at),
+            steps: steps.collect(),
+            patch: change.as_ref().and_then(patch_of).map(|operation| vec![operation]),
+            change,
+            refusals: plan.refusals.iter().map(Into::into).collect(),
+            approval: plan.approval.clone(),
+            detail: end.map(|end| end.detail.clone()).or_else(|| run?.trouble.clone()),
+            next: end.map(|end| end.next.clone()).unwrap_or_default(),
+        }
+    }
+}
+
+impl Overview {
+    pub fn of(manager: &PlanManager, fits: impl Fn(&Plan) -> bool, limit: usize) -> Self {
+        let mut plans: Vec<_> = manager.plans().filter(|plan| fits(plan)).collect();
+        plans.sort_by_key(|plan| {
+            let latest = plan.run.as_ref().map_or(plan.opened, |run| run.began);
+            (Plan::STATES.iter().position(|state| *state == plan.state()), std::cmp::Reverse(latest))
+        });
+        let (controls, total) = (manager.controls(), plans.len());
+        let plans = plans.into_iter().take(limit).map(Into::into).collect();
+        Self {
+            pause: controls.pauses.first().cloned(),
+            pauses: controls.pauses.clone(),
+            silences: controls.silences.clone(),
+            plans,
+            total,
+        }
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.pauses.iter().try_for_each(|pause| write_pause(pause, out))?;
+        for Silence { id, subject, policy, until, signature: Attribution { by, reason, .. }, .. } in &self.silences {
+            let only = policy.as_ref().map(|policy| format!(" for {policy}")).unwrap_or_default();
+            writeln!(
+                out,
+                "{STRONG}Silence {id}{STRONG:#} {}",
+                inert(&format!("on {subject}{only} until {until:.0}, by {by}: {reason}"))
+            )?;
+        }
+        if self.pause.is_some() || !self.silences.is_empty() {
+            writeln!(out)?;
+        }
+        let mut alike = std::collections::HashMap::<_, usize>::new();
+        let mut shown = 0;
+        for plan in &self.plans {
+            let reasons: Vec<_> = plan.refusals.iter().map(|refusal| &refusal.reason).collect();
+            let count = alike.entry((&plan.state, &plan.about.policy, &plan.about.verb, reasons)).or_default();
+            *count += 1;
+            // A person has to see each that waits for them, and each that is under way.
+            if *count <= ALIKE_SHOWN || matches!(&*plan.state, "pending" | "running") {
+                shown += 1;
+                plan.write(out)?;
+            }
+        }
+        match (self.total, self.total - shown) {
+            (0, _) => writeln!(out, "No plans to show."),
+            (_, 0) => Ok(()),
+            (_, more) => writeln!(out, "{FAINT}{more} more like these; `-o json` lists them.{FAINT:#}"),
+        }
+    }
+}
+
+pub fn write_pause(Attribution { by, reason, at }: &Attribution, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{ALARM}All actions are paused{ALARM:#} {}", inert(&format!("since {at:.0}, by {by}: {reason}")))
+}
+
+pub fn title(about: &About) -> String {
+    format!("{} {} {}", about.verb, about.target.kind, about.target.name)
+}
+
+impl PlanView {
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let about = &self.about;
+        let colour = style(match &*self.state {
+            "helped" => Verdict::Ok,
+            "pending" => Verdict::Warn,
+            "failed" | "did-not-help" => Verdict::Wedged,
+            _ => Verdict::Waiting,
+        });
+        let (state, title) = (self.state.replace('-', " ").to_uppercase(), title(about));
+        writeln!(out, "{colour}{state}{colour:#} {STRONG}{}{STRONG:#} (plan {})", inert(&title), inert(&about.plan))?;
+        let mut line = |text: String| writeln!(out, "  {}", inert(&text));
+        line(format!("{} on {} {}: {}", about.policy, about.subject.kind, about.subject.name, about.message))?;
+        self.change.iter().try_for_each(|it| line(format!("- set {} from {} to {}", it.field, it.from, it.to)))?;
+        self.patch.iter().try_for_each(|patch| line(format!("- as a JSON Patch: {}", serde_json::json!(patch))))?;
+        for refusal in self.refusals.iter().filter(|_| self.state != "pending") {
+            line(format!("- rule {}, {}: {}", refusal.rule, refusal.reason, refusal.message))?;
+        }
+        if let Some(Approval { signature, until }) = &self.approval {
+            let lasts = self.began_at.map_or(format!(", good until {until:.0}"), |_| String::new());
+            line(format!("- approved by {}{lasts}", signature.by))?;
+        }
+        self.began_at.iter().try_for_each(|at| line(format!("- began: {at:.0}")))?;
+        match (self.ended_at, &self.detail) {
+            (Some(at), Some(detail)) => line(format!("- ended: {at:.0}, {detail}"))?,
+            (_, detail) => detail.iter().try_for_each(|detail| line(format!("- trouble: {detail}")))?,
+        }
+        for (at, step) in self.steps.iter().enumerate().filter(|(_, step)| step.begun || self.ended_at.is_none()) {
+            let is_current =
+                step.begun && self.ended_at.is_none() && self.steps.get(at + 1).is_none_or(|next| !next.begun);
+            writeln!(out, "  {}. {}{}", at + 1, inert(&step.about), if is_current { "  ← now" } else { "" })?;
+            if let (Some(command), None) = (&step.command, self.began_at) {
+                writeln!(out, "     {FAINT}{}{FAINT:#}", inert(command))?;
+            }
+        }
+        let ask = (self.state == "pending")
+            .then(|| Hint { about: "approve it".into(), command: format!("unwedge approve {}", about.plan) });
+        self.next.iter().chain(&ask).try_for_each(|hint| write_hint(hint, out))?;
+        writeln!(out)
+    }
+}
+
+pub fn write_hint(Hint { about, command }: &Hint, out: &mut dyn Write) -> io::Result<()> {
+    if command.is_empty() {
+        return writeln!(out, "  {STRONG}First move:{STRONG:#} {}", inert(about));
+    }
+    writeln!(out, "  {STRONG}Next:{STRONG:#} {}\n    {COMMAND}{}{COMMAND:#}", inert(about), inert(command))
+}
+
+pub fn outcome(outcome: Outcome) -> String {
+    outcome.name().replace('-', " ")
+}
+
+/// A line of the ledger in words, without its plan.
+pub fn happening(event: &LedgerEvent) -> String {
+    let signed = |what: &str, by: &str, reason: &str| {
+        format!("{what} by {by}{}{reason}", if reason.is_empty() { "" } else { ": " })
+    };
+    match event {
+        LedgerEvent::Refused { refusals } => {
+            format!("refused: {}", refusals.iter().map(|it| &*it.message).collect::<Vec<_>>().join("; "))
+        }
+        LedgerEvent::Suggested { change } => format!("suggested: set {} to {}", change.field, change.to),
+        LedgerEvent::Withdrawn => "withdrawn".into(),
+        LedgerEvent::Approved { by, reason, .. } => signed("approved", by, reason),
+        LedgerEvent::ApprovalExpired => "its approval expired".into(),
+        LedgerEvent::Dismissed { by, reason } => signed("dismissed", by, reason),
+        LedgerEvent::Started { .. } => "started".into(),
+        LedgerEvent::StepBegun { step, about, .. } => format!("step {step} begun: {about}"),
+        LedgerEvent::StepDone { step, .. } => format!("step {step} done"),
+        LedgerEvent::StepFailed { step, detail, .. } => format!("step {step} failed: {detail}"),
+        LedgerEvent::Ended { outcome: ended, detail, .. } => format!("{}: {detail}", outcome(*ended)),
+        LedgerEvent::Notified { title, .. } => format!("notice: {title}"),
+        LedgerEvent::Paused { by, reason } => signed("paused", by, reason),
+        LedgerEvent::Resumed { by, reason } => signed("resumed", by, reason),
+        LedgerEvent::Silenced { on, by, reason, .. } => signed(&format!("{on} silenced"), by, reason),
+        LedgerEvent::Unsilenced { silence, by, reason } => signed(&format!("silence {silence} ended"), by, reason),
+    }
+}

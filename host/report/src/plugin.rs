@@ -1,0 +1,124 @@
+//! What a plugin says about itself, in words. All of it is a stranger's text.
+
+use std::io::{self, Write};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use unwedge_engine::Origin;
+use unwedge_model::Signer;
+use unwedge_registry::About;
+use unwedge_sandbox::Plugin;
+
+use super::facts::{is_blank, line};
+use super::terminal::{FAINT, STRONG, inert};
+
+/// A schema may refer to itself.
+const DEEPEST: usize = 3;
+const MOST_SETTINGS: usize = 500;
+
+pub fn about(plugin: &Plugin) -> About {
+    let own = plugin.description().clone();
+    About {
+        version: own.version,
+        summary: own.summary,
+        matches: own.matches,
+        verbs: own.verbs,
+        settings: own.settings.unwrap_or_default(),
+    }
+}
+
+pub fn sees(about: &About) -> String {
+    Some(json!(about.matches)).filter(|it| !is_blank(it)).map_or("every subject".into(), |it| line(&it))
+}
+
+pub fn verbs(verbs: &[String]) -> String {
+    line(&json!(verbs))
+}
+
+pub struct Setting {
+    /// Its name, after those of the settings that it is in.
+    pub path: Vec<String>,
+    /// Its type and its default, in words.
+    pub kind: String,
+    pub description: String,
+    pub default: Option<Value>,
+    pub is_required: bool,
+}
+
+pub fn settings(about: &About) -> Vec<Setting> {
+    let mut all = Vec::new();
+    collect(&about.settings, &about.settings, &[], &mut all);
+    all
+}
+
+fn collect(schema: &Value, root: &Value, above: &[String], all: &mut Vec<Setting>) {
+    for (name, setting) in schema["properties"].as_object().into_iter().flatten() {
+        if above.len() >= DEEPEST || all.len() >= MOST_SETTINGS {
+            return;
+        }
+        let is_required = schema["required"].as_array().is_some_and(|all| all.contains(&json!(name)));
+        let default = setting.get("default").cloned();
+        let usual = default.as_ref().filter(|it| !is_blank(it)).map(|it| format!(", {} by default", line(it)));
+        let kind = kind(setting, root, 0) + &usual.unwrap_or(if is_required { ", required" } else { "" }.into());
+        let (path, description) =
+            ([above, std::slice::from_ref(name)].concat(), setting["description"].as_str().unwrap_or_default().into());
+        all.push(Setting { path: path.clone(), kind, description, default, is_required });
+        let own = resolve(setting, root);
+        let inner = ["items", "additionalProperties"].into_iter().map(|key| &own[key]).find(|it| it.is_object());
+        collect(inner.map_or(own, |it| resolve(it, root)), root, &path, all);
+    }
+}
+
+/// Through a reference, and past the null of an optional setting.
+fn resolve<'a>(schema: &'a Value, root: &'a Value) -> &'a Value {
+    let schema =
+        schema["anyOf"].as_array().and_then(|all| all.iter().find(|it| it["type"] != "null")).unwrap_or(schema);
+    schema["$ref"].as_str().and_then(|to| root.pointer(to.strip_prefix('#')?)).unwrap_or(schema)
+}
+
+fn kind(schema: &Value, root: &Value, depth: usize) -> String {
+    let schema = resolve(schema, root);
+    let inner = |key: &str| (depth < 5 && schema[key].is_object()).then(|| kind(&schema[key], root, depth + 1));
+    let choices = schema["oneOf"]
+        .as_array()
+        .map(|all| all.iter().flat_map(|it| [&it["const"], &it["enum"]]).filter(|it| !it.is_null()).cloned().collect());
+    match (inner("items"), inner("additionalProperties"), schema.get("enum").cloned().or(choices)) {
+        _ if schema["format"] == "unwedge-duration" => "duration".into(),
+        (Some(item), ..) => format!("list of {item}"),
+        (_, Some(value), _) => format!("map of {value}"),
+        (.., Some(choices)) => format!("one of {}", line(&choices)),
+        _ => line(schema["type"].get(0).unwrap_or(&schema["type"])),
+    }
+}
+
+pub fn write(name: &str, about: &About, more: &[(&str, String)], out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{STRONG}{}{STRONG:#}\n{}\n", inert(&format!("{name} {}", about.version)), inert(&about.summary))?;
+    for (name, value) in [("sees", sees(about)), ("may propose", verbs(&about.verbs))].iter().chain(more) {
+        writeln!(out, "{FAINT}{name}:{FAINT:#} {}", inert(value))?;
+    }
+    let settings = settings(about);
+    writeln!(out, "\n{STRONG}Settings{STRONG:#}{}", if settings.is_empty() { "\n  none" } else { "" })?;
+    settings.iter().try_for_each(|Setting { path, kind, description, .. }| {
+        let text =
+            format!("{} ({kind}){}{description}", path[path.len() - 1], if description.is_empty() { "" } else { ": " });
+        writeln!(out, "{}{}", "  ".repeat(path.len()), inert(&text))
+    })
+}
+
+pub fn origin(origin: Option<&Origin>) -> Vec<(&'static str, String)> {
+    let facts = |it: &Origin| [("from", it.reference.clone()), ("signed by", signer_of(it.signer.as_ref()))];
+    origin.map(facts).into_iter().flatten().collect()
+}
+
+pub fn signer_of(signer: Option<&Signer>) -> String {
+    signer.map_or("nobody".into(), ToString::to_string)
+}
+
+/// What follows the name of a policy that is given as JSON. One that is built in or a file has no signature to check.
+pub fn signed(policy: &Value) -> String {
+    match Signer::deserialize(&policy["signer"]) {
+        Ok(signer) => format!(", signed by {}", inert(&signer.to_string())),
+        Err(_) if policy["reference"].is_null() => String::new(),
+        Err(_) => ", unsigned".into(),
+    }
+}
