@@ -14,7 +14,7 @@ const BELIEVED_AFTER: Duration = Duration::from_mins(5);
 static IN_STEP: LazyLock<Mutex<(Instant, Timestamp)>> = LazyLock::new(|| (Instant::now(), Timestamp::now()).into());
 
 /// One wrong reading would meet every deadline, and expire all history. So after a jump the time is counted on.
-fn steady() -> (Timestamp, Option<Duration>) {
+fn checked_now() -> (Timestamp, Option<Duration>) {
     let mut in_step = IN_STEP.lock().unwrap_or_else(PoisonError::into_inner);
     let (lasted, wall) = (in_step.0.elapsed(), Timestamp::now());
     let counted = in_step.1.checked_add(lasted).unwrap_or(wall);
@@ -27,11 +27,11 @@ fn steady() -> (Timestamp, Option<Duration>) {
 
 /// How long the wall clock has been out of step, if it is.
 pub fn jump() -> Option<Duration> {
-    steady().1
+    checked_now().1
 }
 
 /// Waits until the wall clock is to be believed again, for which the daemon has to start again.
-pub async fn has_moved() {
+pub async fn wait_for_lasting_jump() {
     while jump().is_none_or(|lasted| lasted < BELIEVED_AFTER) {
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
@@ -47,7 +47,7 @@ struct Fast {
 static FAST: OnceLock<Fast> = OnceLock::new();
 
 /// From now on, `length` passes `speed` times as fast.
-pub fn hurry(speed: u32, length: Duration) {
+pub fn set_speed(speed: u32, length: Duration) {
     FAST.get_or_init(|| Fast { began: (Instant::now(), Timestamp::now()), speed, lasts: length / speed });
 }
 
@@ -56,7 +56,7 @@ pub fn is_simulated() -> bool {
 }
 
 pub fn now() -> Timestamp {
-    let Some(Fast { began, speed, lasts }) = FAST.get() else { return steady().0 };
+    let Some(Fast { began, speed, lasts }) = FAST.get() else { return checked_now().0 };
     let real = began.0.elapsed();
     began.1 + (real + real.min(*lasts) * (speed - 1))
 }

@@ -12,7 +12,7 @@ use unwedge_sandbox::Limits;
 use unwedge_sinks::Sink;
 use unwedge_sources::SourceConfig;
 
-use crate::ClusterConfig;
+pub use crate::cluster::config::{AdmissionConfig, ClusterConfig, ShardsConfig};
 
 /// What the operator decides, and no manifest can change.
 #[derive(Clone)]

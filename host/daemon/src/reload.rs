@@ -6,20 +6,22 @@ use tokio::signal::unix::Signal;
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use unwedge_input::Diagnostic;
-use unwedge_loader::{Bundle, Manifests, namespace_of};
+use unwedge_loader::{Bundle, namespace_of};
 use unwedge_sources::{SourceConfig, Watcher};
 
-use super::api::{Auth, Daemon};
-use super::cluster::admission::Certificate;
-use super::cluster::objects::Objects;
-use super::fetcher::Fetcher;
-use super::last_good::LastGoodPolicies;
+use crate::api::admission::Certificate;
+use crate::api::{Auth, Daemon};
 use crate::config::Config;
+use crate::fetcher::Fetcher;
+use crate::kubernetes::{Cluster, Objects};
+use crate::last_good::LastGoodPolicies;
 use crate::options::Options;
+use crate::state::{Command, LoadedPolicies};
 
 pub struct Reloader {
     pub options: Options,
     pub daemon: Daemon,
+    pub cluster: Option<Arc<Cluster>>,
     pub auth: Auth,
     pub certificate: Option<Certificate>,
 }
@@ -44,7 +46,8 @@ impl Reloader {
         mut hangup: Signal,
     ) -> anyhow::Result<()> {
         let (mut watcher, mut watched) = (Watcher::default(), Vec::new());
-        let (mut all, Daemon { core, cluster, .. }) = (sources_of(&self.options, &config)?, &self.daemon);
+        let mut all = sources_of(&self.options, &config)?;
+        let (state, cluster) = (&self.daemon.state, &self.cluster);
         let mut objects = cluster.as_ref().filter(|it| it.config.policies).map(|it| it.objects.subscribe());
         let mut owners = self.daemon.shards().map(|it| it.running.subscribe());
         loop {
@@ -57,12 +60,10 @@ impl Reloader {
             }
             self.daemon.shards().iter().for_each(|shards| shards.configure(&all));
             let sources = cluster.as_ref().map_or_else(|| all.clone(), |it| it.own(&all));
-            let (own, applied) = (sources.clone(), config.clone());
-            let configure = core.ask(move |core| {
-                core.set_errors("config", problem.into_iter().chain(applied.market.trust.problems()).collect());
-                core.configure(&applied, own);
-            });
-            configure.await?;
+            let problems = problem.into_iter().chain(config.market.trust.problems()).collect();
+            state
+                .send(Command::Configure { config: config.clone().into(), sources: sources.clone(), problems })
+                .await?;
 
             let listed = objects.as_mut().map_or(Some(Objects::new()), |it| it.borrow_and_update().clone());
             let generations = listed.iter().flatten().map(|(path, it)| (path.clone(), it.generation)).collect();
@@ -78,23 +79,20 @@ impl Reloader {
                 .iter()
                 .for_each(|manifests| _ = self.daemon.mappings.send_replace(manifests.mappings.clone()));
             let mappings = self.daemon.mappings.borrow().clone();
-            let named = mappings.clone();
             // A tenant's mistake is for its Policy's status, and must not alarm the operator.
             let is_tenants = |it: &Diagnostic| {
                 namespace_of(it.file.as_ref()).is_some_and(|own| cluster.iter().any(|it| it.config.namespace != own))
             };
-            let (tenants, problems) = reload.problems.into_iter().partition(is_tenants);
-            let swap = core.ask(move |core| {
-                (core.mappings, core.generations) = (named, generations);
-                core.tenants_errors = tenants;
-                core.set_errors("policies", problems);
-                if let Some(Manifests { policies, catalogs, .. }) = reload.manifests {
-                    tracing::info!(count = policies.iter().count(), "the policies are loaded");
-                    core.replace_policies(policies, catalogs);
-                }
-            });
-            swap.await?;
-            // After the policies, so that at the start no subject is seen by none.
+            let (tenant_problems, problems) = reload.problems.into_iter().partition(is_tenants);
+            let loaded = LoadedPolicies {
+                manifests: reload.manifests,
+                mappings: mappings.clone(),
+                generations,
+                problems,
+                tenant_problems,
+            };
+            state.send(Command::LoadPolicies(loaded.into())).await?;
+            // The sources start after the policies have loaded, so that no subject goes unjudged at the start.
             self.daemon
                 .sources
                 .lock()

@@ -61,7 +61,7 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
     let Command::Run(run) = Args::try_parse_from(words)?.command else {
         anyhow::bail!("the demo cannot start its daemon")
     };
-    clock::hurry(demo.speed, FAST_FOR);
+    clock::set_speed(demo.speed, FAST_FOR);
     tokio::spawn(story::play(graph));
     let invite = async {
         while tokio::net::TcpStream::connect(address).await.is_err() {

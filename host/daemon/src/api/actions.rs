@@ -9,13 +9,14 @@ use axum::response::IntoResponse;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use unwedge_guard::{Attribution, NotOpen, NotOwnPause, Plan, PlanManager, pauses_ended_by};
+use unwedge_guard::{Attribution, NotOpen, NotOwnPause, Plan};
 use unwedge_input::did_you_mean;
 
+use super::context::Daemon;
+use super::error::{Answer, ApiError};
 use super::queries::{allows, check_words, page_size, resolve};
-use super::routes::{Answer, ApiError, Daemon};
 use crate::clock;
-use crate::core::DaemonState;
+use crate::state::{Command, DaemonState, Part, Reply};
 use unwedge_report::plans::{Overview, PlanView};
 
 const LONGEST_NAME: usize = 200;
@@ -39,7 +40,8 @@ impl From<NotOpen> for ApiError {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Filter {
-    state: Option<String>,
+    #[serde(rename = "state")]
+    plan_state: Option<String>,
     policy: Option<String>,
     subject: Option<String>,
     limit: Option<usize>,
@@ -49,20 +51,20 @@ pub async fn list(
     State(daemon): State<Daemon>,
     filter: Result<Query<Filter>, QueryRejection>,
 ) -> Answer<Json<Overview>> {
-    let Filter { state, policy, subject, limit } = filter?.0;
-    check_words("state", &state, &Plan::STATES)?;
+    let Filter { plan_state, policy, subject, limit } = filter?.0;
+    check_words("state", &plan_state, &Plan::STATES)?;
     let limit = page_size(limit)?;
     let fits = move |plan: &Plan| {
         let (proposal, names) = (&plan.proposal, [&plan.proposal.subject, &plan.proposal.target]);
-        allows(&state, Some(plan.state()))
+        allows(&plan_state, Some(plan.state()))
             && allows(&policy, Some(&proposal.author.policy))
             && names.iter().any(|it| allows(&subject, Some(&it.name)) || allows(&subject, Some(&it.id)))
     };
-    Ok(Json(daemon.core.ask(move |core| Overview::of(core.pipeline.engine.plan_manager(), fits, limit)).await?))
+    Ok(Json(daemon.state.read(move |state| Overview::of(state.engine().plan_manager(), fits, limit)).await?))
 }
 
-fn describe(core: &DaemonState, id: &str) -> Answer {
-    let ledger = core.store.ledger(0, Some(id), 1000)?;
+fn describe(state: &DaemonState, id: &str) -> Answer {
+    let ledger = state.store.ledger(0, Some(id), 1000)?;
     let gone = |last: &unwedge_store::Line| {
         let message = format!(
             "this plan is no longer held; its last line is of {:.0}. Fix: see `unwedge ledger`, and `unwedge actions` for a successor",
@@ -70,16 +72,16 @@ fn describe(core: &DaemonState, id: &str) -> Answer {
         );
         ApiError::new(StatusCode::NOT_FOUND, message)
     };
-    let plan = core.pipeline.engine.plan_manager().plans().find(|plan| plan.id == id);
+    let plan = state.engine().plan_manager().plans().find(|plan| plan.id == id);
     let plan = plan.ok_or_else(|| ledger.last().map_or(NotOpen::Unknown.into(), gone))?;
     let mut answer = json!(PlanView::from(plan));
     answer["ledger"] = json!(ledger);
-    answer["dismissal"] = json!(core.pipeline.engine.plan_manager().controls().dismissal(&plan.proposal));
+    answer["dismissal"] = json!(state.engine().plan_manager().controls().dismissal(&plan.proposal));
     Ok(Json(answer))
 }
 
 pub async fn one(State(daemon): State<Daemon>, Path(id): Path<String>) -> Answer {
-    daemon.core.ask(move |core| describe(core, &id)).await?
+    daemon.state.read(move |state| describe(state, &id)).await?
 }
 
 #[derive(Deserialize)]
@@ -100,10 +102,10 @@ pub async fn ledger(
     let Page { after, newest, plan, limit } = page?.0;
     let limit = page_size(limit)? as u32;
     let lines = daemon
-        .core
-        .ask(move |core| {
-            let after = if newest { core.store.before_last(limit)? } else { after.unwrap_or_default().into() };
-            core.store.ledger(after, plan.as_deref(), limit)
+        .state
+        .read(move |state| {
+            let after = if newest { state.store.before_last(limit)? } else { after.unwrap_or_default().into() };
+            state.store.ledger(after, plan.as_deref(), limit)
         })
         .await??;
     let text: String = lines.iter().map(|line| format!("{}\n", json!(line))).collect();
@@ -151,70 +153,59 @@ impl Body {
         Some(self).filter(|body| !body.reason.trim().is_empty()).ok_or_else(|| bad("reason: is missing. Fix: say why"))
     }
 
-    fn signed(&self, at: Timestamp) -> Attribution {
+    fn signed(&self) -> Attribution {
         let by = Some(self.by.trim()).filter(|by| !by.is_empty()).unwrap_or("an operator");
-        Attribution { by: by.into(), reason: self.reason.trim().into(), at }
+        Attribution { by: by.into(), reason: self.reason.trim().into(), at: clock::now() }
     }
 }
 
-/// It holds in memory either way, but a person must not believe that it will outlast a restart.
-fn stored<T>(core: &DaemonState, answer: T) -> Answer<T> {
-    match core.errors.get("store").and_then(|errors| errors.first()) {
+/// A change holds in memory either way, but a person must not believe that it will outlast a restart.
+fn check_stored(state: &DaemonState) -> Answer<()> {
+    match state.errors_of(Part::Store).first() {
         Some(problem) => {
             Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, format!("it holds, but is not stored yet: {problem}")))
         }
-        None => Ok(answer),
+        None => Ok(()),
     }
 }
 
-fn tell<T>(core: &mut DaemonState, body: &Body, say: impl FnOnce(&mut PlanManager, Attribution) -> T) -> Answer<T> {
-    let answer = core.update_plans(|manager, now| say(manager, body.signed(now)));
-    stored(core, answer)
-}
-
-async fn answer(
-    daemon: Daemon,
-    id: String,
-    body: &[u8],
-    say: fn(&mut PlanManager, &str, Attribution, &Body) -> Result<(), NotOpen>,
-) -> Answer {
-    let body = Body::read_plain(body)?;
-    let work = move |core: &mut DaemonState| {
-        tell(core, &body, |manager, signature| say(manager, &id, signature, &body))??;
-        describe(core, &id)
-    };
-    daemon.core.ask(work).await?
+/// Gives a command's reply once its change is stored.
+async fn change<T>(daemon: &Daemon, command: impl FnOnce(Reply<T>) -> Command) -> Answer<T> {
+    let outcome = daemon.state.call(command).await?;
+    daemon.state.read(check_stored).await??;
+    Ok(outcome)
 }
 
 pub async fn approve(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
-    answer(daemon, id, &body, |manager, id, signature, body| manager.approve(id, signature, body.dismissal)).await
+    let body = Body::read_plain(&body)?;
+    change(&daemon, |reply| Command::Approve { plan: id.clone(), by: body.signed(), dismissal: body.dismissal, reply })
+        .await??;
+    daemon.state.read(move |state| describe(state, &id)).await?
 }
 
 pub async fn dismiss(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
-    answer(daemon, id, &body, |manager, id, signature, _| manager.dismiss(id, signature)).await
+    let by = Body::read_plain(&body)?.signed();
+    change(&daemon, |reply| Command::Dismiss { plan: id.clone(), by, reply }).await??;
+    daemon.state.read(move |state| describe(state, &id)).await?
 }
 
-fn pauses(core: &DaemonState) -> Json<Value> {
-    let manager = core.pipeline.engine.plan_manager();
+fn pauses(state: &DaemonState) -> Json<Value> {
+    let manager = state.engine().plan_manager();
     let (pauses, running) = (&manager.controls().pauses, manager.plans().filter(|plan| plan.is_running()).count());
     Json(json!({"pause": pauses.first(), "pauses": pauses, "running": running}))
 }
 
 pub async fn pause(State(daemon): State<Daemon>, body: Bytes) -> Answer {
-    let signature = Body::read_plain(&body)?.with_reason()?.signed(clock::now());
-    let pause = |core: &mut DaemonState| {
-        core.pause(signature);
-        stored(core, pauses(core))
-    };
-    let answer = daemon.core.ask_at_once(pause).await?;
+    daemon.state.send(Command::Pause(Body::read_plain(&body)?.with_reason()?.signed())).await?;
+    let answer = daemon.state.read_at_once(|state| check_stored(state).map(|()| pauses(state))).await?;
     let Some(shards) = daemon.shards() else { return answer };
-    shards.share_pauses(&daemon.core).await.map_err(|why| {
+    shards.share_pauses(&daemon.state).await.map_err(|why| {
         let text = format!(
             "this shard is paused, and tells the others when it can: the cluster {why}. Fix: pause each of them"
         );
         ApiError::new(StatusCode::SERVICE_UNAVAILABLE, text)
     })?;
-    answer.and(Ok(daemon.core.ask_at_once(|core| pauses(core)).await?))
+    answer.and(Ok(daemon.state.read_at_once(|state| pauses(state)).await?))
 }
 
 pub async fn resume(State(daemon): State<Daemon>, body: Bytes) -> Answer {
@@ -227,18 +218,11 @@ pub async fn resume(State(daemon): State<Daemon>, body: Bytes) -> Answer {
                 format!("it is still paused, since the cluster {why}. Fix: try again"),
             )
         };
-        shards.resume(&daemon.core, body.signed(clock::now()), body.all).await.map_err(unshared)?.map_err(not_own)?;
-        return Ok(daemon.core.ask(|core| pauses(core)).await?);
+        shards.resume(&daemon.state, body.signed(), body.all).await.map_err(unshared)?.map_err(not_own)?;
+        return Ok(daemon.state.read(|state| pauses(state)).await?);
     }
-    let work = move |core: &mut DaemonState| {
-        let resume = |manager: &mut PlanManager, signature: Attribution| {
-            pauses_ended_by(&manager.controls().pauses, &signature.by, body.all)
-                .map(|ended| manager.resume(&ended, signature))
-        };
-        tell(core, &body, resume)?.map_err(not_own)?;
-        Ok(pauses(core))
-    };
-    daemon.core.ask(work).await?
+    change(&daemon, |reply| Command::Resume { by: body.signed(), all: body.all, reply }).await?.map_err(not_own)?;
+    Ok(daemon.state.read(pauses).await?)
 }
 
 pub async fn silence(State(daemon): State<Daemon>, body: Bytes) -> Answer {
@@ -247,37 +231,26 @@ pub async fn silence(State(daemon): State<Daemon>, body: Bytes) -> Answer {
     let length = length.filter(|length| !length.is_zero() && *length <= LONGEST_SILENCE);
     let length =
         length.ok_or_else(|| bad("for: must be a duration above zero and up to 90d. Fix: write it as in 4h"))?;
-    let work = move |core: &mut DaemonState| -> Answer {
-        let (known, _) =
-            resolve(core, body.subject.as_deref().ok_or_else(|| bad("subject: is missing. Fix: give a name or id"))?)?;
-        let policies: Vec<_> = core.pipeline.engine.policies().iter().map(|policy| &*policy.manifest().name).collect();
-        if let Some(name) = body.policy.as_deref().filter(|name| !policies.contains(name)) {
-            return Err(bad(format!("policy: is not running. Fix: {}", did_you_mean(name, &policies))));
+    let name = body.subject.clone().ok_or_else(|| bad("subject: is missing. Fix: give a name or id"))?;
+    let policy = body.policy.clone();
+    let find_subject = move |state: &DaemonState| {
+        let (known, _) = resolve(state, &name)?;
+        let policies: Vec<_> = state.engine().policies().iter().map(|policy| &*policy.manifest().name).collect();
+        match policy.as_deref().filter(|name| !policies.contains(name)) {
+            Some(name) => Err(bad(format!("policy: is not running. Fix: {}", did_you_mean(name, &policies)))),
+            None => Ok(known.subject),
         }
-        let set = |manager: &mut PlanManager, it: Attribution| {
-            manager.silence(&known.subject, body.policy.clone(), it.at + length, it)
-        };
-        Ok(Json(json!(tell(core, &body, set)?)))
     };
-    daemon.core.ask(work).await?
+    let subject = daemon.state.read(find_subject).await??;
+    let by = body.signed();
+    Ok(Json(json!(
+        change(&daemon, |reply| Command::Silence { subject, policy: body.policy, length, by, reply }).await?
+    )))
 }
 
 pub async fn unsilence(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
-    let body = Body::read_plain(&body)?;
-    let ended = daemon
-        .core
-        .ask(move |core| tell(core, &body, |manager, signature| manager.unsilence(&id, signature)))
-        .await??;
+    let by = Body::read_plain(&body)?.signed();
+    let ended = change(&daemon, |reply| Command::Unsilence { id, by, reply }).await?;
     let missing = || ApiError::new(StatusCode::NOT_FOUND, "no silence has this id. Fix: see `unwedge actions`");
     Ok(Json(json!(ended.ok_or_else(missing)?)))
-}
-
-/// How many plans are in each state.
-pub fn census(manager: &PlanManager) -> [(&'static str, u64); Plan::STATES.len()] {
-    Plan::STATES.map(|state| (state, manager.plans().filter(|plan| plan.state() == state).count() as u64))
-}
-
-pub fn summary(manager: &PlanManager) -> Value {
-    let pauses = &manager.controls().pauses;
-    json!({"pause": pauses.first(), "pauses": pauses, "plans": std::collections::BTreeMap::from(census(manager))})
 }

@@ -17,7 +17,7 @@ use subtle::ConstantTimeEq;
 use tokio::sync::Semaphore;
 use unwedge_input::Diagnostic;
 
-use super::routes::ApiError;
+use super::error::ApiError;
 use crate::config::Api;
 
 /// In the state folder: the token for changes, where the config sets none.

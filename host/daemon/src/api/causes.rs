@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use unwedge_engine::Judgement;
 use unwedge_model::{Role, SubjectIndex, Verdict};
 
+use super::error::ApiError;
 use super::queries::{allows, check_words, page_size};
-use super::routes::ApiError;
 use crate::clock;
-use crate::core::DaemonState;
+use crate::state::DaemonState;
 use unwedge_report::{fold, json};
 
 pub const MOST_CAUSES: usize = 50;
@@ -30,9 +30,9 @@ pub struct Filter {
     per_cause: Option<usize>,
 }
 
-pub fn of(core: &DaemonState, filter: &Filter) -> Result<Value, ApiError> {
+pub fn of(state: &DaemonState, filter: &Filter) -> Result<Value, ApiError> {
     check_words("verdict", &filter.verdict, &Verdict::ALL.map(Verdict::name))?;
-    let (engine, limit) = (&core.pipeline.engine, page_size(filter.per_cause.or(Some(PER_CAUSE)))?);
+    let (engine, limit) = (state.engine(), page_size(filter.per_cause.or(Some(PER_CAUSE)))?);
     let (graph, words) = (engine.graph(), filter.search.as_deref().unwrap_or_default().to_lowercase());
     let mut open = Vec::new();
     // Filtered before they are folded, so that a search finds a machine under its pool too.
@@ -84,6 +84,6 @@ pub fn of(core: &DaemonState, filter: &Filter) -> Result<Value, ApiError> {
         json!({"verdict": verdict, "policy": policy, "code": code, "provider": provider, "count": all.len(), "findings": Vec::from_iter(shown)})
     };
     Ok(
-        json!({"causes": Vec::from_iter(causes.into_iter().take(MOST_CAUSES).map(describe)), "more": more, "ready": core.unready().is_none()}),
+        json!({"causes": Vec::from_iter(causes.into_iter().take(MOST_CAUSES).map(describe)), "more": more, "ready": state.unready().is_none()}),
     )
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::future::{Ready, ready};
 use std::io;
+use std::net::{SocketAddr, TcpListener};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
@@ -16,6 +17,13 @@ use tokio::time::{Instant, Sleep, sleep};
 
 /// Two listeners stay well within the 1,024 descriptors that a process usually has.
 const MOST: usize = 256;
+
+/// The timer ends a request whose headers take 30 seconds, however they trickle in.
+pub fn server(listener: TcpListener) -> std::io::Result<axum_server::Server<SocketAddr>> {
+    let mut server = axum_server::from_tcp(listener)?;
+    server.http_builder().http1().timer(hyper_util::rt::TokioTimer::new());
+    Ok(server)
+}
 
 #[derive(Default)]
 struct Open {
@@ -133,7 +141,7 @@ mod tests {
         let router = axum::Router::new().fallback(async |body: String| body);
         runtime.spawn(async {
             let acceptor = Connections::closing_after(Duration::from_millis(100));
-            super::super::server(listener).unwrap().acceptor(acceptor).serve(router.into_make_service()).await
+            server(listener).unwrap().acceptor(acceptor).serve(router.into_make_service()).await
         });
         let whole = "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\nab";
         for sent in [0, 3, 20, whole.len() - 1, whole.len()] {

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use unwedge_sources::{Health, Status};
 
 use super::queries::verdicts;
-use crate::core::DaemonState;
+use crate::state::{DaemonState, Part};
 
 struct Page(String);
 
@@ -31,17 +31,16 @@ fn labels<const N: usize>(pairs: [(&str, &str); N]) -> String {
     format!("{{{}}}", pairs.map(pair).join(","))
 }
 
-pub fn page(core: &DaemonState, sources: &[Status], admissions: BTreeMap<&str, u64>) -> String {
-    let engine = &core.pipeline.engine;
+pub fn page(state: &DaemonState, sources: &[Status], admissions: BTreeMap<&str, u64>) -> String {
+    let engine = state.engine();
     let mut subjects = BTreeMap::<_, u64>::new();
     engine.graph().iter().for_each(|(_, it)| *subjects.entry((&*it.provider, it.kind.name())).or_default() += 1);
-    let findings = verdicts(core).into_iter().flat_map(|(policy, counts)| {
+    let findings = verdicts(state).into_iter().flat_map(|(policy, counts)| {
         counts.into_iter().map(move |(verdict, count)| (labels([("policy", policy), ("verdict", verdict)]), count))
     });
     let subjects =
         subjects.into_iter().map(|((provider, kind), count)| (labels([("provider", provider), ("kind", kind)]), count));
-    let errors = ["clock", "config", "objects", "policies", "recording", "results", "shards", "sinks", "store"]
-        .map(|part| (labels([("part", part)]), core.errors.get(part).map_or(0, Vec::len) as u64));
+    let errors = Part::ALL.map(|part| (labels([("part", &part.name())]), state.errors_of(part).len() as u64));
     let by_source = |value: fn(&Status) -> u64| {
         sources.iter().map(move |source| (labels([("source", &source.name)]), value(source)))
     };
@@ -62,26 +61,26 @@ pub fn page(core: &DaemonState, sources: &[Status], admissions: BTreeMap<&str, u
     );
     let stale = by_source(|it| it.listings.iter().filter(|listing| listing.state != Health::Fresh).count() as u64);
     page.family("source_stale_listings", "Listings that are stale or partial.", stale);
-    let plans = super::actions::census(engine.plan_manager()).map(|(state, count)| (labels([("state", state)]), count));
+    let plans = super::queries::census(engine.plan_manager()).map(|(state, count)| (labels([("state", state)]), count));
     page.family("plans", "Plans that are open, under way or remembered.", plans);
     let outbox =
-        core.dispatch.sinks().map(|sink| (labels([("sink", sink)]), core.store.outbox.waiting(sink).count() as u64));
+        state.sinks.iter().map(|sink| (labels([("sink", sink)]), state.store.outbox.waiting(sink).count() as u64));
     page.family("outbox", "Notices that a sink has yet to accept.", outbox);
     let admissions = admissions.into_iter().map(|(outcome, count)| (labels([("outcome", outcome)]), count));
     page.family("admissions_total", "Admission requests.", admissions);
     page.one(
         "dropped_events_total",
         "Kubernetes Events that were refused, or came too fast to write.",
-        core.event_queue.dropped,
+        state.event_queue.dropped,
     );
     page.one(
         "paused",
         "Whether all actions are paused.",
         engine.plan_manager().controls().pauses.first().map_or(0, |_| 1),
     );
-    page.one("ready", "Whether /readyz succeeds.", core.unready().is_none().into());
-    page.one("events_total", "Events from all sources.", core.events);
+    page.one("ready", "Whether /readyz succeeds.", state.unready().is_none().into());
+    page.one("events_total", "Events from all sources.", state.event_count);
     page.one("evaluations_total", "Times that a policy was asked about a subject.", engine.evaluations());
-    page.one("policy_loads_total", "Times that a set of policies took effect.", core.reloads);
+    page.one("policy_loads_total", "Times that a set of policies took effect.", state.reload_count);
     page.0
 }

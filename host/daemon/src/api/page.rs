@@ -4,7 +4,7 @@ use axum::Router;
 use axum::http::header;
 use axum::routing::get;
 
-use super::routes::Daemon;
+use super::context::Daemon;
 
 /// Nothing inline, nothing from elsewhere, no frame around it, and no way to turn text into markup.
 pub const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \

@@ -8,14 +8,15 @@ use jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use unwedge_engine::Queue;
+use unwedge_guard::{Plan, PlanManager};
 use unwedge_input::did_you_mean;
 use unwedge_model::{Finding, Kind, Subject, SubjectIndex, SubjectRef, Verdict, source_of};
 use unwedge_sources::{Status, mapping_problem};
 use unwedge_store::Known;
 
-use super::routes::ApiError;
+use super::error::ApiError;
 use crate::clock;
-use crate::core::DaemonState;
+use crate::state::{DaemonState, Part};
 use unwedge_report::explanation::Explanation;
 use unwedge_report::{facts, json, ticket, unjudged};
 
@@ -82,14 +83,14 @@ impl Filter {
     /// A page ends between two subjects, so that a cursor is an id and survives any change.
     fn page(
         &self,
-        core: &DaemonState,
+        state: &DaemonState,
         key: &str,
         items: impl Fn(SubjectIndex) -> Vec<Value>,
     ) -> Result<Value, ApiError> {
         check_words("verdict", &self.verdict, &Verdict::ALL.map(Verdict::name))?;
         check_words("kind", &self.kind, &Kind::ALL.map(Kind::name))?;
         let (limit, after) = (page_size(self.limit)?, self.after.as_deref());
-        let subjects = core.pipeline.engine.graph().starting_at(after.unwrap_or_default());
+        let subjects = state.engine().graph().starting_at(after.unwrap_or_default());
         let (mut page, mut last, mut next) = (Vec::new(), None, None);
         for (index, subject) in subjects.filter(|(_, subject)| Some(&*subject.id) != after && self.fits(subject)) {
             let more = items(index);
@@ -100,12 +101,12 @@ impl Filter {
             page.extend(more);
             last = Some(&subject.id);
         }
-        Ok(json!({key: page, "next": next, "ready": core.unready().is_none()}))
+        Ok(json!({key: page, "next": next, "ready": state.unready().is_none()}))
     }
 }
 
-fn findings_of(core: &DaemonState, index: SubjectIndex, filter: Option<&Filter>) -> Vec<Value> {
-    let engine = &core.pipeline.engine;
+fn findings_of(state: &DaemonState, index: SubjectIndex, filter: Option<&Filter>) -> Vec<Value> {
+    let engine = state.engine();
     let findings = engine.findings(index).iter().filter(|it| {
         filter.is_none_or(|filter| filter.fits_cause(it) && allows(&filter.verdict, Some(it.1.verdict.name())))
     });
@@ -116,25 +117,25 @@ fn findings_of(core: &DaemonState, index: SubjectIndex, filter: Option<&Filter>)
     findings.map(describe).collect()
 }
 
-pub fn worst(core: &DaemonState, index: SubjectIndex) -> Option<Verdict> {
-    core.pipeline.engine.findings(index).iter().map(|(_, finding)| finding.verdict).max()
+pub fn worst(state: &DaemonState, index: SubjectIndex) -> Option<Verdict> {
+    state.engine().findings(index).iter().map(|(_, finding)| finding.verdict).max()
 }
 
-pub fn findings(core: &DaemonState, filter: &Filter) -> Result<Value, ApiError> {
-    filter.page(core, "findings", |index| findings_of(core, index, Some(filter)))
+pub fn findings(state: &DaemonState, filter: &Filter) -> Result<Value, ApiError> {
+    filter.page(state, "findings", |index| findings_of(state, index, Some(filter)))
 }
 
-fn state(core: &DaemonState, index: SubjectIndex) -> Value {
-    let subject = &core.pipeline.engine.graph()[index];
+fn subject_state(state: &DaemonState, index: SubjectIndex) -> Value {
+    let subject = &state.engine().graph()[index];
     let is_full = match (subject.kind, subject.counts.ready, subject.counts.desired) {
         (Kind::Cluster, ..) => subject.has_served && !subject.faults.iter().any(|it| it.current && it.is_error()),
         (_, Some(ready), Some(desired)) => ready >= desired,
         (.., desired) => desired == Some(0),
     };
-    let is_judged = core.pipeline.engine.policies().queues().iter().all(|queue| !queue.owes(&subject.id));
+    let is_judged = state.engine().policies().queues().iter().all(|queue| !queue.owes(&subject.id));
     json!({
         "subject": SubjectRef::from(subject),
-        "verdict": worst(core, index),
+        "verdict": worst(state, index),
         "ready": is_full && subject.shortfall.is_none() && !subject.stale && is_judged,
         "stale": subject.stale,
         "counts": subject.counts,
@@ -147,24 +148,24 @@ fn state(core: &DaemonState, index: SubjectIndex) -> Value {
     })
 }
 
-pub fn subjects(core: &DaemonState, filter: &Filter) -> Result<Value, ApiError> {
+pub fn subjects(state: &DaemonState, filter: &Filter) -> Result<Value, ApiError> {
     let has_cause = |index| {
         (filter.policy.is_none() && filter.code.is_none())
-            || core.pipeline.engine.findings(index).iter().any(|it| filter.fits_cause(it))
+            || state.engine().findings(index).iter().any(|it| filter.fits_cause(it))
     };
-    let fits = |index| allows(&filter.verdict, worst(core, index).map(Verdict::name)) && has_cause(index);
-    filter.page(core, "subjects", |index| fits(index).then(|| state(core, index)).into_iter().collect())
+    let fits = |index| allows(&filter.verdict, worst(state, index).map(Verdict::name)) && has_cause(index);
+    filter.page(state, "subjects", |index| fits(index).then(|| subject_state(state, index)).into_iter().collect())
 }
 
 /// By id or by name. Of namesakes, a living one is meant before a deleted one.
-pub fn resolve(core: &DaemonState, name: &str) -> Result<(Known, Option<SubjectIndex>), ApiError> {
-    let graph = core.pipeline.engine.graph();
+pub fn resolve(state: &DaemonState, name: &str) -> Result<(Known, Option<SubjectIndex>), ApiError> {
+    let graph = state.engine().graph();
     match graph.named(name)[..] {
         [index] => Ok((Known { subject: (&graph[index]).into(), gone_at: None }, Some(index))),
         [] => {
             let fix = "no subject has this name or id. Fix: see `unwedge status`, or /v1/subjects";
             Ok((
-                core.store.find(name)?.into_iter().next().ok_or_else(|| ApiError::new(StatusCode::NOT_FOUND, fix))?,
+                state.store.find(name)?.into_iter().next().ok_or_else(|| ApiError::new(StatusCode::NOT_FOUND, fix))?,
                 None,
             ))
         }
@@ -178,38 +179,38 @@ pub fn resolve(core: &DaemonState, name: &str) -> Result<(Known, Option<SubjectI
     }
 }
 
-pub fn explanation(core: &DaemonState, name: &str) -> Result<Explanation, ApiError> {
+pub fn explanation(state: &DaemonState, name: &str) -> Result<Explanation, ApiError> {
     let gone = || ApiError::new(StatusCode::NOT_FOUND, "it has been deleted. Fix: `unwedge report` has its timeline");
-    let (engine, index) = (&core.pipeline.engine, resolve(core, name)?.1.ok_or_else(gone)?);
+    let (engine, index) = (state.engine(), resolve(state, name)?.1.ok_or_else(gone)?);
     Ok(Explanation::of(engine, engine.graph(), index, clock::now()))
 }
 
 /// Its parent, and the worst off of its links and children.
-fn related(core: &DaemonState, index: SubjectIndex) -> Vec<Value> {
-    let graph = core.pipeline.engine.graph();
+fn related(state: &DaemonState, index: SubjectIndex) -> Vec<Value> {
+    let graph = state.engine().graph();
     let links = graph[index].links.iter().filter_map(|link| Some((&*link.relation, graph.find(&link.to)?)));
     let children = Kind::ALL.into_iter().flat_map(|kind| graph.children(index, kind)).map(|&child| ("child", child));
     let mut others: Vec<_> = links.chain(children).collect();
-    others.sort_by_cached_key(|(_, other)| std::cmp::Reverse(worst(core, *other)));
+    others.sort_by_cached_key(|(_, other)| std::cmp::Reverse(worst(state, *other)));
     let all = graph.parent(index).map(|parent| ("parent", parent)).into_iter().chain(others).take(MOST_RELATED);
-    all.map(|(relation, other)| json!({"relation": relation, "subject": SubjectRef::from(&graph[other]), "verdict": worst(core, other)})).collect()
+    all.map(|(relation, other)| json!({"relation": relation, "subject": SubjectRef::from(&graph[other]), "verdict": worst(state, other)})).collect()
 }
 
-pub fn subject(core: &DaemonState, name: &str) -> Result<Value, ApiError> {
-    let (known, index) = resolve(core, name)?;
+pub fn subject(state: &DaemonState, name: &str) -> Result<Value, ApiError> {
+    let (known, index) = resolve(state, name)?;
     let mut answer =
-        index.map_or_else(|| json!({"subject": known.subject, "ready": false}), |index| state(core, index));
+        index.map_or_else(|| json!({"subject": known.subject, "ready": false}), |index| subject_state(state, index));
     answer["goneAt"] = json!(known.gone_at);
-    answer["findings"] = index.map(|index| findings_of(core, index, None)).unwrap_or_default().into();
-    answer["related"] = index.map(|index| related(core, index)).unwrap_or_default().into();
-    answer["history"] = json!(core.timeline(&known.subject.id)?);
+    answer["findings"] = index.map(|index| findings_of(state, index, None)).unwrap_or_default().into();
+    answer["related"] = index.map(|index| related(state, index)).unwrap_or_default().into();
+    answer["history"] = json!(state.timeline(&known.subject.id)?);
     Ok(answer)
 }
 
-pub fn report(core: &DaemonState, name: &str) -> Result<String, ApiError> {
-    let (known, index) = resolve(core, name)?;
-    let attempts = index.map_or(&[][..], |index| &core.pipeline.engine.graph()[index].attempts);
-    Ok(ticket::markdown(&known, attempts, &core.timeline(&known.subject.id)?))
+pub fn report(state: &DaemonState, name: &str) -> Result<String, ApiError> {
+    let (known, index) = resolve(state, name)?;
+    let attempts = index.map_or(&[][..], |index| &state.engine().graph()[index].attempts);
+    Ok(ticket::markdown(&known, attempts, &state.timeline(&known.subject.id)?))
 }
 
 #[derive(Default, Deserialize)]
@@ -222,19 +223,18 @@ pub struct Region {
     waits: Vec<i64>,
 }
 
-pub fn regions(core: &DaemonState) -> Result<Value, ApiError> {
+pub fn regions(state: &DaemonState) -> Result<Value, ApiError> {
     let mut regions = BTreeMap::<(String, String), Region>::new();
-    for (index, pool) in core.pipeline.engine.graph().iter().filter(|(_, subject)| subject.kind == Kind::Pool) {
+    for (index, pool) in state.engine().graph().iter().filter(|(_, subject)| subject.kind == Kind::Pool) {
         let Some(name) = pool.region.clone().filter(|_| pool.counts.owed() != Some(0)) else { continue };
         let region = regions.entry((pool.provider.clone(), name)).or_default();
         let is_known = pool.counts.ready.is_some() && !pool.stale;
-        let is_stuck =
-            core.pipeline.engine.findings(index).iter().any(|(_, finding)| finding.verdict == Verdict::Wedged);
+        let is_stuck = state.engine().findings(index).iter().any(|(_, finding)| finding.verdict == Verdict::Wedged);
         region.pools += u32::from(is_known);
         region.stuck += u32::from(is_known && is_stuck);
         region.unknown += u32::from(!is_known);
     }
-    for delivery in core.store.deliveries(clock::now() - RECENT)? {
+    for delivery in state.store.deliveries(clock::now() - RECENT)? {
         regions.entry((delivery.provider, delivery.region)).or_default().waits.push(delivery.seconds);
     }
     Ok(
@@ -252,8 +252,8 @@ pub fn region(provider: &str, name: &str, Region { pools, stuck, unknown, mut wa
 }
 
 /// How many findings each policy has of each verdict.
-pub fn verdicts(core: &DaemonState) -> BTreeMap<&str, BTreeMap<&'static str, u64>> {
-    let engine = &core.pipeline.engine;
+pub fn verdicts(state: &DaemonState) -> BTreeMap<&str, BTreeMap<&'static str, u64>> {
+    let engine = state.engine();
     let none = || Verdict::ALL.map(|verdict| (verdict.name(), 0)).into();
     let mut all: BTreeMap<_, BTreeMap<_, _>> =
         engine.policies().iter().map(|policy| (&*policy.manifest().name, none())).collect();
@@ -263,12 +263,12 @@ pub fn verdicts(core: &DaemonState) -> BTreeMap<&str, BTreeMap<&'static str, u64
     all
 }
 
-pub fn policies(core: &DaemonState, sources: &[Status]) -> Value {
-    let verdicts = verdicts(core);
+pub fn policies(state: &DaemonState, sources: &[Status]) -> Value {
+    let verdicts = verdicts(state);
     let describe = |queue: &Queue| {
         let Queue { policy, cost, .. } = queue;
         let (manifest, plugin, origin) = (policy.manifest(), policy.plugin(), policy.manifest().origin.as_ref());
-        let ceiling = &core.pipeline.engine.plan_manager().rules().ceiling;
+        let ceiling = &state.engine().plan_manager().rules().ceiling;
         let (mode, allow) =
             (ceiling.cap(policy.author()), Vec::from_iter(manifest.allow.iter().filter(|verb| ceiling.allows(**verb))));
         json!({
@@ -280,23 +280,35 @@ pub fn policies(core: &DaemonState, sources: &[Status]) -> Value {
             "cost": {"calls": cost.calls, "fuel": cost.fuel, "seconds": cost.time.as_secs_f64(), "size": plugin.size},
         })
     };
-    let policies: Vec<_> = core.pipeline.engine.policies().queues().iter().map(describe).collect();
+    let policies: Vec<_> = state.engine().policies().queues().iter().map(describe).collect();
     let mapping = |it: &unwedge_providers::Mapping| json!({"name": it.name, "file": it.file, "provider": it.provider, "error": mapping_problem(it, sources)});
-    let mappings: Vec<_> = core.mappings.iter().map(mapping).collect();
-    let errors: Vec<_> = core.errors.get("policies").into_iter().flatten().chain(&core.tenants_errors).collect();
+    let mappings: Vec<_> = state.mappings.iter().map(mapping).collect();
+    let errors: Vec<_> = state.errors_of(Part::Policies).iter().chain(&state.tenant_errors).collect();
     let catalogs: Vec<_> =
-        core.catalogs.iter().map(|it| json!({"name": it.name, "file": it.file, "entries": it.size()})).collect();
+        state.catalogs.iter().map(|it| json!({"name": it.name, "file": it.file, "entries": it.size()})).collect();
     json!({"policies": policies, "mappings": mappings, "catalogs": catalogs, "errors": errors})
 }
 
-pub fn status(core: &DaemonState) -> Value {
+pub fn status(state: &DaemonState) -> Value {
     let mut verdicts: BTreeMap<_, u64> = Verdict::ALL.map(|verdict| (verdict.name(), 0)).into();
-    let graph = core.pipeline.engine.graph();
-    let worsts = graph.iter().filter_map(|(index, _)| worst(core, index));
+    let graph = state.engine().graph();
+    let worsts = graph.iter().filter_map(|(index, _)| worst(state, index));
     worsts.for_each(|verdict| *verdicts.entry(verdict.name()).or_default() += 1);
-    let errors: Vec<_> = core.errors.values().flatten().collect();
+    let errors: Vec<_> = state.errors.values().flatten().collect();
     json!({
-        "version": env!("CARGO_PKG_VERSION"), "now": clock::now(), "ready": core.unready().is_none(), "demo": clock::is_simulated(),
-        "subjects": verdicts, "unjudged": unjudged(graph, |index| worst(core, index).is_some()), "actions": super::actions::summary(core.pipeline.engine.plan_manager()), "errors": errors,
+        "version": env!("CARGO_PKG_VERSION"), "now": clock::now(), "ready": state.unready().is_none(), "demo": clock::is_simulated(),
+        "subjects": verdicts, "unjudged": unjudged(graph, |index| worst(state, index).is_some()), "actions": summary(state.engine().plan_manager()), "errors": errors,
     })
+}
+
+/// How many plans are in each state.
+pub fn census(manager: &PlanManager) -> [(&'static str, u64); Plan::STATES.len()] {
+    Plan::STATES.map(|subject_state| {
+        (subject_state, manager.plans().filter(|plan| plan.state() == subject_state).count() as u64)
+    })
+}
+
+pub fn summary(manager: &PlanManager) -> Value {
+    let pauses = &manager.controls().pauses;
+    json!({"pause": pauses.first(), "pauses": pauses, "plans": std::collections::BTreeMap::from(census(manager))})
 }

@@ -1,96 +1,30 @@
 use std::convert::Infallible;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, State};
 use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
-use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post};
 use axum::{Extension, Json, Router};
 use futures_util::{Stream, StreamExt, stream};
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, broadcast, watch};
-use unwedge_providers::Mappings;
-use unwedge_sources::{Health, Sources};
+use tokio::sync::broadcast;
+use unwedge_sources::Health;
 
 use super::auth::Access;
+use super::context::{ADMISSIONS, Daemon};
+use super::error::{Answer, ApiError};
 use super::queries::{self, Filter};
-use super::{actions, causes, metrics, spread, trial};
+use super::{actions, causes, dry_run, fan_out, metrics};
 use crate::clock;
-use crate::cluster::{Cluster, Shards};
-use crate::core::{Changes, DaemonState, Handle};
-
-#[derive(Clone)]
-pub struct Daemon {
-    pub core: Handle,
-    pub sources: Arc<Mutex<Sources>>,
-    pub cluster: Option<Arc<Cluster>>,
-    /// Those in force, which an object is read with before the core sees it.
-    pub mappings: watch::Sender<Mappings>,
-    pub admissions: Arc<[AtomicU64; ADMISSIONS.len()]>,
-    pub places: Arc<super::places::Places>,
-}
+use crate::state::{Changes, DaemonState};
 
 /// A quarter of the connections, so that readers leave room for all else.
 const MOST_STREAMS: usize = 64;
-const ADMISSIONS: [&str; 4] = ["allowed", "warned", "denied", "unjudged"];
 
-impl Daemon {
-    pub fn shards(&self) -> Option<&Shards> {
-        self.cluster.as_ref()?.shards.as_ref()
-    }
-
-    pub fn count_admission(&self, outcome: &str) {
-        ADMISSIONS
-            .iter()
-            .zip(&*self.admissions)
-            .filter(|it| *it.0 == outcome)
-            .for_each(|it| _ = it.1.fetch_add(1, Relaxed));
-    }
-}
-
-pub struct ApiError(pub StatusCode, pub String);
-
-impl ApiError {
-    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self(status, message.into())
-    }
-}
-
-impl IntoResponse for ApiError {
-    fn into_response(self) -> Response {
-        (self.0, Json(json!({"error": self.1}))).into_response()
-    }
-}
-
-impl From<anyhow::Error> for ApiError {
-    fn from(error: anyhow::Error) -> Self {
-        Self(StatusCode::SERVICE_UNAVAILABLE, error.to_string())
-    }
-}
-
-impl From<unwedge_store::Error> for ApiError {
-    fn from(error: unwedge_store::Error) -> Self {
-        anyhow::Error::from(error).into()
-    }
-}
-
-impl From<QueryRejection> for ApiError {
-    fn from(error: QueryRejection) -> Self {
-        let text = error.body_text();
-        let flaw = text.split_once(": ").map_or(&*text, |(_, flaw)| flaw);
-        Self(
-            StatusCode::BAD_REQUEST,
-            format!("the query cannot be read: {flaw}. Fix: /openapi.json has each route's parameters"),
-        )
-    }
-}
-
-pub type Answer<T = Json<Value>> = Result<T, ApiError>;
 type Filtered<F = Filter> = Result<Query<F>, QueryRejection>;
 
 pub fn router(daemon: Daemon) -> Router {
@@ -116,7 +50,7 @@ pub fn router(daemon: Daemon) -> Router {
         .route("/v1/silences", post(actions::silence))
         .route("/v1/silences/{silence}", delete(actions::unsilence))
         .route("/v1/ledger", get(actions::ledger))
-        .route("/v1/check", post(trial::check))
+        .route("/v1/check", post(dry_run::check))
         .route("/metrics", get(metrics))
         .route("/healthz", get(alive))
         .route("/readyz", get(ready))
@@ -124,8 +58,8 @@ pub fn router(daemon: Daemon) -> Router {
             "/openapi.json",
             get(async || ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"))),
         )
-        .layer(axum::middleware::from_fn_with_state(daemon.clone(), spread::spread))
-        .merge(spread::routes())
+        .layer(axum::middleware::from_fn_with_state(daemon.clone(), fan_out::fan_out))
+        .merge(fan_out::routes())
         .merge(super::page::routes())
         .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "there is no such route. Fix: see /openapi.json"))
         .with_state(daemon)
@@ -138,13 +72,13 @@ async fn page<F: Send + 'static>(
     query: fn(&DaemonState, &F) -> Answer<Value>,
 ) -> Answer {
     let filter = filter?.0;
-    let work = move |core: &mut DaemonState| {
-        let mut page = query(core, &filter)?;
-        let behind = core.pipeline.engine.policies().queues().iter().filter(|queue| queue.behind() > 0);
+    let work = move |state: &DaemonState| {
+        let mut page = query(state, &filter)?;
+        let behind = state.engine().policies().queues().iter().filter(|queue| queue.behind() > 0);
         page["policiesBehind"] = behind.map(|queue| &*queue.policy.manifest().name).collect();
         Ok::<_, ApiError>(page)
     };
-    let mut page = daemon.core.ask(work).await??;
+    let mut page = daemon.state.read(work).await??;
     let sources = daemon.sources.lock().await.statuses().into_iter();
     page["staleSources"] = sources.filter(|source| source.state != Health::Fresh).map(|source| source.name).collect();
     Ok(Json(page))
@@ -159,16 +93,16 @@ async fn subjects(State(daemon): State<Daemon>, filter: Filtered) -> Answer {
 }
 
 async fn subject(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answer {
-    daemon.core.ask(move |core| queries::subject(core, &name)).await?.map(Json)
+    daemon.state.read(move |state| queries::subject(state, &name)).await?.map(Json)
 }
 
 async fn report(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answer<impl IntoResponse> {
-    let page = daemon.core.ask(move |core| queries::report(core, &name)).await??;
+    let page = daemon.state.read(move |state| queries::report(state, &name)).await??;
     Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], page))
 }
 
 async fn explanation(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answer {
-    let explanation = daemon.core.ask(move |core| queries::explanation(core, &name)).await??;
+    let explanation = daemon.state.read(move |state| queries::explanation(state, &name)).await??;
     Ok(Json(tokio::task::spawn_blocking(|| explanation.run()).await.map_err(anyhow::Error::from)?))
 }
 
@@ -177,16 +111,16 @@ async fn causes(State(daemon): State<Daemon>, filter: Filtered<causes::Filter>) 
 }
 
 async fn regions(State(daemon): State<Daemon>) -> Answer {
-    daemon.core.ask(|core| queries::regions(core)).await?.map(Json)
+    daemon.state.read(|state| queries::regions(state)).await?.map(Json)
 }
 
 async fn policies(State(daemon): State<Daemon>) -> Answer {
     let sources = daemon.sources.lock().await.statuses();
-    Ok(Json(daemon.core.ask(move |core| queries::policies(core, &sources)).await?))
+    Ok(Json(daemon.state.read(move |state| queries::policies(state, &sources)).await?))
 }
 
 async fn status(State(daemon): State<Daemon>) -> Answer {
-    Ok(Json(daemon.core.ask(|core| queries::status(core)).await?))
+    Ok(Json(daemon.state.read(|state| queries::status(state)).await?))
 }
 
 async fn sources(State(daemon): State<Daemon>) -> Json<Value> {
@@ -199,17 +133,17 @@ async fn sources(State(daemon): State<Daemon>) -> Json<Value> {
 async fn metrics(State(daemon): State<Daemon>) -> Answer<impl IntoResponse> {
     let sources = daemon.sources.lock().await.statuses();
     let admissions = ADMISSIONS.into_iter().zip(daemon.admissions.iter().map(|it| it.load(Relaxed))).collect();
-    let page = daemon.core.ask(move |core| metrics::page(core, &sources, admissions)).await?;
+    let page = daemon.state.read(move |state| metrics::page(state, &sources, admissions)).await?;
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], page))
 }
 
 async fn alive(State(daemon): State<Daemon>) -> Answer<&'static str> {
     let stuck = || ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "the engine is stuck. Fix: restart the daemon");
-    daemon.core.is_alive().then_some("ok\n").ok_or_else(stuck)
+    daemon.state.is_alive().then_some("ok\n").ok_or_else(stuck)
 }
 
 async fn ready(State(daemon): State<Daemon>) -> Answer<&'static str> {
-    let unready = daemon.core.heartbeat.borrow().unready;
+    let unready = daemon.state.heartbeat.borrow().unready;
     match unready {
         Some(why) => Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why)),
         None => Ok("ok\n"),
@@ -219,11 +153,11 @@ async fn ready(State(daemon): State<Daemon>) -> Answer<&'static str> {
 /// A reader that falls behind is told so and cut off, so that it neither holds memory nor misses a change unawares.
 async fn changes(State(daemon): State<Daemon>) -> Answer<Sse<impl Stream<Item = Result<Event, Infallible>>>> {
     let subscribe =
-        |core: &mut DaemonState| (core.changes.receiver_count() < MOST_STREAMS).then(|| core.changes.subscribe());
+        |state: &DaemonState| (state.changes.receiver_count() < MOST_STREAMS).then(|| state.changes.subscribe());
     let full = || {
         ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too many streams are open. Fix: close one, or poll /v1/findings")
     };
-    let receiver = daemon.core.ask(subscribe).await?.ok_or_else(full)?;
+    let receiver = daemon.state.read(subscribe).await?.ok_or_else(full)?;
     let events = until_lagged(receiver).flat_map(|step| {
         stream::iter((0..step.len()).map(move |at| Event::default().event(step[at].0).data(&step[at].1)))
     });

@@ -6,9 +6,9 @@ use unwedge_input::Diagnostic;
 use unwedge_registry::write_whole;
 use unwedge_store::{Handover, Store};
 
-pub struct Tray(PathBuf);
+pub struct HandoverFiles(PathBuf);
 
-impl Tray {
+impl HandoverFiles {
     pub fn new(state: &Path) -> Self {
         Self(state.join("handover"))
     }
@@ -18,7 +18,7 @@ impl Tray {
     }
 
     /// It stays there afterwards, as a copy.
-    pub fn put_out(&self, source: &str, store: &Store) -> anyhow::Result<()> {
+    pub fn export(&self, source: &str, store: &Store) -> anyhow::Result<()> {
         Ok(write_whole(&self.path(source, "out"), &serde_json::to_vec(&store.export(source)?)?)?)
     }
 
@@ -26,13 +26,13 @@ impl Tray {
         std::fs::read(self.path(source, "out")).ok().filter(|_| unwedge_input::is_plain_name(source))
     }
 
-    pub fn put_in(&self, source: &str, json: &[u8]) -> Result<(), String> {
+    pub fn receive(&self, source: &str, json: &[u8]) -> Result<(), String> {
         serde_json::from_slice::<Handover>(json).map_err(|error| format!("sent what cannot be read: {error}"))?;
         write_whole(&self.path(source, "in"), json).map_err(|problem| problem.to_string())
     }
 
     /// Moves what has come for a source into the store, and leaves a mark that it has.
-    pub fn take_in(&self, source: &str, store: &Store) -> anyhow::Result<()> {
+    pub fn import(&self, source: &str, store: &Store) -> anyhow::Result<()> {
         let path = self.path(source, "in");
         let Ok(json) = std::fs::read(&path) else { return Ok(()) };
         let damaged = |error| {

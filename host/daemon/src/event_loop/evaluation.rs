@@ -1,4 +1,4 @@
-//! Runs each policy's pass on a thread of its own, so that the core stays free for admission and `pause`.
+//! Runs each policy's pass on a thread of its own, so that the event loop stays free for admission and `pause`.
 
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::Semaphore;
 use unwedge_engine::{Answers, Pass, Ticket};
 
-use super::handle::{Handle, Job, Urgent};
+use crate::state::{Handle, Message, Urgent};
 
 /// A pass hands in what it has after this long, and goes on in the next.
 const SLICE: Duration = Duration::from_secs(1);
@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const PASSES_AT_ONCE: usize = 64;
 
 pub struct Evaluation {
-    core: Handle,
+    state: Handle,
     urgent: Receiver<Urgent>,
     places: Arc<Semaphore>,
     awaited: Vec<Ticket>,
@@ -26,28 +26,28 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
-    pub fn new(core: Handle, urgent: Receiver<Urgent>) -> Self {
+    pub fn new(state: Handle, urgent: Receiver<Urgent>) -> Self {
         let places = Semaphore::new(PASSES_AT_ONCE).into();
-        Self { core, urgent, places, awaited: Vec::new(), until: Instant::now(), answered: Vec::new() }
+        Self { state, urgent, places, awaited: Vec::new(), until: Instant::now(), answered: Vec::new() }
     }
 
     pub fn start(&mut self, passes: Vec<Pass>) {
         self.awaited = passes.iter().filter(|pass| !pass.is_slow).map(Pass::ticket).collect();
         self.until = Instant::now() + PATIENCE;
         for pass in passes {
-            let (core, places) = (self.core.clone(), self.places.clone());
+            let (state, places) = (self.state.clone(), self.places.clone());
             tokio::spawn(async move {
                 let _place = places.acquire().await;
                 match tokio::task::spawn_blocking(|| pass.run(Some(SLICE))).await {
                     Err(error) if error.is_cancelled() => {}
-                    answers => core.send(Urgent::Answers(answers.ok().map(Box::new))),
+                    answers => state.send_urgent(Urgent::Answers(answers.ok().map(Box::new))),
                 }
             });
         }
     }
 
-    /// Waits for the passes that were started last, and gives each urgent job that comes meanwhile. `None` ends the wait.
-    pub fn next_job(&mut self) -> Option<Job> {
+    /// Waits for the passes that were started last, and gives each urgent message that comes meanwhile. `None` ends the wait.
+    pub fn next_message(&mut self) -> Option<Message> {
         loop {
             let left = if self.awaited.is_empty() {
                 Duration::ZERO
@@ -55,7 +55,7 @@ impl Evaluation {
                 self.until.saturating_duration_since(Instant::now())
             };
             match self.urgent.recv_timeout(left) {
-                Ok(Urgent::Job(job)) => return Some(job),
+                Ok(Urgent::Message(message)) => return Some(message),
                 Ok(Urgent::Answers(Some(answers))) => {
                     self.awaited.retain(|ticket| *ticket != answers.ticket);
                     self.answered.push(*answers);

@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout_at};
 use unwedge_sinks::{Sink, Undelivered};
 
-use super::core::Handle;
+use crate::state::{Command, Handle};
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_mins(2);
@@ -18,8 +18,8 @@ const TRIES_OF_A_REJECTED: u32 = 11;
 
 pub struct SinkWorker {
     sink: Sink,
-    core: Handle,
-    bell: Arc<Notify>,
+    state: Handle,
+    wake: Arc<Notify>,
     /// By the id of its notice.
     rejections: HashMap<String, Rejection>,
 }
@@ -31,8 +31,8 @@ struct Rejection {
 }
 
 impl SinkWorker {
-    pub fn new(sink: Sink, core: Handle, bell: Arc<Notify>) -> Self {
-        Self { sink, core, bell, rejections: HashMap::new() }
+    pub fn new(sink: Sink, state: Handle, wake: Arc<Notify>) -> Self {
+        Self { sink, state, wake, rejections: HashMap::new() }
     }
 
     /// Ends only with the daemon.
@@ -45,18 +45,13 @@ impl SinkWorker {
                 reminder = Instant::now() + self.sink.repeat().filter(|_| outcome.is_ok()).unwrap_or(retry);
             }
             let (name, error) = (self.sink.name.clone(), outcome.as_ref().err().map(|failure| failure.message.clone()));
-            self.core
-                .ask(move |core| {
-                    core.dispatch.set_error(&name, error);
-                    core.set_errors("sinks", core.dispatch.problems());
-                })
-                .await?;
+            self.state.send(Command::SetSinkError { sink: name, error }).await?;
             match &outcome {
-                Ok(()) if self.sink.repeat().is_none() => self.bell.notified().await,
-                Ok(()) => _ = timeout_at(reminder, self.bell.notified()).await,
+                Ok(()) if self.sink.repeat().is_none() => self.wake.notified().await,
+                Ok(()) => _ = timeout_at(reminder, self.wake.notified()).await,
                 // Later notices need not wait for one that it objects to.
                 Err(Undelivered { is_rejected: true, .. }) => {
-                    _ = timeout_at(reminder.max(Instant::now() + FIRST_RETRY), self.bell.notified()).await;
+                    _ = timeout_at(reminder.max(Instant::now() + FIRST_RETRY), self.wake.notified()).await;
                 }
                 Err(Undelivered { retry_after, .. }) => sleep(retry_after.unwrap_or_default().max(retry)).await,
             }
@@ -67,7 +62,8 @@ impl SinkWorker {
     /// In order, so that a recovery never overtakes its alarm.
     async fn deliver(&mut self) -> anyhow::Result<Result<(), Undelivered>> {
         let name = self.sink.name.clone();
-        let waiting = self.core.ask(move |core| core.store.outbox.waiting(&name).cloned().collect::<Vec<_>>()).await?;
+        let waiting =
+            self.state.read(move |state| state.store.outbox.waiting(&name).cloned().collect::<Vec<_>>()).await?;
         let ids: HashSet<_> = waiting.iter().map(|notice| &notice.id).collect();
         self.rejections.retain(|id, _| ids.contains(id));
         for notice in &waiting {
@@ -88,8 +84,7 @@ impl SinkWorker {
                 }
             }
             self.rejections.remove(&notice.id);
-            let (name, id) = (self.sink.name.clone(), notice.id.clone());
-            self.core.ask(move |core| core.store.outbox.remove(&name, &id)).await?;
+            self.state.send(Command::RemoveNotice { sink: self.sink.name.clone(), notice: notice.id.clone() }).await?;
         }
         Ok(self.rejections.values().max_by_key(|it| it.again).map_or(Ok(()), |it| Err(it.failure.clone())))
     }
@@ -98,7 +93,7 @@ impl SinkWorker {
         if self.sink.repeat().is_none() {
             return Ok(Ok(()));
         }
-        let items = self.core.ask(|core| core.pipeline.engine.plan_manager().alerts().collect::<Vec<_>>()).await?;
+        let items = self.state.read(|state| state.engine().plan_manager().alerts().collect::<Vec<_>>()).await?;
         Ok(self.sink.remind(&items, Timestamp::now()).await)
     }
 }

@@ -7,8 +7,8 @@ use reqwest::{Certificate, Method, StatusCode, Url};
 use unwedge_input::Diagnostic;
 use unwedge_net::{Credential, is_private};
 
-use super::config::ShardsConfig;
 use crate::config::Api;
+use crate::config::ShardsConfig;
 
 /// A request with this header is answered for one shard alone.
 pub const LOCAL: &str = "unwedge-local";

@@ -17,14 +17,12 @@ use unwedge_registry::{Digest, write_whole};
 use unwedge_sources::{LocalClusterClient, SourceConfig};
 use unwedge_store::Store;
 
-use super::handover::Tray;
+use super::config_map::SharedStateConfigMap;
+use super::handover::HandoverFiles;
 use super::lease::Lease;
 use super::peers::Peers;
-use super::shared_state::{Owner, Place, SharedState, Started};
-use super::{ClusterConfig, report};
-use crate::clock;
-use crate::config::Config;
-use crate::core::{DaemonState, Handle};
+use crate::config::{ClusterConfig, Config};
+use crate::state::{Command, Handle, Owner, Part, SharedChange, SharedState};
 
 const CONFLICTS: usize = 10;
 /// After a handover that has failed, so that a full disk does not become a loop of restarts.
@@ -37,10 +35,10 @@ pub struct Shards {
     pub own: u32,
     count: u32,
     pub peers: Peers,
-    pub tray: Tray,
+    pub handovers: HandoverFiles,
     home: Arc<LocalClusterClient>,
     lease: Lease,
-    place: Place,
+    config_map: SharedStateConfigMap,
     /// So that an older reading of the board never follows a newer one to the desk.
     turn: tokio::sync::Mutex<()>,
     /// By source, the shard that the config gives it to.
@@ -50,8 +48,8 @@ pub struct Shards {
     may_give_from: Mutex<Instant>,
 }
 
-fn identity(state: &Path) -> anyhow::Result<String> {
-    let path = state.join("identity");
+fn identity(folder: &Path) -> anyhow::Result<String> {
+    let path = folder.join("identity");
     if !path.exists() {
         let host = std::env::var("HOSTNAME").unwrap_or("unwedge".into());
         write_whole(&path, format!("{host}-{:016x}", getrandom::u64()?).as_bytes())?;
@@ -65,7 +63,7 @@ impl Shards {
         config: &Config,
         own: u32,
         home: Arc<LocalClusterClient>,
-        state: &Path,
+        folder: &Path,
     ) -> anyhow::Result<Self> {
         let shards = cluster.shards.as_ref().filter(|it| (own as usize) < it.peers.len());
         let shards = shards.ok_or_else(|| {
@@ -75,15 +73,15 @@ impl Shards {
             own,
             count: shards.count,
             peers: Peers::new(shards, &config.api)?,
-            tray: Tray::new(state),
+            handovers: HandoverFiles::new(folder),
             home,
             lease: Lease::new(
                 &cluster.namespace,
                 format!("{}-shard-{own}", cluster.name),
-                identity(state)?,
+                identity(folder)?,
                 shards.lease,
             )?,
-            place: Place::new(&cluster.namespace, format!("{}-board", cluster.name)),
+            config_map: SharedStateConfigMap::new(&cluster.namespace, format!("{}-board", cluster.name)),
             turn: Default::default(),
             wanted: Mutex::default(),
             running: watch::Sender::default(),
@@ -127,10 +125,10 @@ impl Shards {
     {
         let _turn = self.turn.lock().await;
         for _ in 0..CONFLICTS {
-            let (before, object) = self.place.read(&self.home).await?;
+            let (before, object) = self.config_map.read(&self.home).await?;
             let (after, outcome) =
                 change(before.clone()).await.map_err(|error| format!("was not told, since {error}"))?;
-            if after == before || self.place.write(&self.home, &after, object).await? {
+            if after == before || self.config_map.write(&self.home, &after, object).await? {
                 return Ok((after, outcome));
             }
         }
@@ -156,7 +154,7 @@ impl Shards {
         for (source, shard) in &wanted {
             let is_due = match shared_state.owners.get(source) {
                 None => *shard == self.own || remembers.contains(source),
-                Some(owner) => owner.shard == self.own && self.tray.has_taken(source),
+                Some(owner) => owner.shard == self.own && self.handovers.has_taken(source),
             };
             shared_state.owners.extend(is_due.then(|| (source.clone(), Owner { shard: self.own, from: None })));
         }
@@ -165,7 +163,7 @@ impl Shards {
     }
 
     fn note_owners(&self, shared_state: &SharedState) {
-        let is_here = |source: &str, owner: &Owner| owner.shard == self.own && self.tray.has_taken(source);
+        let is_here = |source: &str, owner: &Owner| owner.shard == self.own && self.handovers.has_taken(source);
         let settled =
             shared_state.owners.iter().filter(|(source, owner)| owner.from.is_none() || is_here(source, owner));
         let running: BTreeMap<_, _> = settled.map(|(source, owner)| (source.clone(), owner.shard)).collect();
@@ -173,13 +171,13 @@ impl Shards {
             .owners
             .iter()
             .filter(|(_, owner)| owner.from.is_none())
-            .for_each(|(source, _)| self.tray.clear_mark(source));
+            .for_each(|(source, _)| self.handovers.clear_mark(source));
         self.running.send_if_modified(|known| std::mem::replace(known, running) != *known);
     }
 
     /// Before the engine starts: takes in what has come, and gives away what is to go.
     pub async fn prepare(&self, store: &Store) -> anyhow::Result<()> {
-        self.wanted().keys().try_for_each(|source| self.tray.take_in(source, store))?;
+        self.wanted().keys().try_for_each(|source| self.handovers.import(source, store))?;
         let remembers = store.sources()?;
         // With no board to ask, it watches what it watched before. Without the Lease it changes nothing.
         self.running.send_replace(remembers.iter().map(|source| (source.clone(), self.own)).collect());
@@ -190,7 +188,7 @@ impl Shards {
                 if self.lease.is_held() {
                     self.claim(&mut shared_state, &remembers);
                     for (source, shard) in self.to_give(&shared_state) {
-                        given = given.and_then(|()| self.tray.put_out(&source, store));
+                        given = given.and_then(|()| self.handovers.export(&source, store));
                         shared_state
                             .owners
                             .extend(given.is_ok().then_some((source, Owner { shard, from: Some(self.own) })));
@@ -211,7 +209,7 @@ impl Shards {
         for source in
             remembers.iter().filter(|it| shared_state.owners.get(*it).is_some_and(|owner| owner.shard != self.own))
         {
-            self.tray.put_out(source, store)?;
+            self.handovers.export(source, store)?;
             store.forget(source)?;
             tracing::info!(source, "it has gone to another shard");
         }
@@ -219,7 +217,7 @@ impl Shards {
         Ok(())
     }
 
-    fn elsewhere(&self, shared_state: &SharedState) -> PeerKinds {
+    fn peer_kinds(&self, shared_state: &SharedState) -> PeerKinds {
         let others = self.wanted().into_keys().map(|source| shared_state.owners.get(&source).copied());
         let others = others.filter(|owner| *owner != Some(Owner { shard: self.own, from: None }));
         let kinds: Vec<_> = others
@@ -228,36 +226,18 @@ impl Shards {
         PeerKinds { is_unknown: kinds.contains(&None), kinds: kinds.into_iter().flatten().flatten().cloned().collect() }
     }
 
-    /// Lets the board and the desk tell each other their news, and then `also` change the board.
-    async fn meet<T: Send + 'static>(
-        &self,
-        core: &Handle,
-        also: impl Fn(&mut SharedState, &mut DaemonState) -> T + Clone + Send + 'static,
-    ) -> Result<(SharedState, T), String> {
-        self.change(|mut shared_state| {
-            let (identity, also) = (self.lease.identity.clone(), also.clone());
-            core.ask(move |core| {
-                core.update_plans(|manager, now| shared_state.meet(manager, &identity, now));
-                let outcome = also(&mut shared_state, core);
-                (shared_state, outcome)
-            })
+    /// Brings the shared state and this shard's plans up to date with each other. True if the change was made too.
+    async fn exchange(&self, state: &Handle, change: SharedChange) -> Result<(SharedState, bool), String> {
+        self.change(|shared| {
+            let (identity, change) = (self.lease.identity.clone(), change.clone());
+            state.call(move |reply| Command::SyncShared { shared, identity, change, reply })
         })
         .await
     }
 
-    /// Takes a place in the shared budgets for a plan whose objects have been read, and gives the reply for the desk.
-    pub async fn reserve(&self, core: &Handle, plan: &str, read: StepReply) -> StepReply {
-        let (plan, identity) = (plan.to_owned(), self.lease.identity.clone());
-        let reserve = move |shared_state: &mut SharedState, core: &mut DaemonState| {
-            let engine = &core.pipeline.engine;
-            let start = engine.plan_manager().would_start(&plan, engine.graph(), clock::now());
-            start
-                .map(|start| {
-                    shared_state.starts.insert(plan.clone(), Started { start, reserved_by: Some(identity.clone()) })
-                })
-                .is_some()
-        };
-        match self.meet(core, reserve).await {
+    /// Takes a place in the shared budgets for a plan whose objects have been read, and gives the reply for that plan.
+    pub async fn reserve(&self, state: &Handle, plan: &str, read: StepReply) -> StepReply {
+        match self.exchange(state, SharedChange::Reserve { plan: plan.into() }).await {
             Ok((_, true)) => read,
             Ok((_, false)) => StepReply::ReservationLost,
             Err(why) => StepReply::Read(Err(format!("the cluster that holds the shared budgets {why}"))),
@@ -265,25 +245,32 @@ impl Shards {
     }
 
     /// Tells the other shards of the pauses that were set here.
-    pub async fn share_pauses(&self, core: &Handle) -> Result<(), String> {
-        timeout(SWITCH_WITHIN, self.meet(core, |_, _| ())).await.map_err(|_| "does not answer")?.map(drop)
+    pub async fn share_pauses(&self, state: &Handle) -> Result<(), String> {
+        timeout(SWITCH_WITHIN, self.exchange(state, SharedChange::Nothing))
+            .await
+            .map_err(|_| "does not answer")?
+            .map(drop)
     }
 
     /// Ends a person's pause, or all, on every shard.
-    pub async fn resume(&self, core: &Handle, by: Attribution, all: bool) -> Result<Result<(), NotOwnPause>, String> {
+    pub async fn resume(&self, state: &Handle, by: Attribution, all: bool) -> Result<Result<(), NotOwnPause>, String> {
+        let end_pauses = async |shared| {
+            let identity = self.lease.identity.clone();
+            let sync = |reply| Command::SyncShared { shared, identity, change: SharedChange::Nothing, reply };
+            let (mut shared, _): (SharedState, _) = state.call(sync).await?;
+            let outcome = shared.resume(&by, all);
+            Ok((shared, outcome))
+        };
         let both = async {
-            let (_, outcome) = self.meet(core, move |shared_state, _| shared_state.resume(&by, all)).await?;
-            self.meet(core, |_, _| ()).await.map(|_| outcome)
+            let (_, outcome) = self.change(|shared| end_pauses(shared)).await?;
+            self.exchange(state, SharedChange::Nothing).await.map(|_| outcome)
         };
         timeout(SWITCH_WITHIN, both).await.map_err(|_| "does not answer")?
     }
 
     /// True if the daemon has to start again.
-    async fn sync(&self, core: &Handle) -> Result<bool, String> {
+    async fn sync(&self, state: &Handle) -> Result<bool, String> {
         let (own, is_holder) = (self.own, self.lease.is_held());
-        let publish = move |shared_state: &mut SharedState, core: &mut DaemonState| {
-            shared_state.members.entry(own).or_default().kinds = core.kinds();
-        };
         // Those that it runs stay its own, though the board was deleted.
         let running = self.wanted().into_keys().filter(|source| self.runs(source)).collect();
         let claim = |mut shared_state| {
@@ -291,16 +278,16 @@ impl Shards {
             std::future::ready(Ok((shared_state, ())))
         };
         self.change(claim).await?;
-        let (shared_state, _) =
-            self.meet(core, move |shared_state, core| is_holder.then(|| publish(shared_state, core))).await?;
+        let change = if is_holder { SharedChange::PublishKinds { shard: own } } else { SharedChange::Nothing };
+        let (shared_state, _) = self.exchange(state, change).await?;
         let has_lost =
             |source: &String| self.runs(source) && shared_state.owners.get(source).is_some_and(|it| it.shard != own);
         if self.wanted().keys().any(has_lost) {
             return Ok(true);
         }
         self.note_owners(&shared_state);
-        let elsewhere = self.elsewhere(&shared_state);
-        core.ask(move |core| core.set_peer_kinds(elsewhere)).await.map_err(|error| error.to_string())?;
+        let peer_kinds = self.peer_kinds(&shared_state);
+        state.send(Command::SetPeerKinds(peer_kinds)).await.map_err(|error| error.to_string())?;
 
         let mut restarts = false;
         for (source, owner) in shared_state
@@ -308,11 +295,11 @@ impl Shards {
             .iter()
             .filter(|(source, it)| is_holder && it.shard == own && self.wanted().contains_key(*source))
         {
-            let Some(from) = owner.from.filter(|_| !self.tray.has_taken(source)) else { continue };
+            let Some(from) = owner.from.filter(|_| !self.handovers.has_taken(source)) else { continue };
             let history =
                 self.peers.fetch(from, Method::GET, &format!("/shard/handovers/{source}"), Default::default()).await;
             history
-                .and_then(|json| self.tray.put_in(source, &json))
+                .and_then(|json| self.handovers.receive(source, &json))
                 .map_err(|why| format!("gives this shard the source {source}, but {why}"))?;
             restarts = true;
         }
@@ -333,15 +320,15 @@ impl Shards {
     }
 
     /// Runs until the daemon has to start again.
-    pub async fn run(&self, core: &Handle) -> anyhow::Result<()> {
+    pub async fn run(&self, state: &Handle) -> anyhow::Result<()> {
         loop {
-            let outcome = self.sync(core).await;
+            let outcome = self.sync(state).await;
             if outcome == Ok(true) {
                 return Ok(());
             }
             let lacks = self.fence().map(|_| "has given this shard's Lease to another process, or does not take it");
             let outcome = outcome.and(lacks.map_or(Ok(()), |why| Err(why.into())));
-            report(core, "shards", &format!("shard {}", self.own), outcome).await?;
+            state.report(Part::Shards, &format!("shard {}", self.own), outcome).await?;
             sleep(self.lease.length / 5).await;
         }
     }

@@ -1,8 +1,6 @@
 //! Follows the Policy, Mapping and Catalog objects, and words their status.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -10,26 +8,14 @@ use serde_json::{Value, json};
 use unwedge_input::{API_VERSION, Diagnostic};
 use unwedge_loader::object_path;
 
-use super::{Cluster, report};
-use crate::core::Handle;
+use super::cluster::{Cluster, Object, Objects};
+use crate::state::{Handle, Part};
 
 const KINDS: [(&str, &str); 3] = [("policies", "Policy"), ("mappings", "Mapping"), ("catalogs", "Catalog")];
 const RELIST_AFTER: Duration = Duration::from_secs(30);
 const RETRY_AFTER: Duration = Duration::from_secs(3);
 /// Many objects that are applied together are listed once.
 const PACE: Duration = Duration::from_millis(200);
-
-#[derive(Clone, PartialEq)]
-pub struct Object {
-    /// As a file would have it.
-    pub manifest: Arc<[u8]>,
-    pub generation: i64,
-    /// Its path on the API server.
-    pub url: String,
-    pub status: Value,
-}
-
-pub type Objects = BTreeMap<PathBuf, Object>;
 
 fn read(item: &Value, (plural, kind): (&str, &str)) -> Option<(PathBuf, Object)> {
     let (namespace, name) = (item["metadata"]["namespace"].as_str()?, item["metadata"]["name"].as_str()?);
@@ -63,10 +49,10 @@ async fn list(cluster: &Cluster) -> Result<Vec<(String, String)>, String> {
 }
 
 /// While they cannot be listed, the last ones keep running.
-pub async fn follow(cluster: &Cluster, core: &Handle) -> anyhow::Result<()> {
+pub async fn follow(cluster: &Cluster, state: &Handle) -> anyhow::Result<()> {
     loop {
         let listed = list(cluster).await;
-        report(core, "objects", "Policy objects", listed.clone().map(drop)).await?;
+        state.report(Part::Objects, "Policy objects", listed.clone().map(drop)).await?;
         let places = listed.unwrap_or_default();
         let watches = places.iter().map(|(path, version)| Box::pin(cluster.home.changed(path, version, RELIST_AFTER)));
         let has_changed = !places.is_empty() && futures_util::future::select_all(watches).await.0.is_ok();

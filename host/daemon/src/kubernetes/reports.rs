@@ -10,10 +10,9 @@ use unwedge_providers::admitted;
 use unwedge_registry::Digest;
 use unwedge_sources::Write;
 
-use super::Cluster;
+use super::cluster::{Cluster, MOST_WRITES};
 use super::events::reference;
-use super::publish::MOST_WRITES;
-use crate::core::{DaemonState, Handle};
+use crate::state::{DaemonState, Handle};
 
 const API: &str = "openreports.io/v1alpha1";
 const HASH: &str = "unwedge.dev/content";
@@ -41,8 +40,8 @@ fn empty() -> Value {
 }
 
 /// By namespace, which is empty for the ClusterReport. What passes is only counted.
-fn contents(core: &DaemonState, source: &str) -> BTreeMap<String, Value> {
-    let (engine, known) = (&core.pipeline.engine, admitted(&core.mappings));
+fn contents(state: &DaemonState, source: &str) -> BTreeMap<String, Value> {
+    let (engine, known) = (state.engine(), admitted(&state.mappings));
     let mut by_namespace = BTreeMap::<_, Vec<_>>::new();
     for (index, subject) in engine.graph().iter().filter(|(_, it)| source_of(&it.id) == source) {
         for (policy, finding) in engine.findings(index) {
@@ -75,7 +74,7 @@ fn contents(core: &DaemonState, source: &str) -> BTreeMap<String, Value> {
 }
 
 impl Reports {
-    pub async fn write(&mut self, cluster: &Cluster, core: &Handle) -> anyhow::Result<Result<(), String>> {
+    pub async fn write(&mut self, cluster: &Cluster, state: &Handle) -> anyhow::Result<Result<(), String>> {
         if !cluster.config.reports || self.looked.is_some_and(|at| at.elapsed() < PACE) {
             return Ok(Ok(()));
         }
@@ -96,7 +95,8 @@ impl Reports {
             written.extend(list["items"].as_array().into_iter().flatten().map(entry));
         }
         let source = cluster.config.source.clone();
-        let Some(mut wanted) = core.ask(move |core| core.unready().is_none().then(|| contents(core, &source))).await?
+        let Some(mut wanted) =
+            state.read(move |state| state.unready().is_none().then(|| contents(state, &source))).await?
         else {
             return Ok(Ok(()));
         };

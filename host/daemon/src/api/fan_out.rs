@@ -13,24 +13,25 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::causes::PER_CAUSE;
+use super::context::Daemon;
+use super::dry_run;
+use super::error::{Answer, ApiError};
 use super::merge::{self, sum, take};
 use super::queries::page_size;
-use super::routes::{Answer, ApiError, Daemon};
-use super::trial;
-use crate::cluster::Shards;
-use crate::cluster::peers::{self, LOCAL};
+use crate::sharding::Shards;
+use crate::sharding::peers::{self, LOCAL};
 
 /// What shards ask each other. It is no part of the API's promise.
 pub fn routes() -> Router<Daemon> {
     let handover = async |State(daemon): State<Daemon>, Path(source): Path<String>| {
-        daemon.shards().and_then(|it| it.tray.outgoing(&source)).ok_or(StatusCode::NOT_FOUND)
+        daemon.shards().and_then(|it| it.handovers.outgoing(&source)).ok_or(StatusCode::NOT_FOUND)
     };
-    let question = async |State(daemon): State<Daemon>, body: Bytes| -> Answer<_> {
-        let question =
+    let request = async |State(daemon): State<Daemon>, body: Bytes| -> Answer<_> {
+        let request =
             serde_json::from_slice(&body).map_err(|_| ApiError::new(StatusCode::BAD_REQUEST, "this is no question"))?;
-        trial::answer(&daemon, question).await.map(Json)
+        dry_run::answer(&daemon, request).await.map(Json)
     };
-    Router::new().route("/shard/handovers/{source}", get(handover)).route("/shard/questions", post(question))
+    Router::new().route("/shard/handovers/{source}", get(handover)).route("/shard/questions", post(request))
 }
 
 /// The answer of each other shard that has a source, or why there is none.
@@ -148,7 +149,7 @@ fn the_one(
     }
 }
 
-pub async fn spread(State(daemon): State<Daemon>, request: Request, next: Next) -> Answer<Response> {
+pub async fn fan_out(State(daemon): State<Daemon>, request: Request, next: Next) -> Answer<Response> {
     let (method, uri) = (request.method().clone(), request.uri().clone());
     let route: Vec<_> = uri.path().strip_prefix("/v1/").unwrap_or_default().splitn(2, '/').collect();
     let is_own = request.headers().contains_key(LOCAL)
@@ -220,8 +221,8 @@ async fn silence(
         name.contains('/'),
     );
     let is_here = daemon
-        .core
-        .ask(move |core| super::queries::resolve(core, &name).map_or_else(|no| no.0, |_| StatusCode::OK))
+        .state
+        .read(move |state| super::queries::resolve(state, &name).map_or_else(|no| no.0, |_| StatusCode::OK))
         .await?;
     let own = peers::Answer { status: is_here, content_type: None, body: Bytes::new() };
     match the_one(own, ask_others(shards, &Method::GET, &path, &Bytes::new()).await, is_id)? {

@@ -15,40 +15,19 @@ use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::task::spawn_blocking;
 use unwedge_engine::{DryRun, Policy, is_unjudged};
-use unwedge_guard::Rules;
 use unwedge_input::{InputText, did_you_mean};
 use unwedge_model::{Finding, SubjectIndex, Verdict};
 use unwedge_providers::{Mappings, Redactor};
 
+use super::context::Daemon;
+use super::error::{Answer, ApiError};
 use super::places::Purpose;
-use super::routes::{Answer, ApiError, Daemon};
-use crate::clock;
-use crate::core::DaemonState;
+use crate::state::{Before, Command, DryRunRequest, PreparedDryRun};
 use unwedge_report::json;
 
 const CHECK_DEADLINE: Duration = Duration::from_secs(8);
 /// The core joins them with all that it knows, and admission waits for that.
 const MOST_OBJECTS: usize = 500;
-
-/// What the objects replace.
-#[derive(Serialize, Deserialize)]
-pub enum Before<T> {
-    /// Whatever the daemon has under their names.
-    Current,
-    Absent,
-    Was(T),
-    /// So it may have had any fault.
-    Unreadable,
-}
-
-/// It may go to another shard, so its objects have been scrubbed.
-#[derive(Serialize, Deserialize)]
-pub struct Question {
-    source: String,
-    objects: Vec<String>,
-    before: Before<Vec<String>>,
-    within: Duration,
-}
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Outcome {
@@ -73,36 +52,7 @@ fn fields(finding: &Finding) -> BTreeSet<String> {
     finding.actions.iter().filter_map(|action| Some(action.change.as_ref()?.field.clone())).collect()
 }
 
-/// All that the policies need, so that they run without the core.
-struct Trial {
-    after: DryRun,
-    /// `None` if the old objects cannot be read.
-    before: Option<DryRun>,
-    rules: Rules,
-    policies: Vec<Policy>,
-}
-
-impl Trial {
-    fn prepare(core: &mut DaemonState, question: &Question) -> Option<Self> {
-        let (normalizer, engine, now) = (&mut core.pipeline.normalizer, &core.pipeline.engine, clock::now());
-        (core.reloads > 0).then_some(())?;
-        let after = engine.dry_run(normalizer.dry_run(&question.source, &question.objects, false).put, now);
-        let changes = match &question.before {
-            Before::Absent => Some(normalizer.dry_run(&question.source, &question.objects, true)),
-            Before::Was(old) => Some(normalizer.dry_run(&question.source, old, false)),
-            Before::Current => Some(Default::default()),
-            Before::Unreadable => None,
-        };
-        let before = changes.map(|changes| {
-            let DryRun { graph, .. } = engine.dry_run(changes.put, now);
-            let ids =
-                after.indexes.iter().map(|&index| &after.graph[index].id).filter(|id| !changes.removed.contains(id));
-            DryRun { indexes: ids.filter_map(|id| graph.find(id)).collect(), graph, now }
-        });
-        let policies = engine.policies().iter().filter(|policy| after.concerns(policy)).cloned().collect();
-        Some(Self { after, before, rules: engine.plan_manager().rules().clone(), policies })
-    }
-
+impl PreparedDryRun {
     /// Whether the subject did not have this rejection, on all of these fields, before. `None` if the policy failed to say.
     fn is_new(&self, policy: &Policy, index: SubjectIndex, finding: &Finding, deadline: Instant) -> Option<bool> {
         let Some(before) = &self.before else { return Some(false) };
@@ -144,18 +94,17 @@ impl Trial {
 }
 
 /// Each policy runs by itself against its own deadline, so no other can use up its time.
-pub async fn answer(daemon: &Daemon, question: Question) -> Answer<Outcome> {
+pub async fn answer(daemon: &Daemon, request: DryRunRequest) -> Answer<Outcome> {
     // The rest is for the way back.
-    let (began, length) = (Instant::now(), question.within.min(CHECK_DEADLINE) * 4 / 5);
-    let is_check = matches!(question.before, Before::Current);
-    let prepare =
-        move |core: &mut DaemonState| (began.elapsed() < length).then(|| Trial::prepare(core, &question)).flatten();
-    let trial = if is_check { daemon.core.ask(prepare).await? } else { daemon.core.ask_at_once(prepare).await? };
-    let Some(trial) = trial.map(Arc::new) else {
+    let (began, length) = (Instant::now(), request.within.min(CHECK_DEADLINE) * 4 / 5);
+    let is_check = !request.is_admission();
+    let prepared =
+        daemon.state.call(|reply| Command::PrepareDryRun { request, deadline: began + length, reply }).await?;
+    let Some(prepared) = prepared.map(Arc::new) else {
         return Ok(Outcome::unjudged("the daemon is busy or starting".into()));
     };
-    let each = trial.policies.iter().map(async |policy| {
-        let could_deny = trial.rules.could_deny(policy.author());
+    let each = prepared.policies.iter().map(async |policy| {
+        let could_deny = prepared.rules.could_deny(policy.author());
         let purpose = match (is_check, could_deny, &policy.manifest().fence) {
             (true, ..) => Purpose::Check,
             (_, true, None) => Purpose::Deny,
@@ -165,13 +114,13 @@ pub async fn answer(daemon: &Daemon, question: Question) -> Answer<Outcome> {
         // A warning is not worth holding a request up for long.
         let deadline = began + if purpose == Purpose::Advise { length / 2 } else { length };
         let _place = tokio::time::timeout_at(deadline.into(), daemon.places.take(purpose, policy)).await;
-        let (trial, own) = (trial.clone(), policy.clone());
-        spawn_blocking(move || trial.run(&own, deadline)).await.unwrap_or_else(|_| Outcome {
+        let (prepared, own) = (prepared.clone(), policy.clone());
+        spawn_blocking(move || prepared.run(&own, deadline)).await.unwrap_or_else(|_| Outcome {
             is_in_doubt: could_deny,
             ..Outcome::unjudged(format!("policy {} has failed", policy.manifest().name))
         })
     });
-    let mut all = Outcome { subjects: trial.after.indexes.len(), ..Outcome::default() };
+    let mut all = Outcome { subjects: prepared.after.indexes.len(), ..Outcome::default() };
     for part in join_all(each).await {
         all.denials.extend(part.denials);
         all.warnings.extend(part.warnings);
@@ -225,15 +174,14 @@ pub async fn ask(
             }
             objects => objects?,
         };
-        let question = Question { objects, source, before, within };
-        let Some(shards) = daemon.shards().filter(|it| !it.runs(&question.source)) else {
-            return answer(daemon, question).await;
+        let request = DryRunRequest { objects, source, before, within };
+        let Some(shards) = daemon.shards().filter(|it| !it.runs(&request.source)) else {
+            return answer(daemon, request).await;
         };
         let shard = shards
-            .runner(&question.source)
-            .ok_or_else(|| unavailable(format!("no shard runs the source {} now", question.source)))?;
-        let body =
-            shards.peers.fetch(shard, Method::POST, "/shard/questions", json!(question).to_string().into()).await;
+            .runner(&request.source)
+            .ok_or_else(|| unavailable(format!("no shard runs the source {} now", request.source)))?;
+        let body = shards.peers.fetch(shard, Method::POST, "/shard/questions", json!(request).to_string().into()).await;
         serde_json::from_slice(&body.map_err(unavailable)?).map_err(|error| unavailable(error.to_string()))
     };
     tokio::time::timeout(within, work)
@@ -266,11 +214,7 @@ pub async fn check(
         Some(shards) => shards.sources().into_keys().collect(),
         None => daemon.sources.lock().await.statuses().into_iter().map(|it| it.name).collect(),
     };
-    let usual = daemon
-        .cluster
-        .as_ref()
-        .map(|it| it.config.source.clone())
-        .or(known.first().filter(|_| known.len() == 1).cloned());
+    let usual = daemon.local_source.clone().or(known.first().filter(|_| known.len() == 1).cloned());
     let source = target?.0.source.or(usual).unwrap_or_default();
     if !known.contains(&source) {
         return Err(bad(format!(

@@ -9,47 +9,46 @@ use unwedge_input::Diagnostic;
 use unwedge_providers::admitted;
 use unwedge_sources::Write;
 
+use super::cluster::{Cluster, MOST_WRITES, Object};
 use super::reports::Reports;
-use super::{Cluster, events, objects, report};
-use crate::api::{Daemon, queries, spread};
-use crate::core::{DaemonState, Handle};
+use super::{events, objects};
+use crate::api::{Daemon, fan_out, queries};
+use crate::state::{DaemonState, Handle, Part};
 
 const PACE: Duration = Duration::from_secs(1);
-/// Of each kind, in one round.
-pub const MOST_WRITES: usize = 5;
 /// Rounds after which the webhook's configuration is read again, in case it was made anew.
 const RECHECK_AFTER: u64 = 10;
 const TENANTS: &str = "is-not-for-another-tenant";
 
 pub async fn run(cluster: &Cluster, daemon: &Daemon) -> anyhow::Result<()> {
-    let core = &daemon.core;
+    let state = &daemon.state;
     let (mut reports, mut registered) = (Reports::default(), None);
     for round in 0.. {
         tokio::time::sleep(PACE).await;
-        let outcome = if cluster.is_speaker() && core.ask(|core| core.reloads > 0).await? {
+        let outcome = if cluster.is_status_writer() && state.read(|state| state.reload_count > 0).await? {
             registered.take_if(|_| round % RECHECK_AFTER == 0);
             let all = [
-                register(cluster, core, &mut registered).await?,
+                register(cluster, state, &mut registered).await?,
                 statuses(cluster, daemon).await?,
-                events::send(cluster, core).await?,
-                reports.write(cluster, core).await?,
+                events::send(cluster, state).await?,
+                reports.write(cluster, state).await?,
             ];
             all.into_iter().collect()
         } else {
             (reports, registered) = Default::default();
             Ok(())
         };
-        report(core, "results", "statuses, Events and reports", outcome).await?;
+        state.report(Part::Results, "statuses, Events and reports", outcome).await?;
     }
     Ok(())
 }
 
 /// The webhook's rules, for the kinds whose subjects some policy matches, and the condition that keeps a kind which
 /// only tenants match to their namespaces.
-fn registration(core: &DaemonState) -> Value {
+fn registration(state: &DaemonState) -> Value {
     let (mut by_group, mut clauses) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
-    for it in admitted(&core.mappings) {
-        let policies = core.pipeline.engine.policies().iter();
+    for it in admitted(&state.mappings) {
+        let policies = state.engine().policies().iter();
         let matching =
             policies.filter(|policy| it.subjects.iter().any(|kind| policy.may_cover(&it.provider, kind.name())));
         let namespaces: BTreeSet<_> = matching.map(|it| it.manifest().fence.as_ref().map(|it| &it.namespace)).collect();
@@ -72,10 +71,10 @@ fn registration(core: &DaemonState) -> Value {
 
 async fn register(
     cluster: &Cluster,
-    core: &Handle,
+    state: &Handle,
     registered: &mut Option<Value>,
 ) -> anyhow::Result<Result<(), String>> {
-    let wanted = core.ask(|core| registration(core)).await?;
+    let wanted = state.read(|state| registration(state)).await?;
     if cluster.config.admission.is_none() || registered.as_ref() == Some(&wanted) {
         return Ok(Ok(()));
     }
@@ -107,10 +106,10 @@ async fn statuses(cluster: &Cluster, daemon: &Daemon) -> anyhow::Result<Result<(
     let Some(objects) = cluster.objects.borrow().clone().filter(|all| !all.is_empty()) else { return Ok(Ok(())) };
     let sources = daemon.sources.lock().await.statuses();
     let (own, loaded) =
-        daemon.core.ask(move |core| (queries::policies(core, &sources), core.generations.clone())).await?;
-    let all = spread::policies(cluster.shards.as_ref(), own).await;
+        daemon.state.read(move |state| (queries::policies(state, &sources), state.generations.clone())).await?;
+    let all = fan_out::policies(cluster.shards.as_deref(), own).await;
     let problems: Vec<Diagnostic> = serde_json::from_value(all["errors"].clone())?;
-    let changed = |(path, object): (&PathBuf, &objects::Object)| {
+    let changed = |(path, object): (&PathBuf, &Object)| {
         loaded.get(path).filter(|generation| **generation == object.generation)?;
         let mut running = ["policies", "mappings", "catalogs"].iter().filter_map(|key| all[key].as_array()).flatten();
         let file = path.to_str()?;

@@ -1,14 +1,11 @@
-//! What all shards share, in one ConfigMap. Each write names the version that it read, so two never both win.
+//! What all shards share: who runs each source, the pauses, and the plans that count against the budgets.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use unwedge_guard::{Attribution, NotOwnPause, PeerPlan, PlanManager, pauses_ended_by};
-use unwedge_sources::{LocalClusterClient, Write};
 
-const KEY: &str = "board.json";
 /// A shard that has missed more than these brings its pause back, which errs on the safe side.
 const RESUMES_KEPT: usize = 100;
 /// A plan starts within moments of its reservation, or not at all.
@@ -25,7 +22,7 @@ pub struct SharedState {
     resumed: Vec<Resumed>,
     /// Where the first release kept its one pause. It moves into `pauses`.
     #[serde(skip_serializing)]
-    switch: Option<Switch>,
+    switch: Option<PauseState>,
     /// By plan.
     pub starts: BTreeMap<String, Started>,
 }
@@ -47,7 +44,7 @@ pub struct Member {
 }
 
 #[derive(Clone, PartialEq, Deserialize)]
-struct Switch {
+struct PauseState {
     paused: bool,
     #[serde(flatten)]
     signature: Attribution,
@@ -67,9 +64,27 @@ pub struct Started {
     pub reserved_by: Option<String>,
 }
 
+/// What a shard adds to the shared state, beyond its running plans and its pauses.
+#[derive(Clone)]
+pub enum SharedChange {
+    Nothing,
+    /// A place in the shared budgets for a plan, if the guard still allows it.
+    Reserve {
+        plan: String,
+    },
+    /// The kinds of this shard's subjects.
+    PublishKinds {
+        shard: u32,
+    },
+}
+
 impl SharedState {
-    /// Tells a desk of the others' plans and of the pause, and takes word of its own.
-    pub fn meet(&mut self, manager: &mut PlanManager, identity: &str, now: Timestamp) {
+    pub fn reserve(&mut self, start: PeerPlan, identity: String) {
+        self.starts.insert(start.plan.clone(), Started { start, reserved_by: Some(identity) });
+    }
+
+    /// Exchanges plans and pauses with one shard's plan manager.
+    pub fn sync(&mut self, manager: &mut PlanManager, identity: &str, now: Timestamp) {
         for (start, counts) in manager.starts() {
             self.starts.remove(&start.plan);
             self.starts.extend(counts.then(|| (start.plan.clone(), Started { start, reserved_by: None })));
@@ -83,7 +98,7 @@ impl SharedState {
 
         self.pauses.extend(self.switch.take().filter(|it| it.paused).map(|it| it.signature));
         self.resumed.iter().for_each(|it| manager.resume(std::slice::from_ref(&it.pause), it.by.clone()));
-        // Those that were set here, perhaps while the board could not be reached.
+        // Those that were set here, perhaps while the shared state could not be reached.
         let own = manager.controls().pauses.iter().filter(|it| !self.pauses.contains(it));
         self.pauses.extend(own.cloned().collect::<Vec<_>>());
         self.pauses.iter().for_each(|pause| manager.pause(pause.clone()));
@@ -97,40 +112,5 @@ impl SharedState {
         }
         self.resumed.drain(..self.resumed.len().saturating_sub(RESUMES_KEPT));
         Ok(())
-    }
-}
-
-pub struct Place {
-    collection: String,
-    name: String,
-}
-
-impl Place {
-    pub fn new(namespace: &str, name: String) -> Self {
-        Self { collection: format!("/api/v1/namespaces/{namespace}/configmaps"), name }
-    }
-
-    /// The board, and its object if there is one yet.
-    pub async fn read(&self, home: &LocalClusterClient) -> Result<(SharedState, Option<Value>), String> {
-        let object = home.get(&format!("{}/{}", self.collection, self.name)).await?;
-        let text = object.as_ref().and_then(|it| it["data"][KEY].as_str()).unwrap_or("{}");
-        let damaged =
-            |error| format!("has a ConfigMap {} that cannot be read ({error}), which can be deleted", self.name);
-        Ok((serde_json::from_str(text).map_err(damaged)?, object))
-    }
-
-    /// False if it has changed since it was read.
-    pub async fn write(
-        &self,
-        home: &LocalClusterClient,
-        shared_state: &SharedState,
-        read: Option<Value>,
-    ) -> Result<bool, String> {
-        let (how, path, mut object) = match read {
-            Some(object) => (Write::Replace, format!("{}/{}", self.collection, self.name), object),
-            None => (Write::Create, self.collection.clone(), json!({"metadata": {"name": self.name}})),
-        };
-        object["data"] = json!({KEY: json!(shared_state).to_string()});
-        Ok(home.write(how, &path, &object).await?.is_some())
     }
 }

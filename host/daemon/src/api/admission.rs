@@ -13,8 +13,11 @@ use axum_server::tls_rustls::RustlsConfig;
 use serde_json::{Value, json};
 use unwedge_input::{Diagnostic, InputText};
 
-use super::config::AdmissionConfig;
-use crate::api::{Connections, Daemon, server, trial};
+use super::connections::{Connections, server};
+use super::context::Daemon;
+use super::dry_run;
+use crate::config::AdmissionConfig;
+use crate::state::Before;
 use unwedge_report::terminal::inert;
 
 /// An object, its old version and their wrapping.
@@ -94,11 +97,11 @@ async fn judge(
     daemon: &Daemon,
     (new, old): (Value, Option<Value>),
     deadline: Duration,
-) -> Result<trial::Outcome, String> {
-    let source = daemon.cluster.as_ref().map(|it| it.config.source.clone()).unwrap_or_default();
+) -> Result<dry_run::Outcome, String> {
+    let source = daemon.local_source.clone().unwrap_or_default();
     let text = |object: Value| InputText::new("the object", object.to_string());
-    let before = old.map_or(trial::Before::Absent, |old| trial::Before::Was(text(old)));
-    trial::ask(daemon, source, text(new), before, deadline).await.map_err(|refusal| refusal.1)
+    let before = old.map_or(Before::Absent, |old| Before::Was(text(old)));
+    dry_run::ask(daemon, source, text(new), before, deadline).await.map_err(|refusal| refusal.1)
 }
 
 async fn admit(
@@ -110,10 +113,10 @@ async fn admit(
         review.filter(|it| it["uid"].is_string()).ok_or((StatusCode::BAD_REQUEST, "this is no AdmissionReview\n"))?;
     let outcome = match to_judge(&mut request) {
         Some(objects) => judge(&daemon, objects, config.deadline).await,
-        None => Ok(trial::Outcome::default()),
+        None => Ok(dry_run::Outcome::default()),
     };
-    let trial::Outcome { mut denials, mut warnings, mut doubts, is_in_doubt, .. } =
-        outcome.unwrap_or_else(trial::Outcome::unjudged);
+    let dry_run::Outcome { mut denials, mut warnings, mut doubts, is_in_doubt, .. } =
+        outcome.unwrap_or_else(dry_run::Outcome::unjudged);
     let word =
         [(&denials, "denied"), (&doubts, "unjudged"), (&warnings, "warned")].into_iter().find(|it| !it.0.is_empty());
     daemon.count_admission(word.map_or("allowed", |it| it.1));

@@ -1,4 +1,4 @@
-//! What leaves the core: orders for the sources, and notices for the sinks. Each runs in a task of its own.
+//! What leaves the event loop: requests for the executor, and notices for the sinks. Each runs in a task of its own.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,17 +12,17 @@ use unwedge_sinks::Sink;
 use unwedge_sources::{SourceConfig, execute};
 use unwedge_store::Outbox;
 
-use super::clock;
-use super::cluster::Cluster;
-use super::core::Handle;
 use super::sink_worker::SinkWorker;
+use crate::clock;
+use crate::sharding::Shards;
+use crate::state::{Command, Handle};
 use unwedge_report::plans;
 
 const UNWRITABLE: &str = "the ledger cannot be written";
 
 struct Route {
     sink: Sink,
-    bell: Arc<Notify>,
+    wake: Arc<Notify>,
     task: AbortHandle,
     error: Option<String>,
 }
@@ -34,17 +34,17 @@ impl Drop for Route {
 }
 
 pub struct Dispatch {
-    core: Handle,
+    state: Handle,
     sources: Vec<SourceConfig>,
-    cluster: Option<Arc<Cluster>>,
+    shards: Option<Arc<Shards>>,
     routes: BTreeMap<String, Route>,
-    /// How many of the desk's unsaved records are in the log already.
+    /// How many of the unsaved ledger lines are in the log already.
     logged: usize,
 }
 
 impl Dispatch {
-    pub fn new(core: Handle, sources: Vec<SourceConfig>, sinks: &[Sink], cluster: Option<Arc<Cluster>>) -> Self {
-        let mut dispatch = Self { core, sources: Vec::new(), cluster, routes: BTreeMap::new(), logged: 0 };
+    pub fn new(state: Handle, sources: Vec<SourceConfig>, sinks: &[Sink], shards: Option<Arc<Shards>>) -> Self {
+        let mut dispatch = Self { state, sources: Vec::new(), shards, routes: BTreeMap::new(), logged: 0 };
         dispatch.configure(sources, sinks);
         dispatch
     }
@@ -54,18 +54,14 @@ impl Dispatch {
         self.routes.retain(|_, route| sinks.contains(&route.sink));
         for sink in sinks {
             let route = self.routes.entry(sink.name.clone()).or_insert_with(|| {
-                let bell = Arc::new(Notify::new());
-                let task = tokio::spawn(SinkWorker::new(sink.clone(), self.core.clone(), bell.clone()).run());
-                Route { sink: sink.clone(), bell, task: task.abort_handle(), error: None }
+                let wake = Arc::new(Notify::new());
+                let task = tokio::spawn(SinkWorker::new(sink.clone(), self.state.clone(), wake.clone()).run());
+                Route { sink: sink.clone(), wake, task: task.abort_handle(), error: None }
             });
-            route.bell.notify_one();
+            route.wake.notify_one();
         }
         self.sources = sources;
         self.sources.iter().map(|source| source.name.clone()).collect()
-    }
-
-    pub fn sinks(&self) -> impl Iterator<Item = &str> {
-        self.routes.keys().map(String::as_str)
     }
 
     pub fn set_error(&mut self, sink: &str, error: Option<String>) {
@@ -105,7 +101,7 @@ impl Dispatch {
             }
             for route in self.routes.values() {
                 outbox.post(&route.sink.name, notice.clone());
-                route.bell.notify_one();
+                route.wake.notify_one();
             }
         }
     }
@@ -114,22 +110,23 @@ impl Dispatch {
     pub fn send_requests(&mut self, manager: &mut PlanManager, is_saved: bool) {
         self.logged = manager.unsaved().records.len();
         let own = (!is_saved).then_some(UNWRITABLE).or(clock::jump().map(|_| "the system clock has jumped"));
-        manager.halt(own.or_else(|| self.cluster.as_ref()?.shards.as_ref()?.fence()));
-        for order in manager.take_requests() {
-            let (core, source) = (self.core.clone(), self.sources.iter().find(|it| it.name == order.source).cloned());
-            let cluster = self.cluster.clone();
+        manager.halt(own.or_else(|| self.shards.as_ref()?.fence()));
+        for request in manager.take_requests() {
+            let (state, source) =
+                (self.state.clone(), self.sources.iter().find(|it| it.name == request.source).cloned());
+            let shards = self.shards.clone();
             tokio::spawn(async move {
-                let shards = cluster.as_ref().and_then(|it| it.shards.as_ref());
-                let reply = match is_saved || order.work.is_owed() {
-                    true => execute(source.as_ref(), &order, &|| shards?.fence()).await,
+                let shards = shards.as_deref();
+                let reply = match is_saved || request.work.is_owed() {
+                    true => execute(source.as_ref(), &request, &|| shards?.fence()).await,
                     false => StepReply::Step(StepResult::NotSent(UNWRITABLE.into())),
                 };
                 let reply = match (shards, reply) {
-                    (Some(shards), read @ StepReply::Read(Ok(_))) => shards.reserve(&core, &order.plan, read).await,
+                    (Some(shards), read @ StepReply::Read(Ok(_))) => shards.reserve(&state, &request.plan, read).await,
                     (_, reply) => reply,
                 };
                 // If the daemon is stopping, the next start finds out.
-                let _ = core.ask(move |core| core.update_plans(|manager, _| manager.reply(order.plan, reply))).await;
+                let _ = state.send(Command::StepReplied { plan: request.plan, reply }).await;
             });
         }
     }

@@ -1,0 +1,9 @@
+//! The daemon's own objects in its cluster: Policy objects and their status, the webhook's rules, Events and reports.
+
+mod cluster;
+mod events;
+pub mod objects;
+pub mod publish;
+mod reports;
+
+pub use cluster::{Cluster, Objects};
