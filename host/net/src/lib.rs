@@ -1,16 +1,13 @@
-//! What every crate that uses the network shares.
+//! What every crate that uses the network shares: the HTTP client, credentials, failures and the waits between tries.
 
+mod client;
 mod credential;
+mod failure;
 mod retry;
 mod url;
 
+pub use client::{Roots, client_builder, init_tls};
 pub use credential::Credential;
-pub use retry::{Backoff, Failure, jitter};
+pub use failure::{Failure, retry_after, root_cause};
+pub use retry::{Backoff, jitter};
 pub use url::{is_loopback, is_private};
-
-/// Chooses the cryptography for every TLS connection in the process. Call it before making one.
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is what kube uses, and builds in seconds")]
-pub fn init_tls() {
-    // It fails only if this was done before.
-    let _ = rustls::crypto::ring::default_provider().install_default();
-}

@@ -1,72 +1,54 @@
-use std::time::{Duration, SystemTime};
+//! The waits between tries.
 
-use http::{HeaderMap, StatusCode};
+use std::time::Duration;
 
-const FIRST: Duration = Duration::from_millis(500);
-const LONGEST: Duration = Duration::from_secs(60);
-/// A server cannot silence a source for longer than this.
-const LONGEST_ASKED: Duration = Duration::from_secs(3600);
-
-/// Why a request gave nothing to use.
-#[derive(Clone, Debug)]
-pub struct Failure {
-    pub message: String,
-    pub status: Option<StatusCode>,
-    pub retry_after: Option<Duration>,
-}
-
-impl Failure {
-    pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), status: None, retry_after: None }
-    }
-
-    /// An error of the connection, with its causes, which is where TLS says what is wrong.
-    pub fn transport(error: &dyn std::error::Error) -> Self {
-        let causes = std::iter::successors(Some(error), |error| error.source());
-        Self::new(format!("cannot be reached: {}", causes.last().unwrap_or(error)))
-    }
-
-    /// The body is left out: an error page can repeat the request's credentials.
-    pub fn answer(status: StatusCode, headers: &HeaderMap) -> Self {
-        let asked = headers.get(http::header::RETRY_AFTER).and_then(|value| value.to_str().ok()).and_then(|text| {
-            let until = || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
-            text.trim().parse().ok().map(Duration::from_secs).or_else(until)
-        });
-        Self {
-            message: format!("answered {status}"),
-            status: Some(status),
-            retry_after: asked.map(|it| it.min(LONGEST_ASKED)),
-        }
-    }
-
-    pub fn is(&self, status: u16) -> bool {
-        self.status.is_some_and(|own| own.as_u16() == status)
-    }
-
-    pub fn with_fix(self, fix: impl std::fmt::Display) -> Self {
-        Self { message: format!("{}. Fix: {fix}", self.message), ..self }
-    }
-}
+use crate::Failure;
 
 /// An interval, give or take a tenth, so that sources that started together drift apart.
 pub fn jitter(interval: Duration) -> Duration {
     interval.mul_f64(0.9 + fastrand::f64() / 5.0)
 }
 
-/// Waits that double, with jitter so that many watches do not come back at once.
-#[derive(Default)]
-pub struct Backoff(u32);
+/// Waits that double. Each is shortened at random by up to half, so that many clients do not come back at once.
+#[derive(Clone, Debug)]
+pub struct Backoff {
+    first: Duration,
+    longest: Duration,
+    next: Duration,
+}
+
+impl Default for Backoff {
+    fn default() -> Self {
+        Self::new(Duration::from_millis(500), Duration::from_secs(60))
+    }
+}
 
 impl Backoff {
+    pub const fn new(first: Duration, longest: Duration) -> Self {
+        Self { first, longest, next: first }
+    }
+
+    pub fn next_wait(&mut self) -> Duration {
+        let full = self.next.min(self.longest);
+        self.next = full.saturating_mul(2);
+        full.mul_f64(0.5 + fastrand::f64() / 2.0)
+    }
+
+    /// The next wait, or the one that the server asked for if that is longer.
     pub fn after(&mut self, failure: &Failure) -> Duration {
-        let full = (FIRST * (1 << self.0.min(10))).min(LONGEST);
-        self.0 = self.0.saturating_add(1);
-        full.mul_f64(0.5 + fastrand::f64() / 2.0).max(failure.retry_after.unwrap_or_default())
+        self.next_wait().max(failure.retry_after.unwrap_or_default())
+    }
+
+    /// Goes back to the first wait.
+    pub fn reset(&mut self) {
+        self.next = self.first;
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use http::{HeaderMap, StatusCode};
+
     use super::*;
 
     fn asking(retry_after: &str) -> Failure {

@@ -73,7 +73,7 @@ impl MarketConfig {
             let fix = "write it as https://HOST/PATH, with no login; plain http is for loopback only";
             let url = item.get("url").parsed("an https URL", fix, |text| {
                 let is_safe =
-                    |url: &Url| url.scheme() == "https" || (url.scheme() == "http" && crate::http::is_loopback(url));
+                    |url: &Url| url.scheme() == "https" || (url.scheme() == "http" && unwedge_net::is_loopback(url));
                 text.parse().ok().filter(|url| is_safe(url) && url.username().is_empty() && url.password().is_none())
             })?;
             let place = match (url, item.get("path").text()?) {

@@ -8,10 +8,11 @@ use reqwest::blocking::{Body, RequestBuilder, Response};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderValue, LINK, WWW_AUTHENTICATE};
 use reqwest::{Method, StatusCode, Url};
 use unwedge_input::Diagnostic;
+use unwedge_net::is_loopback;
 
 use crate::artifact::Store;
 use crate::config::HostConfig;
-use crate::http::{Http, LONGEST_TRANSFER, Progress, Transfer, is_loopback};
+use crate::http::{Http, LONGEST_TRANSFER, Progress, Transfer};
 use crate::oci::{self, Descriptor, Document, INDEX, LARGEST_DOCUMENT, MANIFEST};
 use crate::{Digest, Reference, login};
 

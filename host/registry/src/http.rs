@@ -1,32 +1,28 @@
 //! A client for hosts that may be wrong or hostile. It bounds every answer, and follows redirects itself.
 
-use std::error::Error;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use reqwest::blocking::{Client, RequestBuilder, Response};
-use reqwest::header::{LOCATION, RETRY_AFTER};
+use reqwest::blocking::{Client, ClientBuilder, RequestBuilder, Response};
+use reqwest::header::LOCATION;
 use reqwest::{Certificate, StatusCode, Url};
 use unwedge_input::Diagnostic;
+use unwedge_net::{Backoff, Failure, Roots, client_builder, is_loopback, retry_after, root_cause};
 
 const SILENCE: Duration = Duration::from_secs(20);
 pub const LONGEST_TRANSFER: Duration = Duration::from_mins(15);
 const MOST_REDIRECTS: usize = 8;
 /// A host that asks for a short wait gets it this often.
 const RETRIES: u32 = 2;
+const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 /// Is told how many more bytes have gone. It is dropped at the end.
 pub type Transfer = Box<dyn FnMut(u64) + Send>;
 /// Begins a [`Transfer`], given its name and its size.
 pub type Progress = Arc<dyn Fn(&str, u64) -> Transfer + Send + Sync>;
-
-pub fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
-}
 
 /// The other ways to write this machine's address too. A name that resolves to it is not caught.
 fn is_local(url: &Url) -> bool {
@@ -35,9 +31,11 @@ fn is_local(url: &Url) -> bool {
     host.rsplit('.').next() == Some("localhost") || address.is_ok_and(|it| it.is_loopback() || it.is_unspecified())
 }
 
-/// The reasons under an error. Its URL stays out, since a redirect's may carry a token.
-fn causes(error: &dyn Error) -> String {
-    std::iter::successors(Some(error), |error| (*error).source()).last().map(ToString::to_string).unwrap_or_default()
+fn certificates(path: &Path) -> Result<Vec<Certificate>, Diagnostic> {
+    let pem = std::fs::read(path).map_err(|error| Diagnostic::unreadable(path.display(), error))?;
+    let certificates = Certificate::from_pem_bundle(&pem).ok().filter(|certificates| !certificates.is_empty());
+    certificates
+        .ok_or_else(|| Diagnostic::new(path.display(), "holds no certificate in PEM", "give the CA's certificate"))
 }
 
 pub struct Http {
@@ -48,26 +46,18 @@ pub struct Http {
 }
 
 impl Http {
-    #[expect(deprecated, reason = "the sources choose ring too, and a process has one provider")]
     pub fn new(name: String, home: Url, ca_file: Option<&Path>) -> Result<Self, Diagnostic> {
-        // It fails only if one is installed already.
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = Client::builder().timeout(SILENCE).connect_timeout(SILENCE / 2);
-        builder = builder
-            .redirect(reqwest::redirect::Policy::none())
-            .user_agent(concat!("unwedge/", env!("CARGO_PKG_VERSION")));
+        let roots = match ca_file {
+            Some(path) => Roots::SystemAnd(certificates(path)?),
+            None => Roots::System,
+        };
+        let mut builder = ClientBuilder::from(client_builder(roots)).timeout(SILENCE).connect_timeout(SILENCE / 2);
         if is_loopback(&home) {
             builder = builder.no_proxy();
         }
-        if let Some(path) = ca_file {
-            let pem = std::fs::read(path).map_err(|error| Diagnostic::unreadable(path.display(), error))?;
-            let all = Certificate::from_pem_bundle(&pem).ok().filter(|all| !all.is_empty());
-            let none = || Diagnostic::new(path.display(), "holds no certificate in PEM", "give the CA's certificate");
-            builder = builder.tls_certs_merge(all.ok_or_else(none)?);
-        }
         let client = builder
             .build()
-            .map_err(|error| Diagnostic::new(&name, causes(&error), "install the system's CA certificates"))?;
+            .map_err(|error| Diagnostic::new(&name, root_cause(&error), "install the system's CA certificates"))?;
         Ok(Self { client, home, name })
     }
 
@@ -99,16 +89,20 @@ impl Http {
     /// `request` is made anew for each address, so it can keep a credential from all but one.
     pub fn send(&self, mut url: Url, request: impl Fn(&Client, Url) -> RequestBuilder) -> Result<Response, Diagnostic> {
         let mut retries = 0;
+        let mut backoff = Backoff::new(FIRST_WAIT, LONGEST_WAIT);
         for _ in 0..MOST_REDIRECTS {
             let response = request(&self.client, url.clone()).send().map_err(|error| {
                 let fix = "check the address and the network; a private CA goes in `caFile`, and a registry with no TLS \
                            needs `plainHttp`";
-                self.problem(format_args!("cannot be reached: {}", causes(&error.without_url())), fix)
+                self.problem(Failure::from(error), fix)
             })?;
-            let wait = retry_after(&response).unwrap_or(Duration::from_millis(250 << retries));
             match response.status().as_u16() {
                 301 | 302 | 303 | 307 | 308 => url = self.location(&response)?,
-                429 | 502..=504 if retries < RETRIES && wait <= LONGEST_WAIT => {
+                429 | 502..=504 if retries < RETRIES => {
+                    let wait = retry_after(response.headers()).unwrap_or_else(|| backoff.next_wait());
+                    if wait > LONGEST_WAIT {
+                        return Ok(response);
+                    }
                     retries += 1;
                     std::thread::sleep(wait);
                 }
@@ -122,7 +116,7 @@ impl Http {
     pub fn expect(&self, response: Response) -> Result<Response, Diagnostic> {
         let fix = match response.status() {
             status if status.is_success() => return Ok(response),
-            StatusCode::TOO_MANY_REQUESTS => match retry_after(&response) {
+            StatusCode::TOO_MANY_REQUESTS => match retry_after(response.headers()) {
                 Some(wait) => format!("try again in {} seconds; a login may raise the limit", wait.as_secs()),
                 None => "try again later; a login may raise the limit".into(),
             },
@@ -141,7 +135,7 @@ impl Http {
             (response.take(most + 1), Vec::new(), vec![0; 1 << 16], Instant::now());
         loop {
             let cut = |why: String| self.problem(format_args!("was cut short: {why}"), "try again");
-            let count = rest.read(&mut chunk).map_err(|error| cut(causes(&error)))?;
+            let count = rest.read(&mut chunk).map_err(|error| cut(root_cause(&error)))?;
             body.extend(&chunk[..count]);
             transfer.iter_mut().for_each(|tell| tell(count as u64));
             match count {
@@ -157,10 +151,6 @@ impl Http {
             }
         }
     }
-}
-
-fn retry_after(response: &Response) -> Option<Duration> {
-    response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim().parse().ok().map(Duration::from_secs)
 }
 
 #[cfg(test)]

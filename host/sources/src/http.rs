@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
-use reqwest::{Certificate, Client, ClientBuilder, RequestBuilder, Url};
+use reqwest::{Certificate, Client, RequestBuilder, Url};
 use tokio::time::{Instant, sleep};
 use unwedge_providers::Redacted;
 
 use crate::SourceConfig;
 use crate::feed::{Feed, Part};
 use crate::supervisor::Span;
-use unwedge_net::{Backoff, Failure, jitter};
+use unwedge_net::{Backoff, Failure, Roots, client_builder, jitter};
 
 /// One hiccup should not make a whole source stale, so a request is tried again while the wait is short.
 const TRIES: usize = 3;
@@ -22,14 +22,8 @@ pub(crate) const MOST_PAGES: usize = 10_000;
 /// Clusters that are asked at once.
 pub(crate) const AT_ONCE: usize = 8;
 
-/// It follows no redirect, which would carry a credential somewhere else.
-pub(crate) fn client(timeout: Duration) -> ClientBuilder {
-    let builder = Client::builder().timeout(timeout).redirect(reqwest::redirect::Policy::none());
-    builder.user_agent(concat!("unwedge/", env!("CARGO_PKG_VERSION")))
-}
-
-pub(crate) fn build(builder: ClientBuilder) -> Result<Client, Failure> {
-    builder.build().map_err(|error| Failure::transport(&error))
+pub(crate) fn client(roots: Roots, timeout: Duration) -> Result<Client, Failure> {
+    Ok(client_builder(roots).timeout(timeout).build()?)
 }
 
 pub(crate) fn certificates(path: &Path) -> Result<Vec<Certificate>, Failure> {
@@ -53,13 +47,9 @@ pub(crate) struct Answer {
     pub body: Vec<u8>,
 }
 
-pub(crate) fn broke(error: reqwest::Error) -> Failure {
-    Failure::transport(&error.without_url())
-}
-
 pub(crate) async fn body(mut response: reqwest::Response) -> Result<Vec<u8>, Failure> {
     let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(broke)? {
+    while let Some(chunk) = response.chunk().await? {
         body.extend(chunk);
         if body.len() > LARGEST_BODY {
             return Err(Failure::new(format!("answered with more than {} MiB", LARGEST_BODY >> 20)));
@@ -69,7 +59,7 @@ pub(crate) async fn body(mut response: reqwest::Response) -> Result<Vec<u8>, Fai
 }
 
 async fn send_once(request: RequestBuilder) -> Result<Answer, Failure> {
-    let response = request.send().await.map_err(broke)?;
+    let response = request.send().await?;
     if !response.status().is_success() {
         return Err(Failure::answer(response.status(), response.headers()));
     }

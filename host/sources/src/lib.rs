@@ -4,26 +4,28 @@
 //! Kubernetes, Spot, CCE, a folder ─▶ Scrubber ─▶ Feed (what changed, what is stale) ─▶ Update
 //! ```
 //!
-//! A source never concludes anything. What it cannot list is stale, never empty. It writes only on an order of the
-//! guard's, in `act`. [`LocalClusterClient`] is for the daemon's own objects.
+//! A source never concludes anything. What it cannot list is stale, never empty. The executor writes through a
+//! [`Connection`]. [`LocalClusterClient`] is for the daemon's own objects.
 
-mod act;
 mod cce;
 mod config;
+mod connection;
 mod demand;
 mod feed;
 mod folder;
 mod http;
 mod kubernetes;
+mod request;
 mod spot;
 mod status;
 mod supervisor;
 mod watcher;
 
-pub use act::execute;
 pub use config::SourceConfig;
+pub use connection::Connection;
 pub use feed::{HEALTH_LOG, Update};
 pub use kubernetes::{LocalClusterClient, Write};
+pub use request::{Request, Response};
 pub use status::{Health, Listing, Status, mapping_problem};
 pub use supervisor::{Sources, look};
 pub use watcher::Watcher;

@@ -11,11 +11,11 @@ use tokio::time::Instant;
 use unwedge_input::{Diagnostic, Field};
 use unwedge_providers::{Redacted, TypeName};
 
-use crate::act::Call;
 use crate::config::endpoint;
 use crate::feed::{Feed, Part};
 use crate::http::{self, AT_ONCE, Holdbacks, MOST_PAGES, Poll};
-use unwedge_net::{Credential, Failure};
+use crate::request::{Request, Response};
+use unwedge_net::{Credential, Failure, Roots};
 
 const GROUP: &str = "ngpc.rxt.io";
 const NODE: TypeName = ("v1", "Node");
@@ -116,15 +116,12 @@ impl Config {
         let refresh_token =
             self.refresh_token.value().map_err(|why| Failure::new(format!("has no refresh token: {why}")))?;
         feed.lock().redactor.hide(&refresh_token);
-        let (api, url) = (http::build(http::client(timeout))?, http::url(&self.login, &["oauth", "token"])?);
+        let api = http::client(Roots::System, timeout)?;
+        let url = http::url(&self.login, &["oauth", "token"])?;
         let form = [("grant_type", "refresh_token"), ("client_id", &self.client_id), ("refresh_token", &refresh_token)];
         let answer = http::send(|| api.post(url.clone()).form(&form)).await.map_err(|failure| {
             let failure = Failure { message: format!("its login {}", failure.message), ..failure };
-            if [400, 401, 403].iter().any(|status| failure.is(*status)) {
-                failure.with_fix("supply a current refresh token")
-            } else {
-                failure
-            }
+            if failure.is_any(&[400, 401, 403]) { failure.with_fix("supply a current refresh token") } else { failure }
         })?;
         // The access token is of no use: the API wants the id token, whose claims name the organization.
         let tokens = serde_json::from_slice::<Tokens>(&answer.body).ok();
@@ -132,10 +129,10 @@ impl Config {
         let (namespace, tokens) =
             known.ok_or_else(|| Failure::new("its login gave no id token that names an organization"))?;
         feed.lock().redactor.hide(&tokens.id_token);
-        let nodes = http::client(timeout).tls_danger_accept_invalid_certs(self.nodes_unverified);
         let nodes = match &self.nodes_ca {
-            Some(path) => http::certificates(path).and_then(|pinned| http::build(nodes.tls_certs_only(pinned))),
-            None => http::build(nodes),
+            Some(path) => http::certificates(path).and_then(|pinned| http::client(Roots::Only(pinned), timeout)),
+            None if self.nodes_unverified => http::client(Roots::Unverified, timeout),
+            None => http::client(Roots::System, timeout),
         };
         let renew_at = Instant::now() + Duration::from_secs(tokens.expires_in.unwrap_or(3600).into()).mul_f64(0.9);
         Ok(Session { base: self.api.clone(), api, nodes, token: tokens.id_token, namespace, renew_at })
@@ -150,12 +147,12 @@ fn namespace(id_token: &str) -> Option<String> {
 
 impl Session {
     /// One request, never repeated, with its answer whatever the status.
-    pub async fn call(&self, call: &Call) -> Result<(reqwest::StatusCode, Vec<u8>), Failure> {
+    pub async fn call(&self, call: &Request) -> Result<Response, Failure> {
         let url = http::url(&self.base, &call.path.iter().map(String::as_str).collect::<Vec<_>>())?;
         let request = self.api.request(call.method.clone(), url).bearer_auth(&self.token);
         let request = request.header("Accept", "application/json").header("Content-Type", call.content_type());
-        let response = request.body(call.bytes()).send().await.map_err(http::broke)?;
-        Ok((response.status(), http::body(response).await?))
+        let response = request.body(call.bytes()).send().await?;
+        Ok(Response::new(response.status(), &http::body(response).await?))
     }
 
     async fn list(
@@ -190,9 +187,10 @@ impl Session {
         let url =
             http::url(&base.map_err(|_| Failure::new("has an endpoint that is no host"))?, &["api", "v1", "nodes"])?;
         self.list(&self.nodes.clone()?, url, NODE, feed, |_| ()).await.map_err(|failure| {
-            match failure.message.contains("certificate") {
-                true => failure.with_fix("add the cloudspace's kube-root-ca.crt to the file that `nodes.caFile` names"),
-                false => failure,
+            if failure.is_bad_certificate {
+                failure.with_fix("add the cloudspace's kube-root-ca.crt to the file that `nodes.caFile` names")
+            } else {
+                failure
             }
         })
     }

@@ -6,13 +6,14 @@ mod status;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use reqwest::header::HeaderName;
+use reqwest::header::{HeaderMap, HeaderName};
 use reqwest::{Certificate, Method, StatusCode, Url};
 use serde_json::Value;
 pub use status::status;
 
 use crate::args::{Report, Server, Wait};
 use unwedge_daemon::Config;
+use unwedge_net::{Roots, client_builder, root_cause};
 use unwedge_report::terminal::inert;
 use unwedge_report::{Exit, print_text};
 
@@ -43,20 +44,18 @@ impl Client {
             matches!(base.scheme(), "http" | "https"),
             "--server: must be a URL. Fix: write it as http://HOST:PORT"
         );
-        let mut http =
-            reqwest::Client::builder().timeout(REQUEST_TIMEOUT).redirect(reqwest::redirect::Policy::none()).no_proxy();
-        http = http.default_headers(
-            server.local.then(|| (HeaderName::from_static(unwedge_daemon::LOCAL), 1.into())).into_iter().collect(),
-        );
-        http = match &server.ca_file {
+        let roots = match &server.ca_file {
             Some(path) => {
                 let pem = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-                http.tls_certs_only(Certificate::from_pem_bundle(&pem)?)
+                Roots::Only(Certificate::from_pem_bundle(&pem)?)
             }
-            // Plain HTTP must work where the system has no roots.
-            None if base.scheme() == "http" => http.tls_certs_only([]),
-            None => http,
+            None => Roots::default_for(&base),
         };
+        let mut headers = HeaderMap::new();
+        if server.local {
+            headers.insert(HeaderName::from_static(unwedge_daemon::LOCAL), 1.into());
+        }
+        let http = client_builder(roots).timeout(REQUEST_TIMEOUT).no_proxy().default_headers(headers);
         let token = std::env::var("UNWEDGE_TOKEN")
             .ok()
             .filter(|token| !token.is_empty())
@@ -91,7 +90,7 @@ impl Client {
             Ok((response.status(), response.text().await?))
         };
         answer.await.map_err(|error: reqwest::Error| {
-            let cause = anyhow::Error::from(error).root_cause().to_string();
+            let cause = root_cause(&error);
             anyhow!(
                 "cannot reach a daemon at {}: {cause}. Fix: start `unwedge run`, or name it with --server",
                 self.base.origin().ascii_serialization()

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
+use unwedge_executor::execute;
 use unwedge_guard::{LedgerEvent, LedgerLine, PlanManager};
 use unwedge_input::Diagnostic;
 use unwedge_model::{NoticeReason, StepReply, StepResult};
 use unwedge_sinks::Sink;
-use unwedge_sources::{SourceConfig, execute};
+use unwedge_sources::SourceConfig;
 use unwedge_store::Outbox;
 
 use super::sink_worker::SinkWorker;

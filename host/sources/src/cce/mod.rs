@@ -14,7 +14,7 @@ use unwedge_providers::Redacted;
 use crate::config::endpoint;
 use crate::feed::{Feed, Part};
 use crate::http::{self, AT_ONCE, Holdbacks, Poll};
-use unwedge_net::{Credential, Failure};
+use unwedge_net::{Credential, Failure, Roots};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Config {
@@ -88,7 +88,7 @@ impl<'a> Poller<'a> {
     }
 
     async fn log_in(&self, feed: &Feed) -> Result<(Client, Proof), Failure> {
-        let client = http::build(http::client(self.timeout))?;
+        let client = http::client(Roots::System, self.timeout)?;
         let value = |credential: &Credential| {
             let value = credential.value().map_err(|why| Failure::new(format!("lacks a credential: {why}")))?;
             feed.lock().redactor.hide(&value);

@@ -12,9 +12,9 @@ use tokio::time::timeout;
 use unwedge_input::did_you_mean;
 use unwedge_providers::{Redacted, Watch};
 
-use crate::act::Call;
 use crate::feed::Feed;
 use crate::http::{LARGEST_BODY, MOST_PAGES};
+use crate::request::{Request, Response};
 use unwedge_net::Failure;
 
 const PAGE: &str = "500";
@@ -105,12 +105,12 @@ impl Api {
     }
 
     /// One request, with its answer whatever the status.
-    pub async fn call(&self, call: &Call) -> Result<(http::StatusCode, Vec<u8>), Failure> {
+    pub async fn call(&self, call: &Request) -> Result<Response, Failure> {
         let request = http::Request::builder().method(&call.method).uri(format!("/{}", call.path.join("/")));
         let request = request.header("Accept", call.accept).header("Content-Type", call.content_type());
         let request = request.body(Body::from(call.bytes())).map_err(|error| Failure::transport(&error))?;
         let response = self.send(request).await?;
-        Ok((response.status(), self.read(response.into_body()).await?))
+        Ok(Response::new(response.status(), &self.read(response.into_body()).await?))
     }
 
     pub async fn send(&self, request: http::Request<Body>) -> Result<http::Response<Body>, Failure> {
