@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use unwedge_engine::Origin;
-use unwedge_input::Diagnostic;
+use unwedge_input::{Diagnostic, write_whole};
 use unwedge_loader::{Bundle, Document, Loader, Manifests, Registries, manifest_files, namespace_of, no_policy};
-use unwedge_registry::{Digest, write_whole};
+use unwedge_registry::Digest;
 use unwedge_sandbox::Limits;
 
 const INDEX: &str = "index.json";

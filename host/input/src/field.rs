@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::tape::{Node, Use, Value, children};
+use crate::node::{Node, Use, Value, children};
 use crate::{Diagnostic, TIME_FORMAT, did_you_mean, parse_time};
 
 /// A place in a document. Stepping never fails; reading a value says what went wrong on the way.
@@ -35,7 +35,7 @@ impl<'a> Field<'a> {
         Self { file, nodes, at: 0, reach: Reach::Found, marks: true }
     }
 
-    /// The same place, for a look that [`Field::excerpt`] must not repeat.
+    /// The same field, for reading a value that must stay out of [`Field::excerpt`].
     pub fn untracked(self) -> Self {
         Self { marks: false, ..self }
     }
@@ -65,7 +65,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// The same place, from which the paths in problems start.
+    /// The same field, as the root from which the paths in diagnostics start.
     pub(crate) fn as_root(self) -> Self {
         Self { nodes: &self.nodes[self.at..], at: 0, ..self }
     }
@@ -89,15 +89,19 @@ impl<'a> Field<'a> {
     }
 
     fn find(self, key: &str) -> Option<Self> {
-        let (mut other_case, mut merges) = (None, false);
+        let mut other_case = None;
+        let mut has_merges = false;
         for child in self.children() {
             match child.key() {
                 name if name == key => return Some(child),
                 name if name.eq_ignore_ascii_case(key) => other_case = Some(child),
-                name => merges |= name == "<<",
+                name => has_merges |= name == "<<",
             }
         }
-        other_case.or_else(|| merges.then(|| self.merged().find_map(|map| map.find(key))).flatten())
+        if other_case.is_none() && has_merges {
+            return self.merged().find_map(|map| map.find(key));
+        }
+        other_case
     }
 
     /// Steps to a key. As in Go, whose programs wrote most inputs, another letter case will do.
@@ -127,12 +131,10 @@ impl<'a> Field<'a> {
         !matches!(self.value(), Value::Null)
     }
 
-    /// Whether it is a mapping.
     pub fn is_map(&self) -> bool {
         matches!(self.value(), Value::Map)
     }
 
-    /// Whether it is a list.
     pub fn is_list(&self) -> bool {
         matches!(self.value(), Value::List)
     }
@@ -179,12 +181,12 @@ impl<'a> Field<'a> {
         self.expect(false, "a single value", "write text or a number here, not a list or a mapping").map(|()| None)
     }
 
-    /// The same, owned.
+    /// Like [`Field::text`], but owned.
     pub fn string(self) -> Read<String> {
         Ok(self.text()?.map(str::to_owned))
     }
 
-    /// The same in lower case, for a value whose case means nothing.
+    /// The text in lower case, for a value whose case means nothing.
     pub fn lowercase(self) -> Read<String> {
         Ok(self.text()?.map(str::to_lowercase))
     }
@@ -219,7 +221,7 @@ impl<'a> Field<'a> {
         })
     }
 
-    /// True or false.
+    /// A truth value. It may also be written as `yes`, `no`, `on` or `off`.
     pub fn flag(self) -> Read<bool> {
         self.parsed("true or false", "write true or false", |text| match text.to_lowercase().as_str() {
             "true" | "yes" | "on" => Some(true),
@@ -233,14 +235,13 @@ impl<'a> Field<'a> {
         Ok(self.parsed("a time", TIME_FORMAT, parse_time)?.filter(|time| *time > Timestamp::UNIX_EPOCH))
     }
 
-    /// A length of time.
     pub fn duration(self) -> Read<Duration> {
         self.parsed("a duration", "write it with a unit, as in 90s, 25m or 1h30m", |text| {
             humantime::parse_duration(&text.to_lowercase()).ok()
         })
     }
 
-    /// A duration to wait for. Zero would turn a brake off or a retry into a loop, and ages would overflow a timer.
+    /// A duration to wait for. Zero would turn a limit off or a retry into a loop, and a huge one would overflow a timer.
     pub fn bounded_duration(self) -> Read<Duration> {
         match self.duration()? {
             Some(length) if !(Duration::from_millis(50)..=Duration::from_hours(365 * 24)).contains(&length) => {
@@ -279,7 +280,8 @@ impl<'a> Field<'a> {
 
     /// The path from its object, such as `spec.dataVolumes[0].size`.
     pub fn path(&self) -> String {
-        let (mut path, mut parent) = (String::new(), 0);
+        let mut path = String::new();
+        let mut parent = 0;
         while let Some((index, at)) = children(self.nodes, parent).take_while(|&at| at <= self.at).enumerate().last() {
             let dot = if path.is_empty() { "" } else { "." };
             let _ = match self.nodes[parent].value {

@@ -1,4 +1,4 @@
-//! Feeds a stream of JSON values to a tape.
+//! Parses a stream of JSON values.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -6,16 +6,17 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use crate::Diagnostic;
-use crate::tape::{Tape, Value};
+use crate::builder::DocumentBuilder;
+use crate::node::Value;
 
 pub(crate) enum Failure {
     Syntax(serde_json::Error),
     Refused(Diagnostic),
 }
 
-pub(crate) fn parse<'t>(text: &'t str, tape: Tape<'t, '_>) -> Result<(), Failure> {
+pub(crate) fn parse<'t>(text: &'t str, builder: DocumentBuilder<'t, '_>) -> Result<(), Failure> {
     let mut json = serde_json::Deserializer::from_str(text);
-    let mut reader = Reader { tape, unread: text, refusal: None };
+    let mut reader = Reader { builder, unread: text, refusal: None };
     // Read until the end is an error: asking `json.end()` after each value would count all lines each time.
     let error = loop {
         if let Err(error) = (&mut reader).deserialize(&mut json) {
@@ -24,13 +25,13 @@ pub(crate) fn parse<'t>(text: &'t str, tape: Tape<'t, '_>) -> Result<(), Failure
     };
     match reader.refusal {
         Some(problem) => Err(Failure::Refused(problem)),
-        None if error.is_eof() && reader.tape.is_idle() && text.trim_end().ends_with(['}', ']']) => Ok(()),
+        None if error.is_eof() && reader.builder.is_idle() && text.trim_end().ends_with(['}', ']']) => Ok(()),
         None => Err(Failure::Syntax(error)),
     }
 }
 
 struct Reader<'t, 's> {
-    tape: Tape<'t, 's>,
+    builder: DocumentBuilder<'t, 's>,
     /// The text whose lines have not been counted yet. It starts at a line's end, so more keys on one line cost nothing.
     unread: &'t str,
     refusal: Option<Diagnostic>,
@@ -41,7 +42,7 @@ impl Reader<'_, '_> {
     fn advance_to(&mut self, borrowed: &str) {
         let offset = borrowed.as_ptr().addr().wrapping_sub(self.unread.as_ptr().addr());
         if let Some((passed, unread)) = self.unread.split_at_checked(offset) {
-            self.tape.line += passed.bytes().filter(|&byte| byte == b'\n').count() as u32;
+            self.builder.line += passed.bytes().filter(|&byte| byte == b'\n').count() as u32;
             self.unread = &unread[memchr::memchr(b'\n', unread.as_bytes()).unwrap_or(unread.len())..];
         }
     }
@@ -56,17 +57,17 @@ impl Reader<'_, '_> {
 
 impl<'t> Reader<'t, '_> {
     fn scalar<E: de::Error>(&mut self, value: Value<'t>) -> Result<(), E> {
-        let step = self.tape.scalar(value);
+        let step = self.builder.scalar(value);
         self.check(step)
     }
 
     fn open<E: de::Error>(&mut self, value: Value<'t>) -> Result<(), E> {
-        let step = self.tape.open(value);
+        let step = self.builder.open(value);
         self.check(step)
     }
 
     fn close<E: de::Error>(&mut self) -> Result<(), E> {
-        let step = self.tape.close();
+        let step = self.builder.close();
         self.check(step)
     }
 }
@@ -127,7 +128,7 @@ impl<'t> Visitor<'t> for &mut Reader<'t, '_> {
         self.open(Value::Map)?;
         while let Some(Key(key)) = entries.next_key()? {
             self.advance_to(&key);
-            let step = self.tape.key(key);
+            let step = self.builder.key(key);
             self.check(step)?;
             entries.next_value_seed(&mut *self)?;
         }

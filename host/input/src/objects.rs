@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::parse::{not_an_object, parse};
-use crate::tape::Sink;
+use crate::visitor::Visitor;
 use crate::{Diagnostic, Field, InputText};
 
 /// One thing found in an input.
@@ -17,11 +17,8 @@ pub enum Entry<'a> {
 /// An object, with the type that it or its list declares. Either part is empty when neither does.
 #[derive(Clone, Copy)]
 pub struct Object<'a> {
-    /// Its group and version.
     pub api_version: &'a str,
-    /// Its kind.
     pub kind: &'a str,
-    /// All of it.
     pub body: Field<'a>,
 }
 
@@ -37,14 +34,14 @@ pub struct List<'a> {
 
 /// Reads every entry. After a problem the results are those that came before it.
 pub fn objects<T>(source: &InputText, read: impl FnMut(Entry<'_>) -> T) -> (Vec<T>, Option<Diagnostic>) {
-    let mut sink = Objects { source, read, pass: Pass::default(), late_types: HashMap::new() };
-    let mut parsed = parse(source, &mut sink);
+    let mut visitor = Objects { source, read, pass: Pass::default(), late_types: HashMap::new() };
+    let mut parsed = parse(source, &mut visitor);
     // Sorted keys put a list's kind after its items. Reading twice is cheaper than holding them all.
-    if parsed.is_ok() && !sink.late_types.is_empty() {
-        sink.restart();
-        parsed = parse(source, &mut sink);
+    if parsed.is_ok() && !visitor.late_types.is_empty() {
+        visitor.restart();
+        parsed = parse(source, &mut visitor);
     }
-    (sink.pass.results, parsed.err().or(sink.pass.problem))
+    (visitor.pass.results, parsed.err().or(visitor.pass.problem))
 }
 
 struct Objects<'a, T, F> {
@@ -52,7 +49,19 @@ struct Objects<'a, T, F> {
     read: F,
     pass: Pass<T>,
     /// By document, the types of lists that named theirs too late for their items.
-    late_types: HashMap<usize, (String, String)>,
+    late_types: HashMap<usize, LateType>,
+}
+
+struct LateType {
+    api_version: String,
+    kind: String,
+}
+
+/// The type of an item that declares none itself.
+#[derive(Clone, Copy, Default)]
+struct DefaultType<'a> {
+    api_version: &'a str,
+    kind: &'a str,
 }
 
 struct Pass<T> {
@@ -87,7 +96,8 @@ fn item_type(list: Field<'_>) -> Object<'_> {
 /// Where a list keeps its items, if it is one.
 fn items_of(body: Field<'_>) -> Option<Field<'_>> {
     let is_typed_list = || item_type(body).kind.len() < declared(body).kind.len();
-    let (items, data) = (body.get("items"), body.get("data"));
+    let items = body.get("items");
+    let data = body.get("data");
     // Go writes an empty list as `items: null`. A list with no `items` at all was cut short and proves nothing.
     let is_empty_list = || body.has("items") && !items.is_present() && (is_typed_list() || !body.has("metadata"));
     [body, items, data].into_iter().find(Field::is_list).or_else(|| is_empty_list().then_some(items))
@@ -95,21 +105,21 @@ fn items_of(body: Field<'_>) -> Option<Field<'_>> {
 
 fn visit<T>(
     body: Field<'_>,
-    list: (&str, &str),
+    list: DefaultType<'_>,
     taken: usize,
     out: &mut Vec<T>,
     read: &mut impl FnMut(Entry<'_>) -> T,
 ) {
     let Some(items) = items_of(body) else {
         let own = declared(body);
-        let api_version = if own.api_version.is_empty() { list.0 } else { own.api_version };
-        let kind = if own.kind.is_empty() { list.1 } else { own.kind };
+        let api_version = if own.api_version.is_empty() { list.api_version } else { own.api_version };
+        let kind = if own.kind.is_empty() { list.kind } else { own.kind };
         return out.push(read(Entry::Object(Object { api_version, kind, body })));
     };
     let of = item_type(body);
     let mut count = taken;
     for item in items.items().into_iter().flatten() {
-        visit(item.as_root(), (of.api_version, of.kind), 0, out, read);
+        visit(item.as_root(), DefaultType { api_version: of.api_version, kind: of.kind }, 0, out, read);
         count += 1;
     }
     let marks = [body.get("metadata").get("continue"), body.get("continue"), body.get("pagination").get("next")];
@@ -117,18 +127,20 @@ fn visit<T>(
     out.push(read(Entry::List(List { of, items: count, continues })));
 }
 
-impl<T, F: FnMut(Entry<'_>) -> T> Sink for Objects<'_, T, F> {
+impl<T, F: FnMut(Entry<'_>) -> T> Visitor for Objects<'_, T, F> {
     fn takes_items(&self) -> bool {
         true
     }
 
     fn item(&mut self, document: Field<'_>, item: Field<'_>) {
         let of = item_type(document);
-        let late = self.late_types.get(&self.pass.document);
-        let list = late.map_or((of.api_version, of.kind), |(api_version, kind)| (api_version, kind));
+        let list = match self.late_types.get(&self.pass.document) {
+            Some(LateType { api_version, kind }) => DefaultType { api_version, kind },
+            None => DefaultType { api_version: of.api_version, kind: of.kind },
+        };
         let own = declared(item);
-        self.pass.untyped_items |=
-            (own.kind.is_empty() && list.1.is_empty()) || (own.api_version.is_empty() && list.0.is_empty());
+        self.pass.untyped_items |= (own.kind.is_empty() && list.kind.is_empty())
+            || (own.api_version.is_empty() && list.api_version.is_empty());
         self.pass.items += 1;
         if item.is_map() || item.is_list() {
             visit(item, list, 0, &mut self.pass.results, &mut self.read);
@@ -136,14 +148,16 @@ impl<T, F: FnMut(Entry<'_>) -> T> Sink for Objects<'_, T, F> {
     }
 
     fn document(&mut self, document: Field<'_>) {
-        let (taken, untyped) = (std::mem::take(&mut self.pass.items), std::mem::take(&mut self.pass.untyped_items));
+        let taken = std::mem::take(&mut self.pass.items);
+        let untyped = std::mem::take(&mut self.pass.untyped_items);
         let of = item_type(document);
         if untyped && !of.api_version.is_empty() {
-            self.late_types.insert(self.pass.document, (of.api_version.to_owned(), of.kind.to_owned()));
+            self.late_types
+                .insert(self.pass.document, LateType { api_version: of.api_version.into(), kind: of.kind.into() });
         }
         self.pass.document += 1;
         if document.is_map() || document.is_list() {
-            visit(document, ("", ""), taken, &mut self.pass.results, &mut self.read);
+            visit(document, DefaultType::default(), taken, &mut self.pass.results, &mut self.read);
         } else if document.is_present() && self.pass.problem.is_none() {
             self.pass.problem = Some(not_an_object(self.source, document));
         }

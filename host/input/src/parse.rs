@@ -1,4 +1,4 @@
-//! Chooses a parser for a text, and explains the ways in which people save something else.
+//! Chooses the JSON or the YAML parser for a text, and explains why a text is neither.
 
 use std::sync::LazyLock;
 
@@ -6,70 +6,113 @@ use regex_lite::Regex;
 use serde_json::error::Category;
 
 use crate::json::{self, Failure};
-use crate::relay::feed;
-use crate::tape::Sink;
+use crate::parser_thread::run_parser;
+use crate::visitor::Visitor;
 use crate::{Diagnostic, Field, InputText, yaml};
 
 /// Reads each document that is not empty, whole.
 pub fn documents<T>(source: &InputText, read: impl FnMut(Field<'_>) -> T) -> Result<Vec<T>, Diagnostic> {
-    struct Documents<T, F>(Vec<T>, F);
+    struct Documents<T, F> {
+        results: Vec<T>,
+        read: F,
+    }
 
-    impl<T, F: FnMut(Field<'_>) -> T> Sink for Documents<T, F> {
+    impl<T, F: FnMut(Field<'_>) -> T> Visitor for Documents<T, F> {
         fn document(&mut self, document: Field<'_>) {
             if document.is_present() {
-                self.0.push(self.1(document));
+                self.results.push((self.read)(document));
             }
         }
 
         fn restart(&mut self) {
-            self.0.clear();
+            self.results.clear();
         }
     }
 
-    let mut sink = Documents(Vec::new(), read);
-    parse(source, &mut sink).map(|()| sink.0)
+    let mut visitor = Documents { results: Vec::new(), read };
+    parse(source, &mut visitor).map(|()| visitor.results)
 }
 
-pub(crate) fn parse(source: &InputText, sink: &mut dyn Sink) -> Result<(), Diagnostic> {
-    let (file, text) = (source.name(), source.text());
+pub(crate) fn parse(source: &InputText, visitor: &mut dyn Visitor) -> Result<(), Diagnostic> {
+    let file = source.name();
+    let text = source.text();
     // Checked first, because YAML would read `{ 4 items "id": …}` as a strange key and say nothing.
     if let Some(problem) = from_viewer(source, text.floor_char_boundary(64), &VIEWER_START) {
         return Err(problem);
     }
-    let parsed = if looks_like_json(text) { as_json(file, text, sink) } else { feed(file, text, yaml::parse, sink) };
+    let parsed = if looks_like_json(text) { as_json(file, text, visitor) } else { as_yaml(file, text, visitor) };
     parsed.map_err(|problem| from_viewer(source, text.floor_char_boundary(1 << 18), &VIEWER_FOLD).unwrap_or(problem))
 }
 
-fn is_comment(line: &str) -> bool {
-    let line = line.trim_start();
-    line.starts_with("//") || line.starts_with('#')
+fn line_at(text: &str, offset: usize) -> u32 {
+    text[..offset].matches('\n').count() as u32 + 1
 }
 
+fn as_yaml(file: &str, text: &str, visitor: &mut dyn Visitor) -> Result<(), Diagnostic> {
+    // The parser would take these invisible characters as a part of a key or a value.
+    for (stray, name) in [("\u{1a}", "a Ctrl-Z character"), ("\u{feff}", "a byte order mark after its start")] {
+        if let Some(offset) = memchr::memmem::find(text.as_bytes(), stray.as_bytes()) {
+            let problem = Diagnostic::new(file, format_args!("has {name}"), "remove that invisible character");
+            return Err(Diagnostic { line: Some(line_at(text, offset)), ..problem });
+        }
+    }
+    run_parser(file, text, yaml::parse, visitor)
+}
+
+fn is_yaml_comment(line: &str) -> bool {
+    line.trim_start().starts_with('#')
+}
+
+/// Whether a line of JSON has a `//` that starts a word outside a string.
+fn has_slash_comment(line: &str) -> bool {
+    let mut is_in_string = false;
+    let mut previous = ' ';
+    let mut chars = line.chars();
+    while let Some(next) = chars.next() {
+        match next {
+            '"' => is_in_string = !is_in_string,
+            '\\' if is_in_string => _ = chars.next(),
+            _ if is_in_string => {}
+            '#' => return false,
+            '/' if chars.as_str().starts_with('/') && previous != ':' => return true,
+            _ => {}
+        }
+        previous = next;
+    }
+    false
+}
+
+/// A leading `//` comment is skipped too, so that [`as_json`] can refuse it by name.
 fn looks_like_json(text: &str) -> bool {
-    let lines = text.lines().filter(|line| !is_comment(line));
+    let lines = text.lines().filter(|line| !is_yaml_comment(line) && !line.trim_start().starts_with("//"));
     let mut start = lines.flat_map(str::chars).filter(|c| !c.is_whitespace());
     matches!(start.next(), Some('{' | '[')) && matches!(start.find(|c| !matches!(c, '{' | '[')), Some('"' | '}' | ']'))
 }
 
-fn as_json(file: &str, text: &str, sink: &mut dyn Sink) -> Result<(), Diagnostic> {
-    let error = match feed(file, text, json::parse, sink) {
+fn as_json(file: &str, text: &str, visitor: &mut dyn Visitor) -> Result<(), Diagnostic> {
+    let error = match run_parser(file, text, json::parse, visitor) {
         Ok(()) => return Ok(()),
         Err(Failure::Refused(problem)) => return Err(problem),
         Err(Failure::Syntax(error)) => error,
     };
-    if text.lines().any(is_comment) {
+    // YAML would read such a comment as a part of the next key or value, so the text must not get that far.
+    if let Some(index) = text.lines().position(has_slash_comment) {
+        let problem = Diagnostic::new(file, "has a `//` comment, which JSON does not allow", "remove the comment");
+        return Err(Diagnostic { line: Some(index as u32 + 1), ..problem });
+    }
+    if text.lines().any(is_yaml_comment) {
         // A JSON string cannot span lines, so these are comments. Blank lines keep the numbering.
-        let lines: Vec<_> = text.lines().map(|line| if is_comment(line) { "" } else { line }).collect();
-        sink.restart();
-        return as_json(file, &lines.join("\n"), sink);
+        let lines: Vec<_> = text.lines().map(|line| if is_yaml_comment(line) { "" } else { line }).collect();
+        visitor.restart();
+        return as_json(file, &lines.join("\n"), visitor);
     }
     let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
     let culprit = line.as_bytes().get(error.column().saturating_sub(1));
     // YAML allows a comment after a value, `---` between documents and a comma before the closing bracket.
     let is_yaml = line.starts_with("---") || matches!(culprit, Some(b'#' | b'}' | b']'));
     if is_yaml && error.classify() != Category::Eof && !follows_colon(text, line, error.column()) {
-        sink.restart();
-        if feed(file, text, yaml::parse, sink).is_ok() {
+        visitor.restart();
+        if as_yaml(file, text, visitor).is_ok() {
             return Ok(());
         }
     }
@@ -103,6 +146,9 @@ static VIEWER_FOLD: Pattern = LazyLock::new(|| {
 });
 
 fn from_viewer(source: &InputText, within: usize, pattern: &Pattern) -> Option<Diagnostic> {
+    if !source.may_be_pasted() {
+        return None;
+    }
     let text = &source.text()[..within];
     let found = pattern.as_ref()?.find(text)?;
     let fix = "save the raw JSON instead: choose Raw Data in the viewer, fetch the URL with \
@@ -112,7 +158,7 @@ fn from_viewer(source: &InputText, within: usize, pattern: &Pattern) -> Option<D
     Some(Diagnostic { line: Some(text[..found.end()].lines().count() as u32), ..problem })
 }
 
-/// Why a document that is no object is none, as far as its text shows.
+/// The diagnostic for a document that is a scalar.
 pub(crate) fn not_an_object(source: &InputText, document: Field<'_>) -> Diagnostic {
     from_viewer(source, source.text().floor_char_boundary(1 << 18), &VIEWER_FOLD).unwrap_or_else(|| {
         document.problem("is plain text, not an object", "if this is a table from kubectl, add `-o yaml`")

@@ -1,20 +1,21 @@
-//! Feeds a stream of YAML documents to a tape, expanding aliases within a budget.
+//! Parses a stream of YAML documents, expanding aliases within a budget.
 
 use std::collections::HashMap;
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
 
-use crate::tape::{Node, Tape, Value, children};
+use crate::builder::DocumentBuilder;
+use crate::node::{Node, Value, children};
 use crate::{Diagnostic, limits};
 
-pub(crate) fn parse<'t>(text: &'t str, tape: Tape<'t, '_>) -> Result<(), Diagnostic> {
-    let mut reader = Reader { tape, budget: limits::ALIASED };
+pub(crate) fn parse<'t>(text: &'t str, builder: DocumentBuilder<'t, '_>) -> Result<(), Diagnostic> {
+    let mut reader = Reader { builder, budget: limits::ALIASED };
     let mut anchors = HashMap::new();
     let mut open_anchors = Vec::new();
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| reader.malformed(&error))?;
-        if !reader.tape.has_key() {
-            reader.tape.line = span.start.line() as u32;
+        if !reader.builder.has_key() {
+            reader.builder.line = span.start.line() as u32;
         }
         match event {
             Event::DocumentStart { .. } => anchors.clear(),
@@ -40,15 +41,15 @@ pub(crate) fn parse<'t>(text: &'t str, tape: Tape<'t, '_>) -> Result<(), Diagnos
             }
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
                 if let Some(anchor @ 1..) = open_anchors.pop() {
-                    let nodes = reader.tape.innermost().to_vec();
+                    let nodes = reader.builder.innermost().to_vec();
                     reader.spend(&nodes)?;
                     anchors.insert(anchor, nodes);
                 }
-                reader.tape.close()?;
+                reader.builder.close()?;
             }
             Event::Alias { anchor_id, .. } => {
                 let Some(nodes) = anchors.get(&anchor_id) else {
-                    return Err(reader.tape.problem("an alias refers to a value that contains it", "write it out"));
+                    return Err(reader.builder.problem("an alias refers to a value that contains it", "write it out"));
                 };
                 reader.spend(nodes)?;
                 reader.copy(nodes, 0)?;
@@ -60,7 +61,7 @@ pub(crate) fn parse<'t>(text: &'t str, tape: Tape<'t, '_>) -> Result<(), Diagnos
 }
 
 struct Reader<'t, 's> {
-    tape: Tape<'t, 's>,
+    builder: DocumentBuilder<'t, 's>,
     /// How many more values aliases may copy.
     budget: usize,
 }
@@ -68,20 +69,20 @@ struct Reader<'t, 's> {
 impl<'t> Reader<'t, '_> {
     fn scalar(&mut self, value: Value<'t>) -> Result<(), Diagnostic> {
         match value {
-            Value::Plain(text) | Value::Quoted(text) if self.tape.wants_key() => self.tape.key(text),
+            Value::Plain(text) | Value::Quoted(text) if self.builder.wants_key() => self.builder.key(text),
             Value::Plain(text) if matches!(&*text, "" | "~" | "null" | "Null" | "NULL") => {
-                self.tape.scalar(Value::Null)
+                self.builder.scalar(Value::Null)
             }
-            value => self.tape.scalar(value),
+            value => self.builder.scalar(value),
         }
     }
 
     fn open(&mut self, value: Value<'t>) -> Result<(), Diagnostic> {
-        if self.tape.wants_key() {
+        if self.builder.wants_key() {
             let fix = "use text as the key; if this is a template's `{{ }}`, render it first";
-            return Err(self.tape.problem("a list or mapping stands where a key belongs", fix));
+            return Err(self.builder.problem("a list or mapping stands where a key belongs", fix));
         }
-        self.tape.open(value)
+        self.builder.open(value)
     }
 
     fn copy(&mut self, nodes: &[Node<'t>], at: usize) -> Result<(), Diagnostic> {
@@ -91,12 +92,12 @@ impl<'t> Reader<'t, '_> {
         }
         self.open(value)?;
         for child in children(nodes, at) {
-            if self.tape.wants_key() {
-                self.tape.key(nodes[child].key.clone())?;
+            if self.builder.wants_key() {
+                self.builder.key(nodes[child].key.clone())?;
             }
             self.copy(nodes, child)?;
         }
-        self.tape.close()
+        self.builder.close()
     }
 
     fn spend(&mut self, nodes: &[Node<'t>]) -> Result<(), Diagnostic> {
@@ -107,21 +108,21 @@ impl<'t> Reader<'t, '_> {
         };
         self.budget = self.budget.checked_sub(nodes.iter().map(weight).sum()).ok_or_else(|| {
             let message = format!("YAML aliases expand past the limit of {} values", limits::ALIASED);
-            self.tape.problem(message, "write the values out, or remove aliases of aliases")
+            self.builder.problem(message, "write the values out, or remove aliases of aliases")
         })?;
         Ok(())
     }
 
     fn malformed(&mut self, error: &ScanError) -> Diagnostic {
-        self.tape.line = error.marker().line() as u32;
+        self.builder.line = error.marker().line() as u32;
         let fix = match error.kind() {
-            ErrorKind::RecursionLimitExceeded => return self.tape.too_deep(),
+            ErrorKind::RecursionLimitExceeded => return self.builder.too_deep(),
             ErrorKind::TabNotAllowed
             | ErrorKind::TabInBlockIndentation
             | ErrorKind::TabInIndentation
             | ErrorKind::TabInPlainScalar => "indent with spaces, not tabs",
             _ => "check the indentation, quotes and brackets on this line and the one before it",
         };
-        self.tape.problem(format_args!("is not valid YAML: {}", error.info()), fix)
+        self.builder.problem(format_args!("is not valid YAML: {}", error.info()), fix)
     }
 }

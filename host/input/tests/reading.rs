@@ -35,13 +35,48 @@ fn every_encoding_and_line_ending_reads_the_same() {
             windows.clone().into_bytes(),
             text.replace('\n', "\r").into_bytes(),
             marked.clone().into_bytes(),
-            format!("{text}\u{1a}").into_bytes(),
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
-            utf16(&windows, u16::to_le_bytes),
-            [b"# caf\xe9\n", text.as_bytes()].concat(),
         ] {
             assert_eq!(read(&bytes).unwrap(), [NODE], "{bytes:?}");
+        }
+    }
+}
+
+#[test]
+fn bytes_that_are_not_unicode_and_invisible_characters_are_refused() {
+    for text in [YAML, JSON] {
+        let unmarked: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert!(refusal(unmarked).starts_with("in: is not text"));
+        assert!(refusal([b"\n# caf\xe9\n", text.as_bytes()].concat()).starts_with("in:2: is not valid UTF-8"));
+    }
+    for (text, wanted) in [
+        (format!("{YAML}\u{1a}"), "in:7: has a Ctrl-Z"),
+        (format!("{}\u{1a}", YAML.trim_end()), "in:6: has a Ctrl-Z"),
+        (format!("{JSON}\u{1a}"), "in:7: is not valid JSON"),
+        (format!("{YAML}\u{feff}{YAML}"), "in:7: has a byte order mark"),
+        (format!("{JSON}\u{feff}{JSON}"), "in:7: is not valid JSON"),
+    ] {
+        assert!(refusal(&text).starts_with(wanted), "{text}: {}", refusal(&text));
+    }
+}
+
+#[test]
+fn a_slash_comment_in_json_is_refused_and_never_read_as_yaml() {
+    for (text, line) in [
+        (format!("// saved today\n{JSON}"), 1),
+        (JSON.replace("\"spec\"", "  // why\n\"spec\""), 5),
+        (JSON.replace("\"nö\"},", "\"nö\",}, // why"), 4),
+    ] {
+        assert!(refusal(&text).starts_with(&format!("in:{line}: has a `//` comment")), "{text}: {}", refusal(&text));
+    }
+}
+
+#[test]
+fn text_from_a_program_is_not_treated_as_pasted() {
+    for text in [format!("```yaml\n{YAML}```\n"), "{\n\"links\": {…},\n}x".to_owned()] {
+        for input in [InputText::new("in", &text), InputText::decode("in", text.clone().into()).unwrap()] {
+            assert!(documents(&input, |_| ()).unwrap_err().message.starts_with("is not valid"), "{text}");
         }
     }
 }
@@ -80,7 +115,8 @@ fn other_spellings_of_one_object_read_the_same() {
         YAML.replace("apiVersion", "apiversion"),
         YAML.replace("spec:\n  size: 3", "base: &base {size: 3}\nspec:\n  <<: *base"),
         "{apiVersion: v1, kind: Node, metadata: {name: nö}, spec: {size: 3}}".into(),
-        format!("// saved today\n{}", JSON.replace("\"spec\"", "  // why\n\"spec\"")),
+        format!("# saved today\n{}", JSON.replace("\"spec\"", "  # see https://a.example // why\n\"spec\"")),
+        JSON.replace("3}", "3, \"url\": \"\\\" //a\",}"),
         JSON.replace("3}", "3,}"),
         JSON.replace("3}", "3} # three"),
         JSON.replace('ö', "\\u00f6"),
@@ -99,7 +135,7 @@ fn outputs_that_were_joined_read_as_a_stream() {
         assert_eq!(read(&text).unwrap(), [NODE, NODE], "{text}");
     }
     let list = "apiVersion: v1\nitems:\n- {apiVersion: v1, kind: Node}\nkind: List\n";
-    assert_eq!(read([list, "\u{feff}", list].concat()).unwrap(), ["v1 Node - None", "1 of "].repeat(2));
+    assert_eq!(read([list, list].concat()).unwrap(), ["v1 Node - None", "1 of "].repeat(2));
 }
 
 #[test]

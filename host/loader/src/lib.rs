@@ -113,7 +113,12 @@ impl Bundle {
 
     fn source(&mut self, path: &Path) -> Result<InputText, Diagnostic> {
         let bytes = self.read(path).map_err(|error| Diagnostic::of_io(path.display(), &error))?;
-        InputText::read(path.display().to_string(), &*bytes)
+        let name = path.display().to_string();
+        if namespace_of(path).is_some() {
+            InputText::decode(name, bytes.to_vec())
+        } else {
+            InputText::read(name, &*bytes)
+        }
     }
 
     pub fn read(&mut self, path: &Path) -> io::Result<Bytes> {

@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 
-use unwedge_input::Diagnostic;
+use unwedge_input::{Diagnostic, write_whole};
 
 use crate::config::HostConfig;
 use crate::distribution::Registry;
 use crate::layout::Layout;
-use crate::{Digest, Lock, MarketConfig, Pin, Progress, Reference, SignedArtifact, Verified, write_whole};
+use crate::{Digest, Lock, MarketConfig, Pin, Progress, Reference, SignedArtifact, Verified};
 
 /// The registries, as one operator may use them, behind a cache.
 #[derive(Clone)]

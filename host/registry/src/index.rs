@@ -162,7 +162,7 @@ impl Index {
         let name = format!("the index {}", config.name);
         let http = Http::new(name.clone(), url.clone(), config.ca_file.as_deref())?;
         let body = http.body(http.expect(http.send(url, |client, url| client.get(url))?)?, LARGEST_INDEX, None)?;
-        Self::read(&InputText::read(name, &body[..])?)
+        Self::read(&InputText::decode(name, body)?)
     }
 
     /// Puts names in order, and the newest version first.

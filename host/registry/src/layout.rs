@@ -3,11 +3,11 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use unwedge_input::Diagnostic;
+use unwedge_input::{Diagnostic, write_whole};
 
 use crate::artifact::Store;
 use crate::oci::{self, Descriptor, Document, LARGEST_DOCUMENT, MANIFEST};
-use crate::{Digest, Reference, Verified, write_whole};
+use crate::{Digest, Reference, Verified};
 
 const TAG: &str = "org.opencontainers.image.ref.name";
 /// Tells apart the plugins of one folder that have the same tag.

@@ -14,7 +14,6 @@
 mod artifact;
 mod client;
 mod config;
-mod disk;
 mod distribution;
 mod http;
 mod index;
@@ -31,7 +30,6 @@ mod trust;
 pub use artifact::{SignedArtifact, Verified};
 pub use client::RegistryClient;
 pub use config::{BUILTIN_INDEX, IndexConfig, MarketConfig};
-pub use disk::write_whole;
 pub use http::{Progress, Transfer};
 pub use index::{About, Index, Listing, Release, Withdrawal, is_listed_name};
 pub use keys::{PublicKey, SigningKey};

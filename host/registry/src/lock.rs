@@ -3,10 +3,9 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use unwedge_input::{Diagnostic, InputText};
+use unwedge_input::{Diagnostic, InputText, write_whole};
 
-use crate::disk::unwritable;
-use crate::{Digest, Reference, write_whole};
+use crate::{Digest, Reference};
 
 const VERSION: u32 = 1;
 
@@ -64,7 +63,7 @@ impl Lock {
     /// Changes a folder's lock, while no other process can.
     pub fn change<T>(folder: &Path, change: impl FnOnce(&mut Self) -> T) -> Result<T, Diagnostic> {
         let path = Self::path(folder);
-        let held = File::open(folder.join(".")).map_err(|error| unwritable(&path, &error))?;
+        let held = File::open(folder.join(".")).map_err(|error| Diagnostic::unwritable(path.display(), error))?;
         // Some network file systems cannot lock a folder. The write is whole all the same.
         let _ = held.lock();
         let before = Self::read(folder)?;

@@ -110,7 +110,8 @@ impl Feed {
         let not_a_list = || Failure::new("answered with something that is not a list in JSON");
         let Page { metadata, items } = serde_json::from_slice(body).map_err(|_| not_a_list())?;
         let (marks, mut account) = (metadata.unwrap_or_default(), self.lock());
-        let whole = account.redactor.redact(&InputText::read(of.1, body).map_err(|_| not_a_list())?, Some(of));
+        let whole =
+            account.redactor.redact(&InputText::decode(of.1, body.to_vec()).map_err(|_| not_a_list())?, Some(of));
         let parts = match (&whole.broken, items) {
             (None, _) if whole.is_list => vec![whole],
             // One item is past a limit, and the others are none the worse for it.

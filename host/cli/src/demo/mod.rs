@@ -9,8 +9,8 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::Parser;
 use serde_json::json;
+use unwedge_input::write_whole;
 use unwedge_loader::builtin_manifests;
-use unwedge_registry::write_whole;
 
 use crate::args::{Args, Command, Demo};
 use unwedge_daemon::{Config, clock};

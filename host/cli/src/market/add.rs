@@ -1,9 +1,9 @@
 use std::fmt::Write;
 
 use serde_json::{Map, Value};
-use unwedge_input::{API_VERSION, Diagnostic, InputText, documents, is_plain_name};
+use unwedge_input::{API_VERSION, Diagnostic, InputText, documents, is_plain_name, write_whole};
 use unwedge_loader::{Bundle, Loader};
-use unwedge_registry::{About, BUILTIN_INDEX, Lock, Pin, Reference, Verified, is_listed_name, write_whole};
+use unwedge_registry::{About, BUILTIN_INDEX, Lock, Pin, Reference, Verified, is_listed_name};
 use unwedge_sandbox::Plugin;
 
 use super::indexes::{Indexes, take};

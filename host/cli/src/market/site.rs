@@ -1,8 +1,8 @@
 //! `index build`.
 
-use unwedge_input::{Diagnostic, InputText};
+use unwedge_input::{Diagnostic, InputText, write_whole};
 use unwedge_loader::Loader;
-use unwedge_registry::{Index, Listing, Reference, RegistryClient, Release, Withdrawal, is_listed_name, write_whole};
+use unwedge_registry::{Index, Listing, Reference, RegistryClient, Release, Withdrawal, is_listed_name};
 
 use super::{compile, moved, page, versions_in};
 use crate::args::IndexBuild;

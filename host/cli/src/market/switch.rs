@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use unwedge_engine::{Manifest, Origin, PluginRef};
-use unwedge_input::Diagnostic;
+use unwedge_input::{Diagnostic, write_whole};
 use unwedge_loader::{Bundle, Document, Loader};
-use unwedge_registry::{About, Lock, Pin, Reference, Verified, write_whole};
+use unwedge_registry::{About, Lock, Pin, Reference, Verified};
 
 use super::changes;
 use super::installed::folder_of;

@@ -4,9 +4,9 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use serde_json::json;
-use unwedge_input::{Diagnostic, InputText};
+use unwedge_input::{Diagnostic, InputText, write_whole};
 use unwedge_loader::Bundle;
-use unwedge_registry::{Component, Reference, RegistryClient, SigningKey, write_whole};
+use unwedge_registry::{Component, Reference, RegistryClient, SigningKey};
 
 use crate::args::{Pull, Push};
 use crate::authoring::PLUGIN;

@@ -222,7 +222,7 @@ pub async fn check(
             did_you_mean(&source, &Vec::from_iter(known.iter().map(String::as_str)))
         )));
     }
-    let objects = InputText::read("the body", &body[..]).map_err(|problem| bad(problem.to_string()))?;
+    let objects = InputText::decode("the body", body.to_vec()).map_err(|problem| bad(problem.to_string()))?;
     let Outcome { denials, warnings, mut doubts, findings, subjects, .. } =
         ask(&daemon, source, objects, Before::Current, CHECK_DEADLINE).await?;
     if subjects == 0 && doubts.is_empty() {

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use unwedge_input::Diagnostic;
-use unwedge_registry::write_whole;
+use unwedge_input::{Diagnostic, write_whole};
 use unwedge_store::{Handover, Store};
 
 pub struct HandoverFiles(PathBuf);

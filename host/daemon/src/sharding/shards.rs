@@ -12,8 +12,9 @@ use reqwest::Method;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 use unwedge_guard::{Attribution, NotOwnPause};
+use unwedge_input::write_whole;
 use unwedge_model::{PeerKinds, StepReply};
-use unwedge_registry::{Digest, write_whole};
+use unwedge_registry::Digest;
 use unwedge_sources::{LocalClusterClient, SourceConfig};
 use unwedge_store::Store;
 

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use unwedge_input::Diagnostic;
+use crate::Diagnostic;
 
 /// Writes a file so that a reader sees the old or the new, never a part. A link and the permissions stay.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
@@ -22,13 +22,5 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
         file.as_file().sync_all()?;
         file.persist(&path).map(drop).map_err(|failed| failed.error)
     };
-    write().map_err(|error| unwritable(path, &error))
-}
-
-pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::new(
-        path.display(),
-        format_args!("cannot be written: {error}"),
-        "check its folder's permissions and space",
-    )
+    write().map_err(|error| Diagnostic::unwritable(path.display(), error))
 }

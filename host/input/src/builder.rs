@@ -1,76 +1,24 @@
-//! One document as a flat run of values, built from the events of either parser.
+//! Builds the nodes of one document after another from the events of either parser.
 
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::HashSet;
 
-use crate::relay::Relay;
-use crate::{Diagnostic, Field, limits};
+use crate::diagnostic::Diagnostic;
+use crate::limits;
+use crate::node::{Node, Value, children};
 
-#[derive(Clone)]
-pub(crate) struct Node<'t> {
-    /// Empty for the root and for the items of a list.
-    pub key: Cow<'t, str>,
-    pub value: Value<'t>,
-    pub line: u32,
-    /// How many nodes it covers, itself included. Its children follow it directly.
-    pub size: u32,
-    pub used: Cell<Use>,
+/// Takes the nodes that a [`DocumentBuilder`] has completed.
+pub(crate) trait Output<'t> {
+    /// An item of a top-level list starts at `at` and is complete. The output may remove its nodes.
+    fn item(&mut self, nodes: &mut Vec<Node<'t>>, at: usize);
+
+    fn document(&mut self, nodes: &mut Vec<Node<'t>>);
 }
 
-/// How much of a node a reader has looked at.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Use {
-    #[default]
-    Nothing,
-    Presence,
-    Value,
-}
-
-#[derive(Clone)]
-pub(crate) enum Value<'t> {
-    Null,
-    /// A string for certain.
-    Quoted(Cow<'t, str>),
-    /// A scalar as it was written, which may spell a number or a truth value.
-    Plain(Cow<'t, str>),
-    Map,
-    List,
-}
-
-/// The positions of the children of the node at `parent`.
-pub(crate) fn children(nodes: &[Node<'_>], parent: usize) -> impl Iterator<Item = usize> {
-    let end = parent + nodes[parent].size as usize;
-    let within = move |at: usize| (at < end).then_some(at);
-    std::iter::successors(within(parent + 1), move |&at| within(at + nodes[at].size as usize))
-}
-
-/// Receives what a [`Tape`] completes.
-pub(crate) trait Sink {
-    /// Whether it takes the items of a top-level list one at a time.
-    fn takes_items(&self) -> bool {
-        false
-    }
-
-    /// Hands over such an item, with as much of its document as came before it.
-    fn item(&mut self, _document: Field<'_>, _item: Field<'_>) {}
-
-    /// Hands over a document, less the items that were taken.
-    fn document(&mut self, document: Field<'_>);
-
-    /// Forgets all that was handed over, because the text will be read again.
-    fn restart(&mut self);
-}
-
-pub(crate) enum Outlet<'t, 's> {
-    Sink(&'s mut dyn Sink),
-    /// To a sink on another thread, which takes items.
-    Relay(&'s mut Relay<'t>),
-}
-
-pub(crate) struct Tape<'t, 's> {
+pub(crate) struct DocumentBuilder<'t, 's> {
     file: &'t str,
-    outlet: Outlet<'t, 's>,
+    output: &'s mut dyn Output<'t>,
     nodes: Vec<Node<'t>>,
     open: Vec<usize>,
     key: Option<Cow<'t, str>>,
@@ -78,9 +26,9 @@ pub(crate) struct Tape<'t, 's> {
     pub line: u32,
 }
 
-impl<'t, 's> Tape<'t, 's> {
-    pub fn new(file: &'t str, outlet: Outlet<'t, 's>) -> Self {
-        Self { file, outlet, nodes: Vec::new(), open: Vec::new(), key: None, line: 1 }
+impl<'t, 's> DocumentBuilder<'t, 's> {
+    pub fn new(file: &'t str, output: &'s mut dyn Output<'t>) -> Self {
+        Self { file, output, nodes: Vec::new(), open: Vec::new(), key: None, line: 1 }
     }
 
     pub fn wants_key(&self) -> bool {
@@ -113,7 +61,7 @@ impl<'t, 's> Tape<'t, 's> {
 
     #[inline]
     pub fn scalar(&mut self, value: Value<'t>) -> Result<(), Diagnostic> {
-        // Deeper down it is no document and no item, so there is nothing to close.
+        // At this depth a scalar is neither a document nor an item, so nothing has to be handed over.
         if self.open.len() > 2 { self.push(value) } else { self.open(value).and_then(|()| self.close()) }
     }
 
@@ -150,10 +98,7 @@ impl<'t, 's> Tape<'t, 's> {
             self.refuse_repeated_keys(at)?;
         }
         if self.open.is_empty() {
-            match &mut self.outlet {
-                Outlet::Sink(sink) => sink.document(Field::new(self.file, &self.nodes)),
-                Outlet::Relay(relay) => relay.document(&mut self.nodes),
-            }
+            self.output.document(&mut self.nodes);
             self.nodes.clear();
         } else if self.is_in_top_list() {
             self.hand_over_item(at);
@@ -166,15 +111,10 @@ impl<'t, 's> Tape<'t, 's> {
     }
 
     fn hand_over_item(&mut self, at: usize) {
-        self.open.iter().for_each(|&open| self.nodes[open].size = (at - open) as u32);
-        match &mut self.outlet {
-            Outlet::Sink(sink) if sink.takes_items() => {
-                sink.item(Field::new(self.file, &self.nodes[..at]), Field::new(self.file, &self.nodes[at..]));
-                self.nodes.truncate(at);
-            }
-            Outlet::Sink(_) => {}
-            Outlet::Relay(relay) => relay.item(&mut self.nodes, at),
+        for &open in &self.open {
+            self.nodes[open].size = (at - open) as u32;
         }
+        self.output.item(&mut self.nodes, at);
     }
 
     fn is_in_top_list(&self) -> bool {

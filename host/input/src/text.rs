@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -8,10 +9,11 @@ use crate::{Diagnostic, limits};
 pub struct InputText {
     name: String,
     text: String,
+    may_be_pasted: bool,
 }
 
 impl InputText {
-    /// Reads a file.
+    /// Reads a file, which a person may have pasted together.
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
         let name = path.display().to_string();
         let file = File::open(path).map_err(|error| Diagnostic::unreadable(&name, error))?;
@@ -23,7 +25,7 @@ impl InputText {
         Self::read_into(Vec::with_capacity(size as usize), name, file, most)
     }
 
-    /// Reads a stream to its end.
+    /// Reads standard input, or the content of a file, to its end.
     pub fn read(name: impl Into<String>, stream: impl Read) -> Result<Self, Diagnostic> {
         Self::read_into(Vec::new(), name.into(), stream, limits::STREAM_BYTES)
     }
@@ -38,27 +40,38 @@ impl InputText {
                 "save it to a file, or see that the command before the pipe ends",
             ));
         }
-        let text = decode(bytes);
-        if memchr::memchr(0, text.as_bytes()).is_some() {
-            return Err(Diagnostic::new(name, "is not text", "unpack it, or save it as UTF-8 or UTF-16"));
+        let Self { name, text, .. } = Self::decode(name, bytes)?;
+        Ok(Self { name, text: without_fence(text), may_be_pasted: true })
+    }
+
+    /// Decodes the bytes of a request or a response. They are UTF-8, unless a byte order mark says UTF-16.
+    pub fn decode(name: impl Into<String>, bytes: Vec<u8>) -> Result<Self, Diagnostic> {
+        const FIX: &str = "unpack it, or save it as UTF-8, or as UTF-16 with a byte order mark";
+        let name = name.into();
+        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if text.contains('\0') {
+            return Err(Diagnostic::new(name, "is not text", FIX));
         }
+        if is_malformed {
+            let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER));
+            let problem = Diagnostic::new(name, format_args!("is not valid {}", encoding.name()), FIX);
+            return Err(Diagnostic { line: line.map(|index| index as u32 + 1), ..problem });
+        }
+        let text = match text {
+            Cow::Owned(text) => text,
+            // The bytes are valid UTF-8 and can be gigabytes, so their buffer is reused.
+            Cow::Borrowed(_) => String::from_utf8(bytes).map_err(|error| Diagnostic::unreadable(&name, error))?,
+        };
         Ok(Self::new(name, text))
     }
 
-    /// Wraps text that is already decoded.
+    /// Wraps text that is already decoded. A byte order mark at its start is not a part of it.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         let mut text = text.into();
-        // Files joined with `cat` carry their marks into the middle.
-        if text.contains('\u{feff}') {
-            text = text.replace('\u{feff}', "");
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
         }
-        // Copied from a ticket or a chat, text comes in a Markdown fence. Its lines stay, for the numbering.
-        if text.trim_start().starts_with("```") {
-            text = text.lines().flat_map(|line| [if line.starts_with("```") { "" } else { line }, "\n"]).collect();
-        }
-        // Old Windows tools end a file with Ctrl-Z.
-        text.truncate(text.trim_end_matches('\u{1a}').len());
-        Self { name: name.into(), text }
+        Self { name: name.into(), text, may_be_pasted: false }
     }
 
     /// The name that problems give.
@@ -71,9 +84,13 @@ impl InputText {
         self.text.trim().is_empty()
     }
 
-    /// Its lines.
     pub fn lines(&self) -> std::str::Lines<'_> {
         self.text.lines()
+    }
+
+    /// Whether it came from a file or from standard input, and not from a program.
+    pub(crate) fn may_be_pasted(&self) -> bool {
+        self.may_be_pasted
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -90,14 +107,10 @@ fn too_large(name: &str) -> Diagnostic {
     )
 }
 
-fn decode(bytes: Vec<u8>) -> String {
-    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
-        // Without a mark, the zero half of an ASCII first character gives UTF-16 away.
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => u16::from_be_bytes,
-        // Bytes of a legacy code page occur in comments and descriptions, never in what is judged.
-        _ => return String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
-    };
-    let units = bytes.as_chunks().0.iter().map(|pair| unit(*pair));
-    char::decode_utf16(units).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+/// Text that is copied from a ticket or a chat comes in a Markdown fence. Blank lines keep the numbering.
+fn without_fence(text: String) -> String {
+    if !text.trim_start().starts_with("```") {
+        return text;
+    }
+    text.lines().flat_map(|line| [if line.starts_with("```") { "" } else { line }, "\n"]).collect()
 }

@@ -13,9 +13,7 @@ pub struct Diagnostic {
     /// The path of the field.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
-    /// What is wrong.
     pub message: String,
-    /// What to do about it.
     pub fix: String,
 }
 
@@ -39,6 +37,11 @@ impl Diagnostic {
             FileTooLarge | OutOfMemory => Self { fix: "see that it is the right input, or split it".into(), ..problem },
             _ => problem,
         }
+    }
+
+    /// A file that could not be written.
+    pub fn unwritable(file: impl fmt::Display, error: impl fmt::Display) -> Self {
+        Self::new(file, format_args!("cannot be written: {error}"), "check its folder's permissions and space")
     }
 
     /// A file that could not be opened or read.
