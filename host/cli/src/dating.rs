@@ -7,7 +7,7 @@ use unwedge_input::{files, parse_time};
 use unwedge_providers::Times;
 use unwedge_report::TimeOrigin;
 
-use crate::args::Check;
+use crate::snapshot::Check;
 
 /// How far above the named path a must-gather's own folder may be.
 const MOST_LEVELS: usize = 5;

@@ -1,15 +1,19 @@
-//! The loader and the registry client that the config calls for.
+//! Loads policies and plugins under the limits and the trust of the config.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use unwedge_daemon::Config;
 use unwedge_daemon::remote::{CACHE, Remote};
+use unwedge_engine::{Manifest, Origin, PluginRef};
 use unwedge_input::Diagnostic;
-use unwedge_loader::{Loader, cache_folder};
+use unwedge_loader::{Bundle, Loader, builtin_manifests, cache_folder};
 use unwedge_registry::{RegistryClient, Transfer};
+use unwedge_sandbox::Plugin;
 
-use crate::args::Policies;
+use crate::authoring::project::PLUGIN;
+use crate::flags::Policies;
 
 /// A loader under the config's limits and trust.
 pub fn loader(config: &Config) -> Result<Loader, Diagnostic> {
@@ -36,4 +40,19 @@ fn bar(name: &str, size: u64) -> Transfer {
     let bar = ProgressBar::new(size).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let bar = bar.with_message(name.to_owned()).with_finish(ProgressFinish::AndClear);
     Box::new(move |bytes| bar.inc(bytes))
+}
+
+/// A plugin as the command line names one.
+pub fn load_plugin(name: &str, loader: &mut Loader) -> Result<(Plugin, Option<Origin>), Diagnostic> {
+    let reference = match name.split_once(':') {
+        Some(("builtin", builtin)) => PluginRef::Builtin(builtin.into()),
+        Some(("oci", _)) => PluginRef::Remote(name.into()),
+        _ if Path::new(name).is_dir() => PluginRef::File(Path::new(name).join(PLUGIN)),
+        _ if !Path::new(name).exists() && builtin_manifests().into_iter().any(|(builtin, _)| builtin == name) => {
+            return Err(Diagnostic::new(name, "is no file", format!("for the built-in plugin, write builtin:{name}")));
+        }
+        _ => PluginRef::File(PathBuf::from(name)),
+    };
+    let mut manifest = Manifest::implied("", reference, name.into());
+    Ok((loader.plugin(&mut manifest, Path::new(""), &mut Bundle::default())?, manifest.origin))
 }

@@ -1,71 +1,93 @@
-//! The `unwedge` command: it wires inputs, adapters, the engine and a report together.
+//! The `unwedge` command. Each subcommand is a module of `commands`, and the other modules hold what several share.
 
-mod args;
 mod authoring;
-mod check;
 mod client;
+mod commands;
+mod control;
 mod dating;
-mod demo;
-mod doctor;
-mod explain;
+mod flags;
 mod loading;
 mod logging;
 mod market;
-mod replay;
-mod run;
 mod runtime;
-mod testing;
+mod snapshot;
+mod subject;
 
-use args::{Args, Command, IndexCommand};
-use clap::{CommandFactory, Parser};
-use runtime::block_on;
+use std::path::PathBuf;
+
+use clap::{ArgAction, CommandFactory, Parser};
 use unwedge_daemon::Config;
+use unwedge_report::{Exit, Output};
 
-/// It gives back what a large listing took, which glibc keeps, and it is faster.
+use crate::commands::Command;
+use crate::commands::index::IndexCommand;
+use crate::runtime::block_on;
+
+/// Unlike glibc, it returns the memory of a large listing to the system. It is also faster.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// Tells you that Kubernetes provisioning is stuck, why, and what to do.
+#[derive(Parser)]
+#[command(version)]
+struct Args {
+    #[command(subcommand)]
+    command: Command,
+
+    /// The operator's sources, sinks, budgets, ceiling and trusted keys
+    #[arg(long, global = true, env = "UNWEDGE_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Log more to stderr; repeat for more still
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    verbose: u8,
+
+    /// How to write the log
+    #[arg(long, global = true, value_enum, ignore_case = true, default_value = "text", value_name = "FORMAT")]
+    log_format: Output,
+}
+
 fn main() -> std::process::ExitCode {
     let args = Args::parse();
-    logging::start(&args);
-    let outcome = Config::load(args.config.as_deref()).map_err(Into::into).and_then(|config| match args.command {
-        Command::Check(check) => check::run(&check, config),
-        Command::Replay(replay) => replay::run(&replay, &config),
-        Command::Run(run) => block_on(run::run(run, args.config, config)),
-        Command::Demo(demo) => block_on(demo::run(&demo)),
-        Command::Doctor(doctor) => block_on(doctor::run(&doctor, &config)),
-        Command::Status(status) => block_on(client::status(&status, &config)),
-        Command::Wait(wait) => block_on(client::wait(&wait, &config)),
-        Command::Report(report) => block_on(client::report(&report, &config)),
-        Command::Actions(actions) => block_on(client::actions::list(&actions, &config)),
-        Command::Approve(answer) => block_on(client::actions::approve(&answer, &config)),
-        Command::Dismiss(answer) => block_on(client::actions::dismiss(&answer, &config)),
-        Command::Pause(pause) => block_on(client::actions::pause(&pause, &config)),
-        Command::Resume(resume) => block_on(client::actions::resume(&resume, &config)),
-        Command::Silence(silence) => block_on(client::actions::silence(&silence, &config)),
-        Command::Unsilence(unsilence) => block_on(client::actions::unsilence(&unsilence, &config)),
-        Command::Ledger(ledger) => block_on(client::actions::ledger(&ledger, &config)),
-        Command::New(new) => authoring::new(&new),
-        Command::Build(build) => authoring::build(&build, &config),
-        Command::Test(test) => testing::run(&test, &config),
-        Command::Explain(explain) => explain::run(&explain, config),
-        Command::Inspect(inspect) => authoring::inspect(&inspect, &config),
-        Command::Validate(validate) => authoring::validate(&validate, args.config.is_some(), &config),
-        Command::Search(search) => market::search(&search, &config),
-        Command::Add(add) => market::add(&add, &config),
-        Command::List(list) => market::list(&list, &config),
-        Command::Update(update) => market::update(&update, &config),
-        Command::Rollback(named) => market::rollback(&named, &config),
-        Command::Remove(named) => market::remove(&named, &config),
-        Command::Push(push) => market::push(&push, &config),
-        Command::Pull(pull) => market::pull(&pull, &config),
-        Command::Index(IndexCommand::Build(build)) => market::build_index(&build, &config),
-        Command::Schema(schema) => authoring::schema(&schema, &config),
-        Command::Completions(completions) => {
-            let mut script = Vec::new();
-            clap_complete::generate(completions.shell, &mut Args::command(), "unwedge", &mut script);
-            unwedge_report::print_text(|out| out.write_all(&script)).map(|()| unwedge_report::Exit::Clean)
-        }
-    });
-    outcome.unwrap_or_else(|error| unwedge_report::fail(&error)).into()
+    logging::start(args.verbose, args.log_format, matches!(args.command, Command::Run(_)));
+    run(args.command, args.config).unwrap_or_else(|error| unwedge_report::fail(&error)).into()
+}
+
+fn run(command: Command, config_path: Option<PathBuf>) -> anyhow::Result<Exit> {
+    let config = Config::load(config_path.as_deref())?;
+    match command {
+        Command::Demo(args) => block_on(commands::demo::run(&args)),
+        Command::Check(args) => commands::check::run(&args, config),
+        Command::Run(args) => block_on(commands::run::run(args, config_path, config)),
+        Command::Replay(args) => commands::replay::run(&args, &config),
+        Command::Doctor(args) => block_on(commands::doctor::run(&args, &config)),
+        Command::Status(args) => block_on(commands::status::run(&args, &config)),
+        Command::Wait(args) => block_on(commands::wait::run(&args, &config)),
+        Command::Report(args) => block_on(commands::report::run(&args, &config)),
+        Command::Actions(args) => block_on(commands::actions::run(&args, &config)),
+        Command::Approve(args) => block_on(commands::approve::run(&args, &config)),
+        Command::Dismiss(args) => block_on(commands::dismiss::run(&args, &config)),
+        Command::Pause(args) => block_on(commands::pause::run(&args, &config)),
+        Command::Resume(args) => block_on(commands::resume::run(&args, &config)),
+        Command::Silence(args) => block_on(commands::silence::run(&args, &config)),
+        Command::Unsilence(args) => block_on(commands::unsilence::run(&args, &config)),
+        Command::Ledger(args) => block_on(commands::ledger::run(&args, &config)),
+        Command::New(args) => commands::new::run(&args),
+        Command::Build(args) => commands::build::run(&args, &config),
+        Command::Test(args) => commands::test::run(&args, &config),
+        Command::Explain(args) => commands::explain::run(&args, config),
+        Command::Inspect(args) => commands::inspect::run(&args, &config),
+        Command::Validate(args) => commands::validate::run(&args, config_path.is_some(), &config),
+        Command::Search(args) => commands::search::run(&args, &config),
+        Command::Add(args) => commands::add::run(&args, &config),
+        Command::List(args) => commands::list::run(&args, &config),
+        Command::Update(args) => commands::update::run(&args, &config),
+        Command::Rollback(args) => commands::rollback::run(&args, &config),
+        Command::Remove(args) => commands::remove::run(&args, &config),
+        Command::Push(args) => commands::push::run(&args, &config),
+        Command::Pull(args) => commands::pull::run(&args, &config),
+        Command::Index(IndexCommand::Build(args)) => commands::index::run(&args, &config),
+        Command::Schema(args) => commands::schema::run(&args, &config),
+        Command::Completions(args) => commands::completions::run(&args, Args::command()),
+    }
 }

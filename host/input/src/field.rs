@@ -3,8 +3,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::node::{Node, Use, Value, children};
-use crate::{Diagnostic, TIME_FORMAT, did_you_mean, parse_time};
+use crate::time::{TIME_FORMAT, parse_time};
 
 /// A place in a document. Stepping never fails; reading a value says what went wrong on the way.
 ///

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::Diagnostic;
+use crate::diagnostic::Diagnostic;
 
 /// The file at `path` or, for a folder, the YAML and JSON files below it, in order of name.
 ///

@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
-use crate::Diagnostic;
 use crate::builder::DocumentBuilder;
+use crate::diagnostic::Diagnostic;
 use crate::node::Value;
 
 pub(crate) enum Failure {

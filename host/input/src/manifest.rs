@@ -1,6 +1,7 @@
 //! What the project's own documents share.
 
-use crate::{Diagnostic, Field, did_you_mean};
+use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::field::Field;
 
 /// The `apiVersion` of the project's own files.
 pub const API_VERSION: &str = "unwedge.dev/v1";

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use crate::diagnostic::Diagnostic;
+use crate::field::Field;
 use crate::parse::{not_an_object, parse};
+use crate::text::InputText;
 use crate::visitor::Visitor;
-use crate::{Diagnostic, Field, InputText};
 
 /// One thing found in an input.
 pub enum Entry<'a> {

@@ -5,10 +5,13 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde_json::error::Category;
 
+use crate::diagnostic::Diagnostic;
+use crate::field::Field;
 use crate::json::{self, Failure};
 use crate::parser_thread::run_parser;
+use crate::text::InputText;
 use crate::visitor::Visitor;
-use crate::{Diagnostic, Field, InputText, yaml};
+use crate::yaml;
 
 /// Reads each document that is not empty, whole.
 pub fn documents<T>(source: &InputText, read: impl FnMut(Field<'_>) -> T) -> Result<Vec<T>, Diagnostic> {

@@ -3,7 +3,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::{Diagnostic, limits};
+use crate::diagnostic::Diagnostic;
+use crate::limits;
 
 /// The text of one input, decoded. It has no `Debug`, since it may hold secrets.
 pub struct InputText {

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::Diagnostic;
+use crate::diagnostic::Diagnostic;
 
 /// Writes a file so that a reader sees the old or the new, never a part. A link and the permissions stay.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
 
 use crate::builder::DocumentBuilder;
+use crate::diagnostic::Diagnostic;
+use crate::limits;
 use crate::node::{Node, Value, children};
-use crate::{Diagnostic, limits};
 
 pub(crate) fn parse<'t>(text: &'t str, builder: DocumentBuilder<'t, '_>) -> Result<(), Diagnostic> {
     let mut reader = Reader { builder, budget: limits::ALIASED };

@@ -4,22 +4,27 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
+use clap::ValueEnum;
 use serde::Deserialize;
 
-use super::{OWN_FOLDER, schema};
-use crate::args::{Document, Language, New};
-use unwedge_report::terminal::inert;
-use unwedge_report::{Exit, print_text};
+use crate::authoring::project::OWN_FOLDER;
+use crate::authoring::schema::{self, Document};
 
-/// The name in the templates.
-const PLACEHOLDER: &str = "my-policy";
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Language {
+    Rust,
+    #[value(alias = "py")]
+    Python,
+    #[value(alias = "javascript")]
+    Js,
+}
 
 pub type Files = BTreeMap<String, String>;
 
 #[derive(Default, Deserialize)]
 pub struct Kit {
-    project: Files,
+    pub project: Files,
     sdk: Files,
     /// What pins its component tools.
     pub tools: Files,
@@ -33,7 +38,7 @@ impl Language {
     }
 
     /// The file with the rule.
-    fn source(self) -> &'static str {
+    pub fn source(self) -> &'static str {
         ["src/lib.rs", "policy.py", "policy.js"][self as usize]
     }
 
@@ -74,45 +79,4 @@ pub fn furnish(folder: &Path, language: Language) -> anyhow::Result<()> {
         write(&own.join("policy.schema.json"), &schema::text(Document::Policy, None))?;
     }
     write(&own.join("test.schema.json"), &schema::text(Document::Test, None))
-}
-
-pub fn new(args: &New) -> anyhow::Result<Exit> {
-    let folder = &args.folder;
-    let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
-    ensure!(
-        name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(is_plain) && name.len() <= 63,
-        "{}: is no name for a policy. Fix: use lower-case letters, digits and `-`, as in slow-pools",
-        folder.display()
-    );
-    // Cargo would confuse the first ones with a dependency. A folder of the others is passed over in a search.
-    let taken = [
-        "serde",
-        "serde_json",
-        "schemars",
-        "humantime",
-        "unwedge-sdk",
-        "wit-bindgen",
-        "std",
-        "core",
-        "tests",
-        "target",
-        "venv",
-    ];
-    ensure!(!taken.contains(&name), "{name}: is a name that the tools use. Fix: choose another");
-    ensure!(
-        !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()),
-        "{}: exists already. Fix: choose another name, or remove it",
-        folder.display()
-    );
-    for (path, text) in &args.lang.kit().project {
-        write(&folder.join(path), &text.replace(PLACEHOLDER, name).replace("SOURCE_FILE", args.lang.source()))?;
-    }
-    furnish(folder, args.lang)?;
-    let shown = inert(&folder.display().to_string()).into_owned();
-    print_text(|out| {
-        writeln!(out, "Made {shown}. Its rule is in {shown}/{}. Next:\n", args.lang.source())?;
-        ["build", "test"].iter().try_for_each(|command| writeln!(out, "  unwedge {command} {shown}"))
-    })?;
-    Ok(Exit::Clean)
 }

@@ -1,19 +1,6 @@
-//! From nothing to a component: `new`, `build`, `inspect`, `validate` and `schema`.
+//! What the commands for policy authors share: a project's files, its toolchain and the schemas.
 
-mod build;
-mod inspect;
-mod kit;
-mod schema;
-mod toolchain;
-mod validate;
-
-pub use build::{build, sources};
-pub use inspect::{inspect, load};
-pub use kit::new;
-pub use schema::schema;
-pub use validate::validate;
-
-/// What `build` makes, and the manifest of a new project names.
-pub const PLUGIN: &str = "plugin.wasm";
-/// What `new` and `build` write into a project, and nobody edits or commits.
-const OWN_FOLDER: &str = ".unwedge";
+pub mod kit;
+pub mod project;
+pub mod schema;
+pub mod toolchain;

@@ -4,10 +4,14 @@ use serde_json::{Value, json};
 use unwedge_input::{API_VERSION, InputText, documents};
 use unwedge_sandbox::Description;
 
-use super::inspect;
-use crate::args::{Document, Schema};
-use unwedge_daemon::Config;
-use unwedge_report::{Exit, print_json};
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Document {
+    Policy,
+    Mapping,
+    Catalog,
+    Test,
+    Config,
+}
 
 /// In `schemas.yaml`, a mapping under `fields` stands for a closed object, and text for a reference or a plain type.
 fn expand(short: &Value) -> Value {
@@ -42,7 +46,7 @@ fn expand(short: &Value) -> Value {
     map.iter().flat_map(entry).chain(plain).collect()
 }
 
-fn of(document: Document, plugin: Option<&Description>) -> Value {
+pub fn of(document: Document, plugin: Option<&Description>) -> Value {
     let source = InputText::new("schemas.yaml", include_str!("schemas.yaml"));
     let all = documents(&source, |it| it.to_json()).ok().and_then(|mut all| all.pop()).unwrap_or_default();
     let kind = ["Policy", "Mapping", "Catalog", "Test", "Config"][document as usize];
@@ -87,7 +91,7 @@ fn structural(schema: &Value, parts: &Value) -> Value {
     made
 }
 
-fn crd(document: Document) -> anyhow::Result<Value> {
+pub fn crd(document: Document) -> anyhow::Result<Value> {
     let (kind, plural) = match document {
         Document::Policy => ("Policy", "policies"),
         Document::Mapping => ("Mapping", "mappings"),
@@ -118,21 +122,4 @@ fn crd(document: Document) -> anyhow::Result<Value> {
 
 pub fn text(document: Document, plugin: Option<&Description>) -> String {
     format!("{:#}\n", of(document, plugin))
-}
-
-pub fn schema(args: &Schema, config: &Config) -> anyhow::Result<Exit> {
-    if args.crd {
-        return print_json(&crd(args.kind)?).map(|()| Exit::Clean);
-    }
-    anyhow::ensure!(
-        args.plugin.is_none() || args.kind == Document::Policy,
-        "only a policy has a plugin. Fix: leave out --plugin"
-    );
-    let plugin = args
-        .plugin
-        .as_ref()
-        .map(|name| inspect::load(name, &mut crate::loading::loader(config)?))
-        .transpose()?
-        .map(|it| it.0);
-    print_json(&of(args.kind, plugin.as_ref().map(|plugin| plugin.description()))).map(|()| Exit::Clean)
 }

@@ -11,9 +11,8 @@ use sha2::{Digest, Sha256};
 use unwedge_loader::cache_folder;
 use unwedge_sandbox::Cache;
 
-use super::OWN_FOLDER;
-use super::kit::{furnish, write};
-use crate::args::Language;
+use super::kit::{Language, furnish, write};
+use super::project::OWN_FOLDER;
 
 const TARGET: &str = "wasm32-wasip2";
 const GET_RUST: &str = "curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- --target wasm32-wasip2";

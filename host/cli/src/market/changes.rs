@@ -5,7 +5,6 @@ use unwedge_guard::Mode;
 use unwedge_input::Diagnostic;
 use unwedge_model::Verb;
 use unwedge_registry::About;
-
 use unwedge_report::plugin::{sees, settings};
 
 fn has(about: &About, verb: Verb) -> bool {

@@ -1,23 +1,17 @@
-//! The operator's indexes side by side, and `search`.
+//! The operator's indexes, side by side.
 
 use std::collections::HashMap;
 
 use semver::Version;
-use serde_json::json;
+use unwedge_daemon::Config;
 use unwedge_engine::Manifest;
 use unwedge_input::{Diagnostic, did_you_mean};
 use unwedge_loader::{Loader, builtin_names};
-use unwedge_registry::{BUILTIN_INDEX, Index, Listing, Lock, Reference, RegistryClient, Release, Verified, version_of};
-use unwedge_sandbox::Plugin;
+use unwedge_registry::{BUILTIN_INDEX, Index, Listing, Lock, Reference, Release};
+use unwedge_report::plugin::about;
+use unwedge_report::terminal::inert;
 
-use super::installed::folder_of;
-use super::{compile, moved};
-use crate::args::Search;
-use crate::authoring;
-use unwedge_daemon::Config;
-use unwedge_report::plugin::{about, sees, verbs};
-use unwedge_report::terminal::{FAINT, STRONG, inert};
-use unwedge_report::{Exit, Output, complain_of, print_json, print_text};
+use crate::market::installed::folder_of;
 
 pub struct Indexes {
     all: Vec<(String, Index)>,
@@ -64,7 +58,7 @@ impl Indexes {
 
     pub fn with_builtins(mut self, loader: &mut Loader) -> Result<Self, Diagnostic> {
         let listing = |name: &str| {
-            let about = about(&authoring::load(&format!("builtin:{name}"), loader)?.0);
+            let about = about(&crate::loading::load_plugin(&format!("builtin:{name}"), loader)?.0);
             Ok(Listing { name: name.into(), versions: vec![Release { plugin: None, signer: None, about }] })
         };
         let policies = builtin_names().into_iter().map(listing).collect::<Result<_, Diagnostic>>()?;
@@ -73,7 +67,7 @@ impl Indexes {
     }
 
     /// Each with its whole name.
-    fn listings(&self) -> impl Iterator<Item = (String, &Index, &Listing)> {
+    pub fn listings(&self) -> impl Iterator<Item = (String, &Index, &Listing)> {
         self.all
             .iter()
             .flat_map(|(own, index)| index.policies.iter().map(move |it| (format!("{own}/{}", it.name), index, it)))
@@ -156,69 +150,4 @@ impl Indexes {
         })?;
         Ok((whole.clone(), release))
     }
-}
-
-/// Verifies a plugin, and holds it to the version that an index or else its tag gives. An old one must not pass for new.
-pub fn take(
-    plugin: &Reference,
-    listed_as: Option<&Version>,
-    market: &RegistryClient,
-    loader: &mut Loader,
-) -> Result<(Verified, Plugin), Diagnostic> {
-    market.config.trust.knows(plugin)?;
-    if listed_as.is_some()
-        && plugin.tag().is_some()
-        && let Some(listed) = plugin.digest()
-        && market.resolve(plugin)? != *listed
-    {
-        return Err(moved(plugin, "its index was built", "ask its publisher why, before you use it"));
-    }
-    let verified = market.get(plugin)?;
-    let compiled = compile(&verified, loader)?;
-    let own = &compiled.description().version;
-    let offered = listed_as.cloned().or_else(|| version_of(plugin.tag()?));
-    if let Some(version) = offered.filter(|version| Version::parse(own).ok().as_ref() != Some(version)) {
-        let message = format!("is offered as version {version}, and is {own}");
-        return Err(Diagnostic::new(plugin.at(None), message, "tell its publisher, and the maker of its index"));
-    }
-    Ok((verified, compiled))
-}
-
-pub fn search(args: &Search, config: &Config) -> anyhow::Result<Exit> {
-    let indexes = Indexes::fetch(config, None).with_builtins(&mut crate::loading::loader(config)?)?;
-    let words = args.words.join(" ").to_lowercase();
-    let has_all = |text: String| words.split_whitespace().all(|word| text.to_lowercase().contains(word));
-    let mut found: Vec<_> =
-        indexes.listings().filter_map(|(name, index, listing)| Some((name, index.best(listing)?, listing))).collect();
-    found.retain(|(name, Release { about, .. }, _)| {
-        has_all(format!("{name} {} {} {}", about.summary, sees(about), about.verbs.join(" ")))
-    });
-    found.sort_by_key(|(name, ..)| !has_all(name.clone()));
-    match args.format.output {
-        Output::Json => {
-            let entry = |(name, best, listing): &(String, &Release, &Listing)| json!({"name": name, "version": best.about.version, "versions": listing.versions});
-            print_json(&json!({"policies": Vec::from_iter(found.iter().map(entry)), "errors": indexes.problems}))?;
-        }
-        Output::Text => print_text(|out| {
-            for (name, Release { about, plugin, signer }, _) in &found {
-                writeln!(out, "{STRONG}{name}{STRONG:#} {}\n  {}", inert(&about.version), inert(&about.summary))?;
-                let signed = signer.as_ref().map_or("unsigned".into(), |it| format!("signed by {it}"));
-                let place = plugin
-                    .as_ref()
-                    .map(|it| format!("; in {}, listed as {signed}", it.repository()))
-                    .unwrap_or_default();
-                writeln!(out, "  {FAINT}{}{FAINT:#}", inert(&format!("asks for {}{place}", verbs(&about.verbs))))?;
-            }
-            match (found.is_empty(), config.market.indexes.is_empty()) {
-                (false, _) => writeln!(out, "\nTake one with `unwedge add NAME`."),
-                (true, false) => writeln!(out, "No policy has all those words."),
-                (true, true) => writeln!(
-                    out,
-                    "No built-in policy has all those words. To search others, list `indexes` in a --config."
-                ),
-            }
-        })?,
-    }
-    complain_of(&indexes.problems);
-    Ok(if indexes.problems.is_empty() { Exit::Clean } else { Exit::Failed })
 }

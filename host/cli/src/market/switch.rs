@@ -1,4 +1,4 @@
-//! Moves a policy to another plugin: its manifest's `plugin` and its pin change, and nothing else.
+//! Moves a policy to another plugin. Only its manifest's `plugin` and its pin change.
 
 use std::path::PathBuf;
 
@@ -6,12 +6,12 @@ use unwedge_engine::{Manifest, Origin, PluginRef};
 use unwedge_input::{Diagnostic, write_whole};
 use unwedge_loader::{Bundle, Document, Loader};
 use unwedge_registry::{About, Lock, Pin, Reference, Verified};
-
-use super::changes;
-use super::installed::folder_of;
 use unwedge_report::plugin::{about, sees, signer_of, verbs};
 use unwedge_report::print_text;
 use unwedge_report::terminal::{STRONG, inert};
+
+use crate::market::changes;
+use crate::market::installed::folder_of;
 
 /// A policy from a registry, as it is now.
 pub struct Current {

@@ -1,0 +1,73 @@
+//! `unwedge doctor`: tries each source.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use unwedge_daemon::Config;
+use unwedge_model::Verdict;
+use unwedge_report::terminal::{STRONG, inert, style};
+use unwedge_report::{Exit, Output, print_json, print_text};
+use unwedge_sources::{Health, Status, look};
+
+use crate::flags::{Cluster, Format};
+
+#[derive(clap::Args)]
+pub struct Doctor {
+    /// Also try the kinds of the mappings here
+    #[arg(long, value_name = "PATH")]
+    pub policies: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub cluster: Cluster,
+
+    #[command(flatten)]
+    pub format: Format,
+}
+
+pub async fn run(doctor: &Doctor, config: &Config) -> anyhow::Result<Exit> {
+    let mut sources = config.sources_and(doctor.cluster.source())?;
+    if !doctor.policies.is_empty() {
+        let mut loader = crate::loading::loader(config)?;
+        let (manifests, problems) = tokio::task::block_in_place(|| loader.load(&doctor.policies));
+        problems.into_iter().next().map_or(Ok(()), Err)?;
+        sources = sources.iter().map(|source| source.with(&manifests.mappings)).collect();
+    }
+    let (_, sources) = look(&sources, true).await;
+    match doctor.format.output {
+        Output::Json => print_json(&serde_json::json!({ "sources": sources }))?,
+        Output::Text => print_text(|out| sources.iter().try_for_each(|source| describe(source, true, out)))?,
+    }
+    let is_well =
+        |source: &Status| source.state == Health::Fresh && source.listings.iter().all(|it| it.error.is_none());
+    Ok(if sources.iter().all(is_well) { Exit::Clean } else { Exit::Stuck })
+}
+
+/// A source, and below it all its listings or only those with something wrong.
+pub fn describe(source: &Status, in_full: bool, out: &mut dyn Write) -> io::Result<()> {
+    let mark = |health| {
+        let (verdict, word) = match health {
+            Health::Fresh => (Verdict::Ok, "fresh"),
+            Health::Starting => (Verdict::Waiting, "starting"),
+            Health::Partial => (Verdict::Warn, "partial"),
+            Health::Stale => (Verdict::Wedged, "stale"),
+        };
+        format!("{0}{word:8}{0:#}", style(verdict))
+    };
+    let why = |error: &Option<String>| error.as_ref().map(|error| format!(": {}", inert(error))).unwrap_or_default();
+    writeln!(
+        out,
+        "{} {STRONG}{}{STRONG:#} ({}){}",
+        mark(source.state),
+        inert(&source.name),
+        inert(&source.kind),
+        why(&source.error)
+    )?;
+    for listing in source.listings.iter().filter(|listing| in_full || listing.error.is_some()) {
+        let found = if listing.error.is_some() { why(&listing.error) } else { format!(": {}", listing.objects) };
+        writeln!(out, "  {} {}{found}", mark(listing.state), inert(&listing.name))?;
+    }
+    if in_full && source.state == Health::Fresh && source.listings.iter().all(|listing| listing.name == "Node") {
+        writeln!(out, "  It has none of the kinds that unwedge judges. They are picked up when they arrive.")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! `unwedge explain`: shows why each policy says what it does about a subject.
+
+use std::sync::Arc;
+
+use anyhow::bail;
+use unwedge_daemon::Config;
+use unwedge_model::SubjectGraph;
+use unwedge_report::{Exit, Output, complain_of, explanation, print_json, print_text};
+
+use crate::client::Client;
+use crate::dating::time_of;
+use crate::flags::Server;
+use crate::runtime::block_on;
+use crate::snapshot::{self, Check};
+use crate::subject::{find, first_sight};
+
+#[derive(clap::Args)]
+#[command(mut_arg("paths", |arg| arg.help("YAML or JSON files, folders of them, or - [default: ask the daemon]")))]
+pub struct Explain {
+    /// A subject's name or id
+    pub subject: String,
+
+    #[command(flatten)]
+    pub check: Check,
+
+    #[command(flatten)]
+    pub server: Server,
+}
+
+pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
+    let (check, mut problems) = (&args.check, Vec::new());
+    let explained = if check.paths.is_empty() && !check.cluster.is_named() {
+        if !check.policies.paths.is_empty() || check.policies.no_builtins || check.now.is_some() {
+            bail!(
+                "a daemon explains with its own policies and clock. Fix: name files too, or leave out --policies and --now"
+            );
+        }
+        block_on(async { Client::new(&args.server, &config)?.json(&["explanations", &args.subject], &[]).await })?
+    } else {
+        let (manifests, unloaded) = crate::loading::loader_for(&config, &check.policies)?.load(&check.policies.paths);
+        let (rules, reading) =
+            (config.rules.clone(), snapshot::read(check, snapshot::texts(check), config, &manifests)?);
+        problems = [unloaded, reading.problems].concat();
+        complain_of(&problems);
+        let (graph, now) = (Arc::new(SubjectGraph::new(reading.subjects.clone())), time_of(check, reading.times).0);
+        let index = find(&graph, &args.subject).map_err(|why| anyhow::anyhow!("{} {why}", args.subject))?;
+        let engine = first_sight(manifests.policies, reading.subjects, rules, now);
+        explanation::Explanation::of(&engine, &graph, index, now).run()
+    };
+    match check.format.output {
+        Output::Json => print_json(&explained)?,
+        Output::Text => print_text(|out| explanation::write(&explained, out))?,
+    }
+    Ok(if problems.is_empty() { Exit::Clean } else { Exit::Failed })
+}

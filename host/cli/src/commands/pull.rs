@@ -1,0 +1,72 @@
+//! `unwedge pull`: fetches and verifies a plugin.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use unwedge_daemon::Config;
+use unwedge_input::write_whole;
+use unwedge_registry::{Reference, RegistryClient};
+use unwedge_report::terminal::inert;
+use unwedge_report::{Exit, Output, print_json, print_text};
+
+use crate::flags::Format;
+use crate::market::fetch::{Keys, open_with};
+
+#[derive(clap::Args)]
+pub struct Pull {
+    /// What to fetch, as in ghcr.io/team/policy:1.0.0
+    #[arg(value_name = "REF")]
+    pub reference: String,
+
+    /// Where to write the component [default: only into the cache]
+    pub file: Option<PathBuf>,
+
+    /// Also add the plugin and its signatures to this folder, for a site with no network
+    #[arg(long, value_name = "DIR")]
+    pub export: Option<PathBuf>,
+
+    /// Read such a folder, and ask no registry
+    #[arg(long, value_name = "DIR")]
+    pub from: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub keys: Keys,
+
+    #[command(flatten)]
+    pub format: Format,
+}
+
+pub fn run(args: &Pull, config: &Config) -> anyhow::Result<Exit> {
+    let (market, reference) = (open_with(&args.keys, config)?, args.reference.parse::<Reference>()?);
+    let verified = match &args.from {
+        Some(folder) => market.import(&reference, folder)?,
+        None if reference.digest().is_some() && args.export.is_none() => market.get(&reference)?,
+        None => market.download(&reference)?,
+    };
+    match market.keep(&verified) {
+        Err(problem) if args.file.is_some() || args.export.is_some() => tracing::warn!("{problem}"),
+        kept => kept?,
+    }
+    args.file.iter().try_for_each(|path| write_whole(path, verified.wasm()))?;
+    args.export.iter().try_for_each(|folder| RegistryClient::export(&verified, folder))?;
+    match args.format.output {
+        Output::Json => print_json(
+            &json!({"reference": verified.reference, "digest": verified.digest(), "signer": verified.signer}),
+        ),
+        Output::Text => print_text(|out| {
+            let signed = verified
+                .signer
+                .as_ref()
+                .map_or("unsigned, as the config allows".into(), |it| format!("signed by {it}"));
+            let places =
+                [&args.file, &args.export].into_iter().flatten().map(|path| format!(" and in {}", path.display()));
+            writeln!(
+                out,
+                "Pulled {}\n{}",
+                verified.reference,
+                inert(&format!("It is {signed}, and is in the cache{}.", String::from_iter(places)))
+            )
+        }),
+    }?;
+    Ok(Exit::Clean)
+}

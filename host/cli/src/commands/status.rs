@@ -1,0 +1,197 @@
+//! `unwedge status`: shows the state of a daemon.
+
+use std::io::{self, Write};
+
+use jiff::Timestamp;
+use serde_json::Value;
+use unwedge_daemon::Config;
+use unwedge_guard::Plan;
+use unwedge_input::Diagnostic;
+use unwedge_model::Verdict;
+use unwedge_report::facts::line;
+use unwedge_report::plugin::signed;
+use unwedge_report::terminal::{ALARM, STRONG, ago, inert, style};
+use unwedge_report::{Exit, Output, plans, plural, print_json, print_text, say_unjudged};
+use unwedge_sources::Health;
+
+use crate::client::Client;
+use crate::commands::doctor::describe;
+use crate::flags::{Format, Server};
+
+#[derive(clap::Args)]
+pub struct Status {
+    #[command(flatten)]
+    pub server: Server,
+
+    #[command(flatten)]
+    pub format: Format,
+}
+
+/// The API has the rest.
+const FINDINGS_SHOWN: usize = 20;
+
+pub async fn run(args: &Status, config: &Config) -> anyhow::Result<Exit> {
+    let client = Client::new(&args.server, config)?;
+    let mut all = client.json(&["status"], &[]).await?;
+    // The rest would be a part, and pass for the whole.
+    let is_whole = list(&all["shards"]).iter().all(|shard| shard["error"].is_null());
+    for part in ["sources", "policies", "regions"].into_iter().take(if is_whole { 3 } else { 2 }) {
+        let mut page = client.json(&[part], &[]).await?;
+        all[part] = page[part].take();
+        let unlisted = list(&page["mappings"]).iter().map(|it| it["error"].clone()).filter(Value::is_object);
+        all["errors"] = list(&all["errors"]).iter().cloned().chain(unlisted).collect();
+    }
+    let mut findings = Vec::new();
+    for verdict in Verdict::ALL.into_iter().rev().filter(|verdict| is_whole && *verdict > Verdict::Waiting) {
+        let mut next = Some(String::new());
+        while let Some(after) = next {
+            let page = client.json(&["findings"], &[("verdict", verdict.name()), ("after", &after)]).await?;
+            findings.extend(list(&page["findings"]).iter().map(|finding| (verdict, finding.clone())));
+            next = page["next"].as_str().map(Into::into);
+        }
+    }
+    let sources: Vec<unwedge_sources::Status> = serde_json::from_value(all["sources"].clone())?;
+    let errors: Vec<Diagnostic> = serde_json::from_value(all["errors"].clone())?;
+    all["findings"] = findings.iter().map(|(_, finding)| finding.clone()).collect();
+    match args.format.output {
+        Output::Json => print_json(&all)?,
+        Output::Text => print_text(|out| {
+            if all["ready"] != true {
+                writeln!(
+                    out,
+                    "{ALARM}The daemon is not ready,{ALARM:#} so this may be incomplete. See the sources and errors below."
+                )?;
+            }
+            match is_whole {
+                true => write_findings(&all, &findings, out)?,
+                false => writeln!(
+                    out,
+                    "{STRONG}Subjects:{STRONG:#} unknown while a shard is. `--local` shows this shard's own."
+                )?,
+            }
+            write_actions(&all["actions"], out)?;
+            write_regions(list(&all["regions"]), out)?;
+            writeln!(out, "\n{STRONG}Sources{STRONG:#}")?;
+            sources.iter().try_for_each(|source| describe(source, false, out))?;
+            write_shards(list(&all["shards"]), out)?;
+            writeln!(out, "\n{STRONG}Policies{STRONG:#}")?;
+            for policy in list(&all["policies"]) {
+                let [name, plugin, version, mode] = ["name", "plugin", "version", "mode"].map(|key| text(&policy[key]));
+                let capped =
+                    if policy["mode"] == policy["manifestMode"] { "" } else { ", as the ceiling allows no more" };
+                let signer = signed(policy);
+                let origin = if policy["builtIn"] == true { ", built in" } else { "" };
+                writeln!(out, "{name} ({plugin} {version}{signer}{origin}, {mode}{capped}){}", pace(policy))?;
+            }
+            errors
+                .iter()
+                .try_for_each(|problem| writeln!(out, "{ALARM}error:{ALARM:#} {}", inert(&problem.to_string())))
+        })?,
+    }
+    // A source that is not fresh may hide anything, and so may a policy that is behind. Nothing judged is not all clear.
+    let is_blind = all["ready"] != true
+        || sources.iter().any(|source| source.state != Health::Fresh)
+        || list(&all["policies"]).iter().any(|policy| policy["behind"].as_u64() > Some(0))
+        || all["subjects"].as_object().into_iter().flatten().all(|(_, count)| *count == 0);
+    let others = [is_blind.then_some(Verdict::Unknown), (!errors.is_empty()).then_some(Verdict::Error)];
+    Ok(Exit::of(findings.iter().map(|(verdict, _)| *verdict).chain(others.into_iter().flatten())))
+}
+
+/// The end of the line of a policy that is slow or behind.
+fn pace(policy: &Value) -> String {
+    let [seconds, calls] = ["seconds", "calls"].map(|key| policy["cost"][key].as_f64().unwrap_or_default());
+    let slow = (policy["slow"] == true)
+        .then(|| format!(" It is slow, at {:.0} ms for each subject.", seconds * 1000.0 / calls));
+    let behind = policy["behind"]
+        .as_u64()
+        .filter(|it| *it > 0)
+        .map(|it| format!(" It has yet to judge {}.", plural(it as usize, "subject")));
+    slow.into_iter().chain(behind).collect()
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn text(value: &Value) -> String {
+    inert(value.as_str().unwrap_or_default()).into_owned()
+}
+
+fn write_findings(all: &Value, findings: &[(Verdict, Value)], out: &mut dyn Write) -> io::Result<()> {
+    let time = |value: &Value| value.as_str()?.parse::<Timestamp>().ok();
+    for (verdict, finding) in findings.iter().take(FINDINGS_SHOWN) {
+        let [kind, name, region] = ["kind", "name", "region"].map(|key| text(&finding["subject"][key]));
+        let since = time(&all["now"])
+            .zip(time(&finding["since"]))
+            .map(|(now, since)| format!("began {}", ago(now.duration_since(since))));
+        let silenced = time(&finding["silence"]["until"]).map(|until| format!("silenced until {until:.0}"));
+        let about = [
+            Some(region).filter(|it| !it.is_empty()),
+            since,
+            silenced,
+            Some(format!("policy {}", text(&finding["policy"]))),
+        ]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(", ");
+        let (colour, word) = (style(*verdict), verdict.name().to_uppercase());
+        writeln!(
+            out,
+            "{colour}{word}{colour:#} {STRONG}{kind} {name}{STRONG:#} ({about})\n  {}",
+            text(&finding["message"])
+        )?;
+    }
+    if findings.len() > FINDINGS_SHOWN {
+        writeln!(out, "There are more: see `-o json`, or /v1/findings.")?;
+    }
+    let counts = Verdict::ALL.into_iter().rev().map(|verdict| (&all["subjects"][verdict.name()], verdict.name()));
+    let counts: Vec<_> =
+        counts.filter(|(count, _)| **count != 0).map(|(count, name)| format!("{count} {name}")).collect();
+    writeln!(
+        out,
+        "{STRONG}Subjects:{STRONG:#} {}.{}",
+        if counts.is_empty() { "none judged".into() } else { counts.join(", ") },
+        say_unjudged(&serde_json::from_value(all["unjudged"].clone()).unwrap_or_default())
+    )
+}
+
+fn write_actions(actions: &Value, out: &mut dyn Write) -> io::Result<()> {
+    let counts = Plan::STATES.iter().filter(|state| actions["plans"][state].as_u64() > Some(0));
+    let counts: Vec<_> = counts.map(|state| format!("{} {state}", actions["plans"][state])).collect();
+    if !counts.is_empty() {
+        writeln!(out, "{STRONG}Plans:{STRONG:#} {}. `unwedge actions` lists them.", counts.join(", "))?;
+    }
+    let mut pauses = list(&actions["pauses"]).iter().filter_map(|it| serde_json::from_value(it.clone()).ok());
+    pauses.try_for_each(|pause| plans::write_pause(&pause, out))
+}
+
+fn write_shards(shards: &[Value], out: &mut dyn Write) -> io::Result<()> {
+    if shards.len() < 2 {
+        return Ok(());
+    }
+    writeln!(out, "\n{STRONG}Shards{STRONG:#}")?;
+    shards.iter().try_for_each(|it| {
+        let trouble = it["error"].as_str().map(|why| format!(" ({why})")).unwrap_or_default();
+        writeln!(out, "{}", inert(&format!("{}: {}{trouble}", line(&it["shard"]), line(&it["sources"]))))
+    })
+}
+
+fn write_regions(regions: &[Value], out: &mut dyn Write) -> io::Result<()> {
+    let name = |region: &Value| format!("{} {}", text(&region["provider"]), text(&region["region"]));
+    let Some(width) = regions.iter().map(|region| name(region).chars().count()).max() else { return Ok(()) };
+    writeln!(out, "\n{STRONG}{:width$}  {:24}  First node, last 24h{STRONG:#}", "Region", "Stuck pools")?;
+    for region in regions {
+        let share = region["stuckShare"]
+            .as_f64()
+            .map(|share| format!("{} of {} ({:.0}%)", region["stuck"], region["pools"], share * 100.0));
+        let unknown = (region["unknown"] != 0).then(|| format!("{} unknown", region["unknown"]));
+        let stuck = [share, unknown].into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let median = region["medianSecondsToFirstNode"].as_i64();
+        let wait = median.map_or("none seen".into(), |it| {
+            format!("{}m{:02}s, median of {}", it / 60, it % 60, region["firstNodes"])
+        });
+        writeln!(out, "{:width$}  {stuck:24}  {wait}", name(region))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,183 @@
+//! What a test expects of one subject, and how that differs from what is so.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::Value;
+use unwedge_guard::{Plan, PlanManager};
+use unwedge_input::{Diagnostic, Field, did_you_mean, parse_time};
+use unwedge_model::{Action, Finding, SubjectGraph, SubjectIndex, Verb, Verdict};
+use unwedge_report::facts;
+
+use super::given::dated;
+
+pub struct Expectation {
+    pub line: u32,
+    pub subject: String,
+    pub policy: Option<String>,
+    verdict: Option<&'static str>,
+    code: Option<String>,
+    message: Vec<String>,
+    since: Option<Value>,
+    evidence: Vec<(String, String)>,
+    actions: Option<Vec<String>>,
+    guard: Vec<(String, Vec<String>)>,
+    facts: Value,
+}
+
+/// One line of a diff. It is context where the two agree.
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Row {
+    pub key: String,
+    pub expected: String,
+    pub actual: String,
+}
+
+fn row(key: &str, expected: &str, actual: &str) -> Row {
+    Row { key: key.into(), expected: expected.into(), actual: actual.into() }
+}
+
+/// In any order.
+fn set(mut words: Vec<String>) -> String {
+    words.sort();
+    format!("[{}]", words.join(", "))
+}
+
+impl Expectation {
+    pub fn read(field: Field<'_>, now: Timestamp) -> Result<Self, Diagnostic> {
+        let checks = ["verdict", "code", "message", "since", "evidence", "actions", "guard", "facts"];
+        field.only(&[&["subject", "policy"][..], &checks].concat())?;
+        if !checks.iter().any(|key| field.get(key).is_present()) {
+            return Err(field.problem("checks nothing", "add `verdict`, or another key to check"));
+        }
+        let verdicts = [&Verdict::ALL.map(Verdict::name)[..], &["none"]].concat();
+        let guard = field.get("guard").entries()?.into_iter().map(|(verb, it)| Ok((verb.to_owned(), it.words(None)?)));
+        field.get("facts").entries()?;
+        Ok(Self {
+            line: field.line(),
+            subject: field.required("subject")?.into(),
+            policy: field.get("policy").string()?,
+            verdict: field.get("verdict").one_of(&verdicts)?,
+            code: field.get("code").string()?,
+            message: field.get("message").words(None)?,
+            since: field.has("since").then(|| dated(field.get("since").to_json(), now)),
+            evidence: field.get("evidence").pairs()?,
+            actions: field.has("actions").then(|| field.get("actions").words(None)).transpose()?,
+            guard: guard.collect::<Result<_, Diagnostic>>()?,
+            facts: dated(field.get("facts").to_json(), now),
+        })
+    }
+
+    /// Whether it needs a policy.
+    pub fn is_about_a_finding(&self) -> bool {
+        let Self { verdict, code, message, since, evidence, actions, guard, .. } = self;
+        verdict.is_some()
+            || code.is_some()
+            || since.is_some()
+            || actions.is_some()
+            || message.len() + evidence.len() + guard.len() > 0
+    }
+
+    pub fn allows_an_error(&self) -> bool {
+        self.verdict == Some("error")
+    }
+
+    pub fn compare(
+        &self,
+        graph: &SubjectGraph,
+        index: SubjectIndex,
+        policy: &str,
+        finding: Option<&Finding>,
+        manager: &PlanManager,
+    ) -> Vec<Row> {
+        let (mut rows, none) = (Vec::new(), || "none".to_owned());
+        let (code, message) = (finding.map_or("none", |it| &it.code), &finding.map_or_else(none, Finding::in_full));
+        rows.extend(self.verdict.map(|it| row("verdict", it, finding.map_or("none", |it| it.verdict.name()))));
+        rows.extend(self.code.as_ref().map(|it| row("code", it, code)));
+        rows.extend(
+            self.message.iter().map(|part| row("message", part, if message.contains(part) { part } else { message })),
+        );
+        let since = serde_json::json!(finding.and_then(|it| Some(it.since?.at)));
+        self.since.iter().for_each(|expected| compare_part("since", expected, &since, &mut rows));
+        for (name, value) in &self.evidence {
+            let mut given = finding.into_iter().flat_map(|it| &it.evidence).filter(|it| it.0 == *name).map(|it| &it.1);
+            let actual = given.clone().find(|it| *it == value).or(given.next());
+            rows.push(row(&format!("evidence.{name}"), value, &actual.cloned().unwrap_or_else(none)));
+        }
+        let actions = finding.map_or(&[][..], |it| &it.actions);
+        let worded = actions.iter().map(|action| word(action, graph, index)).collect();
+        rows.extend(self.actions.clone().map(|expected| row("actions", &set(expected), &set(worded))));
+        for (action, expected) in &self.guard {
+            let actual = answer(action, actions, graph, index, policy, manager);
+            rows.push(row(&format!("guard.{action}"), &set(expected.clone()), &set(actual)));
+        }
+        let all = facts::of(graph, index);
+        for (key, expected) in self.facts.as_object().into_iter().flatten() {
+            let known: Vec<_> = all.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
+            match all.get(key) {
+                Some(actual) => compare_part(&format!("facts.{key}"), expected, actual, &mut rows),
+                None => rows.push(row(
+                    &format!("facts.{key}"),
+                    &facts::line(expected),
+                    &format!("no such fact; {}", did_you_mean(key, &known)),
+                )),
+            }
+        }
+        rows
+    }
+}
+
+fn word(action: &Action, graph: &SubjectGraph, index: SubjectIndex) -> String {
+    let target = action.target.as_ref().and_then(|id| graph.find(id)).filter(|target| *target != index);
+    match (&action.change, target) {
+        (Some(change), _) => format!("suggest {}={}", change.field, change.to),
+        (_, Some(target)) => format!("{} {}", action.verb, graph[target].name),
+        _ => action.verb.clone(),
+    }
+}
+
+/// The state of the latest plan for `VERB` or `VERB TARGET`, or else the reasons why it is refused.
+fn answer(
+    action: &str,
+    proposed: &[Action],
+    graph: &SubjectGraph,
+    index: SubjectIndex,
+    policy: &str,
+    manager: &PlanManager,
+) -> Vec<String> {
+    let (verb, target) = action.split_once(' ').map_or((action, None), |(verb, target)| (verb, Some(target)));
+    let is_meant = |plan: &&Plan| {
+        let it = &plan.proposal;
+        it.subject.id == graph[index].id
+            && it.author.policy == policy
+            && it.verb == verb
+            && target.is_none_or(|name| name == it.target.name)
+    };
+    match manager.plans().filter(is_meant).last() {
+        Some(plan) if plan.state() == "refused" => plan.refusals.iter().map(|refusal| refusal.reason()).collect(),
+        Some(plan) => vec![plan.state().into()],
+        None if verb == Verb::Notify.name() && proposed.iter().any(|it| it.verb == verb) => vec!["allowed".into()],
+        None => vec!["none".into()],
+    }
+}
+
+/// Only the keys that are expected are compared.
+fn compare_part(key: &str, expected: &Value, actual: &Value, rows: &mut Vec<Row>) {
+    match (expected, actual) {
+        (Value::Object(parts), _) if !parts.is_empty() => {
+            parts.iter().for_each(|(name, part)| compare_part(&format!("{key}.{name}"), part, &actual[name], rows));
+        }
+        (Value::Array(items), Value::Array(others)) if items.len() == others.len() && !items.is_empty() => {
+            items
+                .iter()
+                .zip(others)
+                .enumerate()
+                .for_each(|(at, (item, other))| compare_part(&format!("{key}[{at}]"), item, other, rows));
+        }
+        _ => {
+            let time = |value: &Value| value.as_str().and_then(parse_time);
+            let is_same = time(expected).is_some_and(|it| Some(it) == time(actual))
+                || expected.as_f64().is_some_and(|it| Some(it) == actual.as_f64());
+            rows.push(row(key, &facts::line(if is_same { actual } else { expected }), &facts::line(actual)));
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! `unwedge test`: runs policies against a snapshot or a timeline. `docs/testing.md` has the format.
+
+mod case;
+mod discovery;
+mod expect;
+mod given;
+mod play;
+mod results;
+
+pub use case::read;
+pub use discovery::is_among_tests;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Context;
+use results::Outcome;
+use unwedge_daemon::Config;
+use unwedge_input::{Diagnostic, files_but};
+use unwedge_loader::is_foreign;
+use unwedge_report::{Exit, Output, complain_of, print_json, print_text};
+
+use crate::authoring::project::{PLUGIN, sources};
+use crate::flags::Format;
+
+#[derive(clap::Args)]
+pub struct Test {
+    /// Folders that have a folder named tests somewhere in them, or test files
+    #[arg(value_name = "DIR", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+
+    /// Run only the tests whose name or file has this text
+    #[arg(long, value_name = "TEXT")]
+    pub only: Option<String>,
+
+    /// Also write the results here, as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub format: Format,
+}
+
+pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
+    let (mut cases, mut problems) = (Vec::new(), Vec::<Diagnostic>::new());
+    for path in &args.paths {
+        for file in files_but(path, is_foreign) {
+            match file {
+                Ok(file) if file == *path || is_among_tests(&file, path) => {
+                    let (more, wrong) = read(&file);
+                    cases.extend(more);
+                    problems.extend(wrong);
+                }
+                Ok(_) => {}
+                Err(problem) => problems.push(problem),
+            }
+        }
+    }
+    cases.retain(|case| args.only.as_ref().is_none_or(|text| case.name.contains(text) || case.file.contains(text)));
+    let mut projects: Vec<_> = cases.iter().flat_map(|case| &case.policies).collect();
+    projects.dedup();
+    projects.into_iter().for_each(|folder| warn_if_outdated(folder));
+
+    let (mut loader, mut outcomes) = (crate::loading::loader(config)?, Vec::new());
+    for case in &cases {
+        let start = Instant::now();
+        match play::both_ways(case, &mut loader) {
+            Ok(failures) => outcomes.push(Outcome {
+                name: &case.name,
+                file: &case.file,
+                line: case.line,
+                failures,
+                took: start.elapsed(),
+            }),
+            Err(problem) => problems.extend(Some(problem).filter(|it| !problems.contains(it))),
+        }
+    }
+    let is_empty = outcomes.is_empty() && problems.is_empty();
+    if is_empty {
+        let places: Vec<_> = args.paths.iter().map(|path| path.display().to_string()).collect();
+        let (message, fix) = match args.only {
+            Some(_) => ("has no test that --only fits", "give a part of a test's name, or leave --only out"),
+            None => ("has no tests", "put files with `kind: Test` in a folder named tests"),
+        };
+        problems.push(Diagnostic::new(places.join(", "), message, fix));
+    }
+    match args.format.output {
+        Output::Text => print_text(|out| results::write(&outcomes, out))?,
+        Output::Json => print_json(&serde_json::json!({"tests": outcomes, "errors": problems}))?,
+    }
+    if let Some(path) = &args.junit {
+        std::fs::write(path, results::junit(&outcomes, &problems))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    complain_of(&problems);
+    Ok(match outcomes.iter().all(|outcome| outcome.failures.is_empty()) {
+        _ if !problems.is_empty() && !is_empty => Exit::Failed,
+        true if !is_empty => Exit::Clean,
+        _ => Exit::Stuck,
+    })
+}
+
+/// Passing tests of an old build would say nothing of the edit.
+fn warn_if_outdated(folder: &Path) {
+    let built = folder.join(PLUGIN).metadata().and_then(|it| it.modified()).ok();
+    if let Some((source, _)) = sources(folder).into_iter().find(|(_, saved)| built.is_some() && *saved > built) {
+        tracing::warn!("{} is newer than {PLUGIN}. Fix: run `unwedge build {}`", source.display(), folder.display());
+    }
+}
