@@ -9,18 +9,20 @@ use unwedge_model::{Id, SubjectGraph, SubjectIndex};
 use crate::Proposal;
 
 /// Who did something, when and why.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[schemars(rename = "Signature")]
 pub struct Attribution {
     /// The name that they gave.
     pub by: String,
     /// Their reason, which may be empty.
     pub reason: String,
     /// When.
+    #[schemars(with = "unwedge_model::DateTime")]
     pub at: Timestamp,
 }
 
 /// Stops the notices and actions of a subject and of what belongs to it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Silence {
     /// Its name.
     pub id: String,
@@ -32,6 +34,7 @@ pub struct Silence {
     /// The one policy that it is limited to.
     pub policy: Option<String>,
     /// When it ends.
+    #[schemars(with = "unwedge_model::DateTime")]
     pub until: Timestamp,
     /// Who set it.
     #[serde(flatten)]

@@ -19,7 +19,7 @@ pub struct LedgerLine {
 }
 
 /// Enough of a plan for one line to be read alone.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct About {
     pub plan: String,
     pub policy: String,
@@ -34,7 +34,8 @@ pub struct About {
 }
 
 /// A refusal for people and programs alike.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[schemars(rename = "Refusal")]
 pub struct Explained {
     /// The number of its rule.
     pub rule: u8,
@@ -43,6 +44,7 @@ pub struct Explained {
     /// It, in words.
     pub message: String,
     /// When it lapses with no new facts.
+    #[schemars(with = "Option<unwedge_model::DateTime>")]
     pub until: Option<Timestamp>,
 }
 

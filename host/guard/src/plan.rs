@@ -40,12 +40,13 @@ pub struct Plan {
 }
 
 /// Consent to one plan.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Approval {
     /// Whose.
     #[serde(flatten)]
     pub signature: Attribution,
     /// When it lapses, if the plan has not started by then.
+    #[schemars(with = "unwedge_model::DateTime")]
     pub until: Timestamp,
 }
 

@@ -9,7 +9,7 @@ use unwedge_model::{Match, Verb, Waits};
 use crate::PolicyGrants;
 
 /// How far a policy's proposals may go.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// They are shown.

@@ -3,7 +3,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 /// Something wrong with an input: where, what, and how to mend it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, schemars::JsonSchema)]
+#[schemars(rename = "Problem")]
 pub struct Diagnostic {
     /// The file, or what stands in for one.
     pub file: String,

@@ -306,7 +306,7 @@ impl LiveObject {
 }
 
 /// One thing to do next.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Hint {
     /// What it is for.
     pub about: String,

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 /// An error that a provider or controller reported.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Fault {
     /// What it means across providers, such as `duplicate-name` or `quota`; otherwise `other`.
     pub class: String,
@@ -13,11 +13,13 @@ pub struct Fault {
     /// Its text, with credentials masked.
     pub message: String,
     /// When it first appeared.
+    #[schemars(with = "Option<crate::DateTime>")]
     pub at: Option<Timestamp>,
     /// False for one that is remembered and no longer reported.
     pub current: bool,
     /// When it was last given, for one that comes from an Event and so may have passed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<crate::DateTime>")]
     pub repeated: Option<Timestamp>,
     /// The part of the message that matters, where that is not all of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -28,7 +30,7 @@ pub struct Fault {
 }
 
 /// A catalog's entry, as it applies to one error.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct KnownError {
     /// The name of the entry.

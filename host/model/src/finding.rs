@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Id, Moment, Verb};
 
 /// A policy's judgement, ordered from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// Nothing to do.
@@ -68,7 +68,7 @@ pub struct Finding {
 }
 
 /// The way from a finding's subject to what is wrong.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Cause {
     /// The same for all findings that have this cause.
     pub key: String,
@@ -79,7 +79,7 @@ pub struct Cause {
 }
 
 /// One subject on the way to a cause.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct PathStep {
     /// Its id.
     pub id: Id,
@@ -95,7 +95,7 @@ impl std::fmt::Display for Cause {
 }
 
 /// How near a finding is to the cause of a fault. A report folds the farther under the nearer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     /// It says that something is late.
@@ -149,7 +149,7 @@ impl Action {
 }
 
 /// An edit to one field of a spec.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Change {
     /// The path of the field.
     pub field: String,

@@ -38,6 +38,6 @@ pub use signer::Signer;
 pub use spec::{Disk, Revision, Spec};
 pub use subject::{Condition, Conditions, Counts, Gap, Hold, Id, Kind, Link, Pairs, Subject, lookup, source_of};
 pub use subject_ref::SubjectRef;
-pub use time::{Attempt, Basis, Moment, Shortfall};
+pub use time::{Attempt, Basis, DateTime, Moment, Shortfall};
 pub use totals::Totals;
 pub use verb::{Effect, Outcome, PastAction, Verb};

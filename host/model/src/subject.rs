@@ -164,7 +164,7 @@ impl Subject {
 }
 
 /// How many members have reached each stage. `None` is unknown, which is never zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Counts {
     /// Asked for.
     pub desired: Option<u32>,

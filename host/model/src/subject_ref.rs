@@ -3,7 +3,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Id, Subject};
 
 /// Enough to name a subject, even after it is gone.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[schemars(rename = "Subject")]
 pub struct SubjectRef {
     /// Its id.
     pub id: Id,

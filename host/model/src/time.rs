@@ -3,8 +3,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::Fault;
 
+/// Stands in for a `Timestamp` in a JSON Schema, since schemars does not know this version of jiff.
+#[derive(schemars::JsonSchema)]
+#[schemars(inline, description = "", extend("format" = "date-time"))]
+pub struct DateTime(pub String);
+
 /// Where a time came from, and so how far it can be trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Basis {
     /// The object gives it.
@@ -16,9 +21,10 @@ pub enum Basis {
 }
 
 /// A time that says where it came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Moment {
     /// The time.
+    #[schemars(with = "crate::DateTime")]
     pub at: Timestamp,
     /// Its origin.
     pub basis: Basis,
@@ -47,13 +53,15 @@ impl Moment {
 }
 
 /// The clock of a subject that lacks something it is owed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Shortfall {
     /// When it began, if that can be told.
     pub since: Option<Moment>,
     /// The last new high-water mark within it.
+    #[schemars(with = "Option<crate::DateTime>")]
     pub progressed: Option<Timestamp>,
     /// When the host first saw it. A snapshot has no such time.
+    #[schemars(with = "Option<crate::DateTime>")]
     pub watched: Option<Timestamp>,
 }
 

@@ -6,7 +6,7 @@ use unwedge_input::Diagnostic;
 use unwedge_providers::Mapping;
 
 /// How far a source or listing can be trusted, from best to worst.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Health {
     /// It is up to date.
@@ -21,7 +21,7 @@ pub enum Health {
 }
 
 /// The state of one listing, or of one file.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Listing {
     /// What it lists.
     pub name: String,
@@ -42,8 +42,9 @@ pub struct Listing {
 }
 
 /// The state of a source.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "Source")]
 pub struct Status {
     /// Its name.
     pub name: String,
@@ -52,6 +53,7 @@ pub struct Status {
     /// Its health.
     pub state: Health,
     /// When it last answered.
+    #[schemars(with = "Option<unwedge_model::DateTime>")]
     pub heard_at: Option<Timestamp>,
     /// What keeps all of it from being listed.
     pub error: Option<String>,
