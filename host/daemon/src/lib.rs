@@ -14,6 +14,7 @@ mod event_loop;
 mod fetcher;
 mod kubernetes;
 mod last_good;
+mod local_cluster;
 mod options;
 mod reload;
 pub mod remote;

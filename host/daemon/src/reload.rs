@@ -59,7 +59,7 @@ impl Reloader {
                 return Ok(());
             }
             self.daemon.shards().iter().for_each(|shards| shards.configure(&all));
-            let sources = cluster.as_ref().map_or_else(|| all.clone(), |it| it.own(&all));
+            let sources = cluster.as_ref().map_or_else(|| all.clone(), |it| it.own_sources(&all));
             let problems = problem.into_iter().chain(config.market.trust.problems()).collect();
             state
                 .send(Command::Configure { config: config.clone().into(), sources: sources.clone(), problems })

@@ -52,7 +52,7 @@ pub async fn run(options: Options, config: Config) -> anyhow::Result<()> {
     let cluster = Cluster::join(&config, &all, options.shard, &state_folder, &store).await?;
 
     let (updates, updated) = mpsc::channel(BACKLOG);
-    let own = cluster.as_ref().map_or_else(|| all.clone(), |it| it.own(&all));
+    let own = cluster.as_ref().map_or_else(|| all.clone(), |it| it.own_sources(&all));
     let shards = cluster.as_ref().and_then(|cluster| cluster.shards.clone());
     let (state, mut stopped) = event_loop::start(store, &config, own, shards.clone(), recorder, updated)?;
     let daemon = api::Daemon {

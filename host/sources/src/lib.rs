@@ -5,7 +5,7 @@
 //! ```
 //!
 //! A source never concludes anything. What it cannot list is stale, never empty. The executor writes through a
-//! [`Connection`]. [`LocalClusterClient`] is for the daemon's own objects.
+//! [`Connection`]. [`kube_client`] is for the daemon's own objects.
 
 mod cce;
 mod config;
@@ -24,7 +24,7 @@ mod watcher;
 pub use config::SourceConfig;
 pub use connection::Connection;
 pub use feed::{HEALTH_LOG, Update};
-pub use kubernetes::{LocalClusterClient, Write};
+pub use kubernetes::kube_client;
 pub use request::{Request, Response};
 pub use status::{Health, Listing, Status, mapping_problem};
 pub use supervisor::{Sources, look};

@@ -10,19 +10,20 @@ use axum::http::StatusCode;
 use axum::routing::post;
 use axum::{Json, Router};
 use axum_server::tls_rustls::RustlsConfig;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use unwedge_input::{Diagnostic, InputText};
+use unwedge_report::terminal::inert;
 
 use super::connections::{Connections, server};
 use super::context::Daemon;
 use super::dry_run;
 use crate::config::AdmissionConfig;
 use crate::state::Before;
-use unwedge_report::terminal::inert;
 
-/// An object, its old version and their wrapping.
+/// A review holds both an object and its old version.
 const LARGEST_REVIEW: usize = 8 << 20;
-/// Longer than an API server keeps an idle connection, so that none is closed just as a request is sent on it.
+/// This is longer than an API server keeps an idle connection, so none is closed just as a request is sent on it.
 const IDLE: Duration = Duration::from_mins(2);
 /// The API server passes on about this much of all warnings together.
 const WARNINGS_SHOWN: usize = 4;
@@ -43,7 +44,8 @@ impl Certificate {
     }
 
     pub async fn reload(&self, config: &AdmissionConfig) -> Result<(), Diagnostic> {
-        Self::read(config).await.map(|new| self.0.reload_from_config(new.get_inner()))
+        self.0.reload_from_config(Self::read(config).await?.get_inner());
+        Ok(())
     }
 }
 
@@ -55,7 +57,8 @@ pub struct Webhook {
 
 impl Webhook {
     pub async fn bind(config: &AdmissionConfig) -> anyhow::Result<Self> {
-        let listener = TcpListener::bind(config.listen).and_then(|it| it.set_nonblocking(true).map(|()| it));
+        let listener =
+            TcpListener::bind(config.listen).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
         let listener = listener.map_err(|error| {
             anyhow::anyhow!("cannot listen on {}: {error}. Fix: change `cluster.admission.listen`", config.listen)
         })?;
@@ -71,63 +74,136 @@ impl Webhook {
     }
 }
 
-/// What is left of an object without the parts that its controllers write.
-fn intent(object: &Value) -> impl PartialEq {
-    let rest =
-        object.as_object().into_iter().flatten().filter(|(key, _)| !["metadata", "status"].contains(&key.as_str()));
-    (Vec::from_iter(rest), &object["metadata"]["labels"], &object["metadata"]["annotations"])
+#[derive(Deserialize)]
+struct ReviewRequest {
+    request: AdmissionRequest,
 }
 
-/// The object and what it replaces, unless this is a request that is never refused.
-fn to_judge(request: &mut Value) -> Option<(Value, Option<Value>)> {
-    let (mut new, old) =
-        (request.get_mut("object")?.take(), request.get_mut("oldObject").map(Value::take).filter(Value::is_object));
-    let is_write = matches!(request["operation"].as_str()?, "CREATE" | "UPDATE")
-        && request["subResource"].as_str().is_none_or(str::is_empty);
-    let is_idle = old.as_ref().is_some_and(|old| intent(old) == intent(&new));
-    if !is_write || is_idle || !new["metadata"]["deletionTimestamp"].is_null() {
-        return None;
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AdmissionRequest {
+    uid: String,
+    operation: Option<Operation>,
+    sub_resource: Option<String>,
+    object: Option<Value>,
+    old_object: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum Operation {
+    Create,
+    Update,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ReviewResponse {
+    api_version: &'static str,
+    kind: &'static str,
+    response: AdmissionResponse,
+}
+
+#[derive(Serialize)]
+struct AdmissionResponse {
+    allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Denial>,
+    uid: String,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Denial {
+    code: u16,
+    message: String,
+    reason: &'static str,
+}
+
+/// An object that is about to be stored, and the one that it replaces.
+struct Edit {
+    new: Value,
+    old: Option<Value>,
+}
+
+impl AdmissionRequest {
+    /// Gives `None` for a request that is never denied.
+    fn into_edit(self) -> Option<Edit> {
+        let is_write = matches!(self.operation, Some(Operation::Create | Operation::Update));
+        if !is_write || self.sub_resource.is_some_and(|name| !name.is_empty()) {
+            return None;
+        }
+        let mut new = self.object?;
+        let old = self.old_object.filter(Value::is_object);
+        let is_unchanged = old.as_ref().is_some_and(|old| user_fields(old) == user_fields(&new));
+        if is_unchanged || !new["metadata"]["deletionTimestamp"].is_null() {
+            return None;
+        }
+        // A kind with no status subresource sends its status with each edit, and the editor is not to blame for that.
+        let old_status = old.as_ref().map(|old| old["status"].clone()).unwrap_or_default();
+        new.as_object_mut()?.insert("status".into(), old_status);
+        Some(Edit { new, old })
     }
-    // A kind with no status subresource brings its status along, and that is not the editor's doing.
-    new.as_object_mut()?.insert("status".into(), old.as_ref().map(|old| old["status"].clone()).unwrap_or_default());
-    Some((new, old))
 }
 
-async fn judge(
-    daemon: &Daemon,
-    (new, old): (Value, Option<Value>),
-    deadline: Duration,
-) -> Result<dry_run::Outcome, String> {
+/// An object without the parts that its controllers write, for comparing.
+fn user_fields(object: &Value) -> impl PartialEq {
+    let fields = object.as_object().into_iter().flatten();
+    let content: Vec<_> = fields.filter(|(key, _)| !["metadata", "status"].contains(&key.as_str())).collect();
+    (content, &object["metadata"]["labels"], &object["metadata"]["annotations"])
+}
+
+impl AdmissionResponse {
+    fn new(uid: String, outcome: dry_run::Outcome, fail_closed: bool) -> Self {
+        let dry_run::Outcome { mut denials, mut warnings, doubts, is_in_doubt, .. } = outcome;
+        let doubts = doubts.iter().map(|why| format!("not judged: {why}"));
+        if fail_closed && is_in_doubt {
+            denials.extend(doubts);
+        } else {
+            warnings.extend(doubts);
+        }
+        let allowed = denials.is_empty();
+        let denial =
+            || Denial { code: 403, message: format!("{:.4000}", inert(&denials.join(" "))), reason: "Forbidden" };
+        let warnings = warnings.iter().take(WARNINGS_SHOWN).map(|text| format!("unwedge: {:.900}", inert(text)));
+        Self { allowed, status: (!allowed).then(denial), uid, warnings: warnings.collect() }
+    }
+}
+
+async fn evaluate(daemon: &Daemon, edit: Edit, deadline: Duration) -> dry_run::Outcome {
     let source = daemon.local_source.clone().unwrap_or_default();
     let text = |object: Value| InputText::new("the object", object.to_string());
-    let before = old.map_or(Before::Absent, |old| Before::Was(text(old)));
-    dry_run::ask(daemon, source, text(new), before, deadline).await.map_err(|refusal| refusal.1)
+    let before = edit.old.map_or(Before::Absent, |old| Before::Was(text(old)));
+    let outcome = dry_run::ask(daemon, source, text(edit.new), before, deadline).await;
+    outcome.unwrap_or_else(|error| dry_run::Outcome::unjudged(error.1))
+}
+
+fn metric_label(outcome: &dry_run::Outcome) -> &'static str {
+    if !outcome.denials.is_empty() {
+        "denied"
+    } else if !outcome.doubts.is_empty() {
+        "unjudged"
+    } else if !outcome.warnings.is_empty() {
+        "warned"
+    } else {
+        "allowed"
+    }
 }
 
 async fn admit(
     State((daemon, config)): State<(Daemon, AdmissionConfig)>,
     body: Bytes,
-) -> Result<Json<Value>, (StatusCode, &'static str)> {
-    let review = serde_json::from_slice::<Value>(&body).ok().and_then(|mut it| Some(it.get_mut("request")?.take()));
-    let mut request =
-        review.filter(|it| it["uid"].is_string()).ok_or((StatusCode::BAD_REQUEST, "this is no AdmissionReview\n"))?;
-    let outcome = match to_judge(&mut request) {
-        Some(objects) => judge(&daemon, objects, config.deadline).await,
-        None => Ok(dry_run::Outcome::default()),
+) -> Result<Json<ReviewResponse>, (StatusCode, &'static str)> {
+    let ReviewRequest { request } =
+        serde_json::from_slice(&body).map_err(|_| (StatusCode::BAD_REQUEST, "this is no AdmissionReview\n"))?;
+    let uid = request.uid.clone();
+    let outcome = match request.into_edit() {
+        Some(edit) => evaluate(&daemon, edit, config.deadline).await,
+        None => dry_run::Outcome::default(),
     };
-    let dry_run::Outcome { mut denials, mut warnings, mut doubts, is_in_doubt, .. } =
-        outcome.unwrap_or_else(dry_run::Outcome::unjudged);
-    let word =
-        [(&denials, "denied"), (&doubts, "unjudged"), (&warnings, "warned")].into_iter().find(|it| !it.0.is_empty());
-    daemon.count_admission(word.map_or("allowed", |it| it.1));
-    doubts.iter_mut().for_each(|why| *why = format!("not judged: {why}"));
-    if config.fail_closed && is_in_doubt { &mut denials } else { &mut warnings }.append(&mut doubts);
-    let warnings: Vec<_> =
-        warnings.iter().take(WARNINGS_SHOWN).map(|text| format!("unwedge: {:.900}", inert(text))).collect();
-    let mut response = json!({"uid": request["uid"], "allowed": denials.is_empty(), "warnings": warnings});
-    if !denials.is_empty() {
-        response["status"] =
-            json!({"code": 403, "reason": "Forbidden", "message": format!("{:.4000}", inert(&denials.join(" ")))});
-    }
-    Ok(Json(json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})))
+    daemon.count_admission(metric_label(&outcome));
+    let response = AdmissionResponse::new(uid, outcome, config.fail_closed);
+    Ok(Json(ReviewResponse { api_version: "admission.k8s.io/v1", kind: "AdmissionReview", response }))
 }

@@ -182,7 +182,8 @@ pub async fn ask(
             .runner(&request.source)
             .ok_or_else(|| unavailable(format!("no shard runs the source {} now", request.source)))?;
         let body = shards.peers.fetch(shard, Method::POST, "/shard/questions", json!(request).to_string().into()).await;
-        serde_json::from_slice(&body.map_err(unavailable)?).map_err(|error| unavailable(error.to_string()))
+        serde_json::from_slice(&body.map_err(|why| unavailable(why.to_string()))?)
+            .map_err(|error| unavailable(error.to_string()))
     };
     tokio::time::timeout(within, work)
         .await

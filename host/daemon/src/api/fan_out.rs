@@ -43,7 +43,9 @@ async fn ask_others(
 ) -> Vec<(Option<u32>, Result<peers::Answer, String>)> {
     let others: BTreeSet<_> = shards.sources().into_values().filter(|shard| *shard != Some(shards.own)).collect();
     let ask = async |shard: Option<u32>| match shard {
-        Some(own) => (shard, shards.peers.ask(own, method.clone(), path, body.clone()).await),
+        Some(own) => {
+            (shard, shards.peers.ask(own, method.clone(), path, body.clone()).await.map_err(|why| why.to_string()))
+        }
         None => (shard, Err("a source is on its way to a shard".into())),
     };
     join_all(others.into_iter().map(ask)).await
@@ -231,7 +233,7 @@ async fn silence(
             .ask(shard, Method::POST, "/v1/silences", body)
             .await
             .map(passed_on)
-            .map_err(|why| unknown(&why)),
+            .map_err(|why| unknown(&why.to_string())),
         _ => Ok(local.await),
     }
 }

@@ -111,7 +111,7 @@ impl Dispatch {
     pub fn send_requests(&mut self, manager: &mut PlanManager, is_saved: bool) {
         self.logged = manager.unsaved().records.len();
         let own = (!is_saved).then_some(UNWRITABLE).or(clock::jump().map(|_| "the system clock has jumped"));
-        manager.halt(own.or_else(|| self.shards.as_ref()?.fence()));
+        manager.halt(own.or_else(|| self.shards.as_ref()?.halt_reason()));
         for request in manager.take_requests() {
             let (state, source) =
                 (self.state.clone(), self.sources.iter().find(|it| it.name == request.source).cloned());
@@ -119,7 +119,7 @@ impl Dispatch {
             tokio::spawn(async move {
                 let shards = shards.as_deref();
                 let reply = match is_saved || request.work.is_owed() {
-                    true => execute(source.as_ref(), &request, &|| shards?.fence()).await,
+                    true => execute(source.as_ref(), &request, &|| shards?.halt_reason()).await,
                     false => StepReply::Step(StepResult::NotSent(UNWRITABLE.into())),
                 };
                 let reply = match (shards, reply) {

@@ -1,57 +1,90 @@
-//! Kubernetes Events, for each change of verdict that begins or ends an alarm.
+//! Writes a Kubernetes Event for each change of verdict that begins or ends an alarm.
 
-use serde_json::{Value, json};
+use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::Timestamp;
+use kube::api::{Api, ObjectMeta};
 use unwedge_engine::TimelineEvent;
 use unwedge_model::{Subject, Verdict};
+use unwedge_net::Failure;
 use unwedge_providers::{Admitted, REPORTER, admitted};
 use unwedge_registry::Digest;
-use unwedge_sources::Write;
 
 use super::cluster::{Cluster, MOST_WRITES};
+use crate::local_cluster::post_params;
 use crate::state::{Command, Handle, VerdictChange};
 
 /// The object that a subject stands for.
-pub fn reference(subject: &Subject, known: &[Admitted]) -> Option<Value> {
+pub fn object_reference(subject: &Subject, kinds: &[Admitted]) -> Option<ObjectReference> {
     let (api_version, kind) = match subject.resource.as_deref()? {
         "nodes" => ("v1", "Node"),
-        resource => known.iter().find(|it| it.resource == resource).map(|it| (it.api_version, it.kind.as_str()))?,
+        resource => {
+            let known = kinds.iter().find(|known| known.resource == resource)?;
+            (known.api_version, known.kind.as_str())
+        }
     };
-    let mut reference = json!({"apiVersion": api_version, "kind": kind, "name": subject.name, "namespace": subject.namespace, "uid": subject.uid});
-    reference.as_object_mut()?.retain(|_, value| !value.is_null());
-    Some(reference)
+    Some(ObjectReference {
+        api_version: Some(api_version.into()),
+        kind: Some(kind.into()),
+        name: Some(subject.name.clone()),
+        namespace: subject.namespace.clone(),
+        uid: subject.uid.clone(),
+        ..ObjectReference::default()
+    })
 }
 
-fn event(VerdictChange { entry, subject }: &VerdictChange, known: &[Admitted]) -> Option<Value> {
+fn event(VerdictChange { entry, subject }: &VerdictChange, kinds: &[Admitted]) -> Option<Event> {
     let TimelineEvent::Verdict { policy, finding } = &entry.what else { return None };
-    let (word, at) = (finding.verdict.name(), format!("{:.0}", entry.at));
-    // The same on a second try, so that one whose answer was lost is not made twice.
+    let verdict = finding.verdict.name();
+    let at = Timestamp::from_second(entry.at.as_second()).ok()?;
+    // The name is the same on a second try, so an Event whose response was lost is not created twice.
     let hash = Digest::of(format!("{} {policy} {}", subject.id, entry.at).as_bytes());
-    Some(json!({
-        "metadata": {"name": format!("unwedge.{}", &hash.hex()[..24]), "namespace": subject.namespace.as_deref().unwrap_or("default")},
-        "involvedObject": reference(subject, known)?,
-        "type": if finding.verdict > Verdict::Unknown { "Warning" } else { "Normal" },
-        "reason": word[..1].to_uppercase() + &word[1..],
-        "message": format!("{policy}: {:.900}", finding.in_full()),
-        "firstTimestamp": at, "lastTimestamp": at, "count": 1, "source": {"component": "unwedge"}, "reportingComponent": REPORTER,
-    }))
+    Some(Event {
+        metadata: ObjectMeta {
+            name: Some(format!("unwedge.{}", &hash.hex()[..24])),
+            namespace: Some(subject.namespace.as_deref().unwrap_or("default").into()),
+            ..ObjectMeta::default()
+        },
+        involved_object: object_reference(subject, kinds)?,
+        type_: Some(if finding.verdict > Verdict::Unknown { "Warning" } else { "Normal" }.into()),
+        reason: Some(verdict[..1].to_uppercase() + &verdict[1..]),
+        message: Some(format!("{policy}: {:.900}", finding.in_full())),
+        first_timestamp: Some(Time(at)),
+        last_timestamp: Some(Time(at)),
+        count: Some(1),
+        source: Some(EventSource { component: Some("unwedge".into()), host: None }),
+        reporting_component: Some(REPORTER.into()),
+        ..Event::default()
+    })
 }
 
-pub async fn send(cluster: &Cluster, state: &Handle) -> anyhow::Result<Result<(), String>> {
-    let known = state.read(|state| admitted(&state.mappings)).await?;
+async fn create(cluster: &Cluster, event: &Event) -> Result<(), Failure> {
+    let namespace = event.metadata.namespace.as_deref().unwrap_or_default();
+    let api = Api::<Event>::namespaced(cluster.client.connect().await?, namespace);
+    cluster.client.write(api.create(&post_params(), event)).await?;
+    Ok(())
+}
+
+/// Whether the server would refuse the same request again.
+fn is_permanent(failure: &Failure) -> bool {
+    failure.status.is_some_and(|status| status.is_client_error()) && !failure.is_any(&[401, 408, 429])
+}
+
+pub async fn write(cluster: &Cluster, state: &Handle) -> anyhow::Result<Result<(), Failure>> {
+    let kinds = state.read(|state| admitted(&state.mappings)).await?;
     let mut writes = 0;
     while writes < MOST_WRITES {
         let Some(change) = state.call(Command::TakeVerdictChange).await? else { break };
-        let Some(event) = event(&change, &known) else { continue };
+        let Some(event) = event(&change, &kinds) else { continue };
         writes += 1;
-        let path = format!("/api/v1/namespaces/{}/events", event["metadata"]["namespace"].as_str().unwrap_or_default());
-        if let Err(why) = cluster.home.write(Write::Create, &path, &event).await {
-            // One that is refused must not hold up the rest.
-            let is_refused =
-                why.starts_with("answered 4") && !["401", "408", "429"].iter().any(|it| why[9..].starts_with(it));
-            state
-                .send(if is_refused { Command::CountDroppedEvent } else { Command::ReturnVerdictChange(change.into()) })
-                .await?;
-            return Ok(Err(why));
+        if let Err(failure) = create(cluster, &event).await {
+            if is_permanent(&failure) {
+                // An Event that is refused must not hold up the rest.
+                state.send(Command::CountDroppedEvent).await?;
+            } else {
+                state.send(Command::ReturnVerdictChange(change.into())).await?;
+            }
+            return Ok(Err(failure));
         }
     }
     Ok(Ok(()))

@@ -5,5 +5,7 @@ mod events;
 pub mod objects;
 pub mod publish;
 mod reports;
+mod status;
+mod webhook_rules;
 
 pub use cluster::{Cluster, Objects};

@@ -1,88 +1,163 @@
-//! Follows the Policy, Mapping and Catalog objects, and words their status.
+//! Lists and watches the Policy, Mapping and Catalog objects.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use jiff::Timestamp;
-use serde_json::{Value, json};
-use unwedge_input::{API_VERSION, Diagnostic};
+use futures_util::stream::{self, BoxStream, SelectAll, StreamExt};
+use kube::api::{Api, DynamicObject, ListParams, WatchEvent, WatchParams};
+use serde_json::json;
+use tokio::time::{Instant, sleep, timeout_at};
+use unwedge_input::API_VERSION;
 use unwedge_loader::object_path;
+use unwedge_net::Failure;
 
-use super::cluster::{Cluster, Object, Objects};
+use super::cluster::{Cluster, CustomKind, Object, Objects};
 use crate::state::{Handle, Part};
 
-const KINDS: [(&str, &str); 3] = [("policies", "Policy"), ("mappings", "Mapping"), ("catalogs", "Catalog")];
+const KINDS: [CustomKind; 3] = [
+    CustomKind { api_version: API_VERSION, kind: "Policy", plural: "policies" },
+    CustomKind { api_version: API_VERSION, kind: "Mapping", plural: "mappings" },
+    CustomKind { api_version: API_VERSION, kind: "Catalog", plural: "catalogs" },
+];
+/// A new list finds a CRD that was installed since the last one, and replaces a watch that has silently died.
 const RELIST_AFTER: Duration = Duration::from_secs(30);
 const RETRY_AFTER: Duration = Duration::from_secs(3);
-/// Many objects that are applied together are listed once.
-const PACE: Duration = Duration::from_millis(200);
+/// Changes are gathered for this long, so that objects which are applied together cause one reload.
+const DEBOUNCE: Duration = Duration::from_millis(200);
 
-fn read(item: &Value, (plural, kind): (&str, &str)) -> Option<(PathBuf, Object)> {
-    let (namespace, name) = (item["metadata"]["namespace"].as_str()?, item["metadata"]["name"].as_str()?);
-    let manifest = json!({"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": item["spec"]});
-    let object = Object {
-        manifest: manifest.to_string().into_bytes().into(),
-        generation: item["metadata"]["generation"].as_i64()?,
-        url: format!("/apis/{API_VERSION}/namespaces/{namespace}/{plural}/{name}"),
-        status: item["status"].clone(),
-    };
-    Some((object_path(namespace, plural, name), object))
+#[derive(Default)]
+struct Listing {
+    objects: Objects,
+    collections: Vec<Collection>,
 }
 
-/// Lists each kind, and gives each collection that is there with its version.
-async fn list(cluster: &Cluster) -> Result<Vec<(String, String)>, String> {
-    let (mut objects, mut places) = (Objects::new(), Vec::new());
-    // A right is checked before a kind is looked for, so one with no CRD must not be asked for.
-    let served = cluster.home.get(&format!("/apis/{API_VERSION}")).await?.unwrap_or_default();
-    let is_served = |plural: &str| served["resources"].as_array().into_iter().flatten().any(|it| it["name"] == plural);
-    for kind in KINDS.into_iter().filter(|kind| is_served(kind.0)) {
-        let path = format!("/apis/{API_VERSION}/{}", kind.0);
-        let Some(list) = cluster.home.get(&path).await? else { continue };
-        objects.extend(list["items"].as_array().into_iter().flatten().filter_map(|item| read(item, kind)));
-        places.push((path, list["metadata"]["resourceVersion"].as_str().unwrap_or_default().to_owned()));
+/// A kind that the server has, and the version to watch it from.
+struct Collection {
+    kind: CustomKind,
+    resource_version: String,
+}
+
+enum Change {
+    Applied(Object),
+    Deleted(Object),
+    /// The watch has ended or failed, so later changes would be missed.
+    WatchEnded,
+}
+
+impl Object {
+    fn read(kind: CustomKind, DynamicObject { metadata, data, .. }: DynamicObject) -> Option<Self> {
+        let name = metadata.name?;
+        let manifest =
+            json!({"apiVersion": API_VERSION, "kind": kind.kind, "metadata": {"name": name}, "spec": data["spec"]});
+        Some(Self {
+            kind,
+            namespace: metadata.namespace?,
+            name,
+            generation: metadata.generation?,
+            manifest: manifest.to_string().into_bytes().into(),
+            status: data["status"].clone(),
+        })
     }
-    // A new status is no reason for a reload.
-    let specs =
-        |all: &Objects| Vec::from_iter(all.iter().map(|(path, it)| (path.clone(), it.generation, it.manifest.clone())));
-    cluster.objects.send_if_modified(|known| known.replace(objects).as_ref().map(specs) != known.as_ref().map(specs));
-    Ok(places)
+
+    fn path(&self) -> PathBuf {
+        object_path(&self.namespace, self.kind.plural, &self.name)
+    }
 }
 
-/// While they cannot be listed, the last ones keep running.
+impl Change {
+    fn read(kind: CustomKind, event: kube::Result<WatchEvent<DynamicObject>>) -> Option<Self> {
+        match event {
+            Ok(WatchEvent::Added(item) | WatchEvent::Modified(item)) => Object::read(kind, item).map(Self::Applied),
+            Ok(WatchEvent::Deleted(item)) => Object::read(kind, item).map(Self::Deleted),
+            Ok(WatchEvent::Bookmark(_)) => None,
+            Ok(WatchEvent::Error(_)) | Err(_) => Some(Self::WatchEnded),
+        }
+    }
+}
+
+/// Keeps `cluster.objects` up to date. While the objects cannot be listed, the last ones keep running.
 pub async fn follow(cluster: &Cluster, state: &Handle) -> anyhow::Result<()> {
     loop {
         let listed = list(cluster).await;
-        state.report(Part::Objects, "Policy objects", listed.clone().map(drop)).await?;
-        let places = listed.unwrap_or_default();
-        let watches = places.iter().map(|(path, version)| Box::pin(cluster.home.changed(path, version, RELIST_AFTER)));
-        let has_changed = !places.is_empty() && futures_util::future::select_all(watches).await.0.is_ok();
-        tokio::time::sleep(if has_changed { PACE } else { RETRY_AFTER }).await;
+        if let Ok(listing) = &listed {
+            publish(cluster, &listing.objects);
+        }
+        state.report(Part::Objects, "Policy objects", listed.as_ref().map(drop)).await?;
+        let Listing { objects, collections } = listed.unwrap_or_default();
+        match watch(cluster, &collections).await {
+            Ok(changes) if !collections.is_empty() => {
+                apply_changes(cluster, objects, changes).await;
+                sleep(DEBOUNCE).await;
+            }
+            _ => sleep(RETRY_AFTER).await,
+        }
     }
 }
 
-/// `running` is its entry in `/v1/policies`, if some version of it runs. A null deletes a field.
-pub fn status(object: &Object, running: Option<&Value>, problem: Option<&Diagnostic>) -> Value {
-    let unlisted: Option<Diagnostic> = running.and_then(|it| serde_json::from_value(it["error"].clone()).ok());
-    let error = problem.or(unlisted.as_ref()).map(|it| {
-        format!(
-            "{}{:.2000}. Fix: {:.500}",
-            it.field.as_ref().map(|it| format!("{it}: ")).unwrap_or_default(),
-            it.message,
-            it.fix
-        )
-    });
-    let (state, reason) = match (&error, running) {
-        (None, _) => ("True", "Loaded"),
-        _ if problem.is_none() => ("False", "NotListed"),
-        (_, Some(_)) => ("False", "LastGoodRunning"),
-        _ => ("False", "NotRunning"),
-    };
-    let before = Some(&object.status["conditions"][0]).filter(|it| it["status"] == state);
-    let since = before.map_or_else(|| format!("{:.0}", Timestamp::now()).into(), |it| it["lastTransitionTime"].clone());
-    let condition = json!({"type": "Ready", "status": state, "reason": reason, "message": error.as_deref().unwrap_or_default(), "lastTransitionTime": since});
-    let mut status = json!({"observedGeneration": object.generation, "error": error, "conditions": [condition]});
-    for key in ["digest", "version", "signer", "mode", "verdicts"] {
-        status[key] = running.map(|it| it[key].clone()).unwrap_or_default();
+async fn list(cluster: &Cluster) -> Result<Listing, Failure> {
+    let client = cluster.client.connect().await?;
+    // The server checks rights before it looks for a kind, so asking for a kind with no CRD could give a 403.
+    let served = cluster.client.read(client.list_api_group_resources(API_VERSION)).await?.unwrap_or_default();
+    let mut listing = Listing::default();
+    for kind in KINDS {
+        if !served.resources.iter().any(|resource| resource.name == kind.plural) {
+            continue;
+        }
+        let api = Api::<DynamicObject>::all_with(client.clone(), &kind.resource());
+        let Some(list) = cluster.client.read(api.list(&ListParams::default())).await? else { continue };
+        let objects = list.items.into_iter().filter_map(|item| Object::read(kind, item));
+        listing.objects.extend(objects.map(|object| (object.path(), object)));
+        let resource_version = list.metadata.resource_version.unwrap_or_default();
+        listing.collections.push(Collection { kind, resource_version });
     }
-    status
+    Ok(listing)
+}
+
+type Changes = SelectAll<BoxStream<'static, Change>>;
+
+async fn watch(cluster: &Cluster, collections: &[Collection]) -> Result<Changes, Failure> {
+    let mut changes = Changes::new();
+    for collection in collections {
+        let kind = collection.kind;
+        let api = Api::<DynamicObject>::all_with(cluster.client.connect().await?, &kind.resource());
+        let events = cluster.client.send(api.watch(&WatchParams::default(), &collection.resource_version)).await?;
+        let of_kind = events.filter_map(move |event| std::future::ready(Change::read(kind, event)));
+        changes.push(of_kind.chain(stream::iter([Change::WatchEnded])).boxed());
+    }
+    Ok(changes)
+}
+
+/// Runs until it is time to list again.
+async fn apply_changes(cluster: &Cluster, mut objects: Objects, mut changes: Changes) {
+    let relist_at = Instant::now() + RELIST_AFTER;
+    let mut publish_at = None;
+    loop {
+        match timeout_at(publish_at.unwrap_or(relist_at), changes.next()).await {
+            Ok(Some(Change::Applied(object))) => _ = objects.insert(object.path(), object),
+            Ok(Some(Change::Deleted(object))) => _ = objects.remove(&object.path()),
+            Err(_) if publish_at.is_some() => {
+                publish(cluster, &objects);
+                publish_at = None;
+                continue;
+            }
+            Ok(Some(Change::WatchEnded) | None) | Err(_) => return publish(cluster, &objects),
+        }
+        publish_at.get_or_insert_with(|| Instant::now() + DEBOUNCE);
+    }
+}
+
+/// Wakes the reloader only if a spec has changed, since a new status is no reason for a reload.
+fn publish(cluster: &Cluster, objects: &Objects) {
+    cluster.objects.send_if_modified(|published| {
+        let previous = published.replace(objects.clone());
+        !previous.is_some_and(|previous| have_same_specs(&previous, objects))
+    });
+}
+
+fn have_same_specs(old: &Objects, new: &Objects) -> bool {
+    old.keys().eq(new.keys())
+        && old
+            .values()
+            .zip(new.values())
+            .all(|(old, new)| old.generation == new.generation && old.manifest == new.manifest)
 }

@@ -4,25 +4,66 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use k8s_openapi::api::core::v1::ObjectReference;
+use kube::api::{Api, DynamicObject, ListParams, Patch, ResourceExt};
+use serde::Serialize;
 use serde_json::{Value, json};
-use unwedge_model::{Verdict, source_of};
-use unwedge_providers::admitted;
+use unwedge_model::{Finding, Subject, Verdict, source_of};
+use unwedge_net::Failure;
+use unwedge_providers::{Admitted, admitted};
 use unwedge_registry::Digest;
-use unwedge_sources::Write;
 
-use super::cluster::{Cluster, MOST_WRITES};
-use super::events::reference;
+use super::cluster::{Cluster, CustomKind, MOST_WRITES};
+use super::events::object_reference;
+use crate::local_cluster::patch_params;
 use crate::state::{DaemonState, Handle};
 
-const API: &str = "openreports.io/v1alpha1";
-const HASH: &str = "unwedge.dev/content";
-/// With their messages cut short, they stay far below what etcd takes.
+const API_VERSION: &str = "openreports.io/v1alpha1";
+const REPORT: CustomKind = CustomKind { api_version: API_VERSION, kind: "Report", plural: "reports" };
+const CLUSTER_REPORT: CustomKind =
+    CustomKind { api_version: API_VERSION, kind: "ClusterReport", plural: "clusterreports" };
+const SOURCE: &str = "unwedge";
+/// The annotation that holds a digest of the report, so that an unchanged one is not written again.
+const DIGEST_ANNOTATION: &str = "unwedge.dev/content";
+/// This many results, with their messages cut short, stay far below the size that etcd accepts.
 const MOST_RESULTS: usize = 200;
-const PACE: Duration = Duration::from_secs(5);
+const INTERVAL: Duration = Duration::from_secs(5);
 
-#[derive(Default)]
-pub struct Reports {
-    looked: Option<Instant>,
+#[derive(Serialize)]
+struct Report {
+    source: &'static str,
+    summary: BTreeMap<&'static str, usize>,
+    results: Vec<ReportResult>,
+}
+
+#[derive(Serialize)]
+struct ReportResult {
+    source: &'static str,
+    policy: String,
+    rule: String,
+    result: &'static str,
+    message: String,
+    resources: Vec<ObjectReference>,
+    timestamp: ResultTime,
+    properties: Properties,
+}
+
+#[derive(Serialize)]
+struct ResultTime {
+    seconds: i64,
+    nanos: i32,
+}
+
+#[derive(Serialize)]
+struct Properties {
+    verdict: Verdict,
+    subject: String,
+}
+
+struct SubjectFinding<'a> {
+    subject: &'a Subject,
+    policy: &'a str,
+    finding: &'a Finding,
 }
 
 fn result_of(verdict: Verdict) -> &'static str {
@@ -35,90 +76,127 @@ fn result_of(verdict: Verdict) -> &'static str {
     }
 }
 
-fn empty() -> Value {
-    json!({"source": "unwedge", "summary": {"pass": 0, "skip": 0, "warn": 0, "fail": 0, "error": 0}, "results": []})
+impl Report {
+    /// Findings that pass are counted and not listed.
+    fn new(mut findings: Vec<SubjectFinding<'_>>, kinds: &[Admitted]) -> Self {
+        let mut summary = BTreeMap::from(Verdict::ALL.map(|verdict| (result_of(verdict), 0)));
+        for found in &findings {
+            *summary.entry(result_of(found.finding.verdict)).or_default() += 1;
+        }
+        findings.retain(|found| found.finding.verdict > Verdict::Waiting);
+        findings.sort_by_key(|found| Reverse(found.finding.verdict));
+        let results = findings.iter().take(MOST_RESULTS).map(|found| ReportResult::new(found, kinds)).collect();
+        Self { source: SOURCE, summary, results }
+    }
 }
 
-/// By namespace, which is empty for the ClusterReport. What passes is only counted.
-fn contents(state: &DaemonState, source: &str) -> BTreeMap<String, Value> {
-    let (engine, known) = (state.engine(), admitted(&state.mappings));
+impl ReportResult {
+    fn new(&SubjectFinding { subject, policy, finding }: &SubjectFinding<'_>, kinds: &[Admitted]) -> Self {
+        Self {
+            source: SOURCE,
+            policy: policy.into(),
+            rule: finding.code.clone(),
+            result: result_of(finding.verdict),
+            message: format!("{:.1000}", finding.in_full()),
+            resources: Vec::from_iter(object_reference(subject, kinds)),
+            timestamp: ResultTime { seconds: finding.since.map_or(0, |since| since.at.as_second()), nanos: 0 },
+            properties: Properties { verdict: finding.verdict, subject: subject.id.to_string() },
+        }
+    }
+}
+
+/// The reports on one source by namespace, which is empty for the ClusterReport.
+fn wanted_reports(state: &DaemonState, source: &str) -> BTreeMap<String, Report> {
+    let engine = state.engine();
     let mut by_namespace = BTreeMap::<_, Vec<_>>::new();
-    for (index, subject) in engine.graph().iter().filter(|(_, it)| source_of(&it.id) == source) {
+    for (index, subject) in engine.graph().iter().filter(|(_, subject)| source_of(&subject.id) == source) {
+        let namespace = subject.namespace.as_deref().unwrap_or_default();
         for (policy, finding) in engine.findings(index) {
-            by_namespace
-                .entry(subject.namespace.as_deref().unwrap_or_default())
-                .or_default()
-                .push((subject, policy, finding));
+            by_namespace.entry(namespace).or_default().push(SubjectFinding { subject, policy, finding });
         }
     }
-    let mut all = BTreeMap::new();
-    for (namespace, mut findings) in by_namespace {
-        let mut report = empty();
-        for (word, count) in report["summary"].as_object_mut().into_iter().flatten() {
-            *count = findings.iter().filter(|it| result_of(it.2.verdict) == word).count().into();
-        }
-        findings.retain(|it| it.2.verdict > Verdict::Waiting);
-        findings.sort_by_key(|it| Reverse(it.2.verdict));
-        let results = findings.into_iter().take(MOST_RESULTS).map(|(subject, policy, finding)| {
-            json!({
-                "source": "unwedge", "policy": policy, "rule": finding.code, "result": result_of(finding.verdict),
-                "message": format!("{:.1000}", finding.in_full()), "resources": Vec::from_iter(reference(subject, &known)),
-                "timestamp": {"seconds": finding.since.map_or(0, |since| since.at.as_second()), "nanos": 0},
-                "properties": {"verdict": finding.verdict, "subject": subject.id},
-            })
-        });
-        report["results"] = results.collect();
-        all.insert(namespace.to_owned(), report);
-    }
-    all
+    let kinds = admitted(&state.mappings);
+    by_namespace.into_iter().map(|(namespace, findings)| (namespace.into(), Report::new(findings, &kinds))).collect()
 }
 
-impl Reports {
-    pub async fn write(&mut self, cluster: &Cluster, state: &Handle) -> anyhow::Result<Result<(), String>> {
-        if !cluster.config.reports || self.looked.is_some_and(|at| at.elapsed() < PACE) {
-            return Ok(Ok(()));
+/// The digests of the server's reports by namespace, or `None` if the OpenReports CRDs are not installed.
+async fn written_digests(cluster: &Cluster) -> Result<Option<BTreeMap<String, String>>, Failure> {
+    // The chart grants `list` for this name only.
+    let params = ListParams::default().fields(&format!("metadata.name={}", cluster.config.name));
+    let mut digests = BTreeMap::new();
+    for kind in [REPORT, CLUSTER_REPORT] {
+        let api = Api::<DynamicObject>::all_with(cluster.client.connect().await?, &kind.resource());
+        let Some(list) = cluster.client.read(api.list(&params)).await? else { return Ok(None) };
+        for report in list {
+            let digest = report.annotations().get(DIGEST_ANNOTATION).cloned();
+            digests.insert(report.namespace().unwrap_or_default(), digest.unwrap_or_default());
         }
-        self.looked = Some(Instant::now());
-        let (name, mut written) = (&cluster.config.name, BTreeMap::new());
-        for plural in ["reports", "clusterreports"] {
-            let list =
-                match cluster.home.get(&format!("/apis/{API}/{plural}?fieldSelector=metadata.name%3D{name}")).await {
-                    Ok(Some(list)) => list,
-                    absent => return Ok(absent.map(drop)),
-                };
-            let entry = |it: &Value| {
-                (
-                    it["metadata"]["namespace"].as_str().unwrap_or_default().to_owned(),
-                    it["metadata"]["annotations"][HASH].clone(),
-                )
-            };
-            written.extend(list["items"].as_array().into_iter().flatten().map(entry));
-        }
-        let source = cluster.config.source.clone();
-        let Some(mut wanted) =
-            state.read(move |state| state.unready().is_none().then(|| contents(state, &source))).await?
-        else {
-            return Ok(Ok(()));
+    }
+    Ok(Some(digests))
+}
+
+struct Update {
+    namespace: String,
+    content: Value,
+    digest: String,
+}
+
+impl Update {
+    fn new(namespace: String, report: &Report) -> Self {
+        let content = json!(report);
+        let digest = Digest::of(content.to_string().as_bytes()).to_string();
+        Self { namespace, content, digest }
+    }
+
+    async fn send(self, cluster: &Cluster) -> Result<(), Failure> {
+        let client = cluster.client.connect().await?;
+        let resource = if self.namespace.is_empty() { CLUSTER_REPORT } else { REPORT }.resource();
+        let api: Api<DynamicObject> = if self.namespace.is_empty() {
+            Api::all_with(client, &resource)
+        } else {
+            Api::namespaced_with(client, &self.namespace, &resource)
         };
-        // Emptied and not deleted, so that the daemon needs no right to delete.
-        written.keys().for_each(|namespace| _ = wanted.entry(namespace.clone()).or_insert_with(empty));
-        let hashed = wanted
-            .into_iter()
-            .map(|(namespace, report)| (json!(Digest::of(report.to_string().as_bytes())), namespace, report));
-        let mut due: Vec<_> = hashed.filter(|(hash, namespace, _)| written.get(namespace) != Some(hash)).collect();
-        // In no fixed order, so that busy namespaces cannot starve the others.
-        due.sort_by_cached_key(|(hash, ..)| hash.to_string());
+        let name = &cluster.config.name;
+        let mut object = DynamicObject::new(name, &resource).data(self.content);
+        object.labels_mut().insert("app.kubernetes.io/managed-by".into(), "unwedge".into());
+        object.annotations_mut().insert(DIGEST_ANNOTATION.into(), self.digest);
+        cluster.client.write(api.patch(name, &patch_params().force(), &Patch::Apply(object))).await?;
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+pub struct ReportWriter {
+    last_run: Option<Instant>,
+}
+
+impl ReportWriter {
+    pub async fn write(&mut self, cluster: &Cluster, state: &Handle) -> anyhow::Result<Result<(), Failure>> {
+        if !cluster.config.reports || self.last_run.is_some_and(|at| at.elapsed() < INTERVAL) {
+            return Ok(Ok(()));
+        }
+        self.last_run = Some(Instant::now());
+        let written = match written_digests(cluster).await {
+            Ok(Some(written)) => written,
+            Ok(None) => return Ok(Ok(())),
+            Err(failure) => return Ok(Err(failure)),
+        };
+        let source = cluster.config.source.clone();
+        let wanted = state.read(move |state| state.unready().is_none().then(|| wanted_reports(state, &source))).await?;
+        let Some(mut wanted) = wanted else { return Ok(Ok(())) };
+        // A report with no findings left is emptied, so that the daemon needs no right to delete.
+        for namespace in written.keys() {
+            wanted.entry(namespace.clone()).or_insert_with(|| Report::new(Vec::new(), &[]));
+        }
+        let mut updates: Vec<_> =
+            wanted.into_iter().map(|(namespace, report)| Update::new(namespace, &report)).collect();
+        updates.retain(|update| written.get(&update.namespace) != Some(&update.digest));
+        // The order of digests is as good as random, so busy namespaces cannot starve the others.
+        updates.sort_by(|left, right| left.digest.cmp(&right.digest));
+        updates.truncate(MOST_WRITES * INTERVAL.as_secs() as usize);
         let mut outcome = Ok(());
-        for (hash, namespace, mut report) in due.into_iter().take(MOST_WRITES * PACE.as_secs() as usize) {
-            let (kind, place) = if namespace.is_empty() {
-                ("ClusterReport", "clusterreports".into())
-            } else {
-                ("Report", format!("namespaces/{namespace}/reports"))
-            };
-            let metadata = json!({"name": name, "labels": {"app.kubernetes.io/managed-by": "unwedge"}, "annotations": {HASH: hash}});
-            (report["apiVersion"], report["kind"], report["metadata"]) = (API.into(), kind.into(), metadata);
-            outcome = outcome
-                .and(cluster.home.write(Write::Apply, &format!("/apis/{API}/{place}/{name}"), &report).await.map(drop));
+        for update in updates {
+            outcome = outcome.and(update.send(cluster).await);
         }
         Ok(outcome)
     }

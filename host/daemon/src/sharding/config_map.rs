@@ -1,43 +1,47 @@
-//! The ConfigMap that holds the shared state. Each write names the version that it read, so two never both win.
+//! The ConfigMap that holds the shared state. Each write names the version that it read, so two never both succeed.
 
-use serde_json::{Value, json};
-use unwedge_sources::{LocalClusterClient, Write};
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::api::{Api, ObjectMeta};
+use serde_json::json;
+use unwedge_net::Failure;
 
+use crate::local_cluster::{LocalClusterClient, post_params};
 use crate::state::SharedState;
 
 const KEY: &str = "board.json";
 
 pub struct SharedStateConfigMap {
-    collection: String,
-    name: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+pub struct Snapshot {
+    pub state: SharedState,
+    /// This is `None` if the ConfigMap does not exist yet.
+    object: Option<ConfigMap>,
 }
 
 impl SharedStateConfigMap {
-    pub fn new(namespace: &str, name: String) -> Self {
-        Self { collection: format!("/api/v1/namespaces/{namespace}/configmaps"), name }
+    pub async fn read(&self, client: &LocalClusterClient) -> Result<Snapshot, Failure> {
+        let api = Api::<ConfigMap>::namespaced(client.connect().await?, &self.namespace);
+        let object = client.read(api.get(&self.name)).await?;
+        let text = object.as_ref().and_then(|object| object.data.as_ref()?.get(KEY));
+        let state = serde_json::from_str(text.map_or("{}", String::as_str)).map_err(|error| {
+            Failure::new(format!("has a ConfigMap {} that cannot be read ({error}), which can be deleted", self.name))
+        })?;
+        Ok(Snapshot { state, object })
     }
 
-    /// The state, and its object if there is one yet.
-    pub async fn read(&self, home: &LocalClusterClient) -> Result<(SharedState, Option<Value>), String> {
-        let object = home.get(&format!("{}/{}", self.collection, self.name)).await?;
-        let text = object.as_ref().and_then(|it| it["data"][KEY].as_str()).unwrap_or("{}");
-        let damaged =
-            |error| format!("has a ConfigMap {} that cannot be read ({error}), which can be deleted", self.name);
-        Ok((serde_json::from_str(text).map_err(damaged)?, object))
-    }
-
-    /// False if it has changed since it was read.
-    pub async fn write(
-        &self,
-        home: &LocalClusterClient,
-        shared_state: &SharedState,
-        read: Option<Value>,
-    ) -> Result<bool, String> {
-        let (how, path, mut object) = match read {
-            Some(object) => (Write::Replace, format!("{}/{}", self.collection, self.name), object),
-            None => (Write::Create, self.collection.clone(), json!({"metadata": {"name": self.name}})),
-        };
-        object["data"] = json!({KEY: json!(shared_state).to_string()});
-        Ok(home.write(how, &path, &object).await?.is_some())
+    /// Gives `false` if the ConfigMap has changed since the snapshot.
+    pub async fn write(&self, client: &LocalClusterClient, old: Snapshot, new: &SharedState) -> Result<bool, Failure> {
+        let api = Api::<ConfigMap>::namespaced(client.connect().await?, &self.namespace);
+        let data = Some([(KEY.to_owned(), json!(new).to_string())].into());
+        match old.object {
+            Some(object) => client.write(api.replace(&self.name, &post_params(), &ConfigMap { data, ..object })).await,
+            None => {
+                let metadata = ObjectMeta { name: Some(self.name.clone()), ..ObjectMeta::default() };
+                client.write(api.create(&post_params(), &ConfigMap { metadata, data, ..ConfigMap::default() })).await
+            }
+        }
     }
 }

@@ -1,14 +1,14 @@
-//! Asks another shard.
+//! The HTTP client with which one shard asks another.
 
+use std::fmt;
 use std::time::Duration;
 
 use axum::body::Bytes;
 use reqwest::{Certificate, Method, StatusCode, Url};
 use unwedge_input::Diagnostic;
-use unwedge_net::{Credential, is_private};
+use unwedge_net::{Credential, Roots, client_builder, is_private, root_cause};
 
-use crate::config::Api;
-use crate::config::ShardsConfig;
+use crate::config::{Api, ShardsConfig};
 
 /// A request with this header is answered for one shard alone.
 pub const LOCAL: &str = "unwedge-local";
@@ -27,6 +27,41 @@ pub struct Answer {
     pub body: Bytes,
 }
 
+/// Why another shard gave no answer that can be used. It is shown as a whole sentence.
+#[derive(Debug)]
+pub struct PeerError {
+    shard: u32,
+    cause: Cause,
+}
+
+#[derive(Debug)]
+enum Cause {
+    NotAPeer,
+    NotHttps,
+    NoToken { why: String },
+    Unreachable(reqwest::Error),
+    Unauthorized,
+    Status(StatusCode),
+}
+
+impl fmt::Display for PeerError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "shard {} ", self.shard)?;
+        match &self.cause {
+            Cause::NotAPeer => f.write_str("is not among the `peers`"),
+            Cause::NotHttps => {
+                f.write_str("has no https URL among the `peers`, so its token would cross the network in the clear")
+            }
+            Cause::NoToken { why } => write!(f, "cannot be asked, since `api.token` {why}"),
+            Cause::Unreachable(error) => write!(f, "cannot be reached ({})", root_cause(error)),
+            Cause::Unauthorized => f.write_str("refuses this one's token or Host"),
+            Cause::Status(status) => write!(f, "answered {status}"),
+        }
+    }
+}
+
+impl std::error::Error for PeerError {}
+
 impl Peers {
     pub fn new(config: &ShardsConfig, api: &Api) -> anyhow::Result<Self> {
         if config.peers.len() > 1 && api.token.is_none() {
@@ -34,12 +69,11 @@ impl Peers {
                 Diagnostic::new(&api.file, "is needed, since shards ask each other", "give them all the same one");
             return Err(Diagnostic { field: Some("api.token".into()), ..problem }.into());
         }
-        let read = |path: &std::path::PathBuf| {
-            std::fs::read(path).map_err(|error| Diagnostic::unreadable(path.display(), error))
+        let pem = match &config.ca_file {
+            Some(path) => std::fs::read(path).map_err(|error| Diagnostic::unreadable(path.display(), error))?,
+            None => Vec::new(),
         };
-        let roots = Certificate::from_pem_bundle(&config.ca_file.as_ref().map(read).transpose()?.unwrap_or_default())?;
-        let client =
-            reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).tls_certs_only(roots);
+        let client = client_builder(Roots::Only(Certificate::from_pem_bundle(&pem)?)).no_proxy();
         Ok(Self {
             client: client.connect_timeout(TIMEOUT).read_timeout(TIMEOUT).build()?,
             urls: config.peers.clone(),
@@ -48,37 +82,32 @@ impl Peers {
         })
     }
 
-    /// `path` is as a request had it, with its query. An error is a whole sentence.
-    pub async fn ask(&self, shard: u32, method: Method, path: &str, body: Bytes) -> Result<Answer, String> {
-        let url = self.urls.get(shard as usize).ok_or_else(|| format!("shard {shard} is not among the `peers`"))?;
-        let request =
-            self.client.request(method, format!("{}{path}", url.as_str().trim_end_matches('/'))).header(LOCAL, "1");
-        if !self.plain_http && !is_private(url) {
-            return Err(format!(
-                "shard {shard} has no https URL among the `peers`, so its token would cross the network in the clear"
-            ));
-        }
-        let token = self.token.as_ref().map_or(Err("is not set".into()), Credential::value);
-        let token = token.map_err(|why| format!("shard {shard} cannot be asked, since `api.token` {why}"))?;
-        let answer = async {
-            let response = request.bearer_auth(token).body(body).send().await?;
-            let (status, content_type) = (response.status(), response.headers().get("content-type").cloned());
-            Ok(Answer { status, content_type, body: response.bytes().await? })
-        };
-        let answer = answer.await.map_err(|error: reqwest::Error| {
-            format!("shard {shard} cannot be reached ({})", anyhow::Error::from(error).root_cause())
-        })?;
-        match answer.status {
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-                Err(format!("shard {shard} refuses this one's token or Host"))
-            }
-            _ => Ok(answer),
-        }
+    /// Gives the answer whatever its status, unless the token is refused. `path` includes the query.
+    pub async fn ask(&self, shard: u32, method: Method, path: &str, body: Bytes) -> Result<Answer, PeerError> {
+        self.send(shard, method, path, body).await.map_err(|cause| PeerError { shard, cause })
     }
 
-    /// The body of a success.
-    pub async fn fetch(&self, shard: u32, method: Method, path: &str, body: Bytes) -> Result<Bytes, String> {
+    /// Gives the body of a successful answer.
+    pub async fn fetch(&self, shard: u32, method: Method, path: &str, body: Bytes) -> Result<Bytes, PeerError> {
         let Answer { status, body, .. } = self.ask(shard, method, path, body).await?;
-        if status.is_success() { Ok(body) } else { Err(format!("shard {shard} answered {status}")) }
+        if status.is_success() { Ok(body) } else { Err(PeerError { shard, cause: Cause::Status(status) }) }
+    }
+
+    async fn send(&self, shard: u32, method: Method, path: &str, body: Bytes) -> Result<Answer, Cause> {
+        let base = self.urls.get(shard as usize).ok_or(Cause::NotAPeer)?;
+        if !self.plain_http && !is_private(base) {
+            return Err(Cause::NotHttps);
+        }
+        let credential = self.token.as_ref().ok_or_else(|| Cause::NoToken { why: "is not set".into() })?;
+        let token = credential.value().map_err(|why| Cause::NoToken { why })?;
+        let url = format!("{}{path}", base.as_str().trim_end_matches('/'));
+        let request = self.client.request(method, url).header(LOCAL, "1").bearer_auth(token).body(body);
+        let response = request.send().await.map_err(Cause::Unreachable)?;
+        let status = response.status();
+        if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
+            return Err(Cause::Unauthorized);
+        }
+        let content_type = response.headers().get("content-type").cloned();
+        Ok(Answer { status, content_type, body: response.bytes().await.map_err(Cause::Unreachable)? })
     }
 }

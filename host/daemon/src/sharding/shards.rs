@@ -1,4 +1,4 @@
-//! One replica among several: which sources it runs, and its leave to act.
+//! One replica among several: which sources it runs, and whether it may act.
 //!
 //! A source moves only while its old owner is starting, so no step of its plans is under way. Both sides restart for it,
 //! and a plan goes on as after any restart.
@@ -14,8 +14,9 @@ use tokio::time::{Instant, sleep, timeout};
 use unwedge_guard::{Attribution, NotOwnPause};
 use unwedge_input::write_whole;
 use unwedge_model::{PeerKinds, StepReply};
+use unwedge_net::Failure;
 use unwedge_registry::Digest;
-use unwedge_sources::{LocalClusterClient, SourceConfig};
+use unwedge_sources::SourceConfig;
 use unwedge_store::Store;
 
 use super::config_map::SharedStateConfigMap;
@@ -23,32 +24,40 @@ use super::handover::HandoverFiles;
 use super::lease::Lease;
 use super::peers::Peers;
 use crate::config::{ClusterConfig, Config};
+use crate::local_cluster::LocalClusterClient;
 use crate::state::{Command, Handle, Owner, Part, SharedChange, SharedState};
 
-const CONFLICTS: usize = 10;
-/// After a handover that has failed, so that a full disk does not become a loop of restarts.
-const GIVE_AGAIN_AFTER: Duration = Duration::from_mins(1);
+/// How often a write to the shared state is tried while other shards keep winning.
+const MOST_TRIES: usize = 10;
+/// The wait after a failed handover, so that a full disk does not become a loop of restarts.
+const RETRY_HANDOVER_AFTER: Duration = Duration::from_mins(1);
+/// A pause or resume stops waiting for the shared state after this long, before whoever asked gives up.
+const PAUSE_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Then the shard pauses by itself, before whoever asked gives up.
-const SWITCH_WITHIN: Duration = Duration::from_secs(5);
+/// A source that is to move from this shard to another.
+struct Transfer {
+    source: String,
+    to: u32,
+}
 
 pub struct Shards {
     pub own: u32,
     count: u32,
     pub peers: Peers,
     pub handovers: HandoverFiles,
-    home: Arc<LocalClusterClient>,
+    client: Arc<LocalClusterClient>,
     lease: Lease,
     config_map: SharedStateConfigMap,
-    /// So that an older reading of the board never follows a newer one to the desk.
-    turn: tokio::sync::Mutex<()>,
-    /// By source, the shard that the config gives it to.
+    /// Held during each update, so that an older shared state never reaches the plan manager after a newer one.
+    update_lock: tokio::sync::Mutex<()>,
+    /// The shard that the config assigns each source to.
     wanted: Mutex<BTreeMap<String, u32>>,
-    /// By source, the shard that runs it. One that is on its way is missing.
+    /// The shard that runs each source. A source that is being handed over is missing.
     pub running: watch::Sender<BTreeMap<String, u32>>,
-    may_give_from: Mutex<Instant>,
+    next_handover_at: Mutex<Instant>,
 }
 
+/// The name of this store, which is made up on first use.
 fn identity(folder: &Path) -> anyhow::Result<String> {
     let path = folder.join("identity");
     if !path.exists() {
@@ -63,10 +72,10 @@ impl Shards {
         cluster: &ClusterConfig,
         config: &Config,
         own: u32,
-        home: Arc<LocalClusterClient>,
+        client: Arc<LocalClusterClient>,
         folder: &Path,
     ) -> anyhow::Result<Self> {
-        let shards = cluster.shards.as_ref().filter(|it| (own as usize) < it.peers.len());
+        let shards = cluster.shards.as_ref().filter(|shards| (own as usize) < shards.peers.len());
         let shards = shards.ok_or_else(|| {
             anyhow::anyhow!("--shard: {own} is not among `cluster.shards.peers`. Fix: count them from 0")
         })?;
@@ -75,25 +84,30 @@ impl Shards {
             count: shards.count,
             peers: Peers::new(shards, &config.api)?,
             handovers: HandoverFiles::new(folder),
-            home,
+            client,
             lease: Lease::new(
                 &cluster.namespace,
                 format!("{}-shard-{own}", cluster.name),
                 identity(folder)?,
                 shards.lease,
             )?,
-            config_map: SharedStateConfigMap::new(&cluster.namespace, format!("{}-board", cluster.name)),
-            turn: Default::default(),
+            config_map: SharedStateConfigMap {
+                namespace: cluster.namespace.clone(),
+                name: format!("{}-board", cluster.name),
+            },
+            update_lock: Default::default(),
             wanted: Mutex::default(),
             running: watch::Sender::default(),
-            may_give_from: Instant::now().into(),
+            next_handover_at: Instant::now().into(),
         })
     }
 
-    /// Each goes to the shard whose hash with its name is highest, so another count moves as few as it can.
+    /// Assigns the sources by rendezvous hashing, so that a change in the number of shards moves as few as it can.
     pub fn configure(&self, sources: &[SourceConfig]) {
         let by_hash = |name: &str| (0..self.count).max_by_key(|shard| Digest::of(format!("{name} {shard}").as_bytes()));
-        let wanted = sources.iter().map(|it| (it.name.clone(), it.shard.or(by_hash(&it.name)).unwrap_or_default()));
+        let wanted = sources
+            .iter()
+            .map(|source| (source.name.clone(), source.shard.or(by_hash(&source.name)).unwrap_or_default()));
         *self.wanted.lock().unwrap_or_else(PoisonError::into_inner) = wanted.collect();
     }
 
@@ -114,129 +128,151 @@ impl Shards {
         self.wanted().into_keys().map(|name| (name.clone(), self.runner(&name))).collect()
     }
 
-    /// Why this process may write to no provider now.
-    pub fn fence(&self) -> Option<&'static str> {
+    /// Why this process must not write to any provider now.
+    pub fn halt_reason(&self) -> Option<&'static str> {
         (!self.lease.is_held()).then_some("this replica does not hold its shard's Lease")
     }
 
-    /// Changes the board, from a new reading each time that another was first.
-    async fn change<T, F>(&self, change: impl Fn(SharedState) -> F) -> Result<(SharedState, T), String>
+    /// The owner of a source that this shard runs and has the history of.
+    fn as_owner(&self) -> Owner {
+        Owner { shard: self.own, from: None }
+    }
+
+    /// Changes the shared state, and starts again from a new reading whenever another shard wrote first.
+    async fn update<T, F>(&self, change: impl Fn(SharedState) -> F) -> Result<(SharedState, T), Failure>
     where
         F: Future<Output = anyhow::Result<(SharedState, T)>>,
     {
-        let _turn = self.turn.lock().await;
-        for _ in 0..CONFLICTS {
-            let (before, object) = self.config_map.read(&self.home).await?;
-            let (after, outcome) =
-                change(before.clone()).await.map_err(|error| format!("was not told, since {error}"))?;
-            if after == before || self.config_map.write(&self.home, &after, object).await? {
-                return Ok((after, outcome));
+        let _lock = self.update_lock.lock().await;
+        for _ in 0..MOST_TRIES {
+            let old = self.config_map.read(&self.client).await?;
+            let (new, outcome) = change(old.state.clone())
+                .await
+                .map_err(|error| Failure::new(format!("was not told, since {error}")))?;
+            if new == old.state || self.config_map.write(&self.client, old, &new).await? {
+                return Ok((new, outcome));
             }
         }
-        Err("has a board that other shards keep changing".into())
+        Err(Failure::new("has a board that other shards keep changing"))
     }
 
-    /// The sources that it runs, and that another shard is to have and asks for.
-    fn to_give(&self, shared_state: &SharedState) -> Vec<(String, u32)> {
-        let asks =
-            |source: &String, shard: &u32| shared_state.members.get(shard).is_some_and(|it| it.wants.contains(source));
-        let is_own = |source: &String| shared_state.owners.get(source) == Some(&Owner { shard: self.own, from: None });
-        self.wanted()
-            .into_iter()
-            .filter(|(source, shard)| *shard != self.own && is_own(source) && asks(source, shard))
-            .collect()
+    /// The sources of this shard that both its own config and another shard's assign to that other shard.
+    fn due_transfers(&self, shared: &SharedState) -> Vec<Transfer> {
+        let mut transfers = Vec::new();
+        for (source, shard) in self.wanted() {
+            let is_own = shared.owners.get(&source) == Some(&self.as_owner());
+            let is_asked_for = shared.members.get(&shard).is_some_and(|member| member.wants.contains(&source));
+            if shard != self.own && is_own && is_asked_for {
+                transfers.push(Transfer { source, to: shard });
+            }
+        }
+        transfers
     }
 
-    /// Claims the sources that nobody has and that it wants or `remembers`, and says that those it was sent have come.
-    fn claim(&self, shared_state: &mut SharedState, remembers: &BTreeSet<String>) {
+    /// Claims each source with no owner that this shard wants or has `history` of, and confirms completed handovers.
+    fn claim(&self, shared: &mut SharedState, history: &BTreeSet<String>) {
         let wanted = self.wanted();
-        // One that has left its config may come back after this shard has gone.
-        shared_state.owners.retain(|source, owner| owner.shard != self.own || wanted.contains_key(source));
+        // A source that has left the config is released, since it may come back after this shard is gone.
+        shared.owners.retain(|source, owner| owner.shard != self.own || wanted.contains_key(source));
         for (source, shard) in &wanted {
-            let is_due = match shared_state.owners.get(source) {
-                None => *shard == self.own || remembers.contains(source),
-                Some(owner) => owner.shard == self.own && self.handovers.has_taken(source),
+            let is_due = match shared.owners.get(source) {
+                None => *shard == self.own || history.contains(source),
+                Some(owner) => owner.shard == self.own && self.handovers.is_imported(source),
             };
-            shared_state.owners.extend(is_due.then(|| (source.clone(), Owner { shard: self.own, from: None })));
+            if is_due {
+                shared.owners.insert(source.clone(), self.as_owner());
+            }
         }
-        shared_state.members.entry(self.own).or_default().wants =
-            wanted.into_iter().filter(|it| it.1 == self.own).map(|it| it.0).collect();
+        shared.members.entry(self.own).or_default().wants =
+            wanted.into_iter().filter(|(_, shard)| *shard == self.own).map(|(source, _)| source).collect();
     }
 
-    fn note_owners(&self, shared_state: &SharedState) {
-        let is_here = |source: &str, owner: &Owner| owner.shard == self.own && self.handovers.has_taken(source);
-        let settled =
-            shared_state.owners.iter().filter(|(source, owner)| owner.from.is_none() || is_here(source, owner));
-        let running: BTreeMap<_, _> = settled.map(|(source, owner)| (source.clone(), owner.shard)).collect();
-        shared_state
-            .owners
-            .iter()
-            .filter(|(_, owner)| owner.from.is_none())
-            .for_each(|(source, _)| self.handovers.clear_mark(source));
-        self.running.send_if_modified(|known| std::mem::replace(known, running) != *known);
-    }
-
-    /// Before the engine starts: takes in what has come, and gives away what is to go.
-    pub async fn prepare(&self, store: &Store) -> anyhow::Result<()> {
-        self.wanted().keys().try_for_each(|source| self.handovers.import(source, store))?;
-        let remembers = store.sources()?;
-        // With no board to ask, it watches what it watched before. Without the Lease it changes nothing.
-        self.running.send_replace(remembers.iter().map(|source| (source.clone(), self.own)).collect());
-        let settle = async {
-            self.lease.renew(&self.home).await?;
-            self.change(|mut shared_state| {
-                let mut given = Ok(());
-                if self.lease.is_held() {
-                    self.claim(&mut shared_state, &remembers);
-                    for (source, shard) in self.to_give(&shared_state) {
-                        given = given.and_then(|()| self.handovers.export(&source, store));
-                        shared_state
-                            .owners
-                            .extend(given.is_ok().then_some((source, Owner { shard, from: Some(self.own) })));
-                    }
-                }
-                std::future::ready(Ok((shared_state, given)))
-            })
-            .await
-        };
-        let (shared_state, given) = match timeout(self.lease.length, settle).await {
-            Ok(Ok(settled)) => settled,
-            _ => return Ok(()),
-        };
-        if let Err(error) = given {
-            tracing::error!("a source cannot be handed over: {error}");
-            *self.may_give_from.lock().unwrap_or_else(PoisonError::into_inner) += GIVE_AGAIN_AFTER;
+    /// Exports each source that is due to move, and names its new owner. It stops at the first that fails.
+    fn hand_over(&self, shared: &mut SharedState, store: &Store) -> anyhow::Result<()> {
+        for Transfer { source, to } in self.due_transfers(shared) {
+            self.handovers.export(&source, store)?;
+            shared.owners.insert(source, Owner { shard: to, from: Some(self.own) });
         }
-        for source in
-            remembers.iter().filter(|it| shared_state.owners.get(*it).is_some_and(|owner| owner.shard != self.own))
-        {
-            self.handovers.export(source, store)?;
-            store.forget(source)?;
-            tracing::info!(source, "it has gone to another shard");
-        }
-        self.note_owners(&shared_state);
         Ok(())
     }
 
-    fn peer_kinds(&self, shared_state: &SharedState) -> PeerKinds {
-        let others = self.wanted().into_keys().map(|source| shared_state.owners.get(&source).copied());
-        let others = others.filter(|owner| *owner != Some(Owner { shard: self.own, from: None }));
-        let kinds: Vec<_> = others
-            .map(|owner| shared_state.members.get(&owner.filter(|it| it.from.is_none())?.shard)?.kinds.as_ref())
-            .collect();
-        PeerKinds { is_unknown: kinds.contains(&None), kinds: kinds.into_iter().flatten().flatten().cloned().collect() }
+    fn update_running(&self, shared: &SharedState) {
+        let mut running = BTreeMap::new();
+        for (source, owner) in &shared.owners {
+            if owner.from.is_none() {
+                self.handovers.clear_marker(source);
+                running.insert(source.clone(), owner.shard);
+            } else if owner.shard == self.own && self.handovers.is_imported(source) {
+                running.insert(source.clone(), owner.shard);
+            }
+        }
+        self.running.send_if_modified(|known| std::mem::replace(known, running) != *known);
     }
 
-    /// Brings the shared state and this shard's plans up to date with each other. True if the change was made too.
-    async fn exchange(&self, state: &Handle, change: SharedChange) -> Result<(SharedState, bool), String> {
-        self.change(|shared| {
-            let (identity, change) = (self.lease.identity.clone(), change.clone());
+    /// Imports the sources that have come and hands over those that are to go. Call it before the engine starts.
+    pub async fn prepare(&self, store: &Store) -> anyhow::Result<()> {
+        for source in self.wanted().keys() {
+            self.handovers.import(source, store)?;
+        }
+        let history = store.sources()?;
+        // If the shared state cannot be read, this shard watches what it watched before.
+        self.running.send_replace(history.iter().map(|source| (source.clone(), self.own)).collect());
+        let settle = async {
+            self.lease.renew(&self.client).await?;
+            self.update(|mut shared| {
+                let mut handed_over = Ok(());
+                if self.lease.is_held() {
+                    self.claim(&mut shared, &history);
+                    handed_over = self.hand_over(&mut shared, store);
+                }
+                std::future::ready(Ok((shared, handed_over)))
+            })
+            .await
+        };
+        let Ok(Ok((shared, handed_over))) = timeout(self.lease.duration, settle).await else { return Ok(()) };
+        if let Err(error) = handed_over {
+            tracing::error!("a source cannot be handed over: {error}");
+            *self.next_handover_at.lock().unwrap_or_else(PoisonError::into_inner) += RETRY_HANDOVER_AFTER;
+        }
+        for source in &history {
+            if shared.owners.get(source).is_some_and(|owner| owner.shard != self.own) {
+                self.handovers.export(source, store)?;
+                store.forget(source)?;
+                tracing::info!(source, "it has gone to another shard");
+            }
+        }
+        self.update_running(&shared);
+        Ok(())
+    }
+
+    /// The kinds of the subjects in the sources that this shard does not run.
+    fn peer_kinds(&self, shared: &SharedState) -> PeerKinds {
+        let mut peer_kinds = PeerKinds::default();
+        for source in self.wanted().keys() {
+            let member = match shared.owners.get(source) {
+                Some(owner) if *owner == self.as_owner() => continue,
+                Some(Owner { shard, from: None }) => shared.members.get(shard),
+                _ => None,
+            };
+            match member.and_then(|member| member.kinds.as_ref()) {
+                Some(kinds) => peer_kinds.kinds.extend(kinds.iter().cloned()),
+                None => peer_kinds.is_unknown = true,
+            }
+        }
+        peer_kinds
+    }
+
+    /// Brings the shared state and this shard's plans up to date with each other, and says whether `change` was made.
+    async fn exchange(&self, state: &Handle, change: SharedChange) -> Result<(SharedState, bool), Failure> {
+        self.update(|shared| {
+            let identity = self.lease.identity.clone();
+            let change = change.clone();
             state.call(move |reply| Command::SyncShared { shared, identity, change, reply })
         })
         .await
     }
 
-    /// Takes a place in the shared budgets for a plan whose objects have been read, and gives the reply for that plan.
+    /// Reserves room in the shared budgets for a plan whose objects have been read, and gives the reply for that plan.
     pub async fn reserve(&self, state: &Handle, plan: &str, read: StepReply) -> StepReply {
         match self.exchange(state, SharedChange::Reserve { plan: plan.into() }).await {
             Ok((_, true)) => read,
@@ -246,15 +282,13 @@ impl Shards {
     }
 
     /// Tells the other shards of the pauses that were set here.
-    pub async fn share_pauses(&self, state: &Handle) -> Result<(), String> {
-        timeout(SWITCH_WITHIN, self.exchange(state, SharedChange::Nothing))
-            .await
-            .map_err(|_| "does not answer")?
-            .map(drop)
+    pub async fn share_pauses(&self, state: &Handle) -> Result<(), Failure> {
+        timeout(PAUSE_TIMEOUT, self.exchange(state, SharedChange::Nothing)).await.map_err(|_| no_answer())??;
+        Ok(())
     }
 
-    /// Ends a person's pause, or all, on every shard.
-    pub async fn resume(&self, state: &Handle, by: Attribution, all: bool) -> Result<Result<(), NotOwnPause>, String> {
+    /// Ends one person's pause, or all pauses, on every shard.
+    pub async fn resume(&self, state: &Handle, by: Attribution, all: bool) -> Result<Result<(), NotOwnPause>, Failure> {
         let end_pauses = async |shared| {
             let identity = self.lease.identity.clone();
             let sync = |reply| Command::SyncShared { shared, identity, change: SharedChange::Nothing, reply };
@@ -262,75 +296,103 @@ impl Shards {
             let outcome = shared.resume(&by, all);
             Ok((shared, outcome))
         };
-        let both = async {
-            let (_, outcome) = self.change(|shared| end_pauses(shared)).await?;
+        let resume_everywhere = async {
+            let (_, outcome) = self.update(|shared| end_pauses(shared)).await?;
             self.exchange(state, SharedChange::Nothing).await.map(|_| outcome)
         };
-        timeout(SWITCH_WITHIN, both).await.map_err(|_| "does not answer")?
+        timeout(PAUSE_TIMEOUT, resume_everywhere).await.map_err(|_| no_answer())?
     }
 
-    /// True if the daemon has to start again.
-    async fn sync(&self, state: &Handle) -> Result<bool, String> {
-        let (own, is_holder) = (self.own, self.lease.is_held());
-        // Those that it runs stay its own, though the board was deleted.
+    /// Gives `true` if a source is moving to or from this shard, for which the daemon has to restart.
+    async fn sync(&self, state: &Handle) -> Result<bool, Failure> {
+        let holds_lease = self.lease.is_held();
+        // The sources that this shard runs stay its own even if the ConfigMap was deleted.
         let running = self.wanted().into_keys().filter(|source| self.runs(source)).collect();
-        let claim = |mut shared_state| {
-            is_holder.then(|| self.claim(&mut shared_state, &running));
-            std::future::ready(Ok((shared_state, ())))
+        let claim = |mut shared| {
+            if holds_lease {
+                self.claim(&mut shared, &running);
+            }
+            std::future::ready(Ok((shared, ())))
         };
-        self.change(claim).await?;
-        let change = if is_holder { SharedChange::PublishKinds { shard: own } } else { SharedChange::Nothing };
-        let (shared_state, _) = self.exchange(state, change).await?;
-        let has_lost =
-            |source: &String| self.runs(source) && shared_state.owners.get(source).is_some_and(|it| it.shard != own);
-        if self.wanted().keys().any(has_lost) {
+        self.update(claim).await?;
+        let change = if holds_lease { SharedChange::PublishKinds { shard: self.own } } else { SharedChange::Nothing };
+        let (shared, _) = self.exchange(state, change).await?;
+        let is_lost = |source: &String| {
+            self.runs(source) && shared.owners.get(source).is_some_and(|owner| owner.shard != self.own)
+        };
+        if self.wanted().keys().any(is_lost) {
             return Ok(true);
         }
-        self.note_owners(&shared_state);
-        let peer_kinds = self.peer_kinds(&shared_state);
-        state.send(Command::SetPeerKinds(peer_kinds)).await.map_err(|error| error.to_string())?;
-
-        let mut restarts = false;
-        for (source, owner) in shared_state
-            .owners
-            .iter()
-            .filter(|(source, it)| is_holder && it.shard == own && self.wanted().contains_key(*source))
-        {
-            let Some(from) = owner.from.filter(|_| !self.handovers.has_taken(source)) else { continue };
-            let history =
-                self.peers.fetch(from, Method::GET, &format!("/shard/handovers/{source}"), Default::default()).await;
-            history
-                .and_then(|json| self.handovers.receive(source, &json))
-                .map_err(|why| format!("gives this shard the source {source}, but {why}"))?;
-            restarts = true;
+        self.update_running(&shared);
+        let peer_kinds = self.peer_kinds(&shared);
+        state.send(Command::SetPeerKinds(peer_kinds)).await.map_err(|error| Failure::new(error.to_string()))?;
+        if !holds_lease {
+            return Ok(false);
         }
-        let may_give =
-            is_holder && *self.may_give_from.lock().unwrap_or_else(PoisonError::into_inner) <= Instant::now();
-        for (_, shard) in self.to_give(&shared_state).into_iter().filter(|_| may_give) {
-            restarts |= self.peers.fetch(shard, Method::GET, "/healthz", Default::default()).await.is_ok();
-        }
-        Ok(restarts)
+        let has_received = self.fetch_handovers(&shared).await?;
+        Ok(has_received || self.can_hand_over(&shared).await)
     }
 
-    /// Never ends, so that no other replica acts while this one winds down.
+    /// Fetches the history of each source that is on its way here, and says whether there was any.
+    async fn fetch_handovers(&self, shared: &SharedState) -> Result<bool, Failure> {
+        let mut has_received = false;
+        for (source, owner) in &shared.owners {
+            let Some(from) = owner.from else { continue };
+            if owner.shard != self.own || !self.wanted().contains_key(source) || self.handovers.is_imported(source) {
+                continue;
+            }
+            let path = format!("/shard/handovers/{source}");
+            let history = self
+                .peers
+                .fetch(from, Method::GET, &path, Default::default())
+                .await
+                .map_err(|why| not_received(source, why))?;
+            self.handovers.receive(source, &history).map_err(|why| not_received(source, why))?;
+            has_received = true;
+        }
+        Ok(has_received)
+    }
+
+    /// Whether a source is due to move to a shard that is up.
+    async fn can_hand_over(&self, shared: &SharedState) -> bool {
+        if Instant::now() < *self.next_handover_at.lock().unwrap_or_else(PoisonError::into_inner) {
+            return false;
+        }
+        for transfer in self.due_transfers(shared) {
+            if self.peers.fetch(transfer.to, Method::GET, "/healthz", Default::default()).await.is_ok() {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Renews the Lease until the process ends, so that no other replica acts while this one winds down.
     pub async fn keep_lease(&self) {
         loop {
-            let _ = timeout(self.lease.length / 2, self.lease.renew(&self.home)).await;
-            sleep(self.lease.length / 5).await;
+            let _ = timeout(self.lease.duration / 2, self.lease.renew(&self.client)).await;
+            sleep(self.lease.duration / 5).await;
         }
     }
 
-    /// Runs until the daemon has to start again.
+    /// Runs until the daemon has to restart.
     pub async fn run(&self, state: &Handle) -> anyhow::Result<()> {
         loop {
-            let outcome = self.sync(state).await;
-            if outcome == Ok(true) {
-                return Ok(());
-            }
-            let lacks = self.fence().map(|_| "has given this shard's Lease to another process, or does not take it");
-            let outcome = outcome.and(lacks.map_or(Ok(()), |why| Err(why.into())));
+            let outcome = match self.sync(state).await {
+                Ok(true) => return Ok(()),
+                Ok(false) if self.lease.is_held() => Ok(()),
+                Ok(false) => Err(Failure::new("has given this shard's Lease to another process, or does not take it")),
+                Err(failure) => Err(failure),
+            };
             state.report(Part::Shards, &format!("shard {}", self.own), outcome).await?;
-            sleep(self.lease.length / 5).await;
+            sleep(self.lease.duration / 5).await;
         }
     }
+}
+
+fn no_answer() -> Failure {
+    Failure::new("does not answer")
+}
+
+fn not_received(source: &str, why: impl std::fmt::Display) -> Failure {
+    Failure::new(format!("gives this shard the source {source}, but {why}"))
 }

@@ -1,8 +1,8 @@
 //! One Kubernetes cluster: whichever of the adapters' types it serves, and what their objects refer to.
 
 mod api;
+mod client;
 mod follower;
-mod home;
 mod pods;
 
 use std::collections::BTreeSet;
@@ -10,10 +10,10 @@ use std::path::Path;
 use std::time::Duration;
 
 pub(crate) use api::Api;
+pub use client::kube_client;
 use follower::{Follower, part_of};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-pub use home::{LocalClusterClient, Write};
 use tokio::time::{Instant, sleep};
 use unwedge_providers::{Wanted, watches};
 
