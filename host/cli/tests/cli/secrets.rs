@@ -174,7 +174,10 @@ fn each_claim_of_the_security_policy_names_a_test_that_is_run() {
     let code: String = files.map(|it| std::fs::read_to_string(it.path()).unwrap()).collect();
     // A function that is ignored, or is no test, has something else before it.
     let after_marks = code.split("#[test]").chain(code.split("#[tokio::test]"));
-    let tests = Vec::from_iter(after_marks.filter_map(|it| it.trim_start().strip_prefix("fn ")?.split('(').next()));
+    let tests = Vec::from_iter(
+        after_marks
+            .filter_map(|it| it.trim_start().trim_start_matches("async ").strip_prefix("fn ")?.split('(').next()),
+    );
     let rows = include_str!("../../../../SECURITY.md").lines().filter(|line| line.starts_with("| "));
     let rows = Vec::from_iter(rows.filter(|line| !line.ends_with("| Test |")));
     assert!(rows.len() > 20);

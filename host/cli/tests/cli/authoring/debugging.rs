@@ -26,7 +26,7 @@ fn explain_shows_the_subject_the_settings_the_reads_and_the_guard() {
         "WEDGED (not-registered)",
         "guard, recycle p: refused; the policy's mode is observe",
     ]);
-    assert!(explain("p -o json").report()["policies"][1]["fuel"].as_u64().unwrap() > 1000);
+    assert!(explain("p -o json --no-builtins").report()["policies"][1]["fuel"].as_u64().unwrap() > 1000);
     assert!(!explain("c-ab12c -o json").exits(0).stdout.contains(CANARY));
     explain("c-ab12").complains("is no subject. Fix: did you mean `c-ab12c`?");
 }
@@ -43,7 +43,8 @@ fn a_daemon_explains_the_finding_that_it_holds() {
     daemon.start("--config config.yaml --policies wedge.yaml");
     let finding = daemon.reaches("wedge", "p", "wedged not-registered");
     let explained = daemon.ask(["explain", "p", "-o", "json"]).exits(0).report();
-    assert_eq!(explained["policies"][0]["finding"], finding);
+    let own = explained["policies"].as_array().unwrap().iter().find(|it| it["name"] == "wedge");
+    assert_eq!(own.unwrap()["finding"], finding);
     daemon.ask(["explain", "p"]).prints(&["wedgedAfter 30m", "guard, recycle p: refused"]);
     daemon.ask(["explain", "nothing"]).complains("no subject has this name");
 }

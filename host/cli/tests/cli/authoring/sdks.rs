@@ -34,7 +34,7 @@ fn probe(language: &str, file: &str, source: &str, error: &str) {
     workdir.run("build probe").exits(0);
     let with = |settings: &str, command: &str| {
         workdir.write("probe/policy.yaml", manifest("probe", "plugin.wasm", settings));
-        workdir.run(&format!("{command} --policies probe --now {NOW} -o json"))
+        workdir.run(&format!("{command} --policies probe --no-builtins --now {NOW} -o json"))
     };
 
     let incidents = root().join("examples/incidents").display().to_string();

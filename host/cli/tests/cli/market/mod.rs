@@ -143,7 +143,7 @@ impl Team {
     }
 
     fn start(&mut self) -> &mut Daemon {
-        let command = self.at_home(self.workdir.command("--files in --policies policies"));
+        let command = self.at_home(self.workdir.command("--files in --policies policies --no-builtins"));
         self.workdir.spawn(command).ready()
     }
 
