@@ -98,3 +98,8 @@ pub fn rounds(count: u64, mut make: impl FnMut(&mut Rng) -> Vec<u8>, mut check: 
     println!("{count} inputs, {accepted} accepted");
     assert!(0 < accepted && accepted < count, "the inputs try only one side");
 }
+
+/// Spoils one of these seeds each time.
+pub fn one_of(seeds: Vec<Vec<u8>>) -> impl Fn(&mut Rng) -> Vec<u8> {
+    move |rng| spoil(&seeds[rng.usize(..seeds.len())], rng)
+}

@@ -2,6 +2,7 @@
 
 pub mod assets;
 mod component;
+pub mod fixtures;
 pub mod fuzz;
 mod kits;
 mod licences;

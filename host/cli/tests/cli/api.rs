@@ -2,8 +2,8 @@ use serde_json::{Value, json};
 
 use crate::daemon::with_pool;
 use crate::fixtures::*;
-use crate::run::{Check, config, stream};
-use crate::running::{Daemon, RUNTIME, client, made, send, until};
+use crate::support::command::Check;
+use crate::support::daemon::{Daemon, RUNTIME, client, made, send, until};
 
 fn serving() -> Daemon {
     let mut daemon = with_pool(90);

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use crate::fixtures::*;
-use crate::run::{Check, check, stream};
+use crate::support::command::{Check, check};
 
 const WEDGED: &str = "wedged not-registered";
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::fixtures::{NOW, empty_pool, spot_node};
+use crate::fixtures::{NOW, empty_pool, spot_node, stream};
 use crate::market::{Registry, Team};
 use crate::polled::recycle;
-use crate::run::{Outcome, stream, unwedge};
-use crate::running::Daemon;
+use crate::support::command::{Outcome, unwedge};
+use crate::support::daemon::Daemon;
 
 pub fn released(name: &str) -> PathBuf {
     unwedge_dev::root().join("host/cli/tests/released/0.1.0").join(name)
@@ -40,6 +40,7 @@ fn run(folder: &Daemon, args: &str) -> Outcome {
     command.output().unwrap().into()
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_config_a_lock_a_signed_plugin_an_index_a_recording_and_a_store_of_the_first_release_open_whole() {
     let mut daemon = Daemon::new();
@@ -107,7 +108,7 @@ fn make_the_folder_for_a_release() {
     );
     daemon.write("p.yaml", daemon.read("p.yaml").replace("[recycle]", "[recycle, notify]"));
     recycle::scaled(&spot, &[0, 1]);
-    crate::running::until("a notice", || {
+    crate::support::daemon::until("a notice", || {
         daemon
             .get("/metrics")
             .1

@@ -9,8 +9,8 @@ use serde_json::json;
 
 use crate::daemon::with_pool;
 use crate::fixtures::*;
-use crate::run::{Check, config, manifest};
-use crate::running::{Daemon, client, send, until};
+use crate::support::command::Check;
+use crate::support::daemon::{Daemon, client, send, until};
 
 pub fn open(daemon: &Daemon, request: &str) -> TcpStream {
     let mut socket = TcpStream::connect(daemon.url.trim_start_matches("http://")).unwrap();

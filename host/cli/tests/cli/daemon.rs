@@ -4,8 +4,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
-use crate::run::{manifest, stream};
-use crate::running::{Daemon, made};
+use crate::support::daemon::{Daemon, made};
 
 /// A daemon whose folder holds the pool `p`, which has been short for so long.
 pub fn with_pool(minutes: i64) -> Daemon {

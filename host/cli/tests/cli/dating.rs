@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
-use crate::run::{Check, Outcome, stream, unwedge};
-use crate::running::Daemon;
+use crate::support::command::{Check, Outcome, unwedge};
+use crate::support::daemon::Daemon;
 
 /// Checks a folder with one dump, last modified so many minutes before [`NOW`].
 fn check(objects: &[Value], modified: i64, must_gather: Option<&str>, format: &str) -> Outcome {

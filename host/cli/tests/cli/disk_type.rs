@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
-use crate::run::{Check, Outcome, check};
+use crate::support::command::{Check, Outcome, check};
 
 const REJECT: &str = "reject disk-type-not-offered";
 

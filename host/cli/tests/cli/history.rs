@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use unwedge_dev::root;
 
 use crate::fixtures::*;
-use crate::run::{Check, Outcome, stream};
+use crate::support::command::{Check, Outcome};
 
 type Step = (i64, &'static str, Value);
 

@@ -5,8 +5,8 @@ use serde_json::json;
 use unwedge_dev::root;
 
 use crate::daemon::with_pool;
-use crate::run::{config, manifest};
-use crate::running::Daemon;
+use crate::fixtures::{config, manifest};
+use crate::support::daemon::Daemon;
 
 const WARN: &str = "warn not-registered";
 const WEDGED: &str = "wedged not-registered";

@@ -5,8 +5,7 @@ use serde_json::{Value, json};
 
 use crate::daemon::with_pool;
 use crate::fixtures::*;
-use crate::run::{manifest, stream};
-use crate::running::{Daemon, client, made, send, until};
+use crate::support::daemon::{Daemon, client, made, send, until};
 
 #[test]
 fn four_hundred_policies_all_run_through_three_reloads() {

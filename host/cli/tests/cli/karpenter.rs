@@ -1,52 +1,10 @@
-//! Karpenter: a NodePool `general`, its node class and its claims.
+//! Karpenter's pools, node classes and claims.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::fixtures::{CANARY, MONTH, Patch, ago, condition, node, object, ready};
-use crate::run::{Check, check};
-
-fn wanted() -> Value {
-    json!({"nodeClassRef": {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"},
-        "requirements": [{"key": "kubernetes.io/arch", "operator": "In", "values": ["amd64"]}]})
-}
-
-pub fn pool() -> Value {
-    object("karpenter.sh/v1", "NodePool", "", "general", MONTH).with(json!({"spec": {"template": {"spec": wanted()}}}))
-}
-
-pub fn class(is_ready: bool, since: i64) -> Value {
-    let status = if is_ready { "True" } else { "False" };
-    let conditions =
-        [("Ready", "Unhealthy", "SubnetsReady=False"), ("SubnetsReady", "SubnetsNotFound", "No subnet matches")];
-    let conditions = conditions.map(|(name, reason, message)| condition(name, status, reason, message, since));
-    let class = object("karpenter.k8s.aws/v1", "EC2NodeClass", "", "default", MONTH);
-    class.with(json!({"spec": {"userData": CANARY}, "status": {"conditions": conditions}}))
-}
-
-/// It has passed so many of its three steps.
-pub fn claim(name: &str, age: i64, steps: usize) -> Value {
-    let all =
-        [("Launched", "AwaitingReconciliation"), ("Registered", "NodeNotFound"), ("Initialized", "StartupTaintsExist")];
-    let state = |(at, (step, why))| match at < steps {
-        true => condition(step, "True", step, "", age),
-        false => condition(step, "Unknown", why, "", age),
-    };
-    let status = json!({"conditions": Vec::from_iter(all.into_iter().enumerate().map(state)),
-        "providerID": (steps > 0).then(|| format!("aws:///eu-west-1a/i-{name}")), "nodeName": (steps > 1).then_some(name)});
-    let claim = object("karpenter.sh/v1", "NodeClaim", "", name, age);
-    claim
-        .with(json!({"metadata": {"labels": {"karpenter.sh/nodepool": "general"}}, "spec": wanted(), "status": status}))
-}
-
-pub fn event(kind: &str, name: &str, reason: &str, message: &str, age: i64) -> Value {
-    object("v1", "Event", "default", &format!("{name}.1"), age)
-        .with(json!({"type": "Warning", "reason": reason, "message": message,
-        "involvedObject": {"apiVersion": "karpenter.sh/v1", "kind": kind, "name": name}}))
-}
-
-pub fn unhealthy(since: i64) -> Value {
-    json!({"status": {"conditions": [condition("NodeRegistrationHealthy", "False", "RegistrationFailed", "Failed to register node", since)]}})
-}
+use crate::fixtures::karpenter::*;
+use crate::fixtures::{CANARY, Patch, ago, node, ready};
+use crate::support::command::{Check, check};
 
 #[test]
 fn its_own_timeouts_apply_until_a_claim_has_registered() {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
-use crate::run::{Check, manifest};
+use crate::support::command::Check;
 
 fn two_regions() -> Vec<Value> {
     [empty_pool(90), vec![cloudspace("far", "west"), spot_pool("q", "far", 1, 1, 90)]].concat()

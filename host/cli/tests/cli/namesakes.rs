@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
-use crate::run::{Check, config, stream};
-use crate::running::{Daemon, made};
+use crate::support::command::Check;
+use crate::support::daemon::{Daemon, made};
 
 fn pool(uid: Option<&str>, won: u32) -> Value {
     spot_pool("p", "cs", won, won, 0)

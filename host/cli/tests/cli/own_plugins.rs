@@ -4,7 +4,7 @@ use serde_json::json;
 use unwedge_dev::{root, test_plugin};
 
 use crate::fixtures::*;
-use crate::run::Check;
+use crate::support::command::Check;
 
 pub static MISBEHAVES: LazyLock<Vec<u8>> = LazyLock::new(|| test_plugin("misbehaves"));
 

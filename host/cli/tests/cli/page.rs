@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::run::Outcome;
+use crate::support::command::Outcome;
 
 const STEPS: &str = include_str!("../../../daemon/page/tests/page.test.js");
 
@@ -18,16 +18,19 @@ fn passes(title: &str) {
     assert!(outcome.exits(0).stdout.lines().any(has_passed), "{}", outcome.stdout);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn the_demos_incidents_are_found_explained_and_repaired() {
     passes("the demo's incidents");
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn an_approval_never_erases_a_dismissal() {
     passes("an approval never");
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn text_stays_text_and_a_read_only_token_has_no_controls() {
     passes("a finding comes");

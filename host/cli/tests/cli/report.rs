@@ -3,7 +3,7 @@ use unwedge_dev::root;
 
 use crate::fixtures::*;
 use crate::own_plugins::MISBEHAVES;
-use crate::run::{Check, check};
+use crate::support::command::{Check, check};
 
 fn incidents() -> Check {
     Check::new().args([root().join("examples/incidents").to_str().unwrap()])

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::cluster_api::fixtures::VERSIONS;
+use crate::fixtures::cluster_api::VERSIONS;
 use crate::fixtures::*;
-use crate::run::{Check, Outcome, check};
+use crate::support::command::{Check, Outcome, check};
 
 #[track_caller]
 fn is_not_fine(outcome: &Outcome, name: &str, words: &str) {

@@ -6,46 +6,15 @@ use serde_json::json;
 use unwedge_dev::test_plugin;
 
 use crate::fixtures::*;
-use crate::run::{Check, Outcome, config, stream, unwedge};
-use crate::running::{Daemon, client, send, until};
-use crate::stand_in::StandIn;
+use crate::support::command::{Check, Outcome, unwedge};
+use crate::support::daemon::{Daemon, client, send, until};
+use crate::support::stand_in::StandIn;
 
 #[track_caller]
 fn is_clean(outcome: &Outcome) {
     for text in [&outcome.stdout, &outcome.stderr] {
         assert!(!text.contains(CANARY) && !text.contains(CANARY_BASE64), "{text}");
     }
-}
-
-/// Objects with the canary wherever one can be.
-pub fn laden() -> Vec<serde_json::Value> {
-    let applied = annotated("kubectl.kubernetes.io/last-applied-configuration", CANARY);
-    let echo = format!("login as {CANARY} failed");
-    let config = json!({"accessKey": CANARY, "secretKey": CANARY, "token": CANARY, "rootVolumeType": "SATA"});
-    let failed_spec = json!({"status": {"failedSpec": {"genericEngineConfig": config}}});
-    vec![
-        rancher(config).with(failing(&echo)).with(failed_spec).with(applied.clone()),
-        steve_mirror(&echo),
-        json!({"type": "cluster", "id": "c-norma", "otccceEngineConfig": {"password": CANARY}, "transitioning": "error", "transitioningMessage": echo}),
-        deployment(1, json!({})).with(applied.clone()),
-        set("4", 50),
-        machine("m", "4", 50).with(json!({"status": {"errorMessage": echo}})),
-        warning("m", &format!("could not use {CANARY_BASE64}")),
-        secret("bootstrap", "3").with(applied).with(json!({"stringData": {"token": CANARY}})),
-        object(
-            "operatingsystemmanager.k8c.io/v1alpha1",
-            "OperatingSystemConfig",
-            "kube-system",
-            "md-kube-system-config",
-            9,
-        )
-        .with(json!({"spec": {"bootstrapConfig": {"files": [{"content": CANARY}]}}})),
-        cce_node("n", "Build", 50)
-            .with(json!({"spec": {"login": {"userPassword": {"password": CANARY}}}, "status": {"message": echo}})),
-        cloudspace("cs", "r")
-            .with(json!({"spec": {"webhook": format!("https://hooks.example/{CANARY}")}, "status": {"reason": echo}})),
-        object("v1", "ConfigMap", "a", "b", 1).with(json!({"data": {"a": CANARY}})),
-    ]
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! A daemon that enforces, against a real API server, under every kind of trouble at once. `docs/benchmarks.md` has the command.
+//! A daemon that enforces, against a real API server, under every kind of trouble at once. `CONTRIBUTING.md` has the command.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::process::Command;
@@ -10,8 +10,7 @@ use serde_json::{Value, json};
 use crate::actions::cluster::Cluster;
 use crate::actions::granted;
 use crate::fixtures::*;
-use crate::run::{config, manifest};
-use crate::running::Daemon;
+use crate::support::daemon::Daemon;
 
 const ROUND: Duration = Duration::from_secs(3);
 /// Rounds that a cloudspace lives.
@@ -98,7 +97,7 @@ fn nothing_leaks_no_finding_is_lost_and_no_action_repeats() {
             daemon.reaches("p", &format!("stuck{old}"), "wedged not-registered");
             daemon.reaches("p", &format!("full{old}"), "ok ready");
             assert_eq!(daemon.reaches("p", "lasting", "wedged not-registered")["since"], since);
-            crate::running::until("its size", || {
+            crate::support::daemon::until("its size", || {
                 Some(cluster.server.get(&objects(old)[5])).filter(|it| it["spec"]["desired"] == 3).ok_or("zero".into())
             });
             objects(old).iter().rev().for_each(|it| cluster.server.delete(it));

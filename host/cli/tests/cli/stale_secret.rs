@@ -2,7 +2,7 @@ use base64::prelude::*;
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
-use crate::run::{Check, check};
+use crate::support::command::{Check, check};
 
 const BOOTSTRAP: &str = "regenerate md-kube-system-bootstrap-config";
 const PROVISIONING: &str = "regenerate md-kube-system-provisioning-config";

@@ -4,9 +4,9 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use unwedge_input::{InputText, documents, files};
 
-use crate::cluster_api::fixtures::{VERSIONS, paused};
+use crate::fixtures::cluster_api::{VERSIONS, paused};
+use crate::fixtures::karpenter::{claim, pool, unhealthy};
 use crate::fixtures::{Patch, annotated};
-use crate::karpenter::{claim, pool, unhealthy};
 use crate::kubernetes::server::Server;
 
 fn read(path: &std::path::Path) -> Vec<Value> {

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
-use crate::run::{Check, check};
+use crate::support::command::{Check, check};
 
 #[track_caller]
 fn pool(objects: &[Value], wanted: &str, parts: &[&str]) {

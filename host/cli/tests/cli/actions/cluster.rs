@@ -8,8 +8,7 @@ use super::proxy::Proxy;
 use crate::fixtures::*;
 use crate::kubernetes::owned;
 use crate::kubernetes::server::Server;
-use crate::run::config;
-use crate::running::{Daemon, until};
+use crate::support::daemon::{Daemon, until};
 
 pub struct Cluster {
     pub server: Server,

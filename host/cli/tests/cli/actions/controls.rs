@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::daemon::with_pool;
-use crate::run::config;
+use crate::fixtures::config;
 
 #[test]
 fn pauses_stack_and_each_person_ends_their_own() {

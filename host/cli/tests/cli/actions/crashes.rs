@@ -7,7 +7,7 @@ use super::cluster::{ARGS, Cluster, token};
 use super::granted;
 use super::proxy::When;
 use crate::fixtures::*;
-use crate::running::{Daemon, until};
+use crate::support::daemon::{Daemon, until};
 
 const WEDGE: &str = "warnAfter: 1s, wedgedAfter: 1s";
 const NUDGE: &str = "PATCH machinedeployments/md";
@@ -51,6 +51,7 @@ fn wrote(cluster: &Cluster, wanted: &[&str]) {
     });
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn regenerate_nudge_and_restart_have_no_second_effect() {
     const DELETE: &str = "DELETE secrets/md-kube-system-bootstrap-config";
@@ -76,6 +77,7 @@ fn regenerate_nudge_and_restart_have_no_second_effect() {
     }
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn replace_and_recycle_have_no_second_effect_and_leave_no_pool_at_zero() {
     let cluster = Cluster::new();

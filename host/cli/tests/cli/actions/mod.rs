@@ -10,8 +10,8 @@ mod replayed;
 
 use serde_json::Value;
 
-use crate::run::manifest;
-use crate::running::{Daemon, until};
+use crate::fixtures::manifest;
+use crate::support::daemon::{Daemon, until};
 
 /// A manifest named `p`.
 pub fn granted(plugin: &str, settings: &str, mode: &str, allow: &str) -> String {

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use super::granted;
 use crate::fixtures::*;
 use crate::kubernetes::server::{free_port, spawn};
-use crate::run::{Check, config, stream};
-use crate::running::{Daemon, client, made, send, until};
-use crate::stand_in::{StandIn, header};
+use crate::support::command::Check;
+use crate::support::daemon::{Daemon, client, made, send, until};
+use crate::support::stand_in::{StandIn, header};
 
 const ARGS: &str = "--files in --config config.yaml --policies p.yaml";
 const MARKUP: &str = "<!channel> @here <https://evil.example|click> [a](b) `x` \u{202e}";
@@ -153,6 +153,7 @@ fn a_plugin_cannot_ping_or_mark_up_slack_and_a_silence_stops_its_notices() {
     daemon.hides(&[CANARY]);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn alertmanager_accepts_an_alert_hears_it_again_and_sees_it_end() {
     let (folder, address) = (tempfile::tempdir().unwrap(), format!("127.0.0.1:{}", free_port()));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::cluster::{ARGS, Cluster, md, osm_deployment, profile};
 use super::granted;
 use crate::fixtures::*;
-use crate::running::{Daemon, client, send, until};
+use crate::support::daemon::{Daemon, client, send, until};
 
 const DELETE: &str = "DELETE secrets/md-kube-system-bootstrap-config";
 const NUDGE: &str = "PATCH machinedeployments/md";
@@ -29,6 +29,7 @@ fn id(plan: &Value) -> &str {
 }
 
 /// One test, since a server takes long to start.
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn the_stale_secret_is_repaired_only_where_that_is_allowed() {
     let cluster = Cluster::new();

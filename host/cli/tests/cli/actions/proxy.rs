@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use crate::kubernetes::server::Server;
-use crate::running::{RUNTIME, client, until};
+use crate::support::daemon::{RUNTIME, client, until};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum When {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::granted;
 use crate::fixtures::*;
-use crate::run::{Check, Outcome, check};
+use crate::support::command::{Check, Outcome, check};
 
 fn event(minute: i64, object: &Value) -> String {
     let kind = if object["items"].is_array() { "LISTED" } else { "MODIFIED" };

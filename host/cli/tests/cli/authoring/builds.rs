@@ -5,9 +5,10 @@ use unwedge_dev::root;
 
 use super::Workdir;
 use crate::fixtures::*;
-use crate::run::{Outcome, config, stream};
-use crate::running::{Daemon, Process, made, until};
+use crate::support::command::Outcome;
+use crate::support::daemon::{Daemon, Process, made, until};
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_new_project_builds_and_passes_in_each_language_and_the_three_give_the_same_findings() {
     let workdir = Workdir::new();
@@ -37,6 +38,7 @@ fn a_new_project_builds_and_passes_in_each_language_and_the_three_give_the_same_
     assert_eq!(findings[0], findings[2]);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn each_example_builds_outside_the_repository_and_passes_its_tests() {
     let (workdir, examples) = (Workdir::new(), root().join("examples/policies"));
@@ -65,6 +67,7 @@ fn each_example_builds_outside_the_repository_and_passes_its_tests() {
     }
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_watched_edit_reaches_a_daemon_and_a_broken_one_does_not() {
     let (workdir, mut daemon) = (Workdir::new(), Daemon::new());
@@ -91,6 +94,7 @@ fn a_watched_edit_reaches_a_daemon_and_a_broken_one_does_not() {
     assert_eq!(daemon.verdicts("watched", "p"), ["warn", "wedged"]);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_missing_compiler_or_target_is_named_with_its_install_command() {
     let workdir = Workdir::new();
@@ -119,6 +123,7 @@ fn a_missing_compiler_or_target_is_named_with_its_install_command() {
     build("js").complains("Node.js is at v18.19.0, and 20 is needed");
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn new_overwrites_nothing_and_refuses_a_name_that_would_not_build() {
     let workdir = Workdir::new();

@@ -5,8 +5,7 @@ use unwedge_dev::root;
 
 use super::Workdir;
 use crate::fixtures::*;
-use crate::run::{config, manifest, stream};
-use crate::running::{Daemon, made};
+use crate::support::daemon::{Daemon, made};
 
 const BY_REGION: &str = "regions: {us-east-*: {wedgedAfter: 30m}}";
 

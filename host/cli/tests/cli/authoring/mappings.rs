@@ -3,8 +3,8 @@ use serde_json::{Value, json};
 use super::blocks;
 use crate::fixtures::*;
 use crate::kubernetes::server::Server;
-use crate::run::{Check, Outcome, config, manifest};
-use crate::running::Daemon;
+use crate::support::command::{Check, Outcome};
+use crate::support::daemon::Daemon;
 
 /// The one in the manual.
 fn mapping() -> String {
@@ -45,7 +45,7 @@ fn wedge_judges_a_mapped_kind_and_what_is_absent_stays_unknown() {
     let mistaken = mapping() + "    role: capacity\n    links: [{relation: lease, kind: pool, name: spec.location}]\n";
     let explain = Check::command(["explain", "full", "all.json", "--policies", "m.yaml"]).file("m.yaml", mistaken);
     explain
-        .file("all.json", crate::run::stream(&objects))
+        .file("all.json", crate::fixtures::stream(&objects))
         .text()
         .prints(&["role Its Mapping's expression gives nothing", "links to the pool EU-1"]);
 }
@@ -70,6 +70,7 @@ fn a_mapping_reaches_no_secret_no_adapted_kind_and_no_copy_of_the_object() {
     assert!(!outcome.prints(&["uid-g"]).stdout.contains(CANARY));
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_daemon_watches_what_a_new_mapping_names_and_follows_its_edits() {
     let (server, mut daemon, stuck) = (Server::new(), Daemon::new(), group("g", json!({"joined": 2})));

@@ -11,7 +11,7 @@ mod tutorial;
 use std::path::Path;
 use std::process::Command;
 
-use crate::run::{Outcome, unwedge};
+use crate::support::command::{Outcome, unwedge};
 
 /// A folder outside the repository, in which the binary has the environment that toolchains need.
 pub struct Workdir(tempfile::TempDir);

@@ -22,7 +22,7 @@ fn samples() -> Vec<Value> {
     });
     let whole =
         |text: String| match ["sources:", "sinks:", "budgets:", "ceiling:"].iter().any(|it| text.starts_with(it)) {
-            true => crate::run::config(&text),
+            true => crate::fixtures::config(&text),
             false => text,
         };
     let all = texts.flat_map(|text| documents(&InputText::new("sample", whole(text)), |it| it.to_json()).unwrap());
@@ -69,7 +69,7 @@ fn the_schemas_accept_every_sample_and_know_the_same_keys_as_the_readers() {
         }
     }
     assert!(tried.len() >= 30, "{:?}", tried.keys());
-    workdir.write("wedge.yaml", crate::run::manifest("wedge", "builtin:wedge", ""));
+    workdir.write("wedge.yaml", crate::fixtures::manifest("wedge", "builtin:wedge", ""));
     workdir.write("tests/deployment.yaml", "{}");
     let mut differing = Vec::new();
     for (place, (wrong, keys)) in tried {

@@ -5,7 +5,6 @@ use unwedge_dev::root;
 
 use super::Workdir;
 use crate::fixtures::*;
-use crate::run::{manifest, stream};
 
 /// Without what is unknown or empty, which each language writes in its own way.
 fn known(value: Value) -> Value {
@@ -94,11 +93,13 @@ fn probe(language: &str, file: &str, source: &str, error: &str) {
     workdir.write(&format!("probe/{file}"), "a b c").run("build probe").complains("does not build").complains(file);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn python_reads_every_fact_and_reports_its_errors() {
     probe("python", "policy.py", include_str!("probe.py"), "ZeroDivisionError");
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn javascript_reads_every_fact_and_reports_its_errors() {
     probe("js", "policy.js", include_str!("probe.js"), "TypeError");

@@ -4,8 +4,8 @@ use serde_json::Value;
 use unwedge_dev::root;
 
 use super::{Workdir, blocks};
+use crate::fixtures::manifest;
 use crate::own_plugins::MISBEHAVES;
-use crate::run::manifest;
 
 fn test(name: &str, spec: &str) -> String {
     format!("apiVersion: unwedge.dev/v1\nkind: Test\nmetadata: {{name: '{name}'}}\nspec:\n  {spec}\n")

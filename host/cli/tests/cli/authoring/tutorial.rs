@@ -3,10 +3,11 @@ use std::process::{Command, Stdio};
 
 use super::{Workdir, blocks, toolchains};
 use crate::kubernetes::server::free_port;
-use crate::run::{Outcome, unwedge};
-use crate::running::{Process, until};
+use crate::support::command::{Outcome, unwedge};
+use crate::support::daemon::{Process, until};
 
 /// It saves each block that names a file, and runs each command until it has printed the lines below it.
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn the_tutorial_works_as_it_is_written() {
     let (workdir, mut background, mut checked) = (Workdir::new(), Vec::new(), 0);

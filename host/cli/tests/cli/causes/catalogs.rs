@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{RACK_FULL, acme_box, catalog, on_acme};
-use crate::cluster_api::fixtures::Capi;
-use crate::fixtures::{NOW, Patch};
-use crate::run::{Check, Outcome, check, stream};
-use crate::running::{Daemon, made};
+use crate::fixtures::cluster_api::Capi;
+use crate::fixtures::{NOW, Patch, stream};
+use crate::support::command::{Check, Outcome, check};
+use crate::support::daemon::{Daemon, made};
 
 fn failing(error: &str, age: i64) -> Vec<Value> {
     [Capi::Newer.fleet([on_acme(Capi::Newer, "a", age)]), vec![acme_box("a", error, age)]].concat()

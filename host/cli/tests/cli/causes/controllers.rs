@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::with_conditions;
 use crate::actions::granted;
-use crate::cluster_api::fixtures::{Capi, VERSIONS, paused};
-use crate::fixtures::{self, MONTH, NOW, Patch, condition, object};
-use crate::karpenter::{claim, event, pool};
-use crate::run::{Check, check, stream};
+use crate::fixtures::cluster_api::{Capi, VERSIONS, paused};
+use crate::fixtures::karpenter::{claim, event, pool};
+use crate::fixtures::{self, MONTH, NOW, Patch, condition, object, stream};
+use crate::support::command::{Check, check};
 
 fn labelled(key: &str) -> Value {
     json!({"metadata": {"labels": {key: "true"}}})

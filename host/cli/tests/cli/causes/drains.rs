@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::with_conditions;
-use crate::cluster_api::fixtures::VERSIONS;
+use crate::fixtures::cluster_api::VERSIONS;
+use crate::fixtures::karpenter::{claim, pool};
 use crate::fixtures::{Patch, ago, annotated, condition, object};
-use crate::karpenter::{claim, pool};
-use crate::run::{Outcome, check};
+use crate::support::command::{Outcome, check};
 
 pub fn draining(since: i64) -> Value {
     let deleted = json!({"metadata": {"deletionTimestamp": ago(since), "finalizers": ["karpenter.sh/termination"]}});

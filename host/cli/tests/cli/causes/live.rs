@@ -4,12 +4,12 @@ use serde_json::json;
 
 use super::drains::pod;
 use super::{acme_box, on_acme};
-use crate::cluster_api::fixtures::Capi;
-use crate::fixtures::{CANARY, Patch, annotated, object};
-use crate::karpenter::{claim, pool};
+use crate::fixtures::cluster_api::Capi;
+use crate::fixtures::karpenter::{claim, pool};
+use crate::fixtures::{CANARY, Patch, annotated, config, manifest, object};
 use crate::kubernetes::server::Server;
-use crate::run::{Check, config, manifest};
-use crate::running::Daemon;
+use crate::support::command::Check;
+use crate::support::daemon::Daemon;
 
 const READ: [&str; 2] = ["list", "watch"];
 const USUAL: [&str; 6] = ["nodes", "events", "machines", "nodepools", "nodeclaims", "poddisruptionbudgets"];
@@ -31,6 +31,7 @@ fn comes_to_say(daemon: &Daemon, name: &str, wanted: &str) {
     daemon.expect(&format!("/v1/findings?subject={name}&verdict=wedged"), |it| it.to_string().contains(wanted));
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_kind_that_nobody_has_heard_of_is_watched_once_a_machine_names_it() {
     let (server, mut daemon) = (Server::new(), Daemon::new());
@@ -64,6 +65,7 @@ fn a_kind_that_nobody_has_heard_of_is_watched_once_a_machine_names_it() {
     daemon.agrees_with_its_replay(&["--policies", "p"]);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn pods_are_listed_only_on_a_node_that_is_being_drained() {
     let (server, mut daemon) = (Server::new(), Daemon::new());

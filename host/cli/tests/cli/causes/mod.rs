@@ -10,9 +10,9 @@ mod report;
 
 use serde_json::{Value, json};
 
-use crate::cluster_api::fixtures::Capi;
+use crate::fixtures::cluster_api::Capi;
 use crate::fixtures::{Patch, condition, object};
-use crate::run::Outcome;
+use crate::support::command::Outcome;
 
 /// A kind of infrastructure that no adapter has heard of, in a group of its own.
 const ACME: &str = "metal.acme.example/v1alpha3";

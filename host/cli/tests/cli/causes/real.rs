@@ -4,7 +4,7 @@ use std::process::Command;
 
 use unwedge_dev::root;
 
-use crate::run::{Check, Outcome};
+use crate::support::command::{Check, Outcome};
 
 /// About 12 and 70 minutes after the faults were made.
 const EARLY: &str = "2026-12-29T23:39:13Z";

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{ACME, acme_box, on_acme, with_conditions};
-use crate::cluster_api::fixtures::{Capi, VERSIONS};
+use crate::fixtures::cluster_api::{Capi, VERSIONS};
 use crate::fixtures::{CANARY, MONTH, Patch, ago, annotated, condition, object};
-use crate::run::{Check, Outcome, check};
+use crate::support::command::{Check, Outcome, check};
 
 const TO_THE_BOX: &str = "pool md → machine a → AcmeBox a";
 
@@ -130,7 +130,7 @@ fn of_an_unknown_kind_only_metadata_and_status_enter_and_no_shape_is_an_error() 
     let objects = stuck(Capi::Newer, 50, [acme_box("a", &format!("login with {CANARY} was refused"), 50).with(spec)]);
     let id = check(&objects).finding("wedge", "md")["cause"]["path"][2]["id"].take();
     let explained = Check::command(["explain", id.as_str().unwrap(), "in.json"])
-        .file("in.json", crate::run::stream(&objects))
+        .file("in.json", crate::fixtures::stream(&objects))
         .json();
     for outcome in [check(&objects), explained] {
         assert!(outcome.stdout.contains("login with *** was refused"), "{}", outcome.stdout);
@@ -213,7 +213,7 @@ fn an_error_beside_whole_counts_is_a_warning_after_the_grace() {
 fn a_node_class_that_no_pool_names_is_judged_while_it_is_being_deleted() {
     let held = json!({"metadata": {"deletionTimestamp": ago(90), "finalizers": ["acme.example/termination"]}});
     let class = object("karpenter.acme.example/v1", "AcmeNodeClass", "", "old", MONTH).with(held);
-    check(&[crate::karpenter::pool(), class]).says(
+    check(&[crate::fixtures::karpenter::pool(), class]).says(
         "stuck-deletion",
         "old",
         "wedged stuck-deletion",

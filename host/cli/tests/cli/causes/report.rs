@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{acme_box, on_acme};
-use crate::cluster_api::fixtures::Capi;
+use crate::fixtures::cluster_api::Capi;
 use crate::fixtures::{MONTH, Patch};
-use crate::run::Check;
+use crate::support::command::Check;
 
 const V: Capi = Capi::Newer;
 

@@ -2,16 +2,16 @@
 
 use serde_json::json;
 
-use super::fixtures::{VERSIONS, node_of, paused};
 use crate::actions::cluster::allow;
 use crate::actions::granted;
-use crate::fixtures::{Patch, object};
-use crate::karpenter::{claim, class, pool};
+use crate::fixtures::cluster_api::{VERSIONS, node_of, paused};
+use crate::fixtures::karpenter::{claim, class, pool};
+use crate::fixtures::{Patch, config, manifest, object};
 use crate::kubernetes::owned;
 use crate::kubernetes::server::Server;
-use crate::run::{config, manifest};
-use crate::running::{Daemon, until};
+use crate::support::daemon::{Daemon, until};
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn an_outlier_is_replaced_through_the_guard() {
     for v in VERSIONS {

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::and;
-use super::fixtures::{VERSIONS, node_of};
+use crate::fixtures::cluster_api::{VERSIONS, node_of};
 use crate::fixtures::{MONTH, Patch, condition, node};
-use crate::run::check;
+use crate::support::command::check;
 
 fn with_condition(name: &str, status: &str, message: &str, since: i64) -> Value {
     json!({"status": {"conditions": [condition(name, status, "Told", message, since)]}})

@@ -1,14 +1,13 @@
 //! Cluster API. Every case holds in both versions.
 
-pub mod fixtures;
 mod live;
 mod look_alikes;
 
-use fixtures::{VERSIONS, node_of, paused};
+use crate::fixtures::cluster_api::{VERSIONS, node_of, paused};
 use serde_json::{Value, json};
 
 use crate::fixtures::{CANARY, MONTH, Patch, annotated, no_nodes, node, ready};
-use crate::run::{Check, Outcome, check};
+use crate::support::command::{Check, Outcome, check};
 
 fn and<const N: usize>(objects: Vec<Value>, more: [Value; N]) -> Outcome {
     check(&[objects, more.into()].concat())

@@ -2,9 +2,8 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::{Site, policy};
-use crate::fixtures::{CANARY, Patch, object, rancher, spot_pool};
-use crate::run::{config, manifest};
-use crate::running::{Daemon, client, send, until};
+use crate::fixtures::{CANARY, Patch, config, manifest, object, rancher, spot_pool};
+use crate::support::daemon::{Daemon, client, send, until};
 
 fn named(name: &str, disks: Value) -> Value {
     rancher(disks).with(json!({"metadata": {"name": name}, "status": null}))
@@ -32,6 +31,7 @@ fn treats_sata(site: &Site, exit: i32, words: &str) {
 }
 
 /// One test, since a server takes long to start.
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_disk_that_cannot_work_is_refused_when_it_is_submitted_and_nothing_else_is() {
     let site = Site::new(json!({}));
@@ -141,6 +141,7 @@ fn a_broken_object_can_be_mended_and_removed(site: &Site) {
     assert_eq!([spec(json!({"rootVolumeType": "SATA"})), json!({"metadata": {"finalizers": null}})].map(patch), [0; 2]);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_policy_that_never_answers_lifts_no_other_policys_denial_however_many_requests_it_holds_up() {
     let site = Site::new(
@@ -163,6 +164,7 @@ fn a_policy_that_never_answers_lifts_no_other_policys_denial_however_many_reques
     });
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_pipeline_gets_the_same_judgement_against_the_present_state_whatever_another_plugin_does() {
     let mut daemon = Daemon::new();

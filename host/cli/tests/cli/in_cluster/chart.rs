@@ -9,8 +9,8 @@ use unwedge_providers::Wanted;
 use super::{Site, chart, policy, tool};
 use crate::actions::cluster::{md, token};
 use crate::fixtures::{Patch, cloudspace, machine, object, secret, spot_pool};
-use crate::run::Check;
-use crate::running::{Daemon, client, send, until};
+use crate::support::command::Check;
+use crate::support::daemon::{Daemon, client, send, until};
 
 fn file(name: &str) -> String {
     std::fs::read_to_string(format!("{}/{name}", chart())).unwrap()
@@ -22,6 +22,7 @@ fn rendered(values: &str) -> Vec<Value> {
     documents(&InputText::new("chart", text), |it| it.to_json()).unwrap()
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn the_chart_passes_lint_and_its_crds_and_rights_are_those_of_the_program() {
     tool(Command::new("helm").args(["lint", "--strict", "--kube-version", "1.34.0", &chart()]), "").exits(0);
@@ -84,6 +85,7 @@ fn the_metrics_are_sound_and_have_all_that_is_asked_of_them(daemon: &Daemon) {
     }
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn the_default_rights_are_enough_to_observe_and_each_opt_in_for_its_verb() {
     let patience = Cell::new("10m");
@@ -148,6 +150,7 @@ fn the_default_rights_are_enough_to_observe_and_each_opt_in_for_its_verb() {
     the_metrics_are_sound_and_have_all_that_is_asked_of_them(&daemon);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn by_default_the_api_its_probes_and_its_peers_use_tls() {
     let all = rendered("shards.count=2");

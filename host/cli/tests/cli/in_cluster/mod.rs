@@ -15,8 +15,8 @@ use serde_json::{Value, json};
 use crate::actions::cluster::Cluster;
 use crate::fixtures::{Patch, object, rancher};
 use crate::kubernetes::server::{Server, free_port};
-use crate::run::Outcome;
-use crate::running::{Daemon, client, send, until};
+use crate::support::command::Outcome;
+use crate::support::daemon::{Daemon, client, send, until};
 
 struct Site {
     cluster: Cluster,
@@ -114,7 +114,7 @@ impl Site {
     }
 
     fn start_with<'a>(&self, daemon: &'a mut Daemon, shard: usize, args: &[&str]) -> &'a mut Daemon {
-        let mut command = crate::run::unwedge(&daemon.path(""));
+        let mut command = crate::support::command::unwedge(&daemon.path(""));
         command.args(
             "run --log-format json -v --state state --record record.jsonl --config config/config.yaml".split(' '),
         );

@@ -6,7 +6,7 @@ use unwedge_input::{InputText, documents};
 
 use super::{Site, policy};
 use crate::fixtures::{Patch, cloudspace, object, rancher, spot_pool};
-use crate::running::{Daemon, until};
+use crate::support::daemon::{Daemon, until};
 
 fn wedge(namespace: &str, after: &str) -> Value {
     policy(
@@ -29,6 +29,7 @@ fn events(site: &Site, wanted: &[&str]) {
 }
 
 /// One test, since a server takes long to start.
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_policy_object_is_a_hot_reload_and_its_results_show_where_people_look() {
     let site = Site::new(json!({}));

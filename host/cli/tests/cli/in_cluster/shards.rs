@@ -9,7 +9,7 @@ use crate::actions::proxy::When;
 use crate::actions::reasons;
 use crate::fixtures::{cloudspace, object, rancher, spot_node, spot_pool};
 use crate::kubernetes::server::free_port;
-use crate::running::{Daemon, until};
+use crate::support::daemon::{Daemon, until};
 
 struct Replicas {
     site: Site,
@@ -79,6 +79,7 @@ impl Replicas {
     }
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn with_one_replica_killed_in_mid_plan_and_one_frozen_past_its_lease_no_step_repeats_and_no_budget_is_exceeded() {
     let Replicas { site, edge, replicas: [first, mut second] } = Replicas::new(2, 1);
@@ -151,6 +152,7 @@ fn with_one_replica_killed_in_mid_plan_and_one_frozen_past_its_lease_no_step_rep
     assert_eq!([scalings(&site.cluster), scalings(&edge)], [["l2 0", "l2 3"], ["e1 0", "e1 3"]]);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_source_moves_to_a_new_shard_and_back_with_its_history_and_its_plan() {
     let Replicas { site, edge, replicas } = Replicas::new(1, 0);

@@ -8,11 +8,11 @@ use crate::actions::cluster::{ARGS, Cluster, md};
 use crate::actions::granted;
 use crate::actions::proxy::Outage;
 use crate::fixtures::*;
-use crate::karpenter;
-use crate::run::{Check, manifest};
-use crate::running::{Daemon, until};
+use crate::support::command::Check;
+use crate::support::daemon::{Daemon, until};
 
 /// One test, since a server takes long to start.
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_fault_on_a_real_server_stays_one_fault() {
     let cluster = Cluster::new();

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use server::Server;
 
 use crate::fixtures::*;
-use crate::run::{Check, config, manifest};
-use crate::running::{Daemon, until};
+use crate::support::command::Check;
+use crate::support::daemon::{Daemon, until};
 
 const READ: [&str; 2] = ["list", "watch"];
 const MOST: [&str; 5] = ["machinedeployments", "machinesets", "machines", "events", "clusters"];
@@ -30,6 +30,7 @@ fn listing(sources: &Value, name: &str) -> Value {
 }
 
 /// One story, since a server takes long to start. `md` is healthy from its first machine on, so any alarm is false.
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn findings_follow_a_real_server_through_every_kind_of_trouble() {
     let (mut server, mut daemon) = (Server::new(), Daemon::new());

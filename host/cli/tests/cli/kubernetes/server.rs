@@ -6,7 +6,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::fixtures::Patch;
-use crate::running::{Process, client, send, until};
+use crate::support::daemon::{Process, client, send, until};
 
 pub struct Server {
     api: Option<Process>,

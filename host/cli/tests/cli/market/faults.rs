@@ -7,7 +7,7 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::{PASSWORD, Registry, Team, wedge};
-use crate::stand_in::{StandIn, header, status_of};
+use crate::support::stand_in::{StandIn, header, status_of};
 
 #[derive(Default)]
 struct Content {
@@ -70,6 +70,7 @@ fn served() -> (Team, StandIn<Content>, Value) {
     (Team::new(&server.serve(None)), server, manifest)
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn signatures_are_found_and_left_through_the_referrers_api() {
     let (team, server, _) = served();
@@ -88,6 +89,7 @@ fn signatures_are_found_and_left_through_the_referrers_api() {
     team.refuses("pull HOST/acme/wedge:0.1.0", "lacks its part");
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_login_goes_to_its_registry_and_its_token_service_and_follows_no_redirect() {
     let (team, server, _) = served();
@@ -109,6 +111,7 @@ fn a_login_goes_to_its_registry_and_its_token_service_and_follows_no_redirect() 
     assert!(storage.script().requests.len() > 2 && storage.script().state.logins.is_empty());
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_wrong_answer_is_named_and_leaves_cache_lock_and_running_policy_alone() {
     let (mut team, server, manifest) = served();

@@ -2,8 +2,8 @@ use axum::response::IntoResponse;
 use serde_json::{Value, json};
 
 use super::{Registry, Team};
-use crate::run::Check;
-use crate::stand_in::StandIn;
+use crate::support::command::Check;
+use crate::support::stand_in::StandIn;
 
 fn edit(team: &Team, path: &str, change: impl FnOnce(&mut Value)) {
     let mut index = serde_json::from_str(&team.workdir.read("site/index.json")).unwrap();
@@ -22,6 +22,7 @@ fn published(registry: &Registry) -> Team {
     team
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn the_built_in_policies_are_found_and_added_with_no_setup() {
     let found = Check::command(["search", "DELETION"]).json().report();
@@ -41,6 +42,7 @@ fn the_built_in_policies_are_found_and_added_with_no_setup() {
     team.refuses("add wegde", "did you mean `wedge`?");
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn no_index_shadows_a_name_confers_trust_or_passes_an_old_version_off_as_new() {
     let registry = Registry::new();
@@ -77,6 +79,7 @@ fn no_index_shadows_a_name_confers_trust_or_passes_an_old_version_off_as_new() {
     assert!(team.files("site") == before);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_withdrawn_version_is_not_taken_and_its_users_are_told() {
     let registry = Registry::new();
@@ -106,6 +109,7 @@ fn a_withdrawn_version_is_not_taken_and_its_users_are_told() {
     team.run("update").exits(0);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_broken_index_is_named_and_its_text_stays_text() {
     let registry = Registry::new();
@@ -145,7 +149,9 @@ fn a_broken_index_is_named_and_its_text_stays_text() {
             .for_each(|at| *it["policies"][0]["versions"][0].pointer_mut(at).unwrap() = json!(hostile));
     });
     for args in ["search", "search -o json", "list"] {
-        let shown = Into::<crate::run::Outcome>::into(team.command(args).env("CLICOLOR_FORCE", "1").output().unwrap());
+        let shown = Into::<crate::support::command::Outcome>::into(
+            team.command(args).env("CLICOLOR_FORCE", "1").output().unwrap(),
+        );
         assert!(
             !["\u{1b}[2J", "\u{202e}", "\nmode"].iter().any(|it| shown.prints(&["<script>"]).stdout.contains(it)),
             "{args}"
@@ -166,6 +172,7 @@ fn a_broken_index_is_named_and_its_text_stays_text() {
     assert!(team.workdir.read("policies/odd.yaml").starts_with("# Its author says: <img src=x> kind: x #"));
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn an_index_is_read_over_https_and_plain_http_is_for_loopback() {
     let registry = Registry::new();

@@ -8,8 +8,9 @@ use serde_json::json;
 
 use super::{PASSWORD, Registry, Team, wedge};
 use crate::authoring::Workdir;
-use crate::run::manifest;
+use crate::fixtures::manifest;
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn one_team_publishes_and_another_adds_updates_and_goes_back() {
     let (registry, workshop) = (Registry::new(), Workdir::new());
@@ -81,6 +82,7 @@ fn one_team_publishes_and_another_adds_updates_and_goes_back() {
     assert!(!user.workdir.read("policies/unwedge.lock").contains("slow-pool"));
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_login_comes_from_dockers_config_or_a_helper_and_the_daemon_restarts_with_the_registry_stopped() {
     let mut registry = Registry::with("auth: {htpasswd: {realm: r, path: htpasswd}}");
@@ -120,6 +122,7 @@ fn a_login_comes_from_dockers_config_or_a_helper_and_the_daemon_restarts_with_th
     }
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn removing_a_key_stops_its_plugins_whether_running_cached_or_last_good() {
     let mut registry = Registry::new();
@@ -162,6 +165,7 @@ fn removing_a_key_stops_its_plugins_whether_running_cached_or_last_good() {
     }
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn an_export_carries_plugins_and_both_kinds_of_signature_to_a_site_with_no_network() {
     let (registry, inside) = (Registry::new(), Registry::new());
@@ -189,6 +193,7 @@ fn an_export_carries_plugins_and_both_kinds_of_signature_to_a_site_with_no_netwo
     site.run(&format!("pull {own} --key acme.pub")).exits(0).prints(&[&digest]);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_transfer_shows_progress_on_a_terminal_and_nowhere_else() {
     let registry = Registry::new();
@@ -197,7 +202,8 @@ fn a_transfer_shows_progress_on_a_terminal_and_nowhere_else() {
     for args in ["push plugin.wasm HOST/acme/wedge --key acme.key", "pull HOST/acme/wedge:0.1.0"] {
         team.write("go.sh", &format!("stty cols 100 rows 24; TERM=xterm {} {args}", env!("CARGO_BIN_EXE_unwedge")));
         let mut script = team.at_home(std::process::Command::new("script"));
-        let shown = crate::run::Outcome::from(script.args(["-qec", "sh go.sh", "/dev/null"]).output().unwrap());
+        let shown =
+            crate::support::command::Outcome::from(script.args(["-qec", "sh go.sh", "/dev/null"]).output().unwrap());
         shown.exits(0).prints(&["acme/wedge █", " kB"]);
         assert_eq!(team.run(args).exits(0).stderr, "");
     }

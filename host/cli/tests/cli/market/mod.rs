@@ -11,10 +11,10 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::fixtures::{NOW, empty_pool};
+use crate::fixtures::{NOW, config, empty_pool, stream};
 use crate::kubernetes::server::{free_port, spawn};
-use crate::run::{Outcome, config, stream, unwedge};
-use crate::running::{Daemon, Process, until};
+use crate::support::command::{Outcome, unwedge};
+use crate::support::daemon::{Daemon, Process, until};
 
 const PASSWORD: &str = "hunter2-canary";
 /// The user `me`, with that password.

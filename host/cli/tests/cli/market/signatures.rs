@@ -3,11 +3,12 @@
 use serde_json::json;
 
 use super::{OFFLINE, Registry, Team, wedge};
-use crate::run::manifest;
+use crate::fixtures::manifest;
 
 const CONFIG: &str = "application/vnd.wasm.config.v0+json";
 const FORMS: [&str; 2] = ["--new-bundle-format=true", "--new-bundle-format=false"];
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn oras_and_cosign_read_what_we_push_and_the_same_bytes_give_the_same_digest() {
     let registry = Registry::new();
@@ -39,6 +40,7 @@ fn oras_and_cosign_read_what_we_push_and_the_same_bytes_give_the_same_digest() {
     assert_eq!(listed.report()["manifests"].as_array().unwrap().len(), 2);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn we_read_what_oras_pushes_and_verify_both_of_cosigns_forms() {
     let registry = Registry::new();
@@ -61,6 +63,7 @@ fn we_read_what_oras_pushes_and_verify_both_of_cosigns_forms() {
     }
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_signature_copied_from_another_artifact_is_refused_and_so_is_an_attestation() {
     let registry = Registry::new();
@@ -82,6 +85,7 @@ fn a_signature_copied_from_another_artifact_is_refused_and_so_is_an_attestation(
     team.refuses("pull HOST/acme/scanned:0.1.0", "is not signed");
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_manifest_runs_only_what_the_operator_trusts_and_nothing_is_compiled_before() {
     let registry = Registry::new();
@@ -113,6 +117,7 @@ fn a_manifest_runs_only_what_the_operator_trusts_and_nothing_is_compiled_before(
     team.check().complains("has been altered");
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_wrong_key_file_or_plugin_is_named_and_nothing_is_pushed() {
     let registry = Registry::new();
@@ -122,7 +127,7 @@ fn a_wrong_key_file_or_plugin_is_named_and_nothing_is_pushed() {
     team.refuses("push acme.pub HOST/acme/w", "acme.pub");
     team.refuses("pull HOST/acme/w:1 --key acme.key", "acme.key: is a private key");
     let wrong = team.command("push plugin.wasm HOST/acme/w --key acme.key").env("COSIGN_PASSWORD", "no").output();
-    crate::run::Outcome::from(wrong.unwrap()).complains("does not open with that password");
+    crate::support::command::Outcome::from(wrong.unwrap()).complains("does not open with that password");
     team.refuses("pull HOST/acme/w:0.1.0", "does not exist");
     team.configure("trust: [{repositories: HOST/*, keys: lost.pub}]").refuses("validate", "lost.pub: cannot be read");
 }

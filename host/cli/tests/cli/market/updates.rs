@@ -1,10 +1,12 @@
 use super::{Registry, Team};
-use crate::run::{Outcome, manifest};
+use crate::fixtures::manifest;
+use crate::support::command::Outcome;
 
 fn version(team: &Team) -> serde_json::Value {
     team.run("list -o json").report()["policies"][0]["version"].take()
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_moved_tag_changes_nothing_until_it_is_asked_for() {
     let registry = Registry::new();
@@ -36,6 +38,7 @@ fn a_moved_tag_changes_nothing_until_it_is_asked_for() {
     team.write("policies/unwedge.lock", r#"{"version": 2}"#).refuses("update", "is from a later release");
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_folder_that_cannot_be_written_is_pinned_in_the_cache() {
     let registry = Registry::new();
@@ -51,6 +54,7 @@ fn a_folder_that_cannot_be_written_is_pinned_in_the_cache() {
     }
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn an_update_touches_one_policy_and_wakes_no_grant_that_lay_unused() {
     let registry = Registry::new();
@@ -87,6 +91,7 @@ fn an_update_touches_one_policy_and_wakes_no_grant_that_lay_unused() {
     team.refuses("update c", "has no policy named c");
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn two_policies_on_one_tag_move_apart_and_a_removed_manifest_is_never_overwritten() {
     let registry = Registry::new();
@@ -104,6 +109,7 @@ fn two_policies_on_one_tag_move_apart_and_a_removed_manifest_is_never_overwritte
     team.run("list").prints(&["prod 0.1.0"]);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_policy_whose_key_is_gone_can_be_updated_unless_it_acts() {
     let mut registry = Registry::new();

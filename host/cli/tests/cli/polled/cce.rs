@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::fixtures::*;
-use crate::run::{Check, config};
-use crate::running::{Daemon, made};
-use crate::stand_in::{StandIn, header, status_of};
+use crate::support::command::Check;
+use crate::support::daemon::{Daemon, made};
+use crate::support::stand_in::{StandIn, header, status_of};
 
 #[derive(Default)]
 struct Cce {

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::spot::{Spot, set_up};
 use crate::actions::granted;
 use crate::fixtures::*;
-use crate::running::{Daemon, until};
-use crate::stand_in::{StandIn, header, status_of};
+use crate::support::daemon::{Daemon, until};
+use crate::support::stand_in::{StandIn, header, status_of};
 
 pub fn one_object(spot: &mut Spot, request: &Parts, name: &str, body: &str) -> Response {
     let object = spot.objects.iter_mut().find(|it| it["metadata"]["name"] == name).unwrap();

@@ -5,9 +5,9 @@ use base64::prelude::*;
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
-use crate::run::{Check, config};
-use crate::running::{Daemon, made};
-use crate::stand_in::{StandIn, header, status_of};
+use crate::support::command::Check;
+use crate::support::daemon::{Daemon, made};
+use crate::support::stand_in::{StandIn, header, status_of};
 
 const WEDGED: &str = "wedged not-registered";
 

@@ -9,7 +9,7 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum_server::tls_rustls::RustlsConfig;
 
-use crate::running::{RUNTIME, until};
+use crate::support::daemon::{RUNTIME, until};
 
 /// A status, its `Retry-After` and a body.
 pub type Mishap = (u16, &'static str, &'static str);

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::cluster_api::fixtures::VERSIONS;
+use crate::fixtures::cluster_api::VERSIONS;
+use crate::fixtures::karpenter::{self, event};
 use crate::fixtures::*;
-use crate::karpenter::{self, event};
-use crate::run::{Check, check};
+use crate::support::command::{Check, check};
 
 fn with_conditions<const N: usize>(conditions: [Value; N]) -> Value {
     json!({"status": {"conditions": conditions.to_vec()}})

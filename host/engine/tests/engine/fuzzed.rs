@@ -5,29 +5,20 @@ use std::cell::RefCell;
 use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use unwedge_dev::fuzz::{PIECES, rounds, spoil};
+use unwedge_dev::fuzz::{PIECES, one_of, rounds, spoil};
 use unwedge_engine::{Engine, History, Manifest, Pipeline, Policies, Policy};
 use unwedge_guard::{PlanManager, Rules};
 use unwedge_input::{Diagnostic, InputText, documents, parse_time};
 use unwedge_loader::Loader;
 use unwedge_model::Verdict;
 use unwedge_providers::{Event, EventType, Normalizer, Options, Redactor, Snapshot};
-use unwedge_registry::{Index, SignedArtifact, is_listed_name};
 
-use crate::cluster_api::fixtures::VERSIONS;
-use crate::compatibility::released;
+use crate::fixtures::cluster_api::VERSIONS;
 use crate::fixtures::*;
-use crate::karpenter;
-use crate::run::{manifest, stream};
-use crate::secrets::laden;
 
 fn files(folder: &str) -> Vec<Vec<u8>> {
     let all = walkdir::WalkDir::new(unwedge_dev::root().join(folder)).sort_by_file_name().into_iter().flatten();
     all.filter_map(|entry| std::fs::read(entry.path()).ok()).collect()
-}
-
-fn one_of(seeds: Vec<Vec<u8>>) -> impl Fn(&mut Rng) -> Vec<u8> {
-    move |rng| spoil(&seeds[rng.usize(..seeds.len())], rng)
 }
 
 fn is_clean(problems: &[Diagnostic]) -> bool {
@@ -176,30 +167,5 @@ fn any_recording_is_played_as_far_as_it_can_be_read() {
         let read: Vec<_> =
             String::from_utf8_lossy(bytes).lines().filter_map(|it| Event::from_line(it).transpose()).collect();
         judge(read.iter().flatten().cloned()) & is_clean(&Vec::from_iter(read.into_iter().filter_map(Result::err)))
-    });
-}
-
-#[test]
-fn any_index_that_reads_has_safe_names_and_writes_as_it_reads() {
-    rounds(1000, one_of(vec![std::fs::read(released("site/index.json")).unwrap()]), |bytes| {
-        let read = InputText::read("index", bytes).and_then(|source| Index::read(&source));
-        if let Ok(index) = &read {
-            assert!(index.policies.iter().all(|it| is_listed_name(&it.name) && !it.name.starts_with('.')));
-            assert_eq!(
-                Index::read(&InputText::new("again", index.to_json())).unwrap().policies.len(),
-                index.policies.len()
-            );
-        }
-        is_clean(read.err().as_slice())
-    });
-}
-
-#[test]
-fn any_kept_plugin_unpacks_as_it_packs_or_not_at_all() {
-    let header =
-        json!({"version": 1, "digest": unwedge_registry::Digest::of(b"{}"), "signatures": [], "sizes": [2, 3]});
-    rounds(3000, one_of(vec![format!("{header}\n{{}}abc").into()]), |bytes| {
-        let packed = SignedArtifact::unpack(bytes).map(|artifact| artifact.pack());
-        packed.inspect(|packed| assert_eq!(SignedArtifact::unpack(packed).unwrap().pack(), *packed)).is_some()
     });
 }

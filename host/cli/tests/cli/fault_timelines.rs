@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::cluster_api::fixtures::{Capi, node_of, paused};
+use crate::fixtures::cluster_api::{Capi, node_of, paused};
+use crate::fixtures::karpenter::{claim, class, event, pool};
 use crate::fixtures::*;
-use crate::karpenter::{claim, class, event, pool};
-use crate::run::Check;
+use crate::support::command::Check;
 
 const V: Capi = Capi::Newer;
 
@@ -245,7 +245,7 @@ fn a_node_that_goes_with_its_machine_was_no_success_and_a_wait_is_no_error() {
 
 #[test]
 fn what_was_not_offered_says_nothing_of_a_corrected_spec() {
-    use crate::karpenter::{event, pool};
+    use crate::fixtures::karpenter::{event, pool};
     let refusal = event("NodePool", "general", "NoCompatibleInstanceTypes", "none fits", 0);
     let corrected = pool().with(json!({"spec": {"template": {"spec": {"requirements": []}}}}));
     let steps =

@@ -9,8 +9,8 @@ use serde_json::json;
 use crate::connections::open;
 use crate::daemon::with_pool;
 use crate::fixtures::*;
-use crate::run::{Check, config, manifest, stream};
-use crate::running::Daemon;
+use crate::support::command::Check;
+use crate::support::daemon::Daemon;
 
 #[test]
 fn a_store_that_cannot_grow_is_an_error_while_findings_go_on_and_nothing_saved_is_lost() {
@@ -50,6 +50,7 @@ fn a_store_that_cannot_grow_is_an_error_while_findings_go_on_and_nothing_saved_i
     assert_eq!(daemon.verdicts("wedge", "p"), ["wedged"]);
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_clock_that_jumps_either_way_wedges_nothing_expires_nothing_and_halts_changes_until_it_is_back() {
     let mut daemon = with_pool(1);
@@ -58,7 +59,7 @@ fn a_clock_that_jumps_either_way_wedges_nothing_expires_nothing_and_halts_change
     for (name, offset) in [("ahead", "+2y"), ("behind", "-2y")] {
         daemon.write("clock", offset).write(
             &format!("in/{name}.json"),
-            spot_pool(name, "cs", 1, 1, 0).with(crate::running::made(90)).to_string(),
+            spot_pool(name, "cs", 1, 1, 0).with(crate::support::daemon::made(90)).to_string(),
         );
         let status = daemon.expect("/v1/status", |it| it["errors"].to_string().contains("has jumped"));
         let now: jiff::Timestamp = status["now"].as_str().unwrap().parse().unwrap();
@@ -148,6 +149,7 @@ fn a_flood_of_events_wakes_a_crowd_of_readers_seldom_and_leaves_it_up_to_date() 
     );
 }
 
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn long_work_shows_progress_on_a_terminal() {
     let workdir = Daemon::new();
@@ -164,5 +166,5 @@ fn long_work_shows_progress_on_a_terminal() {
         .args(["-qec", &line, "/dev/null"])
         .current_dir(workdir.path(""))
         .env("UNWEDGE_CACHE_DIR", workdir.path("cache"));
-    crate::run::Outcome::from(script.output().unwrap()).prints(&["Judging 2 subjects"]);
+    crate::support::command::Outcome::from(script.output().unwrap()).prints(&["Judging 2 subjects"]);
 }

@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use crate::fixtures::NOW;
+use crate::fixtures::{NOW, config, manifest, stream};
 
 /// One `unwedge check`, in a folder of its own.
 pub struct Check {
@@ -32,20 +32,6 @@ pub fn unwedge(folder: &Path) -> Command {
         .env_clear()
         .env("UNWEDGE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled"));
     command
-}
-
-pub fn manifest(name: &str, plugin: &str, settings: &str) -> String {
-    format!(
-        "apiVersion: unwedge.dev/v1\nkind: Policy\nmetadata: {{name: {name}}}\nspec:\n  plugin: {plugin}\n  settings: {{{settings}}}\n"
-    )
-}
-
-pub fn config(text: &str) -> String {
-    format!("apiVersion: unwedge.dev/v1\nkind: Config\n{text}")
-}
-
-pub fn stream(objects: &[Value]) -> String {
-    objects.iter().map(|object| format!("{object:#}\n")).collect()
 }
 
 impl Check {
