@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_guard::{LedgerEvent, PlanManager, PolicyResult, Requeue, lineage_of};
+use unwedge_guard::{LedgerEvent, PlanManager, Requeue, lineage_of};
 use unwedge_model::{
     Changes, DependencyKey, Finding, Id, Kind, PeerKinds, Subject, SubjectGraph, SubjectIndex, Verdict,
 };
@@ -11,6 +11,7 @@ use crate::outcome::{out_of_sight, unless_stale};
 use crate::pass::{Answer, Grounds, Ticket};
 use crate::policies::KEPT_WARM;
 use crate::policy_lookup::EnginePolicies;
+use crate::policy_result::policy_result;
 use crate::readers::Readers;
 use crate::{Answers, DryRun, History, Pass, Policies, TimelineEntry, TimelineEvent};
 
@@ -175,7 +176,7 @@ impl Engine {
         let mut dependencies = BTreeSet::new();
         for id in &removed {
             self.history.bury(id, self.graph.find(id).is_some(), now, &mut entries);
-            self.manager.bury(id, now);
+            self.manager.on_subject_deleted(id, now);
             self.settle(id, Judged::default());
             dependencies.extend(Arc::make_mut(&mut self.graph).remove(id).iter().flat_map(dependencies_of));
         }
@@ -275,7 +276,7 @@ impl Engine {
         };
         let requeue = self.manager.advance(&self.graph, &bench, now);
         let has_news = requeue.all || !requeue.lineages.is_empty();
-        let goes_on = has_news || self.manager.sweep(&self.graph, &bench, now);
+        let goes_on = has_news || self.manager.start_allowed(&self.graph, &bench, now);
         if has_news {
             self.requeue(requeue, now);
         }
@@ -348,13 +349,11 @@ impl Engine {
             new.dependencies.extend(&old.dependencies);
         }
         self.history.hear(subject, &mut new.findings, &awaited, now, entries);
-        let said = new.findings.iter().zip(&new.grounds).map(|((_, finding), it)| PolicyResult {
-            author: &it.author,
-            finding,
-            unproven: &it.unproven,
-            queried_in_part: it.queried && self.is_incomplete,
+        let results = new.findings.iter().zip(&new.grounds).map(|((_, finding), grounds)| {
+            policy_result(&self.graph, index, finding, grounds, self.manager.rules(), self.is_incomplete)
         });
-        self.manager.hear(&self.graph, index, &said.collect::<Vec<_>>(), &awaited, now);
+        let results: Vec<_> = results.collect();
+        self.manager.on_findings(&self.graph, index, &results, &awaited, now);
         self.settle(&id, new);
     }
 

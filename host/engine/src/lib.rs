@@ -16,6 +16,7 @@ mod pipeline;
 mod policies;
 mod policy;
 mod policy_lookup;
+mod policy_result;
 mod queue;
 mod readers;
 mod rules;

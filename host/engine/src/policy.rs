@@ -49,7 +49,7 @@ impl Policy {
             mode: manifest.mode,
             allow: manifest.allow.clone(),
             declared: description.verbs.clone(),
-            fence: manifest.fence.clone(),
+            tenant: manifest.fence.clone(),
             is_object: manifest.is_object,
         };
         Ok(Self {

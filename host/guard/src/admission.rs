@@ -1,9 +1,13 @@
 //! Whether a policy may refuse an admission request. That rests on the config alone, so any thread can ask.
 
 use jiff::Timestamp;
-use unwedge_model::{Action, Finding, SubjectGraph, SubjectIndex, Verb};
+use unwedge_model::{Action, Finding, Procedure, SubjectGraph, SubjectIndex, Verb};
 
-use crate::{Checks, Controls, Decision, DecisionInput, Mode, PolicyGrants, PolicyResult, Proposal, Rules, decide};
+use crate::controls::Controls;
+use crate::decide::{Decision, DecisionInput, decide};
+use crate::plan::Checks;
+use crate::proposal::{PolicyResult, Proposal, ProposedAction};
+use crate::rules::{Mode, PolicyGrants, Rules};
 
 impl Rules {
     /// Whether a policy has the mode and the grant to refuse admission requests.
@@ -22,22 +26,25 @@ impl Rules {
         finding: &Finding,
         now: Timestamp,
     ) -> bool {
-        let said = PolicyResult { author, finding, unproven: &[], queried_in_part: false };
-        let action = Action { verb: Verb::Deny.name().into(), target: None, change: None };
-        Proposal::new(graph, index, said, &action, self).is_some_and(|proposal| {
-            let case = DecisionInput {
-                proposal: &proposal,
-                approval: None,
-                checks: &Checks::default(),
-                graph,
-                rules: self,
-                controls: &Controls::default(),
-                started: &[],
-                others: &[],
-                halt: None,
-                now,
-            };
-            decide(&case) == Decision::Allow
-        })
+        let result = PolicyResult { author, finding, actions: Vec::new(), hints: Vec::new(), queried_in_part: false };
+        let deny = ProposedAction {
+            action: &Action { verb: Verb::Deny.name().into(), target: None, change: None },
+            target: index,
+            procedure: Ok(Procedure::default()),
+            is_unproven: false,
+        };
+        let input = DecisionInput {
+            proposal: &Proposal::new(graph, index, &result, &deny),
+            approval: None,
+            checks: &Checks::default(),
+            graph,
+            rules: self,
+            controls: &Controls::default(),
+            started: &[],
+            peer_plans: &[],
+            halt: None,
+            now,
+        };
+        decide(&input) == Decision::Allow
     }
 }

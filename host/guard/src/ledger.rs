@@ -3,14 +3,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use unwedge_model::{Change, Fact, Outcome, SubjectRef, facts};
 
-use crate::{Attribution, Plan, Refusal};
+use crate::controls::Attribution;
+use crate::plan::Plan;
+use crate::refusal::Refusal;
 
 /// One line of the ledger. Programs rely on its JSON: add to it, and change nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LedgerLine {
-    /// When.
     pub at: Timestamp,
-    /// What.
     #[serde(flatten)]
     pub event: LedgerEvent,
     /// The plan that it is about.
@@ -33,7 +33,7 @@ pub struct About {
     pub approver: Option<String>,
 }
 
-/// A refusal for people and programs alike.
+/// A refusal as the ledger and the API show it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[schemars(rename = "Refusal")]
 pub struct Explained {
@@ -41,9 +41,8 @@ pub struct Explained {
     pub rule: u8,
     /// Its stable name.
     pub reason: String,
-    /// It, in words.
     pub message: String,
-    /// When it lapses with no new facts.
+    /// When it ends by itself, if nothing else changes.
     #[schemars(with = "Option<unwedge_model::DateTime>")]
     pub until: Option<Timestamp>,
 }
@@ -89,7 +88,7 @@ impl From<&Plan> for About {
             code: proposal.code.clone(),
             message: proposal.message.clone(),
             evidence: facts(&proposal.evidence),
-            approver: plan.approval.as_ref().map(|approval| approval.signature.by.clone()),
+            approver: plan.approval.as_ref().map(|approval| approval.attribution.by.clone()),
         }
     }
 }
@@ -99,7 +98,7 @@ impl LedgerLine {
         Self { at, event, about: Some(plan.into()) }
     }
 
-    pub(crate) fn signed(
+    pub(crate) fn attributed(
         Attribution { by, reason, at }: Attribution,
         event: impl FnOnce(String, String) -> LedgerEvent,
     ) -> Self {

@@ -2,10 +2,16 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Hint, Outcome, PastAction, Step, Subject, SubjectGraph, Verb};
+use unwedge_model::{Goal, Hint, Hold, LiveObject, Op, Outcome, PastAction, Step, Subject, SubjectGraph, Verb};
 
-use crate::proposal::lineage_of;
-use crate::{Attribution, Checks, Proposal, Refusal, after};
+use crate::controls::Attribution;
+use crate::hash::short_hash;
+use crate::proposal::{Proposal, lineage_of};
+use crate::refusal::Refusal;
+use crate::time::after;
+
+/// The topic under which a plan's request for approval is reported. It is stored.
+pub(crate) const APPROVAL: &str = "approval";
 
 /// A server's creation times are whole seconds, on a clock of its own.
 const CLOCK_SLACK: Duration = Duration::from_mins(1);
@@ -14,37 +20,46 @@ const CLOCK_SLACK: Duration = Duration::from_mins(1);
 /// a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
-    /// Its name. Once its target changes, the proposal is another plan.
+    /// Once its target changes, the proposal is another plan with another id.
     pub id: String,
     /// When it was first proposed.
     pub opened: Timestamp,
-    /// What is proposed.
     pub proposal: Proposal,
     /// Why it has not started.
     pub refusals: Vec<Refusal>,
-    /// A person's consent.
     pub approval: Option<Approval>,
     /// Set once it has started.
     pub run: Option<Run>,
     pub(crate) fingerprint: String,
-    /// What the ledger has already been told of it, so that a long wait is written once.
-    pub(crate) noted: Vec<String>,
-    /// Whether its policy has said it since the host started.
+    /// The topics that the ledger or a person has been told of, so that a long wait is reported once.
+    #[serde(rename = "noted")]
+    pub(crate) reported: Vec<String>,
+    /// Whether its policy has proposed it since the host started. Until then it is not decided.
     #[serde(skip)]
-    pub(crate) is_heard: bool,
+    pub(crate) is_current: bool,
     #[serde(skip)]
     pub(crate) checks: Checks,
-    /// How many checks have failed, and until when the last one stands.
     #[serde(skip)]
-    pub(crate) setback: (u32, Option<Timestamp>),
+    pub(crate) failed_checks: u32,
+    /// When the check that failed last may be run again.
+    #[serde(skip)]
+    pub(crate) recheck_at: Option<Timestamp>,
+}
+
+/// The checks that cost too much to run for every proposal. `None` means that one has not been run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Checks {
+    /// Whether a fresh instance proposes the same.
+    pub confirmed: Option<bool>,
+    /// Each checked object as its server has it, or why the server could not be read.
+    pub live: Option<Result<Vec<Option<LiveObject>>, String>>,
 }
 
 /// Consent to one plan.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Approval {
-    /// Whose.
     #[serde(flatten)]
-    pub signature: Attribution,
+    pub attribution: Attribution,
     /// When it lapses, if the plan has not started by then.
     #[schemars(with = "unwedge_model::DateTime")]
     pub until: Timestamp,
@@ -53,7 +68,6 @@ pub struct Approval {
 /// How far a plan has come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
-    /// When it started.
     pub began: Timestamp,
     /// The step under way, or the last that was.
     pub step: usize,
@@ -67,7 +81,7 @@ pub struct Run {
     pub(crate) is_sent: bool,
     /// Whether a restart of the host came between that and its answer.
     pub(crate) is_interrupted: bool,
-    /// Whether that step could not be sent, so that the plan only waits out a pause before it is called off.
+    /// Whether that step could not be sent, so that the plan only waits out a pause before it is cancelled.
     #[serde(default)]
     pub(crate) is_abandoned: bool,
     pub(crate) tries: u32,
@@ -81,31 +95,37 @@ pub struct Run {
 /// The end of a plan.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct End {
-    /// When.
     pub at: Timestamp,
-    /// How.
     pub outcome: Outcome,
-    /// Why.
     pub detail: String,
     /// What a person can do.
     pub next: Vec<Hint>,
-    /// True if a stop of the host or a change of its target came before it had any effect, so that it counts toward nothing.
+    /// Whether the plan was cancelled before it had any effect, as by a stop of the host or a change of its target.
     pub is_void: bool,
 }
 
 impl Plan {
     pub(crate) fn open(proposal: Proposal, fingerprint: String, now: Timestamp, serial: u64) -> Self {
-        let id = crate::short_hash(&(&fingerprint, now, serial));
-        let (refusals, approval, run, noted, checks, setback) = Default::default();
-        Self { id, opened: now, proposal, refusals, approval, run, fingerprint, noted, is_heard: true, checks, setback }
+        Self {
+            id: short_hash(&(&fingerprint, now, serial)),
+            opened: now,
+            proposal,
+            refusals: Vec::new(),
+            approval: None,
+            run: None,
+            fingerprint,
+            reported: Vec::new(),
+            is_current: true,
+            checks: Checks::default(),
+            failed_checks: 0,
+            recheck_at: None,
+        }
     }
 
-    /// Its steps.
     pub fn steps(&self) -> &[Step] {
         self.proposal.procedure.as_ref().map_or(&[], |procedure| &procedure.steps)
     }
 
-    /// Its end, if it has come.
     pub fn end(&self) -> Option<&End> {
         self.run.as_ref()?.end.as_ref()
     }
@@ -125,22 +145,48 @@ impl Plan {
             (Some(run), _) => run.end.as_ref().map_or("running", |end| end.outcome.name()),
             (None, []) if self.proposal.change.is_some() => "suggested",
             (None, []) => "queued",
-            // A pause takes no plan out of a person's hands.
+            // A person can still approve or dismiss a plan during a pause.
             (None, [Refusal::NeedsApproval] | [Refusal::NeedsApproval, Refusal::Paused { .. }]) => "pending",
             (None, [Refusal::Paused { .. }]) if self.approval.is_some() => "queued",
-            (None, all) if all.iter().any(|it| matches!(it, Refusal::Dismissed { .. })) => "dismissed",
+            (None, all) if all.iter().any(|refusal| matches!(refusal, Refusal::Dismissed { .. })) => "dismissed",
             (None, _) => "refused",
         }
     }
 
-    /// True the first time that it is asked about a matter.
-    pub(crate) fn note(&mut self, matter: &str) -> bool {
-        let is_new = !self.noted.iter().any(|noted| noted == matter);
-        self.noted.extend(is_new.then(|| matter.to_owned()));
+    /// Whether it counts toward the limits of rules 6 to 8.
+    pub(crate) fn counts(&self) -> bool {
+        self.end().is_none_or(|end| !end.is_void)
+    }
+
+    /// Whether rules 1 and 2 allow it, but for an approval.
+    pub(crate) fn is_granted(&self) -> bool {
+        self.refusals.iter().all(|refusal| !refusal.is_about_grants() || *refusal == Refusal::NeedsApproval)
+    }
+
+    /// The goal of its last step, which tells whether it has helped.
+    pub(crate) fn final_goal(&self) -> Option<&Goal> {
+        let Op::Wait { goal, .. } = &self.steps().last()?.op else { return None };
+        Some(goal)
+    }
+
+    pub(crate) fn has_reported(&self, topic: &str) -> bool {
+        self.reported.iter().any(|reported| reported == topic)
+    }
+
+    /// Returns whether the topic is new, and so has to be reported now.
+    pub(crate) fn mark_reported(&mut self, topic: &str) -> bool {
+        let is_new = !self.has_reported(topic);
+        if is_new {
+            self.reported.push(topic.to_owned());
+        }
         is_new
     }
 
-    /// Whether its target was this subject or a predecessor. Those that are alive together share nothing.
+    pub(crate) fn clear_reported(&mut self, topic: &str) {
+        self.reported.retain(|reported| reported != topic);
+    }
+
+    /// Whether its target was this subject or a predecessor. A subject that existed beside it is neither.
     pub(crate) fn was_on(&self, subject: &Subject, graph: &SubjectGraph) -> bool {
         let Some(run) = &self.run else { return false };
         let target = &self.proposal.target.id;
@@ -148,11 +194,12 @@ impl Plan {
             || (self.proposal.target.kind == subject.kind.name()
                 && subject.created.is_none_or(|created| after(created, CLOCK_SLACK) > run.began)
                 && self.proposal.lineage == lineage_of(subject)
-                && graph.find(target).is_none_or(|index| graph[index].holds.contains(&unwedge_model::Hold::Deleting)))
+                && graph.find(target).is_none_or(|index| graph[index].holds.contains(&Hold::Deleting)))
     }
 
     pub(crate) fn as_past(&self) -> Option<PastAction> {
-        let (run, end) = (self.run.as_ref()?, self.end().filter(|end| !end.is_void)?);
+        let run = self.run.as_ref()?;
+        let end = run.end.as_ref().filter(|end| !end.is_void)?;
         let verb = Verb::named(&self.proposal.verb)?;
         Some(PastAction { verb, began: run.began, ended: end.at, outcome: end.outcome })
     }

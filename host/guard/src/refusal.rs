@@ -108,7 +108,17 @@ impl Refusal {
         }
     }
 
-    /// When it lapses with no new facts.
+    /// Whether it comes from rule 1 or 2.
+    pub(crate) fn is_about_grants(&self) -> bool {
+        self.rule() <= 2
+    }
+
+    /// Whether it comes from the confirmation or from the live read.
+    pub(crate) fn is_failed_check(&self) -> bool {
+        matches!(self, Self::Unconfirmed | Self::TargetChanged { .. } | Self::Unreachable { .. })
+    }
+
+    /// When it ends by itself, if nothing else changes.
     pub fn until(&self) -> Option<Timestamp> {
         use Refusal::*;
         match *self {

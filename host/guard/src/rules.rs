@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Match, Verb, Waits};
-
-use crate::PolicyGrants;
+use unwedge_model::{Match, TenantScope, Verb, Waits};
 
 /// How far a policy's proposals may go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
@@ -21,6 +19,27 @@ pub enum Mode {
     Enforce,
 }
 
+/// A policy, with what its manifest grants and its plugin declares. It is stored as part of a plan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PolicyGrants {
+    /// The policy's name.
+    pub policy: String,
+    /// Its plugin's digest.
+    pub digest: String,
+    /// Its mode, before the ceiling.
+    pub mode: Mode,
+    /// Its grants, before the ceiling.
+    pub allow: Vec<Verb>,
+    /// The verbs that its plugin says it may propose.
+    pub declared: Vec<String>,
+    /// The namespace that a tenant's policy may not write outside of.
+    #[serde(default, rename = "fence")]
+    pub tenant: Option<TenantScope>,
+    /// Whether it is a Policy object, and not a file.
+    #[serde(default)]
+    pub is_object: bool,
+}
+
 /// The most that any manifest gets. What is `None` or empty is left to the manifest.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Ceiling {
@@ -33,7 +52,8 @@ pub struct Ceiling {
 }
 
 impl Ceiling {
-    /// The mode that a policy has under it. With no ceiling at all, only a file is the operator's own word.
+    /// The mode that a policy has under it. Without a ceiling a Policy object only observes, since someone other than
+    /// the operator may have created it.
     pub fn cap(&self, author: &PolicyGrants) -> Mode {
         if author.is_object && *self == Self::default() {
             return Mode::Observe;
@@ -50,9 +70,8 @@ impl Ceiling {
 /// How many plans may start within the window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
-    /// So many.
     Count(u32),
-    /// So many in a hundred of the subjects of the target's kind.
+    /// A percentage of the subjects of the target's kind.
     Percent(u32),
 }
 
@@ -79,7 +98,7 @@ pub struct Budgets {
     pub per_cluster: Limit,
     /// All starts.
     pub overall: Limit,
-    /// The rest after a plan on one target, and after a probe that has not helped.
+    /// The pause after a plan on one target, and after a probe that has not helped.
     pub cooldown: Duration,
     /// The most plans for one shared cause that run at once, however many have helped.
     pub together: u32,
@@ -108,9 +127,7 @@ impl Default for Budgets {
 /// All that the guard takes from the config.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rules {
-    /// The ceiling.
     pub ceiling: Ceiling,
-    /// The budgets.
     pub budgets: Budgets,
     /// How long steps are given.
     pub waits: Waits,
@@ -145,6 +162,13 @@ impl Default for Rules {
 }
 
 impl Rules {
+    /// Whether the steps of a policy's other verbs may include the restart of a controller.
+    pub fn may_restart(&self, author: &PolicyGrants) -> bool {
+        author.allow.contains(&Verb::Restart)
+            && author.declared.iter().any(|verb| verb == Verb::Restart.name())
+            && self.ceiling.allows(Verb::Restart)
+    }
+
     /// The pause after so many tries, which doubles up to sixteen times the first.
     pub(crate) fn backoff(&self, tries: u32) -> Duration {
         self.retry.saturating_mul(1 << tries.saturating_sub(1).min(4))

@@ -100,6 +100,13 @@ pub enum StepKind {
     Wait,
 }
 
+impl StepKind {
+    /// Whether the step completes an earlier change, so that skipping it could leave something deleted or scaled down.
+    pub fn is_required_follow_up(self) -> bool {
+        matches!(self, Self::Wake | Self::Restore)
+    }
+}
+
 /// What a step does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]
@@ -261,7 +268,7 @@ impl ObjectRef {
     }
 
     /// It, if nothing has happened since.
-    pub fn as_judged(&self) -> LiveObject {
+    pub fn as_unchanged(&self) -> LiveObject {
         let facts = self.expects.iter().map(|(_, value)| value.clone()).collect();
         LiveObject { uid: self.uid.clone(), generation: self.generation, facts, ..LiveObject::default() }
     }

@@ -98,7 +98,7 @@ impl Overview {
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         self.pauses.iter().try_for_each(|pause| write_pause(pause, out))?;
-        for Silence { id, subject, policy, until, signature: Attribution { by, reason, .. }, .. } in &self.silences {
+        for Silence { id, subject, policy, until, attribution: Attribution { by, reason, .. }, .. } in &self.silences {
             let only = policy.as_ref().map(|policy| format!(" for {policy}")).unwrap_or_default();
             writeln!(
                 out,
@@ -155,9 +155,9 @@ impl PlanView {
         for refusal in self.refusals.iter().filter(|_| self.state != "pending") {
             line(format!("- rule {}, {}: {}", refusal.rule, refusal.reason, refusal.message))?;
         }
-        if let Some(Approval { signature, until }) = &self.approval {
+        if let Some(Approval { attribution, until }) = &self.approval {
             let lasts = self.began_at.map_or(format!(", good until {until:.0}"), |_| String::new());
-            line(format!("- approved by {}{lasts}", signature.by))?;
+            line(format!("- approved by {}{lasts}", attribution.by))?;
         }
         self.began_at.iter().try_for_each(|at| line(format!("- began: {at:.0}")))?;
         match (self.ended_at, &self.detail) {

@@ -1,9 +1,12 @@
+//! Whether a plan has the result that it waits for.
+
 use unwedge_model::{Goal, Hold, Id, Kind, SubjectGraph, Verdict};
 
-use crate::{PolicyLookup, Proposal};
+use super::lookup::PolicyLookup;
+use crate::proposal::Proposal;
 
 /// The subject that shows whether a goal is met.
-pub(crate) fn witness<'a>(goal: &'a Goal, proposal: &'a Proposal) -> &'a Id {
+pub(super) fn subject_of<'a>(goal: &'a Goal, proposal: &'a Proposal) -> &'a Id {
     match goal {
         Goal::Cleared => &proposal.subject.id,
         Goal::Current { secret: id, .. } | Goal::Joined { pool: id, .. } => id,
@@ -12,14 +15,24 @@ pub(crate) fn witness<'a>(goal: &'a Goal, proposal: &'a Proposal) -> &'a Id {
 }
 
 /// `None` while that cannot be told.
-pub(crate) fn is_met(goal: &Goal, proposal: &Proposal, graph: &SubjectGraph, judge: &dyn PolicyLookup) -> Option<bool> {
-    let index = graph.find(witness(goal, proposal))?;
-    let subject = Some(&graph[index]).filter(|subject| !subject.stale)?;
+pub(super) fn is_met(
+    goal: &Goal,
+    proposal: &Proposal,
+    graph: &SubjectGraph,
+    policies: &dyn PolicyLookup,
+) -> Option<bool> {
+    let index = graph.find(subject_of(goal, proposal))?;
+    let subject = &graph[index];
+    if subject.stale {
+        return None;
+    }
     match goal {
         Goal::Cleared => {
             // A pause or a deletion also softens a verdict, and cures nothing.
-            let is_excused = subject.holds.iter().any(|hold| *hold != Hold::Rollout);
-            match judge.finding(&proposal.author.policy, index).filter(|_| !is_excused)? {
+            if subject.holds.iter().any(|hold| *hold != Hold::Rollout) {
+                return None;
+            }
+            match policies.finding(&proposal.author.policy, index)? {
                 None => subject.doubt.is_none().then_some(true),
                 Some(finding) if matches!(finding.verdict, Verdict::Unknown | Verdict::Error) => None,
                 Some(finding) => Some(
@@ -28,12 +41,16 @@ pub(crate) fn is_met(goal: &Goal, proposal: &Proposal, graph: &SubjectGraph, jud
             }
         }
         Goal::Current { replacing, .. } => {
-            let is_wanted = subject.spec.revisions.iter().all(|it| it.wanted.is_none() || it.wanted == it.actual);
+            let is_wanted = subject
+                .spec
+                .revisions
+                .iter()
+                .all(|revision| revision.wanted.is_none() || revision.wanted == revision.actual);
             Some(subject.exists? && subject.uid != *replacing && is_wanted)
         }
         Goal::Joined { newer_than, .. } => {
             let mut machines = graph.children(index, Kind::Machine).iter().map(|&index| &graph[index]);
-            let has_joined = machines.any(|it| it.created > *newer_than && it.counts.ready == Some(1));
+            let has_joined = machines.any(|machine| machine.created > *newer_than && machine.counts.ready == Some(1));
             (has_joined || subject.doubt.is_none()).then_some(has_joined)
         }
         Goal::Serving { .. } => Some(subject.counts.ready? > 0),

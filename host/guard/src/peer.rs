@@ -4,7 +4,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unwedge_model::{Id, Outcome, source_of};
 
-use crate::{Budgets, Plan, Proposal, after};
+use crate::plan::Plan;
+use crate::proposal::Proposal;
+use crate::rules::Budgets;
+use crate::time::after;
 
 /// Longer than any plan runs. A shard that is lost for good never tells of its plans' ends.
 const LONGEST_RUN: std::time::Duration = std::time::Duration::from_hours(3);
@@ -19,9 +22,8 @@ pub struct PeerPlan {
     pub(crate) code: String,
     pub(crate) target: Id,
     pub(crate) cluster: Option<String>,
-    /// With its provider.
+    /// The provider and its region. This and `end` are stored as pairs.
     pub(crate) region: Option<(String, String)>,
-    /// When.
     pub began: Timestamp,
     pub(crate) end: Option<(Timestamp, Outcome)>,
 }
@@ -42,7 +44,7 @@ impl PeerPlan {
         }
     }
 
-    /// From when no brake looks at it any more.
+    /// When no limit looks at it any more.
     pub fn lapses(&self, budgets: &Budgets) -> Timestamp {
         let ended = self.end.map_or(after(self.began, LONGEST_RUN), |(at, _)| at);
         after(ended, budgets.window.max(budgets.cooldown))
@@ -52,16 +54,14 @@ impl PeerPlan {
         self.end.is_none() && now < after(self.began, LONGEST_RUN)
     }
 
-    pub(crate) fn is_beside(&self, proposal: &Proposal) -> bool {
+    pub(crate) fn is_in_cluster_of(&self, proposal: &Proposal) -> bool {
         (source_of(&self.target), self.cluster.as_deref()) == proposal.cluster()
     }
 
     /// As [`Proposal::is_like`].
     pub(crate) fn is_like(&self, proposal: &Proposal) -> bool {
-        let is_there = |(provider, region): &(String, String)| {
-            (provider, Some(region)) == (&proposal.target.provider, proposal.target.region.as_ref())
-        };
-        (&self.code, &self.verb) == (&proposal.code, &proposal.verb)
-            && (self.is_beside(proposal) || self.region.as_ref().is_some_and(is_there))
+        let shares_region =
+            self.region.as_ref().is_some_and(|(provider, region)| proposal.is_in_region(provider, region));
+        self.code == proposal.code && self.verb == proposal.verb && (self.is_in_cluster_of(proposal) || shares_region)
     }
 }
