@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use unwedge_providers::EventType;
 
-use crate::Error;
+use crate::results::Error;
 
 /// One thing that a source says. A source's name may have letters, digits, `-`, `.` and `_`.
 #[derive(Clone, Debug)]

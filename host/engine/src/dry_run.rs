@@ -1,4 +1,4 @@
-//! Judges subjects that do not exist as they are shown, in a copy of the world. Nothing is remembered of it.
+//! Judges subjects as they would be after a request, in a copy of the graph. Nothing is remembered of it.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -7,13 +7,12 @@ use jiff::Timestamp;
 use unwedge_model::{Finding, SubjectGraph, SubjectIndex};
 use unwedge_sandbox::Failure;
 
-use crate::Policy;
 use crate::outcome::{failed, qualified};
+use crate::policy::Policy;
 
-/// A world as it would be, and the subjects that would have changed.
+/// The graph as it would be, and the subjects that would have changed.
 #[derive(Clone)]
 pub struct DryRun {
-    /// The copy.
     pub graph: Arc<SubjectGraph>,
     /// The subjects to judge in it.
     pub indexes: Vec<SubjectIndex>,
@@ -29,22 +28,25 @@ impl DryRun {
 
     /// What a policy says by a deadline, in an instance of its own. It stops at the first failure.
     pub fn judge(&self, policy: &Policy, deadline: Instant) -> Vec<(SubjectIndex, Finding)> {
-        let (mut instance, mut said) = (policy.instance(), Vec::new());
+        let mut instance = policy.instance();
+        let mut findings = Vec::new();
         for &index in self.indexes.iter().filter(|&&index| policy.covers(&self.graph[index])) {
             let answer = deadline.checked_duration_since(Instant::now()).ok_or(Failure::Timeout).and_then(|left| {
-                instance.hurry(left);
+                instance.shorten_timeout(left);
                 instance.evaluate(&self.graph, index, self.now)
             });
             match answer {
                 Ok(finding) => {
-                    said.extend(qualified(finding, &instance.take_reads(), &self.graph, index).map(|it| (index, it)))
+                    if let Some(finding) = qualified(finding, &instance.take_reads(), &self.graph, index) {
+                        findings.push((index, finding));
+                    }
                 }
                 Err(failure) => {
-                    said.push((index, failed(&failure)));
+                    findings.push((index, failed(&failure)));
                     break;
                 }
             }
         }
-        said
+        findings
     }
 }

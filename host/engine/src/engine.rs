@@ -7,13 +7,16 @@ use unwedge_model::{
     Changes, DependencyKey, Finding, Id, Kind, PeerKinds, Subject, SubjectGraph, SubjectIndex, Verdict,
 };
 
-use crate::outcome::{out_of_sight, unless_stale};
-use crate::pass::{Answer, Grounds, Ticket};
-use crate::policies::KEPT_WARM;
+use crate::dependents::Dependents;
+use crate::dry_run::DryRun;
+use crate::history::History;
+use crate::outcome::{stale_alarm, unless_stale};
+use crate::pass::{Answer, Answers, Pass, Ticket};
+use crate::policies::{KEPT_WARM, Policies};
 use crate::policy_lookup::EnginePolicies;
 use crate::policy_result::policy_result;
-use crate::readers::Readers;
-use crate::{Answers, DryRun, History, Pass, Policies, TimelineEntry, TimelineEvent};
+use crate::subject_findings::{Provenance, SubjectFindings};
+use crate::timeline::{TimelineEntry, TimelineEvent};
 
 /// Keeps a policy that always asks for the next instant from holding the engine.
 const SOONEST_RECHECK: SignedDuration = SignedDuration::from_secs(1);
@@ -33,31 +36,21 @@ pub struct Engine {
     manager: PlanManager,
     /// Whether some source has a listing that is stale or partial.
     is_incomplete: bool,
-    judged: HashMap<Id, Judged>,
-    readers: Readers,
+    judged: HashMap<Id, SubjectFindings>,
+    dependents: Dependents,
     deadlines: BTreeSet<(Timestamp, Id)>,
     /// The subjects that every policy has to be asked about.
     due: BTreeSet<Id>,
     /// Those whose findings have to be put together again, whether or not an answer comes.
-    unsettled: BTreeSet<Id>,
+    to_merge: BTreeSet<Id>,
     tickets: u64,
     evaluations: u64,
 }
 
-#[derive(Default)]
-pub(crate) struct Judged {
-    pub findings: Vec<(Arc<str>, Finding)>,
-    /// One for each finding.
-    grounds: Vec<Grounds>,
-    dependencies: Vec<DependencyKey>,
-    deadline: Option<Timestamp>,
-}
-
-impl Judged {
-    fn take(&mut self, policy: &str) -> Option<(Finding, Grounds)> {
-        let at = self.findings.iter().position(|(name, _)| **name == *policy)?;
-        Some((self.findings.remove(at).1, self.grounds.remove(at)))
-    }
+/// An answer, with the position of the queue that it came from.
+struct QueueAnswer {
+    queue: usize,
+    answer: Answer,
 }
 
 impl Engine {
@@ -66,17 +59,16 @@ impl Engine {
         Self { policies, history, manager, ..Self::default() }
     }
 
-    /// The plans.
     pub fn plan_manager(&self) -> &PlanManager {
         &self.manager
     }
 
-    /// The same, to change. That shows at the next step.
+    /// A change to it has its effect at the next step.
     pub fn plan_manager_mut(&mut self) -> &mut PlanManager {
         &mut self.manager
     }
 
-    /// Both of the things that a store keeps.
+    /// The two things that a store keeps.
     pub fn memory(&mut self) -> (&mut History, &mut PlanManager) {
         (&mut self.history, &mut self.manager)
     }
@@ -86,7 +78,6 @@ impl Engine {
         &self.graph
     }
 
-    /// The policies.
     pub fn policies(&self) -> &Policies {
         &self.policies
     }
@@ -96,7 +87,6 @@ impl Engine {
         self.policies
     }
 
-    /// What is remembered.
     pub fn history(&mut self) -> &mut History {
         &mut self.history
     }
@@ -114,29 +104,31 @@ impl Engine {
     /// When it next has work without a change.
     pub fn next_deadline(&self) -> Option<Timestamp> {
         let own = self.deadlines.first().map(|(at, _)| *at);
-        [own, self.readers.next_deadline(), self.manager.next_deadline()].into_iter().flatten().min()
+        [own, self.dependents.next_deadline(), self.manager.next_deadline()].into_iter().flatten().min()
     }
 
     /// Swaps in other policies. Those that are new or edited judge everything at the next step. No clock is reset.
     pub fn replace_policies(&mut self, policies: Policies) {
         self.policies.replace(policies);
-        let is_in_force =
-            |it: &Grounds| self.policies.queues.iter().any(|own| !own.is_new && *own.policy.author() == it.author);
-        let outdated = self.judged.iter().filter(|(_, judged)| !judged.grounds.iter().all(is_in_force));
-        self.unsettled.extend(outdated.map(|(id, _)| id.clone()));
+        let is_in_force = |provenance: &Provenance| {
+            self.policies.queues.iter().any(|queue| !queue.is_new && *queue.policy.author() == provenance.author)
+        };
+        let outdated = self.judged.iter().filter(|(_, judged)| !judged.provenance.iter().all(is_in_force));
+        self.to_merge.extend(outdated.map(|(id, _)| id.clone()));
     }
 
-    /// Takes word of what other shards have, which bears on whoever asks about more than one subject.
+    /// Records what other shards have. Every finding that depends on more than its own subject is then due.
     pub fn set_peer_kinds(&mut self, elsewhere: PeerKinds) {
         if self.graph.elsewhere != elsewhere {
             Arc::make_mut(&mut self.graph).elsewhere = elsewhere;
-            self.due.extend(self.readers.all.iter().map(|(_, id)| id.clone()));
+            self.due.extend(self.dependents.subjects().cloned());
         }
     }
 
-    /// A copy of the world in which these subjects are so.
+    /// A copy of the graph with these subjects put in.
     pub fn dry_run(&self, subjects: Vec<Subject>, now: Timestamp) -> DryRun {
-        let (mut graph, mut ids) = (SubjectGraph::clone(&self.graph), Vec::new());
+        let mut graph = SubjectGraph::clone(&self.graph);
+        let mut ids = Vec::new();
         for mut subject in subjects {
             self.history.preview(&mut subject, now);
             ids.push(subject.id.clone());
@@ -175,9 +167,9 @@ impl Engine {
         removed.sort();
         let mut dependencies = BTreeSet::new();
         for id in &removed {
-            self.history.bury(id, self.graph.find(id).is_some(), now, &mut entries);
+            self.history.on_subject_deleted(id, self.graph.find(id).is_some(), now, &mut entries);
             self.manager.on_subject_deleted(id, now);
-            self.settle(id, Judged::default());
+            self.set_findings(id, SubjectFindings::default());
             dependencies.extend(Arc::make_mut(&mut self.graph).remove(id).iter().flat_map(dependencies_of));
         }
         put.sort_by_cached_key(|subject| subject.id.clone());
@@ -185,24 +177,31 @@ impl Engine {
             self.history.observe(&mut subject, now, &mut entries);
             self.put(subject, &mut dependencies);
         }
-        for (id, attempts) in self.history.spread_news() {
+        for (id, attempts) in self.history.apply_machine_outcomes() {
             let Some(index) = self.graph.find(&id) else { continue };
             self.put(Subject { attempts, ..self.graph[index].clone() }, &mut dependencies);
         }
-        if std::mem::replace(&mut self.is_incomplete, is_incomplete) != is_incomplete {
+        if self.is_incomplete != is_incomplete {
+            self.is_incomplete = is_incomplete;
             dependencies.extend(Kind::ALL.map(|kind| DependencyKey::kind(kind.name())));
         }
         self.wake(dependencies, now);
         for queue in self.policies.queues.iter_mut().filter(|queue| queue.is_new) {
             queue.is_new = false;
-            self.graph.iter().for_each(|(_, subject)| queue.push(&subject.id));
+            for (_, subject) in self.graph.iter() {
+                queue.push(&subject.id);
+            }
         }
         entries
     }
 
     fn wake(&mut self, dependencies: BTreeSet<DependencyKey>, now: Timestamp) {
-        self.policies.queues.iter_mut().for_each(|queue| queue.note_changes(&dependencies));
-        self.readers.wake(dependencies, now, &mut self.due);
+        for queue in &mut self.policies.queues {
+            queue.note_changes(&dependencies);
+        }
+        for key in dependencies {
+            self.dependents.wake(key, now, &mut self.due);
+        }
     }
 
     fn put(&mut self, mut subject: Subject, dependencies: &mut BTreeSet<DependencyKey>) {
@@ -225,23 +224,28 @@ impl Engine {
 
     /// The work that is due at `now`, for each policy that has no pass under way.
     pub fn passes(&mut self, now: Timestamp) -> Vec<Pass> {
-        while self.deadlines.first().is_some_and(|(deadline, _)| *deadline <= now) {
-            self.due.extend(self.deadlines.pop_first().map(|(_, id)| id));
+        while self.deadlines.first().is_some_and(|(deadline, _)| *deadline <= now)
+            && let Some((_, id)) = self.deadlines.pop_first()
+        {
+            self.due.insert(id);
         }
-        self.readers.end_rests(now, &mut self.due);
+        self.dependents.end_debounces(now, &mut self.due);
         for id in std::mem::take(&mut self.due) {
             let Some(subject) = self.graph.find(&id).map(|index| &self.graph[index]) else { continue };
-            self.policies.queues.iter_mut().filter(|it| it.policy.covers(subject)).for_each(|queue| queue.push(&id));
-            self.unsettled.insert(id);
+            for queue in self.policies.queues.iter_mut().filter(|queue| queue.policy.covers(subject)) {
+                queue.push(&id);
+            }
+            self.to_merge.insert(id);
         }
         // The operator's policies come first for the instances that stay warm.
         let mut queues: Vec<_> = self.policies.queues.iter_mut().collect();
         queues.sort_by_key(|queue| queue.policy.manifest().fence.is_some());
-        let passes = queues.into_iter().enumerate().filter_map(|(at, queue)| {
+        let mut passes = Vec::new();
+        for (rank, queue) in queues.into_iter().enumerate() {
             self.tickets += 1;
-            queue.pass(Ticket(self.tickets), &self.graph, at < KEPT_WARM, now)
-        });
-        passes.collect()
+            passes.extend(queue.pass(Ticket(self.tickets), &self.graph, rank < KEPT_WARM, now));
+        }
+        passes
     }
 
     /// Whether [`Engine::passes`] has work to hand out although nothing has changed, since a pass was cut short.
@@ -249,38 +253,40 @@ impl Engine {
         self.policies.queues.iter().any(|queue| queue.is_idle_with_work())
     }
 
-    /// Takes the answers that have come. Findings lead to plans, and the end of a plan to other findings, so it is
-    /// true if there has to be another round at the same time.
+    /// Takes the answers that have come. Findings lead to plans, and the end of a plan to other findings, so it
+    /// returns whether there has to be another round at the same time.
     pub fn conclude(&mut self, answers: Vec<Answers>, now: Timestamp, entries: &mut Vec<TimelineEntry>) -> bool {
-        let known = self.manager.unsaved().records.len();
-        let mut by_subject: BTreeMap<Id, Vec<(usize, Answer)>> =
-            std::mem::take(&mut self.unsettled).into_iter().map(|id| (id, Vec::new())).collect();
+        let old_records = self.manager.unsaved().records.len();
+        let mut by_subject: BTreeMap<Id, Vec<QueueAnswer>> =
+            std::mem::take(&mut self.to_merge).into_iter().map(|id| (id, Vec::new())).collect();
         for answers in answers {
             // Its policy may have been edited or removed since.
-            let Some(at) = self.policies.queues.iter().position(|it| it.has_given(answers.ticket)) else { continue };
+            let Some(at) = self.policies.queues.iter().position(|queue| queue.is_running_pass(answers.ticket)) else {
+                continue;
+            };
             self.evaluations += answers.cost.calls;
-            for answer in self.policies.queues[at].take_back(answers, now) {
-                by_subject.entry(answer.id.clone()).or_default().push((at, answer));
+            for answer in self.policies.queues[at].finish_pass(answers, now) {
+                by_subject.entry(answer.id.clone()).or_default().push(QueueAnswer { queue: at, answer });
             }
         }
         for (id, answers) in by_subject {
             let Some(index) = self.graph.find(&id) else { continue };
             self.merge(index, answers, now, entries);
         }
-        let bench = EnginePolicies {
+        let policies = EnginePolicies {
             policies: &self.policies,
             graph: &self.graph,
             judged: &self.judged,
             now,
-            confirming: Default::default(),
+            time_confirming: Default::default(),
         };
-        let requeue = self.manager.advance(&self.graph, &bench, now);
-        let has_news = requeue.all || !requeue.lineages.is_empty();
-        let goes_on = has_news || self.manager.start_allowed(&self.graph, &bench, now);
-        if has_news {
+        let requeue = self.manager.advance(&self.graph, &policies, now);
+        let must_requeue = requeue.all || !requeue.lineages.is_empty();
+        let goes_on = must_requeue || self.manager.start_allowed(&self.graph, &policies, now);
+        if must_requeue {
             self.requeue(requeue, now);
         }
-        for record in &self.manager.unsaved().records[known..] {
+        for record in &self.manager.unsaved().records[old_records..] {
             let (outcome, about) = match (&record.event, &record.about) {
                 (LedgerEvent::Started { .. }, Some(about)) => (None, about),
                 (LedgerEvent::Ended { outcome, .. }, Some(about)) => (Some(*outcome), about),
@@ -293,10 +299,16 @@ impl Engine {
     }
 
     fn requeue(&mut self, Requeue { subjects, lineages, all }: Requeue, now: Timestamp) {
-        self.due.extend(subjects.into_iter().chain(self.judged.keys().filter(|_| all).cloned()));
-        let heirs = self.graph.iter().filter(|(_, it)| !it.verbs.is_empty() && lineages.contains(&lineage_of(it)));
+        self.due.extend(subjects);
+        if all {
+            self.due.extend(self.judged.keys().cloned());
+        }
+        let has_new_past = |subject: &&Subject| !subject.verbs.is_empty() && lineages.contains(&lineage_of(subject));
+        let affected: Vec<_> = self.graph.iter().map(|(_, subject)| subject).filter(has_new_past).cloned().collect();
         let mut dependencies = BTreeSet::new();
-        heirs.map(|(_, it)| it.clone()).collect::<Vec<_>>().into_iter().for_each(|it| self.put(it, &mut dependencies));
+        for subject in affected {
+            self.put(subject, &mut dependencies);
+        }
         self.wake(dependencies, now);
     }
 
@@ -304,81 +316,93 @@ impl Engine {
     fn merge(
         &mut self,
         index: SubjectIndex,
-        mut answers: Vec<(usize, Answer)>,
+        mut answers: Vec<QueueAnswer>,
         now: Timestamp,
         entries: &mut Vec<TimelineEntry>,
     ) {
         let subject = &self.graph[index];
-        let (id, mut new, mut is_whole) = (subject.id.clone(), Judged::default(), true);
+        let id = subject.id.clone();
         let mut old = self.judged.get_mut(&id);
-        // An answer about an earlier object of this name says nothing of this one.
-        answers.retain(|(_, answer)| answer.uid == subject.uid);
+        let mut new = SubjectFindings::default();
+        let mut all_answered = true;
         let mut awaited = Vec::new();
-        for (at, queue) in self.policies.queues.iter().enumerate().filter(|(_, it)| it.policy.covers(subject)) {
+        // An answer about an earlier object of this name says nothing of this one.
+        answers.retain(|queued| queued.answer.uid == subject.uid);
+        for (at, queue) in self.policies.queues.iter().enumerate().filter(|(_, queue)| queue.policy.covers(subject)) {
             let name = &queue.policy.manifest().name;
-            let said = match answers.iter().position(|(from, _)| *from == at).map(|at| answers.swap_remove(at).1) {
-                // Silence for want of facts does not end an alarm.
-                Some(answer) if answer.said.is_none() && answer.is_blind => {
+            let position = answers.iter().position(|queued| queued.queue == at);
+            let traced = match position.map(|position| answers.swap_remove(position).answer) {
+                // A policy that says nothing because its facts are stale does not end its alarm.
+                Some(answer) if answer.finding.is_none() && answer.read_stale => {
                     new.dependencies.extend(answer.dependencies);
                     let last = old.as_mut().and_then(|old| old.take(name));
-                    let alarm = last.filter(|(finding, _)| finding.verdict > Verdict::Waiting);
-                    if alarm.is_none() {
-                        awaited.push(&**name);
+                    let mut alarm = last.filter(|last| last.finding.verdict > Verdict::Waiting);
+                    match &mut alarm {
+                        Some(alarm) => alarm.finding = stale_alarm(&alarm.finding, subject),
+                        None => awaited.push(&**name),
                     }
-                    alarm.map(|(finding, grounds)| (out_of_sight(&finding, subject), grounds))
+                    alarm
                 }
                 Some(answer) => {
                     new.dependencies.extend(answer.dependencies);
-                    answer.said.map(|said| *said)
+                    answer.finding.map(|traced| *traced)
                 }
                 None => {
-                    is_whole = false;
+                    all_answered = false;
                     old.as_mut().and_then(|old| old.take(name))
                 }
             };
-            awaited.extend((said.is_none() && queue.owes(&id)).then_some(&**name));
-            let Some((finding, grounds)) = said else { continue };
-            let finding = if queue.owes(&id) { unless_stale(finding, subject) } else { finding };
-            new.findings.push((name.clone(), finding));
-            new.grounds.push(grounds);
+            match traced {
+                Some(mut traced) => {
+                    if queue.owes(&id) {
+                        traced.finding = unless_stale(traced.finding, subject);
+                    }
+                    new.push(name.clone(), traced);
+                }
+                None if queue.owes(&id) => awaited.push(&**name),
+                None => {}
+            }
         }
-        let first = new.grounds.iter().filter_map(|it| it.recheck).filter(|at| *at > now).min();
+        let first = new.provenance.iter().filter_map(|provenance| provenance.recheck).filter(|at| *at > now).min();
         new.deadline = first.and_then(|at| Some(at.max(now.checked_add(SOONEST_RECHECK).ok()?)));
-        if let Some(old) = old.filter(|_| !is_whole) {
+        if !all_answered && let Some(old) = old {
             new.deadline = new.deadline.into_iter().chain(old.deadline.filter(|at| *at > now)).min();
             new.dependencies.extend(&old.dependencies);
         }
-        self.history.hear(subject, &mut new.findings, &awaited, now, entries);
-        let results = new.findings.iter().zip(&new.grounds).map(|((_, finding), grounds)| {
-            policy_result(&self.graph, index, finding, grounds, self.manager.rules(), self.is_incomplete)
+        self.history.on_findings(subject, &mut new.findings, &awaited, now, entries);
+        let results = new.findings.iter().zip(&new.provenance).map(|((_, finding), provenance)| {
+            policy_result(&self.graph, index, finding, provenance, self.manager.rules(), self.is_incomplete)
         });
         let results: Vec<_> = results.collect();
         self.manager.on_findings(&self.graph, index, &results, &awaited, now);
-        self.settle(&id, new);
+        self.set_findings(&id, new);
     }
 
     /// Replaces a subject's findings, and with them what it waits for.
-    fn settle(&mut self, id: &Id, mut judged: Judged) {
-        judged.findings.shrink_to_fit();
-        judged.grounds.shrink_to_fit();
-        judged.dependencies.sort_unstable();
-        judged.dependencies.dedup();
-        judged.dependencies.shrink_to_fit();
+    fn set_findings(&mut self, id: &Id, mut judged: SubjectFindings) {
+        judged.compact();
         let old = self.judged.remove(id).unwrap_or_default();
-        old.dependencies.iter().for_each(|&dependency| _ = self.readers.all.remove(&(dependency, id.clone())));
-        old.deadline.into_iter().for_each(|deadline| _ = self.deadlines.remove(&(deadline, id.clone())));
-        self.readers.all.extend(judged.dependencies.iter().map(|&dependency| (dependency, id.clone())));
-        self.deadlines.extend(judged.deadline.map(|deadline| (deadline, id.clone())));
+        self.dependents.replace(id, &old.dependencies, &judged.dependencies);
+        if let Some(deadline) = old.deadline {
+            self.deadlines.remove(&(deadline, id.clone()));
+        }
+        if let Some(deadline) = judged.deadline {
+            self.deadlines.insert((deadline, id.clone()));
+        }
         if !(judged.findings.is_empty() && judged.dependencies.is_empty()) {
             self.judged.insert(id.clone(), judged);
         }
     }
 }
 
-/// The parts of the world that a subject is in.
+/// The keys that change when this subject does.
 fn dependencies_of(subject: &Subject) -> Vec<DependencyKey> {
     let mut dependencies = vec![DependencyKey::subject(&subject.id), DependencyKey::kind(subject.kind.name())];
-    dependencies.extend(subject.parent.as_ref().map(|parent| DependencyKey::family(parent, subject.kind)));
-    dependencies.extend((subject.kind == Kind::Pool).then(|| DependencyKey::regions(&subject.provider)));
+    if let Some(parent) = &subject.parent {
+        dependencies.push(DependencyKey::family(parent, subject.kind));
+    }
+    if subject.kind == Kind::Pool {
+        dependencies.push(DependencyKey::regions(&subject.provider));
+    }
     dependencies
 }

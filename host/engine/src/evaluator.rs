@@ -10,12 +10,12 @@ use rayon::prelude::*;
 use unwedge_model::{Action, Finding, SubjectGraph, SubjectIndex, Verdict};
 use unwedge_sandbox::{Failure, Instance, Reads, Times};
 
-use crate::Policy;
 use crate::outcome::{FIX, failed, qualified};
-use crate::policy::is_assumed;
+use crate::policy::{Policy, is_assumed};
+use crate::subject_findings::TracedFinding;
 
 /// Costly failures before a policy is suspended. Without it, a loop would burn its fuel once for every subject.
-const STRIKES: u32 = 3;
+const FAILURES_BEFORE_SUSPENSION: u32 = 3;
 const FIRST_SUSPENSION: SignedDuration = SignedDuration::from_secs(30);
 const LONGEST_SUSPENSION: SignedDuration = SignedDuration::from_mins(15);
 const BATCH: usize = 500;
@@ -27,18 +27,23 @@ pub struct Evaluator {
     policy: Policy,
     instance: Instance,
     /// Costly failures since the last pass without one.
-    strikes: u32,
-    suspended: Option<(Timestamp, Failure)>,
+    limit_failures: u32,
+    suspended: Option<Suspension>,
+}
+
+struct Suspension {
+    until: Timestamp,
+    failure: Failure,
 }
 
 impl Evaluator {
-    /// One whose instance starts at the first call.
+    /// Its instance starts at the first call.
     pub fn new(policy: &Policy) -> Self {
         Self {
             is_always_fresh: false,
             policy: policy.clone(),
             instance: policy.instance(),
-            strikes: 0,
+            limit_failures: 0,
             suspended: None,
         }
     }
@@ -57,10 +62,11 @@ impl Evaluator {
         until: Option<Instant>,
         mut take: impl FnMut(SubjectIndex, Option<Finding>, Reads),
     ) {
-        self.suspended.take_if(|(until, _)| *until <= now);
-        let strikes = self.strikes;
-        // Whoever sets a time runs policies side by side, and a slow one must not occupy the threads that all share.
-        let mut ahead = if until.is_none() { self.on_every_core(graph, indexes, now) } else { Vec::new() }.into_iter();
+        self.suspended.take_if(|suspension| suspension.until <= now);
+        let failures_before = self.limit_failures;
+        // A caller that sets a deadline runs policies side by side, so a slow one must not occupy the shared threads.
+        let mut ahead =
+            if until.is_none() { self.evaluate_in_parallel(graph, indexes, now) } else { Vec::new() }.into_iter();
         for &index in indexes {
             let (finding, reads) = ahead.next().unwrap_or_else(|| self.evaluate(graph, index, now));
             take(index, finding, reads);
@@ -68,15 +74,16 @@ impl Evaluator {
                 break;
             }
         }
-        if !indexes.is_empty() && self.strikes == strikes && self.suspended.is_none() {
-            self.strikes = 0;
+        if !indexes.is_empty() && self.limit_failures == failures_before && self.suspended.is_none() {
+            self.limit_failures = 0;
         }
     }
 
-    /// The answers of a large pass, up to its first failure. From there on the order matters, for the strikes.
+    /// The answers of a large pass, up to its first failure. From there on the order matters, since failures
+    /// lead to a suspension.
     ///
     /// Each batch has an instance of its own, so the number of cores changes no answer.
-    fn on_every_core(
+    fn evaluate_in_parallel(
         &self,
         graph: &Arc<SubjectGraph>,
         indexes: &[SubjectIndex],
@@ -85,18 +92,23 @@ impl Evaluator {
         if indexes.len() < 2 * BATCH || self.suspended.is_some() || self.is_always_fresh {
             return Vec::new();
         }
-        let (first_failed, policy) = (AtomicUsize::new(usize::MAX), &self.policy);
-        let judge = |(at, batch): (usize, &[SubjectIndex])| {
+        let first_failed = AtomicUsize::new(usize::MAX);
+        let policy = &self.policy;
+        let judge = |(number, batch): (usize, &[SubjectIndex])| {
             let mut instance = policy.instance();
-            let answer = |&index: &SubjectIndex| {
-                let finding = instance
-                    .evaluate(graph, index, now)
-                    .inspect_err(|_| _ = first_failed.fetch_min(at, Relaxed))
-                    .ok()?;
+            let mut answers = Vec::new();
+            for &index in batch {
+                if number > first_failed.load(Relaxed) {
+                    break;
+                }
+                let Ok(finding) = instance.evaluate(graph, index, now) else {
+                    first_failed.fetch_min(number, Relaxed);
+                    break;
+                };
                 let reads = instance.take_reads();
-                Some((qualified(finding, &reads, graph, index), reads))
-            };
-            Vec::from_iter(batch.iter().take_while(|_| at <= first_failed.load(Relaxed)).map_while(answer))
+                answers.push((qualified(finding, &reads, graph, index), reads));
+            }
+            answers
         };
         let batches: Vec<_> = indexes.par_chunks(BATCH).enumerate().map(judge).collect();
         batches.into_iter().take(first_failed.into_inner().saturating_add(1)).flatten().collect()
@@ -115,13 +127,14 @@ impl Evaluator {
         if self.is_always_fresh {
             self.forget();
         }
-        let (answer, reads) = (self.instance.evaluate(graph, index, now), self.instance.take_reads());
+        let answer = self.instance.evaluate(graph, index, now);
+        let reads = self.instance.take_reads();
         let finding = answer.map(|finding| qualified(finding, &reads, graph, index)).unwrap_or_else(|failure| {
             let policy = &*self.policy.manifest().name;
             tracing::debug!(policy, subject = &*graph[index].id, code = failure.code(), "failed");
             let finding = failed(&failure);
             if matches!(failure, Failure::Fuel | Failure::Timeout | Failure::Memory) {
-                self.strike(failure, now);
+                self.note_limit_failure(failure, now);
             }
             Some(finding)
         });
@@ -130,31 +143,40 @@ impl Evaluator {
 
     /// What stands for each of its findings while it is suspended.
     pub(crate) fn suspension(&self) -> Option<Finding> {
-        let (until, failure) = self.suspended.as_ref()?;
+        let Suspension { until, failure } = self.suspended.as_ref()?;
         let message = format!("The policy is suspended, because it repeatedly {failure}. {FIX}");
         Some(Finding { recheck: Some(*until), ..Finding::new(Verdict::Error, "suspended", message) })
     }
 
-    /// The changes that it proposes only on the strength of an assumed time, and when it may propose them without.
-    pub(crate) fn unproven(
+    /// Evaluates again with no assumed time. It records the changes that are then no longer proposed, and when the
+    /// policy may propose them after all.
+    pub(crate) fn prove(
         &mut self,
-        finding: &Finding,
+        traced: &mut TracedFinding,
         graph: &Arc<SubjectGraph>,
         index: SubjectIndex,
         now: Timestamp,
-    ) -> (Vec<Action>, Option<Timestamp>) {
+    ) {
+        let TracedFinding { finding, provenance } = traced;
         let proven = self.instance.evaluate_on(Times::Proven, graph, index, now).ok().flatten();
-        let stands = |action: &Action| proven.as_ref().is_some_and(|it| !is_assumed(it) && it.actions.contains(action));
-        let unproven: Vec<_> = finding.actions.iter().filter(|it| it.is_change() && !stands(it)).cloned().collect();
-        let recheck = proven.and_then(|it| it.recheck).filter(|_| !unproven.is_empty());
-        (unproven, recheck)
+        let is_proven = |action: &Action| {
+            proven.as_ref().is_some_and(|proven| !is_assumed(proven) && proven.actions.contains(action))
+        };
+        provenance.unproven =
+            finding.actions.iter().filter(|action| action.is_change() && !is_proven(action)).cloned().collect();
+        if !provenance.unproven.is_empty()
+            && let Some(at) = proven.and_then(|proven| proven.recheck)
+            && at > now
+        {
+            provenance.recheck = Some(provenance.recheck.map_or(at, |own| own.min(at)));
+        }
     }
 
-    fn strike(&mut self, failure: Failure, now: Timestamp) {
-        self.strikes = self.strikes.saturating_add(1);
-        if let Some(repeats) = self.strikes.checked_sub(STRIKES) {
+    fn note_limit_failure(&mut self, failure: Failure, now: Timestamp) {
+        self.limit_failures = self.limit_failures.saturating_add(1);
+        if let Some(repeats) = self.limit_failures.checked_sub(FAILURES_BEFORE_SUSPENSION) {
             let pause = (FIRST_SUSPENSION * (1 << repeats.min(16))).min(LONGEST_SUSPENSION);
-            self.suspended = Some((now.checked_add(pause).unwrap_or(Timestamp::MAX), failure));
+            self.suspended = Some(Suspension { until: now.checked_add(pause).unwrap_or(Timestamp::MAX), failure });
         }
     }
 }

@@ -1,5 +1,5 @@
 //! The findings that the host puts in place of a policy's own. Every answer passes through here, so no policy or
-//! adapter has to remember that what is out of sight supports no verdict.
+//! adapter has to remember that stale facts support no verdict.
 
 use unwedge_model::{Finding, Subject, SubjectGraph, SubjectIndex, Verdict, source_of};
 use unwedge_sandbox::{Failure, Reads};
@@ -50,7 +50,8 @@ pub(crate) fn unless_stale(finding: Finding, subject: &Subject) -> Finding {
     }
 }
 
-pub(crate) fn out_of_sight(was: &Finding, subject: &Subject) -> Finding {
+/// What stands for an alarm whose policy has fallen silent over stale facts.
+pub(crate) fn stale_alarm(was: &Finding, subject: &Subject) -> Finding {
     stale(was, format!("It depends on something that {} cannot list now.", source_of(&subject.id)))
 }
 

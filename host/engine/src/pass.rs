@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use unwedge_guard::PolicyGrants;
-use unwedge_model::{Action, DependencyKey, Finding, Id, Kind, SubjectGraph, SubjectIndex};
+use unwedge_model::{Action, DependencyKey, Finding, Id, Kind, Subject, SubjectGraph, SubjectIndex};
 
+use crate::cost::Cost;
+use crate::evaluator::Evaluator;
 use crate::policy::is_assumed;
-use crate::{Cost, Evaluator};
+use crate::subject_findings::{Provenance, TracedFinding};
 
 /// Work that the engine hands out. Its [`Answers`] have to be given back.
 pub struct Pass {
@@ -27,7 +29,7 @@ pub struct Pass {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ticket(pub(crate) u64);
 
-/// What a pass came to.
+/// The result of a pass.
 pub struct Answers {
     /// The ticket of its pass.
     pub ticket: Ticket,
@@ -40,23 +42,13 @@ pub struct Answers {
 pub(crate) struct Answer {
     pub id: Id,
     pub uid: Option<String>,
-    pub said: Option<Box<(Finding, Grounds)>>,
+    pub finding: Option<Box<TracedFinding>>,
     pub dependencies: Vec<DependencyKey>,
-    /// Whether it read something that is out of sight.
-    pub is_blind: bool,
-}
-
-/// How a finding came about, as far as the guard cares.
-pub(crate) struct Grounds {
-    pub author: Arc<PolicyGrants>,
-    pub queried: bool,
-    pub unproven: Vec<Action>,
-    /// When its policy, or the proof of its actions, asks to be run again.
-    pub recheck: Option<Timestamp>,
+    /// Whether its subject, or another that the policy read, is stale.
+    pub read_stale: bool,
 }
 
 impl Pass {
-    /// Its ticket.
     pub fn ticket(&self) -> Ticket {
         self.ticket
     }
@@ -64,36 +56,36 @@ impl Pass {
     /// Runs it, for about as long as `within` if that is given. What is left comes up in the policy's next pass.
     pub fn run(self, within: Option<Duration>) -> Answers {
         let Self { ticket, mut evaluator, author, graph, indexes, now, .. } = self;
-        let (began, mut cost) = (Instant::now(), Cost::default());
-        let (mut all, mut to_prove) = (Vec::with_capacity(indexes.len()), Vec::new());
+        let began = Instant::now();
+        let mut cost = Cost::default();
+        let mut all = Vec::with_capacity(indexes.len());
+        // The positions of the answers that propose a change after reading an assumed time.
+        let mut to_prove = Vec::new();
         evaluator.pass(&graph, &indexes, now, within.map(|length| began + length), |index, finding, reads| {
-            (cost.calls, cost.fuel) = (cost.calls + 1, cost.fuel.saturating_add(reads.fuel));
-            let is_blind = graph[index].stale || reads.stale.is_some();
+            let subject = &graph[index];
+            cost.calls += 1;
+            cost.fuel = cost.fuel.saturating_add(reads.fuel);
             let mut dependencies = Vec::from_iter(reads.dependencies);
-            if let Some(finding) = finding.as_ref().filter(|it| it.actions.iter().any(Action::is_change)) {
-                dependencies.extend(guarded(&graph, index, finding));
-                to_prove.extend((reads.assumed_time || is_assumed(finding)).then_some((all.len(), index)));
+            if let Some(finding) = &finding
+                && finding.actions.iter().any(Action::is_change)
+            {
+                dependencies.extend(guard_dependencies(&graph, index, finding));
+                if reads.assumed_time || is_assumed(finding) {
+                    to_prove.push(all.len());
+                }
             }
-            let said = finding.map(|finding| {
+            let finding = finding.map(|finding| {
                 let recheck = finding.recheck.filter(|at| *at > now);
-                Box::new((
-                    finding,
-                    Grounds { author: author.clone(), queried: reads.query, unproven: Vec::new(), recheck },
-                ))
+                let provenance =
+                    Provenance { author: author.clone(), queried: reads.query, unproven: Vec::new(), recheck };
+                Box::new(TracedFinding { finding, provenance })
             });
-            all.push(Answer {
-                id: graph[index].id.clone(),
-                uid: graph[index].uid.clone(),
-                said,
-                dependencies,
-                is_blind,
-            });
+            let read_stale = subject.stale || reads.stale.is_some();
+            all.push(Answer { id: subject.id.clone(), uid: subject.uid.clone(), finding, dependencies, read_stale });
         });
-        for (at, index) in to_prove {
-            let Some((finding, grounds)) = all[at].said.as_deref_mut() else { continue };
-            let (unproven, recheck) = evaluator.unproven(finding, &graph, index, now);
-            grounds.unproven = unproven;
-            grounds.recheck = grounds.recheck.into_iter().chain(recheck.filter(|at| *at > now)).min();
+        for position in to_prove {
+            let Some(traced) = &mut all[position].finding else { continue };
+            evaluator.prove(traced, &graph, indexes[position], now);
             cost.calls += 1;
         }
         if !self.stays_warm {
@@ -104,15 +96,17 @@ impl Pass {
 }
 
 /// What the guard and the adapters look at for a finding's changes, whatever its policy has read.
-fn guarded(graph: &SubjectGraph, index: SubjectIndex, finding: &Finding) -> Vec<DependencyKey> {
+fn guard_dependencies(graph: &SubjectGraph, index: SubjectIndex, finding: &Finding) -> Vec<DependencyKey> {
     let targets = finding.actions.iter().filter_map(|action| graph.find(action.target.as_ref()?));
-    let around = targets.chain([index]).flat_map(|index| graph.upwards(index)).map(|index| &graph[index]);
-    let dependencies = around.flat_map(|subject| {
-        let families =
-            [Kind::Machine, Kind::Node, Kind::Prerequisite].map(|kind| DependencyKey::family(&subject.id, kind));
-        families
-            .into_iter()
-            .chain([&subject.id].into_iter().chain(&subject.parent).map(|id| DependencyKey::subject(id)))
-    });
-    dependencies.collect()
+    let mut dependencies = Vec::new();
+    for involved in targets.chain([index]).flat_map(|index| graph.upwards(index)) {
+        let Subject { id, parent, .. } = &graph[involved];
+        dependencies
+            .extend([Kind::Machine, Kind::Node, Kind::Prerequisite].map(|kind| DependencyKey::family(id, kind)));
+        dependencies.push(DependencyKey::subject(id));
+        if let Some(parent) = parent {
+            dependencies.push(DependencyKey::subject(parent));
+        }
+    }
+    dependencies
 }

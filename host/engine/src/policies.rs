@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use unwedge_input::Diagnostic;
 use unwedge_model::{Finding, SubjectGraph, SubjectIndex};
 
-use crate::{Policy, Queue};
+use crate::policy::Policy;
+use crate::queue::Queue;
 
 /// How many policies keep their instance between passes. The rest of the sandbox's pool is for the calls under way.
 pub(crate) const KEPT_WARM: usize = 256;
@@ -18,11 +19,9 @@ pub struct Policies {
 /// A finding, with who said it about what.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Judgement {
-    /// The subject.
     pub index: SubjectIndex,
     /// The name of the policy.
     pub policy: Arc<str>,
-    /// What it said.
     pub finding: Finding,
 }
 
@@ -60,7 +59,7 @@ impl Policies {
     pub(crate) fn replace(&mut self, new: Self) {
         let mut old = std::mem::replace(&mut self.queues, new.queues);
         for queue in &mut self.queues {
-            match old.iter().position(|it| it.policy == queue.policy) {
+            match old.iter().position(|old| old.policy == queue.policy) {
                 Some(at) => {
                     let policy = queue.policy.clone();
                     *queue = old.swap_remove(at);
@@ -71,12 +70,11 @@ impl Policies {
         }
     }
 
-    /// The policies.
     pub fn iter(&self) -> impl Iterator<Item = &Policy> {
         self.queues.iter().map(|queue| &queue.policy)
     }
 
-    /// The same, with their work.
+    /// Each policy with its work.
     pub fn queues(&self) -> &[Queue] {
         &self.queues
     }
@@ -90,21 +88,22 @@ impl Policies {
 
     /// Makes every call run in a fresh instance, or none.
     pub fn set_always_fresh(&mut self, is_always_fresh: bool) {
-        self.queues.iter_mut().flat_map(|it| &mut it.evaluator).for_each(|it| it.is_always_fresh = is_always_fresh);
+        for evaluator in self.queues.iter_mut().filter_map(|queue| queue.evaluator.as_mut()) {
+            evaluator.is_always_fresh = is_always_fresh;
+        }
     }
 
     /// Runs every policy on every subject that it covers. The result is in order of subject, then of policy.
     pub fn judge(&mut self, graph: &Arc<SubjectGraph>, now: Timestamp) -> Vec<Judgement> {
-        let (all, mut judgements) = (Vec::from_iter(graph.iter().map(|(index, _)| index)), Vec::new());
+        let all: Vec<_> = graph.iter().map(|(index, _)| index).collect();
+        let mut judgements = Vec::new();
         for (at, Queue { policy, evaluator, .. }) in self.queues.iter_mut().enumerate() {
             let Some(evaluator) = evaluator else { continue };
             let indexes = Vec::from_iter(all.iter().copied().filter(|&index| policy.covers(&graph[index])));
             evaluator.pass(graph, &indexes, now, None, |index, finding, _| {
-                judgements.extend(finding.map(|finding| Judgement {
-                    index,
-                    policy: policy.manifest().name.clone(),
-                    finding,
-                }));
+                if let Some(finding) = finding {
+                    judgements.push(Judgement { index, policy: policy.manifest().name.clone(), finding });
+                }
             });
             if at >= KEPT_WARM {
                 evaluator.forget();

@@ -6,8 +6,9 @@ use unwedge_input::Diagnostic;
 use unwedge_model::{Basis, Finding, Subject, SubjectGraph, SubjectIndex};
 use unwedge_sandbox::{Binding, Instance, LoadError, Plugin, Times, Trace};
 
+use crate::manifest::Manifest;
 use crate::outcome::{failed, qualified};
-use crate::{Manifest, settings};
+use crate::settings;
 
 /// A plugin bound by a manifest. It holds no instance, so a clone is cheap and any thread can use one.
 #[derive(Clone)]
@@ -23,7 +24,9 @@ pub struct Policy {
 /// Two are equal if they say the same of every subject, and may do the same.
 impl PartialEq for Policy {
     fn eq(&self, other: &Self) -> bool {
-        let overridden = |it: &Self| Vec::from_iter(it.overrides.iter().map(|it| (it.scope.clone(), it.fence.clone())));
+        let overridden = |policy: &Self| {
+            Vec::from_iter(policy.overrides.iter().map(|binding| (binding.scope.clone(), binding.tenant.clone())))
+        };
         (&self.author, &self.binding, self.plugin.limits()) == (&other.author, &other.binding, other.plugin.limits())
             && overridden(self) == overridden(other)
     }
@@ -37,7 +40,7 @@ impl Policy {
             name: manifest.name.to_string(),
             settings: settings::check(&manifest, description.settings.as_ref())?.to_string(),
             scope: vec![description.matches.clone(), manifest.matches.clone()],
-            fence: manifest.fence.clone(),
+            tenant: manifest.fence.clone(),
         };
         plugin.start(binding.clone()).map_err(|error| match &error {
             LoadError::Settings(refusal) => manifest.setting_problem(&refusal.pointer, &error, error.fix()),
@@ -64,14 +67,14 @@ impl Policy {
     /// This built-in policy as it runs below `others`. `None` if they take over every subject.
     pub(crate) fn below(mut self, others: &[&Self]) -> Option<Self> {
         let (overrides, rest): (Vec<&Self>, Vec<&Self>) =
-            others.iter().partition(|it| it.manifest.plugin == self.manifest.plugin);
-        let is_total = |it: &&Self| it.manifest.fence.is_none() && it.manifest.matches == Default::default();
+            others.iter().partition(|other| other.manifest.plugin == self.manifest.plugin);
+        let is_total = |other: &&Self| other.manifest.fence.is_none() && other.manifest.matches == Default::default();
         if overrides.iter().any(is_total) {
             return None;
         }
-        self.overrides = overrides.iter().map(|it| it.binding.clone()).collect();
+        self.overrides = overrides.iter().map(|other| other.binding.clone()).collect();
         // An override may share the name, since no subject is judged by both. Another plugin may not.
-        if rest.iter().any(|it| it.manifest.name == self.manifest.name) {
+        if rest.iter().any(|other| other.manifest.name == self.manifest.name) {
             let name = format!("builtin:{}", self.manifest.name);
             Arc::make_mut(&mut self.manifest).name = name.as_str().into();
             Arc::make_mut(&mut self.author).policy = name;
@@ -79,7 +82,6 @@ impl Policy {
         Some(self)
     }
 
-    /// Its manifest.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
     }
@@ -89,7 +91,6 @@ impl Policy {
         &self.author
     }
 
-    /// The plugin that it runs.
     pub fn plugin(&self) -> &Plugin {
         &self.plugin
     }
@@ -101,12 +102,12 @@ impl Policy {
 
     /// Whether a subject is within its match, and no other policy has taken that over.
     pub fn covers(&self, subject: &Subject) -> bool {
-        self.binding.covers(subject) && !self.overrides.iter().any(|it| it.covers(subject))
+        self.binding.covers(subject) && !self.overrides.iter().any(|binding| binding.covers(subject))
     }
 
     /// Whether its match can take in subjects of this provider and kind.
     pub fn may_cover(&self, provider: &str, kind: &str) -> bool {
-        self.binding.scope.iter().all(|it| it.takes_provider(provider) && it.takes_kind(kind))
+        self.binding.scope.iter().all(|part| part.takes_provider(provider) && part.takes_kind(kind))
     }
 
     /// Why it does not cover a subject.
@@ -115,12 +116,13 @@ impl Policy {
             return Some(format!("it sees only its own namespace, {}", fence.namespace));
         }
         let matches = [("plugin", &self.plugin.description().matches), ("manifest", &self.manifest.matches)];
-        matches.iter().find_map(|(whose, it)| Some(format!("its {whose} {}", it.mismatch_reason(subject)?))).or_else(
-            || {
-                let other = self.overrides.iter().find(|it| it.covers(subject))?;
-                Some(format!("it is built in, and the manifest {} takes over from it here", other.name))
-            },
-        )
+        for (whose, wanted) in matches {
+            if let Some(reason) = wanted.mismatch_reason(subject) {
+                return Some(format!("its {whose} {reason}"));
+            }
+        }
+        let other = self.overrides.iter().find(|binding| binding.covers(subject))?;
+        Some(format!("it is built in, and the manifest {} takes over from it here", other.name))
     }
 
     /// Its settings as its plugin gets them, with the defaults that its schema names.
@@ -146,14 +148,18 @@ impl Policy {
         now: Timestamp,
         within: std::time::Duration,
     ) -> bool {
-        let Some(index) = graph.find(&proposal.subject.id).filter(|_| *self.author == proposal.author) else {
+        if *self.author != proposal.author {
             return false;
-        };
+        }
+        let Some(index) = graph.find(&proposal.subject.id) else { return false };
         let mut instance = self.instance();
-        instance.hurry(within);
+        instance.shorten_timeout(within);
         let finding = instance.evaluate_on(Times::Proven, graph, index, now).ok().flatten();
-        finding.is_some_and(|it| {
-            (it.verdict, &it.code) == (proposal.verdict, &proposal.code) && !is_assumed(&it) && proposal.is_in(&it)
+        finding.is_some_and(|finding| {
+            finding.verdict == proposal.verdict
+                && finding.code == proposal.code
+                && !is_assumed(&finding)
+                && proposal.is_in(&finding)
         })
     }
 }

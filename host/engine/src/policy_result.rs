@@ -4,14 +4,14 @@ use unwedge_guard::{MAX_ACTIONS, PolicyResult, ProposedAction, Rules};
 use unwedge_model::{Finding, Procedure, SubjectGraph, SubjectIndex, Verb};
 use unwedge_providers::{next_hints, procedure};
 
-use crate::pass::Grounds;
+use crate::subject_findings::Provenance;
 
 /// `is_incomplete` says whether some source has a listing that is stale or partial.
 pub(crate) fn policy_result<'a>(
     graph: &SubjectGraph,
     subject: SubjectIndex,
     finding: &'a Finding,
-    grounds: &'a Grounds,
+    provenance: &'a Provenance,
     rules: &Rules,
     is_incomplete: bool,
 ) -> PolicyResult<'a> {
@@ -20,18 +20,18 @@ pub(crate) fn policy_result<'a>(
         let Some(target) = action.target.as_ref().map_or(Some(subject), |id| graph.find(id)) else { continue };
         let procedure = match Verb::named(&action.verb) {
             Some(verb) if verb.changes() => {
-                procedure(graph, target, verb, &rules.waits, rules.may_restart(&grounds.author))
+                procedure(graph, target, verb, &rules.waits, rules.may_restart(&provenance.author))
             }
             _ => Ok(Procedure::default()),
         };
-        actions.push(ProposedAction { action, target, procedure, is_unproven: grounds.unproven.contains(action) });
+        actions.push(ProposedAction { action, target, procedure, is_unproven: provenance.unproven.contains(action) });
     }
     let notifies = actions.iter().any(|proposed| proposed.action.verb == Verb::Notify.name());
     PolicyResult {
-        author: &grounds.author,
+        author: &provenance.author,
         finding,
         actions,
         hints: if notifies { next_hints(graph, subject, finding) } else { Vec::new() },
-        queried_in_part: grounds.queried && is_incomplete,
+        queried_in_part: provenance.queried && is_incomplete,
     }
 }

@@ -1,11 +1,12 @@
-//! A verb as steps on real objects. It is plain data: the guard judges it, the ledger keeps it, and a source runs it.
+//! A verb as steps on real objects. It is plain data: the guard judges it, the ledger keeps it, and the executor runs it.
 
 use std::time::Duration;
 
-use crate::{Id, Subject};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::{Id, Subject};
 
 /// The annotation that keeps every change away from an object and from what belongs to it.
 pub const OPT_OUT: &str = "unwedge.dev/opt-out";
@@ -27,15 +28,19 @@ pub struct Waits {
 
 impl Default for Waits {
     fn default() -> Self {
-        let [nudge, restart, replace, recycle, at_zero] = [2, 5, 30, 45, 2].map(Duration::from_mins);
-        Self { nudge, restart, replace, recycle, at_zero }
+        Self {
+            nudge: Duration::from_mins(2),
+            restart: Duration::from_mins(5),
+            replace: Duration::from_mins(30),
+            recycle: Duration::from_mins(45),
+            at_zero: Duration::from_mins(2),
+        }
     }
 }
 
-/// What a verb comes to.
+/// The steps that carry out a verb on one target.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Procedure {
-    /// In order.
     pub steps: Vec<Step>,
     /// What a person can do if they have not helped.
     pub by_hand: Vec<Hint>,
@@ -48,23 +53,21 @@ impl Procedure {
         needed.flat_map(|step| match &step.op {
             Op::Delete { object } => vec![("delete", object)],
             Op::Patch { object, witness, .. } => {
-                witness.iter().map(|it| ("get", &**it)).chain([("patch", object)]).collect()
+                witness.iter().map(|witness| ("get", &**witness)).chain([("patch", object)]).collect()
             }
             Op::Save { .. } | Op::Wait { .. } => Vec::new(),
         })
     }
 }
 
-/// One step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     /// What it is for.
     pub about: String,
-    /// The same by hand.
+    /// A command that does the same by hand.
     pub command: Option<String>,
     /// What follows if it fails.
     pub duty: StepKind,
-    /// What it does.
     pub op: Op,
 }
 
@@ -73,7 +76,7 @@ impl Step {
         Self { about, command: Some(command), duty, op }
     }
 
-    /// It, for a person to run.
+    /// The step as a command for a person to run.
     pub fn hint(&self) -> Option<Hint> {
         Some(Hint::new(&self.about, self.command.clone()?))
     }
@@ -84,7 +87,7 @@ impl Step {
     }
 }
 
-/// How much a step is owed.
+/// A step's role in its plan, which decides whether it is retried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum StepKind {
@@ -92,7 +95,7 @@ pub enum StepKind {
     Change,
     /// It wakes a producer after a deletion, and is retried until it succeeds or is no longer needed.
     Wake,
-    /// The same, but passed over where it cannot be done.
+    /// It wakes a producer too, but is skipped if it fails.
     TryToWake,
     /// It undoes a change, and is retried until it succeeds.
     Restore,
@@ -112,33 +115,21 @@ impl StepKind {
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Op {
     /// Copies what the adapter reads of some objects into the ledger.
-    Save {
-        /// The objects.
-        objects: Vec<ObjectRef>,
-    },
+    Save { objects: Vec<ObjectRef> },
     /// Deletes one object.
-    Delete {
-        /// The object.
-        object: ObjectRef,
-    },
+    Delete { object: ObjectRef },
     /// Merges into one object.
     Patch {
-        /// The object.
         object: ObjectRef,
         /// The JSON Pointer of an annotation that gets the plan's id, by which a repeat is known.
         mark: String,
         /// What else is merged.
         set: Value,
-        /// For an object that is not watched, one that is. It shows that the server is still the one that was judged.
+        /// If `object` is not watched, a watched object that shows that the server is still the one that was judged.
         witness: Option<Box<ObjectRef>>,
     },
     /// Waits for the sources to show something.
-    Wait {
-        /// What.
-        goal: Goal,
-        /// For how long.
-        within: Duration,
-    },
+    Wait { goal: Goal, within: Duration },
 }
 
 impl Op {
@@ -193,9 +184,7 @@ pub struct ObjectRef {
     pub api_version: String,
     /// Its plural.
     pub resource: String,
-    /// Its namespace.
     pub namespace: String,
-    /// Its name.
     pub name: String,
     /// `None` for one that is not watched.
     pub uid: Option<String>,
@@ -228,7 +217,8 @@ impl ObjectRef {
     }
 
     pub fn of(subject: &Subject, api_version: &str) -> Result<Self, String> {
-        let [resource, namespace] = [&subject.resource, &subject.namespace].map(|it| it.as_deref().unwrap_or_default());
+        let [resource, namespace] =
+            [&subject.resource, &subject.namespace].map(|part| part.as_deref().unwrap_or_default());
         let plural = resource.split('.').next().unwrap_or_default();
         if ![plural, namespace, &subject.name].into_iter().all(is_name) {
             return Err("its name or namespace is not a valid Kubernetes name".into());
@@ -248,33 +238,37 @@ impl ObjectRef {
         format!("{} {}/{}", self.resource, self.namespace, self.name)
     }
 
-    /// How it differs now, if that matters to a step with this duty.
+    /// How it differs now, if that matters to a step of this kind.
     pub fn difference(&self, live: Option<&LiveObject>, duty: StepKind) -> Option<String> {
-        let is_owed = matches!(duty, StepKind::Wake | StepKind::Restore);
-        let mut facts = self.expects.iter().zip(live.map_or(&[][..], |live| &live.facts));
-        let how = match (live, facts.find(|((_, judged), now)| judged != *now)) {
-            (None, _) => "does not exist here".to_owned(),
-            (Some(live), _) if self.uid.is_some() && self.uid != live.uid => "is another object of that name".into(),
-            (Some(live), _) if live.is_deleting => "is being deleted".into(),
-            (_, Some(((pointer, _), _))) => format!("has had {} changed", pointer.replace("~1", "/")),
-            _ if is_owed => return None,
-            (Some(live), _) if live.opted_out => format!("has the annotation {OPT_OUT}"),
-            (Some(live), _) if self.generation.is_some() && self.generation != live.generation => {
-                "has been edited".into()
-            }
-            _ => return None,
+        let Some(live) = live else { return Some(format!("{} does not exist here", self.title())) };
+        let changed = self.expects.iter().zip(&live.facts).find(|((_, judged), now)| judged != *now);
+        let how = if self.uid.is_some() && self.uid != live.uid {
+            "is another object of that name".into()
+        } else if live.is_deleting {
+            "is being deleted".into()
+        } else if let Some(((pointer, _), _)) = changed {
+            format!("has had {} changed", pointer.replace("~1", "/"))
+        } else if duty.is_required_follow_up() {
+            // An opt-out or an edit must not leave a change half done.
+            return None;
+        } else if live.opted_out {
+            format!("has the annotation {OPT_OUT}")
+        } else if self.generation.is_some() && self.generation != live.generation {
+            "has been edited".into()
+        } else {
+            return None;
         };
         Some(format!("{} {how}", self.title()))
     }
 
-    /// It, if nothing has happened since.
+    /// The live object as it would be if nothing had changed.
     pub fn as_unchanged(&self) -> LiveObject {
         let facts = self.expects.iter().map(|(_, value)| value.clone()).collect();
         LiveObject { uid: self.uid.clone(), generation: self.generation, facts, ..LiveObject::default() }
     }
 }
 
-/// Go leaves a zero value out, so absent, false and 0 are one.
+/// Go leaves a zero value out, so absent, false and 0 have to compare equal.
 fn plain(text: String) -> String {
     if matches!(&*text, "null" | "false" | "0") { String::new() } else { text }
 }
@@ -282,11 +276,9 @@ fn plain(text: String) -> String {
 /// An object as its server has it now.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LiveObject {
-    /// Its UID.
     pub uid: Option<String>,
-    /// Its generation.
     pub generation: Option<u32>,
-    /// Whether it has the annotation.
+    /// Whether it has the [`OPT_OUT`] annotation.
     pub opted_out: bool,
     /// Whether its deletion has begun.
     pub is_deleting: bool,
@@ -304,8 +296,10 @@ impl LiveObject {
         };
         Self {
             uid: metadata["uid"].as_str().map(Into::into),
-            generation: metadata["generation"].as_u64().and_then(|it| it.try_into().ok()),
-            opted_out: metadata["annotations"][OPT_OUT].as_str().is_some_and(|it| !it.eq_ignore_ascii_case("false")),
+            generation: metadata["generation"].as_u64().and_then(|number| number.try_into().ok()),
+            opted_out: metadata["annotations"][OPT_OUT]
+                .as_str()
+                .is_some_and(|value| !value.eq_ignore_ascii_case("false")),
             is_deleting: !metadata["deletionTimestamp"].is_null(),
             facts: object.expects.iter().map(fact).collect(),
         }

@@ -21,12 +21,11 @@ pub struct Blocker {
 }
 
 impl Blocker {
-    /// A blocker.
     pub fn new(kind: &'static str, about: &str) -> Self {
         Self { kind, about: about.into() }
     }
 
-    /// Those in a controller's message: each item of its list, or else all of it.
+    /// The blockers in a controller's message: each item of its list, or else all of it.
     pub fn all_in(message: &str, usual: &'static str) -> Vec<Self> {
         let items: Vec<_> = message.lines().filter_map(|line| line.trim().strip_prefix("* ")).collect();
         let read = |about: &str| {

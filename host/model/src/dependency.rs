@@ -3,7 +3,7 @@ use std::sync::LazyLock;
 
 use crate::Kind;
 
-/// A part of the world that a finding can rest on. When it changes, that finding is due again.
+/// A part of the graph that a finding can rest on. When it changes, that finding is due again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DependencyKey(u64);
 

@@ -55,8 +55,16 @@ impl Fault {
 
     /// A current fault with no code and no time.
     pub fn new(class: &str, message: impl Into<String>) -> Self {
-        let (class, message) = (class.into(), message.into());
-        Self { class, code: None, message, at: None, current: true, repeated: None, summary: None, known: None }
+        Self {
+            class: class.into(),
+            code: None,
+            message: message.into(),
+            at: None,
+            current: true,
+            repeated: None,
+            summary: None,
+            known: None,
+        }
     }
 
     /// Whether it tells of more than a wait.

@@ -45,7 +45,6 @@ impl Verdict {
 /// What one policy says about one subject.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
-    /// The judgement.
     pub verdict: Verdict,
     /// A stable name for the cause.
     pub code: String,
@@ -81,7 +80,6 @@ pub struct Cause {
 /// One subject on the way to a cause.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct PathStep {
-    /// Its id.
     pub id: Id,
     /// Its kind and name.
     pub title: String,
@@ -109,11 +107,10 @@ pub enum Role {
 impl Finding {
     /// A finding with no evidence, actions or times.
     pub fn new(verdict: Verdict, code: impl Into<String>, message: impl Into<String>) -> Self {
-        let (code, message) = (code.into(), message.into());
         Self {
             verdict,
-            code,
-            message,
+            code: code.into(),
+            message: message.into(),
             evidence: Vec::new(),
             actions: Vec::new(),
             since: None,
@@ -126,7 +123,10 @@ impl Finding {
 
     /// Its message and its first move, for a reader that has room for one text.
     pub fn in_full(&self) -> String {
-        self.first_move.iter().fold(self.message.clone(), |text, first| format!("{text} {first}"))
+        match &self.first_move {
+            Some(first_move) => format!("{} {first_move}", self.message),
+            None => self.message.clone(),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::totals::Tally;
 use crate::{Id, Kind, Subject, Totals};
 
-/// A copy of a world shares each chunk of this many subjects until one of them changes.
+/// A copy of a graph shares each chunk of this many subjects until one of them changes.
 const CHUNK: usize = 64;
 
 /// A subject's place in a [`SubjectGraph`]. Once the subject is removed, another may take it.
@@ -15,11 +15,9 @@ pub struct SubjectIndex(u32);
 /// Subjects that are new or may have changed, and those that are gone.
 #[derive(Debug, Default)]
 pub struct Changes {
-    /// New or changed.
     pub put: Vec<Subject>,
-    /// Gone.
     pub removed: Vec<Id>,
-    /// The sources that spoke and hide nothing: what they have not shown by now does not exist.
+    /// The sources whose listings are complete, so that a subject that they have not shown does not exist.
     pub whole_sources: Vec<String>,
     /// Whether any source has a listing that is stale or partial.
     pub is_incomplete: bool,
@@ -63,14 +61,17 @@ struct Family {
 }
 
 impl SubjectGraph {
-    /// A world of these subjects.
     pub fn new(subjects: Vec<Subject>) -> Self {
         let mut graph = Self::default();
         for subject in subjects {
-            let (id, index) = (subject.id.clone(), graph.append(subject));
+            let id = subject.id.clone();
+            let index = graph.append(subject);
             graph.indexes.insert(id, index);
         }
-        graph.indexes.values().copied().collect::<Vec<_>>().into_iter().for_each(|index| graph.count(index, 1));
+        let indexes: Vec<_> = graph.indexes.values().copied().collect();
+        for index in indexes {
+            graph.count(index, 1);
+        }
         graph
     }
 
@@ -90,7 +91,8 @@ impl SubjectGraph {
 
     /// Adds a subject, or replaces the one with its id and gives that back.
     pub fn put(&mut self, subject: Subject) -> Option<Subject> {
-        let (id, old) = (subject.id.clone(), self.remove(&subject.id));
+        let id = subject.id.clone();
+        let old = self.remove(&id);
         let index = match self.free.pop() {
             Some(index) => {
                 self.replace(index, subject);
@@ -103,7 +105,6 @@ impl SubjectGraph {
         old
     }
 
-    /// Takes a subject out.
     pub fn remove(&mut self, id: &str) -> Option<Subject> {
         let index = self.indexes.remove(id)?;
         self.count(index, -1);
@@ -134,7 +135,6 @@ impl SubjectGraph {
         }
     }
 
-    /// Every subject.
     pub fn iter(&self) -> impl Iterator<Item = (SubjectIndex, &Subject)> {
         self.starting_at("")
     }
@@ -144,12 +144,10 @@ impl SubjectGraph {
         self.indexes.range::<_, str>((Bound::Included(id), Bound::Unbounded)).map(|(_, &index)| (index, &self[index]))
     }
 
-    /// How many subjects there are.
     pub fn len(&self) -> usize {
         self.indexes.len()
     }
 
-    /// Whether there are none.
     pub fn is_empty(&self) -> bool {
         self.indexes.is_empty()
     }
@@ -159,7 +157,8 @@ impl SubjectGraph {
         self.indexes.get(id).copied()
     }
 
-    /// The subjects with this id or name. A machine's Node and objects are usually named after it, and it is meant.
+    /// The subjects with this id or name. A machine's Node and objects usually share its name, and then only the
+    /// machine is returned.
     pub fn named(&self, name: &str) -> Vec<SubjectIndex> {
         let mut all: Vec<_> = self.find(name).into_iter().collect();
         if all.is_empty() {

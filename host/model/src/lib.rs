@@ -1,7 +1,7 @@
 //! The vocabulary that every other crate shares. It does no I/O and knows no provider.
 //!
 //! ```text
-//! adapters ─▶ Subject ─▶ World ─▶ a policy whose Match fits ─▶ Finding
+//! adapters ─▶ Subject ─▶ SubjectGraph ─▶ a policy whose Match fits ─▶ Finding
 //! ```
 
 mod action;
@@ -10,6 +10,7 @@ mod dependency;
 mod fault;
 mod finding;
 mod graph;
+mod id;
 mod matching;
 mod notice;
 mod request;
@@ -30,13 +31,14 @@ pub use dependency::DependencyKey;
 pub use fault::{Fault, KnownError};
 pub use finding::{Action, Cause, Change, Finding, PathStep, Role, Verdict};
 pub use graph::{Changes, PeerKinds, SubjectGraph, SubjectIndex};
+pub use id::{Id, source_of};
 pub use matching::{Match, TenantScope};
 pub use notice::{Fact, LastNotified, Notice, NoticeItem, NoticeReason, facts};
 pub use request::{Operation, StepReply, StepRequest};
 pub use shared::{Shared, Text, text};
 pub use signer::Signer;
 pub use spec::{Disk, Revision, Spec};
-pub use subject::{Condition, Conditions, Counts, Gap, Hold, Id, Kind, Link, Pairs, Subject, lookup, source_of};
+pub use subject::{Condition, Conditions, Counts, Gap, Hold, Kind, Link, Pairs, Subject, lookup};
 pub use subject_ref::SubjectRef;
 pub use time::{Attempt, Basis, DateTime, Moment, Shortfall};
 pub use totals::Totals;

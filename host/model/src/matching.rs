@@ -11,11 +11,9 @@ pub struct Match {
     pub providers: Vec<String>,
     /// Kinds of subject, such as `pool`.
     pub kinds: Vec<String>,
-    /// Regions.
     pub regions: Vec<String>,
     /// Cluster names.
     pub clusters: Vec<String>,
-    /// Namespaces.
     pub namespaces: Vec<String>,
     /// Labels that must all be present with exactly these values.
     pub labels: std::collections::BTreeMap<String, String>,
@@ -43,7 +41,7 @@ impl Match {
         any(&self.providers, Some(provider))
     }
 
-    /// The same for a kind.
+    /// Whether subjects of this kind can fit.
     pub fn takes_kind(&self, kind: &str) -> bool {
         any(&self.kinds, Some(kind))
     }
@@ -71,16 +69,21 @@ impl Match {
         }
     }
 
-    /// Whether it surely takes in all that `other` does within `both`. In doubt, it says no.
+    /// Whether every subject that fits both `other` and `both` also fits this match. In doubt, it says no.
     pub fn includes(&self, other: &Self, both: &Self) -> bool {
-        let lists = |it: &Self| [&it.providers, &it.kinds, &it.regions, &it.clusters, &it.namespaces].map(Vec::clone);
+        let lists =
+            |one: &Self| [&one.providers, &one.kinds, &one.regions, &one.clusters, &one.namespaces].map(Vec::clone);
         let is_within = |own: &[String], patterns: &[String]| {
-            let is_in = |it: &String| own.contains(it) || (!it.contains(['*', '?']) && any(own, Some(it)));
+            let is_in =
+                |pattern: &String| own.contains(pattern) || (!pattern.contains(['*', '?']) && any(own, Some(pattern)));
             own.is_empty() || (!patterns.is_empty() && patterns.iter().all(is_in))
         };
         let mut parts = lists(self).into_iter().zip(lists(other)).zip(lists(both));
         parts.all(|((own, other), both)| is_within(&own, &other) || is_within(&own, &both))
-            && self.labels.iter().all(|(key, value)| [other, both].iter().any(|it| it.labels.get(key) == Some(value)))
+            && self
+                .labels
+                .iter()
+                .all(|(key, value)| [other, both].iter().any(|narrower| narrower.labels.get(key) == Some(value)))
     }
 
     fn parts<'a>(&'a self, subject: &'a Subject) -> [(&'static str, &'a [String], Option<&'a str>); 5] {
@@ -101,7 +104,7 @@ impl Match {
 fn any(patterns: &[String], value: Option<&str>) -> bool {
     let fits = |pattern: &str, value: &str| {
         pattern.eq_ignore_ascii_case(value)
-            || (pattern.bytes().any(|it| matches!(it, b'*' | b'?'))
+            || (pattern.bytes().any(|byte| matches!(byte, b'*' | b'?'))
                 && WildMatch::new_case_insensitive(pattern).matches(value))
     };
     patterns.is_empty() || value.is_some_and(|value| patterns.iter().any(|pattern| fits(pattern, value)))
@@ -127,11 +130,13 @@ mod tests {
 
     #[test]
     fn a_wider_match_is_not_included_unless_it_is_narrowed_again() {
-        let of =
-            |regions: &[&str]| Match { regions: regions.iter().map(|it| (*it).into()).collect(), ..Match::default() };
+        let of = |regions: &[&str]| Match {
+            regions: regions.iter().map(|region| (*region).into()).collect(),
+            ..Match::default()
+        };
         let (us, all) = (of(&["us-*"]), of(&[]));
         let included = [of(&["us-1"]), us.clone(), of(&["us-1", "uk-1"]), of(&["*"]), all.clone()]
-            .map(|it| us.includes(&it, &all));
+            .map(|other| us.includes(&other, &all));
         assert_eq!(included, [true, true, false, false, false]);
         assert!(us.includes(&all, &of(&["us-2"])) && all.includes(&us, &all));
         assert!(!Match { labels: [("a".into(), "b".into())].into(), ..all.clone() }.includes(&all, &all));

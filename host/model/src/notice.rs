@@ -26,10 +26,9 @@ pub struct Notice {
     pub id: String,
     /// When it was made.
     pub at: Timestamp,
-    /// Why.
     #[serde(rename = "type")]
     pub reason: NoticeReason,
-    /// One line, with no word of a plugin's.
+    /// One line, with no text from a plugin.
     pub title: String,
     /// One for each subject.
     pub items: Vec<NoticeItem>,
@@ -54,23 +53,20 @@ pub struct NoticeItem {
     pub was: Option<LastNotified>,
 }
 
-/// What a sink has last heard.
+/// What the sinks were last told about an alert.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LastNotified {
-    /// The verdict.
     pub verdict: Verdict,
-    /// The code.
     pub code: String,
 }
 
 /// A piece of evidence.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Fact {
-    /// What it is.
     pub name: String,
-    /// What it was.
     pub value: String,
 }
+
 /// A finding's evidence, in the shape that all JSON has it in.
 pub fn facts(evidence: &[(String, String)]) -> Vec<Fact> {
     evidence.iter().cloned().map(|(name, value)| Fact { name, value }).collect()
@@ -78,17 +74,15 @@ pub fn facts(evidence: &[(String, String)]) -> Vec<Fact> {
 
 impl NoticeItem {
     pub fn of(subject: SubjectRef, policy: &str, finding: &Finding, next: Vec<Hint>) -> Self {
-        let (code, message, evidence) = (finding.code.clone(), finding.message.clone(), facts(&finding.evidence));
-        let (policy, since) = (policy.into(), finding.since.map(|since| since.at));
         Self {
             subject,
-            policy,
+            policy: policy.into(),
             verdict: finding.verdict,
-            code,
-            message,
-            since,
-            since_basis: finding.since.map(|it| it.basis),
-            evidence,
+            code: finding.code.clone(),
+            message: finding.message.clone(),
+            since: finding.since.map(|since| since.at),
+            since_basis: finding.since.map(|since| since.basis),
+            evidence: facts(&finding.evidence),
             next,
             plan: None,
             was: None,

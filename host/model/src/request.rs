@@ -2,23 +2,22 @@
 
 use crate::{LiveObject, Procedure, Step, StepKind, StepResult};
 
-/// Something for a source to do.
+/// Something for the executor to do.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StepRequest {
     /// The plan's id.
     pub plan: String,
     /// The source's name.
     pub source: String,
-    /// What.
     pub work: Operation,
 }
 
-/// What a source can be asked.
+/// What the executor can be asked.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operation {
     /// Read the objects that a procedure has to have checked, and write nothing.
     Read(Procedure),
-    /// Run a step. It has no second effect.
+    /// Run a step. Running it again has no further effect.
     Run(Step),
     /// Find out whether a step has had its effect. If not, see that a request still under way can have none.
     Verify(Step),
@@ -31,13 +30,13 @@ impl Operation {
     }
 }
 
-/// A source's answer to an [`StepRequest`].
+/// The executor's answer to a [`StepRequest`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum StepReply {
-    /// To `Read`.
+    /// The answer to `Read`: each checked object, or why its server could not be read.
     Read(Result<Vec<Option<LiveObject>>, String>),
-    /// To `Read`, where the guard has to be asked again from the start.
+    /// The answer to `Read` when another shard's plan came first, so that the plan has to be decided afresh.
     ReservationLost,
-    /// To the others.
+    /// The answer to `Run` and `Verify`.
     Step(StepResult),
 }

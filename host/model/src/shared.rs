@@ -1,4 +1,4 @@
-//! Most of what one subject holds, thousands of others hold too.
+//! Shares text and specs between subjects, since thousands of them hold the same values.
 
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};

@@ -1,23 +1,14 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Deletion, Fault, PastAction, Shared, Shortfall, Spec, Text, Verb};
-
-/// A readable identity: `provider/source/kind/[namespace/]name`. The UID is no part of it.
-pub type Id = Arc<str>;
-
-/// The name of the source in an id.
-pub fn source_of(id: &str) -> &str {
-    id.split('/').nth(1).unwrap_or_default()
-}
+use crate::{Attempt, Deletion, Fault, Id, PastAction, Shared, Shortfall, Spec, Text, Verb};
 
 /// Keys with values, cheap to share between an object and its subject.
 pub type Pairs = Arc<[(Text, Text)]>;
 
-/// An object's conditions, likewise.
+/// An object's conditions, cheap to share in the same way.
 pub type Conditions = Arc<[Condition]>;
 
 /// The value of `key` among `pairs`.
@@ -28,7 +19,6 @@ pub fn lookup<'a, T: AsRef<str>>(pairs: &'a [(T, T)], key: &str) -> Option<&'a s
 /// What sort of thing a subject is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Kind {
-    /// A Kubernetes cluster.
     Cluster,
     /// A group of like machines with a desired size.
     #[default]
@@ -60,7 +50,6 @@ impl Kind {
 /// One normalized thing that policies judge.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Subject {
-    /// Its identity.
     pub id: Id,
     /// The UID of its object.
     pub uid: Option<String>,
@@ -68,11 +57,9 @@ pub struct Subject {
     pub generation: Option<u32>,
     /// The adapter that made it.
     pub provider: String,
-    /// Its sort.
     pub kind: Kind,
     /// The object's own name.
     pub name: String,
-    /// The object's namespace.
     pub namespace: Option<String>,
     /// The name of the cluster that it is, or is part of.
     pub cluster: Option<String>,
@@ -82,11 +69,9 @@ pub struct Subject {
     pub resource: Option<String>,
     /// The kind of its object, such as `AWSMachine`.
     pub object_kind: Option<Text>,
-    /// The object's labels.
     pub labels: Pairs,
     /// Open facts that have no place of their own.
     pub attributes: Vec<(String, String)>,
-    /// The object's conditions.
     pub conditions: Conditions,
     /// The vendor's phase: a claim, not evidence.
     pub phase: Option<String>,
@@ -116,7 +101,7 @@ pub struct Subject {
     pub attempts: Vec<Attempt>,
     /// Whether a listing that its facts come from is lost, so that all this is only what was last seen.
     pub stale: bool,
-    /// The kind of that listing, where the subject's own object is still in sight.
+    /// The kind of that listing, where the subject's own object is not stale itself.
     pub stale_through: Option<&'static str>,
     /// The kind of a listing that its facts come from and that is stale or partial.
     pub doubt: Option<&'static str>,
@@ -130,7 +115,7 @@ pub struct Subject {
     pub control_plane: bool,
     /// When another controller's own timeout for it ends.
     pub left_until: Option<Timestamp>,
-    /// The same, where that timeout is its owner's word on how long it may take.
+    /// When a timeout ends by which its owner states how long it may take.
     pub expected_by: Option<Timestamp>,
     /// Set while its own object is being deleted.
     pub deletion: Option<Deletion>,
@@ -159,7 +144,9 @@ impl Subject {
 
     /// Sets an attribute whose value is known.
     pub fn note(&mut self, key: &str, value: Option<impl ToString>) {
-        self.attributes.extend(value.map(|value| (key.to_owned(), value.to_string())));
+        if let Some(value) = value {
+            self.attributes.push((key.to_owned(), value.to_string()));
+        }
     }
 }
 
@@ -258,7 +245,6 @@ pub struct Gap {
 pub struct Link {
     /// What the other is to this one, such as `waiting`.
     pub relation: std::borrow::Cow<'static, str>,
-    /// The other.
     pub to: Id,
 }
 

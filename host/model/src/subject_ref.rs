@@ -6,21 +6,13 @@ use crate::{Id, Subject};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[schemars(rename = "Subject")]
 pub struct SubjectRef {
-    /// Its id.
     pub id: Id,
-    /// Its adapter.
     pub provider: String,
-    /// Its kind.
     pub kind: String,
-    /// Its own name.
     pub name: String,
-    /// Its region.
     pub region: Option<String>,
-    /// Its cluster.
     pub cluster: Option<String>,
-    /// Its namespace.
     pub namespace: Option<String>,
-    /// Its UID.
     pub uid: Option<String>,
 }
 

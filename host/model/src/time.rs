@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::Fault;
+use crate::{Fault, Id};
 
 /// Stands in for a `Timestamp` in a JSON Schema, since schemars does not know this version of jiff.
 #[derive(schemars::JsonSchema)]
@@ -23,10 +23,8 @@ pub enum Basis {
 /// A time that says where it came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Moment {
-    /// The time.
     #[schemars(with = "crate::DateTime")]
     pub at: Timestamp,
-    /// Its origin.
     pub basis: Basis,
 }
 
@@ -80,8 +78,7 @@ impl Shortfall {
 /// A predecessor, or a machine of a pool, that was deleted before it ever had a ready node.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attempt {
-    /// Its id.
-    pub subject: crate::Id,
+    pub subject: Id,
     /// When its shortfall began.
     pub began: Timestamp,
     /// When it went away.

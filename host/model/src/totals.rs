@@ -24,7 +24,10 @@ pub struct Totals {
 /// Totals that a subject can leave as cheaply as it joined.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tally {
-    sums: [i64; 4],
+    subjects: i64,
+    short: i64,
+    owed: i64,
+    ready: i64,
     joins: BTreeMap<Timestamp, i64>,
     clocks: BTreeMap<Timestamp, i64>,
 }
@@ -33,25 +36,33 @@ impl Tally {
     /// Adds a subject with `sign` 1, and takes it away with -1.
     pub fn count(&mut self, subject: &Subject, sign: i64) {
         let (owed, ready) = subject.counts.owed().zip(subject.counts.ready).unwrap_or_default();
-        let parts = [1, subject.shortfall.is_some().into(), owed, ready];
-        self.sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum += sign * i64::from(part));
+        self.subjects += sign;
+        self.short += sign * i64::from(subject.shortfall.is_some());
+        self.owed += sign * i64::from(owed);
+        self.ready += sign * i64::from(ready);
         // What is stale shows nothing about delivery now.
         let joined = subject.last_joined.filter(|_| !subject.stale);
-        for (times, time) in
-            [(&mut self.joins, joined), (&mut self.clocks, subject.shortfall.and_then(|it| it.clock()))]
-        {
-            let Some(time) = time else { continue };
-            let count = times.entry(time).or_default();
-            *count += sign;
-            if *count == 0 {
-                times.remove(&time);
-            }
-        }
+        count_time(&mut self.joins, joined, sign);
+        count_time(&mut self.clocks, subject.shortfall.and_then(|shortfall| shortfall.clock()), sign);
     }
 
     pub fn totals(&self) -> Totals {
-        let [subjects, short, owed, ready] = self.sums.map(i64::unsigned_abs);
-        let (last_joined, stalled_since) = (self.joins.keys().next_back().copied(), self.clocks.keys().next().copied());
-        Totals { subjects: subjects as u32, short: short as u32, owed, ready, last_joined, stalled_since }
+        Totals {
+            subjects: self.subjects.unsigned_abs() as u32,
+            short: self.short.unsigned_abs() as u32,
+            owed: self.owed.unsigned_abs(),
+            ready: self.ready.unsigned_abs(),
+            last_joined: self.joins.keys().next_back().copied(),
+            stalled_since: self.clocks.keys().next().copied(),
+        }
+    }
+}
+
+fn count_time(counts: &mut BTreeMap<Timestamp, i64>, time: Option<Timestamp>, sign: i64) {
+    let Some(time) = time else { return };
+    let count = counts.entry(time).or_default();
+    *count += sign;
+    if *count == 0 {
+        counts.remove(&time);
     }
 }

@@ -68,7 +68,6 @@ impl Verb {
         self.describe().0
     }
 
-    /// What it does.
     pub fn effect(self) -> Effect {
         self.describe().1
     }
@@ -102,19 +101,19 @@ pub enum Outcome {
 impl Outcome {
     /// The name in output and the plugin contract.
     pub fn name(self) -> &'static str {
-        ["helped", "did-not-help", "failed"][self as usize]
+        match self {
+            Self::Helped => "helped",
+            Self::DidNotHelp => "did-not-help",
+            Self::Failed => "failed",
+        }
     }
 }
 
 /// A plan that has ended, as a policy sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PastAction {
-    /// What was done.
     pub verb: Verb,
-    /// When it started.
     pub began: Timestamp,
-    /// When it ended.
     pub ended: Timestamp,
-    /// How.
     pub outcome: Outcome,
 }

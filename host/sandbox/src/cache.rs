@@ -35,10 +35,11 @@ impl Cache {
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         let metadata = builder.recursive(true).create(folder).and_then(|()| folder.metadata());
-        match metadata.map_err(|error| CacheError::Unusable(folder.to_owned(), error))? {
-            metadata if is_private(&metadata) => Ok(Self { folder: folder.to_owned() }),
-            _ => Err(CacheError::Shared(folder.to_owned())),
+        let metadata = metadata.map_err(|error| CacheError::Unusable(folder.to_owned(), error))?;
+        if !is_private(&metadata) {
+            return Err(CacheError::Shared(folder.to_owned()));
         }
+        Ok(Self { folder: folder.to_owned() })
     }
 
     /// The component, from the cache if it is there and whole, and otherwise compiled and stored.
@@ -60,8 +61,10 @@ impl Cache {
     #[expect(unsafe_code, reason = "loading native code is what the cache is for")]
     fn read(&self, engine: &Engine, name: &str) -> Option<Component> {
         let mut file = File::open(self.folder.join(name)).ok()?;
-        // Asked of the open file, so that swapping a folder above it gains nothing.
-        file.metadata().ok().filter(is_private)?;
+        // The open file is checked, and not its path, so that swapping a folder above it gains nothing.
+        if !is_private(&file.metadata().ok()?) {
+            return None;
+        }
         let mut entry = Vec::new();
         file.read_to_end(&mut entry).ok()?;
         let (_, code) = entry.split_first_chunk().filter(|(sum, code)| **sum == checksum(name, code))?;
@@ -81,18 +84,22 @@ impl Cache {
             paths.filter(|path| path.extension().is_some_and(|ending| ending == ENDING)).collect();
         entries.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok()));
         let mut bytes = 0;
-        let mut fits = |(at, path): &(usize, &PathBuf)| {
+        for (position, path) in entries.iter().enumerate() {
             bytes += path.metadata().map_or(0, |file| file.len());
-            *at == 0 || (*at < MAX_ENTRIES && bytes <= MAX_BYTES)
-        };
-        entries.iter().enumerate().skip_while(&mut fits).try_for_each(|(_, path)| fs::remove_file(path))
+            // The newest entry stays, however large it is.
+            if position > 0 && (position >= MAX_ENTRIES || bytes > MAX_BYTES) {
+                fs::remove_file(path)?;
+            }
+        }
+        Ok(())
     }
 }
 
 /// Catches a damaged or misplaced entry. It is the permissions that keep other people's code out.
 fn checksum(name: &str, code: &[u8]) -> [u8; 4] {
     let mut sum = crc32fast::Hasher::new();
-    [name.as_bytes(), code].iter().for_each(|part| sum.update(part));
+    sum.update(name.as_bytes());
+    sum.update(code);
     sum.finalize().to_le_bytes()
 }
 

@@ -3,22 +3,17 @@ use wasmtime::Trap;
 /// Why a call into a plugin gave no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
-    /// It ran too long.
     #[error("used up its fuel, as an endless loop would")]
     Fuel,
     /// It outran the wall-clock backstop.
     #[error("ran past its time limit")]
     Timeout,
-    /// It asked for too much memory.
     #[error("asked for more memory than its limit")]
     Memory,
-    /// It recursed too deeply.
     #[error("overflowed its stack")]
     Stack,
-    /// It built too large a finding.
     #[error("built a result larger than its limit")]
     ResultSize,
-    /// It logged too much.
     #[error("logged more than its limit")]
     LogVolume,
     /// It stopped for any other reason, a panic included.
@@ -40,8 +35,8 @@ impl Failure {
         }
     }
 
-    /// `last_words` is what the plugin last logged as an error, which is where a panic's message goes.
-    pub(crate) fn of(error: &wasmtime::Error, last_words: &str) -> Self {
+    /// `stderr_tail` is what the plugin last logged as an error, which is where a panic's message goes.
+    pub(crate) fn of(error: &wasmtime::Error, stderr_tail: &str) -> Self {
         if let Some(failure) = error.downcast_ref::<Self>() {
             return failure.clone();
         }
@@ -51,7 +46,7 @@ impl Failure {
             Some(Trap::StackOverflow) => Self::Stack,
             // The part of a stack that lives in linear memory overflows by leaving that memory.
             Some(Trap::MemoryOutOfBounds) => Self::Trap("it left its memory, as when its stack overflows".into()),
-            Some(_) if !last_words.trim().is_empty() => Self::Trap(last_words.trim().to_owned()),
+            Some(_) if !stderr_tail.trim().is_empty() => Self::Trap(stderr_tail.trim().to_owned()),
             _ => Self::Trap(error.root_cause().to_string()),
         }
     }
@@ -59,10 +54,9 @@ impl Failure {
 
 /// A plugin's reason for refusing its settings.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal {
+pub struct SettingsError {
     /// The JSON Pointer of the setting.
     pub pointer: String,
-    /// What is wrong.
     pub message: String,
     /// What to do about it.
     pub fix: String,
@@ -74,7 +68,6 @@ pub enum LoadError {
     /// wasmtime could not be set up.
     #[error("the sandbox cannot start: {0}")]
     Engine(String),
-    /// It is WebAssembly, of the older sort.
     #[error("is a core module, not a component")]
     CoreModule,
     /// It is not WebAssembly that the sandbox accepts.
@@ -88,7 +81,6 @@ pub enum LoadError {
     Contract {
         /// The version that it imports.
         wanted: semver::Version,
-        /// The host's.
         offered: semver::Version,
     },
     /// Its imports or exports are not the contract's.
@@ -99,8 +91,7 @@ pub enum LoadError {
     Description(String),
     /// It refused its settings.
     #[error("{}", .0.message)]
-    Settings(Refusal),
-    /// It failed while starting.
+    Settings(SettingsError),
     #[error("failed to start: it {0}")]
     Failed(#[from] Failure),
 }

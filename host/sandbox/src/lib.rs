@@ -4,29 +4,28 @@
 //! Sandbox ─load─▶ Plugin (compiled, linked, described) ─start─▶ Instance ─evaluate─▶ Finding or Failure
 //! ```
 
+mod binding;
 mod cache;
 mod error;
+mod guest;
 mod host;
 mod instance;
 mod limits;
 mod link;
 mod plugin;
+mod reads;
 mod sandbox;
 mod state;
 mod trace;
 mod wasi;
+mod wit;
 
-mod bindings {
-    wasmtime::component::bindgen!({
-        path: "assets/policy.wit",
-        imports: { default: trappable },
-    });
-}
-
+pub use binding::Binding;
 pub use cache::{Cache, CacheError};
-pub use error::{Failure, LoadError, Refusal};
-pub use instance::{Binding, Instance, Reads, Times};
+pub use error::{Failure, LoadError, SettingsError};
+pub use instance::Instance;
 pub use limits::Limits;
 pub use plugin::{Description, Plugin};
+pub use reads::{Reads, Times};
 pub use sandbox::Sandbox;
 pub use trace::{Read, Trace};

@@ -1,5 +1,8 @@
 use std::time::Duration;
 
+/// How often the wall-clock backstop is checked.
+pub(crate) const TICK: Duration = Duration::from_millis(50);
+
 /// What one policy may use. All but `memory` hold for each call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {

@@ -3,10 +3,11 @@
 use semver::Version;
 use wasmtime::component::{Component, HasSelf, Linker};
 
-use crate::bindings::PolicyPre;
-use crate::bindings::unwedge::policy::host;
+use crate::error::LoadError;
 use crate::state::State;
-use crate::{LoadError, wasi};
+use crate::wasi;
+use crate::wit::PolicyPre;
+use crate::wit::unwedge::policy::host;
 
 /// The version in `wit/policy.wit`.
 const CONTRACT: Version = Version::new(1, 1, 0);

@@ -3,17 +3,17 @@ use std::sync::Arc;
 use serde::Deserialize;
 use unwedge_model::Match;
 
-use crate::bindings::PolicyPre;
-use crate::instance::Live;
+use crate::binding::Binding;
+use crate::error::{Failure, LoadError};
+use crate::guest::GuestInstance;
+use crate::limits::Limits;
 use crate::state::State;
-use crate::{Binding, Instance, Limits, LoadError};
+use crate::wit::PolicyPre;
 
 /// What a plugin says about itself.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Description {
-    /// Its name.
     pub name: String,
-    /// Its version.
     pub version: String,
     /// What it does, in a line.
     #[serde(default)]
@@ -42,16 +42,15 @@ pub struct Plugin {
 
 impl Plugin {
     pub(crate) fn new(linked: PolicyPre<State>, digest: String, limits: Limits) -> Result<Self, LoadError> {
-        let mut live = Live::new(&linked, limits, Arc::new(Binding::new("describe", "")))?;
-        let json = live.call(|plugin, store| plugin.call_describe(store))?;
+        let mut guest = GuestInstance::new(&linked, limits, Arc::new(Binding::new("describe", "")))?;
+        let json = guest.call(|plugin, store| plugin.call_describe(store))?;
         if json.len() > limits.result {
-            return Err(crate::Failure::ResultSize.into());
+            return Err(Failure::ResultSize.into());
         }
         let description = serde_json::from_str(&json).map_err(|error| LoadError::Description(error.to_string()))?;
         Ok(Self { linked, limits, description: Arc::new(description), digest, size: 0 })
     }
 
-    /// What it says about itself.
     pub fn description(&self) -> &Description {
         &self.description
     }
@@ -76,10 +75,5 @@ impl Plugin {
     pub fn exports(&self) -> Vec<String> {
         let component = self.linked.instance_pre().component().component_type();
         component.exports(self.linked.engine()).map(|(name, _)| name.into()).collect()
-    }
-
-    /// Makes an instance and hands it its settings.
-    pub fn start(&self, binding: Binding) -> Result<Instance, LoadError> {
-        Instance::new(self.clone(), binding)
     }
 }

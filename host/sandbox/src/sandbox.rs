@@ -1,13 +1,12 @@
-use std::time::Duration;
-
 use sha2::{Digest, Sha256};
 use wasmtime::component::Component;
 use wasmtime::{Config, Engine, PoolingAllocationConfig};
 
-use crate::{Cache, Limits, LoadError, Plugin, link};
-
-/// How often the wall-clock backstop is checked.
-pub(crate) const TICK: Duration = Duration::from_millis(50);
+use crate::cache::Cache;
+use crate::error::LoadError;
+use crate::limits::{Limits, TICK};
+use crate::link;
+use crate::plugin::Plugin;
 
 /// Instances alive at once. A slot costs address space and no memory until it is used.
 const SLOTS: u32 = 512;
@@ -39,7 +38,10 @@ impl Sandbox {
         let engine = engine.map_err(|error| LoadError::Engine(error.to_string()))?;
         let weak = engine.weak();
         let ticker = std::thread::Builder::new().name("sandbox-clock".into()).spawn(move || {
-            while weak.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+            while let Some(engine) = weak.upgrade() {
+                engine.increment_epoch();
+                // Holding it while asleep would keep the pool alive.
+                drop(engine);
                 std::thread::sleep(TICK);
             }
         });

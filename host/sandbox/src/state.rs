@@ -7,8 +7,12 @@ use unwedge_model::{Finding, Subject, SubjectGraph, SubjectIndex};
 use wasmtime::component::Resource;
 use wasmtime::{ResourceLimiter, Result};
 
-use crate::bindings::unwedge::policy::host::{self, Level};
-use crate::{Binding, Failure, Limits, Read, Reads, Times, Trace};
+use crate::binding::Binding;
+use crate::error::Failure;
+use crate::limits::Limits;
+use crate::reads::{Reads, Times};
+use crate::trace::{Read, Trace};
+use crate::wit::unwedge::policy::host::{self, Level};
 
 /// About what a call into the host takes, in guest instructions.
 const CALL_FUEL: u64 = 200;
@@ -17,7 +21,7 @@ const OVERHEAD: usize = 32;
 /// Handles live in the host's memory, outside the guest's limit. Enough to query a very large fleet.
 pub(crate) const MAX_HANDLES: usize = 1 << 20;
 /// How much of a plugin's error output goes into a finding.
-const LAST_WORDS: usize = 1000;
+const STDERR_TAIL: usize = 1000;
 
 /// Handles of one call. Numbers are never reused, so one kept from an earlier call cannot name something else.
 struct Handles<T> {
@@ -60,9 +64,9 @@ pub(crate) struct State {
     /// The time of the evaluation under way, which is all that a guest's clock shows.
     pub now: Timestamp,
     /// How many made-up random numbers this call has drawn.
-    pub drawn: u64,
+    pub random_draws: u64,
     /// Handles that the guest owns and has not dropped.
-    pub held: usize,
+    pub open_handles: usize,
     pub reads: Reads,
     pub times: Times,
     /// Set while `explain` is watching.
@@ -72,7 +76,7 @@ pub(crate) struct State {
     findings: Handles<Option<Finding>>,
     spent: Spent,
     memory: usize,
-    last_words: String,
+    stderr_tail: String,
 }
 
 impl State {
@@ -81,8 +85,8 @@ impl State {
             limits,
             binding,
             now: Timestamp::UNIX_EPOCH,
-            drawn: 0,
-            held: 0,
+            random_draws: 0,
+            open_handles: 0,
             reads: Reads::default(),
             times: Times::AsKnown,
             trace: None,
@@ -91,18 +95,19 @@ impl State {
             findings: Handles::EMPTY,
             spent: Spent::default(),
             memory: 0,
-            last_words: String::new(),
+            stderr_tail: String::new(),
         }
     }
 
-    /// Opens the world to the guest for one call, starting from one subject.
-    pub fn lend(
+    /// Opens the graph to the guest for one call, starting from one subject.
+    pub fn begin_call(
         &mut self,
         graph: &Arc<SubjectGraph>,
         index: SubjectIndex,
         now: Timestamp,
     ) -> Result<Resource<host::Subject>> {
-        (self.graph, self.now) = (Some(graph.clone()), now);
+        self.graph = Some(graph.clone());
+        self.now = now;
         self.subjects.add(index).map(Resource::new_borrow)
     }
 
@@ -113,16 +118,17 @@ impl State {
 
     /// Ends a call, and gives the fuel that the host spent in it.
     pub fn finish(&mut self) -> u64 {
-        (self.graph, self.drawn) = (None, 0);
+        self.graph = None;
+        self.random_draws = 0;
         self.subjects.clear();
         self.findings.clear();
-        self.last_words.clear();
+        self.stderr_tail.clear();
         std::mem::take(&mut self.spent).fuel
     }
 
     /// Whether handles have piled up, as under a lazy garbage collector, or their numbers are running out.
-    pub fn is_worn(&self) -> bool {
-        self.held > MAX_HANDLES || self.subjects.first.max(self.findings.first) > u32::MAX / 2
+    pub fn needs_recycling(&self) -> bool {
+        self.open_handles > MAX_HANDLES || self.subjects.first.max(self.findings.first) > u32::MAX / 2
     }
 
     /// Charges for a host call and for the `work`, in bytes or instructions, that it does.
@@ -150,9 +156,9 @@ impl State {
         Ok(&self.graph()?[index])
     }
 
-    pub fn hand_out(&mut self, index: SubjectIndex) -> Result<Resource<host::Subject>> {
+    pub fn new_handle(&mut self, index: SubjectIndex) -> Result<Resource<host::Subject>> {
         self.charge(0)?;
-        self.held += 1;
+        self.open_handles += 1;
         if self.graph()?[index].stale {
             self.reads.stale = Some(index);
         }
@@ -167,7 +173,7 @@ impl State {
     }
 
     pub fn add_finding(&mut self, finding: Finding) -> Result<Resource<host::Finding>> {
-        self.held += 1;
+        self.open_handles += 1;
         self.findings.add(Some(finding)).map(Resource::new_own)
     }
 
@@ -181,7 +187,7 @@ impl State {
     }
 
     pub fn release(&mut self) {
-        self.held = self.held.saturating_sub(1);
+        self.open_handles = self.open_handles.saturating_sub(1);
     }
 
     /// A plugin's levels are moved down one, so that it cannot fill an operator's terminal unasked.
@@ -192,7 +198,13 @@ impl State {
             return Err(Failure::LogVolume.into());
         }
         if let Some(trace) = &mut self.trace {
-            trace.log.push((["debug", "info", "warn", "error"][level as usize], text.into()));
+            let name = match level {
+                Level::Debug => "debug",
+                Level::Info => "info",
+                Level::Warn => "warn",
+                Level::Error => "error",
+            };
+            trace.log.push((name, text.into()));
         }
         let policy = self.binding.name.as_str();
         match level {
@@ -202,18 +214,18 @@ impl State {
         }
         if level == Level::Error {
             // Appended, since stderr arrives in pieces.
-            self.last_words += text;
-            let excess = self.last_words.len().saturating_sub(LAST_WORDS);
-            self.last_words.drain(..self.last_words.ceil_char_boundary(excess));
+            self.stderr_tail += text;
+            let excess = self.stderr_tail.len().saturating_sub(STDERR_TAIL);
+            self.stderr_tail.drain(..self.stderr_tail.ceil_char_boundary(excess));
         }
         Ok(())
     }
 
-    pub fn last_words(&self) -> &str {
-        &self.last_words
+    pub fn stderr_tail(&self) -> &str {
+        &self.stderr_tail
     }
 
-    /// An error and not a refusal to grow, which a guest could report as anything or swallow.
+    /// Going over the limit is an error, since a guest could hide or misreport a mere refusal to grow.
     fn grow(&mut self, bytes: usize) -> Result<bool> {
         self.memory = self.memory.saturating_add(bytes);
         if self.memory > self.limits.memory { Err(Failure::Memory.into()) } else { Ok(true) }

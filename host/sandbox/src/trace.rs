@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use unwedge_model::SubjectIndex;
 
 /// A policy that reads a whole fleet is still explained in bounded memory.
-const MOST_READS: usize = 500;
+const MAX_READS: usize = 500;
 
 /// All that one call did, for `explain`.
 #[derive(Clone, Debug, Default)]
@@ -23,7 +23,7 @@ pub struct Trace {
 /// One fact that a policy asked for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Read {
-    /// Of which subject. A query has none.
+    /// The subject that it is a fact of. A query has none.
     pub of: Option<SubjectIndex>,
     /// The name of the method, with `_` between words.
     pub fact: &'static str,
@@ -34,8 +34,10 @@ pub struct Read {
 impl Trace {
     pub(crate) fn read(&mut self, read: Read) {
         if !self.reads.contains(&read) {
-            self.is_cut |= self.reads.len() == MOST_READS;
-            self.reads.extend((!self.is_cut).then_some(read));
+            self.is_cut |= self.reads.len() == MAX_READS;
+            if !self.is_cut {
+                self.reads.push(read);
+            }
         }
     }
 }

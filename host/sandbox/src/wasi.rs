@@ -8,9 +8,9 @@ use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Linker, Resource, ResourceType, Val};
 use wasmtime::{Result, StoreContextMut};
 
-use crate::Failure;
-use crate::bindings::unwedge::policy::host::Level;
+use crate::error::Failure;
 use crate::state::State;
+use crate::wit::unwedge::policy::host::Level;
 
 /// Every WASI resource. Its number says only whether it is stderr.
 struct Inert;
@@ -38,21 +38,23 @@ pub(crate) fn define(linker: &mut Linker<State>, name: &str, import: &ComponentI
                 Ok(())
             })?,
             ComponentItem::ComponentFunc(_) => {
-                let (interface, function) = (name.split('@').next().unwrap_or(name).to_owned(), item.to_owned());
+                let interface = name.split('@').next().unwrap_or(name).to_owned();
+                let function = item.to_owned();
                 instance.func_new(item, move |mut store, _, arguments, results| {
                     store.data_mut().charge(CALL_FUEL)?;
                     // Each borrowed handle has to be given back, which reading its number does.
                     let mut number = None;
-                    for argument in arguments
-                        .iter()
-                        .flat_map(|it| if let Val::List(items) = it { items } else { std::slice::from_ref(it) })
-                    {
+                    for argument in arguments.iter().flat_map(|value| {
+                        if let Val::List(items) = value { items } else { std::slice::from_ref(value) }
+                    }) {
                         if let Val::Resource(handle) = argument {
                             number = Some(handle.try_into_resource::<Inert>(&mut store)?.rep());
                         }
                     }
-                    let answer = call(store, (&interface, &function), number, arguments)?;
-                    results.iter_mut().zip([answer]).for_each(|(result, answer)| *result = answer);
+                    let answer = call(store, &interface, &function, number, arguments)?;
+                    if let Some(result) = results.first_mut() {
+                        *result = answer;
+                    }
                     Ok(())
                 })?;
             }
@@ -64,7 +66,8 @@ pub(crate) fn define(linker: &mut Linker<State>, name: &str, import: &ComponentI
 
 fn call(
     mut store: StoreContextMut<'_, State>,
-    (interface, function): (&str, &str),
+    interface: &str,
+    function: &str,
     handle: Option<u32>,
     arguments: &[Val],
 ) -> Result<Val> {
@@ -102,7 +105,7 @@ fn call(
             Val::List((0..length).map(|_| Val::U8((draw(state) >> 56) as u8)).collect())
         }
         ("cli/exit", ..) => {
-            let words = Some(state.last_words().trim()).filter(|words| !words.is_empty());
+            let words = Some(state.stderr_tail().trim()).filter(|words| !words.is_empty());
             return Err(Failure::Trap(words.unwrap_or("it exited").into()).into());
         }
         _ => {
@@ -115,7 +118,7 @@ fn call(
 }
 
 fn resource(mut store: StoreContextMut<'_, State>, number: u32) -> Result<Val> {
-    store.data_mut().held += 1;
+    store.data_mut().open_handles += 1;
     Resource::<Inert>::new_own(number).try_into_resource_any(store).map(Val::Resource)
 }
 
@@ -128,6 +131,6 @@ fn datetime(seconds: i64, nanoseconds: i32) -> Val {
 
 /// Multiples of the golden ratio: spread well enough for a hash seed, and the same in every call.
 fn draw(state: &mut State) -> u64 {
-    state.drawn += 1;
-    state.drawn.wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    state.random_draws += 1;
+    state.random_draws.wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }

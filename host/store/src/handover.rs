@@ -8,22 +8,31 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use unwedge_model::source_of;
 
-use crate::store::{json, parsed};
-use crate::{Error, Store};
+use crate::json::{json, parsed};
+use crate::open::Error;
+use crate::store::Store;
 
-/// Each table with the columns that move, and the id that tells a row's source. An alert's key ends in its subject.
-const TABLES: [(&str, &str, &str); 7] = [
-    ("tracks", "id, data", "id"),
-    ("lineages", "id, data", "id"),
-    ("subjects", "id, name, data, gone_at", "id"),
-    ("timeline", "subject, at, data", "subject"),
-    ("deliveries", "provider, region, at, seconds, subject", "subject"),
-    ("ledger", "at, plan, data", "data ->> '$.target.id'"),
-    (
-        "desk",
-        "key, data",
-        "coalesce(data ->> '$.plan.proposal.target.id', substr(key, 7 + instr(substr(key, 7), ' ')))",
-    ),
+/// A table whose rows move with their source.
+struct Table {
+    name: &'static str,
+    columns: &'static str,
+    /// An SQL expression for the id of the subject that a row is about.
+    subject: &'static str,
+}
+
+const TABLES: [Table; 7] = [
+    Table { name: "tracks", columns: "id, data", subject: "id" },
+    Table { name: "lineages", columns: "id, data", subject: "id" },
+    Table { name: "subjects", columns: "id, name, data, gone_at", subject: "id" },
+    Table { name: "timeline", columns: "subject, at, data", subject: "subject" },
+    Table { name: "deliveries", columns: "provider, region, at, seconds, subject", subject: "subject" },
+    Table { name: "ledger", columns: "at, plan, data", subject: "data ->> '$.target.id'" },
+    // A plan names its target, and an alert's key ends in its subject.
+    Table {
+        name: "desk",
+        columns: "key, data",
+        subject: "coalesce(data ->> '$.plan.proposal.target.id', substr(key, 7 + instr(substr(key, 7), ' ')))",
+    },
 ];
 
 fn is_of_the_source(id: &str) -> String {
@@ -35,16 +44,30 @@ fn is_of_the_source(id: &str) -> String {
 pub struct Handover {
     source: String,
     tables: BTreeMap<String, Vec<Vec<Value>>>,
-    /// The desk's, for its silences and dismissals.
+    /// The exporting shard's controls, for their silences and dismissals.
     controls: Value,
 }
 
 const CONTROLS: &str = "SELECT data FROM desk WHERE key = 'controls'";
 
 fn forget(db: &Connection, source: &str) -> rusqlite::Result<()> {
-    TABLES.iter().try_for_each(|(table, _, id)| {
-        db.execute(&format!("DELETE FROM {table} WHERE {}", is_of_the_source(id)), [source]).map(drop)
-    })
+    for Table { name, subject, .. } in TABLES {
+        db.execute(&format!("DELETE FROM {name} WHERE {}", is_of_the_source(subject)), [source])?;
+    }
+    Ok(())
+}
+
+/// Keeps this shard's pauses, takes the source's silences from the other shard, and joins the dismissals of both.
+fn merge_controls(own: &Value, theirs: &Value, source: &str) -> Value {
+    let silences_of = |controls: &Value| controls["silences"].as_array().cloned().unwrap_or_default().into_iter();
+    let is_of_source = |silence: &Value| source_of(silence["subject"].as_str().unwrap_or_default()) == source;
+    let kept = silences_of(own).filter(|silence| !is_of_source(silence));
+    let dismissed = [own, theirs].into_iter().filter_map(|controls| controls["dismissed"].as_object().cloned());
+
+    let mut merged = own.clone();
+    merged["silences"] = kept.chain(silences_of(theirs).filter(is_of_source)).collect();
+    merged["dismissed"] = dismissed.flatten().collect();
+    merged
 }
 
 impl Store {
@@ -58,9 +81,9 @@ impl Store {
     /// A copy of all that it has about a source.
     pub fn export(&self, source: &str) -> Result<Handover, Error> {
         let mut tables = BTreeMap::new();
-        for (table, columns, id) in TABLES {
+        for Table { name: table, columns, subject } in TABLES {
             let order = if ["timeline", "ledger"].contains(&table) { "ORDER BY seq" } else { "" };
-            let sql = format!("SELECT json_array({columns}) FROM {table} WHERE {} {order}", is_of_the_source(id));
+            let sql = format!("SELECT json_array({columns}) FROM {table} WHERE {} {order}", is_of_the_source(subject));
             tables.insert(table.into(), self.rows(&sql, [source], |row| parsed(row, 0))?);
         }
         let controls = self.rows::<Value, Vec<_>>(CONTROLS, [], |row| parsed(row, 0))?.pop().unwrap_or_default();
@@ -72,35 +95,23 @@ impl Store {
         self.write(|db| forget(db, source))
     }
 
-    /// Takes a source in, in place of what it had of it. So doing it twice does no harm.
+    /// Replaces all that it has about a source, so importing twice does no harm.
     pub fn import(&self, Handover { source, tables, controls }: &Handover) -> Result<(), Error> {
         let cell = |value: &Value| {
             value.as_i64().map(Cell::Integer).or_else(|| value.as_str().map(|text| Cell::Text(text.into())))
         };
         self.write(|db| {
             forget(db, source)?;
-            for (table, columns, _) in TABLES {
+            for Table { name: table, columns, .. } in TABLES {
                 let places = vec!["?"; columns.split(',').count()].join(", ");
                 let mut insert = db.prepare(&format!("REPLACE INTO {table} ({columns}) VALUES ({places})"))?;
-                tables
-                    .get(table)
-                    .into_iter()
-                    .flatten()
-                    .try_for_each(|row| insert.execute(params_from_iter(row.iter().map(cell))).map(drop))?;
+                for row in tables.get(table).into_iter().flatten() {
+                    insert.execute(params_from_iter(row.iter().map(cell)))?;
+                }
             }
             let own = db.query_row(CONTROLS, [], |row| parsed::<Value>(row, 0)).optional()?.unwrap_or_default();
-            let (own, theirs) = (&own["controls"], &controls["controls"]);
-            let silences = |all: &Value, are_its: bool| {
-                let each = all["silences"].as_array().cloned().unwrap_or_default().into_iter();
-                Vec::from_iter(
-                    each.filter(|it| (source_of(it["subject"].as_str().unwrap_or_default()) == source) == are_its),
-                )
-            };
-            let dismissed: Value =
-                [own, theirs].iter().filter_map(|it| it["dismissed"].as_object().cloned()).flatten().collect();
-            let silences = [silences(own, false), silences(theirs, true)].concat();
-            let mut merged = serde_json::json!({"controls": own});
-            (merged["controls"]["silences"], merged["controls"]["dismissed"]) = (silences.into(), dismissed);
+            let merged =
+                serde_json::json!({"controls": merge_controls(&own["controls"], &controls["controls"], source)});
             db.execute("REPLACE INTO desk VALUES ('controls', ?)", [json(&merged)?]).map(drop)
         })
     }

@@ -2,15 +2,19 @@
 //!
 //! ```text
 //! Engine's History + Entries ─save─▶ history.db ─▶ History after a restart, timelines, times to first node
-//! Desk's Unsaved             ─save─▶            ─▶ plans after a restart, the ledger, the outbox
+//! PlanManager's Unsaved      ─save─▶            ─▶ plans after a restart, the ledger, the outbox
 //! ```
+//!
+//! Two tables keep older names: `tracks` holds each `SubjectHistory`, and `desk` the plan manager's state.
 
 mod handover;
+mod json;
 mod ledger;
 mod open;
 mod outbox;
 mod past;
 mod retention;
+mod save;
 mod store;
 
 pub use handover::Handover;

@@ -95,7 +95,8 @@ fn open_with(path: &Path, migrations: &[&str]) -> Result<Connection, Error> {
     // Closing would otherwise fold the log into a file that has just been refused.
     db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map_err(failed)?;
     let number = |sql: &str| db.query_row(sql, [], |row| row.get::<_, i32>(0)).map_err(failed);
-    let (application, version) = (number("PRAGMA application_id")?, number("PRAGMA user_version")? as usize);
+    let application = number("PRAGMA application_id")?;
+    let version = number("PRAGMA user_version")? as usize;
     if application != APPLICATION && number("SELECT count(*) FROM sqlite_schema")? > 0 {
         return Err(Error::Corrupt(path.into(), "it is another program's database".into()));
     }

@@ -6,20 +6,22 @@ use jiff::Timestamp;
 use rusqlite::{Connection, params};
 use unwedge_model::Notice;
 
-use crate::store::json;
+use crate::json::json;
 
-/// The notices of each sink, oldest first. They are held in memory too, so that a full disk silences nobody.
+/// The notices of each sink, oldest first. They are held in memory too, so that they are still sent when the disk is full.
 #[derive(Default)]
 pub struct Outbox {
     queues: BTreeMap<String, VecDeque<Arc<Notice>>>,
-    /// By sink and id, the notice if it is to be added and not taken out.
+    /// By sink and id. `None` means that the row is to be deleted.
     unsaved: IndexMap<(String, String), Option<Arc<Notice>>>,
 }
 
 impl FromIterator<(String, Arc<Notice>)> for Outbox {
     fn from_iter<I: IntoIterator<Item = (String, Arc<Notice>)>>(rows: I) -> Self {
         let mut outbox = Self::default();
-        rows.into_iter().for_each(|(sink, notice)| outbox.queues.entry(sink).or_default().push_back(notice));
+        for (sink, notice) in rows {
+            outbox.queues.entry(sink).or_default().push_back(notice);
+        }
         outbox
     }
 }
@@ -38,7 +40,9 @@ impl Outbox {
 
     /// Takes out one that a sink has accepted, or that is given up.
     pub fn remove(&mut self, sink: &str, id: &str) {
-        self.queues.get_mut(sink).into_iter().for_each(|queue| queue.retain(|notice| notice.id != id));
+        if let Some(queue) = self.queues.get_mut(sink) {
+            queue.retain(|notice| notice.id != id);
+        }
         // One that was never stored leaves nothing to write, so a full disk does not fill the memory.
         let key = (sink.to_owned(), id.to_owned());
         if self.unsaved.shift_remove(&key).flatten().is_none() {
@@ -48,8 +52,13 @@ impl Outbox {
 
     pub(crate) fn forget_before(&mut self, time: Timestamp) {
         let each = self.queues.iter().flat_map(|(sink, queue)| queue.iter().map(move |notice| (sink, notice)));
-        let old: Vec<_> = each.filter(|(_, it)| it.at < time).map(|(sink, it)| (sink.clone(), it.id.clone())).collect();
-        old.iter().for_each(|(sink, id)| self.remove(sink, id));
+        let old: Vec<_> = each
+            .filter(|(_, notice)| notice.at < time)
+            .map(|(sink, notice)| (sink.clone(), notice.id.clone()))
+            .collect();
+        for (sink, id) in old {
+            self.remove(&sink, &id);
+        }
     }
 
     pub(crate) fn is_saved(&self) -> bool {

@@ -6,9 +6,7 @@ use unwedge_model::{Basis, Counts, Fact, Fault, Outcome, Verdict, facts};
 /// An entry of a timeline, as it is stored and served.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Past {
-    /// When.
     pub at: Timestamp,
-    /// What.
     #[serde(flatten)]
     pub what: Happened,
 }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags, params};
 
-use crate::{Error, Store};
+use crate::open::Error;
+use crate::store::Store;
 
 /// A subject that flaps keeps its first entries, where the cause is, and its latest.
 const FIRST_ENTRIES: u32 = 50;
@@ -22,8 +23,14 @@ pub struct Search {
     ledger_before: i64,
 }
 
-/// The rows that a search has found, each with its table.
-pub struct Expired(Vec<(&'static str, i64)>);
+/// The rows that a search has found.
+pub struct Expired(Vec<ExpiredRow>);
+
+#[derive(Clone)]
+struct ExpiredRow {
+    table: &'static str,
+    rowid: i64,
+}
 
 impl Search {
     /// Finds what is older than its times, and what is over the bounds.
@@ -32,7 +39,7 @@ impl Search {
             let db = Connection::open_with_flags(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
             let rows = |table: &'static str, sql: &str, params: &[&dyn rusqlite::ToSql]| {
                 db.prepare(sql)?
-                    .query_map(params, |row| Ok((table, row.get(0)?)))?
+                    .query_map(params, |row| Ok(ExpiredRow { table, rowid: row.get(0)? }))?
                     .collect::<rusqlite::Result<Vec<_>>>()
             };
             let timeline = "SELECT seq FROM timeline WHERE at < ?1 OR seq <= (SELECT max(seq) FROM timeline) - ?2
@@ -60,7 +67,7 @@ impl Expired {
 }
 
 impl Store {
-    /// Drops the notices from before a time, and gives the search for all else. A track, with its clock, stays.
+    /// Drops the notices from before a time, and gives the search for all else. A subject's history stays.
     pub fn expire(&mut self, before: Timestamp, ledger_before: Timestamp) -> Search {
         self.outbox.forget_before(before);
         Search {
@@ -74,13 +81,13 @@ impl Store {
     pub fn delete_some(&self, Expired(rows): &mut Expired) -> Result<(), Error> {
         let some = rows.split_off(rows.len().saturating_sub(ROWS_AT_ONCE));
         self.write(|db| {
-            for (table, row) in some {
+            for ExpiredRow { table, rowid } in some {
                 if table == "timeline" {
                     let last = "DELETE FROM subjects WHERE id = (SELECT subject FROM timeline WHERE seq = ?1)
                         AND NOT EXISTS (SELECT 1 FROM timeline WHERE subject = id AND seq != ?1)";
-                    db.prepare_cached(last)?.execute([row])?;
+                    db.prepare_cached(last)?.execute([rowid])?;
                 }
-                db.prepare_cached(&format!("DELETE FROM {table} WHERE rowid = ?"))?.execute([row])?;
+                db.prepare_cached(&format!("DELETE FROM {table} WHERE rowid = ?"))?.execute([rowid])?;
             }
             Ok(())
         })

@@ -3,9 +3,11 @@
 use jiff::Timestamp;
 use unwedge_model as model;
 
-use crate::Failure;
-use crate::bindings::unwedge::policy::host;
+use crate::error::Failure;
+use crate::wit::unwedge::policy::host;
 
+/// The fuel for testing one subject against a match.
+pub const MATCH_FUEL: usize = 20;
 /// The fuel for an allocation in the guest, which each string and list needs.
 const ALLOCATION: usize = 100;
 
@@ -110,7 +112,7 @@ pub fn totals(
 }
 
 pub fn condition(model::Condition { name, status, reason, message, since, .. }: model::Condition) -> host::Condition {
-    let [name, reason, message] = [name, reason, message].map(|it| it.as_str().into());
+    let [name, reason, message] = [name, reason, message].map(|text| text.as_str().into());
     host::Condition { name, status, reason, message, since: millis(since) }
 }
 
@@ -119,8 +121,8 @@ pub fn fault(model::Fault { class, code, message, at, current, .. }: model::Faul
 }
 
 pub fn fault_detail(fault: &model::Fault) -> host::FaultDetail {
-    let known = fault.known.as_deref().cloned().map(|it| {
-        let model::KnownError { entry, phrase, cause, first_move, transient, runbook } = it;
+    let known = fault.known.as_deref().cloned().map(|known| {
+        let model::KnownError { entry, phrase, cause, first_move, transient, runbook } = known;
         host::KnownError { entry, phrase, cause, first_move, transient, runbook }
     });
     let summary = fault.summary.as_ref().unwrap_or(&fault.message).clone();
@@ -149,6 +151,6 @@ pub fn revision(model::Revision { aspect, wanted, actual }: model::Revision) -> 
 }
 
 pub fn deletion(model::Deletion { since, blockers }: &model::Deletion) -> host::Deletion {
-    let blocker = |it: &model::Blocker| host::Blocker { kind: it.kind.into(), about: it.about.clone() };
+    let blocker = |blocker: &model::Blocker| host::Blocker { kind: blocker.kind.into(), about: blocker.about.clone() };
     host::Deletion { since: since.map(moment), blockers: blockers.iter().map(blocker).collect() }
 }

@@ -3,8 +3,8 @@ use wasmtime::Result;
 use wasmtime::component::Resource;
 
 use super::convert::timestamp;
-use crate::bindings::unwedge::policy::host::{self, HostFinding};
 use crate::state::State;
+use crate::wit::unwedge::policy::host::{self, HostFinding};
 
 type Handle = Resource<host::Finding>;
 
@@ -41,15 +41,21 @@ impl HostFinding for State {
 
     fn evidence(&mut self, finding: Handle, mut facts: Vec<(String, String)>) -> Result<()> {
         self.charge(0)?;
-        facts.iter().try_for_each(|(name, value)| self.grow_result(name.len() + value.len()))?;
+        for (name, value) in &facts {
+            self.grow_result(name.len() + value.len())?;
+        }
         self.finding(&finding)?.evidence.append(&mut facts);
         Ok(())
     }
 
     fn role(&mut self, finding: Handle, role: String) -> Result<()> {
         self.charge(role.len())?;
-        let known = [("symptom", Role::Symptom), ("pattern", Role::Pattern), ("cause", Role::Cause)];
-        self.finding(&finding)?.role = known.into_iter().find(|it| it.0 == role).map(|it| it.1);
+        self.finding(&finding)?.role = match &*role {
+            "symptom" => Some(Role::Symptom),
+            "pattern" => Some(Role::Pattern),
+            "cause" => Some(Role::Cause),
+            _ => None,
+        };
         Ok(())
     }
 
@@ -74,7 +80,7 @@ impl HostFinding for State {
 
     fn first_move(&mut self, finding: Handle, text: String) -> Result<()> {
         self.grow_result(text.len())?;
-        self.finding(&finding)?.first_move = Some(text).filter(|it| !it.trim().is_empty());
+        self.finding(&finding)?.first_move = Some(text).filter(|text| !text.trim().is_empty());
         Ok(())
     }
 

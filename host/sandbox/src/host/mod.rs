@@ -8,20 +8,19 @@ use unwedge_model::{DependencyKey, Kind};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
-use crate::bindings::unwedge::policy::host::{Host, Level, Subject};
+use self::convert::MATCH_FUEL;
 use crate::state::State;
-
-/// The fuel for testing one subject against a match.
-const MATCH_FUEL: usize = 20;
+use crate::wit::unwedge::policy::host::{Host, Level, Subject};
 
 impl Host for State {
     fn query(&mut self, kind: String) -> Result<Vec<Resource<Subject>>> {
         let graph = self.graph()?;
         let found = graph.iter().filter(|(_, subject)| subject.kind.name() == kind && self.binding.covers(subject));
         let indexes: Vec<_> = found.map(|(index, _)| index).collect();
-        let is_wanted =
-            |provider: &str| self.binding.scope.iter().all(|it| it.takes_provider(provider) && it.takes_kind(&kind));
-        let spans_shards = self.binding.fence.is_none() && graph.elsewhere.may_have(&kind, is_wanted);
+        let is_wanted = |provider: &str| {
+            self.binding.scope.iter().all(|part| part.takes_provider(provider) && part.takes_kind(&kind))
+        };
+        let spans_shards = self.binding.tenant.is_none() && graph.elsewhere.may_have(&kind, is_wanted);
         self.charge(kind.len() + graph.len() * MATCH_FUEL)?;
         self.note_read(None, "query", &kind);
         if Kind::ALL.iter().any(|known| known.name() == kind) {
@@ -29,7 +28,7 @@ impl Host for State {
             self.reads.query = true;
             self.reads.spans_shards |= spans_shards;
         }
-        indexes.into_iter().map(|index| self.hand_out(index)).collect()
+        indexes.into_iter().map(|index| self.new_handle(index)).collect()
     }
 
     fn is_explaining(&mut self) -> Result<bool> {
@@ -38,7 +37,9 @@ impl Host for State {
 
     fn in_force(&mut self, name: String, value: String) -> Result<()> {
         self.grow_result(name.len() + value.len())?;
-        self.trace.iter_mut().for_each(|trace| _ = trace.in_force.insert(name.clone(), value.clone()));
+        if let Some(trace) = &mut self.trace {
+            trace.in_force.insert(name, value);
+        }
         Ok(())
     }
 

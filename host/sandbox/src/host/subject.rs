@@ -3,10 +3,10 @@ use unwedge_model::{Basis, DependencyKey, Kind, Moment, Shortfall, Spec, Subject
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
-use super::convert::{self, Weigh, millis};
-use crate::Times;
-use crate::bindings::unwedge::policy::host::{self, HostSubject};
+use super::convert::{self, MATCH_FUEL, Weigh, millis};
+use crate::reads::Times;
 use crate::state::State;
+use crate::wit::unwedge::policy::host::{self, HostSubject};
 
 type Handle = Resource<host::Subject>;
 
@@ -27,11 +27,13 @@ impl State {
         if self.times == Times::Proven { time.proven(watched.unwrap_or(self.now)) } else { time }
     }
 
-    /// Hands out what `find` finds, and notes the topics that it names: they may name a subject that is not there yet.
+    /// Returns handles to the subjects that `find` gives, and records the dependencies that it gives, which may be on
+    /// subjects that do not exist yet.
     fn follow(
         &mut self,
         from: &Handle,
-        (fact, asked): (&'static str, &str),
+        fact: &'static str,
+        asked: &str,
         find: impl FnOnce(&SubjectGraph, SubjectIndex) -> (Vec<SubjectIndex>, Vec<DependencyKey>),
     ) -> Result<Vec<Handle>> {
         let index = self.index(from)?;
@@ -39,9 +41,9 @@ impl State {
         let graph = self.graph()?;
         let (mut indexes, dependencies) = find(graph, index);
         indexes.retain(|&index| self.binding.may_see(&graph[index]));
-        self.charge(asked.len() + dependencies.len() * super::MATCH_FUEL)?;
+        self.charge(asked.len() + dependencies.len() * MATCH_FUEL)?;
         self.reads.dependencies.extend(dependencies);
-        indexes.into_iter().map(|index| self.hand_out(index)).collect()
+        indexes.into_iter().map(|index| self.new_handle(index)).collect()
     }
 }
 
@@ -69,7 +71,7 @@ impl HostSubject for State {
         created(s) -> Option<i64> = millis(s.created);
 
         label(s, key) -> Option<String> = lookup(&s.labels, &key).map(str::to_owned);
-        labels(s) -> Vec<(String, String)> = s.labels.iter().map(|(key, it)| (key.to_string(), it.to_string())).collect();
+        labels(s) -> Vec<(String, String)> = s.labels.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
         attribute(s, key) -> Option<String> = s.attribute(&key).map(str::to_owned);
         attributes(s) -> Vec<(String, String)> = s.attributes.clone();
 
@@ -110,13 +112,16 @@ impl HostSubject for State {
 
     fn attempt_details(&mut self, handle: Handle) -> Result<Vec<Option<host::FaultDetail>>> {
         let attempts = &self.read(&handle, "attempts", "")?.attempts;
-        let details = attempts.iter().map(|it| it.fault.as_ref().map(convert::fault_detail)).collect();
+        let details = attempts.iter().map(|attempt| attempt.fault.as_ref().map(convert::fault_detail)).collect();
         self.answer(0, details)
     }
 
     fn shortfall(&mut self, handle: Handle) -> Result<Option<host::Shortfall>> {
         let shortfall = self.read(&handle, "shortfall", "")?.shortfall;
-        let shown = shortfall.map(|it| Shortfall { since: it.since.map(|since| self.show(since, it.watched)), ..it });
+        let shown = shortfall.map(|shortfall| Shortfall {
+            since: shortfall.since.map(|since| self.show(since, shortfall.watched)),
+            ..shortfall
+        });
         self.answer(0, shown.map(convert::shortfall))
     }
 
@@ -127,7 +132,7 @@ impl HostSubject for State {
     }
 
     fn parent(&mut self, handle: Handle) -> Result<Option<Handle>> {
-        let found = self.follow(&handle, ("parent", ""), |graph, index| {
+        let found = self.follow(&handle, "parent", "", |graph, index| {
             (
                 graph.parent(index).into_iter().collect(),
                 graph[index].parent.iter().map(|id| DependencyKey::subject(id)).collect(),
@@ -138,7 +143,7 @@ impl HostSubject for State {
 
     fn children(&mut self, handle: Handle, kind: String) -> Result<Vec<Handle>> {
         let known = Kind::ALL.into_iter().find(|known| known.name() == kind);
-        self.follow(&handle, ("children", &kind), |graph, index| {
+        self.follow(&handle, "children", &kind, |graph, index| {
             known
                 .map(|kind| (graph.children(index, kind).to_vec(), vec![DependencyKey::family(&graph[index].id, kind)]))
                 .unwrap_or_default()
@@ -146,7 +151,7 @@ impl HostSubject for State {
     }
 
     fn linked(&mut self, handle: Handle, relation: String) -> Result<Vec<Handle>> {
-        self.follow(&handle, ("linked", &relation), |graph, index| {
+        self.follow(&handle, "linked", &relation, |graph, index| {
             let links = graph[index].links.iter().filter(|link| link.relation == relation);
             (graph.linked(index, &relation).collect(), links.map(|link| DependencyKey::subject(&link.to)).collect())
         })
@@ -168,7 +173,7 @@ impl HostSubject for State {
         let graph = self.graph()?;
         let provider = &graph[index].provider;
         // Totals over a part would pass for those of the whole.
-        let is_whole = self.binding.fence.is_none() && !graph.elsewhere.may_have("pool", |other| other == provider);
+        let is_whole = self.binding.tenant.is_none() && !graph.elsewhere.may_have("pool", |other| other == provider);
         let regions = graph
             .regions(provider)
             .filter(|_| is_whole)

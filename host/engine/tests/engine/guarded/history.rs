@@ -269,7 +269,7 @@ impl Play {
     fn step(&mut self, changes: Changes) {
         self.engine.step(Changes { is_incomplete: self.seen.iter().any(|it| it.in_doubt), ..changes }, self.now);
         let (history, manager) = self.engine.memory();
-        for (id, track) in history.unsaved_tracks() {
+        for (id, track) in history.unsaved_subjects() {
             self.tracks.remove(&**id);
             self.tracks.extend(track.map(|track| (id.to_string(), json!(track).to_string())));
         }
