@@ -14,6 +14,11 @@ use crate::flags::{Server, state_folder};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
+pub struct Response {
+    pub status: StatusCode,
+    pub body: String,
+}
+
 pub struct Client {
     http: reqwest::Client,
     base: Url,
@@ -68,7 +73,7 @@ impl Client {
         }
     }
 
-    pub async fn send(&self, path: &[&str], query: &[(&str, &str)]) -> anyhow::Result<(StatusCode, String)> {
+    pub async fn send(&self, path: &[&str], query: &[(&str, &str)]) -> anyhow::Result<Response> {
         self.call(Method::GET, path, |request| request.query(query)).await
     }
 
@@ -77,17 +82,17 @@ impl Client {
         method: Method,
         path: &[&str],
         complete: impl FnOnce(reqwest::RequestBuilder) -> reqwest::RequestBuilder,
-    ) -> anyhow::Result<(StatusCode, String)> {
+    ) -> anyhow::Result<Response> {
         ensure!(path.iter().all(|part| !matches!(*part, "" | "." | "..")), "that is no name or id");
         let mut url = self.base.clone();
         url.path_segments_mut().map_err(|()| anyhow!("--server has no host"))?.pop_if_empty().push("v1").extend(path);
-        let request = self
-            .token
-            .iter()
-            .fold(complete(self.http.request(method, url)), |request, token| request.bearer_auth(token));
+        let mut request = complete(self.http.request(method, url));
+        if let Some(token) = &self.token {
+            request = request.bearer_auth(token);
+        }
         let answer = async {
             let response = request.send().await?;
-            Ok((response.status(), response.text().await?))
+            Ok(Response { status: response.status(), body: response.text().await? })
         };
         answer.await.map_err(|error: reqwest::Error| {
             let cause = root_cause(&error);
@@ -103,7 +108,8 @@ impl Client {
     }
 }
 
-pub fn accept((status, body): (StatusCode, String)) -> anyhow::Result<String> {
+/// The body of a success. Any other response becomes an error with the daemon's message.
+pub fn accept(Response { status, body }: Response) -> anyhow::Result<String> {
     if !status.is_success() {
         let error = serde_json::from_str::<Value>(&body).ok().and_then(|body| Some(body["error"].as_str()?.to_owned()));
         bail!(error.unwrap_or_else(|| format!("the server answered {status}")));

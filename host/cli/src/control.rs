@@ -55,7 +55,7 @@ pub async fn change(
     serde_json::from_str(&answer).context("the server is no unwedge daemon")
 }
 
-pub fn say(text: &str) -> anyhow::Result<Exit> {
+pub fn print_line(text: &str) -> anyhow::Result<Exit> {
     print_text(|out| writeln!(out, "{}", inert(text))).map(|()| Exit::Clean)
 }
 
@@ -65,10 +65,12 @@ pub async fn answer(word: &str, args: &Answer, body: Value, config: &Config) -> 
     print_text(|out| plan.write(out)).map(|()| Exit::Clean)
 }
 
-/// Says `text`, and then who keeps actions paused, if that is at least so many.
-pub fn say_with_pauses(text: &str, state: &Value, least: usize) -> anyhow::Result<Exit> {
+/// Prints `text`, and then the pauses in force if there are at least `least` of them.
+pub fn print_with_pauses(text: &str, state: &Value, least: usize) -> anyhow::Result<Exit> {
     let pauses: Vec<Attribution> = serde_json::from_value(state["pauses"].clone())?;
-    say(text)?;
-    print_text(|out| pauses.iter().filter(|_| pauses.len() >= least).try_for_each(|it| plans::write_pause(it, out)))?;
+    print_line(text)?;
+    if pauses.len() >= least {
+        print_text(|out| pauses.iter().try_for_each(|pause| plans::write_pause(pause, out)))?;
+    }
     Ok(Exit::Clean)
 }

@@ -12,7 +12,7 @@ use crate::snapshot::Check;
 /// How far above the named path a must-gather's own folder may be.
 const MOST_LEVELS: usize = 5;
 
-/// Call it after reading, since a pipe may have been slow.
+/// The time to judge at. Call it after reading, because a pipe may have been slow.
 pub fn time_of(check: &Check, times: Times) -> (Timestamp, TimeOrigin) {
     if let Some(now) = check.now {
         return (now, TimeOrigin::Flag);
@@ -26,11 +26,14 @@ pub fn time_of(check: &Check, times: Times) -> (Timestamp, TimeOrigin) {
         each.filter_map(|file| Timestamp::try_from(file.metadata().ok()?.modified().ok()?).ok()).max()
     };
     let gathered = check.paths.iter().filter_map(|path| gathered_at(path)).max();
-    let taken = (gathered.map(|at| (at, TimeOrigin::MustGather)))
+    let (taken, origin) = (gathered.map(|at| (at, TimeOrigin::MustGather)))
         .or(times.heartbeat.map(|at| (at, TimeOrigin::Heartbeat)))
         .or_else(|| Some((modified()?, TimeOrigin::Modified)))
         .unwrap_or_else(|| (Timestamp::now(), TimeOrigin::Clock));
-    times.newest.filter(|newest| *newest > taken.0).map_or(taken, |newest| (newest, TimeOrigin::Newest))
+    match times.newest {
+        Some(newest) if newest > taken => (newest, TimeOrigin::Newest),
+        _ => (taken, origin),
+    }
 }
 
 /// `oc adm must-gather` writes its start and its end into a file named `timestamp`, in its own folder and in each image's.

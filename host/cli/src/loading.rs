@@ -22,7 +22,7 @@ pub fn loader(config: &Config) -> Result<Loader, Diagnostic> {
     Ok(loader)
 }
 
-/// The same, with or without the built-in policies.
+/// A loader with or without the built-in policies.
 pub fn loader_for(config: &Config, policies: &Policies) -> Result<Loader, Diagnostic> {
     let mut loader = loader(config)?;
     loader.has_builtins = !policies.no_builtins;
@@ -34,7 +34,7 @@ pub fn registry_client(config: &Config) -> RegistryClient {
     RegistryClient { config: config.market.clone(), cache, progress: Some(Arc::new(bar)), is_offline: false }
 }
 
-/// It is drawn on stderr if that is a terminal.
+/// A progress bar for a transfer. It is drawn on stderr if that is a terminal.
 fn bar(name: &str, size: u64) -> Transfer {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {decimal_bytes} of {decimal_total_bytes}");
     let bar = ProgressBar::new(size).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));

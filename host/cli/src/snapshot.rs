@@ -49,7 +49,7 @@ pub fn texts(check: &Check) -> impl Iterator<Item = Text> + Send {
     check.paths.iter().flat_map(|path| files(path)).map(|path| open(&path?))
 }
 
-/// Those files, or else one live look.
+/// Reads these files or, if none are named, lists the sources once.
 pub fn read(
     check: &Check,
     texts: impl Iterator<Item = Text>,
@@ -73,14 +73,15 @@ fn read_files(check: &Check, texts: impl Iterator<Item = Text>, config: Config) 
     Reading { problems: [problems, reading.problems].concat(), ..reading }
 }
 
-/// A source that is missing in whole or in part may hide anything, so each is an error and none a clean bill.
+/// A source that is missing in whole or in part may hide anything, so each one is an error.
 fn read_live(check: &Check, config: Config) -> anyhow::Result<Reading> {
     let sources = config.sources_and(check.cluster.source())?;
     let sources: Vec<_> = sources.iter().map(|source| source.with(&config.providers.mappings)).collect();
     let (events, statuses) = crate::runtime::block_on(async { Ok(look(&sources, false).await) })?;
-    let unmapped: Vec<_> = config.providers.mappings.iter().filter_map(|it| mapping_problem(it, &statuses)).collect();
-    let mut fleet = Normalizer::new(config.providers);
-    let mut problems: Vec<_> = events.iter().flat_map(|event| fleet.apply(event)).chain(unmapped).collect();
+    let unmapped: Vec<_> =
+        config.providers.mappings.iter().filter_map(|mapping| mapping_problem(mapping, &statuses)).collect();
+    let mut normalizer = Normalizer::new(config.providers);
+    let mut problems: Vec<_> = events.iter().flat_map(|event| normalizer.apply(event)).chain(unmapped).collect();
     for source in &statuses {
         let (optional, needed): (Vec<_>, Vec<_>) =
             source.listings.iter().filter(|listing| listing.mapping.is_none()).partition(|listing| listing.optional);
@@ -96,9 +97,9 @@ fn read_live(check: &Check, config: Config) -> anyhow::Result<Reading> {
         }
     }
     Ok(Reading {
-        subjects: fleet.settle().put,
-        objects: fleet.objects,
-        ignored: fleet.ignored,
+        subjects: normalizer.settle().put,
+        objects: normalizer.objects,
+        ignored: normalizer.ignored,
         problems,
         times: Default::default(),
     })

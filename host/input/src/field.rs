@@ -56,7 +56,7 @@ impl<'a> Field<'a> {
         match self.value() {
             Value::Map => {
                 let entries = self.untracked().entries().unwrap_or_default().into_iter();
-                entries.filter(|(_, it)| was_reached(it)).map(|(key, it)| (key, it.excerpt())).collect()
+                entries.filter(|(_, field)| was_reached(field)).map(|(key, field)| (key, field.excerpt())).collect()
             }
             Value::List => self.children().filter(was_reached).map(|item| item.excerpt()).collect(),
             _ if self.nodes[self.at].used.get() < Use::Value => serde_json::Value::Null,
@@ -109,7 +109,7 @@ impl<'a> Field<'a> {
     pub fn get(self, key: &str) -> Self {
         match (self.reach, self.value()) {
             (Reach::Found, Value::Map) => {
-                self.find(key).map_or(Self { reach: Reach::Absent, ..self }, |it| it.mark(Use::Presence))
+                self.find(key).map_or(Self { reach: Reach::Absent, ..self }, |field| field.mark(Use::Presence))
             }
             (Reach::Found, Value::Null) => Self { reach: Reach::Absent, ..self },
             (Reach::Found, _) => Self { reach: Reach::Blocked, ..self },

@@ -10,7 +10,9 @@ pub fn parse_time(text: &str) -> Option<Timestamp> {
     let text = text.trim();
     text.parse().ok().or_else(|| {
         let mut words = text.split_whitespace();
-        let (date, time, zone) = (words.next()?, words.next()?, words.next()?);
+        let date = words.next()?;
+        let time = words.next()?;
+        let zone = words.next()?;
         let offset = if zone.eq_ignore_ascii_case("UTC") { "Z" } else { zone };
         format!("{date}T{time}{offset}").parse().ok()
     })

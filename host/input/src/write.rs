@@ -8,7 +8,7 @@ use crate::diagnostic::Diagnostic;
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
     let write = || -> io::Result<()> {
         // A pipe or a device is written to, not replaced.
-        if path.metadata().is_ok_and(|it| !it.is_file()) {
+        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return std::fs::write(path, bytes);
         }
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;

@@ -22,22 +22,20 @@ pub fn namespace_of(path: &Path) -> Option<&str> {
 #[derive(Clone)]
 pub struct PolicyObjectScope {
     pub source: String,
-    /// The daemon's own.
+    /// The daemon's own namespace.
     pub namespace: String,
     /// The folder for their lock file.
     pub locks: PathBuf,
 }
 
 impl PolicyObjectScope {
-    /// A Mapping or a Catalog bears on every namespace.
+    /// A Mapping or a Catalog affects every namespace, so only the daemon's own namespace may have one.
     pub(crate) fn admit_shared(&self, kind: &str, namespace: &str, document: Field<'_>) -> Result<(), Diagnostic> {
-        let refuse = || {
-            document.problem(
-                format_args!("is a {kind} outside the daemon's namespace"),
-                format!("move it to {}", self.namespace),
-            )
-        };
-        (namespace == self.namespace).then_some(()).ok_or_else(refuse)
+        if namespace == self.namespace {
+            return Ok(());
+        }
+        let message = format!("is a {kind} outside the daemon's namespace");
+        Err(document.problem(message, format!("move it to {}", self.namespace)))
     }
 
     pub(crate) fn admit(&self, namespace: &str, manifest: &mut Manifest) -> Result<(), Diagnostic> {
@@ -48,7 +46,7 @@ impl PolicyObjectScope {
         }
         manifest.is_object = true;
         if namespace != self.namespace {
-            // No other name has a slash, so a tenant can take none.
+            // No other name has a slash, so a tenant cannot take the name of another policy.
             manifest.name = format!("{namespace}/{}", manifest.name).into();
             manifest.fence = Some(TenantScope { source: self.source.clone(), namespace: namespace.into() });
         }

@@ -5,8 +5,9 @@ use unwedge_input::Diagnostic;
 use unwedge_model::Signer;
 
 use crate::oci::{Descriptor, Document, LARGEST_PLUGIN};
+use crate::reference::{Digest, Reference};
 use crate::signature::{Claim, is_signature};
-use crate::{Digest, Reference, Trust};
+use crate::trust::Trust;
 
 /// Bounds the work that a registry can cause.
 const MOST_SIGNATURES: usize = 64;
@@ -23,7 +24,7 @@ pub(crate) trait Store {
 /// A plugin with all that is needed to verify it again. Each part is held under its own hash.
 #[derive(Clone)]
 pub struct SignedArtifact {
-    /// Of the plugin's manifest.
+    /// The digest of the plugin's manifest.
     pub(crate) digest: Digest,
     /// The manifests of its signatures.
     pub(crate) signatures: Vec<Digest>,
@@ -36,13 +37,11 @@ pub struct Verified {
     pub reference: Reference,
     /// `None` where the operator asks for no signature.
     pub signer: Option<Signer>,
-    /// All of it.
     pub artifact: SignedArtifact,
     component: Digest,
 }
 
 impl Verified {
-    /// The component.
     pub fn wasm(&self) -> &[u8] {
         &self.artifact.parts[&self.component]
     }
@@ -53,7 +52,7 @@ impl Verified {
     }
 }
 
-/// The first line of a packed parcel. The parts follow it, end to end.
+/// The first line of a packed artifact. The parts follow it, end to end.
 #[derive(Serialize, Deserialize)]
 struct Header {
     version: u32,
@@ -68,7 +67,7 @@ fn altered(reference: &Reference, expected: &Digest) -> Diagnostic {
 }
 
 impl SignedArtifact {
-    /// The manifest that a reference leads to, alone.
+    /// Fetches only the manifest that a reference leads to.
     pub(crate) fn begin(store: &dyn Store, reference: &Reference) -> Result<Self, Diagnostic> {
         let name = reference.digest().map(Digest::to_string).or(reference.tag.clone());
         let name =
@@ -89,12 +88,14 @@ impl SignedArtifact {
         let layer = manifest.component(reference)?;
         let missed = artifact.gather_signatures(store, reference)?;
         trust.verify(reference, &artifact.digest, &artifact.claims()).map_err(|refusal| missed.unwrap_or(refusal))?;
-        manifest.config.iter().try_for_each(|config| artifact.fetch(store, reference, config, LARGEST_SMALL_BLOB))?;
+        if let Some(config) = &manifest.config {
+            artifact.fetch(store, reference, config, LARGEST_SMALL_BLOB)?;
+        }
         artifact.fetch(store, reference, layer, LARGEST_PLUGIN)?;
         artifact.verify(reference, trust)
     }
 
-    /// One that is broken spoils no other. Its problem is given, in case it was the one that was needed.
+    /// A broken signature does not affect the others. Its problem is returned, in case it was the one that was needed.
     pub(crate) fn gather_signatures(
         &mut self,
         store: &dyn Store,
@@ -102,14 +103,16 @@ impl SignedArtifact {
     ) -> Result<Option<Diagnostic>, Diagnostic> {
         let mut referrers = store.referrers(&self.digest)?;
         // The type in a list is not reliable, so it only decides the order.
-        referrers.sort_by_key(|it| {
-            !it.artifact_type.as_ref().is_some_and(|it| it.contains("sigstore") || it.contains("cosign"))
+        referrers.sort_by_key(|referrer| {
+            !referrer.artifact_type.as_ref().is_some_and(|kind| kind.contains("sigstore") || kind.contains("cosign"))
         });
-        let names = referrers.iter().take(MOST_SIGNATURES).map(|it| it.digest.to_string());
-        let (mut room, mut missed) = (MOST_SIGNATURES, None);
+        let names = referrers.iter().take(MOST_SIGNATURES).map(|referrer| referrer.digest.to_string());
+        let mut room = MOST_SIGNATURES;
+        let mut missed = None;
         for name in [self.digest.as_tag() + ".sig"].into_iter().chain(names) {
             let Some(bytes) = store.manifest(&name)? else { continue };
-            let (digest, manifest) = (Digest::of(&bytes), Document::read(&bytes));
+            let digest = Digest::of(&bytes);
+            let manifest = Document::read(&bytes);
             let is_small =
                 manifest.blobs().all(|blob| blob.size <= LARGEST_SMALL_BLOB) && manifest.layers.len() <= room;
             if is_small && manifest.layers.iter().any(is_signature) && !self.signatures.contains(&digest) {
@@ -130,12 +133,13 @@ impl SignedArtifact {
         let mut all = self.clone();
         for digest in std::mem::take(&mut other.signatures)
             .into_iter()
-            .filter(|it| !self.signatures.contains(it))
+            .filter(|signature| !self.signatures.contains(signature))
             .take(MOST_SIGNATURES)
         {
             let needed =
-                Vec::from_iter(other.document(&digest).blobs().map(|it| it.digest.clone()).chain([digest.clone()]));
-            all.parts.extend(needed.into_iter().filter_map(|it| Some((it.clone(), other.parts.get(&it)?.clone()))));
+                Vec::from_iter(other.document(&digest).blobs().map(|blob| blob.digest.clone()).chain([digest.clone()]));
+            all.parts
+                .extend(needed.into_iter().filter_map(|part| Some((part.clone(), other.parts.get(&part)?.clone()))));
             all.signatures.push(digest);
         }
         all
@@ -176,7 +180,7 @@ impl SignedArtifact {
         layers.filter_map(|layer| Claim::read(&layer, self.parts.get(&layer.digest)?)).collect()
     }
 
-    /// Checks it against the trust of today, wherever it has been kept.
+    /// Checks it against the current trust rules, wherever it has been kept.
     pub fn verify(self, reference: &Reference, trust: &Trust) -> Result<Verified, Diagnostic> {
         let component = self.document(&self.digest).component(reference)?.digest.clone();
         if reference.digest().is_some_and(|wanted| *wanted != self.digest) || !self.parts.contains_key(&component) {
@@ -186,7 +190,7 @@ impl SignedArtifact {
         Ok(Verified { reference: reference.at(Some(&self.digest)), signer, artifact: self, component })
     }
 
-    /// All of it as one run of bytes.
+    /// Serializes it for the cache.
     pub fn pack(&self) -> Vec<u8> {
         let sizes = self.parts.values().map(Vec::len).collect();
         let header = Header { version: 1, digest: self.digest.clone(), signatures: self.signatures.clone(), sizes };
@@ -195,7 +199,7 @@ impl SignedArtifact {
         packed
     }
 
-    /// Hashes each part again, so one that was altered is one that is missing.
+    /// Hashes each part again, so that an altered part counts as missing.
     pub fn unpack(packed: &[u8]) -> Option<Self> {
         let (header, mut rest) = packed.split_at(packed.iter().position(|byte| *byte == b'\n')? + 1);
         let Header { version: 1, digest, signatures, sizes } = serde_json::from_slice(header).ok()? else {

@@ -2,33 +2,34 @@ use std::path::{Path, PathBuf};
 
 use unwedge_input::{Diagnostic, write_whole};
 
-use crate::config::HostConfig;
+use crate::artifact::{SignedArtifact, Verified};
+use crate::config::{HostConfig, MarketConfig};
 use crate::distribution::Registry;
+use crate::http::Progress;
 use crate::layout::Layout;
-use crate::{Digest, Lock, MarketConfig, Pin, Progress, Reference, SignedArtifact, Verified};
+use crate::lock::{Lock, Pin};
+use crate::reference::{Digest, Reference};
 
 /// The registries, as one operator may use them, behind a cache.
 #[derive(Clone)]
 pub struct RegistryClient {
-    /// What the operator has said.
     pub config: MarketConfig,
     /// A folder for plugins that have been verified.
     pub cache: Option<PathBuf>,
-    /// Is told of each transfer.
     pub progress: Option<Progress>,
     /// Whether the cache is all there is.
     pub is_offline: bool,
 }
 
 impl RegistryClient {
-    /// The message for what an offline market lacks.
+    /// The message for what an offline client lacks.
     pub const NOT_FETCHED: &str = "has not been fetched yet";
 
     pub(crate) fn registry(&self, reference: &Reference, actions: &'static str) -> Result<Registry, Diagnostic> {
         if self.is_offline {
             return Err(reference.problem(Self::NOT_FETCHED, "wait for it"));
         }
-        let own = self.config.registries.iter().find(|it| it.host == reference.host);
+        let own = self.config.registries.iter().find(|registry| registry.host == reference.host);
         Registry::new(reference, own.unwrap_or(&HostConfig::default()), actions, self.progress.clone())
     }
 
@@ -43,11 +44,11 @@ impl RegistryClient {
             path.ok_or_else(|| Diagnostic::new("the cache", "has no folder", "name one in UNWEDGE_CACHE_DIR"))?;
         // The same plugin may have other signatures in another repository.
         let earlier = std::fs::read(&path).ok().and_then(|packed| SignedArtifact::unpack(&packed));
-        write_whole(
-            &path,
-            &earlier
-                .map_or_else(|| plugin.artifact.pack(), |earlier| plugin.artifact.with_signatures_of(earlier).pack()),
-        )
+        let packed = match earlier {
+            Some(earlier) => plugin.artifact.with_signatures_of(earlier).pack(),
+            None => plugin.artifact.pack(),
+        };
+        write_whole(&path, &packed)
     }
 
     /// Asks the registry, whatever the cache has.
@@ -77,7 +78,9 @@ impl RegistryClient {
             refused => refused.and_then(Result::err),
         };
         let plugin = self.download(reference).map_err(|problem| refusal.unwrap_or(problem))?;
-        self.keep(&plugin).unwrap_or_else(|problem| tracing::warn!("{problem}"));
+        if let Err(problem) = self.keep(&plugin) {
+            tracing::warn!("{problem}");
+        }
         Ok(plugin)
     }
 
@@ -96,16 +99,16 @@ impl RegistryClient {
         if plugin.digest().is_some() {
             return self.get(plugin);
         }
-        // For a folder that cannot be written, such as a mounted ConfigMap.
-        let place =
+        // A folder that cannot be written, such as a mounted ConfigMap, gets a spare lock in the cache.
+        let folder_hash =
             Digest::of(std::path::absolute(folder.join(".")).unwrap_or_default().as_os_str().as_encoded_bytes());
-        let spare = self.cache.as_ref().map(|cache| cache.join("locks").join(place.hex()));
+        let spare = self.cache.as_ref().map(|cache| cache.join("locks").join(folder_hash.hex()));
         let lock = Lock::read(folder)?;
         if let Some(digest) = lock.digest(policy, plugin) {
             return self.get(&plugin.at(Some(digest)));
         }
         let kept = spare.as_ref().and_then(|spare| Lock::read(spare).ok()?.digest(policy, plugin).cloned());
-        let known = lock.anyones(plugin).cloned().or(kept);
+        let known = lock.digest_of_any_policy(plugin).cloned().or(kept);
         let verified = self.get(&plugin.at(known.as_ref()))?;
         let pin = |lock: &mut Lock| lock.pin(policy, Pin { plugin: plugin.clone(), digest: verified.digest().clone() });
         if let Err(problem) = Lock::change(folder, pin) {

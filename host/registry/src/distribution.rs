@@ -13,8 +13,9 @@ use unwedge_net::is_loopback;
 use crate::artifact::Store;
 use crate::config::HostConfig;
 use crate::http::{Http, LONGEST_TRANSFER, Progress, Transfer};
+use crate::login;
 use crate::oci::{self, Descriptor, Document, INDEX, LARGEST_DOCUMENT, MANIFEST};
-use crate::{Digest, Reference, login};
+use crate::reference::{Digest, Reference};
 
 /// Ends a list whose pages lead in a circle.
 const MOST_PAGES: usize = 100;
@@ -31,11 +32,18 @@ pub struct Registry {
     progress: Option<Progress>,
 }
 
-struct Upload(Cursor<Arc<[u8]>>, Option<Transfer>);
+struct Upload {
+    bytes: Cursor<Arc<[u8]>>,
+    transfer: Option<Transfer>,
+}
 
 impl Read for Upload {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|count| self.1.iter_mut().for_each(|tell| tell(*count as u64)))
+        let count = self.bytes.read(buffer)?;
+        if let Some(advance) = &mut self.transfer {
+            advance(count as u64);
+        }
+        Ok(count)
     }
 }
 
@@ -77,18 +85,19 @@ impl Registry {
     ) -> Result<Response, Diagnostic> {
         let send = || {
             self.http.send(url.clone(), |client, url| {
-                let authorization = self.authorization.borrow().clone().filter(|_| self.http.is_home(&url));
-                more(
-                    client
-                        .request(method.clone(), url)
-                        .headers(authorization.map(|it| (AUTHORIZATION, it)).into_iter().collect()),
-                )
+                let is_home = self.http.is_home(&url);
+                let mut request = client.request(method.clone(), url);
+                if is_home && let Some(authorization) = &*self.authorization.borrow() {
+                    request = request.header(AUTHORIZATION, authorization.clone());
+                }
+                more(request)
             })
         };
-        let (mut response, found) = (send()?, || self.login.get_or_init(|| login::find(&self.reference.host)));
+        let mut response = send()?;
+        let found = || self.login.get_or_init(|| login::find(&self.reference.host));
         if response.status() == StatusCode::UNAUTHORIZED && self.http.is_home(response.url()) {
             let challenge =
-                response.headers().get(WWW_AUTHENTICATE).and_then(|it| it.to_str().ok()).unwrap_or_default();
+                response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok()).unwrap_or_default();
             self.authorization.replace(Some(login::answer(
                 &self.http,
                 &self.reference,
@@ -105,19 +114,24 @@ impl Registry {
     }
 
     fn get(&self, url: &Url) -> Result<Option<Response>, Diagnostic> {
-        let response =
-            self.send(&Method::GET, url, |it| it.header(ACCEPT, format!("{MANIFEST}, {INDEX}, {DOCKER}, */*")))?;
+        let response = self
+            .send(&Method::GET, url, |request| request.header(ACCEPT, format!("{MANIFEST}, {INDEX}, {DOCKER}, */*")))?;
         // Some registries say in other ways that they have no referrers API.
         let absent = if url.path().contains("/referrers/sha256:") { &[400, 404, 405, 406][..] } else { &[404] };
-        (!absent.contains(&response.status().as_u16())).then(|| self.http.expect(response)).transpose()
+        if absent.contains(&response.status().as_u16()) {
+            return Ok(None);
+        }
+        self.http.expect(response).map(Some)
     }
 
     /// Every page of a list, or `None` if there is no such list.
     fn pages(&self, path: &str) -> Result<Option<Vec<Vec<u8>>>, Diagnostic> {
-        let (mut pages, mut next) = (Vec::new(), Some(self.url(path)?));
+        let mut pages = Vec::new();
+        let mut next = Some(self.url(path)?);
         while let Some(url) = next.take().filter(|_| pages.len() < MOST_PAGES) {
             let Some(response) = self.get(&url)? else { return Ok(None) };
-            let link = response.headers().get(LINK).and_then(|it| it.to_str().ok()?.split_once('<')?.1.split_once('>'));
+            let link =
+                response.headers().get(LINK).and_then(|value| value.to_str().ok()?.split_once('<')?.1.split_once('>'));
             next =
                 link.filter(|(_, rest)| rest.contains("next")).map(|(to, _)| self.http.next(&url, to)).transpose()?;
             pages.push(self.http.body(response, LARGEST_DOCUMENT, None)?);
@@ -139,16 +153,18 @@ impl Registry {
     }
 
     pub fn put_blob(&self, bytes: &[u8]) -> Result<(), Diagnostic> {
-        let (digest, size) = (Digest::of(bytes), bytes.len() as u64);
-        if self.send(&Method::HEAD, &self.url(&format!("blobs/{digest}"))?, |it| it)?.status().is_success() {
+        let digest = Digest::of(bytes);
+        let size = bytes.len() as u64;
+        if self.send(&Method::HEAD, &self.url(&format!("blobs/{digest}"))?, |request| request)?.status().is_success() {
             return Ok(());
         }
-        let begun = self.send(&Method::POST, &self.url("blobs/uploads/")?, |it| it.body(""))?;
-        let (mut url, bytes) = (self.http.location(&self.http.expect(begun)?)?, Arc::<[u8]>::from(bytes));
+        let begun = self.send(&Method::POST, &self.url("blobs/uploads/")?, |request| request.body(""))?;
+        let mut url = self.http.location(&self.http.expect(begun)?)?;
+        let bytes = Arc::<[u8]>::from(bytes);
         url.query_pairs_mut().append_pair("digest", &digest.to_string());
-        let response = self.send(&Method::PUT, &url, |it| {
-            let body = Body::sized(Upload(Cursor::new(bytes.clone()), self.transfer(size)), size);
-            it.header(CONTENT_TYPE, "application/octet-stream").timeout(LONGEST_TRANSFER).body(body)
+        let response = self.send(&Method::PUT, &url, |request| {
+            let body = Body::sized(Upload { bytes: Cursor::new(bytes.clone()), transfer: self.transfer(size) }, size);
+            request.header(CONTENT_TYPE, "application/octet-stream").timeout(LONGEST_TRANSFER).body(body)
         })?;
         self.http.expect(response).map(drop)
     }
@@ -156,7 +172,8 @@ impl Registry {
     /// True if the registry has taken note of the manifest's subject itself.
     pub fn put_manifest(&self, name: &str, media_type: &str, bytes: &[u8]) -> Result<bool, Diagnostic> {
         let url = self.url(&format!("manifests/{name}"))?;
-        let response = self.send(&Method::PUT, &url, |it| it.header(CONTENT_TYPE, media_type).body(bytes.to_vec()))?;
+        let response =
+            self.send(&Method::PUT, &url, |request| request.header(CONTENT_TYPE, media_type).body(bytes.to_vec()))?;
         Ok(self.http.expect(response)?.headers().contains_key("oci-subject"))
     }
 

@@ -19,16 +19,16 @@ const RETRIES: u32 = 2;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
-/// Is told how many more bytes have gone. It is dropped at the end.
+/// Called with the size of each chunk that is sent or received, and dropped at the end.
 pub type Transfer = Box<dyn FnMut(u64) + Send>;
 /// Begins a [`Transfer`], given its name and its size.
 pub type Progress = Arc<dyn Fn(&str, u64) -> Transfer + Send + Sync>;
 
-/// The other ways to write this machine's address too. A name that resolves to it is not caught.
+/// Like [`is_loopback`], but also for the other ways to write a local address. A name that resolves to it is not caught.
 fn is_local(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']', '.']);
-    let address = host.parse::<std::net::IpAddr>().map(|it| it.to_canonical());
-    host.rsplit('.').next() == Some("localhost") || address.is_ok_and(|it| it.is_loopback() || it.is_unspecified())
+    let address = host.parse::<std::net::IpAddr>().map(|ip| ip.to_canonical());
+    host.rsplit('.').next() == Some("localhost") || address.is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
 fn certificates(path: &Path) -> Result<Vec<Certificate>, Diagnostic> {
@@ -82,7 +82,7 @@ impl Http {
     }
 
     pub fn location(&self, response: &Response) -> Result<Url, Diagnostic> {
-        let to = response.headers().get(LOCATION).and_then(|it| it.to_str().ok());
+        let to = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
         self.next(response.url(), to.ok_or_else(|| self.problem("answered with no location", "tell its operator"))?)
     }
 
@@ -131,23 +131,26 @@ impl Http {
     }
 
     pub fn body(&self, response: Response, most: u64, mut transfer: Option<Transfer>) -> Result<Vec<u8>, Diagnostic> {
-        let (mut rest, mut body, mut chunk, start) =
-            (response.take(most + 1), Vec::new(), vec![0; 1 << 16], Instant::now());
+        let mut rest = response.take(most + 1);
+        let mut body = Vec::new();
+        let mut chunk = vec![0; 1 << 16];
+        let start = Instant::now();
         loop {
             let cut = |why: String| self.problem(format_args!("was cut short: {why}"), "try again");
             let count = rest.read(&mut chunk).map_err(|error| cut(root_cause(&error)))?;
             body.extend(&chunk[..count]);
-            transfer.iter_mut().for_each(|tell| tell(count as u64));
-            match count {
-                _ if body.len() as u64 > most => {
-                    return Err(self.problem(
-                        format_args!("came with more than the {most} bytes that it may have"),
-                        "tell its publisher",
-                    ));
-                }
-                0 => return Ok(body),
-                _ if start.elapsed() > LONGEST_TRANSFER => return Err(cut("it is too slow".into())),
-                _ => {}
+            if let Some(advance) = &mut transfer {
+                advance(count as u64);
+            }
+            if body.len() as u64 > most {
+                let message = format!("came with more than the {most} bytes that it may have");
+                return Err(self.problem(message, "tell its publisher"));
+            }
+            if count == 0 {
+                return Ok(body);
+            }
+            if start.elapsed() > LONGEST_TRANSFER {
+                return Err(cut("it is too slow".into()));
             }
         }
     }

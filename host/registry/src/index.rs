@@ -1,32 +1,16 @@
-//! A static list of policies. It is a stranger's word: it says where to look, and nothing is run on it.
+//! A static list of policies. It is not trusted: it only says where to look, and each plugin is verified itself.
 
 use semver::Version;
 use serde::Serialize;
-use serde_json::Value;
 use unwedge_input::{API_VERSION, Diagnostic, Field, InputText, documents, expect_type};
-use unwedge_model::{Match, Signer};
+use unwedge_model::Signer;
 
-use crate::config::Place;
+use crate::about::About;
+use crate::config::{IndexConfig, Place};
 use crate::http::Http;
-use crate::{Digest, IndexConfig, Reference, version_of};
+use crate::reference::{Digest, Reference, is_listed_name, version_of};
 
 const LARGEST_INDEX: u64 = 32 << 20;
-
-/// What a plugin says about itself.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct About {
-    /// Its version.
-    pub version: String,
-    /// What it does.
-    pub summary: String,
-    /// The subjects that it wants.
-    #[serde(rename = "match")]
-    pub matches: Match,
-    /// The verbs that it asks for.
-    pub verbs: Vec<String>,
-    /// The JSON Schema of its settings, or null.
-    pub settings: Value,
-}
 
 /// One version of a policy.
 #[derive(Clone, Debug, Serialize)]
@@ -61,7 +45,6 @@ pub struct Listing {
 pub struct Withdrawal {
     /// Its tag or digest, or with neither, every version in a repository.
     pub plugin: Reference,
-    /// Why.
     pub reason: String,
 }
 
@@ -72,23 +55,18 @@ pub struct Index {
     pub title: String,
     /// In order of name.
     pub policies: Vec<Listing>,
-    /// What it advises against.
     pub withdrawn: Vec<Withdrawal>,
 }
 
-/// Whether a name is safe as a file's, and can be typed.
-pub fn is_listed_name(name: &str) -> bool {
-    name.len() <= 63 && !name.contains('/') && crate::reference::is_path(name)
-}
-
 fn reference(item: Field<'_>) -> Result<Reference, Diagnostic> {
-    item.required("plugin")?.parse().map_err(|it: Diagnostic| item.get("plugin").problem(it.message, REBUILD))
+    item.required("plugin")?.parse().map_err(|problem: Diagnostic| item.get("plugin").problem(problem.message, REBUILD))
 }
 
 const REBUILD: &str = "ask its maker to run `unwedge index build` again";
 
 fn release(item: Field<'_>) -> Result<Release, Diagnostic> {
-    let (plugin, signer) = (reference(item)?, item.get("signer"));
+    let plugin = reference(item)?;
+    let signer = item.get("signer");
     let version = item.required("version")?;
     if plugin.digest().is_none() || Version::parse(version).is_err() {
         return Err(item.problem("needs a digest in `plugin`, and a `version` such as 1.0.0", REBUILD));
@@ -168,10 +146,11 @@ impl Index {
     /// Puts names in order, and the newest version first.
     pub fn sort(&mut self) {
         self.policies.sort_by(|a, b| a.name.cmp(&b.name));
-        self.policies.iter_mut().for_each(|it| it.versions.sort_by_cached_key(|it| std::cmp::Reverse(it.version())));
+        for listing in &mut self.policies {
+            listing.versions.sort_by_cached_key(|release| std::cmp::Reverse(release.version()));
+        }
     }
 
-    /// Its file's text.
     pub fn to_json(&self) -> String {
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]
@@ -188,8 +167,8 @@ impl Index {
 
     /// Why a plugin is withdrawn, if it is.
     pub fn withdrawal(&self, plugin: &Reference) -> Option<&str> {
-        let covers = |it: &Reference| match (it.tag(), it.digest()) {
-            _ if it.repository() != plugin.repository() => false,
+        let covers = |withdrawn: &Reference| match (withdrawn.tag(), withdrawn.digest()) {
+            _ if withdrawn.repository() != plugin.repository() => false,
             (None, None) => true,
             (tag, digest) => {
                 tag.zip(plugin.tag())
@@ -197,13 +176,15 @@ impl Index {
                     || (digest.is_some() && digest == plugin.digest())
             }
         };
-        self.withdrawn.iter().find(|it| covers(&it.plugin)).map(|it| it.reason.as_str())
+        self.withdrawn.iter().find(|withdrawal| covers(&withdrawal.plugin)).map(|withdrawal| withdrawal.reason.as_str())
     }
 
-    /// The version to take when none is named: the newest that stands, and no pre-release if there is another.
+    /// The version to take when none is named: the newest that is not withdrawn, and no pre-release if there is another.
     pub fn best<'a>(&self, listing: &'a Listing) -> Option<&'a Release> {
-        let standing =
-            listing.versions.iter().filter(|it| it.plugin.as_ref().is_none_or(|it| self.withdrawal(it).is_none()));
-        standing.min_by_key(|it| it.version().is_some_and(|version| !version.pre.is_empty()))
+        let standing = listing
+            .versions
+            .iter()
+            .filter(|release| release.plugin.as_ref().is_none_or(|plugin| self.withdrawal(plugin).is_none()));
+        standing.min_by_key(|release| release.version().is_some_and(|version| !version.pre.is_empty()))
     }
 }

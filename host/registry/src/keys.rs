@@ -12,7 +12,7 @@ use sha2::{Digest as _, Sha256};
 use unwedge_input::{Diagnostic, InputText};
 use unwedge_model::Signer;
 
-use crate::Digest;
+use crate::reference::Digest;
 
 /// In DER, every P-256 public key is this and then its point.
 const P256: &[u8] =
@@ -41,7 +41,7 @@ impl PublicKey {
         }
     }
 
-    /// Its holder under a name. The fingerprint is the digest of its DER.
+    /// The signer that this key stands for, under a name. The fingerprint is the digest of its DER.
     pub fn signer(&self, name: &str) -> Signer {
         Signer { name: name.into(), fingerprint: Digest::of(&self.0).to_string() }
     }
@@ -61,7 +61,8 @@ pub struct SigningKey(EcdsaKeyPair);
 impl SigningKey {
     /// Reads a `cosign.key`. `password` is asked only if the key has one.
     pub fn read(source: &InputText, password: impl FnOnce() -> String) -> Result<Self, Diagnostic> {
-        let (block, name) = (block(source)?, source.name());
+        let block = block(source)?;
+        let name = source.name();
         let der = match block.tag() {
             "ENCRYPTED SIGSTORE PRIVATE KEY" | "ENCRYPTED COSIGN PRIVATE KEY" => {
                 let sealed =
@@ -80,13 +81,12 @@ impl SigningKey {
         pair.map(Self).map_err(|_| Diagnostic::new(name, "is no ECDSA P-256 key", MAKE_ONE))
     }
 
-    /// Its public half.
     pub fn public(&self) -> PublicKey {
         PublicKey([P256, self.0.public_key().as_ref()].concat())
     }
 
     pub(crate) fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Diagnostic> {
-        let signature = self.0.sign(&SystemRandom::new(), message).map(|it| it.as_ref().to_vec());
+        let signature = self.0.sign(&SystemRandom::new(), message).map(|signature| signature.as_ref().to_vec());
         signature.map_err(|_| Diagnostic::new("the key", "cannot sign, for want of random numbers", "try again"))
     }
 }
@@ -104,7 +104,8 @@ impl Sealed {
         let all: serde_json::Value = serde_json::from_slice(json).ok()?;
         let bytes = |pointer| BASE64.decode(all.pointer(pointer)?.as_str()?).ok();
         // Beyond cosign's own strongest setting, a damaged number would only exhaust the memory.
-        let number = |key: &str, most| u32::try_from(all["kdf"]["params"][key].as_u64()?).ok().filter(|it| *it <= most);
+        let number =
+            |key: &str, most| u32::try_from(all["kdf"]["params"][key].as_u64()?).ok().filter(|number| *number <= most);
         let log = u8::try_from(number("N", 1 << 18)?.checked_ilog2()?).ok()?;
         Some(Self {
             cost: scrypt::Params::new(log, number("r", 8)?, number("p", 4)?).ok()?,

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use unwedge_input::{Diagnostic, write_whole};
 
-use crate::artifact::Store;
+use crate::artifact::{Store, Verified};
 use crate::oci::{self, Descriptor, Document, LARGEST_DOCUMENT, MANIFEST};
-use crate::{Digest, Reference, Verified};
+use crate::reference::{Digest, Reference};
 
 const TAG: &str = "org.opencontainers.image.ref.name";
 /// Tells apart the plugins of one folder that have the same tag.
@@ -44,8 +44,8 @@ impl Layout {
     }
 
     fn is_tagged(&self, entry: &Descriptor, tag: &str) -> bool {
-        entry.annotations.get(TAG).is_some_and(|it| it == tag)
-            && entry.annotations.get(REPOSITORY).is_none_or(|it| *it == self.repository)
+        entry.annotations.get(TAG).is_some_and(|own| own == tag)
+            && entry.annotations.get(REPOSITORY).is_none_or(|repository| *repository == self.repository)
     }
 
     /// Adds a plugin and its signatures to what the folder has.
@@ -53,10 +53,12 @@ impl Layout {
         let Verified { reference, artifact, .. } = plugin;
         let empty = || Self { folder: folder.into(), repository: reference.repository(), listed: Vec::new() };
         let mut layout = Self::open(folder, reference)?.unwrap_or_else(empty);
-        artifact.parts.iter().try_for_each(|(digest, bytes)| write_whole(&layout.path(digest), bytes))?;
+        for (digest, bytes) in &artifact.parts {
+            write_whole(&layout.path(digest), bytes)?;
+        }
         for digest in [&artifact.digest].into_iter().chain(&artifact.signatures) {
-            let (manifest, bytes) =
-                (artifact.document(digest), artifact.parts.get(digest).map_or(&[][..], Vec::as_slice));
+            let manifest = artifact.document(digest);
+            let bytes = artifact.parts.get(digest).map_or(&[][..], Vec::as_slice);
             let tag = match manifest.subject {
                 _ if *digest == artifact.digest => reference.tag.clone(),
                 Some(_) => None,
@@ -93,7 +95,7 @@ impl Store for Layout {
     fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>, Diagnostic> {
         let refers = |entry: &&Descriptor| {
             let manifest = self.manifest(&entry.digest.to_string()).ok().flatten().unwrap_or_default();
-            Document::read(&manifest).subject.is_some_and(|it| it.digest == *subject)
+            Document::read(&manifest).subject.is_some_and(|referred| referred.digest == *subject)
         };
         Ok(self.listed.iter().filter(refers).cloned().collect())
     }

@@ -5,16 +5,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use unwedge_input::{Diagnostic, InputText, write_whole};
 
-use crate::{Digest, Reference};
+use crate::reference::{Digest, Reference};
 
 const VERSION: u32 = 1;
 
 /// A reference as a manifest has it, and the digest that it stands for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pin {
-    /// The reference.
     pub plugin: Reference,
-    /// The digest.
     pub digest: Digest,
 }
 
@@ -50,7 +48,7 @@ impl Lock {
         }
         let text = Vec::from_iter(InputText::open(&path)?.lines().map(str::to_owned)).join("\n");
         if serde_json::from_str::<serde_json::Value>(&text)
-            .is_ok_and(|it| it["version"].as_u64() > Some(VERSION.into()))
+            .is_ok_and(|json| json["version"].as_u64() > Some(VERSION.into()))
         {
             return Err(Diagnostic::new(path.display(), "is from a later release", "upgrade unwedge"));
         }
@@ -82,8 +80,8 @@ impl Lock {
     }
 
     /// The digest that any policy has for a reference, so that renaming one moves nothing.
-    pub(crate) fn anyones(&self, plugin: &Reference) -> Option<&Digest> {
-        self.policies.values().find(|it| it.current.plugin == *plugin).map(|it| &it.current.digest)
+    pub(crate) fn digest_of_any_policy(&self, plugin: &Reference) -> Option<&Digest> {
+        self.policies.values().find(|entry| entry.current.plugin == *plugin).map(|entry| &entry.current.digest)
     }
 
     /// The index that a policy was added from.
@@ -99,7 +97,9 @@ impl Lock {
     /// Gives a policy the entry that it has in another lock.
     pub fn restore(&mut self, policy: &str, from: &Self) {
         self.remove(policy);
-        self.policies.extend(from.policies.get(policy).map(|entry| (policy.into(), entry.clone())));
+        if let Some(entry) = from.policies.get(policy) {
+            self.policies.insert(policy.into(), entry.clone());
+        }
     }
 
     /// What a policy ran before the plugin that it has.
@@ -108,11 +108,11 @@ impl Lock {
         [Some(&entry.current), entry.previous.as_ref()].into_iter().flatten().find(|pin| *pin != running)
     }
 
-    /// Pins a policy. What it had becomes the way back.
+    /// Pins a policy. Its earlier pin is kept for `rollback`.
     pub fn pin(&mut self, policy: &str, current: Pin) {
         let previous = self.before(policy, &current).cloned();
-        let is_beside = |it: &&Entry| it.current.plugin.repository() == current.plugin.repository();
-        let index = self.policies.get(policy).filter(is_beside).and_then(|it| it.index.clone());
+        let is_beside = |entry: &&Entry| entry.current.plugin.repository() == current.plugin.repository();
+        let index = self.policies.get(policy).filter(is_beside).and_then(|entry| entry.index.clone());
         self.policies.insert(policy.into(), Entry { current, previous, index });
     }
 

@@ -8,22 +8,25 @@ use docker_credential::{CredentialRetrievalError as Missing, DockerCredential as
 use reqwest::header::HeaderValue;
 use unwedge_input::Diagnostic;
 
-use crate::Reference;
 use crate::http::Http;
+use crate::reference::Reference;
 
-/// The login, or what to say about there being none.
-pub type Found = Result<Login, &'static str>;
+pub type Found = Result<Login, Missing>;
 
-/// A helper's output may hold a secret, so it is not repeated.
 pub fn find(host: &str) -> Found {
     let server = if host == "docker.io" { "https://index.docker.io/v1/" } else { host };
-    docker_credential::get_credential(server).map_err(|missing| match missing {
+    docker_credential::get_credential(server)
+}
+
+/// A credential helper's output may hold a secret, so it is not repeated.
+fn explain(missing: &Missing) -> &'static str {
+    match missing {
         Missing::HelperCommunicationError => "the credential helper that Docker's config names cannot be run",
         Missing::HelperFailure { .. } | Missing::MalformedHelperResponse => "the credential helper gave none",
         Missing::CredentialDecodingError | Missing::CredentialMismatchError => "the one in Docker's config is damaged",
         Missing::ConfigNotFound | Missing::ConfigReadError => "Docker's config.json is missing or unreadable",
         Missing::NoCredentialConfigured => "Docker's config has none for it",
-    })
+    }
 }
 
 /// The `key="value"` pairs of a challenge. A quoted value may hold commas.
@@ -41,7 +44,7 @@ fn parameters(mut rest: &str) -> HashMap<String, &str> {
 pub fn refused(reference: &Reference, login: &Found) -> Diagnostic {
     let message = match login {
         Ok(_) => "is refused to the login that Docker keeps for it (401 or 403)".into(),
-        Err(why) => format!("needs a login (401 or 403), and {why}"),
+        Err(missing) => format!("needs a login (401 or 403), and {}", explain(missing)),
     };
     reference
         .problem(message, format!("check its name, and run `docker login {0}` or `oras login {0}`", reference.host))
@@ -56,16 +59,18 @@ pub fn answer(
     actions: &str,
 ) -> Result<HeaderValue, Diagnostic> {
     let (scheme, rest) = challenge.split_once(' ').unwrap_or((challenge, ""));
-    let (login, asked) = (found.as_ref().ok(), parameters(rest));
+    let login = found.as_ref().ok();
+    let asked = parameters(rest);
     let value = match (scheme.to_lowercase().as_str(), asked.get("realm"), login) {
         ("basic", _, Some(Login::UsernamePassword(user, password))) => {
             Some(format!("Basic {}", BASE64.encode(format!("{user}:{password}"))))
         }
         ("bearer", Some(realm), _) => {
-            let (realm, scope) = (http.next(&http.home, realm)?, format!("repository:{}:{actions}", reference.path));
+            let realm = http.next(&http.home, realm)?;
+            let scope = format!("repository:{}:{actions}", reference.path);
             let wanted = [("service", asked.get("service").copied().unwrap_or_default()), ("scope", &scope)];
             let response = http.send(realm.clone(), |client, url| match login {
-                // The registry named this service itself. Where that redirects to, it did not.
+                // The registry named the token service, but not the host that it redirects to, so that gets no login.
                 _ if url.origin() != realm.origin() => client.get(url),
                 Some(Login::IdentityToken(token)) => {
                     let grant = [("grant_type", "refresh_token"), ("client_id", "unwedge"), ("refresh_token", token)];

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use unwedge_input::Diagnostic;
 
-use crate::{About, Digest, Reference};
+use crate::about::About;
+use crate::reference::{Digest, Reference};
 
 pub const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 pub const INDEX: &str = "application/vnd.oci.image.index.v1+json";
@@ -34,7 +35,9 @@ pub struct Descriptor {
 
 impl Descriptor {
     pub fn of(media_type: &str, bytes: &[u8]) -> Self {
-        let (media_type, digest, size) = (media_type.into(), Digest::of(bytes), bytes.len() as u64);
+        let media_type = media_type.into();
+        let digest = Digest::of(bytes);
+        let size = bytes.len() as u64;
         Self { media_type, digest, size, artifact_type: None, annotations: BTreeMap::new() }
     }
 
@@ -52,18 +55,18 @@ pub struct Document {
     pub config: Option<Descriptor>,
     pub layers: Vec<Descriptor>,
     pub subject: Option<Descriptor>,
-    /// As they are written, since they are others' and may be written back.
+    /// Kept as raw JSON, because other tools wrote these entries and they may be written back.
     pub manifests: Option<Vec<serde_json::Value>>,
 }
 
 impl Document {
-    /// What is no document holds nothing.
+    /// Bytes that are not a document read as an empty one.
     pub fn read(bytes: &[u8]) -> Self {
         serde_json::from_slice(bytes).unwrap_or_default()
     }
 
     pub fn listed(&self) -> impl Iterator<Item = Descriptor> {
-        self.manifests.iter().flatten().filter_map(|it| Descriptor::deserialize(it).ok())
+        self.manifests.iter().flatten().filter_map(|entry| Descriptor::deserialize(entry).ok())
     }
 
     pub fn blobs(&self) -> impl Iterator<Item = &Descriptor> {
@@ -78,7 +81,7 @@ impl Document {
             );
             Err(reference.problem(message, fix))
         };
-        match (self.config.as_ref().map(|it| it.media_type.as_str()), &self.layers[..]) {
+        match (self.config.as_ref().map(|config| config.media_type.as_str()), &self.layers[..]) {
             (None, _) if self.manifests.is_some() => wrong("is a list of images, not a plugin".into()),
             (None, _) => wrong("has no manifest that can be read".into()),
             (Some(WASM_CONFIG | EMPTY), [layer]) if layer.media_type == WASM => Ok(layer),
@@ -97,13 +100,9 @@ pub fn list(manifests: impl Serialize) -> Vec<u8> {
 
 /// A plugin to publish.
 pub struct Component<'a> {
-    /// Its bytes.
     pub wasm: &'a [u8],
-    /// What it says about itself.
     pub about: About,
-    /// The interfaces that it imports.
     pub imports: Vec<String>,
-    /// Those that it exports.
     pub exports: Vec<String>,
 }
 

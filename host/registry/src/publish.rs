@@ -1,9 +1,11 @@
 use unwedge_input::Diagnostic;
 
-use crate::artifact::Store;
-use crate::oci::{Descriptor, MANIFEST};
+use crate::artifact::{SignedArtifact, Store};
+use crate::client::RegistryClient;
+use crate::keys::SigningKey;
+use crate::oci::{Component, Descriptor, MANIFEST};
+use crate::reference::{Reference, version_of};
 use crate::signature::{self, BUNDLE};
-use crate::{Component, Reference, RegistryClient, SignedArtifact, SigningKey, version_of};
 
 impl RegistryClient {
     /// Publishes a plugin, and gives its reference with the digest. With no tag, its version is the tag.
@@ -24,7 +26,8 @@ impl RegistryClient {
             );
         }
         let to = to.tagged(to.tag().unwrap_or(&plugin.about.version))?;
-        let (registry, tag) = (self.registry(&to, "pull,push")?, to.tag().unwrap_or_default());
+        let registry = self.registry(&to, "pull,push")?;
+        let tag = to.tag().unwrap_or_default();
         if !is_forced && version_of(tag).is_some_and(|version| plugin.about.version.parse().ok() != Some(version)) {
             let message = format!("is not the plugin's own version, {}", plugin.about.version);
             return Err(to.problem(message, "change the plugin's version and build it again, or leave the tag out"));
@@ -53,7 +56,7 @@ impl RegistryClient {
                 }
             }
         }
-        // Last, so that nobody finds it before its signature.
+        // The tag is set last, so that nobody finds the plugin before its signature.
         registry.put_manifest(tag, MANIFEST, &manifest).map(|_| pushed)
     }
 }

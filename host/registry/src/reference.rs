@@ -12,12 +12,10 @@ use unwedge_input::Diagnostic;
 pub struct Digest(String);
 
 impl Digest {
-    /// The digest of some bytes.
     pub fn of(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).iter().fold("sha256:".into(), |text: String, byte| text + &format!("{byte:02x}")))
     }
 
-    /// Its digits.
     pub fn hex(&self) -> &str {
         &self.0["sha256:".len()..]
     }
@@ -28,13 +26,17 @@ impl Digest {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("a digest is `sha256:` and 64 hex digits")]
+pub struct InvalidDigest;
+
 impl TryFrom<String> for Digest {
-    type Error = &'static str;
+    type Error = InvalidDigest;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let is_hex = |hex: &str| hex.len() == 64 && hex.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
         let is_digest = text.strip_prefix("sha256:").is_some_and(is_hex);
-        is_digest.then_some(Self(text)).ok_or("a digest is `sha256:` and 64 hex digits")
+        if is_digest { Ok(Self(text)) } else { Err(InvalidDigest) }
     }
 }
 
@@ -62,7 +64,8 @@ pub fn version_of(tag: &str) -> Option<Version> {
 pub(crate) fn is_host(text: &str) -> bool {
     let (name, port) = text.rsplit_once(':').filter(|_| !text.ends_with(']')).unwrap_or((text, "443"));
     let is_address = |name: &str| name.strip_prefix('[')?.strip_suffix(']')?.parse::<std::net::Ipv6Addr>().ok();
-    let is_label = |it: &str| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    let is_label =
+        |label: &str| !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
     // With no dot or port it would be the first part of a path, and no registry is assumed.
     let stands_out = text.contains(['.', ':']) || text == "localhost";
     let is_port = port.parse::<u16>().is_ok() && !port.starts_with('+');
@@ -77,6 +80,11 @@ pub(crate) fn is_path(text: &str) -> bool {
     text.len() <= 255 && text.split('/').all(is_part)
 }
 
+/// Whether a policy or an index may have this name. It must be safe as a file name, and easy to type.
+pub fn is_listed_name(name: &str) -> bool {
+    name.len() <= 63 && !name.contains('/') && is_path(name)
+}
+
 pub(crate) fn without_scheme(text: &str) -> &str {
     text.split_at_checked(6).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("oci://")).map_or(text, |(_, rest)| rest)
 }
@@ -87,17 +95,15 @@ impl Reference {
         format!("{}/{}", self.host, self.path)
     }
 
-    /// Its tag.
     pub fn tag(&self) -> Option<&str> {
         self.tag.as_deref()
     }
 
-    /// Its digest.
     pub fn digest(&self) -> Option<&Digest> {
         self.digest.as_ref()
     }
 
-    /// The same, held to a digest or to none.
+    /// The same reference with this digest, or with none.
     pub fn at(&self, digest: Option<&Digest>) -> Self {
         Self { digest: digest.cloned(), ..self.clone() }
     }
@@ -127,35 +133,47 @@ impl FromStr for Reference {
             return Err(wrong("is a URL, not a reference to a registry"));
         }
         let (text, digest) = text.split_once('@').map_or((text, None), |(text, digest)| (text, Some(digest)));
-        let digest = digest.map(|text| Digest::try_from(text.to_lowercase())).transpose().map_err(wrong)?;
+        let digest = digest.map(|text| Digest::try_from(text.to_lowercase())).transpose();
+        let digest = digest.map_err(|error| wrong(&error.to_string()))?;
         let (host, rest) = text.split_once('/').unwrap_or_default();
-        let (host, (path, tag)) =
-            (host.to_lowercase(), rest.split_once(':').map_or((rest, None), |it| (it.0, Some(it.1))));
+        let host = host.to_lowercase();
+        let (path, tag) = rest.split_once(':').map_or((rest, None), |(path, tag)| (path, Some(tag)));
         let is_tag = |tag: &str| tag.len() <= 128 && unwedge_input::is_plain_name(tag) && !tag.starts_with(['.', '-']);
-        match () {
-            () if !is_host(&host) => Err(wrong("does not begin with a registry's host and a `/`")),
-            () if !is_path(path) => {
-                Err(wrong("has a path that is not of small letters, digits, `.`, `_`, `-` and `/`"))
-            }
-            () if !tag.is_none_or(is_tag) => Err(wrong("has a tag that is not of letters, digits, `.`, `_` and `-`")),
-            () => Ok(Self { host, path: path.into(), tag: tag.map(str::to_owned), digest }),
+        if !is_host(&host) {
+            return Err(wrong("does not begin with a registry's host and a `/`"));
         }
+        if !is_path(path) {
+            return Err(wrong("has a path that is not of small letters, digits, `.`, `_`, `-` and `/`"));
+        }
+        if !tag.is_none_or(is_tag) {
+            return Err(wrong("has a tag that is not of letters, digits, `.`, `_` and `-`"));
+        }
+        Ok(Self { host, path: path.into(), tag: tag.map(str::to_owned), digest })
     }
 }
 
 impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "oci://{}/{}", self.host, self.path)?;
-        self.tag.iter().try_for_each(|tag| write!(f, ":{tag}"))?;
-        self.digest.iter().try_for_each(|digest| write!(f, "@{digest}"))
+        if let Some(tag) = &self.tag {
+            write!(f, ":{tag}")?;
+        }
+        if let Some(digest) = &self.digest {
+            write!(f, "@{digest}")?;
+        }
+        Ok(())
     }
 }
 
-impl TryFrom<String> for Reference {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+#[error("a reference {}", .0.message)]
+pub struct InvalidReference(Diagnostic);
 
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse().map_err(|problem: Diagnostic| format!("a reference {}", problem.message))
+impl TryFrom<String> for Reference {
+    type Error = InvalidReference;
+
+    fn try_from(text: String) -> Result<Self, InvalidReference> {
+        text.parse().map_err(InvalidReference)
     }
 }
 
@@ -177,7 +195,7 @@ mod tests {
             ("OCI://localhost/ab".into(), "oci://localhost/ab".into()),
             (format!("[::1]:5000/ab:1@{digest}"), format!("oci://[::1]:5000/ab:1@{digest}")),
         ] {
-            assert_eq!(given.parse::<Reference>().map(|it| it.to_string()), Ok(read));
+            assert_eq!(given.parse::<Reference>().map(|reference| reference.to_string()), Ok(read));
         }
     }
 

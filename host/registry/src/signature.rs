@@ -5,8 +5,9 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::{Value, json};
 use unwedge_input::Diagnostic;
 
+use crate::keys::{PublicKey, SigningKey};
 use crate::oci::{Descriptor, EMPTY, MANIFEST};
-use crate::{Digest, PublicKey, SigningKey};
+use crate::reference::Digest;
 
 pub const BUNDLE: &str = "application/vnd.dev.sigstore.bundle.v0.3+json";
 const LEGACY: &str = "application/vnd.dev.cosign.simplesigning.v1+json";
@@ -17,7 +18,7 @@ pub fn is_signature(layer: &Descriptor) -> bool {
     layer.media_type == LEGACY || layer.media_type.starts_with("application/vnd.dev.sigstore.bundle")
 }
 
-/// What a layer claims. It is nobody's word until a key bears it out.
+/// What a layer claims. It means nothing until a trusted key verifies it.
 pub struct Claim {
     /// The digests that it signs. An attestation, such as of a scan, signs none.
     pub subjects: Vec<Digest>,
@@ -38,22 +39,29 @@ impl Claim {
     pub fn read(layer: &Descriptor, blob: &[u8]) -> Option<Self> {
         let all: Value = serde_json::from_slice(blob).ok()?;
         if layer.media_type == LEGACY {
-            let critical = Some(&all["critical"]).filter(|it| it["type"] == "cosign container image signature")?;
+            let critical =
+                Some(&all["critical"]).filter(|critical| critical["type"] == "cosign container image signature")?;
             return Some(Self {
                 subjects: vec![digest(critical["image"]["docker-manifest-digest"].as_str()?.into())?],
                 message: blob.to_vec(),
                 signatures: vec![BASE64.decode(layer.annotations.get("dev.cosignproject.cosign/signature")?).ok()?],
             });
         }
-        let envelope = Some(&all["dsseEnvelope"]).filter(|it| it["payloadType"] == IN_TOTO)?;
-        let decode = |it: &Value| BASE64.decode(it.as_str()?).ok();
+        let envelope = Some(&all["dsseEnvelope"]).filter(|envelope| envelope["payloadType"] == IN_TOTO)?;
+        let decode = |encoded: &Value| BASE64.decode(encoded.as_str()?).ok();
         let payload = decode(&envelope["payload"])?;
-        let statement = serde_json::from_slice::<Value>(&payload).ok().filter(|it| it["predicateType"] == SIGNS)?;
-        let subject = |it: &Value| digest(format!("sha256:{}", it["digest"]["sha256"].as_str()?));
+        let statement =
+            serde_json::from_slice::<Value>(&payload).ok().filter(|statement| statement["predicateType"] == SIGNS)?;
+        let subject = |subject: &Value| digest(format!("sha256:{}", subject["digest"]["sha256"].as_str()?));
         Some(Self {
             subjects: statement["subject"].as_array()?.iter().filter_map(subject).collect(),
             message: envelope_message(&payload),
-            signatures: envelope["signatures"].as_array()?.iter().take(8).filter_map(|it| decode(&it["sig"])).collect(),
+            signatures: envelope["signatures"]
+                .as_array()?
+                .iter()
+                .take(8)
+                .filter_map(|signature| decode(&signature["sig"]))
+                .collect(),
         })
     }
 
@@ -74,7 +82,8 @@ pub fn sign(subject: &Descriptor, key: &SigningKey) -> Result<[Vec<u8>; 3], Diag
         "mediaType": BUNDLE, "verificationMaterial": {"publicKey": {"hint": key.public().hint()}},
         "dsseEnvelope": {"payload": BASE64.encode(payload), "payloadType": IN_TOTO, "signatures": [{"sig": signature}]},
     });
-    let (config, bundle) = (b"{}".to_vec(), bundle.to_string().into_bytes());
+    let config = b"{}".to_vec();
+    let bundle = bundle.to_string().into_bytes();
     let manifest = json!({
         "schemaVersion": 2, "mediaType": MANIFEST, "artifactType": BUNDLE, "subject": subject,
         "config": Descriptor::of(EMPTY, &config), "layers": [Descriptor::of(BUNDLE, &bundle)],

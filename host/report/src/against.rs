@@ -10,12 +10,15 @@ use unwedge_guard::{LedgerEvent, LedgerLine};
 use unwedge_input::Diagnostic;
 use unwedge_model::{Id, SubjectRef, Verdict};
 
-use super::terminal::{FAINT, STRONG, inert, style};
-use super::{Timeline, complain_of, plans, print_json, print_text};
-use crate::{Exit, Output};
+use crate::exit::Exit;
+use crate::format::Output;
+use crate::plans;
+use crate::print::{print_json, print_problems, print_text};
+use crate::terminal::{FAINT, STRONG, inert, style};
+use crate::timeline::Timeline;
 
 #[derive(Clone, PartialEq, Serialize)]
-struct Said {
+struct Answer {
     verdict: Verdict,
     code: String,
 }
@@ -28,8 +31,8 @@ struct Difference<'a> {
     to: Option<Timestamp>,
     subject: &'a SubjectRef,
     policy: &'a str,
-    baseline: Option<Said>,
-    candidate: Option<Said>,
+    baseline: Option<Answer>,
+    candidate: Option<Answer>,
 }
 
 /// A decision of the guard that only one of the two has.
@@ -40,48 +43,59 @@ struct Decision<'a> {
     record: &'a LedgerLine,
 }
 
+/// What each side currently says about one subject for one policy.
+#[derive(Default)]
+struct Current {
+    sides: [Option<Answer>; 2],
+    /// The index of the difference that has not ended yet.
+    open: Option<usize>,
+}
+
 const SIDES: [&str; 2] = ["baseline", "candidate"];
 
 fn differences<'a>(sides: [&'a Timeline; 2]) -> Vec<Difference<'a>> {
     let mut entries: Vec<_> =
         (0..2).flat_map(|side| sides[side].verdicts.iter().map(move |entry| (side, entry))).collect();
     entries.sort_by_key(|(_, entry)| entry.at);
-    let mut says = BTreeMap::<(&Id, &str), ([Option<Said>; 2], Option<usize>)>::new();
+    let mut current = BTreeMap::<(&Id, &str), Current>::new();
     let mut all: Vec<Difference<'_>> = Vec::new();
-    for together in entries.chunk_by(|a, b| a.1.at == b.1.at) {
+    for together in entries.chunk_by(|(_, one), (_, other)| one.at == other.at) {
         let mut touched = BTreeMap::new();
         for (side, entry) in together {
-            let (id, mut said) = (&entry.subject.id, None);
+            let id = &entry.subject.id;
+            let mut answer = None;
             let policies: Vec<&str> = match &entry.what {
                 TimelineEvent::Verdict { policy, finding } => {
-                    said = (finding.verdict != Verdict::Ok)
-                        .then(|| Said { verdict: finding.verdict, code: finding.code.clone() });
+                    if finding.verdict != Verdict::Ok {
+                        answer = Some(Answer { verdict: finding.verdict, code: finding.code.clone() });
+                    }
                     vec![policy]
                 }
-                _ => says.range((id, "")..).take_while(|(key, _)| key.0 == id).map(|(key, _)| key.1).collect(),
+                _ => current
+                    .range((id, "")..)
+                    .map(|(key, _)| *key)
+                    .take_while(|(subject, _)| *subject == id)
+                    .map(|(_, policy)| policy)
+                    .collect(),
             };
             for policy in policies {
-                says.entry((id, policy)).or_default().0[*side] = said.clone();
+                current.entry((id, policy)).or_default().sides[*side] = answer.clone();
                 touched.insert((id, policy), *entry);
             }
         }
-        for (key, entry) in touched {
-            let ([baseline, candidate], open) = says.entry(key).or_default();
+        for ((id, policy), entry) in touched {
+            let Current { sides: [baseline, candidate], open } = current.entry((id, policy)).or_default();
             if open.is_some_and(|at| (&all[at].baseline, &all[at].candidate) == (baseline, candidate)) {
                 continue;
             }
-            open.take().into_iter().for_each(|at| all[at].to = Some(entry.at));
+            if let Some(at) = open.take() {
+                all[at].to = Some(entry.at);
+            }
             if baseline != candidate {
                 *open = Some(all.len());
-                let (baseline, candidate) = (baseline.clone(), candidate.clone());
-                all.push(Difference {
-                    from: entry.at,
-                    to: None,
-                    subject: &entry.subject,
-                    policy: key.1,
-                    baseline,
-                    candidate,
-                });
+                let baseline = baseline.clone();
+                let candidate = candidate.clone();
+                all.push(Difference { from: entry.at, to: None, subject: &entry.subject, policy, baseline, candidate });
             }
         }
     }
@@ -93,7 +107,7 @@ fn words(record: &LedgerLine) -> String {
     match &record.event {
         // A message may name a plan, whose id differs from run to run.
         LedgerEvent::Refused { refusals } => {
-            format!("{plan}refused: {}", refusals.iter().map(|it| &*it.reason).collect::<Vec<_>>().join(", "))
+            format!("{plan}refused: {}", refusals.iter().map(|refusal| &*refusal.reason).collect::<Vec<_>>().join(", "))
         }
         event => plan + &plans::happening(event),
     }
@@ -105,9 +119,10 @@ fn decisions(sides: [&Timeline; 2]) -> Vec<Decision<'_>> {
         for record in timeline
             .ledger
             .iter()
-            .filter(|it| !matches!(it.event, LedgerEvent::StepBegun { .. } | LedgerEvent::StepDone { .. }))
+            .filter(|line| !matches!(line.event, LedgerEvent::StepBegun { .. } | LedgerEvent::StepDone { .. }))
         {
-            all.entry((record.at, words(record), record.about.as_ref().map(|it| &it.target.id))).or_default()[side]
+            all.entry((record.at, words(record), record.about.as_ref().map(|about| &about.target.id))).or_default()
+                [side]
                 .push(record);
         }
     }
@@ -127,16 +142,18 @@ fn totals(timeline: &Timeline) -> BTreeMap<&'static str, usize> {
         timeline
             .verdicts
             .iter()
-            .filter(|it| matches!(&it.what, TimelineEvent::Verdict { finding, .. } if finding.verdict == verdict))
+            .filter(|entry| matches!(&entry.what, TimelineEvent::Verdict { finding, .. } if finding.verdict == verdict))
             .count()
     };
     let count = |is: fn(&LedgerEvent) -> bool| timeline.ledger.iter().filter(|record| is(&record.event)).count();
-    let alarms =
-        Verdict::ALL.into_iter().filter(|it| *it > Verdict::Waiting).map(|verdict| (verdict.name(), raised(verdict)));
+    let alarms = Verdict::ALL
+        .into_iter()
+        .filter(|verdict| *verdict > Verdict::Waiting)
+        .map(|verdict| (verdict.name(), raised(verdict)));
     alarms
         .chain([
-            ("plans", count(|it| matches!(it, LedgerEvent::Started { .. }))),
-            ("notices", count(|it| matches!(it, LedgerEvent::Notified { .. }))),
+            ("plans", count(|event| matches!(event, LedgerEvent::Started { .. }))),
+            ("notices", count(|event| matches!(event, LedgerEvent::Notified { .. }))),
         ])
         .collect()
 }
@@ -149,7 +166,9 @@ pub fn finish(
     output: Output,
 ) -> anyhow::Result<Exit> {
     let sides = [baseline, candidate];
-    let (verdicts, actions, [before, after]) = (differences(sides), decisions(sides), sides.map(totals));
+    let verdicts = differences(sides);
+    let actions = decisions(sides);
+    let [before, after] = sides.map(totals);
     match output {
         Output::Json => {
             let totals = serde_json::json!({"baseline": before, "candidate": after});
@@ -168,25 +187,29 @@ pub fn finish(
             writeln!(
                 out,
                 "{STRONG}In all:{STRONG:#} {}.",
-                Some(changed.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty()).unwrap_or("no alarms".into())
+                Some(changed.collect::<Vec<_>>().join(", "))
+                    .filter(|text| !text.is_empty())
+                    .unwrap_or("no alarms".into())
             )?;
-            candidate.note.iter().try_for_each(|note| writeln!(out, "{note}"))
+            if let Some(note) = &candidate.note {
+                writeln!(out, "{note}")?;
+            }
+            Ok(())
         })?,
     }
-    complain_of(problems);
-    Ok(match verdicts.is_empty() && actions.is_empty() {
-        _ if !problems.is_empty() || before["error"] + after["error"] > 0 => Exit::Failed,
-        true => Exit::Clean,
-        false => Exit::Stuck,
-    })
+    print_problems(problems);
+    if !problems.is_empty() || before["error"] + after["error"] > 0 {
+        return Ok(Exit::Failed);
+    }
+    Ok(if verdicts.is_empty() && actions.is_empty() { Exit::Clean } else { Exit::Stuck })
 }
 
 fn write(verdicts: &[Difference<'_>], actions: &[Decision<'_>], out: &mut dyn Write) -> io::Result<()> {
     if verdicts.is_empty() && actions.is_empty() {
         return writeln!(out, "The candidate changes no verdict and no action.");
     }
-    let show = |said: &Option<Said>| match said {
-        Some(Said { verdict, code }) => {
+    let show = |answer: &Option<Answer>| match answer {
+        Some(Answer { verdict, code }) => {
             format!("{0}{1}{0:#} {FAINT}({2}){FAINT:#}", style(*verdict), verdict.name(), inert(code))
         }
         None => "ok or silent".into(),

@@ -11,9 +11,9 @@ use unwedge_guard::Mode;
 use unwedge_model::{Finding, SubjectGraph, SubjectIndex, Verdict};
 use unwedge_sandbox::{Read, Trace};
 
-use super::facts::{self, is_blank, line};
-use super::plans::PlanView;
-use super::terminal::{FAINT, STRONG, inert, style};
+use crate::facts::{self, is_blank, line};
+use crate::plans::PlanView;
+use crate::terminal::{FAINT, STRONG, inert, style};
 
 /// The JSON has the rest.
 const READS_SHOWN: usize = 40;
@@ -36,15 +36,15 @@ struct Explained {
 impl Explanation {
     pub fn of(engine: &Engine, graph: &Arc<SubjectGraph>, index: SubjectIndex, now: Timestamp) -> Self {
         let plans: Vec<_> =
-            engine.plan_manager().plans().filter(|it| it.proposal.subject.id == graph[index].id).collect();
+            engine.plan_manager().plans().filter(|plan| plan.proposal.subject.id == graph[index].id).collect();
         let policies = engine.policies().queues().iter().map(|queue| Explained {
             policy: queue.policy.clone(),
             mode: engine.plan_manager().rules().ceiling.cap(queue.policy.author()),
             suspension: queue.suspension(now).cloned(),
             plans: plans
                 .iter()
-                .filter(|it| it.proposal.author.policy == queue.policy.author().policy)
-                .map(|it| (*it).into())
+                .filter(|plan| plan.proposal.author.policy == queue.policy.author().policy)
+                .map(|plan| (*plan).into())
                 .collect(),
         });
         Self { policies: policies.collect(), graph: graph.clone(), index, now }
@@ -61,12 +61,14 @@ fn explain(policies: Vec<Explained>, graph: &Arc<SubjectGraph>, index: SubjectIn
         let Some(of) = read.of else {
             return json!({"subject": null, "fact": "query", "key": read.key, "value": null});
         };
-        let (all, fact) = (known.entry(of).or_insert_with(|| facts::of(graph, of)), facts::key(read.fact));
+        let all = known.entry(of).or_insert_with(|| facts::of(graph, of));
+        let fact = facts::key(read.fact);
         let value = if read.key.is_empty() { &all[&fact] } else { &all[&fact][&read.key] };
         json!({"subject": graph[of].id, "fact": fact, "key": Some(&read.key).filter(|key| !key.is_empty()), "value": value})
     };
     let describe = |Explained { policy, mode, suspension, plans }| {
-        let (manifest, plugin) = (policy.manifest(), policy.plugin().description());
+        let manifest = policy.manifest();
+        let plugin = policy.plugin().description();
         let mut about = json!({
             "name": manifest.name, "file": manifest.file, "plugin": plugin.name, "version": plugin.version,
             "mode": mode, "settings": policy.settings(), "notMatched": null,
@@ -74,15 +76,16 @@ fn explain(policies: Vec<Explained>, graph: &Arc<SubjectGraph>, index: SubjectIn
         match policy.mismatch_reason(&graph[index]) {
             Some(why) => about["notMatched"] = why.into(),
             None => {
-                let (finding, trace) =
-                    suspension.map_or_else(|| policy.explain(graph, index, now), |it| (Some(it), Trace::default()));
+                let (finding, trace) = suspension
+                    .map_or_else(|| policy.explain(graph, index, now), |finding| (Some(finding), Trace::default()));
                 about["plans"] = json!(plans);
                 about["finding"] =
-                    json!(finding.as_ref().map(|it| super::json::finding(graph, index, &manifest.name, it)));
+                    json!(finding.as_ref().map(|finding| crate::json::finding(graph, index, &manifest.name, finding)));
                 about["reads"] = trace.reads.iter().map(&mut read).collect();
                 about["log"] = trace.log.iter().map(|(level, text)| json!({"level": level, "text": text})).collect();
-                (about["inForce"], about["fuel"], about["moreReads"]) =
-                    (json!(trace.in_force), trace.fuel.into(), trace.is_cut.into());
+                about["inForce"] = json!(trace.in_force);
+                about["fuel"] = trace.fuel.into();
+                about["moreReads"] = trace.is_cut.into();
             }
         }
         about
@@ -107,11 +110,18 @@ pub fn write(explanation: &Value, out: &mut dyn Write) -> io::Result<()> {
         .flatten()
         .filter(|(key, value)| !is_blank(value) && !matches!(key.as_str(), "kind" | "name"));
     shown.into_iter().try_for_each(|(key, value)| fact(out, 2, key, &line(value)))?;
-    for fault in list(&subject["faults"]).iter().filter(|it| it["class"] != "pending" || !it["known"].is_null()) {
+    for fault in
+        list(&subject["faults"]).iter().filter(|fault| fault["class"] != "pending" || !fault["known"].is_null())
+    {
         let name = fault["known"]["entry"]
             .as_str()
-            .map_or("no catalog entry fits".into(), |it| format!("catalog entry {it} fits"));
-        fact(out, 2, &name, &line(Some(&fault["summary"]).filter(|it| it.is_string()).unwrap_or(&fault["message"])))?;
+            .map_or("no catalog entry fits".into(), |entry| format!("catalog entry {entry} fits"));
+        fact(
+            out,
+            2,
+            &name,
+            &line(Some(&fault["summary"]).filter(|summary| summary.is_string()).unwrap_or(&fault["message"])),
+        )?;
     }
     for policy in list(&explanation["policies"]) {
         let [name, plugin, version, mode] = ["name", "plugin", "version", "mode"].map(|key| line(&policy[key]));
@@ -145,9 +155,9 @@ fn write_policy(policy: &Value, own: &Value, out: &mut dyn Write) -> io::Result<
     if reads.len() > READS_SHOWN {
         fact(out, 2, "read", "more, which `-o json` lists")?;
     }
-    list(&policy["log"])
-        .iter()
-        .try_for_each(|it| fact(out, 2, &format!("log, {}", line(&it["level"])), line(&it["text"]).trim_end()))?;
+    list(&policy["log"]).iter().try_for_each(|entry| {
+        fact(out, 2, &format!("log, {}", line(&entry["level"])), line(&entry["text"]).trim_end())
+    })?;
     fact(out, 2, "fuel", &line(&policy["fuel"]))?;
     let finding = &policy["finding"];
     let Ok(verdict) = serde_json::from_value::<Verdict>(finding["verdict"].clone()) else {
@@ -161,24 +171,27 @@ fn write_policy(policy: &Value, own: &Value, out: &mut dyn Write) -> io::Result<
         fact(out, 4, name, &line(&finding[key]))?;
     }
     if !finding["cause"].is_null() {
-        let titles: Vec<_> = list(&finding["cause"]["path"]).iter().map(|it| line(&it["title"])).collect();
+        let titles: Vec<_> = list(&finding["cause"]["path"]).iter().map(|step| line(&step["title"])).collect();
         fact(out, 4, "path", &format!("{}: {}", titles.join(" → "), line(&finding["cause"]["note"])))?;
     }
     list(&finding["next"])
         .iter()
-        .filter(|it| it["command"] == "")
-        .try_for_each(|it| fact(out, 4, "first move", &line(&it["about"])))?;
-    list(&finding["evidence"]).iter().try_for_each(|it| fact(out, 4, &line(&it["name"]), &line(&it["value"])))?;
+        .filter(|hint| hint["command"] == "")
+        .try_for_each(|hint| fact(out, 4, "first move", &line(&hint["about"])))?;
+    list(&finding["evidence"])
+        .iter()
+        .try_for_each(|evidence| fact(out, 4, &line(&evidence["name"]), &line(&evidence["value"])))?;
     let plans = list(&policy["plans"]);
     // A `notify` that is allowed makes no plan.
-    if list(&finding["actions"]).iter().any(|it| it["verb"] == "notify")
-        && plans.iter().all(|it| it["verb"] != "notify")
+    if list(&finding["actions"]).iter().any(|action| action["verb"] == "notify")
+        && plans.iter().all(|plan| plan["verb"] != "notify")
     {
         fact(out, 2, "guard, notify", "allowed")?;
     }
     for plan in plans {
-        let reasons =
-            list(&plan["refusals"]).iter().map(|it| format!("{} (rule {})", line(&it["message"]), it["rule"]));
+        let reasons = list(&plan["refusals"])
+            .iter()
+            .map(|refusal| format!("{} (rule {})", line(&refusal["message"]), refusal["rule"]));
         let answer = [line(&plan["state"])].into_iter().chain(reasons).collect::<Vec<_>>().join("; ");
         fact(out, 2, &format!("guard, {} {}", line(&plan["verb"]), line(&plan["target"]["name"])), &answer)?;
     }

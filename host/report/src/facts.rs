@@ -13,43 +13,52 @@ fn totals(Totals { subjects, short, owed, ready, last_joined, stalled_since }: T
 
 pub fn attempts(all: &[Attempt]) -> Value {
     all.iter()
-        .map(|it| json!({"subject": it.subject, "began": it.began, "ended": it.ended, "fault": it.fault}))
+        .map(|attempt| json!({"subject": attempt.subject, "began": attempt.began, "ended": attempt.ended, "fault": attempt.fault}))
         .collect()
 }
 
 pub fn of(graph: &SubjectGraph, index: SubjectIndex) -> Value {
-    let (it, spec) = (&graph[index], &graph[index].spec);
+    let subject = &graph[index];
+    let spec = &subject.spec;
     let names =
         |indexes: &mut dyn Iterator<Item = SubjectIndex>| indexes.map(|index| &*graph[index].name).collect::<Value>();
     let children = Kind::ALL.into_iter().filter(|&kind| !graph.children(index, kind).is_empty());
-    let disk = |it: &unwedge_model::Disk| json!({"role": it.role, "class": it.class, "size": it.size, "field": it.field, "defaulted": it.defaulted});
-    let past = |it: &unwedge_model::PastAction| json!({"verb": it.verb, "began": it.began, "ended": it.ended, "outcome": it.outcome});
+    let disk = |disk: &unwedge_model::Disk| {
+        json!({
+            "role": disk.role, "class": disk.class, "size": disk.size, "field": disk.field, "defaulted": disk.defaulted,
+        })
+    };
+    let past = |action: &unwedge_model::PastAction| {
+        json!({
+            "verb": action.verb, "began": action.began, "ended": action.ended, "outcome": action.outcome,
+        })
+    };
     let facts = [
-        ("id", json!(it.id)),
-        ("uid", json!(it.uid)),
-        ("provider", json!(it.provider)),
-        ("kind", json!(it.kind.name())),
-        ("name", json!(it.name)),
-        ("objectKind", json!(it.object_kind)),
-        ("namespace", json!(it.namespace)),
-        ("cluster", json!(it.cluster)),
-        ("region", json!(it.region)),
-        ("created", json!(it.created)),
-        ("labels", pairs(&it.labels)),
-        ("attributes", pairs(&it.attributes)),
-        ("counts", json!(it.counts)),
-        ("shortfall", json!(it.shortfall)),
-        ("hasServed", json!(it.has_served)),
-        ("phase", json!(it.phase)),
-        ("conditions", json!(it.conditions)),
-        ("faults", json!(it.faults)),
-        ("attempts", attempts(&it.attempts)),
-        ("pastActions", it.past_actions.iter().map(past).collect()),
-        ("verbs", json!(it.verbs)),
-        ("holds", it.holds.iter().map(|hold| hold.name()).collect()),
-        ("deletion", json!(it.deletion)),
-        ("expectedBy", json!(it.expected_by)),
-        ("gaps", it.gaps.iter().map(|gap| (gap.fact, &*gap.message)).collect()),
+        ("id", json!(subject.id)),
+        ("uid", json!(subject.uid)),
+        ("provider", json!(subject.provider)),
+        ("kind", json!(subject.kind.name())),
+        ("name", json!(subject.name)),
+        ("objectKind", json!(subject.object_kind)),
+        ("namespace", json!(subject.namespace)),
+        ("cluster", json!(subject.cluster)),
+        ("region", json!(subject.region)),
+        ("created", json!(subject.created)),
+        ("labels", pairs(&subject.labels)),
+        ("attributes", pairs(&subject.attributes)),
+        ("counts", json!(subject.counts)),
+        ("shortfall", json!(subject.shortfall)),
+        ("hasServed", json!(subject.has_served)),
+        ("phase", json!(subject.phase)),
+        ("conditions", json!(subject.conditions)),
+        ("faults", json!(subject.faults)),
+        ("attempts", attempts(&subject.attempts)),
+        ("pastActions", subject.past_actions.iter().map(past).collect()),
+        ("verbs", json!(subject.verbs)),
+        ("holds", subject.holds.iter().map(|hold| hold.name()).collect()),
+        ("deletion", json!(subject.deletion)),
+        ("expectedBy", json!(subject.expected_by)),
+        ("gaps", subject.gaps.iter().map(|gap| (gap.fact, &*gap.message)).collect()),
         ("disks", spec.disks.iter().map(disk).collect()),
         ("machineType", json!(spec.machine_type)),
         ("zones", json!(spec.zones)),
@@ -59,12 +68,14 @@ pub fn of(graph: &SubjectGraph, index: SubjectIndex) -> Value {
         ("bidPrice", json!(spec.bid_price)),
         ("marketPrice", json!(spec.market_price)),
         ("role", json!(spec.role)),
-        ("exists", json!(it.exists)),
+        ("exists", json!(subject.exists)),
         (
             "revisions",
             spec.revisions
                 .iter()
-                .map(|it| json!({"aspect": it.aspect, "wanted": it.wanted, "actual": it.actual}))
+                .map(
+                    |revision| json!({"aspect": revision.aspect, "wanted": revision.wanted, "actual": revision.actual}),
+                )
                 .collect(),
         ),
         ("wantedSince", json!(spec.wanted_since)),
@@ -76,10 +87,14 @@ pub fn of(graph: &SubjectGraph, index: SubjectIndex) -> Value {
         ),
         (
             "linked",
-            it.links.iter().map(|link| (&*link.relation, names(&mut graph.linked(index, &link.relation)))).collect(),
+            subject
+                .links
+                .iter()
+                .map(|link| (&*link.relation, names(&mut graph.linked(index, &link.relation))))
+                .collect(),
         ),
         ("siblings", json!(graph.siblings(index).map(totals))),
-        ("regions", graph.regions(&it.provider).map(|(name, sums)| (name, totals(sums))).collect()),
+        ("regions", graph.regions(&subject.provider).map(|(name, sums)| (name, totals(sums))).collect()),
     ];
     facts.into_iter().collect()
 }

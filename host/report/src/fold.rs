@@ -30,35 +30,55 @@ fn key(finding: &Finding) -> Option<&str> {
 }
 
 /// The findings that are not `ok`, with what it takes to find the leader of each.
-struct Open<'a> {
+struct OpenFindings<'a> {
     graph: &'a SubjectGraph,
     all: Vec<&'a Judgement>,
     by_subject: HashMap<SubjectIndex, Vec<usize>>,
     /// By the subjects that their paths lead through.
     by_step: HashMap<&'a str, Vec<usize>>,
     /// The worst finding about each cluster's control plane.
-    outages: HashMap<(&'a str, Option<&'a str>, Option<&'a str>), usize>,
+    outages: HashMap<ClusterKey<'a>, usize>,
 }
 
-fn cluster_of(subject: &Subject) -> (&str, Option<&str>, Option<&str>) {
-    (unwedge_model::source_of(&subject.id), subject.namespace.as_deref(), subject.cluster.as_deref())
+#[derive(PartialEq, Eq, Hash)]
+struct ClusterKey<'a> {
+    source: &'a str,
+    namespace: Option<&'a str>,
+    cluster: Option<&'a str>,
 }
 
-impl<'a> Open<'a> {
+fn cluster_of(subject: &Subject) -> ClusterKey<'_> {
+    ClusterKey {
+        source: unwedge_model::source_of(&subject.id),
+        namespace: subject.namespace.as_deref(),
+        cluster: subject.cluster.as_deref(),
+    }
+}
+
+impl<'a> OpenFindings<'a> {
     fn new(graph: &'a SubjectGraph, judgements: &'a [Judgement]) -> Self {
-        let all: Vec<_> = judgements.iter().filter(|it| it.finding.verdict != Verdict::Ok).collect();
-        let (by_subject, by_step, outages) = Default::default();
-        let mut open = Self { graph, all: all.clone(), by_subject, by_step, outages };
-        // A policy's failure is about the policy.
-        for (at, it) in all.into_iter().enumerate().filter(|(_, it)| it.finding.verdict != Verdict::Error) {
-            open.by_subject.entry(it.index).or_default().push(at);
-            for step in it.finding.cause.iter().flat_map(|cause| cause.path.iter().skip(1)) {
+        let all: Vec<_> = judgements.iter().filter(|judgement| judgement.finding.verdict != Verdict::Ok).collect();
+        let mut open = Self {
+            graph,
+            all: all.clone(),
+            by_subject: HashMap::new(),
+            by_step: HashMap::new(),
+            outages: HashMap::new(),
+        };
+        // A policy's failure says nothing about the subject, so it leads no other finding.
+        for (at, judgement) in
+            all.into_iter().enumerate().filter(|(_, judgement)| judgement.finding.verdict != Verdict::Error)
+        {
+            open.by_subject.entry(judgement.index).or_default().push(at);
+            for step in judgement.finding.cause.iter().flat_map(|cause| cause.path.iter().skip(1)) {
                 open.by_step.entry(&step.id).or_default().push(at);
             }
-            let subject = &graph[it.index];
+            let subject = &graph[judgement.index];
             if subject.control_plane || subject.kind == Kind::Cluster {
                 let worst = open.outages.entry(cluster_of(subject)).or_insert(at);
-                *worst = if it.finding.verdict > open.all[*worst].finding.verdict { at } else { *worst };
+                if judgement.finding.verdict > open.all[*worst].finding.verdict {
+                    *worst = at;
+                }
             }
         }
         open
@@ -80,41 +100,44 @@ impl<'a> Open<'a> {
     fn nearer(&self, at: usize) -> Option<usize> {
         let own = self.finding(at);
         let leads = |&other: &usize| {
-            let it = self.finding(other);
-            let is_same = own.role == it.role && (own.code == it.code || (key(own).is_some() && key(own) == key(it)));
-            explains(it, own) || (is_same && self.weight(other) > self.weight(at))
+            let theirs = self.finding(other);
+            let is_same =
+                own.role == theirs.role && (own.code == theirs.code || (key(own).is_some() && key(own) == key(theirs)));
+            explains(theirs, own) || (is_same && self.weight(other) > self.weight(at))
         };
         self.about(self.all[at].index).filter(leads).max_by_key(|&other| self.weight(other))
     }
 
     /// A finding about another subject, of which this one is a detail.
     fn wider(&self, at: usize) -> Option<usize> {
-        let (it, graph) = (self.all[at], self.graph);
-        let subject = &graph[it.index];
+        let judgement = self.all[at];
+        let graph = self.graph;
+        let subject = &graph[judgement.index];
         let covers = |&other: &usize| {
             let Judgement { policy, finding, .. } = self.all[other];
-            let is_detail =
-                it.finding.role == Some(Role::Symptom) && finding.role.is_some() && subject.kind == Kind::Machine;
-            let is_same = match key(finding).zip(key(&it.finding)) {
+            let is_detail = judgement.finding.role == Some(Role::Symptom)
+                && finding.role.is_some()
+                && subject.kind == Kind::Machine;
+            let is_same = match key(finding).zip(key(&judgement.finding)) {
                 // A machine with a cause of its own is no detail of its pool's.
-                Some((one, other)) if it.finding.role == Some(Role::Cause) && subject.kind == Kind::Machine => {
+                Some((one, other)) if judgement.finding.role == Some(Role::Cause) && subject.kind == Kind::Machine => {
                     one == other
                 }
                 keys => {
                     keys.is_some_and(|(one, other)| one == other)
-                        || (*policy == it.policy && finding.code == it.finding.code)
+                        || (*policy == judgement.policy && finding.code == judgement.finding.code)
                 }
             };
-            finding.verdict >= it.finding.verdict && (is_detail || is_same)
+            finding.verdict >= judgement.finding.verdict && (is_detail || is_same)
         };
         // A pool leads: its machines are its detail, and a new cluster only follows it.
         let above = match subject.kind {
-            Kind::Cluster if subject.deletion.is_none() => graph.children(it.index, Kind::Pool).to_vec(),
+            Kind::Cluster if subject.deletion.is_none() => graph.children(judgement.index, Kind::Pool).to_vec(),
             Kind::Cluster | Kind::Pool => Vec::new(),
-            _ => Vec::from_iter(graph.parent(it.index).filter(|&it| graph[it].kind != Kind::Cluster)),
+            _ => Vec::from_iter(graph.parent(judgement.index).filter(|&parent| graph[parent].kind != Kind::Cluster)),
         };
         let is_own_cause =
-            subject.kind == Kind::Cluster && it.finding.role == Some(Role::Cause) && !self.leads_to_a_pool(at);
+            subject.kind == Kind::Cluster && judgement.finding.role == Some(Role::Cause) && !self.leads_to_a_pool(at);
         let through = || {
             let passing = self.by_step.get(&*subject.id).into_iter().flatten().copied();
             let is_follower = |&other: &usize| {
@@ -126,12 +149,12 @@ impl<'a> Open<'a> {
         };
         let outage = || {
             let is_held =
-                subject.holds.iter().any(|it| matches!(it, Hold::ControlPlaneDown | Hold::ControlPlaneUpgrading))
-                    && it.finding.verdict == Verdict::Waiting;
+                subject.holds.iter().any(|hold| matches!(hold, Hold::ControlPlaneDown | Hold::ControlPlaneUpgrading))
+                    && judgement.finding.verdict == Verdict::Waiting;
             self.outages
                 .get(&cluster_of(subject))
                 .copied()
-                .filter(|_| is_held && it.finding.role == Some(Role::Symptom))
+                .filter(|_| is_held && judgement.finding.role == Some(Role::Symptom))
         };
         let parents = above.into_iter().filter(|_| !is_own_cause).flat_map(|index| self.about(index));
         parents.into_iter().find(covers).or_else(through).or_else(outage).or_else(|| self.awaited_deletion(at))
@@ -139,7 +162,8 @@ impl<'a> Open<'a> {
 
     /// The stuck deletion for which a subject only waits: of what it belongs to, or of one of its machines.
     fn awaited_deletion(&self, at: usize) -> Option<usize> {
-        let (Judgement { index, finding, .. }, graph) = (self.all[at], self.graph);
+        let Judgement { index, finding, .. } = self.all[at];
+        let graph = self.graph;
         let others = match (finding.verdict, &*finding.code) {
             (Verdict::Waiting, "deleting") => graph.upwards(*index).skip(1).collect(),
             (Verdict::Waiting, "draining") => graph.children(*index, Kind::Machine).to_vec(),
@@ -167,7 +191,7 @@ impl<'a> Open<'a> {
     fn likeness(&self, at: usize) -> Option<impl Eq + std::hash::Hash + use<'a>> {
         let Judgement { index, policy, finding } = self.all[at];
         let subject = &self.graph[*index];
-        let (source, _, cluster) = cluster_of(subject);
+        let ClusterKey { source, cluster, .. } = cluster_of(subject);
         let (words, policy, place) = match (finding.verdict, key(finding), subject.kind) {
             (Verdict::Error, ..) => (&*finding.message, Some(policy), None),
             (_, Some(key), _) if finding.role == Some(Role::Cause) => {
@@ -184,16 +208,18 @@ impl<'a> Open<'a> {
 
 /// Every finding that is not `ok`, worst first.
 pub fn groups<'a>(graph: &'a SubjectGraph, judgements: &'a [Judgement]) -> Vec<Group<'a>> {
-    let open = Open::new(graph, judgements);
+    let open = OpenFindings::new(graph, judgements);
     let count = open.all.len();
     let near = |at: usize| {
-        (open.finding(at).verdict != Verdict::Error)
-            .then(|| open.nearer(at).or_else(|| open.wider(at)).or_else(|| open.worse(at)))?
+        if open.finding(at).verdict == Verdict::Error {
+            return None;
+        }
+        open.nearer(at).or_else(|| open.wider(at)).or_else(|| open.worse(at))
     };
     let mut leaders: Vec<_> = (0..count).map(near).collect();
     // Where each leader points at the next in a circle, the first to be met leads.
     for at in 0..count {
-        if std::iter::successors(leaders[at], |&it| leaders[it]).take(DEEPEST).any(|it| it == at) {
+        if std::iter::successors(leaders[at], |&leader| leaders[leader]).take(DEEPEST).any(|leader| leader == at) {
             leaders[at] = None;
         }
     }
@@ -201,27 +227,33 @@ pub fn groups<'a>(graph: &'a SubjectGraph, judgements: &'a [Judgement]) -> Vec<G
     unled.sort_by_key(|&at| (Reverse(open.finding(at).verdict), graph[open.all[at].index].kind));
     let mut first_alike = HashMap::new();
     for at in unled {
-        leaders[at] = open.likeness(at).map(|it| *first_alike.entry(it).or_insert(at)).filter(|first| *first != at);
+        leaders[at] =
+            open.likeness(at).map(|likeness| *first_alike.entry(likeness).or_insert(at)).filter(|first| *first != at);
     }
 
     let alone =
         |&lead: &&'a Judgement| Group { lead, verdict: lead.finding.verdict, also: Vec::new(), folded: Vec::new() };
     let mut groups: Vec<_> = open.all.iter().map(alone).collect();
-    for (at, it) in open.all.iter().enumerate().filter(|(at, _)| leaders[*at].is_some()) {
+    for (at, judgement) in open.all.iter().enumerate().filter(|(at, _)| leaders[*at].is_some()) {
         let top = std::iter::successors(Some(at), |&at| leaders[at]).take(DEEPEST).last().unwrap_or(at);
         let group = &mut groups[top];
-        group.verdict = group.verdict.max(it.finding.verdict);
-        let is_repeat = key(&it.finding).is_some()
-            && key(&it.finding) == key(&group.lead.finding)
-            && it.finding.role != Some(Role::Pattern);
-        if it.index != group.lead.index {
-            group.also.extend(Some(it.index).filter(|index| group.also.last() != Some(index)));
-        } else if !is_repeat && (it.finding.verdict != Verdict::Waiting || it.finding.role == Some(Role::Cause)) {
+        group.verdict = group.verdict.max(judgement.finding.verdict);
+        let is_repeat = key(&judgement.finding).is_some()
+            && key(&judgement.finding) == key(&group.lead.finding)
+            && judgement.finding.role != Some(Role::Pattern);
+        if judgement.index != group.lead.index {
+            if group.also.last() != Some(&judgement.index) {
+                group.also.push(judgement.index);
+            }
+        } else if !is_repeat
+            && (judgement.finding.verdict != Verdict::Waiting || judgement.finding.role == Some(Role::Cause))
+        {
             // "Still in time" adds nothing beside a cause.
-            group.folded.push(it);
+            group.folded.push(judgement);
         }
     }
-    let mut groups: Vec<_> = groups.into_iter().zip(leaders).filter(|it| it.1.is_none()).map(|it| it.0).collect();
+    let mut groups: Vec<_> =
+        groups.into_iter().zip(leaders).filter(|(_, leader)| leader.is_none()).map(|(group, _)| group).collect();
     groups.sort_by_key(|group| Reverse(group.verdict));
     groups
 }
@@ -229,11 +261,11 @@ pub fn groups<'a>(graph: &'a SubjectGraph, judgements: &'a [Judgement]) -> Vec<G
 /// Subjects by name or, where a kind has many, as a count with examples.
 pub fn names(graph: &SubjectGraph, indexes: &[SubjectIndex]) -> String {
     let of_kind = |kind: Kind| {
-        let all: Vec<_> = indexes.iter().map(|&index| &graph[index]).filter(|it| it.kind == kind).collect();
+        let all: Vec<_> = indexes.iter().map(|&index| &graph[index]).filter(|subject| subject.kind == kind).collect();
         if all.len() <= NAMES_SHOWN {
-            return all.iter().map(|it| it.title()).collect();
+            return all.iter().map(|subject| subject.title()).collect();
         }
-        let examples: Vec<_> = all[..NAMES_SHOWN].iter().map(|it| &*it.name).collect();
+        let examples: Vec<_> = all[..NAMES_SHOWN].iter().map(|subject| &*subject.name).collect();
         vec![format!("{} {}s (such as {})", all.len(), kind.name(), examples.join(", "))]
     };
     Kind::ALL.into_iter().flat_map(of_kind).collect::<Vec<String>>().join(", ")

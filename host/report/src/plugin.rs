@@ -1,4 +1,4 @@
-//! What a plugin says about itself, in words. All of it is a stranger's text.
+//! What a plugin says about itself, in words. None of that text is trusted.
 
 use std::io::{self, Write};
 
@@ -9,8 +9,8 @@ use unwedge_model::Signer;
 use unwedge_registry::About;
 use unwedge_sandbox::Plugin;
 
-use super::facts::{is_blank, line};
-use super::terminal::{FAINT, STRONG, inert};
+use crate::facts::{is_blank, line};
+use crate::terminal::{FAINT, STRONG, inert};
 
 /// A schema may refer to itself.
 const DEEPEST: usize = 3;
@@ -28,7 +28,9 @@ pub fn about(plugin: &Plugin) -> About {
 }
 
 pub fn sees(about: &About) -> String {
-    Some(json!(about.matches)).filter(|it| !is_blank(it)).map_or("every subject".into(), |it| line(&it))
+    Some(json!(about.matches))
+        .filter(|matches| !is_blank(matches))
+        .map_or("every subject".into(), |matches| line(&matches))
 }
 
 pub fn verbs(verbs: &[String]) -> String {
@@ -58,30 +60,35 @@ fn collect(schema: &Value, root: &Value, above: &[String], all: &mut Vec<Setting
         }
         let is_required = schema["required"].as_array().is_some_and(|all| all.contains(&json!(name)));
         let default = setting.get("default").cloned();
-        let usual = default.as_ref().filter(|it| !is_blank(it)).map(|it| format!(", {} by default", line(it)));
+        let usual =
+            default.as_ref().filter(|value| !is_blank(value)).map(|value| format!(", {} by default", line(value)));
         let kind = kind(setting, root, 0) + &usual.unwrap_or(if is_required { ", required" } else { "" }.into());
-        let (path, description) =
-            ([above, std::slice::from_ref(name)].concat(), setting["description"].as_str().unwrap_or_default().into());
+        let path = [above, std::slice::from_ref(name)].concat();
+        let description = setting["description"].as_str().unwrap_or_default().into();
         all.push(Setting { path: path.clone(), kind, description, default, is_required });
         let own = resolve(setting, root);
-        let inner = ["items", "additionalProperties"].into_iter().map(|key| &own[key]).find(|it| it.is_object());
-        collect(inner.map_or(own, |it| resolve(it, root)), root, &path, all);
+        let inner = ["items", "additionalProperties"].into_iter().map(|key| &own[key]).find(|inner| inner.is_object());
+        collect(inner.map_or(own, |inner| resolve(inner, root)), root, &path, all);
     }
 }
 
 /// Through a reference, and past the null of an optional setting.
 fn resolve<'a>(schema: &'a Value, root: &'a Value) -> &'a Value {
     let schema =
-        schema["anyOf"].as_array().and_then(|all| all.iter().find(|it| it["type"] != "null")).unwrap_or(schema);
+        schema["anyOf"].as_array().and_then(|all| all.iter().find(|choice| choice["type"] != "null")).unwrap_or(schema);
     schema["$ref"].as_str().and_then(|to| root.pointer(to.strip_prefix('#')?)).unwrap_or(schema)
 }
 
 fn kind(schema: &Value, root: &Value, depth: usize) -> String {
     let schema = resolve(schema, root);
     let inner = |key: &str| (depth < 5 && schema[key].is_object()).then(|| kind(&schema[key], root, depth + 1));
-    let choices = schema["oneOf"]
-        .as_array()
-        .map(|all| all.iter().flat_map(|it| [&it["const"], &it["enum"]]).filter(|it| !it.is_null()).cloned().collect());
+    let choices = schema["oneOf"].as_array().map(|all| {
+        all.iter()
+            .flat_map(|choice| [&choice["const"], &choice["enum"]])
+            .filter(|value| !value.is_null())
+            .cloned()
+            .collect()
+    });
     match (inner("items"), inner("additionalProperties"), schema.get("enum").cloned().or(choices)) {
         _ if schema["format"] == "unwedge-duration" => "duration".into(),
         (Some(item), ..) => format!("list of {item}"),
@@ -106,8 +113,8 @@ pub fn write(name: &str, about: &About, more: &[(&str, String)], out: &mut dyn W
 }
 
 pub fn origin(origin: Option<&Origin>) -> Vec<(&'static str, String)> {
-    let facts = |it: &Origin| [("from", it.reference.clone()), ("signed by", signer_of(it.signer.as_ref()))];
-    origin.map(facts).into_iter().flatten().collect()
+    let Some(origin) = origin else { return Vec::new() };
+    vec![("from", origin.reference.clone()), ("signed by", signer_of(origin.signer.as_ref()))]
 }
 
 pub fn signer_of(signer: Option<&Signer>) -> String {

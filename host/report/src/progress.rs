@@ -1,4 +1,4 @@
-//! A line on a terminal that says what long work is at. A pipe gets none, and nor does work that ends soon.
+//! A line on a terminal that shows the progress of slow work. It is not drawn in a pipe, or if the work ends soon.
 
 use std::borrow::Cow;
 use std::io::IsTerminal;
@@ -18,7 +18,8 @@ impl Progress {
     pub fn start(work: &'static str) -> Self {
         let style =
             ProgressStyle::with_template("{spinner} {msg} ({elapsed})").unwrap_or(ProgressStyle::default_spinner());
-        let (line, (alive, ended)) = (ProgressBar::hidden().with_style(style).with_message(work), channel());
+        let line = ProgressBar::hidden().with_style(style).with_message(work);
+        let (alive, ended) = channel();
         let shown = line.clone();
         let show = move || {
             if ended.recv_timeout(QUIET_FOR) == Err(RecvTimeoutError::Timeout) {
@@ -27,7 +28,8 @@ impl Progress {
             }
         };
         // Whoever types or pastes the input must not be written over.
-        if std::io::stderr().is_terminal() && !(std::io::stdin().is_terminal() && std::env::args().any(|it| it == "-"))
+        if std::io::stderr().is_terminal()
+            && !(std::io::stdin().is_terminal() && std::env::args().any(|arg| arg == "-"))
         {
             std::thread::spawn(show);
         }

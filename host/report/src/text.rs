@@ -7,10 +7,10 @@ use unwedge_engine::Judgement;
 use unwedge_model::{Action, Basis, Gap, Role, Verdict};
 use unwedge_providers::next_hints;
 
-use super::fold::{Group, groups, names};
-use super::plans::write_hint;
-use super::terminal::{FAINT, STRONG, ago, inert, style};
-use super::{Report, plural, say_unjudged};
+use crate::fold::{Group, groups, names};
+use crate::plans::write_hint;
+use crate::report::{Report, describe_unjudged, plural};
+use crate::terminal::{FAINT, STRONG, ago, inert, style};
 
 /// A shorter value, such as a count, may be in a message by chance.
 const SHORTEST_QUOTE: usize = 15;
@@ -18,7 +18,9 @@ const WAITING_SHOWN: usize = 10;
 const POLICIES_SHOWN: usize = 20;
 
 pub fn write(report: &Report<'_>, out: &mut dyn Write, width: Option<usize>) -> io::Result<()> {
-    report.timeline.iter().try_for_each(|timeline| timeline.write(out))?;
+    if let Some(timeline) = &report.timeline {
+        timeline.write(out)?;
+    }
     let mut page = Page { report, out, width };
     let groups = groups(report.graph, &report.judgements);
     let waiting = groups.iter().filter(|group| group.verdict == Verdict::Waiting).count();
@@ -40,7 +42,8 @@ impl Page<'_> {
     fn group(&mut self, &Group { lead, verdict: worst, ref also, ref folded }: &Group<'_>) -> io::Result<()> {
         let Judgement { index, policy, finding } = lead;
         let subject = &self.report.graph[*index];
-        let (colour, verdict) = (style(worst), worst.name().to_uppercase());
+        let colour = style(worst);
+        let verdict = worst.name().to_uppercase();
         let cluster = subject.cluster.as_ref().filter(|cluster| **cluster != subject.name).map(String::as_str);
         let place =
             [Some(&*subject.provider), subject.region.as_deref(), cluster.or(subject.attribute("display-name"))];
@@ -50,8 +53,11 @@ impl Page<'_> {
         self.prose("  ", &finding.message)?;
 
         // A path of one step says nothing that the message has not.
-        let cause = finding.cause.as_ref().filter(|cause| cause.path.len() > 1);
-        cause.iter().try_for_each(|cause| self.fact("path", &cause.to_string()))?;
+        if let Some(cause) = &finding.cause
+            && cause.path.len() > 1
+        {
+            self.fact("path", &cause.to_string())?;
+        }
         if let Some(since) = finding.since {
             let basis = if since.basis == Basis::Assumed { ", assumed" } else { "" };
             self.fact("since", &format!("{:.0} ({}{basis})", since.at, ago(self.report.now.duration_since(since.at))))?;
@@ -66,7 +72,7 @@ impl Page<'_> {
             let proposals: Vec<_> = folded
                 .iter()
                 .chain([&lead])
-                .flat_map(|it| &it.finding.actions)
+                .flat_map(|judgement| &judgement.finding.actions)
                 .filter_map(|action| self.proposal(action))
                 .collect();
             self.fact("proposes", &proposals.join("; "))?;
@@ -81,13 +87,15 @@ impl Page<'_> {
                 )?;
             }
         }
-        finding.first_move.iter().try_for_each(|text| self.prose("  ", &format!("First move: {text}")))?;
+        if let Some(text) = &finding.first_move {
+            self.prose("  ", &format!("First move: {text}"))?;
+        }
         let hints = next_hints(self.report.graph, *index, finding);
-        hints.iter().filter(|it| !it.command.is_empty()).try_for_each(|hint| write_hint(hint, self.out))?;
+        hints.iter().filter(|hint| !hint.command.is_empty()).try_for_each(|hint| write_hint(hint, self.out))?;
         writeln!(self.out)
     }
 
-    /// Whoever reads this has been notified.
+    /// An action in words. `notify` is left out, because the report itself is the notice.
     fn proposal(&self, action: &Action) -> Option<String> {
         let graph = self.report.graph;
         let target =
@@ -117,9 +125,10 @@ impl Page<'_> {
         if report.judgements.is_empty() && !report.problems.is_empty() {
             return Ok(());
         }
-        let (mut verdicts, mut fine) = (BTreeMap::<_, usize>::new(), BTreeMap::<_, usize>::new());
+        let mut verdicts = BTreeMap::<_, usize>::new();
+        let mut fine = BTreeMap::<_, usize>::new();
         for findings in report.judgements.chunk_by(|a, b| a.index == b.index) {
-            match findings.iter().map(|it| it.finding.verdict).max() {
+            match findings.iter().map(|judgement| judgement.finding.verdict).max() {
                 Some(Verdict::Ok) | None => *fine.entry(report.graph[findings[0].index].kind).or_default() += 1,
                 Some(worst) => *verdicts.entry(worst).or_default() += 1,
             }
@@ -140,9 +149,10 @@ impl Page<'_> {
         let ignored = report.ignored_kinds().map(|kinds| format!("; ignored {}", inert(&kinds))).unwrap_or_default();
         let partial =
             if report.problems.is_empty() { "" } else { " There were errors, so this is not the whole picture." };
-        let unjudged = say_unjudged(&report.unjudged());
+        let unjudged = describe_unjudged(&report.unjudged());
         writeln!(self.out, "Read {}{ignored}.{unjudged}{partial}", plural(report.objects, "object"))?;
-        let unseen = report.graph.iter().filter(|(_, it)| it.gaps.iter().any(|gap| gap.fact == Gap::NODE)).count();
+        let unseen =
+            report.graph.iter().filter(|(_, subject)| subject.gaps.iter().any(|gap| gap.fact == Gap::NODE)).count();
         if unseen > 0 {
             let machines = plural(unseen, "machine");
             writeln!(
@@ -152,14 +162,9 @@ impl Page<'_> {
         }
         let mut names: Vec<_> =
             report.policies.iter().take(POLICIES_SHOWN).map(|name| inert(name).into_owned()).collect();
-        names.extend(
-            report
-                .policies
-                .len()
-                .checked_sub(POLICIES_SHOWN)
-                .filter(|more| *more > 0)
-                .map(|more| format!("and {more} more")),
-        );
+        if report.policies.len() > POLICIES_SHOWN {
+            names.push(format!("and {} more", report.policies.len() - POLICIES_SHOWN));
+        }
         let names = if names.is_empty() { "none".into() } else { names.join(", ") };
         writeln!(self.out, "{FAINT}Time: {:.0} ({}).{FAINT:#}", report.now, report.origin.words())?;
         writeln!(self.out, "{FAINT}Policies: {names}.{FAINT:#}")
@@ -168,6 +173,6 @@ impl Page<'_> {
 
 /// Whether a message has the end of an error already. Its start may name the object that reported it.
 fn is_quoted(error: &str, message: &str) -> bool {
-    let end = error.trim_end_matches('.').split_once(": ").map_or(error.trim_end_matches('.'), |it| it.1);
+    let end = error.trim_end_matches('.').split_once(": ").map_or(error.trim_end_matches('.'), |(_, end)| end);
     end.len() > SHORTEST_QUOTE && message.contains(end)
 }

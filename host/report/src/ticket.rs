@@ -5,12 +5,19 @@ use std::fmt::Write;
 use unwedge_model::{Attempt, Counts};
 use unwedge_store::{Happened, Known, Past};
 
-use super::terminal::inert;
+use crate::terminal::inert;
 
 /// Text that Markdown shows as it is: no markup, link, mention or new cell.
 fn plain(text: &str) -> String {
     let is_special = |c| "\\`*_[]<>|#!~&@".contains(c);
-    inert(text).chars().flat_map(|c| is_special(c).then_some('\\').into_iter().chain([c])).collect()
+    let mut escaped = String::new();
+    for c in inert(text).chars() {
+        if is_special(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }
 
 fn tally(counts: &Counts) -> String {
@@ -41,11 +48,11 @@ fn describe(what: &Happened) -> String {
         Happened::Fault { fault } => format!("Error{}: {}", part(" ", fault.code.clone()), fault.message),
         Happened::FirstNode { seconds } => format!("First node ready, after {}m{}s", seconds / 60, seconds % 60),
         Happened::Verdict { policy, verdict, message, evidence, .. } => {
-            let evidence: String = evidence.iter().map(|it| format!(" ({}: {})", it.name, it.value)).collect();
+            let evidence: String = evidence.iter().map(|item| format!(" ({}: {})", item.name, item.value)).collect();
             format!("{} by {policy}: {message}{evidence}", verdict.name().to_uppercase())
         }
         Happened::Action { plan, verb, outcome } => {
-            format!("unwedge's {verb} (plan {plan}): {}", outcome.map_or("started".into(), super::plans::outcome))
+            format!("unwedge's {verb} (plan {plan}): {}", outcome.map_or("started".into(), crate::plans::outcome))
         }
         Happened::Gone => "Deleted".into(),
     }
@@ -65,7 +72,11 @@ pub fn markdown(known: &Known, attempts: &[Attempt], timeline: &[Past]) -> Strin
         ("Deleted", gone.as_deref()),
     ];
     // Writing to a string cannot fail.
-    facts.iter().for_each(|(name, value)| _ = value.map(|value| writeln!(page, "| {name} | {} |", plain(value))));
+    for (name, value) in facts {
+        if let Some(value) = value {
+            let _ = writeln!(page, "| {name} | {} |", plain(value));
+        }
+    }
     if !attempts.is_empty() {
         page += "\n## Earlier attempts\n\n| Began | Ended | Subject | First error |\n|---|---|---|---|\n";
     }
@@ -74,6 +85,8 @@ pub fn markdown(known: &Known, attempts: &[Attempt], timeline: &[Past]) -> Strin
         let _ = writeln!(page, "| {began:.0} | {ended:.0} | {} | {} |", plain(subject), plain(error));
     }
     page += "\n## Timeline\n\n| Time (UTC) | What happened |\n|---|---|\n";
-    timeline.iter().for_each(|past| _ = writeln!(page, "| {:.0} | {} |", past.at, plain(&describe(&past.what))));
+    for past in timeline {
+        let _ = writeln!(page, "| {:.0} | {} |", past.at, plain(&describe(&past.what)));
+    }
     page
 }

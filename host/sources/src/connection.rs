@@ -5,8 +5,8 @@ use unwedge_input::InputText;
 use unwedge_net::Failure;
 
 use crate::config::{Kind, SourceConfig};
-use crate::feed::Feed;
 use crate::request::{Request, Response};
+use crate::sender::EventSender;
 use crate::{kubernetes, spot};
 
 enum Transport {
@@ -18,20 +18,20 @@ enum Transport {
 pub struct Connection {
     transport: Transport,
     /// Only its redactor is used. It sends no events.
-    feed: Feed,
+    sender: EventSender,
 }
 
 impl Connection {
     pub async fn open(config: &SourceConfig) -> Result<Self, Failure> {
-        let feed = Feed::new(&config.name, tokio::sync::mpsc::channel(1).0);
+        let sender = EventSender::new(&config.name, tokio::sync::mpsc::channel(1).0);
         let transport = match &config.kind {
             Kind::Kubernetes { kubeconfig, context } => Transport::Kubernetes(
                 kubernetes::Api::connect(kubeconfig.as_deref(), context.as_deref(), config.timeout).await?,
             ),
-            Kind::Spot(spot) => Transport::Spot(spot.log_in(config.timeout, &feed).await?),
+            Kind::Spot(spot) => Transport::Spot(spot.log_in(config.timeout, &sender).await?),
             Kind::Cce(_) | Kind::Folder { .. } => return Err(Failure::new("can only be read")),
         };
-        Ok(Self { transport, feed })
+        Ok(Self { transport, sender })
     }
 
     /// Gives the response whatever its status.
@@ -49,12 +49,12 @@ impl Connection {
 
     /// The fields of an object that the adapters read, if they can read it. Its credentials are masked from now on.
     pub fn redact(&self, object: &Value) -> Option<Value> {
-        let redacted = self.feed.lock().redactor.redact(&InputText::new("", object.to_string()), None);
+        let redacted = self.sender.lock().redactor.redact(&InputText::new("", object.to_string()), None);
         serde_json::from_str(&redacted.objects.first()?.json).ok()
     }
 
     /// Hides the credentials of the login, and of every object that has been redacted.
     pub fn mask(&self, text: &str) -> String {
-        self.feed.lock().redactor.mask(text)
+        self.sender.lock().redactor.mask(text)
     }
 }

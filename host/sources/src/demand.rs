@@ -6,11 +6,11 @@ use std::sync::Arc;
 use tokio::sync::Notify;
 use unwedge_providers::{RedactedObject, Wanted};
 
-use crate::feed::Part;
+use crate::listing_key::ListingKey;
 
-/// Each takes a request of its own, so a drain of a whole fleet is explained by these.
+/// The Pods of each Node take a request, so only this many Nodes are examined when a whole fleet is drained.
 const MOST_NODES: usize = 50;
-/// Each holds a connection, and whoever may write a reference can name any number.
+/// Each watch holds a connection, and whoever may write a reference can name any number.
 const MOST_WATCHES: usize = 200;
 
 #[derive(Default)]
@@ -18,23 +18,25 @@ pub(crate) struct Demand {
     /// A kind that has been named once is likely to be again, so its watch stays.
     lasting: BTreeSet<Wanted>,
     /// The Nodes that are being drained, by the object that says so.
-    draining: BTreeMap<(Part, String), String>,
-    /// Told of each change in what is to be watched, and in the Nodes.
+    draining: BTreeMap<(ListingKey, String), String>,
+    /// Notified when `lasting` or `draining` changes, respectively.
     pub watches_changed: Arc<Notify>,
     pub nodes_changed: Arc<Notify>,
 }
 
 impl Demand {
-    pub fn listed(&mut self, part: &Part, objects: &[RedactedObject]) {
+    pub fn listed(&mut self, listing_key: &ListingKey, objects: &[RedactedObject]) {
         let before = self.draining.len();
-        self.draining.retain(|(own, _), _| own != part);
+        self.draining.retain(|(own, _), _| own != listing_key);
         if self.draining.len() != before {
             self.nodes_changed.notify_one();
         }
-        objects.iter().filter(|it| !it.wants.is_empty()).for_each(|it| self.watched(part, &it.key, &it.wants));
+        for object in objects.iter().filter(|object| !object.wants.is_empty()) {
+            self.watched(listing_key, &object.key, &object.wants);
+        }
     }
 
-    pub fn watched(&mut self, part: &Part, key: &str, wants: &[Wanted]) {
+    pub fn watched(&mut self, listing_key: &ListingKey, key: &str, wants: &[Wanted]) {
         let mut node = None;
         for wanted in wants {
             let lasting = match wanted {
@@ -50,9 +52,9 @@ impl Demand {
             }
         }
         let before = match &node {
-            Some(name) => self.draining.insert((part.clone(), key.into()), name.clone()),
+            Some(name) => self.draining.insert((listing_key.clone(), key.into()), name.clone()),
             None if self.draining.is_empty() => None,
-            None => self.draining.remove(&(part.clone(), key.into())),
+            None => self.draining.remove(&(listing_key.clone(), key.into())),
         };
         if before != node {
             self.nodes_changed.notify_one();

@@ -7,22 +7,46 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use unwedge_input::{Diagnostic, InputText, files};
+use unwedge_net::Failure;
 use unwedge_providers::{EventType, Listed, Redacted, RedactedObject, Redactor, TypeName};
 
-use crate::feed::{Account, Feed, Part};
-use crate::supervisor::Span;
-use crate::{Health, Listing, SourceConfig, Watcher};
-use unwedge_net::Failure;
+use crate::cache::SourceCache;
+use crate::config::SourceConfig;
+use crate::listing_key::ListingKey;
+use crate::run_mode::RunMode;
+use crate::sender::EventSender;
+use crate::status::{Health, Listing};
+use crate::watcher::Watcher;
 
-/// Two saves within the clock's grain leave the same stamp, and a file may be half written for a moment.
+/// Two saves in quick succession can leave the same stamp, and a file may be half written for a moment.
 const SETTLES_AFTER: Duration = Duration::from_secs(2);
 
 type Key = (TypeName, String);
 
+/// A file whose stamp is unchanged is not read again.
+#[derive(PartialEq)]
+struct Stamp {
+    modified: SystemTime,
+    size: u64,
+    /// Where its links lead.
+    target: PathBuf,
+}
+
+impl Stamp {
+    fn of(path: &Path) -> Option<Self> {
+        let metadata = path.metadata().ok()?;
+        Some(Self { modified: metadata.modified().ok()?, size: metadata.len(), target: path.canonicalize().ok()? })
+    }
+
+    fn is_recent(&self) -> bool {
+        self.modified.elapsed().is_ok_and(|age| age < SETTLES_AFTER)
+    }
+}
+
 #[derive(Default)]
 struct File {
     /// Set once it has settled.
-    stamp: Option<(SystemTime, u64, PathBuf)>,
+    stamp: Option<Stamp>,
     /// What it held when it last parsed.
     good: Redacted,
     problem: Option<Diagnostic>,
@@ -46,23 +70,24 @@ struct Contents {
 
 #[derive(Default, PartialEq)]
 struct Listings {
-    whole: BTreeSet<Part>,
+    whole: BTreeSet<ListingKey>,
     partial: BTreeSet<TypeName>,
-    /// The objects that may still be there and cannot be read. They are not told, so they stay as they were, and stale.
+    /// The objects that may still exist and cannot be read. No event is emitted for them, so they stay as they were.
     withheld: BTreeSet<Key>,
     has_unread_part: bool,
 }
 
-pub(crate) async fn run(path: &Path, listed: &[Listed], config: &SourceConfig, feed: &Feed, span: Span) {
+pub(crate) async fn run(path: &Path, listed: &[Listed], config: &SourceConfig, sender: &EventSender, mode: RunMode) {
     let mut folder =
         Folder { path: path.into(), redactor: Redactor::with(config.mappings.clone()), files: BTreeMap::new() };
-    let (mut watcher, mut told) = (Watcher::default(), None);
+    let mut watcher = Watcher::default();
+    let mut emitted = None;
     loop {
-        if span == Span::Forever {
+        if mode == RunMode::Forever {
             watcher.watch(&[path.to_owned()]);
         }
         match if path.is_dir() { path.read_dir().map(drop) } else { path.metadata().map(drop) } {
-            Err(error) => feed.lock().lost(&Failure::new(format!("{} cannot be read: {error}", path.display()))),
+            Err(error) => sender.lock().lost(&Failure::new(format!("{} cannot be read: {error}", path.display()))),
             Ok(()) => {
                 let listed = listed.to_vec();
                 let read = tokio::task::spawn_blocking(move || {
@@ -71,15 +96,15 @@ pub(crate) async fn run(path: &Path, listed: &[Listed], config: &SourceConfig, f
                 });
                 let (contents, listings);
                 ((contents, listings), folder) = read.await.unwrap_or_else(|error| panic!("{error}"));
-                let mut account = feed.lock();
-                account.files = listings;
-                let was_lost = account.heard();
-                tell(told.filter(|_| !was_lost), &contents, &mut account);
-                told = Some(contents);
+                let mut cache = sender.lock();
+                cache.files = listings;
+                let was_lost = cache.answered();
+                emit_changes(emitted.filter(|_| !was_lost), &contents, &mut cache);
+                emitted = Some(contents);
             }
         }
-        feed.flush().await;
-        if span != Span::Forever {
+        sender.flush().await;
+        if mode != RunMode::Forever {
             return;
         }
         // The interval covers file systems that report no changes, such as NFS.
@@ -95,18 +120,14 @@ impl Folder {
         for found in files(&self.path) {
             let name = found.as_ref().map_or_else(|problem| problem.file.clone(), |path| path.display().to_string());
             let mut file = before.remove(&name).unwrap_or_default();
-            let stamp = |path: &PathBuf| {
-                path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len(), path.canonicalize().ok()?)))
-            };
-            let stamp = found.as_ref().ok().and_then(stamp);
-            let is_recent =
-                |(modified, ..): &(SystemTime, _, _)| modified.elapsed().is_ok_and(|age| age < SETTLES_AFTER);
-            file.is_settled = !stamp.as_ref().is_some_and(is_recent);
+            let stamp = found.as_deref().ok().and_then(Stamp::of);
+            file.is_settled = !stamp.as_ref().is_some_and(Stamp::is_recent);
             if found.is_err() {
                 // The files in a folder that cannot be read have not gone away.
                 let inside = before.extract_if(.., |inner, _| Path::new(inner).starts_with(&name));
                 self.files.extend(
-                    inside.map(|(inner, it)| (inner, File { is_broken: true, is_settled: true, stamp: None, ..it })),
+                    inside
+                        .map(|(inner, file)| (inner, File { is_broken: true, is_settled: true, stamp: None, ..file })),
                 );
             }
             // A change of permissions leaves the stamp as it was.
@@ -121,22 +142,27 @@ impl Folder {
             file.stamp = stamp.filter(|_| file.is_settled);
             self.files.insert(name, file);
         }
-        // Only now, since a message may quote a credential from a later file.
-        self.files.values_mut().flat_map(|file| &mut file.good.objects).for_each(|it| self.redactor.mask_again(it));
+        // Masking comes last, because a message may quote a credential from a later file.
+        for object in self.files.values_mut().flat_map(|file| &mut file.good.objects) {
+            self.redactor.mask_again(object);
+        }
     }
 
     /// All that it holds, and the state of each file.
     fn contents(&self, listed: &[Listed]) -> (Contents, Vec<Listing>) {
-        let (mut all, mut listings, mut states) =
-            (BTreeMap::<Key, (&str, &RedactedObject)>::new(), Listings::default(), Vec::new());
-        listings.whole.extend(listed.iter().flat_map(|listed| listed.kinds().map(|of| Part::of(of, listed.cluster()))));
+        let mut all = BTreeMap::<Key, (&str, &RedactedObject)>::new();
+        let mut listings = Listings::default();
+        let mut states = Vec::new();
+        listings
+            .whole
+            .extend(listed.iter().flat_map(|listed| listed.kinds().map(|of| ListingKey::of(of, listed.cluster()))));
         for (name, file) in &self.files {
             let mut problem = file.problem.clone();
             for object in &file.good.objects {
-                let (key, own_name) =
-                    ((object.of, object.key.clone()), object.key.rsplit_once('/').unwrap_or_default().0);
-                let mut is_withheld =
-                    (file.is_broken && file.is_settled) || file.good.problems.iter().any(|it| it.0 == own_name);
+                let key = (object.of, object.key.clone());
+                let own_name = object.key.rsplit_once('/').unwrap_or_default().0;
+                let mut is_withheld = (file.is_broken && file.is_settled)
+                    || file.good.problems.iter().any(|(unreadable, _)| unreadable == own_name);
                 match all.entry(key.clone()) {
                     Entry::Vacant(place) => _ = place.insert((name, object)),
                     Entry::Occupied(mut place) => {
@@ -150,9 +176,11 @@ impl Folder {
                         }
                     }
                 }
-                listings.withheld.extend(is_withheld.then_some(key));
+                if is_withheld {
+                    listings.withheld.insert(key);
+                }
             }
-            listings.whole.extend(file.good.empty.iter().map(|of| Part::of(*of, None)));
+            listings.whole.extend(file.good.empty.iter().map(|of| ListingKey::of(*of, None)));
             listings.partial.extend(&file.good.partial);
             listings.has_unread_part |= file.is_broken && file.good.objects.is_empty();
             states.push(Listing {
@@ -165,8 +193,8 @@ impl Folder {
             });
         }
         listings.partial.extend(listings.withheld.iter().map(|(of, _)| *of));
-        let told = all.into_iter().filter(|(key, _)| !listings.withheld.contains(key));
-        (Contents { objects: told.map(|(key, (_, it))| (key, it.json.clone())).collect(), listings }, states)
+        let emitted = all.into_iter().filter(|(key, _)| !listings.withheld.contains(key));
+        (Contents { objects: emitted.map(|(key, (_, object))| (key, object.json.clone())).collect(), listings }, states)
     }
 }
 
@@ -184,44 +212,57 @@ impl File {
         self.is_broken = new.broken.is_some();
         if !self.is_broken {
             // An object with a wrong value has not gone away.
-            let is_unreadable = |it: &RedactedObject| {
-                let own_name = it.key.rsplit_once('/').unwrap_or_default().0;
-                new.partial.contains(&it.of)
+            let is_unreadable = |object: &RedactedObject| {
+                let own_name = object.key.rsplit_once('/').unwrap_or_default().0;
+                new.partial.contains(&object.of)
                     && new.problems.iter().any(|(name, _)| name == own_name || name.ends_with('/'))
             };
-            let keys: BTreeSet<_> = new.objects.iter().map(|it| (it.of, it.key.clone())).collect();
+            let keys: BTreeSet<_> = new.objects.iter().map(|object| (object.of, object.key.clone())).collect();
             let old = std::mem::take(&mut self.good.objects).into_iter();
-            let kept: Vec<_> = old.filter(|it| is_unreadable(it) && !keys.contains(&(it.of, it.key.clone()))).collect();
+            let kept: Vec<_> = old
+                .filter(|object| is_unreadable(object) && !keys.contains(&(object.of, object.key.clone())))
+                .collect();
             new.objects.extend(kept);
             self.good = new;
         } else {
-            let known: BTreeSet<_> = self.good.objects.iter().map(|it| (it.of, &it.key)).collect();
-            let missed: Vec<_> =
-                new.objects.iter().filter(|it| !known.contains(&(it.of, &it.key))).map(|it| it.of).collect();
+            let known: BTreeSet<_> = self.good.objects.iter().map(|object| (object.of, &object.key)).collect();
+            let missed: Vec<_> = new
+                .objects
+                .iter()
+                .filter(|object| !known.contains(&(object.of, &object.key)))
+                .map(|object| object.of)
+                .collect();
             self.good.partial = missed;
         }
     }
 }
 
-fn tell(before: Option<Contents>, now: &Contents, account: &mut Account) {
-    // A listing cannot be taken back alone, so a change in them starts the source afresh, within one update.
-    let before = before.filter(|before| before.listings == now.listings).unwrap_or_else(|| {
-        account.say(EventType::Dropped, None, None);
-        now.listings.whole.iter().for_each(|part| account.say_list(EventType::Listed, part, &[]));
-        now.listings.partial.iter().for_each(|of| account.say_list(EventType::Partial, &Part::of(*of, None), &[]));
-        if now.listings.has_unread_part {
-            account.say(EventType::Partial, None, None);
+fn emit_changes(before: Option<Contents>, now: &Contents, cache: &mut SourceCache) {
+    let before = match before {
+        Some(before) if before.listings == now.listings => before,
+        // No event takes back a single listing, so the source is dropped and emitted again within one update.
+        _ => {
+            cache.emit(EventType::Dropped, None, None);
+            for listing_key in &now.listings.whole {
+                cache.emit_list(EventType::Listed, listing_key, &[]);
+            }
+            for of in &now.listings.partial {
+                cache.emit_list(EventType::Partial, &ListingKey::of(*of, None), &[]);
+            }
+            if now.listings.has_unread_part {
+                cache.emit(EventType::Partial, None, None);
+            }
+            Contents::default()
         }
-        Contents::default()
-    });
+    };
     for (_, json) in before.objects.iter().filter(|(key, _)| !now.objects.contains_key(*key)) {
-        account.say(EventType::Deleted, None, Some(json.to_string()));
+        cache.emit(EventType::Deleted, None, Some(json.to_string()));
     }
     for (key, json) in &now.objects {
         match before.objects.get(key) {
             Some(old) if old == json => {}
-            Some(_) => account.say(EventType::Modified, None, Some(json.to_string())),
-            None => account.say(EventType::Added, None, Some(json.to_string())),
+            Some(_) => cache.emit(EventType::Modified, None, Some(json.to_string())),
+            None => cache.emit(EventType::Added, None, Some(json.to_string())),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What the polled providers share: a careful client, and the loop.
+//! What the polled providers share: requests with limits and retries, and the polling loop.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -6,14 +6,15 @@ use std::time::Duration;
 
 use reqwest::{Certificate, Client, RequestBuilder, Url};
 use tokio::time::{Instant, sleep};
+use unwedge_net::{Backoff, Failure, Roots, client_builder, jitter};
 use unwedge_providers::Redacted;
 
-use crate::SourceConfig;
-use crate::feed::{Feed, Part};
-use crate::supervisor::Span;
-use unwedge_net::{Backoff, Failure, Roots, client_builder, jitter};
+use crate::config::SourceConfig;
+use crate::listing_key::ListingKey;
+use crate::run_mode::RunMode;
+use crate::sender::EventSender;
 
-/// One hiccup should not make a whole source stale, so a request is tried again while the wait is short.
+/// One failed request should not make a whole source stale, so a request is tried again while the wait is short.
 const TRIES: usize = 3;
 const LONGEST_WAIT_IN_A_POLL: Duration = Duration::from_secs(5);
 pub(crate) const LARGEST_BODY: usize = 256 << 20;
@@ -29,7 +30,7 @@ pub(crate) fn client(roots: Roots, timeout: Duration) -> Result<Client, Failure>
 pub(crate) fn certificates(path: &Path) -> Result<Vec<Certificate>, Failure> {
     let bundle = std::fs::read(path).ok().and_then(|pem| Certificate::from_pem_bundle(&pem).ok());
     bundle
-        .filter(|it| !it.is_empty())
+        .filter(|certificates| !certificates.is_empty())
         .ok_or_else(|| Failure::new(format!("{} holds no certificate in PEM", path.display())))
 }
 
@@ -84,61 +85,69 @@ pub(crate) async fn send(request: impl Fn() -> RequestBuilder) -> Result<Answer,
 
 /// When each listing that failed may be tried again. The others go on at their usual pace.
 #[derive(Default)]
-pub(crate) struct Holdbacks(HashMap<Part, (Backoff, Instant)>);
+pub(crate) struct ListingBackoffs {
+    retries: HashMap<ListingKey, Retry>,
+}
 
-impl Holdbacks {
-    pub fn is_due(&self, part: &Part) -> bool {
-        self.0.get(part).is_none_or(|(_, due)| *due <= Instant::now())
+struct Retry {
+    backoff: Backoff,
+    due: Instant,
+}
+
+impl ListingBackoffs {
+    pub fn is_due(&self, listing_key: &ListingKey) -> bool {
+        self.retries.get(listing_key).is_none_or(|retry| retry.due <= Instant::now())
     }
 
-    pub fn note(&mut self, feed: &Feed, part: Part, list: Result<Redacted, Failure>) {
-        let mut backoff = self.0.remove(&part).map(|(backoff, _)| backoff).unwrap_or_default();
+    pub fn record(&mut self, sender: &EventSender, listing_key: ListingKey, list: Result<Redacted, Failure>) {
+        let mut backoff = self.retries.remove(&listing_key).map(|retry| retry.backoff).unwrap_or_default();
         match list {
-            Ok(list) => feed.lock().listed(&part, list),
+            Ok(list) => sender.lock().listed(&listing_key, list),
             Err(failure) => {
-                feed.lock().failed(&part, &failure);
+                sender.lock().failed(&listing_key, &failure);
                 let due = Instant::now() + backoff.after(&failure);
-                self.0.insert(part, (backoff, due));
+                self.retries.insert(listing_key, Retry { backoff, due });
             }
         }
     }
 
     /// Forgets the clusters that are not among these.
-    pub fn keep_clusters(&mut self, feed: &Feed, clusters: &[&str]) {
-        let exists = |part: &Part| part.cluster.as_deref().is_none_or(|cluster| clusters.contains(&cluster));
-        self.0.retain(|part, _| exists(part));
-        feed.lock().retain(exists);
+    pub fn keep_clusters(&mut self, sender: &EventSender, clusters: &[&str]) {
+        let exists =
+            |listing_key: &ListingKey| listing_key.cluster.as_deref().is_none_or(|cluster| clusters.contains(&cluster));
+        self.retries.retain(|listing_key, _| exists(listing_key));
+        sender.lock().retain(exists);
     }
 }
 
 pub(crate) trait Poll {
     /// Lists everything once. A failure is that of the whole source.
-    async fn poll(&mut self, feed: &Feed) -> Result<(), Failure>;
+    async fn poll(&mut self, sender: &EventSender) -> Result<(), Failure>;
 
     /// Makes the next poll log in again.
     fn log_out(&mut self);
 }
 
-pub(crate) async fn poll(mut poller: impl Poll, config: &SourceConfig, feed: &Feed, span: Span) {
+pub(crate) async fn poll(mut poller: impl Poll, config: &SourceConfig, sender: &EventSender, mode: RunMode) {
     let mut backoff = Backoff::default();
     loop {
-        let mut outcome = poller.poll(feed).await;
+        let mut outcome = poller.poll(sender).await;
         if outcome.as_ref().is_err_and(|failure| failure.is(401)) {
             poller.log_out();
-            outcome = poller.poll(feed).await;
+            outcome = poller.poll(sender).await;
         }
         let wait = match outcome {
             Ok(()) => {
-                backoff = Backoff::default();
+                backoff.reset();
                 jitter(config.interval)
             }
             Err(failure) => {
-                feed.lock().lost(&failure);
+                sender.lock().lost(&failure);
                 backoff.after(&failure)
             }
         };
-        feed.flush().await;
-        if span != Span::Forever {
+        sender.flush().await;
+        if mode != RunMode::Forever {
             return;
         }
         sleep(wait).await;

@@ -1,31 +1,35 @@
 //! Watches and polls the outside world, and turns what it finds into events that are free of secrets.
 //!
 //! ```text
-//! Kubernetes, Spot, CCE, a folder ─▶ Scrubber ─▶ Feed (what changed, what is stale) ─▶ Update
+//! Kubernetes, Spot, CCE, a folder ─▶ Redactor ─▶ SourceCache (what changed, what is stale) ─▶ EventSender ─▶ Update
 //! ```
 //!
-//! A source never concludes anything. What it cannot list is stale, never empty. The executor writes through a
-//! [`Connection`]. [`kube_client`] is for the daemon's own objects.
+//! A source only reports what it sees. What it cannot list is marked stale, and is never reported as empty. The
+//! executor writes through a [`Connection`], and [`LocalClusterClient`] is for the daemon's own objects.
 
+mod cache;
 mod cce;
 mod config;
 mod connection;
 mod demand;
-mod feed;
 mod folder;
 mod http;
 mod kubernetes;
+mod listing_key;
 mod request;
+mod run_mode;
+mod sender;
 mod spot;
 mod status;
 mod supervisor;
 mod watcher;
 
+pub use cache::HEALTH_LOG;
 pub use config::SourceConfig;
 pub use connection::Connection;
-pub use feed::{HEALTH_LOG, Update};
 pub use kubernetes::kube_client;
 pub use request::{Request, Response};
+pub use sender::Update;
 pub use status::{Health, Listing, Status, mapping_problem};
 pub use supervisor::{Sources, look};
 pub use watcher::Watcher;

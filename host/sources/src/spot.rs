@@ -9,13 +9,14 @@ use reqwest::{Client, Url};
 use serde::Deserialize;
 use tokio::time::Instant;
 use unwedge_input::{Diagnostic, Field};
+use unwedge_net::{Credential, Failure, Roots};
 use unwedge_providers::{Redacted, TypeName};
 
 use crate::config::endpoint;
-use crate::feed::{Feed, Part};
-use crate::http::{self, AT_ONCE, Holdbacks, MOST_PAGES, Poll};
+use crate::http::{self, AT_ONCE, ListingBackoffs, MOST_PAGES, Poll};
+use crate::listing_key::ListingKey;
 use crate::request::{Request, Response};
-use unwedge_net::{Credential, Failure, Roots};
+use crate::sender::EventSender;
 
 const GROUP: &str = "ngpc.rxt.io";
 const NODE: TypeName = ("v1", "Node");
@@ -72,7 +73,7 @@ pub(crate) struct Poller<'a> {
     config: &'a Config,
     timeout: Duration,
     session: Option<Session>,
-    holdbacks: Holdbacks,
+    backoffs: ListingBackoffs,
 }
 
 #[derive(Deserialize)]
@@ -102,12 +103,12 @@ impl<'a> Poller<'a> {
                 "TLS is not verified for Spot's cloudspaces, and the token sent there controls the organization"
             );
         }
-        Self { config, timeout, session: None, holdbacks: Holdbacks::default() }
+        Self { config, timeout, session: None, backoffs: ListingBackoffs::default() }
     }
 }
 
 impl Config {
-    pub async fn log_in(&self, timeout: Duration, feed: &Feed) -> Result<Session, Failure> {
+    pub async fn log_in(&self, timeout: Duration, sender: &EventSender) -> Result<Session, Failure> {
         #[derive(Deserialize)]
         struct Tokens {
             id_token: String,
@@ -115,7 +116,7 @@ impl Config {
         }
         let refresh_token =
             self.refresh_token.value().map_err(|why| Failure::new(format!("has no refresh token: {why}")))?;
-        feed.lock().redactor.hide(&refresh_token);
+        sender.lock().redactor.hide(&refresh_token);
         let api = http::client(Roots::System, timeout)?;
         let url = http::url(&self.login, &["oauth", "token"])?;
         let form = [("grant_type", "refresh_token"), ("client_id", &self.client_id), ("refresh_token", &refresh_token)];
@@ -128,7 +129,7 @@ impl Config {
         let known = tokens.and_then(|tokens| Some((namespace(&tokens.id_token)?, tokens)));
         let (namespace, tokens) =
             known.ok_or_else(|| Failure::new("its login gave no id token that names an organization"))?;
-        feed.lock().redactor.hide(&tokens.id_token);
+        sender.lock().redactor.hide(&tokens.id_token);
         let nodes = match &self.nodes_ca {
             Some(path) => http::certificates(path).and_then(|pinned| http::client(Roots::Only(pinned), timeout)),
             None if self.nodes_unverified => http::client(Roots::Unverified, timeout),
@@ -160,14 +161,15 @@ impl Session {
         client: &Client,
         url: Url,
         of: TypeName,
-        feed: &Feed,
+        sender: &EventSender,
         mut see: impl FnMut(&[u8]),
     ) -> Result<Redacted, Failure> {
-        let (mut list, mut next) = (Redacted::default(), None::<String>);
+        let mut list = Redacted::default();
+        let mut next = None::<String>;
         for _ in 0..MOST_PAGES {
             let query: Vec<_> = next.iter().map(|token| ("continue", token)).collect();
             let body = http::send(|| client.get(url.clone()).query(&query).bearer_auth(&self.token)).await?.body;
-            next = feed.page(of, &body, &mut list)?.next;
+            next = sender.page(of, &body, &mut list)?.next;
             see(&body);
             if next.is_none() {
                 return Ok(list);
@@ -176,7 +178,7 @@ impl Session {
         Err(Failure::new("gave a list whose pages never end"))
     }
 
-    async fn nodes(&self, cloudspace: &Cloudspace, feed: &Feed) -> Result<Redacted, Failure> {
+    async fn nodes(&self, cloudspace: &Cloudspace, sender: &EventSender) -> Result<Redacted, Failure> {
         let status = cloudspace.status.as_ref();
         let Some(host) = status.and_then(|status| status.endpoint.as_deref()).filter(|host| !host.is_empty()) else {
             // Without an API server there is nowhere for a Node to be.
@@ -186,7 +188,7 @@ impl Session {
         let base = Url::parse(&format!("https://{}", host.trim_start_matches("https://")));
         let url =
             http::url(&base.map_err(|_| Failure::new("has an endpoint that is no host"))?, &["api", "v1", "nodes"])?;
-        self.list(&self.nodes.clone()?, url, NODE, feed, |_| ()).await.map_err(|failure| {
+        self.list(&self.nodes.clone()?, url, NODE, sender, |_| ()).await.map_err(|failure| {
             if failure.is_bad_certificate {
                 failure.with_fix("add the cloudspace's kube-root-ca.crt to the file that `nodes.caFile` names")
             } else {
@@ -197,10 +199,10 @@ impl Session {
 }
 
 impl Poll for Poller<'_> {
-    async fn poll(&mut self, feed: &Feed) -> Result<(), Failure> {
+    async fn poll(&mut self, sender: &EventSender) -> Result<(), Failure> {
         let session = match self.session.clone().filter(|session| Instant::now() < session.renew_at) {
             Some(session) => session,
-            None => self.config.log_in(self.timeout, feed).await?,
+            None => self.config.log_in(self.timeout, sender).await?,
         };
         self.session = Some(session.clone());
         let own =
@@ -215,35 +217,41 @@ impl Poll for Poller<'_> {
             let items = serde_json::from_slice::<Page>(body).ok().and_then(|page| page.items).unwrap_or_default();
             cloudspaces.extend(items.iter().filter_map(|item| serde_json::from_str::<Cloudspace>(item.get()).ok()));
         };
-        let list = session.list(&session.api, own("cloudspaces")?, (GROUP, "CloudSpace"), feed, note).await?;
-        let mut lists = vec![(Part::of((GROUP, "CloudSpace"), None), Ok(list))];
+        let list = session.list(&session.api, own("cloudspaces")?, (GROUP, "CloudSpace"), sender, note).await?;
+        let mut lists = vec![(ListingKey::of((GROUP, "CloudSpace"), None), Ok(list))];
         let classes = http::url(&self.config.api, &["apis", GROUP, "v1", "serverclasses"])?;
         for (kind, url) in [
             ("SpotNodePool", own("spotnodepools")?),
             ("OnDemandNodePool", own("ondemandnodepools")?),
             ("ServerClass", classes),
         ] {
-            let part = Part::of((GROUP, kind), None);
-            if self.holdbacks.is_due(&part) {
-                match session.list(&session.api, url, part.of, feed, |_| ()).await {
-                    // These are about the account, not about one list.
+            let listing_key = ListingKey::of((GROUP, kind), None);
+            if self.backoffs.is_due(&listing_key) {
+                match session.list(&session.api, url, listing_key.of, sender, |_| ()).await {
+                    // These are about the login, not about one list.
                     Err(failure) if failure.is(401) || failure.is(429) => return Err(failure),
-                    list => lists.push((part, list)),
+                    list => lists.push((listing_key, list)),
                 }
             }
         }
-        let parts = cloudspaces.iter().map(|it| (Part::of(NODE, Some(&it.metadata.name)), it));
-        let asks: Vec<_> = parts
-            .filter(|(part, _)| self.holdbacks.is_due(part))
-            .map(|(part, it)| {
+        let listing_keys =
+            cloudspaces.iter().map(|cloudspace| (ListingKey::of(NODE, Some(&cloudspace.metadata.name)), cloudspace));
+        let asks: Vec<_> = listing_keys
+            .filter(|(listing_key, _)| self.backoffs.is_due(listing_key))
+            .map(|(listing_key, cloudspace)| {
                 let session = &session;
-                async move { (part, session.nodes(it, feed).await) }
+                async move { (listing_key, session.nodes(cloudspace, sender).await) }
             })
             .collect();
         lists.extend(stream::iter(asks).buffered(AT_ONCE).collect::<Vec<_>>().await);
 
-        lists.into_iter().for_each(|(part, list)| self.holdbacks.note(feed, part, list));
-        self.holdbacks.keep_clusters(feed, &cloudspaces.iter().map(|it| &*it.metadata.name).collect::<Vec<_>>());
+        for (listing_key, list) in lists {
+            self.backoffs.record(sender, listing_key, list);
+        }
+        self.backoffs.keep_clusters(
+            sender,
+            &cloudspaces.iter().map(|cloudspace| &*cloudspace.metadata.name).collect::<Vec<_>>(),
+        );
         Ok(())
     }
 

@@ -23,15 +23,12 @@ pub enum Health {
 /// The state of one listing, or of one file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Listing {
-    /// What it lists.
     pub name: String,
-    /// Its health.
     pub state: Health,
     /// How many objects it last had.
     pub objects: usize,
     /// How many times it has been listed in full.
     pub lists: u64,
-    /// What is wrong.
     pub error: Option<String>,
     /// Whether it only adds detail to findings, so that its source is whole without it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -46,18 +43,14 @@ pub struct Listing {
 #[serde(rename_all = "camelCase")]
 #[schemars(rename = "Source")]
 pub struct Status {
-    /// Its name.
     pub name: String,
-    /// Its kind.
     pub kind: String,
-    /// Its health.
     pub state: Health,
     /// When it last answered.
     #[schemars(with = "Option<unwedge_model::DateTime>")]
     pub heard_at: Option<Timestamp>,
     /// What keeps all of it from being listed.
     pub error: Option<String>,
-    /// Its parts.
     pub listings: Vec<Listing>,
 }
 
@@ -68,8 +61,8 @@ pub fn mapping_problem(mapping: &Mapping, sources: &[Status]) -> Option<Diagnost
     let is_served = own.iter().any(|(_, listing)| !listing.optional);
     let (source, error) = own
         .iter()
-        .filter(|(_, it)| !it.optional || !is_served)
-        .find_map(|(source, it)| Some((source, it.error.as_ref()?)))?;
+        .filter(|(_, listing)| !listing.optional || !is_served)
+        .find_map(|(source, listing)| Some((source, listing.error.as_ref()?)))?;
     let problem =
         Diagnostic::worded(&mapping.file, &format!("in the source {}, {error}", source.name), "see `unwedge doctor`");
     Some(Diagnostic { field: Some("spec.from".into()), ..problem })

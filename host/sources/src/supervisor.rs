@@ -8,47 +8,38 @@ use tokio::task::JoinHandle;
 use unwedge_providers::{Event, EventType};
 
 use crate::config::Kind;
-use crate::feed::Feed;
+use crate::run_mode::RunMode;
+use crate::sender::EventSender;
 use crate::{SourceConfig, Status, Update, cce, folder, kubernetes, spot};
 use unwedge_net::{Backoff, Failure};
 
-/// How long a source runs.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Span {
-    /// One list of everything.
-    Look,
-    /// The same, and one try at each watch.
-    Probe,
-    Forever,
+async fn run(config: SourceConfig, sender: Arc<EventSender>, mode: RunMode) {
+    sender.lock().redactor.mappings = config.mappings.clone();
+    supervise(&sender, mode, || run_once(&config, &sender, mode)).await;
 }
 
-async fn run(config: SourceConfig, feed: Arc<Feed>, span: Span) {
-    feed.lock().redactor.mappings = config.mappings.clone();
-    supervise(&feed, span, || run_once(&config, &feed, span)).await;
-}
-
-async fn run_once(config: &SourceConfig, feed: &Feed, span: Span) {
+async fn run_once(config: &SourceConfig, sender: &EventSender, mode: RunMode) {
     match &config.kind {
         Kind::Kubernetes { kubeconfig, context } => {
-            kubernetes::run(kubeconfig.as_deref(), context.as_deref(), config, feed, span).await;
+            kubernetes::run(kubeconfig.as_deref(), context.as_deref(), config, sender, mode).await;
         }
-        Kind::Spot(spot) => crate::http::poll(spot::Poller::new(spot, config.timeout), config, feed, span).await,
-        Kind::Cce(cce) => crate::http::poll(cce::Poller::new(cce, config.timeout), config, feed, span).await,
-        Kind::Folder { path, listed } => folder::run(path, listed, config, feed, span).await,
+        Kind::Spot(spot) => crate::http::poll(spot::Poller::new(spot, config.timeout), config, sender, mode).await,
+        Kind::Cce(cce) => crate::http::poll(cce::Poller::new(cce, config.timeout), config, sender, mode).await,
+        Kind::Folder { path, listed } => folder::run(path, listed, config, sender, mode).await,
     }
 }
 
 /// A source whose task has ended must not stay fresh, so it is lost until it has been started again and has listed.
-async fn supervise<F: Future<Output = ()>>(feed: &Feed, span: Span, start: impl Fn() -> F) {
+async fn supervise<F: Future<Output = ()>>(sender: &EventSender, mode: RunMode, start: impl Fn() -> F) {
     let mut backoff = Backoff::default();
     loop {
-        if AssertUnwindSafe(start()).catch_unwind().await.is_ok() && span != Span::Forever {
+        if AssertUnwindSafe(start()).catch_unwind().await.is_ok() && mode != RunMode::Forever {
             return;
         }
         let failure = Failure::new("has stopped on an internal error").with_fix("report this, with the log");
-        feed.lock().lost(&failure);
-        feed.flush().await;
-        if span != Span::Forever {
+        sender.lock().lost(&failure);
+        sender.flush().await;
+        if mode != RunMode::Forever {
             return;
         }
         tokio::time::sleep(backoff.after(&failure)).await;
@@ -59,9 +50,9 @@ async fn supervise<F: Future<Output = ()>>(feed: &Feed, span: Span, start: impl 
 pub async fn look(configs: &[SourceConfig], probe: bool) -> (Vec<Event>, Vec<Status>) {
     let looks = configs.iter().map(async |config| {
         let (updates, mut received) = mpsc::channel(1);
-        let feed = Arc::new(Feed::new(&config.name, updates));
-        run(config.clone(), feed.clone(), if probe { Span::Probe } else { Span::Look }).await;
-        let status = feed.lock().status(config.kind());
+        let sender = Arc::new(EventSender::new(&config.name, updates));
+        run(config.clone(), sender.clone(), if probe { RunMode::Probe } else { RunMode::ListOnce }).await;
+        let status = sender.lock().status(config.kind());
         (received.try_recv().map(|update| update.events).unwrap_or_default(), status)
     });
     let (events, statuses): (Vec<_>, _) = futures_util::future::join_all(looks).await.into_iter().unzip();
@@ -71,7 +62,7 @@ pub async fn look(configs: &[SourceConfig], probe: bool) -> (Vec<Event>, Vec<Sta
 struct Running {
     config: SourceConfig,
     files_hash: u64,
-    feed: Arc<Feed>,
+    sender: Arc<EventSender>,
     task: JoinHandle<()>,
 }
 
@@ -93,7 +84,7 @@ impl Sources {
         for config in configs {
             let files_hash = config.files_hash();
             let same_kind = before.get(&config.name).is_some_and(|old| old.config.kind() == config.kind());
-            let feed = match before.remove(&config.name) {
+            let sender = match before.remove(&config.name) {
                 Some(old) if old.config == *config && old.files_hash == files_hash => {
                     self.running.insert(config.name.clone(), old);
                     continue;
@@ -102,10 +93,10 @@ impl Sources {
                 Some(old) => Some(stop(old, !same_kind).await).filter(|_| same_kind),
                 None => None,
             };
-            let feed = feed.unwrap_or_else(|| Arc::new(Feed::new(&config.name, self.updates.clone())));
+            let sender = sender.unwrap_or_else(|| Arc::new(EventSender::new(&config.name, self.updates.clone())));
             tracing::info!(source = config.name, kind = config.kind(), "starting the source");
-            let task = tokio::spawn(run(config.clone(), feed.clone(), Span::Forever));
-            self.running.insert(config.name.clone(), Running { config: config.clone(), files_hash, feed, task });
+            let task = tokio::spawn(run(config.clone(), sender.clone(), RunMode::Forever));
+            self.running.insert(config.name.clone(), Running { config: config.clone(), files_hash, sender, task });
         }
         for old in before.into_values() {
             stop(old, true).await;
@@ -114,19 +105,19 @@ impl Sources {
 
     /// The state of each, in order of name.
     pub fn statuses(&self) -> Vec<Status> {
-        self.running.values().map(|running| running.feed.lock().status(running.config.kind())).collect()
+        self.running.values().map(|running| running.sender.lock().status(running.config.kind())).collect()
     }
 }
 
-async fn stop(Running { task, feed, .. }: Running, forget: bool) -> Arc<Feed> {
+async fn stop(Running { task, sender, .. }: Running, forget: bool) -> Arc<EventSender> {
     task.abort();
     // It ends as cancelled.
     let _ = task.await;
     if forget {
-        feed.lock().say(EventType::Dropped, None, None);
-        feed.flush().await;
+        sender.lock().emit(EventType::Dropped, None, None);
+        sender.flush().await;
     }
-    feed
+    sender
 }
 
 #[cfg(test)]
@@ -139,23 +130,23 @@ mod tests {
     #[tokio::test]
     async fn a_source_whose_task_dies_is_lost_and_started_again() {
         let ((updates, mut received), starts) = (mpsc::channel(8), AtomicU32::new(0));
-        let feed = Feed::new("s", updates);
+        let sender = EventSender::new("s", updates);
         let start = || async {
-            feed.lock().heard();
-            feed.flush().await;
+            sender.lock().answered();
+            sender.flush().await;
             assert!(starts.fetch_add(1, Ordering::Relaxed) > 0, "the first one dies");
             std::future::pending().await
         };
         let watch = async {
             assert!(received.recv().await.unwrap().events.is_empty());
             assert_eq!(received.recv().await.unwrap().events[0].happening, EventType::Stale);
-            assert_eq!(feed.lock().status("").state, Health::Stale);
-            while feed.lock().status("").state != Health::Fresh {
+            assert_eq!(sender.lock().status("").state, Health::Stale);
+            while sender.lock().status("").state != Health::Fresh {
                 tokio::time::sleep(std::time::Duration::from_millis(10)).await;
             }
         };
         tokio::select! {
-            () = supervise(&feed, Span::Forever, start) => panic!("it has given up"),
+            () = supervise(&sender, RunMode::Forever, start) => panic!("it has given up"),
             () = watch => assert_eq!(starts.load(Ordering::Relaxed), 2),
         }
     }

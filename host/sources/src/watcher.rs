@@ -9,8 +9,8 @@ use tokio::time::timeout;
 
 /// An editor's save is several operations. Waiting for a pause keeps the states between them from being read.
 const QUIET: Duration = Duration::from_millis(100);
-/// Files that never rest are read after this long all the same.
-const RESTLESS: Duration = Duration::from_millis(600);
+/// Files that keep changing are read after this long anyway.
+const LONGEST_WAIT: Duration = Duration::from_millis(600);
 
 /// Tells when files or folders may have changed, however they were replaced.
 #[derive(Default)]
@@ -22,13 +22,14 @@ pub struct Watcher {
 impl Watcher {
     /// Watches these from now on. Call it again after each change, since a path may now lead somewhere else.
     pub fn watch(&mut self, paths: &[PathBuf]) {
-        let resolved = |path: &PathBuf| [place(path), path.canonicalize().ok()];
+        let resolved = |path: &PathBuf| [entry_path(path), path.canonicalize().ok()];
         let targets: BTreeSet<_> = paths.iter().flat_map(resolved).flatten().collect();
-        let (signal, known) = (self.signal.clone(), targets.clone());
+        let signal = self.signal.clone();
+        let known = targets.clone();
         let handler = move |event: notify::Result<notify::Event>| {
             let matters = |event: &notify::Event| {
                 let is_change = !matches!(event.kind, EventKind::Access(_));
-                event.need_rescan() || (is_change && event.paths.iter().any(|path| bears_on(path, &known)))
+                event.need_rescan() || (is_change && event.paths.iter().any(|path| affects(path, &known)))
             };
             if event.as_ref().map_or(true, matters) {
                 signal.notify_one();
@@ -55,18 +56,17 @@ impl Watcher {
     pub async fn changed(&self) {
         self.signal.notified().await;
         let pause = async { while timeout(QUIET, self.signal.notified()).await.is_ok() {} };
-        // Either way, it is time to read.
-        let _ = timeout(RESTLESS, pause).await;
+        let _ = timeout(LONGEST_WAIT, pause).await;
     }
 }
 
 /// Where a path's own entry is, or would be, as change events will name it.
-fn place(path: &Path) -> Option<PathBuf> {
+fn entry_path(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     path.ancestors().skip(1).find_map(|above| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?)))
 }
 
-fn bears_on(changed: &Path, targets: &BTreeSet<PathBuf>) -> bool {
+fn affects(changed: &Path, targets: &BTreeSet<PathBuf>) -> bool {
     let name = changed.file_name().unwrap_or_default().to_string_lossy();
     // The kubelet swaps a ConfigMap or Secret by renaming a link over `..data`.
     let is_swap = name == "..data";

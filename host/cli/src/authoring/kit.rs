@@ -39,7 +39,11 @@ impl Language {
 
     /// The file with the rule.
     pub fn source(self) -> &'static str {
-        ["src/lib.rs", "policy.py", "policy.js"][self as usize]
+        match self {
+            Self::Rust => "src/lib.rs",
+            Self::Python => "policy.py",
+            Self::Js => "policy.js",
+        }
     }
 
     pub fn of(folder: &Path) -> anyhow::Result<Self> {
@@ -51,12 +55,9 @@ impl Language {
                 "{}: has no Cargo.toml, policy.py or policy.js. Fix: name a folder that `unwedge new` made",
                 folder.display()
             ),
-            _ => bail!(
-                "{}: has both {} and {}. Fix: keep one language in a folder",
-                folder.display(),
-                found[0].1,
-                found[1].1
-            ),
+            [(_, one), (_, other), ..] => {
+                bail!("{}: has both {one} and {other}. Fix: keep one language in a folder", folder.display())
+            }
         }
     }
 }
@@ -70,8 +71,8 @@ pub fn write(path: &Path, text: &str) -> anyhow::Result<()> {
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Makes the SDK and the schemas in a project those of this binary.
-pub fn furnish(folder: &Path, language: Language) -> anyhow::Result<()> {
+/// Writes this binary's SDK and schemas into a project.
+pub fn write_sdk(folder: &Path, language: Language) -> anyhow::Result<()> {
     let own = folder.join(OWN_FOLDER);
     write(&own.join(".gitignore"), "*\n")?;
     language.kit().sdk.iter().try_for_each(|(path, text)| write(&own.join(path), text))?;

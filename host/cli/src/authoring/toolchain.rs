@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use unwedge_loader::cache_folder;
 use unwedge_sandbox::Cache;
 
-use super::kit::{Language, furnish, write};
+use super::kit::{Language, write, write_sdk};
 use super::project::OWN_FOLDER;
 
 const TARGET: &str = "wasm32-wasip2";
@@ -84,7 +84,7 @@ fn rust(folder: &Path) -> anyhow::Result<PathBuf> {
     let args = ["build", "--release", "--lib", "--target", TARGET, "--message-format=json-render-diagnostics"];
     let mut cargo = command("cargo", folder, &args);
     if std::fs::read_to_string(folder.join("Cargo.toml"))?.contains(OWN_FOLDER) {
-        furnish(folder, Language::Rust)?;
+        write_sdk(folder, Language::Rust)?;
         // Shared, so that a second policy builds in seconds, and outside a folder that a daemon watches.
         if std::env::var_os("CARGO_TARGET_DIR").is_none() {
             cargo.env("CARGO_TARGET_DIR", cache()?.join("cargo"));
@@ -108,8 +108,9 @@ fn python(folder: &Path) -> anyhow::Result<PathBuf> {
         let installed = run(&mut command(tools.join("venv/bin/python"), tools, &pip), GET_PYTHON)?;
         installed.map(drop).context("pip cannot install componentize-py. Fix: see that it reaches its index")
     })?;
-    furnish(folder, Language::Python)?;
-    let (packages, fetched) = (folder.join(".unwedge/packages"), folder.join(".unwedge/requirements.txt"));
+    write_sdk(folder, Language::Python)?;
+    let packages = folder.join(".unwedge/packages");
+    let fetched = folder.join(".unwedge/requirements.txt");
     let wanted = std::fs::read_to_string(folder.join("requirements.txt")).unwrap_or_default();
     if !packages.is_dir() || std::fs::read_to_string(&fetched).ok().as_ref() != Some(&wanted) {
         // It may not be there yet.
@@ -147,7 +148,7 @@ fn js(folder: &Path) -> anyhow::Result<PathBuf> {
         let installed = run(&mut command("npm", tools, &args), GET_NODE)?;
         installed.map(drop).context("npm cannot install componentize-js. Fix: see that it reaches its registry")
     })?;
-    furnish(folder, Language::Js)?;
+    write_sdk(folder, Language::Js)?;
     let mut build = command("node", folder, &[]);
     build.arg(tools.join("node_modules/@bytecodealliance/componentize-js/src/cli.js"));
     build.args([

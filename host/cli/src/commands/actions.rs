@@ -28,11 +28,10 @@ pub async fn run(args: &Actions, config: &Config) -> anyhow::Result<Exit> {
     let client = Client::new(&args.server, config)?;
     let answer = match &args.plan {
         Some(plan) => client.json(&["actions", plan], &[]).await?,
-        None => {
-            client
-                .json(&["actions"], &args.states.iter().map(|states| ("state", &**states)).collect::<Vec<_>>())
-                .await?
-        }
+        None => match &args.states {
+            Some(states) => client.json(&["actions"], &[("state", states)]).await?,
+            None => client.json(&["actions"], &[]).await?,
+        },
     };
     match (args.format.output, &args.plan) {
         (Output::Json, _) => print_json(&answer)?,

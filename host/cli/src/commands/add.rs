@@ -13,7 +13,7 @@ use unwedge_report::{Exit, plugin, print_text};
 use unwedge_sandbox::Plugin;
 
 use crate::loading::registry_client;
-use crate::market::fetch::{take, versions_in};
+use crate::market::fetch::{fetch_version, versions_in};
 use crate::market::indexes::Indexes;
 use crate::market::installed::Folder;
 
@@ -42,16 +42,23 @@ pub struct Add {
 struct Chosen {
     name: String,
     plugin: Plugin,
-    /// With its reference as the manifest will have it. A built-in one has neither.
-    remote: Option<(Reference, Verified)>,
+    /// `None` for a built-in plugin.
+    remote: Option<Remote>,
     index: Option<String>,
 }
 
+struct Remote {
+    /// As the manifest will have it.
+    reference: Reference,
+    verified: Verified,
+}
+
 fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, Diagnostic> {
-    let (market, name) = (registry_client(config), wanted.trim().to_lowercase().replacen("builtin:", "builtin/", 1));
+    let registry = registry_client(config);
+    let name = wanted.trim().to_lowercase().replacen("builtin:", "builtin/", 1);
     let own = name.split_once('/').map(|(index, _)| index);
     let is_indexed = own.is_none_or(|own| {
-        !own.contains(['.', ':']) && own != "localhost" || config.market.indexes.iter().any(|it| it.name == own)
+        !own.contains(['.', ':']) && own != "localhost" || config.market.indexes.iter().any(|index| index.name == own)
     });
     if is_indexed && name.contains(':') {
         // It is not repeated, since it may be a login.
@@ -63,8 +70,8 @@ fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, 
     }
     if is_indexed {
         let indexes = Indexes::fetch(config, own).with_builtins(loader)?;
-        let (name, version) =
-            (name.split('@').next().unwrap_or_default(), wanted.trim().split_once('@').map(|it| it.1));
+        let name = name.split('@').next().unwrap_or_default();
+        let version = wanted.trim().split_once('@').map(|(_, version)| version);
         let (whole, release) = indexes.find(name, version).map(|(whole, release)| (whole, release.clone()))?;
         let (index, name) =
             whole.split_once('/').map(|(index, name)| (index.to_owned(), name.to_owned())).unwrap_or_default();
@@ -76,21 +83,23 @@ fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, 
                 index: None,
             });
         };
-        indexes.only(&index).stands(listed)?;
-        let (verified, plugin) = take(listed, release.version().as_ref(), &market, loader)?;
+        indexes.only(&index).check_not_withdrawn(listed)?;
+        let (verified, plugin) = fetch_version(listed, release.version().as_ref(), &registry, loader)?;
         let written = if listed.tag().is_some() { listed.at(None) } else { listed.clone() };
-        return Ok(Chosen { name, plugin, remote: Some((written, verified)), index: Some(index) });
+        return Ok(Chosen { name, plugin, remote: Some(Remote { reference: written, verified }), index: Some(index) });
     }
-    let (mut reference, indexes) = (wanted.parse::<Reference>()?, Indexes::fetch(config, None));
-    market.config.trust.knows(&reference)?;
+    let mut reference = wanted.parse::<Reference>()?;
+    let indexes = Indexes::fetch(config, None);
+    registry.config.trust.knows(&reference)?;
     indexes.warn();
     if reference.tag().is_none() && reference.digest().is_none() {
-        reference = indexes.newest(versions_in(&market, &reference)?, None).map_or(reference, |(_, newest)| newest);
+        reference =
+            indexes.newest(versions_in(&registry, &reference)?, None).map_or(reference, |newest| newest.reference);
     }
-    let (verified, plugin) = take(&reference, None, &market, loader)?;
-    indexes.stands(&verified.reference)?;
+    let (verified, plugin) = fetch_version(&reference, None, &registry, loader)?;
+    indexes.check_not_withdrawn(&verified.reference)?;
     let name = reference.repository().rsplit('/').next().unwrap_or_default().to_owned();
-    Ok(Chosen { name, plugin, remote: Some((reference, verified)), index: None })
+    Ok(Chosen { name, plugin, remote: Some(Remote { reference, verified }), index: None })
 }
 
 fn given_settings(pairs: &[String]) -> Result<Map<String, Value>, Diagnostic> {
@@ -99,7 +108,8 @@ fn given_settings(pairs: &[String]) -> Result<Map<String, Value>, Diagnostic> {
             pair.split_once('=').ok_or_else(|| Diagnostic::new("--set", "has no `=`", "write it as in after=10m"))?;
         // Text with a `#` or a `: ` in it is meant as text.
         let is_yaml = text.starts_with(['[', '{', '"', '\'']) || is_plain_name(text);
-        let value = documents(&InputText::new("--set", format!("value: {text}")), |it| it.get("value").to_json());
+        let value =
+            documents(&InputText::new("--set", format!("value: {text}")), |document| document.get("value").to_json());
         Ok((key.trim().to_owned(), value.ok().and_then(|mut all| all.pop()).filter(|_| is_yaml).unwrap_or(text.into())))
     };
     let mut all = Value::Object(Map::new());
@@ -123,17 +133,27 @@ fn manifest(name: &str, reference: &str, about: &About, given: &Map<String, Valu
     for (name, value) in given {
         let _ = writeln!(settings, "    {}: {value}", key(name));
     }
-    for setting in plugin::settings(about).iter().filter(|it| it.path.len() == 1 && !given.contains_key(&it.path[0])) {
-        let value =
-            setting.default.as_ref().filter(|it| !it.is_null()).map_or(format!("<{}>", setting.kind), Value::to_string);
-        let note =
-            Some(&setting.description).filter(|it| !it.is_empty()).map(|it| format!("  # {it}")).unwrap_or_default();
+    for setting in plugin::settings(about)
+        .iter()
+        .filter(|setting| setting.path.len() == 1 && !given.contains_key(&setting.path[0]))
+    {
+        let value = setting
+            .default
+            .as_ref()
+            .filter(|default| !default.is_null())
+            .map_or(format!("<{}>", setting.kind), Value::to_string);
+        let note = Some(&setting.description)
+            .filter(|description| !description.is_empty())
+            .map(|description| format!("  # {description}"))
+            .unwrap_or_default();
         let _ = writeln!(settings, "    # {}", inert(&format!("{}: {value}{note}", key(&setting.path[0]))));
     }
-    let (summary, verbs) = (inert(&about.summary), plugin::verbs(&about.verbs));
-    let grants = match reference.starts_with(&format!("{BUILTIN_INDEX}:")) {
-        true => "  # It keeps the built-in policy's grants unless you list your own here.",
-        false => "  allow: []",
+    let summary = inert(&about.summary);
+    let verbs = plugin::verbs(&about.verbs);
+    let grants = if reference.starts_with(&format!("{BUILTIN_INDEX}:")) {
+        "  # It keeps the built-in policy's grants unless you list your own here."
+    } else {
+        "  allow: []"
     };
     format!(
         "# Its author says: {summary}
@@ -156,12 +176,15 @@ spec:
 }
 
 pub fn run(args: &Add, config: &Config) -> anyhow::Result<Exit> {
-    let (mut loader, folder, given) = (crate::loading::loader(config)?, &args.folder.path, given_settings(&args.set)?);
+    let mut loader = crate::loading::loader(config)?;
+    let folder = &args.folder.path;
+    let given = given_settings(&args.set)?;
     if folder.is_file() {
         return Err(Diagnostic::new(folder.display(), "is a file", "give --policies a folder").into());
     }
     let Chosen { name: own, plugin, remote, index } = choose(&args.wanted, config, &mut loader)?;
-    let (name, about) = (args.name.as_ref().unwrap_or(&own), plugin::about(&plugin));
+    let name = args.name.as_ref().unwrap_or(&own);
+    let about = plugin::about(&plugin);
     if !is_listed_name(name) || name == "null" {
         return Err(Diagnostic::new(
             name,
@@ -171,7 +194,12 @@ pub fn run(args: &Add, config: &Config) -> anyhow::Result<Exit> {
         .into());
     }
     print_text(|out| {
-        plugin::write(&own, &about, &plugin::origin(remote.as_ref().map(|it| origin(&it.1)).as_ref()), out)
+        plugin::write(
+            &own,
+            &about,
+            &plugin::origin(remote.as_ref().map(|remote| origin(&remote.verified)).as_ref()),
+            out,
+        )
     })?;
     if args.dry_run {
         return Ok(Exit::Clean);
@@ -179,38 +207,42 @@ pub fn run(args: &Add, config: &Config) -> anyhow::Result<Exit> {
 
     let path = folder.join(format!("{name}.yaml"));
     let others = if folder.exists() { loader.manifests_at(folder) } else { Vec::new() };
-    let namesake = others.iter().flatten().find(|it| *it.name == **name).map(|it| it.file.clone());
+    let namesake =
+        others.iter().flatten().find(|manifest| *manifest.name == **name).map(|manifest| manifest.file.clone());
     if let Some(file) = namesake.or(path.symlink_metadata().ok().map(|_| path.display().to_string())) {
         let fix = format!("run `unwedge update {name}`, or give the new one another name with --as");
         return Err(Diagnostic::new(file, format_args!("is there already, for the name {name}"), fix).into());
     }
     let lacking = plugin::settings(&about)
         .into_iter()
-        .filter(|it| it.is_required && it.path.len() == 1 && !given.contains_key(&it.path[0]));
-    let flags: Vec<_> = lacking.map(|it| format!("--set {}=VALUE", it.path[0])).collect();
+        .filter(|setting| setting.is_required && setting.path.len() == 1 && !given.contains_key(&setting.path[0]));
+    let flags: Vec<_> = lacking.map(|setting| format!("--set {}=VALUE", setting.path[0])).collect();
     if !flags.is_empty() {
         return Err(
             Diagnostic::new(&own, "needs settings that have no default", format!("add {}", flags.join(" "))).into()
         );
     }
-    let reference = remote.as_ref().map_or(format!("{BUILTIN_INDEX}:{own}"), |it| it.0.to_string());
+    let reference = remote.as_ref().map_or(format!("{BUILTIN_INDEX}:{own}"), |remote| remote.reference.to_string());
     let text = manifest(name, &reference, &about, &given);
     let mut edits = Bundle([(path.clone(), text.as_bytes().into())].into());
-    edits.0.extend(remote.as_ref().map(|it| (Bundle::remote_key(name, &reference), it.1.artifact.pack().into())));
+    if let Some(remote) = &remote {
+        edits.0.insert(Bundle::remote_key(name, &reference), remote.verified.artifact.pack().into());
+    }
     let loaded = loader.file(&path, &mut edits).into_iter().collect::<Result<Vec<_>, _>>();
     loaded.map_err(|problem| Diagnostic { file: "--set".into(), line: None, ..problem })?;
 
     // The pin first, so that a daemon never sees the manifest without it.
-    if let Some((plugin, verified)) = remote {
+    if let Some(Remote { reference: plugin, verified }) = remote {
         std::fs::create_dir_all(folder).map_err(|error| {
             Diagnostic::new(folder.display(), format_args!("cannot be made: {error}"), "name another with --policies")
         })?;
         Lock::change(folder, |lock| lock.add(name, Pin { plugin, digest: verified.digest().clone() }, index))?;
     }
     write_whole(&path, text.as_bytes())?;
-    let grants = match reference.starts_with(&format!("{BUILTIN_INDEX}:")) {
-        true => "It takes over from the built-in policy, and keeps what it does not state.",
-        false => "It observes, and is granted nothing.",
+    let grants = if reference.starts_with(&format!("{BUILTIN_INDEX}:")) {
+        "It takes over from the built-in policy, and keeps what it does not state."
+    } else {
+        "It observes, and is granted nothing."
     };
     print_text(|out| {
         writeln!(out, "\nWrote {}. {grants}", inert(&path.to_string_lossy()))?;

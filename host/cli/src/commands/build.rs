@@ -8,7 +8,7 @@ use anyhow::Context;
 use unwedge_daemon::Config;
 use unwedge_loader::{Loader, manifest_files};
 use unwedge_report::terminal::inert;
-use unwedge_report::{Exit, complain_of, fail, print_text};
+use unwedge_report::{Exit, fail, print_problems, print_text};
 use unwedge_sandbox::Plugin;
 use unwedge_sources::Watcher;
 
@@ -30,12 +30,14 @@ pub struct Build {
 }
 
 pub fn run(args: &Build, config: &Config) -> anyhow::Result<Exit> {
-    let (folder, language) = (&args.folder, Language::of(&args.folder)?);
+    let folder = &args.folder;
+    let language = Language::of(&args.folder)?;
     if !args.watch {
         return once(folder, language, config);
     }
     crate::runtime::block_on(async {
-        let (mut watcher, mut built) = (Watcher::default(), None);
+        let mut watcher = Watcher::default();
+        let mut built = None;
         loop {
             watcher.watch(std::slice::from_ref(folder));
             // Taken first, so that a save during the build is built too.
@@ -54,7 +56,8 @@ pub fn run(args: &Build, config: &Config) -> anyhow::Result<Exit> {
 /// cache, where a daemon finds it.
 fn once(folder: &Path, language: Language, config: &Config) -> anyhow::Result<Exit> {
     let component = toolchain::compile(folder, language)?;
-    let (path, mut loader) = (folder.join(PLUGIN), Loader::new(config.limits)?);
+    let path = folder.join(PLUGIN);
+    let mut loader = Loader::new(config.limits)?;
     let plugin = loader.component(&path, &component)?;
     let save = || {
         let mut file =
@@ -75,7 +78,7 @@ fn once(folder: &Path, language: Language, config: &Config) -> anyhow::Result<Ex
         tracing::warn!("{}", SOCKETS);
     }
     let problems = if manifest_files(folder).is_empty() { Vec::new() } else { loader.load(&[folder.to_owned()]).1 };
-    complain_of(&problems);
+    print_problems(&problems);
     Ok(if problems.is_empty() { Exit::Clean } else { Exit::Failed })
 }
 

@@ -15,7 +15,8 @@ use crate::snapshot::{Check, STDIN, read, texts};
 
 pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
     let progress = Progress::start("Loading the policies");
-    let (mut loader, mut texts) = (crate::loading::loader_for(&config, &check.policies)?, texts(check).peekable());
+    let mut loader = crate::loading::loader_for(&config, &check.policies)?;
+    let mut texts = texts(check).peekable();
     let (mut manifests, mut problems) = std::thread::scope(|scope| {
         // Reading a large file takes about as long as loading the policies.
         scope.spawn(|| _ = texts.peek());
@@ -35,12 +36,14 @@ pub fn run(check: &Check, config: Config) -> anyhow::Result<Exit> {
     let mut report =
         Report { graph: &graph, judgements, policies, now, origin, objects, ignored, problems, timeline: None };
     if report.judgements.is_empty() && report.problems.is_empty() {
-        match graph.iter().any(|(_, subject)| !matches!(subject.kind, Kind::Node | Kind::Prerequisite)) {
-            true => tracing::warn!("no policy has a finding: check that the policies' `match` fits the input"),
-            false => report.problems.push(nothing_to_judge(&check.paths, &report)),
+        if graph.iter().any(|(_, subject)| !matches!(subject.kind, Kind::Node | Kind::Prerequisite)) {
+            tracing::warn!("no policy has a finding: check that the policies' `match` fits the input");
+        } else {
+            report.problems.push(nothing_to_judge(&check.paths, &report));
         }
     }
-    let is_any_covered = graph.iter().any(|(_, subject)| manifests.policies.iter().any(|it| it.covers(subject)));
+    let is_any_covered =
+        graph.iter().any(|(_, subject)| manifests.policies.iter().any(|policy| policy.covers(subject)));
     let exit = report.finish(check.format.output);
     let exit = exit.map(|exit| if exit == Exit::Clean && !is_any_covered { Exit::Unknown } else { exit });
     // The process is about to end, which frees a large fleet sooner.
@@ -53,14 +56,16 @@ fn unknown_cluster(listed: &Listed, graph: &SubjectGraph) -> Option<Diagnostic> 
     let mut known: Vec<_> = graph.iter().filter_map(|(_, subject)| subject.cluster.as_deref()).collect();
     known.sort_unstable();
     known.dedup();
-    let fix = || if known.is_empty() { "leave out the `@` and the name".into() } else { did_you_mean(name, &known) };
-    (!known.contains(&name))
-        .then(|| Diagnostic::new("--listed", format_args!("the input has no cluster named {name}"), fix()))
+    if known.contains(&name) {
+        return None;
+    }
+    let fix = if known.is_empty() { "leave out the `@` and the name".into() } else { did_you_mean(name, &known) };
+    Some(Diagnostic::new("--listed", format_args!("the input has no cluster named {name}"), fix))
 }
 
-/// An empty pipe or the wrong objects must never pass for a clean bill.
+/// An empty pipe or the wrong objects must never pass for a healthy fleet.
 fn nothing_to_judge(paths: &[PathBuf], report: &Report<'_>) -> Diagnostic {
-    let names: Vec<_> = paths.iter().map(|path| path.to_str().filter(|it| *it != "-").unwrap_or(STDIN)).collect();
+    let names: Vec<_> = paths.iter().map(|path| path.to_str().filter(|name| *name != "-").unwrap_or(STDIN)).collect();
     let message = match (report.objects, report.ignored_kinds()) {
         (0, None) => "holds no objects".to_owned(),
         (0, Some(kinds)) => format!("holds nothing that unwedge recognises, only {kinds}"),

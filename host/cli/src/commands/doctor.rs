@@ -29,7 +29,9 @@ pub async fn run(doctor: &Doctor, config: &Config) -> anyhow::Result<Exit> {
     if !doctor.policies.is_empty() {
         let mut loader = crate::loading::loader(config)?;
         let (manifests, problems) = tokio::task::block_in_place(|| loader.load(&doctor.policies));
-        problems.into_iter().next().map_or(Ok(()), Err)?;
+        if let Some(problem) = problems.into_iter().next() {
+            return Err(problem.into());
+        }
         sources = sources.iter().map(|source| source.with(&manifests.mappings)).collect();
     }
     let (_, sources) = look(&sources, true).await;
@@ -37,8 +39,9 @@ pub async fn run(doctor: &Doctor, config: &Config) -> anyhow::Result<Exit> {
         Output::Json => print_json(&serde_json::json!({ "sources": sources }))?,
         Output::Text => print_text(|out| sources.iter().try_for_each(|source| describe(source, true, out)))?,
     }
-    let is_well =
-        |source: &Status| source.state == Health::Fresh && source.listings.iter().all(|it| it.error.is_none());
+    let is_well = |source: &Status| {
+        source.state == Health::Fresh && source.listings.iter().all(|listing| listing.error.is_none())
+    };
     Ok(if sources.iter().all(is_well) { Exit::Clean } else { Exit::Stuck })
 }
 

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use anyhow::bail;
 use unwedge_daemon::Config;
 use unwedge_model::SubjectGraph;
-use unwedge_report::{Exit, Output, complain_of, explanation, print_json, print_text};
+use unwedge_report::{Exit, Output, explanation, print_json, print_problems, print_text};
 
 use crate::client::Client;
 use crate::dating::time_of;
 use crate::flags::Server;
 use crate::runtime::block_on;
 use crate::snapshot::{self, Check};
-use crate::subject::{find, first_sight};
+use crate::subject::{find, start_engine};
 
 #[derive(clap::Args)]
 #[command(mut_arg("paths", |arg| arg.help("YAML or JSON files, folders of them, or - [default: ask the daemon]")))]
@@ -28,7 +28,8 @@ pub struct Explain {
 }
 
 pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
-    let (check, mut problems) = (&args.check, Vec::new());
+    let check = &args.check;
+    let mut problems = Vec::new();
     let explained = if check.paths.is_empty() && !check.cluster.is_named() {
         if !check.policies.paths.is_empty() || check.policies.no_builtins || check.now.is_some() {
             bail!(
@@ -38,13 +39,14 @@ pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
         block_on(async { Client::new(&args.server, &config)?.json(&["explanations", &args.subject], &[]).await })?
     } else {
         let (manifests, unloaded) = crate::loading::loader_for(&config, &check.policies)?.load(&check.policies.paths);
-        let (rules, reading) =
-            (config.rules.clone(), snapshot::read(check, snapshot::texts(check), config, &manifests)?);
+        let rules = config.rules.clone();
+        let reading = snapshot::read(check, snapshot::texts(check), config, &manifests)?;
         problems = [unloaded, reading.problems].concat();
-        complain_of(&problems);
-        let (graph, now) = (Arc::new(SubjectGraph::new(reading.subjects.clone())), time_of(check, reading.times).0);
+        print_problems(&problems);
+        let graph = Arc::new(SubjectGraph::new(reading.subjects.clone()));
+        let now = time_of(check, reading.times).0;
         let index = find(&graph, &args.subject).map_err(|why| anyhow::anyhow!("{} {why}", args.subject))?;
-        let engine = first_sight(manifests.policies, reading.subjects, rules, now);
+        let engine = start_engine(manifests.policies, reading.subjects, rules, now);
         explanation::Explanation::of(&engine, &graph, index, now).run()
     };
     match check.format.output {

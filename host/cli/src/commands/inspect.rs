@@ -26,7 +26,7 @@ pub fn run(args: &Inspect, config: &Config) -> anyhow::Result<Exit> {
     let all = json!({
         "name": about.name, "version": about.version, "summary": about.summary, "match": about.matches, "verbs": about.verbs,
         "settings": about.settings, "imports": plugin.imports(), "digest": plugin.digest(), "size": plugin.size,
-        "reference": origin.as_ref().map(|it| &it.reference), "signer": origin.as_ref().map(|it| &it.signer),
+        "reference": origin.as_ref().map(|origin| &origin.reference), "signer": origin.as_ref().map(|origin| &origin.signer),
     });
     match args.format.output {
         Output::Json => print_json(&all)?,

@@ -22,7 +22,8 @@ pub struct Ledger {
 }
 
 pub async fn run(args: &Ledger, config: &Config) -> anyhow::Result<Exit> {
-    let (client, mut after) = (Client::new(&args.server, config)?, args.after);
+    let client = Client::new(&args.server, config)?;
+    let mut after = args.after;
     loop {
         let page = accept(client.send(&["ledger"], &[("after", &after.to_string())]).await?)?;
         let Some(last) = page.lines().last() else { return Ok(Exit::Clean) };

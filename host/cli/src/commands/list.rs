@@ -8,10 +8,10 @@ use unwedge_registry::{Reference, version_of};
 use unwedge_report::facts::line;
 use unwedge_report::plugin::signed;
 use unwedge_report::terminal::{ALARM, FAINT, STRONG, inert};
-use unwedge_report::{Exit, Output, complain_of, print_json, print_text};
+use unwedge_report::{Exit, Output, print_json, print_problems, print_text};
 
 use crate::flags::Format;
-use crate::market::indexes::Advisers;
+use crate::market::indexes::IndexCache;
 use crate::market::installed::{Folder, all, folder_of};
 
 #[derive(clap::Args)]
@@ -26,30 +26,42 @@ pub struct List {
 pub fn run(args: &List, config: &Config) -> anyhow::Result<Exit> {
     let mut loader = crate::loading::loader(config)?;
     let (manifests, mut problems) = all(&args.folder, &mut loader)?;
-    let (mut advisers, mut rows) = (Advisers::default(), Vec::new());
+    let mut index_cache = IndexCache::default();
+    let mut rows = Vec::new();
     for mut manifest in manifests {
         let folder = folder_of(&manifest).to_owned();
-        let plugin = loader.plugin(&mut manifest, &folder, &mut Bundle::default()).map_err(|no| problems.push(no)).ok();
-        let (about, origin) = (plugin.as_ref().map(|it| it.description()), manifest.origin.as_ref());
+        let plugin = match loader.plugin(&mut manifest, &folder, &mut Bundle::default()) {
+            Ok(plugin) => Some(plugin),
+            Err(problem) => {
+                problems.push(problem);
+                None
+            }
+        };
+        let about = plugin.as_ref().map(|plugin| plugin.description());
+        let origin = manifest.origin.as_ref();
         let written = match &manifest.plugin {
             PluginRef::Builtin(name) => format!("builtin:{name}"),
             PluginRef::File(path) => path.display().to_string(),
             PluginRef::Remote(reference) => reference.clone(),
         };
-        let pinned = origin.map_or(&written, |it| &it.reference).parse::<Reference>().ok();
-        let advised = pinned.as_ref().map(|plugin| (plugin, advisers.of(&manifest, config)));
-        let unread = advised.iter().flat_map(|(_, indexes)| &indexes.problems).filter(|it| !problems.contains(it));
-        problems.extend(Vec::from_iter(unread.cloned()));
-        let version = about.and_then(|it| it.version.parse().ok());
+        let pinned = origin.map_or(&written, |origin| &origin.reference).parse::<Reference>().ok();
+        let advised = pinned.as_ref().map(|plugin| (plugin, index_cache.of(&manifest, config)));
+        if let Some((_, indexes)) = advised {
+            let unread: Vec<_> =
+                indexes.problems.iter().filter(|problem| !problems.contains(problem)).cloned().collect();
+            problems.extend(unread);
+        }
+        let version = about.and_then(|about| about.version.parse().ok());
         let follows = advised.filter(|(plugin, _)| plugin.tag().is_none_or(|tag| version_of(tag).is_some()));
         let newer = follows
             .zip(version)
-            .and_then(|((it, indexes), own)| indexes.newest(indexes.versions_beside(it), Some(&own)));
+            .and_then(|((plugin, indexes), own)| indexes.newest(indexes.versions_beside(plugin), Some(&own)));
+        let withdrawn = advised.and_then(|(plugin, indexes)| indexes.check_not_withdrawn(plugin).err());
         rows.push(json!({
-            "name": manifest.name, "file": manifest.file, "plugin": written, "version": about.map(|it| &it.version),
-            "reference": origin.map(|it| &it.reference), "signer": origin.map(|it| &it.signer),
-            "manifestMode": manifest.mode, "allow": manifest.allow, "verbs": about.map(|it| &it.verbs),
-            "newer": newer.map(|it| it.0.to_string()), "withdrawn": advised.and_then(|(it, indexes)| indexes.stands(it).err()).map(|it| it.message),
+            "name": manifest.name, "file": manifest.file, "plugin": written, "version": about.map(|about| &about.version),
+            "reference": origin.map(|origin| &origin.reference), "signer": origin.map(|origin| &origin.signer),
+            "manifestMode": manifest.mode, "allow": manifest.allow, "verbs": about.map(|about| &about.verbs),
+            "newer": newer.map(|newer| newer.version.to_string()), "withdrawn": withdrawn.map(|problem| problem.message),
         }));
     }
     match args.format.output {
@@ -80,10 +92,9 @@ pub fn run(args: &List, config: &Config) -> anyhow::Result<Exit> {
             Ok(())
         })?,
     }
-    complain_of(&problems);
-    Ok(match rows.iter().any(|row| !row["withdrawn"].is_null()) {
-        _ if !problems.is_empty() => Exit::Failed,
-        true => Exit::Stuck,
-        false => Exit::Clean,
-    })
+    print_problems(&problems);
+    if !problems.is_empty() {
+        return Ok(Exit::Failed);
+    }
+    Ok(if rows.iter().any(|row| !row["withdrawn"].is_null()) { Exit::Stuck } else { Exit::Clean })
 }

@@ -6,7 +6,7 @@ use anyhow::ensure;
 use unwedge_report::terminal::inert;
 use unwedge_report::{Exit, print_text};
 
-use crate::authoring::kit::{Language, furnish, write};
+use crate::authoring::kit::{Language, write, write_sdk};
 
 #[derive(clap::Args)]
 pub struct New {
@@ -54,7 +54,7 @@ pub fn run(args: &New) -> anyhow::Result<Exit> {
     for (path, text) in &args.lang.kit().project {
         write(&folder.join(path), &text.replace(PLACEHOLDER, name).replace("SOURCE_FILE", args.lang.source()))?;
     }
-    furnish(folder, args.lang)?;
+    write_sdk(folder, args.lang)?;
     let shown = inert(&folder.display().to_string()).into_owned();
     print_text(|out| {
         writeln!(out, "Made {shown}. Its rule is in {shown}/{}. Next:\n", args.lang.source())?;

@@ -5,7 +5,7 @@ use serde_json::json;
 use unwedge_daemon::Config;
 use unwedge_report::Exit;
 
-use crate::control::{Signer, change, say_with_pauses};
+use crate::control::{Signer, change, print_with_pauses};
 
 #[derive(clap::Args)]
 pub struct Pause {
@@ -19,7 +19,13 @@ pub struct Pause {
 
 pub async fn run(args: &Pause, config: &Config) -> anyhow::Result<Exit> {
     let state = change(&args.signer, config, Method::POST, &["pause"], json!({"reason": args.reason})).await?;
-    let running =
-        state["running"].as_u64().filter(|it| *it > 0).map(|it| format!(" Under way, and left to finish: {it}."));
-    say_with_pauses(&format!("No change will start until `unwedge resume`.{}", running.unwrap_or_default()), &state, 2)
+    let running = state["running"]
+        .as_u64()
+        .filter(|count| *count > 0)
+        .map(|count| format!(" Under way, and left to finish: {count}."));
+    print_with_pauses(
+        &format!("No change will start until `unwedge resume`.{}", running.unwrap_or_default()),
+        &state,
+        2,
+    )
 }

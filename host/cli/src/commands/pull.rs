@@ -37,18 +37,23 @@ pub struct Pull {
 }
 
 pub fn run(args: &Pull, config: &Config) -> anyhow::Result<Exit> {
-    let (market, reference) = (open_with(&args.keys, config)?, args.reference.parse::<Reference>()?);
+    let registry = open_with(&args.keys, config)?;
+    let reference = args.reference.parse::<Reference>()?;
     let verified = match &args.from {
-        Some(folder) => market.import(&reference, folder)?,
-        None if reference.digest().is_some() && args.export.is_none() => market.get(&reference)?,
-        None => market.download(&reference)?,
+        Some(folder) => registry.import(&reference, folder)?,
+        None if reference.digest().is_some() && args.export.is_none() => registry.get(&reference)?,
+        None => registry.download(&reference)?,
     };
-    match market.keep(&verified) {
+    match registry.keep(&verified) {
         Err(problem) if args.file.is_some() || args.export.is_some() => tracing::warn!("{problem}"),
         kept => kept?,
     }
-    args.file.iter().try_for_each(|path| write_whole(path, verified.wasm()))?;
-    args.export.iter().try_for_each(|folder| RegistryClient::export(&verified, folder))?;
+    if let Some(path) = &args.file {
+        write_whole(path, verified.wasm())?;
+    }
+    if let Some(folder) = &args.export {
+        RegistryClient::export(&verified, folder)?;
+    }
     match args.format.output {
         Output::Json => print_json(
             &json!({"reference": verified.reference, "digest": verified.digest(), "signer": verified.signer}),
@@ -57,7 +62,7 @@ pub fn run(args: &Pull, config: &Config) -> anyhow::Result<Exit> {
             let signed = verified
                 .signer
                 .as_ref()
-                .map_or("unsigned, as the config allows".into(), |it| format!("signed by {it}"));
+                .map_or("unsigned, as the config allows".into(), |signer| format!("signed by {signer}"));
             let places =
                 [&args.file, &args.export].into_iter().flatten().map(|path| format!(" and in {}", path.display()));
             writeln!(

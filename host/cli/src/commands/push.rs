@@ -64,7 +64,7 @@ pub fn run(args: &Push, config: &Config) -> anyhow::Result<Exit> {
     let pushed = registry_client(config).push(&component, &to, key.as_ref(), args.force)?;
     let name = args.key.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
     let signer = key.map(|key| key.public().signer(&name));
-    match (args.format.output, signer.as_ref().map(|it| &it.fingerprint)) {
+    match (args.format.output, signer.as_ref().map(|signer| &signer.fingerprint)) {
         (Output::Json, _) => print_json(&json!({"reference": pushed, "digest": pushed.digest(), "signer": signer})),
         (_, Some(key)) => print_text(|out| writeln!(out, "Pushed {pushed}\nIt is signed with the key {key}.")),
         _ => print_text(|out| {

@@ -12,7 +12,8 @@ use crate::market::installed::{Named, folder_of, one};
 
 pub fn run(args: &Named, config: &Config) -> anyhow::Result<Exit> {
     let manifest = one(&args.name, &args.folder, &mut crate::loading::loader(config)?)?;
-    let (path, folder) = (Path::new(&manifest.file), folder_of(&manifest));
+    let path = Path::new(&manifest.file);
+    let folder = folder_of(&manifest);
     if documents(&InputText::open(path)?, |_| ())?.len() > 1 {
         return Err(Diagnostic::new(path.display(), "holds other documents too", "delete this policy's by hand").into());
     }
@@ -21,7 +22,7 @@ pub fn run(args: &Named, config: &Config) -> anyhow::Result<Exit> {
     let hidden =
         |more: String| folder.join(format!(".{}.removed{more}", path.file_name().unwrap_or_default().display()));
     let mut names = [String::new()].into_iter().chain((2..).map(|count| format!(".{count}"))).map(hidden);
-    let kept = names.find(|it| it.symlink_metadata().is_err()).unwrap_or_default();
+    let kept = names.find(|candidate| candidate.symlink_metadata().is_err()).unwrap_or_default();
     std::fs::rename(path, &kept).map_err(|error| {
         Diagnostic::new(path.display(), format_args!("cannot be removed: {error}"), "check its folder's permissions")
     })?;

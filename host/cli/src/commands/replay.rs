@@ -42,19 +42,24 @@ struct Played {
     end: Timestamp,
 }
 
-/// Policies as they loaded.
+/// What [`unwedge_loader::Loader::load`] gives.
 type Loaded = (Manifests, Vec<Diagnostic>);
 
 pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
-    let (source, mut loader) = (snapshot::open(&replay.file)?, crate::loading::loader_for(config, &replay.policies)?);
+    let source = snapshot::open(&replay.file)?;
+    let mut loader = crate::loading::loader_for(config, &replay.policies)?;
     let baseline = loader.load(&replay.policies.paths);
     if !replay.against.is_empty() {
         return compare(&source, [baseline, loader.load(&replay.against)], replay.until, config, replay.format.output);
     }
     let Played { pipeline, timeline, problems, end } = play(&source, baseline, replay.until, config);
-    let (judgements, Normalizer { objects, ignored, .. }) = (pipeline.judgements(), &pipeline.normalizer);
-    let (graph, ignored, timeline) = (pipeline.engine.graph(), ignored.clone(), Some(timeline));
-    let (policies, origin) = (pipeline.engine.policies().names(), TimeOrigin::Recording);
+    let judgements = pipeline.judgements();
+    let Normalizer { objects, ignored, .. } = &pipeline.normalizer;
+    let graph = pipeline.engine.graph();
+    let ignored = ignored.clone();
+    let timeline = Some(timeline);
+    let policies = pipeline.engine.policies().names();
+    let origin = TimeOrigin::Recording;
     Report { graph, judgements, policies, now: end, origin, objects: *objects, ignored, problems, timeline }
         .finish(replay.format.output)
 }
@@ -67,7 +72,8 @@ pub fn compare(
     config: &Config,
     output: Output,
 ) -> anyhow::Result<Exit> {
-    if sides[0].0.mappings != sides[1].0.mappings {
+    let [(before, _), (after, _)] = &sides;
+    if before.mappings != after.mappings {
         tracing::warn!("the mappings differ, which is not compared: a recording holds the facts as they were mapped");
     }
     let [baseline, candidate] = sides.map(|side| play(source, side, until, config));
@@ -77,11 +83,12 @@ pub fn compare(
 }
 
 fn play(source: &InputText, (manifests, mut problems): Loaded, until: Option<Timestamp>, config: &Config) -> Played {
-    let fleet = Normalizer::new(manifests.options(&config.providers));
+    let normalizer = Normalizer::new(manifests.options(&config.providers));
     let engine = Engine::new(manifests.policies, History::default(), PlanManager::dry_run(config.rules.clone()));
-    let mut pipeline = Pipeline::of(fleet, engine);
+    let mut pipeline = Pipeline::of(normalizer, engine);
     let mut timeline = Timeline::default();
-    let (mut clock, progress) = (None::<Timestamp>, Progress::start("Replaying"));
+    let mut clock = None::<Timestamp>;
+    let progress = Progress::start("Replaying");
     for (line, text) in (1..).zip(source.lines()) {
         let mut complain =
             |problem| problems.push(Diagnostic { file: source.name().into(), line: Some(line), ..problem });

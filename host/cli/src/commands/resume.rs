@@ -5,7 +5,7 @@ use serde_json::json;
 use unwedge_daemon::Config;
 use unwedge_report::Exit;
 
-use crate::control::{Signer, change, say_with_pauses};
+use crate::control::{Signer, change, print_with_pauses};
 
 #[derive(clap::Args)]
 pub struct Resume {
@@ -26,5 +26,5 @@ pub async fn run(args: &Resume, config: &Config) -> anyhow::Result<Exit> {
     let state = change(&args.signer, config, Method::POST, &["resume"], body).await?;
     let text =
         if state["pause"].is_null() { "Changes may start again." } else { "Your pause has ended, but another holds." };
-    say_with_pauses(text, &state, 1)
+    print_with_pauses(text, &state, 1)
 }

@@ -9,7 +9,7 @@ use unwedge_report::{Exit, print_text};
 use crate::loading::registry_client;
 use crate::market::changes;
 use crate::market::fetch::compile;
-use crate::market::indexes::Advisers;
+use crate::market::indexes::IndexCache;
 use crate::market::installed::{self, Named, folder_of};
 use crate::market::switch::Current;
 
@@ -17,7 +17,8 @@ use crate::market::switch::Current;
 pub fn run(args: &Named, config: &Config) -> anyhow::Result<Exit> {
     let mut loader = crate::loading::loader(config)?;
     let current = Current::load(installed::one(&args.name, &args.folder, &mut loader)?, &mut loader)?;
-    let (manifest, lock) = (&current.manifest, Lock::read(folder_of(&current.manifest))?);
+    let manifest = &current.manifest;
+    let lock = Lock::read(folder_of(&current.manifest))?;
     let fix = format!("name a version, as in `unwedge update {} --to 1.0.0`", manifest.name);
     let before = lock.before(&manifest.name, &current.pin);
     let Pin { plugin, digest } =
@@ -26,11 +27,13 @@ pub fn run(args: &Named, config: &Config) -> anyhow::Result<Exit> {
     let new = about(&compile(&verified, &mut loader)?);
     current.show(&new, &verified)?;
     // The grants may have grown since. But a plugin that no longer loads must not bar the way back.
-    current.about.iter().try_for_each(|old| changes::grants_no_more(Some(old), &new, manifest))?;
+    if let Some(old) = &current.about {
+        changes::grants_no_more(Some(old), &new, manifest)?;
+    }
     current.apply(current.prepare(plugin.clone(), &verified, &mut loader)?)?;
     print_text(|out| writeln!(out, "Rolled back. The same command goes forward again."))?;
-    if let Err(it) = Advisers::default().of(manifest, config).stands(&verified.reference) {
-        tracing::warn!("{}", inert(&format!("{} {}", it.file, it.message)));
+    if let Err(withdrawal) = IndexCache::default().of(manifest, config).check_not_withdrawn(&verified.reference) {
+        tracing::warn!("{}", inert(&format!("{} {}", withdrawal.file, withdrawal.message)));
     }
     Ok(Exit::Clean)
 }

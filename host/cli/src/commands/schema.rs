@@ -33,6 +33,6 @@ pub fn run(args: &Schema, config: &Config) -> anyhow::Result<Exit> {
         .as_ref()
         .map(|name| crate::loading::load_plugin(name, &mut crate::loading::loader(config)?))
         .transpose()?
-        .map(|it| it.0);
+        .map(|(plugin, _)| plugin);
     print_json(&of(args.kind, plugin.as_ref().map(|plugin| plugin.description()))).map(|()| Exit::Clean)
 }

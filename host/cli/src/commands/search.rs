@@ -5,7 +5,7 @@ use unwedge_daemon::Config;
 use unwedge_registry::{Listing, Release};
 use unwedge_report::plugin::{sees, verbs};
 use unwedge_report::terminal::{FAINT, STRONG, inert};
-use unwedge_report::{Exit, Output, complain_of, print_json, print_text};
+use unwedge_report::{Exit, Output, print_json, print_problems, print_text};
 
 use crate::flags::Format;
 use crate::market::indexes::Indexes;
@@ -31,16 +31,20 @@ pub fn run(args: &Search, config: &Config) -> anyhow::Result<Exit> {
     found.sort_by_key(|(name, ..)| !has_all(name.clone()));
     match args.format.output {
         Output::Json => {
-            let entry = |(name, best, listing): &(String, &Release, &Listing)| json!({"name": name, "version": best.about.version, "versions": listing.versions});
+            let entry = |(name, best, listing): &(String, &Release, &Listing)| {
+                json!({
+                    "name": name, "version": best.about.version, "versions": listing.versions,
+                })
+            };
             print_json(&json!({"policies": Vec::from_iter(found.iter().map(entry)), "errors": indexes.problems}))?;
         }
         Output::Text => print_text(|out| {
             for (name, Release { about, plugin, signer }, _) in &found {
                 writeln!(out, "{STRONG}{name}{STRONG:#} {}\n  {}", inert(&about.version), inert(&about.summary))?;
-                let signed = signer.as_ref().map_or("unsigned".into(), |it| format!("signed by {it}"));
+                let signed = signer.as_ref().map_or("unsigned".into(), |signer| format!("signed by {signer}"));
                 let place = plugin
                     .as_ref()
-                    .map(|it| format!("; in {}, listed as {signed}", it.repository()))
+                    .map(|plugin| format!("; in {}, listed as {signed}", plugin.repository()))
                     .unwrap_or_default();
                 writeln!(out, "  {FAINT}{}{FAINT:#}", inert(&format!("asks for {}{place}", verbs(&about.verbs))))?;
             }
@@ -54,6 +58,6 @@ pub fn run(args: &Search, config: &Config) -> anyhow::Result<Exit> {
             }
         })?,
     }
-    complain_of(&indexes.problems);
+    print_problems(&indexes.problems);
     Ok(if indexes.problems.is_empty() { Exit::Clean } else { Exit::Failed })
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use unwedge_daemon::Config;
 use unwedge_report::Exit;
 
-use crate::control::{Signer, change, say};
+use crate::control::{Signer, change, print_line};
 use crate::flags::duration;
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ pub async fn run(args: &Silence, config: &Config) -> anyhow::Result<Exit> {
     let body = json!({"subject": args.subject, "policy": args.policy, "for": length, "reason": args.reason});
     let silence: unwedge_guard::Silence =
         serde_json::from_value(change(&args.signer, config, Method::POST, &["silences"], body).await?)?;
-    say(&format!(
+    print_line(&format!(
         "{} is silenced until {:.0}. To end that early: unwedge unsilence {}",
         silence.subject, silence.until, silence.id
     ))

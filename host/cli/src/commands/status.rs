@@ -11,7 +11,7 @@ use unwedge_model::Verdict;
 use unwedge_report::facts::line;
 use unwedge_report::plugin::signed;
 use unwedge_report::terminal::{ALARM, STRONG, ago, inert, style};
-use unwedge_report::{Exit, Output, plans, plural, print_json, print_text, say_unjudged};
+use unwedge_report::{Exit, Output, describe_unjudged, plans, plural, print_json, print_text};
 use unwedge_sources::Health;
 
 use crate::client::Client;
@@ -33,12 +33,12 @@ const FINDINGS_SHOWN: usize = 20;
 pub async fn run(args: &Status, config: &Config) -> anyhow::Result<Exit> {
     let client = Client::new(&args.server, config)?;
     let mut all = client.json(&["status"], &[]).await?;
-    // The rest would be a part, and pass for the whole.
+    // While a shard is unreachable, regions and findings are left out, because a part would pass for the whole.
     let is_whole = list(&all["shards"]).iter().all(|shard| shard["error"].is_null());
     for part in ["sources", "policies", "regions"].into_iter().take(if is_whole { 3 } else { 2 }) {
         let mut page = client.json(&[part], &[]).await?;
         all[part] = page[part].take();
-        let unlisted = list(&page["mappings"]).iter().map(|it| it["error"].clone()).filter(Value::is_object);
+        let unlisted = list(&page["mappings"]).iter().map(|mapping| mapping["error"].clone()).filter(Value::is_object);
         all["errors"] = list(&all["errors"]).iter().cloned().chain(unlisted).collect();
     }
     let mut findings = Vec::new();
@@ -62,12 +62,13 @@ pub async fn run(args: &Status, config: &Config) -> anyhow::Result<Exit> {
                     "{ALARM}The daemon is not ready,{ALARM:#} so this may be incomplete. See the sources and errors below."
                 )?;
             }
-            match is_whole {
-                true => write_findings(&all, &findings, out)?,
-                false => writeln!(
+            if is_whole {
+                write_findings(&all, &findings, out)?;
+            } else {
+                writeln!(
                     out,
                     "{STRONG}Subjects:{STRONG:#} unknown while a shard is. `--local` shows this shard's own."
-                )?,
+                )?;
             }
             write_actions(&all["actions"], out)?;
             write_regions(list(&all["regions"]), out)?;
@@ -93,20 +94,27 @@ pub async fn run(args: &Status, config: &Config) -> anyhow::Result<Exit> {
         || sources.iter().any(|source| source.state != Health::Fresh)
         || list(&all["policies"]).iter().any(|policy| policy["behind"].as_u64() > Some(0))
         || all["subjects"].as_object().into_iter().flatten().all(|(_, count)| *count == 0);
-    let others = [is_blind.then_some(Verdict::Unknown), (!errors.is_empty()).then_some(Verdict::Error)];
-    Ok(Exit::of(findings.iter().map(|(verdict, _)| *verdict).chain(others.into_iter().flatten())))
+    let mut verdicts: Vec<_> = findings.iter().map(|(verdict, _)| *verdict).collect();
+    if is_blind {
+        verdicts.push(Verdict::Unknown);
+    }
+    if !errors.is_empty() {
+        verdicts.push(Verdict::Error);
+    }
+    Ok(Exit::of(verdicts.into_iter()))
 }
 
 /// The end of the line of a policy that is slow or behind.
 fn pace(policy: &Value) -> String {
     let [seconds, calls] = ["seconds", "calls"].map(|key| policy["cost"][key].as_f64().unwrap_or_default());
-    let slow = (policy["slow"] == true)
-        .then(|| format!(" It is slow, at {:.0} ms for each subject.", seconds * 1000.0 / calls));
-    let behind = policy["behind"]
-        .as_u64()
-        .filter(|it| *it > 0)
-        .map(|it| format!(" It has yet to judge {}.", plural(it as usize, "subject")));
-    slow.into_iter().chain(behind).collect()
+    let mut text = String::new();
+    if policy["slow"] == true {
+        text += &format!(" It is slow, at {:.0} ms for each subject.", seconds * 1000.0 / calls);
+    }
+    if let Some(behind @ 1..) = policy["behind"].as_u64() {
+        text += &format!(" It has yet to judge {}.", plural(behind as usize, "subject"));
+    }
+    text
 }
 
 fn list(value: &Value) -> &[Value] {
@@ -126,7 +134,7 @@ fn write_findings(all: &Value, findings: &[(Verdict, Value)], out: &mut dyn Writ
             .map(|(now, since)| format!("began {}", ago(now.duration_since(since))));
         let silenced = time(&finding["silence"]["until"]).map(|until| format!("silenced until {until:.0}"));
         let about = [
-            Some(region).filter(|it| !it.is_empty()),
+            Some(region).filter(|region| !region.is_empty()),
             since,
             silenced,
             Some(format!("policy {}", text(&finding["policy"]))),
@@ -135,7 +143,8 @@ fn write_findings(all: &Value, findings: &[(Verdict, Value)], out: &mut dyn Writ
         .flatten()
         .collect::<Vec<_>>()
         .join(", ");
-        let (colour, word) = (style(*verdict), verdict.name().to_uppercase());
+        let colour = style(*verdict);
+        let word = verdict.name().to_uppercase();
         writeln!(
             out,
             "{colour}{word}{colour:#} {STRONG}{kind} {name}{STRONG:#} ({about})\n  {}",
@@ -152,7 +161,7 @@ fn write_findings(all: &Value, findings: &[(Verdict, Value)], out: &mut dyn Writ
         out,
         "{STRONG}Subjects:{STRONG:#} {}.{}",
         if counts.is_empty() { "none judged".into() } else { counts.join(", ") },
-        say_unjudged(&serde_json::from_value(all["unjudged"].clone()).unwrap_or_default())
+        describe_unjudged(&serde_json::from_value(all["unjudged"].clone()).unwrap_or_default())
     )
 }
 
@@ -162,7 +171,7 @@ fn write_actions(actions: &Value, out: &mut dyn Write) -> io::Result<()> {
     if !counts.is_empty() {
         writeln!(out, "{STRONG}Plans:{STRONG:#} {}. `unwedge actions` lists them.", counts.join(", "))?;
     }
-    let mut pauses = list(&actions["pauses"]).iter().filter_map(|it| serde_json::from_value(it.clone()).ok());
+    let mut pauses = list(&actions["pauses"]).iter().filter_map(|pause| serde_json::from_value(pause.clone()).ok());
     pauses.try_for_each(|pause| plans::write_pause(&pause, out))
 }
 
@@ -171,9 +180,9 @@ fn write_shards(shards: &[Value], out: &mut dyn Write) -> io::Result<()> {
         return Ok(());
     }
     writeln!(out, "\n{STRONG}Shards{STRONG:#}")?;
-    shards.iter().try_for_each(|it| {
-        let trouble = it["error"].as_str().map(|why| format!(" ({why})")).unwrap_or_default();
-        writeln!(out, "{}", inert(&format!("{}: {}{trouble}", line(&it["shard"]), line(&it["sources"]))))
+    shards.iter().try_for_each(|shard| {
+        let trouble = shard["error"].as_str().map(|why| format!(" ({why})")).unwrap_or_default();
+        writeln!(out, "{}", inert(&format!("{}: {}{trouble}", line(&shard["shard"]), line(&shard["sources"]))))
     })
 }
 
@@ -188,8 +197,8 @@ fn write_regions(regions: &[Value], out: &mut dyn Write) -> io::Result<()> {
         let unknown = (region["unknown"] != 0).then(|| format!("{} unknown", region["unknown"]));
         let stuck = [share, unknown].into_iter().flatten().collect::<Vec<_>>().join(", ");
         let median = region["medianSecondsToFirstNode"].as_i64();
-        let wait = median.map_or("none seen".into(), |it| {
-            format!("{}m{:02}s, median of {}", it / 60, it % 60, region["firstNodes"])
+        let wait = median.map_or("none seen".into(), |seconds| {
+            format!("{}m{:02}s, median of {}", seconds / 60, seconds % 60, region["firstNodes"])
         });
         writeln!(out, "{:width$}  {stuck:24}  {wait}", name(region))?;
     }

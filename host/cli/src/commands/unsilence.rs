@@ -5,7 +5,7 @@ use serde_json::json;
 use unwedge_daemon::Config;
 use unwedge_report::Exit;
 
-use crate::control::{Signer, change, say};
+use crate::control::{Signer, change, print_line};
 
 #[derive(clap::Args)]
 pub struct Unsilence {
@@ -24,5 +24,5 @@ pub async fn run(args: &Unsilence, config: &Config) -> anyhow::Result<Exit> {
     let silence =
         change(&args.signer, config, Method::DELETE, &["silences", &args.silence], json!({"reason": args.reason}))
             .await?;
-    say(&format!("The silence of {} has ended.", silence["subject"].as_str().unwrap_or_default()))
+    print_line(&format!("The silence of {} has ended.", silence["subject"].as_str().unwrap_or_default()))
 }

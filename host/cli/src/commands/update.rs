@@ -11,14 +11,14 @@ use unwedge_loader::{Bundle, Loader};
 use unwedge_registry::{Pin, Reference, RegistryClient, Verified, version_of};
 use unwedge_report::plugin::about;
 use unwedge_report::terminal::inert;
-use unwedge_report::{Exit, Output, complain_of, fail, print_text};
+use unwedge_report::{Exit, Output, fail, print_problems, print_text};
 
 use crate::commands::replay;
 use crate::flags::time;
 use crate::loading::registry_client;
 use crate::market::changes;
-use crate::market::fetch::{moved, take, versions_in};
-use crate::market::indexes::{Advisers, Indexes};
+use crate::market::fetch::{Versioned, fetch_version, moved, versions_in};
+use crate::market::indexes::{IndexCache, Indexes};
 use crate::market::installed::{self, Folder};
 use crate::market::switch::Current;
 use crate::snapshot;
@@ -48,37 +48,44 @@ pub struct Update {
     pub folder: Folder,
 }
 
-/// Where to go, and the version that an index lists it as.
-type Target = (Option<Version>, Reference);
+struct Target {
+    reference: Reference,
+    /// The version that an index lists it as.
+    listed_as: Option<Version>,
+}
 
 fn named(to: &str, plugin: &Reference, indexes: &Indexes) -> Result<Target, Diagnostic> {
     indexes.warn();
-    // Its own tag is named in order to take what that has now.
-    let is_meant =
-        |(version, _): &(Version, Reference)| Some(version) == version_of(to).as_ref() && Some(to) != plugin.tag();
-    Ok(indexes
-        .versions_beside(plugin)
-        .into_iter()
-        .find(is_meant)
-        .map_or((None, plugin.tagged(to)?), |(version, listed)| (Some(version), listed)))
+    let tagged = plugin.tagged(to)?;
+    // Naming the policy's current tag means taking whatever that tag has now, so the index is not asked.
+    let is_meant = |listed: &Versioned| Some(&listed.version) == version_of(to).as_ref() && Some(to) != plugin.tag();
+    Ok(match indexes.versions_beside(plugin).into_iter().find(is_meant) {
+        Some(Versioned { version, reference }) => Target { reference, listed_as: Some(version) },
+        None => Target { reference: tagged, listed_as: None },
+    })
 }
 
-fn newest(current: &Current, indexes: &Indexes, market: &RegistryClient) -> Result<Option<Target>, Diagnostic> {
-    let (Pin { plugin, digest }, name) = (&current.pin, &current.manifest.name);
+fn newest(current: &Current, indexes: &Indexes, registry: &RegistryClient) -> Result<Option<Target>, Diagnostic> {
+    let Pin { plugin, digest } = &current.pin;
+    let name = &current.manifest.name;
     // An index that cannot be read may have withdrawn it.
-    indexes.problems.first().cloned().map_or(Ok(()), Err)?;
-    market.config.trust.knows(plugin)?;
+    if let Some(problem) = indexes.problems.first() {
+        return Err(problem.clone());
+    }
+    registry.config.trust.knows(plugin)?;
     // A tag such as `stable` was chosen in place of a version.
     if plugin.tag().is_none_or(|tag| version_of(tag).is_some()) {
-        let own = current.about.as_ref().and_then(|it| it.version.parse().ok()).or_else(|| version_of(plugin.tag()?));
+        let own =
+            current.about.as_ref().and_then(|about| about.version.parse().ok()).or_else(|| version_of(plugin.tag()?));
         let own = own.ok_or_else(|| plugin_has_no_version(&current.manifest))?;
-        let versions = if indexes.is_its_own { indexes.versions_beside(plugin) } else { versions_in(market, plugin)? };
-        if let Some((version, newest)) = indexes.newest(versions, Some(&own)) {
-            return Ok(Some((indexes.is_its_own.then_some(version), newest)));
+        let versions =
+            if indexes.is_its_own { indexes.versions_beside(plugin) } else { versions_in(registry, plugin)? };
+        if let Some(Versioned { version, reference }) = indexes.newest(versions, Some(&own)) {
+            return Ok(Some(Target { reference, listed_as: indexes.is_its_own.then_some(version) }));
         }
     }
     match plugin.tag() {
-        Some(tag) if market.resolve(plugin)? != *digest => Err(moved(
+        Some(tag) if registry.resolve(plugin)? != *digest => Err(moved(
             plugin,
             "it was pinned",
             format!("if you expect that, take what it has now with `unwedge update {name} --to {tag}`"),
@@ -95,12 +102,13 @@ fn plugin_has_no_version(manifest: &Manifest) -> Diagnostic {
 }
 
 fn stays(current: &Current, indexes: &Indexes) -> anyhow::Result<Exit> {
-    let (Pin { plugin, digest }, name) = (&current.pin, &current.manifest.name);
-    let (exit, text) = match indexes.stands(&plugin.at(Some(digest))) {
+    let Pin { plugin, digest } = &current.pin;
+    let name = &current.manifest.name;
+    let (exit, text) = match indexes.check_not_withdrawn(&plugin.at(Some(digest))) {
         _ if current.about.is_none() => (Exit::Failed, "does not load, and has no newer version.".into()),
-        Err(it) => (
+        Err(withdrawal) => (
             Exit::Stuck,
-            format!("{}. No newer version stands: use `rollback`, `update --to` or `remove`.", it.message),
+            format!("{}. No newer version stands: use `rollback`, `update --to` or `remove`.", withdrawal.message),
         ),
         Ok(()) => {
             (Exit::Clean, format!("is up to date with its {}.", if indexes.is_its_own { "index" } else { "registry" }))
@@ -112,32 +120,37 @@ fn stays(current: &Current, indexes: &Indexes) -> anyhow::Result<Exit> {
 struct Updater<'a> {
     args: &'a Update,
     config: &'a Config,
-    advisers: Advisers,
+    index_cache: IndexCache,
     recording: Option<InputText>,
     loader: Loader,
 }
 
 impl Updater<'_> {
     fn update(&mut self, manifest: Manifest) -> anyhow::Result<Exit> {
-        let (market, args) = (registry_client(self.config), self.args);
+        let registry = registry_client(self.config);
+        let args = self.args;
         let current = Current::load(manifest, &mut self.loader)?;
-        let (own, indexes) = (&current.pin, self.advisers.of(&current.manifest, self.config));
+        let own = &current.pin;
+        let indexes = self.index_cache.of(&current.manifest, self.config);
         let target = match &args.to {
             Some(to) => Some(named(to, &own.plugin, indexes)?),
-            None => newest(&current, indexes, &market)?,
+            None => newest(&current, indexes, &registry)?,
         };
-        let taken = target.map(|(version, to)| take(&to, version.as_ref(), &market, &mut self.loader)).transpose()?;
-        let is_new = |it: &Verified| *it.digest() != own.digest || it.reference.tag() != own.plugin.tag();
+        let taken = target
+            .map(|to| fetch_version(&to.reference, to.listed_as.as_ref(), &registry, &mut self.loader))
+            .transpose()?;
+        let is_new =
+            |verified: &Verified| *verified.digest() != own.digest || verified.reference.tag() != own.plugin.tag();
         let Some((verified, plugin)) = taken.filter(|(verified, _)| is_new(verified)) else {
             return stays(&current, indexes);
         };
-        indexes.stands(&verified.reference)?;
+        indexes.check_not_withdrawn(&verified.reference)?;
         let new = about(&plugin);
         current.show(&new, &verified)?;
         let is_by_digest = own.plugin.digest().is_some() || verified.reference.tag().is_none();
         let written = verified.reference.at(is_by_digest.then(|| verified.digest()));
         let switch = current.prepare(written, &verified, &mut self.loader)?;
-        let withdrawal = indexes.stands(&own.plugin.at(Some(&own.digest))).err();
+        let withdrawal = indexes.check_not_withdrawn(&own.plugin.at(Some(&own.digest))).err();
         let mut exit = Exit::Clean;
         if let Some(recording) = &self.recording {
             let sides = [&Bundle::default(), &switch.edits]
@@ -146,7 +159,8 @@ impl Updater<'_> {
         }
         changes::grants_no_more(current.about.as_ref(), &new, &current.manifest)?;
         if args.dry_run || self.recording.is_some() {
-            let left = withdrawal.as_ref().map(|it| format!(" The version in use {}.", inert(&it.message)));
+            let left =
+                withdrawal.as_ref().map(|withdrawal| format!(" The version in use {}.", inert(&withdrawal.message)));
             print_text(|out| writeln!(out, "Nothing was changed.{}", left.unwrap_or_default()))?;
             return Ok(if withdrawal.is_some() && exit == Exit::Clean { Exit::Stuck } else { exit });
         }
@@ -162,14 +176,14 @@ pub fn run(args: &Update, config: &Config) -> anyhow::Result<Exit> {
         Some(name) => (vec![installed::one(name, &args.folder, &mut loader)?], Vec::new()),
         None => installed::all(&args.folder, &mut loader)?,
     };
-    manifests.retain(|it| args.name.is_some() || matches!(it.plugin, PluginRef::Remote(_)));
+    manifests.retain(|manifest| args.name.is_some() || matches!(manifest.plugin, PluginRef::Remote(_)));
     if manifests.is_empty() && problems.is_empty() {
         print_text(|out| writeln!(out, "No policy there comes from a registry."))?;
     }
     let recording = args.replay.as_deref().map(snapshot::open).transpose()?;
-    let mut updater = Updater { args, config, advisers: Advisers::default(), recording, loader };
-    let exits = manifests.into_iter().map(|it| updater.update(it).unwrap_or_else(|error| fail(&error)));
+    let mut updater = Updater { args, config, index_cache: IndexCache::default(), recording, loader };
+    let exits = manifests.into_iter().map(|manifest| updater.update(manifest).unwrap_or_else(|error| fail(&error)));
     let worst = exits.max_by_key(|exit| *exit as u8).unwrap_or(Exit::Clean);
-    complain_of(&problems);
+    print_problems(&problems);
     Ok(if problems.is_empty() { worst } else { Exit::Failed })
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use unwedge_daemon::Config;
 use unwedge_input::{Diagnostic, InputText, documents, files_but};
 use unwedge_loader::{Bundle, is_foreign};
-use unwedge_report::{Exit, Output, complain_of, print_json, print_text};
+use unwedge_report::{Exit, Output, print_json, print_problems, print_text};
 
 use crate::commands::test;
 use crate::flags::Format;
@@ -25,27 +25,35 @@ pub fn run(args: &Validate, has_config: bool, config: &Config) -> anyhow::Result
         has_config || !args.paths.is_empty(),
         "there is nothing to validate. Fix: name a file, a folder or a --config"
     );
-    let (mut manifests, mut problems) = (Vec::<PathBuf>::new(), config.market.trust.problems());
-    // One that does not load has not come this far.
-    let (mut configs, mut tests) = (usize::from(has_config), 0);
+    let mut manifests = Vec::<PathBuf>::new();
+    let mut problems = config.market.trust.problems();
+    // The file that --config names has loaded already, or the command would not have started.
+    let mut configs = usize::from(has_config);
+    let mut tests = 0;
     for path in &args.paths {
         let found = files_but(path, is_foreign);
-        problems.extend(
-            found
-                .is_empty()
-                .then(|| Diagnostic::new(path.display(), "holds no YAML or JSON file", "name another folder")),
-        );
-        for file in
-            found.into_iter().filter_map(|file| file.map_err(|problem| problems.push(problem)).ok()).collect::<Vec<_>>()
-        {
+        if found.is_empty() {
+            problems.push(Diagnostic::new(path.display(), "holds no YAML or JSON file", "name another folder"));
+        }
+        let mut files = Vec::new();
+        for file in found {
+            match file {
+                Ok(file) => files.push(file),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        for file in files {
             let is = |kind| {
                 InputText::open(&file)
-                    .and_then(|it| documents(&it, |it| it.is_kind(kind)))
+                    .and_then(|text| documents(&text, |document| document.is_kind(kind)))
                     .is_ok_and(|all| all.contains(&true))
             };
             if is("Config") {
                 configs += 1;
-                problems.extend(Config::load(Some(&file)).map_or_else(|no| vec![no], |it| it.market.trust.problems()));
+                match Config::load(Some(&file)) {
+                    Ok(config) => problems.extend(config.market.trust.problems()),
+                    Err(problem) => problems.push(problem),
+                }
             } else if is("Test") || test::is_among_tests(&file, path) {
                 let (cases, wrong) = test::read(&file);
                 tests += cases.len();
@@ -55,10 +63,13 @@ pub fn run(args: &Validate, has_config: bool, config: &Config) -> anyhow::Result
             }
         }
     }
-    let (mut policies, mut mappings, mut catalogs) = (0, 0, 0);
+    let mut policies = 0;
+    let mut mappings = 0;
+    let mut catalogs = 0;
     if !manifests.is_empty() {
         let (loaded, wrong) = crate::loading::loader(config)?.load_only(&manifests, &Bundle::default());
-        (policies, mappings) = (loaded.policies.iter().count(), loaded.mappings.iter().count());
+        policies = loaded.policies.iter().count();
+        mappings = loaded.mappings.iter().count();
         catalogs = loaded.catalogs.iter().count();
         problems.extend(wrong);
     }
@@ -80,6 +91,6 @@ pub fn run(args: &Validate, has_config: bool, config: &Config) -> anyhow::Result
             print_text(|out| writeln!(out, "Valid: {}.", read.join(", ")))?;
         }
     }
-    complain_of(&problems);
+    print_problems(&problems);
     Ok(if problems.is_empty() { Exit::Clean } else { Exit::Failed })
 }

@@ -8,7 +8,7 @@ use unwedge_daemon::Config;
 use unwedge_report::terminal::inert;
 use unwedge_report::{Exit, print_text};
 
-use crate::client::{Client, accept};
+use crate::client::{Client, Response, accept};
 use crate::flags::{Server, duration};
 
 #[derive(clap::Args)]
@@ -27,21 +27,24 @@ pub struct Wait {
 const POLL: Duration = Duration::from_millis(250);
 
 /// Long enough for a daemon to restart under a `wait`.
-const PATIENCE: Duration = Duration::from_secs(60);
+const LONGEST_OUTAGE: Duration = Duration::from_secs(60);
 
 pub async fn run(wait: &Wait, config: &Config) -> anyhow::Result<Exit> {
     let client = Client::new(&wait.server, config)?;
     let mut last = format!("no subject named {} has been seen", wait.subject);
     let mut exit = Exit::Unknown;
     let watch = async {
-        let mut heard = None::<tokio::time::Instant>;
+        let mut answered_at = None::<tokio::time::Instant>;
         loop {
             match client.send(&["subjects", &wait.subject], &[]).await {
-                Err(error) if heard.is_none_or(|heard| heard.elapsed() > PATIENCE) => return Err(error),
-                Err(_) | Ok((StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS, _)) => {}
-                Ok((StatusCode::NOT_FOUND, _)) => heard = Some(tokio::time::Instant::now()),
+                Err(error) if answered_at.is_none_or(|answered_at| answered_at.elapsed() > LONGEST_OUTAGE) => {
+                    return Err(error);
+                }
+                Err(_)
+                | Ok(Response { status: StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS, .. }) => {}
+                Ok(Response { status: StatusCode::NOT_FOUND, .. }) => answered_at = Some(tokio::time::Instant::now()),
                 Ok(answer) => {
-                    heard = Some(tokio::time::Instant::now());
+                    answered_at = Some(tokio::time::Instant::now());
                     (exit, last) = outcome(&serde_json::from_str(&accept(answer)?)?);
                     if exit != Exit::Unknown {
                         return Ok(());
@@ -61,7 +64,7 @@ fn outcome(state: &Value) -> (Exit, String) {
     let title = format!("{} {}", text(&state["subject"]["kind"]), text(&state["subject"]["name"]));
     let with_verdict =
         |verdict: &Value| state["findings"].as_array()?.iter().find(|finding| finding["verdict"] == *verdict);
-    let says = |finding: &Value| {
+    let describe = |finding: &Value| {
         let state = match finding["verdict"].as_str().unwrap_or_default() {
             "reject" => "rejected",
             "warn" | "error" | "ok" => "not ready",
@@ -70,9 +73,9 @@ fn outcome(state: &Value) -> (Exit, String) {
         format!("{title} is {state}: {}", text(&finding["message"]))
     };
     match ["reject", "wedged"].iter().find_map(|verdict| with_verdict(&(*verdict).into())) {
-        Some(finding) => (Exit::Stuck, says(finding)),
+        Some(finding) => (Exit::Stuck, describe(finding)),
         None if state["ready"] == true => (Exit::Clean, format!("{title} is ready.")),
         None if !state["goneAt"].is_null() => (Exit::Unknown, format!("{title} was deleted.")),
-        None => (Exit::Unknown, with_verdict(&state["verdict"]).map_or(format!("{title} is not ready."), says)),
+        None => (Exit::Unknown, with_verdict(&state["verdict"]).map_or(format!("{title} is not ready."), describe)),
     }
 }

@@ -8,28 +8,33 @@ use unwedge_registry::About;
 use unwedge_report::plugin::{sees, settings};
 
 fn has(about: &About, verb: Verb) -> bool {
-    about.verbs.iter().any(|it| it == verb.name())
+    about.verbs.iter().any(|name| name == verb.name())
 }
 
 pub fn between(old: &About, new: &About, manifest: &Manifest) -> Vec<String> {
-    let mut lines =
-        Vec::from_iter((old.summary != new.summary).then(|| format!("~ summary: {} → {}", old.summary, new.summary)));
-    for verb in new.verbs.iter().filter(|it| !old.verbs.contains(it)) {
-        let is_allowed = manifest.allow.iter().any(|it| it.name() == verb);
+    let mut lines = Vec::new();
+    if old.summary != new.summary {
+        lines.push(format!("~ summary: {} → {}", old.summary, new.summary));
+    }
+    for verb in new.verbs.iter().filter(|verb| !old.verbs.contains(verb)) {
+        let is_allowed = manifest.allow.iter().any(|allowed| allowed.name() == verb);
         lines.push(format!("+ verb {verb}, which {}", if is_allowed { "`allow` has" } else { "is not granted" }));
     }
-    lines.extend(old.verbs.iter().filter(|it| !new.verbs.contains(it)).map(|verb| format!("- verb {verb}")));
-    lines.extend((old.matches != new.matches).then(|| format!("~ match: {} → {}", sees(old), sees(new))));
+    lines.extend(old.verbs.iter().filter(|verb| !new.verbs.contains(verb)).map(|verb| format!("- verb {verb}")));
+    if old.matches != new.matches {
+        lines.push(format!("~ match: {} → {}", sees(old), sees(new)));
+    }
     let [before, after] = [old, new].map(settings);
     for setting in &after {
-        let (name, kind) = (setting.path.join("."), &setting.kind);
-        match before.iter().find(|it| it.path == setting.path) {
+        let name = setting.path.join(".");
+        let kind = &setting.kind;
+        match before.iter().find(|was| was.path == setting.path) {
             None => lines.push(format!("+ setting {name} ({kind})")),
             Some(was) if was.kind != *kind => lines.push(format!("~ setting {name}: {} → {kind}", was.kind)),
             Some(_) => {}
         }
     }
-    let gone = before.iter().filter(|was| after.iter().all(|it| it.path != was.path));
+    let gone = before.iter().filter(|was| after.iter().all(|setting| setting.path != was.path));
     lines.extend(gone.map(|was| format!("- setting {}", was.path.join("."))));
     lines
 }

@@ -19,24 +19,31 @@ pub struct Keys {
 }
 
 pub fn open_with(keys: &Keys, config: &Config) -> Result<RegistryClient, Diagnostic> {
-    let mut market = registry_client(config);
+    let mut registry = registry_client(config);
     if !keys.files.is_empty() {
-        market.config.trust = Trust::only(&keys.files);
-        market.config.trust.problems().into_iter().next().map_or(Ok(()), Err)?;
+        registry.config.trust = Trust::only(&keys.files);
+        if let Some(problem) = registry.config.trust.problems().into_iter().next() {
+            return Err(problem);
+        }
     }
-    Ok(market)
+    Ok(registry)
 }
 
 pub fn compile(verified: &Verified, loader: &mut Loader) -> Result<Plugin, Diagnostic> {
     loader.component(verified.reference.to_string().as_ref(), verified.wasm())
 }
 
+pub struct Versioned {
+    pub version: Version,
+    pub reference: Reference,
+}
+
 /// The tags of a repository that are versions, the oldest first.
-pub fn versions_in(market: &RegistryClient, repository: &Reference) -> Result<Vec<(Version, Reference)>, Diagnostic> {
-    let tags = market.tags(repository)?;
-    let mut all: Vec<_> =
-        tags.iter().filter_map(|tag| Some((version_of(tag)?, repository.tagged(tag).ok()?))).collect();
-    all.sort_by(|a, b| a.0.cmp(&b.0));
+pub fn versions_in(registry: &RegistryClient, repository: &Reference) -> Result<Vec<Versioned>, Diagnostic> {
+    let versioned =
+        |tag: &String| Some(Versioned { version: version_of(tag)?, reference: repository.tagged(tag).ok()? });
+    let mut all: Vec<_> = registry.tags(repository)?.iter().filter_map(versioned).collect();
+    all.sort_by(|a, b| a.version.cmp(&b.version));
     Ok(all)
 }
 
@@ -44,22 +51,23 @@ pub fn moved(reference: &Reference, from: impl std::fmt::Display, fix: impl Into
     Diagnostic::new(reference.at(None), format_args!("is a tag that has moved since {from}"), fix)
 }
 
-/// Verifies a plugin, and holds it to the version that an index or else its tag gives. An old one must not pass for new.
-pub fn take(
+/// Fetches and verifies a plugin. It must be the version that an index, or else its tag, gives for it, so that an old
+/// plugin cannot pass for a new one.
+pub fn fetch_version(
     plugin: &Reference,
     listed_as: Option<&Version>,
-    market: &RegistryClient,
+    registry: &RegistryClient,
     loader: &mut Loader,
 ) -> Result<(Verified, Plugin), Diagnostic> {
-    market.config.trust.knows(plugin)?;
+    registry.config.trust.knows(plugin)?;
     if listed_as.is_some()
         && plugin.tag().is_some()
         && let Some(listed) = plugin.digest()
-        && market.resolve(plugin)? != *listed
+        && registry.resolve(plugin)? != *listed
     {
         return Err(moved(plugin, "its index was built", "ask its publisher why, before you use it"));
     }
-    let verified = market.get(plugin)?;
+    let verified = registry.get(plugin)?;
     let compiled = compile(&verified, loader)?;
     let own = &compiled.description().version;
     let offered = listed_as.cloned().or_else(|| version_of(plugin.tag()?));

@@ -11,25 +11,26 @@ use unwedge_registry::{BUILTIN_INDEX, Index, Listing, Lock, Reference, Release};
 use unwedge_report::plugin::about;
 use unwedge_report::terminal::inert;
 
+use crate::market::fetch::Versioned;
 use crate::market::installed::folder_of;
 
 pub struct Indexes {
     all: Vec<(String, Index)>,
-    /// Of those that could not be read.
+    /// The problems of the indexes that could not be read.
     pub problems: Vec<Diagnostic>,
     /// Whether it is the one index that a policy was added from.
     pub is_its_own: bool,
 }
 
-/// The indexes that have a say about each policy, each read once.
+/// The indexes that apply to each policy. Each selection is fetched once.
 #[derive(Default)]
-pub struct Advisers(HashMap<Option<String>, Indexes>);
+pub struct IndexCache(HashMap<Option<String>, Indexes>);
 
-impl Advisers {
-    /// Only the index that it was added from. Where there is none, any may withdraw a version, and none offers one.
+impl IndexCache {
+    /// The index that a policy was added from. Without one, any index may withdraw a version, and none offers one.
     pub fn of(&mut self, manifest: &Manifest, config: &Config) -> &Indexes {
         let own = Lock::read(folder_of(manifest)).ok().and_then(|lock| lock.index(&manifest.name).map(str::to_owned));
-        let own = own.filter(|name| config.market.indexes.iter().any(|it| it.name == *name));
+        let own = own.filter(|name| config.market.indexes.iter().any(|index| index.name == *name));
         self.0.entry(own).or_insert_with_key(|own| Indexes::fetch(config, own.as_deref()))
     }
 }
@@ -37,8 +38,9 @@ impl Advisers {
 impl Indexes {
     /// Those of the config, or only the one of this name.
     pub fn fetch(config: &Config, only: Option<&str>) -> Self {
-        let (mut all, mut problems) = (Vec::new(), Vec::new());
-        for own in config.market.indexes.iter().filter(|it| only.is_none_or(|name| name == it.name)) {
+        let mut all = Vec::new();
+        let mut problems = Vec::new();
+        for own in config.market.indexes.iter().filter(|index| only.is_none_or(|name| name == index.name)) {
             match Index::fetch(own) {
                 Ok(index) => all.push((own.name.clone(), index)),
                 Err(problem) => problems.push(problem),
@@ -53,7 +55,9 @@ impl Indexes {
     }
 
     pub fn warn(&self) {
-        self.problems.iter().for_each(|problem| tracing::warn!("{}", inert(&problem.to_string())));
+        for problem in &self.problems {
+            tracing::warn!("{}", inert(&problem.to_string()));
+        }
     }
 
     pub fn with_builtins(mut self, loader: &mut Loader) -> Result<Self, Diagnostic> {
@@ -66,15 +70,15 @@ impl Indexes {
         Ok(self)
     }
 
-    /// Each with its whole name.
+    /// Each listing with its full name, `INDEX/NAME`.
     pub fn listings(&self) -> impl Iterator<Item = (String, &Index, &Listing)> {
-        self.all
-            .iter()
-            .flat_map(|(own, index)| index.policies.iter().map(move |it| (format!("{own}/{}", it.name), index, it)))
+        self.all.iter().flat_map(|(own, index)| {
+            index.policies.iter().map(move |listing| (format!("{own}/{}", listing.name), index, listing))
+        })
     }
 
     /// Refuses a plugin that any of them has withdrawn.
-    pub fn stands(&self, plugin: &Reference) -> Result<(), Diagnostic> {
+    pub fn check_not_withdrawn(&self, plugin: &Reference) -> Result<(), Diagnostic> {
         let Some((index, reason)) = self.all.iter().find_map(|(name, index)| Some((name, index.withdrawal(plugin)?)))
         else {
             return Ok(());
@@ -87,24 +91,32 @@ impl Indexes {
         ))
     }
 
-    /// The versions that its own index lists in a plugin's repository, the oldest first. None can lead to another.
-    pub fn versions_beside(&self, plugin: &Reference) -> Vec<(Version, Reference)> {
+    /// The versions that a policy's own index lists in the same repository as its plugin, the oldest first.
+    pub fn versions_beside(&self, plugin: &Reference) -> Vec<Versioned> {
+        if !self.is_its_own {
+            return Vec::new();
+        }
         let releases = self.listings().flat_map(|(_, _, listing)| &listing.versions);
-        let mut all: Vec<_> = releases.filter_map(|it| it.version().zip(it.plugin.clone())).collect();
-        all.retain(|(_, it)| self.is_its_own && it.repository() == plugin.repository());
-        all.sort_by(|a, b| a.0.cmp(&b.0));
+        let versioned =
+            |release: &Release| Some(Versioned { version: release.version()?, reference: release.plugin.clone()? });
+        let mut all: Vec<_> = releases.filter_map(versioned).collect();
+        all.retain(|listed| listed.reference.repository() == plugin.repository());
+        all.sort_by(|a, b| a.version.cmp(&b.version));
         all
     }
 
-    /// The newest of `versions` that stands and is newer than `own`. Only a pre-release leads to a pre-release.
-    pub fn newest(&self, versions: Vec<(Version, Reference)>, own: Option<&Version>) -> Option<(Version, Reference)> {
-        let is_newer = |it: &Version| {
-            own.is_none_or(|own| it > own) && (it.pre.is_empty() || own.is_some_and(|own| !own.pre.is_empty()))
+    /// The newest of `versions` that is newer than `own` and not withdrawn. Only a pre-release leads to a pre-release.
+    pub fn newest(&self, versions: Vec<Versioned>, own: Option<&Version>) -> Option<Versioned> {
+        let is_newer = |version: &Version| {
+            own.is_none_or(|own| version > own)
+                && (version.pre.is_empty() || own.is_some_and(|own| !own.pre.is_empty()))
         };
-        versions.into_iter().rfind(|(version, plugin)| is_newer(version) && self.stands(plugin).is_ok())
+        versions
+            .into_iter()
+            .rfind(|listed| is_newer(&listed.version) && self.check_not_withdrawn(&listed.reference).is_ok())
     }
 
-    /// The one policy of a name. A name that two have is nobody's.
+    /// The one policy of a name. It is an error if two indexes have that name.
     pub fn find(&self, name: &str, version: Option<&str>) -> Result<(String, &Release), Diagnostic> {
         if let Some(problem) = self.problems.first() {
             let fix = if name.contains('/') {
@@ -121,10 +133,10 @@ impl Indexes {
             [] => {
                 let known: Vec<_> = self
                     .listings()
-                    .map(|(whole, _, it)| if name.contains('/') { whole } else { it.name.clone() })
+                    .map(|(whole, _, listing)| if name.contains('/') { whole } else { listing.name.clone() })
                     .collect();
                 let near = Some(did_you_mean(name, &Vec::from_iter(known.iter().map(String::as_str))))
-                    .filter(|it| it.ends_with('?'));
+                    .filter(|fix| fix.ends_with('?'));
                 return Err(Diagnostic::new(
                     name,
                     "is in no index",
@@ -132,7 +144,7 @@ impl Indexes {
                 ));
             }
             _ => {
-                let names: Vec<_> = found.iter().map(|it| it.0.as_str()).collect();
+                let names: Vec<_> = found.iter().map(|(whole, ..)| whole.as_str()).collect();
                 return Err(Diagnostic::new(
                     name,
                     "is in more than one index",
@@ -141,10 +153,12 @@ impl Indexes {
             }
         };
         let release = match version {
-            Some(version) => listing.versions.iter().find(|it| it.about.version == version.trim_start_matches('v')),
+            Some(version) => {
+                listing.versions.iter().find(|release| release.about.version == version.trim_start_matches('v'))
+            }
             None => index.best(listing).or(listing.versions.first()),
         };
-        let known: Vec<_> = listing.versions.iter().map(|it| it.about.version.as_str()).collect();
+        let known: Vec<_> = listing.versions.iter().map(|release| release.about.version.as_str()).collect();
         let release = release.ok_or_else(|| {
             Diagnostic::new(whole, "has no such version", format!("use one of: {}", known.join(", ")))
         })?;

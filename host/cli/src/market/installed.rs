@@ -36,11 +36,13 @@ pub fn all(folder: &Folder, loader: &mut Loader) -> Result<(Vec<Manifest>, Vec<D
         ));
     }
     let mut problems = Vec::new();
-    let read = loader
-        .manifests_at(&folder.path)
-        .into_iter()
-        .filter_map(|it| it.map_err(|no| problems.push(no)).ok())
-        .collect();
+    let mut read = Vec::new();
+    for manifest in loader.manifests_at(&folder.path) {
+        match manifest {
+            Ok(manifest) => read.push(manifest),
+            Err(problem) => problems.push(problem),
+        }
+    }
     Ok((read, problems))
 }
 
@@ -51,10 +53,13 @@ pub fn one(name: &str, folder: &Folder, loader: &mut Loader) -> Result<Manifest,
         let fix = if all.is_empty() {
             "check --policies".into()
         } else {
-            did_you_mean(own, &Vec::from_iter(all.iter().map(|it| &*it.name)))
+            did_you_mean(own, &Vec::from_iter(all.iter().map(|manifest| &*manifest.name)))
         };
         Diagnostic::new(folder.path.display(), format_args!("has no policy named {own}"), fix)
     };
     // It may be in the file that is broken.
-    all.iter().find(|it| *it.name == *own).cloned().ok_or_else(|| problems.into_iter().next().unwrap_or_else(unknown))
+    all.iter()
+        .find(|manifest| *manifest.name == *own)
+        .cloned()
+        .ok_or_else(|| problems.into_iter().next().unwrap_or_else(unknown))
 }

@@ -37,9 +37,10 @@ impl Current {
                 "a built-in policy changes with unwedge, and a file when you build it",
             ));
         };
-        let (folder, plugin) = (folder_of(&manifest).to_owned(), written.parse::<Reference>()?);
+        let folder = folder_of(&manifest).to_owned();
+        let plugin = written.parse::<Reference>()?;
         let loaded = loader.plugin(&mut manifest, &folder, &mut Bundle::default());
-        let fetched = manifest.origin.as_ref().and_then(|it| it.reference.parse::<Reference>().ok());
+        let fetched = manifest.origin.as_ref().and_then(|origin| origin.reference.parse::<Reference>().ok());
         let lock = Lock::read(&folder)?;
         let digest = fetched.as_ref().unwrap_or(&plugin).digest().or(lock.digest(&manifest.name, &plugin)).cloned();
         match (digest, loaded) {
@@ -58,17 +59,15 @@ impl Current {
     }
 
     pub fn show(&self, new: &About, verified: &Verified) -> anyhow::Result<()> {
-        let (was, Origin { signer, .. }) = (
-            self.about.as_ref().map_or("a version that does not load", |it| &it.version),
-            unwedge_daemon::remote::origin(verified),
-        );
+        let was = self.about.as_ref().map_or("a version that does not load", |about| &about.version);
+        let Origin { signer, .. } = unwedge_daemon::remote::origin(verified);
         let alone = || vec![format!("It sees {}, and asks for {}.", sees(new), verbs(&new.verbs))];
         let mut lines = self.about.as_ref().map_or_else(alone, |old| changes::between(old, new, &self.manifest));
         if lines.is_empty() {
             lines.push("The same verbs, match and settings.".into());
         }
         if let Some(old) = self.manifest.origin.as_ref().filter(|old| old.signer != signer) {
-            let [old, new] = [&old.signer, &signer].map(|it| signer_of(it.as_ref()));
+            let [old, new] = [&old.signer, &signer].map(|signer| signer_of(signer.as_ref()));
             lines.push(format!("~ signer: {old} → {new}"));
         }
         print_text(|out| {
@@ -79,7 +78,8 @@ impl Current {
 
     /// Replaces the reference where it stands, so that comments and layout stay, and sees that the result loads.
     pub fn prepare(&self, plugin: Reference, verified: &Verified, loader: &mut Loader) -> Result<Switch, Diagnostic> {
-        let (path, reference) = (PathBuf::from(&self.manifest.file), plugin.to_string());
+        let path = PathBuf::from(&self.manifest.file);
+        let reference = plugin.to_string();
         let by_hand = || {
             self.manifest.plugin_problem(
                 "cannot be changed in place",
@@ -92,7 +92,7 @@ impl Current {
         let at = start
             + bytes[start..]
                 .windows(self.written.len())
-                .position(|it| it == self.written.as_bytes())
+                .position(|window| window == self.written.as_bytes())
                 .ok_or_else(by_hand)?;
         bytes.splice(at..at + self.written.len(), reference.bytes());
 
@@ -104,16 +104,21 @@ impl Current {
         };
         let (loaded, problems): (Vec<_>, Vec<_>) =
             loader.file(&path, &mut edits.clone()).into_iter().partition(Result::is_ok);
-        let is_changed = |piece: &Document| matches!(piece, Document::Policy(it) if it.manifest().name == self.manifest.name && it.manifest().plugin == PluginRef::Remote(reference.clone()));
-        match loaded.iter().flatten().any(is_changed) {
-            true => Ok(Switch { pin: Pin { plugin, digest: verified.digest().clone() }, edits }),
-            false => Err(problems.into_iter().find_map(Result::err).map_or_else(by_hand, mend)),
+        let is_changed = |document: &Document| {
+            let Document::Policy(policy) = document else { return false };
+            policy.manifest().name == self.manifest.name
+                && policy.manifest().plugin == PluginRef::Remote(reference.clone())
+        };
+        if !loaded.iter().flatten().any(is_changed) {
+            return Err(problems.into_iter().find_map(Result::err).map_or_else(by_hand, mend));
         }
+        Ok(Switch { pin: Pin { plugin, digest: verified.digest().clone() }, edits })
     }
 
-    /// The lock first. It keeps the old pin too, so a daemon that looks between the two writes finds either.
+    /// Writes the lock first. It keeps the old pin too, so a daemon that looks between the two writes finds either.
     pub fn apply(&self, Switch { pin, edits }: Switch) -> Result<(), Diagnostic> {
-        let (folder, name) = (folder_of(&self.manifest), &*self.manifest.name);
+        let folder = folder_of(&self.manifest);
+        let name = &*self.manifest.name;
         let before = Lock::read(folder)?;
         Lock::change(folder, |lock| [self.pin.clone(), pin].map(|pin| lock.pin(name, pin)))?;
         let written = edits.files().try_for_each(|path| write_whole(path, &edits.0[path]));

@@ -9,12 +9,13 @@ use futures_util::{StreamExt, stream};
 use reqwest::{Client, Url};
 use serde_json::json;
 use unwedge_input::{Diagnostic, Field};
+use unwedge_net::{Credential, Failure, Roots};
 use unwedge_providers::Redacted;
 
 use crate::config::endpoint;
-use crate::feed::{Feed, Part};
-use crate::http::{self, AT_ONCE, Holdbacks, Poll};
-use unwedge_net::{Credential, Failure, Roots};
+use crate::http::{self, AT_ONCE, ListingBackoffs, Poll};
+use crate::listing_key::ListingKey;
+use crate::sender::EventSender;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Config {
@@ -75,23 +76,29 @@ enum Proof {
     Keys { access: String, secret: String, security_token: Option<String> },
 }
 
+#[derive(Clone)]
+struct Session {
+    client: Client,
+    proof: Proof,
+}
+
 pub(crate) struct Poller<'a> {
     config: &'a Config,
     timeout: Duration,
-    session: Option<(Client, Proof)>,
-    holdbacks: Holdbacks,
+    session: Option<Session>,
+    backoffs: ListingBackoffs,
 }
 
 impl<'a> Poller<'a> {
     pub fn new(config: &'a Config, timeout: Duration) -> Self {
-        Self { config, timeout, session: None, holdbacks: Holdbacks::default() }
+        Self { config, timeout, session: None, backoffs: ListingBackoffs::default() }
     }
 
-    async fn log_in(&self, feed: &Feed) -> Result<(Client, Proof), Failure> {
+    async fn log_in(&self, sender: &EventSender) -> Result<Session, Failure> {
         let client = http::client(Roots::System, self.timeout)?;
         let value = |credential: &Credential| {
             let value = credential.value().map_err(|why| Failure::new(format!("lacks a credential: {why}")))?;
-            feed.lock().redactor.hide(&value);
+            sender.lock().redactor.hide(&value);
             Ok::<_, Failure>(value)
         };
         let proof = match &self.config.login {
@@ -114,19 +121,19 @@ impl<'a> Poller<'a> {
                 })?;
                 let token = answer.headers.get("x-subject-token").and_then(|token| token.to_str().ok());
                 let token = token.ok_or_else(|| Failure::new("its login gave no token"))?;
-                feed.lock().redactor.hide(token);
+                sender.lock().redactor.hide(token);
                 Proof::Token(token.into())
             }
         };
-        Ok((client, proof))
+        Ok(Session { client, proof })
     }
 
     async fn list(
         &self,
-        (client, proof): &(Client, Proof),
-        part: &Part,
+        Session { client, proof }: &Session,
+        listing_key: &ListingKey,
         path: &[&str],
-        feed: &Feed,
+        sender: &EventSender,
     ) -> Result<Redacted, Failure> {
         let project = self.config.project.as_str();
         let url = http::url(&self.config.endpoint, &[&["api", "v3", "projects", project, "clusters"], path].concat())?;
@@ -141,48 +148,54 @@ impl<'a> Poller<'a> {
                         .header("X-Sdk-Date", time)
                         .header("Authorization", authorization)
                         .header("X-Project-Id", project);
-                    security_token.iter().fold(request, |request, token| request.header("X-Security-Token", token))
+                    match security_token {
+                        Some(token) => request.header("X-Security-Token", token),
+                        None => request,
+                    }
                 }
             }
         };
         let mut list = Redacted::default();
-        feed.page(part.of, &http::send(request).await?.body, &mut list)?;
+        sender.page(listing_key.of, &http::send(request).await?.body, &mut list)?;
         Ok(list)
     }
 }
 
 impl Poll for Poller<'_> {
-    async fn poll(&mut self, feed: &Feed) -> Result<(), Failure> {
+    async fn poll(&mut self, sender: &EventSender) -> Result<(), Failure> {
         let session = match self.session.clone() {
             Some(session) => session,
-            None => self.log_in(feed).await?,
+            None => self.log_in(sender).await?,
         };
         self.session = Some(session.clone());
-        let all = Part::of(("v3", "Cluster"), None);
-        let clusters = self.list(&session, &all, &[], feed).await?;
+        let all = ListingKey::of(("v3", "Cluster"), None);
+        let clusters = self.list(&session, &all, &[], sender).await?;
         let ids: Vec<String> = clusters.objects.iter().filter_map(|cluster| cluster.uid.clone()).collect();
 
-        let (this, session) = (&*self, &session);
-        let parts = ids.iter().flat_map(|id| {
+        let this = &*self;
+        let session = &session;
+        let listing_keys = ids.iter().flat_map(|id| {
             [("NodePool", "nodepools"), ("Node", "nodes")]
-                .map(|(kind, plural)| (Part::of(("v3", kind), Some(id)), [id, plural]))
+                .map(|(kind, plural)| (ListingKey::of(("v3", kind), Some(id)), [id, plural]))
         });
-        let asks: Vec<_> = parts
-            .filter(|(part, _)| this.holdbacks.is_due(part))
-            .map(|(part, path)| async move {
-                let list = this.list(session, &part, &path, feed).await;
-                (part, list)
+        let asks: Vec<_> = listing_keys
+            .filter(|(listing_key, _)| this.backoffs.is_due(listing_key))
+            .map(|(listing_key, path)| async move {
+                let list = this.list(session, &listing_key, &path, sender).await;
+                (listing_key, list)
             })
             .collect();
         let lists: Vec<_> = stream::iter(asks).buffered(AT_ONCE).collect().await;
         // These are about the account, not about one list.
         if let Some(failure) =
-            lists.iter().filter_map(|(_, list)| list.as_ref().err()).find(|it| it.is(401) || it.is(429))
+            lists.iter().filter_map(|(_, list)| list.as_ref().err()).find(|failure| failure.is_any(&[401, 429]))
         {
             return Err(failure.clone());
         }
-        lists.into_iter().chain([(all, Ok(clusters))]).for_each(|(part, list)| self.holdbacks.note(feed, part, list));
-        self.holdbacks.keep_clusters(feed, &ids.iter().map(String::as_str).collect::<Vec<_>>());
+        for (listing_key, list) in lists.into_iter().chain([(all, Ok(clusters))]) {
+            self.backoffs.record(sender, listing_key, list);
+        }
+        self.backoffs.keep_clusters(sender, &ids.iter().map(String::as_str).collect::<Vec<_>>());
         Ok(())
     }
 

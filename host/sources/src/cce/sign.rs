@@ -19,7 +19,8 @@ fn hmac(key: &[u8], text: &str) -> Vec<u8> {
 /// The values of `X-Sdk-Date` and `Authorization`. The request must also carry `Content-Type: application/json`.
 pub(super) fn sign(url: &Url, access_key: &str, secret_key: &str, now: Timestamp) -> (String, String) {
     const SIGNED: &str = "content-type;host;x-sdk-date";
-    let (time, day) = (now.strftime("%Y%m%dT%H%M%SZ").to_string(), now.strftime("%Y%m%d").to_string());
+    let time = now.strftime("%Y%m%dT%H%M%SZ").to_string();
+    let day = now.strftime("%Y%m%d").to_string();
     let host = format!(
         "{}{}",
         url.host_str().unwrap_or_default(),

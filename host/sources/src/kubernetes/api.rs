@@ -1,4 +1,4 @@
-//! Discovery, lists and watches, on `kube`'s client. Its own watcher is not used, since that resumes in silence.
+//! Discovery, lists and watches, on `kube`'s client. Its own watcher is not used, because it hides when data is stale.
 
 use std::path::Path;
 use std::time::Duration;
@@ -10,18 +10,32 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 use unwedge_input::did_you_mean;
+use unwedge_net::Failure;
 use unwedge_providers::{Redacted, Watch};
 
-use crate::feed::Feed;
 use crate::http::{LARGEST_BODY, MOST_PAGES};
 use crate::request::{Request, Response};
-use unwedge_net::Failure;
+use crate::sender::EventSender;
 
 const PAGE: &str = "500";
 
 pub(crate) struct Api {
     client: kube::Client,
     pub timeout: Duration,
+}
+
+/// Why the server does not have a Mapping's resource.
+#[derive(Clone)]
+pub(crate) struct Unserved {
+    pub reason: String,
+    pub has_group: bool,
+}
+
+/// All pages of a list.
+pub(crate) struct List {
+    pub redacted: Redacted,
+    /// The resourceVersion to watch from.
+    pub version: String,
 }
 
 #[derive(Deserialize)]
@@ -43,7 +57,7 @@ fn unusable(error: KubeconfigError) -> Failure {
     })
 }
 
-fn broke(error: kube::Error) -> Failure {
+fn client_failure(error: kube::Error) -> Failure {
     match error {
         kube::Error::Auth(_) => Failure::new("its credentials cannot be loaded. Fix: try them with `kubectl version`"),
         error => Failure::transport(&error),
@@ -81,13 +95,15 @@ impl Api {
         };
         check_verification(&config)?;
         // Retries are made here, where they show as a stale listing.
-        (config.default_retry, config.connect_timeout, config.read_timeout) = (false, Some(timeout), None);
+        config.default_retry = false;
+        config.connect_timeout = Some(timeout);
+        config.read_timeout = None;
         // A credential plugin is run in the call, and may take its time.
         let client =
             tokio::time::timeout(timeout, tokio::task::spawn_blocking(|| kube::Client::try_from(config))).await;
         let client =
             client.ok().and_then(Result::ok).ok_or_else(|| Failure::new("its credential plugin gave no answer"))?;
-        Ok(Self { client: client.map_err(broke)?, timeout })
+        Ok(Self { client: client.map_err(client_failure)?, timeout })
     }
 
     pub async fn open(&self, path: &str, query: &[(&str, &str)], accept: &str) -> Result<Body, Failure> {
@@ -114,16 +130,16 @@ impl Api {
     }
 
     pub async fn send(&self, request: http::Request<Body>) -> Result<http::Response<Body>, Failure> {
-        timeout(self.timeout, self.client.send(request)).await.map_err(|_| self.silence())?.map_err(broke)
+        timeout(self.timeout, self.client.send(request)).await.map_err(|_| self.timed_out())?.map_err(client_failure)
     }
 
-    pub fn silence(&self) -> Failure {
+    pub fn timed_out(&self) -> Failure {
         Failure::new(format!("gave no answer within {:?}", self.timeout))
     }
 
     pub async fn read(&self, body: Body) -> Result<Vec<u8>, Failure> {
         let whole =
-            timeout(self.timeout, Limited::new(body, LARGEST_BODY).collect()).await.map_err(|_| self.silence())?;
+            timeout(self.timeout, Limited::new(body, LARGEST_BODY).collect()).await.map_err(|_| self.timed_out())?;
         Ok(whole.map_err(|error| Failure::transport(&*error))?.to_bytes().into())
     }
 
@@ -143,7 +159,7 @@ impl Api {
         struct Version {
             resources: Vec<Resource>,
         }
-        Ok(self.discover::<Version>(&root(api_version)).await?.map(|it| it.resources).unwrap_or_default())
+        Ok(self.discover::<Version>(&root(api_version)).await?.map(|version| version.resources).unwrap_or_default())
     }
 
     /// The watch as the server has it, if it has the type and any that it depends on.
@@ -160,17 +176,20 @@ impl Api {
         let (group, kind) = watch.type_name();
         if watch.api_version != group || !group.contains('.') {
             let asked = watch.needs.unwrap_or(watch);
-            let is_served = self.resources(&asked.api_version).await?.iter().any(|it| it.name == plural(asked));
+            let is_served =
+                self.resources(&asked.api_version).await?.iter().any(|resource| resource.name == plural(asked));
             return Ok(is_served.then(|| watch.clone()));
         }
         for Version { version } in
-            self.discover::<Group>(&format!("/apis/{group}")).await?.into_iter().flat_map(|it| it.versions)
+            self.discover::<Group>(&format!("/apis/{group}")).await?.into_iter().flat_map(|group| group.versions)
         {
-            let (api_version, mut found) = (format!("{group}/{version}"), watch.clone());
+            let api_version = format!("{group}/{version}");
+            let mut found = watch.clone();
             let resources = self.resources(&api_version).await?;
             // A subresource has the kind of its object.
-            if let Some(own) = resources.iter().find(|it| it.kind == kind && !it.name.contains('/')) {
-                (found.resource, found.api_version) = (format!("{}.{group}", own.name).into(), api_version.into());
+            if let Some(own) = resources.iter().find(|resource| resource.kind == kind && !resource.name.contains('/')) {
+                found.resource = format!("{}.{group}", own.name).into();
+                found.api_version = api_version.into();
                 return Ok(Some(found));
             }
         }
@@ -192,8 +211,9 @@ impl Api {
         // It is not ready if any one check fails, and most have no bearing on what it serves.
         let report = String::from_utf8_lossy(&self.read(body).await?).into_owned();
         let failed: Vec<_> = report.lines().filter_map(|line| line.strip_prefix("[-]")).collect();
-        let is_starting =
-            |check: &&str| ["poststarthook/", "autoregister", "informer-sync"].iter().any(|it| check.starts_with(it));
+        let is_starting = |check: &&str| {
+            ["poststarthook/", "autoregister", "informer-sync"].iter().any(|prefix| check.starts_with(prefix))
+        };
         if failed.is_empty() || failed.iter().any(is_starting) {
             Err(Failure::answer(head.status, &head.headers))
         } else {
@@ -201,62 +221,63 @@ impl Api {
         }
     }
 
-    /// Why the server does not have a Mapping's resource, and whether it has that resource's group.
-    pub async fn why_unserved(&self, watch: &Watch) -> Result<(String, bool), Failure> {
-        let (version, resources) = (&watch.api_version, self.resources(&watch.api_version).await?);
-        let names: Vec<_> = resources.iter().map(|it| &*it.name).filter(|name| !name.contains('/')).collect();
+    pub async fn why_unserved(&self, watch: &Watch) -> Result<Unserved, Failure> {
+        let version = &watch.api_version;
+        let resources = self.resources(&watch.api_version).await?;
+        let names: Vec<_> =
+            resources.iter().map(|resource| &*resource.name).filter(|name| !name.contains('/')).collect();
         if names.is_empty() {
-            return Ok((
-                format!("the server does not have {version}. Fix: install its CRD, or correct `apiVersion`"),
-                false,
-            ));
+            let reason = format!("the server does not have {version}. Fix: install its CRD, or correct `apiVersion`");
+            return Ok(Unserved { reason, has_group: false });
         }
-        Ok((
-            format!(
-                "the server has no resource {} in {version}. Fix: {}",
-                plural(watch),
-                did_you_mean(plural(watch), &names)
-            ),
-            true,
-        ))
+        let fix = did_you_mean(plural(watch), &names);
+        let reason = format!("the server has no resource {} in {version}. Fix: {fix}", plural(watch));
+        Ok(Unserved { reason, has_group: true })
     }
 
     async fn objects(&self, watch: &Watch, verb: &str, query: &[(&str, &str)]) -> Result<Body, Failure> {
-        let place = watch.namespace.as_ref().map(|name| format!("/namespaces/{name}")).unwrap_or_default();
-        let query: Vec<_> =
-            query.iter().copied().chain(watch.selector.as_deref().map(|it| ("fieldSelector", it))).collect();
+        let namespace = watch.namespace.as_ref().map(|name| format!("/namespaces/{name}")).unwrap_or_default();
+        let query: Vec<_> = query
+            .iter()
+            .copied()
+            .chain(watch.selector.as_deref().map(|selector| ("fieldSelector", selector)))
+            .collect();
         let accept = match (watch.metadata_only, verb) {
             (false, _) => "application/json",
             (true, "list") => "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1",
             (true, _) => "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1",
         };
-        let answer = self.open(&format!("{}{place}/{}", root(&watch.api_version), plural(watch)), &query, accept).await;
+        let answer =
+            self.open(&format!("{}{namespace}/{}", root(&watch.api_version), plural(watch)), &query, accept).await;
         let scope =
             watch.namespace.as_ref().map_or("across the cluster".into(), |name| format!("in the namespace {name}"));
-        answer.map_err(|failure| match failure.is(403) {
-            true => failure.with_fix(format_args!("grant `{verb}` on {} {scope}", watch.resource)),
-            false => failure,
+        answer.map_err(|failure| {
+            if failure.is(403) {
+                failure.with_fix(format_args!("grant `{verb}` on {} {scope}", watch.resource))
+            } else {
+                failure
+            }
         })
     }
 
-    /// Every page, and the version to watch from.
-    pub async fn list(&self, watch: &Watch, feed: &Feed) -> Result<(Redacted, String), Failure> {
-        let (mut list, mut next) = (Redacted::default(), String::new());
+    pub async fn list(&self, watch: &Watch, sender: &EventSender) -> Result<List, Failure> {
+        let mut list = Redacted::default();
+        let mut next = String::new();
         for _ in 0..MOST_PAGES {
             let body = self.read(self.objects(watch, "list", &[("limit", PAGE), ("continue", &next)]).await?).await?;
-            let marks = feed.page(watch.type_name(), &body, &mut list)?;
+            let marks = sender.page(watch.type_name(), &body, &mut list)?;
             match marks.next {
                 Some(token) => next = token,
-                None => return Ok((list, marks.version.unwrap_or_default())),
+                None => return Ok(List { redacted: list, version: marks.version.unwrap_or_default() }),
             }
         }
         Err(Failure::new("gave a list whose pages never end"))
     }
 
     /// Adds a short list from the server's cache, which has Pods by Node. Its store would read every Pod to find them.
-    pub async fn list_cached(&self, watch: &Watch, feed: &Feed, list: &mut Redacted) -> Result<(), Failure> {
+    pub async fn list_cached(&self, watch: &Watch, sender: &EventSender, list: &mut Redacted) -> Result<(), Failure> {
         let body = self.read(self.objects(watch, "list", &[("resourceVersion", "0")]).await?).await?;
-        feed.page(watch.type_name(), &body, list).map(drop)
+        sender.page(watch.type_name(), &body, list).map(drop)
     }
 
     pub async fn watch(&self, watch: &Watch, version: &str, length: Duration) -> Result<Body, Failure> {

@@ -2,99 +2,110 @@
 
 mod api;
 mod client;
-mod follower;
 mod pods;
+mod reflector;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-pub(crate) use api::Api;
-pub use client::kube_client;
-use follower::{Follower, part_of};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use reflector::{ListOutcome, Reflector, listing_key_of};
 use tokio::time::{Instant, sleep};
+use unwedge_net::{Backoff, Failure};
 use unwedge_providers::{Wanted, watches};
 
-use crate::SourceConfig;
-use crate::feed::{Feed, Part};
-use crate::supervisor::Span;
-use unwedge_net::{Backoff, Failure};
+use crate::config::SourceConfig;
+use crate::listing_key::ListingKey;
+use crate::run_mode::RunMode;
+use crate::sender::EventSender;
+
+pub(crate) use api::Api;
+pub use client::kube_client;
 
 pub(crate) async fn run(
     kubeconfig: Option<&Path>,
     context: Option<&str>,
     config: &SourceConfig,
-    feed: &Feed,
-    span: Span,
+    sender: &EventSender,
+    mode: RunMode,
 ) {
     let mut backoff = Backoff::default();
     loop {
         let started = Instant::now();
         let outcome = match Api::connect(kubeconfig, context, config.timeout).await {
-            Ok(api) => follow_all(&api, config.interval, feed, span).await,
+            Ok(api) => follow_all(&api, config.interval, sender, mode).await,
             Err(failure) => Err(failure),
         };
         let Err(failure) = outcome else { return };
-        feed.lock().lost(&failure);
-        feed.flush().await;
-        if span != Span::Forever {
+        sender.lock().lost(&failure);
+        sender.flush().await;
+        if mode != RunMode::Forever {
             return;
         }
         if started.elapsed() > config.interval + config.timeout {
-            backoff = Backoff::default();
+            backoff.reset();
         }
         sleep(backoff.after(&failure)).await;
     }
 }
 
-/// Followers for what objects have asked for and is not `followed` yet.
-fn on_demand<'a>(api: &'a Api, feed: &'a Feed, interval: Duration, followed: &mut BTreeSet<Part>) -> Vec<Follower<'a>> {
-    let wanted: Vec<_> = feed.lock().demand.lasting().filter_map(Wanted::watch).collect();
-    let new = wanted.into_iter().filter(|watch| followed.insert(part_of(watch)));
-    new.map(|watch| Follower::new(api, feed, watch, interval)).collect()
+/// Reflectors for what objects have asked for and is not `followed` yet.
+fn on_demand<'a>(
+    api: &'a Api,
+    sender: &'a EventSender,
+    interval: Duration,
+    followed: &mut BTreeSet<ListingKey>,
+) -> Vec<Reflector<'a>> {
+    let wanted: Vec<_> = sender.lock().demand.lasting().filter_map(Wanted::watch).collect();
+    let new = wanted.into_iter().filter(|watch| followed.insert(listing_key_of(watch)));
+    new.map(|watch| Reflector::new(api, sender, watch, interval)).collect()
 }
 
 /// Runs until the server itself is lost. All types are listed before any is sent on, so that none is judged alone.
-async fn follow_all(api: &Api, interval: Duration, feed: &Feed, span: Span) -> Result<(), Failure> {
+async fn follow_all(api: &Api, interval: Duration, sender: &EventSender, mode: RunMode) -> Result<(), Failure> {
     api.is_up().await?;
-    let mut next = Vec::<Follower<'_>>::new();
-    for watch in watches().chain(feed.lock().redactor.mappings.watches()) {
-        match next.iter_mut().find(|follower| follower.part == part_of(&watch)) {
-            Some(follower) => follower.ways.push(watch),
-            None => next.push(Follower::new(api, feed, watch, interval)),
+    let mut next = Vec::<Reflector<'_>>::new();
+    for watch in watches().chain(sender.lock().redactor.mappings.watches()) {
+        match next.iter_mut().find(|reflector| reflector.listing_key == listing_key_of(&watch)) {
+            Some(reflector) => reflector.versions.push(watch),
+            None => next.push(Reflector::new(api, sender, watch, interval)),
         }
     }
-    let (mut followed, mut listed) = (next.iter().map(|it| it.part.clone()).collect(), Vec::new());
+    let mut followed = next.iter().map(|reflector| reflector.listing_key.clone()).collect();
+    let mut listed = Vec::new();
     // What one round lists may refer to further kinds.
     while !next.is_empty() {
-        for follower in next {
-            let list = follower.list(span != Span::Look).await?;
-            list.iter().flatten().for_each(|(list, _)| feed.lock().demand.listed(&follower.part, &list.objects));
-            listed.push((follower, list));
+        for reflector in next {
+            let list = reflector.list(mode != RunMode::ListOnce).await?;
+            if let ListOutcome::Listed(list) = &list {
+                sender.lock().demand.listed(&reflector.listing_key, &list.redacted.objects);
+            }
+            listed.push((reflector, list));
         }
-        next = on_demand(api, feed, interval, &mut followed);
+        next = on_demand(api, sender, interval, &mut followed);
     }
-    let pods = pods::list(api, feed).await?;
-    let told: Vec<_> = listed.into_iter().map(|(follower, list)| (follower.tell(list), follower)).collect();
+    let pods = pods::list(api, sender).await?;
+    let recorded: Vec<_> = listed.into_iter().map(|(reflector, list)| (reflector.record(list), reflector)).collect();
     // A mapping may have been taken out.
-    feed.lock().retain(|part| followed.contains(part) || *part == pods::part());
-    pods::tell(pods, feed);
-    feed.lock().heard();
-    feed.flush().await;
-    if span != Span::Forever {
+    sender.lock().retain(|listing_key| followed.contains(listing_key) || *listing_key == pods::listing_key());
+    pods::record(pods, sender);
+    sender.lock().answered();
+    sender.flush().await;
+    if mode != RunMode::Forever {
         return Ok(());
     }
-    let mut all: FuturesUnordered<_> = told.into_iter().map(|(place, follower)| follower.follow(Some(place))).collect();
-    let (changed, mut polling) =
-        (feed.lock().demand.watches_changed.clone(), std::pin::pin!(pods::poll(api, feed, interval)));
+    let mut all: FuturesUnordered<_> =
+        recorded.into_iter().map(|(state, reflector)| reflector.follow(Some(state))).collect();
+    let changed = sender.lock().demand.watches_changed.clone();
+    let mut polling = std::pin::pin!(pods::poll(api, sender, interval));
     loop {
         tokio::select! {
             Some(ended) = all.next() => return ended,
             ended = &mut polling => return ended,
             () = changed.notified() => {
-                all.extend(on_demand(api, feed, interval, &mut followed).into_iter().map(|it| it.follow(None)));
+                all.extend(on_demand(api, sender, interval, &mut followed).into_iter().map(|reflector| reflector.follow(None)));
             }
         }
     }

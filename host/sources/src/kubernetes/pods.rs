@@ -3,24 +3,26 @@
 use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
+use unwedge_net::{Failure, jitter};
 use unwedge_providers::{Redacted, Watch};
 
-use super::Api;
-use super::follower::{PACE, is_of_one_type, part_of};
-use crate::feed::{Feed, Part};
-use unwedge_net::{Failure, jitter};
+use super::api::Api;
+use super::reflector::{PACE, is_of_one_type, listing_key_of};
+use crate::listing_key::ListingKey;
+use crate::sender::EventSender;
 
 /// `None` while no Node is being drained.
 type Pods = Option<Result<Redacted, Failure>>;
 
-pub(super) fn part() -> Part {
-    part_of(&Watch::pods_on(""))
+pub(super) fn listing_key() -> ListingKey {
+    listing_key_of(&Watch::pods_on(""))
 }
 
-pub(super) async fn list(api: &Api, feed: &Feed) -> Result<Pods, Failure> {
-    let (nodes, mut all) = (feed.lock().demand.nodes(), Redacted::default());
+pub(super) async fn list(api: &Api, sender: &EventSender) -> Result<Pods, Failure> {
+    let nodes = sender.lock().demand.nodes();
+    let mut all = Redacted::default();
     for node in &nodes {
-        match api.list_cached(&Watch::pods_on(node), feed, &mut all).await {
+        match api.list_cached(&Watch::pods_on(node), sender, &mut all).await {
             Ok(()) => {}
             Err(failure) if is_of_one_type(&failure) => return Ok(Some(Err(failure))),
             Err(failure) => return Err(failure),
@@ -29,23 +31,24 @@ pub(super) async fn list(api: &Api, feed: &Feed) -> Result<Pods, Failure> {
     Ok((!nodes.is_empty()).then_some(Ok(all)))
 }
 
-pub(super) fn tell(pods: Pods, feed: &Feed) {
-    let (mut account, part) = (feed.lock(), part());
-    account.optional.insert(part.clone());
+pub(super) fn record(pods: Pods, sender: &EventSender) {
+    let mut cache = sender.lock();
+    let listing_key = listing_key();
+    cache.optional.insert(listing_key.clone());
     match pods {
-        None => account.retain(|other| *other != part),
-        Some(Ok(all)) => account.listed(&part, all),
-        Some(Err(failure)) => account.failed(&part, &failure),
+        None => cache.retain(|other| *other != listing_key),
+        Some(Ok(all)) => cache.listed(&listing_key, all),
+        Some(Err(failure)) => cache.failed(&listing_key, &failure),
     }
 }
 
-pub(super) async fn poll(api: &Api, feed: &Feed, interval: Duration) -> Result<(), Failure> {
-    let changed = feed.lock().demand.nodes_changed.clone();
+pub(super) async fn poll(api: &Api, sender: &EventSender, interval: Duration) -> Result<(), Failure> {
+    let changed = sender.lock().demand.nodes_changed.clone();
     loop {
         sleep(PACE).await;
-        // Either way, it is time to look.
+        // List after a change or after the interval, whichever comes first.
         let _ = timeout(jitter(interval), changed.notified()).await;
-        tell(list(api, feed).await?, feed);
-        feed.flush().await;
+        record(list(api, sender).await?, sender);
+        sender.flush().await;
     }
 }

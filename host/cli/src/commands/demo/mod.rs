@@ -34,18 +34,16 @@ const FAST_FOR: Duration = Duration::from_mins(70);
 pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
     let folder =
         tempfile::Builder::new().prefix("unwedge-demo-").tempdir().context("cannot make a temporary folder")?;
-    let (path, write) = (
-        |name: &str| folder.path().join(name),
-        |name: &str, text: &str| write_whole(&folder.path().join(name), text.as_bytes()),
-    );
+    let path = |name: &str| folder.path().join(name);
+    let write = |name: &str, text: &str| write_whole(&folder.path().join(name), text.as_bytes());
     let busy = |error| anyhow::anyhow!("cannot listen on {}: {error}. Fix: name another with --listen", demo.listen);
-    let address = TcpListener::bind(demo.listen).and_then(|it| it.local_addr()).map_err(busy)?;
+    let address = TcpListener::bind(demo.listen).and_then(|listener| listener.local_addr()).map_err(busy)?;
     anyhow::ensure!(
         address.ip().is_loopback(),
         "--listen: the demo is for loopback alone. Fix: use 127.0.0.1, and forward the port"
     );
 
-    let (graph, url) = server::start()?;
+    let (cluster, url) = server::start()?;
     let contexts = json!([{"name": "demo", "context": {"cluster": "demo"}}]);
     write("kubeconfig", &json!({"current-context": "demo", "contexts": contexts, "clusters": [{"name": "demo", "cluster": {"server": url}}]}).to_string())?;
     let sources = json!([{"name": "simulation", "kubernetes": {"kubeconfig": "kubeconfig"}}]);
@@ -74,7 +72,7 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
         record: None,
     };
     clock::set_speed(demo.speed, FAST_FOR);
-    tokio::spawn(story::play(graph));
+    tokio::spawn(story::play(cluster));
     let invite = async {
         while tokio::net::TcpStream::connect(address).await.is_err() {
             tokio::time::sleep(Duration::from_millis(20)).await;

@@ -26,16 +26,24 @@ const SERVED: [(&str, &[&str]); 4] = [
 pub struct Objects {
     /// By kind and name, which the story keeps apart across namespaces.
     all: BTreeMap<(String, String), Value>,
-    /// An entry's place, from 1, is its resourceVersion.
-    log: Vec<(&'static str, Value)>,
+    /// An event's position, counted from 1, is its resourceVersion.
+    log: Vec<WatchEvent>,
 }
 
-pub type SubjectGraph = watch::Sender<Objects>;
+#[derive(Clone)]
+struct WatchEvent {
+    kind: &'static str,
+    object: Value,
+}
+
+pub type Cluster = watch::Sender<Objects>;
 
 fn merge(object: &mut Value, patch: Value) {
     match patch {
         Value::Object(fields) if object.is_object() => {
-            fields.into_iter().for_each(|(key, it)| merge(&mut object[key], it))
+            for (key, value) in fields {
+                merge(&mut object[key], value);
+            }
         }
         other => *object = other,
     }
@@ -48,7 +56,8 @@ impl Objects {
 
     /// Creates an object, or merges into it.
     pub fn put(&mut self, kind: &str, name: &str, patch: Value) {
-        let (version, api) = (self.log.len() + 1, SERVED.iter().find(|it| it.1.contains(&kind)).map(|it| it.0));
+        let version = self.log.len() + 1;
+        let api = SERVED.iter().find(|(_, kinds)| kinds.contains(&kind)).map(|(api, _)| *api);
         let metadata = json!({"name": name, "uid": format!("simulated-{version}"), "generation": 1, "creationTimestamp": format!("{:.0}", clock::now())});
         let object = self
             .all
@@ -56,13 +65,13 @@ impl Objects {
             .or_insert(json!({"apiVersion": api, "kind": kind, "metadata": metadata}));
         merge(object, patch);
         object["metadata"]["resourceVersion"] = version.to_string().into();
-        self.log.push(("MODIFIED", object.clone()));
+        self.log.push(WatchEvent { kind: "MODIFIED", object: object.clone() });
     }
 
     fn delete(&mut self, kind: &str, name: &str) {
         if let Some(mut object) = self.all.remove(&(kind.into(), name.into())) {
             object["metadata"]["resourceVersion"] = (self.log.len() + 1).to_string().into();
-            self.log.push(("DELETED", object));
+            self.log.push(WatchEvent { kind: "DELETED", object });
         }
     }
 }
@@ -72,27 +81,27 @@ fn plural(kind: &str) -> String {
 }
 
 fn follow(
-    graph: &SubjectGraph,
+    cluster: &Cluster,
     seen: usize,
     length: Duration,
     fits: impl Fn(&Value) -> bool + Clone + Send + 'static,
 ) -> Response {
-    let lines = stream::unfold((graph.subscribe(), seen), move |(mut graph, seen)| {
+    let lines = stream::unfold((cluster.subscribe(), seen), move |(mut cluster, seen)| {
         let fits = fits.clone();
         async move {
-            let news = graph.wait_for(|it| it.log.len() > seen).await.ok()?.log[seen..].to_vec();
+            let news = cluster.wait_for(|objects| objects.log.len() > seen).await.ok()?.log[seen..].to_vec();
             let own = news
                 .iter()
-                .filter(|(_, object)| fits(object))
-                .map(|(what, object)| format!("{}\n", json!({"type": what, "object": object})));
-            Some((Ok::<String, Infallible>(own.collect()), (graph, seen + news.len())))
+                .filter(|event| fits(&event.object))
+                .map(|event| format!("{}\n", json!({"type": event.kind, "object": event.object})));
+            Some((Ok::<String, Infallible>(own.collect()), (cluster, seen + news.len())))
         }
     });
     Body::from_stream(lines.take_until(tokio::time::sleep(length))).into_response()
 }
 
 fn respond(
-    graph: &SubjectGraph,
+    cluster: &Cluster,
     method: &Method,
     path: &str,
     query: &BTreeMap<String, String>,
@@ -113,54 +122,55 @@ fn respond(
     };
     let kind = *kinds.iter().find(|kind| Some(&&*plural(kind)) == parts.first())?;
     let Some(name) = parts.get(1) else {
-        let fits = move |it: &Value| {
-            it["kind"] == kind && namespace.as_ref().is_none_or(|own| it["metadata"]["namespace"] == **own)
+        let fits = move |object: &Value| {
+            object["kind"] == kind && namespace.as_ref().is_none_or(|own| object["metadata"]["namespace"] == **own)
         };
         let number = |key: &str| query.get(key)?.parse::<usize>().ok();
         if query.contains_key("watch") {
             return Some(follow(
-                graph,
+                cluster,
                 number("resourceVersion")?,
                 Duration::from_secs(number("timeoutSeconds")? as u64),
                 fits,
             ));
         }
-        let objects = graph.borrow();
-        let (items, version) =
-            (Vec::from_iter(objects.all.values().filter(|it| fits(it))), objects.log.len().to_string());
+        let objects = cluster.borrow();
+        let items = Vec::from_iter(objects.all.values().filter(|object| fits(object)));
+        let version = objects.log.len().to_string();
         return Some(
             Json(json!({"kind": format!("{kind}List"), "metadata": {"resourceVersion": version}, "items": items}))
                 .into_response(),
         );
     };
-    let Some(object) = graph.borrow().get(kind, name).cloned() else {
+    let Some(object) = cluster.borrow().get(kind, name).cloned() else {
         return Some(
             (StatusCode::NOT_FOUND, Json(json!({"kind": "Status", "details": {"name": name}}))).into_response(),
         );
     };
     match (method.as_str(), serde_json::from_slice(body)) {
-        ("PATCH", Ok(patch)) => graph.send_modify(|it| it.put(kind, name, patch)),
-        ("DELETE", _) => graph.send_modify(|it| it.delete(kind, name)),
+        ("PATCH", Ok(patch)) => cluster.send_modify(|objects| objects.put(kind, name, patch)),
+        ("DELETE", _) => cluster.send_modify(|objects| objects.delete(kind, name)),
         _ => {}
     }
     Some(Json(object).into_response())
 }
 
 /// Serves an empty world on loopback, and gives it with its URL.
-pub fn start() -> std::io::Result<(SubjectGraph, String)> {
-    let (graph, listener) = (SubjectGraph::default(), std::net::TcpListener::bind("127.0.0.1:0")?);
+pub fn start() -> std::io::Result<(Cluster, String)> {
+    let cluster = Cluster::default();
+    let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
     listener.set_nonblocking(true)?;
     let url = format!("http://{}", listener.local_addr()?);
-    let answer = async |State(graph): State<SubjectGraph>,
+    let answer = async |State(cluster): State<Cluster>,
                         method: Method,
                         uri: Uri,
                         Query(query): Query<BTreeMap<String, String>>,
                         body: Bytes| {
-        respond(&graph, &method, uri.path(), &query, &body).unwrap_or_else(|| StatusCode::NOT_FOUND.into_response())
+        respond(&cluster, &method, uri.path(), &query, &body).unwrap_or_else(|| StatusCode::NOT_FOUND.into_response())
     };
     tokio::spawn(
         axum_server::from_tcp(listener)?
-            .serve(axum::Router::new().fallback(answer).with_state(graph.clone()).into_make_service()),
+            .serve(axum::Router::new().fallback(answer).with_state(cluster.clone()).into_make_service()),
     );
-    Ok((graph, url))
+    Ok((cluster, url))
 }

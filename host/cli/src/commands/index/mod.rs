@@ -10,7 +10,7 @@ use unwedge_loader::Loader;
 use unwedge_registry::{Index, Listing, Reference, RegistryClient, Release, Withdrawal, is_listed_name};
 use unwedge_report::plugin::about;
 use unwedge_report::terminal::inert;
-use unwedge_report::{Exit, complain_of, print_text};
+use unwedge_report::{Exit, print_problems, print_text};
 
 use crate::market::fetch::{Keys, compile, moved, open_with, versions_in};
 use crate::snapshot;
@@ -40,22 +40,27 @@ pub struct IndexBuild {
 }
 
 struct Builder {
-    market: RegistryClient,
+    registry: RegistryClient,
     loader: Loader,
     /// What the folder held.
     earlier: Index,
     index: Index,
 }
 
-/// A reference, and why it is withdrawn if it is.
-fn read_line(line: &str) -> Result<Option<(Reference, Option<String>)>, Diagnostic> {
+enum Line {
+    Listed(Reference),
+    Withdrawn { plugin: Reference, reason: String },
+}
+
+/// Gives `None` for a blank line or a comment.
+fn read_line(line: &str) -> Result<Option<Line>, Diagnostic> {
     let mut words = line.split_whitespace();
     let Some(first) = words.next().filter(|word| !word.starts_with('#')) else { return Ok(None) };
     let reference: Reference = first.parse()?;
     match words.next().filter(|word| !word.starts_with('#')) {
-        None => Ok(Some((reference, None))),
+        None => Ok(Some(Line::Listed(reference))),
         Some(word) if word.trim_end_matches(':').eq_ignore_ascii_case("withdrawn") => {
-            Ok(Some((reference, Some(Vec::from_iter(words).join(" ")))))
+            Ok(Some(Line::Withdrawn { plugin: reference, reason: Vec::from_iter(words).join(" ") }))
         }
         Some(_) => Err(Diagnostic::new(
             reference,
@@ -67,23 +72,30 @@ fn read_line(line: &str) -> Result<Option<(Reference, Option<String>)>, Diagnost
 
 impl Builder {
     fn listed_before(&self, reference: &Reference) -> Option<&Reference> {
-        let mut all = self.earlier.policies.iter().flat_map(|it| &it.versions).filter_map(|it| it.plugin.as_ref());
-        all.find(|it| it.tag().is_some() && it.at(None) == reference.at(None))
+        let mut all = self
+            .earlier
+            .policies
+            .iter()
+            .flat_map(|listing| &listing.versions)
+            .filter_map(|release| release.plugin.as_ref());
+        all.find(|listed| listed.tag().is_some() && listed.at(None) == reference.at(None))
     }
 
     /// It is not verified, since it may be gone or its key distrusted. Its digest catches it under other tags too.
     fn withdraw(&mut self, plugin: Reference, reason: String) {
-        let withdrawn =
-            self.earlier.withdrawn.iter().map(|it| &it.plugin).find(|it| it.tag().is_some() && it.at(None) == plugin);
-        let known = self.listed_before(&plugin).or(withdrawn).filter(|_| plugin.digest().is_none()).cloned();
-        let resolve = || {
-            let digest = self
-                .market
-                .resolve(&plugin)
-                .inspect_err(|it| tracing::warn!("{}", inert(&format!("withdrawn by its tag alone, since {it}"))));
-            Some(plugin.at(Some(&digest.ok()?)))
-        };
-        let known = known.or_else(|| (plugin.tag().is_some() && plugin.digest().is_none()).then(resolve).flatten());
+        let withdrawn = self
+            .earlier
+            .withdrawn
+            .iter()
+            .map(|withdrawal| &withdrawal.plugin)
+            .find(|earlier| earlier.tag().is_some() && earlier.at(None) == plugin);
+        let mut known = self.listed_before(&plugin).or(withdrawn).filter(|_| plugin.digest().is_none()).cloned();
+        if known.is_none() && plugin.tag().is_some() && plugin.digest().is_none() {
+            match self.registry.resolve(&plugin) {
+                Ok(digest) => known = Some(plugin.at(Some(&digest))),
+                Err(problem) => tracing::warn!("{}", inert(&format!("withdrawn by its tag alone, since {problem}"))),
+            }
+        }
         self.index.withdrawn.push(Withdrawal { plugin: known.unwrap_or(plugin), reason });
     }
 
@@ -91,7 +103,7 @@ impl Builder {
         if reference.tag().is_some() || reference.digest().is_some() {
             return self.add(reference);
         }
-        let versions = versions_in(&self.market, reference)?;
+        let versions = versions_in(&self.registry, reference)?;
         if versions.is_empty() {
             return Err(Diagnostic::new(
                 reference,
@@ -99,18 +111,18 @@ impl Builder {
                 "push one such as 1.0.0, or name a tag",
             ));
         }
-        versions.iter().try_for_each(|(_, reference)| self.add(reference))
+        versions.iter().try_for_each(|tagged| self.add(&tagged.reference))
     }
 
     fn add(&mut self, reference: &Reference) -> Result<(), Diagnostic> {
         if self.index.withdrawal(reference).is_some() {
             return Ok(());
         }
-        let verified = self.market.download(reference)?;
-        let (plugin, wrong) = (compile(&verified, &mut self.loader)?, |message: String, fix: &str| {
-            Err(Diagnostic::new(reference, message, fix))
-        });
-        let (name, repository) = (plugin.description().name.to_lowercase(), reference.repository());
+        let verified = self.registry.download(reference)?;
+        let plugin = compile(&verified, &mut self.loader)?;
+        let wrong = |message: String, fix: &str| Err(Diagnostic::new(reference, message, fix));
+        let name = plugin.description().name.to_lowercase();
+        let repository = reference.repository();
         let release =
             Release { plugin: Some(verified.reference.clone()), signer: verified.signer, about: about(&plugin) };
         let version = &release.about.version;
@@ -129,27 +141,26 @@ impl Builder {
                 "withdraw it or, if that was meant, list it with its new digest",
             ));
         }
-        let at = self.index.policies.iter().position(|it| it.name == name).unwrap_or_else(|| {
+        let at = self.index.policies.iter().position(|listing| listing.name == name).unwrap_or_else(|| {
             self.index.policies.push(Listing { name: name.clone(), versions: Vec::new() });
             self.index.policies.len() - 1
         });
         let versions = &mut self.index.policies[at].versions;
-        for (other, own) in versions.iter().filter_map(|it| Some((it.plugin.as_ref()?, &it.about.version))) {
-            match other.digest() == verified.reference.digest() {
-                _ if other.repository() != repository => {
-                    return wrong(
-                        format!("has the name {name}, and so has {}", other.repository()),
-                        "list only one of them",
-                    );
-                }
-                true => return Ok(()),
-                false if own == version => {
-                    return wrong(
-                        format!("is version {version}, and so is {}", other.at(None)),
-                        "raise the plugin's version, or withdraw one",
-                    );
-                }
-                false => {}
+        for (other, own) in
+            versions.iter().filter_map(|release| Some((release.plugin.as_ref()?, &release.about.version)))
+        {
+            if other.repository() != repository {
+                return wrong(
+                    format!("has the name {name}, and so has {}", other.repository()),
+                    "list only one of them",
+                );
+            }
+            if other.digest() == verified.reference.digest() {
+                return Ok(());
+            }
+            if own == version {
+                let message = format!("is version {version}, and so is {}", other.at(None));
+                return wrong(message, "raise the plugin's version, or withdraw one");
             }
         }
         versions.push(release);
@@ -158,29 +169,35 @@ impl Builder {
 }
 
 pub fn run(args: &IndexBuild, config: &Config) -> anyhow::Result<Exit> {
-    let (list, path) = (snapshot::open(&args.list)?, args.out.join(Index::FILE));
+    let list = snapshot::open(&args.list)?;
+    let path = args.out.join(Index::FILE);
     let earlier = path.exists().then(|| Index::read(&InputText::open(&path)?)).transpose();
     let earlier = earlier
         .map_err(|problem| Diagnostic { fix: "delete it, or name another folder with --out".into(), ..problem })?;
-    let (market, index) = (open_with(&args.keys, config)?, Index { title: args.title.clone(), ..Index::default() });
+    let registry = open_with(&args.keys, config)?;
+    let index = Index { title: args.title.clone(), ..Index::default() };
     let mut builder =
-        Builder { market, loader: crate::loading::loader(config)?, earlier: earlier.unwrap_or_default(), index };
-    let (mut wanted, mut problems) = (Vec::new(), Vec::new());
-    let mut complain = |line, it: Diagnostic| {
+        Builder { registry, loader: crate::loading::loader(config)?, earlier: earlier.unwrap_or_default(), index };
+    let mut wanted = Vec::new();
+    let mut problems = Vec::new();
+    let mut complain = |line, problem: Diagnostic| {
         problems.push(Diagnostic {
             line: Some(line),
-            ..Diagnostic::new(list.name(), format_args!("{} {}", it.file, it.message), it.fix)
+            ..Diagnostic::new(list.name(), format_args!("{} {}", problem.file, problem.message), problem.fix)
         })
     };
     for (line, text) in (1..).zip(list.lines()) {
         match read_line(text) {
-            Ok(Some((plugin, Some(reason)))) => builder.withdraw(plugin, reason),
-            Ok(read) => wanted.extend(read.map(|(reference, _)| (line, reference))),
+            Ok(Some(Line::Withdrawn { plugin, reason })) => builder.withdraw(plugin, reason),
+            Ok(Some(Line::Listed(reference))) => wanted.push((line, reference)),
+            Ok(None) => {}
             Err(problem) => complain(line, problem),
         }
     }
     for (line, reference) in &wanted {
-        builder.add_all(reference).unwrap_or_else(|problem| complain(*line, problem));
+        if let Err(problem) = builder.add_all(reference) {
+            complain(*line, problem);
+        }
     }
     let mut index = builder.index;
     if wanted.is_empty() && index.withdrawn.is_empty() && problems.is_empty() {
@@ -192,14 +209,14 @@ pub fn run(args: &IndexBuild, config: &Config) -> anyhow::Result<Exit> {
     }
     // Half an index would read as if the rest had never been published.
     if !problems.is_empty() {
-        complain_of(&problems);
+        print_problems(&problems);
         return Ok(Exit::Failed);
     }
     index.sort();
     write_whole(&args.out.join("index.html"), page::of(&index).as_bytes())?;
     write_whole(&path, index.to_json().as_bytes())?;
-    let (versions, withdrawn) =
-        (index.policies.iter().map(|it| it.versions.len()).sum::<usize>(), index.withdrawn.len());
+    let versions = index.policies.iter().map(|listing| listing.versions.len()).sum::<usize>();
+    let withdrawn = index.withdrawn.len();
     let counts = format!("policies {}, versions {versions}, withdrawn {withdrawn}", index.policies.len());
     print_text(|out| writeln!(out, "Wrote {} and index.html: {counts}.", inert(&path.to_string_lossy())))?;
     Ok(Exit::Clean)

@@ -16,8 +16,8 @@ fn text(text: &str) -> String {
 fn table<const N: usize>(caption: &str, heads: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let cells =
         |row: [String; N]| format!("<tr>{}</tr>\n", row.map(|cell| format!("<td>{}</td>", text(&cell))).concat());
-    let (heads, rows) =
-        (heads.map(|head| format!("<th scope=\"col\">{head}</th>")).concat(), String::from_iter(rows.map(cells)));
+    let heads = heads.map(|head| format!("<th scope=\"col\">{head}</th>")).concat();
+    let rows = String::from_iter(rows.map(cells));
     if rows.is_empty() {
         rows
     } else {
@@ -26,33 +26,40 @@ fn table<const N: usize>(caption: &str, heads: [&str; N], rows: impl Iterator<It
 }
 
 fn withdrawals<'a>(all: impl Iterator<Item = &'a Withdrawal>) -> String {
-    let row = |it: &Withdrawal| {
-        [if it.plugin.tag().is_some() { it.plugin.at(None) } else { it.plugin.clone() }.to_string(), it.reason.clone()]
+    let row = |withdrawal: &Withdrawal| {
+        [
+            if withdrawal.plugin.tag().is_some() { withdrawal.plugin.at(None) } else { withdrawal.plugin.clone() }
+                .to_string(),
+            withdrawal.reason.clone(),
+        ]
     };
     table("Withdrawn", ["Plugin", "Why"], all.map(row))
 }
 
 fn policy(listing: &Listing, best: &Release, index: &Index) -> String {
-    let (about, name) = (&best.about, text(&listing.name));
+    let about = &best.about;
+    let name = text(&listing.name);
     let plugin = best
         .plugin
         .as_ref()
-        .map(|it| it.at(it.digest().filter(|_| it.tag().is_none())).to_string())
+        .map(|plugin| plugin.at(plugin.digest().filter(|_| plugin.tag().is_none())).to_string())
         .unwrap_or_default();
     let key = best
         .signer
         .as_ref()
-        .map(|it| format!("<dt>Key</dt><dd><code>{}</code></dd>", it.fingerprint))
+        .map(|signer| format!("<dt>Key</dt><dd><code>{}</code></dd>", signer.fingerprint))
         .unwrap_or_default();
     let setting = |Setting { path, kind, description, .. }| [path.join("."), kind, description];
-    let standing =
-        listing.versions.iter().filter(|it| it.plugin.as_ref().is_some_and(|it| index.withdrawal(it).is_none()));
-    let version = |it: &Release| {
+    let standing = listing
+        .versions
+        .iter()
+        .filter(|release| release.plugin.as_ref().is_some_and(|plugin| index.withdrawal(plugin).is_none()));
+    let version = |release: &Release| {
         [
-            it.about.version.clone(),
-            verbs(&it.about.verbs),
-            signer_of(it.signer.as_ref()),
-            it.plugin.iter().filter_map(|it| Some(it.digest()?.to_string())).collect(),
+            release.about.version.clone(),
+            verbs(&release.about.verbs),
+            signer_of(release.signer.as_ref()),
+            release.plugin.as_ref().and_then(|plugin| plugin.digest()).map(ToString::to_string).unwrap_or_default(),
         ]
     };
     format!(

@@ -9,7 +9,7 @@ pub fn project_of(file: &Path) -> Option<std::path::PathBuf> {
     // As short as the path that was given, for messages.
     let short = file.ancestors().nth(depth + 2).map(|folder| if folder == "" { Path::new(".") } else { folder });
     short
-        .filter(|_| file.components().all(|it| it != std::path::Component::ParentDir))
+        .filter(|_| file.components().all(|part| part != std::path::Component::ParentDir))
         .or(whole.ancestors().nth(depth + 2))
         .map(Into::into)
 }

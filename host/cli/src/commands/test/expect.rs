@@ -36,7 +36,7 @@ fn row(key: &str, expected: &str, actual: &str) -> Row {
     Row { key: key.into(), expected: expected.into(), actual: actual.into() }
 }
 
-/// In any order.
+/// Formats words so that their order does not matter.
 fn set(mut words: Vec<String>) -> String {
     words.sort();
     format!("[{}]", words.join(", "))
@@ -50,7 +50,8 @@ impl Expectation {
             return Err(field.problem("checks nothing", "add `verdict`, or another key to check"));
         }
         let verdicts = [&Verdict::ALL.map(Verdict::name)[..], &["none"]].concat();
-        let guard = field.get("guard").entries()?.into_iter().map(|(verb, it)| Ok((verb.to_owned(), it.words(None)?)));
+        let guard =
+            field.get("guard").entries()?.into_iter().map(|(verb, states)| Ok((verb.to_owned(), states.words(None)?)));
         field.get("facts").entries()?;
         Ok(Self {
             line: field.line(),
@@ -89,23 +90,37 @@ impl Expectation {
         finding: Option<&Finding>,
         manager: &PlanManager,
     ) -> Vec<Row> {
-        let (mut rows, none) = (Vec::new(), || "none".to_owned());
-        let (code, message) = (finding.map_or("none", |it| &it.code), &finding.map_or_else(none, Finding::in_full));
-        rows.extend(self.verdict.map(|it| row("verdict", it, finding.map_or("none", |it| it.verdict.name()))));
-        rows.extend(self.code.as_ref().map(|it| row("code", it, code)));
-        rows.extend(
-            self.message.iter().map(|part| row("message", part, if message.contains(part) { part } else { message })),
-        );
-        let since = serde_json::json!(finding.and_then(|it| Some(it.since?.at)));
-        self.since.iter().for_each(|expected| compare_part("since", expected, &since, &mut rows));
+        let mut rows = Vec::new();
+        let none = || "none".to_owned();
+        let code = finding.map_or("none", |finding| &finding.code);
+        let message = &finding.map_or_else(none, Finding::in_full);
+        if let Some(expected) = self.verdict {
+            rows.push(row("verdict", expected, finding.map_or("none", |finding| finding.verdict.name())));
+        }
+        if let Some(expected) = &self.code {
+            rows.push(row("code", expected, code));
+        }
+        for part in &self.message {
+            rows.push(row("message", part, if message.contains(part) { part } else { message }));
+        }
+        let since = serde_json::json!(finding.and_then(|finding| Some(finding.since?.at)));
+        if let Some(expected) = &self.since {
+            compare_part("since", expected, &since, &mut rows);
+        }
         for (name, value) in &self.evidence {
-            let mut given = finding.into_iter().flat_map(|it| &it.evidence).filter(|it| it.0 == *name).map(|it| &it.1);
-            let actual = given.clone().find(|it| *it == value).or(given.next());
+            let mut given = finding
+                .into_iter()
+                .flat_map(|finding| &finding.evidence)
+                .filter(|(key, _)| key == name)
+                .map(|(_, given)| given);
+            let actual = given.clone().find(|given| *given == value).or(given.next());
             rows.push(row(&format!("evidence.{name}"), value, &actual.cloned().unwrap_or_else(none)));
         }
-        let actions = finding.map_or(&[][..], |it| &it.actions);
+        let actions = finding.map_or(&[][..], |finding| &finding.actions);
         let worded = actions.iter().map(|action| word(action, graph, index)).collect();
-        rows.extend(self.actions.clone().map(|expected| row("actions", &set(expected), &set(worded))));
+        if let Some(expected) = &self.actions {
+            rows.push(row("actions", &set(expected.clone()), &set(worded)));
+        }
         for (action, expected) in &self.guard {
             let actual = answer(action, actions, graph, index, policy, manager);
             rows.push(row(&format!("guard.{action}"), &set(expected.clone()), &set(actual)));
@@ -146,16 +161,18 @@ fn answer(
 ) -> Vec<String> {
     let (verb, target) = action.split_once(' ').map_or((action, None), |(verb, target)| (verb, Some(target)));
     let is_meant = |plan: &&Plan| {
-        let it = &plan.proposal;
-        it.subject.id == graph[index].id
-            && it.author.policy == policy
-            && it.verb == verb
-            && target.is_none_or(|name| name == it.target.name)
+        let proposal = &plan.proposal;
+        proposal.subject.id == graph[index].id
+            && proposal.author.policy == policy
+            && proposal.verb == verb
+            && target.is_none_or(|name| name == proposal.target.name)
     };
     match manager.plans().filter(is_meant).last() {
         Some(plan) if plan.state() == "refused" => plan.refusals.iter().map(|refusal| refusal.reason()).collect(),
         Some(plan) => vec![plan.state().into()],
-        None if verb == Verb::Notify.name() && proposed.iter().any(|it| it.verb == verb) => vec!["allowed".into()],
+        None if verb == Verb::Notify.name() && proposed.iter().any(|proposal| proposal.verb == verb) => {
+            vec!["allowed".into()]
+        }
         None => vec!["none".into()],
     }
 }
@@ -164,19 +181,19 @@ fn answer(
 fn compare_part(key: &str, expected: &Value, actual: &Value, rows: &mut Vec<Row>) {
     match (expected, actual) {
         (Value::Object(parts), _) if !parts.is_empty() => {
-            parts.iter().for_each(|(name, part)| compare_part(&format!("{key}.{name}"), part, &actual[name], rows));
+            for (name, part) in parts {
+                compare_part(&format!("{key}.{name}"), part, &actual[name], rows);
+            }
         }
         (Value::Array(items), Value::Array(others)) if items.len() == others.len() && !items.is_empty() => {
-            items
-                .iter()
-                .zip(others)
-                .enumerate()
-                .for_each(|(at, (item, other))| compare_part(&format!("{key}[{at}]"), item, other, rows));
+            for (at, (item, other)) in items.iter().zip(others).enumerate() {
+                compare_part(&format!("{key}[{at}]"), item, other, rows);
+            }
         }
         _ => {
             let time = |value: &Value| value.as_str().and_then(parse_time);
-            let is_same = time(expected).is_some_and(|it| Some(it) == time(actual))
-                || expected.as_f64().is_some_and(|it| Some(it) == actual.as_f64());
+            let is_same = time(expected).is_some_and(|at| Some(at) == time(actual))
+                || expected.as_f64().is_some_and(|number| Some(number) == actual.as_f64());
             rows.push(row(key, &facts::line(if is_same { actual } else { expected }), &facts::line(actual)));
         }
     }

@@ -46,11 +46,13 @@ pub fn dated(mut value: Value, now: Timestamp) -> Value {
             Value::String(text) => {
                 let time = match text.strip_prefix("now").map(str::trim).map(|rest| rest.split_at_checked(1)) {
                     _ if text == "now" => Some(now),
-                    Some(Some(("-", rest))) => length(rest).and_then(|it| now.checked_sub(it).ok()),
-                    Some(Some(("+", rest))) => length(rest).and_then(|it| now.checked_add(it).ok()),
+                    Some(Some(("-", rest))) => length(rest).and_then(|offset| now.checked_sub(offset).ok()),
+                    Some(Some(("+", rest))) => length(rest).and_then(|offset| now.checked_add(offset).ok()),
                     _ => None,
                 };
-                time.into_iter().for_each(|time| *text = time.to_string());
+                if let Some(time) = time {
+                    *text = time.to_string();
+                }
             }
             _ => {}
         }
@@ -62,13 +64,13 @@ pub fn dated(mut value: Value, now: Timestamp) -> Value {
 pub struct Reader<'a> {
     folder: &'a Path,
     /// By key, those that exist at the step being read.
-    living: HashMap<String, Given>,
-    born: u32,
+    existing: HashMap<String, Given>,
+    uids_given: u32,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(folder: &'a Path) -> Self {
-        Self { folder, living: HashMap::new(), born: 0 }
+        Self { folder, existing: HashMap::new(), uids_given: 0 }
     }
 
     pub fn read(&mut self, step: Field<'_>, now: Timestamp) -> Result<Vec<Given>, Diagnostic> {
@@ -83,51 +85,59 @@ impl<'a> Reader<'a> {
                     Entry::List(_) => return None,
                 };
                 if json.is_object() && !of.kind.is_empty() {
-                    (json["apiVersion"], json["kind"]) = (of.api_version.into(), format!("{}{ending}", of.kind).into());
+                    json["apiVersion"] = of.api_version.into();
+                    json["kind"] = format!("{}{ending}", of.kind).into();
                 }
                 Some(Given { json, place: Diagnostic { field: None, ..of.body.problem("", "") } })
             });
-            broken.map_or(Ok(()), Err)?;
+            if let Some(problem) = broken {
+                return Err(problem);
+            }
             all.extend(found.into_iter().flatten());
         }
         for (key, shape) in [("objects", std::convert::identity as fn(Value) -> Value), ("subjects", described)] {
             for item in step.get(key).items()? {
                 item.entries()?;
                 if key == "subjects" {
-                    item.only(&[&METADATA.map(|it| it.0)[..], &["provider", "kind", "resource"], &FACTS].concat())?;
+                    item.only(
+                        &[&METADATA.map(|(key, _)| key)[..], &["provider", "kind", "resource"], &FACTS].concat(),
+                    )?;
                 }
                 all.push(Given { json: shape(dated(item.to_json(), now)), place: item.problem("", "") });
             }
         }
-        all.iter_mut()
-            .filter(|given| given.json["metadata"].is_object() && !given.is_list())
-            .for_each(|given| self.complete(given, now));
+        for given in &mut all {
+            if given.json["metadata"].is_object() && !given.is_list() {
+                self.complete(given, now);
+            }
+        }
         Ok(all)
     }
 
     /// As a server would, it gives an object a UID and a creation time, and keeps them through later edits.
     fn complete(&mut self, given: &mut Given, now: Timestamp) {
-        self.born += 1;
-        let before = self.living.get(&given.key()).map(|it| it.json["metadata"].clone()).unwrap_or_default();
-        for (key, new) in [("uid", format!("uid-{}", self.born)), ("creationTimestamp", now.to_string())] {
+        self.uids_given += 1;
+        let before = self.existing.get(&given.key()).map(|known| known.json["metadata"].clone()).unwrap_or_default();
+        for (key, new) in [("uid", format!("uid-{}", self.uids_given)), ("creationTimestamp", now.to_string())] {
             if given.json["metadata"][key].is_null() {
                 given.json["metadata"][key] =
-                    Some(before[key].clone()).filter(|it| !it.is_null()).unwrap_or(new.into());
+                    Some(before[key].clone()).filter(|earlier| !earlier.is_null()).unwrap_or(new.into());
             }
         }
-        self.living.insert(given.key(), given.clone());
+        self.existing.insert(given.key(), given.clone());
     }
 
     /// By name, or as KIND/NAME.
     pub fn delete(&mut self, field: Field<'_>) -> Result<Vec<Given>, Diagnostic> {
         let wanted = field.text()?.unwrap_or_default();
         let (kind, name) = wanted.split_once('/').map_or((None, wanted), |(kind, name)| (Some(kind), name));
-        let is_meant = |it: &Given| {
-            let own = it.json["kind"].as_str().unwrap_or_default().rsplit('.').next().unwrap_or_default();
-            it.json["metadata"]["name"] == name && kind.is_none_or(|kind| kind.eq_ignore_ascii_case(own))
+        let is_meant = |given: &Given| {
+            let own = given.json["kind"].as_str().unwrap_or_default().rsplit('.').next().unwrap_or_default();
+            given.json["metadata"]["name"] == name && kind.is_none_or(|kind| kind.eq_ignore_ascii_case(own))
         };
-        let found: Vec<_> = self.living.extract_if(|_, it| is_meant(it)).map(|(_, it)| it).collect();
-        let names: Vec<_> = self.living.values().filter_map(|it| it.json["metadata"]["name"].as_str()).collect();
+        let found: Vec<_> = self.existing.extract_if(|_, given| is_meant(given)).map(|(_, given)| given).collect();
+        let names: Vec<_> =
+            self.existing.values().filter_map(|given| given.json["metadata"]["name"].as_str()).collect();
         if found.is_empty() {
             Err(field.problem("names no object that is there by then", did_you_mean(name, &names)))
         } else {

@@ -17,7 +17,7 @@ use results::Outcome;
 use unwedge_daemon::Config;
 use unwedge_input::{Diagnostic, files_but};
 use unwedge_loader::is_foreign;
-use unwedge_report::{Exit, Output, complain_of, print_json, print_text};
+use unwedge_report::{Exit, Output, print_json, print_problems, print_text};
 
 use crate::authoring::project::{PLUGIN, sources};
 use crate::flags::Format;
@@ -41,7 +41,8 @@ pub struct Test {
 }
 
 pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
-    let (mut cases, mut problems) = (Vec::new(), Vec::<Diagnostic>::new());
+    let mut cases = Vec::new();
+    let mut problems = Vec::<Diagnostic>::new();
     for path in &args.paths {
         for file in files_but(path, is_foreign) {
             match file {
@@ -58,12 +59,15 @@ pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
     cases.retain(|case| args.only.as_ref().is_none_or(|text| case.name.contains(text) || case.file.contains(text)));
     let mut projects: Vec<_> = cases.iter().flat_map(|case| &case.policies).collect();
     projects.dedup();
-    projects.into_iter().for_each(|folder| warn_if_outdated(folder));
+    for folder in projects {
+        warn_if_outdated(folder);
+    }
 
-    let (mut loader, mut outcomes) = (crate::loading::loader(config)?, Vec::new());
+    let mut loader = crate::loading::loader(config)?;
+    let mut outcomes = Vec::new();
     for case in &cases {
         let start = Instant::now();
-        match play::both_ways(case, &mut loader) {
+        match play::fresh_and_warm(case, &mut loader) {
             Ok(failures) => outcomes.push(Outcome {
                 name: &case.name,
                 file: &case.file,
@@ -71,7 +75,8 @@ pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
                 failures,
                 took: start.elapsed(),
             }),
-            Err(problem) => problems.extend(Some(problem).filter(|it| !problems.contains(it))),
+            Err(problem) if problems.contains(&problem) => {}
+            Err(problem) => problems.push(problem),
         }
     }
     let is_empty = outcomes.is_empty() && problems.is_empty();
@@ -91,18 +96,24 @@ pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
         std::fs::write(path, results::junit(&outcomes, &problems))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    complain_of(&problems);
-    Ok(match outcomes.iter().all(|outcome| outcome.failures.is_empty()) {
-        _ if !problems.is_empty() && !is_empty => Exit::Failed,
-        true if !is_empty => Exit::Clean,
-        _ => Exit::Stuck,
-    })
+    print_problems(&problems);
+    if is_empty {
+        return Ok(Exit::Stuck);
+    }
+    if !problems.is_empty() {
+        return Ok(Exit::Failed);
+    }
+    Ok(if outcomes.iter().all(|outcome| outcome.failures.is_empty()) { Exit::Clean } else { Exit::Stuck })
 }
 
 /// Passing tests of an old build would say nothing of the edit.
 fn warn_if_outdated(folder: &Path) {
-    let built = folder.join(PLUGIN).metadata().and_then(|it| it.modified()).ok();
-    if let Some((source, _)) = sources(folder).into_iter().find(|(_, saved)| built.is_some() && *saved > built) {
-        tracing::warn!("{} is newer than {PLUGIN}. Fix: run `unwedge build {}`", source.display(), folder.display());
+    let built = folder.join(PLUGIN).metadata().and_then(|metadata| metadata.modified()).ok();
+    if let Some(source) = sources(folder).into_iter().find(|source| built.is_some() && source.modified > built) {
+        tracing::warn!(
+            "{} is newer than {PLUGIN}. Fix: run `unwedge build {}`",
+            source.path.display(),
+            folder.display()
+        );
     }
 }

@@ -15,35 +15,50 @@ use super::case::{Case, Step};
 use super::expect::Row;
 use super::given::Given;
 use super::results::Failure;
-use crate::subject::{find, first_sight};
+use crate::subject::{find, start_engine};
 
-/// What one run came to.
+/// The result of running a test once.
 #[derive(Default)]
 struct Run {
     failures: Vec<Failure>,
-    /// Every finding, with when and about what, to be the same in every run.
-    said: Vec<(String, Finding)>,
+    /// Every finding. They must be the same in every run.
+    findings: Vec<Observed>,
 }
 
-/// Once with a fresh instance for every call, and then with one that has been through the whole test before.
-pub fn both_ways(case: &Case, loader: &mut Loader) -> Result<Vec<Failure>, Diagnostic> {
+#[derive(PartialEq)]
+struct Observed {
+    /// Its time, subject and policy.
+    about: String,
+    finding: Finding,
+}
+
+/// Runs a test with a fresh instance for every call, and then with an instance that has run the whole test before.
+pub fn fresh_and_warm(case: &Case, loader: &mut Loader) -> Result<Vec<Failure>, Diagnostic> {
     let (manifests, problems) = loader.load(&case.policies);
-    problems.into_iter().next().map_or(Ok(()), Err)?;
+    if let Some(problem) = problems.into_iter().next() {
+        return Err(problem);
+    }
     let options = manifests.options(&case.options);
     case.steps.iter().flat_map(|step| &step.given).try_for_each(|given| check(given, &options))?;
     let mut policies = choose(case, &manifests)?;
     let mut run = |is_fresh| {
         policies.set_always_fresh(is_fresh);
-        let (mut run, taken) = (Run::default(), std::mem::take(&mut policies));
+        let mut run = Run::default();
+        let taken = std::mem::take(&mut policies);
         policies =
             if case.is_timeline { run.timeline(case, taken, &options)? } else { run.snapshot(case, taken, &options)? };
         Ok::<_, Diagnostic>(run)
     };
-    let (mut fresh, _, warm) = (run(true)?, run(false)?, run(false)?);
-    let pairs = (0..fresh.said.len().max(warm.said.len())).map(|at| [&fresh, &warm].map(|run| run.said.get(at)));
+    let mut fresh = run(true)?;
+    // This run only warms the instances.
+    run(false)?;
+    let warm = run(false)?;
+    let count = fresh.findings.len().max(warm.findings.len());
+    let pairs = (0..count).map(|at| [&fresh, &warm].map(|run| run.findings.get(at)));
     let [one, other] = pairs.into_iter().find(|[one, other]| one != other).unwrap_or_default();
-    if let Some((about, _)) = one.or(other).filter(|_| fresh.failures.is_empty()) {
-        let [expected, actual] = [one, other].map(|it| it.map_or("none".into(), |(_, it)| gist(it)));
+    if let Some(Observed { about, .. }) = one.or(other).filter(|_| fresh.failures.is_empty()) {
+        let [expected, actual] =
+            [one, other].map(|side| side.map_or("none".into(), |observed| one_line(&observed.finding)));
         let about =
             format!("{about}: the policy keeps state from call to call, so a fresh (-) and a warm (+) instance differ");
         fresh.failures.push(Failure {
@@ -56,7 +71,7 @@ pub fn both_ways(case: &Case, loader: &mut Loader) -> Result<Vec<Failure>, Diagn
     Ok(fresh.failures)
 }
 
-fn gist(finding: &Finding) -> String {
+fn one_line(finding: &Finding) -> String {
     let verbs: Vec<_> = finding.actions.iter().map(|action| &*action.verb).collect();
     let evidence = finding.evidence.iter().map(|(name, value)| format!(" ({name}: {value})")).collect::<String>();
     format!("{} {} [{}] {}{evidence}", finding.verdict.name(), finding.code, verbs.join(", "), finding.message)
@@ -64,9 +79,9 @@ fn gist(finding: &Finding) -> String {
 
 /// An object that cannot be read, or that nothing reads, would make a test pass for the wrong reason.
 fn check(given: &Given, options: &Options) -> Result<(), Diagnostic> {
-    let mut fleet = Normalizer::new(options.clone());
-    let problem = fleet.apply(&Event::new(EventType::Added, FILES, Some(&given.json))).into_iter().next();
-    let unread = fleet.ignored.keys().next().filter(|_| given.place.field.is_some());
+    let mut normalizer = Normalizer::new(options.clone());
+    let problem = normalizer.apply(&Event::new(EventType::Added, FILES, Some(&given.json))).into_iter().next();
+    let unread = normalizer.ignored.keys().next().filter(|_| given.place.field.is_some());
     let unread = unread.map(|kind| {
         Diagnostic::new(
             "",
@@ -111,12 +126,15 @@ fn choose(case: &Case, manifests: &Manifests) -> Result<Policies, Diagnostic> {
     let mut policies = Policies::default();
     for policy in chosen {
         let mut manifest = policy.manifest().clone();
-        manifest.settings.as_object_mut().into_iter().for_each(|settings| settings.extend(case.settings.clone()));
-        (manifest.mode, manifest.allow) =
-            (case.mode.unwrap_or(manifest.mode), case.allow.clone().unwrap_or(manifest.allow));
+        if let Some(settings) = manifest.settings.as_object_mut() {
+            settings.extend(case.settings.clone());
+        }
+        manifest.mode = case.mode.unwrap_or(manifest.mode);
+        manifest.allow = case.allow.clone().unwrap_or(manifest.allow);
         // The manifest alone has loaded, so the fault is in what the test adds.
         policies.add(
-            Policy::new(manifest, policy.plugin()).map_err(|it| case.problem("spec.settings", it.message, it.fix))?,
+            Policy::new(manifest, policy.plugin())
+                .map_err(|problem| case.problem("spec.settings", problem.message, problem.fix))?,
         )?;
     }
     Ok(policies)
@@ -124,14 +142,17 @@ fn choose(case: &Case, manifests: &Manifests) -> Result<Policies, Diagnostic> {
 
 impl Run {
     fn snapshot(&mut self, case: &Case, mut policies: Policies, options: &Options) -> Result<Policies, Diagnostic> {
-        let (step, mut snapshot) = (&case.steps[0], Snapshot::new(options.clone(), case.listed.clone()));
+        let step = &case.steps[0];
+        let mut snapshot = Snapshot::new(options.clone(), case.listed.clone());
         step.given.iter().for_each(|given| snapshot.add(&InputText::new(&case.file, given.json.to_string())));
         let reading = snapshot.finish();
-        reading.problems.into_iter().next().map_or(Ok(()), |it| Err(Diagnostic { line: Some(case.line), ..it }))?;
+        if let Some(problem) = reading.problems.into_iter().next() {
+            return Err(Diagnostic { line: Some(case.line), ..problem });
+        }
         let graph = Arc::new(SubjectGraph::new(reading.subjects.clone()));
         let judgements = policies.judge(&graph, step.at);
-        let engine = first_sight(policies, reading.subjects, case.rules.clone(), step.at);
-        self.look(case, step, &graph, &judgements, &engine)?;
+        let engine = start_engine(policies, reading.subjects, case.rules.clone(), step.at);
+        self.check_expectations(case, step, &graph, &judgements, &engine)?;
         Ok(engine.into_policies())
     }
 
@@ -147,30 +168,35 @@ impl Run {
             .flat_map(|listed| listed.kinds().map(move |of| (listed, of)))
             .collect::<Vec<_>>()
             .into_iter()
-            .map(|(listed, of)| {
-                let list = json!({"apiVersion": of.0, "kind": format!("{}List", of.1), "items": []});
+            .map(|(listed, (api_version, kind))| {
+                let list = json!({"apiVersion": api_version, "kind": format!("{kind}List"), "items": []});
                 Event { cluster: listed.cluster().map(Into::into), ..Event::new(EventType::Listed, FILES, Some(&list)) }
             });
-        let (mut living, mut events) = (BTreeMap::new(), listings.clone().collect::<Vec<_>>());
+        let mut existing = BTreeMap::new();
+        let mut events = listings.clone().collect::<Vec<_>>();
         for step in &case.steps {
-            step.deleted.iter().for_each(|given| _ = living.remove(&(true, given.key())));
-            living.extend(step.given.iter().map(|given| ((!given.is_list(), given.key()), given)));
+            for given in &step.deleted {
+                existing.remove(&(true, given.key()));
+            }
+            existing.extend(step.given.iter().map(|given| ((!given.is_list(), given.key()), given)));
             events.extend(step.deleted.iter().map(|given| event(EventType::Deleted, given)));
             events.extend(step.given.iter().map(|given| event(EventType::Modified, given)));
             match step.is_lost {
                 Some(true) => events.push(Event::new(EventType::Stale, FILES, None)),
                 Some(false) => {
                     events.extend([Event::new(EventType::Dropped, FILES, None)].into_iter().chain(listings.clone()));
-                    events.extend(living.values().map(|given| event(EventType::Added, given)));
+                    events.extend(existing.values().map(|given| event(EventType::Added, given)));
                 }
                 None => {}
             }
-            // Each has been checked.
-            events.drain(..).for_each(|event| _ = pipeline.normalizer.apply(&event));
+            // Every object has been checked already, so applying it gives no problem.
+            for event in events.drain(..) {
+                pipeline.normalizer.apply(&event);
+            }
             pipeline.step(step.at, |_, entries| {
                 for entry in entries.into_iter().filter(|entry| entry.at < step.at) {
                     let TimelineEvent::Verdict { policy, finding } = entry.what else { continue };
-                    self.hear(
+                    self.record_finding(
                         case.line,
                         format!("at {}, {} {}, {policy}", entry.at, entry.subject.kind, entry.subject.name),
                         finding,
@@ -178,23 +204,28 @@ impl Run {
                     );
                 }
             });
-            self.look(case, step, pipeline.engine.graph(), &pipeline.judgements(), &pipeline.engine)?;
+            self.check_expectations(case, step, pipeline.engine.graph(), &pipeline.judgements(), &pipeline.engine)?;
         }
         Ok(pipeline.engine.into_policies())
     }
 
     /// A policy that fails has failed the test, whether or not the test looks at that subject.
-    fn hear(&mut self, line: u32, about: String, finding: Finding, may_fail: bool) {
+    fn record_finding(&mut self, line: u32, about: String, finding: Finding, may_fail: bool) {
         if finding.verdict == Verdict::Error
             && !may_fail
-            && self.failures.iter().all(|it| it.said != Some(gist(&finding)))
+            && self.failures.iter().all(|failure| failure.said != Some(one_line(&finding)))
         {
-            self.failures.push(Failure { line, about: about.clone(), diff: Vec::new(), said: Some(gist(&finding)) });
+            self.failures.push(Failure {
+                line,
+                about: about.clone(),
+                diff: Vec::new(),
+                said: Some(one_line(&finding)),
+            });
         }
-        self.said.push((about, finding));
+        self.findings.push(Observed { about, finding });
     }
 
-    fn look(
+    fn check_expectations(
         &mut self,
         case: &Case,
         step: &Step,
@@ -217,7 +248,8 @@ impl Run {
                     return Err(Diagnostic { line: Some(expected.line), ..problem });
                 }
             };
-            let (line, about) = (expected.line, format!("{}{}", step.label, expected.subject));
+            let line = expected.line;
+            let about = format!("{}{}", step.label, expected.subject);
             let index = match find(graph, &expected.subject) {
                 Ok(index) => index,
                 Err(why) => {
@@ -225,15 +257,18 @@ impl Run {
                     continue;
                 }
             };
-            let finding = judgements.iter().find(|it| it.index == index && *it.policy == *policy).map(|it| &it.finding);
+            let finding = judgements
+                .iter()
+                .find(|judgement| judgement.index == index && *judgement.policy == *policy)
+                .map(|judgement| &judgement.finding);
             let diff = expected.compare(graph, index, policy, finding, engine.plan_manager());
             if diff.iter().any(|row| row.expected != row.actual) {
                 let unasked = engine
                     .policies()
                     .iter()
-                    .find(|it| *it.manifest().name == *policy)
-                    .and_then(|it| it.mismatch_reason(&graph[index]));
-                let said = finding.map(gist).or(unasked.map(|why| format!("nothing, since {why}")));
+                    .find(|loaded| *loaded.manifest().name == *policy)
+                    .and_then(|loaded| loaded.mismatch_reason(&graph[index]));
+                let said = finding.map(one_line).or(unasked.map(|why| format!("nothing, since {why}")));
                 self.failures.push(Failure {
                     line,
                     about: format!("{about}, {policy}").trim_end_matches([',', ' ']).into(),
@@ -244,7 +279,7 @@ impl Run {
         }
         for Judgement { index, policy, finding } in judgements {
             let about = format!("{}{}, {policy}", step.label, graph[*index].name);
-            self.hear(case.line, about, finding.clone(), step.allows_errors());
+            self.record_finding(case.line, about, finding.clone(), step.allows_errors());
         }
         Ok(())
     }

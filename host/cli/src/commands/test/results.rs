@@ -30,14 +30,16 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// Each with its mark in a diff.
+    /// The lines of a diff, each with its mark.
     fn lines(&self, file: &str) -> Vec<(char, String)> {
         let mut lines = vec![(' ', format!("{file}:{}: {}", self.line, self.about))];
         for Row { key, expected, actual } in &self.diff {
             let sides = if expected == actual { vec![(' ', actual)] } else { vec![('-', expected), ('+', actual)] };
             lines.extend(sides.into_iter().map(|(mark, value)| (mark, format!("  {key}: {value}"))));
         }
-        lines.extend(self.said.iter().map(|said| (' ', format!("It said: {said}"))));
+        if let Some(said) = &self.said {
+            lines.push((' ', format!("It said: {said}")));
+        }
         lines.into_iter().map(|(mark, text)| (mark, inert(&text).into_owned())).collect()
     }
 }
@@ -48,8 +50,11 @@ pub fn write(outcomes: &[Outcome<'_>], out: &mut dyn Write) -> io::Result<()> {
         let (colour, word) = if failures.is_empty() { (good, "ok") } else { (ALARM, "FAILED") };
         writeln!(out, "{colour}{word:6}{colour:#} {} {FAINT}({}){FAINT:#}", inert(name), inert(file))?;
         for (mark, text) in failures.iter().flat_map(|failure| failure.lines(file)) {
-            let colour =
-                [('-', good), ('+', ALARM)].into_iter().find(|it| it.0 == mark).map(|it| it.1).unwrap_or_default();
+            let colour = match mark {
+                '-' => good,
+                '+' => ALARM,
+                _ => anstyle::Style::new(),
+            };
             writeln!(out, "     {colour}{mark} {text}{colour:#}")?;
         }
     }
@@ -80,17 +85,19 @@ pub fn junit(outcomes: &[Outcome<'_>], problems: &[Diagnostic]) -> String {
         let failure = failures
             .first()
             .map(|first| format!("<failure message=\"{}\">{}</failure>", xml(&first.about), lines.collect::<String>()));
-        let (name, file, seconds) = (xml(name), xml(file), took.as_secs_f64());
+        let name = xml(name);
+        let file = xml(file);
+        let seconds = took.as_secs_f64();
         format!(
             "<testcase name=\"{name}\" classname=\"{file}\" time=\"{seconds:.3}\">{}</testcase>\n",
             failure.unwrap_or_default()
         )
     });
-    let errors = problems.iter().map(|it| {
+    let errors = problems.iter().map(|problem| {
         format!(
             "<testcase name=\"input\" classname=\"{}\"><error message=\"{}\"/></testcase>\n",
-            xml(&it.file),
-            xml(&it.to_string())
+            xml(&problem.file),
+            xml(&problem.to_string())
         )
     });
     let failed = outcomes.iter().filter(|outcome| !outcome.failures.is_empty()).count();

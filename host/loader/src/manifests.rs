@@ -1,0 +1,54 @@
+//! The policies, mappings and catalogs that have loaded.
+
+use unwedge_engine::{Policies, Policy};
+use unwedge_input::Diagnostic;
+use unwedge_providers::{Catalog, Catalogs, Mapping, Mappings, Options};
+
+pub type Loaded = Vec<Result<Document, Diagnostic>>;
+
+pub enum Document {
+    Policy(Box<Policy>),
+    Mapping(Box<Mapping>),
+    Catalog(Box<Catalog>),
+}
+
+/// All that `--policies` stands for.
+#[derive(Default)]
+pub struct Manifests {
+    pub policies: Policies,
+    pub mappings: Mappings,
+    pub catalogs: Catalogs,
+}
+
+impl Manifests {
+    /// These options, with its mappings and catalogs.
+    pub fn options(&self, base: &Options) -> Options {
+        Options { mappings: self.mappings.clone(), catalogs: self.catalogs.clone(), ..base.clone() }
+    }
+
+    /// Adds all of these or, if one clashes, none.
+    pub fn add_all(&mut self, documents: Vec<Document>) -> Result<(), Diagnostic> {
+        let mut policies = Vec::new();
+        let mut mappings = self.mappings.clone();
+        let mut catalogs = self.catalogs.clone();
+        for document in documents {
+            match document {
+                Document::Policy(policy) => policies.push(*policy),
+                Document::Mapping(mapping) => mappings.add(*mapping)?,
+                Document::Catalog(catalog) => catalogs.add(*catalog)?,
+            }
+        }
+        self.policies.add_all(policies)?;
+        self.mappings = mappings;
+        self.catalogs = catalogs;
+        Ok(())
+    }
+
+    /// Adds those that have loaded and do not clash, and gives the problems of the others.
+    pub fn add_each(&mut self, loaded: Loaded) -> Vec<Diagnostic> {
+        loaded
+            .into_iter()
+            .filter_map(|document| document.and_then(|document| self.add_all(vec![document])).err())
+            .collect()
+    }
+}
