@@ -28,7 +28,8 @@ fn advance(monitor: &mut Monitor, now: Timestamp, decisions: &mut Vec<String>) {
 }
 
 fn supervise(recording: &str) -> anyhow::Result<Vec<String>> {
-    let (mut monitor, mut decisions) = (Monitor::builtin()?, Vec::new());
+    let mut monitor = Monitor::builtin()?;
+    let mut decisions = Vec::new();
     let events =
         recording.lines().filter_map(|line| Event::from_line(line).transpose()).collect::<Result<Vec<_>, _>>()?;
     for poll in events.chunk_by(|a, b| a.0 == b.0) {
@@ -36,7 +37,9 @@ fn supervise(recording: &str) -> anyhow::Result<Vec<String>> {
         while let Some(deadline) = monitor.next_deadline().filter(|deadline| *deadline < poll[0].0) {
             advance(&mut monitor, deadline, &mut decisions);
         }
-        poll.iter().try_for_each(|(_, event)| monitor.apply(event))?;
+        for (_, event) in poll {
+            monitor.apply(event)?;
+        }
         advance(&mut monitor, poll[0].0, &mut decisions);
     }
     while let Some(deadline) = monitor.next_deadline() {
@@ -47,7 +50,9 @@ fn supervise(recording: &str) -> anyhow::Result<Vec<String>> {
 
 fn main() -> anyhow::Result<()> {
     let path = std::env::args().nth(1).context("name a recording")?;
-    supervise(&std::fs::read_to_string(path)?)?.iter().for_each(|decision| println!("{decision}"));
+    for decision in supervise(&std::fs::read_to_string(path)?)? {
+        println!("{decision}");
+    }
     Ok(())
 }
 

@@ -42,14 +42,14 @@ pub async fn execute(config: Option<&SourceConfig>, request: &StepRequest, block
         None => Err(Failure::new("is no longer in the config")),
     };
     let describe = |failure: Failure| format!("the source {} {failure}", request.source);
-    let (step, mode) = match &request.work {
+    let (step, mode) = match &request.operation {
         Operation::Read(procedure) => {
             return StepReply::Read(async { read(&client?, procedure).await }.await.map_err(describe));
         }
         Operation::Run(step) => (step, Mode::Run),
         Operation::Verify(step) => (step, Mode::Verify),
     };
-    let is_change = step.duty == StepKind::Change;
+    let is_change = step.kind == StepKind::Change;
     StepReply::Step(match async { run(&client?, &request.plan, step, mode, blocker).await }.await {
         Ok(result) => result,
         // A failure to verify says nothing about what the earlier request did.
@@ -120,7 +120,7 @@ async fn run(
     };
     if !is_verifying && let Op::Patch { witness: Some(witness), .. } = &step.op {
         let live = client.get(witness).await?.map(|json| LiveObject::of(witness, &json));
-        if let Some(difference) = witness.difference(live.as_ref(), step.duty) {
+        if let Some(difference) = witness.difference(live.as_ref(), step.kind) {
             return Ok(StepResult::PreconditionFailed(difference));
         }
     }
@@ -143,7 +143,7 @@ async fn run(
             return Ok(StepResult::Done);
         }
         let has_write_to_send = !is_verifying || patch.is_some_and(Patch::sets_spec);
-        let json = match (json, object.difference(live.as_ref(), step.duty)) {
+        let json = match (json, object.difference(live.as_ref(), step.kind)) {
             (Some(json), None) if has_write_to_send => json,
             _ if is_verifying => return Ok(StepResult::NotDone),
             (_, difference) => return Ok(StepResult::PreconditionFailed(difference.unwrap_or_default())),
@@ -163,11 +163,11 @@ async fn run(
         };
         // A restoring write is never blocked. It is conditional on the version just read, so it does no harm if a
         // second replica sends it too.
-        let is_restoring = matches!(step.duty, StepKind::Wake | StepKind::Restore);
+        let is_restoring = step.kind.is_required_follow_up();
         if let Some(reason) = blocker()
             && !is_restoring
         {
-            if step.duty == StepKind::Change && !is_verifying {
+            if step.kind == StepKind::Change && !is_verifying {
                 return Ok(StepResult::PreconditionFailed(reason.into()));
             }
             return Ok(StepResult::Unknown(reason.into()));

@@ -49,7 +49,7 @@ pub struct Procedure {
 impl Procedure {
     /// The objects that must be as they were judged before it starts, each with the right that it needs on it.
     pub fn checks(&self) -> impl Iterator<Item = (&'static str, &ObjectRef)> {
-        let needed = self.steps.iter().filter(|step| matches!(step.duty, StepKind::Change | StepKind::Wake));
+        let needed = self.steps.iter().filter(|step| matches!(step.kind, StepKind::Change | StepKind::Wake));
         needed.flat_map(|step| match &step.op {
             Op::Delete { object } => vec![("delete", object)],
             Op::Patch { object, witness, .. } => {
@@ -67,13 +67,14 @@ pub struct Step {
     /// A command that does the same by hand.
     pub command: Option<String>,
     /// What follows if it fails.
-    pub duty: StepKind,
+    #[serde(rename = "duty")]
+    pub kind: StepKind,
     pub op: Op,
 }
 
 impl Step {
-    pub fn doing(Hint { about, command }: Hint, duty: StepKind, op: Op) -> Self {
-        Self { about, command: Some(command), duty, op }
+    pub fn doing(Hint { about, command }: Hint, kind: StepKind, op: Op) -> Self {
+        Self { about, command: Some(command), kind, op }
     }
 
     /// The step as a command for a person to run.
@@ -83,7 +84,7 @@ impl Step {
 
     pub fn waiting(what: &str, goal: Goal, within: Duration) -> Self {
         let about = format!("wait up to {} for {what}", humantime::format_duration(within));
-        Self { about, command: None, duty: StepKind::Wait, op: Op::Wait { goal, within } }
+        Self { about, command: None, kind: StepKind::Wait, op: Op::Wait { goal, within } }
     }
 }
 
@@ -239,7 +240,7 @@ impl ObjectRef {
     }
 
     /// How it differs now, if that matters to a step of this kind.
-    pub fn difference(&self, live: Option<&LiveObject>, duty: StepKind) -> Option<String> {
+    pub fn difference(&self, live: Option<&LiveObject>, kind: StepKind) -> Option<String> {
         let Some(live) = live else { return Some(format!("{} does not exist here", self.title())) };
         let changed = self.expects.iter().zip(&live.facts).find(|((_, judged), now)| judged != *now);
         let how = if self.uid.is_some() && self.uid != live.uid {
@@ -248,7 +249,7 @@ impl ObjectRef {
             "is being deleted".into()
         } else if let Some(((pointer, _), _)) = changed {
             format!("has had {} changed", pointer.replace("~1", "/"))
-        } else if duty.is_required_follow_up() {
+        } else if kind.is_required_follow_up() {
             // An opt-out or an edit must not leave a change half done.
             return None;
         } else if live.opted_out {

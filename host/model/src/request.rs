@@ -9,7 +9,7 @@ pub struct StepRequest {
     pub plan: String,
     /// The source's name.
     pub source: String,
-    pub work: Operation,
+    pub operation: Operation,
 }
 
 /// What the executor can be asked.
@@ -25,8 +25,8 @@ pub enum Operation {
 
 impl Operation {
     /// Whether it may go ahead although the ledger cannot be written.
-    pub fn is_owed(&self) -> bool {
-        !matches!(self, Self::Run(Step { duty: StepKind::Change, .. }))
+    pub fn runs_without_ledger(&self) -> bool {
+        !matches!(self, Self::Run(Step { kind: StepKind::Change, .. }))
     }
 }
 

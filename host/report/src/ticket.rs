@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use unwedge_model::{Attempt, Counts};
-use unwedge_store::{Happened, Known, Past};
+use unwedge_store::{StoredEntry, StoredEvent, StoredSubject};
 
 use crate::terminal::inert;
 
@@ -32,33 +32,33 @@ fn tally(counts: &Counts) -> String {
     stages.into_iter().filter_map(|(name, count)| Some(format!("{name} {}", count?))).collect::<Vec<_>>().join(", ")
 }
 
-fn describe(what: &Happened) -> String {
+fn describe(what: &StoredEvent) -> String {
     let part = |lead: &str, value: Option<String>| value.map(|value| format!("{lead}{value}")).unwrap_or_default();
     match what {
-        Happened::Seen { created, uid } => {
+        StoredEvent::Seen { created, uid } => {
             format!("First seen{}{}", part(", created ", created.map(|at| at.to_string())), part(", UID ", uid.clone()))
         }
-        Happened::Counts { counts, phase } => {
+        StoredEvent::Counts { counts, phase } => {
             let parts = [
                 Some(tally(counts)).filter(|text| !text.is_empty()),
                 phase.as_ref().map(|phase| format!("provider says {phase}")),
             ];
             format!("Status: {}", parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
         }
-        Happened::Fault { fault } => format!("Error{}: {}", part(" ", fault.code.clone()), fault.message),
-        Happened::FirstNode { seconds } => format!("First node ready, after {}m{}s", seconds / 60, seconds % 60),
-        Happened::Verdict { policy, verdict, message, evidence, .. } => {
+        StoredEvent::Fault { fault } => format!("Error{}: {}", part(" ", fault.code.clone()), fault.message),
+        StoredEvent::FirstNode { seconds } => format!("First node ready, after {}m{}s", seconds / 60, seconds % 60),
+        StoredEvent::Verdict { policy, verdict, message, evidence, .. } => {
             let evidence: String = evidence.iter().map(|item| format!(" ({}: {})", item.name, item.value)).collect();
             format!("{} by {policy}: {message}{evidence}", verdict.name().to_uppercase())
         }
-        Happened::Action { plan, verb, outcome } => {
+        StoredEvent::Action { plan, verb, outcome } => {
             format!("unwedge's {verb} (plan {plan}): {}", outcome.map_or("started".into(), crate::plans::outcome))
         }
-        Happened::Gone => "Deleted".into(),
+        StoredEvent::Gone => "Deleted".into(),
     }
 }
 
-pub fn markdown(known: &Known, attempts: &[Attempt], timeline: &[Past]) -> String {
+pub fn markdown(known: &StoredSubject, attempts: &[Attempt], timeline: &[StoredEntry]) -> String {
     let subject = &known.subject;
     let mut page = format!("# {} {}\n\n| | |\n|---|---|\n", plain(&subject.kind), plain(&subject.name));
     let gone = known.gone_at.map(|at| format!("{at:.0}"));

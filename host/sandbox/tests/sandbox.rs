@@ -112,7 +112,7 @@ fn links_lead_to_further_handles_and_a_query_stays_within_the_match() {
             ["c", "m1 m2", "m2", "a", "Some(\"east\")"]
         );
         assert!(fact("siblings").contains("subjects: 2") && fact("regions").contains("west"));
-        let actions: Vec<_> = finding.actions.iter().map(|it| (&*it.verb, it.target.as_deref())).collect();
+        let actions: Vec<_> = finding.actions.iter().map(|action| (&*action.verb, action.target.as_deref())).collect();
         assert_eq!(actions, [("notify", None), ("suggest", None), ("nudge", Some("c"))]);
         assert_eq!((finding.since.unwrap().at, finding.recheck), (NOW, Some(NOW)));
     }

@@ -12,15 +12,15 @@ mod json;
 mod ledger;
 mod open;
 mod outbox;
-mod past;
 mod retention;
 mod save;
 mod store;
+mod timeline;
 
 pub use handover::Handover;
 pub use ledger::Line;
 pub use open::{Error, FILE};
 pub use outbox::Outbox;
-pub use past::{Happened, Past};
 pub use retention::{Expired, Search};
-pub use store::{Delivery, Known, Store};
+pub use store::{Delivery, Store, StoredSubject};
+pub use timeline::{StoredEntry, StoredEvent};

@@ -124,7 +124,7 @@ mod tests {
         let entries: Vec<_> = (0..1000).map(|second| entry("flaps", second)).chain([entry("old", 5)]).collect();
         store.save(&mut History::default(), &entries, &mut Unsaved::default()).unwrap();
         prune(&mut store, 100);
-        let kept: Vec<_> = store.timeline("flaps").unwrap().iter().map(|past| past.at.as_second()).collect();
+        let kept: Vec<_> = store.timeline("flaps").unwrap().iter().map(|entry| entry.at.as_second()).collect();
         assert_eq!(kept, (100..150).chain(550..1000).collect::<Vec<_>>());
         assert_eq!((store.find("old").unwrap().len(), store.find("flaps").unwrap().len()), (0, 1));
     }

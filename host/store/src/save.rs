@@ -6,8 +6,8 @@ use unwedge_guard::Unsaved;
 
 use crate::json::json;
 use crate::open::Error;
-use crate::past::Past;
 use crate::store::Store;
+use crate::timeline::StoredEntry;
 
 impl Store {
     /// Stores all of it or none. After a failure it all still counts as unsaved.
@@ -81,7 +81,7 @@ fn save_entry(db: &Connection, entry: &TimelineEntry) -> rusqlite::Result<()> {
 
     let row = params![&*subject.id, subject.name, json(subject)?, gone_at];
     db.prepare_cached("REPLACE INTO subjects VALUES (?, ?, ?, ?)")?.execute(row)?;
-    let row = params![&*subject.id, at, json(&Past::from(entry))?];
+    let row = params![&*subject.id, at, json(&StoredEntry::from(entry))?];
     db.prepare_cached("INSERT INTO timeline VALUES (NULL, ?, ?, ?)")?.execute(row)?;
     if let (TimelineEvent::FirstNode { seconds }, Some(region)) = (&entry.what, &subject.region) {
         let row = params![subject.provider, region, at, seconds, &*subject.id];

@@ -9,7 +9,7 @@ use unwedge_model::SubjectRef;
 use crate::json::parsed;
 use crate::open::{self, Error, FILE};
 use crate::outbox::Outbox;
-use crate::past::Past;
+use crate::timeline::StoredEntry;
 
 /// The open store. While it lives, no other process can open the same one.
 pub struct Store {
@@ -22,7 +22,7 @@ pub struct Store {
 
 /// A subject that has a timeline.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Known {
+pub struct StoredSubject {
     pub subject: SubjectRef,
     /// When it went away.
     pub gone_at: Option<Timestamp>,
@@ -75,16 +75,16 @@ impl Store {
     }
 
     /// The subjects with this id or name, the most recent first.
-    pub fn find(&self, id_or_name: &str) -> Result<Vec<Known>, Error> {
+    pub fn find(&self, id_or_name: &str) -> Result<Vec<StoredSubject>, Error> {
         let sql = "SELECT data, gone_at FROM subjects WHERE id = ?1 OR name = ?1 ORDER BY gone_at DESC NULLS FIRST";
         self.rows(sql, [id_or_name], |row| {
             let gone_at = row.get::<_, Option<i64>>(1)?.and_then(|millis| Timestamp::from_millisecond(millis).ok());
-            Ok(Known { subject: parsed(row, 0)?, gone_at })
+            Ok(StoredSubject { subject: parsed(row, 0)?, gone_at })
         })
     }
 
     /// A subject's entries, oldest first.
-    pub fn timeline(&self, id: &str) -> Result<Vec<Past>, Error> {
+    pub fn timeline(&self, id: &str) -> Result<Vec<StoredEntry>, Error> {
         self.rows("SELECT data FROM timeline WHERE subject = ? ORDER BY seq", [id], |row| parsed(row, 0))
     }
 

@@ -12,7 +12,7 @@ use unwedge_guard::{Plan, PlanManager};
 use unwedge_input::did_you_mean;
 use unwedge_model::{Finding, Kind, Subject, SubjectIndex, SubjectRef, Verdict, source_of};
 use unwedge_sources::{Status, mapping_problem};
-use unwedge_store::Known;
+use unwedge_store::StoredSubject;
 
 use super::error::ApiError;
 use crate::clock;
@@ -158,10 +158,10 @@ pub fn subjects(state: &DaemonState, filter: &Filter) -> Result<Value, ApiError>
 }
 
 /// By id or by name. Of namesakes, a living one is meant before a deleted one.
-pub fn resolve(state: &DaemonState, name: &str) -> Result<(Known, Option<SubjectIndex>), ApiError> {
+pub fn resolve(state: &DaemonState, name: &str) -> Result<(StoredSubject, Option<SubjectIndex>), ApiError> {
     let graph = state.engine().graph();
     match graph.named(name)[..] {
-        [index] => Ok((Known { subject: (&graph[index]).into(), gone_at: None }, Some(index))),
+        [index] => Ok((StoredSubject { subject: (&graph[index]).into(), gone_at: None }, Some(index))),
         [] => {
             let fix = "no subject has this name or id. Fix: see `unwedge status`, or /v1/subjects";
             Ok((

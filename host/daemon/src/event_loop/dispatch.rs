@@ -118,7 +118,7 @@ impl Dispatch {
             let shards = self.shards.clone();
             tokio::spawn(async move {
                 let shards = shards.as_deref();
-                let reply = match is_saved || request.work.is_owed() {
+                let reply = match is_saved || request.operation.runs_without_ledger() {
                     true => execute(source.as_ref(), &request, &|| shards?.halt_reason()).await,
                     false => StepReply::Step(StepResult::NotSent(UNWRITABLE.into())),
                 };

@@ -7,7 +7,7 @@ use tokio::sync::broadcast;
 use unwedge_engine::{Engine, Pipeline, TimelineEntry};
 use unwedge_input::Diagnostic;
 use unwedge_providers::{Catalogs, Mappings};
-use unwedge_store::{Past, Store};
+use unwedge_store::{Store, StoredEntry};
 
 use super::event_queue::EventQueue;
 
@@ -129,9 +129,9 @@ impl DaemonState {
     }
 
     /// A subject's entries, with those that the store has not taken yet.
-    pub fn timeline(&self, id: &str) -> Result<Vec<Past>, unwedge_store::Error> {
+    pub fn timeline(&self, id: &str) -> Result<Vec<StoredEntry>, unwedge_store::Error> {
         let mut all = self.store.timeline(id)?;
-        all.extend(self.unsaved.iter().filter(|entry| *entry.subject.id == *id).map(Past::from));
+        all.extend(self.unsaved.iter().filter(|entry| *entry.subject.id == *id).map(StoredEntry::from));
         Ok(all)
     }
 

@@ -35,10 +35,10 @@ fn a_policy_that_keeps_burning_fuel_is_suspended_with_backoff_while_others_run()
     let graph = pools(&["a", "b", "c", "d"]);
     let mut pass = |second| {
         let judgements = engine.judge(&graph, Timestamp::from_second(second).unwrap());
-        let (bad, good): (Vec<_>, Vec<_>) = judgements.into_iter().partition(|it| &*it.policy == "bad");
-        assert_eq!(good.iter().filter(|it| it.finding.code == "done").count(), 4);
-        let burnt = bad.iter().filter(|it| it.finding.code == "fuel-limit").count();
-        assert!(bad.len() == 4 && bad.iter().all(|it| it.finding.verdict.name() == "error"));
+        let (bad, good): (Vec<_>, Vec<_>) = judgements.into_iter().partition(|judgement| &*judgement.policy == "bad");
+        assert_eq!(good.iter().filter(|judgement| judgement.finding.code == "done").count(), 4);
+        let burnt = bad.iter().filter(|judgement| judgement.finding.code == "fuel-limit").count();
+        assert!(bad.len() == 4 && bad.iter().all(|judgement| judgement.finding.verdict.name() == "error"));
         (burnt, bad[3].finding.recheck.unwrap().as_second())
     };
     assert_eq!([0, 29, 30, 90].map(&mut pass), [(3, 30), (0, 30), (1, 90), (1, 210)]);

@@ -27,11 +27,11 @@ impl PlanManager {
                     continue;
                 }
                 let in_flight = self.writes_of_other_plans(position);
-                if let Some(work) =
+                if let Some(operation) =
                     self.with_runner(position, now, |runner| runner.advance(graph, policies, &in_flight))
                 {
                     let plan = &self.started[position];
-                    self.send(StepRequest { plan: plan.id.clone(), source: plan.proposal.source().into(), work });
+                    self.send(StepRequest { plan: plan.id.clone(), source: plan.proposal.source().into(), operation });
                 }
             }
             if self.replies.is_empty() {
@@ -54,7 +54,7 @@ impl PlanManager {
     pub fn owes_a_step(&self) -> bool {
         self.running().any(|plan| {
             let remaining = plan.run.as_ref().and_then(|run| plan.steps().get(run.step..)).unwrap_or_default();
-            remaining.iter().any(|step| step.duty.is_required_follow_up())
+            remaining.iter().any(|step| step.kind.is_required_follow_up())
         })
     }
 
@@ -126,7 +126,7 @@ impl PlanManager {
             self.requests.push(request);
             return;
         }
-        let reply = match &request.work {
+        let reply = match &request.operation {
             Operation::Read(procedure) => {
                 StepReply::Read(Ok(procedure.checks().map(|(_, object)| Some(object.as_unchanged())).collect()))
             }
@@ -162,7 +162,7 @@ impl PlanManager {
         self.unsaved.save_plan(plan);
 
         if let Some(text) = alert_text {
-            let follow_ups = plan.steps().iter().filter(|step| step.duty.is_required_follow_up());
+            let follow_ups = plan.steps().iter().filter(|step| step.kind.is_required_follow_up());
             let alert = PlanAlert {
                 reason: NoticeReason::Attention,
                 topic: &format!("step {}", run.step),

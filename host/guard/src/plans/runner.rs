@@ -43,7 +43,7 @@ impl Run {
             Some(Step { op: Op::Wait { goal: Goal::Released { .. }, .. }, .. }) => {}
             // Any other wait does, since nothing was watching meanwhile.
             Some(Step { op: Op::Wait { .. }, .. }) => self.since = now,
-            Some(Step { duty: StepKind::Change, .. }) => {
+            Some(Step { kind: StepKind::Change, .. }) => {
                 self.is_sent = true;
                 self.is_interrupted = true;
                 self.since = now;
@@ -104,11 +104,11 @@ impl PlanRunner<'_> {
         use StepResult::{Done, NotDone, NotSent, PreconditionFailed, Refused, Saved, Unknown};
 
         let Some(step) = self.current_step() else { return };
-        if step.duty == StepKind::Wait || self.run.due.is_some() {
+        if step.kind == StepKind::Wait || self.run.due.is_some() {
             return;
         }
         let about = &step.about;
-        match (result, step.duty) {
+        match (result, step.kind) {
             (Done, _) => {
                 self.run.has_written = true;
                 self.run.trouble = None;
@@ -168,19 +168,19 @@ impl PlanRunner<'_> {
             self.cancel(format!("it did not {}: {}", step.about, self.last_error()));
             return None;
         }
-        if step.duty == StepKind::Wake
+        if step.kind == StepKind::Wake
             && self.run.tries > 0
             && self.plan.final_goal().and_then(|goal| self.is_met(goal, graph, policies)) == Some(true)
         {
             self.end(Outcome::Helped, "its producer woke by other means".into());
             return None;
         }
-        if self.is_stopping && step.duty == StepKind::Change && !self.run.is_sent {
+        if self.is_stopping && step.kind == StepKind::Change && !self.run.is_sent {
             self.cancel(format!("it did not {}: unwedge is stopping", step.about));
             return None;
         }
         // A pool may only be out of sight, as when its source is renamed. A real deletion shows in the step's result.
-        let grace = if step.duty == StepKind::Wake { Duration::ZERO } else { ORPHAN_GRACE };
+        let grace = if step.kind == StepKind::Wake { Duration::ZERO } else { ORPHAN_GRACE };
         if self.run.tries > 0 && self.run.is_orphaned && after(self.run.since, grace) <= self.now {
             self.end(Outcome::Failed, format!("its subject went away before it could {}", step.about));
             return None;
@@ -192,7 +192,7 @@ impl PlanRunner<'_> {
             return None;
         }
 
-        let is_repeated_change = self.run.is_sent && step.duty == StepKind::Change;
+        let is_repeated_change = self.run.is_sent && step.kind == StepKind::Change;
         self.run.due = None;
         self.run.is_sent = true;
         Some(if is_repeated_change { Operation::Verify(step) } else { Operation::Run(step) })
@@ -270,7 +270,7 @@ impl PlanRunner<'_> {
             && outcome != Outcome::Helped
             && let Ok(procedure) = &self.plan.proposal.procedure
         {
-            let remaining = procedure.steps.iter().skip(self.run.step).filter(|step| step.duty != StepKind::TryToWake);
+            let remaining = procedure.steps.iter().skip(self.run.step).filter(|step| step.kind != StepKind::TryToWake);
             next.extend(remaining.filter_map(Step::hint).chain(procedure.by_hand.iter().cloned()));
             let mut seen = HashSet::new();
             next.retain(|hint| hint.command.is_empty() || seen.insert(hint.command.clone()));

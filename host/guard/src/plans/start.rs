@@ -137,8 +137,8 @@ impl PlanManager {
                 Decision::ReadLive => {
                     let source = plan.proposal.source().to_owned();
                     self.live_reads.insert(source.clone(), plan.id.clone());
-                    let work = Operation::Read(plan.proposal.procedure.clone().unwrap_or_default());
-                    self.send(StepRequest { plan: plan.id.clone(), source, work });
+                    let operation = Operation::Read(plan.proposal.procedure.clone().unwrap_or_default());
+                    self.send(StepRequest { plan: plan.id.clone(), source, operation });
                     return Next::StayOpen(Vec::new());
                 }
                 Decision::Allow if plan.steps().is_empty() => return Next::StayOpen(Vec::new()),

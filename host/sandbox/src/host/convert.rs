@@ -138,8 +138,12 @@ pub fn attempt(attempt: model::Attempt) -> host::Attempt {
 }
 
 pub fn past_action(&model::PastAction { verb, began, ended, outcome }: &model::PastAction) -> host::PastAction {
-    let (began, ended) = (began.as_millisecond(), ended.as_millisecond());
-    host::PastAction { verb: verb.name().into(), began, ended, outcome: outcome.name().into() }
+    host::PastAction {
+        verb: verb.name().into(),
+        began: began.as_millisecond(),
+        ended: ended.as_millisecond(),
+        outcome: outcome.name().into(),
+    }
 }
 
 pub fn disk(model::Disk { role, class, size, field, defaulted }: model::Disk) -> host::Disk {

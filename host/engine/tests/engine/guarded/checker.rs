@@ -32,7 +32,7 @@ pub struct Terms {
 }
 
 #[derive(Debug)]
-pub struct Deed {
+pub struct StartedPlan {
     plan: String,
     pub began: Timestamp,
     policy: usize,
@@ -45,7 +45,7 @@ pub struct Deed {
 
 #[derive(Default)]
 pub struct Checker {
-    pub deeds: Vec<Deed>,
+    pub plans: Vec<StartedPlan>,
     pub is_paused: bool,
     /// By id, until when.
     pub silences: BTreeMap<String, Timestamp>,
@@ -91,22 +91,23 @@ impl Checker {
         let now: Timestamp = text("at").parse().unwrap();
         match text("event") {
             "started" => {
-                let thing = |key: &str| seen.iter().find(|it| it.id() == line[key]["id"]).unwrap();
+                let thing = |key: &str| seen.iter().find(|thing| thing.id() == line[key]["id"]).unwrap();
                 let (plan, verb, code) = (text("plan").into(), text("verb").into(), text("code").into());
                 let policy = usize::from(text("policy") == "b");
-                let deed = Deed { plan, began: now, policy, verb, code, target: thing("target").clone(), end: None };
-                self.is_granted(&deed, thing("subject"), terms, seen)?;
-                self.is_safe(&deed, thing("subject"), seen)?;
-                self.is_within_brakes(&deed, terms, seen)?;
-                self.deeds.push(deed);
+                let started =
+                    StartedPlan { plan, began: now, policy, verb, code, target: thing("target").clone(), end: None };
+                self.is_granted(&started, thing("subject"), terms, seen)?;
+                self.is_safe(&started, thing("subject"), seen)?;
+                self.is_within_limits(&started, terms, seen)?;
+                self.plans.push(started);
             }
             "step-begun" => self.begun.push(format!("{} {}", text("plan"), text("about"))),
             "ended" => {
-                let at = self.deeds.iter().position(|deed| deed.plan == text("plan")).unwrap();
-                must!("one end", self.deeds[at].end.replace((now, text("outcome") == "helped")).is_none());
+                let at = self.plans.iter().position(|started| started.plan == text("plan")).unwrap();
+                must!("one end", self.plans[at].end.replace((now, text("outcome") == "helped")).is_none());
                 // One that a restart cut off before it did anything has spent nothing.
                 if line["void"] == true {
-                    self.deeds.remove(at);
+                    self.plans.remove(at);
                 }
             }
             _ => {}
@@ -114,9 +115,9 @@ impl Checker {
         Ok(())
     }
 
-    fn is_granted(&self, deed: &Deed, subject: &Thing, terms: &Terms, seen: &[Thing]) -> Result<(), String> {
-        let (verb, target, mode) = (&*deed.verb, &deed.target, terms.modes[deed.policy]);
-        let words: Vec<_> = subject.scripts[deed.policy].split(' ').collect();
+    fn is_granted(&self, started: &StartedPlan, subject: &Thing, terms: &Terms, seen: &[Thing]) -> Result<(), String> {
+        let (verb, target, mode) = (&*started.verb, &started.target, terms.modes[started.policy]);
+        let words: Vec<_> = subject.scripts[started.policy].split(' ').collect();
         must!(1, words.iter().any(|word| word.split('.').next() == Some(verb) && !word.ends_with(".warm")));
         must!(
             1,
@@ -126,41 +127,43 @@ impl Checker {
         );
         must!(
             1,
-            mode != "observe" && terms.grants[deed.policy].contains(&verb) && (deed.policy, verb) != (1, "restart")
+            mode != "observe"
+                && terms.grants[started.policy].contains(&verb)
+                && (started.policy, verb) != (1, "restart")
         );
-        must!(1, !self.dismissed.contains(&deed.plan));
+        must!(1, !self.dismissed.contains(&started.plan));
         if mode == "approve" || terms.top_mode == "approve" {
-            let (given, then) = self.approvals.get(&deed.plan).ok_or("rule 1 is broken: no approval")?;
+            let (given, then) = self.approvals.get(&started.plan).ok_or("rule 1 is broken: no approval")?;
             must!(
                 1,
-                deed.began < *given + APPROVAL_LASTS
+                started.began < *given + APPROVAL_LASTS
                     && (then.life, then.generation) == (target.life, target.generation)
             );
         }
         must!(2, terms.top_mode != "observe" && terms.top_grants.contains(&verb));
         must!(2, terms.top_region == "*" || terms.top_region == target.region);
         must!(3, words[0] != "unknown" && !subject.in_doubt && !target.in_doubt);
-        must!(3, !words.iter().any(|word| word.contains(".t")) || seen.iter().all(|it| !it.in_doubt));
+        must!(3, !words.iter().any(|word| word.contains(".t")) || seen.iter().all(|thing| !thing.in_doubt));
         let is_old = subject.sort == Sort::SpotPool && subject.life == 0 && subject.is_short() && !subject.paused;
-        must!(3, !is_old || self.short_since[&subject.uid()] + POLICY_WAITS <= deed.began);
+        must!(3, !is_old || self.short_since[&subject.uid()] + POLICY_WAITS <= started.began);
         Ok(())
     }
 
-    fn is_safe(&self, deed: &Deed, subject: &Thing, seen: &[Thing]) -> Result<(), String> {
-        let (target, now) = (&deed.target, deed.began);
+    fn is_safe(&self, started: &StartedPlan, subject: &Thing, seen: &[Thing]) -> Result<(), String> {
+        let (target, now) = (&started.target, started.began);
         let parent = target.parent.map(|at| &seen[at]);
-        for it in [target].into_iter().chain(parent) {
-            must!(4, !it.paused && !it.opted_out && !it.deleting);
-            must!(9, self.silences.get(&it.id()).is_none_or(|until| *until <= now));
-            if matches!(&*deed.verb, "replace" | "recycle") {
-                must!(4, target.ready == Some(0) && !it.control_plane);
-                must!(4, it.rolling_since.is_none_or(|moved| moved + ROLLOUT_STALLS <= now));
+        for thing in [target].into_iter().chain(parent) {
+            must!(4, !thing.paused && !thing.opted_out && !thing.deleting);
+            must!(9, self.silences.get(&thing.id()).is_none_or(|until| *until <= now));
+            if matches!(&*started.verb, "replace" | "recycle") {
+                must!(4, target.ready == Some(0) && !thing.control_plane);
+                must!(4, thing.rolling_since.is_none_or(|moved| moved + ROLLOUT_STALLS <= now));
             }
         }
         must!(4, !target.control_plane_down && target.left_until.is_none_or(|until| until <= now));
         must!(9, self.silences.get(&subject.id()).is_none_or(|until| *until <= now));
-        let (read_at, server) = self.reads.get(&deed.plan).ok_or("rule 5 is broken: nothing was read")?;
-        let written = if target.sort == Sort::Secret && matches!(&*deed.verb, "nudge" | "restart") {
+        let (read_at, server) = self.reads.get(&started.plan).ok_or("rule 5 is broken: nothing was read")?;
+        let written = if target.sort == Sort::Secret && matches!(&*started.verb, "nudge" | "restart") {
             parent.unwrap()
         } else {
             target
@@ -173,45 +176,59 @@ impl Checker {
         Ok(())
     }
 
-    fn is_within_brakes(&self, deed: &Deed, terms: &Terms, seen: &[Thing]) -> Result<(), String> {
-        let (target, now) = (&deed.target, deed.began);
-        let recent =
-            |fits: &dyn Fn(&Deed) -> bool| self.deeds.iter().filter(|it| now < it.began + WINDOW && fits(it)).count();
-        let is_pool = |it: &Thing| matches!(it.sort, Sort::SpotPool | Sort::Deployment);
-        let peers = seen
-            .iter()
-            .filter(|it| it.cluster == target.cluster && (it.sort == target.sort || (is_pool(it) && is_pool(target))));
-        must!(6, recent(&|it| it.target.place == target.place) < terms.per_target);
-        must!(6, recent(&|it| it.policy == deed.policy) < terms.per_policy);
+    fn is_within_limits(&self, started: &StartedPlan, terms: &Terms, seen: &[Thing]) -> Result<(), String> {
+        let (target, now) = (&started.target, started.began);
+        let recent = |fits: &dyn Fn(&StartedPlan) -> bool| {
+            self.plans.iter().filter(|earlier| now < earlier.began + WINDOW && fits(earlier)).count()
+        };
+        let is_pool = |thing: &Thing| matches!(thing.sort, Sort::SpotPool | Sort::Deployment);
+        let peers = seen.iter().filter(|thing| {
+            thing.cluster == target.cluster && (thing.sort == target.sort || (is_pool(thing) && is_pool(target)))
+        });
+        must!(6, recent(&|earlier| earlier.target.place == target.place) < terms.per_target);
+        must!(6, recent(&|earlier| earlier.policy == started.policy) < terms.per_policy);
         must!(
             6,
-            recent(&|it| it.target.cluster == target.cluster) < (peers.count() * terms.cluster_percent / 100).max(1)
+            recent(&|earlier| earlier.target.cluster == target.cluster)
+                < (peers.count() * terms.cluster_percent / 100).max(1)
         );
         must!(6, recent(&|_| true) < terms.overall);
-        let own = || self.deeds.iter().filter(|it| it.target.place == target.place);
-        must!(6, own().filter_map(|it| it.end).all(|(ended, _)| ended + terms.cooldown <= now));
+        let own = || self.plans.iter().filter(|earlier| earlier.target.place == target.place);
+        must!(6, own().filter_map(|earlier| earlier.end).all(|(ended, _)| ended + terms.cooldown <= now));
 
         // Among machines, any success in the pool shows that the verb can help.
-        let is_kin = |it: &&Deed| {
-            it.verb == deed.verb
-                && (it.target.place == target.place
-                    || (target.sort == Sort::Machine && it.target.parent == target.parent))
+        let is_kin = |earlier: &&StartedPlan| {
+            earlier.verb == started.verb
+                && (earlier.target.place == target.place
+                    || (target.sort == Sort::Machine && earlier.target.parent == target.parent))
         };
-        let helped =
-            self.deeds.iter().filter(is_kin).filter_map(|it| it.end).filter(|end| end.1).map(|end| end.0).max();
-        let failed = own().filter(|it| it.verb == deed.verb).filter_map(|it| it.end);
+        let helped = self
+            .plans
+            .iter()
+            .filter(is_kin)
+            .filter_map(|earlier| earlier.end)
+            .filter(|end| end.1)
+            .map(|end| end.0)
+            .max();
+        let failed = own().filter(|earlier| earlier.verb == started.verb).filter_map(|earlier| earlier.end);
         must!(7, failed.filter(|end| !end.1 && Some(end.0) >= helped && now < end.0 + MEMORY).count() < terms.failures);
 
-        let is_near = |it: &&Deed| it.target.cluster == target.cluster || it.target.region == target.region;
-        let alike: Vec<_> =
-            self.deeds.iter().filter(|it| (&it.verb, &it.code) == (&deed.verb, &deed.code)).filter(is_near).collect();
-        let last_failure = alike.iter().filter_map(|it| it.end).filter(|end| !end.1).map(|end| end.0).max();
-        let successes = alike.iter().filter_map(|it| it.end).filter(|end| end.1 && Some(end.0) > last_failure).count();
+        let is_near =
+            |earlier: &&StartedPlan| earlier.target.cluster == target.cluster || earlier.target.region == target.region;
+        let alike: Vec<_> = self
+            .plans
+            .iter()
+            .filter(|earlier| (&earlier.verb, &earlier.code) == (&started.verb, &started.code))
+            .filter(is_near)
+            .collect();
+        let last_failure = alike.iter().filter_map(|earlier| earlier.end).filter(|end| !end.1).map(|end| end.0).max();
+        let successes =
+            alike.iter().filter_map(|earlier| earlier.end).filter(|end| end.1 && Some(end.0) > last_failure).count();
         must!(8, last_failure.is_none_or(|ended| ended + terms.cooldown <= now));
-        must!(8, alike.iter().filter(|it| it.end.is_none()).count() < (1 + successes).min(terms.together));
+        must!(8, alike.iter().filter(|earlier| earlier.end.is_none()).count() < (1 + successes).min(terms.together));
 
         must!(9, !self.is_paused);
-        must!(9, own().all(|it| it.end.is_some()));
+        must!(9, own().all(|earlier| earlier.end.is_some()));
         Ok(())
     }
 }

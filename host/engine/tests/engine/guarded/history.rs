@@ -21,12 +21,12 @@ use super::things::{Sort, Thing, fleet};
 static PLUGINS: LazyLock<[Plugin; 2]> = LazyLock::new(|| {
     let sandbox = Sandbox::new(None).unwrap();
     [unwedge_dev::test_plugin("proposes"), unwedge_dev::proposes_without_restart()]
-        .map(|it| sandbox.load(&it, Limits::default()).unwrap())
+        .map(|wasm| sandbox.load(&wasm, Limits::default()).unwrap())
 });
 
 const VERBS: [&str; 8] = ["notify", "suggest", "deny", "nudge", "restart", "regenerate", "replace", "recycle"];
 
-/// With no chance of stinting, everything is granted.
+/// `stints` is the chance that a mode or a verb is withheld. With 0, everything is granted.
 fn terms(rng: &mut Rng, stints: f64) -> Terms {
     let mut mode =
         |share| if rng.f64() < stints * share { ["observe", "approve", "approve"][rng.usize(..3)] } else { "enforce" };
@@ -96,10 +96,10 @@ struct Play {
     marks: BTreeSet<(String, String)>,
     /// The pools that a person has scaled to zero.
     emptied: BTreeSet<usize>,
-    orders: Vec<StepRequest>,
+    requests: Vec<StepRequest>,
     /// The store.
     manager: BTreeMap<String, String>,
-    tracks: BTreeMap<String, String>,
+    histories: BTreeMap<String, String>,
     checker: Checker,
     met: BTreeSet<String>,
     is_calm: bool,
@@ -107,29 +107,30 @@ struct Play {
 
 /// Gives the verbs, outcomes and refusals that it met.
 pub fn play(seed: u64) -> BTreeSet<String> {
-    let (mut rng, now) = (Rng::with_seed(seed), Timestamp::from_second(1_800_000_000).unwrap());
+    let mut rng = Rng::with_seed(seed);
+    let now = Timestamp::from_second(1_800_000_000).unwrap();
     let terms = terms(&mut rng, 0.2);
-    let (engine, marks, emptied, orders, manager, tracks, checker, met) = Default::default();
-    let (server, seen) = (fleet(now), fleet(now));
     let mut play = Play {
         seed,
         rng,
         now,
         terms,
-        engine,
-        server,
-        seen,
-        marks,
-        emptied,
-        orders,
-        manager,
-        tracks,
-        checker,
-        met,
+        engine: Engine::default(),
+        server: fleet(now),
+        seen: fleet(now),
+        marks: BTreeSet::new(),
+        emptied: BTreeSet::new(),
+        requests: Vec::new(),
+        manager: BTreeMap::new(),
+        histories: BTreeMap::new(),
+        checker: Checker::default(),
+        met: BTreeSet::new(),
         is_calm: false,
     };
     play.restart();
-    (0..play.rng.usize(2..8)).for_each(|_| play.script());
+    for _ in 0..play.rng.usize(2..8) {
+        play.script();
+    }
     for _ in 0..40 {
         play.happen();
         if play.rng.u8(..4) > 0 {
@@ -147,7 +148,7 @@ impl Play {
     #[track_caller]
     fn insist(&self, outcome: Result<(), String>, about: &dyn std::fmt::Debug) {
         if let Err(why) = outcome {
-            panic!("UNWEDGE_SEED={}: {why}\n{about:?}\n{:?}\n{:#?}", self.seed, self.terms, self.checker.deeds);
+            panic!("UNWEDGE_SEED={}: {why}\n{about:?}\n{:?}\n{:#?}", self.seed, self.terms, self.checker.plans);
         }
     }
 
@@ -157,7 +158,9 @@ impl Play {
         let mut words = vec![["wedged", "wedged", "wedged", "warn", "unknown", "ok"][rng.usize(..6)].to_owned()];
         words.push(["x", "x", "x", "y"][rng.usize(..4)].into());
         let aim = if rng.u8(..8) == 0 { ".warm" } else { "" };
-        words.extend((rng.u8(..5) > 0).then(|| format!("{}{aim}", remedy(thing.sort))));
+        if rng.u8(..5) > 0 {
+            words.push(format!("{}{aim}", remedy(thing.sort)));
+        }
         for _ in 0..rng.usize(..3) {
             let verb = if rng.u8(..20) == 0 { "destroy" } else { VERBS[rng.usize(..8)] };
             words.push(format!(
@@ -168,7 +171,7 @@ impl Play {
         thing.scripts[rng.usize(..2)] = words.join(" ");
     }
 
-    fn signature(&self) -> Attribution {
+    fn attribution(&self) -> Attribution {
         Attribution { by: "tester".into(), reason: "a test".into(), at: self.now }
     }
 
@@ -188,17 +191,19 @@ impl Play {
             14 if thing.sort != Sort::Deployment => (thing.life, thing.created) = (thing.life + 1, now),
             15 if thing.sort == Sort::SpotPool && thing.desired > 0 => {
                 (thing.desired, thing.generation) = (if coin { 0 } else { 5 }, thing.generation + 1);
-                self.emptied.extend(coin.then_some(thing.place));
+                if coin {
+                    self.emptied.insert(thing.place);
+                }
             }
             16 => {
                 self.checker.is_paused = coin;
-                let signature = self.signature();
-                if coin { self.engine.plan_manager_mut().pause(signature) } else { self.resume() }
+                let attribution = self.attribution();
+                if coin { self.engine.plan_manager_mut().pause(attribution) } else { self.resume() }
             }
             17 => {
-                let (id, until, signature) = (thing.id(), now + SignedDuration::from_mins(40), self.signature());
-                let subject = self.server.iter().find(|it| it.id() == id).unwrap().subject(&self.server);
-                self.engine.plan_manager_mut().silence(&(&subject).into(), None, until, signature);
+                let (id, until, attribution) = (thing.id(), now + SignedDuration::from_mins(40), self.attribution());
+                let subject = self.server.iter().find(|thing| thing.id() == id).unwrap().subject(&self.server);
+                self.engine.plan_manager_mut().silence(&(&subject).into(), None, until, attribution);
                 self.checker.silences.insert(id, until);
             }
             18..24 => self.answer(roll == 18),
@@ -215,8 +220,8 @@ impl Play {
     }
 
     fn resume(&mut self) {
-        let (pauses, signature) = (self.engine.plan_manager().controls().pauses.clone(), self.signature());
-        self.engine.plan_manager_mut().resume(&pauses, signature);
+        let (pauses, attribution) = (self.engine.plan_manager().controls().pauses.clone(), self.attribution());
+        self.engine.plan_manager_mut().resume(&pauses, attribution);
     }
 
     fn reload(&mut self) {
@@ -228,30 +233,35 @@ impl Play {
     fn answer(&mut self, dismisses: bool) {
         let plans: Vec<_> = self.engine.plan_manager().plans().filter(|plan| plan.run.is_none()).collect();
         let Some(plan) = self.rng.choice(plans) else { return };
-        let (id, signature) = (plan.id.clone(), self.signature());
-        let target = self.seen.iter().find(|it| *it.id() == *plan.proposal.target.id).unwrap().clone();
+        let (id, attribution) = (plan.id.clone(), self.attribution());
+        let target = self.seen.iter().find(|thing| *thing.id() == *plan.proposal.target.id).unwrap().clone();
         // Only one who has seen a dismissal can take it back.
-        let seen =
-            self.engine.plan_manager().controls().dismissal(&plan.proposal).map(|it| it.at).filter(|_| self.rng.bool());
-        if dismisses && self.engine.plan_manager_mut().dismiss(&id, signature.clone()).is_ok() {
+        let seen = self
+            .engine
+            .plan_manager()
+            .controls()
+            .dismissal(&plan.proposal)
+            .map(|dismissal| dismissal.at)
+            .filter(|_| self.rng.bool());
+        if dismisses && self.engine.plan_manager_mut().dismiss(&id, attribution.clone()).is_ok() {
             self.checker.dismissed.push(id);
-        } else if !dismisses && self.engine.plan_manager_mut().approve(&id, signature, seen).is_ok() {
+        } else if !dismisses && self.engine.plan_manager_mut().approve(&id, attribution, seen).is_ok() {
             self.checker.dismissed.retain(|other| seen.is_none() || *other != id);
             self.checker.approvals.insert(id, (self.now, target));
         }
     }
 
-    /// As after a kill: only the store is left, and an order under way may or may not have landed.
+    /// As after a kill: only the store is left, and a request under way may or may not have landed.
     fn restart(&mut self) {
-        for order in std::mem::take(&mut self.orders) {
+        for request in std::mem::take(&mut self.requests) {
             if self.rng.bool() {
-                self.serve(&order);
+                self.serve(&request);
             }
         }
         let saved = self.manager.values().map(|json| serde_json::from_str(json).unwrap()).collect();
-        let tracks = self.tracks.values().map(|json| serde_json::from_str(json).unwrap()).collect();
+        let histories = self.histories.values().map(|json| serde_json::from_str(json).unwrap()).collect();
         let manager = PlanManager::restore(saved, rules(&self.terms), self.now);
-        self.engine = Engine::new(policies(&self.terms), History::restore(tracks, Default::default()), manager);
+        self.engine = Engine::new(policies(&self.terms), History::restore(histories, Default::default()), manager);
         self.step(Changes::default());
         self.show();
     }
@@ -267,14 +277,14 @@ impl Play {
     }
 
     fn step(&mut self, changes: Changes) {
-        self.engine.step(Changes { is_incomplete: self.seen.iter().any(|it| it.in_doubt), ..changes }, self.now);
+        self.engine.step(Changes { is_incomplete: self.seen.iter().any(|thing| thing.in_doubt), ..changes }, self.now);
         let (history, manager) = self.engine.memory();
         for (id, track) in history.unsaved_subjects() {
-            self.tracks.remove(&**id);
-            self.tracks.extend(track.map(|track| (id.to_string(), json!(track).to_string())));
+            self.histories.remove(&**id);
+            self.histories.extend(track.map(|track| (id.to_string(), json!(track).to_string())));
         }
         history.mark_saved();
-        let (unsaved, orders) = (std::mem::take(manager.unsaved()), manager.take_requests());
+        let (unsaved, requests) = (std::mem::take(manager.unsaved()), manager.take_requests());
         for (key, saved) in unsaved.state {
             self.manager.remove(&key);
             self.manager.extend(saved.map(|saved| (key, serde_json::to_string(&saved).unwrap())));
@@ -288,23 +298,23 @@ impl Play {
             let outcome = self.checker.read(&line, &self.terms, &self.seen);
             self.insist(outcome, &line);
         }
-        for order in orders {
-            if let Operation::Run(step) = &order.work {
-                let outcome = self.checker.sending(&order.plan, &step.about, step.duty == StepKind::Change);
-                self.insist(outcome, &order);
+        for request in requests {
+            if let Operation::Run(step) = &request.operation {
+                let outcome = self.checker.sending(&request.plan, &step.about, step.kind == StepKind::Change);
+                self.insist(outcome, &request);
             }
-            self.orders.push(order);
+            self.requests.push(request);
         }
     }
 
-    /// Lets time go by, in which most orders are answered and every deadline is met.
+    /// Lets time go by, in which most requests are answered and every deadline is met.
     fn pass(&mut self, length: SignedDuration) {
         let end = self.now + length;
         loop {
-            while !self.orders.is_empty() && (self.is_calm || self.rng.u8(..8) > 0) {
-                let order = self.orders.remove(0);
-                let reply = self.serve(&order);
-                self.engine.plan_manager_mut().reply(order.plan, reply);
+            while !self.requests.is_empty() && (self.is_calm || self.rng.u8(..8) > 0) {
+                let request = self.requests.remove(0);
+                let reply = self.serve(&request);
+                self.engine.plan_manager_mut().reply(request.plan, reply);
                 self.step(Changes::default());
                 if self.seen != self.server && (self.is_calm || self.rng.bool()) {
                     self.show();
@@ -323,7 +333,7 @@ impl Play {
             // Its restart may cure the first deployment.
             return Some((4, LiveObject::of(object, &json!({"metadata": {"uid": "osm"}}))));
         }
-        let thing = self.server.iter().find(|it| it.name() == object.name)?;
+        let thing = self.server.iter().find(|thing| thing.name() == object.name)?;
         let metadata = json!({"uid": thing.uid(), "generation": thing.generation, "annotations": {
             "unwedge.dev/opt-out": thing.opted_out.to_string(),
             "k8c.io/machine-deployment-revision": if thing.ready > Some(0) { "new" } else { "old" },
@@ -331,25 +341,29 @@ impl Play {
         Some((thing.place, LiveObject::of(object, &json!({"metadata": metadata, "spec": {"desired": thing.desired}}))))
     }
 
-    fn serve(&mut self, order: &StepRequest) -> StepReply {
+    fn serve(&mut self, request: &StepRequest) -> StepReply {
         let mishap = if self.is_calm { 9 } else { self.rng.u8(..20) };
-        let is_done = |step: &Step| self.marks.contains(&(order.plan.clone(), step.about.clone()));
-        StepReply::Step(match &order.work {
+        let is_done = |step: &Step| self.marks.contains(&(request.plan.clone(), step.about.clone()));
+        StepReply::Step(match &request.operation {
             Operation::Read(_) if mishap == 0 => return StepReply::Read(Err("it is down".into())),
             Operation::Read(procedure) => {
                 if (1..4).contains(&mishap) {
-                    // An edit that the host has yet to hear of.
-                    let place = procedure.checks().last().and_then(|(_, it)| self.live(it)).map_or(0, |it| it.0);
+                    // An edit that the host has not seen yet.
+                    let place = procedure
+                        .checks()
+                        .last()
+                        .and_then(|(_, object)| self.live(object))
+                        .map_or(0, |(place, _)| place);
                     self.server[place].generation += 1;
                 }
-                self.checker.reads.insert(order.plan.clone(), (self.now, self.server.clone()));
-                return StepReply::Read(Ok(procedure.checks().map(|(_, it)| Some(self.live(it)?.1)).collect()));
+                self.checker.reads.insert(request.plan.clone(), (self.now, self.server.clone()));
+                return StepReply::Read(Ok(procedure.checks().map(|(_, object)| Some(self.live(object)?.1)).collect()));
             }
             _ if mishap == 0 => StepResult::Unknown("it is down".into()),
             Operation::Verify(step) | Operation::Run(step) if is_done(step) => StepResult::Done,
             Operation::Verify(_) => StepResult::NotDone,
             Operation::Run(_) if mishap == 1 => StepResult::Refused("no".into()),
-            Operation::Run(step) => match self.run(&order.plan, step) {
+            Operation::Run(step) => match self.run(&request.plan, step) {
                 StepResult::Done if mishap == 2 => StepResult::Unknown("the answer was lost".into()),
                 result => result,
             },
@@ -359,7 +373,7 @@ impl Play {
     fn run(&mut self, plan: &str, step: &Step) -> StepResult {
         let Some(object) = step.op.written() else { return StepResult::Saved(Vec::new()) };
         let found = self.live(object);
-        if let Some(how) = object.difference(found.as_ref().map(|(_, live)| live), step.duty) {
+        if let Some(how) = object.difference(found.as_ref().map(|(_, live)| live), step.kind) {
             return StepResult::PreconditionFailed(how);
         }
         self.marks.insert((plan.into(), step.about.clone()));
@@ -381,17 +395,22 @@ impl Play {
 
     fn come_to_rest(&mut self) {
         self.is_calm = true;
-        self.server.iter_mut().for_each(|thing| thing.scripts = Default::default());
+        for thing in &mut self.server {
+            thing.scripts = Default::default();
+        }
         self.show();
         self.pass(SignedDuration::from_hours(3));
-        let open = self.checker.deeds.iter().find(|deed| deed.end.is_none());
+        let open = self.checker.plans.iter().find(|started| started.end.is_none());
         self.insist(open.map_or(Ok(()), |_| Err("a plan never ends".into())), &open);
         // A successor copies its predecessor here, zero and all.
-        let is_ours = |it: &&Thing| {
-            self.checker.deeds.iter().all(|deed| deed.target.place != it.place || deed.target.life == it.life)
+        let is_ours = |thing: &&Thing| {
+            self.checker
+                .plans
+                .iter()
+                .all(|started| started.target.place != thing.place || started.target.life == thing.life)
         };
         let at_zero =
-            self.server.iter().filter(is_ours).find(|it| it.desired == 0 && !self.emptied.contains(&it.place));
+            self.server.iter().filter(is_ours).find(|thing| thing.desired == 0 && !self.emptied.contains(&thing.place));
         self.insist(at_zero.map_or(Ok(()), |_| Err("a pool is left at zero".into())), &at_zero);
     }
 
@@ -411,7 +430,8 @@ impl Play {
         let broke = self.now;
         self.show();
         self.pass(POLICY_WAITS + SignedDuration::from_secs(1));
-        let is_acted_on = self.checker.deeds.iter().any(|deed| deed.began >= broke && deed.target.place == place);
+        let is_acted_on =
+            self.checker.plans.iter().any(|started| started.began >= broke && started.target.place == place);
         let refusals: Vec<_> = self.engine.plan_manager().plans().map(|plan| &plan.refusals).collect();
         self.insist(is_acted_on.then_some(()).ok_or("a lone fault is not acted on".into()), &refusals);
     }

@@ -14,7 +14,9 @@ fn no_history_breaks_a_rule_and_a_lone_fault_is_acted_on() {
     let (first, count) = (number("UNWEDGE_SEED", 0), number("UNWEDGE_HISTORIES", 300));
     let mut met = BTreeMap::<String, u64>::new();
     for seed in first..first + count {
-        history::play(seed).into_iter().for_each(|what| *met.entry(what).or_default() += 1);
+        for what in history::play(seed) {
+            *met.entry(what).or_default() += 1;
+        }
     }
     println!("{count} histories met: {met:?}");
     // A run in which nothing came close to a rule would prove nothing.

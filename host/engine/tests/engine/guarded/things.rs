@@ -139,11 +139,9 @@ impl Thing {
             ..Subject::default()
         };
         let actual = Some(if self.ready > Some(0) { "new" } else { "old" }.into());
-        subject.spec.revisions.extend((self.sort == Sort::Secret).then(|| Revision {
-            aspect: "revision".into(),
-            wanted: Some("new".into()),
-            actual,
-        }));
+        if self.sort == Sort::Secret {
+            subject.spec.revisions.push(Revision { aspect: "revision".into(), wanted: Some("new".into()), actual });
+        }
         subject
     }
 }

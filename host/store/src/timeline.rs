@@ -5,16 +5,16 @@ use unwedge_model::{Basis, Counts, Fact, Fault, Outcome, Verdict, facts};
 
 /// An entry of a timeline, as it is stored and served.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Past {
+pub struct StoredEntry {
     pub at: Timestamp,
     #[serde(flatten)]
-    pub what: Happened,
+    pub what: StoredEvent,
 }
 
 /// [`TimelineEvent`], with as much of a finding as a report needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]
-pub enum Happened {
+pub enum StoredEvent {
     Seen {
         created: Option<Timestamp>,
         uid: Option<String>,
@@ -47,14 +47,14 @@ pub enum Happened {
     Gone,
 }
 
-impl From<&TimelineEntry> for Past {
+impl From<&TimelineEntry> for StoredEntry {
     fn from(entry: &TimelineEntry) -> Self {
         let what = match entry.what.clone() {
-            TimelineEvent::Seen { created } => Happened::Seen { created, uid: entry.subject.uid.clone() },
-            TimelineEvent::Counts { counts, phase } => Happened::Counts { counts, phase },
-            TimelineEvent::Fault { fault } => Happened::Fault { fault },
-            TimelineEvent::FirstNode { seconds } => Happened::FirstNode { seconds },
-            TimelineEvent::Verdict { policy, finding } => Happened::Verdict {
+            TimelineEvent::Seen { created } => StoredEvent::Seen { created, uid: entry.subject.uid.clone() },
+            TimelineEvent::Counts { counts, phase } => StoredEvent::Counts { counts, phase },
+            TimelineEvent::Fault { fault } => StoredEvent::Fault { fault },
+            TimelineEvent::FirstNode { seconds } => StoredEvent::FirstNode { seconds },
+            TimelineEvent::Verdict { policy, finding } => StoredEvent::Verdict {
                 policy: policy.to_string(),
                 verdict: finding.verdict,
                 code: finding.code,
@@ -63,8 +63,8 @@ impl From<&TimelineEntry> for Past {
                 since_basis: finding.since.map(|since| since.basis),
                 evidence: facts(&finding.evidence),
             },
-            TimelineEvent::Action { plan, verb, outcome } => Happened::Action { plan, verb, outcome },
-            TimelineEvent::Gone => Happened::Gone,
+            TimelineEvent::Action { plan, verb, outcome } => StoredEvent::Action { plan, verb, outcome },
+            TimelineEvent::Gone => StoredEvent::Gone,
         };
         Self { at: entry.at, what }
     }
