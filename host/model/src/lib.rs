@@ -5,6 +5,7 @@
 //! ```
 
 mod action;
+mod attempt;
 mod deletion;
 mod dependency;
 mod fault;
@@ -26,6 +27,7 @@ mod verb;
 pub use action::{
     Goal, Hint, LiveObject, OPT_OUT, ObjectRef, Op, Procedure, Step, StepKind, StepResult, Waits, annotation, is_name,
 };
+pub use attempt::Attempt;
 pub use deletion::{Blocker, Deletion};
 pub use dependency::DependencyKey;
 pub use fault::{Fault, KnownError};
@@ -40,6 +42,6 @@ pub use signer::Signer;
 pub use spec::{Disk, Revision, Spec};
 pub use subject::{Condition, Conditions, Counts, Gap, Hold, Kind, Link, Pairs, Subject, lookup};
 pub use subject_ref::SubjectRef;
-pub use time::{Attempt, Basis, DateTime, Moment, Shortfall};
+pub use time::{Basis, DateTime, Moment, Shortfall};
 pub use totals::Totals;
 pub use verb::{Effect, Outcome, PastAction, Verb};

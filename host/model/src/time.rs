@@ -1,8 +1,6 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Fault, Id};
-
 /// Stands in for a `Timestamp` in a JSON Schema, since schemars does not know this version of jiff.
 #[derive(schemars::JsonSchema)]
 #[schemars(inline, description = "", extend("format" = "date-time"))]
@@ -73,19 +71,4 @@ impl Shortfall {
     pub fn clock(&self) -> Option<Timestamp> {
         self.progressed.max(self.since.map(|since| since.at))
     }
-}
-
-/// A predecessor, or a machine of a pool, that was deleted before it ever had a ready node.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Attempt {
-    pub subject: Id,
-    /// When its shortfall began.
-    pub began: Timestamp,
-    /// When it went away.
-    pub ended: Timestamp,
-    /// Its first error.
-    pub fault: Option<Fault>,
-    /// What it was made from.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub template: Option<String>,
 }
