@@ -62,7 +62,7 @@ pub async fn run(options: Options, config: Config) -> anyhow::Result<()> {
         local_source: config.cluster.as_ref().map(|cluster| cluster.source.clone()),
         mappings: Default::default(),
         admissions: Default::default(),
-        places: Default::default(),
+        dry_run_limits: Default::default(),
     };
     let last_good = last_good(&state_folder, &options, &config)?;
     let certificate = webhook.as_ref().map(|it| it.certificate.clone());

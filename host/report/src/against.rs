@@ -109,7 +109,7 @@ fn words(record: &LedgerLine) -> String {
         LedgerEvent::Refused { refusals } => {
             format!("{plan}refused: {}", refusals.iter().map(|refusal| &*refusal.reason).collect::<Vec<_>>().join(", "))
         }
-        event => plan + &plans::happening(event),
+        event => plan + &plans::describe_event(event),
     }
 }
 

@@ -5,13 +5,14 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::Value;
 use unwedge_engine::{Engine, Policy};
 use unwedge_guard::Mode;
 use unwedge_model::{Finding, SubjectGraph, SubjectIndex, Verdict};
 use unwedge_sandbox::{Read, Trace};
 
 use crate::facts::{self, is_blank, line};
+use crate::json;
 use crate::plans::PlanView;
 use crate::terminal::{FAINT, STRONG, inert, style};
 
@@ -50,47 +51,58 @@ impl Explanation {
         Self { policies: policies.collect(), graph: graph.clone(), index, now }
     }
 
-    pub fn run(self) -> Value {
+    pub fn run(self) -> json::Explanation {
         explain(self.policies, &self.graph, self.index, self.now)
     }
 }
 
-fn explain(policies: Vec<Explained>, graph: &Arc<SubjectGraph>, index: SubjectIndex, now: Timestamp) -> Value {
+fn explain(
+    policies: Vec<Explained>,
+    graph: &Arc<SubjectGraph>,
+    index: SubjectIndex,
+    now: Timestamp,
+) -> json::Explanation {
     let mut known = HashMap::new();
-    let mut read = |read: &Read| {
+    let mut describe_read = |read: Read| {
         let Some(of) = read.of else {
-            return json!({"subject": null, "fact": "query", "key": read.key, "value": null});
+            return json::FactRead { subject: None, fact: "query".into(), key: Some(read.key), value: Value::Null };
         };
         let all = known.entry(of).or_insert_with(|| facts::of(graph, of));
         let fact = facts::key(read.fact);
-        let value = if read.key.is_empty() { &all[&fact] } else { &all[&fact][&read.key] };
-        json!({"subject": graph[of].id, "fact": fact, "key": Some(&read.key).filter(|key| !key.is_empty()), "value": value})
+        let key = Some(read.key).filter(|key| !key.is_empty());
+        let value = key.as_ref().map_or(&all[&fact], |key| &all[&fact][key]).clone();
+        json::FactRead { subject: Some(graph[of].id.clone()), fact, key, value }
     };
     let describe = |Explained { policy, mode, suspension, plans }| {
         let manifest = policy.manifest();
-        let plugin = policy.plugin().description();
-        let mut about = json!({
-            "name": manifest.name, "file": manifest.file, "plugin": plugin.name, "version": plugin.version,
-            "mode": mode, "settings": policy.settings(), "notMatched": null,
-        });
-        match policy.mismatch_reason(&graph[index]) {
-            Some(why) => about["notMatched"] = why.into(),
-            None => {
-                let (finding, trace) = suspension
-                    .map_or_else(|| policy.explain(graph, index, now), |finding| (Some(finding), Trace::default()));
-                about["plans"] = json!(plans);
-                about["finding"] =
-                    json!(finding.as_ref().map(|finding| crate::json::finding(graph, index, &manifest.name, finding)));
-                about["reads"] = trace.reads.iter().map(&mut read).collect();
-                about["log"] = trace.log.iter().map(|(level, text)| json!({"level": level, "text": text})).collect();
-                about["inForce"] = json!(trace.in_force);
-                about["fuel"] = trace.fuel.into();
-                about["moreReads"] = trace.is_cut.into();
+        let not_matched = policy.mismatch_reason(&graph[index]);
+        let run = not_matched.is_none().then(|| {
+            let (finding, trace) = match suspension {
+                Some(finding) => (Some(finding), Trace::default()),
+                None => policy.explain(graph, index, now),
+            };
+            json::PolicyRun {
+                finding: finding.map(|finding| json::finding(graph, index, &manifest.name, &finding)),
+                plans,
+                reads: trace.reads.into_iter().map(&mut describe_read).collect(),
+                more_reads: trace.is_cut,
+                log: trace.log.into_iter().map(|(level, text)| json::LogLine { level, text }).collect(),
+                in_force: trace.in_force,
+                fuel: trace.fuel,
             }
+        });
+        json::ExplainedPolicy {
+            name: manifest.name.to_string(),
+            file: manifest.file.clone(),
+            plugin: policy.plugin().description().name.clone(),
+            version: policy.plugin().description().version.clone(),
+            mode,
+            settings: policy.settings(),
+            not_matched,
+            run,
         }
-        about
     };
-    json!({"now": now, "subject": facts::of(graph, index), "policies": policies.into_iter().map(describe).collect::<Vec<_>>()})
+    json::Explanation { now, subject: facts::of(graph, index), policies: policies.into_iter().map(describe).collect() }
 }
 
 fn list(value: &Value) -> &[Value] {

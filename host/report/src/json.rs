@@ -1,13 +1,17 @@
-//! The shape of `-o json`. Programs rely on it: add to it, and change nothing.
+//! The shape of `-o json`, parts of which the API serves too. Programs rely on it: add keys, and change none.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::{Serialize, Serializer};
-use unwedge_guard::{LedgerLine, Silence};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Value};
+use unwedge_guard::{LedgerLine, Mode, Silence};
 use unwedge_input::Diagnostic;
-use unwedge_model::{Basis, Cause, Change, Hint, SubjectGraph, SubjectIndex, SubjectRef, Verdict};
+use unwedge_model::{
+    Basis, Cause, Change, DateTime, Fact, Hint, Id, Role, SubjectGraph, SubjectIndex, SubjectRef, Verdict, facts,
+};
 use unwedge_providers::{next_hints, patch_of};
 
 use super::Report;
@@ -40,86 +44,127 @@ struct Summary<'a> {
     unjudged: BTreeMap<String, usize>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Finding<'a> {
+pub struct Finding {
+    /// In a replay and in `/v1/changes`: the time of the change.
     #[serde(skip_serializing_if = "Option::is_none")]
-    at: Option<Timestamp>,
-    subject: SubjectRef,
-    policy: &'a str,
-    verdict: Verdict,
-    code: &'a str,
-    message: &'a str,
-    since: Option<Timestamp>,
-    since_basis: Option<Basis>,
-    recheck_at: Option<Timestamp>,
-    role: Option<unwedge_model::Role>,
-    cause: Option<&'a Cause>,
-    evidence: Vec<Evidence<'a>>,
-    actions: Vec<Action<'a>>,
-    next: Vec<Hint>,
+    #[schemars(with = "Option<DateTime>")]
+    pub at: Option<Timestamp>,
+    pub subject: SubjectRef,
+    pub policy: String,
+    pub verdict: Verdict,
+    pub code: String,
+    pub message: String,
+    #[schemars(with = "Option<DateTime>")]
+    pub since: Option<Timestamp>,
+    pub since_basis: Option<Basis>,
+    #[schemars(with = "Option<DateTime>")]
+    pub recheck_at: Option<Timestamp>,
+    pub role: Option<Role>,
+    pub cause: Option<Cause>,
+    pub evidence: Vec<Fact>,
+    pub actions: Vec<Action>,
+    pub next: Vec<Hint>,
+    /// The silence that covers it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    silence: Option<&'a Silence>,
+    pub silence: Option<Silence>,
+    /// In `/v1/causes`: the subjects that are folded under it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub also: Option<String>,
 }
 
-impl<'a> Finding<'a> {
-    /// The same, with the silence that covers it.
-    pub fn under(self, silence: Option<&'a Silence>) -> Self {
-        Self { silence, ..self }
-    }
-
-    /// The same, as a change at a time.
-    pub fn at(self, at: Timestamp) -> Self {
-        Self { at: Some(at), ..self }
-    }
-}
-
-#[derive(Serialize)]
-struct Evidence<'a> {
-    name: &'a str,
-    value: &'a str,
-}
-
-#[derive(Serialize)]
-struct Action<'a> {
-    verb: &'a str,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Action {
+    verb: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    target: Option<&'a str>,
+    target: Option<String>,
     #[serde(flatten)]
-    change: Option<&'a Change>,
+    change: Option<Change>,
+    /// The change as a JSON Patch.
     #[serde(skip_serializing_if = "Option::is_none")]
-    patch: Option<[serde_json::Value; 1]>,
+    patch: Option<Vec<Value>>,
 }
 
-pub fn finding<'a>(
-    graph: &SubjectGraph,
-    index: SubjectIndex,
-    policy: &'a str,
-    finding: &'a unwedge_model::Finding,
-) -> Finding<'a> {
+#[derive(Serialize, JsonSchema)]
+pub struct Explanation {
+    #[schemars(with = "DateTime")]
+    pub now: Timestamp,
+    /// Its facts, by their names in the plugin contract.
+    #[schemars(with = "Map<String, Value>")]
+    pub subject: Value,
+    pub policies: Vec<ExplainedPolicy>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ExplainedPolicy {
+    pub name: String,
+    pub file: String,
+    pub plugin: String,
+    pub version: String,
+    pub mode: Mode,
+    #[schemars(with = "Map<String, Value>")]
+    pub settings: Value,
+    /// Why the policy does not match the subject. Only a policy that matches has a finding, reads and a log.
+    pub not_matched: Option<String>,
+    #[serde(flatten)]
+    pub run: Option<PolicyRun>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PolicyRun {
+    pub finding: Option<Finding>,
+    pub plans: Vec<PlanView>,
+    pub reads: Vec<FactRead>,
+    /// Whether it read more facts than are listed.
+    pub more_reads: bool,
+    pub log: Vec<LogLine>,
+    /// The settings that it says are in force.
+    pub in_force: BTreeMap<String, String>,
+    pub fuel: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct FactRead {
+    /// Null for a query.
+    pub subject: Option<Id>,
+    pub fact: String,
+    pub key: Option<String>,
+    pub value: Value,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct LogLine {
+    pub level: &'static str,
+    pub text: String,
+}
+
+pub fn finding(graph: &SubjectGraph, index: SubjectIndex, policy: &str, finding: &unwedge_model::Finding) -> Finding {
+    let actions = finding.actions.iter().map(|action| Action {
+        verb: action.verb.clone(),
+        target: action.target.as_deref().map(Into::into),
+        change: action.change.clone(),
+        patch: action.change.as_ref().and_then(patch_of).map(|operation| vec![operation]),
+    });
     Finding {
         at: None,
-        silence: None,
         subject: (&graph[index]).into(),
-        policy,
+        policy: policy.into(),
         verdict: finding.verdict,
-        code: &finding.code,
-        message: &finding.message,
+        code: finding.code.clone(),
+        message: finding.message.clone(),
         since: finding.since.map(|since| since.at),
         since_basis: finding.since.map(|since| since.basis),
         recheck_at: finding.recheck,
         role: finding.role,
-        cause: finding.cause.as_deref(),
-        evidence: finding.evidence.iter().map(|(name, value)| Evidence { name, value }).collect(),
-        actions: (finding.actions.iter())
-            .map(|action| Action {
-                verb: &action.verb,
-                target: action.target.as_deref(),
-                change: action.change.as_ref(),
-                patch: action.change.as_ref().and_then(patch_of).map(|operation| [operation]),
-            })
-            .collect(),
+        cause: finding.cause.as_deref().cloned(),
+        evidence: facts(&finding.evidence),
+        actions: actions.collect(),
         next: next_hints(graph, index, finding),
+        silence: None,
+        also: None,
     }
 }
 
@@ -129,7 +174,11 @@ fn findings<S: Serializer>(report: &Report<'_>, serializer: S) -> Result<S::Ok, 
     }
     let mut worst_first: Vec<_> = report.judgements.iter().collect();
     worst_first.sort_by_key(|judgement| std::cmp::Reverse(judgement.finding.verdict));
-    serializer.collect_seq(worst_first.into_iter().map(|it| finding(report.graph, it.index, &it.policy, &it.finding)))
+    serializer.collect_seq(
+        worst_first
+            .into_iter()
+            .map(|judgement| finding(report.graph, judgement.index, &judgement.policy, &judgement.finding)),
+    )
 }
 
 pub fn document<'a>(report: &'a Report<'a>) -> Document<'a> {
@@ -140,15 +189,13 @@ pub fn document<'a>(report: &'a Report<'a>) -> Document<'a> {
         unjudged: report.unjudged(),
     };
     let timeline = report.timeline.as_ref();
-    let (gone, ledger) = (timeline.map(|it| &it.gone[..]), timeline.map(|it| &it.ledger[..]));
-    let plans = timeline.and_then(|it| Some(&it.plans.as_ref()?.plans[..]));
     Document {
         now: report.now,
         origin: report.origin,
         findings: report,
-        gone,
-        ledger,
-        plans,
+        gone: timeline.map(|timeline| &timeline.gone[..]),
+        ledger: timeline.map(|timeline| &timeline.ledger[..]),
+        plans: timeline.and_then(|timeline| Some(&timeline.plans.as_ref()?.plans[..])),
         errors: &report.problems,
         summary,
     }

@@ -3,20 +3,22 @@
 use std::io::{self, Write};
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use unwedge_guard::{About, Approval, Attribution, Explained, LedgerEvent, Plan, PlanManager, Silence};
-use unwedge_model::{Change, Hint, Outcome, Verdict};
+use unwedge_model::{Change, DateTime, Hint, Outcome, Verdict};
 use unwedge_providers::patch_of;
 
 use super::terminal::{ALARM, COMMAND, FAINT, STRONG, inert, style};
 
-/// Plans of one state that differ only in their subject, beyond which they are counted and not shown.
+/// Of plans that differ only in their subject, this many are shown and the rest are counted.
 const ALIKE_SHOWN: usize = 3;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Overview {
-    /// The oldest of the pauses.
     pub pause: Option<Attribution>,
+    /// Every pause that holds, oldest first. `pause` is the first of them.
+    #[serde(default)]
     pub pauses: Vec<Attribution>,
     pub silences: Vec<Silence>,
     /// Those that need a person first, and of each state the newest first.
@@ -25,15 +27,20 @@ pub struct Overview {
     pub total: usize,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "Plan")]
 pub struct PlanView {
     #[serde(flatten)]
     about: About,
+    #[schemars(extend("enum" = Plan::STATES))]
     state: String,
     verdict: Verdict,
+    #[schemars(with = "DateTime")]
     opened_at: Timestamp,
+    #[schemars(with = "Option<DateTime>")]
     began_at: Option<Timestamp>,
+    #[schemars(with = "Option<DateTime>")]
     ended_at: Option<Timestamp>,
     steps: Vec<StepView>,
     change: Option<Change>,
@@ -44,7 +51,7 @@ pub struct PlanView {
     next: Vec<Hint>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct StepView {
     about: String,
     command: Option<String>,
@@ -54,7 +61,9 @@ struct StepView {
 
 impl From<&Plan> for PlanView {
     fn from(plan: &Plan) -> Self {
-        let (run, end, change) = (plan.run.as_ref(), plan.end(), plan.proposal.change.clone());
+        let run = plan.run.as_ref();
+        let end = plan.end();
+        let change = plan.proposal.change.clone();
         let steps = plan.steps().iter().enumerate().map(|(at, step)| StepView {
             about: step.about.clone(),
             command: step.command.clone(),
@@ -78,14 +87,20 @@ impl From<&Plan> for PlanView {
     }
 }
 
+/// The states that need a person come first.
+fn rank(state: &str) -> Option<usize> {
+    Plan::STATES.iter().position(|known| *known == state)
+}
+
 impl Overview {
     pub fn of(manager: &PlanManager, fits: impl Fn(&Plan) -> bool, limit: usize) -> Self {
         let mut plans: Vec<_> = manager.plans().filter(|plan| fits(plan)).collect();
         plans.sort_by_key(|plan| {
             let latest = plan.run.as_ref().map_or(plan.opened, |run| run.began);
-            (Plan::STATES.iter().position(|state| *state == plan.state()), std::cmp::Reverse(latest))
+            (rank(plan.state()), std::cmp::Reverse(latest))
         });
-        let (controls, total) = (manager.controls(), plans.len());
+        let controls = manager.controls();
+        let total = plans.len();
         let plans = plans.into_iter().take(limit).map(Into::into).collect();
         Self {
             pause: controls.pauses.first().cloned(),
@@ -97,7 +112,9 @@ impl Overview {
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.pauses.iter().try_for_each(|pause| write_pause(pause, out))?;
+        for pause in &self.pauses {
+            write_pause(pause, out)?;
+        }
         for Silence { id, subject, policy, until, attribution: Attribution { by, reason, .. }, .. } in &self.silences {
             let only = policy.as_ref().map(|policy| format!(" for {policy}")).unwrap_or_default();
             writeln!(
@@ -138,6 +155,11 @@ pub fn title(about: &About) -> String {
 }
 
 impl PlanView {
+    /// Its place in a list of plans.
+    pub fn rank(&self) -> Option<usize> {
+        rank(&self.state)
+    }
+
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let about = &self.about;
         let colour = style(match &*self.state {
@@ -146,23 +168,33 @@ impl PlanView {
             "failed" | "did-not-help" => Verdict::Wedged,
             _ => Verdict::Waiting,
         });
-        let (state, title) = (self.state.replace('-', " ").to_uppercase(), title(about));
+        let state = self.state.replace('-', " ").to_uppercase();
+        let title = title(about);
         writeln!(out, "{colour}{state}{colour:#} {STRONG}{}{STRONG:#} (plan {})", inert(&title), inert(&about.plan))?;
         let mut line = |text: String| writeln!(out, "  {}", inert(&text));
         line(format!("{} on {} {}: {}", about.policy, about.subject.kind, about.subject.name, about.message))?;
-        self.change.iter().try_for_each(|it| line(format!("- set {} from {} to {}", it.field, it.from, it.to)))?;
-        self.patch.iter().try_for_each(|patch| line(format!("- as a JSON Patch: {}", serde_json::json!(patch))))?;
-        for refusal in self.refusals.iter().filter(|_| self.state != "pending") {
-            line(format!("- rule {}, {}: {}", refusal.rule, refusal.reason, refusal.message))?;
+        if let Some(Change { field, from, to }) = &self.change {
+            line(format!("- set {field} from {from} to {to}"))?;
+        }
+        if let Some(patch) = &self.patch {
+            line(format!("- as a JSON Patch: {}", serde_json::json!(patch)))?;
+        }
+        if self.state != "pending" {
+            for refusal in &self.refusals {
+                line(format!("- rule {}, {}: {}", refusal.rule, refusal.reason, refusal.message))?;
+            }
         }
         if let Some(Approval { attribution, until }) = &self.approval {
             let lasts = self.began_at.map_or(format!(", good until {until:.0}"), |_| String::new());
             line(format!("- approved by {}{lasts}", attribution.by))?;
         }
-        self.began_at.iter().try_for_each(|at| line(format!("- began: {at:.0}")))?;
+        if let Some(at) = self.began_at {
+            line(format!("- began: {at:.0}"))?;
+        }
         match (self.ended_at, &self.detail) {
             (Some(at), Some(detail)) => line(format!("- ended: {at:.0}, {detail}"))?,
-            (_, detail) => detail.iter().try_for_each(|detail| line(format!("- trouble: {detail}")))?,
+            (None, Some(detail)) => line(format!("- trouble: {detail}"))?,
+            (_, None) => {}
         }
         for (at, step) in self.steps.iter().enumerate().filter(|(_, step)| step.begun || self.ended_at.is_none()) {
             let is_current =
@@ -172,9 +204,12 @@ impl PlanView {
                 writeln!(out, "     {FAINT}{}{FAINT:#}", inert(command))?;
             }
         }
-        let ask = (self.state == "pending")
-            .then(|| Hint { about: "approve it".into(), command: format!("unwedge approve {}", about.plan) });
-        self.next.iter().chain(&ask).try_for_each(|hint| write_hint(hint, out))?;
+        for hint in &self.next {
+            write_hint(hint, out)?;
+        }
+        if self.state == "pending" {
+            write_hint(&Hint::new("approve it", format!("unwedge approve {}", about.plan)), out)?;
+        }
         writeln!(out)
     }
 }
@@ -191,28 +226,28 @@ pub fn outcome(outcome: Outcome) -> String {
 }
 
 /// A line of the ledger in words, without its plan.
-pub fn happening(event: &LedgerEvent) -> String {
-    let signed = |what: &str, by: &str, reason: &str| {
+pub fn describe_event(event: &LedgerEvent) -> String {
+    let attributed = |what: &str, by: &str, reason: &str| {
         format!("{what} by {by}{}{reason}", if reason.is_empty() { "" } else { ": " })
     };
     match event {
         LedgerEvent::Refused { refusals } => {
-            format!("refused: {}", refusals.iter().map(|it| &*it.message).collect::<Vec<_>>().join("; "))
+            format!("refused: {}", refusals.iter().map(|refusal| &*refusal.message).collect::<Vec<_>>().join("; "))
         }
         LedgerEvent::Suggested { change } => format!("suggested: set {} to {}", change.field, change.to),
         LedgerEvent::Withdrawn => "withdrawn".into(),
-        LedgerEvent::Approved { by, reason, .. } => signed("approved", by, reason),
+        LedgerEvent::Approved { by, reason, .. } => attributed("approved", by, reason),
         LedgerEvent::ApprovalExpired => "its approval expired".into(),
-        LedgerEvent::Dismissed { by, reason } => signed("dismissed", by, reason),
+        LedgerEvent::Dismissed { by, reason } => attributed("dismissed", by, reason),
         LedgerEvent::Started { .. } => "started".into(),
         LedgerEvent::StepBegun { step, about, .. } => format!("step {step} begun: {about}"),
         LedgerEvent::StepDone { step, .. } => format!("step {step} done"),
         LedgerEvent::StepFailed { step, detail, .. } => format!("step {step} failed: {detail}"),
         LedgerEvent::Ended { outcome: ended, detail, .. } => format!("{}: {detail}", outcome(*ended)),
         LedgerEvent::Notified { title, .. } => format!("notice: {title}"),
-        LedgerEvent::Paused { by, reason } => signed("paused", by, reason),
-        LedgerEvent::Resumed { by, reason } => signed("resumed", by, reason),
-        LedgerEvent::Silenced { on, by, reason, .. } => signed(&format!("{on} silenced"), by, reason),
-        LedgerEvent::Unsilenced { silence, by, reason } => signed(&format!("silence {silence} ended"), by, reason),
+        LedgerEvent::Paused { by, reason } => attributed("paused", by, reason),
+        LedgerEvent::Resumed { by, reason } => attributed("resumed", by, reason),
+        LedgerEvent::Silenced { on, by, reason, .. } => attributed(&format!("{on} silenced"), by, reason),
+        LedgerEvent::Unsilenced { silence, by, reason } => attributed(&format!("silence {silence} ended"), by, reason),
     }
 }

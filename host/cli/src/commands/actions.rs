@@ -45,7 +45,7 @@ pub async fn run(args: &Actions, config: &Config) -> anyhow::Result<Exit> {
             print_text(|out| {
                 plan.write(out)?;
                 records.iter().try_for_each(|record| {
-                    writeln!(out, "{:.0}  {}", record.at, inert(&plans::happening(&record.event)))
+                    writeln!(out, "{:.0}  {}", record.at, inert(&plans::describe_event(&record.event)))
                 })
             })?;
         }

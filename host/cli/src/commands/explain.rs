@@ -47,7 +47,7 @@ pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
         let now = time_of(check, reading.times).0;
         let index = find(&graph, &args.subject).map_err(|why| anyhow::anyhow!("{} {why}", args.subject))?;
         let engine = start_engine(manifests.policies, reading.subjects, rules, now);
-        explanation::Explanation::of(&engine, &graph, index, now).run()
+        serde_json::to_value(explanation::Explanation::of(&engine, &graph, index, now).run())?
     };
     match check.format.output {
         Output::Json => print_json(&explained)?,

@@ -34,7 +34,7 @@ fn every_route_is_described_and_answers_as_described() {
     let mut document = daemon.json("/openapi.json");
     close(&mut document);
     let paths = document["paths"].as_object().unwrap();
-    assert_eq!(paths.len(), include_str!("../../../daemon/src/api/routes.rs").matches(".route(").count());
+    assert_eq!(paths.len(), include_str!("../../../daemon/src/api/routes.rs").matches("Route::").count());
     let (plan, mut silence) = (daemon.plan("recycle", "refused")["plan"].take(), Value::Null);
     let token = daemon.read("state/token");
     for (path, item) in paths.iter().filter(|(path, _)| *path != "/v1/changes") {

@@ -1,160 +1,126 @@
-//! The routes about plans. All but the reading ones have passed the gate with a token.
+//! The handlers for plans, pauses, silences and the ledger. `auth.rs` has checked the token of each change.
+
+use std::time::Duration;
 
 use axum::Json;
 use axum::body::Bytes;
-use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
-use jiff::Timestamp;
-use serde::Deserialize;
-use serde_json::{Value, json};
-use unwedge_guard::{Attribution, NotOpen, NotOwnPause, Plan};
+use unwedge_guard::{Attribution, NotOpen, NotOwnPause, Plan, Silence};
 use unwedge_input::did_you_mean;
+use unwedge_model::SubjectRef;
+use unwedge_report::plans::Overview;
 
+use super::bodies::{ChangeRequest, PauseStatus, PlanDetail};
 use super::context::Daemon;
-use super::error::{Answer, ApiError};
-use super::queries::{allows, check_words, page_size, resolve};
+use super::error::{Answer, ApiError, Params};
+use super::params::{LedgerQuery, PlanQuery, page_size};
+use super::queries::resolve;
 use crate::clock;
 use crate::state::{Command, DaemonState, Part, Reply};
-use unwedge_report::plans::{Overview, PlanView};
 
 const LONGEST_NAME: usize = 200;
 const LONGEST_REASON: usize = 1000;
-/// A silence is meant to be looked at again.
-const LONGEST_SILENCE: std::time::Duration = std::time::Duration::from_hours(90 * 24);
-
-fn bad(message: impl Into<String>) -> ApiError {
-    ApiError::new(StatusCode::BAD_REQUEST, message)
-}
+/// No silence is for ever, so that somebody looks at its subject again.
+const LONGEST_SILENCE: Duration = Duration::from_hours(90 * 24);
 
 impl From<NotOpen> for ApiError {
     fn from(error: NotOpen) -> Self {
-        Self::new(
-            if error == NotOpen::Unknown { StatusCode::NOT_FOUND } else { StatusCode::CONFLICT },
-            error.to_string(),
-        )
+        let status = if error == NotOpen::Unknown { StatusCode::NOT_FOUND } else { StatusCode::CONFLICT };
+        Self::new(status, error.to_string())
     }
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Filter {
-    #[serde(rename = "state")]
-    plan_state: Option<String>,
-    policy: Option<String>,
-    subject: Option<String>,
-    limit: Option<usize>,
+impl From<NotOwnPause> for ApiError {
+    fn from(error: NotOwnPause) -> Self {
+        Self::new(StatusCode::CONFLICT, error.to_string())
+    }
 }
 
-pub async fn list(
-    State(daemon): State<Daemon>,
-    filter: Result<Query<Filter>, QueryRejection>,
-) -> Answer<Json<Overview>> {
-    let Filter { plan_state, policy, subject, limit } = filter?.0;
-    check_words("state", &plan_state, &Plan::STATES)?;
-    let limit = page_size(limit)?;
-    let fits = move |plan: &Plan| {
-        let (proposal, names) = (&plan.proposal, [&plan.proposal.subject, &plan.proposal.target]);
-        allows(&plan_state, Some(plan.state()))
-            && allows(&policy, Some(&proposal.author.policy))
-            && names.iter().any(|it| allows(&subject, Some(&it.name)) || allows(&subject, Some(&it.id)))
+pub async fn list(State(daemon): State<Daemon>, query: Params<PlanQuery>) -> Answer<Json<Overview>> {
+    let query = query?;
+    query.state.check("state", &Plan::STATES)?;
+    let limit = page_size(query.limit)?;
+    let is_wanted = move |plan: &Plan| {
+        let is_named =
+            |subject: &SubjectRef| query.subject.allows(&*subject.name) || query.subject.allows(&*subject.id);
+        query.state.allows(plan.state())
+            && query.policy.allows(&*plan.proposal.author.policy)
+            && (is_named(&plan.proposal.subject) || is_named(&plan.proposal.target))
     };
-    Ok(Json(daemon.state.read(move |state| Overview::of(state.engine().plan_manager(), fits, limit)).await?))
+    Ok(Json(daemon.state.read(move |state| Overview::of(state.engine().plan_manager(), is_wanted, limit)).await?))
 }
 
-fn describe(state: &DaemonState, id: &str) -> Answer {
+fn plan_detail(state: &DaemonState, id: &str) -> Answer<Json<PlanDetail>> {
     let ledger = state.store.ledger(0, Some(id), 1000)?;
-    let gone = |last: &unwedge_store::Line| {
-        let message = format!(
-            "this plan is no longer held; its last line is of {:.0}. Fix: see `unwedge ledger`, and `unwedge actions` for a successor",
+    let manager = state.engine().plan_manager();
+    let Some(plan) = manager.plans().find(|plan| plan.id == id) else {
+        let last = ledger.last().ok_or(NotOpen::Unknown)?;
+        return Err(ApiError::not_found(format!(
+            "this plan is no longer held; its last line is of {:.0}. Fix: see `unwedge ledger`, and `unwedge actions` \
+             for a successor",
             last.record.at
-        );
-        ApiError::new(StatusCode::NOT_FOUND, message)
+        )));
     };
-    let plan = state.engine().plan_manager().plans().find(|plan| plan.id == id);
-    let plan = plan.ok_or_else(|| ledger.last().map_or(NotOpen::Unknown.into(), gone))?;
-    let mut answer = json!(PlanView::from(plan));
-    answer["ledger"] = json!(ledger);
-    answer["dismissal"] = json!(state.engine().plan_manager().controls().dismissal(&plan.proposal));
-    Ok(Json(answer))
+    let dismissal = manager.controls().dismissal(&plan.proposal).cloned();
+    Ok(Json(PlanDetail { plan: plan.into(), ledger, dismissal }))
 }
 
-pub async fn one(State(daemon): State<Daemon>, Path(id): Path<String>) -> Answer {
-    daemon.state.read(move |state| describe(state, &id)).await?
+pub async fn one(State(daemon): State<Daemon>, Path(id): Path<String>) -> Answer<Json<PlanDetail>> {
+    daemon.state.read(move |state| plan_detail(state, &id)).await?
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Page {
-    after: Option<u32>,
-    /// The last lines, in place of those `after` one.
-    #[serde(default)]
-    newest: bool,
-    plan: Option<String>,
-    limit: Option<usize>,
-}
-
-pub async fn ledger(
-    State(daemon): State<Daemon>,
-    page: Result<Query<Page>, QueryRejection>,
-) -> Answer<impl IntoResponse> {
-    let Page { after, newest, plan, limit } = page?.0;
+pub async fn ledger(State(daemon): State<Daemon>, query: Params<LedgerQuery>) -> Answer<impl IntoResponse> {
+    let Query(LedgerQuery { after, newest, plan, limit }) = query?;
     let limit = page_size(limit)? as u32;
-    let lines = daemon
-        .state
-        .read(move |state| {
-            let after = if newest { state.store.before_last(limit)? } else { after.unwrap_or_default().into() };
-            state.store.ledger(after, plan.as_deref(), limit)
-        })
-        .await??;
-    let text: String = lines.iter().map(|line| format!("{}\n", json!(line))).collect();
+    let read = move |state: &DaemonState| {
+        let after = if newest { state.store.before_last(limit)? } else { after.unwrap_or_default().into() };
+        state.store.ledger(after, plan.as_deref(), limit)
+    };
+    let mut text = String::new();
+    for line in daemon.state.read(read).await?? {
+        // A `Value` sorts the keys, so exports from different releases can be compared as text.
+        text += &serde_json::to_value(&line).map_err(ApiError::unavailable)?.to_string();
+        text.push('\n');
+    }
     Ok(([(header::CONTENT_TYPE, "application/jsonl")], text))
 }
 
-/// The body of every change.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Body {
-    by: String,
-    reason: String,
-    /// For an approval: the time of the dismissal that it takes back.
-    dismissal: Option<Timestamp>,
-    /// For `resume`.
-    all: bool,
-    /// These three are for a silence.
-    subject: Option<String>,
-    policy: Option<String>,
-    #[serde(rename = "for")]
-    length: Option<String>,
-}
-
-impl Body {
-    fn read(bytes: &[u8]) -> Answer<Self> {
-        let body = if bytes.trim_ascii().is_empty() { Ok(Self::default()) } else { serde_json::from_slice(bytes) };
-        let body = body.map_err(|error| bad(format!("the body cannot be read: {error}. Fix: see /openapi.json")))?;
-        match body.by.chars().count() > LONGEST_NAME || body.reason.chars().count() > LONGEST_REASON {
-            true => Err(bad(format!(
-                "by or reason: is too long. Fix: keep them to {LONGEST_NAME} and {LONGEST_REASON} characters"
-            ))),
-            false => Ok(body),
+impl ChangeRequest {
+    fn parse(bytes: &[u8]) -> Answer<Self> {
+        if bytes.trim_ascii().is_empty() {
+            return Ok(Self::default());
         }
+        let body: Self = serde_json::from_slice(bytes).map_err(|error| {
+            ApiError::bad_request(format!("the body cannot be read: {error}. Fix: see /openapi.json"))
+        })?;
+        if body.by.chars().count() > LONGEST_NAME || body.reason.chars().count() > LONGEST_REASON {
+            return Err(ApiError::bad_request(format!(
+                "by or reason: is too long. Fix: keep them to {LONGEST_NAME} and {LONGEST_REASON} characters"
+            )));
+        }
+        Ok(body)
     }
 
-    /// One that would seem to narrow a change, and does not, is refused.
-    fn read_plain(bytes: &[u8]) -> Answer<Self> {
-        let is_plain = |body: &Self| body.subject.is_none() && body.policy.is_none() && body.length.is_none();
-        Some(Self::read(bytes)?)
-            .filter(is_plain)
-            .ok_or_else(|| bad("only a silence takes subject, policy and for. Fix: leave them out"))
+    /// Refuses the keys of a silence. On any other route they would seem to narrow the change, and would not.
+    fn parse_unscoped(bytes: &[u8]) -> Answer<Self> {
+        let body = Self::parse(bytes)?;
+        if body.subject.is_some() || body.policy.is_some() || body.length.is_some() {
+            return Err(ApiError::bad_request("only a silence takes subject, policy and for. Fix: leave them out"));
+        }
+        Ok(body)
     }
 
-    fn with_reason(self) -> Answer<Self> {
-        Some(self).filter(|body| !body.reason.trim().is_empty()).ok_or_else(|| bad("reason: is missing. Fix: say why"))
+    fn require_reason(self) -> Answer<Self> {
+        if self.reason.trim().is_empty() {
+            return Err(ApiError::bad_request("reason: is missing. Fix: say why"));
+        }
+        Ok(self)
     }
 
-    fn signed(&self) -> Attribution {
-        let by = Some(self.by.trim()).filter(|by| !by.is_empty()).unwrap_or("an operator");
+    fn attribution(&self) -> Attribution {
+        let by = if self.by.trim().is_empty() { "an operator" } else { self.by.trim() };
         Attribution { by: by.into(), reason: self.reason.trim().into(), at: clock::now() }
     }
 }
@@ -162,9 +128,7 @@ impl Body {
 /// A change holds in memory either way, but a person must not believe that it will outlast a restart.
 fn check_stored(state: &DaemonState) -> Answer<()> {
     match state.errors_of(Part::Store).first() {
-        Some(problem) => {
-            Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, format!("it holds, but is not stored yet: {problem}")))
-        }
+        Some(problem) => Err(ApiError::unavailable(format_args!("it holds, but is not stored yet: {problem}"))),
         None => Ok(()),
     }
 }
@@ -176,81 +140,79 @@ async fn change<T>(daemon: &Daemon, command: impl FnOnce(Reply<T>) -> Command) -
     Ok(outcome)
 }
 
-pub async fn approve(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
-    let body = Body::read_plain(&body)?;
-    change(&daemon, |reply| Command::Approve { plan: id.clone(), by: body.signed(), dismissal: body.dismissal, reply })
-        .await??;
-    daemon.state.read(move |state| describe(state, &id)).await?
+pub async fn approve(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer<Json<PlanDetail>> {
+    let body = ChangeRequest::parse_unscoped(&body)?;
+    let by = body.attribution();
+    change(&daemon, |reply| Command::Approve { plan: id.clone(), by, dismissal: body.dismissal, reply }).await??;
+    daemon.state.read(move |state| plan_detail(state, &id)).await?
 }
 
-pub async fn dismiss(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
-    let by = Body::read_plain(&body)?.signed();
+pub async fn dismiss(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer<Json<PlanDetail>> {
+    let by = ChangeRequest::parse_unscoped(&body)?.attribution();
     change(&daemon, |reply| Command::Dismiss { plan: id.clone(), by, reply }).await??;
-    daemon.state.read(move |state| describe(state, &id)).await?
+    daemon.state.read(move |state| plan_detail(state, &id)).await?
 }
 
-fn pauses(state: &DaemonState) -> Json<Value> {
+fn pause_status(state: &DaemonState) -> Json<PauseStatus> {
     let manager = state.engine().plan_manager();
-    let (pauses, running) = (&manager.controls().pauses, manager.plans().filter(|plan| plan.is_running()).count());
-    Json(json!({"pause": pauses.first(), "pauses": pauses, "running": running}))
+    let pauses = manager.controls().pauses.clone();
+    let running = manager.plans().filter(|plan| plan.is_running()).count();
+    Json(PauseStatus { pause: pauses.first().cloned(), pauses, running })
 }
 
-pub async fn pause(State(daemon): State<Daemon>, body: Bytes) -> Answer {
-    daemon.state.send(Command::Pause(Body::read_plain(&body)?.with_reason()?.signed())).await?;
-    let answer = daemon.state.read_at_once(|state| check_stored(state).map(|()| pauses(state))).await?;
-    let Some(shards) = daemon.shards() else { return answer };
+pub async fn pause(State(daemon): State<Daemon>, body: Bytes) -> Answer<Json<PauseStatus>> {
+    let by = ChangeRequest::parse_unscoped(&body)?.require_reason()?.attribution();
+    daemon.state.send(Command::Pause(by)).await?;
+    let stored = daemon.state.read_at_once(|state| check_stored(state).map(|()| pause_status(state))).await?;
+    let Some(shards) = daemon.shards() else { return stored };
+    // The other shards are told even if this one could not store the pause.
     shards.share_pauses(&daemon.state).await.map_err(|why| {
-        let text = format!(
+        ApiError::unavailable(format_args!(
             "this shard is paused, and tells the others when it can: the cluster {why}. Fix: pause each of them"
-        );
-        ApiError::new(StatusCode::SERVICE_UNAVAILABLE, text)
+        ))
     })?;
-    answer.and(Ok(daemon.state.read_at_once(|state| pauses(state)).await?))
+    stored.and(Ok(daemon.state.read_at_once(pause_status).await?))
 }
 
-pub async fn resume(State(daemon): State<Daemon>, body: Bytes) -> Answer {
-    let body = Body::read_plain(&body)?;
-    let not_own = |why: NotOwnPause| ApiError::new(StatusCode::CONFLICT, why.to_string());
-    if let Some(shards) = daemon.shards() {
-        let unshared = |why| {
-            ApiError::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                format!("it is still paused, since the cluster {why}. Fix: try again"),
-            )
-        };
-        shards.resume(&daemon.state, body.signed(), body.all).await.map_err(unshared)?.map_err(not_own)?;
-        return Ok(daemon.state.read(|state| pauses(state)).await?);
+pub async fn resume(State(daemon): State<Daemon>, body: Bytes) -> Answer<Json<PauseStatus>> {
+    let body = ChangeRequest::parse_unscoped(&body)?;
+    let by = body.attribution();
+    match daemon.shards() {
+        Some(shards) => shards.resume(&daemon.state, by, body.all).await.map_err(|why| {
+            ApiError::unavailable(format_args!("it is still paused, since the cluster {why}. Fix: try again"))
+        })??,
+        None => change(&daemon, |reply| Command::Resume { by, all: body.all, reply }).await??,
     }
-    change(&daemon, |reply| Command::Resume { by: body.signed(), all: body.all, reply }).await?.map_err(not_own)?;
-    Ok(daemon.state.read(pauses).await?)
+    Ok(daemon.state.read(pause_status).await?)
 }
 
-pub async fn silence(State(daemon): State<Daemon>, body: Bytes) -> Answer {
-    let body = Body::read(&body)?.with_reason()?;
+pub async fn silence(State(daemon): State<Daemon>, body: Bytes) -> Answer<Json<Silence>> {
+    let body = ChangeRequest::parse(&body)?.require_reason()?;
     let length = body.length.as_ref().and_then(|text| humantime::parse_duration(&text.to_lowercase()).ok());
-    let length = length.filter(|length| !length.is_zero() && *length <= LONGEST_SILENCE);
-    let length =
-        length.ok_or_else(|| bad("for: must be a duration above zero and up to 90d. Fix: write it as in 4h"))?;
-    let name = body.subject.clone().ok_or_else(|| bad("subject: is missing. Fix: give a name or id"))?;
+    let Some(length) = length.filter(|length| !length.is_zero() && *length <= LONGEST_SILENCE) else {
+        return Err(ApiError::bad_request("for: must be a duration above zero and up to 90d. Fix: write it as in 4h"));
+    };
+    let Some(name) = body.subject.clone() else {
+        return Err(ApiError::bad_request("subject: is missing. Fix: give a name or id"));
+    };
     let policy = body.policy.clone();
     let find_subject = move |state: &DaemonState| {
-        let (known, _) = resolve(state, &name)?;
-        let policies: Vec<_> = state.engine().policies().iter().map(|policy| &*policy.manifest().name).collect();
-        match policy.as_deref().filter(|name| !policies.contains(name)) {
-            Some(name) => Err(bad(format!("policy: is not running. Fix: {}", did_you_mean(name, &policies)))),
-            None => Ok(known.subject),
+        let subject = resolve(state, &name)?.known.subject;
+        let running: Vec<_> = state.engine().policies().iter().map(|policy| &*policy.manifest().name).collect();
+        match policy.as_deref().filter(|name| !running.contains(name)) {
+            Some(name) => {
+                Err(ApiError::bad_request(format!("policy: is not running. Fix: {}", did_you_mean(name, &running))))
+            }
+            None => Ok(subject),
         }
     };
     let subject = daemon.state.read(find_subject).await??;
-    let by = body.signed();
-    Ok(Json(json!(
-        change(&daemon, |reply| Command::Silence { subject, policy: body.policy, length, by, reply }).await?
-    )))
+    let by = body.attribution();
+    change(&daemon, |reply| Command::Silence { subject, policy: body.policy, length, by, reply }).await.map(Json)
 }
 
-pub async fn unsilence(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer {
-    let by = Body::read_plain(&body)?.signed();
+pub async fn unsilence(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer<Json<Silence>> {
+    let by = ChangeRequest::parse_unscoped(&body)?.attribution();
     let ended = change(&daemon, |reply| Command::Unsilence { id, by, reply }).await?;
-    let missing = || ApiError::new(StatusCode::NOT_FOUND, "no silence has this id. Fix: see `unwedge actions`");
-    Ok(Json(json!(ended.ok_or_else(missing)?)))
+    ended.map(Json).ok_or_else(|| ApiError::not_found("no silence has this id. Fix: see `unwedge actions`"))
 }

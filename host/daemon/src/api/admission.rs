@@ -16,7 +16,7 @@ use unwedge_input::{Diagnostic, InputText};
 use unwedge_report::terminal::inert;
 
 use super::connections::{Connections, server};
-use super::context::Daemon;
+use super::context::{AdmissionLabel, Daemon};
 use super::dry_run;
 use crate::config::AdmissionConfig;
 use crate::state::Before;
@@ -177,18 +177,18 @@ async fn evaluate(daemon: &Daemon, edit: Edit, deadline: Duration) -> dry_run::O
     let text = |object: Value| InputText::new("the object", object.to_string());
     let before = edit.old.map_or(Before::Absent, |old| Before::Was(text(old)));
     let outcome = dry_run::ask(daemon, source, text(edit.new), before, deadline).await;
-    outcome.unwrap_or_else(|error| dry_run::Outcome::unjudged(error.1))
+    outcome.unwrap_or_else(|error| dry_run::Outcome::unjudged(error.message))
 }
 
-fn metric_label(outcome: &dry_run::Outcome) -> &'static str {
+fn metric_label(outcome: &dry_run::Outcome) -> AdmissionLabel {
     if !outcome.denials.is_empty() {
-        "denied"
+        AdmissionLabel::Denied
     } else if !outcome.doubts.is_empty() {
-        "unjudged"
+        AdmissionLabel::Unjudged
     } else if !outcome.warnings.is_empty() {
-        "warned"
+        AdmissionLabel::Warned
     } else {
-        "allowed"
+        AdmissionLabel::Allowed
     }
 }
 

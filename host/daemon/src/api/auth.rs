@@ -17,14 +17,16 @@ use subtle::ConstantTimeEq;
 use tokio::sync::Semaphore;
 use unwedge_input::Diagnostic;
 
+use super::bodies::Access;
 use super::error::ApiError;
+use super::web_page::CONTENT_SECURITY_POLICY;
 use crate::config::Api;
 
-/// In the state folder: the token for changes, where the config sets none.
+/// This file in the state folder holds the token for changes, unless the config sets one.
 pub const TOKEN_FILE: &str = "token";
-/// Requests that may be under way. An open stream is not one.
+/// How many requests may be under way. An open stream does not count.
 const AT_ONCE: usize = 64;
-/// Checks have places of their own, since each can take seconds.
+/// Checks have a limit of their own, since each can take seconds.
 const CHECKS_AT_ONCE: usize = 16;
 const LARGEST_BODY: usize = 2 << 20;
 const LONGEST_UPLOAD: Duration = Duration::from_secs(30);
@@ -40,28 +42,17 @@ struct Rules {
     plain_http: bool,
 }
 
-/// What a request's token is good for.
-#[derive(Clone, serde::Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Access {
-    is_known: bool,
-    may_read: bool,
-    may_change: bool,
-    /// Whether a token may be sent on this connection.
-    takes_tokens: bool,
-}
-
 #[derive(Clone)]
 pub struct Auth {
     address: SocketAddr,
     own_token: Arc<str>,
     rules: Arc<RwLock<Rules>>,
-    places: Arc<Semaphore>,
-    checks: Arc<Semaphore>,
+    request_limit: Arc<Semaphore>,
+    check_limit: Arc<Semaphore>,
     pub tls: Option<RustlsConfig>,
 }
 
-fn wrong(config: &Api, field: &str, message: impl std::fmt::Display, fix: &str) -> Diagnostic {
+fn config_problem(config: &Api, field: &str, message: impl std::fmt::Display, fix: &str) -> Diagnostic {
     Diagnostic { field: Some(field.into()), ..Diagnostic::new(&config.file, message, fix) }
 }
 
@@ -69,15 +60,21 @@ async fn certificate(config: &Api) -> Result<Option<RustlsConfig>, Diagnostic> {
     let Some((certificate, key)) = &config.tls else { return Ok(None) };
     let loaded = RustlsConfig::from_pem_file(certificate, key).await;
     loaded.map(Some).map_err(|error| {
-        wrong(config, "api.tls", format_args!("cannot be used: {error}"), "name a certificate and its key, in PEM")
+        config_problem(
+            config,
+            "api.tls",
+            format_args!("cannot be used: {error}"),
+            "name a certificate and its key, in PEM",
+        )
     })
 }
 
-/// So that `unwedge pause` works with no config, and only for whoever can read the state.
+/// Reads or makes the daemon's own token. With it `unwedge pause` works with no config, but only for whoever can read
+/// the state folder.
 fn own_token(state: &Path) -> std::io::Result<String> {
     let path = state.join(TOKEN_FILE);
     if let Some(kept) =
-        std::fs::read_to_string(&path).ok().map(|text| text.trim().to_owned()).filter(|it| it.len() >= 32)
+        std::fs::read_to_string(&path).ok().map(|text| text.trim().to_owned()).filter(|token| token.len() >= 32)
     {
         return Ok(kept);
     }
@@ -104,8 +101,8 @@ impl Auth {
             address,
             own_token: own_token(state).map_err(unwritable)?.into(),
             rules: Arc::default(),
-            places: Semaphore::new(AT_ONCE).into(),
-            checks: Semaphore::new(CHECKS_AT_ONCE).into(),
+            request_limit: Semaphore::new(AT_ONCE).into(),
+            check_limit: Semaphore::new(CHECKS_AT_ONCE).into(),
             tls: certificate(config).await?,
         };
         auth.configure(config).await.map(|()| auth)
@@ -114,16 +111,21 @@ impl Auth {
     /// Takes all of a new config, or none.
     pub async fn configure(&self, config: &Api) -> Result<(), Diagnostic> {
         let token = config.token.as_ref().map(|token| token.value()).transpose();
-        let token = token.map_err(|why| wrong(config, "api.token", why, "put a long random text there"))?;
+        let token = token.map_err(|why| config_problem(config, "api.token", why, "put a long random text there"))?;
         let read_token = config.read_token.as_ref().map(|token| token.value()).transpose();
         let read_token =
-            read_token.map_err(|why| wrong(config, "api.readToken", why, "put a long random text there"))?;
+            read_token.map_err(|why| config_problem(config, "api.readToken", why, "put a long random text there"))?;
         if read_token.is_some() && (token.is_none() || token == read_token) {
-            return Err(wrong(config, "api.readToken", "needs an `api.token` that differs from it", "set both"));
+            return Err(config_problem(
+                config,
+                "api.readToken",
+                "needs an `api.token` that differs from it",
+                "set both",
+            ));
         }
         if token.is_none() && !self.address.ip().is_loopback() {
             let message = format!("is needed to listen on {}, which is not loopback", self.address.ip());
-            return Err(wrong(config, "api.token", message, "add `api: {token: {env: NAME}}` to the config"));
+            return Err(config_problem(config, "api.token", message, "add `api: {token: {env: NAME}}` to the config"));
         }
         if !(self.address.ip().is_loopback() || config.tls.is_some() || config.plain_http) {
             tracing::warn!("other machines cannot use the API: {IN_THE_CLEAR}");
@@ -132,7 +134,12 @@ impl Auth {
             (Some(running), Some(new)) => running.reload_from_config(new.get_inner()),
             (None, None) => {}
             _ => {
-                return Err(wrong(config, "api.tls", "cannot be turned on or off while running", "restart the daemon"));
+                return Err(config_problem(
+                    config,
+                    "api.tls",
+                    "cannot be turned on or off while running",
+                    "restart the daemon",
+                ));
             }
         }
         *self.rules.write().unwrap_or_else(PoisonError::into_inner) =
@@ -140,16 +147,16 @@ impl Auth {
         Ok(())
     }
 
-    fn admit(&self, request: &Request) -> Result<Access, ApiError> {
+    fn authorize(&self, request: &Request) -> Result<Access, ApiError> {
         let rules = self.rules.read().unwrap_or_else(PoisonError::into_inner);
         let text = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
         let authority = request.uri().authority().cloned().or_else(|| text(header::HOST)?.parse::<Authority>().ok());
         // A web page can point a name of its own at this address, but cannot make an address its origin.
-        let is_known = authority.is_some_and(|authority| {
+        let is_known_host = authority.is_some_and(|authority| {
             let host = authority.host().trim_matches(['[', ']']).to_lowercase();
             host == "localhost" || host.parse::<IpAddr>().is_ok() || rules.hosts.contains(&host)
         });
-        if !is_known {
+        if !is_known_host {
             return Err(ApiError::new(
                 StatusCode::FORBIDDEN,
                 "this Host is not allowed. Fix: add it to `api.hosts` in the config",
@@ -158,8 +165,8 @@ impl Auth {
         let given = text(header::AUTHORIZATION)
             .and_then(|value| value.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer"));
-        let peer = request.extensions().get::<ConnectInfo<SocketAddr>>().map(|it| it.ip().to_canonical());
-        let takes_tokens = self.tls.is_some() || rules.plain_http || peer.is_some_and(|it| it.is_loopback());
+        let peer = request.extensions().get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip().to_canonical());
+        let takes_tokens = self.tls.is_some() || rules.plain_http || peer.is_some_and(|peer| peer.is_loopback());
         if given.is_some() && !takes_tokens {
             return Err(ApiError::new(StatusCode::FORBIDDEN, IN_THE_CLEAR));
         }
@@ -167,32 +174,27 @@ impl Auth {
             |token: &str| given.is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(token.as_bytes()).into());
         let may_change = is_proven(rules.token.as_deref().unwrap_or(&self.own_token));
         let is_known = may_change || rules.read_token.as_deref().is_some_and(is_proven);
-        let (access, path) = (
-            Access { is_known, may_read: is_known || rules.token.is_none(), may_change, takes_tokens },
-            request.uri().path(),
-        );
+        let access = Access { is_known, may_read: is_known || rules.token.is_none(), may_change, takes_tokens };
+        let path = request.uri().path();
         // Probes and the page's files carry no token, and learn nothing.
         let is_open = matches!(path, "/" | "/healthz" | "/readyz" | "/v1/access") || path.starts_with("/page/");
+        let is_allowed_read = (access.may_read && request.method().is_safe()) || (is_known && path == "/v1/check");
+        if may_change || is_open || is_allowed_read {
+            return Ok(access);
+        }
+        if is_known {
+            return Err(ApiError::new(StatusCode::FORBIDDEN, "this token may only read. Fix: use `api.token`"));
+        }
         let fix = match rules.token {
             Some(_) => "set UNWEDGE_TOKEN",
             None => "pass the daemon's --state, or set UNWEDGE_TOKEN to what the file `token` there holds",
         };
-        match () {
-            () if may_change || is_open || (is_known && path == "/v1/check") => Ok(access),
-            () if access.may_read && request.method().is_safe() => Ok(access),
-            () if is_known => {
-                Err(ApiError::new(StatusCode::FORBIDDEN, "this token may only read. Fix: use `api.token`"))
-            }
-            () => Err(ApiError::new(
-                StatusCode::UNAUTHORIZED,
-                format!("the bearer token is missing or wrong. Fix: {fix}"),
-            )),
-        }
+        Err(ApiError::new(StatusCode::UNAUTHORIZED, format!("the bearer token is missing or wrong. Fix: {fix}")))
     }
 }
 
-/// A request takes no place until all of it has come, so a stalled upload holds up nobody.
-async fn whole(request: Request) -> Result<Request, ApiError> {
+/// A request counts against no limit until all of it has come, so a stalled upload holds up nobody.
+async fn read_body(request: Request) -> Result<Request, ApiError> {
     let (head, body) = request.into_parts();
     let late = |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to come. Fix: try again");
     let large = |_| {
@@ -205,27 +207,27 @@ async fn whole(request: Request) -> Result<Request, ApiError> {
     Ok(Request::from_parts(head, body.into()))
 }
 
-async fn pass(auth: &Auth, request: Request, next: Next) -> Result<Response, ApiError> {
-    let access = auth.admit(&request)?;
-    let mut request = whole(request).await?;
-    let places = match request.uri().path() {
+async fn authorize_and_run(auth: &Auth, request: Request, next: Next) -> Result<Response, ApiError> {
+    let access = auth.authorize(&request)?;
+    let mut request = read_body(request).await?;
+    let limit = match request.uri().path() {
         // No flood may keep a probe from passing, an operator from pausing, or another shard from admitting.
         "/healthz" | "/readyz" | "/v1/pause" | "/shard/questions" => None,
-        "/v1/check" => Some(&auth.checks),
-        _ => Some(&auth.places),
+        "/v1/check" => Some(&auth.check_limit),
+        _ => Some(&auth.request_limit),
     };
     let busy = |_| ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too many requests are waiting. Fix: try again");
-    let _place = places.map(|it| it.try_acquire().map_err(busy)).transpose()?;
+    let _permit = limit.map(|limit| limit.try_acquire().map_err(busy)).transpose()?;
     request.extensions_mut().insert(access);
     Ok(next.run(request).await)
 }
 
-pub async fn guard(State(auth): State<Auth>, request: Request, next: Next) -> Response {
-    let mut response = pass(&auth, request, next).await.into_response();
+pub async fn middleware(State(auth): State<Auth>, request: Request, next: Next) -> Response {
+    let mut response = authorize_and_run(&auth, request, next).await.into_response();
     if response.status() == StatusCode::TOO_MANY_REQUESTS {
         response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
     }
-    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(super::page::POLICY));
+    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(CONTENT_SECURITY_POLICY));
     if response.status() == StatusCode::UNAUTHORIZED {
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }
@@ -239,7 +241,8 @@ mod tests {
 
     #[tokio::test]
     async fn a_token_from_another_machine_is_refused_in_the_clear_unless_the_config_allows_that() {
-        let (state, mut api) = (tempfile::tempdir().unwrap(), crate::config::Config::default().api);
+        let state = tempfile::tempdir().unwrap();
+        let mut api = crate::config::Config::default().api;
         let mut outcomes = Vec::new();
         for (peer, plain_http) in [("127.0.0.1:1", false), ("192.0.2.1:1", false), ("192.0.2.1:1", true)] {
             api.plain_http = plain_http;
@@ -247,7 +250,7 @@ mod tests {
             let request = Request::post("http://localhost/v1/pause")
                 .header(header::AUTHORIZATION, format!("Bearer {}", auth.own_token))
                 .extension(ConnectInfo(peer.parse::<SocketAddr>().unwrap()));
-            outcomes.push(auth.admit(&request.body(Default::default()).unwrap()).err().map(|it| it.1));
+            outcomes.push(auth.authorize(&request.body(Default::default()).unwrap()).err().map(|error| error.message));
         }
         assert_eq!(outcomes, [None, Some(IN_THE_CLEAR.into()), None]);
     }

@@ -25,10 +25,16 @@ pub fn server(listener: TcpListener) -> std::io::Result<axum_server::Server<Sock
     Ok(server)
 }
 
+struct Activity {
+    last_transfer: Instant,
+    /// Dropping it closes the connection.
+    _keep_open: oneshot::Sender<()>,
+}
+
 #[derive(Default)]
 struct Open {
-    /// When each last moved a byte. Dropping its sender closes it.
-    all: HashMap<u64, (Instant, oneshot::Sender<()>)>,
+    /// By serial number.
+    all: HashMap<u64, Activity>,
     serial: u64,
 }
 
@@ -55,18 +61,20 @@ impl<S> Accept<TcpStream, S> for Connections {
 
     /// At the limit the longest idle one makes room, so that no number of silent clients keeps a probe or a pause out.
     fn accept(&self, stream: TcpStream, service: S) -> Self::Future {
-        let (mut open, (sender, evicted)) = (self.lock(), oneshot::channel());
+        let mut open = self.lock();
+        let (sender, evicted) = oneshot::channel();
         if open.all.len() >= MOST
-            && let Some(oldest) = open.all.iter().min_by_key(|(_, (at, _))| *at).map(|(serial, _)| *serial)
+            && let Some(oldest) =
+                open.all.iter().min_by_key(|(_, activity)| activity.last_transfer).map(|(serial, _)| *serial)
         {
             open.all.remove(&oldest);
         }
         open.serial += 1;
         let serial = open.serial;
-        open.all.insert(serial, (Instant::now(), sender));
+        open.all.insert(serial, Activity { last_transfer: Instant::now(), _keep_open: sender });
         drop(open);
-        let (timer, connections) = (Box::pin(sleep(self.idle)), self.clone());
-        let connection = Connection { stream, serial, connections, evicted: Some(evicted), timer };
+        let timer = Box::pin(sleep(self.idle));
+        let connection = Connection { stream, serial, connections: self.clone(), evicted: Some(evicted), timer };
         ready(connection.stream.set_nodelay(true).map(|()| (connection, service)))
     }
 }
@@ -75,7 +83,7 @@ pub struct Connection {
     stream: TcpStream,
     serial: u64,
     connections: Connections,
-    /// `None` once it has been.
+    /// It is `None` once the connection has been evicted.
     evicted: Option<oneshot::Receiver<()>>,
     timer: Pin<Box<Sleep>>,
 }
@@ -86,7 +94,7 @@ impl Connection {
         context: &mut Context<'_>,
         transfer: impl FnOnce(Pin<&mut TcpStream>, &mut Context<'_>) -> Poll<io::Result<T>>,
     ) -> Poll<io::Result<T>> {
-        self.evicted.take_if(|it| Pin::new(it).poll(context).is_ready());
+        self.evicted.take_if(|evicted| Pin::new(evicted).poll(context).is_ready());
         if self.evicted.is_none() {
             return Poll::Ready(Err(io::ErrorKind::ConnectionAborted.into()));
         }
@@ -96,7 +104,7 @@ impl Connection {
         }
         let now = Instant::now();
         self.timer.as_mut().reset(now + self.connections.idle);
-        self.connections.lock().all.entry(self.serial).and_modify(|(at, _)| *at = now);
+        self.connections.lock().all.entry(self.serial).and_modify(|activity| activity.last_transfer = now);
         outcome
     }
 }

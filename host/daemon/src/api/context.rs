@@ -8,6 +8,7 @@ use tokio::sync::{Mutex, watch};
 use unwedge_providers::Mappings;
 use unwedge_sources::Sources;
 
+use super::dry_run_limits::DryRunLimits;
 use crate::sharding::Shards;
 use crate::state::Handle;
 
@@ -18,24 +19,39 @@ pub struct Daemon {
     pub shards: Option<Arc<Shards>>,
     /// The source that is the daemon's own cluster.
     pub local_source: Option<String>,
-    /// Those in force, which an object is read with before the event loop sees it.
+    /// The mappings in force. A dry run redacts its objects with them before the event loop sees those.
     pub mappings: watch::Sender<Mappings>,
-    pub admissions: Arc<[AtomicU64; ADMISSIONS.len()]>,
-    pub places: Arc<super::places::Places>,
+    pub admissions: Arc<[AtomicU64; AdmissionLabel::ALL.len()]>,
+    pub dry_run_limits: Arc<DryRunLimits>,
 }
 
-pub const ADMISSIONS: [&str; 4] = ["allowed", "warned", "denied", "unjudged"];
+/// How an admission request ended, as the metrics count it.
+#[derive(Clone, Copy, Debug)]
+pub enum AdmissionLabel {
+    Allowed,
+    Denied,
+    Unjudged,
+    Warned,
+}
+
+impl AdmissionLabel {
+    pub const ALL: [Self; 4] = [Self::Allowed, Self::Denied, Self::Unjudged, Self::Warned];
+
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
 
 impl Daemon {
     pub fn shards(&self) -> Option<&Shards> {
         self.shards.as_deref()
     }
 
-    pub fn count_admission(&self, outcome: &str) {
-        ADMISSIONS
-            .iter()
-            .zip(&*self.admissions)
-            .filter(|it| *it.0 == outcome)
-            .for_each(|it| _ = it.1.fetch_add(1, Relaxed));
+    pub fn count_admission(&self, label: AdmissionLabel) {
+        self.admissions[label as usize].fetch_add(1, Relaxed);
+    }
+
+    pub fn admission_count(&self, label: AdmissionLabel) -> u64 {
+        self.admissions[label as usize].load(Relaxed)
     }
 }

@@ -3,20 +3,29 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use axum::extract::State;
+use axum::http::header;
+use axum::response::IntoResponse;
 use unwedge_sources::{Health, Status};
 
-use super::queries::verdicts;
+use super::context::{AdmissionLabel, Daemon};
+use super::error::Answer;
+use super::queries::{plans_by_state, verdicts_by_policy};
 use crate::state::{DaemonState, Part};
 
-struct Page(String);
+struct Page {
+    text: String,
+}
 
 impl Page {
     /// The name's ending gives the type, as Prometheus's conventions have it.
     fn family(&mut self, name: &str, help: &str, samples: impl IntoIterator<Item = (String, u64)>) {
         let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
         // Writing to a string cannot fail.
-        let _ = writeln!(self.0, "# HELP unwedge_{name} {help}\n# TYPE unwedge_{name} {kind}");
-        samples.into_iter().for_each(|(labels, value)| _ = writeln!(self.0, "unwedge_{name}{labels} {value}"));
+        let _ = writeln!(self.text, "# HELP unwedge_{name} {help}\n# TYPE unwedge_{name} {kind}");
+        for (labels, value) in samples {
+            let _ = writeln!(self.text, "unwedge_{name}{labels} {value}");
+        }
     }
 
     fn one(&mut self, name: &str, help: &str, value: u64) {
@@ -31,12 +40,23 @@ fn labels<const N: usize>(pairs: [(&str, &str); N]) -> String {
     format!("{{{}}}", pairs.map(pair).join(","))
 }
 
-pub fn page(state: &DaemonState, sources: &[Status], admissions: BTreeMap<&str, u64>) -> String {
+pub async fn serve(State(daemon): State<Daemon>) -> Answer<impl IntoResponse> {
+    let sources = daemon.sources.lock().await.statuses();
+    let admissions = AdmissionLabel::ALL.map(|label| (label.name(), daemon.admission_count(label))).into();
+    let page = daemon.state.read(move |state| render(state, &sources, admissions)).await?;
+    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], page))
+}
+
+fn render(state: &DaemonState, sources: &[Status], admissions: BTreeMap<String, u64>) -> String {
     let engine = state.engine();
     let mut subjects = BTreeMap::<_, u64>::new();
-    engine.graph().iter().for_each(|(_, it)| *subjects.entry((&*it.provider, it.kind.name())).or_default() += 1);
-    let findings = verdicts(state).into_iter().flat_map(|(policy, counts)| {
-        counts.into_iter().map(move |(verdict, count)| (labels([("policy", policy), ("verdict", verdict)]), count))
+    for (_, subject) in engine.graph().iter() {
+        *subjects.entry((&*subject.provider, subject.kind.name())).or_default() += 1;
+    }
+    let findings = verdicts_by_policy(state).into_iter().flat_map(|(policy, counts)| {
+        counts
+            .into_iter()
+            .map(move |(verdict, count)| (labels([("policy", policy), ("verdict", &verdict)]), count as u64))
     });
     let subjects =
         subjects.into_iter().map(|((provider, kind), count)| (labels([("provider", provider), ("kind", kind)]), count));
@@ -45,7 +65,7 @@ pub fn page(state: &DaemonState, sources: &[Status], admissions: BTreeMap<&str, 
         sources.iter().map(move |source| (labels([("source", &source.name)]), value(source)))
     };
 
-    let mut page = Page(String::new());
+    let mut page = Page { text: String::new() };
     page.family("findings", "Findings in force.", findings);
     let mut behind = BTreeMap::<_, u64>::new();
     for queue in engine.policies().queues() {
@@ -57,30 +77,27 @@ pub fn page(state: &DaemonState, sources: &[Status], admissions: BTreeMap<&str, 
     page.family(
         "source_fresh",
         "Whether every listing of a source is up to date.",
-        by_source(|it| (it.state == Health::Fresh).into()),
+        by_source(|source| (source.state == Health::Fresh).into()),
     );
-    let stale = by_source(|it| it.listings.iter().filter(|listing| listing.state != Health::Fresh).count() as u64);
+    let stale =
+        by_source(|source| source.listings.iter().filter(|listing| listing.state != Health::Fresh).count() as u64);
     page.family("source_stale_listings", "Listings that are stale or partial.", stale);
-    let plans = super::queries::census(engine.plan_manager()).map(|(state, count)| (labels([("state", state)]), count));
+    let plans = plans_by_state(engine.plan_manager()).map(|(state, count)| (labels([("state", state)]), count as u64));
     page.family("plans", "Plans that are open, under way or remembered.", plans);
     let outbox =
         state.sinks.iter().map(|sink| (labels([("sink", sink)]), state.store.outbox.waiting(sink).count() as u64));
     page.family("outbox", "Notices that a sink has yet to accept.", outbox);
-    let admissions = admissions.into_iter().map(|(outcome, count)| (labels([("outcome", outcome)]), count));
+    let admissions = admissions.into_iter().map(|(outcome, count)| (labels([("outcome", &outcome)]), count));
     page.family("admissions_total", "Admission requests.", admissions);
     page.one(
         "dropped_events_total",
         "Kubernetes Events that were refused, or came too fast to write.",
         state.event_queue.dropped,
     );
-    page.one(
-        "paused",
-        "Whether all actions are paused.",
-        engine.plan_manager().controls().pauses.first().map_or(0, |_| 1),
-    );
+    page.one("paused", "Whether all actions are paused.", (!engine.plan_manager().controls().pauses.is_empty()).into());
     page.one("ready", "Whether /readyz succeeds.", state.unready().is_none().into());
     page.one("events_total", "Events from all sources.", state.event_count);
     page.one("evaluations_total", "Times that a policy was asked about a subject.", engine.evaluations());
     page.one("policy_loads_total", "Times that a set of policies took effect.", state.reload_count);
-    page.0
+    page.text
 }

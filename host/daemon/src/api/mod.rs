@@ -1,21 +1,30 @@
-//! The HTTP API and the admission webhook. `openapi.json` describes the API, and a test holds the two together.
+//! The HTTP API and the admission webhook. Start at `routes.rs`, which lists every route with its types.
+//!
+//! ```text
+//! connections ─▶ auth ─▶ fan_out ─▶ a handler (reads, actions, dry_run) ─▶ queries ─▶ bodies
+//! ```
 
 mod actions;
 pub mod admission;
 mod auth;
+mod bodies;
 mod causes;
+mod changes;
 mod connections;
 mod context;
 mod dry_run;
+mod dry_run_limits;
 mod error;
 pub mod fan_out;
 mod merge;
 mod metrics;
-mod page;
-mod places;
+mod openapi;
+mod params;
 pub mod queries;
+mod reads;
 mod routes;
 mod server;
+mod web_page;
 
 pub use auth::{Auth, TOKEN_FILE};
 pub use context::Daemon;

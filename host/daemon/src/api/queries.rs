@@ -1,314 +1,325 @@
-//! The API's answers, made on the core's thread. Programs rely on their shapes: add to them, and change nothing.
+//! Builds the API's responses from the daemon's state. These functions run on the event loop's thread.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use axum::http::StatusCode;
 use jiff::SignedDuration;
-use serde::Deserialize;
-use serde_json::{Value, json};
 use unwedge_engine::Queue;
 use unwedge_guard::{Plan, PlanManager};
-use unwedge_input::did_you_mean;
-use unwedge_model::{Finding, Kind, Subject, SubjectIndex, SubjectRef, Verdict, source_of};
+use unwedge_model::{Finding, Id, Kind, SubjectIndex, Verdict};
+use unwedge_report::explanation::Explanation;
+use unwedge_report::{json, ticket, unjudged};
 use unwedge_sources::{Status, mapping_problem};
 use unwedge_store::StoredSubject;
 
-use super::error::ApiError;
+use super::bodies::{
+    ActionSummary, Attempt, DaemonStatus, FindingPage, Freshness, LoadedCatalog, LoadedMapping, PolicyCost, PolicyList,
+    Region, RegionList, Related, RunningPolicy, SubjectDetail, SubjectFacts, SubjectPage, SubjectState, Tally,
+};
+use super::error::{Answer, ApiError};
+use super::merge;
+use super::params::{SubjectQuery, page_size};
 use crate::clock;
 use crate::state::{DaemonState, Part};
-use unwedge_report::explanation::Explanation;
-use unwedge_report::{facts, json, ticket, unjudged};
 
 const MOST_RELATED: usize = 30;
-const PAGE: usize = 1000;
-const LARGEST_PAGE: usize = 10_000;
 /// How far back a region's time to first node looks. A week-old delivery says little about today.
 const RECENT: SignedDuration = SignedDuration::from_hours(24);
 
-/// Each filter takes one value or several, with commas between.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Filter {
-    verdict: Option<String>,
-    policy: Option<String>,
-    code: Option<String>,
-    subject: Option<String>,
-    provider: Option<String>,
-    source: Option<String>,
-    kind: Option<String>,
-    region: Option<String>,
-    cluster: Option<String>,
-    limit: Option<usize>,
-    after: Option<String>,
-}
-
-pub fn allows(filter: &Option<String>, value: Option<&str>) -> bool {
-    filter
-        .as_ref()
-        .is_none_or(|list| value.is_some_and(|value| list.split(',').any(|it| it.eq_ignore_ascii_case(value))))
-}
-
-/// A typo is refused, since an empty answer would read as all clear.
-pub fn check_words(name: &str, filter: &Option<String>, known: &[&str]) -> Result<(), ApiError> {
-    let typo = filter.iter().flat_map(|list| list.split(',')).find(|word| !known.contains(&&*word.to_lowercase()));
-    let refuse = |word| format!("{name}: is not a known value. Fix: {}", did_you_mean(word, known));
-    typo.map_or(Ok(()), |word| Err(ApiError::new(StatusCode::BAD_REQUEST, refuse(word))))
-}
-
-pub fn page_size(limit: Option<usize>) -> Result<usize, ApiError> {
-    match limit.unwrap_or(PAGE) {
-        limit @ 1..=LARGEST_PAGE => Ok(limit),
-        _ => Err(ApiError::new(
-            StatusCode::BAD_REQUEST,
-            format!("limit: must be from 1 to {LARGEST_PAGE}. Fix: ask for fewer at a time"),
-        )),
+/// The handler adds the stale sources, which the event loop does not know.
+pub fn freshness(state: &DaemonState) -> Freshness {
+    let behind = state.engine().policies().queues().iter().filter(|queue| queue.behind() > 0);
+    Freshness {
+        ready: state.unready().is_none(),
+        stale_sources: Vec::new(),
+        policies_behind: behind.map(|queue| queue.policy.manifest().name.to_string()).collect(),
     }
 }
 
-impl Filter {
-    fn fits(&self, subject: &Subject) -> bool {
-        (allows(&self.subject, Some(&subject.name)) || allows(&self.subject, Some(&subject.id)))
-            && allows(&self.provider, Some(&subject.provider))
-            && allows(&self.source, Some(source_of(&subject.id)))
-            && allows(&self.kind, Some(subject.kind.name()))
-            && allows(&self.region, subject.region.as_deref())
-            && allows(&self.cluster, subject.cluster.as_deref())
-    }
+struct Page<T> {
+    items: Vec<T>,
+    next: Option<Id>,
+}
 
-    fn fits_cause(&self, (policy, finding): &(Arc<str>, Finding)) -> bool {
-        allows(&self.policy, Some(policy)) && allows(&self.code, Some(&finding.code))
-    }
-
-    /// A page ends between two subjects, so that a cursor is an id and survives any change.
-    fn page(
-        &self,
-        state: &DaemonState,
-        key: &str,
-        items: impl Fn(SubjectIndex) -> Vec<Value>,
-    ) -> Result<Value, ApiError> {
-        check_words("verdict", &self.verdict, &Verdict::ALL.map(Verdict::name))?;
-        check_words("kind", &self.kind, &Kind::ALL.map(Kind::name))?;
-        let (limit, after) = (page_size(self.limit)?, self.after.as_deref());
-        let subjects = state.engine().graph().starting_at(after.unwrap_or_default());
-        let (mut page, mut last, mut next) = (Vec::new(), None, None);
-        for (index, subject) in subjects.filter(|(_, subject)| Some(&*subject.id) != after && self.fits(subject)) {
-            let more = items(index);
-            if !more.is_empty() && !page.is_empty() && page.len() + more.len() > limit {
-                next = last;
-                break;
-            }
-            page.extend(more);
-            last = Some(&subject.id);
+/// A page ends between two subjects, so that a cursor is an id and survives any change.
+fn page<T>(state: &DaemonState, query: &SubjectQuery, items_of: impl Fn(SubjectIndex) -> Vec<T>) -> Answer<Page<T>> {
+    query.verdict.check("verdict", &Verdict::ALL.map(Verdict::name))?;
+    query.kind.check("kind", &Kind::ALL.map(Kind::name))?;
+    let limit = page_size(query.limit)?;
+    let after = query.after.as_deref();
+    let mut items = Vec::new();
+    let mut last = None;
+    for (index, subject) in state.engine().graph().starting_at(after.unwrap_or_default()) {
+        if Some(&*subject.id) == after || !query.allows_subject(subject) {
+            continue;
         }
-        Ok(json!({key: page, "next": next, "ready": state.unready().is_none()}))
+        let more = items_of(index);
+        if !more.is_empty() && !items.is_empty() && items.len() + more.len() > limit {
+            return Ok(Page { items, next: last });
+        }
+        items.extend(more);
+        last = Some(subject.id.clone());
     }
+    Ok(Page { items, next: None })
 }
 
-fn findings_of(state: &DaemonState, index: SubjectIndex, filter: Option<&Filter>) -> Vec<Value> {
+/// A finding with the silence that covers it.
+pub fn finding(state: &DaemonState, index: SubjectIndex, policy: &str, finding: &Finding) -> json::Finding {
     let engine = state.engine();
-    let findings = engine.findings(index).iter().filter(|it| {
-        filter.is_none_or(|filter| filter.fits_cause(it) && allows(&filter.verdict, Some(it.1.verdict.name())))
-    });
-    let describe = |(policy, finding): &(Arc<str>, _)| {
-        let silence = engine.plan_manager().controls().silence(engine.graph(), index, policy, clock::now());
-        json!(json::finding(engine.graph(), index, policy, finding).under(silence))
-    };
-    findings.map(describe).collect()
+    let silence = engine.plan_manager().controls().silence(engine.graph(), index, policy, clock::now());
+    json::Finding { silence: silence.cloned(), ..json::finding(engine.graph(), index, policy, finding) }
+}
+
+fn findings_of(
+    state: &DaemonState,
+    index: SubjectIndex,
+    is_wanted: impl Fn(&str, &Finding) -> bool,
+) -> Vec<json::Finding> {
+    let wanted = state.engine().findings(index).iter().filter(|(policy, found)| is_wanted(policy, found));
+    wanted.map(|(policy, found)| finding(state, index, policy, found)).collect()
 }
 
 pub fn worst(state: &DaemonState, index: SubjectIndex) -> Option<Verdict> {
     state.engine().findings(index).iter().map(|(_, finding)| finding.verdict).max()
 }
 
-pub fn findings(state: &DaemonState, filter: &Filter) -> Result<Value, ApiError> {
-    filter.page(state, "findings", |index| findings_of(state, index, Some(filter)))
+pub fn findings(state: &DaemonState, query: &SubjectQuery) -> Answer<FindingPage> {
+    let is_wanted = |policy: &str, finding: &Finding| {
+        query.allows_cause(policy, finding) && query.verdict.allows(finding.verdict.name())
+    };
+    let Page { items, next } = page(state, query, |index| findings_of(state, index, is_wanted))?;
+    Ok(FindingPage { findings: items, next, freshness: freshness(state) })
 }
 
-fn subject_state(state: &DaemonState, index: SubjectIndex) -> Value {
+fn subject_state(state: &DaemonState, index: SubjectIndex) -> SubjectState {
     let subject = &state.engine().graph()[index];
     let is_full = match (subject.kind, subject.counts.ready, subject.counts.desired) {
-        (Kind::Cluster, ..) => subject.has_served && !subject.faults.iter().any(|it| it.current && it.is_error()),
+        (Kind::Cluster, ..) => {
+            subject.has_served && !subject.faults.iter().any(|fault| fault.current && fault.is_error())
+        }
         (_, Some(ready), Some(desired)) => ready >= desired,
         (.., desired) => desired == Some(0),
     };
     let is_judged = state.engine().policies().queues().iter().all(|queue| !queue.owes(&subject.id));
-    json!({
-        "subject": SubjectRef::from(subject),
-        "verdict": worst(state, index),
-        "ready": is_full && subject.shortfall.is_none() && !subject.stale && is_judged,
-        "stale": subject.stale,
-        "counts": subject.counts,
-        "phase": subject.phase,
-        "parent": subject.parent,
-        "holds": subject.holds.iter().map(|hold| hold.name()).collect::<Vec<_>>(),
-        "shortfall": subject.shortfall,
-        "faults": subject.faults,
-        "attempts": facts::attempts(&subject.attempts),
-    })
+    let attempts = subject.attempts.iter().map(|attempt| Attempt {
+        subject: attempt.subject.clone(),
+        began: attempt.began,
+        ended: attempt.ended,
+        fault: attempt.fault.clone(),
+    });
+    SubjectState {
+        subject: subject.into(),
+        ready: is_full && subject.shortfall.is_none() && !subject.stale && is_judged,
+        facts: SubjectFacts {
+            verdict: worst(state, index),
+            stale: subject.stale,
+            counts: subject.counts,
+            phase: subject.phase.as_deref().map(Into::into),
+            parent: subject.parent.clone(),
+            holds: subject.holds.iter().map(|hold| hold.name().into()).collect(),
+            shortfall: subject.shortfall,
+            faults: subject.faults.to_vec(),
+            attempts: attempts.collect(),
+        },
+    }
 }
 
-pub fn subjects(state: &DaemonState, filter: &Filter) -> Result<Value, ApiError> {
+pub fn subjects(state: &DaemonState, query: &SubjectQuery) -> Answer<SubjectPage> {
     let has_cause = |index| {
-        (filter.policy.is_none() && filter.code.is_none())
-            || state.engine().findings(index).iter().any(|it| filter.fits_cause(it))
+        let mut findings = state.engine().findings(index).iter();
+        !(query.policy.is_set() || query.code.is_set())
+            || findings.any(|(policy, finding)| query.allows_cause(policy, finding))
     };
-    let fits = |index| allows(&filter.verdict, worst(state, index).map(Verdict::name)) && has_cause(index);
-    filter.page(state, "subjects", |index| fits(index).then(|| subject_state(state, index)).into_iter().collect())
+    let Page { items, next } = page(state, query, |index| {
+        let is_wanted = query.verdict.allows(worst(state, index).map(Verdict::name)) && has_cause(index);
+        if is_wanted { vec![subject_state(state, index)] } else { Vec::new() }
+    })?;
+    Ok(SubjectPage { subjects: items, next, freshness: freshness(state) })
 }
 
-/// By id or by name. Of namesakes, a living one is meant before a deleted one.
-pub fn resolve(state: &DaemonState, name: &str) -> Result<(StoredSubject, Option<SubjectIndex>), ApiError> {
+pub struct Resolved {
+    pub known: StoredSubject,
+    /// It is `None` for a subject that has been deleted.
+    index: Option<SubjectIndex>,
+}
+
+/// Finds a subject by id or by name. One that exists goes before a deleted one of the same name.
+pub fn resolve(state: &DaemonState, name: &str) -> Answer<Resolved> {
     let graph = state.engine().graph();
     match graph.named(name)[..] {
-        [index] => Ok((StoredSubject { subject: (&graph[index]).into(), gone_at: None }, Some(index))),
-        [] => {
-            let fix = "no subject has this name or id. Fix: see `unwedge status`, or /v1/subjects";
-            Ok((
-                state.store.find(name)?.into_iter().next().ok_or_else(|| ApiError::new(StatusCode::NOT_FOUND, fix))?,
-                None,
-            ))
-        }
+        [index] => Ok(Resolved { known: StoredSubject { subject: (&graph[index]).into(), gone_at: None }, index: Some(index) }),
+        [] => match state.store.find(name)?.into_iter().next() {
+            Some(known) => Ok(Resolved { known, index: None }),
+            None => {
+                Err(ApiError::not_found("no subject has this name or id. Fix: see `unwedge status`, or /v1/subjects"))
+            }
+        },
         ref several => {
             let ids: Vec<_> = several.iter().take(10).map(|&index| &*graph[index].id).collect();
-            Err(ApiError::new(
-                StatusCode::CONFLICT,
-                format!("several subjects have this name. Fix: use one of: {}", ids.join(", ")),
-            ))
+            let message = format!("several subjects have this name. Fix: use one of: {}", ids.join(", "));
+            Err(ApiError::new(StatusCode::CONFLICT, message))
         }
     }
 }
 
-pub fn explanation(state: &DaemonState, name: &str) -> Result<Explanation, ApiError> {
-    let gone = || ApiError::new(StatusCode::NOT_FOUND, "it has been deleted. Fix: `unwedge report` has its timeline");
-    let (engine, index) = (state.engine(), resolve(state, name)?.1.ok_or_else(gone)?);
-    Ok(Explanation::of(engine, engine.graph(), index, clock::now()))
+pub fn explanation(state: &DaemonState, name: &str) -> Answer<Explanation> {
+    let Some(index) = resolve(state, name)?.index else {
+        return Err(ApiError::not_found("it has been deleted. Fix: `unwedge report` has its timeline"));
+    };
+    Ok(Explanation::of(state.engine(), state.engine().graph(), index, clock::now()))
 }
 
-/// Its parent, and the worst off of its links and children.
-fn related(state: &DaemonState, index: SubjectIndex) -> Vec<Value> {
+fn related(state: &DaemonState, index: SubjectIndex) -> Vec<Related> {
     let graph = state.engine().graph();
     let links = graph[index].links.iter().filter_map(|link| Some((&*link.relation, graph.find(&link.to)?)));
     let children = Kind::ALL.into_iter().flat_map(|kind| graph.children(index, kind)).map(|&child| ("child", child));
     let mut others: Vec<_> = links.chain(children).collect();
-    others.sort_by_cached_key(|(_, other)| std::cmp::Reverse(worst(state, *other)));
-    let all = graph.parent(index).map(|parent| ("parent", parent)).into_iter().chain(others).take(MOST_RELATED);
-    all.map(|(relation, other)| json!({"relation": relation, "subject": SubjectRef::from(&graph[other]), "verdict": worst(state, other)})).collect()
+    others.sort_by_cached_key(|(_, other)| Reverse(worst(state, *other)));
+    if let Some(parent) = graph.parent(index) {
+        others.insert(0, ("parent", parent));
+    }
+    let describe = |(relation, other): (&str, SubjectIndex)| Related {
+        relation: relation.into(),
+        subject: (&graph[other]).into(),
+        verdict: worst(state, other),
+    };
+    others.into_iter().take(MOST_RELATED).map(describe).collect()
 }
 
-pub fn subject(state: &DaemonState, name: &str) -> Result<Value, ApiError> {
-    let (known, index) = resolve(state, name)?;
-    let mut answer =
-        index.map_or_else(|| json!({"subject": known.subject, "ready": false}), |index| subject_state(state, index));
-    answer["goneAt"] = json!(known.gone_at);
-    answer["findings"] = index.map(|index| findings_of(state, index, None)).unwrap_or_default().into();
-    answer["related"] = index.map(|index| related(state, index)).unwrap_or_default().into();
-    answer["history"] = json!(state.timeline(&known.subject.id)?);
-    Ok(answer)
+pub fn subject(state: &DaemonState, name: &str) -> Answer<SubjectDetail> {
+    let Resolved { known, index } = resolve(state, name)?;
+    let current = index.map(|index| subject_state(state, index));
+    Ok(SubjectDetail {
+        history: state.timeline(&known.subject.id)?,
+        subject: known.subject,
+        ready: current.as_ref().is_some_and(|current| current.ready),
+        facts: current.map(|current| current.facts),
+        gone_at: known.gone_at,
+        findings: index.map(|index| findings_of(state, index, |_, _| true)).unwrap_or_default(),
+        related: index.map(|index| related(state, index)).unwrap_or_default(),
+    })
 }
 
-pub fn report(state: &DaemonState, name: &str) -> Result<String, ApiError> {
-    let (known, index) = resolve(state, name)?;
+pub fn report(state: &DaemonState, name: &str) -> Answer<String> {
+    let Resolved { known, index } = resolve(state, name)?;
     let attempts = index.map_or(&[][..], |index| &state.engine().graph()[index].attempts);
     Ok(ticket::markdown(&known, attempts, &state.timeline(&known.subject.id)?))
 }
 
-#[derive(Default, Deserialize)]
-pub struct Region {
-    /// Pools that are owed a node and whose counts are known.
-    pools: u32,
-    stuck: u32,
-    unknown: u32,
-    #[serde(rename = "secondsToFirstNode")]
-    waits: Vec<i64>,
-}
-
-pub fn regions(state: &DaemonState) -> Result<Value, ApiError> {
-    let mut regions = BTreeMap::<(String, String), Region>::new();
-    for (index, pool) in state.engine().graph().iter().filter(|(_, subject)| subject.kind == Kind::Pool) {
-        let Some(name) = pool.region.clone().filter(|_| pool.counts.owed() != Some(0)) else { continue };
-        let region = regions.entry((pool.provider.clone(), name)).or_default();
+pub fn regions(state: &DaemonState) -> Answer<RegionList> {
+    let pools = state.engine().graph().iter().filter(|(_, subject)| subject.kind == Kind::Pool);
+    let pools = pools.filter(|(_, pool)| pool.counts.owed() != Some(0)).filter_map(|(index, pool)| {
         let is_known = pool.counts.ready.is_some() && !pool.stale;
         let is_stuck = state.engine().findings(index).iter().any(|(_, finding)| finding.verdict == Verdict::Wedged);
-        region.pools += u32::from(is_known);
-        region.stuck += u32::from(is_known && is_stuck);
-        region.unknown += u32::from(!is_known);
-    }
-    for delivery in state.store.deliveries(clock::now() - RECENT)? {
-        regions.entry((delivery.provider, delivery.region)).or_default().waits.push(delivery.seconds);
-    }
-    Ok(
-        json!({"regions": Vec::from_iter(regions.into_iter().map(|((provider, name), it)| region(&provider, &name, it)))}),
-    )
+        Some(Region {
+            provider: pool.provider.clone(),
+            region: pool.region.clone()?,
+            pools: is_known.into(),
+            stuck: (is_known && is_stuck).into(),
+            unknown: (!is_known).into(),
+            ..Region::default()
+        })
+    });
+    let deliveries = state.store.deliveries(clock::now() - RECENT)?.into_iter().map(|delivery| Region {
+        provider: delivery.provider,
+        region: delivery.region,
+        seconds_to_first_node: vec![delivery.seconds],
+        ..Region::default()
+    });
+    Ok(merge::sum_by_region(pools.chain(deliveries)))
 }
 
-pub fn region(provider: &str, name: &str, Region { pools, stuck, unknown, mut waits }: Region) -> Value {
-    waits.sort_unstable();
-    json!({
-        "provider": provider, "region": name, "pools": pools, "stuck": stuck, "unknown": unknown,
-        "stuckShare": (pools > 0).then(|| f64::from(stuck) / f64::from(pools)),
-        "firstNodes": waits.len(), "medianSecondsToFirstNode": waits.get(waits.len() / 2), "secondsToFirstNode": waits,
-    })
+/// It has every verdict, also those that nothing has.
+fn tally_verdicts(verdicts: &[Verdict]) -> Tally {
+    let count = |wanted| verdicts.iter().filter(|verdict| **verdict == wanted).count();
+    Verdict::ALL.map(|verdict| (verdict.name().to_owned(), count(verdict))).into()
 }
 
 /// How many findings each policy has of each verdict.
-pub fn verdicts(state: &DaemonState) -> BTreeMap<&str, BTreeMap<&'static str, u64>> {
+pub fn verdicts_by_policy(state: &DaemonState) -> BTreeMap<&str, Tally> {
     let engine = state.engine();
-    let none = || Verdict::ALL.map(|verdict| (verdict.name(), 0)).into();
-    let mut all: BTreeMap<_, BTreeMap<_, _>> =
-        engine.policies().iter().map(|policy| (&*policy.manifest().name, none())).collect();
+    let mut by_policy: BTreeMap<_, _> =
+        engine.policies().iter().map(|policy| (&*policy.manifest().name, Vec::new())).collect();
     for (policy, finding) in engine.graph().iter().flat_map(|(index, _)| engine.findings(index)) {
-        *all.entry(policy).or_default().entry(finding.verdict.name()).or_default() += 1;
+        by_policy.entry(policy).or_default().push(finding.verdict);
     }
-    all
+    by_policy.into_iter().map(|(policy, verdicts)| (policy, tally_verdicts(&verdicts))).collect()
 }
 
-pub fn policies(state: &DaemonState, sources: &[Status]) -> Value {
-    let verdicts = verdicts(state);
+pub fn plans_by_state(manager: &PlanManager) -> [(&'static str, usize); Plan::STATES.len()] {
+    Plan::STATES.map(|state| (state, manager.plans().filter(|plan| plan.state() == state).count()))
+}
+
+pub fn policies(state: &DaemonState, sources: &[Status]) -> PolicyList {
+    let verdicts = verdicts_by_policy(state);
+    let ceiling = &state.engine().plan_manager().rules().ceiling;
     let describe = |queue: &Queue| {
         let Queue { policy, cost, .. } = queue;
-        let (manifest, plugin, origin) = (policy.manifest(), policy.plugin(), policy.manifest().origin.as_ref());
-        let ceiling = &state.engine().plan_manager().rules().ceiling;
-        let (mode, allow) =
-            (ceiling.cap(policy.author()), Vec::from_iter(manifest.allow.iter().filter(|verb| ceiling.allows(**verb))));
-        json!({
-            "name": manifest.name, "file": manifest.file, "plugin": plugin.description().name,
-            "version": plugin.description().version, "digest": plugin.digest(), "mode": mode, "allow": allow,
-            "manifestMode": manifest.mode, "settings": policy.settings(), "verbs": plugin.description().verbs,
-            "reference": origin.map(|it| &it.reference), "signer": origin.and_then(|it| it.signer.as_ref()),
-            "verdicts": verdicts.get(&*manifest.name), "builtIn": manifest.is_default, "slow": cost.is_slow(), "behind": queue.behind(),
-            "cost": {"calls": cost.calls, "fuel": cost.fuel, "seconds": cost.time.as_secs_f64(), "size": plugin.size},
-        })
+        let manifest = policy.manifest();
+        let plugin = policy.plugin();
+        RunningPolicy {
+            name: manifest.name.to_string(),
+            file: manifest.file.clone(),
+            plugin: plugin.description().name.clone(),
+            version: plugin.description().version.clone(),
+            digest: plugin.digest().into(),
+            mode: ceiling.cap(policy.author()),
+            manifest_mode: manifest.mode,
+            allow: manifest.allow.iter().copied().filter(|verb| ceiling.allows(*verb)).collect(),
+            settings: policy.settings(),
+            verbs: plugin.description().verbs.clone(),
+            reference: manifest.origin.as_ref().map(|origin| origin.reference.clone()),
+            signer: manifest.origin.as_ref().and_then(|origin| origin.signer.clone()),
+            verdicts: verdicts.get(&*manifest.name).cloned(),
+            built_in: Some(manifest.is_default),
+            slow: cost.is_slow(),
+            behind: queue.behind(),
+            cost: PolicyCost {
+                calls: cost.calls,
+                fuel: cost.fuel,
+                seconds: cost.time.as_secs_f64(),
+                size: plugin.size,
+            },
+        }
     };
-    let policies: Vec<_> = state.engine().policies().queues().iter().map(describe).collect();
-    let mapping = |it: &unwedge_providers::Mapping| json!({"name": it.name, "file": it.file, "provider": it.provider, "error": mapping_problem(it, sources)});
-    let mappings: Vec<_> = state.mappings.iter().map(mapping).collect();
-    let errors: Vec<_> = state.errors_of(Part::Policies).iter().chain(&state.tenant_errors).collect();
-    let catalogs: Vec<_> =
-        state.catalogs.iter().map(|it| json!({"name": it.name, "file": it.file, "entries": it.size()})).collect();
-    json!({"policies": policies, "mappings": mappings, "catalogs": catalogs, "errors": errors})
+    let mappings = state.mappings.iter().map(|mapping| LoadedMapping {
+        name: mapping.name.clone(),
+        file: mapping.file.clone(),
+        provider: mapping.provider.clone(),
+        error: mapping_problem(mapping, sources),
+    });
+    let catalogs = state.catalogs.iter().map(|catalog| LoadedCatalog {
+        name: catalog.name.clone(),
+        file: catalog.file.clone(),
+        entries: catalog.size(),
+    });
+    PolicyList {
+        policies: state.engine().policies().queues().iter().map(describe).collect(),
+        mappings: mappings.collect(),
+        catalogs: catalogs.collect(),
+        errors: [state.errors_of(Part::Policies), &state.tenant_errors].concat(),
+    }
 }
 
-pub fn status(state: &DaemonState) -> Value {
-    let mut verdicts: BTreeMap<_, u64> = Verdict::ALL.map(|verdict| (verdict.name(), 0)).into();
+pub fn status(state: &DaemonState) -> DaemonStatus {
     let graph = state.engine().graph();
-    let worsts = graph.iter().filter_map(|(index, _)| worst(state, index));
-    worsts.for_each(|verdict| *verdicts.entry(verdict.name()).or_default() += 1);
-    let errors: Vec<_> = state.errors.values().flatten().collect();
-    json!({
-        "version": env!("CARGO_PKG_VERSION"), "now": clock::now(), "ready": state.unready().is_none(), "demo": clock::is_simulated(),
-        "subjects": verdicts, "unjudged": unjudged(graph, |index| worst(state, index).is_some()), "actions": summary(state.engine().plan_manager()), "errors": errors,
-    })
-}
-
-/// How many plans are in each state.
-pub fn census(manager: &PlanManager) -> [(&'static str, u64); Plan::STATES.len()] {
-    Plan::STATES.map(|subject_state| {
-        (subject_state, manager.plans().filter(|plan| plan.state() == subject_state).count() as u64)
-    })
-}
-
-pub fn summary(manager: &PlanManager) -> Value {
+    let verdicts: Vec<_> = graph.iter().filter_map(|(index, _)| worst(state, index)).collect();
+    let manager = state.engine().plan_manager();
     let pauses = &manager.controls().pauses;
-    json!({"pause": pauses.first(), "pauses": pauses, "plans": std::collections::BTreeMap::from(census(manager))})
+    DaemonStatus {
+        version: env!("CARGO_PKG_VERSION").into(),
+        now: clock::now(),
+        ready: state.unready().is_none(),
+        demo: clock::is_simulated(),
+        subjects: tally_verdicts(&verdicts),
+        unjudged: unjudged(graph, |index| worst(state, index).is_some()),
+        actions: ActionSummary {
+            pause: pauses.first().cloned(),
+            pauses: pauses.clone(),
+            plans: plans_by_state(manager).map(|(state, count)| (state.to_owned(), count)).into(),
+        },
+        errors: state.errors.values().flatten().cloned().collect(),
+        shards: Vec::new(),
+    }
 }

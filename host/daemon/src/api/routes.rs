@@ -1,193 +1,135 @@
-use std::convert::Infallible;
-use std::sync::atomic::Ordering::Relaxed;
+//! The table of routes, from which both the router and `/openapi.json` are made.
 
-use axum::extract::rejection::QueryRejection;
-use axum::extract::{Path, Query, State};
-use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
-use axum::response::sse::{Event, KeepAlive, Sse};
-use axum::routing::{delete, get, post};
-use axum::{Extension, Json, Router};
-use futures_util::{Stream, StreamExt, stream};
-use jiff::Timestamp;
-use serde_json::{Value, json};
-use tokio::sync::broadcast;
-use unwedge_sources::Health;
+use std::sync::LazyLock;
 
-use super::auth::Access;
-use super::context::{ADMISSIONS, Daemon};
-use super::error::{Answer, ApiError};
-use super::queries::{self, Filter};
-use super::{actions, causes, dry_run, fan_out, metrics};
-use crate::clock;
-use crate::state::{Changes, DaemonState};
+use axum::{Json, Router};
+use serde_json::{Map, Value};
+use unwedge_guard::Silence;
+use unwedge_report::json::Explanation;
+use unwedge_report::plans::Overview;
 
-/// A quarter of the connections, so that readers leave room for all else.
-const MOST_STREAMS: usize = 64;
+use super::bodies::{
+    Access, CauseList, CheckResult, DaemonStatus, FindingPage, PauseStatus, PlanDetail, PolicyList, RegionList,
+    SourceList, SubjectDetail, SubjectPage,
+};
+use super::context::Daemon;
+use super::error::ApiError;
+use super::openapi::{self, Route};
+use super::params::{CauseQuery, CheckQuery, LedgerQuery, PlanQuery, SubjectQuery};
+use super::{actions, changes, dry_run, fan_out, metrics, reads, web_page};
 
-type Filtered<F = Filter> = Result<Query<F>, QueryRejection>;
+fn routes() -> Vec<Route> {
+    vec![
+        Route::get("/v1/findings", reads::findings)
+            .summary("The findings in force, ok ones too, in order of subject")
+            .query::<SubjectQuery>()
+            .returns::<FindingPage>("One page"),
+        Route::get("/v1/subjects", reads::subjects)
+            .summary("The subjects that exist")
+            .query::<SubjectQuery>()
+            .returns::<SubjectPage>("One page"),
+        Route::get("/v1/subjects/{*subject}", reads::subject)
+            .summary("One subject with its findings and history, even after its deletion")
+            .returns::<SubjectDetail>("The subject"),
+        Route::get("/v1/reports/{*subject}", reads::report)
+            .summary("A subject's timeline for a support ticket")
+            .returns_text("text/markdown", "The report"),
+        Route::get("/v1/explanations/{*subject}", reads::explanation)
+            .summary("A subject as policies see it, and what each reads, logs and says")
+            .returns::<Explanation>("The explanation"),
+        Route::get("/v1/causes", reads::causes)
+            .summary("The 50 worst causes, with symptoms folded away. Without `verdict`, those worse than waiting")
+            .query::<CauseQuery>()
+            .returns::<CauseList>("The answer"),
+        Route::get("/v1/access", reads::access)
+            .summary("What the request's token is good for")
+            .needs_no_token()
+            .returns::<Access>("The answer"),
+        Route::get("/v1/regions", reads::regions)
+            .summary("The stuck share and the time to first node of each region")
+            .returns::<RegionList>("The regions"),
+        Route::get("/v1/policies", reads::policies)
+            .summary("The running policies, with mode and grants as the ceiling leaves them")
+            .returns::<PolicyList>("The policies, and what did not load"),
+        Route::get("/v1/sources", reads::sources)
+            .summary("The freshness of each source and listing")
+            .returns::<SourceList>("The sources"),
+        Route::get("/v1/status", reads::status)
+            .summary("Subjects by their worst verdict, and all that needs attention")
+            .returns::<DaemonStatus>("The status"),
+        Route::get("/v1/changes", changes::subscribe)
+            .summary(
+                "Server-sent events: `finding` (a Finding with `at`), `gone` (`at` and `subject`), and `lagged`, \
+                 which ends the stream",
+            )
+            .returns_text("text/event-stream", "The stream"),
+        Route::get("/v1/actions", actions::list)
+            .summary("Plans with their steps, refusals and outcomes")
+            .query::<PlanQuery>()
+            .returns::<Overview>("The plans, those that need a person first"),
+        Route::get("/v1/actions/{plan}", actions::one)
+            .summary("One plan, with its lines of the ledger")
+            .returns::<PlanDetail>("The plan"),
+        Route::post("/v1/actions/{plan}/approve", actions::approve)
+            .summary("Let one plan run")
+            .change_body(&[], &["by", "reason", "dismissal"])
+            .returns::<PlanDetail>("The plan"),
+        Route::post("/v1/actions/{plan}/dismiss", actions::dismiss)
+            .summary("Keep one plan from running, until its target changes")
+            .change_body(&[], &["by", "reason"])
+            .returns::<PlanDetail>("The plan"),
+        Route::post("/v1/pause", actions::pause)
+            .summary("Let no change start")
+            .change_body(&["reason"], &["by"])
+            .returns::<PauseStatus>("The pause, and how many plans are left to finish"),
+        Route::post("/v1/resume", actions::resume)
+            .summary("End your own pause, or the only one")
+            .change_body(&[], &["by", "reason", "all"])
+            .returns::<PauseStatus>("The same"),
+        Route::post("/v1/silences", actions::silence)
+            .summary("Stop a subject's notices and actions for a time")
+            .change_body(&["reason", "subject", "for"], &["by", "policy"])
+            .returns::<Silence>("The silence"),
+        Route::delete("/v1/silences/{silence}", actions::unsilence)
+            .summary("End a silence early")
+            .change_body(&[], &["by", "reason"])
+            .returns::<Silence>("The silence"),
+        Route::get("/v1/ledger", actions::ledger)
+            .summary("The ledger, oldest first")
+            .query::<LedgerQuery>()
+            .returns_text("application/jsonl", "One Line on each line"),
+        Route::post("/v1/check", dry_run::check)
+            .summary("Judge objects against the present state, as admission does, and change nothing")
+            .query::<CheckQuery>()
+            .objects_body()
+            .returns::<CheckResult>("The judgement"),
+        Route::get("/metrics", metrics::serve).summary("Prometheus metrics").returns_text("text/plain", "The metrics"),
+        Route::get("/healthz", reads::liveness)
+            .summary("Whether the engine is running")
+            .needs_no_token()
+            .returns_text("text/plain", "It is"),
+        Route::get("/readyz", reads::readiness)
+            .summary("Whether every source has answered once, its subjects are judged and the store can be written")
+            .needs_no_token()
+            .returns_text("text/plain", "It is so"),
+        Route::get("/openapi.json", document).summary("This document").returns::<Map<String, Value>>("The document"),
+    ]
+}
+
+async fn document() -> Json<&'static Value> {
+    static DOCUMENT: LazyLock<Value> = LazyLock::new(|| openapi::document(&routes()));
+    Json(&DOCUMENT)
+}
 
 pub fn router(daemon: Daemon) -> Router {
-    Router::new()
-        .route("/v1/findings", get(findings))
-        .route("/v1/subjects", get(subjects))
-        .route("/v1/subjects/{*subject}", get(subject))
-        .route("/v1/reports/{*subject}", get(report))
-        .route("/v1/explanations/{*subject}", get(explanation))
-        .route("/v1/causes", get(causes))
-        .route("/v1/access", get(async |Extension(access): Extension<Access>| Json(access)))
-        .route("/v1/regions", get(regions))
-        .route("/v1/policies", get(policies))
-        .route("/v1/sources", get(sources))
-        .route("/v1/status", get(status))
-        .route("/v1/changes", get(changes))
-        .route("/v1/actions", get(actions::list))
-        .route("/v1/actions/{plan}", get(actions::one))
-        .route("/v1/actions/{plan}/approve", post(actions::approve))
-        .route("/v1/actions/{plan}/dismiss", post(actions::dismiss))
-        .route("/v1/pause", post(actions::pause))
-        .route("/v1/resume", post(actions::resume))
-        .route("/v1/silences", post(actions::silence))
-        .route("/v1/silences/{silence}", delete(actions::unsilence))
-        .route("/v1/ledger", get(actions::ledger))
-        .route("/v1/check", post(dry_run::check))
-        .route("/metrics", get(metrics))
-        .route("/healthz", get(alive))
-        .route("/readyz", get(ready))
-        .route(
-            "/openapi.json",
-            get(async || ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"))),
-        )
+    let mut router = Router::new();
+    for route in routes() {
+        router = router.route(route.path, route.handler);
+    }
+    router
         .layer(axum::middleware::from_fn_with_state(daemon.clone(), fan_out::fan_out))
-        .merge(fan_out::routes())
-        .merge(super::page::routes())
-        .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "there is no such route. Fix: see /openapi.json"))
+        .merge(fan_out::peer_routes())
+        .merge(web_page::routes())
+        .fallback(async || ApiError::not_found("there is no such route. Fix: see /openapi.json"))
         .with_state(daemon)
-}
-
-/// A source that has been lost since the start has no subjects to be `unknown`, so each page names such sources.
-async fn page<F: Send + 'static>(
-    daemon: Daemon,
-    filter: Filtered<F>,
-    query: fn(&DaemonState, &F) -> Answer<Value>,
-) -> Answer {
-    let filter = filter?.0;
-    let work = move |state: &DaemonState| {
-        let mut page = query(state, &filter)?;
-        let behind = state.engine().policies().queues().iter().filter(|queue| queue.behind() > 0);
-        page["policiesBehind"] = behind.map(|queue| &*queue.policy.manifest().name).collect();
-        Ok::<_, ApiError>(page)
-    };
-    let mut page = daemon.state.read(work).await??;
-    let sources = daemon.sources.lock().await.statuses().into_iter();
-    page["staleSources"] = sources.filter(|source| source.state != Health::Fresh).map(|source| source.name).collect();
-    Ok(Json(page))
-}
-
-async fn findings(State(daemon): State<Daemon>, filter: Filtered) -> Answer {
-    page(daemon, filter, queries::findings).await
-}
-
-async fn subjects(State(daemon): State<Daemon>, filter: Filtered) -> Answer {
-    page(daemon, filter, queries::subjects).await
-}
-
-async fn subject(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answer {
-    daemon.state.read(move |state| queries::subject(state, &name)).await?.map(Json)
-}
-
-async fn report(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answer<impl IntoResponse> {
-    let page = daemon.state.read(move |state| queries::report(state, &name)).await??;
-    Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], page))
-}
-
-async fn explanation(State(daemon): State<Daemon>, Path(name): Path<String>) -> Answer {
-    let explanation = daemon.state.read(move |state| queries::explanation(state, &name)).await??;
-    Ok(Json(tokio::task::spawn_blocking(|| explanation.run()).await.map_err(anyhow::Error::from)?))
-}
-
-async fn causes(State(daemon): State<Daemon>, filter: Filtered<causes::Filter>) -> Answer {
-    page(daemon, filter, causes::of).await
-}
-
-async fn regions(State(daemon): State<Daemon>) -> Answer {
-    daemon.state.read(|state| queries::regions(state)).await?.map(Json)
-}
-
-async fn policies(State(daemon): State<Daemon>) -> Answer {
-    let sources = daemon.sources.lock().await.statuses();
-    Ok(Json(daemon.state.read(move |state| queries::policies(state, &sources)).await?))
-}
-
-async fn status(State(daemon): State<Daemon>) -> Answer {
-    Ok(Json(daemon.state.read(|state| queries::status(state)).await?))
-}
-
-async fn sources(State(daemon): State<Daemon>) -> Json<Value> {
-    let (mut all, ahead) = (daemon.sources.lock().await.statuses(), clock::now().duration_since(Timestamp::now()));
-    // A source reads the wall clock, and clients compare with the daemon's.
-    all.iter_mut().for_each(|it| it.heard_at = it.heard_at.and_then(|at| at.checked_add(ahead).ok()));
-    Json(json!({"sources": all}))
-}
-
-async fn metrics(State(daemon): State<Daemon>) -> Answer<impl IntoResponse> {
-    let sources = daemon.sources.lock().await.statuses();
-    let admissions = ADMISSIONS.into_iter().zip(daemon.admissions.iter().map(|it| it.load(Relaxed))).collect();
-    let page = daemon.state.read(move |state| metrics::page(state, &sources, admissions)).await?;
-    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], page))
-}
-
-async fn alive(State(daemon): State<Daemon>) -> Answer<&'static str> {
-    let stuck = || ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "the engine is stuck. Fix: restart the daemon");
-    daemon.state.is_alive().then_some("ok\n").ok_or_else(stuck)
-}
-
-async fn ready(State(daemon): State<Daemon>) -> Answer<&'static str> {
-    let unready = daemon.state.heartbeat.borrow().unready;
-    match unready {
-        Some(why) => Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why)),
-        None => Ok("ok\n"),
-    }
-}
-
-/// A reader that falls behind is told so and cut off, so that it neither holds memory nor misses a change unawares.
-async fn changes(State(daemon): State<Daemon>) -> Answer<Sse<impl Stream<Item = Result<Event, Infallible>>>> {
-    let subscribe =
-        |state: &DaemonState| (state.changes.receiver_count() < MOST_STREAMS).then(|| state.changes.subscribe());
-    let full = || {
-        ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too many streams are open. Fix: close one, or poll /v1/findings")
-    };
-    let receiver = daemon.state.read(subscribe).await?.ok_or_else(full)?;
-    let events = until_lagged(receiver).flat_map(|step| {
-        stream::iter((0..step.len()).map(move |at| Event::default().event(step[at].0).data(&step[at].1)))
-    });
-    let opened = stream::iter([Event::default().comment("open")]);
-    Ok(Sse::new(opened.chain(events).map(Ok)).keep_alive(KeepAlive::default()))
-}
-
-fn until_lagged(receiver: broadcast::Receiver<Changes>) -> impl Stream<Item = Changes> {
-    stream::unfold(Some(receiver), async |receiver| {
-        let mut receiver = receiver?;
-        Some(match receiver.recv().await {
-            Ok(changes) => (changes, Some(receiver)),
-            Err(_) => ([("lagged", "{}".into())].into(), None),
-        })
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test]
-    async fn a_reader_that_falls_behind_is_told_so_and_gets_nothing_after_the_gap() {
-        let (sender, receiver) = broadcast::channel::<Changes>(1);
-        let (mut stream, send) =
-            (Box::pin(until_lagged(receiver)), |name| sender.send([(name, String::new())].into()).unwrap());
-        send("read");
-        assert_eq!(stream.next().await.unwrap()[0].0, "read");
-        send("missed");
-        send("later");
-        assert_eq!(stream.map(|it| it[0].0).collect::<Vec<_>>().await, ["lagged"]);
-    }
 }

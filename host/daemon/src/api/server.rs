@@ -34,9 +34,10 @@ impl Server {
     pub async fn serve(self, daemon: Daemon) -> anyhow::Result<()> {
         let scheme = if self.auth.tls.is_some() { "https" } else { "http" };
         tracing::info!(url = format!("{scheme}://{}", self.listener.local_addr()?), "listening");
-        let guard = axum::middleware::from_fn_with_state(self.auth.clone(), auth::guard);
-        let service = routes::router(daemon).layer(guard).into_make_service_with_connect_info::<SocketAddr>();
-        let (server, connections) = (server(self.listener)?, Connections::closing_after(IDLE));
+        let auth = axum::middleware::from_fn_with_state(self.auth.clone(), auth::middleware);
+        let service = routes::router(daemon).layer(auth).into_make_service_with_connect_info::<SocketAddr>();
+        let server = server(self.listener)?;
+        let connections = Connections::closing_after(IDLE);
         let served = match self.auth.tls {
             Some(tls) => server.acceptor(RustlsAcceptor::new(tls).acceptor(connections)).serve(service).await,
             None => server.acceptor(connections).serve(service).await,

@@ -135,7 +135,7 @@ impl Dispatch {
 
 fn log(record: &LedgerLine) {
     let (plan, action) = record.about.as_ref().map(|about| (&*about.plan, plans::title(about))).unzip();
-    let what = plans::happening(&record.event);
+    let what = plans::describe_event(&record.event);
     match record.event {
         LedgerEvent::Refused { .. } | LedgerEvent::StepDone { .. } | LedgerEvent::Suggested { .. } => {
             tracing::debug!(plan, action, what, "ledger")

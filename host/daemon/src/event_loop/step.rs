@@ -15,7 +15,7 @@ use super::dispatch::Dispatch;
 use super::evaluation::Evaluation;
 use super::recorder::Recorder;
 use crate::clock;
-use crate::state::{DaemonState, Handle, Heartbeat, Message, Part};
+use crate::state::{DaemonState, Handle, Heartbeat, Message, Part, StreamEvent};
 
 /// Missed deadlines are met each at its own time, as in a replay. After this long at it the rest are met together, or
 /// work that takes longer than the time between its deadlines would never end.
@@ -134,8 +134,12 @@ impl EventLoop {
     }
 
     fn stream(&self, timeline: &Timeline) {
-        let findings = timeline.findings.iter().map(|json| ("finding", json.get().to_owned()));
-        let gone = timeline.gone.iter().filter_map(|gone| Some(("gone", serde_json::to_string(gone).ok()?)));
+        let findings =
+            timeline.findings.iter().map(|json| StreamEvent { name: "finding", json: json.get().to_owned() });
+        let gone = timeline
+            .gone
+            .iter()
+            .filter_map(|gone| Some(StreamEvent { name: "gone", json: serde_json::to_string(gone).ok()? }));
         let mut changes = findings.chain(gone).peekable();
         while changes.peek().is_some() {
             // It fails only if the last reader has just left.

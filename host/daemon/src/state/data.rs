@@ -14,8 +14,14 @@ use super::event_queue::EventQueue;
 /// A reader of the change stream may fall behind by so many batches.
 const STREAM_BACKLOG: usize = 256;
 
-/// A batch of changes, each with its name in the stream and its JSON.
-pub type Changes = Arc<[(&'static str, String)]>;
+/// A batch of events for the change stream.
+pub type Changes = Arc<[StreamEvent]>;
+
+#[derive(Debug)]
+pub struct StreamEvent {
+    pub name: &'static str,
+    pub json: String,
+}
 
 /// A part of the daemon that can need attention. They are in order of name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

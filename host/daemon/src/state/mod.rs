@@ -8,7 +8,7 @@ mod handle;
 mod shared;
 
 pub use command::{Command, LoadedPolicies, Message, Reply};
-pub use data::{Changes, DaemonState, Part, Retention};
+pub use data::{Changes, DaemonState, Part, Retention, StreamEvent};
 pub use dry_run::{Before, DryRunRequest, PreparedDryRun};
 pub use event_queue::{EventQueue, VerdictChange};
 pub use handle::{Handle, Heartbeat, Inbox, Urgent};

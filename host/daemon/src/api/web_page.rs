@@ -6,9 +6,9 @@ use axum::routing::get;
 
 use super::context::Daemon;
 
-/// Nothing inline, nothing from elsewhere, no frame around it, and no way to turn text into markup.
-pub const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-                          base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+/// It allows nothing inline, nothing from elsewhere, no frame around the page, and no way to turn text into markup.
+pub const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
 macro_rules! files {
     ($folder:literal: $($name:literal),*) => {
