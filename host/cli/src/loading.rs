@@ -31,7 +31,12 @@ pub fn loader_for(config: &Config, policies: &Policies) -> Result<Loader, Diagno
 
 pub fn registry_client(config: &Config) -> RegistryClient {
     let cache = cache_folder().map(|folder| folder.join(CACHE));
-    RegistryClient { config: config.market.clone(), cache, progress: Some(Arc::new(bar)), is_offline: false }
+    RegistryClient {
+        config: config.market.clone(),
+        cache,
+        progress: Some(Arc::new(bar)),
+        network: unwedge_registry::Network::Online,
+    }
 }
 
 /// A progress bar for a transfer. It is drawn on stderr if that is a terminal.

@@ -14,7 +14,7 @@ use unwedge_sandbox::Limits;
 const INDEX: &str = "index.json";
 const POLICIES_PER_TENANT: usize = 20;
 
-/// By policy file, the name on the shelf of each file that it needs.
+/// For each policy file, the files that it needs and the names of their copies in the folder.
 type Index = BTreeMap<PathBuf, BTreeMap<PathBuf, String>>;
 
 pub struct LastGoodPolicies {
@@ -22,7 +22,7 @@ pub struct LastGoodPolicies {
     loader: Loader,
     paths: Vec<PathBuf>,
     good: BTreeMap<PathBuf, Bundle>,
-    /// The same bytes may come to rest on another key.
+    /// A plugin with the same bytes may be signed by another key, which also counts as a change.
     origins: Vec<Origin>,
     has_run: bool,
 }
@@ -35,12 +35,19 @@ pub struct Reload {
     pub paths: Vec<PathBuf>,
 }
 
+struct LoadedFile {
+    file: PathBuf,
+    bundle: Bundle,
+    documents: Vec<Document>,
+    is_edited: bool,
+}
+
 impl LastGoodPolicies {
     pub fn open(folder: PathBuf, loader: Loader, paths: Vec<PathBuf>) -> Self {
         let index = std::fs::read(folder.join(INDEX)).ok().and_then(|json| serde_json::from_slice::<Index>(&json).ok());
         let bundle = |(file, names): (PathBuf, BTreeMap<PathBuf, String>)| {
             let read = |(path, name): (PathBuf, String)| {
-                Some((path, std::fs::read(folder.join(&name)).ok().filter(|it| digest(it) == name)?.into()))
+                Some((path, std::fs::read(folder.join(&name)).ok().filter(|bytes| digest(bytes) == name)?.into()))
             };
             Some((file, Bundle(names.into_iter().map(read).collect::<Option<_>>()?)))
         };
@@ -53,54 +60,48 @@ impl LastGoodPolicies {
     pub fn reload(&mut self, limits: Limits, registries: Arc<dyn Registries>, objects: Option<Bundle>) -> Reload {
         self.loader.registries = Some(registries);
         let mut is_new = self.loader.set_limits(limits) | !std::mem::replace(&mut self.has_run, true);
-        let (mut problems, mut paths, mut good, mut loaded) =
-            (Vec::new(), self.paths.clone(), BTreeMap::new(), Vec::new());
-        let last_good = || {
-            self.good
-                .iter()
-                .filter_map(|(path, it)| namespace_of(path).and(Some((path.clone(), it.0.get(path)?.clone()))))
-                .collect()
-        };
-        let objects = objects
-            .map_or_else(last_good, |it| it.0)
-            .into_iter()
-            .map(|(path, bytes)| (path.clone(), Bundle([(path, bytes)].into())));
+        let mut problems = Vec::new();
+        let mut paths = self.paths.clone();
+        let objects = objects.unwrap_or_else(|| self.last_good_objects());
+        let objects = objects.0.into_iter().map(|(path, bytes)| (path.clone(), Bundle([(path, bytes)].into())));
         let mut files: Vec<_> =
             self.files(&mut problems).into_iter().map(|file| (file, Bundle::default())).chain(objects).collect();
         self.limit_tenants(&mut files, &mut problems);
         let earlier = files.iter().filter_map(|(file, _)| Some((&**file, self.good.get(file)?.clone())));
         self.loader.scan_mapping_providers(files.iter().map(|(file, bundle)| (&**file, bundle.clone())).chain(earlier));
+        let mut loaded = Vec::new();
         for (file, mut bundle) in files {
             let fresh = self.load(&file, &mut bundle);
             paths.extend(bundle.files().cloned());
             let is_edited = self.good.get(&file) != Some(&bundle);
-            let kept = fresh
-                .map_err(|problem| problems.push(problem))
-                .ok()
-                .map(|policies| (is_edited, policies, bundle))
-                .or_else(|| {
-                    let mut bundle = self.good.get(&file)?.clone();
-                    Some((false, self.load(&file, &mut bundle).ok()?, bundle))
-                });
-            loaded.extend(kept.map(|(is_edited, policies, bundle)| (is_edited, file, policies, bundle)));
-        }
-        let mut manifests = Manifests::default();
-        // A running policy keeps its name against a newcomer.
-        loaded.sort_by_key(|(is_edited, ..)| *is_edited);
-        for (_, file, own, bundle) in loaded {
-            let kept = match manifests.add_all(own) {
-                Ok(()) => Some(bundle),
+            match fresh {
+                Ok(documents) => loaded.push(LoadedFile { file, bundle, documents, is_edited }),
                 Err(problem) => {
                     problems.push(problem);
-                    let mut earlier = self.good.get(&file).cloned();
-                    earlier.take_if(|bundle| self.load(&file, bundle).and_then(|own| manifests.add_all(own)).is_ok())
+                    loaded.extend(self.load_last_good(file));
                 }
-            };
-            good.extend(kept.map(|bundle| (file, bundle)));
+            }
+        }
+        let mut manifests = Manifests::default();
+        let mut good = BTreeMap::new();
+        // Unedited files go first, so that a running policy keeps its name against a newcomer.
+        loaded.sort_by_key(|loaded| loaded.is_edited);
+        for LoadedFile { file, bundle, documents, .. } in loaded {
+            match manifests.add_all(documents) {
+                Ok(()) => _ = good.insert(file, bundle),
+                Err(problem) => {
+                    problems.push(problem);
+                    if let Some(earlier) = self.load_last_good(file)
+                        && manifests.add_all(earlier.documents).is_ok()
+                    {
+                        good.insert(earlier.file, earlier.bundle);
+                    }
+                }
+            }
         }
         problems.extend(self.loader.add_builtins(&mut manifests.policies));
         let has_changed = std::mem::replace(&mut self.good, good) != self.good;
-        if let Some(Err(error)) = has_changed.then(|| self.store()) {
+        if has_changed && let Err(error) = self.store() {
             tracing::warn!(folder = ?self.folder, "cannot keep the last good policies for a restart: {error}");
         }
         self.loader.sweep();
@@ -109,10 +110,22 @@ impl LastGoodPolicies {
         Reload { manifests: (is_new || has_changed).then_some(manifests), problems, paths }
     }
 
-    /// Puts the operator's own first, and leaves out a tenant's objects beyond its share. Those that run keep their places.
+    fn last_good_objects(&self) -> Bundle {
+        let objects = self.good.iter().filter(|(path, _)| namespace_of(path).is_some());
+        Bundle(objects.filter_map(|(path, bundle)| Some((path.clone(), bundle.0.get(path)?.clone()))).collect())
+    }
+
+    fn load_last_good(&mut self, file: PathBuf) -> Option<LoadedFile> {
+        let mut bundle = self.good.get(&file)?.clone();
+        let documents = self.load(&file, &mut bundle).ok()?;
+        Some(LoadedFile { file, bundle, documents, is_edited: false })
+    }
+
+    /// Puts the operator's own first, and leaves out a tenant's objects beyond its share. Those that are running
+    /// go before new ones.
     fn limit_tenants(&self, files: &mut Vec<(PathBuf, Bundle)>, problems: &mut Vec<Diagnostic>) {
-        let home = self.loader.object_scope.as_ref().map(|it| &*it.namespace);
-        let tenant = |file: &Path| namespace_of(file).filter(|it| Some(*it) != home).map(str::to_owned);
+        let home = self.loader.object_scope.as_ref().map(|scope| &*scope.namespace);
+        let tenant = |file: &Path| namespace_of(file).filter(|namespace| Some(*namespace) != home).map(str::to_owned);
         files.sort_by_cached_key(|(file, _)| tenant(file).map(|_| !self.good.contains_key(file)));
         let mut counts = BTreeMap::<String, usize>::new();
         files.retain(|(file, _)| {
@@ -132,7 +145,9 @@ impl LastGoodPolicies {
         let mut all = Vec::new();
         for path in &self.paths {
             let found = manifest_files(path);
-            problems.extend(found.is_empty().then(|| no_policy(path)));
+            if found.is_empty() {
+                problems.push(no_policy(path));
+            }
             for file in found {
                 match file {
                     Ok(file) if file.exists() => all.push(file),
@@ -162,20 +177,23 @@ impl LastGoodPolicies {
     fn store(&self) -> io::Result<()> {
         let write = |name: &str, bytes: &[u8]| write_whole(&self.folder.join(name), bytes).map_err(io::Error::other);
         let mut index = Index::new();
-        for (file, path, bytes) in
-            self.good.iter().flat_map(|(file, bundle)| bundle.0.iter().map(move |(path, bytes)| (file, path, bytes)))
-        {
-            let name = digest(bytes);
-            if !self.folder.join(&name).exists() {
-                write(&name, bytes)?;
+        for (file, bundle) in &self.good {
+            for (path, bytes) in &bundle.0 {
+                let name = digest(bytes);
+                if !self.folder.join(&name).exists() {
+                    write(&name, bytes)?;
+                }
+                index.entry(file.clone()).or_default().insert(path.clone(), name);
             }
-            index.entry(file.clone()).or_default().insert(path.clone(), name);
         }
         write(INDEX, &serde_json::to_vec_pretty(&index)?)?;
         let is_used = |name: &str| name == INDEX || index.values().flat_map(BTreeMap::values).any(|used| used == name);
-        let mut unused =
-            self.folder.read_dir()?.flatten().filter(|entry| !is_used(&entry.file_name().to_string_lossy()));
-        unused.try_for_each(|entry| std::fs::remove_file(entry.path()))
+        for entry in self.folder.read_dir()?.flatten() {
+            if !is_used(&entry.file_name().to_string_lossy()) {
+                std::fs::remove_file(entry.path())?;
+            }
+        }
+        Ok(())
     }
 }
 

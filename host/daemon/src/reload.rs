@@ -28,7 +28,9 @@ pub struct Reloader {
 
 pub fn sources_of(options: &Options, config: &Config) -> Result<Vec<SourceConfig>, Diagnostic> {
     let sources = config.sources_and(options.sources.clone())?;
-    config.cluster.iter().try_for_each(|it| it.home(&sources, &config.api.file).map(drop))?;
+    if let Some(cluster) = &config.cluster {
+        cluster.home(&sources, &config.api.file)?;
+    }
     Ok(sources)
 }
 
@@ -45,43 +47,54 @@ impl Reloader {
         mut fetcher: Fetcher,
         mut hangup: Signal,
     ) -> anyhow::Result<()> {
-        let (mut watcher, mut watched) = (Watcher::default(), Vec::new());
+        let mut watcher = Watcher::default();
+        let mut watched = Vec::new();
         let mut all = sources_of(&self.options, &config)?;
-        let (state, cluster) = (&self.daemon.state, &self.cluster);
-        let mut objects = cluster.as_ref().filter(|it| it.config.policies).map(|it| it.objects.subscribe());
-        let mut owners = self.daemon.shards().map(|it| it.running.subscribe());
+        let state = &self.daemon.state;
+        let cluster = &self.cluster;
+        let mut objects =
+            cluster.as_ref().filter(|cluster| cluster.config.policies).map(|cluster| cluster.objects.subscribe());
+        let mut owners = self.daemon.shards().map(|shards| shards.running.subscribe());
         loop {
-            // Before anything is read, since a path may lead somewhere else than it did.
+            // The watches are renewed before anything is read, since a path may now lead to another file.
             watcher.watch(&watched);
-            // The config first, so that a lower ceiling does not wait for a compile.
-            let problem = self.read_config().await.map(|read| (config, all) = read).err();
-            if config.cluster.as_ref() != cluster.as_ref().map(|it| &it.config) {
+            // The config is applied first, so that a lower ceiling does not wait for a compile.
+            let mut problems = Vec::new();
+            match self.read_config().await {
+                Ok(read) => (config, all) = read,
+                Err(problem) => problems.push(problem),
+            }
+            if config.cluster.as_ref() != cluster.as_ref().map(|cluster| &cluster.config) {
                 return Ok(());
             }
-            self.daemon.shards().iter().for_each(|shards| shards.configure(&all));
-            let sources = cluster.as_ref().map_or_else(|| all.clone(), |it| it.own_sources(&all));
-            let problems = problem.into_iter().chain(config.market.trust.problems()).collect();
+            if let Some(shards) = self.daemon.shards() {
+                shards.configure(&all);
+            }
+            let sources = cluster.as_ref().map_or_else(|| all.clone(), |cluster| cluster.own_sources(&all));
+            problems.extend(config.market.trust.problems());
             state
                 .send(Command::Configure { config: config.clone().into(), sources: sources.clone(), problems })
                 .await?;
 
-            let listed = objects.as_mut().map_or(Some(Objects::new()), |it| it.borrow_and_update().clone());
-            let generations = listed.iter().flatten().map(|(path, it)| (path.clone(), it.generation)).collect();
-            let manifests = listed.map(|all| Bundle(all.into_iter().map(|(path, it)| (path, it.manifest)).collect()));
-            let remote = Arc::new(fetcher.so_far(&config));
-            let (limits, registries) = (config.limits, remote.clone());
+            let listed = objects.as_mut().map_or(Some(Objects::new()), |objects| objects.borrow_and_update().clone());
+            let generations = listed.iter().flatten().map(|(path, object)| (path.clone(), object.generation)).collect();
+            let manifests =
+                listed.map(|all| Bundle(all.into_iter().map(|(path, object)| (path, object.manifest)).collect()));
+            let remote = Arc::new(fetcher.cached(&config));
+            let limits = config.limits;
+            let registries = remote.clone();
             let reload;
             (reload, last_good) =
                 spawn_blocking(move || (last_good.reload(limits, registries, manifests), last_good)).await?;
             fetcher.fetch(remote.lacking(), &config);
-            reload
-                .manifests
-                .iter()
-                .for_each(|manifests| _ = self.daemon.mappings.send_replace(manifests.mappings.clone()));
+            if let Some(manifests) = &reload.manifests {
+                self.daemon.mappings.send_replace(manifests.mappings.clone());
+            }
             let mappings = self.daemon.mappings.borrow().clone();
             // A tenant's mistake is for its Policy's status, and must not alarm the operator.
-            let is_tenants = |it: &Diagnostic| {
-                namespace_of(it.file.as_ref()).is_some_and(|own| cluster.iter().any(|it| it.config.namespace != own))
+            let is_tenants = |problem: &Diagnostic| match (namespace_of(problem.file.as_ref()), cluster) {
+                (Some(namespace), Some(cluster)) => cluster.config.namespace != namespace,
+                _ => false,
             };
             let (tenant_problems, problems) = reload.problems.into_iter().partition(is_tenants);
             let loaded = LoadedPolicies {
@@ -93,25 +106,21 @@ impl Reloader {
             };
             state.send(Command::LoadPolicies(loaded.into())).await?;
             // The sources start after the policies have loaded, so that no subject goes unjudged at the start.
-            self.daemon
-                .sources
-                .lock()
-                .await
-                .configure(&Vec::from_iter(sources.iter().map(|it| it.with(&mappings))))
-                .await;
+            let with_mappings: Vec<_> = sources.iter().map(|source| source.with(&mappings)).collect();
+            self.daemon.sources.lock().await.configure(&with_mappings).await;
 
             let files = sources.iter().flat_map(SourceConfig::files).chain(config.files()).chain(remote.locks());
             let paths: Vec<_> = files.chain(self.options.config.clone()).chain(reload.paths).collect();
             // A file that was not watched while it was read may have changed since.
             if std::mem::replace(&mut watched, paths) == watched {
                 tokio::select! {
-                    () = fetcher.news() => continue,
+                    () = fetcher.changed() => continue,
                     () = watcher.changed() => {}
                     Some(()) = changed(&mut objects) => {}
                     Some(()) = changed(&mut owners) => {}
                     _ = hangup.recv() => tracing::info!("reloading on SIGHUP"),
                 }
-                fetcher.hurry();
+                fetcher.retry_now();
             }
         }
     }
@@ -120,7 +129,7 @@ impl Reloader {
         let config = Config::load(self.options.config.as_deref())?;
         let sources = sources_of(&self.options, &config)?;
         if let Some((running, admission)) =
-            self.certificate.as_ref().zip(config.cluster.as_ref().and_then(|it| it.admission.as_ref()))
+            self.certificate.as_ref().zip(config.cluster.as_ref().and_then(|cluster| cluster.admission.as_ref()))
         {
             running.reload(admission).await?;
         }

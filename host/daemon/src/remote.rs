@@ -1,3 +1,5 @@
+//! Gives the loader the plugins of registries, and notes which ones it asked for.
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -5,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use unwedge_engine::Origin;
 use unwedge_input::Diagnostic;
 use unwedge_loader::Registries;
-use unwedge_registry::{Lock, Reference, RegistryClient, SignedArtifact, Verified};
+use unwedge_registry::{Lock, Network, Reference, RegistryClient, SignedArtifact, Verified};
 
 /// The folder for registries' artifacts, within the cache.
 pub const CACHE: &str = "oci";
@@ -19,22 +21,22 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    pub fn get(&self, market: &RegistryClient) -> Result<Verified, Diagnostic> {
+    pub fn get(&self, client: &RegistryClient) -> Result<Verified, Diagnostic> {
         let reference = self.reference.parse()?;
         if self.policy.is_empty() {
-            market.get(&reference)
+            client.get(&reference)
         } else {
-            market.locked(&self.policy, &reference, &self.folder)
+            client.locked(&self.policy, &reference, &self.folder)
         }
     }
 }
 
-/// The market as a loader sees it. It notes what a daemon has to watch or to fetch.
+/// The registries as a loader sees them. It notes what a daemon has to watch or to fetch.
 pub struct Remote {
-    market: RegistryClient,
-    /// Why what an offline market lacks could not be fetched.
+    client: RegistryClient,
+    /// Why the fetcher could not get these. Only an offline client has any.
     failures: BTreeMap<Wanted, Diagnostic>,
-    /// Each with whether it was there.
+    /// The value says whether the plugin was there.
     asked: Mutex<BTreeMap<Wanted, bool>>,
 }
 
@@ -43,8 +45,8 @@ pub fn origin(verified: &Verified) -> Origin {
 }
 
 impl Remote {
-    pub fn new(market: RegistryClient, failures: BTreeMap<Wanted, Diagnostic>) -> Self {
-        Self { market, failures, asked: Mutex::default() }
+    pub fn new(client: RegistryClient, failures: BTreeMap<Wanted, Diagnostic>) -> Self {
+        Self { client, failures, asked: Mutex::default() }
     }
 
     fn asked(&self) -> MutexGuard<'_, BTreeMap<Wanted, bool>> {
@@ -52,7 +54,7 @@ impl Remote {
     }
 
     pub fn locks(&self) -> Vec<PathBuf> {
-        self.asked().keys().map(|it| Lock::path(&it.folder)).collect()
+        self.asked().keys().map(|wanted| Lock::path(&wanted.folder)).collect()
     }
 
     pub fn lacking(&self) -> Vec<Wanted> {
@@ -63,14 +65,14 @@ impl Remote {
 impl Registries for Remote {
     fn fetch(&self, policy: &str, reference: &str, folder: &Path) -> Result<Vec<u8>, Diagnostic> {
         let wanted = Wanted { policy: policy.into(), reference: reference.into(), folder: folder.into() };
-        let explain = |problem: Diagnostic| {
-            self.failures
-                .get(&wanted)
-                .filter(|_| problem.message == RegistryClient::NOT_FETCHED)
-                .cloned()
-                .unwrap_or(problem)
+        let verified = match self.failures.get(&wanted) {
+            Some(failure) => {
+                let network = Network::Offline { last_failure: Some(failure.clone()) };
+                wanted.get(&RegistryClient { network, ..self.client.clone() })
+            }
+            None => wanted.get(&self.client),
         };
-        let artifact = wanted.get(&self.market).map(|verified| verified.artifact.pack()).map_err(explain);
+        let artifact = verified.map(|verified| verified.artifact.pack());
         self.asked().insert(wanted, artifact.is_ok());
         artifact
     }
@@ -79,7 +81,7 @@ impl Registries for Remote {
         let reference: Reference = reference.parse()?;
         let artifact = SignedArtifact::unpack(artifact)
             .ok_or_else(|| Diagnostic::new(&reference, "was kept damaged", "pull it again"))?;
-        let verified = artifact.verify(&reference, &self.market.config.trust)?;
+        let verified = artifact.verify(&reference, &self.client.config.trust)?;
         Ok((verified.wasm().into(), origin(&verified)))
     }
 }

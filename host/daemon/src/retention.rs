@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 use crate::state::{Command, DaemonState, Handle, Part};
 
 const USUALLY_EVERY: Duration = Duration::from_mins(10);
-/// While the store cannot be written, since it may only be full.
+/// A store that cannot be written may only be full, so it is pruned more often.
 const WHEN_FULL_EVERY: Duration = Duration::from_secs(10);
 
 fn interval(state: &DaemonState) -> Duration {

@@ -29,15 +29,22 @@ const BACKLOG: usize = 64;
 /// Within the 30 seconds that Kubernetes gives a pod.
 const WIND_DOWN: Duration = Duration::from_secs(20);
 
+/// What the process does once the daemon has stopped.
+#[derive(PartialEq)]
+enum Next {
+    Exit,
+    Restart,
+}
+
 pub async fn run(options: Options, config: Config) -> anyhow::Result<()> {
     // Huge pages speed up a short command, and cost a daemon some 60 MB that it never gets back.
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(true);
-    // Now, since after an upgrade the system names the file that was replaced.
+    // This is read at the start, since after an upgrade the system names the file that was replaced.
     let program = std::env::current_exe()?;
-    let [hangup, terminate, interrupt] =
-        [SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt()].map(signal);
-    let (hangup, mut terminate, mut interrupt) = (hangup?, terminate?, interrupt?);
+    let hangup = signal(SignalKind::hangup())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     let all = reload::sources_of(&options, &config)?;
     if let Some(path) = options.policies.iter().find(|path| !path.exists()) {
         return Err(no_policy(path).into());
@@ -46,13 +53,14 @@ pub async fn run(options: Options, config: Config) -> anyhow::Result<()> {
     let store = Store::open(&state_folder)?;
     let recorder = options.record.as_deref().map(Recorder::open).transpose()?;
     let server = api::Server::bind(options.listen.unwrap_or(config.api.listen), &config.api, &state_folder).await?;
-    let webhook = OptionFuture::from(config.cluster.as_ref().and_then(|it| it.admission.as_ref()).map(Webhook::bind))
-        .await
-        .transpose()?;
+    let webhook =
+        OptionFuture::from(config.cluster.as_ref().and_then(|cluster| cluster.admission.as_ref()).map(Webhook::bind))
+            .await
+            .transpose()?;
     let cluster = Cluster::join(&config, &all, options.shard, &state_folder, &store).await?;
 
     let (updates, updated) = mpsc::channel(BACKLOG);
-    let own = cluster.as_ref().map_or_else(|| all.clone(), |it| it.own_sources(&all));
+    let own = cluster.as_ref().map_or_else(|| all.clone(), |cluster| cluster.own_sources(&all));
     let shards = cluster.as_ref().and_then(|cluster| cluster.shards.clone());
     let (state, mut stopped) = event_loop::start(store, &config, own, shards.clone(), recorder, updated)?;
     let daemon = api::Daemon {
@@ -65,38 +73,38 @@ pub async fn run(options: Options, config: Config) -> anyhow::Result<()> {
         dry_run_limits: Default::default(),
     };
     let last_good = last_good(&state_folder, &options, &config)?;
-    let certificate = webhook.as_ref().map(|it| it.certificate.clone());
+    let certificate = webhook.as_ref().map(|webhook| webhook.certificate.clone());
     let reloader =
         Reloader { options, daemon: daemon.clone(), cluster: cluster.clone(), auth: server.auth(), certificate };
-    // In a task of its own, so that the other shards still learn of the plans that wind down.
+    // It runs in a task of its own, so that the other shards still learn of the plans that wind down.
     let mut member = tokio::spawn(OptionFuture::from(cluster.map(|cluster| run_in_cluster(cluster, daemon.clone()))));
     let serve = async {
         tokio::select! {
-            failed = server.serve(daemon.clone()) => failed.map(|()| false),
-            Some(failed) = OptionFuture::from(webhook.map(|it| it.serve(daemon.clone()))) => failed.map(|()| false),
-            ended = reloader.run(config, last_good, Fetcher::new(state_folder.join("oci")), hangup) => ended.map(|()| true),
-            failed = retention::run(state.clone()) => failed.map(|()| false),
-            Some(ended) = (&mut member).map(|it| it.unwrap_or_else(|panic| Some(Err(panic.into())))) => ended.map(|()| true),
-            () = clock::wait_for_lasting_jump() => Ok(true),
+            failed = server.serve(daemon.clone()) => failed.map(|()| Next::Exit),
+            Some(failed) = OptionFuture::from(webhook.map(|webhook| webhook.serve(daemon.clone()))) => failed.map(|()| Next::Exit),
+            ended = reloader.run(config, last_good, Fetcher::new(state_folder.join("oci")), hangup) => ended.map(|()| Next::Restart),
+            failed = retention::run(state.clone()) => failed.map(|()| Next::Exit),
+            Some(ended) = (&mut member).map(|joined| joined.unwrap_or_else(|panic| Some(Err(panic.into())))) => ended.map(|()| Next::Restart),
+            () = clock::wait_for_lasting_jump() => Ok(Next::Restart),
             _ = &mut stopped => anyhow::bail!("the engine has stopped"),
-            _ = terminate.recv() => Ok(false),
-            _ = interrupt.recv() => Ok(false),
+            _ = terminate.recv() => Ok(Next::Exit),
+            _ = interrupt.recv() => Ok(Next::Exit),
         }
     };
     // However it ends, a plan that has scaled something down gets to restore it first.
     let ended =
         AssertUnwindSafe(serve).catch_unwind().await.unwrap_or_else(|_| Err(anyhow::anyhow!("a task has panicked")));
-    tracing::info!(starts_again = ended.as_ref().is_ok_and(|again| *again), "stopping");
+    tracing::info!(starts_again = matches!(ended, Ok(Next::Restart)), "stopping");
     match tokio::time::timeout(WIND_DOWN, wind_down(&state)).await {
         Ok(Ok(())) => {}
         Ok(Err(stopped)) => return ended.and(Err(stopped)),
         Err(_) => tracing::warn!("a plan has a step left that restores; it will run at the next start"),
     }
     let saved = state.call(Command::Stop).await?;
-    // Its end closes the store, which leaves one whole file behind.
+    // The event loop closes the store as it ends, which leaves one whole file behind.
     let _ = stopped.await;
     saved?;
-    if ended? {
+    if ended? == Next::Restart {
         let error = std::process::Command::new(program).args(std::env::args_os().skip(1)).exec();
         anyhow::bail!("cannot start again: {error}");
     }
@@ -114,17 +122,18 @@ async fn run_in_cluster(cluster: Arc<Cluster>, daemon: api::Daemon) -> anyhow::R
 }
 
 fn last_good(state_folder: &std::path::Path, options: &Options, config: &Config) -> anyhow::Result<LastGoodPolicies> {
-    let (mut loader, locks) = (Loader::new(config.limits)?, state_folder.join("objects"));
+    let mut loader = Loader::new(config.limits)?;
     if let Some(cluster) = &config.cluster {
+        let locks = state_folder.join("objects");
         std::fs::create_dir_all(&locks)?;
         loader.object_scope =
             Some(PolicyObjectScope { source: cluster.source.clone(), namespace: cluster.namespace.clone(), locks });
     }
-    loader.has_builtins = options.has_builtins && config.cluster.as_ref().is_none_or(|it| it.builtins);
+    loader.has_builtins = options.has_builtins && config.cluster.as_ref().is_none_or(|cluster| cluster.builtins);
     Ok(LastGoodPolicies::open(state_folder.join("last-good"), loader, options.policies.clone()))
 }
 
-/// Nobody knows when the next start is, and a pool must not wait for it at zero.
+/// Runs the steps that restore. The next start may be far off, and a pool must not stay at zero until then.
 async fn wind_down(state: &Handle) -> anyhow::Result<()> {
     state.send(Command::WindDown).await?;
     while state.read(|state| state.engine().plan_manager().owes_a_step()).await? {

@@ -17,17 +17,24 @@ pub struct RegistryClient {
     /// A folder for plugins that have been verified.
     pub cache: Option<PathBuf>,
     pub progress: Option<Progress>,
-    /// Whether the cache is all there is.
-    pub is_offline: bool,
+    pub network: Network,
+}
+
+/// Whether a client may ask a registry for what its cache lacks.
+#[derive(Clone)]
+pub enum Network {
+    Online,
+    /// If somebody else has tried to fetch the plugin, `last_failure` is given as the reason why it is missing.
+    Offline {
+        last_failure: Option<Diagnostic>,
+    },
 }
 
 impl RegistryClient {
-    /// The message for what an offline client lacks.
-    pub const NOT_FETCHED: &str = "has not been fetched yet";
-
     pub(crate) fn registry(&self, reference: &Reference, actions: &'static str) -> Result<Registry, Diagnostic> {
-        if self.is_offline {
-            return Err(reference.problem(Self::NOT_FETCHED, "wait for it"));
+        if let Network::Offline { last_failure } = &self.network {
+            let not_fetched = || reference.problem("has not been fetched yet", "wait for it");
+            return Err(last_failure.clone().unwrap_or_else(not_fetched));
         }
         let own = self.config.registries.iter().find(|registry| registry.host == reference.host);
         Registry::new(reference, own.unwrap_or(&HostConfig::default()), actions, self.progress.clone())

@@ -30,7 +30,7 @@ mod trust;
 
 pub use about::About;
 pub use artifact::{SignedArtifact, Verified};
-pub use client::RegistryClient;
+pub use client::{Network, RegistryClient};
 pub use config::{BUILTIN_INDEX, IndexConfig, MarketConfig};
 pub use http::{Progress, Transfer};
 pub use index::{Index, Listing, Release, Withdrawal};

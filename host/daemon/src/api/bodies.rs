@@ -15,7 +15,7 @@ use unwedge_model::{Counts, DateTime, Fault, Id, Shortfall, Signer, SubjectRef, 
 use unwedge_report::json::Finding;
 use unwedge_report::plans::PlanView;
 use unwedge_sources::Status;
-use unwedge_store::{Line, Past};
+use unwedge_store::{Line, StoredEntry};
 
 /// How many there are of each verdict, kind or state, by its name.
 pub type Tally = BTreeMap<String, usize>;
@@ -114,7 +114,7 @@ pub struct SubjectDetail {
     /// Its parent, and the worst off of its links and children.
     pub related: Vec<Related>,
     #[schemars(with = "Vec<PastSchema>")]
-    pub history: Vec<Past>,
+    pub history: Vec<StoredEntry>,
 }
 
 #[derive(Serialize, JsonSchema)]

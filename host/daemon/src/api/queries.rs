@@ -148,7 +148,9 @@ pub struct Resolved {
 pub fn resolve(state: &DaemonState, name: &str) -> Answer<Resolved> {
     let graph = state.engine().graph();
     match graph.named(name)[..] {
-        [index] => Ok(Resolved { known: StoredSubject { subject: (&graph[index]).into(), gone_at: None }, index: Some(index) }),
+        [index] => {
+            Ok(Resolved { known: StoredSubject { subject: (&graph[index]).into(), gone_at: None }, index: Some(index) })
+        }
         [] => match state.store.find(name)?.into_iter().next() {
             Some(known) => Ok(Resolved { known, index: None }),
             None => {

@@ -10,16 +10,16 @@ use unwedge_engine::{Answers, Pass, Ticket};
 use crate::state::{Handle, Message, Urgent};
 
 /// A pass hands in what it has after this long, and goes on in the next.
-const SLICE: Duration = Duration::from_secs(1);
+const TIME_SLICE: Duration = Duration::from_secs(1);
 /// How long a step waits for the policies that are not known to be slow.
-const PATIENCE: Duration = Duration::from_secs(2);
-/// Each takes a place in the sandbox's pool.
+const LONGEST_WAIT: Duration = Duration::from_secs(2);
+/// Each pass takes an instance from the sandbox's pool.
 const PASSES_AT_ONCE: usize = 64;
 
 pub struct Evaluation {
     state: Handle,
     urgent: Receiver<Urgent>,
-    places: Arc<Semaphore>,
+    limit: Arc<Semaphore>,
     awaited: Vec<Ticket>,
     until: Instant,
     pub answered: Vec<Answers>,
@@ -27,18 +27,19 @@ pub struct Evaluation {
 
 impl Evaluation {
     pub fn new(state: Handle, urgent: Receiver<Urgent>) -> Self {
-        let places = Semaphore::new(PASSES_AT_ONCE).into();
-        Self { state, urgent, places, awaited: Vec::new(), until: Instant::now(), answered: Vec::new() }
+        let limit = Semaphore::new(PASSES_AT_ONCE).into();
+        Self { state, urgent, limit, awaited: Vec::new(), until: Instant::now(), answered: Vec::new() }
     }
 
     pub fn start(&mut self, passes: Vec<Pass>) {
         self.awaited = passes.iter().filter(|pass| !pass.is_slow).map(Pass::ticket).collect();
-        self.until = Instant::now() + PATIENCE;
+        self.until = Instant::now() + LONGEST_WAIT;
         for pass in passes {
-            let (state, places) = (self.state.clone(), self.places.clone());
+            let state = self.state.clone();
+            let limit = self.limit.clone();
             tokio::spawn(async move {
-                let _place = places.acquire().await;
-                match tokio::task::spawn_blocking(|| pass.run(Some(SLICE))).await {
+                let _permit = limit.acquire().await;
+                match tokio::task::spawn_blocking(|| pass.run(Some(TIME_SLICE))).await {
                     Err(error) if error.is_cancelled() => {}
                     answers => state.send_urgent(Urgent::Answers(answers.ok().map(Box::new))),
                 }
@@ -46,7 +47,8 @@ impl Evaluation {
         }
     }
 
-    /// Waits for the passes that were started last, and gives each urgent message that comes meanwhile. `None` ends the wait.
+    /// Waits for the passes that were started last, and returns each urgent message that comes meanwhile. `None` means
+    /// that the wait is over.
     pub fn next_message(&mut self) -> Option<Message> {
         loop {
             let left = if self.awaited.is_empty() {

@@ -1,3 +1,5 @@
+//! Writes the events of each step to the file of `--record`.
+
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -53,7 +55,8 @@ fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
 
 /// A daemon that was killed may have left half a line.
 fn drop_torn_line(file: &mut File) -> io::Result<()> {
-    let (mut end, mut block) = (file.metadata()?.len(), [0; 8192]);
+    let mut end = file.metadata()?.len();
+    let mut block = [0; 8192];
     while end > 0 {
         let start = end.saturating_sub(block.len() as u64);
         let block = &mut block[..(end - start) as usize];

@@ -69,7 +69,7 @@ impl EventLoop {
         let wake = self.handle.wake.clone();
         while !self.has_stopped {
             self.receive_urgent();
-            self.beat();
+            self.update_heartbeat();
             let sleep = self.time_to_next_step();
             // A client that never pauses must not keep the clock from running.
             let is_late = sleep.is_zero() || self.clock.duration_until(clock::now()).unsigned_abs() > LONGEST_SLEEP;

@@ -7,13 +7,14 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout_at};
+use unwedge_net::Backoff;
 use unwedge_sinks::{Sink, Undelivered};
 
 use crate::state::{Command, Handle};
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_mins(2);
-/// A notice that a sink rejects is tried this often, each time after three times as long: some eight hours in all.
+/// A notice that a sink rejects is tried this often. Each wait is three times the last, some eight hours in all.
 const TRIES_OF_A_REJECTED: u32 = 11;
 
 pub struct SinkWorker {
@@ -37,29 +38,33 @@ impl SinkWorker {
 
     /// Ends only with the daemon.
     pub async fn run(mut self) -> anyhow::Result<()> {
-        let (mut retry, mut reminder) = (FIRST_RETRY, Instant::now());
+        let mut backoff = Backoff::new(FIRST_RETRY, LONGEST_RETRY);
+        let mut reminder = Instant::now();
         loop {
+            let retry = backoff.next_wait();
             let mut outcome = self.deliver().await?;
             if outcome.as_ref().err().is_none_or(|failure| failure.is_rejected) && reminder <= Instant::now() {
                 outcome = outcome.and(self.remind().await?);
                 reminder = Instant::now() + self.sink.repeat().filter(|_| outcome.is_ok()).unwrap_or(retry);
             }
-            let (name, error) = (self.sink.name.clone(), outcome.as_ref().err().map(|failure| failure.message.clone()));
-            self.state.send(Command::SetSinkError { sink: name, error }).await?;
+            let error = outcome.as_ref().err().map(|failure| failure.message.clone());
+            self.state.send(Command::SetSinkError { sink: self.sink.name.clone(), error }).await?;
             match &outcome {
                 Ok(()) if self.sink.repeat().is_none() => self.wake.notified().await,
                 Ok(()) => _ = timeout_at(reminder, self.wake.notified()).await,
-                // Later notices need not wait for one that it objects to.
+                // Later notices need not wait for one that the sink has rejected.
                 Err(Undelivered { is_rejected: true, .. }) => {
                     _ = timeout_at(reminder.max(Instant::now() + FIRST_RETRY), self.wake.notified()).await;
                 }
                 Err(Undelivered { retry_after, .. }) => sleep(retry_after.unwrap_or_default().max(retry)).await,
             }
-            retry = if outcome.is_ok() { FIRST_RETRY } else { (retry * 2).min(LONGEST_RETRY) };
+            if outcome.is_ok() {
+                backoff.reset();
+            }
         }
     }
 
-    /// In order, so that a recovery never overtakes its alarm.
+    /// Sends the notices in order, so that a recovery never overtakes its alarm.
     async fn deliver(&mut self) -> anyhow::Result<Result<(), Undelivered>> {
         let name = self.sink.name.clone();
         let waiting =
@@ -67,10 +72,10 @@ impl SinkWorker {
         let ids: HashSet<_> = waiting.iter().map(|notice| &notice.id).collect();
         self.rejections.retain(|id, _| ids.contains(id));
         for notice in &waiting {
-            if self.rejections.get(&notice.id).is_some_and(|it| Instant::now() < it.again) {
+            if self.rejections.get(&notice.id).is_some_and(|rejection| Instant::now() < rejection.again) {
                 continue;
             }
-            let tries = 1 + self.rejections.get(&notice.id).map_or(0, |it| it.tries);
+            let tries = 1 + self.rejections.get(&notice.id).map_or(0, |rejection| rejection.tries);
             match self.sink.send(notice, Timestamp::now()).await {
                 Ok(()) => {}
                 Err(failure) if !failure.is_rejected => return Ok(Err(failure)),
@@ -86,7 +91,11 @@ impl SinkWorker {
             self.rejections.remove(&notice.id);
             self.state.send(Command::RemoveNotice { sink: self.sink.name.clone(), notice: notice.id.clone() }).await?;
         }
-        Ok(self.rejections.values().max_by_key(|it| it.again).map_or(Ok(()), |it| Err(it.failure.clone())))
+        Ok(self
+            .rejections
+            .values()
+            .max_by_key(|rejection| rejection.again)
+            .map_or(Ok(()), |rejection| Err(rejection.failure.clone())))
     }
 
     async fn remind(&self) -> anyhow::Result<Result<(), Undelivered>> {

@@ -58,11 +58,12 @@ impl EventLoop {
         }
     }
 
-    pub fn beat(&self) {
+    pub fn update_heartbeat(&self) {
         self.handle.heartbeat.send_replace(Heartbeat { at: Instant::now(), unready: self.state.unready() });
     }
 
-    /// Whole milliseconds, as plugins see them, and never the same twice, since a replay joins events of one time.
+    /// Advances the clock in whole milliseconds, as plugins see it. No two steps have the same time, since a replay
+    /// would join their events.
     fn tick(&mut self) -> Timestamp {
         let millis = clock::now().as_millisecond().max(self.clock.as_millisecond() + 1);
         self.clock = Timestamp::from_millisecond(millis).unwrap_or(self.clock);
@@ -154,8 +155,8 @@ impl EventLoop {
         self.dispatch.send_requests(self.state.pipeline.engine.plan_manager_mut(), stored.is_ok());
         let unwritable = stored.err().map(|error| Diagnostic::worded("store", &error.to_string(), "restart"));
         self.state.set_errors(Part::Store, Vec::from_iter(unwritable));
-        self.state.set_errors(Part::Clock, Vec::from_iter(clock::jump().map(|_| jumped())));
-        self.beat();
+        self.state.set_errors(Part::Clock, Vec::from_iter(clock::jump().map(|_| clock_jump_problem())));
+        self.update_heartbeat();
     }
 
     pub fn save(&mut self) -> Result<(), unwedge_store::Error> {
@@ -174,14 +175,17 @@ impl EventLoop {
     }
 }
 
-fn jumped() -> Diagnostic {
+fn clock_jump_problem() -> Diagnostic {
     let fix = "correct it; if it is right now, the daemon takes it within five minutes";
     Diagnostic::new("the system clock", "has jumped, so the daemon counts its own time and starts no change", fix)
 }
 
 fn log(entry: &TimelineEntry) {
     let TimelineEvent::Verdict { policy, finding } = &entry.what else { return };
-    let (subject, policy, verdict, code) = (&*entry.subject.id, &**policy, finding.verdict.name(), &*finding.code);
+    let subject = &*entry.subject.id;
+    let policy = &**policy;
+    let verdict = finding.verdict.name();
+    let code = &*finding.code;
     if finding.verdict > Verdict::Waiting {
         tracing::info!(subject, policy, verdict, code, "the verdict changed");
     } else {

@@ -15,7 +15,7 @@ pub enum Before<T> {
     Current,
     Absent,
     Was(T),
-    /// So it may have had any fault.
+    /// The old object cannot be read, so it may have had any fault.
     Unreadable,
 }
 
@@ -29,7 +29,7 @@ pub struct DryRunRequest {
 }
 
 impl DryRunRequest {
-    /// Otherwise it is from `POST /v1/check`.
+    /// A request that is not for admission comes from `POST /v1/check`.
     pub fn is_admission(&self) -> bool {
         !matches!(self.before, Before::Current)
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use unwedge_engine::{Engine, TimelineEntry, TimelineEvent};
 use unwedge_model::{Id, Subject, Verdict, source_of};
 
-/// Beyond it the oldest are dropped, and counted.
+/// Beyond this many, the oldest changes are dropped and counted.
 const BACKLOG: usize = 1000;
 
 pub struct VerdictChange {

@@ -12,7 +12,7 @@ use super::command::{Command, Message, Reply};
 use super::data::{DaemonState, Part};
 
 /// The event loop wakes every few seconds, so after this long it is stuck.
-const LONGEST_SILENCE: Duration = Duration::from_mins(2);
+const STUCK_AFTER: Duration = Duration::from_mins(2);
 const STOPPING: &str = "the daemon is stopping";
 
 /// What the event loop takes even while it waits for policies.
@@ -82,7 +82,7 @@ impl Handle {
         is_done.await.context(STOPPING)
     }
 
-    /// The same, for a command with a reply.
+    /// Waits until a command has been carried out, and returns its reply.
     pub async fn call<T>(&self, command: impl FnOnce(Reply<T>) -> Command) -> anyhow::Result<T> {
         let (reply, replied) = oneshot::channel();
         self.send(command(reply)).await?;
@@ -117,6 +117,6 @@ impl Handle {
     }
 
     pub fn is_alive(&self) -> bool {
-        self.heartbeat.borrow().at.elapsed() < LONGEST_SILENCE
+        self.heartbeat.borrow().at.elapsed() < STUCK_AFTER
     }
 }

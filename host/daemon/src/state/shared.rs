@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use unwedge_guard::{Attribution, NotOwnPause, PeerPlan, PlanManager, pauses_ended_by};
 
-/// A shard that has missed more than these brings its pause back, which errs on the safe side.
+/// A shard that has missed more resumes than this brings its old pause back, which errs on the safe side.
 const RESUMES_KEPT: usize = 100;
 /// A plan starts within moments of its reservation, or not at all.
 const RESERVATION_LASTS: SignedDuration = SignedDuration::from_mins(1);
@@ -47,7 +47,7 @@ pub struct Member {
 struct PauseState {
     paused: bool,
     #[serde(flatten)]
-    signature: Attribution,
+    attribution: Attribution,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -87,27 +87,35 @@ impl SharedState {
     pub fn sync(&mut self, manager: &mut PlanManager, identity: &str, now: Timestamp) {
         for (start, counts) in manager.starts() {
             self.starts.remove(&start.plan);
-            self.starts.extend(counts.then(|| (start.plan.clone(), Started { start, reserved_by: None })));
+            if counts {
+                self.starts.insert(start.plan.clone(), Started { start, reserved_by: None });
+            }
         }
-        let is_own_reservation = |it: &Started| it.reserved_by.as_deref() == Some(identity);
-        let is_over = |it: &Started| is_own_reservation(it) && it.start.began + RESERVATION_LASTS < now;
-        self.starts.retain(|_, it| now < it.start.lapses(&manager.rules().budgets) && !is_over(it));
-        manager.set_peer_plans(
-            self.starts.values().filter(|it| !is_own_reservation(it)).map(|it| it.start.clone()).collect(),
-        );
+        let is_own_reservation = |started: &Started| started.reserved_by.as_deref() == Some(identity);
+        let has_expired =
+            |started: &Started| is_own_reservation(started) && started.start.began + RESERVATION_LASTS < now;
+        self.starts.retain(|_, started| now < started.start.lapses(&manager.rules().budgets) && !has_expired(started));
+        let counted = self.starts.values().filter(|started| !is_own_reservation(started));
+        manager.set_peer_plans(counted.map(|started| started.start.clone()).collect());
 
-        self.pauses.extend(self.switch.take().filter(|it| it.paused).map(|it| it.signature));
-        self.resumed.iter().for_each(|it| manager.resume(std::slice::from_ref(&it.pause), it.by.clone()));
-        // Those that were set here, perhaps while the shared state could not be reached.
-        let own = manager.controls().pauses.iter().filter(|it| !self.pauses.contains(it));
-        self.pauses.extend(own.cloned().collect::<Vec<_>>());
-        self.pauses.iter().for_each(|pause| manager.pause(pause.clone()));
+        if let Some(PauseState { paused: true, attribution }) = self.switch.take() {
+            self.pauses.push(attribution);
+        }
+        for Resumed { pause, by } in &self.resumed {
+            manager.resume(std::slice::from_ref(pause), by.clone());
+        }
+        // A pause may have been set on this shard while the shared state could not be reached.
+        let unshared = manager.controls().pauses.iter().filter(|pause| !self.pauses.contains(pause));
+        self.pauses.extend(unshared.cloned().collect::<Vec<_>>());
+        for pause in &self.pauses {
+            manager.pause(pause.clone());
+        }
     }
 
     /// Ends a person's pause, or all, for every shard.
     pub fn resume(&mut self, by: &Attribution, all: bool) -> Result<(), NotOwnPause> {
         for pause in pauses_ended_by(&self.pauses, &by.by, all)? {
-            self.pauses.retain(|it| *it != pause);
+            self.pauses.retain(|other| *other != pause);
             self.resumed.push(Resumed { pause, by: by.clone() });
         }
         self.resumed.drain(..self.resumed.len().saturating_sub(RESUMES_KEPT));
