@@ -1,17 +1,26 @@
+//! The operator's config file. Each crate defines the sections that it obeys, and this joins them.
+
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use unwedge_engine::read_rules;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use unwedge_engine::{ActionsConfig, BudgetsConfig, CeilingConfig, NoticesConfig, RulesConfig};
 use unwedge_guard::Rules;
-use unwedge_input::{Diagnostic, Field, InputText, documents, expect_type};
+use unwedge_input::{
+    AnyDuration, Diagnostic, Field, InputText, Invalid, OneOrMany, OrDefault, Scalar, documents, expect_type,
+    unless_null,
+};
 use unwedge_net::Credential;
 use unwedge_providers::Options;
-use unwedge_registry::MarketConfig;
+use unwedge_registry::{HostConfig, IndexConfig, MarketConfig, Trust};
 use unwedge_sandbox::Limits;
 use unwedge_sinks::Sink;
 use unwedge_sources::SourceConfig;
 
+use crate::cluster::config::TlsFields;
 pub use crate::cluster::config::{AdmissionConfig, ClusterConfig, ShardsConfig};
 
 /// What the operator decides, and no manifest can change.
@@ -31,11 +40,11 @@ pub struct Config {
 
 #[derive(Clone)]
 pub struct Api {
-    /// The config that it is from, for errors.
+    /// The name of the config file, for errors.
     pub file: String,
     pub listen: SocketAddr,
     pub token: Option<Credential>,
-    /// For those who may look and not change.
+    /// Grants reading only.
     pub read_token: Option<Credential>,
     /// The certificate and its key.
     pub tls: Option<(PathBuf, PathBuf)>,
@@ -46,26 +55,15 @@ pub struct Api {
 
 impl Default for Config {
     fn default() -> Self {
-        let (sources, sinks, rules, limits, providers, token, tls, hosts) = Default::default();
-        let api = Api {
-            file: "--config".into(),
-            listen: (Ipv4Addr::LOCALHOST, 7433).into(),
-            token,
-            read_token: None,
-            tls,
-            hosts,
-            plain_http: false,
-        };
-        let [retention, ledger_retention] = [30, 365].map(|days| Duration::from_hours(days * 24));
         Self {
-            sources,
-            sinks,
-            rules,
-            limits,
-            providers,
-            retention,
-            ledger_retention,
-            api,
+            sources: Vec::new(),
+            sinks: Vec::new(),
+            rules: Rules::default(),
+            limits: Limits::default(),
+            providers: Options::default(),
+            retention: Duration::from_hours(30 * 24),
+            ledger_retention: Duration::from_hours(365 * 24),
+            api: ApiFields::default().into_api("--config".into()),
             market: MarketConfig::default(),
             cluster: None,
         }
@@ -90,60 +88,11 @@ impl Config {
 
     fn read(document: Field<'_>, path: &Path) -> Result<Self, Diagnostic> {
         expect_type(document, "Config")?;
-        let parts = [
-            "sources",
-            "sinks",
-            "ceiling",
-            "budgets",
-            "actions",
-            "notices",
-            "limits",
-            "providers",
-            "history",
-            "api",
-            "cluster",
-        ];
-        document.only(&[&["apiVersion", "kind"][..], &parts, &MarketConfig::PARTS].concat())?;
-        let (default, base) = (Self::default(), path.parent().unwrap_or(Path::new("")));
-        let history = document.get("history").only(&["retention", "ledgerRetention"])?;
-        let api = document.get("api").only(&["listen", "token", "readToken", "tls", "hosts", "plainHttp"])?;
-        let tls = api.get("tls").only(&["certFile", "keyFile"])?;
-        let file = |key| tls.required(key).map(|path| base.join(path));
-        let listen = api
-            .get("listen")
-            .parsed("an address and a port", "write it as in 127.0.0.1:7433", |text| text.parse().ok());
-        let cluster = ClusterConfig::read(document.get("cluster"), base)?;
-        let peers = cluster.iter().flat_map(|it| &it.shards).flat_map(|it| &it.peers).filter_map(|url| url.host_str());
-        let hosts = api
-            .get("hosts")
-            .words(None)?
-            .into_iter()
-            .map(|it| it.to_lowercase())
-            .chain(peers.map(Into::into))
-            .collect();
-        Ok(Self {
-            cluster,
-            sources: SourceConfig::read_all(document.get("sources"), base)?,
-            sinks: Sink::read_all(document.get("sinks"), base)?,
-            market: MarketConfig::read(document, base)?,
-            rules: read_rules(document)?,
-            limits: limits(document.get("limits"))?,
-            providers: providers(document.get("providers"))?,
-            retention: history.get("retention").duration()?.unwrap_or(default.retention),
-            ledger_retention: history.get("ledgerRetention").duration()?.unwrap_or(default.ledger_retention),
-            api: Api {
-                file: path.display().to_string(),
-                listen: listen?.unwrap_or(default.api.listen),
-                token: Credential::read(api.get("token"), base)?,
-                read_token: Credential::read(api.get("readToken"), base)?,
-                tls: if tls.is_present() { Some((file("certFile")?, file("keyFile")?)) } else { None },
-                hosts,
-                plain_http: api.get("plainHttp").flag()? == Some(true),
-            },
-        })
+        let written: ConfigDocument = document.read_in(path.parent().unwrap_or(Path::new("")))?;
+        written.into_config(path).map_err(|invalid| document.locate(invalid))
     }
 
-    /// Its sources, and those that flags stand for. There has to be one.
+    /// The configured sources together with those that flags add. There must be at least one.
     pub fn sources_and(&self, flags: impl IntoIterator<Item = SourceConfig>) -> Result<Vec<SourceConfig>, Diagnostic> {
         let mut sources = self.sources.clone();
         for source in flags {
@@ -153,17 +102,14 @@ impl Config {
             }
             sources.push(source);
         }
-        let none = || {
-            Diagnostic::new(
-                "sources",
-                "there are none",
-                "name files or a --kubeconfig, or list `sources` in a --config",
-            )
-        };
-        if sources.is_empty() { Err(none()) } else { Ok(sources) }
+        if sources.is_empty() {
+            let fix = "name files or a --kubeconfig, or list `sources` in a --config";
+            return Err(Diagnostic::new("sources", "there are none", fix));
+        }
+        Ok(sources)
     }
 
-    /// The files of keys, tokens and certificates that it names, but for its sources'.
+    /// The files of keys, tokens and certificates that it names, except those of its sources.
     pub fn files(&self) -> Vec<PathBuf> {
         let tls = self.api.tls.iter().flat_map(|(certificate, key)| [certificate, key]);
         let own = tls.chain(self.api.token.iter().chain(&self.api.read_token).filter_map(Credential::file)).cloned();
@@ -171,41 +117,221 @@ impl Config {
     }
 }
 
-pub fn providers(field: Field<'_>) -> Result<Options, Diagnostic> {
-    let default = Options::default();
-    let spot = field.only(&["rackspaceSpot", "kubermatic"])?.get("rackspaceSpot").only(&["poolLabel"])?;
-    let join_timeout = field.get("kubermatic").only(&["joinTimeout"])?.get("joinTimeout").duration()?;
-    Ok(Options {
-        spot_pool_label: spot.get("poolLabel").string()?.unwrap_or(default.spot_pool_label),
-        join_timeout: join_timeout.unwrap_or(default.join_timeout),
-        ..default
-    })
+/// The operator's config.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ConfigDocument {
+    #[serde(rename = "apiVersion")]
+    #[schemars(with = "String")]
+    _api_version: IgnoredAny,
+    #[serde(rename = "kind")]
+    #[schemars(with = "String")]
+    _kind: IgnoredAny,
+    sources: Vec<SourceConfig>,
+    sinks: Vec<Sink>,
+    ceiling: CeilingConfig,
+    budgets: BudgetsConfig,
+    actions: ActionsConfig,
+    notices: NoticesConfig,
+    limits: LimitsFields,
+    providers: ProvidersConfig,
+    history: HistoryFields,
+    api: ApiFields,
+    #[serde(deserialize_with = "unless_null")]
+    cluster: Option<ClusterConfig>,
+    trust: Trust,
+    registries: Vec<HostConfig>,
+    indexes: Vec<IndexConfig>,
 }
 
-fn limits(field: Field<'_>) -> Result<Limits, Diagnostic> {
-    field.only(&["fuel", "timeout", "memory", "result", "log"])?;
-    let default = Limits::default();
-    let fuel = field.get("fuel").parsed("a whole number above 0", "write it in digits", |text| {
-        text.replace('_', "").parse().ok().filter(|fuel| *fuel > 0)
-    })?;
-    Ok(Limits {
-        fuel: fuel.unwrap_or(default.fuel),
-        timeout: field.get("timeout").duration()?.unwrap_or(default.timeout),
-        memory: size(field.get("memory"), Limits::MAX_MEMORY)?.unwrap_or(default.memory),
-        result: size(field.get("result"), Limits::MAX_TRANSFER)?.unwrap_or(default.result),
-        log: size(field.get("log"), Limits::MAX_TRANSFER)?.unwrap_or(default.log),
-    })
+impl ConfigDocument {
+    fn into_config(self, path: &Path) -> Result<Config, Invalid> {
+        expect_unique_names("source", self.sources.iter().map(|source| &source.name))
+            .map_err(|invalid| invalid.under("sources"))?;
+        expect_unique_names("sink", self.sinks.iter().map(|sink| &sink.name))
+            .map_err(|invalid| invalid.under("sinks"))?;
+        let mut api = self.api.into_api(path.display().to_string());
+        // Shards call each other by name, so the API has to answer to those names.
+        if let Some(ClusterConfig { shards: Some(shards), .. }) = &self.cluster {
+            api.hosts.extend(shards.peers.iter().filter_map(|peer| peer.host_str()).map(str::to_owned));
+        }
+        let rules =
+            RulesConfig { ceiling: self.ceiling, budgets: self.budgets, actions: self.actions, notices: self.notices };
+        let default = Config::default();
+        Ok(Config {
+            sources: self.sources,
+            sinks: self.sinks,
+            market: MarketConfig::new(self.trust, self.registries, self.indexes)?,
+            rules: rules.into_rules()?,
+            limits: self.limits.into_limits(),
+            providers: self.providers.into_options(),
+            retention: self.history.retention.or_default_to(default.retention),
+            ledger_retention: self.history.ledger_retention.or_default_to(default.ledger_retention),
+            api,
+            cluster: self.cluster,
+        })
+    }
 }
 
-/// Bytes, as Kubernetes writes them.
-fn size(field: Field<'_>, most: usize) -> Result<Option<usize>, Diagnostic> {
-    field.parsed(&format!("a size of at most {}Mi", most >> 20), "write it as in 64Ki or 1Mi", |text| {
-        let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-        let shift = ["", "ki", "mi", "gi"]
-            .iter()
-            .position(|known| *known == unit.trim().to_lowercase().trim_end_matches('b'))?;
-        digits.parse::<usize>().ok()?.checked_mul(1 << (10 * shift)).filter(|bytes| (1..=most).contains(bytes))
-    })
+fn expect_unique_names<'a>(noun: &str, names: impl Iterator<Item = &'a String>) -> Result<(), Invalid> {
+    let mut seen = std::collections::HashSet::new();
+    for (index, name) in names.enumerate() {
+        if !seen.insert(name) {
+            let invalid = Invalid::new(format!("is also the name of another {noun}"), "rename one of the two");
+            return Err(invalid.under("name").under(index));
+        }
+    }
+    Ok(())
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct HistoryFields {
+    retention: Option<AnyDuration>,
+    ledger_retention: Option<AnyDuration>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+struct ApiFields {
+    listen: Option<ListenAddress>,
+    #[serde(deserialize_with = "unless_null")]
+    token: Option<Credential>,
+    #[serde(deserialize_with = "unless_null")]
+    read_token: Option<Credential>,
+    #[serde(deserialize_with = "unless_null")]
+    tls: Option<TlsFields>,
+    hosts: OneOrMany<String>,
+    plain_http: Option<bool>,
+}
+
+impl ApiFields {
+    fn into_api(self, file: String) -> Api {
+        Api {
+            file,
+            listen: self.listen.map_or((Ipv4Addr::LOCALHOST, 7433).into(), |address| address.0),
+            token: self.token,
+            read_token: self.read_token,
+            tls: self.tls.map(TlsFields::into_paths),
+            hosts: self.hosts.into_vec().iter().map(|host| host.to_lowercase()).collect(),
+            plain_http: self.plain_http.unwrap_or(false),
+        }
+    }
+}
+
+/// An address and a port, as in 127.0.0.1:7433.
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+struct ListenAddress(SocketAddr);
+
+impl TryFrom<String> for ListenAddress {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        text.parse()
+            .map(Self)
+            .map_err(|_| Invalid::new("must be an address and a port", "write it as in 127.0.0.1:7433"))
+    }
+}
+
+/// Facts about the providers that their objects do not show.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct ProvidersConfig {
+    rackspace_spot: SpotFields,
+    kubermatic: KubermaticFields,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct SpotFields {
+    pool_label: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct KubermaticFields {
+    join_timeout: Option<AnyDuration>,
+}
+
+impl ProvidersConfig {
+    pub fn into_options(self) -> Options {
+        let default = Options::default();
+        Options {
+            spot_pool_label: self.rackspace_spot.pool_label.unwrap_or(default.spot_pool_label),
+            join_timeout: self.kubermatic.join_timeout.or_default_to(default.join_timeout),
+            ..default
+        }
+    }
+}
+
+/// The sandbox's limits for each policy.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct LimitsFields {
+    fuel: Option<Fuel>,
+    timeout: Option<AnyDuration>,
+    memory: Option<Size<{ Limits::MAX_MEMORY }>>,
+    result: Option<Size<{ Limits::MAX_TRANSFER }>>,
+    log: Option<Size<{ Limits::MAX_TRANSFER }>>,
+}
+
+impl LimitsFields {
+    fn into_limits(self) -> Limits {
+        let default = Limits::default();
+        Limits {
+            fuel: self.fuel.map_or(default.fuel, |fuel| fuel.0),
+            timeout: self.timeout.or_default_to(default.timeout),
+            memory: self.memory.map_or(default.memory, |size| size.0),
+            result: self.result.map_or(default.result, |size| size.0),
+            log: self.log.map_or(default.log, |size| size.0),
+        }
+    }
+}
+
+/// A whole number above 0, which may have underscores between its digits.
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "Scalar")]
+struct Fuel(u64);
+
+impl TryFrom<String> for Fuel {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        let fuel = text.replace('_', "").parse().ok().filter(|fuel| *fuel > 0);
+        fuel.map(Self).ok_or_else(|| Invalid::new("must be a whole number above 0", "write it in digits"))
+    }
+}
+
+/// Bytes as Kubernetes writes them, as in 64Ki or 1Mi.
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "Scalar")]
+struct Size<const MAX: usize>(usize);
+
+impl<const MAX: usize> TryFrom<String> for Size<MAX> {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        match parse_bytes(&text) {
+            Some(bytes) if (1..=MAX).contains(&bytes) => Ok(Self(bytes)),
+            _ => Err(Invalid::new(format!("must be a size of at most {}Mi", MAX >> 20), "write it as in 64Ki or 1Mi")),
+        }
+    }
+}
+
+fn parse_bytes(text: &str) -> Option<usize> {
+    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let factor = match unit.trim().to_lowercase().trim_end_matches('b') {
+        "" => 1,
+        "ki" => 1 << 10,
+        "mi" => 1 << 20,
+        "gi" => 1 << 30,
+        _ => return None,
+    };
+    digits.parse::<usize>().ok()?.checked_mul(factor)
 }
 
 #[cfg(test)]

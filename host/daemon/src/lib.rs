@@ -24,7 +24,7 @@ mod sharding;
 mod state;
 
 pub use api::TOKEN_FILE;
-pub use config::{Config, providers};
+pub use config::{Config, ConfigDocument, ProvidersConfig};
 pub use options::Options;
 pub use run::run;
 pub use sharding::peers::LOCAL;

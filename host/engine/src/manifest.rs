@@ -3,13 +3,53 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde_json::Value;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value};
 use unwedge_guard::Mode;
-use unwedge_input::{Diagnostic, Field, InputText, documents};
-use unwedge_model::{Kind, Match, Signer, TenantScope, Verb};
+use unwedge_input::{Diagnostic, Field, InputText, Invalid, Metadata, OneOrMany, documents, even_if_null, expect_type};
+use unwedge_model::{Match, Signer, TenantScope, Verb};
+
+use crate::grants::{MatchFields, mode_schema, verbs_schema};
+
+/// A Policy manifest, which binds a plugin to its settings and grants.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PolicyDocument {
+    #[serde(rename = "apiVersion")]
+    #[schemars(with = "String")]
+    _api_version: IgnoredAny,
+    #[serde(rename = "kind")]
+    #[schemars(with = "String")]
+    _kind: IgnoredAny,
+    metadata: Metadata,
+    spec: PolicySpec,
+}
+
+// Doc comments here and on the types of these fields become descriptions in the Policy CRD.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct PolicySpec {
+    /// builtin:NAME, oci://HOST/PATH:TAG, or the path of a component from this file
+    #[schemars(with = "String")]
+    plugin: PluginRef,
+    #[serde(default, rename = "match")]
+    matches: MatchFields,
+    /// What `unwedge inspect` lists for the plugin
+    #[serde(default)]
+    settings: Map<String, Value>,
+    #[serde(default)]
+    #[schemars(schema_with = "mode_schema")]
+    mode: Option<Mode>,
+    #[serde(default, deserialize_with = "even_if_null")]
+    #[schemars(schema_with = "verbs_schema")]
+    allow: Option<OneOrMany<Verb>>,
+}
 
 /// Where a plugin comes from.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
 pub enum PluginRef {
     /// `builtin:NAME`.
     Builtin(String),
@@ -19,7 +59,25 @@ pub enum PluginRef {
     Remote(String),
 }
 
-/// What was found out about a plugin from a registry.
+impl TryFrom<String> for PluginRef {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        match text.split_once(':') {
+            Some((scheme, name)) if scheme.eq_ignore_ascii_case("builtin") => {
+                Ok(Self::Builtin(name.trim().to_lowercase()))
+            }
+            Some((scheme, _)) if scheme.eq_ignore_ascii_case("oci") => Ok(Self::Remote(text)),
+            Some((_, rest)) if rest.starts_with("//") => {
+                let fix = "download the component and give its path, or name it in a registry with oci://";
+                Err(Invalid::new("is a URL", fix))
+            }
+            _ => Ok(Self::File(text.into())),
+        }
+    }
+}
+
+/// Where a plugin from a registry was found, and who signed it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin {
     /// Its reference, with the digest of its manifest.
@@ -28,22 +86,20 @@ pub struct Origin {
     pub signer: Option<Signer>,
 }
 
-/// A `Policy` document.
+/// A Policy manifest that has been read and checked.
 #[derive(Clone, Debug)]
 pub struct Manifest {
     /// The policy's name in findings.
     pub name: Arc<str>,
-    /// Its plugin.
     pub plugin: PluginRef,
     /// Set when a remote plugin is loaded.
     pub origin: Option<Origin>,
-    /// What it narrows the plugin's own match to.
+    /// Narrows the plugin's own match.
     pub matches: Match,
     /// Set for a Policy object outside the daemon's own namespace.
     pub fence: Option<TenantScope>,
     /// Its settings, as written.
     pub settings: Value,
-    /// Its mode.
     pub mode: Mode,
     /// The verbs that it may have executed.
     pub allow: Vec<Verb>,
@@ -53,7 +109,7 @@ pub struct Manifest {
     pub is_default: bool,
     /// Whether it is a Policy object, which anyone with the right to create one may have written.
     pub is_object: bool,
-    /// By JSON Pointer, for problems that show only once the plugin is loaded.
+    /// The line of each value by its JSON Pointer, for errors that show only once the plugin is loaded.
     lines: BTreeMap<String, u32>,
     states_mode: bool,
     states_allow: bool,
@@ -74,7 +130,7 @@ impl Manifest {
             origin: None,
             fence: None,
             matches: Match::default(),
-            settings: serde_json::Map::new().into(),
+            settings: Map::new().into(),
             mode: Mode::Observe,
             allow: Vec::new(),
             file,
@@ -88,29 +144,18 @@ impl Manifest {
 
     /// Reads one document of a file.
     pub fn from_document(file: &str, document: Field<'_>, providers: &[&str]) -> Result<Self, Diagnostic> {
-        let (metadata, spec) = document.manifest("Policy", &["plugin", "match", "settings", "mode", "allow"])?;
-        let name = metadata.name("name")?;
-        let plugin = match spec.required("plugin")?.split_once(':') {
-            Some((scheme, name)) if scheme.eq_ignore_ascii_case("builtin") => {
-                PluginRef::Builtin(name.trim().to_lowercase())
-            }
-            Some((scheme, _)) if scheme.eq_ignore_ascii_case("oci") => {
-                PluginRef::Remote(spec.required("plugin")?.into())
-            }
-            Some((_, rest)) if rest.starts_with("//") => {
-                let fix = "download the component and give its path, or name it in a registry with oci://";
-                return Err(spec.get("plugin").problem("is a URL", fix));
-            }
-            _ => PluginRef::File(spec.required("plugin")?.into()),
+        expect_type(document, "Policy")?;
+        let PolicyDocument { metadata, spec, .. } = document.read()?;
+        let matches = spec.matches.into_match(providers);
+        let mut manifest = Self {
+            matches: matches.map_err(|invalid| document.get("spec").get("match").locate(invalid))?,
+            settings: spec.settings.into(),
+            states_mode: spec.mode.is_some(),
+            mode: spec.mode.unwrap_or_default(),
+            states_allow: spec.allow.is_some(),
+            allow: spec.allow.unwrap_or_default().into_vec(),
+            ..Self::implied(&metadata.name.0, spec.plugin, file.to_owned())
         };
-        let mut manifest = Self::implied(name, plugin, file.to_owned());
-        manifest.matches = read_match(spec.get("match"), providers)?;
-        manifest.allow = read_verbs(spec.get("allow"))?;
-        manifest.mode = read_mode(spec.get("mode"))?.unwrap_or_default();
-        (manifest.states_mode, manifest.states_allow) = (spec.get("mode").is_present(), spec.has("allow"));
-        let settings =
-            spec.get("settings").entries()?.into_iter().map(|(key, value)| (key.to_owned(), value.to_json()));
-        manifest.settings = Value::Object(settings.collect());
         note_lines(document, String::new(), &mut manifest.lines);
         Ok(manifest)
     }
@@ -165,32 +210,6 @@ fn merged(below: Value, above: Value) -> Value {
         }
     }
     map.into()
-}
-
-/// Reads a `mode`.
-pub fn read_mode(field: Field<'_>) -> Result<Option<Mode>, Diagnostic> {
-    Ok(field.one_of(&["observe", "approve", "enforce"])?.map(|name| match name {
-        "approve" => Mode::Approve,
-        "enforce" => Mode::Enforce,
-        _ => Mode::Observe,
-    }))
-}
-
-/// Reads an `allow`.
-pub fn read_verbs(field: Field<'_>) -> Result<Vec<Verb>, Diagnostic> {
-    Ok(field.words(Some(&Verb::ALL.map(Verb::name)))?.iter().filter_map(|name| Verb::named(name)).collect())
-}
-
-pub(crate) fn read_match(field: Field<'_>, providers: &[&str]) -> Result<Match, Diagnostic> {
-    field.only(&["providers", "kinds", "regions", "clusters", "namespaces", "labels"])?;
-    Ok(Match {
-        providers: field.get("providers").words(Some(providers))?,
-        kinds: field.get("kinds").words(Some(&Kind::ALL.map(Kind::name)))?,
-        regions: field.get("regions").words(None)?,
-        clusters: field.get("clusters").words(None)?,
-        namespaces: field.get("namespaces").words(None)?,
-        labels: field.get("labels").pairs()?.into_iter().collect(),
-    })
 }
 
 pub(crate) fn pointer_step(key: &str) -> String {

@@ -1,99 +1,178 @@
-//! Reads the parts of the operator's config that the guard obeys.
+//! The sections of the operator's config that the guard obeys.
 
-use std::time::Duration;
-
-use unwedge_guard::{Budgets, Ceiling, Limit, Rules};
-use unwedge_input::{Diagnostic, Field};
-use unwedge_model::Waits;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use unwedge_guard::{Budgets, Ceiling, Limit, Mode, Rules};
+use unwedge_input::{BoundedDuration, Diagnostic, Field, Invalid, OneOrMany, OrDefault, Scalar, even_if_null};
+use unwedge_model::{Verb, Waits};
 use unwedge_providers::provider_names;
 
-use crate::manifest::{read_match, read_mode, read_verbs};
+use crate::grants::{MatchFields, mode_schema, verbs_schema};
 
-/// Reads `ceiling`, `budgets`, `actions` and `notices` from the top of a config.
+/// The four sections that make up the guard's [`Rules`], each under the key of its name.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RulesConfig {
+    pub ceiling: CeilingConfig,
+    pub budgets: BudgetsConfig,
+    pub actions: ActionsConfig,
+    pub notices: NoticesConfig,
+}
+
+impl RulesConfig {
+    /// Fills in the defaults.
+    pub fn into_rules(self) -> Result<Rules, Invalid> {
+        let Self { ceiling, budgets, actions, notices } = self;
+        let default = Rules::default();
+        Ok(Rules {
+            ceiling: ceiling.into_ceiling().map_err(|invalid| invalid.under("ceiling"))?,
+            budgets: budgets.into_budgets(),
+            waits: actions.waits.into_waits(),
+            retry: actions.retry.or_default_to(default.retry),
+            approval_lasts: actions.approval_lasts.or_default_to(default.approval_lasts),
+            rollout_stalls_after: actions.rollout_stalls_after.or_default_to(default.rollout_stalls_after),
+            group_wait: notices.group_wait.or_default_to(default.group_wait),
+            group_interval: notices.group_interval.or_default_to(default.group_interval),
+            ..default
+        })
+    }
+}
+
+/// Reads a mapping that holds only those four sections.
 pub fn read_rules(config: Field<'_>) -> Result<Rules, Diagnostic> {
-    let default = Rules::default();
-    let actions = config.get("actions").only(&["approvalLasts", "retry", "rolloutStallsAfter", "waits"])?;
-    let notices = config.get("notices").only(&["groupWait", "groupInterval"])?;
-    Ok(Rules {
-        ceiling: ceiling(config.get("ceiling"))?,
-        budgets: budgets(config.get("budgets"))?,
-        waits: waits(actions.get("waits"))?,
-        retry: length(actions, "retry", default.retry)?,
-        approval_lasts: length(actions, "approvalLasts", default.approval_lasts)?,
-        rollout_stalls_after: length(actions, "rolloutStallsAfter", default.rollout_stalls_after)?,
-        group_wait: length(notices, "groupWait", default.group_wait)?,
-        group_interval: length(notices, "groupInterval", default.group_interval)?,
-        ..default
-    })
+    config.read::<RulesConfig>()?.into_rules().map_err(|invalid| config.locate(invalid))
 }
 
-fn length(parent: Field<'_>, key: &str, default: Duration) -> Result<Duration, Diagnostic> {
-    Ok(parent.get(key).bounded_duration()?.unwrap_or(default))
+/// The most that any manifest may grant.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CeilingConfig {
+    #[schemars(schema_with = "mode_schema")]
+    mode: Option<Mode>,
+    #[serde(deserialize_with = "even_if_null")]
+    #[schemars(schema_with = "verbs_schema")]
+    allow: Option<OneOrMany<Verb>>,
+    scope: MatchFields,
 }
 
-fn ceiling(field: Field<'_>) -> Result<Ceiling, Diagnostic> {
-    let allow = field.only(&["mode", "allow", "scope"])?.has("allow").then(|| read_verbs(field.get("allow")));
-    let scope = field.get("scope");
-    // In a match, an empty list allows all. Here that would lift the ceiling just when its last entry is taken out.
-    for (_, part) in scope.entries()? {
-        if !part.is_present() || (part.is_list() && part.items()?.next().is_none()) {
-            return Err(part.problem("is empty", "name what may be changed or, to allow nothing, set `mode: observe`"));
+impl CeilingConfig {
+    fn into_ceiling(self) -> Result<Ceiling, Invalid> {
+        // In a match, an empty list allows all. Here that would lift the ceiling just when its last entry is taken out.
+        if let Some(key) = self.scope.empty_key() {
+            let fix = "name what may be changed or, to allow nothing, set `mode: observe`";
+            return Err(Invalid::new("is empty", fix).under(key).under("scope"));
+        }
+        Ok(Ceiling {
+            mode: self.mode,
+            allow: self.allow.map(OneOrMany::into_vec),
+            scope: self.scope.into_match(&provider_names()).map_err(|invalid| invalid.under("scope"))?,
+        })
+    }
+}
+
+/// How many plans may start, and how often.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct BudgetsConfig {
+    window: Option<BoundedDuration>,
+    per_target: Option<u32>,
+    per_policy: Option<u32>,
+    per_cluster: Option<CountOrShare>,
+    overall: Option<CountOrShare>,
+    cooldown: Option<BoundedDuration>,
+    together: Option<Positive>,
+    failures: Option<Positive>,
+    forget_after: Option<BoundedDuration>,
+}
+
+impl BudgetsConfig {
+    fn into_budgets(self) -> Budgets {
+        let default = Budgets::default();
+        Budgets {
+            window: self.window.or_default_to(default.window),
+            per_target: self.per_target.unwrap_or(default.per_target),
+            per_policy: self.per_policy.unwrap_or(default.per_policy),
+            per_cluster: self.per_cluster.map_or(default.per_cluster, |limit| limit.0),
+            overall: self.overall.map_or(default.overall, |limit| limit.0),
+            cooldown: self.cooldown.or_default_to(default.cooldown),
+            together: self.together.map_or(default.together, |count| count.0),
+            failures: self.failures.map_or(default.failures, |count| count.0),
+            memory: self.forget_after.or_default_to(default.memory),
         }
     }
-    Ok(Ceiling {
-        mode: read_mode(field.get("mode"))?,
-        allow: allow.transpose()?,
-        scope: read_match(scope, &provider_names())?,
-    })
 }
 
-fn budgets(field: Field<'_>) -> Result<Budgets, Diagnostic> {
-    field.only(&[
-        "window",
-        "perTarget",
-        "perPolicy",
-        "perCluster",
-        "overall",
-        "cooldown",
-        "together",
-        "failures",
-        "forgetAfter",
-    ])?;
-    let default = Budgets::default();
-    let limit = |key| {
-        field.get(key).parsed("a count or a percentage", "write it as in 5 or 20%", |text| {
-            match text.strip_suffix('%') {
-                Some(share) => share.trim().parse().ok().filter(|share| (1..=100).contains(share)).map(Limit::Percent),
-                None => text.parse().ok().map(Limit::Count),
-            }
-        })
-    };
-    let positive = |key| {
-        field
-            .get(key)
-            .parsed("a whole number above 0", "write it in digits", |text| text.parse().ok().filter(|it| *it > 0))
-    };
-    Ok(Budgets {
-        window: length(field, "window", default.window)?,
-        per_target: field.get("perTarget").count()?.unwrap_or(default.per_target),
-        per_policy: field.get("perPolicy").count()?.unwrap_or(default.per_policy),
-        per_cluster: limit("perCluster")?.unwrap_or(default.per_cluster),
-        overall: limit("overall")?.unwrap_or(default.overall),
-        cooldown: length(field, "cooldown", default.cooldown)?,
-        together: positive("together")?.unwrap_or(default.together),
-        failures: positive("failures")?.unwrap_or(default.failures),
-        memory: length(field, "forgetAfter", default.memory)?,
-    })
+/// A count, or a share such as 20%.
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "Scalar")]
+struct CountOrShare(Limit);
+
+impl TryFrom<String> for CountOrShare {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        let limit = match text.strip_suffix('%') {
+            Some(share) => share.trim().parse().ok().filter(|share| (1..=100).contains(share)).map(Limit::Percent),
+            None => text.parse().ok().map(Limit::Count),
+        };
+        limit.map(Self).ok_or_else(|| Invalid::new("must be a count or a percentage", "write it as in 5 or 20%"))
+    }
 }
 
-fn waits(field: Field<'_>) -> Result<Waits, Diagnostic> {
-    field.only(&["nudge", "restart", "replace", "recycle", "atZero"])?;
-    let default = Waits::default();
-    Ok(Waits {
-        nudge: length(field, "nudge", default.nudge)?,
-        restart: length(field, "restart", default.restart)?,
-        replace: length(field, "replace", default.replace)?,
-        recycle: length(field, "recycle", default.recycle)?,
-        at_zero: length(field, "atZero", default.at_zero)?,
-    })
+/// A whole number above 0.
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "std::num::NonZeroU32")]
+struct Positive(u32);
+
+impl TryFrom<String> for Positive {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        let count = text.parse().ok().filter(|count| *count > 0);
+        count.map(Self).ok_or_else(|| Invalid::new("must be a whole number above 0", "write it in digits"))
+    }
+}
+
+/// The timing of plans.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct ActionsConfig {
+    approval_lasts: Option<BoundedDuration>,
+    retry: Option<BoundedDuration>,
+    rollout_stalls_after: Option<BoundedDuration>,
+    waits: WaitsConfig,
+}
+
+/// How long a plan waits for the effect of each verb.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct WaitsConfig {
+    nudge: Option<BoundedDuration>,
+    restart: Option<BoundedDuration>,
+    replace: Option<BoundedDuration>,
+    recycle: Option<BoundedDuration>,
+    at_zero: Option<BoundedDuration>,
+}
+
+impl WaitsConfig {
+    fn into_waits(self) -> Waits {
+        let default = Waits::default();
+        Waits {
+            nudge: self.nudge.or_default_to(default.nudge),
+            restart: self.restart.or_default_to(default.restart),
+            replace: self.replace.or_default_to(default.replace),
+            recycle: self.recycle.or_default_to(default.recycle),
+            at_zero: self.at_zero.or_default_to(default.at_zero),
+        }
+    }
+}
+
+/// How notices of one cause are grouped.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct NoticesConfig {
+    group_wait: Option<BoundedDuration>,
+    group_interval: Option<BoundedDuration>,
 }

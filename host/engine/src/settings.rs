@@ -1,22 +1,21 @@
 //! Checks a manifest's settings against its plugin's schema.
 
-use jsonschema::error::ValidationErrorKind as Wrong;
+use jsonschema::error::ValidationErrorKind as ErrorKind;
 use jsonschema::{PatternOptions, ValidationError};
 use serde_json::Value;
 use unwedge_input::{Diagnostic, did_you_mean};
 
-use crate::Manifest;
-use crate::manifest::pointer_step;
+use crate::manifest::{Manifest, pointer_step};
 
 /// The `format` by which a schema asks for a duration.
 const DURATION: &str = "unwedge-duration";
 
-/// The settings as the plugin wants them: a quoted number unquoted, a choice in its own letter case.
+/// Returns the settings as the plugin wants them, with quoted numbers unquoted and choices in the schema's letter case.
 pub(crate) fn check(manifest: &Manifest, schema: Option<&Value>) -> Result<Value, Diagnostic> {
-    let none = serde_json::json!({"properties": {}, "additionalProperties": false});
-    let schema = schema.unwrap_or(&none);
+    let no_settings = serde_json::json!({"properties": {}, "additionalProperties": false});
+    let schema = schema.unwrap_or(&no_settings);
     let validator = jsonschema::options()
-        // The schema is a stranger's, and this engine cannot be made to backtrack.
+        // The schema is untrusted, so use the regex engine that does not backtrack.
         .with_pattern_options(PatternOptions::regex())
         .with_format(DURATION, |text: &str| humantime::parse_duration(text.trim().to_lowercase().as_str()).is_ok())
         .should_validate_formats(true)
@@ -26,14 +25,16 @@ pub(crate) fn check(manifest: &Manifest, schema: Option<&Value>) -> Result<Value
                 .plugin_problem(format_args!("has an unusable settings schema: {error}"), "tell the plugin's author")
         })?;
     let mut settings = manifest.settings.clone();
-    let respelt: Vec<_> = validator.iter_errors(&settings).filter_map(|error| respell(innermost(&error))).collect();
-    for (pointer, value) in respelt {
+    let coerced: Vec<_> = validator.iter_errors(&settings).filter_map(|error| coerce(innermost(&error))).collect();
+    for Coercion { pointer, value } in coerced {
         if let Some(place) = settings.pointer_mut(&pointer) {
             *place = value;
         }
     }
     drop_empty_keys(&mut settings, &validator);
-    match validator.iter_errors(&settings).min_by_key(|error| matches!(innermost(error).kind(), Wrong::Required { .. }))
+    match validator
+        .iter_errors(&settings)
+        .min_by_key(|error| matches!(innermost(error).kind(), ErrorKind::Required { .. }))
     {
         Some(error) => Err(explain(manifest, schema, innermost(&error))),
         None => Ok(settings.clone()),
@@ -42,38 +43,45 @@ pub(crate) fn check(manifest: &Manifest, schema: Option<&Value>) -> Result<Value
 
 pub(crate) fn with_defaults(given: Value, schema: Option<&Value>) -> Value {
     let properties = schema.and_then(|schema| schema["properties"].as_object()).into_iter().flatten();
-    let defaults = properties.filter_map(|(name, it)| Some((name, it.get("default")?)));
+    let defaults = properties.filter_map(|(name, property)| Some((name, property.get("default")?)));
     defaults.chain(given.as_object().into_iter().flatten()).map(|(name, value)| (name, value.clone())).collect()
 }
 
-/// An optional setting is "this or null". The error that got furthest is the one about "this".
+/// An optional setting has a schema with two branches, its type and null. This picks the error of the branch that
+/// matched deepest, which is the one that the author meant.
 fn innermost<'e, 'i>(error: &'e ValidationError<'i>) -> &'e ValidationError<'i> {
-    let (Wrong::AnyOf { context } | Wrong::OneOfNotValid { context }) = error.kind() else { return error };
+    let (ErrorKind::AnyOf { context } | ErrorKind::OneOfNotValid { context }) = error.kind() else { return error };
     let depth = |error: &&ValidationError<'_>| {
-        (error.instance_path().as_str().len(), !matches!(error.kind(), Wrong::Type { .. }))
+        (error.instance_path().as_str().len(), !matches!(error.kind(), ErrorKind::Type { .. }))
     };
-    let spelt = |error: &&ValidationError<'_>| respell(error).is_some();
+    let is_coercible = |error: &&ValidationError<'_>| coerce(error).is_some();
     let inner = || context.iter().flatten().map(innermost);
-    inner().rev().filter(spelt).max_by_key(depth).or_else(|| inner().rev().max_by_key(depth)).unwrap_or(error)
+    inner().rev().filter(is_coercible).max_by_key(depth).or_else(|| inner().rev().max_by_key(depth)).unwrap_or(error)
 }
 
-fn respell(error: &ValidationError<'_>) -> Option<(String, Value)> {
+/// A value that differs from what the schema wants only in its quotes or letter case.
+struct Coercion {
+    pointer: String,
+    value: Value,
+}
+
+fn coerce(error: &ValidationError<'_>) -> Option<Coercion> {
     let same_word =
         |word: &str, option: &&Value| option.as_str().is_some_and(|option| option.eq_ignore_ascii_case(word));
     let value = match (error.kind(), &**error.instance()) {
-        (Wrong::Type { .. }, Value::String(text)) => {
-            serde_json::from_str(&text.to_lowercase()).ok().filter(|it: &Value| it.is_number() || it.is_boolean())?
+        (ErrorKind::Type { .. }, Value::String(text)) => serde_json::from_str(&text.to_lowercase())
+            .ok()
+            .filter(|value: &Value| value.is_number() || value.is_boolean())?,
+        (ErrorKind::Type { .. }, plain @ (Value::Number(_) | Value::Bool(_))) => plain.to_string().into(),
+        (ErrorKind::Enum { options }, Value::String(word)) => {
+            options.as_array()?.iter().find(|option| same_word(word, option))?.clone()
         }
-        (Wrong::Type { .. }, plain @ (Value::Number(_) | Value::Bool(_))) => plain.to_string().into(),
-        (Wrong::Enum { options }, Value::String(word)) => {
-            options.as_array()?.iter().find(|it| same_word(word, it))?.clone()
-        }
-        (Wrong::Constant { expected_value }, Value::String(word)) => {
-            Some(&**expected_value).filter(|it| same_word(word, it))?.clone()
+        (ErrorKind::Constant { expected_value }, Value::String(word)) => {
+            Some(&**expected_value).filter(|option| same_word(word, option))?.clone()
         }
         _ => return None,
     };
-    Some((error.instance_path().as_str().to_owned(), value))
+    Some(Coercion { pointer: error.instance_path().as_str().to_owned(), value })
 }
 
 /// A key whose entries are all commented out reads as null, and means the default.
@@ -90,7 +98,7 @@ fn drop_empty_keys(settings: &mut Value, validator: &jsonschema::Validator) {
 fn explain(manifest: &Manifest, schema: &Value, error: &ValidationError<'_>) -> Diagnostic {
     let at = error.instance_path().as_str();
     match error.kind() {
-        Wrong::AdditionalProperties { unexpected } => {
+        ErrorKind::AdditionalProperties { unexpected } => {
             let key = unexpected.first().map_or("", String::as_str);
             let parent = error.schema_path().as_str().rsplit_once('/').map_or("", |(parent, _)| parent);
             let properties = schema.pointer(parent).and_then(|parent| parent.get("properties")?.as_object());
@@ -101,11 +109,11 @@ fn explain(manifest: &Manifest, schema: &Value, error: &ValidationError<'_>) -> 
                 did_you_mean(key, &known),
             )
         }
-        Wrong::Required { property } => {
+        ErrorKind::Required { property } => {
             let key = property.as_str().unwrap_or_default();
             manifest.setting_problem(&(at.to_owned() + &pointer_step(key)), "is missing", format!("add `{key}`"))
         }
-        Wrong::Format { format } if format == DURATION => {
+        ErrorKind::Format { format } if format == DURATION => {
             manifest.setting_problem(at, "must be a duration", "write it with a unit, as in 90s, 25m or 1h30m")
         }
         _ => manifest.setting_problem(at, error.masked_with("the value"), "give it a value of that kind"),

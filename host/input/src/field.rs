@@ -242,16 +242,6 @@ impl<'a> Field<'a> {
         })
     }
 
-    /// A duration to wait for. Zero would turn a limit off or a retry into a loop, and a huge one would overflow a timer.
-    pub fn bounded_duration(self) -> Read<Duration> {
-        match self.duration()? {
-            Some(length) if !(Duration::from_millis(50)..=Duration::from_hours(365 * 24)).contains(&length) => {
-                Err(self.problem("must be from 50ms to 365d", "write a length such as 30s"))
-            }
-            length => Ok(length),
-        }
-    }
-
     /// A mapping of text to text, such as labels, in order of key.
     pub fn pairs(self) -> Result<Vec<(String, String)>, Diagnostic> {
         let pair = |(key, value): (&str, Self)| Ok((key.to_owned(), value.string()?.unwrap_or_default()));

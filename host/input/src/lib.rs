@@ -8,9 +8,11 @@
 //! input, since any value may be a secret.
 
 mod builder;
+mod deserialize;
 mod diagnostic;
 mod field;
 mod files;
+mod invalid;
 mod json;
 mod limits;
 mod manifest;
@@ -20,6 +22,7 @@ mod parse;
 mod parser_thread;
 mod text;
 mod time;
+mod values;
 mod visitor;
 mod write;
 mod yaml;
@@ -27,9 +30,14 @@ mod yaml;
 pub use diagnostic::{Diagnostic, did_you_mean};
 pub use field::Field;
 pub use files::{files, files_but};
+pub use invalid::Invalid;
 pub use manifest::{API_VERSION, expect_type, is_plain_name};
 pub use objects::{Entry, List, Object, objects};
 pub use parse::documents;
 pub use text::InputText;
 pub use time::{TIME_FORMAT, parse_time};
+pub use values::{
+    AnyDuration, BoundedDuration, ByShape, FilePath, Metadata, Name, OneOrMany, OrDefault, Scalar, even_if_null,
+    exactly_one_kind, known_word, unless_null,
+};
 pub use write::write_whole;

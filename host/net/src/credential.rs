@@ -1,48 +1,69 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use unwedge_input::{Diagnostic, Field};
+use schemars::JsonSchema;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use unwedge_input::{FilePath, Invalid, unless_null};
 
 /// Where a secret value is kept. The config never holds one itself.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
+#[schemars(with = "CredentialFields")]
 pub enum Credential {
-    /// In an environment variable.
     Env(String),
-    /// In a file.
     File(PathBuf),
 }
 
-impl Credential {
-    /// Reads `{env: NAME}` or `{file: PATH}`, with the path relative to `base`.
-    pub fn read(field: Field<'_>, base: &Path) -> Result<Option<Self>, Diagnostic> {
-        let wrong = || field.problem("must say where the value is kept", "write `{env: NAME}` or `{file: PATH}`");
-        if !field.is_present() {
-            return Ok(None);
-        }
-        match field.entries().map_err(|_| wrong())?[..] {
-            [("env", name)] => Ok(Some(Self::Env(name.string()?.ok_or_else(wrong)?))),
-            [("file", path)] => Ok(Some(Self::File(base.join(path.text()?.ok_or_else(wrong)?)))),
-            _ => Err(wrong()),
-        }
-    }
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CredentialFields {
+    env: Option<String>,
+    file: Option<FilePath>,
+}
 
-    /// The same, for a key that has to be there.
-    pub fn required(parent: Field<'_>, key: &str, base: &Path) -> Result<Self, Diagnostic> {
-        let missing = || parent.problem(format_args!("lacks `{key}`"), format!("add `{key}: {{env: NAME}}`"));
-        Self::read(parent.get(key), base)?.ok_or_else(missing)
-    }
+/// Why a credential has no value.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CredentialError {
+    #[error("the environment variable {0} is empty or cannot be read")]
+    Env(String),
+    #[error("the file {} is empty or cannot be read", .0.display())]
+    File(PathBuf),
+}
 
-    /// The value as it is now, or a sentence on why there is none.
-    pub fn value(&self) -> Result<String, String> {
-        let (value, place) = match self {
-            Self::Env(name) => (std::env::var(name).ok(), format!("the environment variable {name}")),
-            Self::File(path) => (std::fs::read_to_string(path).ok(), format!("the file {}", path.display())),
+impl<'de> Deserialize<'de> for Credential {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // Other errors are replaced, since they would name an unknown key, and that may be the secret itself.
+        let missing = match unless_null(deserializer) {
+            Ok(Some(CredentialFields { env: Some(name), file: None })) => return Ok(Self::Env(name)),
+            Ok(Some(CredentialFields { env: None, file: Some(path) })) => return Ok(Self::File(path.resolve())),
+            Ok(Some(_)) => None,
+            Ok(None) => Some(Invalid::blank()),
+            Err(error) => Invalid::within(&error).filter(Invalid::is_missing),
         };
-        let value = value.map(|value| value.trim_start_matches('\u{feff}').trim().to_owned());
-        value.filter(|value| !value.is_empty()).ok_or_else(|| format!("{place} is empty or cannot be read"))
+        Err(D::Error::custom(match missing {
+            Some(missing) => missing.with_example(Self::EXAMPLE),
+            None => Invalid::new("must say where the value is kept", "write `{env: NAME}` or `{file: PATH}`"),
+        }))
+    }
+}
+
+impl Credential {
+    /// What the fix for a missing credential tells the operator to write.
+    pub const EXAMPLE: &str = "{env: NAME}";
+
+    /// Reads the value anew, so that a rotated secret needs no reload.
+    pub fn value(&self) -> Result<String, CredentialError> {
+        let (text, error) = match self {
+            Self::Env(name) => (std::env::var(name).ok(), CredentialError::Env(name.clone())),
+            Self::File(path) => (std::fs::read_to_string(path).ok(), CredentialError::File(path.clone())),
+        };
+        let value = text.map(|text| text.trim_start_matches('\u{feff}').trim().to_owned());
+        value.filter(|value| !value.is_empty()).ok_or(error)
     }
 
-    /// The file that holds it.
     pub fn file(&self) -> Option<&PathBuf> {
-        if let Self::File(path) = self { Some(path) } else { None }
+        match self {
+            Self::Env(_) => None,
+            Self::File(path) => Some(path),
+        }
     }
 }

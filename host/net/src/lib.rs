@@ -7,7 +7,7 @@ mod retry;
 mod url;
 
 pub use client::{Roots, client_builder, init_tls};
-pub use credential::Credential;
+pub use credential::{Credential, CredentialError};
 pub use failure::{Failure, retry_after, root_cause};
 pub use retry::{Backoff, jitter};
 pub use url::{is_loopback, is_private};

@@ -1,88 +1,117 @@
-use std::path::{Path, PathBuf};
+//! The `trust`, `registries` and `indexes` of the operator's config.
+
+use std::path::PathBuf;
 
 use reqwest::Url;
-use unwedge_input::{Diagnostic, Field};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use unwedge_input::{FilePath, Invalid};
+use unwedge_net::is_private;
 
-use crate::reference::is_host;
-use crate::{Trust, is_listed_name};
+use crate::reference::{is_host, is_listed_name};
+use crate::trust::Trust;
 
 /// The name under which the built-in policies are listed.
 pub const BUILTIN_INDEX: &str = "builtin";
 
-/// The operator's `trust`, `registries` and `indexes`.
+/// Where plugins may come from.
 #[derive(Clone, Debug, Default)]
 pub struct MarketConfig {
-    /// Which keys may sign what.
     pub trust: Trust,
-    /// Where to search.
     pub indexes: Vec<IndexConfig>,
     pub(crate) registries: Vec<HostConfig>,
 }
 
-/// How to reach a host.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct HostConfig {
-    pub host: String,
+impl MarketConfig {
+    /// Joins the three sections. The path of an error starts at the top of the config.
+    pub fn new(trust: Trust, registries: Vec<HostConfig>, indexes: Vec<IndexConfig>) -> Result<Self, Invalid> {
+        for (position, index) in indexes.iter().enumerate() {
+            if index.name == BUILTIN_INDEX || indexes[..position].iter().any(|other| other.name == index.name) {
+                let invalid = Invalid::new("is the name of another index", "give each its own");
+                return Err(invalid.under("name").under(position).under("indexes"));
+            }
+        }
+        Ok(Self { trust, indexes, registries })
+    }
+}
+
+/// How to reach a registry.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(try_from = "HostFields")]
+#[schemars(with = "HostFields")]
+pub struct HostConfig {
+    pub(crate) host: String,
     /// Unless it is set, loopback is asked by plain HTTP and every other host by HTTPS.
-    pub plain_http: Option<bool>,
-    pub ca_file: Option<PathBuf>,
+    pub(crate) plain_http: Option<bool>,
+    pub(crate) ca_file: Option<PathBuf>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct HostFields {
+    host: String,
+    plain_http: Option<bool>,
+    ca_file: Option<FilePath>,
+}
+
+impl TryFrom<HostFields> for HostConfig {
+    type Error = Invalid;
+
+    fn try_from(fields: HostFields) -> Result<Self, Invalid> {
+        let host = fields.host.to_lowercase();
+        if !is_host(&host) {
+            return Err(Invalid::new("is no host", "write it as in registry.example.com:5000").under("host"));
+        }
+        Ok(Self { host, plain_http: fields.plain_http, ca_file: fields.ca_file.as_ref().map(FilePath::resolve) })
+    }
 }
 
 /// An index, under the name that the operator gave it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "IndexFields")]
+#[schemars(with = "IndexFields")]
 pub struct IndexConfig {
     /// What its policies' names begin with.
     pub name: String,
-    pub(crate) place: Place,
+    pub(crate) location: IndexLocation,
     pub(crate) ca_file: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Place {
+pub(crate) enum IndexLocation {
     Url(Url),
     Path(PathBuf),
 }
 
-impl MarketConfig {
-    /// The keys of the config that it reads.
-    pub const PARTS: [&str; 3] = ["trust", "registries", "indexes"];
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct IndexFields {
+    name: String,
+    url: Option<String>,
+    path: Option<FilePath>,
+    ca_file: Option<FilePath>,
+}
 
-    /// Reads its parts of a config. Paths start at `base`.
-    pub fn read(config: Field<'_>, base: &Path) -> Result<Self, Diagnostic> {
-        let mut all = Self { trust: Trust::read(config.get("trust"), base)?, ..Self::default() };
-        let ca_file = |item: Field<'_>| Ok::<_, Diagnostic>(item.get("caFile").text()?.map(|path| base.join(path)));
-        for item in config.get("registries").items()? {
-            let host = item.only(&["host", "plainHttp", "caFile"])?.required("host")?.to_lowercase();
-            if !is_host(&host) {
-                return Err(item.get("host").problem("is no host", "write it as in registry.example.com:5000"));
-            }
-            all.registries.push(HostConfig {
-                host,
-                plain_http: item.get("plainHttp").flag()?,
-                ca_file: ca_file(item)?,
-            });
+impl TryFrom<IndexFields> for IndexConfig {
+    type Error = Invalid;
+
+    fn try_from(fields: IndexFields) -> Result<Self, Invalid> {
+        let name = fields.name.to_lowercase();
+        if !is_listed_name(&name) {
+            return Err(Invalid::new("is not a valid name", "use letters, digits, `-`, `.` and `_`").under("name"));
         }
-        for item in config.get("indexes").items()? {
-            let name = item.only(&["name", "url", "path", "caFile"])?.required("name")?.to_lowercase();
-            if !is_listed_name(&name) {
-                return Err(item.get("name").problem("is not a valid name", "use letters, digits, `-`, `.` and `_`"));
-            }
-            if name == BUILTIN_INDEX || all.indexes.iter().any(|other| other.name == name) {
-                return Err(item.get("name").problem("is the name of another index", "give each its own"));
-            }
-            let fix = "write it as https://HOST/PATH, with no login; plain http is for loopback only";
-            let url = item.get("url").parsed("an https URL", fix, |text| {
-                let is_safe =
-                    |url: &Url| url.scheme() == "https" || (url.scheme() == "http" && unwedge_net::is_loopback(url));
-                text.parse().ok().filter(|url| is_safe(url) && url.username().is_empty() && url.password().is_none())
-            })?;
-            let place = match (url, item.get("path").text()?) {
-                (Some(url), None) => Place::Url(url),
-                (None, Some(path)) => Place::Path(base.join(path)),
-                _ => return Err(item.problem("needs either `url` or `path`", "give one of them")),
-            };
-            all.indexes.push(IndexConfig { name, place, ca_file: ca_file(item)? });
-        }
-        Ok(all)
+        let location = match (fields.url.as_deref().map(index_url).transpose()?, fields.path) {
+            (Some(url), None) => IndexLocation::Url(url),
+            (None, Some(path)) => IndexLocation::Path(path.resolve()),
+            _ => return Err(Invalid::new("needs either `url` or `path`", "give one of them")),
+        };
+        Ok(Self { name, location, ca_file: fields.ca_file.as_ref().map(FilePath::resolve) })
     }
+}
+
+fn index_url(text: &str) -> Result<Url, Invalid> {
+    let url =
+        Url::parse(text).ok().filter(|url| is_private(url) && url.username().is_empty() && url.password().is_none());
+    let fix = "write it as https://HOST/PATH, with no login; plain http is for loopback only";
+    url.ok_or_else(|| Invalid::new("must be an https URL", fix).under("url"))
 }

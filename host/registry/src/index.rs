@@ -6,7 +6,7 @@ use unwedge_input::{API_VERSION, Diagnostic, Field, InputText, documents, expect
 use unwedge_model::Signer;
 
 use crate::about::About;
-use crate::config::{IndexConfig, Place};
+use crate::config::{IndexConfig, IndexLocation};
 use crate::http::Http;
 use crate::reference::{Digest, Reference, is_listed_name, version_of};
 
@@ -128,10 +128,10 @@ impl Index {
 
     /// Reads the one that a config names.
     pub fn fetch(config: &IndexConfig) -> Result<Self, Diagnostic> {
-        let mut url = match &config.place {
-            Place::Path(path) if path.is_dir() => return Self::read(&InputText::open(&path.join(Self::FILE))?),
-            Place::Path(path) => return Self::read(&InputText::open(path)?),
-            Place::Url(url) => url.clone(),
+        let mut url = match &config.location {
+            IndexLocation::Path(path) if path.is_dir() => return Self::read(&InputText::open(&path.join(Self::FILE))?),
+            IndexLocation::Path(path) => return Self::read(&InputText::open(path)?),
+            IndexLocation::Url(url) => url.clone(),
         };
         if !url.path().ends_with(".json") {
             url.set_path(&format!("{}/{}", url.path().trim_end_matches('/'), Self::FILE));

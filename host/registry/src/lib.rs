@@ -31,7 +31,7 @@ mod trust;
 pub use about::About;
 pub use artifact::{SignedArtifact, Verified};
 pub use client::{Network, RegistryClient};
-pub use config::{BUILTIN_INDEX, IndexConfig, MarketConfig};
+pub use config::{BUILTIN_INDEX, HostConfig, IndexConfig, MarketConfig};
 pub use http::{Progress, Transfer};
 pub use index::{Index, Listing, Release, Withdrawal};
 pub use keys::{PublicKey, SigningKey};

@@ -1,17 +1,36 @@
-use std::path::{Path, PathBuf};
+//! Decides which keys may sign which repositories, and checks an artifact's signatures against them.
 
-use unwedge_input::{Diagnostic, Field, InputText};
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use unwedge_input::{Diagnostic, FilePath, InputText, Invalid, OneOrMany, even_if_null};
 use unwedge_model::Signer;
 
-use crate::reference::{is_host, is_path, without_scheme};
+use crate::keys::PublicKey;
+use crate::reference::{Digest, Reference, is_host, is_path, without_scheme};
 use crate::signature::Claim;
-use crate::{Digest, PublicKey, Reference};
 
-#[derive(Clone, Debug)]
+/// The file of a public key, or its PEM.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "FilePath")]
+#[schemars(with = "String")]
 enum Key {
     /// Read at each use, so that deleting the file takes the trust away.
     File(PathBuf),
     Inline(PublicKey),
+}
+
+impl TryFrom<FilePath> for Key {
+    type Error = Invalid;
+
+    fn try_from(path_or_pem: FilePath) -> Result<Self, Invalid> {
+        if !path_or_pem.as_written().contains("-----") {
+            return Ok(Self::File(path_or_pem.resolve()));
+        }
+        let key = PublicKey::read(&InputText::new("", path_or_pem.as_written()));
+        key.map(Self::Inline).map_err(|error| Invalid::new(error.message, error.fix))
+    }
 }
 
 impl Key {
@@ -28,7 +47,7 @@ impl Key {
 
 #[derive(Clone, Debug)]
 struct Rule {
-    /// A repository, or what those that it covers begin with and then `*`.
+    /// A repository, or a prefix followed by `*`.
     pattern: String,
     keys: Vec<Key>,
     needs_signature: bool,
@@ -44,48 +63,73 @@ impl Rule {
     }
 }
 
-/// Which keys may sign which repositories.
-#[derive(Clone, Debug, Default)]
-pub struct Trust(Vec<Rule>);
+/// A repository, as in ghcr.io/team/policy or ghcr.io/team/*.
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+struct Pattern(String);
 
-fn pattern(text: &str) -> Option<String> {
-    let text = without_scheme(text).to_lowercase();
-    let (host, path) = text.split_once('/')?;
-    (is_host(host) && (path == "*" || is_path(path.strip_suffix("/*").unwrap_or(path)))).then_some(text)
+impl TryFrom<String> for Pattern {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        let pattern = without_scheme(&text).to_lowercase();
+        let is_valid = pattern.split_once('/').is_some_and(|(host, path)| {
+            is_host(host) && (path == "*" || is_path(path.strip_suffix("/*").unwrap_or(path)))
+        });
+        if !is_valid {
+            let fix = "write it as in ghcr.io/team/policy or ghcr.io/team/*, with no tag";
+            return Err(Invalid::new("must be a repository, or the start of one and `/*`", fix));
+        }
+        Ok(Self(pattern))
+    }
 }
 
-impl Trust {
-    pub(crate) fn read(field: Field<'_>, base: &Path) -> Result<Self, Diagnostic> {
+// An entry whose last key or repository has been removed is valid, and trusts nothing. If it were an error, a daemon
+// would keep its old config, and so the old trust.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(extend("required" = ["repositories"]))]
+struct TrustEntry {
+    #[serde(default, deserialize_with = "even_if_null")]
+    repositories: Option<OneOrMany<Pattern>>,
+    #[serde(default)]
+    keys: OneOrMany<Key>,
+    unsigned: Option<bool>,
+}
+
+impl TrustEntry {
+    fn into_rules(self) -> Result<Vec<Rule>, Invalid> {
+        let keys = self.keys.into_vec();
+        let needs_signature = self.unsigned != Some(true);
+        if !needs_signature && !keys.is_empty() {
+            return Err(Invalid::new("has both `keys` and `unsigned`", "keep one of them"));
+        }
+        let patterns = self.repositories.ok_or_else(|| Invalid::new("names no repository", "add `repositories`"))?;
+        let rule = |Pattern(pattern)| Rule { pattern, keys: keys.clone(), needs_signature };
+        Ok(patterns.into_vec().into_iter().map(rule).collect())
+    }
+}
+
+/// Which keys may sign which repositories.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(try_from = "Vec<TrustEntry>")]
+#[schemars(with = "Vec<TrustEntry>")]
+pub struct Trust(Vec<Rule>);
+
+impl TryFrom<Vec<TrustEntry>> for Trust {
+    type Error = Invalid;
+
+    fn try_from(entries: Vec<TrustEntry>) -> Result<Self, Invalid> {
         let mut rules = Vec::new();
-        for item in field.items()? {
-            item.only(&["repositories", "keys", "unsigned"])?;
-            let mut keys = Vec::new();
-            for key in item.get("keys").one_or_more() {
-                keys.extend(match key.text()? {
-                    Some(text) if text.contains("-----") => {
-                        let read = PublicKey::read(&InputText::new("", text));
-                        Some(Key::Inline(read.map_err(|it| key.problem(it.message, it.fix))?))
-                    }
-                    path => path.map(|path| Key::File(base.join(path))),
-                });
-            }
-            // With its last key or repository struck out, it trusts nothing. An error would keep the old config in a daemon.
-            let needs_signature = item.get("unsigned").flag()? != Some(true);
-            if !needs_signature && !keys.is_empty() {
-                return Err(item.problem("has both `keys` and `unsigned`", "keep one of them"));
-            }
-            for repository in item.get("repositories").one_or_more() {
-                let fix = "write it as in ghcr.io/team/policy or ghcr.io/team/*, with no tag";
-                let pattern = repository.parsed("a repository, or the start of one and `/*`", fix, pattern)?;
-                rules.extend(pattern.map(|pattern| Rule { pattern, keys: keys.clone(), needs_signature }));
-            }
-            if !item.has("repositories") {
-                return Err(item.problem("names no repository", "add `repositories`"));
-            }
+        for (index, entry) in entries.into_iter().enumerate() {
+            rules.extend(entry.into_rules().map_err(|invalid| invalid.under(index))?);
         }
         Ok(Self(rules))
     }
+}
 
+impl Trust {
     /// Takes these keys, and nothing else, for every repository.
     pub fn only(files: &[PathBuf]) -> Self {
         Self(vec![Rule {
@@ -111,15 +155,17 @@ impl Trust {
         problems
     }
 
-    /// Refuses a repository that no rule speaks of, before anything is asked of it.
+    /// Refuses a repository that no rule covers, before any request is sent to it.
     pub fn knows(&self, reference: &Reference) -> Result<(), Diagnostic> {
         let repository = reference.repository();
         let fix = format!(
             "get its publisher's public key, and add `trust: [{{repositories: [{repository}], keys: [FILE.pub]}}]` to the \
              file that --config names"
         );
-        let is_known = self.0.iter().any(|rule| rule.covers(&repository));
-        is_known.then_some(()).ok_or_else(|| reference.problem("is in a repository for which no key is trusted", fix))
+        if !self.0.iter().any(|rule| rule.covers(&repository)) {
+            return Err(reference.problem("is in a repository for which no key is trusted", fix));
+        }
+        Ok(())
     }
 
     /// Who signed the manifest with this digest. `None` if nobody did, and nobody has to.
@@ -131,9 +177,16 @@ impl Trust {
     ) -> Result<Option<Signer>, Diagnostic> {
         self.knows(reference)?;
         let rules: Vec<_> = self.0.iter().filter(|rule| rule.covers(&reference.repository())).collect();
-        let (mut unreadable, mut is_copied) = (None, false);
+        let mut unreadable = None;
+        let mut is_copied = false;
         for key in rules.iter().flat_map(|rule| &rule.keys) {
-            let Ok((signer, key)) = key.load().map_err(|problem| unreadable = Some(problem)) else { continue };
+            let (signer, key) = match key.load() {
+                Ok(loaded) => loaded,
+                Err(problem) => {
+                    unreadable = Some(problem);
+                    continue;
+                }
+            };
             for claim in claims.iter().filter(|claim| claim.is_by(&key)) {
                 if claim.subjects.contains(digest) {
                     return Ok(Some(signer));
@@ -143,8 +196,10 @@ impl Trust {
         }
         // A wide `unsigned` must not undo a narrower demand for a key.
         let narrowest = rules.iter().max_by_key(|rule| (rule.narrowness(), rule.needs_signature));
+        if narrowest.is_some_and(|rule| !rule.needs_signature) {
+            return Ok(None);
+        }
         let (message, fix) = match unreadable {
-            _ if narrowest.is_some_and(|rule| !rule.needs_signature) => return Ok(None),
             Some(Diagnostic { file, message, fix, .. }) => (format!("cannot be verified, since {file} {message}"), fix),
             None if is_copied => (
                 "has a signature that was made for another artifact".into(),
@@ -169,7 +224,7 @@ mod tests {
 
     fn takes_unsigned(rules: &str, reference: &str) -> bool {
         let mut read =
-            unwedge_input::documents(&InputText::new("", rules), |it| Trust::read(it.get("trust"), Path::new("")));
+            unwedge_input::documents(&InputText::new("", rules), |config| config.get("trust").read::<Trust>());
         let trust = read.as_mut().expect("YAML").remove(0).expect("rules");
         trust.verify(&reference.parse().expect("a reference"), &Digest::of(b""), &[]).is_ok()
     }
@@ -192,7 +247,10 @@ mod tests {
     #[test]
     fn unsigned_does_not_undo_a_narrower_or_an_equal_rule() {
         let rules = "trust: [{repositories: [a.io/*, a.io/same], unsigned: true}, {repositories: [a.io/b/*, a.io/same], keys: k}]";
-        assert_eq!(["a.io/x", "a.io/b/x", "a.io/same"].map(|it| takes_unsigned(rules, it)), [true, false, false]);
+        assert_eq!(
+            ["a.io/x", "a.io/b/x", "a.io/same"].map(|reference| takes_unsigned(rules, reference)),
+            [true, false, false]
+        );
     }
 
     #[test]

@@ -6,20 +6,73 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use unwedge_input::{Diagnostic, InputText, files};
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use unwedge_input::{Diagnostic, FilePath, InputText, Invalid, files};
 use unwedge_net::Failure;
 use unwedge_providers::{EventType, Listed, Redacted, RedactedObject, Redactor, TypeName};
 
 use crate::cache::SourceCache;
-use crate::config::SourceConfig;
 use crate::listing_key::ListingKey;
 use crate::run_mode::RunMode;
 use crate::sender::EventSender;
+use crate::source::{Settings, Source, Writable};
 use crate::status::{Health, Listing};
 use crate::watcher::Watcher;
 
 /// Two saves in quick succession can leave the same stamp, and a file may be half written for a moment.
 const SETTLES_AFTER: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "Fields")]
+#[schemars(with = "Fields")]
+pub(crate) struct Config {
+    pub path: PathBuf,
+    pub listed: Vec<Listed>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Fields {
+    path: FilePath,
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    listed: Vec<Option<String>>,
+}
+
+impl TryFrom<Fields> for Config {
+    type Error = Invalid;
+
+    fn try_from(fields: Fields) -> Result<Self, Invalid> {
+        let mut listed = Vec::new();
+        for (index, kind) in fields.listed.into_iter().enumerate() {
+            match kind.unwrap_or_default().parse::<Listed>() {
+                Ok(kind) => listed.push(kind),
+                Err(fix) => return Err(Invalid::new("is not a kind to list", fix).under(index).under("listed")),
+            }
+        }
+        Ok(Self { path: fields.path.resolve(), listed })
+    }
+}
+
+impl Source for Config {
+    fn run<'a>(&'a self, settings: &'a Settings, sender: &'a EventSender, mode: RunMode) -> BoxFuture<'a, ()> {
+        Box::pin(run(&self.path, &self.listed, settings, sender, mode))
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn reads_mapped_kinds(&self) -> bool {
+        true
+    }
+
+    fn writable(&self) -> Option<&dyn Writable> {
+        None
+    }
+}
 
 type Key = (TypeName, String);
 
@@ -77,9 +130,9 @@ struct Listings {
     has_unread_part: bool,
 }
 
-pub(crate) async fn run(path: &Path, listed: &[Listed], config: &SourceConfig, sender: &EventSender, mode: RunMode) {
+async fn run(path: &Path, listed: &[Listed], settings: &Settings, sender: &EventSender, mode: RunMode) {
     let mut folder =
-        Folder { path: path.into(), redactor: Redactor::with(config.mappings.clone()), files: BTreeMap::new() };
+        Folder { path: path.into(), redactor: Redactor::with(settings.mappings.clone()), files: BTreeMap::new() };
     let mut watcher = Watcher::default();
     let mut emitted = None;
     loop {
@@ -109,7 +162,7 @@ pub(crate) async fn run(path: &Path, listed: &[Listed], config: &SourceConfig, s
         }
         // The interval covers file systems that report no changes, such as NFS.
         let is_unsettled = folder.files.values().any(|file| file.is_broken && !file.is_settled);
-        let wait = if is_unsettled { SETTLES_AFTER.min(config.interval) } else { config.interval };
+        let wait = if is_unsettled { SETTLES_AFTER.min(settings.interval) } else { settings.interval };
         let _ = tokio::time::timeout(wait, watcher.changed()).await;
     }
 }

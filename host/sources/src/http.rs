@@ -9,10 +9,10 @@ use tokio::time::{Instant, sleep};
 use unwedge_net::{Backoff, Failure, Roots, client_builder, jitter};
 use unwedge_providers::Redacted;
 
-use crate::config::SourceConfig;
 use crate::listing_key::ListingKey;
 use crate::run_mode::RunMode;
 use crate::sender::EventSender;
+use crate::source::Settings;
 
 /// One failed request should not make a whole source stale, so a request is tried again while the wait is short.
 const TRIES: usize = 3;
@@ -128,7 +128,7 @@ pub(crate) trait Poll {
     fn log_out(&mut self);
 }
 
-pub(crate) async fn poll(mut poller: impl Poll, config: &SourceConfig, sender: &EventSender, mode: RunMode) {
+pub(crate) async fn poll(mut poller: impl Poll, settings: &Settings, sender: &EventSender, mode: RunMode) {
     let mut backoff = Backoff::default();
     loop {
         let mut outcome = poller.poll(sender).await;
@@ -139,7 +139,7 @@ pub(crate) async fn poll(mut poller: impl Poll, config: &SourceConfig, sender: &
         let wait = match outcome {
             Ok(()) => {
                 backoff.reset();
-                jitter(config.interval)
+                jitter(settings.interval)
             }
             Err(failure) => {
                 sender.lock().lost(&failure);

@@ -1,29 +1,34 @@
 //! Rackspace Spot: its own API for cloudspaces and pools, and each cloudspace's API server for Nodes.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use base64::prelude::*;
+use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
 use reqwest::{Client, Url};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::time::Instant;
-use unwedge_input::{Diagnostic, Field};
+use unwedge_input::{FilePath, Invalid};
 use unwedge_net::{Credential, Failure, Roots};
 use unwedge_providers::{Redacted, TypeName};
 
-use crate::config::endpoint;
 use crate::http::{self, AT_ONCE, ListingBackoffs, MOST_PAGES, Poll};
 use crate::listing_key::ListingKey;
 use crate::request::{Request, Response};
+use crate::run_mode::RunMode;
 use crate::sender::EventSender;
+use crate::source::{Endpoint, Settings, Source, Transport, Writable};
 
 const GROUP: &str = "ngpc.rxt.io";
 const NODE: TypeName = ("v1", "Node");
 /// Rackspace publishes this id for every client to use.
 const CLIENT_ID: &str = "mwG3lUMV8KyeMqHe4fJ5Bb3nM1vBvRNa";
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "Fields")]
+#[schemars(with = "Fields")]
 pub(crate) struct Config {
     refresh_token: Credential,
     api: Url,
@@ -33,29 +38,82 @@ pub(crate) struct Config {
     nodes_unverified: bool,
 }
 
-impl Config {
-    pub fn read(field: Field<'_>, base: &Path) -> Result<Self, Diagnostic> {
-        let nodes = field.only(&["refreshToken", "endpoint", "login", "clientId", "nodes"])?.get("nodes");
-        nodes.only(&["caFile", "insecureSkipTlsVerify"])?;
-        let url = |key, default: &str| {
-            endpoint(field.get(key))?.or(default.parse().ok()).ok_or_else(|| field.problem("lacks a URL", "add it"))
-        };
-        let config = Self {
-            refresh_token: Credential::required(field, "refreshToken", base)?,
-            api: url("endpoint", "https://spot.rackspace.com")?,
-            login: url("login", "https://login.spot.rackspace.com")?,
-            client_id: field.get("clientId").text()?.unwrap_or(CLIENT_ID).into(),
-            nodes_ca: nodes.get("caFile").text()?.map(|path| base.join(path)),
-            nodes_unverified: nodes.get("insecureSkipTlsVerify").flag()?.unwrap_or_default(),
-        };
-        match config.nodes_ca.is_some() && config.nodes_unverified {
-            true => Err(nodes.problem("both pins a CA and skips verification", "keep `caFile` alone")),
-            false => Ok(config),
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Fields {
+    refresh_token: Credential,
+    endpoint: Option<Endpoint>,
+    login: Option<Endpoint>,
+    client_id: Option<String>,
+    #[serde(default)]
+    nodes: NodesFields,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct NodesFields {
+    ca_file: Option<FilePath>,
+    insecure_skip_tls_verify: Option<bool>,
+}
+
+impl TryFrom<Fields> for Config {
+    type Error = Invalid;
+
+    fn try_from(fields: Fields) -> Result<Self, Invalid> {
+        let nodes_unverified = fields.nodes.insecure_skip_tls_verify.unwrap_or(false);
+        if nodes_unverified && fields.nodes.ca_file.is_some() {
+            return Err(Invalid::new("both pins a CA and skips verification", "keep `caFile` alone").under("nodes"));
         }
+        let url_or = |written: Option<Endpoint>, default: &str| match written {
+            Some(endpoint) => Ok(endpoint.0),
+            None => Endpoint::try_from(default.to_owned()).map(|endpoint| endpoint.0),
+        };
+        Ok(Self {
+            refresh_token: fields.refresh_token,
+            api: url_or(fields.endpoint, "https://spot.rackspace.com")?,
+            login: url_or(fields.login, "https://login.spot.rackspace.com")?,
+            client_id: fields.client_id.unwrap_or_else(|| CLIENT_ID.into()),
+            nodes_ca: fields.nodes.ca_file.as_ref().map(FilePath::resolve),
+            nodes_unverified,
+        })
+    }
+}
+
+impl Source for Config {
+    fn run<'a>(&'a self, settings: &'a Settings, sender: &'a EventSender, mode: RunMode) -> BoxFuture<'a, ()> {
+        Box::pin(http::poll(Poller::new(self, settings.timeout), settings, sender, mode))
     }
 
-    pub fn files(&self) -> Vec<PathBuf> {
+    fn files(&self) -> Vec<PathBuf> {
         self.refresh_token.file().into_iter().chain(&self.nodes_ca).cloned().collect()
+    }
+
+    fn reads_mapped_kinds(&self) -> bool {
+        false
+    }
+
+    fn writable(&self) -> Option<&dyn Writable> {
+        Some(self)
+    }
+}
+
+impl Writable for Config {
+    fn connect<'a>(
+        &'a self,
+        timeout: Duration,
+        sender: &'a EventSender,
+    ) -> BoxFuture<'a, Result<Box<dyn Transport>, Failure>> {
+        Box::pin(async move { Ok(Box::new(self.log_in(timeout, sender).await?) as Box<dyn Transport>) })
+    }
+}
+
+impl Transport for Session {
+    fn send<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Response, Failure>> {
+        Box::pin(self.call(request))
+    }
+
+    fn has_access_reviews(&self) -> bool {
+        false
     }
 }
 

@@ -1,3 +1,5 @@
+//! Starts, restarts and stops the task of each source.
+
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -5,28 +7,18 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
+use unwedge_net::{Backoff, Failure};
 use unwedge_providers::{Event, EventType};
 
-use crate::config::Kind;
+use crate::config::SourceConfig;
 use crate::run_mode::RunMode;
-use crate::sender::EventSender;
-use crate::{SourceConfig, Status, Update, cce, folder, kubernetes, spot};
-use unwedge_net::{Backoff, Failure};
+use crate::sender::{EventSender, Update};
+use crate::status::Status;
 
 async fn run(config: SourceConfig, sender: Arc<EventSender>, mode: RunMode) {
-    sender.lock().redactor.mappings = config.mappings.clone();
-    supervise(&sender, mode, || run_once(&config, &sender, mode)).await;
-}
-
-async fn run_once(config: &SourceConfig, sender: &EventSender, mode: RunMode) {
-    match &config.kind {
-        Kind::Kubernetes { kubeconfig, context } => {
-            kubernetes::run(kubeconfig.as_deref(), context.as_deref(), config, sender, mode).await;
-        }
-        Kind::Spot(spot) => crate::http::poll(spot::Poller::new(spot, config.timeout), config, sender, mode).await,
-        Kind::Cce(cce) => crate::http::poll(cce::Poller::new(cce, config.timeout), config, sender, mode).await,
-        Kind::Folder { path, listed } => folder::run(path, listed, config, sender, mode).await,
-    }
+    sender.lock().redactor.mappings = config.settings.mappings.clone();
+    // Inside the future, so that a panic while the source sets itself up is caught too.
+    supervise(&sender, mode, || async { config.kind.as_dyn().run(&config.settings, &sender, mode).await }).await;
 }
 
 /// A source whose task has ended must not stay fresh, so it is lost until it has been started again and has listed.
@@ -46,7 +38,7 @@ async fn supervise<F: Future<Output = ()>>(sender: &EventSender, mode: RunMode, 
     }
 }
 
-/// One look at each source, all at once. `probe` also tries what only a daemon needs.
+/// Lists each source once, all at the same time. `probe` also tries the watches, which only a daemon needs.
 pub async fn look(configs: &[SourceConfig], probe: bool) -> (Vec<Event>, Vec<Status>) {
     let looks = configs.iter().map(async |config| {
         let (updates, mut received) = mpsc::channel(1);
@@ -73,7 +65,7 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// None yet. Their updates will go to `updates`.
+    /// Starts with no source. Each that is configured will send its updates to `updates`.
     pub fn new(updates: mpsc::Sender<Update>) -> Self {
         Self { running: BTreeMap::new(), updates }
     }
@@ -83,23 +75,26 @@ impl Sources {
         let mut before = std::mem::take(&mut self.running);
         for config in configs {
             let files_hash = config.files_hash();
-            let same_kind = before.get(&config.name).is_some_and(|old| old.config.kind() == config.kind());
-            let sender = match before.remove(&config.name) {
-                Some(old) if old.config == *config && old.files_hash == files_hash => {
+            let mut kept_sender = None;
+            if let Some(old) = before.remove(&config.name) {
+                if old.config == *config && old.files_hash == files_hash {
                     self.running.insert(config.name.clone(), old);
                     continue;
                 }
-                // It keeps its feed, so that a restart tells only what differs.
-                Some(old) => Some(stop(old, !same_kind).await).filter(|_| same_kind),
-                None => None,
-            };
-            let sender = sender.unwrap_or_else(|| Arc::new(EventSender::new(&config.name, self.updates.clone())));
+                if old.config.kind() == config.kind() {
+                    // The sender remembers what it has sent, so the new task reports only what differs.
+                    kept_sender = Some(old.stop().await);
+                } else {
+                    old.remove().await;
+                }
+            }
+            let sender = kept_sender.unwrap_or_else(|| Arc::new(EventSender::new(&config.name, self.updates.clone())));
             tracing::info!(source = config.name, kind = config.kind(), "starting the source");
             let task = tokio::spawn(run(config.clone(), sender.clone(), RunMode::Forever));
             self.running.insert(config.name.clone(), Running { config: config.clone(), files_hash, sender, task });
         }
         for old in before.into_values() {
-            stop(old, true).await;
+            old.remove().await;
         }
     }
 
@@ -109,15 +104,20 @@ impl Sources {
     }
 }
 
-async fn stop(Running { task, sender, .. }: Running, forget: bool) -> Arc<EventSender> {
-    task.abort();
-    // It ends as cancelled.
-    let _ = task.await;
-    if forget {
+impl Running {
+    async fn stop(self) -> Arc<EventSender> {
+        self.task.abort();
+        // The only error to expect is that it was cancelled.
+        let _ = self.task.await;
+        self.sender
+    }
+
+    /// Stops the source, and reports that its objects are gone.
+    async fn remove(self) {
+        let sender = self.stop().await;
         sender.lock().emit(EventType::Dropped, None, None);
         sender.flush().await;
     }
-    sender
 }
 
 #[cfg(test)]
@@ -129,7 +129,8 @@ mod tests {
 
     #[tokio::test]
     async fn a_source_whose_task_dies_is_lost_and_started_again() {
-        let ((updates, mut received), starts) = (mpsc::channel(8), AtomicU32::new(0));
+        let (updates, mut received) = mpsc::channel(8);
+        let starts = AtomicU32::new(0);
         let sender = EventSender::new("s", updates);
         let start = || async {
             sender.lock().answered();

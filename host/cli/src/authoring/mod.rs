@@ -3,4 +3,5 @@
 pub mod kit;
 pub mod project;
 pub mod schema;
+pub mod test_config;
 pub mod toolchain;

@@ -1,16 +1,6 @@
-# The shapes of the project's documents, in the short form that schema.rs expands.
+# The shapes of the documents that are not serde types, in the short form that schema.rs expands.
+# schema.rs adds the parts `kind`, `class`, `mode`, `verbs` and `config` from the code.
 documents:
-  Policy:
-    fields:
-      metadata: metadata
-      spec:
-        required: [plugin]
-        fields:
-          plugin: "string: builtin:NAME, oci://HOST/PATH:TAG, or the path of a component from this file"
-          match: match
-          settings: "object: What `unwedge inspect` lists for the plugin"
-          mode: mode
-          allow: verbs
   Mapping:
     fields:
       metadata: metadata
@@ -82,7 +72,7 @@ documents:
           settings: "object: Put over the manifest's"
           mode: mode
           allow: verbs
-          config: {fields: {ceiling: ceiling, budgets: budgets, actions: actions, notices: notices, providers: providers}}
+          config: config
           now: "string: The time of the snapshot, or the start of the timeline"
           listed: words
           objects: {list: object}
@@ -100,113 +90,11 @@ documents:
                 delete: words
                 source: {enum: [lost, back]}
                 expect: {list: expectation}
-  Config:
-    fields:
-      sources:
-        list:
-          required: [name]
-          fields:
-            name: string
-            interval: duration
-            shard: integer
-            timeout: duration
-            kubernetes: {fields: {kubeconfig: string, context: string}, type: [object, "null"]}
-            rackspaceSpot:
-              required: [refreshToken]
-              fields:
-                refreshToken: credential
-                endpoint: string
-                login: string
-                clientId: string
-                nodes: {fields: {caFile: string, insecureSkipTlsVerify: boolean}}
-            otcCce:
-              required: [endpoint, projectId]
-              fields:
-                endpoint: string
-                projectId: scalar
-                iam: string
-                domain: string
-                username: string
-                password: credential
-                token: credential
-                accessKey: credential
-                secretKey: credential
-                securityToken: credential
-            files: {required: [path], fields: {path: string, listed: {list: string}}}
-      sinks:
-        list:
-          required: [name]
-          fields:
-            name: string
-            timeout: duration
-            caFile: string
-            webhook: {required: [url, secret], fields: {url: {either: [string, credential]}, secret: credential}}
-            slack: {required: [url], fields: {url: credential}}
-            alertmanager: {required: [url], fields: {url: {either: [string, credential]}, token: credential, repeat: duration}}
-      ceiling: ceiling
-      budgets: budgets
-      actions: actions
-      notices: notices
-      providers: providers
-      limits: {fields: {fuel: scalar, timeout: duration, memory: scalar, result: scalar, log: scalar}}
-      trust:
-        list:
-          required: [repositories]
-          fields:
-            repositories: {some: "string: As in ghcr.io/team/policy or ghcr.io/team/*"}
-            keys: {some: "string: The file of a public key, or its PEM"}
-            unsigned: boolean
-      registries: {list: {required: [host], fields: {host: string, plainHttp: boolean, caFile: string}}}
-      indexes: {list: {required: [name], fields: {name: string, url: string, path: string, caFile: string}}}
-      cluster:
-        required: [source, namespace]
-        fields:
-          source: "string: The source that is the cluster which the daemon runs in"
-          namespace: string
-          name: string
-          policies: boolean
-          builtins: boolean
-          events: boolean
-          reports: boolean
-          admission:
-            required: [listen, tls]
-            fields: {listen: string, tls: {fields: {certFile: string, keyFile: string}}, timeout: duration, failClosed: boolean}
-          shards: {required: [peers], fields: {count: integer, peers: {list: string}, caFile: string, lease: duration}}
-      history: {fields: {retention: duration, ledgerRetention: duration}}
-      api: {fields: {listen: string, token: credential, readToken: credential, tls: {fields: {certFile: string, keyFile: string}}, plainHttp: boolean, hosts: {list: string}}}
 parts:
-  class: {description: What an error means across providers}
   metadata: {required: [name], fields: {name: string, namespace: string, labels: object, annotations: object}}
   scalar: {type: [string, number, boolean]}
   words: {some: scalar}
-  duration: {type: string, description: "With a unit, as in 90s, 25m or 1h30m"}
   expression: {type: [string, number, boolean], description: JMESPath over the object}
-  credential: {description: Where a secret value is kept, fields: {env: string, file: string}}
-  kind: {enum: [cluster, pool, machine, node, prerequisite]}
-  mode: {enum: [observe, approve, enforce]}
-  verbs: {some: {enum: [notify, suggest, deny, nudge, restart, regenerate, replace, recycle]}}
-  match:
-    fields: {providers: words, kinds: {some: kind}, regions: words, clusters: words, namespaces: words, labels: {map: scalar}}
-  ceiling: {fields: {mode: mode, allow: verbs, scope: match}}
-  budgets:
-    fields:
-      window: duration
-      perTarget: integer
-      perPolicy: integer
-      perCluster: "scalar: A count, or a share such as 20%"
-      overall: "scalar: A count, or a share such as 20%"
-      cooldown: duration
-      together: integer
-      failures: integer
-      forgetAfter: duration
-  actions:
-    fields:
-      approvalLasts: duration
-      retry: duration
-      rolloutStallsAfter: duration
-      waits: {fields: {nudge: duration, restart: duration, replace: duration, recycle: duration, atZero: duration}}
-  notices: {fields: {groupWait: duration, groupInterval: duration}}
-  providers: {fields: {rackspaceSpot: {fields: {poolLabel: string}}, kubermatic: {fields: {joinTimeout: duration}}}}
   count: {type: [integer, "null"]}
   subject:
     required: [name]

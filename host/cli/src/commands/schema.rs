@@ -3,7 +3,7 @@
 use unwedge_daemon::Config;
 use unwedge_report::{Exit, print_json};
 
-use crate::authoring::schema::{Document, crd, of};
+use crate::authoring::schema::{Document, crd, json_schema};
 
 #[derive(clap::Args)]
 pub struct Schema {
@@ -34,5 +34,5 @@ pub fn run(args: &Schema, config: &Config) -> anyhow::Result<Exit> {
         .map(|name| crate::loading::load_plugin(name, &mut crate::loading::loader(config)?))
         .transpose()?
         .map(|(plugin, _)| plugin);
-    print_json(&of(args.kind, plugin.as_ref().map(|plugin| plugin.description()))).map(|()| Exit::Clean)
+    print_json(&json_schema(args.kind, plugin.as_ref().map(|plugin| plugin.description()))).map(|()| Exit::Clean)
 }

@@ -1,19 +1,25 @@
+//! The `cluster` section of the operator's config.
+
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use reqwest::Url;
-use unwedge_input::{Diagnostic, Field};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use unwedge_input::{BoundedDuration, Diagnostic, FilePath, Invalid, Name, OrDefault, unless_null};
 use unwedge_model::is_name;
 use unwedge_sources::SourceConfig;
 
-/// The config's `cluster`.
-#[derive(Clone, PartialEq)]
+/// For a daemon that runs in a cluster.
+#[derive(Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "ClusterFields")]
+#[schemars(with = "ClusterFields")]
 pub struct ClusterConfig {
     /// The source that is the cluster which the daemon runs in.
     pub source: String,
     pub namespace: String,
-    /// Of its reports and its webhook configuration, and the start of its other objects' names.
+    /// The name of its reports and its webhook configuration, and the prefix of its other objects' names.
     pub name: String,
     pub policies: bool,
     pub builtins: bool,
@@ -34,7 +40,7 @@ pub struct AdmissionConfig {
 
 #[derive(Clone, PartialEq)]
 pub struct ShardsConfig {
-    /// How many of the peers get sources. One beyond that hands its own over.
+    /// How many of the peers get sources. A replica beyond this count hands its sources over.
     pub count: u32,
     /// The API of each replica, this one's too.
     pub peers: Vec<Url>,
@@ -42,91 +48,156 @@ pub struct ShardsConfig {
     pub lease: Duration,
 }
 
-fn admission(field: Field<'_>, base: &Path) -> Result<AdmissionConfig, Diagnostic> {
-    let tls = field.only(&["listen", "tls", "timeout", "failClosed"])?.get("tls").only(&["certFile", "keyFile"])?;
-    let listen = field.required("listen")?.parse();
-    Ok(AdmissionConfig {
-        listen: listen
-            .map_err(|_| field.get("listen").problem("must be an address and a port", "write it as in 0.0.0.0:8443"))?,
-        tls: (base.join(tls.required("certFile")?), base.join(tls.required("keyFile")?)),
-        deadline: field.get("timeout").bounded_duration()?.unwrap_or(Duration::from_secs(2)),
-        fail_closed: field.get("failClosed").flag()? == Some(true),
-    })
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ClusterFields {
+    /// The source that is the cluster which the daemon runs in.
+    source: Name,
+    namespace: KubernetesName,
+    name: Option<KubernetesName>,
+    policies: Option<bool>,
+    builtins: Option<bool>,
+    events: Option<bool>,
+    reports: Option<bool>,
+    #[serde(default, deserialize_with = "unless_null")]
+    admission: Option<AdmissionFields>,
+    #[serde(default, deserialize_with = "unless_null")]
+    shards: Option<ShardsFields>,
 }
 
-fn shards(field: Field<'_>, base: &Path) -> Result<ShardsConfig, Diagnostic> {
-    field.only(&["count", "peers", "caFile", "lease"])?;
-    let url = |item: Field<'_>| {
-        let parse = |text: &str| Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        item.parsed("a URL", "write it as https://HOST:PORT", parse).transpose()
-    };
-    let peers: Vec<_> = field.get("peers").items()?.filter_map(url).collect::<Result<_, _>>()?;
-    let count = field.get("count").count()?.unwrap_or(peers.len() as u32);
-    if !(1..=peers.len()).contains(&(count as usize)) {
-        return Err(
-            field.problem("needs a `count` from 1 to the number of `peers`", "list the API of each replica there")
-        );
+impl TryFrom<ClusterFields> for ClusterConfig {
+    type Error = Invalid;
+
+    fn try_from(fields: ClusterFields) -> Result<Self, Invalid> {
+        let admission = fields.admission.map(AdmissionFields::into_config).transpose();
+        let shards = fields.shards.map(ShardsFields::into_config).transpose();
+        Ok(Self {
+            source: fields.source.0,
+            namespace: fields.namespace.0,
+            name: fields.name.map_or_else(|| "unwedge".into(), |name| name.0),
+            policies: fields.policies.unwrap_or(true),
+            builtins: fields.builtins.unwrap_or(true),
+            events: fields.events.unwrap_or(true),
+            reports: fields.reports.unwrap_or(true),
+            admission: admission.map_err(|invalid| invalid.under("admission"))?,
+            shards: shards.map_err(|invalid| invalid.under("shards"))?,
+        })
     }
-    let lease = field.get("lease").bounded_duration()?.unwrap_or(Duration::from_secs(15));
-    if lease.subsec_nanos() > 0 {
-        return Err(field.get("lease").problem("must be whole seconds", "write it as in 15s"));
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+struct KubernetesName(String);
+
+impl TryFrom<String> for KubernetesName {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        if !is_name(&text) || text != text.to_lowercase() {
+            return Err(Invalid::new("is not a Kubernetes name", "use small letters, digits and `-`"));
+        }
+        Ok(Self(text))
     }
-    Ok(ShardsConfig { count, peers, ca_file: field.get("caFile").text()?.map(|path| base.join(path)), lease })
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct TlsFields {
+    cert_file: FilePath,
+    key_file: FilePath,
+}
+
+impl TlsFields {
+    /// The certificate and its key.
+    pub fn into_paths(self) -> (PathBuf, PathBuf) {
+        (self.cert_file.resolve(), self.key_file.resolve())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct AdmissionFields {
+    listen: String,
+    tls: TlsFields,
+    timeout: Option<BoundedDuration>,
+    fail_closed: Option<bool>,
+}
+
+impl AdmissionFields {
+    fn into_config(self) -> Result<AdmissionConfig, Invalid> {
+        let no_address = || Invalid::new("must be an address and a port", "write it as in 0.0.0.0:8443");
+        Ok(AdmissionConfig {
+            listen: self.listen.parse().map_err(|_| no_address().under("listen"))?,
+            tls: self.tls.into_paths(),
+            deadline: self.timeout.or_default_to(Duration::from_secs(2)),
+            fail_closed: self.fail_closed.unwrap_or(false),
+        })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(extend("required" = ["peers"]))]
+struct ShardsFields {
+    count: Option<u32>,
+    #[serde(default)]
+    peers: Vec<Option<PeerUrl>>,
+    ca_file: Option<FilePath>,
+    lease: Option<BoundedDuration>,
+}
+
+impl ShardsFields {
+    fn into_config(self) -> Result<ShardsConfig, Invalid> {
+        let peers: Vec<_> = self.peers.into_iter().flatten().map(|peer| peer.0).collect();
+        let count = self.count.unwrap_or(peers.len() as u32);
+        if !(1..=peers.len()).contains(&(count as usize)) {
+            let message = "needs a `count` from 1 to the number of `peers`";
+            return Err(Invalid::new(message, "list the API of each replica there"));
+        }
+        let lease = self.lease.or_default_to(Duration::from_secs(15));
+        if lease.subsec_nanos() > 0 {
+            return Err(Invalid::new("must be whole seconds", "write it as in 15s").under("lease"));
+        }
+        Ok(ShardsConfig { count, peers, ca_file: self.ca_file.as_ref().map(FilePath::resolve), lease })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+struct PeerUrl(Url);
+
+impl TryFrom<String> for PeerUrl {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.map(Self).ok_or_else(|| Invalid::new("must be a URL", "write it as https://HOST:PORT"))
+    }
 }
 
 impl ClusterConfig {
-    pub fn read(field: Field<'_>, base: &Path) -> Result<Option<Self>, Diagnostic> {
-        if !field.is_present() {
-            return Ok(None);
-        }
-        field.only(&[
-            "source",
-            "namespace",
-            "name",
-            "policies",
-            "builtins",
-            "events",
-            "reports",
-            "admission",
-            "shards",
-        ])?;
-        let name = |key, text: &str| match is_name(text) && text == text.to_lowercase() {
-            true => Ok(text.to_owned()),
-            false => Err(field.get(key).problem("is not a Kubernetes name", "use small letters, digits and `-`")),
-        };
-        let is_on = |key| Ok::<_, Diagnostic>(field.get(key).flag()? != Some(false));
-        let part = |key| Some(field.get(key)).filter(Field::is_present);
-        Ok(Some(Self {
-            source: field.name("source")?.into(),
-            namespace: name("namespace", field.required("namespace")?)?,
-            name: name("name", field.get("name").text()?.unwrap_or("unwedge"))?,
-            policies: is_on("policies")?,
-            builtins: is_on("builtins")?,
-            events: is_on("events")?,
-            reports: is_on("reports")?,
-            admission: part("admission").map(|it| admission(it, base)).transpose()?,
-            shards: part("shards").map(|it| shards(it, base)).transpose()?,
-        }))
-    }
-
+    /// Checks the sources against this section, and returns the one that the daemon runs in.
     pub fn home<'a>(&self, sources: &'a [SourceConfig], file: &str) -> Result<&'a SourceConfig, Diagnostic> {
-        let wrong = |field: &str, message: &str, fix: &str| Diagnostic {
+        let error = |field: &str, message: &str, fix: &str| Diagnostic {
             field: Some(field.into()),
             ..Diagnostic::new(file, message, fix)
         };
-        let count = self.shards.as_ref().map_or(1, |it| it.count);
-        if let Some(source) = sources.iter().find(|it| it.shard >= Some(count)) {
-            return Err(wrong(
-                "sources",
-                &format!("{} names a shard that there is not", source.name),
-                "count them from 0",
-            ));
+        let count = self.shards.as_ref().map_or(1, |shards| shards.count);
+        if let Some(source) = sources.iter().find(|source| source.shard >= Some(count)) {
+            let message = format!("{} names a shard that there is not", source.name);
+            return Err(error("sources", &message, "count them from 0"));
         }
-        let home = sources.iter().find(|it| it.name == self.source && it.kind() == "kubernetes");
-        home.ok_or_else(|| wrong("cluster.source", "is no `kubernetes` source", "name the one that the daemon runs in"))
+        let home = sources.iter().find(|source| source.name == self.source && source.kind() == "kubernetes");
+        home.ok_or_else(|| error("cluster.source", "is no `kubernetes` source", "name the one that the daemon runs in"))
     }
 
+    /// The files of the webhook's certificate and key.
     pub fn files(&self) -> Vec<PathBuf> {
-        self.admission.iter().flat_map(|it| [it.tls.0.clone(), it.tls.1.clone()]).collect()
+        match &self.admission {
+            Some(AdmissionConfig { tls: (certificate, key), .. }) => vec![certificate.clone(), key.clone()],
+            None => Vec::new(),
+        }
     }
 }

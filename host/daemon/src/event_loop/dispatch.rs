@@ -76,7 +76,7 @@ impl Dispatch {
         let problem = |running: &RunningSink| {
             Some(Diagnostic::new(
                 format_args!("sink {}", running.sink.name),
-                running.sink.flaw().or(running.error.clone())?,
+                running.sink.check_credentials().err().map(|error| error.to_string()).or(running.error.clone())?,
                 fix,
             ))
         };

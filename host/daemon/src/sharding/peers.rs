@@ -99,7 +99,7 @@ impl Peers {
             return Err(Cause::NotHttps);
         }
         let credential = self.token.as_ref().ok_or_else(|| Cause::NoToken { why: "is not set".into() })?;
-        let token = credential.value().map_err(|why| Cause::NoToken { why })?;
+        let token = credential.value().map_err(|error| Cause::NoToken { why: error.to_string() })?;
         let url = format!("{}{path}", base.as_str().trim_end_matches('/'));
         let request = self.client.request(method, url).header(LOCAL, "1").bearer_auth(token).body(body);
         let response = request.send().await.map_err(Cause::Unreachable)?;

@@ -137,8 +137,9 @@ fn any_time_reads_back_as_itself_and_any_duration_that_loads_can_be_judged_with(
     let graph = std::sync::Arc::new(unwedge_model::SubjectGraph::new(snapshot.finish().subjects));
     rounds(500, one_of(["45m", "1h 30m", "2d", "500ms"].map(Into::into).to_vec()), |bytes| {
         let text = json!(String::from_utf8_lossy(bytes));
-        let own =
-            documents(&InputText::new("in", json!({"a": text}).to_string()), |it| it.get("a").bounded_duration().err());
+        let own = documents(&InputText::new("in", json!({"a": text}).to_string()), |it| {
+            it.get("a").read::<Option<unwedge_input::BoundedDuration>>().err()
+        });
         is_clean(&Vec::from_iter(own.unwrap().into_iter().flatten()));
         let source =
             InputText::new("in", manifest("p", "builtin:wedge", &format!("warnAfter: 1ms, wedgedAfter: {text}")));

@@ -2,22 +2,28 @@
 
 mod sign;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
 use reqwest::{Client, Url};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::json;
-use unwedge_input::{Diagnostic, Field};
+use unwedge_input::{Invalid, Scalar, did_you_mean, unless_null};
 use unwedge_net::{Credential, Failure, Roots};
 use unwedge_providers::Redacted;
 
-use crate::config::endpoint;
 use crate::http::{self, AT_ONCE, ListingBackoffs, Poll};
 use crate::listing_key::ListingKey;
+use crate::run_mode::RunMode;
 use crate::sender::EventSender;
+use crate::source::{Endpoint, Settings, Source, Writable};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "Fields")]
+#[schemars(with = "Fields")]
 pub(crate) struct Config {
     endpoint: Url,
     project: String,
@@ -31,35 +37,91 @@ enum Login {
     Keys { access: Credential, secret: Credential, security_token: Option<Credential> },
 }
 
-impl Config {
-    pub fn read(field: Field<'_>, base: &Path) -> Result<Self, Diagnostic> {
-        let url = |key: &str| {
-            field
-                .required(key)
-                .and_then(|_| endpoint(field.get(key))?.ok_or_else(|| field.problem("lacks a URL", "add it")))
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Fields {
+    endpoint: Endpoint,
+    project_id: Scalar,
+    iam: Option<Endpoint>,
+    domain: Option<String>,
+    username: Option<String>,
+    #[serde(default, deserialize_with = "unless_null")]
+    password: Option<Credential>,
+    #[serde(default, deserialize_with = "unless_null")]
+    token: Option<Credential>,
+    #[serde(default, deserialize_with = "unless_null")]
+    access_key: Option<Credential>,
+    #[serde(default, deserialize_with = "unless_null")]
+    secret_key: Option<Credential>,
+    #[serde(default, deserialize_with = "unless_null")]
+    security_token: Option<Credential>,
+}
+
+impl Fields {
+    /// Refuses the keys of the other ways to log in.
+    fn expect_login_keys(&self, allowed: &[&str]) -> Result<(), Invalid> {
+        let keys = [
+            ("iam", self.iam.is_some()),
+            ("domain", self.domain.is_some()),
+            ("username", self.username.is_some()),
+            ("password", self.password.is_some()),
+            ("token", self.token.is_some()),
+            ("securityToken", self.security_token.is_some()),
+        ];
+        for (key, is_written) in keys {
+            if is_written && !allowed.contains(&key) {
+                let known = [&["endpoint", "projectId"], allowed].concat();
+                return Err(Invalid::new("is not a known field", did_you_mean(key, &known)).under(key));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl TryFrom<Fields> for Config {
+    type Error = Invalid;
+
+    fn try_from(fields: Fields) -> Result<Self, Invalid> {
+        let required = |credential: Option<Credential>, key| {
+            credential.ok_or_else(|| Invalid::missing(key).with_example(Credential::EXAMPLE))
         };
-        let secret = |key| Credential::required(field, key, base);
-        let only = |own: &[&str]| field.only(&[&["endpoint", "projectId"], own].concat());
-        let login = if field.has("accessKey") || field.has("secretKey") {
-            let security_token =
-                Credential::read(only(&["accessKey", "secretKey", "securityToken"])?.get("securityToken"), base)?;
-            Login::Keys { access: secret("accessKey")?, secret: secret("secretKey")?, security_token }
-        } else if field.has("token") {
-            Login::Token(only(&["token"]).and_then(|_| secret("token"))?)
+        let login = if fields.access_key.is_some() || fields.secret_key.is_some() {
+            fields.expect_login_keys(&["accessKey", "secretKey", "securityToken"])?;
+            Login::Keys {
+                access: required(fields.access_key, "accessKey")?,
+                secret: required(fields.secret_key, "secretKey")?,
+                security_token: fields.security_token,
+            }
+        } else if fields.token.is_some() {
+            fields.expect_login_keys(&["token"])?;
+            Login::Token(required(fields.token, "token")?)
         } else {
-            only(&["iam", "domain", "username", "password", "token", "accessKey", "secretKey"])?;
-            let password = secret("password")?;
+            fields.expect_login_keys(&["iam", "domain", "username", "password", "token", "accessKey", "secretKey"])?;
             Login::Password {
-                iam: url("iam")?,
-                domain: field.required("domain")?.into(),
-                user: field.required("username")?.into(),
-                password,
+                password: required(fields.password, "password")?,
+                iam: fields.iam.ok_or_else(|| Invalid::missing("iam"))?.0,
+                domain: fields.domain.ok_or_else(|| Invalid::missing("domain"))?,
+                user: fields.username.ok_or_else(|| Invalid::missing("username"))?,
             }
         };
-        Ok(Self { endpoint: url("endpoint")?, project: field.required("projectId")?.into(), login })
+        Ok(Self { endpoint: fields.endpoint.0, project: fields.project_id.0, login })
+    }
+}
+
+impl Source for Config {
+    fn run<'a>(&'a self, settings: &'a Settings, sender: &'a EventSender, mode: RunMode) -> BoxFuture<'a, ()> {
+        Box::pin(http::poll(Poller::new(self, settings.timeout), settings, sender, mode))
     }
 
-    pub fn files(&self) -> Vec<PathBuf> {
+    fn reads_mapped_kinds(&self) -> bool {
+        false
+    }
+
+    fn writable(&self) -> Option<&dyn Writable> {
+        None
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
         let credentials = match &self.login {
             Login::Password { password: one, .. } | Login::Token(one) => vec![one],
             Login::Keys { access, secret, security_token } => {

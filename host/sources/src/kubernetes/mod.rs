@@ -1,41 +1,103 @@
 //! One Kubernetes cluster: whichever of the adapters' types it serves, and what their objects refer to.
 
 mod api;
-mod client;
 mod pods;
 mod reflector;
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use reflector::{ListOutcome, Reflector, listing_key_of};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use tokio::time::{Instant, sleep};
+use unwedge_input::FilePath;
 use unwedge_net::{Backoff, Failure};
 use unwedge_providers::{Wanted, watches};
 
-use crate::config::SourceConfig;
 use crate::listing_key::ListingKey;
+use crate::request::{Request, Response};
 use crate::run_mode::RunMode;
 use crate::sender::EventSender;
+use crate::source::{Settings, Source, Transport, Writable};
 
 pub(crate) use api::Api;
-pub use client::kube_client;
 
-pub(crate) async fn run(
-    kubeconfig: Option<&Path>,
-    context: Option<&str>,
-    config: &SourceConfig,
-    sender: &EventSender,
-    mode: RunMode,
-) {
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(from = "Fields")]
+#[schemars(with = "Fields")]
+pub(crate) struct Config {
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Fields {
+    kubeconfig: Option<FilePath>,
+    context: Option<String>,
+}
+
+impl From<Fields> for Config {
+    fn from(fields: Fields) -> Self {
+        Self { kubeconfig: fields.kubeconfig.as_ref().map(FilePath::resolve), context: fields.context }
+    }
+}
+
+impl Config {
+    pub async fn api(&self, timeout: Duration) -> Result<Api, Failure> {
+        Api::connect(self.kubeconfig.as_deref(), self.context.as_deref(), timeout).await
+    }
+}
+
+impl Source for Config {
+    fn run<'a>(&'a self, settings: &'a Settings, sender: &'a EventSender, mode: RunMode) -> BoxFuture<'a, ()> {
+        Box::pin(run(self, settings, sender, mode))
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        self.kubeconfig.iter().cloned().collect()
+    }
+
+    fn reads_mapped_kinds(&self) -> bool {
+        true
+    }
+
+    fn writable(&self) -> Option<&dyn Writable> {
+        Some(self)
+    }
+}
+
+impl Writable for Config {
+    fn connect<'a>(
+        &'a self,
+        timeout: Duration,
+        _sender: &'a EventSender,
+    ) -> BoxFuture<'a, Result<Box<dyn Transport>, Failure>> {
+        Box::pin(async move { Ok(Box::new(self.api(timeout).await?) as Box<dyn Transport>) })
+    }
+}
+
+impl Transport for Api {
+    fn send<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Response, Failure>> {
+        Box::pin(self.call(request))
+    }
+
+    fn has_access_reviews(&self) -> bool {
+        true
+    }
+}
+
+async fn run(cluster: &Config, settings: &Settings, sender: &EventSender, mode: RunMode) {
     let mut backoff = Backoff::default();
     loop {
         let started = Instant::now();
-        let outcome = match Api::connect(kubeconfig, context, config.timeout).await {
-            Ok(api) => follow_all(&api, config.interval, sender, mode).await,
+        let outcome = match cluster.api(settings.timeout).await {
+            Ok(api) => follow_all(&api, settings.interval, sender, mode).await,
             Err(failure) => Err(failure),
         };
         let Err(failure) = outcome else { return };
@@ -44,7 +106,7 @@ pub(crate) async fn run(
         if mode != RunMode::Forever {
             return;
         }
-        if started.elapsed() > config.interval + config.timeout {
+        if started.elapsed() > settings.interval + settings.timeout {
             backoff.reset();
         }
         sleep(backoff.after(&failure)).await;

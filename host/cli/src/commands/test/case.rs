@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde_json::{Map, Value};
-use unwedge_engine::{read_mode, read_rules, read_verbs};
+use unwedge_engine::RulesConfig;
 use unwedge_guard::{Mode, Rules};
-use unwedge_input::{Diagnostic, Field, InputText, documents, parse_time};
+use unwedge_input::{Diagnostic, Field, InputText, OneOrMany, documents, parse_time};
 use unwedge_model::Verb;
 use unwedge_providers::{Listed, Options};
 
 use super::expect::Expectation;
 use super::given::{Given, Reader};
+use crate::authoring::test_config::TestConfig;
 
 const INPUTS: [&str; 4] = ["objects", "files", "subjects", "expect"];
 /// 2026-01-01T00:00:00Z. A test never reads the real clock.
@@ -97,7 +98,8 @@ impl Case {
         if steps.iter().all(|step| step.expected.is_empty()) {
             return Err(spec.problem("expects nothing", "add `expect`, with a subject and its verdict"));
         }
-        let config = spec.get("config").only(&["ceiling", "budgets", "actions", "notices", "providers"])?;
+        let TestConfig { ceiling, budgets, actions, notices, providers } = spec.get("config").read()?;
+        let rules = RulesConfig { ceiling, budgets, actions, notices }.into_rules();
         let listed = |it: Field<'_>| {
             it.text()?.unwrap_or_default().parse().map_err(|fix: String| it.problem("is not a kind to list", fix))
         };
@@ -108,10 +110,10 @@ impl Case {
             policies,
             policy: spec.get("policy").string()?,
             settings: spec.get("settings").entries()?.into_iter().map(|(key, it)| (key.into(), it.to_json())).collect(),
-            mode: read_mode(spec.get("mode"))?,
-            allow: spec.has("allow").then(|| read_verbs(spec.get("allow"))).transpose()?,
-            rules: read_rules(config)?,
-            options: unwedge_daemon::providers(config.get("providers"))?,
+            mode: spec.get("mode").read()?,
+            allow: if spec.has("allow") { Some(spec.get("allow").read::<OneOrMany<Verb>>()?.into_vec()) } else { None },
+            rules: rules.map_err(|invalid| spec.get("config").locate(invalid))?,
+            options: providers.into_options(),
             listed: spec.get("listed").one_or_more().into_iter().map(listed).collect::<Result<_, _>>()?,
             steps,
             is_timeline,

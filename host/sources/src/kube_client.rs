@@ -8,8 +8,9 @@ use kube::client::Body;
 use serde::Deserialize;
 use unwedge_net::Failure;
 
-use super::Api;
-use crate::config::{Kind, SourceConfig};
+use crate::config::SourceConfig;
+use crate::kubernetes::Api;
+use crate::registry::Kind;
 
 /// The part of a Kubernetes `Status` that is safe to show.
 #[derive(Default, Deserialize)]
@@ -22,10 +23,10 @@ struct ErrorBody {
 /// A request that fails gives a [`kube::Error::Service`] that holds a [`Failure`]. kube's own errors can quote an error
 /// page or the output of a credential plugin, and a `Failure` quotes neither.
 pub async fn kube_client(source: &SourceConfig) -> Result<kube::Client, Failure> {
-    let Kind::Kubernetes { kubeconfig, context } = &source.kind else {
+    let Kind::Kubernetes(cluster) = &source.kind else {
         return Err(Failure::new("is no Kubernetes cluster"));
     };
-    let api = Arc::new(Api::connect(kubeconfig.as_deref(), context.as_deref(), source.timeout).await?);
+    let api = Arc::new(cluster.api(source.settings.timeout).await?);
     let service = tower::service_fn(move |request| forward(api.clone(), request));
     Ok(kube::Client::new(service, "default"))
 }
