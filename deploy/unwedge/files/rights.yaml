@@ -1,18 +1,5 @@
-# What the daemon lists and watches, in every namespace.
+# What the daemon lists and watches in every namespace, beside the kinds of its adapters in watched.yaml.
 observe:
-  - {apiGroups: [""], resources: [nodes, events]}
-  - {apiGroups: [management.cattle.io, provisioning.cattle.io], resources: [clusters]}
-  - {apiGroups: [ngpc.rxt.io], resources: [cloudspaces, spotnodepools, ondemandnodepools, serverclasses]}
-  - {apiGroups: [cluster.k8s.io], resources: [machinedeployments, machinesets, machines]}
-  - {apiGroups: [operatingsystemmanager.k8c.io], resources: [operatingsystemprofiles, operatingsystemconfigs]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [clusters, machinedeployments, machinesets, machinepools, machines, machinehealthchecks, clusterclasses]}
-  # Each Cluster API provider brings its own kinds. Only those that a reference names are watched.
-  - {apiGroups: [controlplane.cluster.x-k8s.io, bootstrap.cluster.x-k8s.io, infrastructure.cluster.x-k8s.io], resources: ["*"]}
-  - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims]}
-  - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses]}
-  - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses]}
-  - {apiGroups: [eks.amazonaws.com], resources: [nodeclasses]}
-  - {apiGroups: [policy], resources: [poddisruptionbudgets]}
   - {apiGroups: [unwedge.dev], resources: [policies, mappings, catalogs]}
 
 # What each verb needs, in each namespace that it is granted in.

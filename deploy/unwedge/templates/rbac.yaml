@@ -1,11 +1,12 @@
 {{- $name := include "unwedge.name" . }}
 {{- $rights := .Files.Get "files/rights.yaml" | fromYaml }}
+{{- $watched := .Files.Get "files/watched.yaml" | fromYaml }}
 apiVersion: v1
 kind: ServiceAccount
 {{ include "unwedge.metadata" (list . "" .Release.Namespace) }}
 
 {{- $rules := list }}
-{{- range concat $rights.observe .Values.rbac.extraKinds }}
+{{- range concat $watched.observe $rights.observe .Values.rbac.extraKinds }}
 {{- $rules = append $rules (dict "apiGroups" .apiGroups "resources" .resources "verbs" (list "list" "watch")) }}
 {{- end }}
 {{- $rules = append $rules (dict "apiGroups" (list "unwedge.dev") "resources" (list "policies/status" "mappings/status" "catalogs/status") "verbs" (list "patch")) }}

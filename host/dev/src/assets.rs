@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use crate::component::output;
-use crate::{Target, build, kits, licences, root};
+use crate::{Target, build, kits, licences, root, watched};
 
 /// Files by their path from the root.
 pub type Files = Vec<(String, Vec<u8>)>;
@@ -25,6 +25,7 @@ pub fn all() -> Result<Files> {
         std::fs::write(root().join(path), bytes)?;
     }
     files.extend(components()?.into_iter().chain(chart_library()?));
+    files.extend(from_adapters()?);
     files.push((format!("{FOLDER}/LICENSES.txt"), licences::text(&builtins()?)?.into()));
     files.push((format!("{FOLDER}/SOURCES"), format!("{}\n{}", sources_hash()?, compiler()?).into()));
     Ok(files)
@@ -61,6 +62,15 @@ fn chart_library() -> Result<Files> {
         Ok((format!("host/daemon/assets/{to}"), format!("/*\n{}\n*/\n{}", read("LICENSE")?.trim(), read(from)?).into()))
     };
     [("dist/uPlot.iife.min.js", "uplot.js"), ("dist/uPlot.min.css", "uplot.css")].into_iter().map(bundled).collect()
+}
+
+/// The chart's read rights and the manual's table of watched kinds.
+fn from_adapters() -> Result<Files> {
+    let page = watched::with_table(&std::fs::read_to_string(root().join("docs/sources.md"))?)?;
+    Ok(vec![
+        ("deploy/unwedge/files/watched.yaml".into(), watched::rights().into()),
+        ("docs/sources.md".into(), page.into()),
+    ])
 }
 
 fn components() -> Result<Files> {
@@ -103,7 +113,7 @@ mod tests {
         let recorded = String::from_utf8(committed(&format!("{FOLDER}/SOURCES"))).unwrap();
         let (hash, recorded_compiler) = recorded.split_once('\n').unwrap();
         assert_eq!(hash, sources_hash().unwrap(), "the plugins' sources have changed: run `cargo assets`");
-        let mut files = [copies().unwrap(), chart_library().unwrap()].concat();
+        let mut files = [copies().unwrap(), chart_library().unwrap(), from_adapters().unwrap()].concat();
         if recorded_compiler == compiler().unwrap() {
             files.extend(components().unwrap());
         } else {

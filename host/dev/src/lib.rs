@@ -6,6 +6,7 @@ pub mod fixtures;
 pub mod fuzz;
 mod kits;
 mod licences;
+mod watched;
 
 use std::path::{Path, PathBuf};
 

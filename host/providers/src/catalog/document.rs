@@ -8,8 +8,6 @@ use unwedge_input::{Diagnostic, Field};
 use unwedge_model::KnownError;
 use wildmatch::WildMatch;
 
-use super::Report;
-
 /// What an entry can say that an error is.
 pub const CLASSES: [&str; 19] = [
     "not-offered",
@@ -247,5 +245,22 @@ impl Catalog {
             };
             entry.fits(report).then_some(Hit { class: entry.class, known })
         })
+    }
+}
+
+/// An error, with who reported it.
+pub(super) struct Report<'a> {
+    reason: &'a str,
+    /// The reason and the message.
+    text: String,
+    provider: &'a str,
+    infrastructure: Option<&'a str>,
+}
+
+impl<'a> Report<'a> {
+    pub(super) fn new(reason: &'a str, message: &str, provider: &'a str, infrastructure: Option<&'a str>) -> Self {
+        // machine-controller's providers wrap any error in this, a 503 too.
+        let text = format!("{reason} {message}").replace("error of type = InvalidConfiguration", "");
+        Self { reason, text, provider, infrastructure }
     }
 }

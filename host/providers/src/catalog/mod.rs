@@ -4,11 +4,10 @@ mod document;
 
 use std::sync::{Arc, LazyLock};
 
+use document::Report;
 pub use document::{CLASSES, Catalog};
 use unwedge_input::{Diagnostic, InputText, documents};
 use unwedge_model::{Fault, Subject};
-
-use crate::faults::TERMINAL;
 
 /// The attribute that names a subject's cloud: the kind of its infrastructure object or node class, or a provider's word.
 pub(crate) const INFRASTRUCTURE: &str = "infrastructure";
@@ -46,23 +45,6 @@ fn shipped() -> &'static [Catalog] {
     static ALL: LazyLock<Vec<Catalog>> =
         LazyLock::new(|| SHIPPED.into_iter().flat_map(read_shipped).flatten().collect());
     &ALL
-}
-
-/// An error, with who reported it.
-pub(crate) struct Report<'a> {
-    reason: &'a str,
-    /// The reason and the message.
-    text: String,
-    provider: &'a str,
-    infrastructure: Option<&'a str>,
-}
-
-impl<'a> Report<'a> {
-    fn new(reason: &'a str, message: &str, provider: &'a str, infrastructure: Option<&'a str>) -> Self {
-        // machine-controller's providers wrap any error in this, a 503 too.
-        let text = format!("{reason} {message}").replace("error of type = InvalidConfiguration", "");
-        Self { reason, text, provider, infrastructure }
-    }
 }
 
 /// A team's catalogs, which are asked in order and before the shipped ones.
@@ -113,6 +95,9 @@ impl Catalogs {
         subject.faults = [faults, meanings].concat();
     }
 }
+
+/// The class of an error that its controller says will not pass by itself.
+pub(crate) const TERMINAL: &str = "terminal";
 
 #[cfg(test)]
 mod tests {

@@ -1,0 +1,117 @@
+//! The metadata that is kept of every object, and the keys that follow from it.
+
+use jiff::Timestamp;
+use unwedge_input::{Diagnostic, Field};
+use unwedge_model::{Blocker, Deletion, Hold, Id, Kind, Moment, OPT_OUT, Pairs, Subject, lookup, text};
+
+use super::fields::labels;
+use super::resource_type::ResourceType;
+use crate::key::{IndexKey, index_key};
+
+#[derive(Clone)]
+pub(crate) struct Meta {
+    pub of: &'static ResourceType,
+    /// The cluster that its source says it is from. A file does not say.
+    pub origin: Option<String>,
+    pub name: String,
+    /// Empty for an object that has none.
+    pub namespace: String,
+    pub uid: Option<String>,
+    pub version: Option<u64>,
+    pub generation: Option<u32>,
+    pub opted_out: bool,
+    pub created: Option<Timestamp>,
+    pub deleted: Option<Timestamp>,
+    /// Read only once they matter, which is when it is being deleted.
+    pub finalizers: Vec<String>,
+    pub labels: Pairs,
+}
+
+impl Meta {
+    pub fn read(of: &'static ResourceType, object: Field<'_>) -> Result<Self, Diagnostic> {
+        let metadata = object.get("metadata");
+        let name = match metadata.get("name").string()? {
+            Some(name) => name,
+            None => {
+                let problem = metadata.problem("is missing", "give the object its name");
+                return Err(Diagnostic { field: Some("metadata.name".into()), ..problem });
+            }
+        };
+        let deleted = metadata.get("deletionTimestamp").time()?;
+        Ok(Self {
+            of,
+            origin: None,
+            name,
+            namespace: metadata.get("namespace").string()?.unwrap_or_default(),
+            uid: metadata.get("uid").string()?,
+            // It changes with every heartbeat, and a stream has an order without it.
+            version: metadata.untracked().get("resourceVersion").text()?.and_then(|version| version.parse().ok()),
+            generation: if of.is_changeable { metadata.get("generation").count()? } else { None },
+            opted_out: opts_out(metadata.get("annotations").get(OPT_OUT)),
+            created: metadata.get("creationTimestamp").time()?,
+            deleted,
+            finalizers: deleted.map(|_| metadata.get("finalizers").words(None)).transpose()?.unwrap_or_default(),
+            labels: labels(metadata.get("labels"))?,
+        })
+    }
+
+    /// Whether a reference with this UID means this object. Where either lacks one, the name has to do.
+    pub fn has_uid(&self, uid: Option<&str>) -> bool {
+        self.uid.as_deref().zip(uid).is_none_or(|(own, other)| own == other)
+    }
+
+    pub fn is_control_plane(&self) -> bool {
+        let roles =
+            ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "node-role.kubernetes.io/etcd"];
+        roles.iter().any(|role| lookup(&self.labels, role).is_some())
+    }
+
+    /// A subject with all that metadata alone can tell.
+    pub fn subject(&self, id: Id, provider: &str, kind: Kind) -> Subject {
+        let some = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+        Subject {
+            id,
+            uid: self.uid.clone(),
+            generation: self.generation,
+            opted_out: self.opted_out,
+            control_plane: self.is_control_plane(),
+            provider: provider.into(),
+            kind,
+            name: self.name.clone(),
+            namespace: some(&self.namespace),
+            resource: some(self.of.resource),
+            object_kind: (!self.of.resource.is_empty()).then(|| text(self.of.kind)),
+            labels: self.labels.clone(),
+            holds: self.deleted.map(|_| Hold::Deleting).into_iter().collect(),
+            deletion: self.deleted.map(|at| Deletion {
+                since: Some(Moment::reported(at)),
+                blockers: self.finalizers.iter().map(|name| Blocker::new("finalizer", name)).collect(),
+            }),
+            exists: Some(true),
+            created: self.created,
+            ..Subject::default()
+        }
+    }
+}
+
+/// Whoever set the annotation to anything but `false` meant to be left alone.
+fn opts_out(annotation: Field<'_>) -> bool {
+    annotation.is_present()
+        && !annotation.text().is_ok_and(|text| text.is_some_and(|it| it.eq_ignore_ascii_case("false")))
+}
+
+/// Every record of one type in one namespace.
+pub(crate) fn type_key(of: &ResourceType, namespace: &str) -> IndexKey {
+    index_key(("all", of.id(), namespace))
+}
+
+/// The records of one type with one name.
+pub(crate) fn name_key(of: &ResourceType, namespace: &str, name: &str) -> IndexKey {
+    index_key(("called", of.id(), namespace, name))
+}
+
+/// What makes two objects the same one.
+pub(crate) fn identity(meta: &Meta) -> IndexKey {
+    let uid = meta.uid.as_ref().filter(|_| meta.of.keyed_by_uid);
+    index_key((meta.of.id(), &meta.origin, &meta.namespace, &meta.name, uid))
+}

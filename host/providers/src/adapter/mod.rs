@@ -1,0 +1,36 @@
+//! What adapters are written against: the traits, the record that is kept of an object, and the lookup of other records.
+//! Nothing here imports an adapter.
+
+mod boot_log;
+mod definition;
+mod faults;
+mod fields;
+mod hints;
+mod listing;
+mod meta;
+mod procedure;
+mod record;
+mod registry;
+mod resource_type;
+mod shell;
+mod subject;
+mod view;
+mod watch;
+
+pub(crate) use definition::{Adapter, Admits, Reader};
+pub(crate) use faults::{FAULTS_KEPT, blocked, distinct, fault, in_conditions, own_complaint, progress, terminal};
+pub(crate) use fields::{Owner, condition, conditions, count, is, labels, named, owner};
+pub use hints::patch_of;
+pub(crate) use hints::{CHANGE_SPEC, HintContext};
+pub(crate) use meta::{Meta, identity, name_key, type_key};
+pub(crate) use procedure::ProcedureRequest;
+pub(crate) use record::{ReadContext, ReadFn, Record, Resource};
+pub use registry::Registry;
+pub(crate) use resource_type::{
+    BUDGET, EVENT, KnownTypes, POD, ResourceType, SECRET, SecretFields, custom_type, described_type,
+};
+pub use resource_type::{DESCRIBED, TypeName};
+pub(crate) use shell::{kubectl, object, on, quote};
+pub(crate) use subject::{DRAINING, MISSING, PROVIDER_ID, deleting, hold, inherit_errors, prerequisite};
+pub(crate) use view::{Claim, ListingState, Lookup, NodeIdentity, Position, Settings, View};
+pub use watch::{Admitted, REPORTER, Wanted, Watch};

@@ -1,0 +1,130 @@
+//! Builds a Cluster's subject.
+
+use jiff::Timestamp;
+use unwedge_model::{Blocker, Fault, Gap, Hold, Kind, Link, Moment, Shortfall, Subject};
+
+use super::cluster::{Cluster, SIGNS_OF_LIFE};
+use super::control_plane::{Setting, controlling_machines, of_control_plane};
+use super::fields::infrastructure_blocker;
+use super::kinds::{CONTROL_PLANE, DEPLOYMENT, PROVIDER, cluster_id, pool_id};
+use super::pool::Pool;
+use super::{machine, pool};
+use crate::adapter::{
+    KnownTypes, Meta, Resource, View, Wanted, distinct, fault, hold, inherit_errors, kubectl, progress,
+};
+use crate::adapters::linked::Evidence;
+use crate::catalog::INFRASTRUCTURE;
+
+impl Cluster {
+    /// For a control plane that is no pool of its own and is on its way to another size or spec: when it last moved.
+    fn unfinished_control_plane(&self, meta: &Meta, view: &View<'_>) -> Option<Option<Timestamp>> {
+        let (_, plane) = self.references.iter().find(|it| it.role == "control-plane")?.find(&meta.namespace, view)?;
+        let since = plane.status.change_under_way()?.since;
+        // While one of its machines goes, that deletion has the deadline.
+        let machines = || controlling_machines(&meta.namespace, &meta.name, view);
+        machines().all(|it| it.deleted.is_none()).then(|| machines().filter_map(|it| it.created).max().max(since))
+    }
+
+    /// The subjects of what it names. It also needs its control plane's pools and machines, which stand by themselves.
+    fn follow(
+        &self,
+        meta: &Meta,
+        cluster: &mut Subject,
+        [is_down, is_unfinished]: [bool; 2],
+        view: &View<'_>,
+    ) -> Vec<Subject> {
+        let (said, mut links) = (self.status.with_older(), Vec::new());
+        let mut members: Vec<_> = of_control_plane(&meta.namespace, &meta.name, view).collect();
+        for reference in &self.references {
+            let (is_awaited, mirror) = match reference.role {
+                "cluster-class" => (self.status.conditions.is_empty(), None),
+                "infrastructure" => (
+                    is_down && self.status.any(&["InfrastructureReady"], true).is_none(),
+                    self.status.first(&["InfrastructureReady"]),
+                ),
+                _ if reference.of(view.types).is_some_and(|of| of.id() == CONTROL_PLANE.id())
+                    && view.get::<Pool>(&CONTROL_PLANE, &meta.namespace, &reference.name).is_some() =>
+                {
+                    members.push(pool_id(&CONTROL_PLANE, &meta.namespace, &reference.name, view));
+                    continue;
+                }
+                _ => (is_down || is_unfinished, self.status.first(&["ControlPlaneAvailable", "ControlPlaneReady"])),
+            };
+            links.extend(reference.follow(cluster, Evidence { is_awaited, mirror, said: &said }, view));
+        }
+        members.sort();
+        members.dedup();
+        members.iter().filter(|_| is_down || is_unfinished).for_each(|member| cluster.link(Link::NEEDS, member));
+        links
+    }
+}
+
+impl Resource for Cluster {
+    fn wants(&self, _: &Meta, types: &KnownTypes) -> Vec<Wanted> {
+        self.references.iter().filter_map(|reference| reference.wanted(types)).collect()
+    }
+
+    fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
+        let was_up = self.status.any(&["ControlPlaneInitialized", "ControlPlaneAvailable"], true).is_some();
+        let mut cluster = Subject {
+            cluster: Some(meta.name.clone()),
+            conditions: self.status.conditions.clone(),
+            phase: self.phase.clone(),
+            has_served: was_up
+                || self.initialized.max(self.ready) == Some(true)
+                || view.any(machine::joined(&meta.namespace, &meta.name)),
+            faults: self.status.failure.clone(),
+            ..meta.subject(cluster_id(&meta.namespace, &meta.name, view), PROVIDER, Kind::Cluster)
+        };
+        (cluster.spec.versions, cluster.spec.networks) = (self.versions.clone(), self.networks.clone());
+        cluster.note(INFRASTRUCTURE, self.references.iter().find(|it| it.role == "infrastructure").map(|it| &it.kind));
+        hold(&mut cluster, Hold::Paused, self.paused);
+        cluster.deletion.iter_mut().for_each(|it| it.blockers.extend(infrastructure_blocker(&self.status)));
+        let hook = self.status.any(&["Deleting"], true).filter(|it| it.reason.contains("Hook"));
+        cluster.deletion.iter_mut().for_each(|it| it.blockers.extend(hook.map(|it| Blocker::new("hook", &it.message))));
+        // It answers for the workers that it holds up, whether or not its control plane's own object is known here.
+        let is_blank = !cluster.has_served
+            && self.status.first(&SIGNS_OF_LIFE).is_none()
+            && self.status.first(&["Ready"]).is_none();
+        let is_down = self.is_down(Setting::of(&meta.namespace, Some(&meta.name), view).may_serve)
+            || (is_blank && !view.any(pool::within(&meta.namespace, &meta.name)));
+        let unfinished = self.unfinished_control_plane(meta, view).filter(|_| !is_down);
+        let links = self.follow(
+            meta,
+            &mut cluster,
+            [is_down, unfinished.is_some()].map(|it| it && meta.deleted.is_none()),
+            view,
+        );
+        let topology = self.topology_failure();
+        cluster.faults.extend(topology.map(|it| fault(&it.reason, &it.message, it.since)));
+        if is_down {
+            inherit_errors(&mut cluster, &links);
+            let stalled = self.status.any(&["InfrastructureReady"], false).or(self.outage());
+            cluster.faults.extend(stalled.filter(|it| !it.message.is_empty()).map(progress));
+            let since = if cluster.has_served { self.outage().and_then(|it| it.since) } else { meta.created };
+            (cluster.counts.ready, cluster.shortfall) = (Some(0), Some(Shortfall::since(since.map(Moment::reported))));
+        } else if let Some(failure) = topology {
+            // Its pools keep their old specs, so nothing else shows that a change has not reached them.
+            cluster.shortfall = Some(Shortfall::since(failure.since.map(Moment::reported)));
+            cluster.note("lacks", Some("topology"));
+        } else if let Some(since) = unfinished {
+            (cluster.shortfall, cluster.last_joined) = (Some(Shortfall::since(since.map(Moment::reported))), since);
+            hold(&mut cluster, Hold::Rollout, true);
+            cluster.note("lacks", Some("control-plane"));
+        }
+        // A hook may hold a change for as long as it likes, but not because it fails.
+        let held = self
+            .status
+            .any(&["TopologyReconciled"], false)
+            .filter(|it| topology.is_none() && it.message.contains("hook"));
+        cluster.faults.extend(held.map(progress).filter(Fault::is_error));
+        cluster.faults = distinct(std::mem::take(&mut cluster.faults));
+        let listing = view.listing(&DEPLOYMENT, None, &meta.namespace);
+        cluster.gaps.extend((!listing.is_complete()).then(|| Gap {
+            fact: "pools",
+            message: format!("Its MachineDeployments were not listed. {}", listing.advice()),
+            command: Some(format!("{} get {} -o yaml", kubectl(Some(&meta.namespace)), DEPLOYMENT.resource)),
+        }));
+        links.into_iter().chain([cluster]).collect()
+    }
+}

@@ -1,0 +1,144 @@
+use jiff::{SignedDuration, Timestamp};
+use unwedge_input::{Diagnostic, Object};
+use unwedge_model::lookup;
+
+use super::fields::{cluster_name, is_paused, meta, roles};
+use super::health;
+use super::kinds::{CONTROL_PLANE, DEPLOYMENT, MACHINE, MACHINE_POOL, PROVIDER, SET, machine_id};
+use super::set::{DEPLOYMENT_LABEL, Set};
+use crate::adapter::{Claim, Meta, NodeIdentity, Owner, ReadContext, Record, ResourceType, View, named, owner};
+use crate::adapters::kubernetes::Server;
+use crate::adapters::linked::{Reference, Status};
+use crate::key::{IndexKey, index_key};
+
+pub(super) struct Machine {
+    pub api_version: String,
+    pub cluster: Option<String>,
+    pub owner: Option<Owner>,
+    pub paused: bool,
+    pub skips_remediation: bool,
+    pub is_external_etcd: bool,
+    /// Annotations with which other controllers hold up its deletion.
+    pub hooks: Vec<String>,
+    /// How long its controller waits for a drain, and then for volumes to detach, before it goes on regardless.
+    pub timeouts: [Option<SignedDuration>; 2],
+    /// When it began each of those.
+    pub began: [Option<Timestamp>; 2],
+    pub config: Option<Reference>,
+    pub infrastructure: Option<Reference>,
+    pub is_bootstrapped: bool,
+    pub is_launched: bool,
+    pub server: Server,
+    pub node: Option<String>,
+    pub phase: Option<String>,
+    pub zone: Option<String>,
+    pub versions: Vec<(String, String)>,
+    pub status: Status,
+}
+
+pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
+    let (spec, status, meta) = (object.body.get("spec"), object.body.get("status"), meta(&MACHINE, object.body)?);
+    let annotations = object.body.get("metadata").get("annotations");
+    let (state, node) = (Status::read(status)?, status.get("nodeRef").get("name").string()?);
+    let is_done =
+        |new, old| Ok::<_, Diagnostic>(status.get("initialization").get(new).or(status.get(old)).flag()? == Some(true));
+    let server = Server::read(&meta, spec.get("providerID"), status.get("addresses"))?;
+    let is_launched =
+        node.is_some() || server.id.is_some() || is_done("infrastructureProvisioned", "infrastructureReady")?;
+    let keys = annotations.untracked().entries()?.into_iter().map(|(key, _)| key);
+    let hooks = keys.filter(|key| key.contains(".delete.hook.machine.cluster.x-k8s.io") && annotations.has(key));
+    let timeout =
+        |key| Ok::<_, Diagnostic>(health::timeout(spec.get("deletion"), key)?.or(health::timeout(spec, key)?));
+    let machine = Machine {
+        api_version: object.api_version.to_lowercase(),
+        cluster: cluster_name(object.body)?,
+        owner: owner(object.body, &[SET.kind, CONTROL_PLANE.kind, MACHINE_POOL.kind])?,
+        paused: is_paused(object.body, &state),
+        skips_remediation: annotations.has("cluster.x-k8s.io/skip-remediation"),
+        is_external_etcd: node.is_none()
+            && (lookup(&meta.labels, "cluster.x-k8s.io/etcd-cluster").is_some()
+                || owner(object.body, &["EtcdadmCluster"])?.is_some()),
+        hooks: hooks.map(Into::into).collect(),
+        timeouts: [timeout("nodeDrainTimeout")?, timeout("nodeVolumeDetachTimeout")?],
+        began: [
+            status.get("deletion").get("nodeDrainStartTime").time()?,
+            status.get("deletion").get("waitForNodeVolumeDetachStartTime").time()?,
+        ],
+        config: Reference::read("bootstrap-config", spec.get("bootstrap").get("configRef"))?,
+        infrastructure: Reference::read("infrastructure", spec.get("infrastructureRef"))?,
+        is_bootstrapped: is_done("bootstrapDataSecretCreated", "bootstrapReady")? || is_launched,
+        phase: status.get("phase").string()?,
+        zone: spec.get("failureDomain").string()?,
+        versions: named([("kubernetes", spec.get("version"))])?,
+        status: state,
+        is_launched,
+        server,
+        node,
+    };
+    Ok(meta.with(machine))
+}
+
+pub(super) fn witness(namespace: &str, cluster: Option<&str>) -> IndexKey {
+    index_key(("node of capi cluster", namespace, cluster))
+}
+
+/// The tag on the machines of a cluster that have been given a Node.
+pub(super) fn joined(namespace: &str, cluster: &str) -> IndexKey {
+    index_key(("capi machine joined", namespace, cluster))
+}
+
+pub(super) fn controlling(namespace: &str, cluster: &str) -> IndexKey {
+    index_key(("capi control plane machine", namespace, cluster))
+}
+
+/// Node names repeat from cluster to cluster, so a name alone could be the management cluster's own.
+pub(super) fn claim(node: &NodeIdentity<'_>, view: &View<'_>) -> Option<Claim> {
+    let meta = node.meta;
+    let (machine_meta, machine) =
+        view.find::<Machine>(index_key(("capi machine with node", &meta.name))).find(|(_, machine)| {
+            match (node.provider_id, machine.server.id.as_deref()) {
+                (Some(own), Some(wanted)) => own == wanted,
+                _ => {
+                    machine.cluster.is_some()
+                        && [meta.origin.as_deref(), node.cluster].contains(&machine.cluster.as_deref())
+                }
+            }
+        })?;
+    let witness = witness(&machine_meta.namespace, machine.cluster.as_deref());
+    Some(Claim {
+        provider: PROVIDER,
+        parent: machine_id(machine_meta, view),
+        cluster: machine.cluster.clone(),
+        region: None,
+        witness,
+    })
+}
+
+impl Machine {
+    pub fn serves_api(&self, meta: &Meta) -> bool {
+        roles(&meta.labels).0 || self.owner.as_ref().is_some_and(|owner| owner.kind == CONTROL_PLANE.kind)
+    }
+
+    pub fn is_control_plane(&self, meta: &Meta) -> bool {
+        self.serves_api(meta) || roles(&meta.labels).1 || self.is_external_etcd
+    }
+
+    pub fn set<'a>(&self, meta: &Meta, view: &View<'a>) -> Option<(&'a Meta, &'a Set)> {
+        let owner = self.owner.as_ref().filter(|owner| owner.kind == SET.kind)?;
+        view.get(&SET, &meta.namespace, &owner.name).filter(|(set, _)| set.has_uid(owner.uid.as_deref()))
+    }
+
+    /// The type and name of its pool.
+    pub fn pool(&self, meta: &Meta, view: &View<'_>) -> Option<(&'static ResourceType, String)> {
+        let labelled = lookup(&meta.labels, DEPLOYMENT_LABEL);
+        let deployment = self.set(meta, view).map_or(labelled, |(_, set)| set.deployment.as_deref());
+        let owner = || {
+            let owner = self.owner.as_ref()?;
+            Some((
+                [&SET, &CONTROL_PLANE, &MACHINE_POOL].into_iter().find(|of| of.kind == owner.kind)?,
+                owner.name.clone(),
+            ))
+        };
+        deployment.map(|name| (&DEPLOYMENT, name.into())).or_else(owner)
+    }
+}

@@ -1,0 +1,67 @@
+//! What a pool makes its machines from.
+
+use unwedge_input::{Diagnostic, Field};
+use unwedge_model::{Pairs, Revision};
+
+use crate::adapter::{labels, named};
+use crate::adapters::linked::Reference;
+
+pub(super) struct Template {
+    /// Its bootstrap and infrastructure templates. A MachinePool names the objects themselves.
+    pub references: Vec<Reference>,
+    /// The path of the field that has the Kubernetes version, and that version.
+    pub version: Option<(String, String)>,
+    pub labels: Pairs,
+    /// All that tells it from another. Templates are immutable, so a corrected spec names others.
+    pub fingerprint: String,
+}
+
+impl Template {
+    pub fn read(pool: Field<'_>) -> Result<Self, Diagnostic> {
+        let spec = pool.get("spec");
+        let (machine, own) = (spec.get("template").get("spec"), spec.get("machineTemplate"));
+        let (version, bootstrap) = (machine.get("version").or(spec.get("version")), machine.get("bootstrap"));
+        let infrastructure = machine
+            .get("infrastructureRef")
+            .or(own.get("spec").get("infrastructureRef"))
+            .or(own.get("infrastructureRef"));
+        let parts = named([
+            ("infrastructure", infrastructure.get("name")),
+            ("bootstrap", bootstrap.get("configRef").get("name").or(bootstrap.get("dataSecretName"))),
+            ("version", version),
+            ("failure-domain", machine.get("failureDomain")),
+            // A control plane's bootstrap config is inline, and may hold secrets. Its size seldom changes.
+            ("generation", if own.is_present() { pool.get("metadata").get("generation") } else { own }),
+        ])?;
+        let mut references = Vec::new();
+        for (field, of_template, of_object) in [
+            (bootstrap.get("configRef"), "bootstrap-template", "bootstrap-config"),
+            (infrastructure, "infrastructure-template", "infrastructure"),
+        ] {
+            let read = Reference::read(of_object, field)?;
+            references.extend(
+                read.map(|it| if it.kind.ends_with("Template") { Reference { role: of_template, ..it } } else { it }),
+            );
+        }
+        Ok(Self {
+            references,
+            version: version.string()?.map(|it| (version.path(), it)),
+            labels: labels(spec.get("template").get("metadata").get("labels"))?,
+            fingerprint: parts.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" "),
+        })
+    }
+
+    /// The fields in which it differs from an earlier one, each by its path.
+    pub fn changes_from(&self, earlier: &Self) -> Vec<Revision> {
+        let fields = |it: &Self| {
+            let names = it.references.iter().rev().map(|it| (it.field.clone(), it.name.clone()));
+            names.chain(it.version.clone()).collect::<Vec<_>>()
+        };
+        let before = fields(earlier);
+        let changed = fields(self).into_iter().filter_map(|(aspect, new)| {
+            let (_, old) = before.iter().find(|(path, old)| *path == aspect && *old != new)?;
+            Some(Revision { aspect, wanted: Some(new), actual: Some(old.clone()) })
+        });
+        changed.collect()
+    }
+}

@@ -1,0 +1,130 @@
+use jiff::Timestamp;
+use unwedge_input::{Diagnostic, Object};
+use unwedge_model::{Blocker, Condition, Fault};
+
+use crate::adapter::{
+    EVENT, FAULTS_KEPT, Meta, POD, REPORTER, ReadContext, Record, Resource, ResourceType, View, custom_type, fault, is,
+};
+use crate::key::{IndexKey, index_key};
+
+/// A warning about an object of a kind that an adapter reads, or that a reference may name.
+struct Event {
+    about: IndexKey,
+    /// Its object's name without the generated end.
+    stem: IndexKey,
+    uid: Option<String>,
+    reason: Option<String>,
+    message: String,
+    first_seen: Option<Timestamp>,
+    last_seen: Option<Timestamp>,
+}
+
+fn about(of: &ResourceType, namespace: &str, name: &str) -> IndexKey {
+    // The events of an object with no namespace are kept in this one.
+    index_key(("event about", of.id(), if namespace.is_empty() { "default" } else { namespace }, name))
+}
+
+fn stem(of: &ResourceType, name: &str) -> IndexKey {
+    index_key(("event about offspring", of.id(), name))
+}
+
+pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
+    let event = object.body;
+    let target = event.get("involvedObject").or(event.get("regarding"));
+    let kind = target.get("kind").string()?;
+    let group = target.get("apiVersion").text()?.and_then(|version| version.split('/').next());
+    let of = context
+        .types
+        .all
+        .iter()
+        .copied()
+        .find(|known| is(&kind, known.kind) && group.is_none_or(|group| group == known.group));
+    // No adapter asks about a Pod's own warnings, which are most of all there are.
+    let of = of.or_else(|| custom_type(group?, kind.as_deref()?)).filter(|of| of.id() != POD.id());
+    let (Some(of), false) = (of, is(&event.get("type").string()?, "Normal")) else { return Ok(None) };
+    // Our own word about an object must not come back as its fault.
+    let reporter = event.untracked().get("reportingComponent").or(event.untracked().get("reportingController"));
+    if reporter.text()? == Some(REPORTER) {
+        return Ok(None);
+    }
+    // Both APIs serve the same objects, so both are kept as one type.
+    let meta = Meta::read(&EVENT, event)?;
+    // Whoever may write Events in one namespace must not speak for an object in another.
+    let namespace = target.get("namespace").text()?.unwrap_or(&meta.namespace);
+    if namespace != meta.namespace && !meta.namespace.is_empty() {
+        return Ok(None);
+    }
+    let first_seen = event.get("firstTimestamp").or(event.get("deprecatedFirstTimestamp")).or(event.get("eventTime"));
+    let last_seen = event
+        .get("series")
+        .get("lastObservedTime")
+        .or(event.get("lastTimestamp"))
+        .or(event.get("deprecatedLastTimestamp"));
+    let name = target.get("name").text()?.unwrap_or_default();
+    let body = Event {
+        about: about(of, namespace, name),
+        stem: stem(of, name.rsplit_once('-').unwrap_or_default().0),
+        uid: target.get("uid").string()?,
+        reason: event.get("reason").string()?,
+        message: event.get("message").or(event.get("note")).string()?.unwrap_or_default(),
+        first_seen: first_seen.time()?.or(meta.created),
+        last_seen: last_seen.time()?,
+    };
+    Ok(meta.with(body))
+}
+
+impl Resource for Event {
+    fn keys(&self, _: &Meta) -> Vec<IndexKey> {
+        vec![self.about, self.stem]
+    }
+}
+
+impl Event {
+    fn latest(&self) -> Option<Timestamp> {
+        self.last_seen.max(self.first_seen)
+    }
+
+    fn fault(&self) -> Fault {
+        Fault {
+            repeated: self.latest(),
+            ..fault(self.reason.as_deref().unwrap_or_default(), &self.message, self.first_seen)
+        }
+    }
+}
+
+/// The warnings about an object, and not about an earlier one of the same name.
+fn events_of<'a>(object: &'a Meta, view: &View<'a>) -> impl Iterator<Item = &'a Event> {
+    let events = view.find::<Event>(about(object.of, &object.namespace, &object.name)).map(|(_, event)| event);
+    events.filter(|event| object.has_uid(event.uid.as_deref()))
+}
+
+pub(crate) fn faults_of(object: &Meta, view: &View<'_>) -> Vec<Fault> {
+    events_of(object, view).map(Event::fault).collect()
+}
+
+/// The warnings that still hold, the latest first. An Event outlives its cause by an hour, so one counts only if it
+/// was last given after the object's last step forward, or after its deletion began.
+pub(crate) fn recent_faults(object: &Meta, conditions: &[Condition], view: &View<'_>) -> Vec<Fault> {
+    let advanced = conditions.iter().filter(|it| it.status == Some(true)).filter_map(|it| it.since).max();
+    let from = object.deleted.or(advanced);
+    // A write that lost a race is tried again at once.
+    let holds = |it: &&Event| {
+        it.latest().is_none_or(|at| Some(at) >= from) && !it.message.contains("the object has been modified")
+    };
+    let mut events: Vec<_> = events_of(object, view).filter(holds).collect();
+    events.sort_by_key(|it| std::cmp::Reverse(it.latest()));
+    events.into_iter().take(FAULTS_KEPT).map(Event::fault).collect()
+}
+
+/// The last warning since its deletion began.
+pub(crate) fn blockers_of(object: &Meta, view: &View<'_>) -> Vec<Blocker> {
+    let last = events_of(object, view).filter(|it| it.latest() >= object.deleted).max_by_key(|it| it.latest());
+    last.map(|it| Blocker::all_in(&it.message, "other")).unwrap_or_default()
+}
+
+/// The warnings about an object and about those of a type whose names were generated from its own, whether or not they
+/// still exist. Each is dated from when it was last given.
+pub(crate) fn faults_of_family(object: &Meta, of: &ResourceType, view: &View<'_>) -> Vec<Fault> {
+    let events = events_of(object, view).chain(view.find::<Event>(stem(of, &object.name)).map(|(_, event)| event));
+    events.map(|event| Fault { at: event.latest(), ..event.fault() }).collect()
+}

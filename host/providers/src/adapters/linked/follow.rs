@@ -1,0 +1,165 @@
+//! Follows one reference, to an object that is there, is missing, or cannot be seen.
+
+use unwedge_model::{Condition, Fault, Gap, Link, Moment, Subject};
+
+use super::object::{Linked, called, owned_by};
+use super::reference::Reference;
+use crate::adapter::{MISSING, Meta, ResourceType, SECRET, View, fault, kubectl, prerequisite, progress};
+use crate::adapters::kubernetes::Secret;
+use crate::catalog::INFRASTRUCTURE;
+
+/// How far, and how wide, the objects that a linked one owns are followed.
+pub(super) const MOST_OWNED: usize = 4;
+
+/// What the object that holds a reference knows about the other end.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Evidence<'a> {
+    /// Whether it lacks something that the other would give it.
+    pub is_awaited: bool,
+    /// Its condition that repeats the other's readiness.
+    pub mirror: Option<&'a Condition>,
+    /// Conditions in which its controller may say that the other does not exist.
+    pub said: &'a [Condition],
+}
+
+impl Reference {
+    /// Its object. A manifest that was never applied may leave the namespace out.
+    pub fn find<'a>(&self, namespace: &str, view: &View<'a>) -> Option<(&'a Meta, &'a Linked)> {
+        let group = self.api_version.as_deref().and_then(|it| it.split('/').next());
+        let places = [self.namespace.as_deref().unwrap_or(namespace), ""].into_iter();
+        let mut found = places.flat_map(|place| view.find::<Linked>(called(&self.kind, place, &self.name)));
+        found.find(|(meta, _)| group.is_none_or(|it| it.eq_ignore_ascii_case(meta.of.group)))
+    }
+
+    /// The condition in which a controller says that it does not exist.
+    fn reported_missing<'a>(&self, evidence: Evidence<'a>) -> Option<&'a Condition> {
+        let (kind, not_found) = (self.kind.to_lowercase(), format!("\"{}\" not found", self.name.to_lowercase()));
+        let tells = |it: &&Condition| {
+            let text = it.message.to_lowercase();
+            // The API server names the resource, and a cache the kind.
+            let resource = text.split_once(&not_found).and_then(|(before, _)| before.split_whitespace().next_back());
+            let subjects = [" does not exist", " do not exist"].iter().find_map(|verb| text.split_once(verb));
+            let last_words = subjects.into_iter().flat_map(|(before, _)| before.rsplit(' ').take(3));
+            resource.is_some_and(|it| it.starts_with(kind.trim_end_matches('y')))
+                || last_words.into_iter().any(|word| word == kind)
+        };
+        let by_reason = evidence
+            .mirror
+            .filter(|it| ["DoesNotExist", "NodeClassNotFound"].iter().any(|end| it.reason.ends_with(end)));
+        by_reason.or_else(|| evidence.said.iter().find(tells))
+    }
+
+    /// Its subject and then those below that, linked to their owner. One that is neither seen nor awaited has none.
+    pub fn follow(&self, owner: &mut Subject, evidence: Evidence<'_>, view: &View<'_>) -> Vec<Subject> {
+        let namespace = self.namespace.clone().or(owner.namespace.clone()).unwrap_or_default();
+        let (found, of) = (self.find(&namespace, view), self.of(view.types));
+        let is_secret = of.is_some_and(|of| of.id() == SECRET.id());
+        let secret = is_secret.then(|| view.get::<Secret>(&SECRET, &namespace, &self.name)).flatten();
+        let meta = found.map(|it| it.0).or(secret.map(|it| it.0));
+        let mut link = prerequisite(owner, self.role, &self.kind, &self.name, meta, view);
+        link.note("field", Some(&self.field).filter(|it| !it.is_empty()));
+        let mut below = Vec::new();
+        match found {
+            Some((meta, object)) => {
+                below = descend(&mut link, (meta, object), evidence.is_awaited, &mut Vec::new(), view)
+            }
+            None if secret.is_some() => {}
+            None => self.describe_absent(&mut link, &namespace, evidence, view),
+        }
+        // The owner's copy of its state stands in for an object that is out of sight, or silent.
+        let repeated = evidence.mirror.filter(|it| it.status != Some(true) && evidence.is_awaited).map(progress);
+        let is_news =
+            |it: &Fault| link.faults.is_empty() || (it.is_error() && !link.faults.iter().any(Fault::is_error));
+        link.faults.extend(repeated.filter(is_news).filter(|_| link.exists != Some(false)));
+        view.classify(&mut link);
+        let is_blank = link.exists.is_none() && link.faults.is_empty() && !evidence.is_awaited;
+        // What it named is deleted before it is.
+        if (is_blank && self.role != "node-class") || (link.exists != Some(true) && owner.deletion.is_some()) {
+            return Vec::new();
+        }
+        owner.link(Link::NEEDS, &link.id);
+        [link].into_iter().chain(below).collect()
+    }
+
+    fn describe_absent(&self, link: &mut Subject, namespace: &str, evidence: Evidence<'_>, view: &View<'_>) {
+        let (of, title) = (self.of(view.types), link.title());
+        link.namespace = Some(namespace.to_owned()).filter(|it| !it.is_empty());
+        link.resource = of.map(|of| of.resource.into());
+        link.note(INFRASTRUCTURE, Some(&self.kind));
+        let (listing, reported) = (of.map(|of| view.listing(of, None, namespace)), self.reported_missing(evidence));
+        let is_secret = of.is_some_and(|of| of.id() == SECRET.id());
+        let fits_role = |of: &ResourceType| {
+            [("secret", "Secret"), ("control-plane", "KubeadmControlPlane")].contains(&(self.role, of.kind))
+        };
+        let is_followable = of.map_or(self.api_version.is_none(), |of| of.is_linked || fits_role(of));
+        let is_unserved = listing.as_ref().is_some_and(|it| it.is_unserved());
+        // Files are often a part. A neighbour of its kind vouches only where no controller shows that it has seen it.
+        let is_contradicted = evidence.mirror.is_some_and(|it| it.status.is_some());
+        let is_vouched = evidence.is_awaited && !is_contradicted && !is_secret;
+        // Of the Secrets in kube-system, a live source lists only some types.
+        let listing_counts = !(is_secret && namespace == "kube-system");
+        let is_absent =
+            listing.as_ref().is_some_and(|it| (it.is_declared() || is_vouched) && it.is_complete()) && listing_counts;
+        let group = self.api_version.iter().flat_map(|it| it.split('/')).next().unwrap_or_default();
+        if !is_followable {
+            let (code, what) = match of {
+                Some(_) => ("ReferenceLoops", "leads back to the objects that hold the reference"),
+                None => ("ReferenceInvalid", "is no custom resource"),
+            };
+            link.faults.push(fault(
+                code,
+                &format!("It is named in {} with the group {group}, and {what}.", self.field),
+                None,
+            ));
+        } else if is_unserved {
+            link.faults.push(fault(
+                "KindNotServed",
+                &format!("It is of a kind that the API server does not have in {group}."),
+                None,
+            ));
+        } else if reported.is_some() || is_absent {
+            // "Would be blocked" is added to a condition that has long been false, and does not move its time.
+            let at = reported.filter(|it| !it.message.contains("would be blocked")).and_then(|it| it.since);
+            (link.exists, link.spec.wanted_since) = (Some(false), at.map(Moment::reported));
+            link.faults.push(Fault { at, ..Fault::new(MISSING, format!("{title} does not exist.")) });
+        } else if let Some((of, listing)) = of.zip(listing) {
+            link.gaps.push(Gap {
+                fact: "exists",
+                message: format!("Its {title} was not seen. {}", listing.advice_on_link()),
+                command: Some(format!("{} get {} -o yaml", kubectl(Some(namespace)), of.resource)),
+            });
+        }
+    }
+}
+
+/// Describes an object, and gives the subjects of what it names and owns. `above` holds those on the way to it.
+pub(super) fn descend<'a>(
+    link: &mut Subject,
+    (meta, object): (&'a Meta, &Linked),
+    is_awaited: bool,
+    above: &mut Vec<&'a Meta>,
+    view: &View<'a>,
+) -> Vec<Subject> {
+    object.describe(meta, link, is_awaited, view);
+    let said = object.status.with_older();
+    let (is_unfinished, mut below) = (link.counts.ready != Some(1), Vec::new());
+    for reference in object.references.iter().filter(|_| is_unfinished) {
+        below.extend(reference.follow(link, Evidence { is_awaited: false, mirror: None, said: &said }, view));
+    }
+    above.push(meta);
+    let is_wanted = (is_awaited || meta.deleted.is_some()) && above.len() < MOST_OWNED;
+    let owned = is_wanted.then(|| view.find::<Linked>(owned_by(meta.of.kind, &meta.namespace, &meta.name)));
+    for (own, object) in owned.into_iter().flatten().take(MOST_OWNED) {
+        if above.iter().any(|it| std::ptr::eq(*it, own)) {
+            let message = format!("It owns {} {}, which is also among its own owners.", own.of.kind, own.name);
+            link.faults.push(fault("OwnersLoop", &message, None));
+            continue;
+        }
+        let mut part = prerequisite(link, "part", own.of.kind, &own.name, Some(own), view);
+        let deeper = descend(&mut part, (own, object), is_awaited, above, view);
+        link.link(Link::NEEDS, &part.id);
+        below.extend([part].into_iter().chain(deeper));
+    }
+    above.pop();
+    below
+}

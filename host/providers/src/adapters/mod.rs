@@ -1,0 +1,11 @@
+//! One folder for each provider. `kubernetes`, `linked` and `machines` also hold what the others share.
+
+pub(crate) mod cce;
+pub(crate) mod cluster_api;
+pub(crate) mod karpenter;
+pub(crate) mod kubermatic;
+pub(crate) mod kubernetes;
+pub(crate) mod linked;
+pub(crate) mod machines;
+pub(crate) mod rancher;
+pub(crate) mod spot;

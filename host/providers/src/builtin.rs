@@ -1,0 +1,115 @@
+//! The public functions and defaults that use the built-in adapters.
+
+use std::str::FromStr;
+
+use unwedge_input::{Diagnostic, Field};
+use unwedge_model::{Finding, Hint, Procedure, SubjectGraph, SubjectIndex, Verb, Waits};
+
+use crate::adapter::{Admitted, ProcedureRequest, Wanted, Watch};
+use crate::catalog::Catalogs;
+use crate::ingest::{Listed, ListedError, Redactor};
+use crate::mapping::{Mapping, Mappings};
+use crate::options::Options;
+use crate::registry::REGISTRY;
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            spot_pool_label: "nodepool.ngpc.rxt.io/name".into(),
+            // This is the longest that any installer is known to set.
+            join_timeout: std::time::Duration::from_mins(25),
+            mappings: Mappings::default(),
+            catalogs: Catalogs::default(),
+            registry: &REGISTRY,
+        }
+    }
+}
+
+impl Default for Redactor {
+    fn default() -> Self {
+        Self::with(Mappings::default())
+    }
+}
+
+impl Redactor {
+    /// A redactor that reads these kinds too.
+    pub fn with(mappings: Mappings) -> Self {
+        Self::new(&REGISTRY, mappings)
+    }
+}
+
+impl Mapping {
+    /// Reads one document.
+    pub fn read(document: Field<'_>) -> Result<Self, Diagnostic> {
+        Self::read_with(document, &REGISTRY)
+    }
+}
+
+impl FromStr for Listed {
+    type Err = ListedError;
+
+    fn from_str(text: &str) -> Result<Self, ListedError> {
+        Self::parse(text, &REGISTRY.types)
+    }
+}
+
+impl Wanted {
+    /// What to watch for it. For Pods that is the budgets, since Pods are only ever listed by Node.
+    pub fn watch(&self) -> Option<Watch> {
+        self.watch_with(&REGISTRY.types)
+    }
+}
+
+/// What messages, the manual and the chart say about an adapter.
+pub struct ProviderInfo {
+    /// Its name in prose. The adapter for Kubernetes' own kinds has none.
+    pub title: Option<&'static str>,
+    /// What it watches. A provider that is polled has none.
+    pub watches: &'static [Watch],
+    /// The resources that are watched once an object names them, as `PLURAL.GROUP` or `*.GROUP`.
+    pub on_demand: &'static [&'static str],
+}
+
+/// The built-in providers, in order of title.
+pub fn providers() -> Vec<ProviderInfo> {
+    let mut providers = Vec::new();
+    for adapter in REGISTRY.adapters {
+        providers.push(ProviderInfo { title: adapter.title, watches: adapter.watches, on_demand: adapter.on_demand });
+    }
+    providers.sort_by_key(|provider| provider.title);
+    providers
+}
+
+/// The names that subjects give as their provider.
+pub fn provider_names() -> Vec<&'static str> {
+    REGISTRY.provider_names().collect()
+}
+
+/// All that the adapters want of a cluster. What holds credentials comes before what may quote them. Of several
+/// watches of one type and namespace, the first that the server has is used.
+pub fn watches() -> impl Iterator<Item = Watch> {
+    REGISTRY.watches().cloned()
+}
+
+/// The resources whose objects can be judged at admission: those of the adapters, and the mapped ones.
+pub fn admitted(mappings: &Mappings) -> Vec<Admitted> {
+    let mut admitted = REGISTRY.admitted();
+    admitted.extend(mappings.iter().map(Mapping::admitted));
+    admitted
+}
+
+/// The commands for a finding, in order, and then its first move in words.
+pub fn next_hints(graph: &SubjectGraph, index: SubjectIndex, finding: &Finding) -> Vec<Hint> {
+    REGISTRY.next_hints(graph, index, finding)
+}
+
+/// The steps of a verb on a target, or why there can be none.
+pub fn procedure(
+    graph: &SubjectGraph,
+    target: SubjectIndex,
+    verb: Verb,
+    waits: &Waits,
+    may_restart: bool,
+) -> Result<Procedure, String> {
+    REGISTRY.procedure(&ProcedureRequest { graph, target, verb, waits, may_restart })
+}

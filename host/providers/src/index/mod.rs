@@ -1,0 +1,7 @@
+//! Keeps the records of one source by key, and builds their subjects.
+
+mod listings;
+mod source;
+
+pub(crate) use listings::Scope;
+pub(crate) use source::SourceIndex;

@@ -1,0 +1,18 @@
+//! The ways in: a snapshot of files, a stream of events, and the redactor that live sources pass objects through.
+
+mod event;
+mod listed;
+mod normalizer;
+mod parse;
+mod redactor;
+mod snapshot;
+mod times;
+mod version;
+
+pub use event::{Event, EventType, VERSION_LINE};
+pub use listed::{Listed, ListedError};
+pub use normalizer::Normalizer;
+pub use redactor::{Redacted, RedactedObject, Redactor};
+pub use snapshot::{Reading, Snapshot};
+pub use times::Times;
+pub use version::Version;

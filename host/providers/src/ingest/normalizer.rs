@@ -1,0 +1,183 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use unwedge_input::{Diagnostic, Entry, InputText, objects};
+use unwedge_model::Changes;
+
+use super::event::{Event, EventType};
+use super::parse::{parse, type_of};
+use crate::adapter::{ListingState, Meta, identity, name_key};
+use crate::index::{Scope, SourceIndex};
+use crate::options::Options;
+
+/// The present state of every source, kept from their events.
+#[derive(Default)]
+pub struct Normalizer {
+    options: Options,
+    sources: BTreeMap<String, SourceIndex>,
+    spoke: BTreeSet<String>,
+    /// How many objects of known kinds the events have held.
+    pub objects: usize,
+    /// How many they have held of other kinds, by kind.
+    pub ignored: BTreeMap<String, usize>,
+}
+
+impl Normalizer {
+    /// A fleet with no sources yet.
+    pub fn new(options: Options) -> Self {
+        Self { options, ..Self::default() }
+    }
+
+    /// Its options.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Takes new options, which bear on every subject.
+    pub fn configure(&mut self, options: Options) {
+        if std::mem::replace(&mut self.options, options) != self.options {
+            self.sources.values_mut().for_each(SourceIndex::touch_all);
+        }
+    }
+
+    /// Applies an event. Its effect on subjects shows at the next [`Normalizer::settle`]. Problems lack file and line.
+    pub fn apply(&mut self, event: &Event) -> Vec<Diagnostic> {
+        self.spoke.insert(event.source.clone());
+        let index = self
+            .sources
+            .entry(event.source.clone())
+            .or_insert_with(|| SourceIndex::new(&event.source, self.options.registry));
+        let source = InputText::new("", event.object.as_ref().map_or("", |object| object.get()));
+        let mut parsed = parse(
+            &source,
+            None,
+            self.options.registry,
+            &self.options.mappings,
+            &mut index.credentials,
+            |mut record, _| {
+                record.meta.origin = event.cluster.clone();
+                record
+            },
+        );
+        if let Some(problem) = parsed.broken {
+            return vec![problem];
+        }
+        self.objects += parsed.known;
+        index.count_custom(&parsed.custom, &mut self.objects, &mut self.ignored);
+        parsed
+            .unknown
+            .into_iter()
+            .filter(|_| !is_blank(event))
+            .for_each(|kind| *self.ignored.entry(kind).or_default() += 1);
+        let of = parsed.lists.last().map(|(of, _)| *of);
+        let scope = Scope { of, cluster: event.cluster.clone(), namespace: event.namespace.clone() };
+        let mut states = Vec::new();
+        match event.happening {
+            EventType::Added | EventType::Modified => parsed.kept.into_iter().for_each(|record| index.put(record)),
+            EventType::Deleted => {
+                let read = parsed.kept.into_iter().map(|record| record.meta);
+                // A name is enough to delete by.
+                let named = if parsed.malformed.is_empty() { Vec::new() } else { names(&source, &self.options) };
+                parsed.malformed.retain(|_| named.is_empty());
+                read.chain(named).for_each(|meta| delete(index, &meta, event.cluster.as_deref()));
+            }
+            EventType::Listed if of.is_some() => {
+                if parsed.paged.is_empty() {
+                    index.mark_missing(&scope);
+                }
+                parsed.kept.into_iter().for_each(|record| index.put(record));
+                states.push((
+                    scope.clone(),
+                    if parsed.paged.is_empty() { ListingState::Complete } else { ListingState::Paged },
+                ));
+            }
+            EventType::Stale if of.is_some() => states.push((scope.clone(), ListingState::Stale)),
+            EventType::Unserved if of.is_some() => {
+                index.mark_missing(&scope);
+                states.push((scope.clone(), ListingState::Unserved));
+            }
+            EventType::Partial if of.is_some() => states.push((scope.clone(), ListingState::Damaged)),
+            EventType::Partial if is_blank(event) => index.has_unread_part = true,
+            EventType::Stale if is_blank(event) => states.push((scope.clone(), ListingState::Lost)),
+            EventType::Dropped if of.is_some() || is_blank(event) => {
+                index.mark_missing(&scope);
+                index.listings.forget(&scope);
+                index.has_unread_part &= of.is_some();
+                index.listings_changed = true;
+            }
+            _ if names_a_type(&source) => {}
+            _ => {
+                let problem =
+                    Diagnostic::new("", "must be a typed list", "give it a kind such as NodeList, and `items`");
+                return vec![Diagnostic { field: Some("object".into()), ..problem }];
+            }
+        }
+        states.extend(
+            parsed.malformed.iter().map(|(of, _)| (Scope { of: Some(*of), ..scope.clone() }, ListingState::Damaged)),
+        );
+        for (scope, state) in states {
+            index.listings_changed |= index.listings.set(scope, state);
+        }
+        parsed.malformed.into_iter().map(|(_, problem)| problem).collect()
+    }
+
+    /// What would change if a source had these objects, or had none of their names. Nothing does change.
+    ///
+    /// Call it only straight after [`Normalizer::settle`], and with objects that a [`Redactor`] has passed.
+    pub fn dry_run(&mut self, source: &str, objects: &[String], are_absent: bool) -> Changes {
+        let read = |json: &String| {
+            parse(
+                &InputText::new("", json),
+                None,
+                self.options.registry,
+                &self.options.mappings,
+                &mut Default::default(),
+                |record, _| record,
+            )
+            .kept
+        };
+        let (records, mut empty) =
+            (objects.iter().flat_map(read).collect(), SourceIndex::new(source, self.options.registry));
+        self.sources.get_mut(source).unwrap_or(&mut empty).dry_run(records, are_absent, &self.options)
+    }
+
+    /// The subjects that may have changed since the last call.
+    pub fn settle(&mut self) -> Changes {
+        let mut changes = Changes::default();
+        self.sources.values_mut().for_each(|index| index.rebuild_dirty(&self.options, &mut changes));
+        let is_whole =
+            |name: &String| self.sources.get(name).is_some_and(|it| it.listings.are_whole() && !it.has_unread_part);
+        changes.whole_sources = std::mem::take(&mut self.spoke).into_iter().filter(is_whole).collect();
+        changes.is_incomplete = !self.sources.keys().all(is_whole);
+        changes
+    }
+}
+
+fn is_blank(event: &Event) -> bool {
+    event.object.as_ref().is_none_or(|object| object.get().trim_matches(['{', '}', ' ']).is_empty())
+}
+
+/// Whether it is a typed list, if of a kind that no adapter reads.
+fn names_a_type(source: &InputText) -> bool {
+    objects(source, |entry| matches!(entry, Entry::List(list) if !list.of.kind.is_empty())).0.contains(&true)
+}
+
+fn names(source: &InputText, options: &Options) -> Vec<Meta> {
+    let (names, _) = objects(source, |entry| match entry {
+        Entry::Object(object) => Meta::read(type_of(object, options.registry, &options.mappings)?, object.body).ok(),
+        Entry::List(_) => None,
+    });
+    names.into_iter().flatten().collect()
+}
+
+/// A late word about an earlier object of the same name deletes nothing.
+fn delete(index: &mut SourceIndex, gone: &Meta, origin: Option<&str>) {
+    let namesakes = index.with_key(name_key(gone.of, &gone.namespace, &gone.name)).map(|record| &record.meta);
+    let same = namesakes
+        .filter(|meta| meta.has_uid(gone.uid.as_deref()) && (origin.is_none() || meta.origin.as_deref() == origin));
+    for identity in same.map(identity).collect::<Vec<_>>() {
+        index.remove(identity);
+        if index.listings.state(gone.of, origin, &gone.namespace).is_none() {
+            index.deleted.insert(name_key(gone.of, &gone.namespace, &gone.name));
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! One pass of the adapters over a text. Snapshots, recordings and live sources all start here.
+
+use std::collections::HashSet;
+
+use unwedge_input::{Diagnostic, Entry, InputText, Object, objects};
+
+use crate::adapter::{DESCRIBED, ReadContext, ReadFn, Record, Registry, ResourceType, TypeName, custom_type};
+use crate::key::index_key;
+use crate::mapping::{Mapping, Mappings, read_described};
+use crate::redact::Credentials;
+
+pub(crate) struct Parsed<T> {
+    /// The objects that bear on provisioning.
+    pub kept: Vec<T>,
+    /// How many objects were of a known type, kept or not.
+    pub known: usize,
+    /// The types of the objects of other custom kinds. They are kept, since a reference may name them.
+    pub custom: Vec<TypeName>,
+    /// The kinds of the others.
+    pub unknown: Vec<String>,
+    /// Objects with a wrong value.
+    pub malformed: Vec<(TypeName, Diagnostic)>,
+    /// The name of each of those, after its namespace and a slash.
+    pub malformed_names: Vec<String>,
+    /// The type of each typed list, and whether it was empty.
+    pub lists: Vec<(TypeName, bool)>,
+    /// Types that came in a list with more pages.
+    pub paged: HashSet<TypeName>,
+    /// Set if the text itself is malformed. The rest is then what came before.
+    pub broken: Option<Diagnostic>,
+}
+
+enum Item<T> {
+    Read(Option<(TypeName, T)>),
+    Malformed(TypeName, Diagnostic),
+    Custom(TypeName, T),
+    Unknown(String),
+    List { of: Option<TypeName>, is_empty: bool, continues: bool },
+}
+
+/// `as_type` overrides what the objects declare, for an API that was asked for one type.
+pub(crate) fn parse<T>(
+    source: &InputText,
+    as_type: Option<&'static ResourceType>,
+    registry: &Registry,
+    mappings: &Mappings,
+    credentials: &mut Credentials,
+    mut keep: impl FnMut(Record, Object<'_>) -> T,
+) -> Parsed<T> {
+    let mut item = |entry: Entry<'_>, credentials: &mut Credentials| match entry {
+        Entry::List(list) => {
+            let of = as_type.or_else(|| type_of(list.of, registry, mappings)).map(ResourceType::id);
+            Item::List { of, is_empty: list.items == 0, continues: list.continues }
+        }
+        // A kind that is both mapped and referred to is watched twice, and each watch has its own reader.
+        Entry::Object(object) if as_type.is_some_and(|of| of.is_linked) => {
+            as_type.map_or(Item::Read(None), |of| read(of, object, registry, credentials, &mut keep))
+        }
+        Entry::Object(object) => match (mappings.of(object), as_type.or_else(|| registry.type_of(object))) {
+            (Some(mapping), _) => read_mapped(mapping, object, registry, credentials, &mut keep),
+            // Whatever a server sends for a mapped kind goes through its mapping, or nowhere.
+            (None, Some(of)) if of.group == DESCRIBED && as_type.is_some() => Item::Malformed(
+                of.id(),
+                object.body.problem("is not of the kind that its Mapping names", "correct `spec.from`"),
+            ),
+            (None, Some(of)) => read(of, object, registry, credentials, &mut keep),
+            (None, None) => {
+                match (registry.read_custom)(object, &mut ReadContext { credentials, types: &registry.types }) {
+                    Ok(Some(record)) => Item::Custom(record.meta.of.id(), keep(record, object)),
+                    _ => Item::Unknown(unknown_kind(object)),
+                }
+            }
+        },
+    };
+    let (items, broken) = objects(source, |entry| {
+        let Entry::Object(object) = entry else { return (item(entry, credentials), String::new()) };
+        let (item, metadata) = (item(entry, credentials), object.body.untracked().get("metadata"));
+        let text = |key| metadata.get(key).text().ok().flatten().unwrap_or_default();
+        credentials.assign(|| index_key((object.kind, text("namespace"), text("name"), text("uid"))));
+        let name = matches!(item, Item::Malformed(..)).then(|| format!("{}/{}", text("namespace"), text("name")));
+        (item, name.unwrap_or_default())
+    });
+    let (kept, custom, unknown, malformed, malformed_names, lists, paged) = Default::default();
+    let mut parsed = Parsed { kept, known: 0, custom, unknown, malformed, malformed_names, lists, paged, broken };
+    let mut types_in_list = HashSet::new();
+    for (item, name) in items {
+        match item {
+            Item::Read(read) => {
+                parsed.known += 1;
+                types_in_list.extend(read.as_ref().map(|(of, _)| *of));
+                parsed.kept.extend(read.map(|(_, kept)| kept));
+            }
+            Item::Custom(of, kept) => {
+                types_in_list.insert(of);
+                parsed.custom.push(of);
+                parsed.kept.push(kept);
+            }
+            Item::Malformed(of, problem) => {
+                parsed.malformed.push((of, problem));
+                parsed.malformed_names.push(name);
+            }
+            Item::Unknown(kind) => parsed.unknown.push(kind),
+            Item::List { of, is_empty, continues } => {
+                parsed.paged.extend(std::mem::take(&mut types_in_list).into_iter().chain(of).filter(|_| continues));
+                parsed.lists.extend(of.map(|of| (of, is_empty)));
+            }
+        }
+    }
+    parsed
+}
+
+pub(crate) fn type_of(object: Object<'_>, registry: &Registry, mappings: &Mappings) -> Option<&'static ResourceType> {
+    let custom = || custom_type(object.api_version, object.kind);
+    registry.type_of(object).or_else(|| mappings.of(object).map(Mapping::of)).or_else(custom)
+}
+
+fn read<T>(
+    of: &'static ResourceType,
+    object: Object<'_>,
+    registry: &Registry,
+    credentials: &mut Credentials,
+    keep: &mut impl FnMut(Record, Object<'_>) -> T,
+) -> Item<T> {
+    let read = if of.group == DESCRIBED { read_described as ReadFn } else { registry.reader(of) };
+    match read(object, &mut ReadContext { credentials, types: &registry.types }) {
+        Ok(record) => Item::Read(record.map(|record| (record.meta.of.id(), keep(record, object)))),
+        Err(problem) => Item::Malformed(of.id(), problem),
+    }
+}
+
+fn read_mapped<T>(
+    mapping: &Mapping,
+    object: Object<'_>,
+    registry: &Registry,
+    credentials: &mut Credentials,
+    keep: &mut impl FnMut(Record, Object<'_>) -> T,
+) -> Item<T> {
+    let described = match mapping.describe(object, credentials) {
+        Ok(json) => InputText::new("", json),
+        Err(problem) => return Item::Malformed(mapping.of().id(), problem),
+    };
+    let (mut items, broken) = objects(&described, |entry| match entry {
+        Entry::Object(described) => read(mapping.of(), described, registry, credentials, keep),
+        Entry::List(_) => Item::Read(None),
+    });
+    match broken.map(|problem| Item::Malformed(mapping.of().id(), problem)).or(items.pop()) {
+        Some(Item::Malformed(of, Diagnostic { field, message, fix, .. })) => {
+            let field = field.unwrap_or_default().replacen("spec.", "spec.facts.", 1);
+            let message = format!("as {} maps it, {field} {message}", mapping.file);
+            Item::Malformed(
+                of,
+                object
+                    .body
+                    .problem(message, if field.starts_with("spec.") { "correct that expression".into() } else { fix }),
+            )
+        }
+        item => item.unwrap_or(Item::Read(None)),
+    }
+}
+
+fn unknown_kind(object: Object<'_>) -> String {
+    let clipped = |text: &str| text.chars().take(80).collect::<String>();
+    match (clipped(object.kind), object.api_version.split_once('/')) {
+        (kind, _) if kind.is_empty() => "(no kind)".into(),
+        (kind, _) if object.api_version.is_empty() => format!("{kind} (no apiVersion)"),
+        (kind, Some((group, _))) => format!("{kind}.{}", clipped(group)),
+        (kind, None) => kind,
+    }
+}

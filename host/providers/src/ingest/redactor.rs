@@ -1,0 +1,162 @@
+//! Cuts objects down to the fields that their adapter reads, before anything else sees them.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use unwedge_input::{Diagnostic, InputText};
+
+use super::parse::parse;
+use super::version::Version;
+use crate::adapter::{Registry, TypeName, Wanted};
+use crate::mapping::Mappings;
+use crate::redact::Credentials;
+
+/// The keys whose values are a provider's free text.
+const PROSE: [&str; 7] =
+    ["failureMessage", "message", "note", "error", "errorMessage", "reason", "transitioningMessage"];
+
+/// Remembers the credentials that one source's objects hold, to mask them in its messages.
+pub struct Redactor {
+    registry: &'static Registry,
+    credentials: Credentials,
+    /// An excerpt of a mapped kind holds its facts alone, so a recording replays without its mapping.
+    pub mappings: Mappings,
+}
+
+/// One object, free of secrets.
+#[derive(Clone, Debug)]
+pub struct RedactedObject {
+    /// Its type.
+    pub of: TypeName,
+    /// What tells it from the others of its type.
+    pub key: String,
+    /// Its UID.
+    pub uid: Option<String>,
+    /// It, as JSON.
+    pub json: Arc<str>,
+    /// What a live source has to watch because of it.
+    pub wants: Vec<Wanted>,
+    /// What tells it from a namesake.
+    pub version: Version,
+    /// That of the credentials when it was masked.
+    generation: u64,
+}
+
+/// What a text came to.
+#[derive(Debug, Default)]
+pub struct Redacted {
+    /// The objects that bear on provisioning.
+    pub objects: Vec<RedactedObject>,
+    /// The types of its empty typed lists.
+    pub empty: Vec<TypeName>,
+    /// The types of which it shows only a part.
+    pub partial: Vec<TypeName>,
+    /// Objects that could not be read, each with its namespace and name as its key would begin.
+    pub problems: Vec<(String, Diagnostic)>,
+    /// Whether it held a list of the type that was asked for.
+    pub is_list: bool,
+    /// Whether it held nothing at all.
+    pub is_blank: bool,
+    /// Set if the text is malformed. The rest is then only what came before the fault.
+    pub broken: Option<Diagnostic>,
+}
+
+impl Redactor {
+    pub(crate) fn new(registry: &'static Registry, mappings: Mappings) -> Self {
+        Self { registry, credentials: Credentials::default(), mappings }
+    }
+
+    /// Masks a credential that no object holds, such as the source's own.
+    pub fn hide(&mut self, credential: &str) {
+        self.credentials.add(credential.as_bytes());
+        self.credentials.keep();
+    }
+
+    /// Says that the object which was read last has been deleted, so that its credentials are forgotten in time.
+    pub fn release_last(&mut self) {
+        self.credentials.release_last();
+    }
+
+    /// Masks the credentials that were met after an object was read.
+    pub fn mask_again(&self, excerpt: &mut RedactedObject) {
+        if std::mem::replace(&mut excerpt.generation, self.credentials.generation) != self.credentials.generation
+            && let Ok(mut json) = serde_json::from_str(&excerpt.json)
+        {
+            self.mask_prose(&mut json);
+            excerpt.json = json.to_string().into();
+        }
+    }
+
+    /// Text from a server, safe to show.
+    pub fn mask(&self, text: &str) -> String {
+        self.credentials.mask_message(text)
+    }
+
+    fn mask_prose(&self, json: &mut Value) {
+        for (key, value) in json.as_object_mut().into_iter().flatten() {
+            match value {
+                Value::String(text) if PROSE.iter().any(|prose| prose.eq_ignore_ascii_case(key)) => {
+                    *text = self.credentials.mask(text)
+                }
+                Value::Array(items) => items.iter_mut().for_each(|item| self.mask_prose(item)),
+                _ => self.mask_prose(value),
+            }
+        }
+    }
+
+    /// Reads every object, as `as_type` or else as the type that it declares.
+    pub fn redact(&mut self, source: &InputText, as_type: Option<TypeName>) -> Redacted {
+        let types = &self.registry.types;
+        let as_type = as_type.and_then(|(api_version, kind)| types.named_or_custom(api_version, kind));
+        let parsed = parse(source, as_type, self.registry, &self.mappings, &mut self.credentials, |record, object| {
+            let mut json = object.body.excerpt();
+            let meta = &record.meta;
+            if let Value::Object(map) = &mut json {
+                let is_own = types.named(object.api_version, object.kind).is_some();
+                map.retain(|key, _| !key.eq_ignore_ascii_case("apiVersion") && !key.eq_ignore_ascii_case("kind"));
+                map.insert("apiVersion".into(), if is_own { object.api_version } else { meta.of.group }.into());
+                map.insert("kind".into(), meta.of.kind.into());
+            }
+            let uid = meta.uid.as_deref().filter(|_| meta.of.keyed_by_uid).unwrap_or_default();
+            (
+                meta.of.id(),
+                format!("{}/{}/{uid}", meta.namespace, meta.name),
+                meta.uid.clone(),
+                json,
+                record.body.wants(meta, types),
+                Version::of(meta, object, types),
+            )
+        });
+        // Only now, since a message may quote the credential of an object further down.
+        let masked = |(of, key, uid, mut json, wants, version): (_, _, _, Value, _, _)| {
+            self.mask_prose(&mut json);
+            RedactedObject {
+                of,
+                key,
+                uid,
+                json: json.to_string().into(),
+                wants,
+                version,
+                generation: self.credentials.generation,
+            }
+        };
+        Redacted {
+            broken: parsed.broken,
+            is_blank: source.is_blank(),
+            objects: parsed.kept.into_iter().map(masked).collect(),
+            empty: parsed.lists.iter().filter(|(_, is_empty)| *is_empty).map(|(of, _)| *of).collect(),
+            partial: parsed
+                .malformed
+                .iter()
+                .map(|(of, _)| *of)
+                .chain(parsed.paged.into_iter().filter(|_| as_type.is_none()))
+                .collect(),
+            problems: parsed
+                .malformed_names
+                .into_iter()
+                .zip(parsed.malformed.into_iter().map(|(_, problem)| problem))
+                .collect(),
+            is_list: !parsed.lists.is_empty(),
+        }
+    }
+}

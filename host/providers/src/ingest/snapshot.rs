@@ -1,0 +1,123 @@
+use std::collections::{BTreeMap, HashSet};
+
+use unwedge_input::{Diagnostic, InputText};
+use unwedge_model::Subject;
+
+use super::listed::Listed;
+use super::parse::parse;
+use super::times::Times;
+use super::version::Version;
+use crate::adapter::{ListingState, Record, TypeName, identity};
+use crate::index::{Scope, SourceIndex};
+use crate::key::{IndexKey, KeyMap};
+use crate::options::{FILES, Options};
+
+/// Objects from files, gathered until all are there and can be joined.
+pub struct Snapshot {
+    options: Options,
+    listed: Vec<Listed>,
+    index: SourceIndex,
+    /// The number of the file that each record came from, and what that held of it.
+    origins: KeyMap<(usize, Version)>,
+    files: Vec<String>,
+    paged: HashSet<TypeName>,
+    damaged: HashSet<TypeName>,
+    /// What was seen of files that turned out to be malformed.
+    lost: Vec<(IndexKey, TypeName)>,
+    custom: Vec<TypeName>,
+    reading: Reading,
+}
+
+/// What a set of files came to.
+#[derive(Debug, Default)]
+pub struct Reading {
+    /// The subjects.
+    pub subjects: Vec<Subject>,
+    /// How many objects were of a kind that an adapter reads.
+    pub objects: usize,
+    /// How many were not, by kind.
+    pub ignored: BTreeMap<String, usize>,
+    /// What could not be read.
+    pub problems: Vec<Diagnostic>,
+    /// What shows when they were taken.
+    pub times: Times,
+}
+
+impl Snapshot {
+    /// An empty snapshot.
+    pub fn new(options: Options, listed: Vec<Listed>) -> Self {
+        Self {
+            index: SourceIndex::new(FILES, options.registry),
+            options,
+            listed,
+            origins: KeyMap::default(),
+            files: Vec::new(),
+            paged: HashSet::new(),
+            damaged: HashSet::new(),
+            lost: Vec::new(),
+            custom: Vec::new(),
+            reading: Reading::default(),
+        }
+    }
+
+    /// Adds a file. A malformed one adds nothing, since its last object and its lists may be cut short.
+    pub fn add(&mut self, source: &InputText) {
+        let parsed = parse(
+            source,
+            None,
+            self.options.registry,
+            &self.options.mappings,
+            &mut self.index.credentials,
+            |record, object| {
+                self.reading.times.note(&record.meta, object.body);
+                let version = Version::of(&record.meta, object, &self.options.registry.types);
+                (record, version)
+            },
+        );
+        if let Some(problem) = parsed.broken {
+            self.lost.extend(parsed.kept.iter().map(|(record, _)| (identity(&record.meta), record.meta.of.id())));
+            return self.reading.problems.push(problem);
+        }
+        self.files.push(source.name().to_owned());
+        self.reading.objects += parsed.known;
+        self.custom.extend(parsed.custom);
+        parsed.unknown.into_iter().for_each(|kind| *self.reading.ignored.entry(kind).or_default() += 1);
+        parsed.kept.into_iter().for_each(|(record, version)| self.keep(record, version));
+        for (of, problem) in parsed.malformed {
+            self.damaged.insert(of);
+            self.reading.problems.push(problem);
+        }
+        for (of, _) in parsed.lists.into_iter().filter(|(_, is_empty)| *is_empty) {
+            self.index.listings.set(Scope::of(of), ListingState::Complete);
+        }
+        self.paged.extend(parsed.paged);
+    }
+
+    fn keep(&mut self, record: Record, version: Version) {
+        let (file, identity) = (self.files.len() - 1, identity(&record.meta));
+        if let Some((old_file, old)) = self.origins.get(&identity) {
+            let title = format!("{} {}", record.meta.of.kind, record.meta.name);
+            self.reading.problems.extend(version.clash(&self.files[file], old, &self.files[*old_file], &title));
+            if version.is_before(old) {
+                return;
+            }
+        }
+        self.origins.insert(identity, (file, version));
+        self.index.put(record);
+    }
+
+    /// Joins what was added.
+    pub fn finish(mut self) -> Reading {
+        self.index.count_custom(&self.custom, &mut self.reading.objects, &mut self.reading.ignored);
+        let missed = self.lost.iter().filter(|(identity, _)| !self.origins.contains_key(identity));
+        self.damaged.extend(missed.map(|(_, of)| *of));
+        // Each overrides the one before: the operator's word outweighs a page mark, but not an unread object.
+        let paged = self.paged.into_iter().map(|of| (Scope::of(of), ListingState::Paged));
+        let listed = self.listed.iter().flat_map(Listed::scopes).map(|scope| (scope, ListingState::Complete));
+        let damaged = self.damaged.into_iter().map(|of| (Scope::of(of), ListingState::Damaged));
+        for (scope, state) in paged.chain(listed).chain(damaged) {
+            self.index.listings.set(scope, state);
+        }
+        Reading { subjects: self.index.into_subjects(&self.options), ..self.reading }
+    }
+}

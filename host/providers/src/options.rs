@@ -1,0 +1,29 @@
+//! What the operator can tell the adapters.
+
+use crate::adapter::{Registry, Settings};
+use crate::catalog::Catalogs;
+use crate::mapping::Mappings;
+
+/// The source of a snapshot, and of events that name none.
+pub const FILES: &str = "files";
+
+/// What an operator can tell the adapters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The Node label that names a Spot pool. Only third parties document it, so it may differ.
+    pub spot_pool_label: String,
+    /// machine-controller's `-join-cluster-timeout`, which no object shows.
+    pub join_timeout: std::time::Duration,
+    /// The kinds that are read beyond those that have an adapter.
+    pub mappings: Mappings,
+    /// What errors mean, beyond those that the shipped catalogs know.
+    pub catalogs: Catalogs,
+    /// The adapters.
+    pub registry: &'static Registry,
+}
+
+impl Options {
+    pub(crate) fn settings(&self) -> Settings<'_> {
+        Settings { spot_pool_label: &self.spot_pool_label, join_timeout: self.join_timeout, catalogs: &self.catalogs }
+    }
+}
