@@ -103,7 +103,7 @@ pub fn next_hints(graph: &SubjectGraph, index: SubjectIndex, finding: &Finding) 
     REGISTRY.next_hints(graph, index, finding)
 }
 
-/// The steps of a verb on a target, or why there can be none.
+/// The steps of a verb on a target, or the reason that a proposal stores for having none.
 pub fn procedure(
     graph: &SubjectGraph,
     target: SubjectIndex,
@@ -111,5 +111,5 @@ pub fn procedure(
     waits: &Waits,
     may_restart: bool,
 ) -> Result<Procedure, String> {
-    REGISTRY.procedure(&ProcedureRequest { graph, target, verb, waits, may_restart })
+    REGISTRY.procedure(&ProcedureRequest { graph, target, verb, waits, may_restart }).map_err(|error| error.to_string())
 }

@@ -4,18 +4,18 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher, RandomState};
 use std::sync::LazyLock;
 
-/// A key of the index. Only its hash is kept, under a random seed that no input can aim at.
+/// A key of the index. Only its hash is kept, under a random seed that no input can predict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct IndexKey(u64);
 
 impl IndexKey {
-    /// Changes only when the first record gets this tag or the last one loses it.
+    /// Changes only when the first record gets this key or the last one loses it.
     pub fn existence(self) -> Self {
         Self(!self.0)
     }
 }
 
-/// A tag is a hash already, so a table takes it as it is.
+/// A key is a hash already, so a table takes it as it is.
 #[derive(Default)]
 pub(crate) struct IdentityHasher(u64);
 

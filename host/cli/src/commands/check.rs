@@ -63,6 +63,22 @@ fn unknown_cluster(listed: &Listed, graph: &SubjectGraph) -> Option<Diagnostic> 
     Some(Diagnostic::new("--listed", format_args!("the input has no cluster named {name}"), fix))
 }
 
+/// What the adapters read, in words.
+fn accepted_inputs() -> String {
+    let mut watched = Vec::new();
+    let mut polled = String::new();
+    for provider in unwedge_providers::providers() {
+        let Some(title) = provider.title else { continue };
+        if provider.watches.is_empty() {
+            polled += &format!(", or a response of the {title} API");
+        } else {
+            watched.push(title);
+        }
+    }
+    let last = watched.pop().unwrap_or_default();
+    format!("the output of `kubectl get … -o yaml` for {} or {last}{polled}", watched.join(", "))
+}
+
 /// An empty pipe or the wrong objects must never pass for a healthy fleet.
 fn nothing_to_judge(paths: &[PathBuf], report: &Report<'_>) -> Diagnostic {
     let names: Vec<_> = paths.iter().map(|path| path.to_str().filter(|name| *name != "-").unwrap_or(STDIN)).collect();
@@ -71,8 +87,7 @@ fn nothing_to_judge(paths: &[PathBuf], report: &Report<'_>) -> Diagnostic {
         (0, Some(kinds)) => format!("holds nothing that unwedge recognises, only {kinds}"),
         _ => "holds no cluster, pool or machine to judge".to_owned(),
     };
-    let fix = "supply the output of `kubectl get … -o yaml` for Cluster API, Karpenter, Kubermatic, Rancher or Spot, or a \
-               response of the CCE API, or write a Mapping; and check that that command succeeded";
+    let fix = format!("supply {}, or write a Mapping; and check that that command succeeded", accepted_inputs());
     match names[..] {
         [] => Diagnostic::new("the live look", message, "see what each source has with `unwedge doctor`"),
         [name] if name.ends_with(".jsonl") && report.objects == 0 => {

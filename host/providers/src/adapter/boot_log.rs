@@ -12,11 +12,11 @@ pub(crate) fn command(provider_id: &str, region: Option<&str>) -> Option<String>
     }
     Some(match (cloud, &parts[..]) {
         ("aws", [.., id]) => {
-            let region = region.map(|it| format!(" --region={}", quote(it))).unwrap_or_default();
+            let region = region.map(|name| format!(" --region={}", quote(name))).unwrap_or_default();
             format!("aws ec2 get-console-output --latest --output text{region} --instance-id {}", quote(id))
         }
         ("gce", [project, zone, name]) => {
-            let [project, zone, name] = [project, zone, name].map(|it| quote(it));
+            let [project, zone, name] = [project, zone, name].map(|part| quote(part));
             format!("gcloud compute instances get-serial-port-output {name} --project {project} --zone {zone}")
         }
         ("azure", [.., "virtualMachines", _]) if !path.contains("ScaleSets") => {

@@ -4,7 +4,7 @@ use unwedge_input::Object;
 use unwedge_model::{Hint, Kind, Procedure};
 
 use super::hints::HintContext;
-use super::procedure::ProcedureRequest;
+use super::procedure::{NoProcedure, ProcedureRequest};
 use super::record::ReadFn;
 use super::resource_type::{NODE, ResourceType, SecretFields, TypeName};
 use super::view::{ClaimFn, StandaloneFn};
@@ -23,7 +23,7 @@ pub(crate) struct Admits {
 }
 
 /// Gives the steps of a verb, or says why there can be none.
-type ProcedureFn = fn(&ProcedureRequest<'_>) -> Result<Procedure, String>;
+type ProcedureFn = fn(&ProcedureRequest<'_>) -> Result<Procedure, NoProcedure>;
 
 /// All that the rest of the host knows about one provider. Start from [`Adapter::new`].
 pub(crate) struct Adapter {

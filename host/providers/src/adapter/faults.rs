@@ -5,7 +5,7 @@ use unwedge_model::{Condition, Fault, Kind, Subject};
 
 use crate::catalog::TERMINAL;
 
-const COMPLAINTS: [&str; 20] = [
+const ERROR_WORDS: [&str; 20] = [
     "fail",
     "error",
     "denied",
@@ -74,8 +74,8 @@ fn is_step_counter(text: &str) -> bool {
 }
 
 /// Whether it only says where to look next, as `VMProvisioned: WaitingForBootstrapData` does.
-fn is_pointer(line: &str) -> bool {
-    let after_name = line.split_once(':').filter(|(name, _)| !name.contains(' ')).map_or(line, |it| it.1).trim();
+fn is_only_a_wait(line: &str) -> bool {
+    let after_name = line.split_once(':').filter(|(name, _)| !name.contains(' ')).map_or(line, |(_, rest)| rest).trim();
     let is_waiting = after_name.get(..7).is_some_and(|start| start.eq_ignore_ascii_case("waiting"));
     after_name.is_empty() || is_step_counter(after_name) || (is_waiting && !after_name.contains(": "))
 }
@@ -84,30 +84,30 @@ fn lines(message: &str) -> impl Iterator<Item = &str> {
     message.lines().map(|line| line.trim().trim_start_matches("* ")).filter(|line| !line.is_empty())
 }
 
-/// A condition that is as false while all goes well as when it does not. Only its words tell.
+/// Reads a condition that is false both during normal progress and on an error. Only its words tell the two apart.
 pub(crate) fn progress(condition: &Condition) -> Fault {
     let Condition { name, reason, message, since, .. } = condition;
-    let telling: Vec<_> = lines(message).filter(|line| !is_pointer(line)).collect();
+    let informative: Vec<_> = lines(message).filter(|line| !is_only_a_wait(line)).collect();
     let is_wordless = message.is_empty() || is_step_counter(message);
-    let text = match (is_wordless, telling.is_empty()) {
+    let text = match (is_wordless, informative.is_empty()) {
         (true, _) if reason.is_empty() => format!("{name} is not true"),
         (true, _) => format!("{name}: {reason}"),
         (false, true) => lines(message).collect::<Vec<_>>().join("; "),
-        (false, false) => telling.join("; ").replace(":;", ":"),
+        (false, false) => informative.join("; ").replace(":;", ":"),
     };
     // `InspectionFailed` with "Waiting for a Node" is how every machine starts.
-    let is_error = ((is_wordless && condition.status.is_some()) || !telling.is_empty())
-        && has_any(&format!("{reason} {}", telling.join(" ")), &COMPLAINTS);
+    let is_error = ((is_wordless && condition.status.is_some()) || !informative.is_empty())
+        && has_any(&format!("{reason} {}", informative.join(" ")), &ERROR_WORDS);
     Fault {
         class: if condition.is_error.unwrap_or(is_error) { Fault::OTHER } else { Fault::PENDING }.into(),
         ..fault(reason, &text, *since)
     }
 }
 
-/// A controller's word that its next step is blocked. That is an error unless all that it names is a wait.
+/// Reads a condition which says that the controller's next step is blocked. That is an error unless all that it names is a wait.
 pub(crate) fn blocked(condition: &Condition) -> Fault {
     let why = condition.message.split_once("blocked").unwrap_or_default().1.trim_start_matches(" because");
-    let is_a_wait = lines(why.trim_start_matches(':')).all(is_pointer);
+    let is_a_wait = lines(why.trim_start_matches(':')).all(is_only_a_wait);
     let text = lines(&condition.message).collect::<Vec<_>>().join("; ").replace(":;", ":");
     Fault { class: if is_a_wait { Fault::PENDING } else { Fault::OTHER }.into(), ..fault("", &text, condition.since) }
 }
@@ -117,31 +117,40 @@ pub(crate) fn blocked(condition: &Condition) -> Fault {
 /// Nobody knows a new provider's words for an error. So until the object `is_done`, all words count as one unless they
 /// tell of progress.
 pub(crate) fn in_conditions(conditions: &[Condition], is_done: bool) -> Vec<Fault> {
-    let is_named = |it: &Condition, endings: &[&str]| endings.iter().any(|end| it.name.ends_with(end));
-    let is_open = |it: &&Condition| match is_named(it, &BAD_WHEN_TRUE) {
-        true => it.status == Some(true),
-        false => it.status != Some(true) && !is_named(it, &ACTIVITIES),
+    let is_named = |condition: &Condition, endings: &[&str]| endings.iter().any(|end| condition.name.ends_with(end));
+    let is_open = |condition: &&Condition| {
+        if is_named(condition, &BAD_WHEN_TRUE) {
+            condition.status == Some(true)
+        } else {
+            condition.status != Some(true) && !is_named(condition, &ACTIVITIES)
+        }
     };
     let open: Vec<_> = conditions.iter().filter(is_open).collect();
-    let read = |it: &Condition| {
-        let has_words = lines(&it.message).any(|line| !is_pointer(line));
-        let is_strange =
-            has_words && it.status.is_some() && !has_any(&format!("{} {}", it.reason, it.message), &PROGRESS);
-        let own = progress(it);
-        if it.status == Some(true) || (is_strange && !is_done && it.is_error.is_none()) {
+    let read = |condition: &Condition| {
+        let has_words = lines(&condition.message).any(|line| !is_only_a_wait(line));
+        let is_unrecognised = has_words
+            && condition.status.is_some()
+            && !has_any(&format!("{} {}", condition.reason, condition.message), &PROGRESS);
+        let own = progress(condition);
+        if condition.status == Some(true) || (is_unrecognised && !is_done && condition.is_error.is_none()) {
             Fault { class: Fault::OTHER.into(), ..own }
         } else {
             own
         }
     };
-    let (summaries, details): (Vec<_>, Vec<_>) = open.iter().partition(|it| SUMMARIES.contains(&&*it.name));
-    // One step that waits for another is no news.
-    let follows = |it: &Condition| open.iter().any(|other| other.name != it.name && it.reason.ends_with(&*other.name));
-    let mut faults: Vec<_> = details.into_iter().filter(|it: &&Condition| !follows(it)).map(read).collect();
+    let (summaries, details): (Vec<_>, Vec<_>) =
+        open.iter().partition(|condition| SUMMARIES.contains(&&*condition.name));
+    // A step that only waits for another open step adds nothing.
+    let follows = |condition: &Condition| {
+        open.iter().any(|other| other.name != condition.name && condition.reason.ends_with(&*other.name))
+    };
+    let mut faults: Vec<_> =
+        details.into_iter().filter(|condition: &&Condition| !follows(condition)).map(read).collect();
     for summary in summaries {
         let own = read(summary);
-        let is_told = |it: &Fault| own.message.contains(&it.message) || (it.is_error() && it.code == own.code);
-        if faults.is_empty() || (own.is_error() && !faults.iter().any(is_told)) {
+        let is_repeated =
+            |fault: &Fault| own.message.contains(&fault.message) || (fault.is_error() && fault.code == own.code);
+        if faults.is_empty() || (own.is_error() && !faults.iter().any(is_repeated)) {
             faults.push(own);
         }
     }
@@ -150,34 +159,40 @@ pub(crate) fn in_conditions(conditions: &[Condition], is_done: bool) -> Vec<Faul
 }
 
 /// What the conditions of a cluster, pool or machine say is wrong with it, where its counts and faults show nothing.
-pub(crate) fn own_complaint(subject: &Subject) -> Option<Fault> {
+pub(crate) fn fault_in_own_conditions(subject: &Subject) -> Option<Fault> {
     let is_quiet =
         subject.shortfall.is_none() && subject.deletion.is_none() && !subject.faults.iter().any(Fault::is_error);
     if !is_quiet || matches!(subject.kind, Kind::Node | Kind::Prerequisite) {
         return None;
     }
-    let unmet = || subject.conditions.iter().filter(|it| it.status == Some(false) && it.is_error != Some(false));
+    let unmet = || {
+        subject
+            .conditions
+            .iter()
+            .filter(|condition| condition.status == Some(false) && condition.is_error != Some(false))
+    };
     // A cluster's summary repeats its workers' trouble, of which their pool tells.
-    let is_for_workers = unmet().any(|it| it.name.starts_with("Worker"));
-    let read = |it: &Condition| {
-        let (own, is_summary) = (progress(it), SUMMARIES.contains(&&*it.name));
+    let is_for_workers = unmet().any(|condition| condition.name.starts_with("Worker"));
+    let read = |condition: &Condition| {
+        let own = progress(condition);
+        let is_summary = SUMMARIES.contains(&&*condition.name);
         let cannot_be_routine =
-            it.name == "InfrastructureReady" || (it.name == "Ready" && subject.kind == Kind::Machine);
+            condition.name == "InfrastructureReady" || (condition.name == "Ready" && subject.kind == Kind::Machine);
         let counts =
-            it.is_error == Some(true) || cannot_be_routine || (is_summary && !is_for_workers && own.is_error());
+            condition.is_error == Some(true) || cannot_be_routine || (is_summary && !is_for_workers && own.is_error());
         counts.then(|| (is_summary, Fault { class: Fault::OTHER.into(), ..own }))
     };
     unmet().filter_map(read).min_by_key(|(is_summary, _)| *is_summary).map(|(_, fault)| fault)
 }
 
-/// The first of each message.
+/// Keeps the first fault of each class and message.
 pub(crate) fn distinct(mut faults: Vec<Fault>) -> Vec<Fault> {
     let mut seen = std::collections::HashSet::new();
     faults.retain(|fault| seen.insert((fault.class.clone(), fault.message.clone())));
     faults
 }
 
-/// A controller's word that an error will not pass by itself.
+/// The fault for an error that its controller says will not pass by itself.
 pub(crate) fn terminal(reason: Option<String>, message: Option<String>) -> Vec<Fault> {
     let own = message.or(reason.clone()).map(|message| fault(&reason.unwrap_or_default(), &message, None));
     own.map(|own| Fault { class: TERMINAL.into(), ..own }).into_iter().collect()
@@ -202,7 +217,7 @@ mod tests {
     }
 
     fn read(conditions: &[Condition], is_done: bool) -> Vec<String> {
-        in_conditions(conditions, is_done).iter().map(|it| format!("{} {}", it.class, it.message)).collect()
+        in_conditions(conditions, is_done).iter().map(|fault| format!("{} {}", fault.class, fault.message)).collect()
     }
 
     #[test]

@@ -11,7 +11,7 @@ pub(crate) fn labels(map: Field<'_>) -> Result<Pairs, Diagnostic> {
     let mut all = map
         .entries()?
         .into_iter()
-        .map(|(key, it)| Ok((text(key), word(it)?)))
+        .map(|(key, value)| Ok((text(key), word(value)?)))
         .collect::<Result<Vec<_>, Diagnostic>>()?;
     all.sort();
     Ok(all.into())
@@ -69,7 +69,8 @@ pub(crate) fn owner(object: Field<'_>, kinds: &[&str]) -> Result<Option<Owner>, 
     for reference in object.get("metadata").get("ownerReferences").items()? {
         let kind = reference.get("kind").string()?;
         if let Some(kind) = kinds.iter().find(|known| is(&kind, known)) {
-            let (name, uid) = (reference.required("name")?.into(), reference.get("uid").string()?);
+            let name = reference.required("name")?.into();
+            let uid = reference.get("uid").string()?;
             return Ok(Some(Owner { kind: (*kind).into(), name, uid }));
         }
     }

@@ -36,21 +36,22 @@ impl<'a> HintContext<'a> {
 
     /// Where the cause is.
     pub fn end(&self) -> &'a Subject {
-        self.path().rfind(|it| it.resource.is_some()).unwrap_or(self.subject)
+        self.path().rfind(|step| step.resource.is_some()).unwrap_or(self.subject)
     }
 
     /// Whether the objects leave open what to do, so that it is worth looking further.
     pub fn is_unexplained(&self) -> bool {
         let end = self.end();
         end.exists != Some(false)
-            && !end.faults.iter().any(|it| it.current && it.known.is_some() && it.class != "pending")
+            && !end.faults.iter().any(|fault| fault.current && fault.known.is_some() && fault.class != "pending")
     }
 
     /// The command that shows the boot of a server that is on the way, runs, and has no Node.
     pub fn boot_log(&self) -> Option<Hint> {
-        let has_no_node =
-            |it: &&Subject| it.counts.launched == Some(1) && it.counts.registered == Some(0) && it.deletion.is_none();
-        let machine = self.path().chain([self.subject]).find(|it| it.kind == Kind::Machine).filter(has_no_node)?;
+        let has_no_node = |machine: &&Subject| {
+            machine.counts.launched == Some(1) && machine.counts.registered == Some(0) && machine.deletion.is_none()
+        };
+        let machine = self.path().chain([self.subject]).find(|step| step.kind == Kind::Machine).filter(has_no_node)?;
         let command = boot_log::command(machine.attribute(PROVIDER_ID)?, machine.region.as_deref())?;
         Some(Hint::new(&format!("read the boot log of {}", machine.name), command))
     }
@@ -70,8 +71,9 @@ impl<'a> HintContext<'a> {
             _ if end.id == self.subject.id => Hint::new("read its status and events", on(end, "describe")),
             _ => Hint::new(&format!("read the status and events of {}", end.title()), on(end, "describe")),
         });
-        let is_untold = self.path().all(|it| it.spec.role.as_deref() != Some("pod"));
-        let node = self.path().chain([self.subject]).find_map(|it| it.attribute(DRAINING)).filter(|_| is_untold);
+        let has_no_pod = self.path().all(|step| step.spec.role.as_deref() != Some("pod"));
+        let node =
+            self.path().chain([self.subject]).find_map(|machine| machine.attribute(DRAINING)).filter(|_| has_no_pod);
         let pods = node.map(|node| {
             let command = format!(
                 "kubectl get pods --all-namespaces --field-selector {}",
@@ -124,13 +126,14 @@ fn is_showable(action: &Action) -> bool {
 
 fn suggestion(subject: &Subject, finding: &Finding) -> Option<Hint> {
     // The disks of a pool, a machine or a template cannot be edited, so such a change is for its successor.
-    let is_editable =
-        |it: &Change| subject.kind == Kind::Cluster || subject.spec.disks.iter().all(|disk| disk.field != it.field);
+    let is_editable = |change: &Change| {
+        subject.kind == Kind::Cluster || subject.spec.disks.iter().all(|disk| disk.field != change.field)
+    };
     let patch: Vec<_> = finding
         .actions
         .iter()
-        .filter(|it| is_showable(it))
-        .filter_map(|action| patch_of(action.change.as_ref().filter(|it| is_editable(it))?))
+        .filter(|action| is_showable(action))
+        .filter_map(|action| patch_of(action.change.as_ref().filter(|change| is_editable(change))?))
         .collect();
     let command = format!("{} --type json -p {}", on(subject, "patch"), quote(&json!(patch).to_string()));
     (subject.resource.is_some() && !patch.is_empty()).then(|| Hint::new(CHANGE_SPEC, command))
@@ -141,9 +144,10 @@ pub fn patch_of(Change { field, from, to }: &Change) -> Option<Value> {
     let dotted = field.replace('[', ".").replace(']', "");
     let keys: Vec<_> = dotted.strip_prefix("spec.")?.split('.').collect();
     let is_plain =
-        |key: &&str| !key.is_empty() && key.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it));
+        |key: &&str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
     // Decimals stay text, as Kubernetes keeps them.
-    let typed = |text: &str| serde_json::from_str(text).ok().filter(|it: &Value| it.is_i64() || it.is_boolean());
+    let typed =
+        |text: &str| serde_json::from_str(text).ok().filter(|value: &Value| value.is_i64() || value.is_boolean());
     let value = typed(to).filter(|_| from.is_empty() || typed(from).is_some()).unwrap_or_else(|| json!(to));
     // In a map `add` also replaces, and the field may be absent. In a list it would insert.
     let op = if field.ends_with(']') { "replace" } else { "add" };

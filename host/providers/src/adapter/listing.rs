@@ -14,24 +14,25 @@ pub(crate) struct Listing<'v, 'a> {
 }
 
 impl Listing<'_, '_> {
-    /// Whether an object that is not here does not exist. One of its type and namespace vouches for that.
+    /// Whether an object that is not here does not exist. With no declared listing, one object of this
+    /// type and namespace is taken to show that all were listed.
     pub fn is_complete(&self) -> bool {
         self.is_complete_given(self.same_type)
     }
 
-    /// The same, where it is a record with the `witness` tag that vouches.
-    pub fn is_complete_given(&self, witness: IndexKey) -> bool {
-        self.state.map_or_else(|| self.view.any(witness), |state| state == ListingState::Complete)
+    /// The same, but the one object must have the key `listed_key`.
+    pub fn is_complete_given(&self, listed_key: IndexKey) -> bool {
+        self.state.map_or_else(|| self.view.any(listed_key), |state| state == ListingState::Complete)
     }
 
     /// The same, where a listing that names no cluster may be another cluster's, and so needs a witness too.
-    pub fn is_complete_for_cluster(&self, witness: IndexKey) -> bool {
-        self.is_complete_given(witness)
-            && (self.view.index.has_listing(self.of, self.cluster) || self.view.any(witness))
+    pub fn is_complete_for_cluster(&self, listed_key: IndexKey) -> bool {
+        self.is_complete_given(listed_key)
+            && (self.view.index.has_listing(self.of, self.cluster) || self.view.any(listed_key))
     }
 
     /// Whether a source or the operator has said that all of it is here. In files, a neighbour may have been fetched by
-    /// name, so a finding that convicts on absence needs this, or something else that bears it out.
+    /// name, so a finding that rests on absence needs this or other evidence.
     pub fn is_declared_complete(&self) -> bool {
         self.state == Some(ListingState::Complete)
     }
@@ -49,8 +50,8 @@ impl Listing<'_, '_> {
     pub fn advice_on_link(&self) -> String {
         match self.state {
             Some(ListingState::Stale) => {
-                let (resource, verbs) =
-                    (self.of.resource, if self.of.kind == "Pod" { "`list`" } else { "`list` and `watch`" });
+                let resource = self.of.resource;
+                let verbs = if self.of.kind == "Pod" { "`list`" } else { "`list` and `watch`" };
                 format!("Its source cannot list them: grant unwedge {verbs} on {resource}, or ask `unwedge doctor`.")
             }
             None => "Add it to the input, since it may say more.".into(),

@@ -97,7 +97,7 @@ impl Meta {
 /// Whoever set the annotation to anything but `false` meant to be left alone.
 fn opts_out(annotation: Field<'_>) -> bool {
     annotation.is_present()
-        && !annotation.text().is_ok_and(|text| text.is_some_and(|it| it.eq_ignore_ascii_case("false")))
+        && !annotation.text().is_ok_and(|text| text.is_some_and(|value| value.eq_ignore_ascii_case("false")))
 }
 
 /// Every record of one type in one namespace.

@@ -18,16 +18,18 @@ mod view;
 mod watch;
 
 pub(crate) use definition::{Adapter, Admits, Reader};
-pub(crate) use faults::{FAULTS_KEPT, blocked, distinct, fault, in_conditions, own_complaint, progress, terminal};
+pub(crate) use faults::{
+    FAULTS_KEPT, blocked, distinct, fault, fault_in_own_conditions, in_conditions, progress, terminal,
+};
 pub(crate) use fields::{Owner, condition, conditions, count, is, labels, named, owner};
 pub use hints::patch_of;
 pub(crate) use hints::{CHANGE_SPEC, HintContext};
 pub(crate) use meta::{Meta, identity, name_key, type_key};
-pub(crate) use procedure::ProcedureRequest;
+pub(crate) use procedure::{NoProcedure, ProcedureRequest, object_ref};
 pub(crate) use record::{ReadContext, ReadFn, Record, Resource};
 pub use registry::Registry;
 pub(crate) use resource_type::{
-    BUDGET, EVENT, KnownTypes, POD, ResourceType, SECRET, SecretFields, custom_type, described_type,
+    BUDGET, EVENT, KnownTypes, NODE, POD, ResourceType, SECRET, SecretFields, custom_type, described_type,
 };
 pub use resource_type::{DESCRIBED, TypeName};
 pub(crate) use shell::{kubectl, object, on, quote};

@@ -1,6 +1,8 @@
 //! What an adapter is given when it is asked for the steps of a verb.
 
-use unwedge_model::{SubjectGraph, SubjectIndex, Verb, Waits};
+use std::borrow::Cow;
+
+use unwedge_model::{Kind, ObjectRef, Subject, SubjectGraph, SubjectIndex, Verb, Waits};
 
 #[derive(Clone, Copy)]
 pub(crate) struct ProcedureRequest<'a> {
@@ -12,9 +14,37 @@ pub(crate) struct ProcedureRequest<'a> {
 }
 
 impl ProcedureRequest<'_> {
-    /// Why there are no steps for a verb that the adapter does not have.
-    pub(crate) fn unsupported(&self) -> String {
+    /// The error for a verb that the adapter does not have.
+    pub(crate) fn unsupported(&self) -> NoProcedure {
         let subject = &self.graph[self.target];
-        format!("{} has no `{}` for this {}", subject.provider, self.verb.name(), subject.kind.name())
+        NoProcedure::Unsupported { provider: subject.provider.to_string(), verb: self.verb, kind: subject.kind }
     }
+}
+
+/// Why a verb has no steps on a target.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum NoProcedure {
+    #[error("{provider} has no `{}` for this {}", verb.name(), kind.name())]
+    Unsupported { provider: String, verb: Verb, kind: Kind },
+    #[error("an autoscaler sets its size")]
+    Autoscaled,
+    #[error("it is managed through {0}")]
+    ManagedBy(String),
+    /// The target is in a state in which the verb would not help, or could do harm.
+    #[error("{0}")]
+    Precondition(Cow<'static, str>),
+    /// A step cannot name its object safely.
+    #[error("{0}")]
+    Unaddressable(String),
+}
+
+impl NoProcedure {
+    pub fn because(reason: impl Into<Cow<'static, str>>) -> Self {
+        Self::Precondition(reason.into())
+    }
+}
+
+/// The object that a step acts on.
+pub(crate) fn object_ref(subject: &Subject, api_version: &str) -> Result<ObjectRef, NoProcedure> {
+    ObjectRef::of(subject, api_version).map_err(NoProcedure::Unaddressable)
 }

@@ -5,7 +5,7 @@ use unwedge_model::{Finding, Hint, Procedure, SubjectGraph, SubjectIndex};
 
 use super::definition::{Adapter, Admits};
 use super::hints::HintContext;
-use super::procedure::ProcedureRequest;
+use super::procedure::{NoProcedure, ProcedureRequest};
 use super::record::ReadFn;
 use super::resource_type::{KnownTypes, ResourceType};
 use super::view::Hooks;
@@ -100,7 +100,7 @@ impl Registry {
         hints
     }
 
-    pub(crate) fn procedure(&self, request: &ProcedureRequest<'_>) -> Result<Procedure, String> {
+    pub(crate) fn procedure(&self, request: &ProcedureRequest<'_>) -> Result<Procedure, NoProcedure> {
         let subject = &request.graph[request.target];
         if subject.verbs.contains(&request.verb)
             && let Some(act) = self.adapter(&subject.provider).and_then(|adapter| adapter.act)
@@ -108,8 +108,8 @@ impl Registry {
             return act(request);
         }
         Err(match (subject.attribute("autoscaled"), subject.attribute("owner")) {
-            (Some(_), _) => "an autoscaler sets its size".into(),
-            (_, Some(owner)) => format!("it is managed through {owner}"),
+            (Some(_), _) => NoProcedure::Autoscaled,
+            (_, Some(owner)) => NoProcedure::ManagedBy(owner.into()),
             _ => request.unsupported(),
         })
     }

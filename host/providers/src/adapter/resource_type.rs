@@ -103,8 +103,8 @@ pub(crate) fn custom_type(api_version: &str, kind: &str) -> Option<&'static Reso
     let group = api_version.split('/').next().unwrap_or_default().to_ascii_lowercase();
     let is_plain = |text: &str, more: &[u8]| {
         text.len() <= 253
-            && text.starts_with(|it: char| it.is_ascii_alphanumeric())
-            && text.bytes().all(|it| it.is_ascii_alphanumeric() || more.contains(&it))
+            && text.starts_with(|character: char| character.is_ascii_alphanumeric())
+            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || more.contains(&byte))
     };
     let is_custom = group.contains('.') && !group.ends_with(".k8s.io") && group != "unwedge.dev";
     if !(is_custom && is_plain(&group, b".-") && is_plain(kind, b"")) {

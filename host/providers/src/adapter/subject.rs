@@ -34,8 +34,9 @@ pub(crate) fn prerequisite(
     view: &View<'_>,
 ) -> Subject {
     let place = owner.id.splitn(3, '/').last().unwrap_or_default().trim_start_matches("prerequisite/");
-    let namespace = found.map(|it| &*it.namespace).filter(|it| Some(*it) != owner.namespace.as_deref());
-    let own = [kind, namespace.unwrap_or_default(), name].into_iter().filter(|it| !it.is_empty());
+    let namespace =
+        found.map(|meta| &*meta.namespace).filter(|namespace| Some(*namespace) != owner.namespace.as_deref());
+    let own = [kind, namespace.unwrap_or_default(), name].into_iter().filter(|part| !part.is_empty());
     let id = view.id(&owner.provider, Kind::Prerequisite, place, &own.collect::<Vec<_>>().join("/"));
     let mut subject = match found {
         Some(meta) => meta.subject(id, &owner.provider, Kind::Prerequisite),
@@ -49,7 +50,8 @@ pub(crate) fn prerequisite(
             ..Subject::default()
         },
     };
-    (subject.parent, subject.cluster) = (Some(owner.id.clone()), owner.cluster.clone());
+    subject.parent = Some(owner.id.clone());
+    subject.cluster = owner.cluster.clone();
     subject.spec.role = Some(role.into());
     hold(&mut subject, Hold::Paused, owner.holds.contains(&Hold::Paused));
     subject

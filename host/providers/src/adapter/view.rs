@@ -70,7 +70,7 @@ pub(crate) struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    /// The records with a tag, in order of name.
+    /// The records with a key, in order of name.
     pub fn find<T: Any>(&self, key: IndexKey) -> impl Iterator<Item = (&'a Meta, &'a T)> + use<'a, T> {
         self.reads.borrow_mut().push(key);
         self.note_if_stale(key);
@@ -92,7 +92,7 @@ impl<'a> View<'a> {
         self.hooks.standalones.iter().find_map(|standalone| standalone(meta, self))
     }
 
-    /// Every look at another record passes here, so no adapter can take what is out of sight for what is there.
+    /// Every look-up passes here, so no adapter can mistake a stale record for a current one.
     fn note_if_stale(&self, key: IndexKey) {
         if self.index.has_stale() && self.stale.get().is_none() {
             let stale = self.records(key).find(|(meta, _)| self.index.is_stale(meta));
@@ -100,7 +100,7 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The record with a tag, unless there are several.
+    /// The record with a key, unless there are several.
     pub fn only<T: Any>(&self, key: IndexKey) -> Option<(&'a Meta, &'a T)> {
         let mut found = self.find(key);
         found.next().filter(|_| found.next().is_none())
@@ -149,7 +149,7 @@ pub(crate) enum ListingState {
     Paged,
     /// An object in it could not be read.
     Damaged,
-    /// It was once right, and cannot be renewed now.
+    /// It was listed before, and cannot be listed now.
     Stale,
     /// It was never listed, and its whole source is lost.
     Lost,
@@ -163,12 +163,12 @@ impl ListingState {
     }
 }
 
-/// A provider's word that a Node is one of its own.
+/// A provider's statement that a Node belongs to one of its subjects.
 pub(crate) struct Claim {
     pub provider: &'static str,
     pub parent: Id,
     pub cluster: Option<String>,
     pub region: Option<String>,
-    /// The tag that shows the Nodes of its cluster to have been listed.
-    pub witness: IndexKey,
+    /// The key that shows the Nodes of its cluster to have been listed.
+    pub listed_key: IndexKey,
 }

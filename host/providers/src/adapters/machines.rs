@@ -2,19 +2,27 @@
 
 use jiff::Timestamp;
 use unwedge_model::{
-    Counts, Fault, Goal, Hint, Hold, Kind, Link, Moment, ObjectRef, Op, Procedure, Shortfall, Step, StepKind, Subject,
+    Counts, Fault, Goal, Hint, Hold, Kind, Link, Moment, Op, Procedure, Shortfall, Step, StepKind, Subject,
     SubjectIndex,
 };
 
-use crate::adapter::{FAULTS_KEPT, ProcedureRequest, count, hold, on};
+use crate::adapter::{FAULTS_KEPT, NoProcedure, ProcedureRequest, count, hold, object_ref, on};
 use crate::adapters::kubernetes::UNLINKED;
 
 /// Counted here once, so that no policy has to walk a pool for each of its machines.
 pub(crate) const CURRENT_READY: &str = "ready-at-revision";
 
-/// How far one machine has come. `since` counts only while it is known not to be ready.
-pub(crate) fn stage(machine: &mut Subject, stages: [Option<bool>; 3], since: Option<Timestamp>) {
-    let [launched, registered, ready] = stages.map(|stage| stage.map(u32::from));
+/// How far one machine has come. `None` is not known.
+pub(crate) struct Stages {
+    pub launched: Option<bool>,
+    pub registered: Option<bool>,
+    pub ready: Option<bool>,
+}
+
+/// Sets a machine's counts and shortfall. `since` counts only while it is known not to be ready.
+pub(crate) fn stage(machine: &mut Subject, stages: Stages, since: Option<Timestamp>) {
+    let [launched, registered, ready] =
+        [stages.launched, stages.registered, stages.ready].map(|stage| stage.map(u32::from));
     machine.counts = Counts { desired: Some(1), granted: Some(1), launched, registered, ready };
     machine.shortfall = (ready == Some(0)).then(|| Shortfall::since(since.map(Moment::reported)));
     machine.has_served |= ready == Some(1);
@@ -23,38 +31,49 @@ pub(crate) fn stage(machine: &mut Subject, stages: [Option<bool>; 3], since: Opt
 /// Gives a pool whose desired count is set the rest from its machines. `reported` is its controller's ready count, and
 /// `has_all` whether those machines are all that it has.
 pub(crate) fn sum_up(pool: &mut Subject, machines: &[Subject], has_all: bool, reported: Option<u32>) {
-    let staying = || machines.iter().filter(|it| it.deletion.is_none());
-    let lacking = || staying().filter(|it| it.shortfall.is_some());
+    let staying = || machines.iter().filter(|machine| machine.deletion.is_none());
+    let lacking = || staying().filter(|machine| machine.shortfall.is_some());
     let sum = |stage: fn(&Counts) -> Option<u32>| {
-        staying().map(|it| stage(&it.counts)).sum::<Option<u32>>().filter(|_| has_all)
+        staying().map(|machine| stage(&machine.counts)).sum::<Option<u32>>().filter(|_| has_all)
     };
-    // A machine that is seen to be down outweighs its controller's word.
+    // A machine that is seen to be down overrides its controller's count.
     let most = pool.counts.desired.max(Some(count(staying()))).unwrap_or_default() - count(lacking());
-    let ready = sum(|it| it.ready).or(reported.map(|reported| reported.min(most)));
-    pool.counts = Counts { launched: sum(|it| it.launched), registered: sum(|it| it.registered), ready, ..pool.counts };
-    pool.has_served = ready > Some(0) || machines.iter().any(|it| it.has_served);
-    let is_current =
-        |it: &&Subject| it.counts.ready == Some(1) && it.attribute("revision") == pool.attribute("revision");
+    let ready = sum(|counts| counts.ready).or(reported.map(|reported| reported.min(most)));
+    pool.counts = Counts {
+        launched: sum(|counts| counts.launched),
+        registered: sum(|counts| counts.registered),
+        ready,
+        ..pool.counts
+    };
+    pool.has_served = ready > Some(0) || machines.iter().any(|machine| machine.has_served);
+    let is_current = |machine: &&Subject| {
+        machine.counts.ready == Some(1) && machine.attribute("revision") == pool.attribute("revision")
+    };
     pool.note(CURRENT_READY, Some(staying().filter(is_current).count()));
-    pool.last_joined = staying().filter_map(|it| it.last_joined).max();
-    pool.region = pool.region.take().or_else(|| machines.iter().find_map(|it| it.region.clone()));
+    pool.last_joined = staying().filter_map(|machine| machine.last_joined).max();
+    pool.region = pool.region.take().or_else(|| machines.iter().find_map(|machine| machine.region.clone()));
 
-    let mut faults: Vec<&Fault> = lacking().flat_map(|it| &it.faults).collect();
+    let mut faults: Vec<&Fault> = lacking().flat_map(|machine| &machine.faults).collect();
     faults.sort_by_key(|fault| (!fault.is_error(), fault.at.is_none(), fault.at));
     pool.faults.extend(faults.into_iter().take(FAULTS_KEPT).cloned());
     // A policy's walk looks at a few machines, so it is shown to one that has an error.
-    let telling = staying().filter(|it| it.faults.iter().any(Fault::is_error));
-    let telling =
-        telling.min_by_key(|it| (it.shortfall.is_none(), it.faults.iter().all(|it| it.known.is_none()), it.created));
-    telling.into_iter().for_each(|machine| pool.link(Link::NEEDS, &machine.id));
+    let informative = staying().filter(|machine| machine.faults.iter().any(Fault::is_error));
+    let informative = informative.min_by_key(|machine| {
+        (machine.shortfall.is_none(), machine.faults.iter().all(|fault| fault.known.is_none()), machine.created)
+    });
+    if let Some(machine) = informative {
+        pool.link(Link::NEEDS, &machine.id);
+    }
     // A rollout adds its new machine first, so it can stall while the old ones keep the count full.
-    let is_new = |it: &Subject| !it.has_served && it.attribute("revision") == pool.attribute("revision");
+    let is_new = |machine: &Subject| !machine.has_served && machine.attribute("revision") == pool.attribute("revision");
     // A set makes no successor until the machine that it drains has gone.
-    let draining = count(machines.iter().filter(|it| it.deletion.is_some() && it.has_served));
+    let draining = count(machines.iter().filter(|machine| machine.deletion.is_some() && machine.has_served));
     let is_only_draining =
-        draining > 0 && lacking().next().is_none() && ready.map(|it| it + draining) >= pool.counts.desired;
+        draining > 0 && lacking().next().is_none() && ready.map(|ready| ready + draining) >= pool.counts.desired;
     if (pool.counts.is_short() && !is_only_draining) || (pool.holds.contains(&Hold::Rollout) && lacking().any(is_new)) {
-        let oldest = lacking().filter_map(|it| Some((it.shortfall?.since?, it.expected_by))).min_by_key(|it| it.0.at);
+        let oldest = lacking()
+            .filter_map(|machine| Some((machine.shortfall?.since?, machine.expected_by)))
+            .min_by_key(|(since, _)| since.at);
         let (since, expected_by) = oldest.unzip();
         let has_nothing = machines.is_empty() && ready == Some(0);
         pool.shortfall = Some(Shortfall::since(since.or(pool.created.filter(|_| has_nothing).map(Moment::assumed))));
@@ -75,21 +94,25 @@ pub(crate) fn replace_machine(
     pool: SubjectIndex,
     api_version: &str,
     by_hand: Hint,
-) -> Result<Procedure, String> {
-    let (graph, machine) = (request.graph, &request.graph[request.target]);
+) -> Result<Procedure, NoProcedure> {
+    let graph = request.graph;
+    let machine = &request.graph[request.target];
     let revision = machine.attribute("revision");
     if revision.is_none() || revision != graph[pool].attribute("revision") {
-        return Err("it is not of the current MachineSet, so a new one would be out of date too".into());
+        return Err(NoProcedure::because("it is not of the current MachineSet, so a new one would be out of date too"));
     }
     if machine.faults.iter().any(|fault| fault.current && fault.class == UNLINKED) {
-        return Err("its Node exists and may be running pods".into());
+        return Err(NoProcedure::because("its Node exists and may be running pods"));
     }
     let siblings = || graph.children(pool, Kind::Machine).iter().map(|&index| &graph[index]);
-    if !siblings().any(|it| it.counts.ready == Some(1) && it.attribute("revision") == revision) {
-        return Err("no machine of its MachineSet has joined, so a new one would fail alike".into());
+    if !siblings().any(|machine| machine.counts.ready == Some(1) && machine.attribute("revision") == revision) {
+        return Err(NoProcedure::because("no machine of its MachineSet has joined, so a new one would fail alike"));
     }
-    let goal = Goal::Joined { pool: graph[pool].id.clone(), newer_than: siblings().filter_map(|it| it.created).max() };
-    let delete = Op::Delete { object: ObjectRef::of(machine, api_version)? };
+    let goal = Goal::Joined {
+        pool: graph[pool].id.clone(),
+        newer_than: siblings().filter_map(|machine| machine.created).max(),
+    };
+    let delete = Op::Delete { object: object_ref(machine, api_version)? };
     let steps = vec![
         Step::doing(Hint::new("delete the machine", on(machine, "delete")), StepKind::Change, delete),
         Step::waiting("a new machine to be ready", goal, request.waits.replace),

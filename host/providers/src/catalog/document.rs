@@ -51,7 +51,6 @@ const LARGEST_PATTERN: usize = 1 << 16;
 /// Errors with their meanings.
 #[derive(Debug)]
 pub struct Catalog {
-    /// Its name.
     pub name: String,
     /// The file that it was read from.
     pub file: String,
@@ -114,13 +113,14 @@ fn pattern(field: Field<'_>) -> Result<Option<Regex>, Diagnostic> {
 
 fn any_glob(globs: &[String], value: Option<&str>) -> bool {
     globs.is_empty()
-        || value.is_some_and(|it| globs.iter().any(|glob| WildMatch::new_case_insensitive(glob).matches(it)))
+        || value.is_some_and(|value| globs.iter().any(|glob| WildMatch::new_case_insensitive(glob).matches(value)))
 }
 
 impl Entry {
     fn read(entry: Field<'_>) -> Result<Self, Diagnostic> {
         entry.only(&KEYS)?;
-        let is_link = |text: &str| ["https://", "http://"].iter().any(|it| text.starts_with(it)) && !text.contains(' ');
+        let is_link =
+            |text: &str| ["https://", "http://"].iter().any(|scheme| text.starts_with(scheme)) && !text.contains(' ');
         let runbook = entry.get("runbook");
         let known = KnownError {
             entry: entry.name("name")?.into(),
@@ -128,7 +128,8 @@ impl Entry {
             cause: sentence(entry, "cause")?,
             first_move: sentence(entry, "move")?,
             transient: entry.get("transient").flag()?.unwrap_or(true),
-            runbook: runbook.parsed("a link", "start it with https://", |it| is_link(it).then(|| it.into()))?,
+            runbook: runbook
+                .parsed("a link", "start it with https://", |value| is_link(value).then(|| value.into()))?,
         };
         let read = Self {
             class: entry.get("class").one_of(&CLASSES)?.unwrap_or("other"),
@@ -151,22 +152,25 @@ impl Entry {
     }
 
     /// Whether all but its phrases fit.
-    fn fits(&self, report: &Report<'_>) -> bool {
-        (self.reasons.is_empty() || self.reasons.iter().any(|it| it.eq_ignore_ascii_case(report.reason)))
+    fn fits(&self, report: &ReportedError<'_>) -> bool {
+        (self.reasons.is_empty() || self.reasons.iter().any(|reason| reason.eq_ignore_ascii_case(report.reason)))
             && any_glob(&self.providers, Some(report.provider))
             && any_glob(&self.infrastructure, report.infrastructure)
-            && self.pattern.as_ref().is_none_or(|it| it.is_match(&report.text) || it.is_match(report.message()))
+            && self
+                .pattern
+                .as_ref()
+                .is_none_or(|pattern| pattern.is_match(&report.text) || pattern.is_match(report.message()))
     }
 
     /// Shows its example, as reported by the first of those that the entry is limited to.
-    pub fn with_example<T>(&self, look: impl FnOnce(&Report<'_>) -> T) -> T {
+    pub fn with_example<T>(&self, look: impl FnOnce(&ReportedError<'_>) -> T) -> T {
         let [reason, provider, infrastructure] = [&self.reasons, &self.providers, &self.infrastructure]
-            .map(|all| all.first().map(|it| it.replace('*', "")).unwrap_or_default());
-        look(&Report::new(&reason, &self.example, &provider, Some(&infrastructure)))
+            .map(|all| all.first().map(|glob| glob.replace('*', "")).unwrap_or_default());
+        look(&ReportedError::new(&reason, &self.example, &provider, Some(&infrastructure)))
     }
 }
 
-impl Report<'_> {
+impl ReportedError<'_> {
     /// The text without the reason, for a pattern that starts with `^`.
     fn message(&self) -> &str {
         self.text.get(self.reason.len() + 1..).unwrap_or_default()
@@ -183,7 +187,7 @@ impl Catalog {
             return Err(spec.problem("has no entries", "add some under `errors`"));
         }
         let phrases =
-            || entries.iter().enumerate().flat_map(|(at, it)| it.phrases.iter().map(move |phrase| (at, phrase)));
+            || entries.iter().enumerate().flat_map(|(at, entry)| entry.phrases.iter().map(move |phrase| (at, phrase)));
         let with_phrase = |(at, phrase): (usize, &String)| {
             (at, KnownError { phrase: Some(phrase.clone()), ..(*entries[at].known).clone() }.into())
         };
@@ -221,18 +225,19 @@ impl Catalog {
         }
     }
 
-    /// How many entries it has.
+    /// The number of entries.
     pub fn size(&self) -> usize {
         self.entries.len()
     }
 
     /// The first entry that fits.
-    pub(super) fn find(&self, report: &Report<'_>) -> Option<Hit<'_>> {
-        let (text, mut found) = (report.text.as_bytes(), Vec::new());
-        for it in self.phrases.find_overlapping_iter(text) {
+    pub(super) fn find(&self, report: &ReportedError<'_>) -> Option<Hit<'_>> {
+        let text = report.text.as_bytes();
+        let mut found = Vec::new();
+        for occurrence in self.phrases.find_overlapping_iter(text) {
             // Beside a hyphen it is a part of somebody's name, as in `quota-service-7f9`.
-            if !text[..it.start()].ends_with(b"-") && !text[it.end()..].starts_with(b"-") {
-                found.push(it.pattern().as_usize());
+            if !text[..occurrence.start()].ends_with(b"-") && !text[occurrence.end()..].starts_with(b"-") {
+                found.push(occurrence.pattern().as_usize());
             }
         }
         found.sort_unstable();
@@ -249,7 +254,7 @@ impl Catalog {
 }
 
 /// An error, with who reported it.
-pub(super) struct Report<'a> {
+pub(super) struct ReportedError<'a> {
     reason: &'a str,
     /// The reason and the message.
     text: String,
@@ -257,7 +262,7 @@ pub(super) struct Report<'a> {
     infrastructure: Option<&'a str>,
 }
 
-impl<'a> Report<'a> {
+impl<'a> ReportedError<'a> {
     pub(super) fn new(reason: &'a str, message: &str, provider: &'a str, infrastructure: Option<&'a str>) -> Self {
         // machine-controller's providers wrap any error in this, a 503 too.
         let text = format!("{reason} {message}").replace("error of type = InvalidConfiguration", "");

@@ -4,7 +4,7 @@ mod document;
 
 use std::sync::{Arc, LazyLock};
 
-use document::Report;
+use document::ReportedError;
 pub use document::{CLASSES, Catalog};
 use unwedge_input::{Diagnostic, InputText, documents};
 use unwedge_model::{Fault, Subject};
@@ -68,17 +68,21 @@ impl Catalogs {
         self.0.iter().map(Arc::as_ref)
     }
 
-    fn find(&self, report: &Report<'_>) -> Option<document::Hit<'_>> {
-        self.iter().find_map(|it| it.find(report)).or_else(|| shipped().iter().find_map(|it| it.find(report)))
+    fn find(&self, report: &ReportedError<'_>) -> Option<document::Hit<'_>> {
+        self.iter()
+            .find_map(|catalog| catalog.find(report))
+            .or_else(|| shipped().iter().find_map(|catalog| catalog.find(report)))
     }
 
     /// Gives each of a subject's faults the meaning that a catalog has for it. A class that an adapter gave stands.
     pub(crate) fn classify(&self, subject: &mut Subject) {
-        let (mut faults, mut meanings) = (std::mem::take(&mut subject.faults), Vec::new());
+        let mut faults = std::mem::take(&mut subject.faults);
+        let mut meanings = Vec::new();
         let infrastructure = subject.attribute(INFRASTRUCTURE).or(subject.attribute("cloud"));
         for fault in faults.iter_mut().filter(|fault| fault.known.is_none()) {
             let reason = fault.code.as_deref().unwrap_or_default();
-            let Some(hit) = self.find(&Report::new(reason, &fault.message, &subject.provider, infrastructure)) else {
+            let Some(hit) = self.find(&ReportedError::new(reason, &fault.message, &subject.provider, infrastructure))
+            else {
                 continue;
             };
             if [Fault::OTHER, Fault::PENDING].contains(&&*fault.class) {
@@ -104,13 +108,18 @@ mod tests {
     use super::*;
 
     fn class(reason: &str, message: &str) -> &'static str {
-        Catalogs::default().find(&Report::new(reason, message, "karpenter", None)).map_or("other", |hit| hit.class)
+        Catalogs::default()
+            .find(&ReportedError::new(reason, message, "karpenter", None))
+            .map_or("other", |hit| hit.class)
     }
 
     #[test]
     fn each_shipped_example_comes_to_its_own_entry_and_no_earlier_one() {
-        SHIPPED.into_iter().for_each(|it| assert_eq!(read_shipped(it).map(|all| all.len()), Ok(1), "{}", it.0));
-        let (mut names, all) = (std::collections::HashSet::new(), Catalogs::default());
+        for file in SHIPPED {
+            assert_eq!(read_shipped(file).map(|all| all.len()), Ok(1), "{}", file.0);
+        }
+        let mut names = std::collections::HashSet::new();
+        let all = Catalogs::default();
         for entry in shipped().iter().flat_map(|catalog| &catalog.entries) {
             let found = entry.with_example(|report| all.find(report).map(|hit| hit.known.entry.clone()));
             assert_eq!(found.as_deref(), Some(entry.name()));

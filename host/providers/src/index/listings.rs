@@ -1,9 +1,8 @@
-//! Absence needs a listing. This is the account of which listings there are.
+//! Tracks which listings a source has. An object counts as missing only if its listing is complete.
 
-use kinds::NODE;
 use unwedge_model::Subject;
 
-use crate::adapter::{ListingState, Meta, Registry, ResourceType, SECRET, TypeName};
+use crate::adapter::{ListingState, Meta, NODE, Registry, ResourceType, SECRET, TypeName};
 use crate::key::{IndexKey, KeyMap, index_key};
 
 /// A part of one source. What is `None` is not narrowed.
@@ -53,7 +52,7 @@ pub(crate) struct Listings {
     states: KeyMap<(Scope, ListingState)>,
     pub has_stale: bool,
     /// Those that are not complete.
-    flawed: Vec<Scope>,
+    incomplete: Vec<Scope>,
 }
 
 fn key(of: Option<TypeName>, cluster: Option<&str>, namespace: Option<&str>) -> IndexKey {
@@ -62,7 +61,7 @@ fn key(of: Option<TypeName>, cluster: Option<&str>, namespace: Option<&str>) -> 
 
 impl Listings {
     pub fn new(registry: &'static Registry) -> Self {
-        Self { registry, states: KeyMap::default(), has_stale: false, flawed: Vec::new() }
+        Self { registry, states: KeyMap::default(), has_stale: false, incomplete: Vec::new() }
     }
 
     /// Sets the state of a listing, and so of all the narrower ones in it. True if that changed anything.
@@ -82,42 +81,42 @@ impl Listings {
             !(is_back || is_within)
         });
         changed |= self.states.insert(own, (scope, state)).is_none_or(|(_, was)| was != state);
-        self.sum_up();
+        self.refresh_summary();
         changed
     }
 
     pub fn forget(&mut self, scope: &Scope) {
         self.states.retain(|_, (other, _)| !scope.contains(other));
-        self.sum_up();
+        self.refresh_summary();
     }
 
-    fn sum_up(&mut self) {
+    fn refresh_summary(&mut self) {
         self.has_stale = self.states.values().any(|(_, state)| state.is_stale());
-        let flawed = self
+        let incomplete = self
             .states
             .values()
             .filter(|(scope, state)| *state != ListingState::Complete && !scope.is_for_links(self.registry));
-        self.flawed = flawed.map(|(scope, _)| scope.clone()).collect();
+        self.incomplete = incomplete.map(|(scope, _)| scope.clone()).collect();
     }
 
     /// The kind of a listing that is not complete, among those that a subject can rest on.
-    pub fn doubt(&self, subject: &Subject) -> Option<&'static str> {
+    pub fn incomplete_kind(&self, subject: &Subject) -> Option<&'static str> {
         let is_read = |of| self.registry.adapter(&subject.provider).is_none_or(|adapter| adapter.reads(of));
-        let near = self.flawed.iter().filter(|scope| scope.cluster.is_none() || scope.cluster == subject.cluster);
-        near.filter(|scope| scope.of.is_none_or(is_read)).map(|scope| scope.of.map_or("object", |of| of.1)).min()
+        let near = self.incomplete.iter().filter(|scope| scope.cluster.is_none() || scope.cluster == subject.cluster);
+        near.filter(|scope| scope.of.is_none_or(is_read)).map(|scope| scope.of.map_or("object", |(_, kind)| kind)).min()
     }
 
     /// The kind of a stale listing that a subject's counts rest on. Events and Secrets only explain them.
-    pub fn lost(&self, subject: &Subject) -> Option<&'static str> {
+    pub fn stale_kind(&self, subject: &Subject) -> Option<&'static str> {
         let adapter = self.registry.adapter(&subject.provider).filter(|_| self.has_stale)?;
         let counts = |of: &TypeName| match *of {
             of if of == NODE.id() => adapter.claim.is_some(),
-            of => adapter.reads(of) && of != SECRET.id() && of.1 != "Event",
+            of @ (_, kind) => adapter.reads(of) && of != SECRET.id() && kind != "Event",
         };
         let stale =
             self.states.values().filter(|(scope, state)| state.is_stale() && !scope.is_for_links(self.registry));
         let near = stale.filter(|(scope, _)| scope.cluster.is_none() || scope.cluster == subject.cluster);
-        near.filter_map(|(scope, _)| scope.of.filter(counts)).map(|of| of.1).min()
+        near.filter_map(|(scope, _)| scope.of.filter(counts)).map(|(_, kind)| kind).min()
     }
 
     /// The state of the narrowest listing that covers a place.
@@ -147,6 +146,6 @@ impl Listings {
 
     /// Whether nothing is known to be missing from the source.
     pub fn are_whole(&self) -> bool {
-        self.flawed.is_empty()
+        self.incomplete.is_empty()
     }
 }

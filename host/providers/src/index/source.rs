@@ -10,15 +10,15 @@ use unwedge_model::{Changes, Id, Shared, Spec, Subject};
 
 use super::listings::{Listings, Scope};
 use crate::adapter::{
-    ListingState, Lookup, Meta, Position, Record, Registry, ResourceType, TypeName, View, Wanted, identity, name_key,
-    own_complaint, type_key,
+    ListingState, Lookup, Meta, Position, Record, Registry, ResourceType, TypeName, View, Wanted,
+    fault_in_own_conditions, identity, name_key, type_key,
 };
 use crate::key::{IndexKey, KeyMap, KeySet, index_key};
 use crate::options::{FILES, Options};
 use crate::redact::Credentials;
 
 const WORTH_A_THREAD: usize = 512;
-/// Like subjects come together, so a few recent specs stand for most.
+/// Similar subjects are built one after another, so most can share one of the last few specs.
 const RECENT_SPECS: usize = 16;
 
 /// A record, and all that has been derived from it.
@@ -48,7 +48,7 @@ pub(crate) struct SourceIndex {
     touched: KeySet,
     dirty: BTreeSet<Position>,
     orphaned: Vec<Id>,
-    /// Those that a new listing has not shown.
+    /// The records that a new listing has not shown yet.
     missing: KeySet,
     /// The names of objects that were seen to be deleted, where no listing would show that.
     pub deleted: KeySet,
@@ -138,7 +138,9 @@ impl SourceIndex {
         self.entries[at as usize] =
             Some(IndexEntry { record, derived_keys: Vec::new(), reads: Vec::new(), subjects: Vec::new() });
         self.by_identity.insert(identity, at);
-        keys.into_iter().for_each(|key| self.set_key(key, at, true));
+        for key in keys {
+            self.set_key(key, at, true);
+        }
         self.dirty.insert(at);
     }
 
@@ -169,22 +171,34 @@ impl SourceIndex {
         let at = self.by_identity.remove(&identity)?;
         let entry = self.entries[at as usize].as_ref();
         let keys = entry.map(|entry| [own_keys(&entry.record), entry.derived_keys.clone()].concat());
-        keys.into_iter().flatten().for_each(|key| self.set_key(key, at, false));
+        for key in keys.unwrap_or_default() {
+            self.set_key(key, at, false);
+        }
         self.derive(at, Vec::new(), Vec::new());
         self.dirty.remove(&at);
         self.free.push(at);
         self.entries[at as usize].take().map(|entry| entry.record)
     }
 
-    /// What would change with these records, or without their namesakes. It has to be settled, and is left as it was.
+    /// What would change with these records, or without any of their names. The index must have no pending
+    /// change, and is left as it was.
     pub fn dry_run(&mut self, records: Vec<Record>, are_absent: bool, options: &Options) -> Changes {
-        let (missing, mut changes) = (std::mem::take(&mut self.missing), Changes::default());
+        let missing = std::mem::take(&mut self.missing);
+        let mut changes = Changes::default();
         let identities: Vec<_> = records.iter().map(|record| identity(&record.meta)).collect();
-        let before: Vec<_> = identities.iter().filter_map(|&it| self.take(it)).collect();
-        records.into_iter().filter(|_| !are_absent).for_each(|record| self.put(record));
+        let before: Vec<_> = identities.iter().filter_map(|&identity| self.take(identity)).collect();
+        if !are_absent {
+            for record in records {
+                self.put(record);
+            }
+        }
         self.rebuild_dirty(options, &mut changes);
-        identities.into_iter().for_each(|it| self.remove(it));
-        before.into_iter().for_each(|record| self.put(record));
+        for identity in identities {
+            self.remove(identity);
+        }
+        for record in before {
+            self.put(record);
+        }
         self.rebuild_dirty(options, &mut Changes::default());
         self.missing = missing;
         changes
@@ -204,8 +218,11 @@ impl SourceIndex {
         let was_empty = members.is_empty();
         // A listing comes in order of name, so most belong at the end.
         let is_last = members.last().is_none_or(|&last| order(last) < order(at));
-        let place =
-            if is_last { Err(members.len()) } else { members.binary_search_by_key(&order(at), |&it| order(it)) };
+        let place = if is_last {
+            Err(members.len())
+        } else {
+            members.binary_search_by_key(&order(at), |&member| order(member))
+        };
         match (place, has_it) {
             (Err(place), true) => members.insert(place, at),
             (Ok(place), false) => _ = members.remove(place),
@@ -216,7 +233,10 @@ impl SourceIndex {
             self.by_key.remove(&key);
         }
         if !self.readers.is_empty() {
-            self.touched.extend([Some(key), (was_empty != is_empty).then(|| key.existence())].into_iter().flatten());
+            self.touched.insert(key);
+            if was_empty != is_empty {
+                self.touched.insert(key.existence());
+            }
         }
     }
 
@@ -227,9 +247,13 @@ impl SourceIndex {
             self.readers.remove(&(key, at));
         }
         self.readers.extend(entry.reads.iter().map(|&key| (key, at)));
-        subjects.iter().for_each(|id| *self.owners.entry(id.clone()).or_default() += 1);
+        for id in &subjects {
+            *self.owners.entry(id.clone()).or_default() += 1;
+        }
         for id in std::mem::replace(&mut entry.subjects, subjects) {
-            if self.owners.get_mut(&id).is_some_and(|count| std::mem::replace(count, *count - 1) == 1) {
+            let Some(owners) = self.owners.get_mut(&id) else { continue };
+            *owners -= 1;
+            if *owners == 0 {
                 self.owners.remove(&id);
                 self.orphaned.push(id);
             }
@@ -263,15 +287,18 @@ impl SourceIndex {
             else {
                 continue;
             };
-            std::mem::replace(&mut entry.derived_keys, derived_keys.clone())
-                .into_iter()
-                .for_each(|key| self.set_key(key, at, false));
-            derived_keys.into_iter().for_each(|key| self.set_key(key, at, true));
+            for key in std::mem::replace(&mut entry.derived_keys, derived_keys.clone()) {
+                self.set_key(key, at, false);
+            }
+            for key in derived_keys {
+                self.set_key(key, at, true);
+            }
         }
     }
 
     fn build<'a>(&'a self, Record { meta, body }: &'a Record, options: &'a Options) -> (Vec<Subject>, View<'a>) {
-        let (is_stale, view) = (self.is_stale(meta), self.view(meta, options));
+        let is_stale = self.is_stale(meta);
+        let view = self.view(meta, options);
         let mut subjects = body.subjects(meta, &view);
         for subject in &mut subjects {
             subject.cluster = subject
@@ -279,11 +306,11 @@ impl SourceIndex {
                 .take()
                 .or_else(|| meta.origin.clone())
                 .or_else(|| (self.source != FILES).then(|| self.source.clone()));
-            subject.doubt = self.listings.doubt(subject);
-            subject.faults.extend(own_complaint(subject));
+            subject.doubt = self.listings.incomplete_kind(subject);
+            subject.faults.extend(fault_in_own_conditions(subject));
             // What was never listed leaves no record to be stale, and its absence may be all that makes a subject look well.
             let looks_well = subject.shortfall.is_none() && subject.deletion.is_none();
-            let unlisted = || self.listings.lost(subject).filter(|_| looks_well);
+            let unlisted = || self.listings.stale_kind(subject).filter(|_| looks_well);
             subject.stale_through = view.stale.get().or_else(unlisted).filter(|_| !is_stale);
             subject.stale = is_stale || subject.stale_through.is_some();
             view.classify(subject);
@@ -303,8 +330,11 @@ impl SourceIndex {
 
     /// Adds the subjects that may have changed since the last call, and those that are gone.
     pub fn rebuild_dirty(&mut self, options: &Options, changes: &mut Changes) {
-        let is_gone = |it: &IndexKey| self.get(*it).is_none_or(|meta| !self.listings.is_damaged(meta));
-        self.missing.iter().copied().filter(is_gone).collect::<Vec<_>>().into_iter().for_each(|it| self.remove(it));
+        let is_gone = |key: &IndexKey| self.get(*key).is_none_or(|meta| !self.listings.is_damaged(meta));
+        let gone: Vec<_> = self.missing.iter().copied().filter(is_gone).collect();
+        for identity in gone {
+            self.remove(identity);
+        }
         if std::mem::take(&mut self.listings_changed) {
             self.touch_all();
         }
@@ -316,8 +346,10 @@ impl SourceIndex {
         for at in std::mem::take(&mut self.dirty) {
             let Some(record) = self.record(at) else { continue };
             let (mut subjects, view) = self.build(record, options);
-            subjects.iter_mut().for_each(|subject| share(&mut subject.spec, &mut specs));
-            // Asked again only to note what the links rest on.
+            for subject in &mut subjects {
+                share(&mut subject.spec, &mut specs);
+            }
+            // This is called again only so that the view notes what the derived keys depend on.
             record.body.derived_keys(&record.meta, &view);
             let mut reads = view.reads.into_inner();
             reads.sort_unstable();

@@ -10,7 +10,6 @@ use crate::options::FILES;
 /// The first line of a recording. `docs/recordings.md` describes the format.
 pub const VERSION_LINE: &str = r#"{"version":1}"#;
 
-/// What happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum EventType {
@@ -35,7 +34,6 @@ pub enum EventType {
 /// One thing that a source says.
 #[derive(Clone, Debug, Serialize)]
 pub struct Event {
-    /// What happened.
     #[serde(rename = "type")]
     pub happening: EventType,
     /// The source's name.
@@ -101,7 +99,7 @@ impl Event {
         let known = names
             .iter()
             .zip([Added, Modified, Deleted, Listed, Stale, Partial, Dropped, Unserved])
-            .find(|it| it.0.eq_ignore_ascii_case(&word));
+            .find(|(name, _)| name.eq_ignore_ascii_case(&word));
         let (_, happening) =
             known.ok_or_else(|| wrong("type", "is not a known value", &did_you_mean(&word, &names)))?;
         let at = line.at.as_deref().and_then(parse_time).ok_or_else(|| wrong("at", "must be a time", TIME_FORMAT))?;

@@ -14,7 +14,7 @@ use crate::options::Options;
 pub struct Normalizer {
     options: Options,
     sources: BTreeMap<String, SourceIndex>,
-    spoke: BTreeSet<String>,
+    updated_sources: BTreeSet<String>,
     /// How many objects of known kinds the events have held.
     pub objects: usize,
     /// How many they have held of other kinds, by kind.
@@ -22,12 +22,10 @@ pub struct Normalizer {
 }
 
 impl Normalizer {
-    /// A fleet with no sources yet.
     pub fn new(options: Options) -> Self {
         Self { options, ..Self::default() }
     }
 
-    /// Its options.
     pub fn options(&self) -> &Options {
         &self.options
     }
@@ -41,7 +39,7 @@ impl Normalizer {
 
     /// Applies an event. Its effect on subjects shows at the next [`Normalizer::settle`]. Problems lack file and line.
     pub fn apply(&mut self, event: &Event) -> Vec<Diagnostic> {
-        self.spoke.insert(event.source.clone());
+        self.updated_sources.insert(event.source.clone());
         let index = self
             .sources
             .entry(event.source.clone())
@@ -63,28 +61,38 @@ impl Normalizer {
         }
         self.objects += parsed.known;
         index.count_custom(&parsed.custom, &mut self.objects, &mut self.ignored);
-        parsed
-            .unknown
-            .into_iter()
-            .filter(|_| !is_blank(event))
-            .for_each(|kind| *self.ignored.entry(kind).or_default() += 1);
-        let of = parsed.lists.last().map(|(of, _)| *of);
+        if !is_blank(event) {
+            for kind in parsed.unknown {
+                *self.ignored.entry(kind).or_default() += 1;
+            }
+        }
+        let of = parsed.lists.last().map(|list| list.of);
         let scope = Scope { of, cluster: event.cluster.clone(), namespace: event.namespace.clone() };
         let mut states = Vec::new();
         match event.happening {
-            EventType::Added | EventType::Modified => parsed.kept.into_iter().for_each(|record| index.put(record)),
+            EventType::Added | EventType::Modified => {
+                for record in parsed.kept {
+                    index.put(record);
+                }
+            }
             EventType::Deleted => {
                 let read = parsed.kept.into_iter().map(|record| record.meta);
                 // A name is enough to delete by.
                 let named = if parsed.malformed.is_empty() { Vec::new() } else { names(&source, &self.options) };
-                parsed.malformed.retain(|_| named.is_empty());
-                read.chain(named).for_each(|meta| delete(index, &meta, event.cluster.as_deref()));
+                if !named.is_empty() {
+                    parsed.malformed.clear();
+                }
+                for meta in read.chain(named) {
+                    delete(index, &meta, event.cluster.as_deref());
+                }
             }
             EventType::Listed if of.is_some() => {
                 if parsed.paged.is_empty() {
                     index.mark_missing(&scope);
                 }
-                parsed.kept.into_iter().for_each(|record| index.put(record));
+                for record in parsed.kept {
+                    index.put(record);
+                }
                 states.push((
                     scope.clone(),
                     if parsed.paged.is_empty() { ListingState::Complete } else { ListingState::Paged },
@@ -111,13 +119,13 @@ impl Normalizer {
                 return vec![Diagnostic { field: Some("object".into()), ..problem }];
             }
         }
-        states.extend(
-            parsed.malformed.iter().map(|(of, _)| (Scope { of: Some(*of), ..scope.clone() }, ListingState::Damaged)),
-        );
+        for malformed in &parsed.malformed {
+            states.push((Scope { of: Some(malformed.of), ..scope.clone() }, ListingState::Damaged));
+        }
         for (scope, state) in states {
             index.listings_changed |= index.listings.set(scope, state);
         }
-        parsed.malformed.into_iter().map(|(_, problem)| problem).collect()
+        parsed.malformed.into_iter().map(|malformed| malformed.problem).collect()
     }
 
     /// What would change if a source had these objects, or had none of their names. Nothing does change.
@@ -135,18 +143,21 @@ impl Normalizer {
             )
             .kept
         };
-        let (records, mut empty) =
-            (objects.iter().flat_map(read).collect(), SourceIndex::new(source, self.options.registry));
+        let records = objects.iter().flat_map(read).collect();
+        let mut empty = SourceIndex::new(source, self.options.registry);
         self.sources.get_mut(source).unwrap_or(&mut empty).dry_run(records, are_absent, &self.options)
     }
 
     /// The subjects that may have changed since the last call.
     pub fn settle(&mut self) -> Changes {
         let mut changes = Changes::default();
-        self.sources.values_mut().for_each(|index| index.rebuild_dirty(&self.options, &mut changes));
-        let is_whole =
-            |name: &String| self.sources.get(name).is_some_and(|it| it.listings.are_whole() && !it.has_unread_part);
-        changes.whole_sources = std::mem::take(&mut self.spoke).into_iter().filter(is_whole).collect();
+        for index in self.sources.values_mut() {
+            index.rebuild_dirty(&self.options, &mut changes);
+        }
+        let is_whole = |name: &String| {
+            self.sources.get(name).is_some_and(|index| index.listings.are_whole() && !index.has_unread_part)
+        };
+        changes.whole_sources = std::mem::take(&mut self.updated_sources).into_iter().filter(is_whole).collect();
         changes.is_incomplete = !self.sources.keys().all(is_whole);
         changes
     }
@@ -169,10 +180,10 @@ fn names(source: &InputText, options: &Options) -> Vec<Meta> {
     names.into_iter().flatten().collect()
 }
 
-/// A late word about an earlier object of the same name deletes nothing.
+/// A late event about an earlier object of the same name must not delete the present one.
 fn delete(index: &mut SourceIndex, gone: &Meta, origin: Option<&str>) {
-    let namesakes = index.with_key(name_key(gone.of, &gone.namespace, &gone.name)).map(|record| &record.meta);
-    let same = namesakes
+    let same_name = index.with_key(name_key(gone.of, &gone.namespace, &gone.name)).map(|record| &record.meta);
+    let same = same_name
         .filter(|meta| meta.has_uid(gone.uid.as_deref()) && (origin.is_none() || meta.origin.as_deref() == origin));
     for identity in same.map(identity).collect::<Vec<_>>() {
         index.remove(identity);

@@ -19,15 +19,24 @@ pub(crate) struct Parsed<T> {
     /// The kinds of the others.
     pub unknown: Vec<String>,
     /// Objects with a wrong value.
-    pub malformed: Vec<(TypeName, Diagnostic)>,
-    /// The name of each of those, after its namespace and a slash.
-    pub malformed_names: Vec<String>,
-    /// The type of each typed list, and whether it was empty.
-    pub lists: Vec<(TypeName, bool)>,
+    pub malformed: Vec<Malformed>,
+    pub lists: Vec<TypedList>,
     /// Types that came in a list with more pages.
     pub paged: HashSet<TypeName>,
     /// Set if the text itself is malformed. The rest is then what came before.
     pub broken: Option<Diagnostic>,
+}
+
+pub(crate) struct Malformed {
+    pub of: TypeName,
+    /// Its namespace, a slash and its name.
+    pub name: String,
+    pub problem: Diagnostic,
+}
+
+pub(crate) struct TypedList {
+    pub of: TypeName,
+    pub is_empty: bool,
 }
 
 enum Item<T> {
@@ -74,35 +83,48 @@ pub(crate) fn parse<T>(
     };
     let (items, broken) = objects(source, |entry| {
         let Entry::Object(object) = entry else { return (item(entry, credentials), String::new()) };
-        let (item, metadata) = (item(entry, credentials), object.body.untracked().get("metadata"));
+        let item = item(entry, credentials);
+        let metadata = object.body.untracked().get("metadata");
         let text = |key| metadata.get(key).text().ok().flatten().unwrap_or_default();
         credentials.assign(|| index_key((object.kind, text("namespace"), text("name"), text("uid"))));
-        let name = matches!(item, Item::Malformed(..)).then(|| format!("{}/{}", text("namespace"), text("name")));
-        (item, name.unwrap_or_default())
+        let is_malformed = matches!(item, Item::Malformed(..));
+        (item, if is_malformed { format!("{}/{}", text("namespace"), text("name")) } else { String::new() })
     });
-    let (kept, custom, unknown, malformed, malformed_names, lists, paged) = Default::default();
-    let mut parsed = Parsed { kept, known: 0, custom, unknown, malformed, malformed_names, lists, paged, broken };
+    let mut parsed = Parsed {
+        kept: Vec::new(),
+        known: 0,
+        custom: Vec::new(),
+        unknown: Vec::new(),
+        malformed: Vec::new(),
+        lists: Vec::new(),
+        paged: HashSet::new(),
+        broken,
+    };
     let mut types_in_list = HashSet::new();
     for (item, name) in items {
         match item {
             Item::Read(read) => {
                 parsed.known += 1;
-                types_in_list.extend(read.as_ref().map(|(of, _)| *of));
-                parsed.kept.extend(read.map(|(_, kept)| kept));
+                if let Some((of, kept)) = read {
+                    types_in_list.insert(of);
+                    parsed.kept.push(kept);
+                }
             }
             Item::Custom(of, kept) => {
                 types_in_list.insert(of);
                 parsed.custom.push(of);
                 parsed.kept.push(kept);
             }
-            Item::Malformed(of, problem) => {
-                parsed.malformed.push((of, problem));
-                parsed.malformed_names.push(name);
-            }
+            Item::Malformed(of, problem) => parsed.malformed.push(Malformed { of, name, problem }),
             Item::Unknown(kind) => parsed.unknown.push(kind),
             Item::List { of, is_empty, continues } => {
-                parsed.paged.extend(std::mem::take(&mut types_in_list).into_iter().chain(of).filter(|_| continues));
-                parsed.lists.extend(of.map(|of| (of, is_empty)));
+                let types = std::mem::take(&mut types_in_list);
+                if continues {
+                    parsed.paged.extend(types.into_iter().chain(of));
+                }
+                if let Some(of) = of {
+                    parsed.lists.push(TypedList { of, is_empty });
+                }
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::mapping::Mappings;
 use crate::redact::Credentials;
 
 /// The keys whose values are a provider's free text.
-const PROSE: [&str; 7] =
+const FREE_TEXT_KEYS: [&str; 7] =
     ["failureMessage", "message", "note", "error", "errorMessage", "reason", "transitioningMessage"];
 
 /// Remembers the credentials that one source's objects hold, to mask them in its messages.
@@ -26,23 +26,22 @@ pub struct Redactor {
 /// One object, free of secrets.
 #[derive(Clone, Debug)]
 pub struct RedactedObject {
-    /// Its type.
     pub of: TypeName,
     /// What tells it from the others of its type.
     pub key: String,
-    /// Its UID.
+
     pub uid: Option<String>,
-    /// It, as JSON.
+
     pub json: Arc<str>,
     /// What a live source has to watch because of it.
     pub wants: Vec<Wanted>,
-    /// What tells it from a namesake.
+    /// What tells it from another object of the same name.
     pub version: Version,
-    /// That of the credentials when it was masked.
+    /// The generation of the credentials when it was masked.
     generation: u64,
 }
 
-/// What a text came to.
+/// The result of redacting one text.
 #[derive(Debug, Default)]
 pub struct Redacted {
     /// The objects that bear on provisioning.
@@ -82,7 +81,7 @@ impl Redactor {
         if std::mem::replace(&mut excerpt.generation, self.credentials.generation) != self.credentials.generation
             && let Ok(mut json) = serde_json::from_str(&excerpt.json)
         {
-            self.mask_prose(&mut json);
+            self.mask_free_text(&mut json);
             excerpt.json = json.to_string().into();
         }
     }
@@ -92,14 +91,14 @@ impl Redactor {
         self.credentials.mask_message(text)
     }
 
-    fn mask_prose(&self, json: &mut Value) {
+    fn mask_free_text(&self, json: &mut Value) {
         for (key, value) in json.as_object_mut().into_iter().flatten() {
             match value {
-                Value::String(text) if PROSE.iter().any(|prose| prose.eq_ignore_ascii_case(key)) => {
+                Value::String(text) if FREE_TEXT_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key)) => {
                     *text = self.credentials.mask(text)
                 }
-                Value::Array(items) => items.iter_mut().for_each(|item| self.mask_prose(item)),
-                _ => self.mask_prose(value),
+                Value::Array(items) => items.iter_mut().for_each(|item| self.mask_free_text(item)),
+                _ => self.mask_free_text(value),
             }
         }
     }
@@ -118,44 +117,33 @@ impl Redactor {
                 map.insert("kind".into(), meta.of.kind.into());
             }
             let uid = meta.uid.as_deref().filter(|_| meta.of.keyed_by_uid).unwrap_or_default();
-            (
-                meta.of.id(),
-                format!("{}/{}/{uid}", meta.namespace, meta.name),
-                meta.uid.clone(),
-                json,
-                record.body.wants(meta, types),
-                Version::of(meta, object, types),
-            )
+            let redacted = RedactedObject {
+                of: meta.of.id(),
+                key: format!("{}/{}/{uid}", meta.namespace, meta.name),
+                uid: meta.uid.clone(),
+                json: Arc::default(),
+                wants: record.body.wants(meta, types),
+                version: Version::of(meta, object, types),
+                generation: 0,
+            };
+            (redacted, json)
         });
-        // Only now, since a message may quote the credential of an object further down.
-        let masked = |(of, key, uid, mut json, wants, version): (_, _, _, Value, _, _)| {
-            self.mask_prose(&mut json);
-            RedactedObject {
-                of,
-                key,
-                uid,
-                json: json.to_string().into(),
-                wants,
-                version,
-                generation: self.credentials.generation,
-            }
+        // Masking comes last, since a message may quote the credential of an object further down.
+        let masked = |(redacted, mut json): (RedactedObject, Value)| {
+            self.mask_free_text(&mut json);
+            RedactedObject { json: json.to_string().into(), generation: self.credentials.generation, ..redacted }
         };
+        let mut partial: Vec<_> = parsed.malformed.iter().map(|malformed| malformed.of).collect();
+        if as_type.is_none() {
+            partial.extend(parsed.paged);
+        }
         Redacted {
             broken: parsed.broken,
             is_blank: source.is_blank(),
             objects: parsed.kept.into_iter().map(masked).collect(),
-            empty: parsed.lists.iter().filter(|(_, is_empty)| *is_empty).map(|(of, _)| *of).collect(),
-            partial: parsed
-                .malformed
-                .iter()
-                .map(|(of, _)| *of)
-                .chain(parsed.paged.into_iter().filter(|_| as_type.is_none()))
-                .collect(),
-            problems: parsed
-                .malformed_names
-                .into_iter()
-                .zip(parsed.malformed.into_iter().map(|(_, problem)| problem))
-                .collect(),
+            empty: parsed.lists.iter().filter(|list| list.is_empty).map(|list| list.of).collect(),
+            partial,
+            problems: parsed.malformed.into_iter().map(|malformed| (malformed.name, malformed.problem)).collect(),
             is_list: !parsed.lists.is_empty(),
         }
     }

@@ -4,7 +4,7 @@ use unwedge_input::{Diagnostic, InputText};
 use unwedge_model::Subject;
 
 use super::listed::Listed;
-use super::parse::parse;
+use super::parse::{Malformed, TypedList, parse};
 use super::times::Times;
 use super::version::Version;
 use crate::adapter::{ListingState, Record, TypeName, identity};
@@ -31,7 +31,6 @@ pub struct Snapshot {
 /// What a set of files came to.
 #[derive(Debug, Default)]
 pub struct Reading {
-    /// The subjects.
     pub subjects: Vec<Subject>,
     /// How many objects were of a kind that an adapter reads.
     pub objects: usize,
@@ -44,7 +43,6 @@ pub struct Reading {
 }
 
 impl Snapshot {
-    /// An empty snapshot.
     pub fn new(options: Options, listed: Vec<Listed>) -> Self {
         Self {
             index: SourceIndex::new(FILES, options.registry),
@@ -81,20 +79,25 @@ impl Snapshot {
         self.files.push(source.name().to_owned());
         self.reading.objects += parsed.known;
         self.custom.extend(parsed.custom);
-        parsed.unknown.into_iter().for_each(|kind| *self.reading.ignored.entry(kind).or_default() += 1);
-        parsed.kept.into_iter().for_each(|(record, version)| self.keep(record, version));
-        for (of, problem) in parsed.malformed {
+        for kind in parsed.unknown {
+            *self.reading.ignored.entry(kind).or_default() += 1;
+        }
+        for (record, version) in parsed.kept {
+            self.keep(record, version);
+        }
+        for Malformed { of, problem, .. } in parsed.malformed {
             self.damaged.insert(of);
             self.reading.problems.push(problem);
         }
-        for (of, _) in parsed.lists.into_iter().filter(|(_, is_empty)| *is_empty) {
+        for TypedList { of, .. } in parsed.lists.into_iter().filter(|list| list.is_empty) {
             self.index.listings.set(Scope::of(of), ListingState::Complete);
         }
         self.paged.extend(parsed.paged);
     }
 
     fn keep(&mut self, record: Record, version: Version) {
-        let (file, identity) = (self.files.len() - 1, identity(&record.meta));
+        let file = self.files.len() - 1;
+        let identity = identity(&record.meta);
         if let Some((old_file, old)) = self.origins.get(&identity) {
             let title = format!("{} {}", record.meta.of.kind, record.meta.name);
             self.reading.problems.extend(version.clash(&self.files[file], old, &self.files[*old_file], &title));

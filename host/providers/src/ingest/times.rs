@@ -1,10 +1,9 @@
 //! What a snapshot's objects show of when it was taken.
 
 use jiff::Timestamp;
-use kinds::NODE;
 use unwedge_input::Field;
 
-use crate::adapter::Meta;
+use crate::adapter::{Meta, NODE};
 
 /// The times in a snapshot that bear on its date.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,8 +16,10 @@ pub struct Times {
 
 impl Times {
     pub(crate) fn note(&mut self, meta: &Meta, object: Field<'_>) {
-        let (object, time) = (object.untracked(), |field: Field<'_>| field.time().ok().flatten());
-        let (metadata, status) = (object.get("metadata"), object.get("status"));
+        let object = object.untracked();
+        let time = |field: Field<'_>| field.time().ok().flatten();
+        let metadata = object.get("metadata");
+        let status = object.get("status");
         // With a grace period, a deletion is dated by its end.
         let deleted =
             meta.deleted.filter(|_| matches!(metadata.get("deletionGracePeriodSeconds").count(), Ok(None | Some(0))));
@@ -30,7 +31,7 @@ impl Times {
         ];
         self.newest = others.map(time).into_iter().chain([self.newest, meta.created, deleted]).max().flatten();
         for condition in
-            [status, status.get("v1beta2")].into_iter().flat_map(|it| it.get("conditions").items()).flatten()
+            [status, status.get("v1beta2")].into_iter().flat_map(|place| place.get("conditions").items()).flatten()
         {
             let [changed, updated, heard] =
                 ["lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime"].map(|key| time(condition.get(key)));

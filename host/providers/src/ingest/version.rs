@@ -12,8 +12,8 @@ pub struct Version {
     identity: Identity,
     created: Option<Timestamp>,
     resource_version: Option<u64>,
-    /// What is read only for its links may have no bearing at all, and a clash that has shows in its owner.
-    is_aside: bool,
+    /// A clash is not reported for such an object. It may have no bearing at all, and otherwise its owner shows the clash.
+    is_only_linked: bool,
     line: u32,
 }
 
@@ -33,7 +33,7 @@ impl Version {
             identity: meta.uid.as_ref().map_or_else(content, |uid| Identity::Uid(index_key(uid))),
             created: meta.created,
             resource_version: meta.version,
-            is_aside: meta.of.is_linked || is_secret || meta.of.kind == "Event",
+            is_only_linked: meta.of.is_linked || is_secret || meta.of.kind == "Event",
             line: object.body.line(),
         }
     }
@@ -47,7 +47,7 @@ impl Version {
     /// The problem, if the two are not one object. `title` is the kind and the name that they share.
     pub fn clash(&self, file: &str, other: &Self, other_file: &str, title: &str) -> Option<Diagnostic> {
         let (field, how, fix) = match (self.identity, other.identity) {
-            (own, theirs) if own == theirs || self.is_aside => return None,
+            (own, theirs) if own == theirs || self.is_only_linked => return None,
             (Identity::Uid(_), Identity::Uid(_)) => {
                 ("metadata.uid", "with another UID", "check one cluster, at one time, in each run")
             }

@@ -21,6 +21,18 @@ fn reason(reason: &ErrorReason) -> String {
     }
 }
 
+/// Why an object could not be mapped. It reads on from "cannot be mapped by".
+#[derive(Debug, thiserror::Error)]
+pub(super) enum EvaluationError {
+    #[error("{place}: it cannot be evaluated")]
+    Panicked { place: String },
+    #[error("{place}: {reason}")]
+    Failed { place: String, reason: String },
+    /// The object cannot be given to JMESPath at all.
+    #[error("any expression")]
+    UnusableObject,
+}
+
 impl Expression {
     pub fn read(field: Field<'_>) -> Result<Option<Self>, Diagnostic> {
         let Some(text) = field.text()? else { return Ok(None) };
@@ -33,7 +45,7 @@ impl Expression {
             return Err(field.problem(format_args!("is longer than {LONGEST} characters"), "shorten it"));
         }
         // JMESPath would refuse a bare number, and take `true` for a key.
-        let is_constant = serde_json::from_str(text).is_ok_and(|it: Value| it.is_number() || it.is_boolean());
+        let is_constant = serde_json::from_str(text).is_ok_and(|value: Value| value.is_number() || value.is_boolean());
         let compiled = jmespath::compile(&if is_constant { format!("`{text}`") } else { text.into() });
         let wrong = |error: jmespath::JmespathError| {
             let fix = "write JMESPath: spec.size, a == 'text', length(list || `[]`), labels.\"a.b/c\"";
@@ -55,14 +67,17 @@ impl Expression {
         }
     }
 
-    pub fn on(&self, object: &Rcvar) -> Result<Value, String> {
+    pub fn on(&self, object: &Rcvar) -> Result<Value, EvaluationError> {
         // The library panics on some slices, and one object must not end its source.
         let found = catch_unwind(AssertUnwindSafe(|| self.compiled.search(object)));
-        let found = found.map_err(|_| format!("{}: it cannot be evaluated", self.place))?;
-        let found = found.map_err(|error| format!("{}: {}", self.place, reason(&error.reason)))?;
+        let found = found.map_err(|_| EvaluationError::Panicked { place: self.place.clone() })?;
+        let found = found
+            .map_err(|error| EvaluationError::Failed { place: self.place.clone(), reason: reason(&error.reason) })?;
         Ok(match serde_json::json!(found) {
             // A sum is a decimal, even of whole numbers.
-            Value::Number(number) if number.as_f64().is_some_and(|it| it.fract() == 0.0 && it.abs() < 1e15) => {
+            Value::Number(number)
+                if number.as_f64().is_some_and(|float| float.fract() == 0.0 && float.abs() < 1e15) =>
+            {
                 (number.as_f64().unwrap_or_default() as i64).into()
             }
             value => value,
@@ -70,7 +85,7 @@ impl Expression {
     }
 
     /// As JMESPath has it, null, false and whatever is empty are false.
-    pub fn holds(&self, object: &Rcvar) -> Result<bool, String> {
+    pub fn holds(&self, object: &Rcvar) -> Result<bool, EvaluationError> {
         Ok(Variable::try_from(self.on(object)?).is_ok_and(|value| value.is_truthy()))
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use unwedge_input::{Diagnostic, Field, Object};
 use unwedge_model::{Hold, OPT_OUT, is_name};
 
-use super::expression::Expression;
+use super::expression::{EvaluationError, Expression};
 use super::subject::{FACTS, HOLDS, STAGES, kind};
 use crate::adapter::{Admitted, DESCRIBED, Registry, ResourceType, TypeName, Watch, described_type};
 use crate::redact::Credentials;
@@ -28,21 +28,24 @@ enum Part {
 }
 
 impl Part {
-    fn on(&self, object: &Rcvar) -> Result<Value, String> {
+    fn on(&self, object: &Rcvar) -> Result<Value, EvaluationError> {
         Ok(match self {
             Self::Fixed(value) => value.clone(),
             Self::Found(expression) => expression.on(object)?,
             Self::Count(expression) => {
-                expression.on(object).map(|it| it.as_bool().map_or(it, |is| u8::from(is).into()))?
+                expression.on(object).map(|value| value.as_bool().map_or(value, |is| u8::from(is).into()))?
             }
             Self::Names(all) => {
-                let named = all
-                    .iter()
-                    .filter_map(|(name, it)| it.holds(object).map(|holds| holds.then_some(&**name)).transpose());
-                named.collect::<Result<_, _>>()?
+                let mut names = Vec::new();
+                for (name, expression) in all {
+                    if expression.holds(object)? {
+                        names.push(name.as_str());
+                    }
+                }
+                names.into()
             }
             Self::Map(parts) => {
-                parts.iter().map(|(key, part)| Ok((key, part.on(object)?))).collect::<Result<_, String>>()?
+                parts.iter().map(|(key, part)| Ok((key, part.on(object)?))).collect::<Result<_, EvaluationError>>()?
             }
             Self::List(parts) => parts.iter().map(|part| part.on(object)).collect::<Result<_, _>>()?,
         })
@@ -50,24 +53,30 @@ impl Part {
 }
 
 fn expressions(map: Field<'_>) -> Result<Vec<(String, Expression)>, Diagnostic> {
-    let read =
-        |(key, field): (&str, _)| Expression::read(field).map(|it| it.map(|it| (key.to_owned(), it))).transpose();
+    let read = |(key, field): (&str, _)| {
+        Expression::read(field).map(|found| found.map(|expression| (key.to_owned(), expression))).transpose()
+    };
     map.entries()?.into_iter().filter_map(read).collect()
 }
 
 fn map(field: Field<'_>, part: fn(Expression) -> Part) -> Result<Part, Diagnostic> {
-    Ok(Part::Map(expressions(field)?.into_iter().map(|(key, it)| (key, part(it))).collect()))
+    Ok(Part::Map(expressions(field)?.into_iter().map(|(key, expression)| (key, part(expression))).collect()))
 }
 
 /// Its `kind` and `relation` are plain words.
 fn reference(field: Field<'_>, words: &[&str]) -> Result<Part, Diagnostic> {
     kind(field.only(&[words, &["name", "namespace"]].concat())?)?;
     field.required("name")?;
-    let part = |(key, value): (&str, Field<'_>)| match words.contains(&key) {
-        true => Ok((key.into(), Part::Fixed(field.name(key)?.into()))),
-        false => Ok((key.into(), Expression::read(value)?.map_or(Part::Fixed(Value::Null), Part::Found))),
+    let part = |(key, value): (&str, Field<'_>)| {
+        if words.contains(&key) {
+            Ok((key.into(), Part::Fixed(field.name(key)?.into())))
+        } else {
+            Ok((key.into(), Expression::read(value)?.map_or(Part::Fixed(Value::Null), Part::Found)))
+        }
     };
-    words.iter().try_for_each(|word| field.required(word).map(drop))?;
+    for word in words {
+        field.required(word)?;
+    }
     field.entries()?.into_iter().map(part).collect::<Result<_, Diagnostic>>().map(Part::Map)
 }
 
@@ -86,7 +95,6 @@ fn fact(name: &str, field: Field<'_>) -> Result<Part, Diagnostic> {
 
 /// Turns the objects of a kind that no adapter reads into subjects.
 pub struct Mapping {
-    /// Its name.
     pub name: String,
     /// What its subjects give as their provider.
     pub provider: String,
@@ -105,7 +113,8 @@ pub struct Mapping {
 
 impl Mapping {
     pub(crate) fn admitted(&self) -> Admitted {
-        let (kind, provider) = (self.kind.clone(), self.provider.clone());
+        let kind = self.kind.clone();
+        let provider = self.provider.clone();
         Admitted {
             resource: self.resource,
             kind,
@@ -119,11 +128,9 @@ impl Mapping {
     pub(crate) fn read_with(document: Field<'_>, registry: &Registry) -> Result<Self, Diagnostic> {
         let (metadata, spec) = document.manifest("Mapping", &["from", "provider", "kind", "when", "facts"])?;
         let from = spec.get("from").only(&["apiVersion", "kind", "resource"])?;
-        let (api_version, own_kind, plural) = (
-            from.required("apiVersion")?.to_lowercase(),
-            from.name("kind")?,
-            from.required("resource")?.to_lowercase(),
-        );
+        let api_version = from.required("apiVersion")?.to_lowercase();
+        let own_kind = from.name("kind")?;
+        let plural = from.required("resource")?.to_lowercase();
         let group = api_version.split_once('/').map(|(group, _)| group);
         if api_version.split('/').count() > 2 || !api_version.split('/').all(is_name) {
             return Err(from
@@ -193,7 +200,7 @@ impl Mapping {
     pub(crate) fn describe(&self, object: Object<'_>, credentials: &mut Credentials) -> Result<String, Diagnostic> {
         credentials.collect(object.body.get("spec"));
         let mut json = object.body.to_json();
-        let failed = |why| {
+        let failed = |why: EvaluationError| {
             object.body.problem(
                 format_args!("cannot be mapped by {why}"),
                 "give what may be absent a default, as in list || `[]`",
@@ -206,7 +213,7 @@ impl Mapping {
         let mut metadata: Value =
             own.into_iter().map(|key| (key, object.body.get("metadata").get(key).to_json())).collect();
         metadata["annotations"] = json!({OPT_OUT: json["metadata"]["annotations"][OPT_OUT]});
-        let input = Rcvar::new(Variable::try_from(json).map_err(|_| failed("any expression".to_owned()))?);
+        let input = Rcvar::new(Variable::try_from(json).map_err(|_| failed(EvaluationError::UnusableObject))?);
         let is_wanted = self.when.as_ref().map_or(Ok(true), |when| when.holds(&input)).map_err(failed)?;
         let mut facts = if is_wanted { self.facts.on(&input).map_err(failed)? } else { Value::Null };
         mask(&mut facts, credentials);
@@ -230,7 +237,7 @@ pub struct Mappings(Vec<Arc<Mapping>>);
 
 impl PartialEq for Mappings {
     fn eq(&self, other: &Self) -> bool {
-        self.iter().map(|it| &it.written).eq(other.iter().map(|it| &it.written))
+        self.iter().map(|mapping| &mapping.written).eq(other.iter().map(|mapping| &mapping.written))
     }
 }
 
@@ -238,7 +245,7 @@ impl Eq for Mappings {}
 
 impl std::fmt::Debug for Mappings {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.iter().map(|it| &it.name)).finish()
+        f.debug_list().entries(self.iter().map(|mapping| &mapping.name)).finish()
     }
 }
 
@@ -246,7 +253,7 @@ impl Mappings {
     /// Adds one whose kind has none yet.
     pub fn add(&mut self, new: Mapping) -> Result<(), Diagnostic> {
         if let Some(other) =
-            self.iter().find(|it| it.resource == new.resource || it.of.kind.eq_ignore_ascii_case(new.of.kind))
+            self.iter().find(|other| other.resource == new.resource || other.of.kind.eq_ignore_ascii_case(new.of.kind))
         {
             let problem = Diagnostic::new(
                 &new.file,
@@ -256,21 +263,21 @@ impl Mappings {
             return Err(Diagnostic { field: Some("spec.from".into()), ..problem });
         }
         self.0.push(new.into());
-        self.0.sort_by_key(|it| it.resource);
+        self.0.sort_by_key(|mapping| mapping.resource);
         Ok(())
     }
 
-    /// The mappings.
     pub fn iter(&self) -> impl Iterator<Item = &Mapping> {
         self.0.iter().map(Arc::as_ref)
     }
 
     /// What they want of a cluster.
     pub fn watches(&self) -> impl Iterator<Item = Watch> {
-        self.iter().map(|it| Watch { resource: it.resource.into(), ..Watch::of(it.of, it.api_version) })
+        self.iter()
+            .map(|mapping| Watch { resource: mapping.resource.into(), ..Watch::of(mapping.of, mapping.api_version) })
     }
 
     pub(crate) fn of(&self, object: Object<'_>) -> Option<&Mapping> {
-        self.iter().find(|it| it.fits(object))
+        self.iter().find(|mapping| mapping.fits(object))
     }
 }

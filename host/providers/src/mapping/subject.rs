@@ -36,7 +36,7 @@ pub const FACTS: [&str; 23] = [
 const NOTHING: &str = "Its Mapping's expression gives nothing. Check the path, or write fixed text as \"'text'\".";
 
 /// Another subject of the same provider and source.
-struct Place {
+struct SubjectName {
     kind: Kind,
     namespace: String,
     name: String,
@@ -52,8 +52,8 @@ struct Facts {
     subject: Subject,
     since: Option<Moment>,
     lineage: Option<String>,
-    parent: Option<Place>,
-    links: Vec<(String, Place)>,
+    parent: Option<SubjectName>,
+    links: Vec<(String, SubjectName)>,
 }
 
 pub(super) fn kind(parent: Field<'_>) -> Result<Kind, Diagnostic> {
@@ -64,13 +64,15 @@ pub(super) fn kind(parent: Field<'_>) -> Result<Kind, Diagnostic> {
 
 pub(crate) fn read_described(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
     let Some(of) = described_type(object.kind) else { return Ok(None) };
-    let (meta, spec) = (Meta::read(of, object.body)?, object.body.get("spec"));
+    let meta = Meta::read(of, object.body)?;
+    let spec = object.body.get("spec");
     let facts = spec.is_present().then(|| facts(spec, &meta)).transpose()?;
     Ok(meta.with(Described(facts.map(Box::new))))
 }
 
-fn places(field: Field<'_>, own: &Meta) -> Result<Vec<Place>, Diagnostic> {
-    let (kind, namespace) = (kind(field)?, field.get("namespace"));
+fn subject_names(field: Field<'_>, own: &Meta) -> Result<Vec<SubjectName>, Diagnostic> {
+    let kind = kind(field)?;
+    let namespace = field.get("namespace");
     // An empty namespace names a subject that has none.
     let namespace =
         if field.has("namespace") { namespace.string()?.unwrap_or_default() } else { own.namespace.clone() };
@@ -78,7 +80,7 @@ fn places(field: Field<'_>, own: &Meta) -> Result<Vec<Place>, Diagnostic> {
         .get("name")
         .words(None)?
         .into_iter()
-        .map(|name| Place { kind, namespace: namespace.clone(), name })
+        .map(|name| SubjectName { kind, namespace: namespace.clone(), name })
         .collect())
 }
 
@@ -88,24 +90,26 @@ fn fault(field: Field<'_>) -> Result<Option<Fault>, Diagnostic> {
         return Ok(field.string()?.map(plain));
     }
     field.only(&["message", "code", "class", "at"])?;
-    let (code, class, at) = (field.get("code").string()?, field.get("class").string()?, field.get("at").time()?);
+    let code = field.get("code").string()?;
+    let class = field.get("class").string()?;
+    let at = field.get("at").time()?;
     let message = field.get("message").string()?.or(code.clone());
     Ok(message.map(|message| Fault { class: class.unwrap_or("other".into()), code, at, ..plain(message) }))
 }
 
 fn spec(facts: Field<'_>, since: Option<Moment>) -> Result<Spec, Diagnostic> {
-    let disk = |it: Field<'_>| {
+    let disk = |item: Field<'_>| {
         Ok(Disk {
-            role: it.only(&["role", "class", "size", "field"])?.get("role").string()?.unwrap_or("data".into()),
-            class: it.get("class").text()?.map(str::to_uppercase),
-            size: it.get("size").count()?,
-            field: it.get("field").string()?.unwrap_or_default(),
+            role: item.only(&["role", "class", "size", "field"])?.get("role").string()?.unwrap_or("data".into()),
+            class: item.get("class").text()?.map(str::to_uppercase),
+            size: item.get("size").count()?,
+            field: item.get("field").string()?.unwrap_or_default(),
             defaulted: false,
         })
     };
-    let revision = |it: Field<'_>| {
-        let aspect = it.only(&["aspect", "wanted", "actual"])?.get("aspect").string()?.unwrap_or("revision".into());
-        Ok(Revision { aspect, wanted: it.get("wanted").string()?, actual: it.get("actual").string()? })
+    let revision = |item: Field<'_>| {
+        let aspect = item.only(&["aspect", "wanted", "actual"])?.get("aspect").string()?.unwrap_or("revision".into());
+        Ok(Revision { aspect, wanted: item.get("wanted").string()?, actual: item.get("actual").string()? })
     };
     Ok(Spec {
         disks: facts.get("disks").items()?.map(disk).collect::<Result<_, Diagnostic>>()?,
@@ -132,7 +136,8 @@ fn facts(facts: Field<'_>, meta: &Meta) -> Result<Facts, Diagnostic> {
     facts.only(&[&["provider", "kind", "resource"][..], &FACTS].concat())?;
     let counts = facts.get("counts").only(&STAGES)?;
     let [desired, granted, launched, registered, ready] = STAGES.map(|stage| counts.get(stage).count());
-    let (desired, since) = (desired?, facts.get("since").time()?.map(Moment::reported));
+    let desired = desired?;
+    let since = facts.get("since").time()?.map(Moment::reported);
     // Unless it says otherwise, there is no auction or cap.
     let granted = if counts.has("granted") { granted? } else { desired };
     let holds = facts.get("holds").words(Some(&HOLDS.map(Hold::name)))?;
@@ -153,7 +158,7 @@ fn facts(facts: Field<'_>, meta: &Meta) -> Result<Facts, Diagnostic> {
             .get("faults")
             .one_or_more()
             .into_iter()
-            .filter_map(|it| fault(it).transpose())
+            .filter_map(|item| fault(item).transpose())
             .collect::<Result<_, _>>()?,
         attributes: known(facts.get("attributes"))?,
         spec: spec(facts, since)?.into(),
@@ -168,10 +173,10 @@ fn facts(facts: Field<'_>, meta: &Meta) -> Result<Facts, Diagnostic> {
     let mut links = Vec::new();
     for link in facts.get("links").items()? {
         let relation = link.only(&["relation", "kind", "namespace", "name"])?.name("relation")?;
-        links.extend(places(link, meta)?.into_iter().map(|place| (relation.to_owned(), place)));
+        links.extend(subject_names(link, meta)?.into_iter().map(|place| (relation.to_owned(), place)));
     }
     let parent = facts.get("parent").only(&["kind", "namespace", "name"])?;
-    let parent = if parent.is_present() { places(parent, meta)?.into_iter().next() } else { None };
+    let parent = if parent.is_present() { subject_names(parent, meta)?.into_iter().next() } else { None };
     Ok(Facts {
         subject,
         is_counted: facts.has("counts"),
@@ -182,19 +187,23 @@ fn facts(facts: Field<'_>, meta: &Meta) -> Result<Facts, Diagnostic> {
     })
 }
 
-fn called(provider: &str, kind: Kind, namespace: &str, name: &str) -> IndexKey {
+fn subject_key(provider: &str, kind: Kind, namespace: &str, name: &str) -> IndexKey {
     index_key(("described", provider, kind, namespace, name))
 }
 
 impl Resource for Described {
     fn keys(&self, meta: &Meta) -> Vec<IndexKey> {
-        self.0.iter().map(|it| called(&it.subject.provider, it.subject.kind, &meta.namespace, &meta.name)).collect()
+        self.0
+            .iter()
+            .map(|facts| subject_key(&facts.subject.provider, facts.subject.kind, &meta.namespace, &meta.name))
+            .collect()
     }
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let Some(facts) = &self.0 else { return Vec::new() };
-        let (own, provider) = (facts.subject.clone(), &*facts.subject.provider);
-        let id = |place: &Place| view.id(provider, place.kind, &place.namespace, &place.name);
+        let own = facts.subject.clone();
+        let provider = &*facts.subject.provider;
+        let id = |place: &SubjectName| view.id(provider, place.kind, &place.namespace, &place.name);
         let mut subject = Subject {
             resource: own.resource,
             region: own.region,
@@ -217,23 +226,27 @@ impl Resource for Described {
             ..meta.subject(view.id(provider, own.kind, &meta.namespace, &meta.name), provider, own.kind)
         };
         deleting(&mut subject, own.holds.contains(&Hold::Deleting), None);
-        own.holds.into_iter().for_each(|it| hold(&mut subject, it, true));
+        for own in own.holds {
+            hold(&mut subject, own, true);
+        }
         let mut above = facts.parent.as_ref();
         for _ in Kind::ALL {
             let Some(place) = above.take() else { break };
             subject.cluster = subject.cluster.take().or((place.kind == Kind::Cluster).then(|| place.name.clone()));
-            let found = view.only::<Self>(called(provider, place.kind, &place.namespace, &place.name));
+            let found = view.only::<Self>(subject_key(provider, place.kind, &place.namespace, &place.name));
             let Some((parent, Self(Some(facts)))) = found else { break };
             subject.region = subject.region.take().or(facts.subject.region.clone());
-            facts.subject.holds.iter().for_each(|&it| hold(&mut subject, it, true));
+            for &inherited in &facts.subject.holds {
+                hold(&mut subject, inherited, true);
+            }
             hold(&mut subject, Hold::Deleting, parent.deleted.is_some());
             above = facts.parent.as_ref();
         }
         // With some members ready, its creation says nothing of when the others were asked for.
         let assumed = meta.created.filter(|_| !subject.has_served).map(Moment::assumed);
         subject.shortfall = subject.counts.is_short().then(|| Shortfall::since(facts.since.or(assumed)));
-        let is_lost = |to: &&Place| !view.any(called(provider, to.kind, &to.namespace, &to.name));
-        if let Some(Place { kind, name, .. }) = facts.links.iter().map(|(_, to)| to).find(is_lost) {
+        let is_lost = |to: &&SubjectName| !view.any(subject_key(provider, to.kind, &to.namespace, &to.name));
+        if let Some(SubjectName { kind, name, .. }) = facts.links.iter().map(|(_, to)| to).find(is_lost) {
             let message =
                 format!("It links to the {} {name}, which is not among the subjects of {provider}.", kind.name());
             subject.gaps.push(Gap { fact: "links", message, command: None });
@@ -242,7 +255,9 @@ impl Resource for Described {
         subject.note("spec-only", (!facts.is_counted && subject.kind != Kind::Prerequisite).then_some(true));
         for (fact, count) in [("desired", subject.counts.desired), ("ready", subject.counts.ready)] {
             let message = format!("Its object has no value for `counts.{fact}`. Check that, and its Mapping.");
-            subject.gaps.extend((is_counted && count.is_none()).then_some(Gap { fact, message, command: None }));
+            if is_counted && count.is_none() {
+                subject.gaps.push(Gap { fact, message, command: None });
+            }
         }
         vec![subject]
     }

@@ -1,6 +1,7 @@
 //! Keeps credentials out of the one kind of free text that is copied from objects: error messages.
 
 use std::collections::{HashMap, VecDeque};
+use std::hash::Hash;
 use std::sync::Arc;
 
 use unwedge_input::Field;
@@ -19,14 +20,24 @@ const LONGEST_TEXT: usize = 16 << 10;
 /// An Event can quote a credential for some time after its object has gone.
 const RETIRED_KEPT: usize = 10_000;
 
-/// The hash of a credential's first bytes, and its length and hash.
-type Fingerprint = (IndexKey, (usize, IndexKey));
+/// What is kept of a credential in place of its value.
+struct Fingerprint {
+    /// The hash of its first bytes.
+    start: IndexKey,
+    whole: Digest,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Digest {
+    length: usize,
+    hash: IndexKey,
+}
 
 /// Fingerprints of the credentials that objects hold. A provider's error may quote one, even in another object.
 #[derive(Default)]
 pub(crate) struct Credentials {
     /// Each with the number of its holders.
-    known: HashMap<IndexKey, HashMap<(usize, IndexKey), u32>>,
+    known: HashMap<IndexKey, HashMap<Digest, u32>>,
     /// Those of the object that is being read.
     unassigned: Vec<Fingerprint>,
     by_holder: KeyMap<Vec<Fingerprint>>,
@@ -73,8 +84,9 @@ impl Credentials {
     pub fn add(&mut self, value: &[u8]) {
         let value = value.trim_ascii();
         let Some(start) = value.get(..SHORTEST) else { return };
-        let print = (index_key(start), (value.len(), index_key(value)));
-        let holders = self.known.entry(print.0).or_default().entry(print.1).or_default();
+        let print =
+            Fingerprint { start: index_key(start), whole: Digest { length: value.len(), hash: index_key(value) } };
+        let holders = self.known.entry(print.start).or_default().entry(print.whole).or_default();
         self.generation += u64::from(*holders == 0);
         *holders += 1;
         self.unassigned.push(print);
@@ -83,7 +95,8 @@ impl Credentials {
     /// Adds a file, and each value in it that is set as `token: …` or `PASSWORD=…` is.
     pub fn add_file(&mut self, file: &[u8]) {
         self.add(file);
-        for (key, value) in str::from_utf8(file).unwrap_or_default().lines().filter_map(|it| it.split_once([':', '=']))
+        for (key, value) in
+            str::from_utf8(file).unwrap_or_default().lines().filter_map(|line| line.split_once([':', '=']))
         {
             if is_credential(key.trim_matches([' ', '"']))
                 && !key.trim_matches([' ', '-', '"']).eq_ignore_ascii_case("key")
@@ -100,7 +113,9 @@ impl Credentials {
 
     fn collect_under(&mut self, key: &str, field: Field<'_>, is_in_list: bool) {
         if field.is_list() {
-            field.items().into_iter().flatten().for_each(|item| self.collect_under(key, item, true));
+            for item in field.items().into_iter().flatten() {
+                self.collect_under(key, item, true);
+            }
         } else if field.is_map() && !key.ends_with("Ref") {
             // machine-controller takes `token: {value: …}`, and a variable is `{name: TOKEN, value: …}`.
             let name = field.get("name").text().ok().flatten();
@@ -125,7 +140,8 @@ impl Credentials {
             self.last_holder = None;
             return;
         }
-        let (holder, new) = (holder(), std::mem::take(&mut self.unassigned));
+        let holder = holder();
+        let new = std::mem::take(&mut self.unassigned);
         self.last_holder = Some(holder);
         let old = self.by_holder.insert(holder, new);
         self.retire(old.unwrap_or_default());
@@ -144,14 +160,14 @@ impl Credentials {
 
     fn retire(&mut self, prints: Vec<Fingerprint>) {
         for print in prints {
-            match self.known.get_mut(&print.0).and_then(|it| it.get_mut(&print.1)) {
+            match self.known.get_mut(&print.start).and_then(|alike| alike.get_mut(&print.whole)) {
                 Some(holders @ 2..) => *holders -= 1,
                 _ => self.retired.push_back(print),
             }
         }
-        for (start, print) in self.retired.drain(..self.retired.len().saturating_sub(RETIRED_KEPT)) {
+        for Fingerprint { start, whole } in self.retired.drain(..self.retired.len().saturating_sub(RETIRED_KEPT)) {
             let Some(alike) = self.known.get_mut(&start) else { continue };
-            alike.entry(print).and_modify(|holders| *holders -= 1);
+            alike.entry(whole).and_modify(|holders| *holders -= 1);
             alike.retain(|_, holders| *holders > 0);
             if alike.is_empty() {
                 self.known.remove(&start);
@@ -166,7 +182,8 @@ impl Credentials {
             fault.message = cut(whole);
             fault.code = fault.code.as_deref().map(|code| self.mask_message(code));
         }
-        let blockers = subject.deletion.iter_mut().flat_map(|it| &mut it.blockers).map(|it| &mut it.about);
+        let blockers =
+            subject.deletion.iter_mut().flat_map(|deletion| &mut deletion.blockers).map(|blocker| &mut blocker.about);
         // Spot's `reason` is free text too.
         for message in blockers.chain(&mut subject.phase).filter(|text| text.len() >= SHORTEST) {
             *message = self.mask_message(message);
@@ -193,7 +210,10 @@ impl Credentials {
         let mut rest = text;
         while let Some(next) = rest.chars().next().filter(|_| masked.len() < LONGEST_TEXT) {
             match self.known_prefix(rest.as_bytes()).and_then(|length| rest.get(length..)) {
-                Some(after) => (masked, rest) = (masked + MASK, after),
+                Some(after) => {
+                    masked.push_str(MASK);
+                    rest = after;
+                }
                 None => {
                     masked.push(next);
                     rest = &rest[next.len_utf8()..];
@@ -205,9 +225,10 @@ impl Credentials {
 
     fn known_prefix(&self, text: &[u8]) -> Option<usize> {
         let candidates = self.known.get(&index_key(text.get(..SHORTEST).filter(|_| !self.known.is_empty())?))?;
-        let found =
-            candidates.keys().filter(|(length, hash)| text.get(..*length).is_some_and(|part| index_key(part) == *hash));
-        found.map(|(length, _)| *length).max()
+        let found = candidates
+            .keys()
+            .filter(|Digest { length, hash }| text.get(..*length).is_some_and(|part| index_key(part) == *hash));
+        found.map(|digest| digest.length).max()
     }
 }
 
@@ -245,7 +266,9 @@ mod tests {
         let mut hold = |holder: usize, value: &str, is_deleted: bool| {
             credentials.add(value.as_bytes());
             credentials.assign(|| index_key(holder));
-            is_deleted.then(|| credentials.release_last());
+            if is_deleted {
+                credentials.release_last();
+            }
             credentials.mask("of-the-living of-the-deleted")
         };
         hold(0, "of-the-living", false);

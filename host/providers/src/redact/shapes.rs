@@ -31,7 +31,7 @@ pub(crate) fn mask_by_shape(text: String) -> String {
         Regex::new(&shapes.join("|")).ok()
     });
     // Every shape has one of these, and most texts have none. The expression is slow to build and to run.
-    let has_scheme = |word: &str| ["bearer", "basic"].iter().any(|it| word.to_ascii_lowercase().ends_with(it));
+    let has_scheme = |word: &str| ["bearer", "basic"].iter().any(|scheme| word.to_ascii_lowercase().ends_with(scheme));
     let has_token = |rest: &str| rest.bytes().take_while(u8::is_ascii_alphanumeric).count() == 16;
     let may_have_one = text.contains([':', '='])
         || text.contains("eyJ")
@@ -41,12 +41,16 @@ pub(crate) fn mask_by_shape(text: String) -> String {
         let lead = found.iter().skip(1).flatten().next().map_or("", |lead| lead.as_str());
         format!("{lead}{MASK}")
     };
-    let text = match may_have_one.then(|| SHAPES.as_ref()) {
-        Some(shapes) => shapes.map_or_else(|| MASK.into(), |it| it.replace_all(&text, keep_lead).into_owned()),
-        None => text,
+    let text = if may_have_one {
+        SHAPES.as_ref().map_or_else(|| MASK.into(), |shapes| shapes.replace_all(&text, keep_lead).into_owned())
+    } else {
+        text
     };
-    let random: Vec<_> =
-        text.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| is_random(it)).map(str::to_owned).collect();
+    let random: Vec<_> = text
+        .split(|character: char| !character.is_ascii_alphanumeric())
+        .filter(|word| is_random(word))
+        .map(str::to_owned)
+        .collect();
     random.iter().fold(text, |text, word| text.replace(word, MASK))
 }
 

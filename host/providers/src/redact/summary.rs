@@ -40,7 +40,9 @@ pub(crate) fn summary(message: &str, phrase: Option<&str>) -> Option<String> {
     // A controller that tried for several machines repeats itself.
     let mut parts: Vec<&str> = Vec::new();
     for part in line.split("; ") {
-        parts.extend(Some(part).filter(|part| !parts.iter().rev().take(4).any(|earlier| earlier.ends_with(part))));
+        if !parts.iter().rev().take(4).any(|earlier| earlier.ends_with(part)) {
+            parts.push(part);
+        }
     }
     Some(shorten(&parts.join("; "), phrase)).filter(|short| short != message)
 }
@@ -64,7 +66,8 @@ fn shorten(text: &str, phrase: Option<&str>) -> String {
         let earliest = text.ceil_char_boundary(anchor.saturating_sub(LEAD));
         earliest + text[earliest..anchor].find(' ').map_or(0, |at| at + 1)
     });
-    let (rest, before) = (&text[start..], if start > 0 { "…" } else { "" });
+    let rest = &text[start..];
+    let before = if start > 0 { "…" } else { "" };
     if rest.len() <= LONGEST {
         return format!("{before}{rest}");
     }
@@ -72,7 +75,8 @@ fn shorten(text: &str, phrase: Option<&str>) -> String {
     let tail = if by_phrase.is_some() { 0 } else { LEAD };
     let head = &rest[..rest.floor_char_boundary(LONGEST - tail)];
     let end = &rest[rest.ceil_char_boundary(rest.len() - tail)..];
-    let (head, end) = (head.rsplit_once(' ').map_or(head, |it| it.0), end.split_once(' ').map_or(end, |it| it.1));
+    let head = head.rsplit_once(' ').map_or(head, |(words, _)| words);
+    let end = end.split_once(' ').map_or(end, |(_, words)| words);
     format!("{before}{head}…{end}")
 }
 
@@ -94,7 +98,8 @@ mod tests {
 
     #[test]
     fn the_point_of_a_long_error_is_kept_wherever_it_stands() {
-        let (wrapping, advice) = ("failed to reconcile the thing: ".repeat(60), "Please see the manual. ".repeat(60));
+        let wrapping = "failed to reconcile the thing: ".repeat(60);
+        let advice = "Please see the manual. ".repeat(60);
         for (text, phrase) in [
             (format!("{wrapping}rack 7 is full"), None),
             (format!("{wrapping}RackFull: rack 7 is full. {advice}"), None),

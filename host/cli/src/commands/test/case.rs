@@ -101,7 +101,10 @@ impl Case {
         let TestConfig { ceiling, budgets, actions, notices, providers } = spec.get("config").read()?;
         let rules = RulesConfig { ceiling, budgets, actions, notices }.into_rules();
         let listed = |it: Field<'_>| {
-            it.text()?.unwrap_or_default().parse().map_err(|fix: String| it.problem("is not a kind to list", fix))
+            it.text()?
+                .unwrap_or_default()
+                .parse::<Listed>()
+                .map_err(|error| it.problem("is not a kind to list", error.to_string()))
         };
         Ok(Self {
             name: metadata.required("name")?.into(),

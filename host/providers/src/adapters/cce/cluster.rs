@@ -18,7 +18,8 @@ pub(super) struct Cluster {
 }
 
 pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
+    let spec = object.body.get("spec");
+    let status = object.body.get("status");
     let masters = spec.get("masters").items()?.map(|master| master.get("availabilityZone"));
     let zones = masters.chain([spec.get("az")]).filter_map(|zone| zone.lowercase().transpose());
     let cluster = Cluster {
@@ -45,7 +46,7 @@ pub(crate) fn cluster_named(name: &str, view: &View<'_>) -> Option<(Id, Option<S
     Some((id(Kind::Cluster, meta, view), cluster.region(meta, view)))
 }
 
-/// The tags by which a pool or node tells its cluster where that is, and whether it has a node.
+/// The keys by which a pool or node tells its cluster where that is, and whether it has a node.
 pub(super) fn member_keys(meta: &Meta, spec: &Spec, is_serving: bool) -> Vec<IndexKey> {
     let origin = meta.origin.as_deref();
     let zoned = template::region(spec).map(|_| index_key(("zoned", meta.of.kind, origin)));
@@ -53,14 +54,14 @@ pub(super) fn member_keys(meta: &Meta, spec: &Spec, is_serving: bool) -> Vec<Ind
 }
 
 /// Puts a pool or node into the cluster whose id its source gives or, without that, into the only one there is.
-pub(super) fn adopt(member: &mut Subject, origin: Option<&str>, view: &View<'_>) {
+pub(super) fn assign_cluster(member: &mut Subject, origin: Option<&str>, view: &View<'_>) {
     let home = origin.map_or(type_key(&CLUSTER, ""), |uid| index_key(("cce cluster", uid)));
     let Some((meta, cluster)) = view.only::<Cluster>(home) else { return };
     member.parent = member.parent.take().or_else(|| Some(id(Kind::Cluster, meta, view)));
     member.cluster = Some(meta.name.clone());
     member.region = member.region.take().or_else(|| cluster.region(meta, view));
     hold(member, Hold::Deleting, is(&cluster.phase, "Deleting"));
-    hold(member, Hold::Paused, cluster.is_asleep());
+    hold(member, Hold::Paused, cluster.is_hibernated());
 }
 
 /// The origins that its members can have.
@@ -70,7 +71,7 @@ fn origins<'m>(meta: &'m Meta, view: &View<'_>) -> impl Iterator<Item = Option<&
 }
 
 impl Cluster {
-    fn is_asleep(&self) -> bool {
+    fn is_hibernated(&self) -> bool {
         ["Hibernating", "Hibernation", "Awaking"].iter().any(|phase| is(&self.phase, phase))
     }
 
@@ -105,7 +106,7 @@ impl Resource for Cluster {
         };
         deleting(&mut cluster, is(&self.phase, "Deleting"), None);
         hold(&mut cluster, Hold::Rollout, is(&self.phase, "Upgrading"));
-        hold(&mut cluster, Hold::Paused, self.is_asleep());
+        hold(&mut cluster, Hold::Paused, self.is_hibernated());
         let is_new = self.phase.is_none() || is(&self.phase, "Creating");
         if is_new && !cluster.has_served {
             cluster.counts = Counts { launched: Some(0), ready: Some(0), ..Counts::default() };

@@ -40,7 +40,8 @@ impl Resource for Node {
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let pool = self.pool(meta, view);
-        let (launched, ready) = (Some(self.is_launched().into()), Some(self.is_active().into()));
+        let launched = Some(self.is_launched().into());
+        let ready = Some(self.is_active().into());
         let mut machine = Subject {
             parent: pool.map(|(pool, _)| id(Kind::Pool, pool, view)),
             region: template::region(&self.spec).or_else(|| template::region(&pool?.1.spec)),
@@ -56,7 +57,7 @@ impl Resource for Node {
         deleting(&mut machine, self.is_deleting(), self.updated);
         hold(&mut machine, Hold::Deleting, pool.is_some_and(|(_, pool)| pool.is_deleting()));
         hold(&mut machine, Hold::Rollout, is(&self.phase, "Upgrading"));
-        cluster::adopt(&mut machine, meta.origin.as_deref(), view);
+        cluster::assign_cluster(&mut machine, meta.origin.as_deref(), view);
         vec![machine]
     }
 }

@@ -9,7 +9,8 @@ use crate::adapters::kubernetes::Members;
 use crate::key::{IndexKey, index_key};
 
 pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
+    let spec = object.body.get("spec");
+    let status = object.body.get("status");
     let pool = Pool {
         spec: template::read(spec.get("nodeTemplate"), context.credentials)?,
         desired: spec.get("initialNodeCount").count()?,
@@ -29,7 +30,7 @@ pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &
         parent,
         cluster: None,
         region: template::region(&pool.spec),
-        witness: index_key(PROVIDER),
+        listed_key: index_key(PROVIDER),
     })
 }
 
@@ -57,7 +58,7 @@ impl Resource for Pool {
         };
         pool.note("autoscaled", self.autoscaled.then_some(true));
         deleting(&mut pool, self.is_deleting(), None);
-        cluster::adopt(&mut pool, meta.origin.as_deref(), view);
+        cluster::assign_cluster(&mut pool, meta.origin.as_deref(), view);
         pool.lineage = Some(view.id(PROVIDER, Kind::Pool, pool.cluster.as_deref().unwrap_or_default(), &meta.name));
 
         if nodes.is_empty() {
@@ -71,7 +72,8 @@ impl Resource for Pool {
             // The pool's own count stands for the nodes that the input leaves out.
             let unseen = self.current.unwrap_or_default().saturating_sub(count(nodes.iter()));
             let counted = |test: fn(&Node) -> bool| Some(count(nodes.iter().filter(|(_, node)| test(node))) + unseen);
-            (pool.counts.launched, pool.counts.ready) = (counted(Node::is_launched), counted(Node::is_active));
+            pool.counts.launched = counted(Node::is_launched);
+            pool.counts.ready = counted(Node::is_active);
             pool.has_served = pool.counts.ready > Some(0);
             pool.last_joined =
                 nodes.iter().filter(|(_, node)| node.is_active()).filter_map(|(meta, _)| meta.created).max();

@@ -8,7 +8,8 @@ use crate::adapter::{ReadContext, Record};
 use crate::adapters::linked::{Linked, Reference};
 
 pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (mut config, spec) = (Linked::read(object.body, context.credentials)?, object.body.get("spec"));
+    let mut config = Linked::read(object.body, context.credentials)?;
+    let spec = object.body.get("spec");
     for (list, source) in [("files", "contentFrom"), ("users", "passwdFrom")] {
         for item in spec.get(list).items()? {
             let named = Reference::to("secret", "v1", "Secret", item.get(source).get("secret").get("name"))?;

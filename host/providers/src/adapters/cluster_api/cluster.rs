@@ -6,7 +6,7 @@ use super::kinds::{CLUSTER, GROUP};
 use crate::adapter::{ReadContext, Record, named};
 use crate::adapters::linked::{Reference, Status};
 
-pub(super) const SIGNS_OF_LIFE: [&str; 3] =
+pub(super) const CONTROL_PLANE_UP: [&str; 3] =
     ["ControlPlaneInitialized", "ControlPlaneAvailable", "RemoteConnectionProbe"];
 
 /// Its other reasons tell of a pause, a hook or an upgrade that waits its turn.
@@ -26,11 +26,14 @@ pub(super) struct Cluster {
 }
 
 pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
-    let (state, topology, mut networks) = (Status::read(status)?, spec.get("topology"), Vec::new());
+    let spec = object.body.get("spec");
+    let status = object.body.get("status");
+    let state = Status::read(status)?;
+    let topology = spec.get("topology");
+    let mut networks = Vec::new();
     for role in ["pods", "services"] {
         let first = spec.get("clusterNetwork").get(role).get("cidrBlocks").items()?.next();
-        networks.extend(first.map(|it| named([(role, it)])).transpose()?.into_iter().flatten());
+        networks.extend(first.map(|block| named([(role, block)])).transpose()?.into_iter().flatten());
     }
     let class = Reference::to(
         "cluster-class",
@@ -62,17 +65,19 @@ impl Cluster {
     pub fn outage(&self) -> Option<&Condition> {
         let old = || self.status.any(&["ControlPlaneReady"], false).filter(|_| self.ready != Some(true));
         let is_available = self.status.any(&["ControlPlaneAvailable"], true).is_some();
-        self.status.any(&SIGNS_OF_LIFE, false).or_else(|| old().filter(|_| !is_available))
+        self.status.any(&CONTROL_PLANE_UP, false).or_else(|| old().filter(|_| !is_available))
     }
 
     /// `may_serve` says that its API server runs although no Node of its control plane is ready.
     pub fn is_down(&self, may_serve: bool) -> bool {
-        self.status.any(&SIGNS_OF_LIFE, false).is_some()
+        self.status.any(&CONTROL_PLANE_UP, false).is_some()
             || self.initialized == Some(false)
             || (!may_serve && (self.outage().is_some() || self.ready == Some(false)))
     }
 
     pub fn topology_failure(&self) -> Option<&Condition> {
-        self.status.any(&["TopologyReconciled"], false).filter(|it| TOPOLOGY_FAILURES.contains(&&*it.reason))
+        self.status
+            .any(&["TopologyReconciled"], false)
+            .filter(|condition| TOPOLOGY_FAILURES.contains(&&*condition.reason))
     }
 }

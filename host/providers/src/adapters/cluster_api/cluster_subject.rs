@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use unwedge_model::{Blocker, Fault, Gap, Hold, Kind, Link, Moment, Shortfall, Subject};
 
-use super::cluster::{Cluster, SIGNS_OF_LIFE};
-use super::control_plane::{Setting, controlling_machines, of_control_plane};
+use super::cluster::{CONTROL_PLANE_UP, Cluster};
+use super::control_plane::{ClusterState, controlling_machines, of_control_plane};
 use super::fields::infrastructure_blocker;
 use super::kinds::{CONTROL_PLANE, DEPLOYMENT, PROVIDER, cluster_id, pool_id};
 use super::pool::Pool;
@@ -12,17 +12,20 @@ use super::{machine, pool};
 use crate::adapter::{
     KnownTypes, Meta, Resource, View, Wanted, distinct, fault, hold, inherit_errors, kubectl, progress,
 };
-use crate::adapters::linked::Evidence;
+use crate::adapters::linked::OwnerState;
 use crate::catalog::INFRASTRUCTURE;
 
 impl Cluster {
     /// For a control plane that is no pool of its own and is on its way to another size or spec: when it last moved.
     fn unfinished_control_plane(&self, meta: &Meta, view: &View<'_>) -> Option<Option<Timestamp>> {
-        let (_, plane) = self.references.iter().find(|it| it.role == "control-plane")?.find(&meta.namespace, view)?;
+        let (_, plane) =
+            self.references.iter().find(|reference| reference.role == "control-plane")?.find(&meta.namespace, view)?;
         let since = plane.status.change_under_way()?.since;
         // While one of its machines goes, that deletion has the deadline.
         let machines = || controlling_machines(&meta.namespace, &meta.name, view);
-        machines().all(|it| it.deleted.is_none()).then(|| machines().filter_map(|it| it.created).max().max(since))
+        machines()
+            .all(|machine| machine.deleted.is_none())
+            .then(|| machines().filter_map(|machine| machine.created).max().max(since))
     }
 
     /// The subjects of what it names. It also needs its control plane's pools and machines, which stand by themselves.
@@ -30,10 +33,12 @@ impl Cluster {
         &self,
         meta: &Meta,
         cluster: &mut Subject,
-        [is_down, is_unfinished]: [bool; 2],
+        is_down: bool,
+        is_unfinished: bool,
         view: &View<'_>,
     ) -> Vec<Subject> {
-        let (said, mut links) = (self.status.with_older(), Vec::new());
+        let owner_conditions = self.status.with_older();
+        let mut links = Vec::new();
         let mut members: Vec<_> = of_control_plane(&meta.namespace, &meta.name, view).collect();
         for reference in &self.references {
             let (is_awaited, mirror) = match reference.role {
@@ -50,11 +55,19 @@ impl Cluster {
                 }
                 _ => (is_down || is_unfinished, self.status.first(&["ControlPlaneAvailable", "ControlPlaneReady"])),
             };
-            links.extend(reference.follow(cluster, Evidence { is_awaited, mirror, said: &said }, view));
+            links.extend(reference.follow(
+                cluster,
+                OwnerState { is_awaited, mirror, owner_conditions: &owner_conditions },
+                view,
+            ));
         }
         members.sort();
         members.dedup();
-        members.iter().filter(|_| is_down || is_unfinished).for_each(|member| cluster.link(Link::NEEDS, member));
+        if is_down || is_unfinished {
+            for member in &members {
+                cluster.link(Link::NEEDS, member);
+            }
+        }
         links
     }
 }
@@ -76,39 +89,50 @@ impl Resource for Cluster {
             faults: self.status.failure.clone(),
             ..meta.subject(cluster_id(&meta.namespace, &meta.name, view), PROVIDER, Kind::Cluster)
         };
-        (cluster.spec.versions, cluster.spec.networks) = (self.versions.clone(), self.networks.clone());
-        cluster.note(INFRASTRUCTURE, self.references.iter().find(|it| it.role == "infrastructure").map(|it| &it.kind));
+        cluster.spec.versions = self.versions.clone();
+        cluster.spec.networks = self.networks.clone();
+        cluster.note(
+            INFRASTRUCTURE,
+            self.references
+                .iter()
+                .find(|reference| reference.role == "infrastructure")
+                .map(|reference| &reference.kind),
+        );
         hold(&mut cluster, Hold::Paused, self.paused);
-        cluster.deletion.iter_mut().for_each(|it| it.blockers.extend(infrastructure_blocker(&self.status)));
-        let hook = self.status.any(&["Deleting"], true).filter(|it| it.reason.contains("Hook"));
-        cluster.deletion.iter_mut().for_each(|it| it.blockers.extend(hook.map(|it| Blocker::new("hook", &it.message))));
+        if let Some(deletion) = &mut cluster.deletion {
+            deletion.blockers.extend(infrastructure_blocker(&self.status));
+            if let Some(hook) =
+                self.status.any(&["Deleting"], true).filter(|condition| condition.reason.contains("Hook"))
+            {
+                deletion.blockers.push(Blocker::new("hook", &hook.message));
+            }
+        }
         // It answers for the workers that it holds up, whether or not its control plane's own object is known here.
         let is_blank = !cluster.has_served
-            && self.status.first(&SIGNS_OF_LIFE).is_none()
+            && self.status.first(&CONTROL_PLANE_UP).is_none()
             && self.status.first(&["Ready"]).is_none();
-        let is_down = self.is_down(Setting::of(&meta.namespace, Some(&meta.name), view).may_serve)
+        let is_down = self.is_down(ClusterState::of(&meta.namespace, Some(&meta.name), view).may_serve)
             || (is_blank && !view.any(pool::within(&meta.namespace, &meta.name)));
         let unfinished = self.unfinished_control_plane(meta, view).filter(|_| !is_down);
-        let links = self.follow(
-            meta,
-            &mut cluster,
-            [is_down, unfinished.is_some()].map(|it| it && meta.deleted.is_none()),
-            view,
-        );
+        let is_staying = meta.deleted.is_none();
+        let links = self.follow(meta, &mut cluster, is_down && is_staying, unfinished.is_some() && is_staying, view);
         let topology = self.topology_failure();
-        cluster.faults.extend(topology.map(|it| fault(&it.reason, &it.message, it.since)));
+        cluster.faults.extend(topology.map(|condition| fault(&condition.reason, &condition.message, condition.since)));
         if is_down {
             inherit_errors(&mut cluster, &links);
             let stalled = self.status.any(&["InfrastructureReady"], false).or(self.outage());
-            cluster.faults.extend(stalled.filter(|it| !it.message.is_empty()).map(progress));
-            let since = if cluster.has_served { self.outage().and_then(|it| it.since) } else { meta.created };
-            (cluster.counts.ready, cluster.shortfall) = (Some(0), Some(Shortfall::since(since.map(Moment::reported))));
+            cluster.faults.extend(stalled.filter(|condition| !condition.message.is_empty()).map(progress));
+            let since =
+                if cluster.has_served { self.outage().and_then(|condition| condition.since) } else { meta.created };
+            cluster.counts.ready = Some(0);
+            cluster.shortfall = Some(Shortfall::since(since.map(Moment::reported)));
         } else if let Some(failure) = topology {
             // Its pools keep their old specs, so nothing else shows that a change has not reached them.
             cluster.shortfall = Some(Shortfall::since(failure.since.map(Moment::reported)));
             cluster.note("lacks", Some("topology"));
         } else if let Some(since) = unfinished {
-            (cluster.shortfall, cluster.last_joined) = (Some(Shortfall::since(since.map(Moment::reported))), since);
+            cluster.shortfall = Some(Shortfall::since(since.map(Moment::reported)));
+            cluster.last_joined = since;
             hold(&mut cluster, Hold::Rollout, true);
             cluster.note("lacks", Some("control-plane"));
         }
@@ -116,15 +140,17 @@ impl Resource for Cluster {
         let held = self
             .status
             .any(&["TopologyReconciled"], false)
-            .filter(|it| topology.is_none() && it.message.contains("hook"));
+            .filter(|condition| topology.is_none() && condition.message.contains("hook"));
         cluster.faults.extend(held.map(progress).filter(Fault::is_error));
         cluster.faults = distinct(std::mem::take(&mut cluster.faults));
         let listing = view.listing(&DEPLOYMENT, None, &meta.namespace);
-        cluster.gaps.extend((!listing.is_complete()).then(|| Gap {
-            fact: "pools",
-            message: format!("Its MachineDeployments were not listed. {}", listing.advice()),
-            command: Some(format!("{} get {} -o yaml", kubectl(Some(&meta.namespace)), DEPLOYMENT.resource)),
-        }));
+        if !listing.is_complete() {
+            cluster.gaps.push(Gap {
+                fact: "pools",
+                message: format!("Its MachineDeployments were not listed. {}", listing.advice()),
+                command: Some(format!("{} get {} -o yaml", kubectl(Some(&meta.namespace)), DEPLOYMENT.resource)),
+            });
+        }
         links.into_iter().chain([cluster]).collect()
     }
 }

@@ -20,9 +20,10 @@ pub(super) struct ControlPlane {
 }
 
 pub(super) fn control_plane_machines(namespace: &str, cluster: &str, view: &View<'_>) -> ControlPlane {
-    let serving = || view.find::<Machine>(controlling(namespace, cluster)).filter(|(meta, it)| it.serves_api(meta));
-    let has_none_ready = serving().map(|(meta, it)| it.progress(meta, view).ready == Some(false)).min();
-    let may_serve = has_none_ready == Some(true) && serving().any(|(meta, it)| it.may_serve(meta, view));
+    let serving =
+        || view.find::<Machine>(controlling(namespace, cluster)).filter(|(meta, machine)| machine.serves_api(meta));
+    let has_none_ready = serving().map(|(meta, machine)| machine.progress(meta, view).ready == Some(false)).min();
+    let may_serve = has_none_ready == Some(true) && serving().any(|(meta, machine)| machine.may_serve(meta, view));
     ControlPlane { has_none_ready, may_serve }
 }
 
@@ -46,10 +47,11 @@ pub(super) fn of_control_plane(namespace: &str, cluster: &str, view: &View<'_>) 
 
 /// What a cluster means for its pools and machines.
 #[derive(Default)]
-pub(super) struct Setting {
+pub(super) struct ClusterState {
     holds: Vec<Hold>,
     is_down: bool,
-    /// Its API server runs, although no Node of its control plane is ready. So it is before a network plugin is there.
+    /// Its API server runs, although no Node of its control plane is ready.  That is normal before a network
+    /// plugin is installed.
     pub may_serve: bool,
     /// When its control plane came up, before which no worker could join.
     pub up_since: Option<Timestamp>,
@@ -61,22 +63,22 @@ pub(super) struct Setting {
     pub is_upgrading: bool,
 }
 
-impl Setting {
+impl ClusterState {
     pub fn of(namespace: &str, name: Option<&str>, view: &View<'_>) -> Self {
         let Some(name) = name else { return Self::default() };
-        let (plane, machines) =
-            (pool::control_plane(namespace, name, view), control_plane_machines(namespace, name, view));
+        let plane = pool::control_plane(namespace, name, view);
+        let machines = control_plane_machines(namespace, name, view);
         let found = view.get::<Cluster>(&CLUSTER, namespace, name);
-        let is_available = plane.is_some_and(|it| it.availability(true).is_some())
-            || found.is_some_and(|(_, it)| {
-                it.status.any(&["ControlPlaneAvailable", "RemoteConnectionProbe"], true).is_some()
+        let is_available = plane.is_some_and(|pool| pool.availability(true).is_some())
+            || found.is_some_and(|(_, cluster)| {
+                cluster.status.any(&["ControlPlaneAvailable", "RemoteConnectionProbe"], true).is_some()
             });
         let may_serve = is_available && machines.may_serve;
         let has_none_ready = machines.has_none_ready.or(plane.and_then(Pool::has_none_ready)) == Some(true);
         let own = Self {
-            is_down: (has_none_ready && !may_serve) || plane.is_some_and(|it| it.availability(false).is_some()),
+            is_down: (has_none_ready && !may_serve) || plane.is_some_and(|pool| pool.availability(false).is_some()),
             may_serve,
-            up_since: plane.and_then(|it| it.availability(true)?.since),
+            up_since: plane.and_then(|pool| pool.availability(true)?.since),
             version: plane.and_then(Pool::version).map(Into::into),
             is_upgrading: plane.is_some_and(Pool::is_upgrading),
             ..Self::default()
@@ -94,16 +96,18 @@ impl Setting {
             initialized: since("ControlPlaneInitialized").max(since("InfrastructureReady")),
             lacks_infrastructure: cluster.status.any(&["InfrastructureReady"], false).is_some()
                 || cluster.topology_failure().is_some(),
-            is_upgrading: own.is_upgrading || topology.is_some_and(|it| it.reason.contains("Upgrad")),
+            is_upgrading: own.is_upgrading || topology.is_some_and(|condition| condition.reason.contains("Upgrad")),
             ..own
         }
     }
 
     pub fn apply(&self, subject: &mut Subject) {
-        self.holds.iter().for_each(|&inherited| hold(subject, inherited, true));
+        for &inherited in &self.holds {
+            hold(subject, inherited, true);
+        }
         let is_worker = !subject.control_plane;
         hold(subject, Hold::ControlPlaneDown, self.is_down && is_worker);
-        let since = subject.shortfall.as_mut().and_then(|it| it.since.as_mut()).filter(|_| is_worker);
+        let since = subject.shortfall.as_mut().and_then(|condition| condition.since.as_mut()).filter(|_| is_worker);
         if let Some((since, up)) = since.zip(self.up_since).filter(|(since, up)| since.at < *up) {
             *since = Moment { at: up, ..*since };
         }

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use unwedge_model::{Blocker, Subject};
 
 use super::fields::infrastructure_blocker;
-use super::machine::Machine;
+use super::machine::{DeletionStep, Machine};
 use crate::adapter::{DRAINING, Meta, View};
 use crate::adapters::kubernetes::{drain, nodes_of};
 
@@ -12,31 +12,35 @@ impl Machine {
     fn blockers(&self) -> Vec<Blocker> {
         // The later step first, since a drain that has timed out stays false.
         let draining = self.status.any(&["VolumeDetachSucceeded", "DrainingSucceeded"], false);
-        let told = self.status.any(&["Deleting"], true).or(draining).into_iter().flat_map(|it| {
-            let step = format!("{} {}", it.name, it.reason);
+        let stated = self.status.any(&["Deleting"], true).or(draining).into_iter().flat_map(|condition| {
+            let step = format!("{} {}", condition.name, condition.reason);
             let usual = [("Volume", "volume"), ("Hook", "hook"), ("Drain", "pod")]
                 .into_iter()
                 .find(|(sign, _)| step.contains(sign));
             Blocker::all_in(
-                if it.message.is_empty() { &it.reason } else { &it.message },
-                usual.map_or("other", |it| it.1),
+                if condition.message.is_empty() { &condition.reason } else { &condition.message },
+                usual.map_or("other", |(_, kind)| kind),
             )
         });
-        told.chain(self.hooks.iter().map(|hook| Blocker::new("hook", hook)))
+        stated
+            .chain(self.hooks.iter().map(|hook| Blocker::new("hook", hook)))
             .chain(infrastructure_blocker(&self.status))
             .collect()
     }
 
     /// When its controller will give up on the step of its deletion that it is at, if it has a timeout for that.
     fn forced_at(&self, deleted: Timestamp, blockers: &[Blocker]) -> Option<Timestamp> {
-        let [drain, detach] = self.timeouts.map(|it| it.filter(SignedDuration::is_positive));
-        let began = |step: usize, name| self.began[step].or_else(|| self.status.any(&[name], false)?.since);
-        let drained = || began(0, "DrainingSucceeded").unwrap_or(deleted).checked_add(drain?).ok();
-        match blockers.first().map(|it| it.kind) {
+        let [drain, detach] = [self.drain.timeout, self.detach_volumes.timeout]
+            .map(|timeout| timeout.filter(SignedDuration::is_positive));
+        let began = |step: &DeletionStep, name| step.began.or_else(|| self.status.any(&[name], false)?.since);
+        let drained = || began(&self.drain, "DrainingSucceeded").unwrap_or(deleted).checked_add(drain?).ok();
+        match blockers.first().map(|blocker| blocker.kind) {
             Some("pod" | "disruption-budget") | None => drained(),
-            Some("volume") => {
-                began(1, "VolumeDetachSucceeded").or_else(drained).unwrap_or(deleted).checked_add(detach?).ok()
-            }
+            Some("volume") => began(&self.detach_volumes, "VolumeDetachSucceeded")
+                .or_else(drained)
+                .unwrap_or(deleted)
+                .checked_add(detach?)
+                .ok(),
             Some(_) => None,
         }
     }
@@ -46,7 +50,7 @@ impl Machine {
         let (Some(deleted), Some(deletion)) = (meta.deleted, &mut machine.deletion) else { return Vec::new() };
         let blockers = self.blockers();
         machine.expected_by = self.forced_at(deleted, &blockers);
-        let is_draining = blockers.first().is_none_or(|it| ["pod", "disruption-budget"].contains(&it.kind));
+        let is_draining = blockers.first().is_none_or(|blocker| ["pod", "disruption-budget"].contains(&blocker.kind));
         deletion.blockers.splice(..0, blockers);
         match nodes_of(&machine.id, view).next().filter(|_| is_draining) {
             Some((node, _)) => drain(machine, node.origin.as_deref(), &node.name, view),

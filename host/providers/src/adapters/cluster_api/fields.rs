@@ -1,7 +1,7 @@
 //! Reads the fields that all of Cluster API's kinds share.
 
 use unwedge_input::{Diagnostic, Field};
-use unwedge_model::{Blocker, lookup};
+use unwedge_model::{Blocker, Pairs, lookup};
 
 use super::kinds::CLUSTER_LABEL;
 use crate::adapter::{Meta, ResourceType, owner, progress};
@@ -11,7 +11,7 @@ pub(super) fn meta(of: &'static ResourceType, object: Field<'_>) -> Result<Meta,
     let mut meta = Meta::read(of, object)?;
     if let Some(deleted) = &mut meta.deleted {
         // Nothing is deleted during a pause, so the clock starts at its end.
-        let resumed = Status::read(object.get("status"))?.any(&["Paused"], false).and_then(|it| it.since);
+        let resumed = Status::read(object.get("status"))?.any(&["Paused"], false).and_then(|condition| condition.since);
         *deleted = resumed.map_or(*deleted, |resumed| resumed.max(*deleted));
     }
     Ok(if meta.namespace.is_empty() { Meta { namespace: "default".into(), ..meta } } else { meta })
@@ -28,13 +28,18 @@ pub(super) fn is_paused(object: Field<'_>, status: &Status) -> bool {
     object.get("metadata").get("annotations").has("cluster.x-k8s.io/paused") || status.any(&["Paused"], true).is_some()
 }
 
-/// Whether these labels make a machine serve the API, and whether they make it hold etcd. Rancher gives both by label.
-pub(super) fn roles(labels: &unwedge_model::Pairs) -> (bool, bool) {
+pub(super) struct Roles {
+    pub serves_api: bool,
+    pub holds_etcd: bool,
+}
+
+/// The roles that labels give a machine. Rancher has labels of its own for both.
+pub(super) fn roles(labels: &Pairs) -> Roles {
     let has = |key| lookup(labels, key).is_some_and(|value| value != "false");
-    (
-        has("cluster.x-k8s.io/control-plane") || has("rke.cattle.io/control-plane-role"),
-        has("rke.cattle.io/etcd-role") || has("cluster.x-k8s.io/etcd-cluster"),
-    )
+    Roles {
+        serves_api: has("cluster.x-k8s.io/control-plane") || has("rke.cattle.io/control-plane-role"),
+        holds_etcd: has("rke.cattle.io/etcd-role") || has("cluster.x-k8s.io/etcd-cluster"),
+    }
 }
 
 /// A control plane names its cluster only by a label or as its owner.

@@ -27,15 +27,16 @@ pub(super) struct Check {
 
 /// v1beta2 has seconds, and v1beta1 a duration.
 pub(super) fn timeout(parent: Field<'_>, key: &str) -> Result<Option<SignedDuration>, Diagnostic> {
-    let seconds = parent.get(&format!("{key}Seconds")).count()?.map(|it| SignedDuration::from_secs(it.into()));
+    let seconds =
+        parent.get(&format!("{key}Seconds")).count()?.map(|seconds| SignedDuration::from_secs(seconds.into()));
     let parse = |text: &str| if text == "0" { Some(SignedDuration::ZERO) } else { text.parse().ok() };
     Ok(seconds.or(parent.get(key).parsed("a duration", "write it as in 10m", parse)?))
 }
 
 pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
     let spec = object.body.get("spec");
-    let (checks, template) =
-        (spec.get("checks").or(spec), spec.get("remediation").get("templateRef").or(spec.get("remediationTemplate")));
+    let checks = spec.get("checks").or(spec);
+    let template = spec.get("remediation").get("templateRef").or(spec.get("remediationTemplate"));
     let mut check = Check {
         cluster: cluster_name(object.body)?,
         selector: Selector::read(spec.get("selector"))?,
@@ -79,7 +80,7 @@ impl Check {
 
     /// When it would give up on a machine. `is_silent` is `None` with no Node.
     pub fn deadline(&self, is_silent: Option<bool>, from: Timestamp) -> Option<Timestamp> {
-        let timeout = is_silent.map_or(Some(self.startup), |it| self.unready[usize::from(it)])?;
+        let timeout = is_silent.map_or(Some(self.startup), |is_silent| self.unready[usize::from(is_silent)])?;
         from.checked_add(timeout).ok().filter(|_| timeout.is_positive())
     }
 }
@@ -91,8 +92,10 @@ impl Resource for Check {
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let stopped = self.status.any(&["RemediationAllowed"], false);
-        let stopped =
-            stopped.map(|it| Fault { class: "remediation-stopped".into(), ..fault(&it.reason, &it.message, it.since) });
+        let stopped = stopped.map(|condition| Fault {
+            class: "remediation-stopped".into(),
+            ..fault(&condition.reason, &condition.message, condition.since)
+        });
         let mut check = Subject {
             parent: self.cluster.as_ref().map(|name| cluster_id(&meta.namespace, name, view)),
             cluster: self.cluster.clone(),

@@ -20,10 +20,8 @@ pub(super) struct Machine {
     pub is_external_etcd: bool,
     /// Annotations with which other controllers hold up its deletion.
     pub hooks: Vec<String>,
-    /// How long its controller waits for a drain, and then for volumes to detach, before it goes on regardless.
-    pub timeouts: [Option<SignedDuration>; 2],
-    /// When it began each of those.
-    pub began: [Option<Timestamp>; 2],
+    pub drain: DeletionStep,
+    pub detach_volumes: DeletionStep,
     pub config: Option<Reference>,
     pub infrastructure: Option<Reference>,
     pub is_bootstrapped: bool,
@@ -36,10 +34,20 @@ pub(super) struct Machine {
     pub status: Status,
 }
 
+/// A step of a Machine's deletion.
+pub(super) struct DeletionStep {
+    /// How long its controller waits before it goes on regardless.
+    pub timeout: Option<SignedDuration>,
+    pub began: Option<Timestamp>,
+}
+
 pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (spec, status, meta) = (object.body.get("spec"), object.body.get("status"), meta(&MACHINE, object.body)?);
+    let spec = object.body.get("spec");
+    let status = object.body.get("status");
+    let meta = meta(&MACHINE, object.body)?;
     let annotations = object.body.get("metadata").get("annotations");
-    let (state, node) = (Status::read(status)?, status.get("nodeRef").get("name").string()?);
+    let state = Status::read(status)?;
+    let node = status.get("nodeRef").get("name").string()?;
     let is_done =
         |new, old| Ok::<_, Diagnostic>(status.get("initialization").get(new).or(status.get(old)).flag()? == Some(true));
     let server = Server::read(&meta, spec.get("providerID"), status.get("addresses"))?;
@@ -59,11 +67,14 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
             && (lookup(&meta.labels, "cluster.x-k8s.io/etcd-cluster").is_some()
                 || owner(object.body, &["EtcdadmCluster"])?.is_some()),
         hooks: hooks.map(Into::into).collect(),
-        timeouts: [timeout("nodeDrainTimeout")?, timeout("nodeVolumeDetachTimeout")?],
-        began: [
-            status.get("deletion").get("nodeDrainStartTime").time()?,
-            status.get("deletion").get("waitForNodeVolumeDetachStartTime").time()?,
-        ],
+        drain: DeletionStep {
+            timeout: timeout("nodeDrainTimeout")?,
+            began: status.get("deletion").get("nodeDrainStartTime").time()?,
+        },
+        detach_volumes: DeletionStep {
+            timeout: timeout("nodeVolumeDetachTimeout")?,
+            began: status.get("deletion").get("waitForNodeVolumeDetachStartTime").time()?,
+        },
         config: Reference::read("bootstrap-config", spec.get("bootstrap").get("configRef"))?,
         infrastructure: Reference::read("infrastructure", spec.get("infrastructureRef"))?,
         is_bootstrapped: is_done("bootstrapDataSecretCreated", "bootstrapReady")? || is_launched,
@@ -78,11 +89,11 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
     Ok(meta.with(machine))
 }
 
-pub(super) fn witness(namespace: &str, cluster: Option<&str>) -> IndexKey {
+pub(super) fn listed_key(namespace: &str, cluster: Option<&str>) -> IndexKey {
     index_key(("node of capi cluster", namespace, cluster))
 }
 
-/// The tag on the machines of a cluster that have been given a Node.
+/// The key of the machines of a cluster that have been given a Node.
 pub(super) fn joined(namespace: &str, cluster: &str) -> IndexKey {
     index_key(("capi machine joined", namespace, cluster))
 }
@@ -104,23 +115,23 @@ pub(super) fn claim(node: &NodeIdentity<'_>, view: &View<'_>) -> Option<Claim> {
                 }
             }
         })?;
-    let witness = witness(&machine_meta.namespace, machine.cluster.as_deref());
+    let listed_key = listed_key(&machine_meta.namespace, machine.cluster.as_deref());
     Some(Claim {
         provider: PROVIDER,
         parent: machine_id(machine_meta, view),
         cluster: machine.cluster.clone(),
         region: None,
-        witness,
+        listed_key,
     })
 }
 
 impl Machine {
     pub fn serves_api(&self, meta: &Meta) -> bool {
-        roles(&meta.labels).0 || self.owner.as_ref().is_some_and(|owner| owner.kind == CONTROL_PLANE.kind)
+        roles(&meta.labels).serves_api || self.owner.as_ref().is_some_and(|owner| owner.kind == CONTROL_PLANE.kind)
     }
 
     pub fn is_control_plane(&self, meta: &Meta) -> bool {
-        self.serves_api(meta) || roles(&meta.labels).1 || self.is_external_etcd
+        self.serves_api(meta) || roles(&meta.labels).holds_etcd || self.is_external_etcd
     }
 
     pub fn set<'a>(&self, meta: &Meta, view: &View<'a>) -> Option<(&'a Meta, &'a Set)> {

@@ -1,18 +1,19 @@
 //! Builds a Machine's subject.
 
 use jiff::Timestamp;
-use kinds::NODE;
 use unwedge_model::{Hold, Kind, Link, Subject, Verb};
 
-use super::control_plane::Setting;
+use super::control_plane::ClusterState;
 use super::health;
 use super::kinds::{PROVIDER, SET, cluster_id, machine_id, pool_id};
-use super::machine::{Machine, controlling, joined, witness};
+use super::machine::{Machine, controlling, joined, listed_key};
 use super::pool::Pool;
-use crate::adapter::{KnownTypes, Meta, PROVIDER_ID, Resource, View, Wanted, distinct, hold, inherit_errors, progress};
+use crate::adapter::{
+    KnownTypes, Meta, NODE, PROVIDER_ID, Resource, View, Wanted, distinct, hold, inherit_errors, progress,
+};
 use crate::adapters::kubernetes::recent_faults;
-use crate::adapters::linked::{Evidence, Linked, NO_STATUS, Reference, namesake};
-use crate::adapters::machines::stage;
+use crate::adapters::linked::{Linked, NO_STATUS, OwnerState, Reference, infrastructure_machine_key};
+use crate::adapters::machines::{Stages, stage};
 use crate::catalog::INFRASTRUCTURE;
 use crate::key::{IndexKey, index_key};
 
@@ -27,38 +28,44 @@ impl Machine {
     fn follow(&self, meta: &Meta, machine: &mut Subject, view: &View<'_>) -> Vec<Subject> {
         // In a manifest that was cut down for a report, the name that the two share has to do.
         let by_name = || {
-            let (own, _) = view.only::<Linked>(namesake(&meta.namespace, &meta.name))?;
-            let (kind, name, api_version) = (own.of.kind.into(), own.name.clone(), Some(own.of.group.into()));
+            let (own, _) = view.only::<Linked>(infrastructure_machine_key(&meta.namespace, &meta.name))?;
+            let kind = own.of.kind.into();
+            let name = own.name.clone();
+            let api_version = Some(own.of.group.into());
             Some(Reference { role: "infrastructure", field: String::new(), kind, name, namespace: None, api_version })
         };
         let infrastructure = self.infrastructure.clone().or_else(by_name);
-        machine.note(INFRASTRUCTURE, infrastructure.as_ref().map(|it| &it.kind));
+        machine.note(INFRASTRUCTURE, infrastructure.as_ref().map(|reference| &reference.kind));
         let is_short = machine.shortfall.is_some() && meta.deleted.is_none();
         let steps = [
             (&self.config, &["BootstrapConfigReady", "BootstrapReady"][..], !self.is_bootstrapped),
             (&infrastructure, &["InfrastructureReady"][..], true),
         ];
-        let (mut all, mut waiting) = (Vec::new(), None);
+        let mut all = Vec::new();
+        let mut waiting = None;
         for (reference, mirrors, is_needed) in steps {
-            let evidence = Evidence {
+            let owner_state = OwnerState {
                 is_awaited: is_short && is_needed,
                 mirror: self.status.first(mirrors),
-                said: &self.status.conditions,
+                owner_conditions: &self.status.conditions,
             };
             let Some(reference) = reference else {
-                let told = evidence.mirror.filter(|it| it.status != Some(true) && evidence.is_awaited);
-                machine.faults.extend(told.map(progress));
+                let stated =
+                    owner_state.mirror.filter(|condition| condition.status != Some(true) && owner_state.is_awaited);
+                machine.faults.extend(stated.map(progress));
                 continue;
             };
-            let mut links = reference.follow(machine, evidence, view);
+            let mut links = reference.follow(machine, owner_state, view);
             // A server that runs shows that its object has a controller, whatever was cut from the input.
-            for link in links.iter_mut().filter(|_| self.is_launched) {
-                link.faults.retain(|it| it.code.as_deref() != Some(NO_STATUS));
+            if self.is_launched {
+                for link in &mut links {
+                    link.faults.retain(|fault| fault.code.as_deref() != Some(NO_STATUS));
+                }
             }
             if reference.role == "bootstrap-config" {
                 describe_config(&mut links, machine, self.is_bootstrapped);
             }
-            waiting = waiting.or_else(|| links.first()?.faults.iter().find(|it| !it.is_error()).cloned());
+            waiting = waiting.or_else(|| links.first()?.faults.iter().find(|fault| !fault.is_error()).cloned());
             all.extend(links);
         }
         if is_short {
@@ -75,16 +82,21 @@ impl Machine {
         let from = from.filter(|_| !self.skips_remediation);
         machine.left_until = checks.iter().filter_map(|(_, check)| check.deadline(is_silent, from?)).max();
         machine.expected_by = machine.left_until;
-        checks.iter().for_each(|(check, _)| machine.link(Link::CHECKED_BY, &health::id(check, view)));
+        for (check, _) in &checks {
+            machine.link(Link::CHECKED_BY, &health::id(check, view));
+        }
         let is_marked = self.status.any(&["HealthCheckSucceeded", "OwnerRemediated"], false).is_some()
             || self.status.first(&["ExternallyRemediated"]).is_some();
         hold(machine, Hold::HealthCheck, is_marked || checks.iter().any(|(_, check)| check.forbids_replacing()));
     }
 
-    /// It, and what it is linked to.
+    /// Its subject, and the subjects that it is linked to.
     fn build(&self, meta: &Meta, view: &View<'_>) -> (Subject, Vec<Subject>) {
-        let (progress, pool, set) = (self.progress(meta, view), self.pool(meta, view), self.set(meta, view));
-        let (namespace, cluster) = (&*meta.namespace, self.cluster.as_deref());
+        let progress = self.progress(meta, view);
+        let pool = self.pool(meta, view);
+        let set = self.set(meta, view);
+        let namespace = &*meta.namespace;
+        let cluster = self.cluster.as_deref();
         let pool_id = pool.as_ref().map(|(of, name)| pool_id(of, namespace, name, view));
         let mut machine = Subject {
             parent: pool_id.or(cluster.map(|name| cluster_id(namespace, name, view))),
@@ -99,36 +111,45 @@ impl Machine {
             ..meta.subject(machine_id(meta, view), PROVIDER, Kind::Machine)
         };
         let since = progress.changed.or(meta.created).filter(|_| !progress.is_undated);
-        stage(&mut machine, [Some(self.is_launched), progress.registered, progress.ready], since);
-        (machine.spec.zones, machine.spec.versions) = (self.zone.iter().cloned().collect(), self.versions.clone());
+        stage(
+            &mut machine,
+            Stages { launched: Some(self.is_launched), registered: progress.registered, ready: progress.ready },
+            since,
+        );
+        machine.spec.zones = self.zone.iter().cloned().collect();
+        machine.spec.versions = self.versions.clone();
         let revision = self.owner.as_ref().filter(|owner| owner.kind == SET.kind).map(|owner| &owner.name);
         machine.note("revision", revision);
         machine.note("api-version", Some(&self.api_version));
         machine.note("control-plane", machine.control_plane.then_some(true));
         machine.verbs = if revision.is_some() { &[Verb::Replace] } else { &[] };
 
-        let keeper = pool.and_then(|(of, name)| view.get::<Pool>(of, namespace, &name)).into_iter();
-        for (own, pool) in keeper.chain(set.map(|(meta, set)| (meta, &set.pool))) {
+        let owning_pool = pool.and_then(|(of, name)| view.get::<Pool>(of, namespace, &name)).into_iter();
+        for (own, pool) in owning_pool.chain(set.map(|(meta, set)| (meta, &set.pool))) {
             // Whoever paused a pool's controller has taken its machines in hand. Their deletion goes on all the same.
             hold(&mut machine, Hold::Paused, pool.paused && meta.deleted.is_none());
             hold(&mut machine, Hold::PoolPaused, pool.is_rollout_paused || (pool.paused && meta.deleted.is_some()));
             hold(&mut machine, Hold::Deleting, own.deleted.is_some());
         }
         hold(&mut machine, Hold::Paused, self.paused);
-        let setting = Setting::of(namespace, cluster, view);
-        setting.apply(&mut machine);
+        let cluster_state = ClusterState::of(namespace, cluster, view);
+        cluster_state.apply(&mut machine);
 
-        let (mut links, is_short) = (self.follow(meta, &mut machine, view), progress.ready == Some(false));
-        machine.faults.splice(..0, self.complaints(meta, !is_short, view));
+        let mut links = self.follow(meta, &mut machine, view);
+        let is_short = progress.ready == Some(false);
+        machine.faults.splice(..0, self.reported_faults(meta, !is_short, view));
         if is_short {
             machine.note(PROVIDER_ID, self.server.id.as_ref());
             machine.faults.extend(recent_faults(meta, &self.status.conditions, view));
-            let is_home = || view.listing(&NODE, cluster, "").is_complete_for_cluster(witness(namespace, cluster));
-            let is_sought = self.node.is_none() && !self.is_external_etcd && (self.is_launched || is_home());
-            machine.faults.extend(is_sought.then(|| self.server.unlinked(meta, is_home(), view)).flatten());
+            let sees_own_cluster =
+                || view.listing(&NODE, cluster, "").is_complete_for_cluster(listed_key(namespace, cluster));
+            let is_sought = self.node.is_none() && !self.is_external_etcd && (self.is_launched || sees_own_cluster());
+            if is_sought {
+                machine.faults.extend(self.server.unlinked(meta, sees_own_cluster(), view));
+            }
             // A health check starts its clock anew at each of these.
-            let launched = self.status.any(&["InfrastructureReady"], true).and_then(|it| it.since);
-            let from = progress.changed.or(meta.created.max(launched).max(setting.initialized));
+            let launched = self.status.any(&["InfrastructureReady"], true).and_then(|condition| condition.since);
+            let from = progress.changed.or(meta.created.max(launched).max(cluster_state.initialized));
             self.apply_checks(meta, &mut machine, from, view);
         }
         links.extend(self.describe_deletion(meta, &mut machine, view));
@@ -152,12 +173,15 @@ pub(super) fn describe_config(links: &mut Vec<Subject>, machine: &mut Subject, i
         config.link("waiting", &machine.id);
     }
     config.counts.ready = Some((is_done || config.counts.ready == Some(1)).into());
-    config.faults.iter_mut().filter(|it| it.class == "other").for_each(|it| it.class = "bootstrap-not-ready".into());
+    for fault in config.faults.iter_mut().filter(|fault| fault.class == "other") {
+        fault.class = "bootstrap-not-ready".into();
+    }
 }
 
 impl Resource for Machine {
     fn keys(&self, meta: &Meta) -> Vec<IndexKey> {
-        let (namespace, cluster) = (&meta.namespace, self.cluster.as_deref().unwrap_or_default());
+        let namespace = &meta.namespace;
+        let cluster = self.cluster.as_deref().unwrap_or_default();
         let with_node =
             self.node.iter().flat_map(|node| [index_key(("capi machine with node", node)), joined(namespace, cluster)]);
         with_node.chain(self.is_control_plane(meta).then(|| controlling(namespace, cluster))).collect()

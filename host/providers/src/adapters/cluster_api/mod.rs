@@ -22,7 +22,7 @@ use kinds::{
 };
 use unwedge_model::{Hint, Kind, Procedure, Subject, Verb};
 
-use crate::adapter::{Adapter, Admits, HintContext, ProcedureRequest, Reader, Watch, quote};
+use crate::adapter::{Adapter, Admits, HintContext, NoProcedure, ProcedureRequest, Reader, Watch, quote};
 use crate::adapters::kubernetes::warnings;
 use crate::adapters::machines::replace_machine;
 
@@ -85,7 +85,7 @@ pub(crate) static ADAPTER: Adapter = Adapter {
 
 fn tree_hint(subject: &Subject) -> Hint {
     let [namespace, cluster] =
-        [&subject.namespace, &subject.cluster].map(|it| quote(it.as_deref().unwrap_or_default()));
+        [&subject.namespace, &subject.cluster].map(|name| quote(name.as_deref().unwrap_or_default()));
     let command = format!("clusterctl describe cluster --show-conditions all -n {namespace} -- {cluster}");
     Hint::new("see every condition in its cluster", command)
 }
@@ -97,18 +97,20 @@ fn hints(context: &HintContext<'_>) -> Vec<Hint> {
         .spec
         .role
         .as_deref()
-        .is_some_and(|it| ["infrastructure", "bootstrap-config", "control-plane", "part"].contains(&it));
+        .is_some_and(|role| ["infrastructure", "bootstrap-config", "control-plane", "part"].contains(&role));
     if is_providers && end.exists != Some(false) && context.is_unexplained() && hints.len() < 2 {
         let command = "kubectl get pods --all-namespaces -l cluster.x-k8s.io/provider";
         hints.push(Hint::new("find its provider's controller, to read its log", command.into()));
     }
     let has_tree = context.subject.kind != Kind::Node && context.subject.cluster.is_some();
-    hints.extend((has_tree && hints.len() < 2 && context.is_unexplained()).then(|| tree_hint(context.subject)));
+    if has_tree && hints.len() < 2 && context.is_unexplained() {
+        hints.push(tree_hint(context.subject));
+    }
     hints
 }
 
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new verb must not fall into another's steps")]
-fn procedure(request: &ProcedureRequest<'_>) -> Result<Procedure, String> {
+fn procedure(request: &ProcedureRequest<'_>) -> Result<Procedure, NoProcedure> {
     match request.verb {
         Verb::Replace => replace(request),
         Verb::Notify | Verb::Suggest | Verb::Deny | Verb::Nudge | Verb::Restart | Verb::Regenerate | Verb::Recycle => {
@@ -117,9 +119,11 @@ fn procedure(request: &ProcedureRequest<'_>) -> Result<Procedure, String> {
     }
 }
 
-fn replace(request: &ProcedureRequest<'_>) -> Result<Procedure, String> {
-    let (graph, machine) = (request.graph, &request.graph[request.target]);
-    let pool = graph.parent(request.target).ok_or("its MachineDeployment was not seen")?;
+fn replace(request: &ProcedureRequest<'_>) -> Result<Procedure, NoProcedure> {
+    let graph = request.graph;
+    let machine = &request.graph[request.target];
+    let pool =
+        graph.parent(request.target).ok_or_else(|| NoProcedure::because("its MachineDeployment was not seen"))?;
     let api_version = if machine.attribute("api-version") == Some(OLDER) { OLDER } else { NEWER };
     replace_machine(request, pool, api_version, tree_hint(machine))
 }

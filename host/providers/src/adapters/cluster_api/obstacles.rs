@@ -2,14 +2,14 @@
 
 use unwedge_model::{Fault, Hold, Link, Moment, Revision, Shortfall, Subject, lookup};
 
-use super::control_plane::Setting;
+use super::control_plane::ClusterState;
 use super::health;
 use super::kinds::{MACHINE_POOL, SET};
 use super::pool::Pool;
 use super::set::Set;
 use crate::adapter::{Meta, View, blocked, count, distinct, hold, inherit_errors, prerequisite, progress};
 use crate::adapters::kubernetes::recent_faults;
-use crate::adapters::linked::Evidence;
+use crate::adapters::linked::OwnerState;
 use crate::catalog::INFRASTRUCTURE;
 
 /// Where a pool tells of its own troubles. Its other conditions repeat those of its machines.
@@ -22,11 +22,14 @@ const AWAITS_UPGRADE: &str = "Waiting for the control plane to finish its upgrad
 
 impl Pool {
     /// Why it makes no machines, where it says so.
-    fn complaints(&self, meta: &Meta, has_machines: bool, view: &View<'_>) -> Vec<Fault> {
+    fn reported_faults(&self, meta: &Meta, has_machines: bool, view: &View<'_>) -> Vec<Fault> {
         let conditions = self.status.with_older();
         let is_own =
             |name: &str| OWN.contains(&name) || (!has_machines && ["MachinesReady", "BootstrapReady"].contains(&name));
-        let refused = conditions.iter().filter(|it| it.status == Some(false) && is_own(&it.name)).map(progress);
+        let refused = conditions
+            .iter()
+            .filter(|condition| condition.status == Some(false) && is_own(&condition.name))
+            .map(progress);
         let mut faults: Vec<_> = self.blocks().map(blocked).chain(refused.filter(Fault::is_error)).collect();
         faults.extend(self.status.failure.clone());
         faults.extend(recent_faults(meta, &self.status.conditions, view));
@@ -36,8 +39,12 @@ impl Pool {
     fn health(&self, is_short: bool) -> impl Iterator<Item = Fault> {
         let unwell = HEALTH.into_iter().filter_map(|name| self.status.first(&[name]));
         // That it cannot be inspected matters only while it holds something up.
-        let unwell = unwell.filter(move |it| it.status == Some(false) || (is_short && it.status.is_none()));
-        unwell.map(|it| Fault { message: format!("{}: {}", it.name, progress(it).message), ..progress(it) })
+        let unwell =
+            unwell.filter(move |condition| condition.status == Some(false) || (is_short && condition.status.is_none()));
+        unwell.map(|condition| Fault {
+            message: format!("{}: {}", condition.name, progress(condition).message),
+            ..progress(condition)
+        })
     }
 
     /// What its rollout changes: against the newest older set that still serves, or else its machines' version.
@@ -45,8 +52,10 @@ impl Pool {
         let serving = sets.iter().rev().skip(1).find(|(_, set)| set.pool.ready() > 0);
         let by_version = || {
             let (field, wanted) = self.template.version.as_ref()?;
-            let old =
-                machines.iter().filter_map(|it| lookup(&it.spec.versions, "kubernetes")).find(|it| it != wanted)?;
+            let old = machines
+                .iter()
+                .filter_map(|machine| lookup(&machine.spec.versions, "kubernetes"))
+                .find(|version| version != wanted)?;
             Some(Revision { aspect: field.clone(), wanted: Some(wanted.clone()), actual: Some(old.into()) })
         };
         serving.map_or_else(
@@ -62,26 +71,30 @@ impl Pool {
         pool: &mut Subject,
         machines: &[Subject],
         sets: &[(&Meta, &Set)],
-        setting: &Setting,
+        cluster_state: &ClusterState,
         view: &View<'_>,
     ) -> Vec<Subject> {
-        let (is_short, current) = (pool.shortfall.is_some(), sets.last());
-        let made = count(
-            machines
-                .iter()
-                .filter(|it| it.deletion.is_none() && it.attribute("revision") == pool.attribute("revision")),
-        );
+        let is_short = pool.shortfall.is_some();
+        let current = sets.last();
+        let made = count(machines.iter().filter(|machine| {
+            machine.deletion.is_none() && machine.attribute("revision") == pool.attribute("revision")
+        }));
         let lacks_objects = is_short && made < current.map_or(self.desired, |(_, set)| set.pool.desired);
-        pool.note(INFRASTRUCTURE, self.template.references.last().map(|it| it.kind.trim_end_matches("Template")));
+        pool.note(
+            INFRASTRUCTURE,
+            self.template.references.last().map(|reference| reference.kind.trim_end_matches("Template")),
+        );
         pool.note("control-plane", pool.control_plane.then_some(true));
-        pool.note("control-plane-version", setting.version.as_ref().filter(|_| is_short));
+        pool.note("control-plane-version", cluster_state.version.as_ref().filter(|_| is_short));
         if pool.holds.contains(&Hold::Rollout) {
             pool.spec.revisions = self.changes(machines, sets);
         }
 
-        let said = [self.status.with_older(), current.map(|(_, set)| set.pool.status.with_older()).unwrap_or_default()]
-            .concat();
-        let (mut links, is_group) = (Vec::new(), meta.of.id() == MACHINE_POOL.id());
+        let owner_conditions =
+            [self.status.with_older(), current.map(|(_, set)| set.pool.status.with_older()).unwrap_or_default()]
+                .concat();
+        let mut links = Vec::new();
+        let is_group = meta.of.id() == MACHINE_POOL.id();
         for reference in &self.template.references {
             let (is_awaited, mirror) = match reference.role {
                 "infrastructure" if is_group => (is_short, self.status.first(&["InfrastructureReady"])),
@@ -91,17 +104,25 @@ impl Pool {
                 // A controller that writes this condition would say so there, if a template were missing.
                 _ => (lacks_objects && self.status.first(&["ScalingUp"]).is_none(), None),
             };
-            links.extend(reference.follow(pool, Evidence { is_awaited, mirror, said: &said }, view));
+            links.extend(reference.follow(
+                pool,
+                OwnerState { is_awaited, mirror, owner_conditions: &owner_conditions },
+                view,
+            ));
         }
         // No set is made for a template that does not exist, so only the spec shows that a rollout is owed.
         let changes = current.map(|(_, set)| self.template.changes_from(&set.pool.template)).unwrap_or_default();
-        let is_missing = |it: &Revision| {
-            links.iter().any(|link| link.exists == Some(false) && Some(&link.name) == it.wanted.as_ref())
+        let is_missing = |revision: &Revision| {
+            links.iter().any(|link| link.exists == Some(false) && Some(&link.name) == revision.wanted.as_ref())
         };
         if !is_short && !self.is_rollout_paused && changes.iter().any(is_missing) {
-            let told = self.status.any(&["RollingOut"], true).or(self.status.any(&["MachinesUpToDate"], false));
-            let since = told.and_then(|it| it.since).map(Moment::reported).or(meta.created.map(Moment::assumed));
-            (pool.shortfall, pool.spec.revisions) = (Some(Shortfall::since(since)), changes);
+            let stated = self.status.any(&["RollingOut"], true).or(self.status.any(&["MachinesUpToDate"], false));
+            let since = stated
+                .and_then(|condition| condition.since)
+                .map(Moment::reported)
+                .or(meta.created.map(Moment::assumed));
+            pool.shortfall = Some(Shortfall::since(since));
+            pool.spec.revisions = changes;
         }
         for (at, (own, set)) in sets.iter().enumerate() {
             let mut subject = prerequisite(pool, "machine-set", SET.kind, &own.name, Some(own), view);
@@ -109,8 +130,8 @@ impl Pool {
             subject.note(INFRASTRUCTURE, pool.attribute(INFRASTRUCTURE));
             let is_current = at + 1 == sets.len();
             if is_current && lacks_objects {
-                subject.faults = set.pool.complaints(own, !machines.is_empty(), view);
-                settle(&mut subject, setting, view);
+                subject.faults = set.pool.reported_faults(own, !machines.is_empty(), view);
+                classify_faults(&mut subject, cluster_state, view);
             }
             if is_current || own.deleted.is_some() {
                 pool.link(Link::NEEDS, &subject.id);
@@ -119,35 +140,40 @@ impl Pool {
         }
         if is_short {
             inherit_errors(pool, &links);
-            pool.faults.extend(self.complaints(meta, !machines.is_empty(), view));
+            pool.faults.extend(self.reported_faults(meta, !machines.is_empty(), view));
         }
         pool.faults.extend(self.health(is_short));
-        settle(pool, setting, view);
+        classify_faults(pool, cluster_state, view);
         // The control plane's own finding tells if its upgrade stalls.
         let awaits_upgrade =
-            |it: &Fault| it.message == AWAITS_UPGRADE || it.message.contains("\"ControlPlaneIsStable\"");
-        let is_held_back =
-            setting.is_upgrading && links.iter().chain([&*pool]).flat_map(|it| &it.faults).any(awaits_upgrade);
-        let has_lacking = machines.iter().any(|it| it.deletion.is_none() && it.shortfall.is_some());
+            |fault: &Fault| fault.message == AWAITS_UPGRADE || fault.message.contains("\"ControlPlaneIsStable\"");
+        let is_held_back = cluster_state.is_upgrading
+            && links.iter().chain([&*pool]).flat_map(|subject| &subject.faults).any(awaits_upgrade);
+        let has_lacking = machines.iter().any(|machine| machine.deletion.is_none() && machine.shortfall.is_some());
         hold(pool, Hold::ControlPlaneUpgrading, is_held_back && !has_lacking && !pool.control_plane);
 
         // Nothing is made for a control plane until its cluster has a network.
         if let Some(cluster) =
-            pool.parent.clone().filter(|_| is_short && pool.control_plane && setting.lacks_infrastructure)
+            pool.parent.clone().filter(|_| is_short && pool.control_plane && cluster_state.lacks_infrastructure)
         {
             pool.link(Link::NEEDS, &cluster);
         }
-        let labels = machines.iter().max_by_key(|it| it.created).map_or(&self.template.labels, |it| &it.labels);
+        let labels = machines
+            .iter()
+            .max_by_key(|machine| machine.created)
+            .map_or(&self.template.labels, |machine| &machine.labels);
         let checks = health::selecting(&meta.namespace, self.cluster.as_deref(), labels, view);
-        checks.iter().for_each(|(check, _)| pool.link(Link::CHECKED_BY, &health::id(check, view)));
+        for (check, _) in &checks {
+            pool.link(Link::CHECKED_BY, &health::id(check, view));
+        }
         links
     }
 }
 
 /// Classifies its faults. Workers are ahead of their control plane for as long as its upgrade takes, and that is no error.
-fn settle(subject: &mut Subject, setting: &Setting, view: &View<'_>) {
+fn classify_faults(subject: &mut Subject, cluster_state: &ClusterState, view: &View<'_>) {
     view.classify(subject);
-    for fault in subject.faults.iter_mut().filter(|it| it.class == "version-skew" && setting.is_upgrading) {
+    for fault in subject.faults.iter_mut().filter(|fault| fault.class == "version-skew" && cluster_state.is_upgrading) {
         *fault = Fault { at: fault.at, ..Fault::new(Fault::PENDING, AWAITS_UPGRADE) };
     }
     subject.faults = distinct(std::mem::take(&mut subject.faults));

@@ -24,11 +24,11 @@ pub(super) struct Pool {
     pub template: Template,
     /// Of a control plane: the oldest version that its machines run.
     pub running_version: Option<String>,
-    pub report: Option<Report>,
+    pub report: Option<ReportedCounts>,
 }
 
 /// The controller's counts. It may leave a zero out, so an absent one is zero once any has been written.
-pub(super) struct Report {
+pub(super) struct ReportedCounts {
     pub machines: u32,
     pub updated: Option<u32>,
     pub ready: u32,
@@ -48,7 +48,7 @@ fn ready_nodes(status: Field<'_>) -> Result<Option<u32>, Diagnostic> {
     Ok(old.get("readyReplicas").count()?.or(old.get("unavailableReplicas").count()?.map(|_| 0)))
 }
 
-/// The tag on the pools of a cluster.
+/// The key of the pools of a cluster.
 pub(super) fn within(namespace: &str, cluster: &str) -> IndexKey {
     index_key(("capi pool in", namespace, cluster))
 }
@@ -77,7 +77,7 @@ impl Pool {
 
     /// Whether some of its machines are not yet what its spec asks for.
     pub fn is_updating(&self) -> bool {
-        self.report.as_ref().is_some_and(|it| it.updated.is_some_and(|updated| updated < it.machines))
+        self.report.as_ref().is_some_and(|report| report.updated.is_some_and(|updated| updated < report.machines))
     }
 
     pub fn is_upgrading(&self) -> bool {
@@ -86,35 +86,37 @@ impl Pool {
     }
 
     pub fn ready(&self) -> u32 {
-        self.report.as_ref().map_or(0, |it| it.ready)
+        self.report.as_ref().map_or(0, |report| report.ready)
     }
 
     /// When its controller began to lack machines.
     pub fn scaling_since(&self, has_machines: bool) -> Option<Timestamp> {
-        let told = self.status.any(&["ScalingUp"], true).or(self.status.any(&["ReplicasReady", "Resized"], false));
+        let stated = self.status.any(&["ScalingUp"], true).or(self.status.any(&["ReplicasReady", "Resized"], false));
         // A MachinePool compares its status with itself, so only this changes until its first instance is there.
-        told.or(self.status.any(&["InfrastructureReady"], false).filter(|_| !has_machines))?.since
+        stated.or(self.status.any(&["InfrastructureReady"], false).filter(|_| !has_machines))?.since
     }
 
     /// The conditions in which its controller says that it will not take its next step.
     pub fn blocks(&self) -> impl Iterator<Item = &Condition> {
         let active = ["ScalingUp", "ScalingDown"].into_iter().filter_map(|name| self.status.any(&[name], true));
-        active.filter(|it| it.message.contains("blocked"))
+        active.filter(|condition| condition.message.contains("blocked"))
     }
 
     pub fn read(object: Field<'_>) -> Result<Self, Diagnostic> {
-        let (spec, status, annotations) =
-            (object.get("spec"), object.get("status"), object.get("metadata").get("annotations"));
+        let spec = object.get("spec");
+        let status = object.get("status");
+        let annotations = object.get("metadata").get("annotations");
         let places = [status.get("v1beta2"), status.get("deprecated").get("v1beta1")];
         let reported = |key| status.get(key).or(places[0].get(key)).or(places[1].get(key)).count();
         let is_counted =
-            ["replicas", "readyReplicas", "unavailableReplicas"].map(reported).iter().any(|it| *it != Ok(None));
-        let report = Report {
+            ["replicas", "readyReplicas", "unavailableReplicas"].map(reported).iter().any(|value| *value != Ok(None));
+        let report = ReportedCounts {
             machines: reported("replicas")?.unwrap_or_default(),
             updated: reported("upToDateReplicas")?.or(reported("updatedReplicas")?),
             ready: reported("readyReplicas")?.max(reported("availableReplicas")?).unwrap_or_default(),
         };
-        let (state, observed) = (Status::read(status)?, status.get("observedGeneration").count()?);
+        let state = Status::read(status)?;
+        let observed = status.get("observedGeneration").count()?;
         Ok(Self {
             cluster: cluster_name(object)?,
             desired: spec.get("replicas").count()?.unwrap_or(1),

@@ -2,8 +2,8 @@
 
 use unwedge_model::{Basis, Counts, Gap, Hold, Kind, Moment, Shortfall, Subject};
 
-use super::control_plane::Setting;
-use super::fields::roles;
+use super::control_plane::ClusterState;
+use super::fields::{Roles, roles};
 use super::kinds::{CONTROL_PLANE, DEPLOYMENT, MACHINE, MACHINE_POOL, PROVIDER, cluster_id, pool_id};
 use super::pool::{Pool, control_plane_of, within};
 use super::set::Set;
@@ -29,24 +29,25 @@ impl Pool {
         let reported = self.report.as_ref().map(|report| report.ready).or((!has_objects).then_some(0));
         sum_up(pool, machines, has_objects && is_all && listing.is_complete(), reported);
         // The old machines keep the count full while the new set cannot make its first.
-        let made = count(machines.iter().filter(|it| it.attribute("revision") == pool.attribute("revision")));
-        let is_barren = |set: &Pool| {
-            made.max(set.report.as_ref().map_or(0, |it| it.machines)) < set.desired
+        let made = count(machines.iter().filter(|machine| machine.attribute("revision") == pool.attribute("revision")));
+        let cannot_make_machines = |set: &Pool| {
+            made.max(set.report.as_ref().map_or(0, |report| report.machines)) < set.desired
                 && (set.report.is_some() || listing.is_complete())
         };
-        let is_mixed = made < count(machines.iter().filter(|it| it.deletion.is_none()));
-        let barren = current.filter(|(_, set)| is_mixed && is_barren(&set.pool));
+        let is_mixed = made < count(machines.iter().filter(|machine| machine.deletion.is_none()));
+        let stalled_set = current.filter(|(_, set)| is_mixed && cannot_make_machines(&set.pool));
         // A control plane takes each step of a rollout only once all its machines are well, and has no deadline for that.
-        let is_busy = |it: &Subject| {
-            it.deletion.is_some() || condition(&it.conditions, "Updating").is_some_and(|it| it.status == Some(true))
+        let is_busy = |machine: &Subject| {
+            machine.deletion.is_some()
+                || condition(&machine.conditions, "Updating").is_some_and(|condition| condition.status == Some(true))
         };
         let under_way = self
             .status
             .change_under_way()
             .filter(|_| meta.of.id() == CONTROL_PLANE.id() && !machines.iter().any(is_busy));
-        let moved = machines.iter().filter_map(|it| it.created).max().max(pool.last_joined);
-        let blocked = under_way.map(|it| Shortfall::since(it.since.max(moved).map(Moment::reported)));
-        pool.shortfall = pool.shortfall.or(barren.map(|_| Shortfall::since(None))).or(blocked);
+        let moved = machines.iter().filter_map(|machine| machine.created).max().max(pool.last_joined);
+        let blocked = under_way.map(|condition| Shortfall::since(condition.since.max(moved).map(Moment::reported)));
+        pool.shortfall = pool.shortfall.or(stalled_set.map(|_| Shortfall::since(None))).or(blocked);
         if pool.shortfall.is_none() {
             // A machine that is ready speaks for its own errors.
             pool.links.clear();
@@ -58,21 +59,23 @@ impl Pool {
             let scaling = scaling
                 .filter(|_| machines.is_empty() || shortfall.since.is_none())
                 .and_then(|at| pool.last_joined.max(Some(at)));
-            let is_unmade = (machines.is_empty() && !pool.has_served) || (barren.is_some() && made == 0);
+            let is_unmade = (machines.is_empty() && !pool.has_served) || (stalled_set.is_some() && made == 0);
             let revised = current.and_then(|(set, _)| set.created).filter(|_| is_unmade);
             shortfall.since = scaling.map(Moment::reported).or(revised.map(Moment::assumed)).or(shortfall.since);
             // Its controller has not noticed the latest edit, which may be a moment old.
-            let is_news = self.is_unobserved || self.status.any(&["ReplicasReady"], true).is_some();
-            shortfall.since = shortfall.since.filter(|it| it.basis != Basis::Assumed || !is_news);
+            let is_new = self.is_unobserved || self.status.any(&["ReplicasReady"], true).is_some();
+            shortfall.since = shortfall.since.filter(|since| since.basis != Basis::Assumed || !is_new);
         }
-        pool.gaps.extend(pool.counts.ready.is_none().then(|| Gap {
-            fact: "ready",
-            message: format!(
-                "Its status has no counts, and its Machines were not listed or give no word of their Nodes. {}",
-                listing.advice()
-            ),
-            command: Some(format!("{} get {} -o yaml", kubectl(Some(&meta.namespace)), MACHINE.resource)),
-        }));
+        if pool.counts.ready.is_none() {
+            pool.gaps.push(Gap {
+                fact: "ready",
+                message: format!(
+                    "Its status has no counts, and its Machines were not listed or give no word of their Nodes. {}",
+                    listing.advice()
+                ),
+                command: Some(format!("{} get {} -o yaml", kubectl(Some(&meta.namespace)), MACHINE.resource)),
+            });
+        }
     }
 }
 
@@ -97,29 +100,34 @@ impl Resource for Pool {
             ..meta.subject(pool_id(meta.of, &meta.namespace, &meta.name, view), PROVIDER, Kind::Pool)
         };
         let machines = machine_subject::of_pool(&pool.id, view);
+        let Roles { serves_api, holds_etcd } = roles(&self.template.labels);
         pool.control_plane = meta.of.id() == CONTROL_PLANE.id()
-            || roles(&self.template.labels) != (false, false)
-            || machines.iter().any(|it| it.control_plane);
+            || serves_api
+            || holds_etcd
+            || machines.iter().any(|machine| machine.control_plane);
         let sets = if meta.of.id() == DEPLOYMENT.id() { set::of_deployment(meta, view) } else { Vec::new() };
         let current = sets.last().copied();
-        let newest = || machines.iter().max_by_key(|it| it.created)?.attribute("revision");
+        let newest = || machines.iter().max_by_key(|machine| machine.created)?.attribute("revision");
         pool.note("revision", current.map(|(set, _)| &*set.name).or_else(newest));
         pool.note("template", Some(&self.template.fingerprint));
         pool.note("autoscaled", self.autoscaled.then_some(true));
-        pool.spec.versions.extend(self.version().map(|it| ("kubernetes".into(), it.into())));
-        let is_mixed =
-            machines.iter().any(|it| it.deletion.is_none() && it.attribute("revision") != pool.attribute("revision"));
+        pool.spec.versions.extend(self.version().map(|version| ("kubernetes".into(), version.into())));
+        let is_mixed = machines
+            .iter()
+            .any(|machine| machine.deletion.is_none() && machine.attribute("revision") != pool.attribute("revision"));
         hold(&mut pool, Hold::Rollout, is_mixed || self.is_updating());
         // A pause below it explains its shortfall, unless a machine that is not paused is missing or lacking too.
-        let lacking: Vec<_> = machines.iter().filter(|it| it.deletion.is_none() && it.shortfall.is_some()).collect();
+        let lacking: Vec<_> =
+            machines.iter().filter(|machine| machine.deletion.is_none() && machine.shortfall.is_some()).collect();
         let is_full = count(machines.iter()) >= self.desired;
-        let is_held = is_full && !lacking.is_empty() && lacking.iter().all(|it| it.holds.contains(&Hold::Paused));
+        let is_held =
+            is_full && !lacking.is_empty() && lacking.iter().all(|machine| machine.holds.contains(&Hold::Paused));
         hold(&mut pool, Hold::Paused, self.paused || is_held || current.is_some_and(|(_, set)| set.pool.paused));
 
         self.measure(meta, &mut pool, &machines, current, view);
-        let setting = Setting::of(&meta.namespace, self.cluster.as_deref(), view);
-        setting.apply(&mut pool);
-        let links = self.explain(meta, &mut pool, &machines, &sets, &setting, view);
+        let cluster_state = ClusterState::of(&meta.namespace, self.cluster.as_deref(), view);
+        cluster_state.apply(&mut pool);
+        let links = self.explain(meta, &mut pool, &machines, &sets, &cluster_state, view);
         if self.is_rollout_paused {
             pause(&mut pool, !lacking.is_empty());
         }

@@ -1,12 +1,11 @@
 //! How far a Machine has come: by its Node where that is in sight, and else by its controller's word.
 
 use jiff::{SignedDuration, Timestamp};
-use kinds::NODE;
 use unwedge_model::{Condition, Fault, lookup};
 
 use super::kinds::machine_id;
-use super::machine::{Machine, witness};
-use crate::adapter::{Meta, View, progress};
+use super::machine::{Machine, listed_key};
+use crate::adapter::{Meta, NODE, View, progress};
 use crate::adapters::kubernetes::nodes_of;
 
 /// A Node whose readiness last changed later than this after its machine was made is taken to have worked.
@@ -33,28 +32,34 @@ fn is_late(changed: Option<Timestamp>, machine: &Meta) -> bool {
 impl Machine {
     /// What its controller, which can reach the workload cluster, says of its Node.
     fn reported(&self) -> Option<(bool, Option<Timestamp>)> {
-        let Some(it) = self.status.first(&OF_ITS_NODE) else {
-            return self.status.any(&["Ready"], true).map(|it| (true, it.since));
+        let Some(condition) = self.status.first(&OF_ITS_NODE) else {
+            return self.status.any(&["Ready"], true).map(|condition| (true, condition.since));
         };
         // The old condition is also false under disk or memory pressure.
-        let is_only_pressed =
-            it.name == "NodeHealthy" && it.message.contains("Pressure") && !it.message.contains("Ready");
+        let is_only_pressed = condition.name == "NodeHealthy"
+            && condition.message.contains("Pressure")
+            && !condition.message.contains("Ready");
         // A kubelet that has gone silent is down. A cluster that cannot be reached tells nothing.
-        let is_silent = ["NodeReadyUnknown", "NodeConditionsFailed"].contains(&&*it.reason);
-        Some((is_only_pressed || it.status.or(is_silent.then_some(false))?, it.since))
+        let is_silent = ["NodeReadyUnknown", "NodeConditionsFailed"].contains(&&*condition.reason);
+        Some((is_only_pressed || condition.status.or(is_silent.then_some(false))?, condition.since))
     }
 
     /// Whether its Node's `Ready` is unknown, and not false.
     pub fn is_silent(&self, meta: &Meta, view: &View<'_>) -> bool {
         let node = nodes_of(&machine_id(meta, view), view).next();
         node.map_or_else(|| self.status.first(&OF_ITS_NODE), |(_, node)| node.readiness())
-            .is_some_and(|it| it.status.is_none())
+            .is_some_and(|condition| condition.status.is_none())
     }
 
     /// The conditions of its static Pods and its etcd member that are not true. A Node can be ready without them.
     fn unwell_components(&self) -> impl Iterator<Item = &Condition> {
-        let is_component = |it: &&Condition| it.name.ends_with("PodHealthy") || it.name == "EtcdMemberHealthy";
-        self.status.conditions.iter().filter(is_component).filter(|it| it.status != Some(true) && self.node.is_some())
+        let is_component =
+            |condition: &&Condition| condition.name.ends_with("PodHealthy") || condition.name == "EtcdMemberHealthy";
+        self.status
+            .conditions
+            .iter()
+            .filter(is_component)
+            .filter(|condition| condition.status != Some(true) && self.node.is_some())
     }
 
     /// Whether its API server can be taken to run, although its Node may not be ready, as with no network plugin.
@@ -64,21 +69,23 @@ impl Machine {
     }
 
     /// What its Node's and its components' conditions say is wrong.
-    pub fn complaints(&self, meta: &Meta, is_ready: bool, view: &View<'_>) -> Vec<Fault> {
-        let named = |it: &Condition| {
-            let own = progress(it);
-            let message = if own.message.starts_with(&*it.name) {
+    pub fn reported_faults(&self, meta: &Meta, is_ready: bool, view: &View<'_>) -> Vec<Fault> {
+        let named = |condition: &Condition| {
+            let own = progress(condition);
+            let message = if own.message.starts_with(&*condition.name) {
                 own.message.clone()
             } else {
-                format!("{}: {}", it.name, own.message)
+                format!("{}: {}", condition.name, own.message)
             };
             Fault { message, ..own }
         };
-        let mut faults: Vec<_> = self.unwell_components().map(named).filter(|it| !is_ready || it.is_error()).collect();
+        let mut faults: Vec<_> =
+            self.unwell_components().map(named).filter(|fault| !is_ready || fault.is_error()).collect();
         if !is_ready {
-            let told = self.status.first(&OF_ITS_NODE).filter(|it| it.status != Some(true)).map(progress);
-            let seen = nodes_of(&machine_id(meta, view), view).next().and_then(|(_, node)| node.complaint());
-            faults.extend(seen.or(told.filter(|it| it.is_error() || self.node.is_some())));
+            let stated =
+                self.status.first(&OF_ITS_NODE).filter(|condition| condition.status != Some(true)).map(progress);
+            let seen = nodes_of(&machine_id(meta, view), view).next().and_then(|(_, node)| node.unready_fault());
+            faults.extend(seen.or(stated.filter(|fault| fault.is_error() || self.node.is_some())));
         }
         faults
     }
@@ -87,16 +94,24 @@ impl Machine {
         if self.is_external_etcd {
             // It never gets a Node, so its own readiness is all there is.
             let ready = self.status.first(&["Ready"]);
-            let (is_ready, since) =
-                (self.is_launched && ready.is_none_or(|it| it.status != Some(false)), ready.and_then(|it| it.since));
+            let is_ready = self.is_launched && ready.is_none_or(|condition| condition.status != Some(false));
+            let since = ready.and_then(|condition| condition.since);
             let changed = since.filter(|_| is_late(since, meta));
             let has_worked = changed.is_some();
             return Progress { ready: Some(is_ready), changed, has_worked, joined: since, ..Progress::default() };
         }
         let own = self.node_progress(meta, view);
-        let broken = self.unwell_components().filter(|it| it.status.is_some()).min_by_key(|it| it.since);
+        let broken = self
+            .unwell_components()
+            .filter(|condition| condition.status.is_some())
+            .min_by_key(|condition| condition.since);
         match broken.filter(|_| own.ready != Some(false)) {
-            Some(it) => Progress { ready: Some(false), changed: it.since, has_worked: is_late(it.since, meta), ..own },
+            Some(component) => Progress {
+                ready: Some(false),
+                changed: component.since,
+                has_worked: is_late(component.since, meta),
+                ..own
+            },
             None => own,
         }
     }
@@ -107,20 +122,30 @@ impl Machine {
         }
         if let Some((node_meta, node)) = nodes_of(&machine_id(meta, view), view).next() {
             let region = lookup(&node_meta.labels, "topology.kubernetes.io/region").map(str::to_lowercase);
-            let (ready, stopped, joined) = (Some(node.is_ready()), node.stopped(node_meta), node_meta.created);
-            let (changed, has_worked) = (stopped.or(joined), stopped.is_some());
+            let ready = Some(node.is_ready());
+            let stopped = node.stopped(node_meta);
+            let joined = node_meta.created;
+            let changed = stopped.or(joined);
+            let has_worked = stopped.is_some();
             return Progress { registered: Some(true), ready, changed, has_worked, joined, region, is_undated: false };
         }
         let (ready, changed) = self.reported().unzip();
-        let (cluster, changed) = (self.cluster.as_deref(), changed.flatten());
+        let cluster = self.cluster.as_deref();
+        let changed = changed.flatten();
         let listing = view.listing(&NODE, cluster, "");
-        let is_gone = self.status.conditions.iter().any(|it| ["NodeDeleted", "NodeNotFound"].contains(&&*it.reason))
-            || (listing.is_complete_for_cluster(witness(&meta.namespace, cluster))
+        let is_gone = self
+            .status
+            .conditions
+            .iter()
+            .any(|condition| ["NodeDeleted", "NodeNotFound"].contains(&&*condition.reason))
+            || (listing.is_complete_for_cluster(listed_key(&meta.namespace, cluster))
                 && (listing.is_declared_complete()
                     || ready == Some(false)
                     || view.saw_deleted(&NODE, "", self.node.as_deref())));
-        let (joined, changed) = (changed, changed.filter(|_| ready == Some(false)));
-        let (ready, is_undated) = (if is_gone { Some(false) } else { ready }, is_gone && changed.is_none());
+        let joined = changed;
+        let changed = changed.filter(|_| ready == Some(false));
+        let ready = if is_gone { Some(false) } else { ready };
+        let is_undated = is_gone && changed.is_none();
         let has_worked = is_undated || is_late(changed, meta);
         Progress { registered: Some(!is_gone), ready, changed, has_worked, is_undated, joined, region: None }
     }

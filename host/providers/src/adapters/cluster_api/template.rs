@@ -19,8 +19,10 @@ pub(super) struct Template {
 impl Template {
     pub fn read(pool: Field<'_>) -> Result<Self, Diagnostic> {
         let spec = pool.get("spec");
-        let (machine, own) = (spec.get("template").get("spec"), spec.get("machineTemplate"));
-        let (version, bootstrap) = (machine.get("version").or(spec.get("version")), machine.get("bootstrap"));
+        let machine = spec.get("template").get("spec");
+        let own = spec.get("machineTemplate");
+        let version = machine.get("version").or(spec.get("version"));
+        let bootstrap = machine.get("bootstrap");
         let infrastructure = machine
             .get("infrastructureRef")
             .or(own.get("spec").get("infrastructureRef"))
@@ -39,13 +41,17 @@ impl Template {
             (infrastructure, "infrastructure-template", "infrastructure"),
         ] {
             let read = Reference::read(of_object, field)?;
-            references.extend(
-                read.map(|it| if it.kind.ends_with("Template") { Reference { role: of_template, ..it } } else { it }),
-            );
+            references.extend(read.map(|reference| {
+                if reference.kind.ends_with("Template") {
+                    Reference { role: of_template, ..reference }
+                } else {
+                    reference
+                }
+            }));
         }
         Ok(Self {
             references,
-            version: version.string()?.map(|it| (version.path(), it)),
+            version: version.string()?.map(|value| (version.path(), value)),
             labels: labels(spec.get("template").get("metadata").get("labels"))?,
             fingerprint: parts.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" "),
         })
@@ -53,9 +59,10 @@ impl Template {
 
     /// The fields in which it differs from an earlier one, each by its path.
     pub fn changes_from(&self, earlier: &Self) -> Vec<Revision> {
-        let fields = |it: &Self| {
-            let names = it.references.iter().rev().map(|it| (it.field.clone(), it.name.clone()));
-            names.chain(it.version.clone()).collect::<Vec<_>>()
+        let fields = |template: &Self| {
+            let names =
+                template.references.iter().rev().map(|reference| (reference.field.clone(), reference.name.clone()));
+            names.chain(template.version.clone()).collect::<Vec<_>>()
         };
         let before = fields(earlier);
         let changed = fields(self).into_iter().filter_map(|(aspect, new)| {

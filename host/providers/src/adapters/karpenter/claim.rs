@@ -1,23 +1,22 @@
 use jiff::{SignedDuration, Timestamp};
-use kinds::NODE;
 use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Blocker, Condition, Conditions, Gap, Id, Kind, Subject, lookup};
 
 use super::kinds::{CLAIM, HASH, POOL, PROVIDER, pool_id};
 use super::pool::{Pool, quantity};
 use crate::adapter::{
-    Claim, KnownTypes, Meta, NodeIdentity, PROVIDER_ID, ReadContext, Record, Resource, View, Wanted, condition,
+    Claim, KnownTypes, Meta, NODE, NodeIdentity, PROVIDER_ID, ReadContext, Record, Resource, View, Wanted, condition,
     conditions, fault, owner, progress,
 };
 use crate::adapters::kubernetes::{Server, drain, nodes_of, recent_faults};
-use crate::adapters::machines::stage;
+use crate::adapters::machines::{Stages, stage};
 use crate::catalog::INFRASTRUCTURE;
 use crate::key::{IndexKey, index_key};
 
 const STEPS: [&str; 3] = ["Launched", "Registered", "Initialized"];
 /// After these, Karpenter itself deletes a claim that is not launched, or not registered. The last step has none.
 const TIMEOUTS: [SignedDuration; 2] = [SignedDuration::from_mins(5), SignedDuration::from_mins(15)];
-const WITNESS: &str = "node of a karpenter claim";
+const OWN_NODES: &str = "node of a karpenter claim";
 
 struct NodeClaim {
     pool: Option<String>,
@@ -34,13 +33,14 @@ struct NodeClaim {
 }
 
 pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (meta, status) =
-        (Meta { namespace: String::new(), ..Meta::read(&CLAIM, object.body)? }, object.body.get("status"));
+    let meta = Meta { namespace: String::new(), ..Meta::read(&CLAIM, object.body)? };
+    let status = object.body.get("status");
     let owner = owner(object.body, &[POOL.kind])?.map(|owner| owner.name);
-    let (spec, annotations) = (object.body.get("spec"), object.body.get("metadata").get("annotations"));
+    let spec = object.body.get("spec");
+    let annotations = object.body.get("metadata").get("annotations");
     let grace = spec
         .get("terminationGracePeriod")
-        .parsed("a duration", "write it as in 48h", |it| it.parse::<SignedDuration>().ok())?;
+        .parsed("a duration", "write it as in 48h", |value| value.parse::<SignedDuration>().ok())?;
     let forced_at = annotations.get("karpenter.sh/nodeclaim-termination-timestamp").time()?;
     let claim = NodeClaim {
         class: spec.get("nodeClassRef").get("kind").string()?,
@@ -62,7 +62,13 @@ fn id(meta: &Meta, view: &View<'_>) -> Id {
 
 pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &View<'_>) -> Option<Claim> {
     let (meta, _) = view.find::<NodeClaim>(index_key(("claim with node", &node.name))).next()?;
-    Some(Claim { provider: PROVIDER, parent: id(meta, view), cluster: None, region: None, witness: index_key(WITNESS) })
+    Some(Claim {
+        provider: PROVIDER,
+        parent: id(meta, view),
+        cluster: None,
+        region: None,
+        listed_key: index_key(OWN_NODES),
+    })
 }
 
 pub(super) fn of_pool(pool: &str, view: &View<'_>) -> Vec<Subject> {
@@ -79,7 +85,7 @@ pub(super) fn least_cpus(pool: &str, view: &View<'_>) -> Option<f64> {
 impl NodeClaim {
     /// A step that is pending or failing is `Unknown`, and not false.
     fn pending(&self, name: &str) -> Option<&Condition> {
-        condition(&self.conditions, name).filter(|it| it.status != Some(true))
+        condition(&self.conditions, name).filter(|condition| condition.status != Some(true))
     }
 }
 
@@ -101,15 +107,16 @@ impl Resource for NodeClaim {
             conditions: self.conditions.clone(),
             ..meta.subject(id(meta, view), PROVIDER, Kind::Machine)
         };
-        (machine.spec.machine_type, machine.spec.image) =
-            (label("node.kubernetes.io/instance-type"), self.image.clone());
+        machine.spec.machine_type = label("node.kubernetes.io/instance-type");
+        machine.spec.image = self.image.clone();
         machine.spec.zones.extend(label("topology.kubernetes.io/zone"));
         machine.note("revision", self.hash.as_ref());
         let class = || view.get::<Pool>(&POOL, "", self.pool.as_ref()?)?.1.class_kind();
         machine.note(INFRASTRUCTURE, self.class.as_deref().or_else(class));
         machine.note("capacity-type", label("karpenter.sh/capacity-type"));
 
-        let done = STEPS.map(|name| condition(&self.conditions, name).filter(|it| it.status == Some(true)));
+        let done =
+            STEPS.map(|name| condition(&self.conditions, name).filter(|condition| condition.status == Some(true)));
         let reached =
             done.iter().rposition(Option::is_some).map_or(0, |step| step + 1).max(self.server.id.is_some().into());
         let node = nodes_of(&machine.id, view).next();
@@ -122,12 +129,16 @@ impl Resource for NodeClaim {
             _ if reached < STEPS.len() || is_gone => Some(false),
             Some((_, node)) => Some(node.is_ready()),
             // A dump with no Nodes at all has only the controller's word, and the report says so.
-            None => (!nodes.is_declared() && !nodes.is_complete_given(index_key(WITNESS))).then_some(true),
+            None => (!nodes.is_declared() && !nodes.is_complete_given(index_key(OWN_NODES))).then_some(true),
         };
         machine.has_served = reached == STEPS.len();
         let since = if machine.has_served { node.and_then(|(meta, node)| node.stopped(meta)) } else { meta.created };
-        stage(&mut machine, [Some(reached > 0), Some(reached > 1 && !is_gone), is_ready], since);
-        machine.last_joined = done[2].and_then(|it| it.since).filter(|_| is_ready == Some(true));
+        stage(
+            &mut machine,
+            Stages { launched: Some(reached > 0), registered: Some(reached > 1 && !is_gone), ready: is_ready },
+            since,
+        );
+        machine.last_joined = done[2].and_then(|condition| condition.since).filter(|_| is_ready == Some(true));
         if node.is_none() && is_ready != Some(false) {
             machine.gaps.push(Gap {
                 fact: if is_ready.is_some() { Gap::NODE } else { "ready" },
@@ -143,20 +154,23 @@ impl Resource for NodeClaim {
             let pending = self.pending(step);
             machine.note(PROVIDER_ID, self.server.id.as_ref());
             machine.faults = recent_faults(meta, &self.conditions, view);
-            let told = pending.filter(|it| !it.reason.is_empty() && it.reason != "AwaitingReconciliation");
-            machine.faults.extend(told.map(|it| {
-                if reached == 0 || it.status.is_some() {
-                    fault(&it.reason, &it.message, it.since)
+            let stated = pending
+                .filter(|condition| !condition.reason.is_empty() && condition.reason != "AwaitingReconciliation");
+            machine.faults.extend(stated.map(|condition| {
+                if reached == 0 || condition.status.is_some() {
+                    fault(&condition.reason, &condition.message, condition.since)
                 } else {
-                    progress(it)
+                    progress(condition)
                 }
             }));
-            machine.faults.extend((reached == 1).then(|| self.server.unlinked(meta, true, view)).flatten());
-            let from = pending.and_then(|it| it.since).or(meta.created);
+            if reached == 1 {
+                machine.faults.extend(self.server.unlinked(meta, true, view));
+            }
+            let from = pending.and_then(|condition| condition.since).or(meta.created);
             machine.expected_by =
                 from.zip(TIMEOUTS.get(reached)).and_then(|(from, timeout)| from.checked_add(*timeout).ok());
         }
-        machine.faults.splice(..0, node.and_then(|(_, node)| node.complaint()));
+        machine.faults.splice(..0, node.and_then(|(_, node)| node.unready_fault()));
         view.classify(&mut machine);
         let mut pods = Vec::new();
         if let Some(deletion) = &mut machine.deletion {
@@ -165,14 +179,14 @@ impl Resource for NodeClaim {
                 ("VolumesDetached", "volume", "its volumes are not detached"),
             ];
             let waits = steps.into_iter().filter_map(|(name, kind, usual)| {
-                let it = self.pending(name).filter(|it| it.status.is_none())?;
+                let step = self.pending(name).filter(|condition| condition.status.is_none())?;
                 Some(Blocker::all_in(
-                    if it.message.is_empty() || it.message == it.reason { usual } else { &it.message },
+                    if step.message.is_empty() || step.message == step.reason { usual } else { &step.message },
                     kind,
                 ))
             });
             deletion.blockers.splice(..0, waits.flatten());
-            let is_done = |name| condition(&self.conditions, name).is_some_and(|it| it.status.is_some());
+            let is_done = |name| condition(&self.conditions, name).is_some_and(|condition| condition.status.is_some());
             machine.expected_by =
                 self.forced_at.filter(|_| !is_done("VolumesDetached") && !is_done("InstanceTerminating"));
             if let Some(name) = self.node.as_ref().filter(|_| !is_done("Drained")) {

@@ -42,6 +42,8 @@ pub(crate) static ADAPTER: Adapter = Adapter {
 fn hints(context: &HintContext<'_>) -> Vec<Hint> {
     let log = "kubectl logs -n \"${KARPENTER_NAMESPACE:-kube-system}\" -l app.kubernetes.io/name=karpenter --tail 200";
     let mut hints = context.look();
-    hints.extend((hints.len() < 2 && context.is_unexplained()).then(|| Hint::new("read Karpenter's log", log.into())));
+    if hints.len() < 2 && context.is_unexplained() {
+        hints.push(Hint::new("read Karpenter's log", log.into()));
+    }
     hints
 }

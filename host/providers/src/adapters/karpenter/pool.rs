@@ -35,20 +35,26 @@ pub(super) fn quantity(field: Field<'_>) -> Option<f64> {
 }
 
 pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
-    let (wanted, class) = (spec.get("template").get("spec"), spec.get("template").get("spec").get("nodeClassRef"));
+    let spec = object.body.get("spec");
+    let status = object.body.get("status");
+    let wanted = spec.get("template").get("spec");
+    let class = spec.get("template").get("spec").get("nodeClassRef");
     let mut template = Vec::from_iter(object.body.get("metadata").get("annotations").get(HASH).string()?);
     template.extend(class.get("name").string()?);
     let mut least_cpus = None;
     for rule in wanted.get("requirements").items()? {
-        let (key, values) = (rule.required("key")?, rule.get("values").words(None)?);
+        let key = rule.required("key")?;
+        let values = rule.get("values").words(None)?;
         let operator = rule.get("operator").text()?.unwrap_or_default();
         template.push(format!("{key} {operator} {}", values.join(",")));
-        let least =
-            values.iter().filter_map(|it| it.parse::<f64>().ok()).reduce(f64::min).filter(|_| key.ends_with("-cpu"));
+        let least = values
+            .iter()
+            .filter_map(|value| value.parse::<f64>().ok())
+            .reduce(f64::min)
+            .filter(|_| key.ends_with("-cpu"));
         least_cpus = match operator {
             "In" | "Gte" => least,
-            "Gt" => least.map(|it| it + 1.0),
+            "Gt" => least.map(|bound| bound + 1.0),
             _ => None,
         }
         .or(least_cpus);
@@ -79,6 +85,6 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
 
 impl Pool {
     pub fn class_kind(&self) -> Option<&str> {
-        self.class.as_ref().map(|it| &*it.kind)
+        self.class.as_ref().map(|class| &*class.kind)
     }
 }

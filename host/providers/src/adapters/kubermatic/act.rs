@@ -7,7 +7,7 @@ use unwedge_model::{
 
 use super::kinds::{HOME, VERSION};
 use super::osm::BUILT_FROM;
-use crate::adapter::{ProcedureRequest, kubectl, on, quote};
+use crate::adapter::{NoProcedure, ProcedureRequest, kubectl, object_ref, on, quote};
 use crate::adapters::machines::replace_machine;
 
 const OSM: &str = "operating-system-manager";
@@ -34,29 +34,25 @@ fn log_hint() -> Hint {
     Hint::new("read its log", format!("{} logs deployment/{OSM}", kubectl(Some(HOME))))
 }
 
-fn nudge(subject: &Subject, duty: StepKind) -> Result<Step, String> {
-    let op = Op::Patch {
-        object: ObjectRef::of(subject, VERSION)?,
-        mark: annotation("", NUDGE),
-        set: json!({}),
-        witness: None,
-    };
-    Ok(Step::doing(nudge_hint(subject), duty, op))
+fn nudge(subject: &Subject, kind: StepKind) -> Result<Step, NoProcedure> {
+    let op =
+        Op::Patch { object: object_ref(subject, VERSION)?, mark: annotation("", NUDGE), set: json!({}), witness: None };
+    Ok(Step::doing(nudge_hint(subject), kind, op))
 }
 
 /// It is not watched, so whichever Deployment has this name is meant.
-fn restart(pool: &Subject, duty: StepKind) -> Result<Step, String> {
-    let (object, witness) =
-        (ObjectRef::named("apps/v1", "deployments", HOME, OSM), Some(ObjectRef::of(pool, VERSION)?.into()));
+fn restart(pool: &Subject, kind: StepKind) -> Result<Step, NoProcedure> {
+    let object = ObjectRef::named("apps/v1", "deployments", HOME, OSM);
+    let witness = Some(object_ref(pool, VERSION)?.into());
     let op = Op::Patch { object, mark: annotation("/spec/template", "unwedge.dev/restart"), set: json!({}), witness };
-    Ok(Step::doing(Hint { about: format!("restart {OSM}"), ..restart_hint() }, duty, op))
+    Ok(Step::doing(Hint { about: format!("restart {OSM}"), ..restart_hint() }, kind, op))
 }
 
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new verb must not fall into another's steps")]
-pub(super) fn procedure(request: &ProcedureRequest<'_>) -> Result<Procedure, String> {
+pub(super) fn procedure(request: &ProcedureRequest<'_>) -> Result<Procedure, NoProcedure> {
     let ProcedureRequest { graph, target, verb, waits, .. } = *request;
     let pool = graph.upwards(target).find(|&index| graph[index].kind == Kind::Pool);
-    let pool = pool.ok_or("it belongs to no MachineDeployment");
+    let pool = pool.ok_or_else(|| NoProcedure::because("it belongs to no MachineDeployment"));
     let cleared = |within| Step::waiting("the finding to clear", Goal::Cleared, within);
     match verb {
         Verb::Nudge => {
@@ -77,16 +73,21 @@ pub(super) fn procedure(request: &ProcedureRequest<'_>) -> Result<Procedure, Str
 fn regenerate(
     &ProcedureRequest { graph, target, waits, may_restart, .. }: &ProcedureRequest<'_>,
     pool: SubjectIndex,
-) -> Result<Procedure, String> {
-    let (secret, mut steps) = (&graph[target], Vec::new());
+) -> Result<Procedure, NoProcedure> {
+    let secret = &graph[target];
+    let mut steps = Vec::new();
     let mut others = graph.children(pool, Kind::Prerequisite).iter().map(|&index| &graph[index]);
-    if let Some(lost) = others.find(|it| it.spec.role.as_deref() == Some("profile") && it.exists == Some(false)) {
-        return Err(format!("its profile {} is missing, so the secret could not be rebuilt", lost.name));
+    if let Some(lost) =
+        others.find(|other| other.spec.role.as_deref() == Some("profile") && other.exists == Some(false))
+    {
+        return Err(NoProcedure::because(format!(
+            "its profile {} is missing, so the secret could not be rebuilt",
+            lost.name
+        )));
     }
-    if secret.exists.ok_or("it is not known whether the secret exists")? {
+    if secret.exists.ok_or_else(|| NoProcedure::because("it is not known whether the secret exists"))? {
         let built_from = secret.spec.revisions.first().and_then(|revision| revision.actual.clone());
-        let object =
-            ObjectRef::of(secret, "v1")?.expecting(&annotation("", BUILT_FROM), built_from.unwrap_or_default());
+        let object = object_ref(secret, "v1")?.expecting(&annotation("", BUILT_FROM), built_from.unwrap_or_default());
         let hint = Hint::new("delete the stale secret", on(secret, "delete"));
         steps.push(Step::doing(hint, StepKind::Change, Op::Delete { object }));
     }

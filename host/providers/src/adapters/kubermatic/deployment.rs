@@ -14,20 +14,21 @@ pub(super) struct Deployment {
     pub template: Template,
     pub desired: u32,
     pub paused: bool,
-    pub report: Option<Report>,
+    pub report: Option<ReportedCounts>,
 }
 
 /// The controller's counts. It leaves a zero out, so an absent one is zero once any status has been written.
-pub(super) struct Report {
+pub(super) struct ReportedCounts {
     pub machines: u32,
     pub updated: u32,
     pub ready: u32,
 }
 
 pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
+    let spec = object.body.get("spec");
+    let status = object.body.get("status");
     let reported = |key| status.get(key).count().map(Option::unwrap_or_default);
-    let report = Report {
+    let report = ReportedCounts {
         machines: reported("replicas")?,
         updated: reported("updatedReplicas")?,
         ready: reported("readyReplicas")?.max(reported("availableReplicas")?),

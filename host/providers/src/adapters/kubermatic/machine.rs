@@ -1,5 +1,4 @@
 use jiff::{SignedDuration, Timestamp};
-use kinds::NODE;
 use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Counts, Fault, Gap, Hold, Id, Kind, Link, Moment, Shortfall, Subject, Verb};
 
@@ -8,15 +7,15 @@ use super::kinds::{DEPLOYMENT, MACHINE, PROVIDER, SET, meta};
 use super::set::Set;
 use super::template::Template;
 use crate::adapter::{
-    Claim, KnownTypes, Meta, NodeIdentity, Owner, PROVIDER_ID, ReadContext, Record, Resource, View, Wanted, condition,
-    conditions, hold, owner, terminal,
+    Claim, KnownTypes, Meta, NODE, NodeIdentity, Owner, PROVIDER_ID, ReadContext, Record, Resource, View, Wanted,
+    condition, conditions, hold, owner, terminal,
 };
 use crate::adapters::kubernetes::{Server, blockers_of, drain, faults_of, nodes_of};
 use crate::key::{IndexKey, index_key};
 
 /// After this, machine-controller by default deletes a machine with whatever Pods are left.
 const EVICTS_FOR: SignedDuration = SignedDuration::from_hours(2);
-const WITNESS: &str = "node of a kubermatic machine";
+const OWN_NODES: &str = "node of a kubermatic machine";
 
 pub(super) struct Machine {
     owner: Option<Owner>,
@@ -30,13 +29,15 @@ pub(super) struct Machine {
 }
 
 pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
+    let spec = object.body.get("spec");
+    let status = object.body.get("status");
     let meta = meta(&MACHINE, object.body)?;
     let machine = Machine {
         owner: owner(object.body, &[SET.kind])?,
         template: Template::read(spec, context.credentials)?,
         node: status.get("nodeRef").get("name").string()?,
-        was_ready: condition(&conditions(status.get("conditions"))?, "Ready").is_some_and(|it| it.status == Some(true)),
+        was_ready: condition(&conditions(status.get("conditions"))?, "Ready")
+            .is_some_and(|condition| condition.status == Some(true)),
         has_instance: status.get("addresses").items()?.next().is_some() || spec.get("providerID").text()?.is_some(),
         server: Server::read(&meta, spec.get("providerID"), status.get("addresses"))?,
         failure: terminal(status.get("errorReason").string()?, status.get("errorMessage").string()?),
@@ -47,7 +48,7 @@ pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<
 pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &View<'_>) -> Option<Claim> {
     let (meta, machine) = view.find::<Machine>(index_key(("machine with node", &*node.name))).next()?;
     let region = machine.template.region();
-    Some(Claim { provider: PROVIDER, parent: id(meta, view), cluster: None, region, witness: index_key(WITNESS) })
+    Some(Claim { provider: PROVIDER, parent: id(meta, view), cluster: None, region, listed_key: index_key(OWN_NODES) })
 }
 
 fn id(meta: &Meta, view: &View<'_>) -> Id {
@@ -110,11 +111,11 @@ impl Machine {
         let node = nodes_of(&id, view).next();
         let is_gone = || {
             let listing = view.listing(&NODE, None, "");
-            let is_borne_out =
+            let has_other_evidence =
                 || self.deployment(meta, view).is_some_and(|(_, deployment)| deployment.reports_unready());
             listing.is_declared_complete()
                 || view.saw_deleted(&NODE, "", self.node.as_deref())
-                || (listing.is_complete_given(index_key(WITNESS)) && is_borne_out())
+                || (listing.is_complete_given(index_key(OWN_NODES)) && has_other_evidence())
         };
         let (registered, ready, since) = match node {
             Some((node_meta, node)) => {
@@ -130,10 +131,12 @@ impl Machine {
         let mut faults = if ready == Some(0) { faults_of(meta, view) } else { Vec::new() };
         faults.sort_by_key(|fault| fault.at);
         // A machine that has its Node has got past all that its controller warned of.
-        if let Some(complaint) = node.and_then(|(_, node)| node.complaint()) {
-            faults = vec![complaint];
+        if let Some(unready_fault) = node.and_then(|(_, node)| node.unready_fault()) {
+            faults = vec![unready_fault];
         }
-        faults.extend(self.node.is_none().then(|| self.server.unlinked(meta, true, view)).flatten());
+        if self.node.is_none() {
+            faults.extend(self.server.unlinked(meta, true, view));
+        }
         faults.extend(self.failure.clone());
         let mut faults = self.template.classify(faults, view);
         let revision = self.set(meta, view).and_then(|set| set.revision.as_deref());
@@ -177,11 +180,13 @@ impl Resource for Machine {
             has_served: member.has_served,
             last_joined: member.joined,
             faults: member.faults,
-            gaps: member.counts.ready.is_none().then(|| nodes_gap(view)).into_iter().collect(),
+            gaps: if member.counts.ready.is_none() { vec![nodes_gap(view)] } else { Vec::new() },
             ..meta.subject(member.id, PROVIDER, Kind::Machine)
         };
         self.template.apply(&mut machine);
-        machine.deletion.iter_mut().for_each(|deletion| deletion.blockers.extend(blockers_of(meta, view)));
+        if let Some(deletion) = &mut machine.deletion {
+            deletion.blockers.extend(blockers_of(meta, view));
+        }
         machine.note("revision", member.revision);
         machine.note(PROVIDER_ID, self.server.id.as_ref().filter(|_| machine.shortfall.is_some()));
         // machine-controller itself deletes a machine whose instance has not joined by then.
@@ -190,7 +195,9 @@ impl Resource for Machine {
         machine.verbs = if self.set(meta, view).is_some() { &[Verb::Nudge, Verb::Replace] } else { &[Verb::Nudge] };
         if let Some((parent, deployment)) = self.deployment(meta, view) {
             machine.parent = Some(view.id(PROVIDER, Kind::Pool, &parent.namespace, &parent.name));
-            deployment.holds(parent).for_each(|inherited: Hold| hold(&mut machine, inherited, true));
+            for inherited in deployment.holds(parent) {
+                hold(&mut machine, inherited, true);
+            }
             hold(&mut machine, Hold::PoolPaused, deployment.paused);
         }
         // Its controller evicts nothing from a Node that is not ready, and warns only of what comes after the drain.

@@ -55,13 +55,17 @@ pub(crate) static ADAPTER: Adapter = Adapter {
 fn hints(context: &HintContext<'_>) -> Vec<Hint> {
     let subject = context.subject;
     let secrets: Vec<_> =
-        context.proposed("regenerate").filter(|(_, it)| it.verbs.contains(&Verb::Regenerate)).collect();
+        context.proposed("regenerate").filter(|(_, secret)| secret.verbs.contains(&Verb::Regenerate)).collect();
     let wakes = !secrets.is_empty() || context.proposed("nudge").next().is_some();
     let existing = secrets.iter().filter(|(_, secret)| secret.exists == Some(true));
     let mut hints: Vec<_> =
         existing.map(|(_, secret)| Hint::new("delete the stale secret", on(secret, "delete"))).collect();
-    hints.extend(wakes.then(|| act::nudge_hint(subject)));
-    hints.extend(context.proposed("restart").next().map(|_| act::restart_hint()));
+    if wakes {
+        hints.push(act::nudge_hint(subject));
+    }
+    if context.proposed("restart").next().is_some() {
+        hints.push(act::restart_hint());
+    }
     if subject.kind == Kind::Pool && !hints.is_empty() {
         hints
     } else if context.end().kind == Kind::Prerequisite || context.end().kind == Kind::Node {

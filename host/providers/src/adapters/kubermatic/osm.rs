@@ -76,7 +76,7 @@ pub(super) fn prerequisites(
     let Some(name) = &deployment.profile else { return Vec::new() };
     let owner = PrerequisiteBuilder { meta, deployment, pool, members, view };
     let (profile, version) = owner.profile(name);
-    // A current config beside an old secret is the very fault, so the config will do for a profile not supplied.
+    // If the profile was not supplied, the config's version stands in: an old secret beside a current config is stale.
     let config = view.only::<BuildInfo>(index_key(("osm config", &*owner.derived("config"))));
     let version = version.or_else(|| config?.1.profile_version.clone());
     let secrets = [
@@ -129,17 +129,18 @@ impl PrerequisiteBuilder<'_, '_> {
     fn waiting(&self, waits: impl Fn(&Member<'_>) -> bool) -> Vec<Link> {
         self.members
             .iter()
-            .filter(|it| waits(it))
-            .map(|it| Link { relation: "waiting".into(), to: it.id.clone() })
+            .filter(|member| waits(member))
+            .map(|member| Link { relation: "waiting".into(), to: member.id.clone() })
             .collect()
     }
 
     fn profile(&self, name: &str) -> (Subject, Option<String>) {
         let namespace = self.deployment.profile_namespace.as_deref();
         // Without the annotation it is in OSM's own namespace, which is a flag that no object shows.
-        let anywhere = || namespace.is_none().then(|| self.view.only(index_key(("osm profile", name)))).flatten();
+        let anywhere = || if namespace.is_none() { self.view.only(index_key(("osm profile", name))) } else { None };
         let found = self.view.get::<Profile>(&PROFILE, namespace.unwrap_or(HOME), name).or_else(anywhere);
-        let mut profile = self.prerequisite("profile", &PROFILE, namespace.unwrap_or(HOME), name, found.map(|it| it.0));
+        let mut profile =
+            self.prerequisite("profile", &PROFILE, namespace.unwrap_or(HOME), name, found.map(|(meta, _)| meta));
         // Deployments share a profile, and each has its own view of it.
         profile.id =
             self.view.id(PROVIDER, Kind::Prerequisite, &self.meta.namespace, &format!("{}/{name}", self.meta.name));
@@ -150,7 +151,7 @@ impl PrerequisiteBuilder<'_, '_> {
         let name = self.derived(&format!("{purpose}-config"));
         let found = self.view.get::<Secret>(&SECRET, SECRETS_NAMESPACE, &name);
         let role = format!("{purpose}-secret");
-        let mut secret = self.prerequisite(&role, &SECRET, SECRETS_NAMESPACE, &name, found.map(|it| it.0));
+        let mut secret = self.prerequisite(&role, &SECRET, SECRETS_NAMESPACE, &name, found.map(|(meta, _)| meta));
         secret.verbs = &[Verb::Nudge, Verb::Restart, Verb::Regenerate];
         let wanted = &self.deployment.revision;
         if let Some((_, object)) = found {
@@ -170,36 +171,41 @@ impl PrerequisiteBuilder<'_, '_> {
         }
         secret.spec.wanted_since = self.deployment.revised(self.meta, self.view);
         // A machine of an older set wants that set's revision, which no new secret will give it.
-        secret.links = self.waiting(|it| needs(it) && it.revision.is_none_or(|own| Some(own) == wanted.as_deref()));
-        // Whoever fetches by name takes the deployment's own. A machine that has no server yet bears out its bootstrap secret.
-        let is_own =
-            |it: &Meta| ["bootstrap-config", "provisioning-config"].iter().any(|end| it.name == self.derived(end));
-        let is_borne_out = || {
+        secret.links =
+            self.waiting(|machine| needs(machine) && machine.revision.is_none_or(|own| Some(own) == wanted.as_deref()));
+        // An input that was fetched by name has only this deployment's Secrets, so their absence needs more evidence. A
+        // machine that has no server yet is evidence that the bootstrap secret is missing.
+        let is_own = |other: &Meta| {
+            ["bootstrap-config", "provisioning-config"].iter().any(|end| other.name == self.derived(end))
+        };
+        let has_other_evidence = || {
             self.view.listing(&SECRET, None, SECRETS_NAMESPACE).is_declared_complete()
                 || self.view.saw_deleted(&SECRET, SECRETS_NAMESPACE, Some(&secret.name))
                 || (purpose == "bootstrap" && !secret.links.is_empty())
                 || self.view.find::<Secret>(type_key(&SECRET, SECRETS_NAMESPACE)).any(|(meta, _)| !is_own(meta))
         };
-        if secret.exists == Some(false) && !is_borne_out() {
+        if secret.exists == Some(false) && !has_other_evidence() {
             secret.exists = None;
         }
         let may_wait = self.pool.counts.ready < self.pool.counts.owed();
         secret.gaps.extend(machines_gap("waiting", self.meta, self.view).filter(|_| may_wait));
-        secret.gaps.extend(secret.exists.is_none().then(|| Gap {
-            fact: "exists",
-            message: format!(
-                "The Secrets in {SECRETS_NAMESPACE} were not listed. {}",
-                self.view.listing(&SECRET, None, SECRETS_NAMESPACE).advice()
-            ),
-            command: Some(format!("kubectl -n {SECRETS_NAMESPACE} get secrets -o yaml")),
-        }));
+        if secret.exists.is_none() {
+            secret.gaps.push(Gap {
+                fact: "exists",
+                message: format!(
+                    "The Secrets in {SECRETS_NAMESPACE} were not listed. {}",
+                    self.view.listing(&SECRET, None, SECRETS_NAMESPACE).advice()
+                ),
+                command: Some(format!("kubectl -n {SECRETS_NAMESPACE} get secrets -o yaml")),
+            });
+        }
         secret
     }
 
     /// The token that lasts longest. One without an expiry lasts for ever.
     fn token(&self) -> Option<Subject> {
         // Where both are too long for a label, OSM leaves the namespace out.
-        let both = Some(format!("{}-{}", self.meta.namespace, self.meta.name)).filter(|it| it.len() < 63);
+        let both = Some(format!("{}-{}", self.meta.namespace, self.meta.name)).filter(|label| label.len() < 63);
         let tokens =
             self.view.find::<Secret>(secret_label_key(TOKEN_LABEL, both.as_deref().unwrap_or(&self.meta.name)));
         let Some((meta, secret)) = tokens.max_by_key(|(_, token)| (token.expires.is_none(), token.expires)) else {
@@ -211,21 +217,22 @@ impl PrerequisiteBuilder<'_, '_> {
                 &self.meta.namespace,
                 &format!("{}/bootstrap-token", self.meta.name),
             );
-            let waits = |it: &Member<'_>| it.counts.launched == Some(1) && !it.has_registered && !it.has_served;
+            let waits =
+                |member: &Member<'_>| member.counts.launched == Some(1) && !member.has_registered && !member.has_served;
             gone.links = self.waiting(waits);
             if !self.view.listing(&SECRET, None, HOME).is_declared_complete() {
                 // It may only not have been fetched, unless a machine has failed to join in all the time that it has.
                 let began = self
                     .members
                     .iter()
-                    .filter(|it| waits(it))
-                    .filter_map(|it| it.shortfall?.since)
-                    .map(|it| it.at)
+                    .filter(|member| waits(member))
+                    .filter_map(|machine| machine.shortfall?.since)
+                    .map(|since| since.at)
                     .min();
                 let overdue = began.and_then(|at| at.checked_add(self.view.settings.join_timeout).ok());
                 gone.spec.wanted_since = overdue.map(Moment::reported);
             }
-            return Some(gone).filter(|it| it.exists == Some(false) && !it.links.is_empty());
+            return Some(gone).filter(|token| token.exists == Some(false) && !token.links.is_empty());
         };
         let mut token = self.prerequisite("bootstrap-token", &SECRET, &meta.namespace, &meta.name, Some(meta));
         token.spec.expires = secret.expires;

@@ -1,13 +1,12 @@
 //! Builds a MachineDeployment's subject from its machines and its sets.
 
-use kinds::NODE;
 use unwedge_model::{Counts, Gap, Hold, Kind, Link, Shortfall, Subject, Verb};
 
 use super::deployment::{Deployment, machines_gap};
 use super::kinds::{PROVIDER, SET};
 use super::machine::Member;
 use super::{machine, osm, set};
-use crate::adapter::{FAULTS_KEPT, Meta, Resource, View, count, inherit_errors, prerequisite, type_key};
+use crate::adapter::{FAULTS_KEPT, Meta, NODE, Resource, View, count, inherit_errors, prerequisite, type_key};
 use crate::adapters::kubernetes::recent_faults;
 use crate::adapters::machines::{CURRENT_READY, pause};
 
@@ -19,22 +18,23 @@ impl Deployment {
         let has_all =
             unlisted.is_none() && self.report.as_ref().is_none_or(|report| report.machines <= count(members.iter()));
         let sum = |stage: fn(&Counts) -> Option<u32>| {
-            members.iter().map(|it| stage(&it.counts)).sum::<Option<u32>>().filter(|_| has_all)
+            members.iter().map(|machine| stage(&machine.counts)).sum::<Option<u32>>().filter(|_| has_all)
         };
-        let counts = Counts { launched: sum(|it| it.launched), registered: sum(|it| it.registered), ..asked };
+        let counts =
+            Counts { launched: sum(|counts| counts.launched), registered: sum(|counts| counts.registered), ..asked };
         let no_nodes = || view.listing(&NODE, None, "").is_complete() && !view.any(type_key(&NODE, ""));
         let reported = self.report.as_ref().map(|report| report.ready);
-        let ready = sum(|it| it.ready).or(reported).or_else(|| no_nodes().then_some(0));
+        let ready = sum(|counts| counts.ready).or(reported).or_else(|| no_nodes().then_some(0));
         (Counts { ready, ..counts }, ready.is_none().then(|| unlisted.unwrap_or_else(|| machine::nodes_gap(view))))
     }
 
     /// Its current set, if that lacks machines and its controller says why. A refused machine leaves no other trace.
     fn failing_set(&self, meta: &Meta, pool: &mut Subject, members: &[Member<'_>], view: &View<'_>) -> Option<Subject> {
-        let made = members.iter().filter(|it| it.revision == self.revision.as_deref());
+        let made = members.iter().filter(|machine| machine.revision == self.revision.as_deref());
         let own = set::current(meta, self.revision.as_deref(), view).filter(|_| count(made) < self.desired)?;
         let mut faults = self.template.classify(recent_faults(own, &[], view), view);
         let newest = machine::newest(meta, view);
-        faults.retain(|it| it.repeated > newest);
+        faults.retain(|fault| fault.repeated > newest);
         if faults.is_empty() {
             return None;
         }
@@ -49,8 +49,8 @@ impl Deployment {
     fn shortfall(&self, meta: &Meta, pool: &Subject, members: &[Member<'_>], view: &View<'_>) -> Option<Shortfall> {
         // A rollout adds its new machine first, so it can stall while the old ones keep the count full.
         let is_surging = pool.holds.contains(&Hold::Rollout)
-            && members.iter().any(|it| !it.has_registered && it.revision == self.revision.as_deref());
-        let earliest = members.iter().filter_map(|it| it.shortfall?.since).min_by_key(|since| since.at);
+            && members.iter().any(|machine| !machine.has_registered && machine.revision == self.revision.as_deref());
+        let earliest = members.iter().filter_map(|machine| machine.shortfall?.since).min_by_key(|since| since.at);
         let has_nothing = members.is_empty() && pool.counts.ready == Some(0);
         let since = if has_nothing { self.revised(meta, view) } else { earliest };
         (pool.counts.is_short() || is_surging).then(|| Shortfall::since(since))
@@ -61,8 +61,11 @@ impl Resource for Deployment {
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let members = machine::members(meta, view);
         let (counts, gap) = self.count(meta, &members, view);
-        let mut faults: Vec<_> =
-            members.iter().filter(|it| it.counts.ready != Some(1)).flat_map(|it| &it.faults).collect();
+        let mut faults: Vec<_> = members
+            .iter()
+            .filter(|machine| machine.counts.ready != Some(1))
+            .flat_map(|member| &member.faults)
+            .collect();
         faults.sort_by_key(|fault| (fault.at.is_none(), fault.at));
         let mut pool = Subject {
             counts,
@@ -76,14 +79,18 @@ impl Resource for Deployment {
         };
         self.template.apply(&mut pool);
         pool.note("revision", self.revision.as_ref());
-        let current = members.iter().filter(|it| it.counts.ready == Some(1) && it.revision == self.revision.as_deref());
+        let current = members
+            .iter()
+            .filter(|machine| machine.counts.ready == Some(1) && machine.revision == self.revision.as_deref());
         pool.note(CURRENT_READY, Some(current.count()));
         pool.shortfall = self.shortfall(meta, &pool, &members, view);
-        let telling = members.iter().find(|it| it.counts.ready != Some(1) && !it.faults.is_empty());
-        telling.into_iter().for_each(|machine| pool.link(Link::NEEDS, &machine.id));
+        let informative = members.iter().find(|machine| machine.counts.ready != Some(1) && !machine.faults.is_empty());
+        if let Some(machine) = informative {
+            pool.link(Link::NEEDS, &machine.id);
+        }
         let set = self.failing_set(meta, &mut pool, &members, view);
         if self.paused {
-            pause(&mut pool, members.iter().any(|it| it.shortfall.is_some()));
+            pause(&mut pool, members.iter().any(|machine| machine.shortfall.is_some()));
         }
         let mut subjects = osm::prerequisites(meta, self, &pool, &members, view);
         subjects.extend(set);

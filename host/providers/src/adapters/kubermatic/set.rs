@@ -27,7 +27,7 @@ pub(super) fn at_revision<'a>(deployment: &Meta, revision: &str, view: &View<'a>
 pub(super) fn current<'a>(deployment: &Meta, revision: Option<&str>, view: &View<'a>) -> Option<&'a Meta> {
     let sets =
         || view.find::<Set>(index_key(("set of", &*deployment.namespace, &*deployment.name))).map(|(meta, _)| meta);
-    revision.and_then(|it| at_revision(deployment, it, view)).or_else(|| sets().max_by_key(|meta| meta.created))
+    revision.and_then(|wanted| at_revision(deployment, wanted, view)).or_else(|| sets().max_by_key(|meta| meta.created))
 }
 
 impl Resource for Set {

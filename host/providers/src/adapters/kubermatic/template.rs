@@ -49,7 +49,8 @@ impl Template {
     }
 
     pub fn apply(&self, subject: &mut Subject) {
-        (subject.region, subject.spec) = (self.region(), self.spec.clone().into());
+        subject.region = self.region();
+        subject.spec = self.spec.clone().into();
         subject.note("cloud", self.cloud.as_ref());
     }
 }

@@ -33,30 +33,31 @@ struct Budget {
 }
 
 pub(super) fn read_pod(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (annotations, phase) =
-        (object.body.get("metadata").get("annotations"), object.body.get("status").get("phase").string()?);
+    let annotations = object.body.get("metadata").get("annotations");
+    let phase = object.body.get("status").get("phase").string()?;
     let Some(node) = object.body.get("spec").get("nodeName").string()? else { return Ok(None) };
     // A drain leaves these alone.
     if is(&phase, "Succeeded") || is(&phase, "Failed") || owner(object.body, &["DaemonSet", "Node"])?.is_some() {
         return Ok(None);
     }
     let wish = annotations.get(DO_NOT_DISRUPT).lowercase()?;
-    let length = wish.as_ref().and_then(|it| it.parse::<SignedDuration>().ok());
+    let length = wish.as_ref().and_then(|wish| wish.parse::<SignedDuration>().ok());
     let pinned_until = length
         .zip(object.body.get("status").get("startTime").time()?)
         .and_then(|(length, start)| start.checked_add(length).ok());
     let mut ignores_karpenter = false;
-    for it in object.body.get("spec").get("tolerations").items()? {
-        let is_for_any = is(&it.get("operator").string()?, "Exists");
-        let fits = it.get("key").text()?.map_or(is_for_any, |key| key == "karpenter.sh/disrupted");
-        ignores_karpenter |= fits && it.get("effect").text()?.is_none_or(|effect| effect == "NoSchedule");
+    for toleration in object.body.get("spec").get("tolerations").items()? {
+        let is_for_any = is(&toleration.get("operator").string()?, "Exists");
+        let fits = toleration.get("key").text()?.map_or(is_for_any, |key| key == "karpenter.sh/disrupted");
+        ignores_karpenter |= fits && toleration.get("effect").text()?.is_none_or(|effect| effect == "NoSchedule");
     }
     let is_pinned = is(&wish, "true") || length.is_some();
     Ok(Meta::read(&POD, object.body)?.with(Pod { node, is_pinned, pinned_until, ignores_karpenter }))
 }
 
 pub(super) fn read_budget(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (selector, status) = (object.body.get("spec").get("selector"), object.body.get("status"));
+    let selector = object.body.get("spec").get("selector");
+    let status = object.body.get("status");
     let budget = Budget {
         selector: selector.is_present().then(|| Selector::read(selector)).transpose()?,
         allowed: status.get("disruptionsAllowed").count()?,
@@ -81,9 +82,9 @@ impl Resource for Budget {}
 impl Pod {
     /// The budgets that keep it from being evicted. The API refuses to evict a Pod that two select.
     fn budgets<'a>(meta: &Meta, view: &View<'a>) -> Vec<(&'a Meta, Fault)> {
-        let selects = |budget: &Budget| budget.selector.as_ref().is_some_and(|it| it.selects(&meta.labels));
+        let selects = |budget: &Budget| budget.selector.as_ref().is_some_and(|selector| selector.selects(&meta.labels));
         let near = view.find::<Budget>(type_key(&BUDGET, &meta.namespace));
-        let selecting: Vec<_> = near.filter(|(own, it)| own.origin == meta.origin && selects(it)).collect();
+        let selecting: Vec<_> = near.filter(|(own, budget)| own.origin == meta.origin && selects(budget)).collect();
         let pod = format!("Pod {}/{}", meta.namespace, meta.name);
         let why = |Budget { allowed, healthy, needed, .. }: &Budget| match (&selecting[..], allowed) {
             _ if meta.deleted.is_some() => None,
@@ -106,7 +107,7 @@ impl Pod {
 pub(crate) fn drain(owner: &mut Subject, origin: Option<&str>, node: &str, view: &View<'_>) -> Vec<Subject> {
     owner.note(DRAINING, Some(node));
     let mut listings = [&POD, &BUDGET].into_iter().map(|of| view.listing(of, origin, ""));
-    owner.gaps.extend(listings.find(|it| it.is_declared() && !it.is_complete()).map(|listing| Gap {
+    owner.gaps.extend(listings.find(|listing| listing.is_declared() && !listing.is_complete()).map(|listing| Gap {
         fact: "pods",
         message: format!("What holds up its drain was not seen. {}", listing.advice_on_link()),
         command: None,
@@ -121,7 +122,8 @@ pub(crate) fn drain(owner: &mut Subject, origin: Option<&str>, node: &str, view:
     let last_grace =
         evicted().filter_map(|(meta, pod)| meta.deleted.or(pod.pinned_until.filter(|_| is_karpenters))).max();
     owner.expected_by = owner.expected_by.max(last_grace);
-    let (mut subjects, mut blockers) = (Vec::new(), Vec::new());
+    let mut subjects = Vec::new();
+    let mut blockers = Vec::new();
     for (meta, is_pinned, budgets) in pods.into_iter().take(MOST_PODS) {
         // Its own deletion is judged as a part of the drain, and not by itself.
         let mut pod = Subject {
@@ -136,7 +138,9 @@ pub(crate) fn drain(owner: &mut Subject, origin: Option<&str>, node: &str, view:
             ([], None) => None,
             (all, _) => Some(fault("PodHasFinalizer", &format!("It has the finalizer {}.", all.join(", ")), None)),
         });
-        blockers.extend((!pod.faults.is_empty()).then(|| Blocker::new("pod", &name)));
+        if !pod.faults.is_empty() {
+            blockers.push(Blocker::new("pod", &name));
+        }
         for (meta, why) in budgets {
             let mut budget = prerequisite(&pod, "disruption-budget", BUDGET.kind, &meta.name, Some(meta), view);
             budget.faults.push(why);
@@ -148,6 +152,8 @@ pub(crate) fn drain(owner: &mut Subject, origin: Option<&str>, node: &str, view:
         owner.link(Link::BLOCKED_BY, &pod.id);
         subjects.push(pod);
     }
-    owner.deletion.iter_mut().for_each(|deletion| _ = deletion.blockers.splice(..0, blockers.clone()));
+    if let Some(deletion) = &mut owner.deletion {
+        deletion.blockers.splice(..0, blockers);
+    }
     subjects
 }

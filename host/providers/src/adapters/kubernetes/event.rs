@@ -105,21 +105,26 @@ pub(crate) fn faults_of(object: &Meta, view: &View<'_>) -> Vec<Fault> {
 /// The warnings that still hold, the latest first. An Event outlives its cause by an hour, so one counts only if it
 /// was last given after the object's last step forward, or after its deletion began.
 pub(crate) fn recent_faults(object: &Meta, conditions: &[Condition], view: &View<'_>) -> Vec<Fault> {
-    let advanced = conditions.iter().filter(|it| it.status == Some(true)).filter_map(|it| it.since).max();
+    let advanced = conditions
+        .iter()
+        .filter(|condition| condition.status == Some(true))
+        .filter_map(|condition| condition.since)
+        .max();
     let from = object.deleted.or(advanced);
     // A write that lost a race is tried again at once.
-    let holds = |it: &&Event| {
-        it.latest().is_none_or(|at| Some(at) >= from) && !it.message.contains("the object has been modified")
+    let holds = |event: &&Event| {
+        event.latest().is_none_or(|at| Some(at) >= from) && !event.message.contains("the object has been modified")
     };
     let mut events: Vec<_> = events_of(object, view).filter(holds).collect();
-    events.sort_by_key(|it| std::cmp::Reverse(it.latest()));
+    events.sort_by_key(|event| std::cmp::Reverse(event.latest()));
     events.into_iter().take(FAULTS_KEPT).map(Event::fault).collect()
 }
 
 /// The last warning since its deletion began.
 pub(crate) fn blockers_of(object: &Meta, view: &View<'_>) -> Vec<Blocker> {
-    let last = events_of(object, view).filter(|it| it.latest() >= object.deleted).max_by_key(|it| it.latest());
-    last.map(|it| Blocker::all_in(&it.message, "other")).unwrap_or_default()
+    let last =
+        events_of(object, view).filter(|event| event.latest() >= object.deleted).max_by_key(|event| event.latest());
+    last.map(|event| Blocker::all_in(&event.message, "other")).unwrap_or_default()
 }
 
 /// The warnings about an object and about those of a type whose names were generated from its own, whether or not they

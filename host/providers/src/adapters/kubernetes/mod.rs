@@ -9,14 +9,13 @@ mod server;
 
 pub(crate) use drain::drain;
 pub(crate) use event::{blockers_of, faults_of, faults_of_family, recent_faults};
-use kinds::NODE;
 use node::PROVIDER;
 pub(crate) use node::{Members, Node, nodes_of, unclaimed};
 pub(crate) use secret::{Secret, secret_label_key};
 pub(crate) use selector::Selector;
 pub(crate) use server::{Server, UNLINKED};
 
-use crate::adapter::{Adapter, BUDGET, EVENT, POD, Reader, ResourceType, SECRET, Watch};
+use crate::adapter::{Adapter, BUDGET, EVENT, NODE, POD, Reader, ResourceType, SECRET, Watch};
 
 static NEWER_EVENT: ResourceType = ResourceType::new("events.k8s.io", "Event", "events.events.k8s.io");
 

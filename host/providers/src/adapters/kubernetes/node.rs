@@ -1,7 +1,6 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use kinds::NODE;
 use unwedge_input::{Diagnostic, Field, Object};
 use unwedge_model::{
     Blocker, Condition, Conditions, Counts, Fault, Kind, Moment, Shortfall, Subject, Text, lookup, text,
@@ -10,15 +9,15 @@ use unwedge_model::{
 use super::drain::drain;
 use super::event::faults_of;
 use crate::adapter::{
-    Claim, KnownTypes, Meta, NodeIdentity, ReadContext, Record, Resource, View, Wanted, condition, conditions, fault,
-    is,
+    Claim, KnownTypes, Meta, NODE, NodeIdentity, ReadContext, Record, Resource, View, Wanted, condition, conditions,
+    fault, is,
 };
 use crate::key::{IndexKey, index_key};
 
 /// The provider of the Nodes that no other claims.
 pub(super) const PROVIDER: &str = "kubernetes";
 
-/// The tag on the workers from one cluster, or from none that is named, that no provider claims.
+/// The key of the workers from one cluster, or from none that is named, that no provider claims.
 pub(crate) fn unclaimed(origin: Option<&str>) -> IndexKey {
     index_key(("unclaimed node", origin))
 }
@@ -40,13 +39,15 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
     let status = object.body.get("status");
     let mut conditions = conditions(status.get("conditions"))?;
     // A healthy condition's message says nothing, a hundred thousand times.
-    for healthy in
-        Arc::make_mut(&mut conditions).iter_mut().filter(|it| it.status == Some(it.name.eq_ignore_ascii_case("Ready")))
+    for healthy in Arc::make_mut(&mut conditions)
+        .iter_mut()
+        .filter(|condition| condition.status == Some(condition.name.eq_ignore_ascii_case("Ready")))
     {
         healthy.message = Text::new();
     }
     let info = status.get("nodeInfo");
-    let (version, image) = (info.get("kubeletVersion").text()?.map(text), info.get("osImage").text()?.map(text));
+    let version = info.get("kubeletVersion").text()?.map(text);
+    let image = info.get("osImage").text()?.map(text);
     let meta = Meta { namespace: String::new(), ..Meta::read(&NODE, object.body)? };
     let provider_id = object.body.get("spec").get("providerID").string()?;
     let cluster = object.body.get("metadata").get("annotations").get("cluster.x-k8s.io/cluster-name").string()?;
@@ -73,8 +74,9 @@ impl Node {
     }
 
     /// Why it is not ready, in the words of its kubelet or of the node controller.
-    pub fn complaint(&self) -> Option<Fault> {
-        let unready = self.readiness().filter(|it| it.status != Some(true) && !it.message.is_empty())?;
+    pub fn unready_fault(&self) -> Option<Fault> {
+        let unready =
+            self.readiness().filter(|condition| condition.status != Some(true) && !condition.message.is_empty())?;
         Some(fault(&unready.reason, &unready.message, unready.since))
     }
 
@@ -122,7 +124,7 @@ impl Members {
 impl Resource for Node {
     fn keys(&self, meta: &Meta) -> Vec<IndexKey> {
         let name = host_key(&meta.name);
-        let addresses = self.addresses.iter().copied().filter(|it| *it != name);
+        let addresses = self.addresses.iter().copied().filter(|address| *address != name);
         addresses.chain([name]).chain(self.provider_id.as_deref().map(instance_key)).collect()
     }
 
@@ -130,8 +132,8 @@ impl Resource for Node {
         match self.claim(meta, view) {
             Some(claim) => {
                 let ready =
-                    (self.is_ready() || self.stopped(meta).is_some()).then(|| index_key(("ready", claim.witness)));
-                [index_key(("node of", &*claim.parent)), claim.witness].into_iter().chain(ready).collect()
+                    (self.is_ready() || self.stopped(meta).is_some()).then(|| index_key(("ready", claim.listed_key)));
+                [index_key(("node of", &*claim.parent)), claim.listed_key].into_iter().chain(ready).collect()
             }
             None if meta.is_control_plane() => Vec::new(),
             None => vec![unclaimed(meta.origin.as_deref())],
@@ -145,7 +147,8 @@ impl Resource for Node {
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let claim = self.claim(meta, view);
         let provider = claim.as_ref().map_or(PROVIDER, |claim| claim.provider);
-        let (parent, cluster, region) = claim.map_or((None, None, None), |it| (Some(it.parent), it.cluster, it.region));
+        let (parent, cluster, region) =
+            claim.map_or((None, None, None), |claim| (Some(claim.parent), claim.cluster, claim.region));
         let id = view.id(
             provider,
             Kind::Node,
@@ -153,7 +156,8 @@ impl Resource for Node {
             &meta.name,
         );
         let label = |key| lookup(&meta.labels, key).map(str::to_owned);
-        let (one, ready) = (Some(1), self.is_ready());
+        let one = Some(1);
+        let ready = self.is_ready();
         let mut node = Subject {
             parent,
             cluster,
@@ -167,20 +171,22 @@ impl Resource for Node {
         };
         node.spec.machine_type = label("node.kubernetes.io/instance-type");
         node.spec.zones = label("topology.kubernetes.io/zone").into_iter().collect();
-        node.spec.versions.extend(self.version.iter().map(|it| ("kubernetes".into(), it.to_string())));
+        node.spec.versions.extend(self.version.iter().map(|version| ("kubernetes".into(), version.to_string())));
         node.spec.image = self.image.as_deref().map(Into::into);
         if let Some(deletion) = &mut node.deletion {
-            let told = faults_of(meta, view).into_iter().filter(|it| is(&it.code, "FailedDraining"));
+            let stated = faults_of(meta, view).into_iter().filter(|fault| is(&fault.code, "FailedDraining"));
             // A count of the pods that are left comes later than the word on the budget that holds them.
-            let each = told.map(|it| (Blocker::all_in(&it.message, "pod"), it.at));
-            let best = each.max_by_key(|(all, at)| (all.iter().any(|it| it.kind != "pod"), *at));
-            deletion.blockers.splice(..0, best.into_iter().flat_map(|it| it.0));
+            let each = stated.map(|warning| (Blocker::all_in(&warning.message, "pod"), warning.at));
+            let best = each.max_by_key(|(all, at)| (all.iter().any(|blocker| blocker.kind != "pod"), *at));
+            deletion.blockers.splice(..0, best.into_iter().flat_map(|(blockers, _)| blockers));
         }
-        node.faults.extend(self.complaint());
+        node.faults.extend(self.unready_fault());
         // A machine that is being deleted speaks for the Pods on its Node.
         let is_alone = node.deletion.is_some() && node.parent.is_none();
-        let pods = is_alone.then(|| drain(&mut node, meta.origin.as_deref(), &meta.name, view));
-        pods.into_iter().flatten().chain([node]).collect()
+        let mut subjects =
+            if is_alone { drain(&mut node, meta.origin.as_deref(), &meta.name, view) } else { Vec::new() };
+        subjects.push(node);
+        subjects
     }
 }
 
@@ -193,11 +199,11 @@ pub(super) fn instance_key(provider_id: &str) -> IndexKey {
     ))
 }
 
-/// The tags of the addresses that belong to one server alone.
+/// The keys of the addresses that belong to one server alone.
 pub(super) fn address_keys(list: Field<'_>) -> Result<Vec<IndexKey>, Diagnostic> {
     let mut all = Vec::new();
     for address in list.items()? {
-        if address.get("type").text()?.is_some_and(|it| ["Hostname", "InternalDNS", "InternalIP"].contains(&it)) {
+        if address.get("type").text()?.is_some_and(|kind| ["Hostname", "InternalDNS", "InternalIP"].contains(&kind)) {
             all.extend(address.get("address").text()?.map(host_key));
         }
     }

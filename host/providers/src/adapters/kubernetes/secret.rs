@@ -17,12 +17,15 @@ pub(crate) struct Secret {
 }
 
 pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (data, clear) = (object.body.get("data"), object.body.get("stringData"));
+    let data = object.body.get("data");
+    let clear = object.body.get("stringData");
     let values = |map: Field<'_>| {
         let entries = map.untracked().entries().unwrap_or_default().into_iter().filter(|(key, _)| !is_harmless(key));
         Vec::from_iter(entries.filter_map(|(_, value)| value.string().ok()?))
     };
-    values(clear).iter().for_each(|text| context.credentials.add_file(text.as_bytes()));
+    for text in values(clear).iter() {
+        context.credentials.add_file(text.as_bytes());
+    }
     for encoded in values(data) {
         context.credentials.add(encoded.as_bytes());
         context.credentials.add_file(&BASE64_STANDARD.decode(encoded).unwrap_or_default());

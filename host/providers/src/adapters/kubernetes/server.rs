@@ -33,14 +33,14 @@ impl Server {
     }
 
     /// For a machine with no Node: one that is its own by all signs. Names and addresses repeat from cluster to
-    /// cluster, so a Node with another id counts only if `is_home`: the Nodes in sight are those of its cluster.
-    pub fn unlinked(&self, machine: &Meta, is_home: bool, view: &View<'_>) -> Option<Fault> {
+    /// cluster, so a Node with another id counts only if `sees_own_cluster`: the Nodes in sight are those of its cluster.
+    pub fn unlinked(&self, machine: &Meta, sees_own_cluster: bool, view: &View<'_>) -> Option<Fault> {
         let by_id = self.id.iter().flat_map(|id| view.find::<Node>(instance_key(id)));
         let by_name = self.names.iter().flat_map(|name| view.find::<Node>(*name));
-        let by_name = by_name.filter(|(_, node)| is_home || node.provider_id.is_none() || self.id.is_none());
+        let by_name = by_name.filter(|(_, node)| sees_own_cluster || node.provider_id.is_none() || self.id.is_none());
         let mut found = by_id.chain(by_name).filter(|(meta, node)| {
             (node.provider_id.is_some() && node.provider_id == self.id)
-                || meta.created.is_none_or(|it| Some(it) >= machine.created)
+                || meta.created.is_none_or(|created| Some(created) >= machine.created)
         });
         let (meta, node) = found.next()?;
         let why = match (&node.provider_id, &self.id) {

@@ -2,7 +2,7 @@
 
 use unwedge_model::{Condition, Fault, Gap, Link, Moment, Subject};
 
-use super::object::{Linked, called, owned_by};
+use super::object::{Linked, linked_key, owned_by};
 use super::reference::Reference;
 use crate::adapter::{MISSING, Meta, ResourceType, SECRET, View, fault, kubectl, prerequisite, progress};
 use crate::adapters::kubernetes::Secret;
@@ -13,67 +13,72 @@ pub(super) const MOST_OWNED: usize = 4;
 
 /// What the object that holds a reference knows about the other end.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Evidence<'a> {
+pub(crate) struct OwnerState<'a> {
     /// Whether it lacks something that the other would give it.
     pub is_awaited: bool,
     /// Its condition that repeats the other's readiness.
     pub mirror: Option<&'a Condition>,
     /// Conditions in which its controller may say that the other does not exist.
-    pub said: &'a [Condition],
+    pub owner_conditions: &'a [Condition],
 }
 
 impl Reference {
     /// Its object. A manifest that was never applied may leave the namespace out.
     pub fn find<'a>(&self, namespace: &str, view: &View<'a>) -> Option<(&'a Meta, &'a Linked)> {
-        let group = self.api_version.as_deref().and_then(|it| it.split('/').next());
+        let group = self.api_version.as_deref().and_then(|version| version.split('/').next());
         let places = [self.namespace.as_deref().unwrap_or(namespace), ""].into_iter();
-        let mut found = places.flat_map(|place| view.find::<Linked>(called(&self.kind, place, &self.name)));
-        found.find(|(meta, _)| group.is_none_or(|it| it.eq_ignore_ascii_case(meta.of.group)))
+        let mut found = places.flat_map(|place| view.find::<Linked>(linked_key(&self.kind, place, &self.name)));
+        found.find(|(meta, _)| group.is_none_or(|group| group.eq_ignore_ascii_case(meta.of.group)))
     }
 
     /// The condition in which a controller says that it does not exist.
-    fn reported_missing<'a>(&self, evidence: Evidence<'a>) -> Option<&'a Condition> {
-        let (kind, not_found) = (self.kind.to_lowercase(), format!("\"{}\" not found", self.name.to_lowercase()));
-        let tells = |it: &&Condition| {
-            let text = it.message.to_lowercase();
+    fn reported_missing<'a>(&self, owner_state: OwnerState<'a>) -> Option<&'a Condition> {
+        let kind = self.kind.to_lowercase();
+        let not_found = format!("\"{}\" not found", self.name.to_lowercase());
+        let tells = |condition: &&Condition| {
+            let text = condition.message.to_lowercase();
             // The API server names the resource, and a cache the kind.
             let resource = text.split_once(&not_found).and_then(|(before, _)| before.split_whitespace().next_back());
             let subjects = [" does not exist", " do not exist"].iter().find_map(|verb| text.split_once(verb));
             let last_words = subjects.into_iter().flat_map(|(before, _)| before.rsplit(' ').take(3));
-            resource.is_some_and(|it| it.starts_with(kind.trim_end_matches('y')))
+            resource.is_some_and(|resource| resource.starts_with(kind.trim_end_matches('y')))
                 || last_words.into_iter().any(|word| word == kind)
         };
-        let by_reason = evidence
-            .mirror
-            .filter(|it| ["DoesNotExist", "NodeClassNotFound"].iter().any(|end| it.reason.ends_with(end)));
-        by_reason.or_else(|| evidence.said.iter().find(tells))
+        let by_reason = owner_state.mirror.filter(|condition| {
+            ["DoesNotExist", "NodeClassNotFound"].iter().any(|end| condition.reason.ends_with(end))
+        });
+        by_reason.or_else(|| owner_state.owner_conditions.iter().find(tells))
     }
 
     /// Its subject and then those below that, linked to their owner. One that is neither seen nor awaited has none.
-    pub fn follow(&self, owner: &mut Subject, evidence: Evidence<'_>, view: &View<'_>) -> Vec<Subject> {
+    pub fn follow(&self, owner: &mut Subject, owner_state: OwnerState<'_>, view: &View<'_>) -> Vec<Subject> {
         let namespace = self.namespace.clone().or(owner.namespace.clone()).unwrap_or_default();
-        let (found, of) = (self.find(&namespace, view), self.of(view.types));
+        let found = self.find(&namespace, view);
+        let of = self.of(view.types);
         let is_secret = of.is_some_and(|of| of.id() == SECRET.id());
-        let secret = is_secret.then(|| view.get::<Secret>(&SECRET, &namespace, &self.name)).flatten();
-        let meta = found.map(|it| it.0).or(secret.map(|it| it.0));
+        let secret = if is_secret { view.get::<Secret>(&SECRET, &namespace, &self.name) } else { None };
+        let meta = found.map(|(meta, _)| meta).or(secret.map(|(meta, _)| meta));
         let mut link = prerequisite(owner, self.role, &self.kind, &self.name, meta, view);
-        link.note("field", Some(&self.field).filter(|it| !it.is_empty()));
+        link.note("field", Some(&self.field).filter(|field| !field.is_empty()));
         let mut below = Vec::new();
         match found {
             Some((meta, object)) => {
-                below = descend(&mut link, (meta, object), evidence.is_awaited, &mut Vec::new(), view)
+                below = descend(&mut link, (meta, object), owner_state.is_awaited, &mut Vec::new(), view)
             }
             None if secret.is_some() => {}
-            None => self.describe_absent(&mut link, &namespace, evidence, view),
+            None => self.describe_absent(&mut link, &namespace, owner_state, view),
         }
         // The owner's copy of its state stands in for an object that is out of sight, or silent.
-        let repeated = evidence.mirror.filter(|it| it.status != Some(true) && evidence.is_awaited).map(progress);
-        let is_news =
-            |it: &Fault| link.faults.is_empty() || (it.is_error() && !link.faults.iter().any(Fault::is_error));
-        link.faults.extend(repeated.filter(is_news).filter(|_| link.exists != Some(false)));
+        let repeated = owner_state
+            .mirror
+            .filter(|condition| condition.status != Some(true) && owner_state.is_awaited)
+            .map(progress);
+        let is_new =
+            |fault: &Fault| link.faults.is_empty() || (fault.is_error() && !link.faults.iter().any(Fault::is_error));
+        link.faults.extend(repeated.filter(is_new).filter(|_| link.exists != Some(false)));
         view.classify(&mut link);
-        let is_blank = link.exists.is_none() && link.faults.is_empty() && !evidence.is_awaited;
-        // What it named is deleted before it is.
+        let is_blank = link.exists.is_none() && link.faults.is_empty() && !owner_state.is_awaited;
+        // An owner that is being deleted loses the objects that it names first.
         if (is_blank && self.role != "node-class") || (link.exists != Some(true) && owner.deletion.is_some()) {
             return Vec::new();
         }
@@ -81,26 +86,31 @@ impl Reference {
         [link].into_iter().chain(below).collect()
     }
 
-    fn describe_absent(&self, link: &mut Subject, namespace: &str, evidence: Evidence<'_>, view: &View<'_>) {
-        let (of, title) = (self.of(view.types), link.title());
-        link.namespace = Some(namespace.to_owned()).filter(|it| !it.is_empty());
+    fn describe_absent(&self, link: &mut Subject, namespace: &str, owner_state: OwnerState<'_>, view: &View<'_>) {
+        let of = self.of(view.types);
+        let title = link.title();
+        link.namespace = Some(namespace.to_owned()).filter(|name| !name.is_empty());
         link.resource = of.map(|of| of.resource.into());
         link.note(INFRASTRUCTURE, Some(&self.kind));
-        let (listing, reported) = (of.map(|of| view.listing(of, None, namespace)), self.reported_missing(evidence));
+        let listing = of.map(|of| view.listing(of, None, namespace));
+        let reported = self.reported_missing(owner_state);
         let is_secret = of.is_some_and(|of| of.id() == SECRET.id());
         let fits_role = |of: &ResourceType| {
             [("secret", "Secret"), ("control-plane", "KubeadmControlPlane")].contains(&(self.role, of.kind))
         };
         let is_followable = of.map_or(self.api_version.is_none(), |of| of.is_linked || fits_role(of));
-        let is_unserved = listing.as_ref().is_some_and(|it| it.is_unserved());
-        // Files are often a part. A neighbour of its kind vouches only where no controller shows that it has seen it.
-        let is_contradicted = evidence.mirror.is_some_and(|it| it.status.is_some());
-        let is_vouched = evidence.is_awaited && !is_contradicted && !is_secret;
+        let is_unserved = listing.as_ref().is_some_and(|listing| listing.is_unserved());
+        // Files often hold only some objects. Another object of its kind shows that all were listed, unless a controller
+        // says that it has seen this one.
+        let is_contradicted = owner_state.mirror.is_some_and(|condition| condition.status.is_some());
+        let trusts_other_objects = owner_state.is_awaited && !is_contradicted && !is_secret;
         // Of the Secrets in kube-system, a live source lists only some types.
         let listing_counts = !(is_secret && namespace == "kube-system");
-        let is_absent =
-            listing.as_ref().is_some_and(|it| (it.is_declared() || is_vouched) && it.is_complete()) && listing_counts;
-        let group = self.api_version.iter().flat_map(|it| it.split('/')).next().unwrap_or_default();
+        let is_absent = listing
+            .as_ref()
+            .is_some_and(|listing| (listing.is_declared() || trusts_other_objects) && listing.is_complete())
+            && listing_counts;
+        let group = self.api_version.iter().flat_map(|version| version.split('/')).next().unwrap_or_default();
         if !is_followable {
             let (code, what) = match of {
                 Some(_) => ("ReferenceLoops", "leads back to the objects that hold the reference"),
@@ -119,8 +129,11 @@ impl Reference {
             ));
         } else if reported.is_some() || is_absent {
             // "Would be blocked" is added to a condition that has long been false, and does not move its time.
-            let at = reported.filter(|it| !it.message.contains("would be blocked")).and_then(|it| it.since);
-            (link.exists, link.spec.wanted_since) = (Some(false), at.map(Moment::reported));
+            let at = reported
+                .filter(|condition| !condition.message.contains("would be blocked"))
+                .and_then(|condition| condition.since);
+            link.exists = Some(false);
+            link.spec.wanted_since = at.map(Moment::reported);
             link.faults.push(Fault { at, ..Fault::new(MISSING, format!("{title} does not exist.")) });
         } else if let Some((of, listing)) = of.zip(listing) {
             link.gaps.push(Gap {
@@ -141,16 +154,23 @@ pub(super) fn descend<'a>(
     view: &View<'a>,
 ) -> Vec<Subject> {
     object.describe(meta, link, is_awaited, view);
-    let said = object.status.with_older();
-    let (is_unfinished, mut below) = (link.counts.ready != Some(1), Vec::new());
-    for reference in object.references.iter().filter(|_| is_unfinished) {
-        below.extend(reference.follow(link, Evidence { is_awaited: false, mirror: None, said: &said }, view));
+    let owner_conditions = object.status.with_older();
+    let is_unfinished = link.counts.ready != Some(1);
+    let mut below = Vec::new();
+    if is_unfinished {
+        for reference in &object.references {
+            below.extend(reference.follow(
+                link,
+                OwnerState { is_awaited: false, mirror: None, owner_conditions: &owner_conditions },
+                view,
+            ));
+        }
     }
     above.push(meta);
     let is_wanted = (is_awaited || meta.deleted.is_some()) && above.len() < MOST_OWNED;
     let owned = is_wanted.then(|| view.find::<Linked>(owned_by(meta.of.kind, &meta.namespace, &meta.name)));
     for (own, object) in owned.into_iter().flatten().take(MOST_OWNED) {
-        if above.iter().any(|it| std::ptr::eq(*it, own)) {
+        if above.iter().any(|ancestor| std::ptr::eq(*ancestor, own)) {
             let message = format!("It owns {} {}, which is also among its own owners.", own.of.kind, own.name);
             link.faults.push(fault("OwnersLoop", &message, None));
             continue;

@@ -5,7 +5,7 @@ mod object;
 mod reference;
 mod status;
 
-pub(crate) use follow::Evidence;
-pub(crate) use object::{Linked, NO_STATUS, namesake, read};
+pub(crate) use follow::OwnerState;
+pub(crate) use object::{Linked, NO_STATUS, infrastructure_machine_key, read};
 pub(crate) use reference::Reference;
 pub(crate) use status::Status;

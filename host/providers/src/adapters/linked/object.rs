@@ -31,11 +31,12 @@ pub(crate) struct Linked {
 
 /// No schema is known, so a status of another shape is not an error.
 fn read_status(object: Field<'_>) -> Result<Linked, Diagnostic> {
-    let (metadata, status) = (object.get("metadata"), object.get("status"));
+    let metadata = object.get("metadata");
+    let status = object.get("status");
     let done = ["provisioned", "dataSecretCreated", "controlPlaneInitialized"]
         .map(|key| status.get("initialization").get(key));
     let mut flags = done.into_iter().chain([status.get("initialized"), status.get("ready")]);
-    let owner = |it: Field<'_>| it.get("kind").string().ok()?.zip(it.get("name").string().ok()?);
+    let owner = |item: Field<'_>| item.get("kind").string().ok()?.zip(item.get("name").string().ok()?);
     Ok(Linked {
         generation: metadata.get("generation").count()?,
         status: Status::read(status).unwrap_or_default(),
@@ -52,7 +53,7 @@ pub(crate) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<
     Ok(Meta::read(of, object.body)?.with(Linked::read(object.body, context.credentials)?))
 }
 
-pub(super) fn called(kind: &str, namespace: &str, name: &str) -> IndexKey {
+pub(super) fn linked_key(kind: &str, namespace: &str, name: &str) -> IndexKey {
     index_key(("linked object", kind.to_ascii_lowercase(), namespace, name))
 }
 
@@ -60,8 +61,8 @@ pub(super) fn owned_by(kind: &str, namespace: &str, name: &str) -> IndexKey {
     index_key(("linked object of", kind.to_ascii_lowercase(), namespace, name))
 }
 
-/// The tag on the infrastructure machines of one name, which by custom is their Machine's.
-pub(crate) fn namesake(namespace: &str, name: &str) -> IndexKey {
+/// The key of the infrastructure machines of one name, which by custom is their Machine's.
+pub(crate) fn infrastructure_machine_key(namespace: &str, name: &str) -> IndexKey {
     index_key(("infrastructure machine", namespace, name))
 }
 
@@ -77,7 +78,7 @@ impl Linked {
 
     /// Fills in its subject. `is_awaited` says that its owner lacks something, so that an unfinished step is of interest.
     pub fn describe(&self, meta: &Meta, subject: &mut Subject, is_awaited: bool, view: &View<'_>) {
-        let is_ready = condition(self.conditions(), "Ready").and_then(|it| it.status);
+        let is_ready = condition(self.conditions(), "Ready").and_then(|condition| condition.status);
         let is_done = self.is_done.or(is_ready);
         subject.conditions = self.conditions().clone();
         subject.counts = Counts { desired: Some(1), ready: is_done.map(u32::from), ..Counts::default() };
@@ -105,11 +106,13 @@ impl Linked {
 
 impl Resource for Linked {
     fn keys(&self, meta: &Meta) -> Vec<IndexKey> {
-        let (kind, namespace) = (meta.of.kind, &*meta.namespace);
+        let kind = meta.of.kind;
+        let namespace = &*meta.namespace;
         let owners = self.owners.iter().map(|(kind, name)| owned_by(kind, namespace, name));
         let is_machine = kind.ends_with("Machine") && meta.of.group.starts_with("infrastructure.");
-        let mut keys: Vec<_> = owners.chain(is_machine.then(|| namesake(namespace, &meta.name))).collect();
-        keys.push(called(kind, namespace, &meta.name));
+        let mut keys: Vec<_> =
+            owners.chain(is_machine.then(|| infrastructure_machine_key(namespace, &meta.name))).collect();
+        keys.push(linked_key(kind, namespace, &meta.name));
         keys
     }
 
@@ -117,7 +120,7 @@ impl Resource for Linked {
         // The right to list Secrets is a large one, so it is not asked for until one may be the cause of an error.
         let has_error = || in_conditions(&self.status.with_older(), false).iter().any(Fault::is_error);
         let waits = self.is_done != Some(true) && !self.references.is_empty() && has_error();
-        waits.then(|| Wanted::Secrets(meta.namespace.clone())).into_iter().collect()
+        if waits { vec![Wanted::Secrets(meta.namespace.clone())] } else { Vec::new() }
     }
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {

@@ -24,14 +24,16 @@ impl Reference {
     pub fn read(role: &'static str, reference: Field<'_>) -> Result<Option<Self>, Diagnostic> {
         let api_version =
             reference.get("apiGroup").or(reference.get("group")).or(reference.get("apiVersion")).string()?;
-        let (name, namespace) = (reference.get("name"), reference.get("namespace").string()?);
+        let name = reference.get("name");
+        let namespace = reference.get("namespace").string()?;
         let named = reference.get("kind").string()?.zip(name.string()?);
         Ok(named.map(|(kind, own)| Self { role, field: name.path(), kind, name: own, namespace, api_version }))
     }
 
     /// A reference whose kind goes without saying.
     pub fn to(role: &'static str, api_version: &str, kind: &str, name: Field<'_>) -> Result<Option<Self>, Diagnostic> {
-        let (api_version, kind) = (Some(api_version.into()), kind.into());
+        let api_version = Some(api_version.into());
+        let kind = kind.into();
         Ok(name.string()?.map(|own| Self { role, field: name.path(), kind, name: own, namespace: None, api_version }))
     }
 

@@ -17,12 +17,13 @@ pub(crate) struct Status {
 impl Status {
     pub fn read(status: Field<'_>) -> Result<Self, Diagnostic> {
         let deprecated = status.get("deprecated").get("v1beta1");
-        let (mut all, mut older) = (Vec::<Condition>::new(), Vec::new());
+        let mut all = Vec::<Condition>::new();
+        let mut older = Vec::new();
         for place in [status.get("v1beta2"), status, deprecated] {
-            for it in conditions(place.get("conditions"))?.iter() {
-                match condition(&all, &it.name) {
-                    None => all.push(it.clone()),
-                    Some(newer) if newer.status != Some(true) && it.status != Some(true) => older.push(it.clone()),
+            for own in conditions(place.get("conditions"))?.iter() {
+                match condition(&all, &own.name) {
+                    None => all.push(own.clone()),
+                    Some(newer) if newer.status != Some(true) && own.status != Some(true) => older.push(own.clone()),
                     Some(_) => {}
                 }
             }
@@ -37,7 +38,10 @@ impl Status {
 
     /// The first of these conditions that has this status.
     pub fn any(&self, names: &[&str], status: bool) -> Option<&Condition> {
-        names.iter().filter_map(|name| condition(&self.conditions, name)).find(|it| it.status == Some(status))
+        names
+            .iter()
+            .filter_map(|name| condition(&self.conditions, name))
+            .find(|condition| condition.status == Some(status))
     }
 
     /// The condition by which a control plane is on its way to another size or spec.

@@ -34,11 +34,14 @@ pub(super) fn spec_gap(name: &str) -> Gap {
 
 /// The errors in conditions or, failing that, the one in the API's summary of them.
 pub(super) fn faults(conditions: &[Condition], summary: Option<&str>) -> Vec<Fault> {
-    let is_error = |it: &&Condition| {
-        let is_creation = ["Provisioned", "Updated"].iter().any(|name| it.name.eq_ignore_ascii_case(name));
-        it.status == Some(false) && !it.message.is_empty() && (is_creation || it.reason.eq_ignore_ascii_case("Error"))
+    let is_error = |condition: &&Condition| {
+        let is_creation = ["Provisioned", "Updated"].iter().any(|name| condition.name.eq_ignore_ascii_case(name));
+        condition.status == Some(false)
+            && !condition.message.is_empty()
+            && (is_creation || condition.reason.eq_ignore_ascii_case("Error"))
     };
-    let mut faults: Vec<_> = conditions.iter().filter(is_error).map(|it| cce::fault(&it.message, it.since)).collect();
+    let mut faults: Vec<_> =
+        conditions.iter().filter(is_error).map(|condition| cce::fault(&condition.message, condition.since)).collect();
     faults.extend(summary.filter(|_| faults.is_empty()).map(|text| cce::fault(text, None)));
     faults.sort_by_key(|fault| (fault.at.is_none(), fault.at));
     faults
@@ -63,16 +66,18 @@ pub(super) fn other_driver() -> Gap {
 /// Whatever its driver, a cluster that is not ready and reports an error, or has lost its agent, is owed its nodes.
 pub(super) fn note_outage(cluster: &mut Subject) {
     let ready = condition(&cluster.conditions, "Ready");
-    let unready = ready.filter(|it| it.status == Some(false));
-    let told = unready.map(progress).map(|it| match it.code.as_deref() {
-        Some("Disconnected") => Fault { class: Fault::OTHER.into(), ..it },
-        _ => it,
+    let unready = ready.filter(|condition| condition.status == Some(false));
+    let stated = unready.map(progress).map(|fault| match fault.code.as_deref() {
+        Some("Disconnected") => Fault { class: Fault::OTHER.into(), ..fault },
+        _ => fault,
     });
-    let is_down = unready.is_some() || (!cluster.has_served && ready.is_none_or(|it| it.status.is_none()));
-    cluster.faults.extend(told.filter(|it| it.is_error() && cluster.faults.is_empty()));
+    let is_down =
+        unready.is_some() || (!cluster.has_served && ready.is_none_or(|condition| condition.status.is_none()));
+    cluster.faults.extend(stated.filter(|fault| fault.is_error() && cluster.faults.is_empty()));
     if is_down && !cluster.faults.is_empty() {
-        let since = unready.and_then(|it| it.since).or(cluster.faults[0].at).map(Moment::reported);
+        let since = unready.and_then(|condition| condition.since).or(cluster.faults[0].at).map(Moment::reported);
         let made = cluster.created.filter(|_| !cluster.has_served).map(Moment::assumed);
-        (cluster.counts.ready, cluster.shortfall) = (Some(0), Some(Shortfall::since(since.or(made))));
+        cluster.counts.ready = Some(0);
+        cluster.shortfall = Some(Shortfall::since(since.or(made)));
     }
 }

@@ -32,12 +32,12 @@ pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<
     let config = spec.get("otccceEngineConfig").or(spec.get("genericEngineConfig"));
     let is_otc = spec.get("otccceEngineConfig").is_present() || driver::is_otc(config, driver.as_deref())?;
     let state = body.get("metadata").get("state");
-    let summary = match is_norman {
-        true => body
-            .get("transitioningMessage")
+    let summary = if is_norman {
+        body.get("transitioningMessage")
             .text()?
-            .filter(|_| matches!(body.get("transitioning").text(), Ok(Some("error")))),
-        false => state.get("message").text()?.filter(|_| matches!(state.get("error").flag(), Ok(Some(true)))),
+            .filter(|_| matches!(body.get("transitioning").text(), Ok(Some("error"))))
+    } else {
+        state.get("message").text()?.filter(|_| matches!(state.get("error").flag(), Ok(Some(true))))
     };
     let conditions = conditions(status.get("conditions"))?;
     let management = Management {
@@ -73,7 +73,7 @@ fn norman_meta(body: Field<'_>) -> Result<Meta, Diagnostic> {
 
 impl Management {
     fn is_true(&self, name: &str) -> bool {
-        condition(&self.conditions, name).is_some_and(|it| it.status == Some(true))
+        condition(&self.conditions, name).is_some_and(|condition| condition.status == Some(true))
     }
 
     /// Rancher reports on the cluster as a whole: the driver has made it, and then it answers.
@@ -84,7 +84,7 @@ impl Management {
             return;
         }
         let since = if self.is_true("Provisioned") || cluster.has_served {
-            let changed = |name| condition(&self.conditions, name).and_then(|it| it.since);
+            let changed = |name| condition(&self.conditions, name).and_then(|condition| condition.since);
             let made = || changed("Provisioned").map(Moment::reported).or(cluster.created.map(Moment::assumed));
             changed("Ready").map(Moment::reported).or_else(|| made().filter(|_| !cluster.has_served))
         } else {
@@ -100,9 +100,11 @@ impl Resource for Management {
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let mirror = mirror_of(&meta.name, view);
         // Nodes are counted as soon as they are asked for, so they prove nothing of a cluster that was never made.
-        let is_unmade = condition(&self.conditions, "Provisioned").is_some_and(|it| it.status == Some(false));
-        let was_ready =
-            self.is_true("Ready") || (self.node_count > Some(0) && !is_unmade) || mirror.is_some_and(|it| it.was_ready);
+        let is_unmade =
+            condition(&self.conditions, "Provisioned").is_some_and(|condition| condition.status == Some(false));
+        let was_ready = self.is_true("Ready")
+            || (self.node_count > Some(0) && !is_unmade)
+            || mirror.is_some_and(|mirror| mirror.was_ready);
         let mut cluster = Subject {
             cluster: Some(meta.name.clone()),
             conditions: self.conditions.clone(),
@@ -126,8 +128,8 @@ impl Resource for Management {
         cluster.region = join_cce(&mut cluster, view);
         match &self.config {
             Some(config) => {
-                (cluster.region, cluster.spec) =
-                    (Some(config.region(cluster.region.take())), config.spec.clone().into())
+                cluster.region = Some(config.region(cluster.region.take()));
+                cluster.spec = config.spec.clone().into();
             }
             None => cluster.gaps.push(spec_gap(&meta.name)),
         }

@@ -8,7 +8,8 @@ use crate::adapter::{Meta, ReadContext, Record, Resource, View, condition, condi
 use crate::key::{IndexKey, index_key};
 
 pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (metadata, status) = (object.body.get("metadata"), object.body.get("status"));
+    let metadata = object.body.get("metadata");
+    let status = object.body.get("status");
     let mut summary = None;
     for related in metadata.get("relationships").items()? {
         let kind = related.get("fromType").or(related.get("toType")).string()?;
@@ -20,7 +21,7 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
     let conditions = conditions(status.get("conditions"))?;
     let mirror = Mirror {
         was_ready: status.get("ready").flag()? == Some(true)
-            || condition(&conditions, "Ready").is_some_and(|it| it.status == Some(true)),
+            || condition(&conditions, "Ready").is_some_and(|condition| condition.status == Some(true)),
         faults: [faults(&[], summary), faults(&conditions, None)].concat(),
         original: status.get("clusterName").string()?.unwrap_or_else(|| meta.name.clone()),
         state: metadata.get("state").get("name").string()?,

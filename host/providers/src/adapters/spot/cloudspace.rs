@@ -24,7 +24,8 @@ pub(super) struct CloudSpace {
 }
 
 pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
+    let spec = object.body.get("spec");
+    let status = object.body.get("status");
     // A chat service's webhook URL is its own password.
     context.credentials.add(spec.untracked().get("webhook").text().unwrap_or_default().unwrap_or_default().as_bytes());
     let mut won = HashMap::new();

@@ -17,7 +17,7 @@ pub(super) static SPOT: ResourceType =
 pub(super) static ON_DEMAND: ResourceType =
     ResourceType::new(GROUP, "OnDemandNodePool", "ondemandnodepools.ngpc.rxt.io").changeable();
 
-/// The tag on the Nodes of one cloudspace.
+/// The key of the Nodes of one cloudspace.
 pub(super) fn nodes_in(namespace: &str, cloudspace: &str) -> IndexKey {
     index_key(("node in cloudspace", namespace, cloudspace))
 }

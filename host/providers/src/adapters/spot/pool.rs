@@ -1,11 +1,12 @@
-use kinds::NODE;
 use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Counts, Gap, Hold, Kind, Pairs, Subject, Text, Verb, lookup};
 
 use super::cloudspace::CloudSpace;
 use super::kinds::{CLOUDSPACE, ON_DEMAND, PROVIDER, SERVER_CLASS, SPOT, nodes_in};
 use super::server_class::ServerClass;
-use crate::adapter::{Claim, Meta, NodeIdentity, ReadContext, Record, Resource, ResourceType, View, hold, is, labels};
+use crate::adapter::{
+    Claim, Meta, NODE, NodeIdentity, ReadContext, Record, Resource, ResourceType, View, hold, is, labels,
+};
 use crate::adapters::kubernetes::{Members, Node, unclaimed};
 use crate::key::{IndexKey, index_key};
 
@@ -37,14 +38,15 @@ fn read(
     count_key: &str,
     object: Object<'_>,
 ) -> Result<Option<Record>, Diagnostic> {
-    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
+    let spec = object.body.get("spec");
+    let status = object.body.get("status");
     let autoscaling = spec.get("autoscaling");
     let least = autoscaling.get("minNodes").count()?.unwrap_or_default();
     let mut owners = object.body.get("metadata").get("ownerReferences").items()?;
     // Its cloudspace owns it only so that the two are deleted together.
-    let owner = owners.find(|it| !is(&it.get("kind").string().unwrap_or_default(), CLOUDSPACE.kind));
+    let owner = owners.find(|owner| !is(&owner.get("kind").string().unwrap_or_default(), CLOUDSPACE.kind));
     let pool = Pool {
-        owner: owner.map(|it| it.required("name")).transpose()?.map(Into::into),
+        owner: owner.map(|owner| owner.required("name")).transpose()?.map(Into::into),
         cloudspace: spec.required("cloudSpace")?.to_owned(),
         class: spec.get("serverClass").string()?,
         desired: spec.get("desired").count()?,
@@ -72,7 +74,7 @@ pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &
         None => {
             let candidates = node.labels.iter().flat_map(|label| view.find::<Pool>(by_label(label)));
             let mut fitting =
-                candidates.filter(|(_, pool)| pool.custom_labels.iter().all(|it| node.labels.contains(it)));
+                candidates.filter(|(_, pool)| pool.custom_labels.iter().all(|label| node.labels.contains(label)));
             fitting.next().filter(|_| fitting.next().is_none())?
         }
     };
@@ -81,7 +83,7 @@ pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &
         parent: view.id(PROVIDER, Kind::Pool, &meta.namespace, &meta.name),
         cluster: Some(pool.cloudspace.clone()),
         region: pool.region(meta, view),
-        witness: nodes_in(&meta.namespace, &pool.cloudspace),
+        listed_key: nodes_in(&meta.namespace, &pool.cloudspace),
     })
 }
 
@@ -92,7 +94,7 @@ impl Pool {
 
     fn region(&self, meta: &Meta, view: &View<'_>) -> Option<String> {
         let cloudspace = view.get::<CloudSpace>(&CLOUDSPACE, &meta.namespace, &self.cloudspace);
-        cloudspace.and_then(|(_, it)| it.region.clone()).or_else(|| self.class(view)?.region.clone())
+        cloudspace.and_then(|(_, cloudspace)| cloudspace.region.clone()).or_else(|| self.class(view)?.region.clone())
     }
 
     fn asked_and_granted(&self, meta: &Meta, cloudspace: Option<&CloudSpace>) -> Counts {
@@ -110,7 +112,7 @@ impl Pool {
     }
 
     /// Why the Nodes that were seen may not be all that the pool has.
-    fn doubt(&self, meta: &Meta, view: &View<'_>) -> Option<Gap> {
+    fn nodes_gap(&self, meta: &Meta, view: &View<'_>) -> Option<Gap> {
         let cloudspace = Some(self.cloudspace.as_str());
         let listing = view.listing(&NODE, cloudspace, "");
         if let Some((node, _)) =
@@ -139,7 +141,10 @@ impl Resource for Pool {
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let cloudspace = view.get::<CloudSpace>(&CLOUDSPACE, &meta.namespace, &self.cloudspace);
         let class = self.class(view);
-        let errors = cloudspace.iter().flat_map(|(_, it)| &it.server_errors).filter(|(class, _)| *class == self.class);
+        let errors = cloudspace
+            .iter()
+            .flat_map(|(_, cloudspace)| &cloudspace.server_errors)
+            .filter(|(class, _)| *class == self.class);
         let mut pool = Subject {
             parent: Some(view.id(PROVIDER, Kind::Cluster, &meta.namespace, &self.cloudspace)),
             cluster: Some(self.cloudspace.clone()),
@@ -153,7 +158,7 @@ impl Resource for Pool {
                 &format!("{}/{}", self.cloudspace, self.class.as_deref().unwrap_or_default()),
             )),
             phase: self.status.clone(),
-            counts: self.asked_and_granted(meta, cloudspace.map(|(_, it)| it)),
+            counts: self.asked_and_granted(meta, cloudspace.map(|(_, cloudspace)| cloudspace)),
             faults: errors.map(|(_, fault)| fault.clone()).collect(),
             ..meta.subject(view.id(PROVIDER, Kind::Pool, &meta.namespace, &meta.name), PROVIDER, Kind::Pool)
         };
@@ -169,7 +174,7 @@ impl Resource for Pool {
         let owner = lookup(&meta.labels, "autopilotnodepool.ngpc.rxt.io/name").or(self.owner.as_deref());
         pool.note("owner", owner);
         pool.verbs = if self.autoscaled_from.is_none() && owner.is_none() { &[Verb::Recycle] } else { &[] };
-        hold(&mut pool, Hold::Deleting, cloudspace.is_some_and(|(meta, it)| it.is_deleting(meta)));
+        hold(&mut pool, Hold::Deleting, cloudspace.is_some_and(|(meta, cloudspace)| cloudspace.is_deleting(meta)));
         if pool.counts.desired.is_none() {
             let message = "The object has no spec.desired. Supply it as the API returns it.".into();
             pool.gaps.push(Gap { fact: "desired", message, command: None });
@@ -178,9 +183,13 @@ impl Resource for Pool {
         let members = Members::of(&pool.id, view);
         // Nodes that were not seen cannot make a full pool short.
         let is_full = members.ready > 0 && pool.counts.owed().is_some_and(|owed| members.ready >= owed);
-        match (!is_full).then(|| self.doubt(meta, view)).flatten() {
+        let gap = if is_full { None } else { self.nodes_gap(meta, view) };
+        match gap {
             Some(gap) => pool.gaps.push(gap),
-            None => (pool.counts.registered, pool.counts.ready) = (Some(members.registered), Some(members.ready)),
+            None => {
+                pool.counts.registered = Some(members.registered);
+                pool.counts.ready = Some(members.ready);
+            }
         }
         members.date(&mut pool);
         vec![pool]

@@ -5,10 +5,10 @@ use unwedge_model::{Goal, Hint, ObjectRef, Op, Procedure, Step, StepKind, Verb, 
 
 use super::hints::evidence_hint;
 use super::kinds::VERSION;
-use crate::adapter::{ProcedureRequest, on, quote};
+use crate::adapter::{NoProcedure, ProcedureRequest, object_ref, on, quote};
 
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new verb must not fall into another's steps")]
-pub(super) fn procedure(request: &ProcedureRequest<'_>) -> Result<Procedure, String> {
+pub(super) fn procedure(request: &ProcedureRequest<'_>) -> Result<Procedure, NoProcedure> {
     match request.verb {
         Verb::Recycle => recycle(request),
         Verb::Notify | Verb::Suggest | Verb::Deny | Verb::Nudge | Verb::Restart | Verb::Regenerate | Verb::Replace => {
@@ -17,21 +17,26 @@ pub(super) fn procedure(request: &ProcedureRequest<'_>) -> Result<Procedure, Str
     }
 }
 
-fn recycle(&ProcedureRequest { graph, target, waits, .. }: &ProcedureRequest<'_>) -> Result<Procedure, String> {
-    let (pool, cloudspace) = (&graph[target], graph.parent(target).map(|index| &graph[index]));
-    let desired = pool.counts.desired.filter(|&desired| desired > 0).ok_or("it desires no machine")?;
+fn recycle(&ProcedureRequest { graph, target, waits, .. }: &ProcedureRequest<'_>) -> Result<Procedure, NoProcedure> {
+    let pool = &graph[target];
+    let cloudspace = graph.parent(target).map(|index| &graph[index]);
+    let desired = pool
+        .counts
+        .desired
+        .filter(|&desired| desired > 0)
+        .ok_or_else(|| NoProcedure::because("it desires no machine"))?;
     if pool.counts.granted.is_none_or(|granted| granted == 0) {
-        return Err("it has won no machine, so there is none to give back".into());
+        return Err(NoProcedure::because("it has won no machine, so there is none to give back"));
     }
-    let scale = |about: &str, duty, from: u32, to: u32, mark| -> Result<Step, String> {
+    let scale = |about: &str, kind, from: u32, to: u32, mark| -> Result<Step, NoProcedure> {
         let object =
-            ObjectRef::of(pool, VERSION)?.expecting("/spec/desired", from).expecting("/spec/autoscaling/enabled", "");
+            object_ref(pool, VERSION)?.expecting("/spec/desired", from).expecting("/spec/autoscaling/enabled", "");
         let set = json!({"spec": {"desired": to}});
         let hint = Hint::new(about, format!("{} --type merge -p {}", on(pool, "patch"), quote(&set.to_string())));
-        Ok(Step::doing(hint, duty, Op::Patch { object, mark: annotation("", mark), set, witness: None }))
+        Ok(Step::doing(hint, kind, Op::Patch { object, mark: annotation("", mark), set, witness: None }))
     };
     // Evidence of a cloudspace that has changed since is still evidence.
-    let unpinned = |subject| ObjectRef::of(subject, VERSION).map(|object| ObjectRef { generation: None, ..object });
+    let unpinned = |subject| object_ref(subject, VERSION).map(|object| ObjectRef { generation: None, ..object });
     let objects = [pool].into_iter().chain(cloudspace).map(unpinned).collect::<Result<_, _>>()?;
     let evidence = evidence_hint(pool, cloudspace);
     let steps = vec![

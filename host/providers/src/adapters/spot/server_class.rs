@@ -16,7 +16,8 @@ pub(super) struct ServerClass {
 }
 
 pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let (spec, status) = (object.body.get("spec"), object.body.get("status"));
+    let spec = object.body.get("spec");
+    let status = object.body.get("status");
     let class = ServerClass {
         region: spec.get("region").lowercase()?,
         market_price: status.get("spotPricing").get("marketPricePerHour").price()?,
@@ -37,7 +38,8 @@ impl Resource for ServerClass {}
 impl ServerClass {
     /// Why a pool that has not won all that it asks for cannot, where its class shows that.
     pub fn obstacle(&self, pool: &Subject) -> Option<Fault> {
-        let (name, has_won) = (pool.spec.machine_type.as_ref()?, pool.counts.granted > Some(0));
+        let name = pool.spec.machine_type.as_ref()?;
+        let has_won = pool.counts.granted > Some(0);
         let is_outbid = pool.spec.bid_price.zip(self.market_price).is_some_and(|(bid, market)| bid <= market);
         let (class, message) =
             match (self.region.as_ref().zip(pool.region.as_ref()), pool.spec.bid_price.zip(self.least_bid)) {
