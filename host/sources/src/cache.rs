@@ -80,15 +80,15 @@ impl SourceCache {
         redacted
     }
 
-    pub fn emit(&mut self, happening: EventType, listing_key: Option<&ListingKey>, json: Option<String>) {
+    pub fn emit(&mut self, event_type: EventType, listing_key: Option<&ListingKey>, json: Option<String>) {
         let (cluster, namespace) = listing_key
             .map(|listing_key| (listing_key.cluster.clone(), listing_key.namespace.clone()))
             .unwrap_or_default();
         let object = json.and_then(|json| RawValue::from_string(json).ok());
-        self.events.push(Event { happening, source: self.name.clone(), cluster, namespace, object });
+        self.events.push(Event { event_type, source: self.name.clone(), cluster, namespace, object });
     }
 
-    pub fn emit_list(&mut self, happening: EventType, listing_key: &ListingKey, items: &[RedactedObject]) {
+    pub fn emit_list(&mut self, event_type: EventType, listing_key: &ListingKey, items: &[RedactedObject]) {
         let (api_version, kind) = listing_key.of;
         let mut list = format!(r#"{{"apiVersion":"{api_version}","kind":"{kind}List","items":["#);
         // It can be a hundred megabytes, so it is built once and never moved.
@@ -96,7 +96,7 @@ impl SourceCache {
         for (at, item) in items.iter().enumerate() {
             list.extend([if at > 0 { "," } else { "" }, &item.json]);
         }
-        self.emit(happening, Some(listing_key), Some(list + "]}"));
+        self.emit(event_type, Some(listing_key), Some(list + "]}"));
     }
 
     /// Records that the source has answered. Gives true if it had been lost.
@@ -136,9 +136,9 @@ impl SourceCache {
                 .into_iter()
                 .filter(|object| old.objects.get(&object.key) != cached.objects.get(&object.key))
             {
-                let happening =
+                let event_type =
                     if old.objects.contains_key(&object.key) { EventType::Modified } else { EventType::Added };
-                self.emit(happening, Some(listing_key), Some(object.json.to_string()));
+                self.emit(event_type, Some(listing_key), Some(object.json.to_string()));
             }
         } else {
             self.emit_list(EventType::Listed, listing_key, &list.objects);
@@ -151,10 +151,10 @@ impl SourceCache {
     }
 
     /// Records one event of a watch. Gives false if the listing has to be read again.
-    pub fn watched(&mut self, listing_key: &ListingKey, happening: EventType, json: &str) -> bool {
+    pub fn watched(&mut self, listing_key: &ListingKey, event_type: EventType, json: &str) -> bool {
         self.heard_at = Some(Timestamp::now());
         let redacted = self.redact_one(listing_key.of, json);
-        if happening == EventType::Deleted {
+        if event_type == EventType::Deleted {
             self.redactor.release_last();
         }
         let Some(cached) = self.listings.get(listing_key).filter(|cached| cached.listing.state != Health::Stale) else {
@@ -162,24 +162,24 @@ impl SourceCache {
         };
         // A new list is needed only if the set of unreadable objects changes.
         let is_still_unreadable =
-            |(name, _): &(String, _)| happening != EventType::Deleted && cached.unreadable.contains(name);
+            |(name, _): &(String, _)| event_type != EventType::Deleted && cached.unreadable.contains(name);
         let is_mended =
             |object: &RedactedObject| cached.unreadable.contains(object.key.rsplit_once('/').unwrap_or_default().0);
         if !redacted.problems.iter().all(is_still_unreadable) || redacted.objects.iter().any(is_mended) {
             return false;
         }
         for RedactedObject { key, json, wants, .. } in redacted.objects {
-            self.demand.watched(listing_key, &key, if happening == EventType::Deleted { &[] } else { &wants });
+            self.demand.watched(listing_key, &key, if event_type == EventType::Deleted { &[] } else { &wants });
             let hash = self.hasher.hash_one(&json);
             let objects = &mut self.listings.entry(listing_key.clone()).or_default().objects;
             // Most changes, such as heartbeats, touch nothing that is kept.
-            let is_new = if happening == EventType::Deleted {
+            let is_new = if event_type == EventType::Deleted {
                 objects.remove(&key).is_some()
             } else {
                 objects.insert(key, hash) != Some(hash)
             };
             if is_new {
-                self.emit(happening, Some(listing_key), Some(json.to_string()));
+                self.emit(event_type, Some(listing_key), Some(json.to_string()));
             }
         }
         true

@@ -49,7 +49,9 @@ impl TryFrom<Fields> for Config {
         for (index, kind) in fields.listed.into_iter().enumerate() {
             match kind.unwrap_or_default().parse::<Listed>() {
                 Ok(kind) => listed.push(kind),
-                Err(fix) => return Err(Invalid::new("is not a kind to list", fix).under(index).under("listed")),
+                Err(error) => {
+                    return Err(Invalid::new("is not a kind to list", error.to_string()).under(index).under("listed"));
+                }
             }
         }
         Ok(Self { path: fields.path.resolve(), listed })

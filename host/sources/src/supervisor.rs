@@ -140,7 +140,7 @@ mod tests {
         };
         let watch = async {
             assert!(received.recv().await.unwrap().events.is_empty());
-            assert_eq!(received.recv().await.unwrap().events[0].happening, EventType::Stale);
+            assert_eq!(received.recv().await.unwrap().events[0].event_type, EventType::Stale);
             assert_eq!(sender.lock().status("").state, Health::Stale);
             while sender.lock().status("").state != Health::Fresh {
                 tokio::time::sleep(std::time::Duration::from_millis(10)).await;

@@ -1,5 +1,5 @@
-//! What adapters are written against: the traits, the record that is kept of an object, and the lookup of other records.
-//! Nothing here imports an adapter.
+//! What adapters are written against: the traits, the record that is kept of an object, and the lookup of other
+//! records. Nothing here imports an adapter.
 
 mod boot_log;
 mod definition;

@@ -203,7 +203,9 @@ impl Catalog {
             definition: spec.to_json(),
             entries,
         };
-        fields.into_iter().enumerate().try_for_each(|(at, field)| catalog.check(at, field))?;
+        for (at, field) in fields.into_iter().enumerate() {
+            catalog.check(at, field)?;
+        }
         Ok(catalog)
     }
 

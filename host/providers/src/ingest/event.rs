@@ -35,7 +35,7 @@ pub enum EventType {
 #[derive(Clone, Debug, Serialize)]
 pub struct Event {
     #[serde(rename = "type")]
-    pub happening: EventType,
+    pub event_type: EventType,
     /// The source's name.
     pub source: String,
     /// The cluster that the object or listing is from.
@@ -54,7 +54,7 @@ struct Line {
     version: Option<u32>,
     at: Option<String>,
     #[serde(rename = "type")]
-    happening: Option<String>,
+    event_type: Option<String>,
     source: Option<String>,
     cluster: Option<String>,
     namespace: Option<String>,
@@ -63,9 +63,9 @@ struct Line {
 
 impl Event {
     /// An event about an object or a typed list, in no particular cluster or namespace.
-    pub fn new(happening: EventType, source: &str, object: Option<&serde_json::Value>) -> Self {
+    pub fn new(event_type: EventType, source: &str, object: Option<&serde_json::Value>) -> Self {
         let object = object.and_then(|object| serde_json::value::to_raw_value(object).ok());
-        Self { happening, source: source.into(), cluster: None, namespace: None, object }
+        Self { event_type, source: source.into(), cluster: None, namespace: None, object }
     }
 
     /// Its line in a recording, without the line's end.
@@ -88,31 +88,31 @@ impl Event {
             let message = format!("is not an event in JSON (column {})", error.column());
             Diagnostic::new("", message, r#"write one {"at": "…", "type": "…", "object": {…}} on each line"#)
         })?;
-        match (line.version, &line.happening) {
+        match (line.version, &line.event_type) {
             (Some(1), None) => return Ok(None),
             (Some(_), None) => return Err(wrong("version", "is newer than this release reads", "upgrade unwedge")),
             _ => {}
         }
         use EventType::*;
         let names = ["ADDED", "MODIFIED", "DELETED", "LISTED", "STALE", "PARTIAL", "DROPPED", "UNSERVED"];
-        let word = line.happening.unwrap_or_default();
+        let word = line.event_type.unwrap_or_default();
         let known = names
             .iter()
             .zip([Added, Modified, Deleted, Listed, Stale, Partial, Dropped, Unserved])
             .find(|(name, _)| name.eq_ignore_ascii_case(&word));
-        let (_, happening) =
+        let (_, event_type) =
             known.ok_or_else(|| wrong("type", "is not a known value", &did_you_mean(&word, &names)))?;
         let at = line.at.as_deref().and_then(parse_time).ok_or_else(|| wrong("at", "must be a time", TIME_FORMAT))?;
         let source = line.source.unwrap_or_else(|| FILES.into());
         if !is_plain_name(&source) {
             return Err(wrong("source", "is not a valid name", "use letters, digits, `-`, `.` and `_`"));
         }
-        if line.object.is_none() && !matches!(happening, Stale | Partial | Dropped) {
+        if line.object.is_none() && !matches!(event_type, Stale | Partial | Dropped) {
             return Err(wrong("object", "is missing", "add `object`"));
         }
         Ok(Some((
             at,
-            Self { happening, source, cluster: line.cluster, namespace: line.namespace, object: line.object },
+            Self { event_type, source, cluster: line.cluster, namespace: line.namespace, object: line.object },
         )))
     }
 }

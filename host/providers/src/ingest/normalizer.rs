@@ -33,7 +33,9 @@ impl Normalizer {
     /// Takes new options, which bear on every subject.
     pub fn configure(&mut self, options: Options) {
         if std::mem::replace(&mut self.options, options) != self.options {
-            self.sources.values_mut().for_each(SourceIndex::touch_all);
+            for index in self.sources.values_mut() {
+                index.touch_all();
+            }
         }
     }
 
@@ -69,7 +71,7 @@ impl Normalizer {
         let of = parsed.lists.last().map(|list| list.of);
         let scope = Scope { of, cluster: event.cluster.clone(), namespace: event.namespace.clone() };
         let mut states = Vec::new();
-        match event.happening {
+        match event.event_type {
             EventType::Added | EventType::Modified => {
                 for record in parsed.kept {
                     index.put(record);

@@ -97,7 +97,11 @@ impl Redactor {
                 Value::String(text) if FREE_TEXT_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key)) => {
                     *text = self.credentials.mask(text)
                 }
-                Value::Array(items) => items.iter_mut().for_each(|item| self.mask_free_text(item)),
+                Value::Array(items) => {
+                    for item in items {
+                        self.mask_free_text(item);
+                    }
+                }
                 _ => self.mask_free_text(value),
             }
         }

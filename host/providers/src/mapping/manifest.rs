@@ -225,8 +225,16 @@ impl Mapping {
 fn mask(value: &mut Value, credentials: &Credentials) {
     match value {
         Value::String(text) => *text = credentials.mask_message(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, credentials)),
-        Value::Object(map) => map.values_mut().for_each(|item| mask(item, credentials)),
+        Value::Array(items) => {
+            for item in items {
+                mask(item, credentials);
+            }
+        }
+        Value::Object(map) => {
+            for item in map.values_mut() {
+                mask(item, credentials);
+            }
+        }
         _ => {}
     }
 }

@@ -226,8 +226,8 @@ impl Resource for Described {
             ..meta.subject(view.id(provider, own.kind, &meta.namespace, &meta.name), provider, own.kind)
         };
         deleting(&mut subject, own.holds.contains(&Hold::Deleting), None);
-        for own in own.holds {
-            hold(&mut subject, own, true);
+        for stated in own.holds {
+            hold(&mut subject, stated, true);
         }
         let mut above = facts.parent.as_ref();
         for _ in Kind::ALL {

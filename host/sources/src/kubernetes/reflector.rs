@@ -223,7 +223,7 @@ impl<'a> Reflector<'a> {
         #[derive(Deserialize)]
         struct Line<'a> {
             #[serde(rename = "type")]
-            happening: &'a str,
+            event_type: &'a str,
             #[serde(borrow)]
             object: &'a RawValue,
         }
@@ -231,8 +231,8 @@ impl<'a> Reflector<'a> {
         struct Versioned {
             metadata: PageMarks,
         }
-        let Line { happening, object } = serde_json::from_slice(line).ok()?;
-        let happening = match happening {
+        let Line { event_type, object } = serde_json::from_slice(line).ok()?;
+        let event_type = match event_type {
             "ADDED" => Some(EventType::Added),
             "MODIFIED" => Some(EventType::Modified),
             "DELETED" => Some(EventType::Deleted),
@@ -243,8 +243,8 @@ impl<'a> Reflector<'a> {
             }
         };
         *version = serde_json::from_str::<Versioned>(object.get()).ok()?.metadata.version?;
-        happening
-            .is_none_or(|happening| self.sender.lock().watched(&self.listing_key, happening, object.get()))
+        event_type
+            .is_none_or(|event_type| self.sender.lock().watched(&self.listing_key, event_type, object.get()))
             .then_some(())
     }
 }

@@ -131,8 +131,8 @@ impl Machine {
         let mut faults = if ready == Some(0) { faults_of(meta, view) } else { Vec::new() };
         faults.sort_by_key(|fault| fault.at);
         // A machine that has its Node has got past all that its controller warned of.
-        if let Some(unready_fault) = node.and_then(|(_, node)| node.unready_fault()) {
-            faults = vec![unready_fault];
+        if let Some(fault) = node.and_then(|(_, node)| node.unready_fault()) {
+            faults = vec![fault];
         }
         if self.node.is_none() {
             faults.extend(self.server.unlinked(meta, true, view));

@@ -23,7 +23,7 @@ pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<
         let entries = map.untracked().entries().unwrap_or_default().into_iter().filter(|(key, _)| !is_harmless(key));
         Vec::from_iter(entries.filter_map(|(_, value)| value.string().ok()?))
     };
-    for text in values(clear).iter() {
+    for text in values(clear) {
         context.credentials.add_file(text.as_bytes());
     }
     for encoded in values(data) {
