@@ -4,6 +4,7 @@ mod cluster;
 mod events;
 pub mod objects;
 pub mod publish;
+mod raw_object;
 mod reports;
 mod status;
 mod webhook_rules;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::stream::{self, BoxStream, SelectAll, StreamExt};
-use kube::api::{Api, DynamicObject, ListParams, WatchEvent, WatchParams};
+use kube::api::{Api, ListParams, WatchEvent, WatchParams};
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout_at};
 use unwedge_input::API_VERSION;
@@ -12,6 +12,7 @@ use unwedge_loader::object_path;
 use unwedge_net::Failure;
 
 use super::cluster::{Cluster, CustomKind, Object, Objects};
+use super::raw_object::RawObject;
 use crate::state::{Handle, Part};
 
 const KINDS: [CustomKind; 3] = [
@@ -45,17 +46,21 @@ enum Change {
 }
 
 impl Object {
-    fn read(kind: CustomKind, DynamicObject { metadata, data, .. }: DynamicObject) -> Option<Self> {
+    fn read(kind: CustomKind, RawObject { metadata, spec, status }: RawObject) -> Option<Self> {
         let name = metadata.name?;
-        let manifest =
-            json!({"apiVersion": API_VERSION, "kind": kind.kind, "metadata": {"name": name}, "spec": data["spec"]});
+        let manifest = format!(
+            r#"{{"apiVersion":"{API_VERSION}","kind":"{}","metadata":{},"spec":{}}}"#,
+            kind.kind,
+            json!({"name": name}),
+            spec.as_ref().map_or("null", |spec| spec.get()),
+        );
         Some(Self {
             kind,
             namespace: metadata.namespace?,
             name,
             generation: metadata.generation?,
-            manifest: manifest.to_string().into_bytes().into(),
-            status: data["status"].clone(),
+            manifest: manifest.into_bytes().into(),
+            status,
         })
     }
 
@@ -65,7 +70,7 @@ impl Object {
 }
 
 impl Change {
-    fn read(kind: CustomKind, event: kube::Result<WatchEvent<DynamicObject>>) -> Option<Self> {
+    fn read(kind: CustomKind, event: kube::Result<WatchEvent<RawObject>>) -> Option<Self> {
         match event {
             Ok(WatchEvent::Added(item) | WatchEvent::Modified(item)) => Object::read(kind, item).map(Self::Applied),
             Ok(WatchEvent::Deleted(item)) => Object::read(kind, item).map(Self::Deleted),
@@ -103,7 +108,7 @@ async fn list(cluster: &Cluster) -> Result<Listing, Failure> {
         if !served.resources.iter().any(|resource| resource.name == kind.plural) {
             continue;
         }
-        let api = Api::<DynamicObject>::all_with(client.clone(), &kind.resource());
+        let api = Api::<RawObject>::all_with(client.clone(), &kind.resource());
         let Some(list) = cluster.client.read(api.list(&ListParams::default())).await? else { continue };
         let objects = list.items.into_iter().filter_map(|item| Object::read(kind, item));
         listing.objects.extend(objects.map(|object| (object.path(), object)));
@@ -119,7 +124,7 @@ async fn watch(cluster: &Cluster, collections: &[Collection]) -> Result<Changes,
     let mut changes = Changes::new();
     for collection in collections {
         let kind = collection.kind;
-        let api = Api::<DynamicObject>::all_with(cluster.client.connect().await?, &kind.resource());
+        let api = Api::<RawObject>::all_with(cluster.client.connect().await?, &kind.resource());
         let events = cluster.client.send(api.watch(&WatchParams::default(), &collection.resource_version)).await?;
         let of_kind = events.filter_map(move |event| std::future::ready(Change::read(kind, event)));
         changes.push(of_kind.chain(stream::iter([Change::WatchEnded])).boxed());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use k8s_openapi::jiff::Timestamp;
-use kube::api::{Api, DynamicObject, Patch};
+use kube::api::{Api, Patch};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use unwedge_input::Diagnostic;
@@ -12,6 +12,7 @@ use unwedge_model::Signer;
 use unwedge_net::Failure;
 
 use super::cluster::{Cluster, MOST_WRITES, Object};
+use super::raw_object::RawObject;
 use crate::api::{Daemon, fan_out, queries};
 use crate::local_cluster::patch_params;
 
@@ -102,7 +103,7 @@ struct Update<'a> {
 impl Update<'_> {
     async fn send(&self, cluster: &Cluster) -> Result<(), Failure> {
         let Object { kind, namespace, name, .. } = self.object;
-        let api = Api::<DynamicObject>::namespaced_with(cluster.client.connect().await?, namespace, &kind.resource());
+        let api = Api::<RawObject>::namespaced_with(cluster.client.connect().await?, namespace, &kind.resource());
         let patch = Patch::Merge(json!({"status": self.status}));
         cluster.client.write(api.patch_status(name, &patch_params(), &patch)).await?;
         Ok(())

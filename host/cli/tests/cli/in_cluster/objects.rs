@@ -85,7 +85,11 @@ fn a_tenant_sees_its_own_namespace_alone(site: &Site, daemon: &Daemon) {
     site.server().apply(spot_pool("p", "cs", 3, 3, 0));
     assert!(site.adopts(&wedge("org", "soon"))["error"].is_string());
     assert!(!daemon.json("/v1/status")["errors"].to_string().contains("org/policies"));
+    let deep = (0..200).fold(json!(1), |inner, _| json!({"a": inner}));
+    site.server().apply(policy("org", "deep", json!({"plugin": "builtin:wedge", "settings": deep})));
+    // No other object waits for one that cannot be read.
     site.adopts(&wedge("org", "1s"));
+    site.run("kubectl -n org delete policies.unwedge.dev deep", "").exits(0);
     daemon.reaches("org/wedge", "p", "wedged not-registered");
     daemon.reaches("wedge", "md", "waiting not-launched");
     let seen = daemon.json("/v1/findings?policy=org/wedge");
