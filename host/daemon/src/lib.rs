@@ -8,7 +8,6 @@
 
 mod api;
 pub mod clock;
-mod cluster;
 mod config;
 mod event_loop;
 mod fetcher;

@@ -1,48 +1,18 @@
-//! The shape of `-o json`, parts of which the API serves too. Programs rely on it: add keys, and change none.
+//! Findings and explanations as `-o json` and the API give them. Programs rely on these shapes: add keys, and change none.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use unwedge_guard::{LedgerLine, Mode, Silence};
-use unwedge_input::Diagnostic;
+use unwedge_guard::{Mode, Silence};
 use unwedge_model::{
     Basis, Cause, Change, DateTime, Fact, Hint, Id, Role, SubjectGraph, SubjectIndex, SubjectRef, Verdict, facts,
 };
 use unwedge_providers::{next_hints, patch_of};
 
-use super::Report;
 use super::plans::PlanView;
-use super::timeline::Gone;
-use crate::TimeOrigin;
-
-#[derive(Serialize)]
-pub struct Document<'a> {
-    now: Timestamp,
-    #[serde(rename = "nowFrom")]
-    origin: TimeOrigin,
-    #[serde(serialize_with = "findings")]
-    findings: &'a Report<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    gone: Option<&'a [Gone]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    ledger: Option<&'a [LedgerLine]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    plans: Option<&'a [PlanView]>,
-    errors: &'a [Diagnostic],
-    summary: Summary<'a>,
-}
-
-#[derive(Serialize)]
-struct Summary<'a> {
-    objects: usize,
-    ignored: &'a BTreeMap<String, usize>,
-    policies: &'a [Arc<str>],
-    unjudged: BTreeMap<String, usize>,
-}
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -165,38 +135,5 @@ pub fn finding(graph: &SubjectGraph, index: SubjectIndex, policy: &str, finding:
         next: next_hints(graph, index, finding),
         silence: None,
         also: None,
-    }
-}
-
-fn findings<S: Serializer>(report: &Report<'_>, serializer: S) -> Result<S::Ok, S::Error> {
-    if let Some(timeline) = &report.timeline {
-        return timeline.findings.serialize(serializer);
-    }
-    let mut worst_first: Vec<_> = report.judgements.iter().collect();
-    worst_first.sort_by_key(|judgement| std::cmp::Reverse(judgement.finding.verdict));
-    serializer.collect_seq(
-        worst_first
-            .into_iter()
-            .map(|judgement| finding(report.graph, judgement.index, &judgement.policy, &judgement.finding)),
-    )
-}
-
-pub fn document<'a>(report: &'a Report<'a>) -> Document<'a> {
-    let summary = Summary {
-        objects: report.objects,
-        ignored: &report.ignored,
-        policies: &report.policies,
-        unjudged: report.unjudged(),
-    };
-    let timeline = report.timeline.as_ref();
-    Document {
-        now: report.now,
-        origin: report.origin,
-        findings: report,
-        gone: timeline.map(|timeline| &timeline.gone[..]),
-        ledger: timeline.map(|timeline| &timeline.ledger[..]),
-        plans: timeline.and_then(|timeline| Some(&timeline.plans.as_ref()?.plans[..])),
-        errors: &report.problems,
-        summary,
     }
 }

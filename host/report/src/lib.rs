@@ -1,6 +1,7 @@
 //! Renders findings, plans and explanations as text, Markdown or JSON.
 
 pub mod against;
+mod document;
 mod exit;
 pub mod explanation;
 pub mod facts;
@@ -30,7 +31,7 @@ impl Report<'_> {
     pub fn finish(&self, output: Output) -> anyhow::Result<Exit> {
         let printed = match output {
             Output::Text => print_text(|out| text::write(self, out, terminal::width())),
-            Output::Json => print_json(&json::document(self)),
+            Output::Json => print_json(&document::document(self)),
         };
         print_problems(&self.problems);
         let verdicts = self.judgements.iter().map(|judgement| judgement.finding.verdict);

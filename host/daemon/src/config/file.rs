@@ -20,8 +20,8 @@ use unwedge_sandbox::Limits;
 use unwedge_sinks::Sink;
 use unwedge_sources::SourceConfig;
 
-use crate::cluster::config::TlsFields;
-pub use crate::cluster::config::{AdmissionConfig, ClusterConfig, ShardsConfig};
+use super::cluster::TlsFields;
+use super::cluster::{AdmissionConfig, ClusterConfig, ShardsConfig};
 
 /// What the operator decides, and no manifest can change.
 #[derive(Clone)]

@@ -1,3 +1,0 @@
-//! The `cluster` part of the config.
-
-pub mod config;

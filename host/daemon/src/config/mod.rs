@@ -1,0 +1,7 @@
+//! The operator's config file.
+
+mod cluster;
+mod file;
+
+pub use cluster::*;
+pub use file::*;
