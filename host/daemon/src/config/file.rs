@@ -21,7 +21,7 @@ use unwedge_sinks::Sink;
 use unwedge_sources::SourceConfig;
 
 use super::cluster::TlsFields;
-use super::cluster::{AdmissionConfig, ClusterConfig, ShardsConfig};
+use super::cluster::ClusterConfig;
 
 /// What the operator decides, and no manifest can change.
 #[derive(Clone)]
