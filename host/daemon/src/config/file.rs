@@ -20,8 +20,8 @@ use unwedge_sandbox::Limits;
 use unwedge_sinks::Sink;
 use unwedge_sources::SourceConfig;
 
-use super::cluster::TlsFields;
 use super::cluster::ClusterConfig;
+use super::cluster::TlsFields;
 
 /// What the operator decides, and no manifest can change.
 #[derive(Clone)]
