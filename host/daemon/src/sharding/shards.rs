@@ -297,7 +297,7 @@ impl Shards {
             Ok((shared, outcome))
         };
         let resume_everywhere = async {
-            let (_, outcome) = self.update(|shared| end_pauses(shared)).await?;
+            let (_, outcome) = self.update(&end_pauses).await?;
             self.exchange(state, SharedChange::Nothing).await.map(|_| outcome)
         };
         timeout(PAUSE_TIMEOUT, resume_everywhere).await.map_err(|_| no_answer())?

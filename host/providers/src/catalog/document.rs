@@ -268,6 +268,8 @@ impl<'a> ReportedError<'a> {
     pub(super) fn new(reason: &'a str, message: &str, provider: &'a str, infrastructure: Option<&'a str>) -> Self {
         // machine-controller's providers wrap any error in this, a 503 too.
         let text = format!("{reason} {message}").replace("error of type = InvalidConfiguration", "");
+        // Text that was copied from a web page has no-break spaces.
+        let text = text.replace('\u{a0}', " ");
         Self { reason, text, provider, infrastructure }
     }
 }

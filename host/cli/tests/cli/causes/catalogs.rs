@@ -20,6 +20,8 @@ fn with(entries: &str, objects: &[Value]) -> Outcome {
 fn an_entry_gives_cause_move_and_certainty_and_leaves_the_built_in_policies_running() {
     let objects = failing("rack 7 has NO FREE SLOT", 10);
     with(RACK_FULL, &objects).says("wedge", "md", "waiting not-launched", &["The rack is full. AcmeBox a reports"]);
+    let pasted = failing("rack 7 has no\u{a0}free slot", 10);
+    with(RACK_FULL, &pasted).says("wedge", "md", "waiting not-launched", &["The rack is full."]);
     let certain = RACK_FULL.replace("example:", "transient: false, runbook: 'https://wiki.example/racks', example:");
     let outcome = with(&certain, &objects);
     outcome.exits(1).says("wedge", "md", "wedged not-launched", &["The rack is full."]);

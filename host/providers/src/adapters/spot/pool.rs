@@ -69,7 +69,7 @@ fn by_label(label: &(Text, Text)) -> IndexKey {
 
 /// By the pool label or, for a Node without it, by the custom labels of exactly one pool.
 pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &View<'_>) -> Option<Claim> {
-    let (meta, pool) = match lookup(&node.labels, &view.settings.spot_pool_label) {
+    let (meta, pool) = match lookup(&node.labels, view.settings.spot_pool_label) {
         Some(name) => view.only::<Pool>(by_name(name))?,
         None => {
             let candidates = node.labels.iter().flat_map(|label| view.find::<Pool>(by_label(label)));
