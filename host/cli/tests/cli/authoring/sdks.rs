@@ -70,7 +70,8 @@ fn probe(language: &str, file: &str, source: &str, error: &str) {
         let all = report["findings"].take().as_array().unwrap().clone().into_iter();
         all.map(|it| ["code", "message", "cause", "next"].map(|key| it[key].clone())).collect::<Vec<_>>()
     };
-    let wanted = walked(workdir.run(&format!("{check} --policies walks.wasm --now {NOW} -o json")).report());
+    let wanted =
+        walked(workdir.run(&format!("{check} --policies walks.wasm --no-builtins --now {NOW} -o json")).report());
     assert!(["missing", "failing", "held", "pending"].iter().all(|code| wanted.iter().any(|it| it[0] == *code)));
     assert_eq!(walked(with("how: walk", &check).report()), wanted);
 
