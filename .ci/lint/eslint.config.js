@@ -3,7 +3,7 @@ import js from "@eslint/js";
 /** @param {string} names */
 const given = (names) => ({ globals: Object.fromEntries(names.split(/\s+/).map((name) => [name, "readonly"])) });
 
-const BROWSER = `AbortSignal Event HTMLElement Node ResizeObserver URL URLSearchParams addEventListener clearTimeout devicePixelRatio
+const BROWSER = `AbortSignal Event HTMLElement Headers Node ResizeObserver URL URLSearchParams addEventListener clearTimeout devicePixelRatio
   dispatchEvent document fetch getComputedStyle getSelection history innerWidth localStorage location matchMedia navigator
   sessionStorage setTimeout`;
 
