@@ -323,6 +323,10 @@ impl Shards {
         if self.wanted().keys().any(is_lost) {
             return Ok(true);
         }
+        // If the ConfigMap was deleted since the claim above, the next round claims again. The sources have not gone.
+        if running.iter().any(|source| !shared.owners.contains_key(source)) {
+            return Ok(false);
+        }
         self.update_running(&shared);
         let peer_kinds = self.peer_kinds(&shared);
         state.send(Command::SetPeerKinds(peer_kinds)).await.map_err(|error| Failure::new(error.to_string()))?;
