@@ -14,7 +14,7 @@ const STACK: usize = 64 << 10;
 pub enum Target {
     /// `wasm32-unknown-unknown`: it imports nothing but the contract.
     Bare,
-    /// `wasm32-wasip2`, whose linker makes the component itself.
+    /// `wasm32-wasip2`.
     Wasi,
 }
 
@@ -47,16 +47,13 @@ pub fn build(package: &str, target: Target) -> Result<Vec<u8>> {
     let files = messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
     let mut files = files.filter_map(|message| message["filenames"][0].as_str().map(PathBuf::from));
     let path = files.rfind(|path| path.extension().is_some_and(|ending| ending == "wasm"));
-    let wasm = std::fs::read(path.context("cargo built no .wasm")?)?;
-    match target {
-        Target::Bare => wit_component::ComponentEncoder::default().validate(true).module(&wasm)?.encode(),
-        Target::Wasi => Ok(wasm),
-    }
+    Ok(std::fs::read(path.context("cargo built no .wasm")?)?)
 }
 
 fn flags() -> Result<Vec<String>> {
     let home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
-    let mut flags = vec![format!("-Clink-arg=-zstack-size={STACK}")];
+    // This linker makes a component of the module. It comes with the compiler, and is the default for WASI alone.
+    let mut flags = vec!["-Clinker=wasm-component-ld".into(), format!("-Clink-arg=-zstack-size={STACK}")];
     let mut remap = |from: PathBuf, to: &str| flags.push(format!("--remap-path-prefix={}={to}", from.display()));
     remap(root(), "unwedge");
     // Each registry has a folder of its own, named after its host.
@@ -83,7 +80,7 @@ pub fn test_plugin(name: &str) -> Vec<u8> {
 /// The test plugin `proposes`, with `restart` struck from the verbs that it declares.
 pub fn proposes_without_restart() -> Vec<u8> {
     let mut bytes = test_plugin("proposes");
-    while let Some(at) = bytes.windows(7).position(|it| it == b"restart") {
+    while let Some(at) = bytes.windows(7).position(|word| word == b"restart") {
         // A word of the same length leaves the component valid.
         bytes[at..at + 7].copy_from_slice(b"suggest");
     }

@@ -19,11 +19,10 @@ pub(crate) fn parse<'t>(text: &'t str, builder: DocumentBuilder<'t, '_>) -> Resu
             reader.builder.line = span.start.line() as u32;
         }
         match event {
-            Event::DocumentStart { .. } => anchors.clear(),
-            Event::Scalar { value, style, anchor_id, .. } => {
+            Event::DocumentStart(..) => anchors.clear(),
+            Event::Scalar(value, style, anchor_id, _) => {
                 reader.budget += limits::ALIASED_PER_VALUE;
-                let value =
-                    if matches!(style, ScalarStyle::Plain { .. }) { Value::Plain(value) } else { Value::Quoted(value) };
+                let value = if style == ScalarStyle::Plain { Value::Plain(value) } else { Value::Quoted(value) };
                 if anchor_id != 0 {
                     anchors.insert(
                         anchor_id,
@@ -32,15 +31,15 @@ pub(crate) fn parse<'t>(text: &'t str, builder: DocumentBuilder<'t, '_>) -> Resu
                 }
                 reader.scalar(value)?;
             }
-            Event::MappingStart { anchor_id, .. } => {
+            Event::MappingStart(_, anchor_id, _) => {
                 open_anchors.push(anchor_id);
                 reader.open(Value::Map)?;
             }
-            Event::SequenceStart { anchor_id, .. } => {
+            Event::SequenceStart(_, anchor_id, _) => {
                 open_anchors.push(anchor_id);
                 reader.open(Value::List)?;
             }
-            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
+            Event::MappingEnd | Event::SequenceEnd => {
                 if let Some(anchor @ 1..) = open_anchors.pop() {
                     let nodes = reader.builder.innermost().to_vec();
                     reader.spend(&nodes)?;
@@ -48,7 +47,7 @@ pub(crate) fn parse<'t>(text: &'t str, builder: DocumentBuilder<'t, '_>) -> Resu
                 }
                 reader.builder.close()?;
             }
-            Event::Alias { anchor_id, .. } => {
+            Event::Alias(anchor_id) => {
                 let Some(nodes) = anchors.get(&anchor_id) else {
                     return Err(reader.builder.problem("an alias refers to a value that contains it", "write it out"));
                 };

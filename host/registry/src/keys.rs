@@ -108,7 +108,7 @@ impl Sealed {
             |key: &str, most| u32::try_from(all["kdf"]["params"][key].as_u64()?).ok().filter(|number| *number <= most);
         let log = u8::try_from(number("N", 1 << 18)?.checked_ilog2()?).ok()?;
         Some(Self {
-            cost: scrypt::Params::new(log, number("r", 8)?, number("p", 4)?).ok()?,
+            cost: scrypt::Params::new(log, number("r", 8)?, number("p", 4)?, 32).ok()?,
             salt: bytes("/kdf/salt")?,
             nonce: bytes("/cipher/nonce")?.try_into().ok()?,
             ciphertext: bytes("/ciphertext")?,

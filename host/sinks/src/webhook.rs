@@ -1,7 +1,7 @@
 //! Posts the notice itself, signed as Standard Webhooks describes, so that a receiver can use one of its libraries.
 
 use base64::prelude::*;
-use hmac::{Hmac, KeyInit, Mac};
+use hmac::{Hmac, Mac};
 use jiff::Timestamp;
 use reqwest::{RequestBuilder, Url};
 use schemars::JsonSchema;

@@ -1,6 +1,6 @@
 //! OTC's `SDK-HMAC-SHA256` signature, for a GET with no query.
 
-use hmac::{Hmac, KeyInit, Mac};
+use hmac::{Hmac, Mac};
 use jiff::Timestamp;
 use reqwest::Url;
 use sha2::{Digest, Sha256};

@@ -3,7 +3,7 @@
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::*;
-use hmac::{Hmac, KeyInit, Mac};
+use hmac::{Hmac, Mac};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
