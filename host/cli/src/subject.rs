@@ -33,7 +33,7 @@ pub fn find(graph: &SubjectGraph, name: &str) -> Result<SubjectIndex, FindError>
         [] => {
             let mut names: Vec<_> = graph.iter().map(|(_, subject)| &*subject.name).collect();
             names.sort_by_cached_key(|known| {
-                std::cmp::Reverse(known.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count())
+                std::cmp::Reverse(known.bytes().zip(name.bytes()).take_while(|(own, asked)| own == asked).count())
             });
             Err(FindError::NotFound { fix: did_you_mean(name, &names[..names.len().min(10)]) })
         }

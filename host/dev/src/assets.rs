@@ -1,6 +1,7 @@
 //! What the crates embed. `cargo package` takes only files inside a crate, and `cargo install` has no wasm target,
 //! so these are generated and committed.
 
+use std::collections::BTreeMap;
 use std::process::Command;
 
 use anyhow::Result;
@@ -11,7 +12,7 @@ use crate::component::output;
 use crate::{Target, build, kits, licences, root, watched};
 
 /// Files by their path from the root.
-pub type Files = Vec<(String, Vec<u8>)>;
+pub type Files = BTreeMap<String, Vec<u8>>;
 
 const FOLDER: &str = "host/loader/assets";
 
@@ -19,15 +20,16 @@ const FOLDER: &str = "host/loader/assets";
 pub fn all() -> Result<Files> {
     let mut files = copies()?;
     // The SDK is about to be compiled from its copy of the WIT.
-    for (path, bytes) in
-        files.iter().filter(|(path, bytes)| std::fs::read(root().join(path)).ok().as_ref() != Some(bytes))
-    {
-        std::fs::write(root().join(path), bytes)?;
+    for (path, bytes) in &files {
+        if std::fs::read(root().join(path)).ok().as_ref() != Some(bytes) {
+            std::fs::write(root().join(path), bytes)?;
+        }
     }
-    files.extend(components()?.into_iter().chain(chart_library()?));
+    files.extend(components()?);
+    files.extend(chart_library()?);
     files.extend(from_adapters()?);
-    files.push((format!("{FOLDER}/LICENSES.txt"), licences::text(&builtins()?)?.into()));
-    files.push((format!("{FOLDER}/SOURCES"), format!("{}\n{}", sources_hash()?, compiler()?).into()));
+    files.insert(format!("{FOLDER}/LICENSES.txt"), licences::text(&builtins()?)?.into());
+    files.insert(format!("{FOLDER}/SOURCES"), format!("{}\n{}", sources_hash()?, compiler()?).into());
     Ok(files)
 }
 
@@ -45,12 +47,16 @@ fn builtins() -> Result<Vec<String>> {
 }
 
 fn copies() -> Result<Files> {
-    let wit =
-        ["host/sandbox", "plugins/sdk"].map(|to| ("wit/policy.wit".to_owned(), format!("{to}/assets/policy.wit")));
-    let manifests =
-        builtins()?.into_iter().map(|name| (format!("policies/{name}.yaml"), format!("{FOLDER}/{name}.yaml")));
-    let copies = wit.into_iter().chain(manifests).map(|(from, to)| Ok((to, std::fs::read(root().join(from))?)));
-    copies.chain([kits::text().map(|text| ("host/cli/assets/kits.json".into(), text.into()))]).collect()
+    let read = |path: &str| std::fs::read(root().join(path));
+    let mut files = Files::new();
+    for package in ["host/sandbox", "plugins/sdk"] {
+        files.insert(format!("{package}/assets/policy.wit"), read("wit/policy.wit")?);
+    }
+    for name in builtins()? {
+        files.insert(format!("{FOLDER}/{name}.yaml"), read(&format!("policies/{name}.yaml"))?);
+    }
+    files.insert("host/cli/assets/kits.json".into(), kits::text()?.into());
+    Ok(files)
 }
 
 /// The page's chart library, each file under its licence.
@@ -67,10 +73,10 @@ fn chart_library() -> Result<Files> {
 /// The chart's read rights and the manual's table of watched kinds.
 fn from_adapters() -> Result<Files> {
     let page = watched::with_table(&std::fs::read_to_string(root().join("docs/sources.md"))?)?;
-    Ok(vec![
+    Ok(Files::from([
         ("deploy/unwedge/files/watched.yaml".into(), watched::rights().into()),
         ("docs/sources.md".into(), page.into()),
-    ])
+    ]))
 }
 
 fn components() -> Result<Files> {
@@ -96,7 +102,9 @@ fn sources_hash() -> Result<String> {
             }
         }
     }
-    licences::bundled(&builtins)?.iter().for_each(|name| hash.update(name));
+    for name in licences::bundled(&builtins)? {
+        hash.update(name);
+    }
     Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
@@ -113,7 +121,9 @@ mod tests {
         let recorded = String::from_utf8(committed(&format!("{FOLDER}/SOURCES"))).unwrap();
         let (hash, recorded_compiler) = recorded.split_once('\n').unwrap();
         assert_eq!(hash, sources_hash().unwrap(), "the plugins' sources have changed: run `cargo assets`");
-        let mut files = [copies().unwrap(), chart_library().unwrap(), from_adapters().unwrap()].concat();
+        let mut files = copies().unwrap();
+        files.extend(chart_library().unwrap());
+        files.extend(from_adapters().unwrap());
         if recorded_compiler == compiler().unwrap() {
             files.extend(components().unwrap());
         } else {

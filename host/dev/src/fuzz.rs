@@ -70,7 +70,8 @@ pub fn spoil(seed: &[u8], rng: &mut Rng) -> Vec<u8> {
     for _ in 0..rng.usize(1..4) {
         let from = rng.usize(..=bytes.len());
         let to = bytes.len().min(from + rng.usize(..8).pow(rng.u32(..3)));
-        let (piece, elsewhere) = (PIECES[rng.usize(..PIECES.len())].bytes(), rng.usize(..=seed.len()));
+        let piece = PIECES[rng.usize(..PIECES.len())].bytes();
+        let elsewhere = rng.usize(..=seed.len());
         match rng.u8(..12) {
             0 => bytes.truncate(from),
             1 => bytes.insert(from, rng.u8(..)),
@@ -86,7 +87,8 @@ pub fn spoil(seed: &[u8], rng: &mut Rng) -> Vec<u8> {
 /// Gives `check` what `make` makes. It says whether the input was accepted, and some have to be and some not.
 pub fn rounds(count: u64, mut make: impl FnMut(&mut Rng) -> Vec<u8>, mut check: impl FnMut(&[u8]) -> bool) {
     let number = |name| std::env::var(name).ok().and_then(|text| text.parse::<u64>().ok());
-    let (count, first) = (count * number("UNWEDGE_FUZZ").unwrap_or(1), number("UNWEDGE_SEED").unwrap_or(0) << 32);
+    let count = count * number("UNWEDGE_FUZZ").unwrap_or(1);
+    let first = number("UNWEDGE_SEED").unwrap_or(0) << 32;
     let mut accepted = 0;
     for round in first..first + count {
         let input = make(&mut Rng::with_seed(round));

@@ -16,7 +16,8 @@ fn read(path: &str) -> Result<String> {
 
 /// The sources under a folder, by their paths under `to`. What a build or a linter has left there is not among them.
 fn tree(folder: &str, to: &str) -> Result<Files> {
-    let (top, mut files) = (root().join(folder), Files::new());
+    let top = root().join(folder);
+    let mut files = Files::new();
     let is_left = |name: &str| {
         name != ".gitignore" && (name.starts_with(['.', '_']) && !name.ends_with(".py") || name.ends_with(".wasm"))
     };
@@ -31,7 +32,8 @@ fn tree(folder: &str, to: &str) -> Result<Files> {
 
 /// A member's Cargo.toml as it would be outside the workspace, with each dependency pinned to the locked version.
 fn standalone(member: &str) -> Result<String> {
-    let (workspace, lock) = (read("Cargo.toml")?, read("Cargo.lock")?);
+    let workspace = read("Cargo.toml")?;
+    let lock = read("Cargo.lock")?;
     let mut lines = Vec::new();
     for line in read(member)?.split("\n[lints]").next().unwrap_or_default().lines() {
         let Some(key) = line.strip_suffix(".workspace = true") else {
@@ -48,7 +50,7 @@ fn standalone(member: &str) -> Result<String> {
             .split(&format!("name = \"{key}\"\nversion = \""))
             .skip(1)
             .filter_map(|rest| rest.split('"').next())
-            .find(|it| it.starts_with(track));
+            .find(|version| version.starts_with(track));
         lines.push(match (key, locked) {
             ("unwedge-sdk", _) => "unwedge-sdk = { path = \".unwedge/sdk\" }".into(),
             (_, Some(version)) => own.replacen(asked, &format!("={version}"), 1),
@@ -59,7 +61,7 @@ fn standalone(member: &str) -> Result<String> {
 }
 
 pub(crate) fn text() -> Result<String> {
-    let wit = ("policy.wit".to_owned(), read("wit/policy.wit")?);
+    let wit = read("wit/policy.wit")?;
     let project = |language: &str| -> Result<Files> {
         Ok(tree("plugins/templates/common", "")?
             .into_iter()
@@ -67,16 +69,20 @@ pub(crate) fn text() -> Result<String> {
             .collect())
     };
     let sdk = |folder: &str| -> Result<Files> {
-        Ok(tree(folder, "sdk/")?.into_iter().chain([wit.clone(), ("sdk/LICENSE".into(), read("LICENSE")?)]).collect())
+        let mut files = tree(folder, "sdk/")?;
+        files.insert("policy.wit".into(), wit.clone());
+        files.insert("sdk/LICENSE".into(), read("LICENSE")?);
+        Ok(files)
     };
 
-    let (mut rust_project, mut rust_sdk) = (project("rust")?, sdk("plugins/sdk")?);
+    let mut rust_project = project("rust")?;
+    let mut rust_sdk = sdk("plugins/sdk")?;
     let manifest = standalone("plugins/templates/rust/Cargo.toml")?;
     let own = manifest.lines().filter(|line| !line.starts_with("license") && !line.starts_with("description"));
     let tail = "\n[profile.release]\nopt-level = \"s\"\nstrip = true\n\n# It stands alone, whatever folder it is in.\n[workspace]\n";
     rust_project.insert("Cargo.toml".into(), own.map(|line| format!("{line}\n")).collect::<String>() + tail);
     rust_sdk.insert("sdk/Cargo.toml".into(), standalone("plugins/sdk/Cargo.toml")?);
-    rust_sdk.insert("sdk/assets/policy.wit".into(), wit.1.clone());
+    rust_sdk.insert("sdk/assets/policy.wit".into(), wit.clone());
 
     let mut js_sdk = sdk("plugins/js/sdk")?;
     let app = "import policy from \"../policy.js\";\nimport { exported } from \"./sdk/plugin.js\";\n\nexport const plugin = exported(policy);\n";

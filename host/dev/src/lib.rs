@@ -21,7 +21,7 @@ pub fn root() -> PathBuf {
 /// The page's folder, with its pinned packages installed.
 pub fn page_tools() -> anyhow::Result<PathBuf> {
     let folder = root().join("host/daemon/page");
-    let changed = |name: &str| folder.join(name).metadata().and_then(|it| it.modified()).ok();
+    let changed = |name: &str| folder.join(name).metadata().and_then(|metadata| metadata.modified()).ok();
     if changed("node_modules/.package-lock.json") < changed("package-lock.json") {
         component::output(
             std::process::Command::new("npm").args(["ci", "--ignore-scripts", "--no-audit"]).current_dir(&folder),

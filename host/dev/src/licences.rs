@@ -29,11 +29,12 @@ pub(crate) fn text(packages: &[String]) -> Result<String> {
          (MIT OR Apache-2.0, The Rust Project Contributors) and the crates below.\n",
     );
     for name in bundled(packages)? {
-        let is_it = |package: &&serde_json::Value| {
+        let is_named = |package: &&serde_json::Value| {
             name.split_once(" v")
                 .is_some_and(|(name, version)| package["name"] == name && package["version"] == version)
         };
-        let package = metadata["packages"].as_array().and_then(|all| all.iter().find(is_it)).context("no metadata")?;
+        let package =
+            metadata["packages"].as_array().and_then(|all| all.iter().find(is_named)).context("no metadata")?;
         let folder =
             package["manifest_path"].as_str().and_then(|path| Path::new(path).parent()).context("no folder")?;
         let names = ["LICENSE-MIT", "LICENSE", "LICENSE.md", "LICENSE.txt"];

@@ -9,34 +9,65 @@ use unwedge_sdk::{
 
 unwedge_sdk::export!(Capacity);
 
-/// A class of fault, its verdict, what it means, and the first move where no catalog has a better one.
-type Meaning = (&'static str, Verdict, &'static str, &'static str);
+/// What a class of fault means for the machines that are asked for.
+struct Meaning {
+    class: &'static str,
+    verdict: Verdict,
+    conclusion: &'static str,
+    /// The first move where no catalog has a better one.
+    first_move: &'static str,
+}
 
 /// The most lasting first.
 const MEANINGS: [Meaning; 8] = [
-    (
-        "not-offered",
-        Verdict::Reject,
-        "This will never come: it is not offered there.",
-        "Choose another type, zone or region.",
-    ),
-    ("invalid", Verdict::Reject, "This will never come: its spec is refused.", "Correct what the error names."),
-    (
-        PREREQUISITE,
-        Verdict::Warn,
-        "No machine can be launched until its prerequisite is ready.",
-        "Correct what the error names.",
-    ),
-    (
-        "denied",
-        Verdict::Warn,
-        "No machine can be launched: its credentials are refused, or lack a right.",
-        "Renew the credentials, or grant the right that the error names.",
-    ),
-    ("quota", Verdict::Warn, "Not now: a quota is used up.", "Free some of it, or ask the provider to raise it."),
-    ("outbid", Verdict::Waiting, "Not now: it is outbid.", "Raise the bid, or wait for the price to fall."),
-    ("sold-out", Verdict::Waiting, "Not now: it is sold out.", "Allow other types or zones, or wait for stock."),
-    ("at-limit", Verdict::Waiting, "Not now: it is at its own limit.", "Raise that limit if it should grow."),
+    Meaning {
+        class: "not-offered",
+        verdict: Verdict::Reject,
+        conclusion: "This will never come: it is not offered there.",
+        first_move: "Choose another type, zone or region.",
+    },
+    Meaning {
+        class: "invalid",
+        verdict: Verdict::Reject,
+        conclusion: "This will never come: its spec is refused.",
+        first_move: "Correct what the error names.",
+    },
+    Meaning {
+        class: PREREQUISITE,
+        verdict: Verdict::Warn,
+        conclusion: "No machine can be launched until its prerequisite is ready.",
+        first_move: "Correct what the error names.",
+    },
+    Meaning {
+        class: "denied",
+        verdict: Verdict::Warn,
+        conclusion: "No machine can be launched: its credentials are refused, or lack a right.",
+        first_move: "Renew the credentials, or grant the right that the error names.",
+    },
+    Meaning {
+        class: "quota",
+        verdict: Verdict::Warn,
+        conclusion: "Not now: a quota is used up.",
+        first_move: "Free some of it, or ask the provider to raise it.",
+    },
+    Meaning {
+        class: "outbid",
+        verdict: Verdict::Waiting,
+        conclusion: "Not now: it is outbid.",
+        first_move: "Raise the bid, or wait for the price to fall.",
+    },
+    Meaning {
+        class: "sold-out",
+        verdict: Verdict::Waiting,
+        conclusion: "Not now: it is sold out.",
+        first_move: "Allow other types or zones, or wait for stock.",
+    },
+    Meaning {
+        class: "at-limit",
+        verdict: Verdict::Waiting,
+        conclusion: "Not now: it is at its own limit.",
+        first_move: "Raise that limit if it should grow.",
+    },
 ];
 const PREREQUISITE: &str = "prerequisite-not-ready";
 
@@ -60,7 +91,8 @@ impl Policy for Capacity {
         .verbs(&["notify"]);
 
     fn evaluate(&self, subject: &Subject, now: Time) -> Option<Finding> {
-        let (counts, is_short) = (subject.counts(), subject.shortfall().is_some());
+        let counts = subject.counts();
+        let is_short = subject.shortfall().is_some();
         let is_capped =
             matches!(counts, Counts { desired: Some(desired), granted: Some(granted), .. } if granted < desired);
         // A pool that grows on demand shows no shortfall for a machine that it cannot even ask for.
@@ -70,11 +102,12 @@ impl Policy for Capacity {
         }
         let mut faults = subject.faults();
         // With nothing lacking, a warning that is no longer repeated has passed.
-        faults.retain(|it| it.current && (is_short || is_capped || lapses(it).is_none_or(|at| now < at)));
-        let known =
-            MEANINGS.iter().find_map(|meaning| Some((meaning, faults.iter().find(|it| it.class == meaning.0)?)));
+        faults.retain(|fault| fault.current && (is_short || is_capped || lapses(fault).is_none_or(|at| now < at)));
+        let known = MEANINGS
+            .iter()
+            .find_map(|meaning| Some((meaning, faults.iter().find(|fault| fault.class == meaning.class)?)));
         let finding = match known {
-            Some((meaning, fault)) => self.explained(subject, *meaning, fault, is_short, now),
+            Some((meaning, fault)) => self.explained(subject, meaning, fault, is_short, now),
             None if is_capped => capped(subject),
             None => return None,
         };
@@ -83,8 +116,8 @@ impl Policy for Capacity {
 }
 
 impl Capacity {
-    fn explained(&self, subject: &Subject, meaning: Meaning, fault: &Fault, is_short: bool, now: Time) -> Finding {
-        let (class, verdict, conclusion, first_move) = meaning;
+    fn explained(&self, subject: &Subject, meaning: &Meaning, fault: &Fault, is_short: bool, now: Time) -> Finding {
+        let Meaning { class, verdict, conclusion, first_move } = *meaning;
         let may_pass = fault.known.as_ref().is_some_and(|known| known.transient);
         let due = fault.at.map(|at| at + self.grace).filter(|due| class == PREREQUISITE && now < *due);
         let (verdict, conclusion) = match verdict {
@@ -98,25 +131,28 @@ impl Capacity {
             _ => (verdict, conclusion),
         };
         // The subject has a copy of the fault. The walk finds whose it is.
-        let is_source = |it: &Cause| match it.fault() {
+        let is_source = |cause: &Cause| match cause.fault() {
             Some(source) => fault.message.ends_with(&source.message),
-            None => matches!(it.trouble, Trouble::Missing) && class == PREREQUISITE,
+            None => matches!(cause.trouble, Trouble::Missing) && class == PREREQUISITE,
         };
         let cause = subject.walk().filter(is_source).unwrap_or_else(|| Cause::own(Trouble::Failing(fault.clone())));
         let diagnosis = Diagnosis::of(subject, &cause);
         let has_own_words = fault.known.is_some() || cause.fault().is_none();
-        let message = match has_own_words {
-            true if verdict == Verdict::Reject => format!("{} This will never come.", diagnosis.text),
-            true if conclusion.starts_with("Not now") => {
-                format!("{} Not now: machines can come once that changes.", diagnosis.text)
-            }
-            true => format!("{} No machine can be launched while that lasts.", diagnosis.text),
-            false => format!("{conclusion} {}", diagnosis.text),
+        let message = if !has_own_words {
+            format!("{conclusion} {}", diagnosis.text)
+        } else if verdict == Verdict::Reject {
+            format!("{} This will never come.", diagnosis.text)
+        } else if conclusion.starts_with("Not now") {
+            format!("{} Not now: machines can come once that changes.", diagnosis.text)
+        } else {
+            format!("{} No machine can be launched while that lasts.", diagnosis.text)
         };
         let mut finding = Finding::new(verdict, class, message)
             .since(fault.at.map(Moment::reported))
             .evidence("error", &fault.message);
-        finding.first_move = (!has_own_words).then(|| first_move.into());
+        if !has_own_words {
+            finding = finding.first_move(first_move);
+        }
         diagnosis.attach(finding.recheck(due.or(lapses(fault).filter(|_| !is_short))), cause)
     }
 }

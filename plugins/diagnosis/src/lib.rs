@@ -9,16 +9,34 @@ use unwedge_sdk::{Blocker, Cause, Duration, Fault, Finding, Kind, Subject, Time,
 const EVENTS_HOLD: Duration = Duration::minutes(10);
 const LONGEST_NOTE: usize = 90;
 
-/// By kind of blocker: what it means, and the first move.
-const BLOCKERS: [(&str, &str, &str); 4] = [
-    (
-        "disruption-budget",
-        "A disruption budget forbids an eviction",
-        "Make room for the pod elsewhere, or loosen that budget.",
-    ),
-    ("pod", "A pod has not left its Node", "See why the pods that are left do not stop, or may not be evicted."),
-    ("volume", "A volume is still attached", "Look at its VolumeAttachment and the log of its CSI driver."),
-    ("hook", "A deletion hook is still set", "Read the log of the controller or the extension that owns that hook."),
+/// The words for one kind of blocker.
+struct BlockerWords {
+    kind: &'static str,
+    meaning: &'static str,
+    first_move: &'static str,
+}
+
+const BLOCKERS: [BlockerWords; 4] = [
+    BlockerWords {
+        kind: "disruption-budget",
+        meaning: "A disruption budget forbids an eviction",
+        first_move: "Make room for the pod elsewhere, or loosen that budget.",
+    },
+    BlockerWords {
+        kind: "pod",
+        meaning: "A pod has not left its Node",
+        first_move: "See why the pods that are left do not stop, or may not be evicted.",
+    },
+    BlockerWords {
+        kind: "volume",
+        meaning: "A volume is still attached",
+        first_move: "Look at its VolumeAttachment and the log of its CSI driver.",
+    },
+    BlockerWords {
+        kind: "hook",
+        meaning: "A deletion hook is still set",
+        first_move: "Read the log of the controller or the extension that owns that hook.",
+    },
 ];
 
 /// A cause in words.
@@ -37,9 +55,12 @@ pub fn title(subject: &Subject) -> String {
         let (first, rest) = subject.kind().name().split_at(1);
         first.to_uppercase() + rest
     });
-    let is_elsewhere = matches!(&*kind, "Pod" | "PodDisruptionBudget");
-    let namespace = is_elsewhere.then(|| subject.namespace()).flatten().map(|it| it + "/");
-    format!("{kind} {}{}", namespace.unwrap_or_default(), subject.name())
+    if matches!(&*kind, "Pod" | "PodDisruptionBudget")
+        && let Some(namespace) = subject.namespace()
+    {
+        return format!("{kind} {namespace}/{}", subject.name());
+    }
+    format!("{kind} {}", subject.name())
 }
 
 /// When a transient error that only an Event tells of counts as over, unless it is given again.
@@ -54,7 +75,7 @@ pub fn is_routine(fault: &Fault) -> bool {
 
 /// Whether it says why, and not only where things have stopped.
 pub fn explains(cause: &Cause) -> bool {
-    !matches!(&cause.trouble, Trouble::Pending(fault) if fault.as_ref().is_none_or(|it| it.known.is_none()))
+    !matches!(&cause.trouble, Trouble::Pending(fault) if fault.as_ref().is_none_or(|fault| fault.known.is_none()))
 }
 
 fn sentence(text: &str) -> String {
@@ -63,16 +84,17 @@ fn sentence(text: &str) -> String {
 
 fn clip(text: &str) -> String {
     match text.char_indices().rev().nth(LONGEST_NOTE) {
-        Some((at, _)) => format!("…{}", text[at..].split_once(' ').map_or(&text[at..], |it| it.1)),
+        Some((at, _)) => format!("…{}", text[at..].split_once(' ').map_or(&text[at..], |(_, rest)| rest)),
         None => text.into(),
     }
 }
 
 /// The text without what differs from one machine to the next: names, ids and numbers.
 fn gist(text: &str, name: &str) -> String {
-    let words = text.split(|it: char| !it.is_alphanumeric() && it != '-');
-    let words =
-        words.filter(|word| !word.is_empty() && *word != name && !word.contains(|it: char| it.is_ascii_digit()));
+    let words = text.split(|character: char| !character.is_alphanumeric() && character != '-');
+    let words = words.filter(|word| {
+        !word.is_empty() && *word != name && !word.contains(|character: char| character.is_ascii_digit())
+    });
     words.collect::<Vec<_>>().join(" ")
 }
 
@@ -90,8 +112,10 @@ impl Diagnosis {
     }
 
     fn missing(link: &Subject, owner: &Subject) -> Self {
-        let (what, who, field) = (title(link), title(owner), link.attribute("field").unwrap_or("its spec".into()));
-        let place = link.namespace().map(|it| format!(" in the namespace {it}")).unwrap_or_default();
+        let what = title(link);
+        let who = title(owner);
+        let field = link.attribute("field").unwrap_or("its spec".into());
+        let place = link.namespace().map(|namespace| format!(" in the namespace {namespace}")).unwrap_or_default();
         let first_move = match owner.kind() {
             Kind::Machine if owner.attribute("revision").is_some() => {
                 format!("Find out what deleted {what}. Then delete {who}, and its set makes both anew.")
@@ -104,8 +128,9 @@ impl Diagnosis {
     }
 
     fn held(end: &Subject, Blocker { kind, about }: &Blocker) -> Self {
-        let (who, about) = (title(end), about.trim_end_matches('.'));
-        let (text, first_move) = match BLOCKERS.iter().find(|it| it.0 == kind) {
+        let who = title(end);
+        let about = about.trim_end_matches('.');
+        let (text, first_move) = match BLOCKERS.iter().find(|words| words.kind == kind) {
             Some(_) if about.contains("kcp-cleanup") => (
                 format!(
                     "Its KubeadmControlPlane has not removed the etcd member of {who}, and holds the deletion until it has."
@@ -114,15 +139,16 @@ impl Diagnosis {
                     .into(),
             ),
             // The host's own words, for a step of which the controller says no more.
-            Some((.., fix)) if about.starts_with("its ") => (format!("{who} waits: {about}."), (*fix).into()),
-            Some((_, what, fix)) => (format!("{what}: {about} (on {who})."), (*fix).into()),
+            Some(words) if about.starts_with("its ") => (format!("{who} waits: {about}."), words.first_move.into()),
+            Some(words) => (format!("{}: {about} (on {who}).", words.meaning), words.first_move.into()),
             None if kind == "paused" => (
                 format!("{who} is paused, so its controller leaves it alone."),
                 format!("Remove the annotation cluster.x-k8s.io/paused from {who}, once you know who set it."),
             ),
             None if kind == "finalizer" => {
-                let all = end.deletion().into_iter().flat_map(|it| it.blockers).filter(|it| it.kind == "finalizer");
-                let names = all.map(|it| it.about).collect::<Vec<_>>().join(" and ");
+                let blockers = end.deletion().map(|deletion| deletion.blockers).unwrap_or_default();
+                let finalizers = blockers.into_iter().filter(|blocker| blocker.kind == "finalizer");
+                let names = finalizers.map(|finalizer| finalizer.about).collect::<Vec<_>>().join(" and ");
                 (
                     format!("The finalizer {names} is still set on {who}, which reports no error."),
                     format!(
@@ -139,14 +165,16 @@ impl Diagnosis {
 
     /// Words a fault that `end` reports.
     pub fn of_fault(end: &Subject, fault: &Fault) -> Self {
-        let (who, known) = (title(end), fault.known.as_ref());
-        let phrase = known.and_then(|it| it.phrase.as_deref());
+        let who = title(end);
+        let known = fault.known.as_ref();
+        let phrase = known.and_then(|known| known.phrase.as_deref());
         // The reason is worth its room only where the message alone was not understood.
         let code = fault
             .code
             .as_deref()
             .filter(|code| !fault.summary.contains(code) && !["NotReady", "NotAvailable"].contains(code));
-        let lead = code.filter(|_| phrase.is_none_or(|it| !fault.summary.to_lowercase().contains(&it.to_lowercase())));
+        let lead =
+            code.filter(|_| phrase.is_none_or(|phrase| !fault.summary.to_lowercase().contains(&phrase.to_lowercase())));
         let report = match fault.summary.strip_prefix("It ") {
             // The host's own observations are worded so.
             Some(rest) => sentence(&format!("{who} {rest}")),

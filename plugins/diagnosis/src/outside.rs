@@ -6,11 +6,13 @@ use crate::{Diagnosis, clip, title};
 
 /// The diagnosis of a walk that found no error.
 pub fn outside(start: &Subject, cause: &Cause) -> Diagnosis {
-    let machine = cause.path.iter().chain([start]).find(|it| it.kind() == Kind::Machine);
-    let (end, provider) = (cause.path.last().unwrap_or(start), start.provider());
+    let machine = cause.path.iter().chain([start]).find(|link| link.kind() == Kind::Machine);
+    let end = cause.path.last().unwrap_or(start);
+    let provider = start.provider();
     let Counts { desired, launched, registered, .. } = machine.unwrap_or(start).counts();
     let lacks = |count: Option<u32>| count.is_some() && count < desired;
-    let (who, which) = (title(end), machine.map_or("a new server".into(), title));
+    let who = title(end);
+    let which = machine.map_or("a new server".into(), title);
     let (stage, first_move) = match (&*provider, end.role().as_deref()) {
         ("rackspace-spot", _) => (
             if lacks(registered) { "The servers were granted, but not all of their Nodes have joined" } else { "" },
@@ -39,7 +41,8 @@ pub fn outside(start: &Subject, cause: &Cause) -> Diagnosis {
         ),
         _ => ("", format!("Read the conditions of {who}, and the log of its controller.")),
     };
-    let (status, unseen) = (cause.fault().map(|it| it.summary.trim_end_matches('.')), end.gap("exists"));
+    let status = cause.fault().map(|fault| fault.summary.trim_end_matches('.'));
+    let unseen = end.gap("exists");
     let text = match (stage, status.filter(|_| unseen.is_none())) {
         ("", None) => "Nothing in the objects says why.".into(),
         ("", Some(status)) => format!("{who} has not got past \"{status}\", and nothing in the objects says why."),

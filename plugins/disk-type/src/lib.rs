@@ -30,13 +30,15 @@ impl Policy for DiskType {
         .verbs(&["notify", "suggest", "deny"]);
 
     fn validate(&self) -> Result<(), Refusal> {
-        self.regions.iter().try_for_each(|(region, offered)| match region.contains(['*', '?']) {
-            true => Err(Refusal::new(&["regions", region], "is a glob", "name each region")),
-            false if offered.is_empty() => {
-                Err(Refusal::new(&["regions", region], "offers no type", "list one, or remove it"))
+        for (region, offered) in &self.regions {
+            if region.contains(['*', '?']) {
+                return Err(Refusal::new(&["regions", region], "is a glob", "name each region"));
             }
-            false => Ok(()),
-        })
+            if offered.is_empty() {
+                return Err(Refusal::new(&["regions", region], "offers no type", "list one, or remove it"));
+            }
+        }
+        Ok(())
     }
 
     fn evaluate(&self, subject: &Subject, _now: Time) -> Option<Finding> {
@@ -54,7 +56,8 @@ impl Policy for DiskType {
                 return Some(Finding::ok("has-worked", "It sets no disk type, and has had a node all the same."));
             }
         }
-        let (faults, region) = (subject.faults(), subject.region());
+        let faults = subject.faults();
+        let region = subject.region();
         let offer =
             self.regions.iter().find(|(name, _)| region.as_ref().is_some_and(|own| name.eq_ignore_ascii_case(own)));
         let duplicate = faults.iter().find(|fault| fault.current && fault.class == "duplicate-name");
@@ -101,11 +104,13 @@ fn reject(
         message += &format!(" A disk type cannot be edited, so create a new {} with it.", subject.kind().name());
     }
     let replacement = offered.first().map(|offer| offer.to_uppercase()).unwrap_or_default();
-    refused.iter().fold(Finding::reject("disk-type-not-offered", message).propose("notify"), |finding, disk| {
+    let mut finding = Finding::reject("disk-type-not-offered", message).propose("notify");
+    for disk in refused {
         let class = disk.class.clone().unwrap_or_default();
         let seen = if disk.defaulted { format!("not set, so {class}") } else { class.clone() };
-        finding.evidence(&disk.field, seen).suggest(&disk.field, class, &replacement)
-    })
+        finding = finding.evidence(&disk.field, seen).suggest(&disk.field, class, &replacement);
+    }
+    finding
 }
 
 fn remove_leftover(subject: &Subject) -> String {
@@ -127,7 +132,8 @@ impl DiskType {
     /// The 409 where the spec does not show its cause. Any failed node request ends the same way.
     fn collision(&self, subject: &Subject, disks: &[Disk], is_checked: bool) -> Finding {
         let cause = if disks.is_empty() {
-            let (suspect, gap) = (&self.suspect, subject.gap("spec").unwrap_or_default());
+            let suspect = &self.suspect;
+            let gap = subject.gap("spec").unwrap_or_default();
             format!("Check whether a disk type is {suspect} or not set, which some regions refuse. {gap}")
         } else if !is_checked {
             let region = subject.region().unwrap_or("its region".into());

@@ -29,8 +29,12 @@ struct RetryLoop {
 
 impl Default for RetryLoop {
     fn default() -> Self {
-        let [shortest, quiet_after, forget_after] = [2, 60, 24 * 60].map(Duration::minutes);
-        Self { attempts: 3, shortest, quiet_after, forget_after }
+        Self {
+            attempts: 3,
+            shortest: Duration::minutes(2),
+            quiet_after: Duration::hours(1),
+            forget_after: Duration::hours(24),
+        }
     }
 }
 
@@ -40,8 +44,11 @@ impl Policy for RetryLoop {
         .verbs(&["notify"]);
 
     fn evaluate(&self, subject: &Subject, now: Time) -> Option<Finding> {
-        let (attempts, faults) = (self.counted(subject.attempts()), subject.faults());
-        let told = faults.iter().find(|it| it.current && ["duplicate-name", "launches-failing"].contains(&&*it.class));
+        let attempts = self.counted(subject.attempts());
+        let faults = subject.faults();
+        let told = faults
+            .iter()
+            .find(|fault| fault.current && ["duplicate-name", "launches-failing"].contains(&&*fault.class));
         if (attempts.len() < self.attempts && told.is_none()) || subject.holds().iter().any(is_stopped) {
             return None;
         }
@@ -53,12 +60,16 @@ impl Policy for RetryLoop {
         // An old machine that has broken is no new try. And where its attempts were counted, the count decides.
         let is_retrying = || {
             let machines = subject.children(Kind::Machine);
-            is_trying && attempts.is_empty() && (machines.is_empty() || machines.iter().any(|it| !it.has_served()))
+            is_trying
+                && attempts.is_empty()
+                && (machines.is_empty() || machines.iter().any(|machine| !machine.has_served()))
         };
-        let finding = counted.or_else(|| Some(reported(told?, is_retrying())))?;
+        let mut finding = counted.or_else(|| Some(reported(told?, is_retrying())))?;
         // With no error, what the first was waiting for is the best there is.
-        let first = attempts.iter().filter_map(|it| it.fault.as_ref()).chain(&faults).min_by_key(|it| !is_error(it));
-        let finding = first.into_iter().fold(finding, |finding, it| finding.evidence("first error", &it.message));
+        let all_faults = attempts.iter().filter_map(|attempt| attempt.fault.as_ref()).chain(&faults);
+        if let Some(first) = all_faults.min_by_key(|fault| !is_error(fault)) {
+            finding = finding.evidence("first error", &first.message);
+        }
         Some(with_cause(finding, subject, &attempts, told).pattern().propose("notify"))
     }
 }
@@ -67,30 +78,50 @@ fn is_stopped(hold: &Hold) -> bool {
     matches!(hold, Hold::Paused | Hold::Deleting | Hold::ControlPlaneDown)
 }
 
+/// A health check that replaces a machine which does not start in time.
+struct HealthCheck {
+    title: String,
+    startup_timeout: String,
+}
+
+impl HealthCheck {
+    fn of(check: &Subject) -> Option<Self> {
+        Some(Self { title: title(check), startup_timeout: check.attribute("startup-timeout")? })
+    }
+}
+
 /// Leads with why the attempts fail: by the one under way, or else by the first that left an error.
 fn with_cause(mut finding: Finding, subject: &Subject, attempts: &[Attempt], told: Option<&Fault>) -> Finding {
-    let past =
-        attempts.iter().filter_map(|it| it.fault.clone()).find(|it| it.is_error() && it.class != "launches-failing");
+    let past = attempts
+        .iter()
+        .filter_map(|attempt| attempt.fault.clone())
+        .find(|fault| fault.is_error() && fault.class != "launches-failing");
     let cause = match subject.walk() {
         Some(cause) if explains(&cause) || past.is_none() => Some(cause),
         _ => past.map(|fault| Cause::own(Trouble::Failing(fault))),
     };
-    let check =
-        subject.linked("checked-by").into_iter().find_map(|it| Some((title(&it), it.attribute("startup-timeout")?)));
-    if let Some((check, timeout)) = check.as_ref().filter(|_| !attempts.is_empty()) {
+    let check = subject.linked("checked-by").iter().find_map(HealthCheck::of);
+    if let Some(HealthCheck { title, startup_timeout }) = &check
+        && !attempts.is_empty()
+    {
         finding.message =
-            format!("{check} replaces machine after machine, since none is healthy within its {timeout}.").into();
+            format!("{title} replaces machine after machine, since none is healthy within its {startup_timeout}.")
+                .into();
     }
-    let Some(cause) = cause.filter(|_| told.is_none_or(|it| it.class != "duplicate-name")) else { return finding };
+    let Some(cause) = cause.filter(|_| told.is_none_or(|fault| fault.class != "duplicate-name")) else {
+        return finding;
+    };
     let diagnosis = Diagnosis::of(subject, &cause);
-    finding.message = match explains(&cause) {
-        true => format!("{} {}", diagnosis.text, finding.message),
-        false => format!("{} {}", finding.message, diagnosis.text),
+    if explains(&cause) {
+        finding.message = format!("{} {}", diagnosis.text, finding.message).into();
+    } else {
+        finding.message = format!("{} {}", finding.message, diagnosis.text).into();
     }
-    .into();
-    if let Some((check, _)) = check.filter(|_| !explains(&cause)) {
+    if let Some(HealthCheck { title, .. }) = check
+        && !explains(&cause)
+    {
         let first =
-            format!("{} If servers only start slowly, raise the startup timeout of {check}.", diagnosis.first_move);
+            format!("{} If servers only start slowly, raise the startup timeout of {title}.", diagnosis.first_move);
         finding = finding.first_move(first);
     }
     diagnosis.attach(finding, cause)
@@ -99,16 +130,19 @@ fn with_cause(mut finding: Finding, subject: &Subject, attempts: &[Attempt], tol
 impl RetryLoop {
     fn counted(&self, all: Vec<Attempt>) -> Vec<Attempt> {
         let mut counted: Vec<Attempt> = Vec::new();
-        for attempt in
-            all.into_iter().filter(|it| it.fault.as_ref().is_some_and(is_error) || it.ended - it.began >= self.shortest)
-        {
+        for attempt in all {
+            let has_error = attempt.fault.as_ref().is_some_and(is_error);
+            if !has_error && attempt.ended - attempt.began < self.shortest {
+                continue;
+            }
             match counted.last_mut() {
                 Some(last)
                     if attempt.began - last.began < TOGETHER
                         && (attempt.began < last.ended || attempt.began == last.began) =>
                 {
                     last.ended = last.ended.max(attempt.ended);
-                    last.fault = last.fault.take().into_iter().chain(attempt.fault).min_by_key(|it| !is_error(it));
+                    last.fault =
+                        last.fault.take().into_iter().chain(attempt.fault).min_by_key(|fault| !is_error(fault));
                 }
                 Some(last) if attempt.began - last.ended >= self.forget_after => counted = vec![attempt],
                 _ => counted.push(attempt),
@@ -124,7 +158,8 @@ fn is_error(fault: &Fault) -> bool {
 
 fn looping(attempts: &[Attempt]) -> Finding {
     let message = "Attempt after attempt has ended with no ready node, and another of the same spec will too.";
-    let finding = Finding::wedged("retry-loop", message).since(attempts.first().map(|it| Moment::observed(it.began)));
+    let finding =
+        Finding::wedged("retry-loop", message).since(attempts.first().map(|first| Moment::observed(first.began)));
     finding.evidence("failed attempts", attempts.len().to_string())
 }
 

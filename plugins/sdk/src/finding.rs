@@ -19,16 +19,22 @@ pub struct Finding {
     /// What a person should do first, in words.
     pub first_move: Option<String>,
     role: Option<&'static str>,
-    /// The path, the key and the note.
-    cause: Option<(Vec<Subject>, String, String)>,
+    cause: Option<CausedBy>,
     evidence: Vec<(String, String)>,
     actions: Vec<Action>,
 }
 
 #[derive(Debug)]
+struct CausedBy {
+    path: Vec<Subject>,
+    key: String,
+    note: String,
+}
+
+#[derive(Debug)]
 enum Action {
-    Verb(&'static str, Option<Subject>),
-    Suggest([String; 3]),
+    Verb { verb: &'static str, target: Option<Subject> },
+    Suggest { field: String, from: String, to: String },
 }
 
 macro_rules! constructors {
@@ -43,11 +49,10 @@ macro_rules! constructors {
 impl Finding {
     /// A finding with any verdict.
     pub fn new(verdict: Verdict, code: impl Into<Cow<'static, str>>, message: impl Into<Cow<'static, str>>) -> Self {
-        let (code, message) = (code.into(), message.into());
         Self {
             verdict,
-            code,
-            message,
+            code: code.into(),
+            message: message.into(),
             since: None,
             recheck: None,
             first_move: None,
@@ -101,7 +106,7 @@ impl Finding {
     /// Says where the cause is, by the `path` of a walk and a `note` of a few words on what is wrong at its end. A report
     /// draws that, and folds findings with the same `key` into one.
     pub fn caused_by(self, path: Vec<Subject>, key: impl Into<String>, note: impl Into<String>) -> Self {
-        Self { cause: Some((path, key.into(), note.into())), ..self }
+        Self { cause: Some(CausedBy { path, key: key.into(), note: note.into() }), ..self }
     }
 
     /// Says in words what a person should do first. The host adds the commands.
@@ -117,19 +122,19 @@ impl Finding {
 
     /// Proposes a verb on the subject.
     pub fn propose(mut self, verb: &'static str) -> Self {
-        self.actions.push(Action::Verb(verb, None));
+        self.actions.push(Action::Verb { verb, target: None });
         self
     }
 
     /// Proposes a verb on a linked subject.
     pub fn propose_on(mut self, verb: &'static str, target: Subject) -> Self {
-        self.actions.push(Action::Verb(verb, Some(target)));
+        self.actions.push(Action::Verb { verb, target: Some(target) });
         self
     }
 
     /// Proposes that a person changes one field of the subject's spec.
     pub fn suggest(mut self, field: impl Into<String>, from: impl Into<String>, to: impl Into<String>) -> Self {
-        self.actions.push(Action::Suggest([field.into(), from.into(), to.into()]));
+        self.actions.push(Action::Suggest { field: field.into(), from: from.into(), to: to.into() });
         self
     }
 
@@ -144,7 +149,7 @@ impl Finding {
         if let Some(role) = self.role {
             sent.role(role);
         }
-        if let Some((path, key, note)) = &self.cause {
+        if let Some(CausedBy { path, key, note }) = &self.cause {
             sent.caused_by(&path.iter().map(Subject::handle).collect::<Vec<_>>(), key, note);
         }
         if let Some(text) = &self.first_move {
@@ -155,8 +160,8 @@ impl Finding {
         }
         for action in &self.actions {
             match action {
-                Action::Verb(verb, target) => sent.propose(verb, target.as_ref().map(Subject::handle)),
-                Action::Suggest([field, from, to]) => sent.suggest(field, from, to),
+                Action::Verb { verb, target } => sent.propose(verb, target.as_ref().map(Subject::handle)),
+                Action::Suggest { field, from, to } => sent.suggest(field, from, to),
             }
         }
         sent

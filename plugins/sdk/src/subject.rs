@@ -195,8 +195,8 @@ fn totals(host::Totals { subjects, short, owed, ready, last_joined, stalled_sinc
 }
 
 fn fault((fault, detail): (host::Fault, host::FaultDetail)) -> Fault {
-    let (host::Fault { class, code, message, at, current }, host::FaultDetail { summary, repeated, known }) =
-        (fault, detail);
+    let host::Fault { class, code, message, at, current } = fault;
+    let host::FaultDetail { summary, repeated, known } = detail;
     Fault { class, code, message, at: time(at), current, summary, repeated: time(repeated), known }
 }
 
@@ -313,7 +313,9 @@ impl Subject {
 
     /// Set while its own object is being deleted.
     pub fn deletion(&self) -> Option<Deletion> {
-        self.0.deletion().map(|it| Deletion { since: it.since.map(Into::into), blockers: it.blockers })
+        self.0
+            .deletion()
+            .map(|deletion| Deletion { since: deletion.since.map(Into::into), blockers: deletion.blockers })
     }
 
     /// When its own controller's timeout for what it lacks ends, as a MachineHealthCheck's does.
@@ -357,10 +359,10 @@ impl Subject {
 
     /// The failed attempts on its lineage since the last success, oldest first. A snapshot has none.
     pub fn attempts(&self) -> Vec<Attempt> {
-        let typed = |(it, detail): (host::Attempt, Option<host::FaultDetail>)| Attempt {
-            began: Time::from_millis(it.began),
-            ended: Time::from_millis(it.ended),
-            fault: it.fault.zip(detail).map(fault),
+        let typed = |(attempt, detail): (host::Attempt, Option<host::FaultDetail>)| Attempt {
+            began: Time::from_millis(attempt.began),
+            ended: Time::from_millis(attempt.ended),
+            fault: attempt.fault.zip(detail).map(fault),
         };
         let attempts = self.0.attempts();
         if attempts.is_empty() {
@@ -372,11 +374,11 @@ impl Subject {
 
     /// The recent actions on it and on its predecessors, oldest first. A snapshot has none.
     pub fn past_actions(&self) -> Vec<PastAction> {
-        let typed = |it: host::PastAction| PastAction {
-            verb: it.verb,
-            began: Time::from_millis(it.began),
-            ended: Time::from_millis(it.ended),
-            outcome: match it.outcome.as_str() {
+        let typed = |action: host::PastAction| PastAction {
+            verb: action.verb,
+            began: Time::from_millis(action.began),
+            ended: Time::from_millis(action.ended),
+            outcome: match action.outcome.as_str() {
                 "helped" => Outcome::Helped,
                 "did-not-help" => Outcome::DidNotHelp,
                 "failed" => Outcome::Failed,
@@ -388,7 +390,9 @@ impl Subject {
 
     /// Whether a verb has been tried on it, and was found not to help, at `since` or later.
     pub fn tried_in_vain(&self, verb: &str, since: Time) -> bool {
-        self.past_actions().iter().any(|it| it.verb == verb && it.outcome == Outcome::DidNotHelp && it.ended >= since)
+        self.past_actions()
+            .iter()
+            .any(|action| action.verb == verb && action.outcome == Outcome::DidNotHelp && action.ended >= since)
     }
 
     /// Reasons to leave it alone, its parents' included.

@@ -5,9 +5,29 @@ use crate::{Blocker, Fault, Hold, Kind, Subject};
 /// Machines that are stuck together are mostly stuck alike, so a few stand for all.
 const MOST_CHILDREN: usize = 5;
 const MOST_VISITS: usize = 100;
-/// The kinds of blocker, the most telling first, each with its rank.
-const BLOCKERS: [(&str, u8); 6] =
-    [("disruption-budget", 4), ("pod", 3), ("volume", 3), ("hook", 3), ("other", 2), ("finalizer", 2)];
+
+struct RankedBlocker {
+    kind: &'static str,
+    /// How much a blocker of this kind explains.
+    weight: u8,
+}
+
+/// The kinds of blocker, the most telling first.
+const BLOCKERS: [RankedBlocker; 6] = [
+    RankedBlocker { kind: "disruption-budget", weight: 4 },
+    RankedBlocker { kind: "pod", weight: 3 },
+    RankedBlocker { kind: "volume", weight: 3 },
+    RankedBlocker { kind: "hook", weight: 3 },
+    RankedBlocker { kind: "other", weight: 2 },
+    RankedBlocker { kind: "finalizer", weight: 2 },
+];
+/// The position of `other` in that list.
+const OTHER_BLOCKER: usize = 4;
+
+/// A blocker's position in [`BLOCKERS`]. A kind that is newer than this SDK counts as `other`.
+fn position(blocker: &Blocker) -> usize {
+    BLOCKERS.iter().position(|known| known.kind == blocker.kind).unwrap_or(OTHER_BLOCKER)
+}
 
 /// What is wrong with one link.
 #[derive(Debug)]
@@ -48,16 +68,26 @@ impl Cause {
     }
 }
 
+/// Orders troubles by their weight first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    /// How much the trouble explains.
+    weight: u8,
+    /// Whether a catalog knows it.
+    is_known: bool,
+}
+
 impl Trouble {
-    /// How much it explains, and whether a catalog knows it.
-    fn rank(&self, is_deleting: bool) -> (u8, bool) {
+    fn rank(&self, is_deleting: bool) -> Rank {
         match self {
-            Self::Missing => (5, true),
-            Self::Failing(it) if it.is_certain() || (is_deleting && it.known.is_some()) => (4, true),
-            Self::Failing(it) => (3, it.known.is_some()),
-            Self::Held(it) => (BLOCKERS.iter().find(|known| known.0 == it.kind).map_or(2, |known| known.1), false),
-            Self::Pending(Some(it)) => (1, it.known.is_some()),
-            Self::Pending(None) => (0, false),
+            Self::Missing => Rank { weight: 5, is_known: true },
+            Self::Failing(fault) if fault.is_certain() || (is_deleting && fault.known.is_some()) => {
+                Rank { weight: 4, is_known: true }
+            }
+            Self::Failing(fault) => Rank { weight: 3, is_known: fault.known.is_some() },
+            Self::Held(blocker) => Rank { weight: BLOCKERS[position(blocker)].weight, is_known: false },
+            Self::Pending(Some(fault)) => Rank { weight: 1, is_known: fault.known.is_some() },
+            Self::Pending(None) => Rank { weight: 0, is_known: false },
         }
     }
 }
@@ -79,7 +109,8 @@ struct Walk {
 
 impl Walk {
     fn visit(&mut self, subject: &Subject, is_start: bool) -> Option<Cause> {
-        let (kind, is_deleting) = (subject.kind(), self.is_deleting);
+        let kind = subject.kind();
+        let is_deleting = self.is_deleting;
         let below = if is_deleting { awaited(subject, kind) } else { needed(subject, kind) };
         if is_start && !below.is_empty() {
             self.visited.push(subject.id());
@@ -92,35 +123,39 @@ impl Walk {
             }
             self.visited.push(id);
             let Some(mut cause) = self.visit(&link, false) else { continue };
-            if deepest.as_ref().is_none_or(|it| cause.trouble.rank(is_deleting) > it.trouble.rank(is_deleting)) {
+            if deepest.as_ref().is_none_or(|best| cause.trouble.rank(is_deleting) > best.trouble.rank(is_deleting)) {
                 cause.path.push(link);
                 deepest = Some(cause);
             }
         }
         // An owner repeats what its links say, so between equals the deeper one is the source.
         match (self.own(subject, kind), deepest) {
-            (Some(own), Some(deeper)) if own.rank(is_deleting).0 <= deeper.trouble.rank(is_deleting).0 => Some(deeper),
+            (Some(own), Some(deeper)) if own.rank(is_deleting).weight <= deeper.trouble.rank(is_deleting).weight => {
+                Some(deeper)
+            }
             (own, deeper) => own.map(Cause::own).or(deeper),
         }
     }
 
     fn own(&self, subject: &Subject, kind: Kind) -> Option<Trouble> {
-        let (is_link, mut all) = (kind == Kind::Prerequisite, Vec::new());
+        let is_link = kind == Kind::Prerequisite;
+        let mut all = Vec::new();
         if is_link && !self.is_deleting && subject.exists() == Some(false) {
             return Some(Trouble::Missing);
         }
         // Why a machine never worked has no bearing on why it does not go.
         if is_link || !self.is_deleting {
-            let faults = subject.faults().into_iter().filter(|it| it.current);
-            // A controller's word that its machines keep failing does not say why they do.
-            let is_cause = |it: &Fault| it.is_error() && it.class != "launches-failing";
-            all.extend(faults.map(|it| if is_cause(&it) { Trouble::Failing(it) } else { Trouble::Pending(Some(it)) }));
+            for fault in subject.faults().into_iter().filter(|fault| fault.current) {
+                // A controller's word that its machines keep failing does not say why they do.
+                let is_cause = fault.is_error() && fault.class != "launches-failing";
+                all.push(if is_cause { Trouble::Failing(fault) } else { Trouble::Pending(Some(fault)) });
+            }
         }
-        if is_link || self.is_deleting {
-            let mut blockers = subject.deletion().map(|it| it.blockers).unwrap_or_default();
-            blockers
-                .sort_by_key(|it| BLOCKERS.iter().position(|known| known.0 == it.kind).unwrap_or(BLOCKERS.len() - 2));
-            all.extend(blockers.into_iter().next().map(Trouble::Held));
+        if (is_link || self.is_deleting)
+            && let Some(deletion) = subject.deletion()
+            && let Some(blocker) = deletion.blockers.into_iter().min_by_key(position)
+        {
+            all.push(Trouble::Held(blocker));
         }
         if is_link && subject.holds().contains(&Hold::Paused) {
             all.insert(0, Trouble::Held(Blocker { kind: "paused".into(), about: String::new() }));
@@ -128,7 +163,7 @@ impl Walk {
         if all.is_empty() && !is_link && !self.is_deleting && subject.shortfall().is_some() {
             all.push(Trouble::Pending(None));
         }
-        all.into_iter().rev().max_by_key(|it| it.rank(self.is_deleting))
+        all.into_iter().rev().max_by_key(|trouble| trouble.rank(self.is_deleting))
     }
 }
 
@@ -143,15 +178,15 @@ fn needed(subject: &Subject, kind: Kind) -> Vec<Subject> {
         Kind::Machine if subject.shortfall().is_some() => &[Kind::Node],
         _ => &[],
     };
-    let is_lacking = |it: &Subject| {
-        it.shortfall().is_some() && !it.holds().iter().any(|hold| matches!(hold, Hold::Paused | Hold::Deleting))
+    let is_lacking = |member: &Subject| {
+        member.shortfall().is_some() && !member.holds().iter().any(|hold| matches!(hold, Hold::Paused | Hold::Deleting))
     };
     subject.linked("needs").into_iter().chain(children(subject, kinds, is_lacking)).collect()
 }
 
 /// What its deletion waits for.
 fn awaited(subject: &Subject, kind: Kind) -> Vec<Subject> {
-    let is_deleting = |it: &Subject| it.deletion().is_some();
+    let is_deleting = |link: &Subject| link.deletion().is_some();
     let kinds: &[Kind] = if kind == Kind::Prerequisite { &[] } else { &[Kind::Pool, Kind::Machine, Kind::Node] };
     let links = subject.linked("blocked-by").into_iter().chain(children(subject, kinds, is_deleting));
     links.chain(subject.linked("needs").into_iter().filter(is_deleting)).collect()

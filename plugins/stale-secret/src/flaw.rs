@@ -14,7 +14,13 @@ pub struct Flaw {
     pub text: String,
     pub since: Option<Moment>,
     pub verb: Option<&'static str>,
-    pub evidence: Vec<(&'static str, String)>,
+    pub evidence: Vec<Evidence>,
+}
+
+#[derive(PartialEq)]
+pub struct Evidence {
+    pub name: &'static str,
+    pub value: String,
 }
 
 impl Flaw {
@@ -24,7 +30,8 @@ impl Flaw {
 
     /// The mildest step that has not been tried in vain on this flaw. After the last comes a person.
     pub fn escalate(&mut self, pool: &Subject) {
-        let (Some(verb), Some(since)) = (self.verb, self.since) else { return };
+        let Some(verb) = self.verb else { return };
+        let Some(since) = self.since else { return };
         let (ladder, target) = match verb {
             "nudge" => (&["nudge", "restart"][..], pool),
             _ => (&["regenerate"][..], &self.prerequisite),
@@ -49,15 +56,19 @@ impl Flaw {
             (1, _) => " A machine waits on it.".into(),
             (count, _) => format!(" {count} machines wait on it."),
         };
-        self.evidence.extend(waiting.iter().take(MACHINES_NAMED).map(|machine| ("waiting", machine.name())));
-        let error = waiting.iter().find_map(|machine| machine.faults().into_iter().next());
-        self.evidence.extend(error.map(|fault| ("first error", fault.message)));
+        for machine in waiting.iter().take(MACHINES_NAMED) {
+            self.evidence.push(Evidence { name: "waiting", value: machine.name() });
+        }
+        if let Some(fault) = waiting.iter().find_map(|machine| machine.faults().into_iter().next()) {
+            self.evidence.push(Evidence { name: "first error", value: fault.message });
+        }
         self
     }
 }
 
 fn mismatch(revision: &Revision) -> Option<String> {
-    let (aspect, wanted) = (&revision.aspect, revision.wanted.as_ref()?);
+    let aspect = &revision.aspect;
+    let wanted = revision.wanted.as_ref()?;
     match &revision.actual {
         Some(actual) if actual == wanted => None,
         Some(actual) => Some(format!("{aspect} {actual} where {wanted} is wanted")),
@@ -67,7 +78,8 @@ fn mismatch(revision: &Revision) -> Option<String> {
 
 impl StaleSecret {
     pub fn secret(&self, secret: Subject, now: Time, wake: &mut impl FnMut(Time)) -> Option<Flaw> {
-        let (name, revisions) = (secret.name(), secret.revisions());
+        let name = secret.name();
+        let revisions = secret.revisions();
         let mismatches: Vec<_> = revisions.iter().filter_map(mismatch).collect();
         let (code, text) = match secret.exists() {
             None => {
@@ -94,7 +106,10 @@ impl StaleSecret {
         let is_checked = secret.role().as_deref() == Some("bootstrap-secret");
         if !(is_checked && revisions.first().is_none_or(|revision| mismatch(revision).is_some())) {
             waiting.retain(|machine| {
-                machine.created().map(|at| at + self.grace).inspect(|due| wake(*due)).is_none_or(|due| now >= due)
+                let Some(created) = machine.created() else { return true };
+                let due = created + self.grace;
+                wake(due);
+                now >= due
             });
         }
         let flaw = Flaw::new(secret, Verdict::Waiting, code, text, Some(since));

@@ -34,12 +34,18 @@ impl Policy for StaleSecret {
 
     fn evaluate(&self, pool: &Subject, now: Time) -> Option<Finding> {
         let mut prerequisites = pool.children(Kind::Prerequisite);
-        prerequisites.retain(|it| it.role().is_some_and(|role| ROLES.contains(&&*role)));
+        prerequisites.retain(|prerequisite| prerequisite.role().is_some_and(|role| ROLES.contains(&&*role)));
         if prerequisites.is_empty() || pool.holds().contains(&Hold::Deleting) {
             return None;
         }
-        let (mut flaws, mut recheck, mut lost_profile) = (Vec::new(), None, None);
-        let mut wake = |at: Time| recheck = recheck.into_iter().chain((at > now).then_some(at)).min();
+        let mut flaws = Vec::new();
+        let mut lost_profile = None;
+        let mut recheck: Option<Time> = None;
+        let mut wake = |at: Time| {
+            if at > now && recheck.is_none_or(|earliest| at < earliest) {
+                recheck = Some(at);
+            }
+        };
         for prerequisite in prerequisites {
             match prerequisite.role().as_deref() {
                 Some("bootstrap-secret" | "provisioning-secret") => {
@@ -50,7 +56,9 @@ impl Policy for StaleSecret {
                 _ => {}
             }
         }
-        flaws.iter_mut().for_each(|flaw| flaw.escalate(pool));
+        for flaw in &mut flaws {
+            flaw.escalate(pool);
+        }
         flaws.sort_by_key(|flaw| std::cmp::Reverse(flaw.verdict as u8));
         let finding = report(flaws, lost_profile).recheck(recheck);
         // Until a machine waits on it, it is the cause of nothing.
@@ -73,12 +81,13 @@ fn report(flaws: Vec<Flaw>, lost_profile: Option<String>) -> Finding {
             "Its profile {profile} is missing too. Restore that first: a deleted secret could not be rebuilt."
         )),
         None if proposes("regenerate") => {
-            let must_go = flaws.iter().any(|it| it.verb == Some("regenerate") && it.code != "secret-missing");
-            sentences.push(match must_go {
-                true => "Delete the secret, then wake its controller to build a new one. A restart alone does nothing."
-                    .into(),
-                false => "Wake its controller, which builds a secret that is missing.".into(),
-            });
+            let must_go = flaws.iter().any(|flaw| flaw.verb == Some("regenerate") && flaw.code != "secret-missing");
+            let advice = if must_go {
+                "Delete the secret, then wake its controller to build a new one. A restart alone does nothing."
+            } else {
+                "Wake its controller, which builds a secret that is missing."
+            };
+            sentences.push(advice.into());
         }
         _ if proposes("restart") => sentences.push("Restart its controller, which renews the token.".into()),
         _ if proposes("nudge") => sentences.push("Wake its controller, which renews the token.".into()),
@@ -102,5 +111,8 @@ fn report(flaws: Vec<Flaw>, lost_profile: Option<String>) -> Finding {
             _ => finding,
         };
     }
-    shown.into_iter().fold(finding, |finding, (name, value)| finding.evidence(name, value))
+    for fact in shown {
+        finding = finding.evidence(fact.name, fact.value);
+    }
+    finding
 }

@@ -32,7 +32,7 @@ impl Policy for StuckDeletion {
         let deletion = subject.deletion()?;
         // What goes with its owner is a part of that one's deletion, and a finding there leads to it.
         if subject.kind() == Kind::Prerequisite
-            && subject.parent().is_some_and(|it| it.holds().contains(&Hold::Deleting))
+            && subject.parent().is_some_and(|owner| owner.holds().contains(&Hold::Deleting))
         {
             return None;
         }
@@ -53,11 +53,11 @@ impl Policy for StuckDeletion {
         }
         let cause = subject.walk();
         let diagnosis = cause.as_ref().map(|cause| Diagnosis::of(subject, cause));
-        let why = diagnosis.as_ref().map_or("Nothing in the objects says what blocks it.", |it| &it.text);
+        let why = diagnosis.as_ref().map_or("Nothing in the objects says what blocks it.", |diagnosis| &diagnosis.text);
         // A Node goes with its machine.
-        let owner = subject.parent().filter(|it| it.kind() == Kind::Machine && it.deletion().is_some());
-        let on_the_way = cause.iter().flat_map(|it| &it.path).chain([subject]).chain(&owner);
-        let forced = on_the_way.filter(|it| it.deletion().is_some()).filter_map(Subject::expected_by).max();
+        let owner = subject.parent().filter(|parent| parent.kind() == Kind::Machine && parent.deletion().is_some());
+        let on_the_way = cause.iter().flat_map(|cause| &cause.path).chain([subject]).chain(&owner);
+        let forced = on_the_way.filter(|link| link.deletion().is_some()).filter_map(Subject::expected_by).max();
         let finding = match forced.filter(|at| now < *at + AFTER_FORCING) {
             Some(at) => {
                 let message = format!(
@@ -67,11 +67,14 @@ impl Policy for StuckDeletion {
             }
             None => {
                 let message = format!("{why} Its deletion has not ended within {}.", self.deadline);
-                let blockers = deletion.blockers.into_iter().take(BLOCKERS_NAMED);
-                let finding = Finding::wedged("stuck-deletion", message).cause().propose("notify");
-                let finding =
-                    subject.gap("pods").into_iter().fold(finding, |finding, gap| finding.evidence("not seen", gap));
-                blockers.fold(finding, |finding, it| finding.evidence(it.kind, it.about))
+                let mut finding = Finding::wedged("stuck-deletion", message).cause().propose("notify");
+                if let Some(gap) = subject.gap("pods") {
+                    finding = finding.evidence("not seen", gap);
+                }
+                for blocker in deletion.blockers.into_iter().take(BLOCKERS_NAMED) {
+                    finding = finding.evidence(blocker.kind, blocker.about);
+                }
+                finding
             }
         }
         .since(since);

@@ -15,14 +15,17 @@ impl Wedge {
         let matters = match &cause.trouble {
             Trouble::Missing => true,
             // A pool's own shortage is for the policy on capacity to weigh.
-            Trouble::Failing(it) if NOT_NOW.contains(&&*it.class) || it.class == "throttled" => !cause.path.is_empty(),
-            Trouble::Failing(it) => !is_routine(it),
+            Trouble::Failing(fault) if NOT_NOW.contains(&&*fault.class) || fault.class == "throttled" => {
+                !cause.path.is_empty()
+            }
+            Trouble::Failing(fault) => !is_routine(fault),
             _ => false,
         };
         if !matters || lapses.is_some_and(|at| now >= at) {
             return ok;
         }
-        let (since, diagnosis) = (began(subject, &cause), Diagnosis::of(subject, &cause));
+        let since = began(subject, &cause);
+        let diagnosis = Diagnosis::of(subject, &cause);
         let due = since.map(|at| at + self.grace).filter(|due| now < *due);
         let message = format!("{} Nothing is lacking yet, but the next change may not go through.", diagnosis.text);
         let finding =

@@ -22,7 +22,9 @@ impl Policy for Wedge {
     }
 
     fn evaluate(&self, subject: &Subject, now: Time) -> Option<Finding> {
-        let (kind, counts, holds) = (subject.kind(), subject.counts(), subject.holds());
+        let kind = subject.kind();
+        let counts = subject.counts();
+        let holds = subject.holds();
         if kind == Kind::Pool && counts.desired == Some(0) {
             let ok = Finding::ok("scaled-to-zero", "Scaled to zero.");
             return Some(if holds.is_empty() { self.latent(subject, now, ok) } else { ok });
@@ -46,14 +48,15 @@ impl Policy for Wedge {
         if counts.desired.is_none() && subject.attribute("spec-only").is_some() {
             // Its Mapping gives no counts, so there is no progress to judge, and only an error is worth a word.
             return Some(self.latent(subject, now, Finding::ok("spec-only", "")))
-                .filter(|it| it.verdict != Verdict::Ok);
+                .filter(|finding| finding.verdict != Verdict::Ok);
         }
         let stall = || subject.shortfall().map(|shortfall| self.stalled(subject, kind, counts, shortfall, now));
         let finding = match kind {
             Kind::Cluster => {
                 // Nothing is granted to the pools of a cluster that is itself in error.
                 let followed = self.follow_members(subject, now);
-                let followed = followed.filter(|it| it.code != "not-granted" || subject.shortfall().is_none());
+                let followed =
+                    followed.filter(|finding| finding.code != "not-granted" || subject.shortfall().is_none());
                 Some(followed.or_else(stall).unwrap_or_else(|| idle(subject)))
             }
             _ => stall().or_else(|| without_shortfall(subject, kind, counts)),
@@ -65,6 +68,11 @@ impl Policy for Wedge {
     }
 }
 
+struct JudgedMember {
+    member: Subject,
+    finding: Finding,
+}
+
 impl Wedge {
     /// A cluster that has never had a node is as badly off as the worst of its pools.
     fn follow_members(&self, cluster: &Subject, now: Time) -> Option<Finding> {
@@ -72,7 +80,7 @@ impl Wedge {
             return None;
         }
         // A cause in the cluster's own objects comes before whatever its pools wait for.
-        let is_own = |it: &Cause| explains(it) && it.path.iter().all(|link| link.kind() == Kind::Prerequisite);
+        let is_own = |cause: &Cause| explains(cause) && cause.path.iter().all(|link| link.kind() == Kind::Prerequisite);
         if cluster.shortfall().is_some()
             && cluster.provider() == "cluster-api"
             && cluster.walk().as_ref().is_some_and(is_own)
@@ -81,15 +89,20 @@ impl Wedge {
         }
         let mut recheck = None;
         let members = cluster.children(Kind::Pool).into_iter().chain(cluster.children(Kind::Machine));
-        let (member, worst) = members
-            .filter(|member| !member.holds().contains(&Hold::ControlPlaneDown))
-            .filter_map(|member| self.evaluate(&member, now).map(|finding| (member, finding)))
-            .inspect(|(_, finding)| recheck = recheck.into_iter().chain(finding.recheck).min())
-            .reduce(|worst, next| if next.1.verdict > worst.1.verdict { next } else { worst })?;
+        let mut worst: Option<JudgedMember> = None;
+        for member in members.filter(|member| !member.holds().contains(&Hold::ControlPlaneDown)) {
+            let Some(finding) = self.evaluate(&member, now) else { continue };
+            recheck = recheck.into_iter().chain(finding.recheck).min();
+            if worst.as_ref().is_none_or(|worst| finding.verdict > worst.finding.verdict) {
+                worst = Some(JudgedMember { member, finding });
+            }
+        }
+        let JudgedMember { member, finding: worst } = worst?;
         if worst.verdict == Verdict::Ok {
             return None;
         }
-        let (kind, name) = (member.kind().name(), member.name());
+        let kind = member.kind().name();
+        let name = member.name();
         let had = if worst.verdict == Verdict::Unknown { "is not known to have had" } else { "has never had" };
         let message = format!("The cluster {had} a node. Its {kind} {name}: {}", worst.message);
         let mut finding =
@@ -118,7 +131,8 @@ fn without_shortfall(subject: &Subject, kind: Kind, counts: Counts) -> Option<Fi
         let gap = subject.gap(fact).unwrap_or_else(|| "Its provider does not report it.".into());
         Some(Finding::unknown("not-observed", format!("The {fact} count is unknown. {gap}")))
     };
-    let (Some(desired), Some(owed)) = (counts.desired, counts.owed()) else { return unknown("desired") };
+    let Some(desired) = counts.desired else { return unknown("desired") };
+    let owed = counts.owed().unwrap_or(desired);
     match counts.ready {
         Some(1)
             if kind == Kind::Machine
@@ -130,9 +144,11 @@ fn without_shortfall(subject: &Subject, kind: Kind, counts: Counts) -> Option<Fi
         // Its pool speaks for a machine whose Node was not listed.
         None if kind == Kind::Machine && subject.parent().is_some() => None,
         None if owed > 0 => unknown("ready"),
-        _ if owed >= desired && subject.children(Kind::Machine).iter().any(|it| it.deletion().is_some()) => Some(
-            Finding::waiting("draining", "A machine is being deleted, and its successor comes after it.").symptom(),
-        ),
+        _ if owed >= desired && subject.children(Kind::Machine).iter().any(|machine| machine.deletion().is_some()) => {
+            Some(
+                Finding::waiting("draining", "A machine is being deleted, and its successor comes after it.").symptom(),
+            )
+        }
         _ => {
             let message = format!(
                 "The provider has granted {owed} of {desired}, and owes nothing more until it grants the rest. \

@@ -30,11 +30,11 @@ pub fn is_an_outlier(machine: &Subject, counts: Counts) -> bool {
     let is_given_up = || machine.faults().iter().any(|fault| fault.current && fault.class == "terminal");
     let Some(pool) = machine.parent().filter(|_| !machine.has_served()) else { return false };
     let revision = machine.attribute("revision");
-    let has_joined = |it: &Subject| it.counts().ready == Some(1) && it.attribute("revision") == revision;
+    let has_joined = |sibling: &Subject| sibling.counts().ready == Some(1) && sibling.attribute("revision") == revision;
     (counts.launched == Some(1) || is_given_up())
         && pool.attribute("revision") == revision
         // Without the adapter's count, each machine of a pool would walk it all.
-        && pool.attribute("ready-at-revision").map_or_else(|| pool.children(Kind::Machine).iter().any(has_joined), |it| it != "0")
+        && pool.attribute("ready-at-revision").map_or_else(|| pool.children(Kind::Machine).iter().any(has_joined), |count| count != "0")
 }
 
 /// A successor would be refused as it was, or others have already failed since the last one joined.
@@ -45,7 +45,9 @@ fn is_futile(machine: &Subject) -> bool {
 }
 
 fn lacks_token(pool: &Subject) -> bool {
-    let is_gone = |it: &Subject| it.role().as_deref() == Some("bootstrap-token") && it.exists() == Some(false);
+    let is_gone = |prerequisite: &Subject| {
+        prerequisite.role().as_deref() == Some("bootstrap-token") && prerequisite.exists() == Some(false)
+    };
     pool.children(Kind::Prerequisite).iter().any(is_gone)
 }
 

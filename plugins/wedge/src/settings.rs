@@ -77,12 +77,20 @@ impl Wedge {
     }
 }
 
-/// How closely a pattern fits, if it does: a name beats any glob, and a glob with more fixed characters beats others.
-fn specificity(pattern: &str, region: &str) -> Option<(usize, usize)> {
+/// How closely a pattern fits. A name beats any glob, and a glob with more fixed characters beats others.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Specificity {
+    fixed_characters: usize,
+    single_wildcards: usize,
+}
+
+/// Gives `None` for a pattern that does not fit.
+fn specificity(pattern: &str, region: &str) -> Option<Specificity> {
     if pattern.eq_ignore_ascii_case(region) {
-        return Some((usize::MAX, 0));
+        return Some(Specificity { fixed_characters: usize::MAX, single_wildcards: 0 });
     }
-    let single = pattern.matches('?').count();
-    let fixed = pattern.len() - single - pattern.matches('*').count();
-    (fixed < pattern.len() && WildMatch::new_case_insensitive(pattern).matches(region)).then_some((fixed, single))
+    let single_wildcards = pattern.matches('?').count();
+    let fixed_characters = pattern.len() - single_wildcards - pattern.matches('*').count();
+    let fits = fixed_characters < pattern.len() && WildMatch::new_case_insensitive(pattern).matches(region);
+    fits.then_some(Specificity { fixed_characters, single_wildcards })
 }

@@ -31,9 +31,9 @@ const CONTROL_PLANE: Stage = Stage { name: "control-plane", code: "control-plane
 pub fn began(subject: &Subject, cause: &Cause) -> Option<Time> {
     let end = cause.path.last().unwrap_or(subject);
     let Some(fault) = cause.fault() else { return end.wanted_since().map(|since| since.at) };
-    let entry = |it: &Fault| it.known.as_ref().map(|known| known.entry.clone());
-    let alike = end.faults().into_iter().filter(|it| fault.known.is_some() && entry(it) == entry(fault));
-    alike.filter_map(|it| it.at).chain(fault.at).min()
+    let entry = |fault: &Fault| fault.known.as_ref().map(|known| known.entry.clone());
+    let alike = end.faults().into_iter().filter(|other| fault.known.is_some() && entry(other) == entry(fault));
+    alike.filter_map(|other| other.at).chain(fault.at).min()
 }
 
 /// How a shortfall stands against its deadlines.
@@ -78,33 +78,38 @@ impl Wedge {
             _ => false,
         };
         let is_certain = matches!(cause.trouble, Trouble::Missing) || cause.fault().is_some_and(Fault::is_certain);
-        let certain_at = is_certain.then(|| dated.max(began(subject, cause))).flatten().map(|at| at + self.grace);
+        let certain_at = if is_certain { dated.max(began(subject, cause)).map(|at| at + self.grace) } else { None };
         let excused =
-            (now - start >= warn).then(|| subject.expected_by()).flatten().filter(|by| now < *by && applies(*by));
+            if now - start >= warn { subject.expected_by().filter(|by| now < *by && applies(*by)) } else { None };
         // A terminal error is told twice, and only the second has the class of what it means.
         let is_scarce = cause.fault().is_some_and(|own| {
-            let tells =
-                |it: &Fault| it.current && it.message.ends_with(&own.message) && remedy::NOT_NOW.contains(&&*it.class);
+            let tells = |fault: &Fault| {
+                fault.current && fault.message.ends_with(&own.message) && remedy::NOT_NOW.contains(&&*fault.class)
+            };
             tells(own) || (own.class == "terminal" && subject.faults().iter().any(tells))
         });
-        let (verdict, recheck, words) = match now - start {
-            _ if certain_at.is_some_and(|at| now >= at) => {
-                (Verdict::Wedged, None, ", and waiting will not cure it.".into())
+        let waited = now - start;
+        let mut recheck = None;
+        let (verdict, words) = if certain_at.is_some_and(|at| now >= at) {
+            (Verdict::Wedged, ", and waiting will not cure it.".into())
+        } else if excused.is_some() {
+            recheck = excused;
+            (Verdict::Waiting, ", within its own controller's timeout.".into())
+        } else if waited < warn && is_certain {
+            recheck = Some(start + warn);
+            (Verdict::Waiting, format!(", within the {} that a change may take to apply.", self.grace))
+        } else if waited < warn {
+            recheck = Some(start + warn);
+            (Verdict::Waiting, format!(", within the {warn} that are normal."))
+        } else if dated.is_none() {
+            (Verdict::Warn, ". One snapshot cannot tell for how long.".into())
+        } else if waited < wedged || is_scarce {
+            if !is_scarce {
+                recheck = Some(start + wedged);
             }
-            _ if excused.is_some() => (Verdict::Waiting, excused, ", within its own controller's timeout.".into()),
-            waited if waited < warn && is_certain => (
-                Verdict::Waiting,
-                Some(start + warn),
-                format!(", within the {} that a change may take to apply.", self.grace),
-            ),
-            waited if waited < warn => {
-                (Verdict::Waiting, Some(start + warn), format!(", within the {warn} that are normal."))
-            }
-            _ if dated.is_none() => (Verdict::Warn, None, ". One snapshot cannot tell for how long.".into()),
-            waited if waited < wedged || is_scarce => {
-                (Verdict::Warn, (!is_scarce).then(|| start + wedged), format!(", with no progress within {warn}."))
-            }
-            _ => (Verdict::Wedged, None, format!(", with no progress within {wedged}.")),
+            (Verdict::Warn, format!(", with no progress within {warn}."))
+        } else {
+            (Verdict::Wedged, format!(", with no progress within {wedged}."))
         };
         let recheck = recheck.into_iter().chain(certain_at.filter(|at| now < *at)).min();
         Some(Timing {
@@ -116,7 +121,8 @@ impl Wedge {
     }
 
     pub fn stalled(&self, subject: &Subject, kind: Kind, counts: Counts, shortfall: Shortfall, now: Time) -> Finding {
-        let (region, cause) = (subject.region(), subject.walk().unwrap_or(Cause::own(Trouble::Pending(None))));
+        let region = subject.region();
+        let cause = subject.walk().unwrap_or(Cause::own(Trouble::Pending(None)));
         let Some(Timing { verdict, recheck, words, is_overdue }) =
             self.time(subject, shortfall, &cause, region.as_deref(), now)
         else {
@@ -124,8 +130,8 @@ impl Wedge {
             return Finding::unknown("not-observed", message);
         };
         let owed = counts.owed().unwrap_or(1).max(1);
-        let lacks = (kind == Kind::Cluster).then(|| subject.attribute("lacks")).flatten();
-        let named = [TOPOLOGY, CONTROL_PLANE].into_iter().find(|it| lacks.as_deref() == Some(it.name));
+        let lacks = if kind == Kind::Cluster { subject.attribute("lacks") } else { None };
+        let named = [TOPOLOGY, CONTROL_PLANE].into_iter().find(|stage| lacks.as_deref() == Some(stage.name));
         let (stage, reached) = named.map_or_else(|| stage(counts, owed), |stage| (stage, None));
         let reached = reached.filter(|_| kind == Kind::Pool);
         let mut standing = standing(subject, verdict, &stage, region.as_deref(), reached, owed) + &words;
@@ -148,11 +154,13 @@ impl Wedge {
             return finding.since(shortfall.since).recheck(recheck).cause().propose("notify");
         }
 
-        let (diagnosis, is_explained) = (Diagnosis::of(subject, &cause), explains(&cause));
+        let diagnosis = Diagnosis::of(subject, &cause);
+        let is_explained = explains(&cause);
         let rollout = Rollout::of(subject, kind, &cause);
-        let about_rollout = rollout.as_ref().map(|it| it.sentence(verdict == Verdict::Wedged));
+        let about_rollout = rollout.as_ref().map(|rollout| rollout.sentence(verdict == Verdict::Wedged));
         let is_alone = !is_explained && kind == Kind::Machine && remedy::is_an_outlier(subject, counts);
-        let (why, check) = (Some(diagnosis.text.clone()), health_check(subject, &cause));
+        let why = Some(diagnosis.text.clone());
+        let check = health_check(subject, &cause);
         let sentences = match about_rollout {
             _ if is_explained => [why, about_rollout, check, Some(standing)],
             Some(_) => [about_rollout, why, check, Some(standing)],
@@ -160,7 +168,8 @@ impl Wedge {
             None if stage == GRANTED => {
                 [Some(standing), Some("The provider reports no grant at all.".into()), None, None]
             }
-            None => [Some(standing), why, is_alone.then(|| "Others of its template have joined.".into()), None],
+            None if is_alone => [Some(standing), why, Some("Others of its template have joined.".into()), None],
+            None => [Some(standing), why, None, None],
         };
         let mut message = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
         let lapses = self.name_delivering(&mut message, subject, region.as_deref(), now);
@@ -169,16 +178,17 @@ impl Wedge {
         finding = with_history(finding, subject, counts, shortfall);
         finding = with_claims(finding, subject, &faults);
         // A name is taken because an earlier attempt failed, and that failure is the cause.
-        let is_cause = is_explained && cause.fault().is_none_or(|it| it.class != "duplicate-name");
+        let is_cause = is_explained && cause.fault().is_none_or(|fault| fault.class != "duplicate-name");
         finding = if is_cause { finding.cause() } else { finding.symptom() }.propose("notify");
         if stage == GRANTED && !is_explained {
             finding = finding.first_move("Ask the provider whether it has seen the request.");
         }
         let links = cause.path.last().unwrap_or(subject).linked("needs");
-        let unseen = cause.path.last().into_iter().chain(&links).find_map(|it| it.gap("exists"));
-        finding = unseen.into_iter().fold(finding, |finding, gap| finding.evidence("not seen", gap));
+        if let Some(gap) = cause.path.last().into_iter().chain(&links).find_map(|link| link.gap("exists")) {
+            finding = finding.evidence("not seen", gap);
+        }
         finding = match rollout {
-            _ if kind == Kind::Pool && cause.fault().is_some_and(|it| it.class == "version-skew") => {
+            _ if kind == Kind::Pool && cause.fault().is_some_and(|fault| fault.class == "version-skew") => {
                 align_version(finding, subject)
             }
             Some(rollout) => rollout.advise(finding, subject, is_explained),
@@ -205,7 +215,9 @@ impl Wedge {
             message.extend([if first_lapse.is_none() { " Delivering now: " } else { ", " }, name]);
             first_lapse = first_lapse.into_iter().chain([lapses]).min();
         }
-        message.extend(first_lapse.map(|_| '.'));
+        if first_lapse.is_some() {
+            message.push('.');
+        }
         first_lapse
     }
 }
@@ -232,10 +244,14 @@ fn standing(
         _ => "Stuck at stage ",
     };
     text += stage.name;
-    text.extend(region.into_iter().flat_map(|region| [" in ", region]));
+    if let Some(region) = region {
+        text += " in ";
+        text += region;
+    }
     let _ = match reached {
         Some(reached)
-            if reached >= owed && subject.children(Kind::Machine).iter().any(|it| it.shortfall().is_some()) =>
+            if reached >= owed
+                && subject.children(Kind::Machine).iter().any(|machine| machine.shortfall().is_some()) =>
         {
             write!(text, ": {owed} ready, but a new machine is not")
         }
@@ -265,8 +281,10 @@ fn waiting(subject: &Subject, stage: &Stage, standing: String, faults: &[Fault],
         _ if !explains(&cause) => Finding::waiting(stage.code, standing),
         _ => {
             let diagnosis = Diagnosis::of(subject, &cause);
-            let finding = Finding::waiting(stage.code, format!("{} {standing}", diagnosis.text));
-            let finding = cause.fault().into_iter().fold(finding, |finding, it| finding.evidence("error", &it.message));
+            let mut finding = Finding::waiting(stage.code, format!("{} {standing}", diagnosis.text));
+            if let Some(fault) = cause.fault() {
+                finding = finding.evidence("error", &fault.message);
+            }
             diagnosis.attach(finding, cause)
         }
     }
@@ -309,7 +327,10 @@ pub fn with_claims(mut finding: Finding, subject: &Subject, faults: &[Fault]) ->
     if let Some(phase) = subject.phase() {
         finding = finding.evidence("provider says", phase);
     }
-    let first = faults.iter().find(|it| it.is_error()).map(|it| ("first error", it));
-    let told = first.or_else(|| faults.iter().rfind(|it| it.current).map(|it| ("status", it)));
-    told.into_iter().fold(finding, |finding, (name, fault)| finding.evidence(name, &fault.message))
+    if let Some(first) = faults.iter().find(|fault| fault.is_error()) {
+        finding = finding.evidence("first error", &first.message);
+    } else if let Some(latest) = faults.iter().rfind(|fault| fault.current) {
+        finding = finding.evidence("status", &latest.message);
+    }
+    finding
 }

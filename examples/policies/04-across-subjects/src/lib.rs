@@ -18,7 +18,8 @@ impl Policy for OverlappingCidrs {
     const ABOUT: About = About::new("Rejects clusters whose networks overlap").kinds(&[Kind::Cluster]);
 
     fn evaluate(&self, cluster: &Subject, _now: Time) -> Option<Finding> {
-        let (own, seniority) = (networks(cluster), (cluster.created(), cluster.id()));
+        let own = networks(cluster);
+        let seniority = (cluster.created(), cluster.id());
         if own.is_empty() {
             return Some(Finding::unknown("no-networks", "It names no CIDR. Supply its whole spec."));
         }

@@ -24,9 +24,10 @@ impl Policy for NudgeEmptyPool {
                 Finding::waiting("empty", "It has no ready node yet.").since(since).recheck(since.at + self.after),
             );
         }
-        let finding = match pool.verbs().contains(&"nudge".into()) && !pool.tried_in_vain("nudge", since.at) {
-            true => Finding::warn("asleep", "Its controller may have missed it. Wake it.").propose("nudge"),
-            false => Finding::wedged("empty", "It stays empty. Read its controller's log.").propose("notify"),
+        let finding = if pool.verbs().contains(&"nudge".into()) && !pool.tried_in_vain("nudge", since.at) {
+            Finding::warn("asleep", "Its controller may have missed it. Wake it.").propose("nudge")
+        } else {
+            Finding::wedged("empty", "It stays empty. Read its controller's log.").propose("notify")
         };
         Some(finding.since(since))
     }

@@ -46,18 +46,29 @@ impl Language {
         }
     }
 
+    /// The file that shows a folder to be a project in this language.
+    fn mark(self) -> &'static str {
+        match self {
+            Self::Rust => "Cargo.toml",
+            Self::Python | Self::Js => self.source(),
+        }
+    }
+
     pub fn of(folder: &Path) -> anyhow::Result<Self> {
-        let marks = [(Self::Rust, "Cargo.toml"), (Self::Python, "policy.py"), (Self::Js, "policy.js")];
-        let found: Vec<_> = marks.into_iter().filter(|(_, mark)| folder.join(mark).is_file()).collect();
+        let found: Vec<_> =
+            Self::value_variants().iter().filter(|language| folder.join(language.mark()).is_file()).collect();
         match found[..] {
-            [(language, _)] => Ok(language),
+            [language] => Ok(*language),
             [] => bail!(
                 "{}: has no Cargo.toml, policy.py or policy.js. Fix: name a folder that `unwedge new` made",
                 folder.display()
             ),
-            [(_, one), (_, other), ..] => {
-                bail!("{}: has both {one} and {other}. Fix: keep one language in a folder", folder.display())
-            }
+            [one, other, ..] => bail!(
+                "{}: has both {} and {}. Fix: keep one language in a folder",
+                folder.display(),
+                one.mark(),
+                other.mark()
+            ),
         }
     }
 }

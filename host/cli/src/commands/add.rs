@@ -72,9 +72,11 @@ fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, 
         let indexes = Indexes::fetch(config, own).with_builtins(loader)?;
         let name = name.split('@').next().unwrap_or_default();
         let version = wanted.trim().split_once('@').map(|(_, version)| version);
-        let (whole, release) = indexes.find(name, version).map(|(whole, release)| (whole, release.clone()))?;
-        let (index, name) =
-            whole.split_once('/').map(|(index, name)| (index.to_owned(), name.to_owned())).unwrap_or_default();
+        let (whole, release) = indexes.find(name, version)?;
+        let release = release.clone();
+        let (index, name) = whole.split_once('/').unwrap_or_default();
+        let index = index.to_owned();
+        let name = name.to_owned();
         let Some(listed) = &release.plugin else {
             return Ok(Chosen {
                 plugin: crate::loading::load_plugin(&format!("{BUILTIN_INDEX}:{name}"), loader)?.0,
@@ -116,12 +118,14 @@ fn given_settings(pairs: &[String]) -> Result<Map<String, Value>, Diagnostic> {
     for pair in pairs {
         // A dot leads into a map, as in regions.eu-nl.
         let (key, value): (String, Value) = read(pair)?;
-        *key.split('.').fold(&mut all, |place, step| {
+        let mut place = &mut all;
+        for step in key.split('.') {
             if !place.is_object() {
                 *place = Map::new().into();
             }
-            &mut place[step]
-        }) = value;
+            place = &mut place[step];
+        }
+        *place = value;
     }
     Ok(all.as_object().cloned().unwrap_or_default())
 }
@@ -142,10 +146,7 @@ fn manifest(name: &str, reference: &str, about: &About, given: &Map<String, Valu
             .as_ref()
             .filter(|default| !default.is_null())
             .map_or(format!("<{}>", setting.kind), Value::to_string);
-        let note = Some(&setting.description)
-            .filter(|description| !description.is_empty())
-            .map(|description| format!("  # {description}"))
-            .unwrap_or_default();
+        let note = if setting.description.is_empty() { String::new() } else { format!("  # {}", setting.description) };
         let _ = writeln!(settings, "    # {}", inert(&format!("{}: {value}{note}", key(&setting.path[0]))));
     }
     let summary = inert(&about.summary);

@@ -44,7 +44,7 @@ pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
         problems = [unloaded, reading.problems].concat();
         print_problems(&problems);
         let graph = Arc::new(SubjectGraph::new(reading.subjects.clone()));
-        let now = time_of(check, reading.times).0;
+        let (now, _) = time_of(check, reading.times);
         let index = find(&graph, &args.subject).map_err(|why| anyhow::anyhow!("{} {why}", args.subject))?;
         let engine = start_engine(manifests.policies, reading.subjects, rules, now);
         serde_json::to_value(explanation::Explanation::of(&engine, &graph, index, now).run())?

@@ -71,22 +71,19 @@ pub fn run(args: &List, config: &Config) -> anyhow::Result<Exit> {
         }
         Output::Text => print_text(|out| {
             for row in &rows {
-                let [name, version, plugin, mode, allow, verbs, newer, withdrawn] =
-                    ["name", "version", "plugin", "manifestMode", "allow", "verbs", "newer", "withdrawn"]
-                        .map(|key| inert(&line(&row[key])).into_owned());
+                let shown = |key: &str| inert(&line(&row[key])).into_owned();
+                let name = shown("name");
+                let plugin = shown("plugin");
                 let has = |key: &str| !row[key].is_null();
                 let signed = signed(row);
-                writeln!(
-                    out,
-                    "{STRONG}{name}{STRONG:#} {}\n  {FAINT}{plugin}{signed}{FAINT:#}",
-                    if has("version") { &version } else { "(does not load)" }
-                )?;
-                writeln!(out, "  {mode}; asks for {verbs}; granted {allow}")?;
+                let version = if has("version") { shown("version") } else { "(does not load)".into() };
+                writeln!(out, "{STRONG}{name}{STRONG:#} {version}\n  {FAINT}{plugin}{signed}{FAINT:#}")?;
+                writeln!(out, "  {}; asks for {}; granted {}", shown("manifestMode"), shown("verbs"), shown("allow"))?;
                 if has("withdrawn") {
-                    writeln!(out, "  {ALARM}This version {withdrawn}.{ALARM:#}")?;
+                    writeln!(out, "  {ALARM}This version {}.{ALARM:#}", shown("withdrawn"))?;
                 }
                 if has("newer") {
-                    writeln!(out, "  {newer} is out: `unwedge update {name}`")?;
+                    writeln!(out, "  {} is out: `unwedge update {name}`", shown("newer"))?;
                 }
             }
             Ok(())

@@ -25,9 +25,10 @@ const PLACEHOLDER: &str = "my-policy";
 pub fn run(args: &New) -> anyhow::Result<Exit> {
     let folder = &args.folder;
     let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
+    let is_plain =
+        |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit() || letter == '-' || letter == '_';
     ensure!(
-        name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(is_plain) && name.len() <= 63,
+        name.starts_with(|first: char| first.is_ascii_lowercase()) && name.chars().all(is_plain) && name.len() <= 63,
         "{}: is no name for a policy. Fix: use lower-case letters, digits and `-`, as in slow-pools",
         folder.display()
     );

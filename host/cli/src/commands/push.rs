@@ -49,7 +49,9 @@ fn signing_key(path: &Path) -> Result<SigningKey, Diagnostic> {
         }
         None => InputText::open(path)?,
     };
-    let asked = || std::io::stdin().is_terminal().then(|| rpassword::prompt_password("Password for the key: ").ok())?;
+    let asked = || {
+        if std::io::stdin().is_terminal() { rpassword::prompt_password("Password for the key: ").ok() } else { None }
+    };
     SigningKey::read(&source, || std::env::var("COSIGN_PASSWORD").ok().or_else(asked).unwrap_or_default())
 }
 

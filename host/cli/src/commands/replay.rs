@@ -50,7 +50,7 @@ pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
     let mut loader = crate::loading::loader_for(config, &replay.policies)?;
     let baseline = loader.load(&replay.policies.paths);
     if !replay.against.is_empty() {
-        return compare(&source, [baseline, loader.load(&replay.against)], replay.until, config, replay.format.output);
+        return compare(&source, baseline, loader.load(&replay.against), replay.until, config, replay.format.output);
     }
     let Played { pipeline, timeline, problems, end } = play(&source, baseline, replay.until, config);
     let judgements = pipeline.judgements();
@@ -64,19 +64,22 @@ pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
         .finish(replay.format.output)
 }
 
-/// Shows what the second set of policies would change.
+/// Shows what the candidate's policies would change.
 pub fn compare(
     source: &InputText,
-    sides: [Loaded; 2],
+    baseline: Loaded,
+    candidate: Loaded,
     until: Option<Timestamp>,
     config: &Config,
     output: Output,
 ) -> anyhow::Result<Exit> {
-    let [(before, _), (after, _)] = &sides;
+    let (before, _) = &baseline;
+    let (after, _) = &candidate;
     if before.mappings != after.mappings {
         tracing::warn!("the mappings differ, which is not compared: a recording holds the facts as they were mapped");
     }
-    let [baseline, candidate] = sides.map(|side| play(source, side, until, config));
+    let baseline = play(source, baseline, until, config);
+    let candidate = play(source, candidate, until, config);
     let more = candidate.problems.iter().filter(|problem| !baseline.problems.contains(problem));
     let problems: Vec<_> = baseline.problems.iter().chain(more).cloned().collect();
     against::finish(&baseline.timeline, &candidate.timeline, baseline.end, &problems, output)
@@ -115,7 +118,9 @@ fn play(source: &InputText, (manifests, mut problems): Loaded, until: Option<Tim
         if line % 100 == 0 {
             progress.now(format!("Replaying line {line}, at {at:.0}"));
         }
-        pipeline.normalizer.apply(&event).into_iter().for_each(&mut complain);
+        for problem in pipeline.normalizer.apply(&event) {
+            complain(problem);
+        }
     }
     let is_whole = problems.iter().all(|problem| problem.file != source.name());
     let end = until.filter(|_| is_whole).or(clock);

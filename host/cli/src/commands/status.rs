@@ -77,7 +77,10 @@ pub async fn run(args: &Status, config: &Config) -> anyhow::Result<Exit> {
             write_shards(list(&all["shards"]), out)?;
             writeln!(out, "\n{STRONG}Policies{STRONG:#}")?;
             for policy in list(&all["policies"]) {
-                let [name, plugin, version, mode] = ["name", "plugin", "version", "mode"].map(|key| text(&policy[key]));
+                let name = text(&policy["name"]);
+                let plugin = text(&policy["plugin"]);
+                let version = text(&policy["version"]);
+                let mode = text(&policy["mode"]);
                 let capped =
                     if policy["mode"] == policy["manifestMode"] { "" } else { ", as the ceiling allows no more" };
                 let signer = signed(policy);
@@ -106,7 +109,8 @@ pub async fn run(args: &Status, config: &Config) -> anyhow::Result<Exit> {
 
 /// The end of the line of a policy that is slow or behind.
 fn pace(policy: &Value) -> String {
-    let [seconds, calls] = ["seconds", "calls"].map(|key| policy["cost"][key].as_f64().unwrap_or_default());
+    let seconds = policy["cost"]["seconds"].as_f64().unwrap_or_default();
+    let calls = policy["cost"]["calls"].as_f64().unwrap_or_default();
     let mut text = String::new();
     if policy["slow"] == true {
         text += &format!(" It is slow, at {:.0} ms for each subject.", seconds * 1000.0 / calls);
@@ -128,21 +132,23 @@ fn text(value: &Value) -> String {
 fn write_findings(all: &Value, findings: &[(Verdict, Value)], out: &mut dyn Write) -> io::Result<()> {
     let time = |value: &Value| value.as_str()?.parse::<Timestamp>().ok();
     for (verdict, finding) in findings.iter().take(FINDINGS_SHOWN) {
-        let [kind, name, region] = ["kind", "name", "region"].map(|key| text(&finding["subject"][key]));
-        let since = time(&all["now"])
-            .zip(time(&finding["since"]))
-            .map(|(now, since)| format!("began {}", ago(now.duration_since(since))));
-        let silenced = time(&finding["silence"]["until"]).map(|until| format!("silenced until {until:.0}"));
-        let about = [
-            Some(region).filter(|region| !region.is_empty()),
-            since,
-            silenced,
-            Some(format!("policy {}", text(&finding["policy"]))),
-        ]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(", ");
+        let kind = text(&finding["subject"]["kind"]);
+        let name = text(&finding["subject"]["name"]);
+        let region = text(&finding["subject"]["region"]);
+        let mut about = Vec::new();
+        if !region.is_empty() {
+            about.push(region);
+        }
+        if let Some(now) = time(&all["now"])
+            && let Some(since) = time(&finding["since"])
+        {
+            about.push(format!("began {}", ago(now.duration_since(since))));
+        }
+        if let Some(until) = time(&finding["silence"]["until"]) {
+            about.push(format!("silenced until {until:.0}"));
+        }
+        about.push(format!("policy {}", text(&finding["policy"])));
+        let about = about.join(", ");
         let colour = style(*verdict);
         let word = verdict.name().to_uppercase();
         writeln!(
@@ -191,11 +197,14 @@ fn write_regions(regions: &[Value], out: &mut dyn Write) -> io::Result<()> {
     let Some(width) = regions.iter().map(|region| name(region).chars().count()).max() else { return Ok(()) };
     writeln!(out, "\n{STRONG}{:width$}  {:24}  First node, last 24h{STRONG:#}", "Region", "Stuck pools")?;
     for region in regions {
-        let share = region["stuckShare"]
-            .as_f64()
-            .map(|share| format!("{} of {} ({:.0}%)", region["stuck"], region["pools"], share * 100.0));
-        let unknown = (region["unknown"] != 0).then(|| format!("{} unknown", region["unknown"]));
-        let stuck = [share, unknown].into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let mut stuck = Vec::new();
+        if let Some(share) = region["stuckShare"].as_f64() {
+            stuck.push(format!("{} of {} ({:.0}%)", region["stuck"], region["pools"], share * 100.0));
+        }
+        if region["unknown"] != 0 {
+            stuck.push(format!("{} unknown", region["unknown"]));
+        }
+        let stuck = stuck.join(", ");
         let median = region["medianSecondsToFirstNode"].as_i64();
         let wait = median.map_or("none seen".into(), |seconds| {
             format!("{}m{:02}s, median of {}", seconds / 60, seconds % 60, region["firstNodes"])

@@ -153,9 +153,10 @@ impl Updater<'_> {
         let withdrawal = indexes.check_not_withdrawn(&own.plugin.at(Some(&own.digest))).err();
         let mut exit = Exit::Clean;
         if let Some(recording) = &self.recording {
-            let sides = [&Bundle::default(), &switch.edits]
-                .map(|edits| self.loader.load_only(std::slice::from_ref(&args.folder.path), edits));
-            exit = replay::compare(recording, sides, args.until, self.config, Output::Text)?;
+            let folders = std::slice::from_ref(&args.folder.path);
+            let baseline = self.loader.load_only(folders, &Bundle::default());
+            let candidate = self.loader.load_only(folders, &switch.edits);
+            exit = replay::compare(recording, baseline, candidate, args.until, self.config, Output::Text)?;
         }
         changes::grants_no_more(current.about.as_ref(), &new, &current.manifest)?;
         if args.dry_run || self.recording.is_some() {

@@ -31,8 +31,7 @@ const LONGEST_OUTAGE: Duration = Duration::from_secs(60);
 
 pub async fn run(wait: &Wait, config: &Config) -> anyhow::Result<Exit> {
     let client = Client::new(&wait.server, config)?;
-    let mut last = format!("no subject named {} has been seen", wait.subject);
-    let mut exit = Exit::Unknown;
+    let mut last = Outcome { exit: Exit::Unknown, text: format!("no subject named {} has been seen", wait.subject) };
     let watch = async {
         let mut answered_at = None::<tokio::time::Instant>;
         loop {
@@ -45,8 +44,8 @@ pub async fn run(wait: &Wait, config: &Config) -> anyhow::Result<Exit> {
                 Ok(Response { status: StatusCode::NOT_FOUND, .. }) => answered_at = Some(tokio::time::Instant::now()),
                 Ok(answer) => {
                     answered_at = Some(tokio::time::Instant::now());
-                    (exit, last) = outcome(&serde_json::from_str(&accept(answer)?)?);
-                    if exit != Exit::Unknown {
+                    last = outcome(&serde_json::from_str(&accept(answer)?)?);
+                    if last.exit != Exit::Unknown {
                         return Ok(());
                     }
                 }
@@ -55,11 +54,17 @@ pub async fn run(wait: &Wait, config: &Config) -> anyhow::Result<Exit> {
         }
     };
     let ended = tokio::time::timeout(wait.timeout.unwrap_or(Duration::MAX), watch).await.ok().transpose()?;
-    print_text(|out| writeln!(out, "{}{}", if ended.is_some() { "" } else { "Timed out: " }, inert(&last)))?;
-    Ok(exit)
+    print_text(|out| writeln!(out, "{}{}", if ended.is_some() { "" } else { "Timed out: " }, inert(&last.text)))?;
+    Ok(last.exit)
 }
 
-fn outcome(state: &Value) -> (Exit, String) {
+/// How the wait would end now.
+struct Outcome {
+    exit: Exit,
+    text: String,
+}
+
+fn outcome(state: &Value) -> Outcome {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let title = format!("{} {}", text(&state["subject"]["kind"]), text(&state["subject"]["name"]));
     let with_verdict =
@@ -73,9 +78,12 @@ fn outcome(state: &Value) -> (Exit, String) {
         format!("{title} is {state}: {}", text(&finding["message"]))
     };
     match ["reject", "wedged"].iter().find_map(|verdict| with_verdict(&(*verdict).into())) {
-        Some(finding) => (Exit::Stuck, describe(finding)),
-        None if state["ready"] == true => (Exit::Clean, format!("{title} is ready.")),
-        None if !state["goneAt"].is_null() => (Exit::Unknown, format!("{title} was deleted.")),
-        None => (Exit::Unknown, with_verdict(&state["verdict"]).map_or(format!("{title} is not ready."), describe)),
+        Some(finding) => Outcome { exit: Exit::Stuck, text: describe(finding) },
+        None if state["ready"] == true => Outcome { exit: Exit::Clean, text: format!("{title} is ready.") },
+        None if !state["goneAt"].is_null() => Outcome { exit: Exit::Unknown, text: format!("{title} was deleted.") },
+        None => Outcome {
+            exit: Exit::Unknown,
+            text: with_verdict(&state["verdict"]).map_or(format!("{title} is not ready."), describe),
+        },
     }
 }

@@ -24,7 +24,8 @@ pub fn between(old: &About, new: &About, manifest: &Manifest) -> Vec<String> {
     if old.matches != new.matches {
         lines.push(format!("~ match: {} → {}", sees(old), sees(new)));
     }
-    let [before, after] = [old, new].map(settings);
+    let before = settings(old);
+    let after = settings(new);
     for setting in &after {
         let name = setting.path.join(".");
         let kind = &setting.kind;
@@ -86,7 +87,9 @@ mod tests {
             (Mode::Enforce, Verb::Notify, Match::default(), true),
             (Mode::Observe, Verb::Replace, Match::default(), true),
         ] {
-            (manifest.mode, manifest.allow, manifest.matches) = (mode, vec![verb], matches);
+            manifest.mode = mode;
+            manifest.allow = vec![verb];
+            manifest.matches = matches;
             assert_eq!(grants_no_more(Some(&old), &new, &manifest).is_ok(), is_taken, "{mode:?} {verb:?}");
         }
     }

@@ -43,7 +43,7 @@ pub fn versions_in(registry: &RegistryClient, repository: &Reference) -> Result<
     let versioned =
         |tag: &String| Some(Versioned { version: version_of(tag)?, reference: repository.tagged(tag).ok()? });
     let mut all: Vec<_> = registry.tags(repository)?.iter().filter_map(versioned).collect();
-    all.sort_by(|a, b| a.version.cmp(&b.version));
+    all.sort_by(|one, other| one.version.cmp(&other.version));
     Ok(all)
 }
 

@@ -22,6 +22,14 @@ pub struct Indexes {
     pub is_its_own: bool,
 }
 
+/// A listing, with the index that has it.
+pub struct IndexedListing<'a> {
+    /// `INDEX/NAME`.
+    pub full_name: String,
+    pub index: &'a Index,
+    pub listing: &'a Listing,
+}
+
 /// The indexes that apply to each policy. Each selection is fetched once.
 #[derive(Default)]
 pub struct IndexCache(HashMap<Option<String>, Indexes>);
@@ -70,10 +78,13 @@ impl Indexes {
         Ok(self)
     }
 
-    /// Each listing with its full name, `INDEX/NAME`.
-    pub fn listings(&self) -> impl Iterator<Item = (String, &Index, &Listing)> {
+    pub fn listings(&self) -> impl Iterator<Item = IndexedListing<'_>> {
         self.all.iter().flat_map(|(own, index)| {
-            index.policies.iter().map(move |listing| (format!("{own}/{}", listing.name), index, listing))
+            index.policies.iter().map(move |listing| IndexedListing {
+                full_name: format!("{own}/{}", listing.name),
+                index,
+                listing,
+            })
         })
     }
 
@@ -96,12 +107,12 @@ impl Indexes {
         if !self.is_its_own {
             return Vec::new();
         }
-        let releases = self.listings().flat_map(|(_, _, listing)| &listing.versions);
+        let releases = self.listings().flat_map(|indexed| &indexed.listing.versions);
         let versioned =
             |release: &Release| Some(Versioned { version: release.version()?, reference: release.plugin.clone()? });
         let mut all: Vec<_> = releases.filter_map(versioned).collect();
         all.retain(|listed| listed.reference.repository() == plugin.repository());
-        all.sort_by(|a, b| a.version.cmp(&b.version));
+        all.sort_by(|one, other| one.version.cmp(&other.version));
         all
     }
 
@@ -127,13 +138,13 @@ impl Indexes {
             return Err(Diagnostic { fix, ..problem.clone() });
         }
         let found: Vec<_> =
-            self.listings().filter(|(whole, _, listing)| whole == name || listing.name == name).collect();
-        let (whole, index, listing) = match &found[..] {
+            self.listings().filter(|indexed| indexed.full_name == name || indexed.listing.name == name).collect();
+        let IndexedListing { full_name, index, listing } = match &found[..] {
             [one] => one,
             [] => {
                 let known: Vec<_> = self
                     .listings()
-                    .map(|(whole, _, listing)| if name.contains('/') { whole } else { listing.name.clone() })
+                    .map(|indexed| if name.contains('/') { indexed.full_name } else { indexed.listing.name.clone() })
                     .collect();
                 let near = Some(did_you_mean(name, &Vec::from_iter(known.iter().map(String::as_str))))
                     .filter(|fix| fix.ends_with('?'));
@@ -144,7 +155,7 @@ impl Indexes {
                 ));
             }
             _ => {
-                let names: Vec<_> = found.iter().map(|(whole, ..)| whole.as_str()).collect();
+                let names: Vec<_> = found.iter().map(|indexed| indexed.full_name.as_str()).collect();
                 return Err(Diagnostic::new(
                     name,
                     "is in more than one index",
@@ -160,8 +171,8 @@ impl Indexes {
         };
         let known: Vec<_> = listing.versions.iter().map(|release| release.about.version.as_str()).collect();
         let release = release.ok_or_else(|| {
-            Diagnostic::new(whole, "has no such version", format!("use one of: {}", known.join(", ")))
+            Diagnostic::new(full_name, "has no such version", format!("use one of: {}", known.join(", ")))
         })?;
-        Ok((whole.clone(), release))
+        Ok((full_name.clone(), release))
     }
 }

@@ -67,8 +67,7 @@ impl Current {
             lines.push("The same verbs, match and settings.".into());
         }
         if let Some(old) = self.manifest.origin.as_ref().filter(|old| old.signer != signer) {
-            let [old, new] = [&old.signer, &signer].map(|signer| signer_of(signer.as_ref()));
-            lines.push(format!("~ signer: {old} → {new}"));
+            lines.push(format!("~ signer: {} → {}", signer_of(old.signer.as_ref()), signer_of(signer.as_ref())));
         }
         print_text(|out| {
             writeln!(out, "{STRONG}{}{STRONG:#} {}", self.manifest.name, inert(&format!("{was} → {}", new.version)))?;
@@ -120,7 +119,10 @@ impl Current {
         let folder = folder_of(&self.manifest);
         let name = &*self.manifest.name;
         let before = Lock::read(folder)?;
-        Lock::change(folder, |lock| [self.pin.clone(), pin].map(|pin| lock.pin(name, pin)))?;
+        Lock::change(folder, |lock| {
+            lock.pin(name, self.pin.clone());
+            lock.pin(name, pin);
+        })?;
         let written = edits.files().try_for_each(|path| write_whole(path, &edits.0[path]));
         written.or_else(|problem| Lock::change(folder, |lock| lock.restore(name, &before)).and(Err(problem)))
     }

@@ -14,12 +14,17 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 use unwedge_daemon::clock;
 
-/// Each group and version, with its kinds.
-const SERVED: [(&str, &[&str]); 4] = [
-    ("v1", &["Node", "Secret", "Event"]),
-    ("ngpc.rxt.io/v1", &["CloudSpace", "SpotNodePool"]),
-    ("management.cattle.io/v3", &["Cluster"]),
-    ("cluster.k8s.io/v1alpha1", &["MachineDeployment", "MachineSet", "Machine"]),
+/// A group and version, with its kinds.
+struct ServedApi {
+    version: &'static str,
+    kinds: &'static [&'static str],
+}
+
+const SERVED: [ServedApi; 4] = [
+    ServedApi { version: "v1", kinds: &["Node", "Secret", "Event"] },
+    ServedApi { version: "ngpc.rxt.io/v1", kinds: &["CloudSpace", "SpotNodePool"] },
+    ServedApi { version: "management.cattle.io/v3", kinds: &["Cluster"] },
+    ServedApi { version: "cluster.k8s.io/v1alpha1", kinds: &["MachineDeployment", "MachineSet", "Machine"] },
 ];
 
 #[derive(Default)]
@@ -57,7 +62,7 @@ impl Objects {
     /// Creates an object, or merges into it.
     pub fn put(&mut self, kind: &str, name: &str, patch: Value) {
         let version = self.log.len() + 1;
-        let api = SERVED.iter().find(|(_, kinds)| kinds.contains(&kind)).map(|(api, _)| *api);
+        let api = SERVED.iter().find(|api| api.kinds.contains(&kind)).map(|api| api.version);
         let metadata = json!({"name": name, "uid": format!("simulated-{version}"), "generation": 1, "creationTimestamp": format!("{:.0}", clock::now())});
         let object = self
             .all
@@ -108,7 +113,7 @@ fn respond(
     body: &[u8],
 ) -> Option<Response> {
     let path = path.strip_prefix("/apis/").or(path.strip_prefix("/api/"))?;
-    let (rest, kinds) = SERVED.iter().find_map(|(api, kinds)| Some((path.strip_prefix(api)?, *kinds)))?;
+    let (rest, kinds) = SERVED.iter().find_map(|api| Some((path.strip_prefix(api.version)?, api.kinds)))?;
     let parts: Vec<_> = rest.split('/').filter(|part| !part.is_empty()).collect();
     let (namespace, parts) = match &parts[..] {
         [] => {

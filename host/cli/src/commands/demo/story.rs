@@ -12,6 +12,19 @@ const BOOTSTRAP: &str = "general-kube-system-bootstrap-config";
 const PROVISIONING: &str = "general-kube-system-provisioning-config";
 const TICK: Duration = Duration::from_millis(50);
 
+struct SpotPool {
+    /// What the names of the pool and of its cloudspace end with.
+    name: &'static str,
+    region: &'static str,
+    size: u32,
+}
+
+const SPOT_POOLS: [SpotPool; 3] = [
+    SpotPool { name: "east", region: "us-east-iad-1", size: 5 },
+    SpotPool { name: "south", region: "us-central-dfw-1", size: 3 },
+    SpotPool { name: "central", region: "us-central-ord-1", size: 3 },
+];
+
 fn time() -> String {
     format!("{:.0}", clock::now())
 }
@@ -68,10 +81,9 @@ fn launch(cluster: &mut Objects, machine: &str) {
 }
 
 fn scene(cluster: &mut Objects, minute: i64) {
-    let spot = [("east", "us-east-iad-1", 5), ("south", "us-central-dfw-1", 3), ("central", "us-central-ord-1", 3)];
     match minute {
         0 => {
-            for (name, region, size) in spot {
+            for SpotPool { name, region, size } in SPOT_POOLS {
                 let cloudspace = format!("batch-{name}");
                 let status = json!({"phase": "Ready", "health": "Healthy", "firstReadyTimestamp": time()});
                 cluster.put(
@@ -94,7 +106,7 @@ fn scene(cluster: &mut Objects, minute: i64) {
             );
         }
         5 => {
-            for (name, _, size) in spot {
+            for SpotPool { name, size, .. } in SPOT_POOLS {
                 win(cluster, &format!("render-{name}"), size);
             }
         }

@@ -171,13 +171,13 @@ impl Builder {
 pub fn run(args: &IndexBuild, config: &Config) -> anyhow::Result<Exit> {
     let list = snapshot::open(&args.list)?;
     let path = args.out.join(Index::FILE);
-    let earlier = path.exists().then(|| Index::read(&InputText::open(&path)?)).transpose();
+    let earlier =
+        if path.exists() { InputText::open(&path).and_then(|text| Index::read(&text)) } else { Ok(Index::default()) };
     let earlier = earlier
         .map_err(|problem| Diagnostic { fix: "delete it, or name another folder with --out".into(), ..problem })?;
     let registry = open_with(&args.keys, config)?;
     let index = Index { title: args.title.clone(), ..Index::default() };
-    let mut builder =
-        Builder { registry, loader: crate::loading::loader(config)?, earlier: earlier.unwrap_or_default(), index };
+    let mut builder = Builder { registry, loader: crate::loading::loader(config)?, earlier, index };
     let mut wanted = Vec::new();
     let mut problems = Vec::new();
     let mut complain = |line, problem: Diagnostic| {

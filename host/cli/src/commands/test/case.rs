@@ -53,7 +53,7 @@ pub fn read(path: &Path) -> (Vec<Case>, Vec<Diagnostic>) {
         let is_own = document
             .get("apiVersion")
             .text()
-            .is_ok_and(|it| it.is_some_and(|it| it.to_lowercase().starts_with("unwedge")));
+            .is_ok_and(|version| version.is_some_and(|version| version.to_lowercase().starts_with("unwedge")));
         let is_other = ["Policy", "Mapping", "Config"].iter().any(|kind| document.is_kind(kind));
         let looks_like_one =
             ["expect", "timeline"].iter().any(|key| document.has(key) || document.get("spec").has(key));
@@ -62,25 +62,31 @@ pub fn read(path: &Path) -> (Vec<Case>, Vec<Diagnostic>) {
     let all = InputText::open(path)
         .and_then(|source| documents(&source, read))
         .unwrap_or_else(|problem| vec![Some(Err(problem))]);
+    let mut cases = Vec::new();
     let mut problems = Vec::new();
-    (
-        all.into_iter().flatten().filter_map(|case| case.map_err(|problem| problems.push(problem)).ok()).collect(),
-        problems,
-    )
+    for case in all.into_iter().flatten() {
+        match case {
+            Ok(case) => cases.push(case),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    (cases, problems)
 }
 
 impl Case {
     fn read(path: &Path, document: Field<'_>) -> Result<Self, Diagnostic> {
         let own = ["policies", "policy", "settings", "mode", "allow", "config", "now", "listed", "timeline"];
         let (metadata, spec) = document.manifest("Test", &[&own[..], &INPUTS].concat())?;
-        let (folder, is_timeline) = (path.parent().unwrap_or(Path::new("")), spec.has("timeline"));
-        let mut policies: Vec<_> = spec.get("policies").words(None)?.iter().map(|it| folder.join(it)).collect();
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let is_timeline = spec.has("timeline");
+        let mut policies: Vec<_> = spec.get("policies").words(None)?.iter().map(|path| folder.join(path)).collect();
         if policies.is_empty() {
             let homeless =
                 || spec.problem("names no policies", "add `policies`, or move this file into a folder named tests");
             policies.push(super::discovery::project_of(path).ok_or_else(homeless)?);
         }
-        let (start, mut reader) = (spec.get("now").time()?.unwrap_or(USUAL_NOW), Reader::new(folder));
+        let start = spec.get("now").time()?.unwrap_or(USUAL_NOW);
+        let mut reader = Reader::new(folder);
         let mut steps = vec![Step::read(spec, start, String::new(), &mut reader)?];
         for step in spec.get("timeline").items()? {
             let text = step.only(&[&["at", "delete", "source"][..], &INPUTS].concat())?.required("at")?;
@@ -100,11 +106,11 @@ impl Case {
         }
         let TestConfig { ceiling, budgets, actions, notices, providers } = spec.get("config").read()?;
         let rules = RulesConfig { ceiling, budgets, actions, notices }.into_rules();
-        let listed = |it: Field<'_>| {
-            it.text()?
+        let listed = |item: Field<'_>| {
+            item.text()?
                 .unwrap_or_default()
                 .parse::<Listed>()
-                .map_err(|error| it.problem("is not a kind to list", error.to_string()))
+                .map_err(|error| item.problem("is not a kind to list", error.to_string()))
         };
         Ok(Self {
             name: metadata.required("name")?.into(),
@@ -112,7 +118,12 @@ impl Case {
             line: document.line(),
             policies,
             policy: spec.get("policy").string()?,
-            settings: spec.get("settings").entries()?.into_iter().map(|(key, it)| (key.into(), it.to_json())).collect(),
+            settings: spec
+                .get("settings")
+                .entries()?
+                .into_iter()
+                .map(|(key, value)| (key.into(), value.to_json()))
+                .collect(),
             mode: spec.get("mode").read()?,
             allow: if spec.has("allow") { Some(spec.get("allow").read::<OneOrMany<Verb>>()?.into_vec()) } else { None },
             rules: rules.map_err(|invalid| spec.get("config").locate(invalid))?,
@@ -142,7 +153,7 @@ impl Step {
             deleted: deleted.concat(),
             given: reader.read(field, at)?,
             is_lost: field.get("source").one_of(&["lost", "back"])?.map(|word| word == "lost"),
-            expected: field.get("expect").items()?.map(|it| Expectation::read(it, at)).collect::<Result<_, _>>()?,
+            expected: field.get("expect").items()?.map(|item| Expectation::read(item, at)).collect::<Result<_, _>>()?,
         })
     }
 }

@@ -41,8 +41,16 @@ pub fn dated(mut value: Value, now: Timestamp) -> Value {
     fn date(value: &mut Value, now: Timestamp) {
         let length = |text: &str| humantime::parse_duration(&text.trim().to_lowercase()).ok();
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| date(item, now)),
-            Value::Object(map) => map.values_mut().for_each(|item| date(item, now)),
+            Value::Array(items) => {
+                for item in items {
+                    date(item, now);
+                }
+            }
+            Value::Object(map) => {
+                for item in map.values_mut() {
+                    date(item, now);
+                }
+            }
             Value::String(text) => {
                 let time = match text.strip_prefix("now").map(str::trim).map(|rest| rest.split_at_checked(1)) {
                     _ if text == "now" => Some(now),
@@ -77,11 +85,10 @@ impl<'a> Reader<'a> {
         let mut all = Vec::new();
         for file in step.get("files").words(None)? {
             let (found, broken) = objects(&InputText::open(&self.folder.join(file))?, |entry| {
-                let (of, mut json, ending) = match entry {
-                    Entry::Object(object) => (object, object.body.to_json(), ""),
-                    Entry::List(list) if list.items == 0 && !list.of.kind.is_empty() => {
-                        (list.of, json!({"items": []}), "List")
-                    }
+                let ending = if matches!(entry, Entry::List(_)) { "List" } else { "" };
+                let (of, mut json) = match entry {
+                    Entry::Object(object) => (object, object.body.to_json()),
+                    Entry::List(list) if list.items == 0 && !list.of.kind.is_empty() => (list.of, json!({"items": []})),
                     Entry::List(_) => return None,
                 };
                 if json.is_object() && !of.kind.is_empty() {
@@ -150,7 +157,9 @@ impl<'a> Reader<'a> {
 fn described(mut facts: Value) -> Value {
     let Some(map) = facts.as_object_mut() else { return facts };
     let metadata: Value = METADATA.into_iter().filter_map(|(from, to)| Some((to, map.remove(from)?))).collect();
-    let [provider, kind] = [("provider", "test"), ("kind", "pool")]
-        .map(|(key, usual)| map.entry(key).or_insert(usual.into()).as_str().unwrap_or_default().to_owned());
+    let mut stated_or =
+        |key: &str, usual: &str| map.entry(key).or_insert(usual.into()).as_str().unwrap_or_default().to_owned();
+    let provider = stated_or("provider", "test");
+    let kind = stated_or("kind", "pool");
     json!({"apiVersion": DESCRIBED, "kind": format!("{provider}.{kind}"), "metadata": metadata, "spec": facts})
 }

@@ -54,11 +54,14 @@ pub fn fresh_and_warm(case: &Case, loader: &mut Loader) -> Result<Vec<Failure>, 
     run(false)?;
     let warm = run(false)?;
     let count = fresh.findings.len().max(warm.findings.len());
-    let pairs = (0..count).map(|at| [&fresh, &warm].map(|run| run.findings.get(at)));
-    let [one, other] = pairs.into_iter().find(|[one, other]| one != other).unwrap_or_default();
-    if let Some(Observed { about, .. }) = one.or(other).filter(|_| fresh.failures.is_empty()) {
-        let [expected, actual] =
-            [one, other].map(|side| side.map_or("none".into(), |observed| one_line(&observed.finding)));
+    let difference = (0..count).find(|at| fresh.findings.get(*at) != warm.findings.get(*at));
+    if fresh.failures.is_empty()
+        && let Some(at) = difference
+        && let Some(Observed { about, .. }) = fresh.findings.get(at).or(warm.findings.get(at))
+    {
+        let said = |run: &Run| run.findings.get(at).map_or("none".into(), |observed| one_line(&observed.finding));
+        let expected = said(&fresh);
+        let actual = said(&warm);
         let about =
             format!("{about}: the policy keeps state from call to call, so a fresh (-) and a warm (+) instance differ");
         fresh.failures.push(Failure {
@@ -144,7 +147,9 @@ impl Run {
     fn snapshot(&mut self, case: &Case, mut policies: Policies, options: &Options) -> Result<Policies, Diagnostic> {
         let step = &case.steps[0];
         let mut snapshot = Snapshot::new(options.clone(), case.listed.clone());
-        step.given.iter().for_each(|given| snapshot.add(&InputText::new(&case.file, given.json.to_string())));
+        for given in &step.given {
+            snapshot.add(&InputText::new(&case.file, given.json.to_string()));
+        }
         let reading = snapshot.finish();
         if let Some(problem) = reading.problems.into_iter().next() {
             return Err(Diagnostic { line: Some(case.line), ..problem });
@@ -172,20 +177,24 @@ impl Run {
                 let list = json!({"apiVersion": api_version, "kind": format!("{kind}List"), "items": []});
                 Event { cluster: listed.cluster().map(Into::into), ..Event::new(EventType::Listed, FILES, Some(&list)) }
             });
-        let mut existing = BTreeMap::new();
+        let mut lists = BTreeMap::new();
+        let mut objects = BTreeMap::new();
         let mut events = listings.clone().collect::<Vec<_>>();
         for step in &case.steps {
             for given in &step.deleted {
-                existing.remove(&(true, given.key()));
+                objects.remove(&given.key());
             }
-            existing.extend(step.given.iter().map(|given| ((!given.is_list(), given.key()), given)));
+            for given in &step.given {
+                let existing = if given.is_list() { &mut lists } else { &mut objects };
+                existing.insert(given.key(), given);
+            }
             events.extend(step.deleted.iter().map(|given| event(EventType::Deleted, given)));
             events.extend(step.given.iter().map(|given| event(EventType::Modified, given)));
             match step.is_lost {
                 Some(true) => events.push(Event::new(EventType::Stale, FILES, None)),
                 Some(false) => {
                     events.extend([Event::new(EventType::Dropped, FILES, None)].into_iter().chain(listings.clone()));
-                    events.extend(existing.values().map(|given| event(EventType::Added, given)));
+                    events.extend(lists.values().chain(objects.values()).map(|given| event(EventType::Added, given)));
                 }
                 None => {}
             }

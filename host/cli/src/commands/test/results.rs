@@ -29,18 +29,29 @@ pub struct Failure {
     pub said: Option<String>,
 }
 
+struct DiffLine {
+    /// A `-` for what is expected, a `+` for what is so, and a space for context.
+    mark: char,
+    text: String,
+}
+
 impl Failure {
-    /// The lines of a diff, each with its mark.
-    fn lines(&self, file: &str) -> Vec<(char, String)> {
-        let mut lines = vec![(' ', format!("{file}:{}: {}", self.line, self.about))];
+    fn lines(&self, file: &str) -> Vec<DiffLine> {
+        let mut lines = Vec::new();
+        let mut add = |mark: char, text: String| lines.push(DiffLine { mark, text: inert(&text).into_owned() });
+        add(' ', format!("{file}:{}: {}", self.line, self.about));
         for Row { key, expected, actual } in &self.diff {
-            let sides = if expected == actual { vec![(' ', actual)] } else { vec![('-', expected), ('+', actual)] };
-            lines.extend(sides.into_iter().map(|(mark, value)| (mark, format!("  {key}: {value}"))));
+            if expected == actual {
+                add(' ', format!("  {key}: {actual}"));
+            } else {
+                add('-', format!("  {key}: {expected}"));
+                add('+', format!("  {key}: {actual}"));
+            }
         }
         if let Some(said) = &self.said {
-            lines.push((' ', format!("It said: {said}")));
+            add(' ', format!("It said: {said}"));
         }
-        lines.into_iter().map(|(mark, text)| (mark, inert(&text).into_owned())).collect()
+        lines
     }
 }
 
@@ -49,7 +60,7 @@ pub fn write(outcomes: &[Outcome<'_>], out: &mut dyn Write) -> io::Result<()> {
     for Outcome { name, file, failures, .. } in outcomes {
         let (colour, word) = if failures.is_empty() { (good, "ok") } else { (ALARM, "FAILED") };
         writeln!(out, "{colour}{word:6}{colour:#} {} {FAINT}({}){FAINT:#}", inert(name), inert(file))?;
-        for (mark, text) in failures.iter().flat_map(|failure| failure.lines(file)) {
+        for DiffLine { mark, text } in failures.iter().flat_map(|failure| failure.lines(file)) {
             let colour = match mark {
                 '-' => good,
                 '+' => ALARM,
@@ -81,7 +92,7 @@ pub fn junit(outcomes: &[Outcome<'_>], problems: &[Diagnostic]) -> String {
         let lines = failures
             .iter()
             .flat_map(|failure| failure.lines(file))
-            .map(|(mark, text)| format!("{mark} {}\n", xml(&text)));
+            .map(|DiffLine { mark, text }| format!("{mark} {}\n", xml(&text)));
         let failure = failures
             .first()
             .map(|first| format!("<failure message=\"{}\">{}</failure>", xml(&first.about), lines.collect::<String>()));
