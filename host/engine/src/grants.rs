@@ -66,7 +66,7 @@ impl MatchFields {
 }
 
 fn words(list: Option<OneOrMany<Scalar>>) -> Vec<String> {
-    list.unwrap_or_default().into_vec().into_iter().map(|word| word.0).collect()
+    list.unwrap_or_default().into_words()
 }
 
 fn known_words(list: Option<OneOrMany<Scalar>>, known: &[&str]) -> Result<Vec<String>, Invalid> {

@@ -15,14 +15,17 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
 use crate::diagnostic::Diagnostic;
 use crate::field::Field;
 use crate::invalid::Invalid;
+use crate::located::Place;
 
-// serde has no way to ask for the following, so the types in `values` ask for a newtype struct of such a name.
+// serde has no way to ask for the following, so this crate's types ask for a newtype struct of such a name.
 /// Visits a sequence, even if one item is written alone.
 pub(crate) const ONE_OR_MANY: &str = "$unwedge::OneOrMany";
 /// Visits none for null, a newtype struct for a mapping, and some for anything else.
 pub(crate) const BY_SHAPE: &str = "$unwedge::ByShape";
 /// Visits a newtype struct that holds the base folder and the text.
 pub(crate) const FILE_PATH: &str = "$unwedge::FilePath";
+/// Visits a sequence of the value's place and the value.
+pub(crate) const LOCATED: &str = "$unwedge::Located";
 
 impl Field<'_> {
     /// Reads a value that holds no paths.
@@ -126,6 +129,7 @@ impl<'de> de::Deserializer<'de> for FieldDeserializer<'_> {
                 let parts = serde_json::json!([self.base.as_os_str(), required(self.field.text()?)?]);
                 visitor.visit_newtype_struct(parts).map_err(de::Error::custom)
             }
+            LOCATED => visitor.visit_seq(PlaceThenValue { place: Some(self.field.place()), value: Some(self) }),
             _ => visitor.visit_newtype_struct(self),
         }
     }
@@ -183,6 +187,22 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
     }
 }
 
+struct PlaceThenValue<'a> {
+    place: Option<Place>,
+    value: Option<FieldDeserializer<'a>>,
+}
+
+impl<'de> de::SeqAccess<'de> for PlaceThenValue<'_> {
+    type Error = Error;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+        if let Some(place) = self.place.take() {
+            return seed.deserialize(serde_json::json!(place)).map(Some).map_err(de::Error::custom);
+        }
+        self.value.take().map(|value| seed.deserialize(value)).transpose()
+    }
+}
+
 struct Entries<'a> {
     mapping: FieldDeserializer<'a>,
     rest: std::vec::IntoIter<(&'a str, Field<'a>)>,
@@ -212,7 +232,7 @@ mod tests {
 
     use serde::Deserialize;
 
-    use crate::{FilePath, InputText, OneOrMany, documents, even_if_null, unless_null};
+    use crate::{FilePath, InputText, Located, OneOrMany, documents, even_if_null, unless_null};
 
     #[derive(Debug, Deserialize)]
     struct Outer {
@@ -222,6 +242,13 @@ mod tests {
         #[serde(default, deserialize_with = "unless_null")]
         inner: Option<Inner>,
         letter: Option<char>,
+        #[serde(default)]
+        steps: Vec<Located<Step>>,
+    }
+
+    #[derive(Debug, Deserialize)]
+    struct Step {
+        name: Located<String>,
     }
 
     #[derive(Debug, Deserialize)]
@@ -250,6 +277,18 @@ mod tests {
     }
 
     #[test]
+    fn a_located_value_remembers_its_file_line_and_field() {
+        let outer = read("steps:\n- name: a\n- name: b").unwrap();
+        let second = &outer.steps[1];
+        assert_eq!(second.place.to_string(), "in:3: steps[1]");
+        assert_eq!(second.value.name.value, "b");
+        assert_eq!(
+            second.value.name.place.problem("is late", "hurry").to_string(),
+            "in:3: steps[1].name: is late. Fix: hurry"
+        );
+    }
+
+    #[test]
     fn an_error_has_its_line_field_and_fix_and_quotes_no_value() {
         for (text, wanted) in [
             ("count: 1\nconut: 2", "in:2: conut: is not a known field. Fix: did you mean `count`?"),
@@ -257,6 +296,7 @@ mod tests {
             ("inner: {}", "in:1: inner.path: is missing. Fix: add `path`"),
             ("inner: {path: ''}", "in:1: inner.path: is missing. Fix: add `path`"),
             ("inner: ''", "in:1: inner: must be a mapping"),
+            ("steps: [{name: ''}]", "in:1: steps[0].name: is missing. Fix: add `name`"),
             ("letter: hunter2", "in:1: letter: has the wrong type"),
         ] {
             let error = read(text).unwrap_err().to_string();

@@ -4,6 +4,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::located::Place;
 use crate::node::{Node, Use, Value, children};
 use crate::time::{TIME_FORMAT, parse_time};
 
@@ -217,9 +218,7 @@ impl<'a> Field<'a> {
 
     /// An amount of money, with or without `$`.
     pub fn price(self) -> Read<f64> {
-        self.parsed("a price", "write it with a decimal point, as in 0.04", |text| {
-            text.trim_start_matches('$').parse().ok().filter(|price: &f64| price.is_finite())
-        })
+        self.parsed("a price", PRICE_FORMAT, parse_price)
     }
 
     /// A truth value. It may also be written as `yes`, `no`, `on` or `off`.
@@ -284,11 +283,21 @@ impl<'a> Field<'a> {
         path
     }
 
+    /// Its file, line and path.
+    pub fn place(&self) -> Place {
+        Place { file: self.file.into(), line: self.line(), field: Some(self.path()).filter(|path| !path.is_empty()) }
+    }
+
     /// A problem at this place.
     pub fn problem(&self, message: impl Display, fix: impl Into<String>) -> Diagnostic {
-        let field = Some(self.path()).filter(|path| !path.is_empty());
-        Diagnostic { line: Some(self.line()), field, ..Diagnostic::new(self.file, message, fix) }
+        self.place().problem(message, fix)
     }
+}
+
+pub(crate) const PRICE_FORMAT: &str = "write it with a decimal point, as in 0.04";
+
+pub(crate) fn parse_price(text: &str) -> Option<f64> {
+    text.trim_start_matches('$').parse().ok().filter(|price: &f64| price.is_finite())
 }
 
 const MAPPING: &str = "write `key: value` lines below it, and check their indentation";

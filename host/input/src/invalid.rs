@@ -94,8 +94,9 @@ impl Field<'_> {
         let mut field = self;
         for step in &invalid.path {
             field = match step.parse::<usize>() {
-                Ok(index) => field.one_or_more().get(index).copied().unwrap_or(field),
-                Err(_) => field.get(step),
+                // A mapping's key may be a number too.
+                Ok(index) if !field.has(step) => field.one_or_more().get(index).copied().unwrap_or(field),
+                _ => field.get(step),
             };
         }
         match invalid.reason {

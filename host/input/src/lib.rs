@@ -15,6 +15,7 @@ mod files;
 mod invalid;
 mod json;
 mod limits;
+mod located;
 mod manifest;
 mod node;
 mod objects;
@@ -31,13 +32,14 @@ pub use diagnostic::{Diagnostic, did_you_mean};
 pub use field::Field;
 pub use files::{files, files_but};
 pub use invalid::Invalid;
-pub use manifest::{API_VERSION, expect_type, is_plain_name};
+pub use located::{Located, Place};
+pub use manifest::{API_VERSION, ManifestOf, expect_type};
 pub use objects::{Entry, List, Object, objects};
 pub use parse::documents;
 pub use text::InputText;
 pub use time::{TIME_FORMAT, parse_time};
 pub use values::{
-    AnyDuration, BoundedDuration, ByShape, FilePath, Metadata, Name, OneOrMany, OrDefault, Scalar, even_if_null,
-    exactly_one_kind, known_word, unless_null,
+    AnyDuration, BoundedDuration, ByShape, FilePath, Metadata, Name, OneOrMany, OrDefault, Price, Scalar, WrittenTime,
+    even_if_null, exactly_one_kind, is_plain_name, known_word, unless_null,
 };
 pub use write::write_whole;

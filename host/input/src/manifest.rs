@@ -1,10 +1,30 @@
 //! What the project's own documents share.
 
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::field::Field;
+use crate::values::{Metadata, Name};
 
 /// The `apiVersion` of the project's own files.
 pub const API_VERSION: &str = "unwedge.dev/v1";
+
+/// A manifest with this `spec`, whose name is an `N`. Call [`expect_type`] before you read one.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(description = "")]
+pub struct ManifestOf<S, N = Name> {
+    #[serde(rename = "apiVersion")]
+    #[schemars(with = "String")]
+    _api_version: IgnoredAny,
+    #[serde(rename = "kind")]
+    #[schemars(with = "String")]
+    _kind: IgnoredAny,
+    pub metadata: Metadata<N>,
+    pub spec: S,
+}
 
 /// Refuses a document of another kind or version than this release reads.
 pub fn expect_type(document: Field<'_>, kind: &str) -> Result<(), Diagnostic> {
@@ -18,28 +38,10 @@ pub fn expect_type(document: Field<'_>, kind: &str) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Whether a name can be a part of an id or a label.
-pub fn is_plain_name(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
-}
-
-impl<'a> Field<'a> {
-    /// The `metadata` and `spec` of a manifest of this kind.
-    pub fn manifest(self, kind: &str, spec: &[&str]) -> Result<(Self, Self), Diagnostic> {
-        expect_type(self, kind)?;
-        self.only(&["apiVersion", "kind", "metadata", "spec"])?;
-        Ok((self.get("metadata").only(&["name", "namespace", "labels", "annotations"])?, self.get("spec").only(spec)?))
-    }
-
+impl Field<'_> {
     /// Whether it says that it is of this kind.
     pub fn is_kind(self, kind: &str) -> bool {
         self.get("kind").text().is_ok_and(|text| text.is_some_and(|text| text.eq_ignore_ascii_case(kind)))
-    }
-
-    /// A key that has to be there and to hold a plain name.
-    pub fn name(self, key: &str) -> Result<&'a str, Diagnostic> {
-        let wrong = || self.get(key).problem("is not a valid name", "use letters, digits, `-`, `.` and `_`");
-        Some(self.required(key)?).filter(|name| is_plain_name(name)).ok_or_else(wrong)
     }
 
     /// One of some words, in any letter case.

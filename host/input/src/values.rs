@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, IgnoredAny, SeqAccess, Visitor};
@@ -14,8 +15,9 @@ use serde::{Deserialize, Deserializer};
 
 use crate::deserialize::{BY_SHAPE, FILE_PATH, ONE_OR_MANY};
 use crate::diagnostic::did_you_mean;
+use crate::field::{PRICE_FORMAT, parse_price};
 use crate::invalid::Invalid;
-use crate::manifest::is_plain_name;
+use crate::time::{TIME_FORMAT, parse_time};
 
 /// Text that may also be written as a number or a truth value.
 #[derive(Clone, Debug, Deserialize)]
@@ -30,6 +32,11 @@ impl JsonSchema for Scalar {
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({"type": ["string", "number", "boolean"]})
     }
+}
+
+/// Whether a name can be a part of an id or a label.
+pub fn is_plain_name(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
 /// A name of letters, digits, `-`, `.` and `_`.
@@ -81,6 +88,41 @@ impl TryFrom<AnyDuration> for BoundedDuration {
             return Err(Invalid::new("must be from 50ms to 365d", "write a length such as 30s"));
         }
         Ok(Self(duration))
+    }
+}
+
+/// A time with its offset, as in 2026-08-22T01:20:00Z.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub struct WrittenTime(Timestamp);
+
+impl WrittenTime {
+    /// Go writes a time that was never set as the year 1, which gives `None`.
+    pub fn if_set(self) -> Option<Timestamp> {
+        Some(self.0).filter(|time| *time > Timestamp::UNIX_EPOCH)
+    }
+}
+
+impl TryFrom<String> for WrittenTime {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        parse_time(&text).map(Self).ok_or_else(|| Invalid::new("must be a time", TIME_FORMAT))
+    }
+}
+
+/// An amount of money, with or without `$`.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "Scalar")]
+pub struct Price(pub f64);
+
+impl TryFrom<String> for Price {
+    type Error = Invalid;
+
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        parse_price(&text).map(Self).ok_or_else(|| Invalid::new("must be a price", PRICE_FORMAT))
     }
 }
 
@@ -166,6 +208,12 @@ impl<T> OneOrMany<T> {
     }
 }
 
+impl OneOrMany<Scalar> {
+    pub fn into_words(self) -> Vec<String> {
+        self.0.into_iter().flatten().map(|word| word.0).collect()
+    }
+}
+
 impl<T> Default for OneOrMany<T> {
     fn default() -> Self {
         Self(Vec::new())
@@ -238,6 +286,16 @@ impl<'de, M: Deserialize<'de>, O: Deserialize<'de>> Deserialize<'de> for ByShape
     }
 }
 
+impl<M: JsonSchema, O: JsonSchema> JsonSchema for ByShape<M, O> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("{}Or{}", O::schema_name(), M::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({"anyOf": [generator.subschema_for::<O>(), generator.subschema_for::<M>()]})
+    }
+}
+
 /// For `deserialize_with` on an optional mapping. Only null is `None`, so `token: ""` is an error and not "no token".
 pub fn unless_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
     match ByShape::<T, T>::deserialize(deserializer)? {
@@ -268,8 +326,8 @@ pub fn exactly_one_kind<T>(chosen: impl IntoIterator<Item = Option<T>>, keys: &[
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Metadata {
-    pub name: Name,
+pub struct Metadata<N = Name> {
+    pub name: N,
     #[serde(default)]
     #[schemars(with = "String")]
     pub namespace: IgnoredAny,

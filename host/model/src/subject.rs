@@ -17,7 +17,8 @@ pub fn lookup<'a, T: AsRef<str>>(pairs: &'a [(T, T)], key: &str) -> Option<&'a s
 }
 
 /// What sort of thing a subject is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Kind {
     Cluster,
     /// A group of like machines with a desired size.

@@ -22,10 +22,10 @@ mod registry;
 
 pub use adapter::{Admitted, DESCRIBED, REPORTER, Registry, TypeName, Wanted, Watch, patch_of};
 pub use builtin::{ProviderInfo, admitted, next_hints, procedure, provider_names, providers, watches};
-pub use catalog::{CLASSES, Catalog, Catalogs};
+pub use catalog::{Catalog, CatalogDocument, Catalogs};
 pub use ingest::{
     Event, EventType, Listed, ListedError, Normalizer, Reading, Redacted, RedactedObject, Redactor, Snapshot, Times,
     VERSION_LINE, Version,
 };
-pub use mapping::{FACTS, Mapping, Mappings};
+pub use mapping::{DescribedSpec, FACTS, Mapping, MappingDocument, Mappings};
 pub use options::{FILES, Options};

@@ -4,4 +4,5 @@ pub mod kit;
 pub mod project;
 pub mod schema;
 pub mod test_config;
+pub mod test_document;
 pub mod toolchain;

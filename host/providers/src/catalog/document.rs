@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex_lite::{Regex, RegexBuilder};
-use unwedge_input::{Diagnostic, Field};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+use unwedge_input::{Diagnostic, Field, Invalid, ManifestOf, Name, OneOrMany, expect_type, known_word};
 use unwedge_model::KnownError;
 use wildmatch::WildMatch;
 
 /// What an entry can say that an error is.
-pub const CLASSES: [&str; 19] = [
+const CLASSES: [&str; 19] = [
     "not-offered",
     "invalid",
     "denied",
@@ -31,22 +33,60 @@ pub const CLASSES: [&str; 19] = [
     "other",
 ];
 
-const KEYS: [&str; 12] = [
-    "name",
-    "phrases",
-    "reasons",
-    "pattern",
-    "providers",
-    "infrastructure",
-    "class",
-    "transient",
-    "cause",
-    "move",
-    "runbook",
-    "example",
-];
 const LONGEST_SENTENCE: usize = 400;
 const LARGEST_PATTERN: usize = 1 << 16;
+
+/// A Catalog manifest, which says what errors mean.
+pub type CatalogDocument = ManifestOf<CatalogSpec>;
+
+// Doc comments on the fields of this type and the next become descriptions in the Catalog CRD.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(extend("required" = ["errors"]))]
+pub struct CatalogSpec {
+    // A missing list gets the same error as an empty one.
+    #[serde(default)]
+    errors: Vec<WrittenEntry>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct WrittenEntry {
+    name: Name,
+    /// One of these is in the reason or the message, in any letter case
+    #[serde(default)]
+    phrases: OneOrMany<String>,
+    /// The reason or the code is one of these
+    #[serde(default)]
+    reasons: OneOrMany<String>,
+    /// A regular expression that the message matches
+    pattern: Option<String>,
+    /// Only for these adapters
+    #[serde(default)]
+    providers: OneOrMany<String>,
+    /// Only for these infrastructure kinds or clouds. Globs are allowed
+    #[serde(default)]
+    infrastructure: OneOrMany<String>,
+    /// What an error means across providers
+    #[serde(default)]
+    #[schemars(schema_with = "class_schema")]
+    class: Option<String>,
+    /// Whether waiting can cure it. It is true unless you say otherwise
+    transient: Option<bool>,
+    /// The cause, in one sentence
+    cause: String,
+    /// What to do first
+    #[serde(rename = "move")]
+    first_move: String,
+    /// A link to read more
+    runbook: Option<String>,
+    /// An error as a controller writes it. The entry has to fit it
+    example: String,
+}
+
+fn class_schema(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"enum": CLASSES})
+}
 
 /// Errors with their meanings.
 #[derive(Debug)]
@@ -87,28 +127,29 @@ pub(super) struct Hit<'a> {
     pub known: &'a Arc<KnownError>,
 }
 
-fn sentence(entry: Field<'_>, key: &str) -> Result<String, Diagnostic> {
-    let text = entry.required(key)?.split_whitespace().collect::<Vec<_>>().join(" ");
+fn sentence(written: &str) -> Result<String, Invalid> {
+    let text = written.split_whitespace().collect::<Vec<_>>().join(" ");
     if text.chars().count() > LONGEST_SENTENCE {
         let message = format!("is longer than {LONGEST_SENTENCE} characters");
-        return Err(entry.get(key).problem(message, "shorten it, and link to the rest with `runbook`"));
+        return Err(Invalid::new(message, "shorten it, and link to the rest with `runbook`"));
     }
     Ok(if text.ends_with(['.', '!', '?']) { text } else { text + "." })
 }
 
-fn pattern(field: Field<'_>) -> Result<Option<Regex>, Diagnostic> {
-    let compile = |text| {
-        let built = RegexBuilder::new(text)
-            .case_insensitive(true)
-            .dot_matches_new_line(true)
-            .size_limit(LARGEST_PATTERN)
-            .build();
-        built.map_err(|error| {
-            let fix = "correct it, or use `phrases` for plain text. There is no look-around and no back-reference";
-            field.problem(format_args!("is not a regular expression: {error}"), fix)
-        })
-    };
-    field.text()?.map(compile).transpose()
+fn pattern(text: &str) -> Result<Regex, Invalid> {
+    let built =
+        RegexBuilder::new(text).case_insensitive(true).dot_matches_new_line(true).size_limit(LARGEST_PATTERN).build();
+    built.map_err(|error| {
+        let fix = "correct it, or use `phrases` for plain text. There is no look-around and no back-reference";
+        Invalid::new(format!("is not a regular expression: {error}"), fix)
+    })
+}
+
+fn link(text: String) -> Result<String, Invalid> {
+    if !["https://", "http://"].iter().any(|scheme| text.starts_with(scheme)) || text.contains(' ') {
+        return Err(Invalid::new("must be a link", "start it with https://"));
+    }
+    Ok(text)
 }
 
 fn any_glob(globs: &[String], value: Option<&str>) -> bool {
@@ -117,34 +158,30 @@ fn any_glob(globs: &[String], value: Option<&str>) -> bool {
 }
 
 impl Entry {
-    fn read(entry: Field<'_>) -> Result<Self, Diagnostic> {
-        entry.only(&KEYS)?;
-        let is_link =
-            |text: &str| ["https://", "http://"].iter().any(|scheme| text.starts_with(scheme)) && !text.contains(' ');
-        let runbook = entry.get("runbook");
+    fn new(written: WrittenEntry) -> Result<Self, Invalid> {
         let known = KnownError {
-            entry: entry.name("name")?.into(),
+            entry: written.name.0,
             phrase: None,
-            cause: sentence(entry, "cause")?,
-            first_move: sentence(entry, "move")?,
-            transient: entry.get("transient").flag()?.unwrap_or(true),
-            runbook: runbook
-                .parsed("a link", "start it with https://", |value| is_link(value).then(|| value.into()))?,
+            cause: sentence(&written.cause).map_err(|invalid| invalid.under("cause"))?,
+            first_move: sentence(&written.first_move).map_err(|invalid| invalid.under("move"))?,
+            transient: written.transient.unwrap_or(true),
+            runbook: written.runbook.map(link).transpose().map_err(|invalid| invalid.under("runbook"))?,
         };
-        let read = Self {
-            class: entry.get("class").one_of(&CLASSES)?.unwrap_or("other"),
+        let class = written.class.as_deref().unwrap_or("other");
+        let entry = Self {
+            class: known_word(class, &CLASSES).map_err(|invalid| invalid.under("class"))?,
             known: known.into(),
-            phrases: entry.get("phrases").words(None)?,
-            reasons: entry.get("reasons").words(None)?,
-            pattern: pattern(entry.get("pattern"))?,
-            providers: entry.get("providers").words(None)?,
-            infrastructure: entry.get("infrastructure").words(None)?,
-            example: entry.required("example")?.into(),
+            phrases: written.phrases.into_vec(),
+            reasons: written.reasons.into_vec(),
+            pattern: written.pattern.as_deref().map(pattern).transpose().map_err(|invalid| invalid.under("pattern"))?,
+            providers: written.providers.into_vec(),
+            infrastructure: written.infrastructure.into_vec(),
+            example: written.example,
         };
-        if read.phrases.is_empty() && read.reasons.is_empty() && read.pattern.is_none() {
-            return Err(entry.problem("would fit every error", "add `phrases`, `reasons` or `pattern`"));
+        if entry.phrases.is_empty() && entry.reasons.is_empty() && entry.pattern.is_none() {
+            return Err(Invalid::new("would fit every error", "add `phrases`, `reasons` or `pattern`"));
         }
-        Ok(read)
+        Ok(entry)
     }
 
     pub fn name(&self) -> &str {
@@ -180,9 +217,14 @@ impl ReportedError<'_> {
 impl Catalog {
     /// Reads a document, and tries each entry on its own example.
     pub fn read(document: Field<'_>) -> Result<Self, Diagnostic> {
-        let (metadata, spec) = document.manifest("Catalog", &["errors"])?;
-        let fields: Vec<_> = spec.get("errors").items()?.collect();
-        let entries = fields.iter().copied().map(Entry::read).collect::<Result<Vec<_>, _>>()?;
+        expect_type(document, "Catalog")?;
+        let CatalogDocument { metadata, spec: CatalogSpec { errors }, .. } = document.read()?;
+        let spec = document.get("spec");
+        let in_entry = |at: usize, invalid: Invalid| spec.get("errors").locate(invalid.under(at));
+        let mut entries = Vec::new();
+        for (at, written) in errors.into_iter().enumerate() {
+            entries.push(Entry::new(written).map_err(|invalid| in_entry(at, invalid))?);
+        }
         if entries.is_empty() {
             return Err(spec.problem("has no entries", "add some under `errors`"));
         }
@@ -196,35 +238,36 @@ impl Catalog {
             .kind(Some(AhoCorasickKind::NoncontiguousNFA))
             .build(phrases().map(|(_, phrase)| phrase));
         let catalog = Self {
-            name: metadata.name("name")?.into(),
-            file: document.problem("", "").file,
+            name: metadata.name.0,
+            file: document.place().file,
             phrases: finder.map_err(|error| spec.problem(format_args!("has too many phrases: {error}"), "split it"))?,
             owners: phrases().map(with_phrase).collect(),
             definition: spec.to_json(),
             entries,
         };
-        for (at, field) in fields.into_iter().enumerate() {
-            catalog.check(at, field)?;
+        for at in 0..catalog.size() {
+            catalog.check(at).map_err(|invalid| in_entry(at, invalid))?;
         }
         Ok(catalog)
     }
 
-    fn check(&self, at: usize, field: Field<'_>) -> Result<(), Diagnostic> {
+    fn check(&self, at: usize) -> Result<(), Invalid> {
         let entry = &self.entries[at];
         if self.entries[..at].iter().any(|earlier| earlier.name() == entry.name()) {
-            return Err(field.get("name").problem("is the name of an earlier entry", "rename one of them"));
+            return Err(Invalid::new("is the name of an earlier entry", "rename one of them").under("name"));
         }
-        match entry.with_example(|report| self.find(report).map(|hit| &*hit.known.entry)) {
-            Some(name) if name == entry.name() => Ok(()),
-            Some(earlier) => Err(field.get("example").problem(
-                format_args!("is taken by the earlier entry {earlier}"),
+        let invalid = match entry.with_example(|report| self.find(report).map(|hit| &*hit.known.entry)) {
+            Some(name) if name == entry.name() => return Ok(()),
+            Some(earlier) => Invalid::new(
+                format!("is taken by the earlier entry {earlier}"),
                 "move this entry above that one, or narrow that one",
-            )),
-            None => Err(field.get("example").problem(
+            ),
+            None => Invalid::new(
                 "does not fit its own entry",
                 "correct `phrases` or `pattern`, or paste the error as the controller wrote it",
-            )),
-        }
+            ),
+        };
+        Err(invalid.under("example"))
     }
 
     /// The number of entries.

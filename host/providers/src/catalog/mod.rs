@@ -5,7 +5,7 @@ mod document;
 use std::sync::{Arc, LazyLock};
 
 use document::ReportedError;
-pub use document::{CLASSES, Catalog};
+pub use document::{Catalog, CatalogDocument};
 use unwedge_input::{Diagnostic, InputText, documents};
 use unwedge_model::{Fault, Subject};
 

@@ -1,13 +1,18 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jmespath::{ErrorReason, Rcvar, RuntimeError, Variable};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Value;
-use unwedge_input::{Diagnostic, Field};
+use unwedge_input::{Invalid, Located, Scalar};
 
 /// Its parser recurses once for each bracket.
 const LONGEST: usize = 1000;
 
 /// A JMESPath expression, with the place where it was written.
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "Located<String>")]
+#[schemars(with = "Scalar", description = "JMESPath over the object")]
 pub(super) struct Expression {
     compiled: jmespath::Expression<'static>,
     place: String,
@@ -33,24 +38,27 @@ pub(super) enum EvaluationError {
     UnusableObject,
 }
 
-impl Expression {
-    pub fn read(field: Field<'_>) -> Result<Option<Self>, Diagnostic> {
-        let Some(text) = field.text()? else { return Ok(None) };
+impl TryFrom<Located<String>> for Expression {
+    type Error = Invalid;
+
+    fn try_from(written: Located<String>) -> Result<Self, Invalid> {
+        let text = written.value.as_str();
         if text.to_lowercase().contains("last-applied") {
-            return Err(
-                field.problem("reads the last-applied annotation, which can hold secrets", "read the field itself")
-            );
+            return Err(Invalid::new(
+                "reads the last-applied annotation, which can hold secrets",
+                "read the field itself",
+            ));
         }
         if text.len() > LONGEST {
-            return Err(field.problem(format_args!("is longer than {LONGEST} characters"), "shorten it"));
+            return Err(Invalid::new(format!("is longer than {LONGEST} characters"), "shorten it"));
         }
         // JMESPath would refuse a bare number, and take `true` for a key.
         let is_constant = serde_json::from_str(text).is_ok_and(|value: Value| value.is_number() || value.is_boolean());
         let compiled = jmespath::compile(&if is_constant { format!("`{text}`") } else { text.into() });
         let wrong = |error: jmespath::JmespathError| {
             let fix = "write JMESPath: spec.size, a == 'text', length(list || `[]`), labels.\"a.b/c\"";
-            field.problem(
-                format_args!("is not an expression (character {}): {}", error.offset + 1, reason(&error.reason)),
+            Invalid::new(
+                format!("is not an expression (character {}): {}", error.offset + 1, reason(&error.reason)),
                 fix,
             )
         };
@@ -60,13 +68,12 @@ impl Expression {
             Err(error) if !matches!(error.reason, ErrorReason::Runtime(RuntimeError::InvalidType { .. })) => {
                 Err(wrong(error))
             }
-            _ => {
-                let Diagnostic { file, field: path, .. } = field.problem("", "");
-                Ok(Some(Self { compiled, place: format!("{file}:{}: {}", field.line(), path.unwrap_or_default()) }))
-            }
+            _ => Ok(Self { compiled, place: written.place.to_string() }),
         }
     }
+}
 
+impl Expression {
     pub fn on(&self, object: &Rcvar) -> Result<Value, EvaluationError> {
         // The library panics on some slices, and one object must not end its source.
         let found = catch_unwind(AssertUnwindSafe(|| self.compiled.search(object)));

@@ -4,94 +4,17 @@ use std::sync::Arc;
 
 use jmespath::{Rcvar, Variable};
 use serde_json::{Value, json};
-use unwedge_input::{Diagnostic, Field, Object};
-use unwedge_model::{Hold, OPT_OUT, is_name};
+use unwedge_input::{Diagnostic, Field, Object, expect_type};
+use unwedge_model::{OPT_OUT, is_name};
 
+use super::document::MappingDocument;
 use super::expression::{EvaluationError, Expression};
-use super::subject::{FACTS, HOLDS, STAGES, kind};
+use super::part::{Part, parts_of};
 use crate::adapter::{Admitted, DESCRIBED, Registry, ResourceType, TypeName, Watch, described_type};
 use crate::redact::Credentials;
 
 /// Annotations that repeat a whole object.
 const COPIES: [&str; 3] = ["last-applied", "kapp.k14s.io/original", "objectset.rio.cattle.io/applied"];
-
-/// How one fact is made of an object.
-enum Part {
-    Fixed(Value),
-    Found(Expression),
-    /// A truth value counts as one or none.
-    Count(Expression),
-    /// The names whose expressions hold.
-    Names(Vec<(String, Expression)>),
-    Map(Vec<(String, Part)>),
-    List(Vec<Part>),
-}
-
-impl Part {
-    fn on(&self, object: &Rcvar) -> Result<Value, EvaluationError> {
-        Ok(match self {
-            Self::Fixed(value) => value.clone(),
-            Self::Found(expression) => expression.on(object)?,
-            Self::Count(expression) => {
-                expression.on(object).map(|value| value.as_bool().map_or(value, |is| u8::from(is).into()))?
-            }
-            Self::Names(all) => {
-                let mut names = Vec::new();
-                for (name, expression) in all {
-                    if expression.holds(object)? {
-                        names.push(name.as_str());
-                    }
-                }
-                names.into()
-            }
-            Self::Map(parts) => {
-                parts.iter().map(|(key, part)| Ok((key, part.on(object)?))).collect::<Result<_, EvaluationError>>()?
-            }
-            Self::List(parts) => parts.iter().map(|part| part.on(object)).collect::<Result<_, _>>()?,
-        })
-    }
-}
-
-fn expressions(map: Field<'_>) -> Result<Vec<(String, Expression)>, Diagnostic> {
-    let read = |(key, field): (&str, _)| {
-        Expression::read(field).map(|found| found.map(|expression| (key.to_owned(), expression))).transpose()
-    };
-    map.entries()?.into_iter().filter_map(read).collect()
-}
-
-fn map(field: Field<'_>, part: fn(Expression) -> Part) -> Result<Part, Diagnostic> {
-    Ok(Part::Map(expressions(field)?.into_iter().map(|(key, expression)| (key, part(expression))).collect()))
-}
-
-/// Its `kind` and `relation` are plain words.
-fn reference(field: Field<'_>, words: &[&str]) -> Result<Part, Diagnostic> {
-    kind(field.only(&[words, &["name", "namespace"]].concat())?)?;
-    field.required("name")?;
-    let part = |(key, value): (&str, Field<'_>)| {
-        if words.contains(&key) {
-            Ok((key.into(), Part::Fixed(field.name(key)?.into())))
-        } else {
-            Ok((key.into(), Expression::read(value)?.map_or(Part::Fixed(Value::Null), Part::Found)))
-        }
-    };
-    for word in words {
-        field.required(word)?;
-    }
-    field.entries()?.into_iter().map(part).collect::<Result<_, Diagnostic>>().map(Part::Map)
-}
-
-fn fact(name: &str, field: Field<'_>) -> Result<Part, Diagnostic> {
-    match name {
-        "counts" => map(field.only(&STAGES)?, Part::Count),
-        "holds" => expressions(field.only(&HOLDS.map(Hold::name))?).map(Part::Names),
-        "attributes" | "versions" | "networks" => map(field, Part::Found),
-        "parent" => reference(field, &["kind"]),
-        "links" => {
-            field.items()?.map(|link| reference(link, &["relation", "kind"])).collect::<Result<_, _>>().map(Part::List)
-        }
-        _ => Ok(Expression::read(field)?.map_or(Part::Fixed(Value::Null), Part::Found)),
-    }
-}
 
 /// Turns the objects of a kind that no adapter reads into subjects.
 pub struct Mapping {
@@ -126,11 +49,13 @@ impl Mapping {
 
     /// Reads one document. It may not take a kind or a name from an adapter of the registry.
     pub(crate) fn read_with(document: Field<'_>, registry: &Registry) -> Result<Self, Diagnostic> {
-        let (metadata, spec) = document.manifest("Mapping", &["from", "provider", "kind", "when", "facts"])?;
-        let from = spec.get("from").only(&["apiVersion", "kind", "resource"])?;
-        let api_version = from.required("apiVersion")?.to_lowercase();
-        let own_kind = from.name("kind")?;
-        let plural = from.required("resource")?.to_lowercase();
+        expect_type(document, "Mapping")?;
+        let MappingDocument { metadata, spec, .. } = document.read()?;
+        let written = document.get("spec");
+        let from = written.get("from");
+        let api_version = spec.from.api_version.to_lowercase();
+        let own_kind = spec.from.kind.0;
+        let plural = spec.from.resource.to_lowercase();
         let group = api_version.split_once('/').map(|(group, _)| group);
         if api_version.split('/').count() > 2 || !api_version.split('/').all(is_name) {
             return Err(from
@@ -147,37 +72,35 @@ impl Mapping {
         if own_kind.eq_ignore_ascii_case("Secret") || plural == "secrets" {
             return Err(from.problem("names Secrets, which no Mapping can read", "map the object that refers to them"));
         }
-        if registry.types.named(&api_version, own_kind).is_some()
+        if registry.types.named(&api_version, &own_kind).is_some()
             || registry.types.all.iter().any(|known| known.resource == resource)
         {
             return Err(
                 from.problem("names a kind that has an adapter", "remove this Mapping: its subjects are there already")
             );
         }
-        let provider = spec.name("provider")?.to_lowercase();
+        let provider = spec.provider.0.to_lowercase();
         if registry.adapter(&provider).is_some() {
-            return Err(spec.get("provider").problem("is the name of an adapter", "choose another"));
+            return Err(written.get("provider").problem("is the name of an adapter", "choose another"));
         }
-        let fixed = [("provider", &*provider), ("kind", kind(spec)?.name()), ("resource", &resource)];
-        let mut facts: Vec<_> = fixed.map(|(key, value)| (key.to_owned(), Part::Fixed(value.into()))).into();
-        for name in FACTS.into_iter().filter(|name| spec.get("facts").get(name).is_present()) {
-            facts.push((name.into(), fact(name, spec.get("facts").get(name))?));
+        let mut facts = parts_of(spec.facts);
+        for (key, value) in [("provider", &*provider), ("kind", spec.kind.name()), ("resource", &resource)] {
+            facts.insert(key.into(), Part::Fixed(value.into()));
         }
-        spec.get("facts").only(&FACTS)?;
         // Interned as kinds are, so that a reload leaks nothing more.
         let lasting = |text: &str| described_type(text).ok_or_else(|| from.problem("is one kind too many", "restart"));
         Ok(Self {
-            name: metadata.name("name")?.into(),
-            file: document.problem("", "").file,
+            name: metadata.name.0,
+            file: document.place().file,
             of: lasting(&format!("{own_kind}{suffix}"))?,
             api_version: lasting(&api_version)?.kind,
-            subject: kind(spec)?,
+            subject: spec.kind,
             resource: lasting(&resource)?.kind,
-            kind: own_kind.into(),
+            kind: own_kind,
             provider,
-            when: Expression::read(spec.get("when"))?,
+            when: spec.when,
             facts: Part::Map(facts),
-            written: spec.to_json(),
+            written: written.to_json(),
         })
     }
 

@@ -1,10 +1,14 @@
 //! Subjects that an object describes in the model's own words. A [`Mapping`] makes such objects of any other kind, and
 //! a policy's tests write them by hand.
 
+mod described;
+mod document;
 mod expression;
 mod manifest;
+mod part;
 mod subject;
 
+pub use described::{DescribedSpec, FACTS};
+pub use document::MappingDocument;
 pub use manifest::{Mapping, Mappings};
-pub use subject::FACTS;
 pub(crate) use subject::read_described;

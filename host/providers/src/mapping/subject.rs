@@ -1,37 +1,11 @@
-use unwedge_input::{Diagnostic, Field, Object};
+use unwedge_input::{ByShape, Diagnostic, Field, Object, OneOrMany, Scalar, WrittenTime};
 use unwedge_model::{Counts, Disk, Fault, Gap, Hold, Kind, Link, Moment, Revision, Shortfall, Spec, Subject};
 
+use super::described::{
+    DescribedDisk, DescribedFault, DescribedHold, DescribedRevision, DescribedSpec, FACTS, Scalars,
+};
 use crate::adapter::{Meta, ReadContext, Record, Resource, View, conditions, deleting, described_type, hold};
 use crate::key::{IndexKey, index_key};
-
-pub(super) const STAGES: [&str; 5] = ["desired", "granted", "launched", "registered", "ready"];
-pub(super) const HOLDS: [Hold; 3] = [Hold::Paused, Hold::Rollout, Hold::Deleting];
-/// What a mapping or a test can say of a subject.
-pub const FACTS: [&str; 23] = [
-    "region",
-    "cluster",
-    "phase",
-    "counts",
-    "since",
-    "holds",
-    "conditions",
-    "faults",
-    "attributes",
-    "parent",
-    "links",
-    "lineage",
-    "machineType",
-    "image",
-    "zones",
-    "versions",
-    "networks",
-    "bidPrice",
-    "marketPrice",
-    "disks",
-    "role",
-    "revisions",
-    "expires",
-];
 
 const NOTHING: &str = "Its Mapping's expression gives nothing. Check the path, or write fixed text as \"'text'\".";
 
@@ -56,12 +30,6 @@ struct Facts {
     links: Vec<(String, SubjectName)>,
 }
 
-pub(super) fn kind(parent: Field<'_>) -> Result<Kind, Diagnostic> {
-    parent.required("kind")?;
-    let name = parent.get("kind").one_of(&Kind::ALL.map(Kind::name))?;
-    Ok(Kind::ALL.into_iter().find(|kind| Some(kind.name()) == name).unwrap_or_default())
-}
-
 pub(crate) fn read_described(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
     let Some(of) = described_type(object.kind) else { return Ok(None) };
     let meta = Meta::read(of, object.body)?;
@@ -70,121 +38,128 @@ pub(crate) fn read_described(object: Object<'_>, _: &mut ReadContext<'_>) -> Res
     Ok(meta.with(Described(facts.map(Box::new))))
 }
 
-fn subject_names(field: Field<'_>, own: &Meta) -> Result<Vec<SubjectName>, Diagnostic> {
-    let kind = kind(field)?;
-    let namespace = field.get("namespace");
+fn subject_names(
+    kind: Kind,
+    namespace: Option<Option<String>>,
+    names: OneOrMany<Scalar>,
+    own: &Meta,
+) -> Vec<SubjectName> {
     // An empty namespace names a subject that has none.
-    let namespace =
-        if field.has("namespace") { namespace.string()?.unwrap_or_default() } else { own.namespace.clone() };
-    Ok(field
-        .get("name")
-        .words(None)?
-        .into_iter()
-        .map(|name| SubjectName { kind, namespace: namespace.clone(), name })
-        .collect())
+    let namespace = namespace.map_or_else(|| own.namespace.clone(), Option::unwrap_or_default);
+    names.into_words().into_iter().map(|name| SubjectName { kind, namespace: namespace.clone(), name }).collect()
 }
 
-fn fault(field: Field<'_>) -> Result<Option<Fault>, Diagnostic> {
-    let plain = |message: String| Fault::new(Fault::OTHER, message);
-    if !field.is_map() {
-        return Ok(field.string()?.map(plain));
+fn fault(described: ByShape<DescribedFault, String>) -> Option<Fault> {
+    match described {
+        ByShape::Null => None,
+        ByShape::Other(message) => Some(Fault::new(Fault::OTHER, message)),
+        ByShape::Mapping(DescribedFault { message, code, class, at }) => {
+            let code = code.map(|code| code.0);
+            let plain = Fault::new(Fault::OTHER, message.or(code.clone())?);
+            Some(Fault {
+                class: class.unwrap_or(Fault::OTHER.into()),
+                code,
+                at: at.and_then(WrittenTime::if_set),
+                ..plain
+            })
+        }
     }
-    field.only(&["message", "code", "class", "at"])?;
-    let code = field.get("code").string()?;
-    let class = field.get("class").string()?;
-    let at = field.get("at").time()?;
-    let message = field.get("message").string()?.or(code.clone());
-    Ok(message.map(|message| Fault { class: class.unwrap_or("other".into()), code, at, ..plain(message) }))
 }
 
-fn spec(facts: Field<'_>, since: Option<Moment>) -> Result<Spec, Diagnostic> {
-    let disk = |item: Field<'_>| {
-        Ok(Disk {
-            role: item.only(&["role", "class", "size", "field"])?.get("role").string()?.unwrap_or("data".into()),
-            class: item.get("class").text()?.map(str::to_uppercase),
-            size: item.get("size").count()?,
-            field: item.get("field").string()?.unwrap_or_default(),
-            defaulted: false,
-        })
-    };
-    let revision = |item: Field<'_>| {
-        let aspect = item.only(&["aspect", "wanted", "actual"])?.get("aspect").string()?.unwrap_or("revision".into());
-        Ok(Revision { aspect, wanted: item.get("wanted").string()?, actual: item.get("actual").string()? })
-    };
-    Ok(Spec {
-        disks: facts.get("disks").items()?.map(disk).collect::<Result<_, Diagnostic>>()?,
-        machine_type: facts.get("machineType").string()?,
-        zones: facts.get("zones").words(None)?,
-        image: facts.get("image").string()?,
-        versions: known(facts.get("versions"))?,
-        networks: known(facts.get("networks"))?,
-        bid_price: facts.get("bidPrice").price()?,
-        market_price: facts.get("marketPrice").price()?,
-        role: facts.get("role").string()?,
-        revisions: facts.get("revisions").items()?.map(revision).collect::<Result<_, Diagnostic>>()?,
-        wanted_since: since.filter(|_| facts.has("revisions")),
-        flaw_watched: None,
-        expires: facts.get("expires").time()?,
-    })
+fn disk(DescribedDisk { role, class, size, field }: DescribedDisk) -> Disk {
+    Disk {
+        role: role.unwrap_or("data".into()),
+        class: class.map(|class| class.to_uppercase()),
+        size,
+        field: field.unwrap_or_default(),
+        defaulted: false,
+    }
 }
 
-fn known(map: Field<'_>) -> Result<Vec<(String, String)>, Diagnostic> {
-    Ok(map.pairs()?.into_iter().filter(|(_, value)| !value.is_empty()).collect())
+fn revision(DescribedRevision { aspect, wanted, actual }: DescribedRevision) -> Revision {
+    Revision {
+        aspect: aspect.unwrap_or("revision".into()),
+        wanted: wanted.map(|wanted| wanted.0),
+        actual: actual.map(|actual| actual.0),
+    }
 }
 
-fn facts(facts: Field<'_>, meta: &Meta) -> Result<Facts, Diagnostic> {
-    facts.only(&[&["provider", "kind", "resource"][..], &FACTS].concat())?;
-    let counts = facts.get("counts").only(&STAGES)?;
-    let [desired, granted, launched, registered, ready] = STAGES.map(|stage| counts.get(stage).count());
-    let desired = desired?;
-    let since = facts.get("since").time()?.map(Moment::reported);
-    // Unless it says otherwise, there is no auction or cap.
-    let granted = if counts.has("granted") { granted? } else { desired };
-    let holds = facts.get("holds").words(Some(&HOLDS.map(Hold::name)))?;
+/// Each hold once, in the model's order.
+fn holds(described: &[DescribedHold]) -> Vec<Hold> {
+    let all = [
+        (DescribedHold::Paused, Hold::Paused),
+        (DescribedHold::Rollout, Hold::Rollout),
+        (DescribedHold::Deleting, Hold::Deleting),
+    ];
+    all.into_iter().filter(|(written, _)| described.contains(written)).map(|(_, hold)| hold).collect()
+}
+
+/// The entries that have a value.
+fn known(map: Scalars) -> Vec<(String, String)> {
+    map.into_iter().filter_map(|(key, value)| Some((key, value?.0))).collect()
+}
+
+/// A gap for each fact that is null. A mistyped path would otherwise leave no trace.
+fn gaps(written: Field<'_>) -> Vec<Gap> {
     let is_empty = |fact: &&str| {
-        facts.has(fact) && !facts.get(fact).is_present() && !["since", "faults", "conditions"].contains(fact)
+        written.has(fact) && !written.get(fact).is_present() && !["since", "faults", "conditions"].contains(fact)
+    };
+    FACTS.into_iter().filter(is_empty).map(|fact| Gap { fact, message: NOTHING.into(), command: None }).collect()
+}
+
+fn facts(written: Field<'_>, meta: &Meta) -> Result<Facts, Diagnostic> {
+    let described: DescribedSpec = written.read()?;
+    let is_counted = described.counts.is_some();
+    let counts = described.counts.unwrap_or_default();
+    let since = described.since.and_then(WrittenTime::if_set).map(Moment::reported);
+    let spec = Spec {
+        disks: described.disks.into_iter().map(disk).collect(),
+        machine_type: described.machine_type,
+        zones: described.zones.into_words(),
+        image: described.image,
+        versions: known(described.versions),
+        networks: known(described.networks),
+        bid_price: described.bid_price.map(|price| price.0),
+        market_price: described.market_price.map(|price| price.0),
+        role: described.role,
+        wanted_since: since.filter(|_| described.revisions.is_some()),
+        revisions: described.revisions.unwrap_or_default().into_iter().map(revision).collect(),
+        flaw_watched: None,
+        expires: described.expires.and_then(WrittenTime::if_set),
     };
     let subject = Subject {
-        provider: facts.name("provider")?.into(),
-        kind: kind(facts)?,
-        resource: facts.get("resource").string()?,
-        region: facts.get("region").lowercase()?,
-        cluster: facts.get("cluster").string()?,
-        phase: facts.get("phase").string()?,
-        counts: Counts { desired, granted, launched: launched?, registered: registered?, ready: ready? },
-        holds: HOLDS.into_iter().filter(|hold| holds.iter().any(|name| name == hold.name())).collect(),
-        conditions: conditions(facts.get("conditions"))?,
-        faults: facts
-            .get("faults")
-            .one_or_more()
-            .into_iter()
-            .filter_map(|item| fault(item).transpose())
-            .collect::<Result<_, _>>()?,
-        attributes: known(facts.get("attributes"))?,
-        spec: spec(facts, since)?.into(),
-        // A mistyped path would otherwise leave no trace.
-        gaps: FACTS
-            .into_iter()
-            .filter(is_empty)
-            .map(|fact| Gap { fact, message: NOTHING.into(), command: None })
-            .collect(),
+        provider: described.provider.0.as_str().into(),
+        kind: described.kind,
+        resource: described.resource,
+        region: described.region.map(|region| region.to_lowercase()),
+        cluster: described.cluster,
+        phase: described.phase,
+        counts: Counts {
+            desired: counts.desired,
+            // Unless it says otherwise, there is no auction or cap.
+            granted: counts.granted.unwrap_or(counts.desired),
+            launched: counts.launched,
+            registered: counts.registered,
+            ready: counts.ready,
+        },
+        holds: holds(&described.holds.into_vec()),
+        conditions: conditions(written.get("conditions"))?,
+        faults: described.faults.into_vec().into_iter().filter_map(fault).collect(),
+        attributes: known(described.attributes),
+        spec: spec.into(),
+        gaps: gaps(written),
         ..Subject::default()
     };
     let mut links = Vec::new();
-    for link in facts.get("links").items()? {
-        let relation = link.only(&["relation", "kind", "namespace", "name"])?.name("relation")?;
-        links.extend(subject_names(link, meta)?.into_iter().map(|place| (relation.to_owned(), place)));
+    for link in described.links {
+        for to in subject_names(link.kind, link.namespace, link.name, meta) {
+            links.push((link.relation.0.clone(), to));
+        }
     }
-    let parent = facts.get("parent").only(&["kind", "namespace", "name"])?;
-    let parent = if parent.is_present() { subject_names(parent, meta)?.into_iter().next() } else { None };
-    Ok(Facts {
-        subject,
-        is_counted: facts.has("counts"),
-        since,
-        lineage: facts.get("lineage").string()?,
-        parent,
-        links,
-    })
+    let parent = described
+        .parent
+        .and_then(|parent| subject_names(parent.kind, parent.namespace, parent.name, meta).into_iter().next());
+    Ok(Facts { subject, is_counted, since, lineage: described.lineage, parent, links })
 }
 
 fn subject_key(provider: &str, kind: Kind, namespace: &str, name: &str) -> IndexKey {

@@ -6,15 +6,17 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 use unwedge_engine::RulesConfig;
 use unwedge_guard::{Mode, Rules};
-use unwedge_input::{Diagnostic, Field, InputText, OneOrMany, documents, parse_time};
+use unwedge_input::{
+    Diagnostic, Field, InputText, Located, OneOrMany, WrittenTime, documents, expect_type, parse_time,
+};
 use unwedge_model::Verb;
 use unwedge_providers::{Listed, Options};
 
 use super::expect::Expectation;
-use super::given::{Given, Reader};
+use super::given::{Given, Inputs, Reader};
 use crate::authoring::test_config::TestConfig;
+use crate::authoring::test_document::{SourceChange, TestDocument, WrittenExpectation, WrittenStep};
 
-const INPUTS: [&str; 4] = ["objects", "files", "subjects", "expect"];
 /// 2026-01-01T00:00:00Z. A test never reads the real clock.
 const USUAL_NOW: Timestamp = Timestamp::constant(1_767_225_600, 0);
 
@@ -43,7 +45,7 @@ pub struct Step {
     pub given: Vec<Given>,
     pub deleted: Vec<Given>,
     /// Whether the source is lost from here on, or back.
-    pub is_lost: Option<bool>,
+    pub source: Option<SourceChange>,
     pub expected: Vec<Expectation>,
 }
 
@@ -75,60 +77,53 @@ pub fn read(path: &Path) -> (Vec<Case>, Vec<Diagnostic>) {
 
 impl Case {
     fn read(path: &Path, document: Field<'_>) -> Result<Self, Diagnostic> {
-        let own = ["policies", "policy", "settings", "mode", "allow", "config", "now", "listed", "timeline"];
-        let (metadata, spec) = document.manifest("Test", &[&own[..], &INPUTS].concat())?;
+        expect_type(document, "Test")?;
+        let TestDocument { metadata, spec, .. } = document.read()?;
+        let written = document.get("spec");
         let folder = path.parent().unwrap_or(Path::new(""));
-        let is_timeline = spec.has("timeline");
-        let mut policies: Vec<_> = spec.get("policies").words(None)?.iter().map(|path| folder.join(path)).collect();
+        let mut policies: Vec<_> = spec.policies.into_vec().iter().map(|path| folder.join(path)).collect();
         if policies.is_empty() {
             let homeless =
-                || spec.problem("names no policies", "add `policies`, or move this file into a folder named tests");
+                || written.problem("names no policies", "add `policies`, or move this file into a folder named tests");
             policies.push(super::discovery::project_of(path).ok_or_else(homeless)?);
         }
-        let start = spec.get("now").time()?.unwrap_or(USUAL_NOW);
+        let start = spec.now.and_then(WrittenTime::if_set).unwrap_or(USUAL_NOW);
         let mut reader = Reader::new(folder);
-        let mut steps = vec![Step::read(spec, start, String::new(), &mut reader)?];
-        for step in spec.get("timeline").items()? {
-            let text = step.only(&[&["at", "delete", "source"][..], &INPUTS].concat())?.required("at")?;
-            let offset = || start.checked_add(humantime::parse_duration(&text.to_lowercase()).ok()?).ok();
-            let at = offset()
-                .or_else(|| parse_time(text))
-                .ok_or_else(|| step.get("at").problem("must be a duration or a time", "write it as in 25m"))?;
+        let inputs = Inputs { files: spec.files, objects: spec.objects, subjects: spec.subjects };
+        let mut steps = vec![Step {
+            at: start,
+            label: String::new(),
+            given: reader.read(inputs, start)?,
+            deleted: Vec::new(),
+            source: None,
+            expected: expectations(spec.expect, start)?,
+        }];
+        let is_timeline = spec.timeline.is_some();
+        for step in spec.timeline.unwrap_or_default() {
+            let at = time_of(&step.at, start)?;
             if steps.last().is_some_and(|last| at < last.at) {
-                return Err(step
-                    .get("at")
-                    .problem("is before the step above it, or `now`", "count each from the start, in order"));
+                let fix = "count each from the start, in order";
+                return Err(step.at.place.problem("is before the step above it, or `now`", fix));
             }
-            steps.push(Step::read(step, at, format!("at {text}, "), &mut reader)?);
+            steps.push(Step::new(step, at, &mut reader)?);
         }
         if steps.iter().all(|step| step.expected.is_empty()) {
-            return Err(spec.problem("expects nothing", "add `expect`, with a subject and its verdict"));
+            return Err(written.problem("expects nothing", "add `expect`, with a subject and its verdict"));
         }
-        let TestConfig { ceiling, budgets, actions, notices, providers } = spec.get("config").read()?;
+        let TestConfig { ceiling, budgets, actions, notices, providers } = spec.config;
         let rules = RulesConfig { ceiling, budgets, actions, notices }.into_rules();
-        let listed = |item: Field<'_>| {
-            item.text()?
-                .unwrap_or_default()
-                .parse::<Listed>()
-                .map_err(|error| item.problem("is not a kind to list", error.to_string()))
-        };
         Ok(Self {
-            name: metadata.required("name")?.into(),
+            name: metadata.name,
             file: path.display().to_string(),
             line: document.line(),
             policies,
-            policy: spec.get("policy").string()?,
-            settings: spec
-                .get("settings")
-                .entries()?
-                .into_iter()
-                .map(|(key, value)| (key.into(), value.to_json()))
-                .collect(),
-            mode: spec.get("mode").read()?,
-            allow: if spec.has("allow") { Some(spec.get("allow").read::<OneOrMany<Verb>>()?.into_vec()) } else { None },
-            rules: rules.map_err(|invalid| spec.get("config").locate(invalid))?,
+            policy: spec.policy,
+            settings: spec.settings,
+            mode: spec.mode,
+            allow: spec.allow.map(OneOrMany::into_vec),
+            rules: rules.map_err(|invalid| written.get("config").locate(invalid))?,
             options: providers.into_options(),
-            listed: spec.get("listed").one_or_more().into_iter().map(listed).collect::<Result<_, _>>()?,
+            listed: spec.listed.into_vec().into_iter().map(|kind| kind.0).collect(),
             steps,
             is_timeline,
         })
@@ -139,21 +134,31 @@ impl Case {
     }
 }
 
+/// The time of a step, which is written as a duration after the start or as a time.
+fn time_of(at: &Located<String>, start: Timestamp) -> Result<Timestamp, Diagnostic> {
+    let offset = humantime::parse_duration(&at.value.to_lowercase()).ok();
+    let time = offset.and_then(|offset| start.checked_add(offset).ok()).or_else(|| parse_time(&at.value));
+    time.ok_or_else(|| at.place.problem("must be a duration or a time", "write it as in 25m"))
+}
+
+fn expectations(written: Vec<Located<WrittenExpectation>>, now: Timestamp) -> Result<Vec<Expectation>, Diagnostic> {
+    written.into_iter().map(|expectation| Expectation::new(expectation, now)).collect()
+}
+
 impl Step {
-    fn read(field: Field<'_>, at: Timestamp, label: String, reader: &mut Reader<'_>) -> Result<Self, Diagnostic> {
-        let deleted = field
-            .get("delete")
-            .one_or_more()
-            .into_iter()
-            .map(|name| reader.delete(name))
-            .collect::<Result<Vec<_>, _>>()?;
+    fn new(written: WrittenStep, at: Timestamp, reader: &mut Reader<'_>) -> Result<Self, Diagnostic> {
+        let mut deleted = Vec::new();
+        for name in written.delete.into_vec() {
+            deleted.extend(reader.delete(&name)?);
+        }
+        let inputs = Inputs { files: written.files, objects: written.objects, subjects: written.subjects };
         Ok(Self {
             at,
-            label,
-            deleted: deleted.concat(),
-            given: reader.read(field, at)?,
-            is_lost: field.get("source").one_of(&["lost", "back"])?.map(|word| word == "lost"),
-            expected: field.get("expect").items()?.map(|item| Expectation::read(item, at)).collect::<Result<_, _>>()?,
+            label: format!("at {}, ", written.at.value),
+            deleted,
+            given: reader.read(inputs, at)?,
+            source: written.source,
+            expected: expectations(written.expect, at)?,
         })
     }
 }

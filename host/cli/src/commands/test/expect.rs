@@ -4,17 +4,18 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 use unwedge_guard::{Plan, PlanManager};
-use unwedge_input::{Diagnostic, Field, did_you_mean, parse_time};
-use unwedge_model::{Action, Finding, SubjectGraph, SubjectIndex, Verb, Verdict};
+use unwedge_input::{Diagnostic, Located, did_you_mean, parse_time};
+use unwedge_model::{Action, Finding, SubjectGraph, SubjectIndex, Verb};
 use unwedge_report::facts;
 
 use super::given::dated;
+use crate::authoring::test_document::WrittenExpectation;
 
 pub struct Expectation {
     pub line: u32,
     pub subject: String,
     pub policy: Option<String>,
-    verdict: Option<&'static str>,
+    verdict: Option<String>,
     code: Option<String>,
     message: Vec<String>,
     since: Option<Value>,
@@ -43,28 +44,27 @@ fn set(mut words: Vec<String>) -> String {
 }
 
 impl Expectation {
-    pub fn read(field: Field<'_>, now: Timestamp) -> Result<Self, Diagnostic> {
-        let checks = ["verdict", "code", "message", "since", "evidence", "actions", "guard", "facts"];
-        field.only(&[&["subject", "policy"][..], &checks].concat())?;
-        if !checks.iter().any(|key| field.get(key).is_present()) {
-            return Err(field.problem("checks nothing", "add `verdict`, or another key to check"));
+    pub fn new(
+        Located { value: written, place }: Located<WrittenExpectation>,
+        now: Timestamp,
+    ) -> Result<Self, Diagnostic> {
+        if !written.checks_something() {
+            return Err(place.problem("checks nothing", "add `verdict`, or another key to check"));
         }
-        let verdicts = [&Verdict::ALL.map(Verdict::name)[..], &["none"]].concat();
-        let guard =
-            field.get("guard").entries()?.into_iter().map(|(verb, states)| Ok((verb.to_owned(), states.words(None)?)));
-        field.get("facts").entries()?;
+        let evidence = written.evidence.unwrap_or_default().into_iter();
+        let guard = written.guard.unwrap_or_default().into_iter();
         Ok(Self {
-            line: field.line(),
-            subject: field.required("subject")?.into(),
-            policy: field.get("policy").string()?,
-            verdict: field.get("verdict").one_of(&verdicts)?,
-            code: field.get("code").string()?,
-            message: field.get("message").words(None)?,
-            since: field.has("since").then(|| dated(field.get("since").to_json(), now)),
-            evidence: field.get("evidence").pairs()?,
-            actions: field.has("actions").then(|| field.get("actions").words(None)).transpose()?,
-            guard: guard.collect::<Result<_, Diagnostic>>()?,
-            facts: dated(field.get("facts").to_json(), now),
+            line: place.line,
+            subject: written.subject.0,
+            policy: written.policy,
+            verdict: written.verdict.map(|verdict| verdict.0),
+            code: written.code,
+            message: written.message.unwrap_or_default().into_words(),
+            since: written.since.map(|since| dated(since, now)),
+            evidence: evidence.map(|(name, value)| (name, value.map(|value| value.0).unwrap_or_default())).collect(),
+            actions: written.actions.map(|actions| actions.unwrap_or_default().into_words()),
+            guard: guard.map(|(verb, states)| (verb, states.into_words())).collect(),
+            facts: dated(written.facts.into(), now),
         })
     }
 
@@ -79,7 +79,7 @@ impl Expectation {
     }
 
     pub fn allows_an_error(&self) -> bool {
-        self.verdict == Some("error")
+        self.verdict.as_deref() == Some("error")
     }
 
     pub fn compare(
@@ -94,7 +94,7 @@ impl Expectation {
         let none = || "none".to_owned();
         let code = finding.map_or("none", |finding| &finding.code);
         let message = &finding.map_or_else(none, Finding::in_full);
-        if let Some(expected) = self.verdict {
+        if let Some(expected) = &self.verdict {
             rows.push(row("verdict", expected, finding.map_or("none", |finding| finding.verdict.name())));
         }
         if let Some(expected) = &self.code {

@@ -5,24 +5,24 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use unwedge_input::{Diagnostic, Entry, Field, InputText, did_you_mean, objects};
-use unwedge_providers::{DESCRIBED, FACTS};
+use unwedge_input::{Diagnostic, Entry, InputText, Located, OneOrMany, Place, Scalar, did_you_mean, objects};
+use unwedge_providers::DESCRIBED;
 
-/// The keys of a subject that go into its metadata, with their names there.
-const METADATA: [(&str, &str); 5] = [
-    ("name", "name"),
-    ("namespace", "namespace"),
-    ("uid", "uid"),
-    ("labels", "labels"),
-    ("created", "creationTimestamp"),
-];
+use crate::authoring::test_document::{JsonObject, SUBJECT_METADATA, WrittenSubject};
+
+/// What a snapshot or a step adds.
+pub struct Inputs {
+    pub files: OneOrMany<Scalar>,
+    pub objects: Vec<Located<JsonObject>>,
+    pub subjects: Vec<Located<WrittenSubject>>,
+}
 
 /// An object or an empty typed list.
 #[derive(Clone)]
 pub struct Given {
     pub json: Value,
-    /// Where it was written, as a problem with no message yet.
-    pub place: Diagnostic,
+    /// Where it was written. It names a field only for an object in the test itself.
+    pub place: Place,
 }
 
 impl Given {
@@ -81,9 +81,9 @@ impl<'a> Reader<'a> {
         Self { folder, existing: HashMap::new(), uids_given: 0 }
     }
 
-    pub fn read(&mut self, step: Field<'_>, now: Timestamp) -> Result<Vec<Given>, Diagnostic> {
+    pub fn read(&mut self, inputs: Inputs, now: Timestamp) -> Result<Vec<Given>, Diagnostic> {
         let mut all = Vec::new();
-        for file in step.get("files").words(None)? {
+        for file in inputs.files.into_words() {
             let (found, broken) = objects(&InputText::open(&self.folder.join(file))?, |entry| {
                 let ending = if matches!(entry, Entry::List(_)) { "List" } else { "" };
                 let (of, mut json) = match entry {
@@ -95,23 +95,18 @@ impl<'a> Reader<'a> {
                     json["apiVersion"] = of.api_version.into();
                     json["kind"] = format!("{}{ending}", of.kind).into();
                 }
-                Some(Given { json, place: Diagnostic { field: None, ..of.body.problem("", "") } })
+                Some(Given { json, place: Place { field: None, ..of.body.place() } })
             });
             if let Some(problem) = broken {
                 return Err(problem);
             }
             all.extend(found.into_iter().flatten());
         }
-        for (key, shape) in [("objects", std::convert::identity as fn(Value) -> Value), ("subjects", described)] {
-            for item in step.get(key).items()? {
-                item.entries()?;
-                if key == "subjects" {
-                    item.only(
-                        &[&METADATA.map(|(key, _)| key)[..], &["provider", "kind", "resource"], &FACTS].concat(),
-                    )?;
-                }
-                all.push(Given { json: shape(dated(item.to_json(), now)), place: item.problem("", "") });
-            }
+        for Located { value: object, place } in inputs.objects {
+            all.push(Given { json: dated(object.into(), now), place });
+        }
+        for Located { value: WrittenSubject(subject), place } in inputs.subjects {
+            all.push(Given { json: described(dated(subject.into(), now)), place });
         }
         for given in &mut all {
             if given.json["metadata"].is_object() && !given.is_list() {
@@ -135,8 +130,8 @@ impl<'a> Reader<'a> {
     }
 
     /// By name, or as KIND/NAME.
-    pub fn delete(&mut self, field: Field<'_>) -> Result<Vec<Given>, Diagnostic> {
-        let wanted = field.text()?.unwrap_or_default();
+    pub fn delete(&mut self, written: &Located<Scalar>) -> Result<Vec<Given>, Diagnostic> {
+        let wanted = written.value.0.as_str();
         let (kind, name) = wanted.split_once('/').map_or((None, wanted), |(kind, name)| (Some(kind), name));
         let is_meant = |given: &Given| {
             let own = given.json["kind"].as_str().unwrap_or_default().rsplit('.').next().unwrap_or_default();
@@ -146,7 +141,7 @@ impl<'a> Reader<'a> {
         let names: Vec<_> =
             self.existing.values().filter_map(|given| given.json["metadata"]["name"].as_str()).collect();
         if found.is_empty() {
-            Err(field.problem("names no object that is there by then", did_you_mean(name, &names)))
+            Err(written.place.problem("names no object that is there by then", did_you_mean(name, &names)))
         } else {
             Ok(found)
         }
@@ -156,7 +151,12 @@ impl<'a> Reader<'a> {
 /// The short form of a subject as the object that describes it.
 fn described(mut facts: Value) -> Value {
     let Some(map) = facts.as_object_mut() else { return facts };
-    let metadata: Value = METADATA.into_iter().filter_map(|(from, to)| Some((to, map.remove(from)?))).collect();
+    let mut metadata = JsonObject::new();
+    for key in SUBJECT_METADATA {
+        if let Some(value) = map.remove(key) {
+            metadata.insert(if key == "created" { "creationTimestamp" } else { key }.into(), value);
+        }
+    }
     let mut stated_or =
         |key: &str, usual: &str| map.entry(key).or_insert(usual.into()).as_str().unwrap_or_default().to_owned();
     let provider = stated_or("provider", "test");

@@ -15,6 +15,7 @@ use super::case::{Case, Step};
 use super::expect::Row;
 use super::given::Given;
 use super::results::Failure;
+use crate::authoring::test_document::SourceChange;
 use crate::subject::{find, start_engine};
 
 /// The result of running a test once.
@@ -102,7 +103,7 @@ fn check(given: &Given, options: &Options) -> Result<(), Diagnostic> {
         });
         let field =
             [given.place.field.clone(), field].into_iter().flatten().reduce(|outer, inner| format!("{outer}.{inner}"));
-        Err(Diagnostic { field, message, fix, ..given.place.clone() })
+        Err(Diagnostic { field, ..given.place.problem(message, fix) })
     })
 }
 
@@ -190,9 +191,9 @@ impl Run {
             }
             events.extend(step.deleted.iter().map(|given| event(EventType::Deleted, given)));
             events.extend(step.given.iter().map(|given| event(EventType::Modified, given)));
-            match step.is_lost {
-                Some(true) => events.push(Event::new(EventType::Stale, FILES, None)),
-                Some(false) => {
+            match step.source {
+                Some(SourceChange::Lost) => events.push(Event::new(EventType::Stale, FILES, None)),
+                Some(SourceChange::Back) => {
                     events.extend([Event::new(EventType::Dropped, FILES, None)].into_iter().chain(listings.clone()));
                     events.extend(lists.values().chain(objects.values()).map(|given| event(EventType::Added, given)));
                 }

@@ -1,4 +1,5 @@
-//! The schemas are written apart from the readers, so this holds the two together.
+//! The schemas are derived from the readers' types, but some fields state a schema of their own. These tests hold
+//! the two together.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -29,39 +30,58 @@ fn samples() -> Vec<Value> {
     all.filter(|it| it["apiVersion"] == "unwedge.dev/v1").collect()
 }
 
-/// Each closed map in a document, by its place in the schema: where it is, and the keys that the schema allows.
-fn closed(
-    top: &Value,
-    schema: &Value,
-    value: &Value,
-    at: (String, String),
-    found: &mut Vec<(String, String, BTreeSet<String>)>,
-) {
-    let schema = schema["$ref"].as_str().map_or(schema, |to| top.pointer(&to[1..]).unwrap());
-    schema["anyOf"].as_array().into_iter().flatten().for_each(|one| closed(top, one, value, at.clone(), found));
-    for (index, item) in value.as_array().into_iter().flatten().enumerate() {
-        closed(top, &schema["items"], item, (at.0.clone(), format!("{}/{index}", at.1)), found);
+/// A map in a document that may have only certain keys.
+struct ClosedMap {
+    /// Its place in the schema, which has no list indexes.
+    place: String,
+    /// Its JSON Pointer in the document.
+    pointer: String,
+    /// The keys that the schema allows.
+    keys: BTreeSet<String>,
+}
+
+fn keys_of(schema: &Value) -> BTreeSet<String> {
+    schema["properties"].as_object().unwrap().keys().cloned().collect()
+}
+
+fn find_closed(schema: &Value, value: &Value, place: &str, pointer: &str, found: &mut Vec<ClosedMap>) {
+    for choice in schema["anyOf"].as_array().into_iter().flatten() {
+        find_closed(choice, value, place, pointer, found);
     }
-    let (Some(properties), Some(map)) = (schema["properties"].as_object(), value.as_object()) else { return };
-    found.push((at.0.clone(), at.1.clone(), properties.keys().cloned().collect()));
-    map.iter().for_each(|(key, it)| {
-        closed(top, &schema["properties"][key], it, (format!("{}/{key}", at.0), format!("{}/{key}", at.1)), found)
-    });
+    for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+        find_closed(&schema["items"], item, place, &format!("{pointer}/{index}"), found);
+    }
+    if schema["properties"].is_object()
+        && let Some(map) = value.as_object()
+    {
+        found.push(ClosedMap { place: place.into(), pointer: pointer.into(), keys: keys_of(schema) });
+        for (key, entry) in map {
+            find_closed(
+                &schema["properties"][key],
+                entry,
+                &format!("{place}/{key}"),
+                &format!("{pointer}/{key}"),
+                found,
+            );
+        }
+    }
 }
 
 #[test]
 fn the_schemas_accept_every_sample_and_know_the_same_keys_as_the_readers() {
-    let (workdir, mut tried) = (Workdir::new(), BTreeMap::new());
+    let workdir = Workdir::new();
+    let mut tried = BTreeMap::new();
     let schemas = BTreeMap::from(
         ["Policy", "Mapping", "Catalog", "Test", "Config"]
             .map(|kind| (kind, workdir.run(&format!("schema {kind}")).report())),
     );
     for sample in samples() {
-        let (kind, mut found) = (sample["kind"].as_str().unwrap(), Vec::new());
+        let kind = sample["kind"].as_str().unwrap();
         jsonschema::validate(&schemas[kind], &sample)
             .unwrap_or_else(|error| panic!("{}: {error}", error.instance_path()));
-        closed(&schemas[kind], &schemas[kind], &sample, (kind.into(), String::new()), &mut found);
-        for (place, pointer, keys) in found.into_iter().filter(|it| !it.0.ends_with("/metadata")) {
+        let mut found = Vec::new();
+        find_closed(&schemas[kind], &sample, kind, "", &mut found);
+        for ClosedMap { place, pointer, keys } in found.into_iter().filter(|map| !map.place.ends_with("/metadata")) {
             let mut wrong = sample.clone();
             wrong.pointer_mut(&pointer).unwrap()["zzzzzzzz"] = json!(1);
             assert!(!jsonschema::is_valid(&schemas[kind], &wrong), "{place}");
@@ -89,6 +109,22 @@ fn the_schemas_accept_every_sample_and_know_the_same_keys_as_the_readers() {
         }
     }
     assert!(differing.is_empty(), "{}", differing.join("\n"));
+}
+
+#[test]
+fn a_mapping_and_a_test_can_state_the_same_facts() {
+    let workdir = Workdir::new();
+    let mapping = workdir.run("schema mapping").report();
+    let mapped = keys_of(mapping.pointer("/properties/spec/properties/facts").unwrap());
+    assert_eq!(mapped, BTreeSet::from(unwedge_providers::FACTS.map(String::from)));
+
+    let test = workdir.run("schema test").report();
+    let subject = test.pointer("/properties/spec/properties/subjects/items").unwrap();
+    let stated = keys_of(subject);
+    assert!(stated.is_superset(&mapped));
+    let others: Vec<_> = stated.difference(&mapped).collect();
+    assert_eq!(others, ["created", "kind", "labels", "name", "namespace", "provider", "resource", "uid"]);
+    assert_eq!(subject["required"], json!(["name"]));
 }
 
 #[test]
