@@ -31,10 +31,12 @@ pub fn is_an_outlier(machine: &Subject, counts: Counts) -> bool {
     let Some(pool) = machine.parent().filter(|_| !machine.has_served()) else { return false };
     let revision = machine.attribute("revision");
     let has_joined = |sibling: &Subject| sibling.counts().ready == Some(1) && sibling.attribute("revision") == revision;
-    (counts.launched == Some(1) || is_given_up())
-        && pool.attribute("revision") == revision
+    let others_have_joined = || match pool.attribute("ready-at-revision") {
+        Some(count) => count != "0",
         // Without the adapter's count, each machine of a pool would walk it all.
-        && pool.attribute("ready-at-revision").map_or_else(|| pool.children(Kind::Machine).iter().any(has_joined), |count| count != "0")
+        None => pool.children(Kind::Machine).iter().any(has_joined),
+    };
+    (counts.launched == Some(1) || is_given_up()) && pool.attribute("revision") == revision && others_have_joined()
 }
 
 /// A successor would be refused as it was, or others have already failed since the last one joined.

@@ -41,7 +41,7 @@ pub fn run(args: &Search, config: &Config) -> anyhow::Result<Exit> {
     found.sort_by_key(|policy| !has_all(policy.name.clone()));
     match args.format.output {
         Output::Json => {
-            let entry = |policy: &Found<'_>| json!({"name": policy.name, "version": policy.best.about.version, "versions": policy.versions});
+            let entry = |Found { name, best, versions }: &Found<'_>| json!({"name": name, "version": best.about.version, "versions": versions});
             print_json(&json!({"policies": Vec::from_iter(found.iter().map(entry)), "errors": indexes.problems}))?;
         }
         Output::Text => print_text(|out| {
