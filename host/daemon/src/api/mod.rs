@@ -7,7 +7,7 @@
 mod actions;
 pub mod admission;
 mod auth;
-mod bodies;
+pub mod bodies;
 mod causes;
 mod changes;
 mod connections;

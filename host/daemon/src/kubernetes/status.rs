@@ -1,18 +1,18 @@
 //! Writes the status of each Policy, Mapping and Catalog object.
 
-use std::collections::BTreeMap;
-
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use k8s_openapi::jiff::Timestamp;
 use kube::api::{Api, Patch};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use unwedge_guard::Mode;
 use unwedge_input::Diagnostic;
 use unwedge_model::Signer;
 use unwedge_net::Failure;
 
 use super::cluster::{Cluster, MOST_WRITES, Object};
 use super::raw_object::RawObject;
+use crate::api::bodies::{PolicyList, Tally};
 use crate::api::{Daemon, fan_out, queries};
 use crate::local_cluster::patch_params;
 
@@ -28,37 +28,45 @@ struct Status {
 }
 
 /// The version of a policy that runs. A Mapping or a Catalog has none of these.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 struct RunningPolicy {
     digest: Option<String>,
     version: Option<String>,
     signer: Option<Signer>,
-    mode: Option<String>,
-    verdicts: Option<BTreeMap<String, u64>>,
-}
-
-/// What a status needs of `/v1/policies`.
-#[derive(Deserialize)]
-struct Loaded {
-    policies: Vec<Running>,
-    mappings: Vec<Running>,
-    catalogs: Vec<Running>,
-    errors: Vec<Diagnostic>,
+    mode: Option<Mode>,
+    verdicts: Option<Tally>,
 }
 
 /// An object of which some version runs.
-#[derive(Deserialize)]
-struct Running {
-    file: Option<String>,
+#[derive(Default)]
+struct Running<'a> {
     /// Why a Mapping's resource cannot be listed.
-    error: Option<Diagnostic>,
-    #[serde(flatten)]
+    list_error: Option<&'a Diagnostic>,
     policy: RunningPolicy,
 }
 
+impl<'a> Running<'a> {
+    fn find(loaded: &'a PolicyList, file: &str) -> Option<Self> {
+        if let Some(policy) = loaded.policies.iter().find(|policy| policy.file == file) {
+            let policy = RunningPolicy {
+                digest: Some(policy.digest.clone()),
+                version: Some(policy.version.clone()),
+                signer: policy.signer.clone(),
+                mode: Some(policy.mode),
+                verdicts: policy.verdicts.clone(),
+            };
+            return Some(Self { list_error: None, policy });
+        }
+        if let Some(mapping) = loaded.mappings.iter().find(|mapping| mapping.file == file) {
+            return Some(Self { list_error: mapping.error.as_ref(), ..Self::default() });
+        }
+        loaded.catalogs.iter().find(|catalog| catalog.file == file).map(|_| Self::default())
+    }
+}
+
 impl Status {
-    fn new(object: &Object, old: &Self, running: Option<&Running>, load_error: Option<&Diagnostic>) -> Self {
-        let list_error = running.and_then(|running| running.error.as_ref());
+    fn new(object: &Object, old: &Self, running: Option<Running<'_>>, load_error: Option<&Diagnostic>) -> Self {
+        let list_error = running.as_ref().and_then(|running| running.list_error);
         let error = load_error.or(list_error).map(describe);
         let reason = match (load_error, list_error) {
             (None, None) => "Loaded",
@@ -83,7 +91,7 @@ impl Status {
             observed_generation: Some(object.generation),
             error,
             conditions: vec![ready],
-            policy: running.map(|running| running.policy.clone()).unwrap_or_default(),
+            policy: running.map(|running| running.policy).unwrap_or_default(),
         }
     }
 }
@@ -118,7 +126,7 @@ pub async fn write(cluster: &Cluster, daemon: &Daemon) -> anyhow::Result<Result<
     let sources = daemon.sources.lock().await.statuses();
     let (own, generations) =
         daemon.state.read(move |state| (queries::policies(state, &sources), state.generations.clone())).await?;
-    let loaded: Loaded = serde_json::from_value(json!(fan_out::policies(cluster.shards.as_deref(), own).await))?;
+    let loaded = fan_out::policies(cluster.shards.as_deref(), own).await;
     let mut updates = Vec::new();
     for (path, object) in &objects {
         // The outcome of an edit is not known until the reloader has seen it.
@@ -126,8 +134,7 @@ pub async fn write(cluster: &Cluster, daemon: &Daemon) -> anyhow::Result<Result<
             continue;
         }
         let Some(file) = path.to_str() else { continue };
-        let mut all_running = loaded.policies.iter().chain(&loaded.mappings).chain(&loaded.catalogs);
-        let running = all_running.find(|running| running.file.as_deref() == Some(file));
+        let running = Running::find(&loaded, file);
         let old = Status::deserialize(&object.status).unwrap_or_default();
         let status = Status::new(object, &old, running, loaded.errors.iter().find(|error| error.file == file));
         if status != old {
