@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unwedge_model::{
-    Action, Change, Finding, Hint, Id, Kind, Procedure, Subject, SubjectGraph, SubjectIndex, SubjectRef, TenantScope,
-    Verb, Verdict, source_of,
+    Action, Change, Finding, Hint, Id, Impossible, Kind, Procedure, Subject, SubjectGraph, SubjectIndex, SubjectRef,
+    TenantScope, Verb, Verdict, source_of,
 };
 
 use crate::hash::short_hash;
@@ -30,7 +30,7 @@ pub struct ProposedAction<'a> {
     pub action: &'a Action,
     pub target: SubjectIndex,
     /// The steps, or why there can be none. It is ignored for a verb that changes nothing.
-    pub procedure: Result<Procedure, String>,
+    pub procedure: Result<Procedure, Impossible>,
     /// Whether the policy stops proposing it when it is shown no assumed time.
     pub is_unproven: bool,
 }
@@ -53,7 +53,7 @@ pub struct Proposal {
     /// The edit of a `suggest`.
     pub change: Option<Change>,
     /// The steps, or why there can be none. A verb that changes nothing has no steps.
-    pub procedure: Result<Procedure, String>,
+    pub procedure: Result<Procedure, Impossible>,
     pub(crate) generation: Option<u32>,
     pub(crate) lineage: Id,
     /// The target or, if that is a prerequisite, its owner.
@@ -103,7 +103,8 @@ impl Proposal {
         } else if let Ok(procedure) = &proposed.procedure
             && let Some(namespace) = foreign_namespace(procedure, author.tenant.as_ref())
         {
-            Err(format!("it would write to the namespace {namespace}, which is not its policy's"))
+            let reason = format!("it would write to the namespace {namespace}, which is not its policy's");
+            Err(Impossible::because(reason))
         } else {
             proposed.procedure.clone()
         };

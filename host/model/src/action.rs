@@ -60,6 +60,18 @@ impl Procedure {
     }
 }
 
+/// Why a verb has no steps on a target. A plan stores it as plain text, so only its words are kept.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(transparent)]
+#[error("{0}")]
+pub struct Impossible(String);
+
+impl Impossible {
+    pub fn because(reason: impl std::fmt::Display) -> Self {
+        Self(reason.to_string())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     /// What it is for.
@@ -195,6 +207,15 @@ pub struct ObjectRef {
     pub expects: Vec<(String, String)>,
 }
 
+/// Why a step cannot name a subject's object safely.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unaddressable {
+    #[error("its name or namespace is not a valid Kubernetes name")]
+    InvalidName,
+    #[error("it has no UID, so a step could hit another object of its name")]
+    NoUid,
+}
+
 /// Whether text is a Kubernetes name. No other may reach a URL: on Spot, a DELETE without one removes every pool.
 pub fn is_name(text: &str) -> bool {
     let is_alphanumeric = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
@@ -217,14 +238,14 @@ impl ObjectRef {
         Self { api_version, resource, namespace, name, uid: None, generation: None, expects: Vec::new() }
     }
 
-    pub fn of(subject: &Subject, api_version: &str) -> Result<Self, String> {
+    pub fn of(subject: &Subject, api_version: &str) -> Result<Self, Unaddressable> {
         let [resource, namespace] =
             [&subject.resource, &subject.namespace].map(|part| part.as_deref().unwrap_or_default());
         let plural = resource.split('.').next().unwrap_or_default();
         if ![plural, namespace, &subject.name].into_iter().all(is_name) {
-            return Err("its name or namespace is not a valid Kubernetes name".into());
+            return Err(Unaddressable::InvalidName);
         }
-        let uid = subject.uid.clone().ok_or("it has no UID, so a step could hit another object of its name")?;
+        let uid = subject.uid.clone().ok_or(Unaddressable::NoUid)?;
         let named = Self::named(api_version, plural, namespace, &subject.name);
         Ok(Self { uid: Some(uid), generation: subject.generation, ..named })
     }

@@ -25,7 +25,8 @@ mod totals;
 mod verb;
 
 pub use action::{
-    Goal, Hint, LiveObject, OPT_OUT, ObjectRef, Op, Procedure, Step, StepKind, StepResult, Waits, annotation, is_name,
+    Goal, Hint, Impossible, LiveObject, OPT_OUT, ObjectRef, Op, Procedure, Step, StepKind, StepResult, Unaddressable,
+    Waits, annotation, is_name,
 };
 pub use attempt::Attempt;
 pub use deletion::{Blocker, Deletion};

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use unwedge_input::{Diagnostic, Field};
-use unwedge_model::{Finding, Hint, Procedure, SubjectGraph, SubjectIndex, Verb, Waits};
+use unwedge_model::{Finding, Hint, Impossible, Procedure, SubjectGraph, SubjectIndex, Verb, Waits};
 
 use crate::adapter::{Admitted, ProcedureRequest, Wanted, Watch};
 use crate::catalog::Catalogs;
@@ -110,6 +110,6 @@ pub fn procedure(
     verb: Verb,
     waits: &Waits,
     may_restart: bool,
-) -> Result<Procedure, String> {
-    REGISTRY.procedure(&ProcedureRequest { graph, target, verb, waits, may_restart }).map_err(|error| error.to_string())
+) -> Result<Procedure, Impossible> {
+    REGISTRY.procedure(&ProcedureRequest { graph, target, verb, waits, may_restart }).map_err(Impossible::because)
 }

@@ -34,7 +34,7 @@ pub(super) fn check_grants(input: &DecisionInput<'_>, verb: Verb) -> Vec<Refusal
         refusals.push(Refusal::Dismissed { by: dismissal.by.clone() });
     }
     if let Err(why) = &proposal.procedure {
-        refusals.push(Refusal::Impossible { why: why.clone() });
+        refusals.push(Refusal::Impossible { why: why.to_string() });
     }
     refusals
 }

@@ -44,7 +44,7 @@ impl PlanManager {
         self.dirty.insert(plan.proposal.subject.id.clone());
         self.alerts.remove(&AlertKey::of_plan(plan, APPROVAL));
         match &plan.proposal.procedure {
-            Err(why) => Err(NotOpen::Impossible(why.clone())),
+            Err(why) => Err(NotOpen::Impossible(why.to_string())),
             Ok(procedure) if procedure.steps.is_empty() => Err(NotOpen::Harmless),
             Ok(_) => Ok(plan),
         }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use unwedge_model::{Kind, ObjectRef, Subject, SubjectGraph, SubjectIndex, Verb, Waits};
+use unwedge_model::{Kind, ObjectRef, Subject, SubjectGraph, SubjectIndex, Unaddressable, Verb, Waits};
 
 #[derive(Clone, Copy)]
 pub(crate) struct ProcedureRequest<'a> {
@@ -35,7 +35,7 @@ pub(crate) enum NoProcedure {
     Precondition(Cow<'static, str>),
     /// A step cannot name its object safely.
     #[error("{0}")]
-    Unaddressable(String),
+    Unaddressable(Unaddressable),
 }
 
 impl NoProcedure {
