@@ -14,6 +14,7 @@ mod field;
 mod files;
 mod invalid;
 mod json;
+mod kinds;
 mod limits;
 mod located;
 mod manifest;
