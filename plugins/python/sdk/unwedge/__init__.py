@@ -19,8 +19,7 @@ from unwedge.model import (
 )
 from unwedge.plugin import in_force, policy
 from unwedge.settings import SettingError
-from unwedge.subject import Subject, query
-from unwedge.walk import Cause
+from unwedge.subject import Cause, Subject, query
 
 __all__ = [
     "Attempt",

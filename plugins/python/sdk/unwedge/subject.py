@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
@@ -24,7 +25,7 @@ from unwedge.model import (
     Totals,
     from_millis,
 )
-from unwedge.walk import Cause, walk
+from unwedge.walk import WalkEnd, walk
 
 
 def _time(millis: int | None) -> datetime | None:
@@ -51,6 +52,11 @@ def query(kind: Kind) -> list[Subject]:
     return [Subject(it) for it in host.query(kind)]
 
 
+@dataclass(frozen=True)
+class Cause(WalkEnd["Subject"]):
+    """Where a walk ended. `pending` only points to where things stopped, and is no cause."""
+
+
 class Subject:
     """Each fact is asked of the host when it is first read. A subject is good for one call of `evaluate`."""
 
@@ -63,7 +69,8 @@ class Subject:
 
     def walk(self) -> Cause | None:
         """Follows its links to the deepest one that is missing, failing or held. `None` says that nothing is amiss."""
-        return walk(self)
+        end = walk(self)
+        return Cause(end.trouble, end.fault, end.blocker, end.path) if end else None
 
     def linked(self, relation: str) -> list[Subject]:
         """Subjects in another relation, such as the machines `waiting` on a prerequisite."""
