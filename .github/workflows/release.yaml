@@ -58,9 +58,10 @@ jobs:
         with:
           path: dist
           merge-multiple: true
-      - name: Release the binaries and the chart
+      - name: Release the binaries, the chart and the Krew manifest
         run: |
           sed -i "s|^  repository: unwedge$|  repository: $IMAGE|" deploy/unwedge/values.yaml
           helm package deploy/unwedge --destination dist
+          scripts/krew-manifest "$GITHUB_REF_NAME" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" dist >dist/krew.yaml
           (cd dist && sha256sum -- * >SHA256SUMS)
           gh release create "$GITHUB_REF_NAME" dist/* --generate-notes

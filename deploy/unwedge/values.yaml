@@ -25,7 +25,7 @@ rbac:
   # Whether it may list Secrets in kube-system and cloud-init-settings, which Kubermatic's bootstrap secrets need.
   # `auto` is true where Kubermatic's CRDs are installed.
   kubermatic: auto
-  # Whether it may list Pods, to name those that hold up a drain. It asks only for the Pods on a Node that is being drained.
+  # Whether it may read Pods. It asks only for those that have no Node, and for those on a Node that is being drained.
   pods: true
   # The namespaces in which it may list Secrets, to see whether one that a bootstrap config names exists. It asks only for
   # their metadata, but Kubernetes cannot grant less than all of a Secret. Without this it goes by the controller's words.

@@ -2,16 +2,23 @@
 observe:
   - {apiGroups: [""], resources: [events, nodes]}
   - {apiGroups: ["bootstrap.cluster.x-k8s.io"], resources: ["*"]}
+  - {apiGroups: ["certificates.k8s.io"], resources: [certificatesigningrequests]}
   - {apiGroups: ["cluster.k8s.io"], resources: [machinedeployments, machines, machinesets]}
   - {apiGroups: ["cluster.x-k8s.io"], resources: [clusterclasses, clusters, machinedeployments, machinehealthchecks, machinepools, machines, machinesets]}
   - {apiGroups: ["controlplane.cluster.x-k8s.io"], resources: ["*"]}
+  - {apiGroups: ["core.gardener.cloud"], resources: [shoots]}
   - {apiGroups: ["eks.amazonaws.com"], resources: [nodeclasses]}
   - {apiGroups: ["infrastructure.cluster.x-k8s.io"], resources: ["*"]}
   - {apiGroups: ["karpenter.azure.com"], resources: [aksnodeclasses]}
   - {apiGroups: ["karpenter.k8s.aws"], resources: [ec2nodeclasses]}
   - {apiGroups: ["karpenter.sh"], resources: [nodeclaims, nodepools]}
+  - {apiGroups: ["machine.openshift.io"], resources: [controlplanemachinesets, machines, machinesets]}
+  - {apiGroups: ["machine.sapcloud.io"], resources: [machinedeployments, machines]}
   - {apiGroups: ["management.cattle.io"], resources: [clusters]}
   - {apiGroups: ["ngpc.rxt.io"], resources: [cloudspaces, ondemandnodepools, serverclasses, spotnodepools]}
   - {apiGroups: ["operatingsystemmanager.k8c.io"], resources: [operatingsystemconfigs, operatingsystemprofiles]}
   - {apiGroups: ["policy"], resources: [poddisruptionbudgets]}
   - {apiGroups: ["provisioning.cattle.io"], resources: [clusters]}
+  - {apiGroups: ["rke-machine.cattle.io"], resources: ["*"]}
+  - {apiGroups: ["rke.cattle.io"], resources: [custommachines, rkebootstraps, rkeclusters, rkecontrolplanes]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status]}

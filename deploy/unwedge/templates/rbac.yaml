@@ -7,11 +7,11 @@ kind: ServiceAccount
 
 {{- $rules := list }}
 {{- range concat $watched.observe $rights.observe .Values.rbac.extraKinds }}
-{{- $rules = append $rules (dict "apiGroups" .apiGroups "resources" .resources "verbs" (list "list" "watch")) }}
+{{- $rules = append $rules (merge (dict "verbs" (list "list" "watch")) (pick . "apiGroups" "resources" "resourceNames")) }}
 {{- end }}
 {{- $rules = append $rules (dict "apiGroups" (list "unwedge.dev") "resources" (list "policies/status" "mappings/status" "catalogs/status") "verbs" (list "patch")) }}
 {{- if .Values.rbac.pods }}
-{{- $rules = append $rules (dict "apiGroups" (list "") "resources" (list "pods") "verbs" (list "list")) }}
+{{- $rules = append $rules (dict "apiGroups" (list "") "resources" (list "pods") "verbs" (list "list" "watch")) }}
 {{- end }}
 {{- if .Values.events }}
 {{- $rules = append $rules (dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create")) }}

@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use unwedge_input::{files, parse_time};
+use unwedge_input::files;
 use unwedge_providers::Times;
 use unwedge_report::TimeOrigin;
 
+use crate::must_gather::gathered_at;
 use crate::snapshot::Check;
-
-/// How far above the named path a must-gather's own folder may be.
-const MOST_LEVELS: usize = 5;
 
 /// The time to judge at. Call it after reading, because a pipe may have been slow.
 pub fn time_of(check: &Check, times: Times) -> (Timestamp, TimeOrigin) {
@@ -34,13 +32,4 @@ pub fn time_of(check: &Check, times: Times) -> (Timestamp, TimeOrigin) {
         Some(newest) if newest > taken => (newest, TimeOrigin::Newest),
         _ => (taken, origin),
     }
-}
-
-/// `oc adm must-gather` writes its start and its end into a file named `timestamp`, in its own folder and in each image's.
-fn gathered_at(path: &Path) -> Option<Timestamp> {
-    let path = path.canonicalize().ok()?;
-    let below = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let read =
-        |folder: PathBuf| std::fs::read_to_string(folder.join("timestamp")).ok()?.lines().filter_map(parse_time).max();
-    path.ancestors().take(MOST_LEVELS).map(Path::to_owned).chain(below).find_map(read)
 }

@@ -7,7 +7,6 @@ use etcetera::BaseStrategy;
 use jiff::Timestamp;
 use unwedge_input::{TIME_FORMAT, parse_time};
 use unwedge_report::Output;
-use unwedge_sources::SourceConfig;
 
 pub const VERDICT_STATUS: &str = "\
 Exit status:
@@ -28,27 +27,6 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
 /// The folder that `--state` names, or the usual one.
 pub fn state_folder(flag: Option<&PathBuf>) -> Option<PathBuf> {
     flag.cloned().or_else(|| Some(etcetera::choose_base_strategy().ok()?.state_dir()?.join("unwedge")))
-}
-
-#[derive(Default, clap::Args)]
-pub struct Cluster {
-    /// Read the cluster that this kubeconfig names
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-
-    /// Its context [default: the current one]
-    #[arg(long, value_name = "NAME", requires = "kubeconfig")]
-    context: Option<String>,
-}
-
-impl Cluster {
-    pub fn is_named(&self) -> bool {
-        self.kubeconfig.is_some()
-    }
-
-    pub fn source(&self) -> Option<SourceConfig> {
-        self.kubeconfig.clone().map(|path| SourceConfig::kubeconfig(path, self.context.clone()))
-    }
 }
 
 #[derive(clap::Args)]

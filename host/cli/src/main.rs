@@ -2,22 +2,25 @@
 
 mod authoring;
 mod client;
+mod clusters;
 mod commands;
 mod control;
 mod dating;
 mod flags;
+mod help;
 mod loading;
 mod logging;
 mod market;
+mod must_gather;
 mod runtime;
 mod snapshot;
 mod subject;
 
 use std::path::PathBuf;
 
-use clap::{ArgAction, CommandFactory, Parser};
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
 use unwedge_daemon::Config;
-use unwedge_report::{Exit, Output};
+use unwedge_report::{Exit, print_text};
 
 use crate::commands::Command;
 use crate::commands::index::IndexCommand;
@@ -44,11 +47,12 @@ struct Args {
 
     /// How to write the log
     #[arg(long, global = true, value_enum, ignore_case = true, default_value = "text", value_name = "FORMAT")]
-    log_format: Output,
+    log_format: logging::Format,
 }
 
 fn main() -> std::process::ExitCode {
-    let args = Args::parse();
+    let matches = help::with_front_page(Args::command()).get_matches();
+    let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     logging::start(args.verbose, args.log_format, matches!(args.command, Command::Run(_)));
     run(args.command, args.config).unwrap_or_else(|error| unwedge_report::fail(&error)).into()
 }
@@ -58,6 +62,7 @@ fn run(command: Command, config_path: Option<PathBuf>) -> anyhow::Result<Exit> {
     match command {
         Command::Demo(args) => block_on(commands::demo::run(&args)),
         Command::Check(args) => commands::check::run(&args, config),
+        Command::Why(args) => commands::why::run(args, config),
         Command::Run(args) => block_on(commands::run::run(args, config_path, config)),
         Command::Replay(args) => commands::replay::run(&args, &config),
         Command::Doctor(args) => block_on(commands::doctor::run(&args, &config)),
@@ -89,5 +94,6 @@ fn run(command: Command, config_path: Option<PathBuf>) -> anyhow::Result<Exit> {
         Command::Index(IndexCommand::Build(args)) => commands::index::run(&args, &config),
         Command::Schema(args) => commands::schema::run(&args, &config),
         Command::Completions(args) => commands::completions::run(&args, Args::command()),
+        Command::Version => print_text(|out| write!(out, "{}", Args::command().render_version())).map(|()| Exit::Clean),
     }
 }

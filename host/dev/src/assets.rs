@@ -55,6 +55,9 @@ fn copies() -> Result<Files> {
     for name in builtins()? {
         files.insert(format!("{FOLDER}/{name}.yaml"), read(&format!("policies/{name}.yaml"))?);
     }
+    for name in ["crossplane", "gardener"] {
+        files.insert(format!("host/providers/assets/{name}.yaml"), read(&format!("mappings/{name}.yaml"))?);
+    }
     files.insert("host/cli/assets/kits.json".into(), kits::text()?.into());
     Ok(files)
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
-use unwedge_providers::providers;
+use unwedge_providers::{Mappings, providers};
 
 const START: &str = "<!-- watched kinds -->\n";
 const END: &str = "<!-- end -->";
@@ -20,9 +20,23 @@ fn add<'a>(groups: &mut ByGroup<'a>, resource: &'a str) {
 /// out: those are of Secrets, which the chart grants only on request.
 pub fn rights() -> String {
     let mut groups = ByGroup::new();
+    let mut by_name = String::new();
+    let mapped: Vec<_> = Mappings::default().watches().collect();
+    for watch in &mapped {
+        add(&mut groups, &watch.resource);
+    }
     for provider in providers() {
         for watch in provider.watches.iter().filter(|watch| watch.namespace.is_none()) {
-            add(&mut groups, &watch.resource);
+            match watch.only_name() {
+                Some(name) => {
+                    let resource = &watch.resource;
+                    by_name +=
+                        &format!("  - {{apiGroups: [\"\"], resources: [{resource}], resourceNames: [{name}]}}\n");
+                }
+                // The chart has a switch for these.
+                None if watch.resource == "pods" => {}
+                None => add(&mut groups, &watch.resource),
+            }
         }
         for resource in provider.on_demand {
             add(&mut groups, resource);
@@ -35,7 +49,7 @@ pub fn rights() -> String {
         let resources = if plurals.contains("*") { r#""*""#.into() } else { Vec::from_iter(plurals).join(", ") };
         text += &format!("  - {{apiGroups: [\"{group}\"], resources: [{resources}]}}\n");
     }
-    text
+    text + &by_name
 }
 
 /// The watches without which a source is not complete. Those that depend on a provider come last.

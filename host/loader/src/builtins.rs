@@ -22,8 +22,8 @@ macro_rules! builtins {
     };
 }
 
-pub(crate) const BUILTINS: [Builtin; 6] =
-    builtins!["capacity", "disk-type", "retry-loop", "stale-secret", "stuck-deletion", "wedge"];
+pub(crate) const BUILTINS: [Builtin; 7] =
+    builtins!["capacity", "demand", "disk-type", "retry-loop", "stale-secret", "stuck-deletion", "wedge"];
 
 pub(crate) static DEFAULTS: LazyLock<Vec<Manifest>> = LazyLock::new(|| {
     let read = |(name, text)| Manifest::read(&InputText::new(format!("builtin:{name}"), text), &provider_names());

@@ -30,11 +30,14 @@ pub enum Kind {
     Node,
     /// An object that another subject needs or waits for, such as a template, a Secret or a Pod.
     Prerequisite,
+    /// The Pods of one Deployment, Job or other owner that have no Node.
+    Workload,
 }
 
 impl Kind {
     /// Every kind, from the outermost in.
-    pub const ALL: [Self; 5] = [Self::Cluster, Self::Pool, Self::Machine, Self::Node, Self::Prerequisite];
+    pub const ALL: [Self; 6] =
+        [Self::Cluster, Self::Pool, Self::Machine, Self::Node, Self::Prerequisite, Self::Workload];
 
     /// The name in manifests, output and the plugin contract.
     pub fn name(self) -> &'static str {
@@ -44,6 +47,7 @@ impl Kind {
             Self::Machine => "machine",
             Self::Node => "node",
             Self::Prerequisite => "prerequisite",
+            Self::Workload => "workload",
         }
     }
 }
@@ -100,6 +104,8 @@ pub struct Subject {
     pub lineage: Option<Id>,
     /// The failed attempts of its lineage and of its machines since the last success, oldest first.
     pub attempts: Vec<Attempt>,
+    /// When its controller last gave up an attempt that leaves no object behind, such as a scale-up.
+    pub failed_at: Option<Timestamp>,
     /// Whether a listing that its facts come from is lost, so that all this is only what was last seen.
     pub stale: bool,
     /// The kind of that listing, where the subject's own object is not stale itself.
@@ -132,9 +138,9 @@ impl Subject {
         lookup(&self.attributes, key)
     }
 
-    /// How an operator would call it: a prerequisite by the kind of its object, as in `AWSMachine web-1`.
+    /// How an operator would call it: a prerequisite or a workload by the kind of its object, as in `AWSMachine web-1`.
     pub fn title(&self) -> String {
-        let kind = self.object_kind.as_deref().filter(|_| self.kind == Kind::Prerequisite);
+        let kind = self.object_kind.as_deref().filter(|_| matches!(self.kind, Kind::Prerequisite | Kind::Workload));
         format!("{} {}", kind.unwrap_or(self.kind.name()), self.name)
     }
 

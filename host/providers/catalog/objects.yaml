@@ -72,3 +72,27 @@ spec:
       cause: A Pod was evicted and has not stopped.
       move: See that the Node's kubelet still runs. Force the Pod's deletion only once its server is known to be off.
       example: It was told to stop, and is still there.
+
+    - name: rke-role-missing
+      reasons: [RoleMissing]
+      class: join-failed
+      cause: Rancher starts no cluster until it has a machine for each of the etcd, control plane and worker roles.
+      move: Register a host with the missing role, or give a machine pool that role in the cluster's spec.rkeConfig.machinePools.
+      example: It has no machine and no pool with the worker role.
+
+    - name: rancher-agent-lost
+      reasons: [Disconnected]
+      providers: [rancher]
+      class: unreachable
+      cause: The cluster's agent has lost its connection to Rancher.
+      move: See that the cluster is up, and read the log of cattle-cluster-agent in its namespace cattle-system.
+      example: Cluster agent is not connected
+
+    - name: gardener-operation-failed
+      reasons: [OperationFailed]
+      providers: [gardener]
+      class: other
+      transient: false
+      cause: Gardener has given up on the operation, and does not try it again by itself.
+      move: Correct what the error names, then annotate the Shoot with gardener.cloud/operation=retry.
+      example: 'task "Deploying main etcd" failed: retry failed'

@@ -1,14 +1,15 @@
 //! The public functions and defaults that use the built-in adapters.
 
 use std::str::FromStr;
+use std::sync::LazyLock;
 
-use unwedge_input::{Diagnostic, Field};
+use unwedge_input::{Diagnostic, Field, InputText, documents};
 use unwedge_model::{Finding, Hint, Impossible, Procedure, SubjectGraph, SubjectIndex, Verb, Waits};
 
 use crate::adapter::{Admitted, ProcedureRequest, Wanted, Watch};
 use crate::catalog::Catalogs;
 use crate::ingest::{Listed, ListedError, Redactor};
-use crate::mapping::{Mapping, Mappings};
+use crate::mapping::{Mapping, Mappings, ServedKind};
 use crate::options::Options;
 use crate::registry::REGISTRY;
 
@@ -18,10 +19,35 @@ impl Default for Options {
             spot_pool_label: "nodepool.ngpc.rxt.io/name".into(),
             // This is the longest that any installer is known to set.
             join_timeout: std::time::Duration::from_mins(25),
+            startup_taints: Vec::new(),
+            focus: None,
             mappings: Mappings::default(),
             catalogs: Catalogs::default(),
             registry: &REGISTRY,
         }
+    }
+}
+
+/// `cargo assets` copies these from `mappings/`. A test shows that all of them read.
+static SHIPPED: LazyLock<Vec<Mapping>> = LazyLock::new(|| {
+    let files = [
+        ("builtin:gardener", include_str!("../assets/gardener.yaml")),
+        ("builtin:crossplane", include_str!("../assets/crossplane.yaml")),
+    ];
+    let read = |(name, text)| documents(&InputText::new(name, text), Mapping::read);
+    files.into_iter().flat_map(read).flatten().flatten().collect()
+});
+
+impl Default for Mappings {
+    fn default() -> Self {
+        Self::with_shipped(&SHIPPED)
+    }
+}
+
+impl Mappings {
+    /// What to watch of a kind that a server has, if a Mapping of many kinds takes it.
+    pub fn watch_of(&self, served: &ServedKind) -> Option<Watch> {
+        self.watch_with(served, &REGISTRY.types)
     }
 }
 
@@ -82,7 +108,9 @@ pub fn providers() -> Vec<ProviderInfo> {
 
 /// The names that subjects give as their provider.
 pub fn provider_names() -> Vec<&'static str> {
-    REGISTRY.provider_names().collect()
+    let mut names: Vec<_> = REGISTRY.provider_names().chain(SHIPPED.iter().map(|mapping| &*mapping.provider)).collect();
+    names.dedup();
+    names
 }
 
 /// All that the adapters want of a cluster. What holds credentials comes before what may quote them. Of several
@@ -94,7 +122,7 @@ pub fn watches() -> impl Iterator<Item = Watch> {
 /// The resources whose objects can be judged at admission: those of the adapters, and the mapped ones.
 pub fn admitted(mappings: &Mappings) -> Vec<Admitted> {
     let mut admitted = REGISTRY.admitted();
-    admitted.extend(mappings.iter().map(Mapping::admitted));
+    admitted.extend(mappings.iter().filter_map(Mapping::admitted));
     admitted
 }
 

@@ -20,12 +20,12 @@ mod options;
 mod redact;
 mod registry;
 
-pub use adapter::{Admitted, DESCRIBED, REPORTER, Registry, TypeName, Wanted, Watch, patch_of};
+pub use adapter::{Admitted, DESCRIBED, PodName, REPORTER, Registry, TypeName, Wanted, Watch, patch_of};
 pub use builtin::{ProviderInfo, admitted, next_hints, procedure, provider_names, providers, watches};
 pub use catalog::{Catalog, CatalogDocument, Catalogs};
 pub use ingest::{
     Event, EventType, Listed, ListedError, Normalizer, Reading, Redacted, RedactedObject, Redactor, Snapshot, Times,
     VERSION_LINE, Version,
 };
-pub use mapping::{DescribedSpec, FACTS, Mapping, MappingDocument, Mappings};
+pub use mapping::{DescribedSpec, FACTS, Mapping, MappingDocument, Mappings, ServedKind};
 pub use options::{FILES, Options};

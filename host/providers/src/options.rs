@@ -1,6 +1,6 @@
 //! What the operator can tell the adapters.
 
-use crate::adapter::{Registry, Settings};
+use crate::adapter::{PodName, Registry, Settings};
 use crate::catalog::Catalogs;
 use crate::mapping::Mappings;
 
@@ -14,6 +14,10 @@ pub struct Options {
     pub spot_pool_label: String,
     /// machine-controller's `-join-cluster-timeout`, which no object shows.
     pub join_timeout: std::time::Duration,
+    /// The keys of taints that a Node has only while it starts, beyond the well-known ones. They may hold `*`.
+    pub startup_taints: Vec<String>,
+    /// A Pod that is to be a subject by itself, apart from its workload.
+    pub focus: Option<PodName>,
     /// The kinds that are read beyond those that have an adapter.
     pub mappings: Mappings,
     /// What errors mean, beyond those that the shipped catalogs know.
@@ -24,6 +28,12 @@ pub struct Options {
 
 impl Options {
     pub(crate) fn settings(&self) -> Settings<'_> {
-        Settings { spot_pool_label: &self.spot_pool_label, join_timeout: self.join_timeout, catalogs: &self.catalogs }
+        Settings {
+            spot_pool_label: &self.spot_pool_label,
+            join_timeout: self.join_timeout,
+            startup_taints: &self.startup_taints,
+            focus: self.focus.as_ref(),
+            catalogs: &self.catalogs,
+        }
     }
 }

@@ -13,7 +13,7 @@ use unwedge_model::{Id, SubjectRef, Verdict};
 use crate::exit::Exit;
 use crate::format::Output;
 use crate::plans;
-use crate::print::{print_json, print_problems, print_text};
+use crate::print::{print_data, print_problems, print_text};
 use crate::terminal::{FAINT, STRONG, inert, style};
 use crate::timeline::Timeline;
 
@@ -170,9 +170,10 @@ pub fn finish(
     let actions = decisions(sides);
     let [before, after] = sides.map(totals);
     match output {
-        Output::Json => {
+        Output::Json | Output::Yaml => {
             let totals = serde_json::json!({"baseline": before, "candidate": after});
-            print_json(
+            print_data(
+                output,
                 &serde_json::json!({"now": now, "verdicts": verdicts, "ledger": actions, "totals": totals, "errors": problems}),
             )?;
         }

@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 use unwedge_guard::LedgerLine;
 use unwedge_input::Diagnostic;
 
+use crate::coverage::Coverage;
 use crate::json::finding;
 use crate::plans::PlanView;
 use crate::report::Report;
@@ -37,6 +38,8 @@ struct Summary<'a> {
     ignored: &'a BTreeMap<String, usize>,
     policies: &'a [Arc<str>],
     unjudged: BTreeMap<String, usize>,
+    #[serde(flatten)]
+    coverage: &'a Coverage,
 }
 
 fn findings<S: Serializer>(report: &Report<'_>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -58,6 +61,7 @@ pub fn document<'a>(report: &'a Report<'a>) -> Document<'a> {
         ignored: &report.ignored,
         policies: &report.policies,
         unjudged: report.unjudged(),
+        coverage: &report.coverage,
     };
     let timeline = report.timeline.as_ref();
     Document {

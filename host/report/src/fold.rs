@@ -93,7 +93,9 @@ impl<'a> OpenFindings<'a> {
     }
 
     fn weight(&self, at: usize) -> impl Ord + use<> {
-        (self.finding(at).verdict, self.finding(at).role, Reverse(at))
+        // Of two that give one cause, the one that also tells who waits says more.
+        let finding = self.finding(at);
+        (finding.verdict, finding.role, finding.evidence.iter().any(|(name, _)| name == "scheduler says"), Reverse(at))
     }
 
     /// Another finding about the same subject that says why, or says the same cause with more weight.

@@ -1,6 +1,7 @@
 //! Renders findings, plans and explanations as text, Markdown or JSON.
 
 pub mod against;
+mod coverage;
 mod document;
 mod exit;
 pub mod explanation;
@@ -19,9 +20,10 @@ pub mod ticket;
 mod time_origin;
 mod timeline;
 
+pub use coverage::{Coverage, SourceRead};
 pub use exit::Exit;
 pub use format::Output;
-pub use print::{fail, print_json, print_problems, print_text};
+pub use print::{fail, print_data, print_problems, print_text};
 pub use report::{Report, describe_unjudged, plural, unjudged};
 pub use time_origin::TimeOrigin;
 pub use timeline::Timeline;
@@ -31,10 +33,11 @@ impl Report<'_> {
     pub fn finish(&self, output: Output) -> anyhow::Result<Exit> {
         let printed = match output {
             Output::Text => print_text(|out| text::write(self, out, terminal::width())),
-            Output::Json => print_json(&document::document(self)),
+            Output::Json | Output::Yaml => print_data(output, &document::document(self)),
         };
         print_problems(&self.problems);
         let verdicts = self.judgements.iter().map(|judgement| judgement.finding.verdict);
-        printed.map(|()| if self.problems.is_empty() { Exit::of(verdicts) } else { Exit::Failed })
+        let unseen = self.coverage.may_hide_findings.then_some(unwedge_model::Verdict::Unknown);
+        printed.map(|()| if self.problems.is_empty() { Exit::of(verdicts.chain(unseen)) } else { Exit::Failed })
     }
 }

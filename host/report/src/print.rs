@@ -6,6 +6,7 @@ use anyhow::Context;
 use unwedge_input::Diagnostic;
 
 use crate::exit::Exit;
+use crate::format::Output;
 use crate::terminal::{ALARM, InertJson, inert};
 
 /// More would hide the findings. The JSON output has them all.
@@ -24,9 +25,14 @@ pub fn print_text(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyho
     print(anstream::stdout().lock(), |out| write(out))
 }
 
-pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+/// Prints a result for a program: as YAML if that was asked for, and else as JSON.
+pub fn print_data(output: Output, value: &impl serde::Serialize) -> anyhow::Result<()> {
     // The buffer passes on whole writes, so no character is cut in two.
     print(InertJson(io::stdout().lock()), |out| {
+        if output == Output::Yaml {
+            let yaml = serde_saphyr::to_string(&serde_json::to_value(value)?).map_err(io::Error::other)?;
+            return out.write_all(yaml.as_bytes());
+        }
         serde_json::to_writer_pretty(&mut *out, value)?;
         writeln!(out)
     })

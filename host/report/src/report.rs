@@ -8,6 +8,7 @@ use unwedge_engine::Judgement;
 use unwedge_input::Diagnostic;
 use unwedge_model::{Kind, SubjectGraph, SubjectIndex};
 
+use crate::coverage::Coverage;
 use crate::time_origin::TimeOrigin;
 use crate::timeline::Timeline;
 
@@ -24,12 +25,18 @@ pub struct Report<'a> {
     pub objects: usize,
     pub ignored: BTreeMap<String, usize>,
     pub problems: Vec<Diagnostic>,
+    pub coverage: Coverage,
+    /// Set where someone has asked about one subject. Its findings are then all that is shown, `ok` ones too.
+    pub is_an_answer: bool,
     /// Only a replay has one.
     pub timeline: Option<Timeline>,
 }
 
 impl Report<'_> {
     pub fn unjudged(&self) -> BTreeMap<String, usize> {
+        if self.is_an_answer {
+            return BTreeMap::new();
+        }
         let judged: HashSet<_> = self.judgements.iter().map(|judgement| judgement.index).collect();
         unjudged(self.graph, |index| judged.contains(&index))
     }
@@ -49,7 +56,8 @@ impl Report<'_> {
 /// How many clusters, pools and machines have no finding, by kind. Nodes and prerequisites are judged through those.
 pub fn unjudged(graph: &SubjectGraph, has_finding: impl Fn(SubjectIndex) -> bool) -> BTreeMap<String, usize> {
     let mut counts = BTreeMap::new();
-    for (index, subject) in graph.iter().filter(|(_, subject)| !matches!(subject.kind, Kind::Node | Kind::Prerequisite))
+    for (index, subject) in
+        graph.iter().filter(|(_, subject)| matches!(subject.kind, Kind::Cluster | Kind::Pool | Kind::Machine))
     {
         if !has_finding(index) {
             *counts.entry(subject.kind.name().to_owned()).or_default() += 1;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use unwedge_engine::Judgement;
-use unwedge_model::{Action, Basis, Gap, Role, Verdict};
+use unwedge_model::{Action, Basis, Kind, Role, Verdict};
 use unwedge_providers::next_hints;
 
 use crate::fold::{Group, groups, names};
@@ -29,7 +29,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write, width: Option<usize>) -> 
     if hidden > 0 {
         writeln!(page.out, "{FAINT}{hidden} more are waiting; `-o json` lists them.{FAINT:#}\n")?;
     }
-    page.summary()
+    if report.is_an_answer { page.answer(groups.is_empty()) } else { page.summary() }
 }
 
 struct Page<'a> {
@@ -48,7 +48,12 @@ impl Page<'_> {
         let place =
             [Some(&*subject.provider), subject.region.as_deref(), cluster.or(subject.attribute("display-name"))];
         let place = place.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        let title = subject.title();
+        let title = match &subject.namespace {
+            Some(namespace) if subject.kind == Kind::Workload => {
+                subject.title().replacen(' ', &format!(" {namespace}/"), 1)
+            }
+            _ => subject.title(),
+        };
         writeln!(self.out, "{colour}{verdict}{colour:#} {STRONG}{}{STRONG:#} ({})", inert(&title), inert(&place))?;
         self.prose("  ", &finding.message)?;
 
@@ -119,6 +124,29 @@ impl Page<'_> {
         writeln!(self.out, "{}", textwrap::fill(&inert(text), options))
     }
 
+    /// What an `ok` finding says, for someone who has asked about its subject.
+    fn answer(&mut self, is_all_well: bool) -> io::Result<()> {
+        let colour = style(Verdict::Ok);
+        for Judgement { index, finding, .. } in self.report.judgements.iter().filter(|_| is_all_well) {
+            let title = self.report.graph[*index].title();
+            writeln!(
+                self.out,
+                "{colour}OK{colour:#} {STRONG}{}{STRONG:#}: {}",
+                inert(&title),
+                inert(&finding.message)
+            )?;
+        }
+        self.coverage()
+    }
+
+    fn coverage(&mut self) -> io::Result<()> {
+        let coverage = &self.report.coverage;
+        for source in &coverage.sources {
+            self.prose("", &format!("Looked at {source}."))?;
+        }
+        coverage.not_checked.iter().try_for_each(|text| self.prose("", &format!("Not checked: {text}")))
+    }
+
     /// Each subject counts once, by its worst verdict.
     fn summary(&mut self) -> io::Result<()> {
         let report = self.report;
@@ -136,8 +164,13 @@ impl Page<'_> {
         let counted =
             |(verdict, count): (&Verdict, &usize)| format!("{0}{count} {1}{0:#}", style(*verdict), verdict.name());
         let open: Vec<_> = verdicts.iter().rev().map(counted).collect();
-        let fine: Vec<_> = fine.iter().map(|(kind, count)| plural(*count, kind.name())).collect();
-        if report.judgements.is_empty() {
+        let fine: Vec<_> = fine
+            .iter()
+            .map(|(kind, count)| plural(*count, if *kind == Kind::Prerequisite { "other object" } else { kind.name() }))
+            .collect();
+        if report.graph.is_empty() {
+            write!(self.out, "Nothing that was seen waits for a Node. ")?;
+        } else if report.judgements.is_empty() {
             write!(self.out, "No policy had anything to say. ")?;
         }
         if !open.is_empty() {
@@ -151,15 +184,7 @@ impl Page<'_> {
             if report.problems.is_empty() { "" } else { " There were errors, so this is not the whole picture." };
         let unjudged = describe_unjudged(&report.unjudged());
         writeln!(self.out, "Read {}{ignored}.{unjudged}{partial}", plural(report.objects, "object"))?;
-        let unseen =
-            report.graph.iter().filter(|(_, subject)| subject.gaps.iter().any(|gap| gap.fact == Gap::NODE)).count();
-        if unseen > 0 {
-            let machines = plural(unseen, "machine");
-            writeln!(
-                self.out,
-                "Not checked: whether the Nodes of {machines} are still alive. Add the Nodes to the input."
-            )?;
-        }
+        self.coverage()?;
         let mut names: Vec<_> =
             report.policies.iter().take(POLICIES_SHOWN).map(|name| inert(name).into_owned()).collect();
         if report.policies.len() > POLICIES_SHOWN {

@@ -39,6 +39,8 @@ pub(crate) struct SourceCache {
     listings: BTreeMap<ListingKey, CachedListing>,
     pub optional: BTreeSet<ListingKey>,
     pub demand: Demand,
+    /// The one namespace that is read, if not all are.
+    pub namespace: Option<String>,
     events: Vec<Event>,
     lost: Option<String>,
     heard_at: Option<Timestamp>,
@@ -125,7 +127,7 @@ impl SourceCache {
         });
         let state = if error.is_some() { Health::Partial } else { Health::Fresh };
         let cached = CachedListing {
-            listing: Listing { state, lists: old.listing.lists + 1, error, ..old.listing.clone() },
+            listing: Listing { state, lists: old.listing.lists + 1, error, forbidden: false, ..old.listing.clone() },
             objects: hashes,
             unreadable: list.problems.into_iter().map(|(name, _)| name).collect(),
             is_unserved: false,
@@ -190,6 +192,7 @@ impl SourceCache {
         let cached = self.listings.entry(listing_key.clone()).or_default();
         let was_unserved = std::mem::take(&mut cached.is_unserved);
         let listing = &mut cached.listing;
+        listing.forbidden = failure.is(403);
         let was = std::mem::replace(&mut listing.state, Health::Stale);
         if std::mem::replace(&mut listing.error, error.clone()) != error {
             tracing::warn!(target: HEALTH_LOG, source = self.name, listing = listing_key.name(), error, "the listing is stale");
@@ -220,7 +223,7 @@ impl SourceCache {
     }
 
     pub fn mapping(&self, listing_key: &ListingKey) -> Option<&Mapping> {
-        self.redactor.mappings.iter().find(|mapping| mapping.type_name() == listing_key.of)
+        self.redactor.mappings.iter().find(|mapping| mapping.lists(listing_key.of))
     }
 
     pub fn lost(&mut self, failure: &Failure) {
@@ -263,6 +266,7 @@ impl SourceCache {
             name: self.name.clone(),
             kind: kind.into(),
             state,
+            namespace: self.namespace.clone(),
             heard_at: self.heard_at,
             error: self.lost.clone(),
             listings,

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use unwedge_input::{Invalid, OrDefault};
 use unwedge_providers::{Listed, Mappings};
 
+use crate::kubernetes::Namespaces;
 use crate::registry::{Kind, SourceFields};
 use crate::source::Settings;
 use crate::{folder, kubernetes};
@@ -58,9 +59,9 @@ impl SourceConfig {
         source
     }
 
-    /// The source that `--kubeconfig` stands for.
-    pub fn kubeconfig(path: PathBuf, context: Option<String>) -> Self {
-        Self::new("kubernetes", Kind::Kubernetes(Box::new(kubernetes::Config { kubeconfig: Some(path), context })))
+    /// The source that one context of a kubeconfig stands for.
+    pub fn cluster(name: &str, kubeconfigs: Vec<PathBuf>, context: Option<String>, namespaces: Namespaces) -> Self {
+        Self::new(name, Kind::Kubernetes(Box::new(kubernetes::Config { kubeconfigs, context, namespaces })))
     }
 
     /// The source that `--files` stands for.

@@ -33,6 +33,9 @@ pub struct Listing {
     /// Whether it only adds detail to findings, so that its source is whole without it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub optional: bool,
+    /// Whether the server refuses it for lack of a right.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub forbidden: bool,
     /// The name of the Mapping that it is for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mapping: Option<String>,
@@ -46,6 +49,9 @@ pub struct Status {
     pub name: String,
     pub kind: String,
     pub state: Health,
+    /// The one namespace that it reads, if it does not read all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
     /// When it last answered.
     #[schemars(with = "Option<unwedge_model::DateTime>")]
     pub heard_at: Option<Timestamp>,

@@ -1,6 +1,6 @@
 //! Tells what can never be had from what cannot be had now, and says what would change it.
 
-use diagnosis::{Diagnosis, lapses};
+use diagnosis::{Diagnosis, is_spare, lapses};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use unwedge_sdk::{
@@ -96,7 +96,7 @@ impl Policy for Capacity {
         let is_capped =
             matches!(counts, Counts { desired: Some(desired), granted: Some(granted), .. } if granted < desired);
         // A pool that grows on demand shows no shortfall for a machine that it cannot even ask for.
-        let wants_more = is_short || is_capped || subject.attribute("autoscaled").is_some();
+        let wants_more = is_short || is_capped || (subject.attribute("autoscaled").is_some() && !is_spare(subject));
         if !wants_more || subject.holds().iter().any(|hold| matches!(hold, Hold::Paused | Hold::Deleting)) {
             return None;
         }

@@ -55,7 +55,7 @@ pub fn title(subject: &Subject) -> String {
         let (first, rest) = subject.kind().name().split_at(1);
         first.to_uppercase() + rest
     });
-    if matches!(&*kind, "Pod" | "PodDisruptionBudget")
+    if (matches!(&*kind, "Pod" | "PodDisruptionBudget") || subject.kind() == Kind::Workload)
         && let Some(namespace) = subject.namespace()
     {
         return format!("{kind} {namespace}/{}", subject.name());
@@ -71,6 +71,12 @@ pub fn lapses(fault: &Fault) -> Option<Time> {
 /// Whether every machine reports this for a moment as it starts.
 pub fn is_routine(fault: &Fault) -> bool {
     !fault.is_error() || (fault.class == "node-not-ready" && !fault.is_certain())
+}
+
+/// Whether it is an autoscaler's group that lacks nothing and that no Pod waits for. If it has failed to grow, another
+/// group has taken the Pods.
+pub fn is_spare(pool: &Subject) -> bool {
+    pool.attribute("pods-listed").is_some() && pool.shortfall().is_none() && pool.children(Kind::Workload).is_empty()
 }
 
 /// Whether it says why, and not only where things have stopped.
@@ -99,6 +105,11 @@ fn gist(text: &str, name: &str) -> String {
 }
 
 impl Diagnosis {
+    /// A cause that no fault words. Findings with the same `key` are shown as one.
+    pub fn new(key: &str, note: &str, text: String, first_move: &str) -> Self {
+        Self { text, first_move: first_move.into(), key: key.into(), note: note.into() }
+    }
+
     /// Words what a walk from `start` has found.
     pub fn of(start: &Subject, cause: &Cause) -> Self {
         let end = cause.path.last().unwrap_or(start);

@@ -21,6 +21,11 @@ pub fn outside(start: &Subject, cause: &Cause) -> Diagnosis {
         (_, Some("bootstrap-config")) => {
             ("The bootstrap data has not been made", format!("Read the log of the controller of {who}."))
         }
+        ("cluster-autoscaler", _) if lacks(registered) => (
+            "The autoscaler has asked for more Nodes, but they have not joined",
+            "See in the cloud's console whether the group has launched them. If it has, read the boot log of one."
+                .into(),
+        ),
         ("otc-cce" | "rancher", _) => ("", "Read its operation records and events in the provider's console.".into()),
         _ if lacks(launched) && machine.is_none() => {
             ("No machine has been made", format!("Read the log of the controller of {who}."))

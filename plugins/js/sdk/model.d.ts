@@ -1,6 +1,6 @@
 // The values that a subject's facts come in. `undefined` is unknown, which is never zero.
 
-export type Kind = "cluster" | "pool" | "machine" | "node" | "prerequisite";
+export type Kind = "cluster" | "pool" | "machine" | "node" | "prerequisite" | "workload";
 
 export type Verdict = "ok" | "waiting" | "unknown" | "warn" | "wedged" | "reject";
 

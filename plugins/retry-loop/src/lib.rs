@@ -1,6 +1,6 @@
 //! Finds provisioning that fails again and again, so that no object ever grows old.
 
-use diagnosis::{Diagnosis, explains, is_routine, title};
+use diagnosis::{Diagnosis, explains, is_routine, is_spare, title};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use unwedge_sdk::{
@@ -50,6 +50,9 @@ impl Policy for RetryLoop {
             .iter()
             .find(|fault| fault.current && ["duplicate-name", "launches-failing"].contains(&&*fault.class));
         if (attempts.len() < self.attempts && told.is_none()) || subject.holds().iter().any(is_stopped) {
+            return None;
+        }
+        if is_spare(subject) {
             return None;
         }
         let is_trying = subject.shortfall().is_some();

@@ -16,6 +16,8 @@ pub enum Kind {
     Node,
     /// An object that another subject needs or waits for, such as a template, a Secret or a Pod.
     Prerequisite,
+    /// The Pods of one Deployment, Job or other owner that have no Node.
+    Workload,
     /// A kind that is newer than this SDK.
     Other,
 }
@@ -29,6 +31,7 @@ impl Kind {
             Self::Machine => "machine",
             Self::Node => "node",
             Self::Prerequisite => "prerequisite",
+            Self::Workload => "workload",
             Self::Other => "other",
         }
     }
@@ -302,7 +305,7 @@ impl Subject {
     /// What sort of thing it is.
     pub fn kind(&self) -> Kind {
         let name = self.0.kind();
-        let known = [Kind::Cluster, Kind::Pool, Kind::Machine, Kind::Node, Kind::Prerequisite];
+        let known = [Kind::Cluster, Kind::Pool, Kind::Machine, Kind::Node, Kind::Prerequisite, Kind::Workload];
         known.into_iter().find(|kind| kind.name() == name).unwrap_or(Kind::Other)
     }
 

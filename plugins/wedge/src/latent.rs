@@ -1,6 +1,6 @@
 //! Errors of a subject that lacks nothing yet.
 
-use diagnosis::{Diagnosis, is_routine, lapses};
+use diagnosis::{Diagnosis, is_routine, is_spare, lapses};
 use unwedge_sdk::{Finding, Moment, Subject, Time, Trouble, Verdict};
 
 use crate::remedy::NOT_NOW;
@@ -23,6 +23,9 @@ impl Wedge {
         };
         if !matters || lapses.is_some_and(|at| now >= at) {
             return ok;
+        }
+        if is_spare(subject) {
+            return ok.evidence("last error", cause.fault().map(|fault| fault.summary.clone()).unwrap_or_default());
         }
         let since = began(subject, &cause);
         let diagnosis = Diagnosis::of(subject, &cause);

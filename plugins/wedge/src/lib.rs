@@ -14,7 +14,7 @@ unwedge_sdk::export!(Wedge);
 
 impl Policy for Wedge {
     const ABOUT: About = About::new("Finds pools, machines and clusters that have stopped making progress")
-        .kinds(&[Kind::Cluster, Kind::Pool, Kind::Machine])
+        .kinds(&[Kind::Cluster, Kind::Pool, Kind::Machine, Kind::Node, Kind::Prerequisite])
         .verbs(&["notify", "suggest", "replace", "recycle"]);
 
     fn validate(&self) -> Result<(), Refusal> {
@@ -23,6 +23,12 @@ impl Policy for Wedge {
 
     fn evaluate(&self, subject: &Subject, now: Time) -> Option<Finding> {
         let kind = subject.kind();
+        // Any other Node or prerequisite is judged through what it belongs to.
+        if (kind == Kind::Node && subject.attribute("plain").is_none())
+            || (kind == Kind::Prerequisite && subject.attribute("standalone").is_none())
+        {
+            return None;
+        }
         let counts = subject.counts();
         let holds = subject.holds();
         if kind == Kind::Pool && counts.desired == Some(0) {
@@ -31,6 +37,9 @@ impl Policy for Wedge {
         }
         if holds.contains(&Hold::Deleting) {
             return Some(Finding::waiting("deleting", "It is being deleted, so no node is expected."));
+        }
+        if let Some(finding) = left_to_a_person(subject, kind) {
+            return Some(finding);
         }
         // The machines of a paused pool are worth a mention only while they lack a node.
         if holds.contains(&Hold::Paused) && (kind != Kind::Machine || counts.ready == Some(0)) {
@@ -112,6 +121,21 @@ impl Wedge {
         let diagnosis = Diagnosis::of(&member, &cause);
         cause.path.insert(0, member);
         Some(diagnosis.attach(finding, cause))
+    }
+}
+
+/// The finding of a subject of which nothing is expected until a person does something.
+fn left_to_a_person(subject: &Subject, kind: Kind) -> Option<Finding> {
+    match kind {
+        Kind::Node if subject.attribute("resting")? == "cordoned" => {
+            Some(Finding::ok("cordoned", "It is cordoned, so nothing is expected of it."))
+        }
+        Kind::Node => Some(Finding::ok("leaving", "It is being scaled down, or was switched off on purpose.")),
+        Kind::Cluster => {
+            let message = "It has no machine pools, and waits for a person to register its first host.";
+            subject.attribute("awaits").map(|_| Finding::waiting("awaits-hosts", message))
+        }
+        _ => None,
     }
 }
 

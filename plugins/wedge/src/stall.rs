@@ -25,6 +25,7 @@ const LAUNCHED: Stage = Stage { name: "launched", code: "not-launched" };
 const REGISTERED: Stage = Stage { name: "registered", code: "not-registered" };
 const READY: Stage = Stage { name: "ready", code: "not-ready" };
 const TOPOLOGY: Stage = Stage { name: "topology", code: "topology-not-applied" };
+const PLAN: Stage = Stage { name: "plan", code: "plan-not-applied" };
 const CONTROL_PLANE: Stage = Stage { name: "control-plane", code: "control-plane-unfinished" };
 
 /// When a cause began. A controller may date each new try afresh, so the earliest fault of its kind counts.
@@ -131,7 +132,7 @@ impl Wedge {
         };
         let owed = counts.owed().unwrap_or(1).max(1);
         let lacks = if kind == Kind::Cluster { subject.attribute("lacks") } else { None };
-        let named = [TOPOLOGY, CONTROL_PLANE].into_iter().find(|stage| lacks.as_deref() == Some(stage.name));
+        let named = [TOPOLOGY, PLAN, CONTROL_PLANE].into_iter().find(|stage| lacks.as_deref() == Some(stage.name));
         let (stage, reached) = named.map_or_else(|| stage(counts, owed), |stage| (stage, None));
         let reached = reached.filter(|_| kind == Kind::Pool);
         let mut standing = standing(subject, verdict, &stage, region.as_deref(), reached, owed) + &words;
@@ -231,6 +232,9 @@ fn standing(
     reached: Option<u32>,
     owed: u32,
 ) -> String {
+    if *stage == PLAN {
+        return "Rancher has not brought all its machines to their plan".into();
+    }
     if *stage == TOPOLOGY {
         return "Changes to its topology do not reach its pools".into();
     }

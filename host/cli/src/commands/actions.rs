@@ -3,7 +3,7 @@
 use unwedge_daemon::Config;
 use unwedge_report::plans::{self, Overview, PlanView};
 use unwedge_report::terminal::inert;
-use unwedge_report::{Exit, Output, print_json, print_text};
+use unwedge_report::{Exit, Output, print_data, print_text};
 
 use crate::client::Client;
 use crate::flags::{Format, Server};
@@ -34,7 +34,7 @@ pub async fn run(args: &Actions, config: &Config) -> anyhow::Result<Exit> {
         },
     };
     match (args.format.output, &args.plan) {
-        (Output::Json, _) => print_json(&answer)?,
+        (Output::Json | Output::Yaml, _) => print_data(args.format.output, &answer)?,
         (Output::Text, None) => {
             let overview: Overview = serde_json::from_value(answer)?;
             print_text(|out| overview.write(out))?;

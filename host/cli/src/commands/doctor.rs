@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use unwedge_daemon::Config;
 use unwedge_model::Verdict;
 use unwedge_report::terminal::{STRONG, inert, style};
-use unwedge_report::{Exit, Output, print_json, print_text};
+use unwedge_report::{Exit, Output, print_data, print_text};
 use unwedge_sources::{Health, Status, look};
 
-use crate::flags::{Cluster, Format};
+use crate::clusters::Clusters;
+use crate::flags::Format;
 
 #[derive(clap::Args)]
 pub struct Doctor {
@@ -18,14 +19,14 @@ pub struct Doctor {
     pub policies: Vec<PathBuf>,
 
     #[command(flatten)]
-    pub cluster: Cluster,
+    pub format: Format,
 
     #[command(flatten)]
-    pub format: Format,
+    pub clusters: Clusters,
 }
 
 pub async fn run(doctor: &Doctor, config: &Config) -> anyhow::Result<Exit> {
-    let mut sources = config.sources_and(doctor.cluster.source())?;
+    let mut sources = doctor.clusters.sources_with(config)?;
     if !doctor.policies.is_empty() {
         let mut loader = crate::loading::loader(config)?;
         let (manifests, problems) = tokio::task::block_in_place(|| loader.load(&doctor.policies));
@@ -36,7 +37,7 @@ pub async fn run(doctor: &Doctor, config: &Config) -> anyhow::Result<Exit> {
     }
     let (_, sources) = look(&sources, true).await;
     match doctor.format.output {
-        Output::Json => print_json(&serde_json::json!({ "sources": sources }))?,
+        Output::Json | Output::Yaml => print_data(doctor.format.output, &serde_json::json!({ "sources": sources }))?,
         Output::Text => print_text(|out| sources.iter().try_for_each(|source| describe(source, true, out)))?,
     }
     let is_well = |source: &Status| {
@@ -68,9 +69,6 @@ pub fn describe(source: &Status, in_full: bool, out: &mut dyn Write) -> io::Resu
     for listing in source.listings.iter().filter(|listing| in_full || listing.error.is_some()) {
         let found = if listing.error.is_some() { why(&listing.error) } else { format!(": {}", listing.objects) };
         writeln!(out, "  {} {}{found}", mark(listing.state), inert(&listing.name))?;
-    }
-    if in_full && source.state == Health::Fresh && source.listings.iter().all(|listing| listing.name == "Node") {
-        writeln!(out, "  It has none of the kinds that unwedge judges. They are picked up when they arrive.")?;
     }
     Ok(())
 }

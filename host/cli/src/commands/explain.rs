@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::bail;
 use unwedge_daemon::Config;
 use unwedge_model::SubjectGraph;
-use unwedge_report::{Exit, Output, explanation, print_json, print_problems, print_text};
+use unwedge_report::{Exit, Output, explanation, print_data, print_problems, print_text};
 
 use crate::client::Client;
 use crate::dating::time_of;
@@ -21,16 +21,16 @@ pub struct Explain {
     pub subject: String,
 
     #[command(flatten)]
-    pub check: Check,
+    pub server: Server,
 
     #[command(flatten)]
-    pub server: Server,
+    pub check: Check,
 }
 
 pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
     let check = &args.check;
     let mut problems = Vec::new();
-    let explained = if check.paths.is_empty() && !check.cluster.is_named() {
+    let explained = if check.paths.is_empty() && !check.clusters.are_named() {
         if !check.policies.paths.is_empty() || check.policies.no_builtins || check.now.is_some() {
             bail!(
                 "a daemon explains with its own policies and clock. Fix: name files too, or leave out --policies and --now"
@@ -40,7 +40,7 @@ pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
     } else {
         let (manifests, unloaded) = crate::loading::loader_for(&config, &check.policies)?.load(&check.policies.paths);
         let rules = config.rules.clone();
-        let reading = snapshot::read(check, snapshot::texts(check), config, &manifests)?;
+        let reading = snapshot::read(check, snapshot::texts(check), config, &manifests)?.reading;
         problems = [unloaded, reading.problems].concat();
         print_problems(&problems);
         let graph = Arc::new(SubjectGraph::new(reading.subjects.clone()));
@@ -50,7 +50,7 @@ pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
         serde_json::to_value(explanation::Explanation::of(&engine, &graph, index, now).run())?
     };
     match check.format.output {
-        Output::Json => print_json(&explained)?,
+        Output::Json | Output::Yaml => print_data(check.format.output, &explained)?,
         Output::Text => print_text(|out| explanation::write(&explained, out))?,
     }
     Ok(if problems.is_empty() { Exit::Clean } else { Exit::Failed })

@@ -3,7 +3,7 @@
 use serde_json::json;
 use unwedge_daemon::Config;
 use unwedge_report::terminal::{FAINT, STRONG, inert};
-use unwedge_report::{Exit, Output, print_json, print_text};
+use unwedge_report::{Exit, Output, print_data, print_text};
 
 use crate::flags::Format;
 
@@ -29,7 +29,7 @@ pub fn run(args: &Inspect, config: &Config) -> anyhow::Result<Exit> {
         "reference": origin.as_ref().map(|origin| &origin.reference), "signer": origin.as_ref().map(|origin| &origin.signer),
     });
     match args.format.output {
-        Output::Json => print_json(&all)?,
+        Output::Json | Output::Yaml => print_data(args.format.output, &all)?,
         Output::Text => print_text(|out| {
             let facts = [("size", size(plugin.size)), ("digest", plugin.digest().into())];
             unwedge_report::plugin::write(

@@ -8,7 +8,7 @@ use unwedge_registry::{Reference, version_of};
 use unwedge_report::facts::line;
 use unwedge_report::plugin::signed;
 use unwedge_report::terminal::{ALARM, FAINT, STRONG, inert};
-use unwedge_report::{Exit, Output, print_json, print_problems, print_text};
+use unwedge_report::{Exit, Output, print_data, print_problems, print_text};
 
 use crate::flags::Format;
 use crate::market::indexes::IndexCache;
@@ -65,7 +65,7 @@ pub fn run(args: &List, config: &Config) -> anyhow::Result<Exit> {
         }));
     }
     match args.format.output {
-        Output::Json => print_json(&json!({"policies": rows, "errors": problems}))?,
+        Output::Json | Output::Yaml => print_data(args.format.output, &json!({"policies": rows, "errors": problems}))?,
         Output::Text if rows.is_empty() => {
             print_text(|out| writeln!(out, "There are no policies yet. `unwedge search` finds some."))?
         }

@@ -33,6 +33,7 @@ pub mod unsilence;
 pub mod update;
 pub mod validate;
 pub mod wait;
+pub mod why;
 
 use clap::Subcommand;
 
@@ -43,11 +44,14 @@ use crate::snapshot::Check;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Play three incidents in a simulated world, and serve the page. It needs no cluster
+    /// Play four incidents in a simulated world, and serve the page. It needs no cluster
     Demo(demo::Demo),
-    /// Judge a snapshot of provider objects, from files or from one live look
-    #[command(after_help = VERDICT_STATUS)]
+    /// Say what is stuck and why, in a cluster or in saved objects
+    #[command(after_help = format!("{}\n\n{VERDICT_STATUS}", check::EXAMPLES))]
     Check(Check),
+    /// Say why one Pod or workload has no Node, or one Node or pool is not ready
+    #[command(after_help = format!("{}\n\n{VERDICT_STATUS}", why::EXAMPLES))]
+    Why(why::Why),
     /// Watch sources, remember, serve the findings, and act where allowed
     Run(run::Run),
     /// Judge a recording on a virtual clock
@@ -113,4 +117,6 @@ pub enum Command {
     Schema(schema::Schema),
     /// Print completions for a shell
     Completions(completions::Completions),
+    /// Print the version
+    Version,
 }

@@ -7,7 +7,7 @@ use unwedge_daemon::Config;
 use unwedge_input::write_whole;
 use unwedge_registry::{Reference, RegistryClient};
 use unwedge_report::terminal::inert;
-use unwedge_report::{Exit, Output, print_json, print_text};
+use unwedge_report::{Exit, Output, print_data, print_text};
 
 use crate::flags::Format;
 use crate::market::fetch::{Keys, open_with};
@@ -55,7 +55,8 @@ pub fn run(args: &Pull, config: &Config) -> anyhow::Result<Exit> {
         RegistryClient::export(&verified, folder)?;
     }
     match args.format.output {
-        Output::Json => print_json(
+        Output::Json | Output::Yaml => print_data(
+            args.format.output,
             &json!({"reference": verified.reference, "digest": verified.digest(), "signer": verified.signer}),
         ),
         Output::Text => print_text(|out| {

@@ -9,7 +9,7 @@ use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::Bundle;
 use unwedge_registry::{Component, Reference, SigningKey};
 use unwedge_report::plugin::about;
-use unwedge_report::{Exit, Output, print_json, print_text};
+use unwedge_report::{Exit, Output, print_data, print_text};
 
 use crate::authoring::project::PLUGIN;
 use crate::flags::Format;
@@ -67,7 +67,9 @@ pub fn run(args: &Push, config: &Config) -> anyhow::Result<Exit> {
     let name = args.key.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
     let signer = key.map(|key| key.public().signer(&name));
     match (args.format.output, signer.as_ref().map(|signer| &signer.fingerprint)) {
-        (Output::Json, _) => print_json(&json!({"reference": pushed, "digest": pushed.digest(), "signer": signer})),
+        (Output::Json | Output::Yaml, _) => {
+            print_data(args.format.output, &json!({"reference": pushed, "digest": pushed.digest(), "signer": signer}))
+        }
         (_, Some(key)) => print_text(|out| writeln!(out, "Pushed {pushed}\nIt is signed with the key {key}.")),
         _ => print_text(|out| {
             writeln!(

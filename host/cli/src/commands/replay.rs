@@ -10,7 +10,7 @@ use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::Manifests;
 use unwedge_providers::{Event, Normalizer};
 use unwedge_report::progress::Progress;
-use unwedge_report::{Exit, Output, Report, TimeOrigin, Timeline, against};
+use unwedge_report::{Coverage, Exit, Output, Report, TimeOrigin, Timeline, against};
 
 use crate::flags::{Format, Policies, time};
 use crate::snapshot;
@@ -60,8 +60,21 @@ pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
     let timeline = Some(timeline);
     let policies = pipeline.engine.policies().names();
     let origin = TimeOrigin::Recording;
-    Report { graph, judgements, policies, now: end, origin, objects: *objects, ignored, problems, timeline }
-        .finish(replay.format.output)
+    let coverage = Coverage::default().with_gaps_of(graph);
+    Report {
+        graph,
+        judgements,
+        policies,
+        now: end,
+        origin,
+        objects: *objects,
+        ignored,
+        problems,
+        coverage,
+        is_an_answer: false,
+        timeline,
+    }
+    .finish(replay.format.output)
 }
 
 /// Shows what the candidate's policies would change.

@@ -9,7 +9,8 @@ use unwedge_providers::Listed;
 use unwedge_report::Exit;
 use unwedge_sources::SourceConfig;
 
-use crate::flags::{Cluster, Policies, state_folder};
+use crate::clusters::Clusters;
+use crate::flags::{Policies, state_folder};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -20,9 +21,6 @@ pub struct Run {
     /// That folder holds every object of this kind
     #[arg(long, value_name = "KIND[@CLUSTER]", value_delimiter = ',', requires = "files")]
     pub listed: Vec<Listed>,
-
-    #[command(flatten)]
-    pub cluster: Cluster,
 
     #[command(flatten)]
     pub policies: Policies,
@@ -42,6 +40,9 @@ pub struct Run {
     /// Append all that the sources say to this recording
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub clusters: Clusters,
 }
 
 fn ordinal(text: &str) -> Result<u32, std::num::ParseIntError> {
@@ -50,9 +51,11 @@ fn ordinal(text: &str) -> Result<u32, std::num::ParseIntError> {
 
 pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> anyhow::Result<Exit> {
     let folder = args.files.map(|path| SourceConfig::folder(path, args.listed));
+    // A config can grant actions, so with one the daemon takes no cluster that was not named.
+    let clusters = args.clusters.sources(folder.is_none() && config_path.is_none())?;
     let options = Options {
         config: config_path,
-        sources: folder.into_iter().chain(args.cluster.source()).collect(),
+        sources: folder.into_iter().chain(clusters).collect(),
         policies: args.policies.paths,
         has_builtins: !args.policies.no_builtins,
         state: state_folder(args.state.as_ref()).context("there is no home folder. Fix: name a folder with --state")?,

@@ -1,7 +1,7 @@
 //! `unwedge schema`: prints a JSON Schema or a CRD.
 
 use unwedge_daemon::Config;
-use unwedge_report::{Exit, print_json};
+use unwedge_report::{Exit, Output, print_data};
 
 use crate::authoring::schema::{Document, crd, json_schema};
 
@@ -22,7 +22,7 @@ pub struct Schema {
 
 pub fn run(args: &Schema, config: &Config) -> anyhow::Result<Exit> {
     if args.crd {
-        return print_json(&crd(args.kind)?).map(|()| Exit::Clean);
+        return print_data(Output::Json, &crd(args.kind)?).map(|()| Exit::Clean);
     }
     anyhow::ensure!(
         args.plugin.is_none() || args.kind == Document::Policy,
@@ -34,5 +34,6 @@ pub fn run(args: &Schema, config: &Config) -> anyhow::Result<Exit> {
         .map(|name| crate::loading::load_plugin(name, &mut crate::loading::loader(config)?))
         .transpose()?
         .map(|(plugin, _)| plugin);
-    print_json(&json_schema(args.kind, plugin.as_ref().map(|plugin| plugin.description()))).map(|()| Exit::Clean)
+    print_data(Output::Json, &json_schema(args.kind, plugin.as_ref().map(|plugin| plugin.description())))
+        .map(|()| Exit::Clean)
 }

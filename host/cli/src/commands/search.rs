@@ -5,7 +5,7 @@ use unwedge_daemon::Config;
 use unwedge_registry::Release;
 use unwedge_report::plugin::{sees, verbs};
 use unwedge_report::terminal::{FAINT, STRONG, inert};
-use unwedge_report::{Exit, Output, print_json, print_problems, print_text};
+use unwedge_report::{Exit, Output, print_data, print_problems, print_text};
 
 use crate::flags::Format;
 use crate::market::indexes::{IndexedListing, Indexes};
@@ -40,9 +40,12 @@ pub fn run(args: &Search, config: &Config) -> anyhow::Result<Exit> {
     }
     found.sort_by_key(|policy| !has_all(policy.name.clone()));
     match args.format.output {
-        Output::Json => {
+        Output::Json | Output::Yaml => {
             let entry = |Found { name, best, versions }: &Found<'_>| json!({"name": name, "version": best.about.version, "versions": versions});
-            print_json(&json!({"policies": Vec::from_iter(found.iter().map(entry)), "errors": indexes.problems}))?;
+            print_data(
+                args.format.output,
+                &json!({"policies": Vec::from_iter(found.iter().map(entry)), "errors": indexes.problems}),
+            )?;
         }
         Output::Text => print_text(|out| {
             for Found { name, best: Release { about, plugin, signer }, .. } in &found {

@@ -11,7 +11,7 @@ use unwedge_model::Verdict;
 use unwedge_report::facts::line;
 use unwedge_report::plugin::signed;
 use unwedge_report::terminal::{ALARM, STRONG, ago, inert, style};
-use unwedge_report::{Exit, Output, describe_unjudged, plans, plural, print_json, print_text};
+use unwedge_report::{Exit, Output, describe_unjudged, plans, plural, print_data, print_text};
 use unwedge_sources::Health;
 
 use crate::client::Client;
@@ -54,7 +54,7 @@ pub async fn run(args: &Status, config: &Config) -> anyhow::Result<Exit> {
     let errors: Vec<Diagnostic> = serde_json::from_value(all["errors"].clone())?;
     all["findings"] = findings.iter().map(|(_, finding)| finding.clone()).collect();
     match args.format.output {
-        Output::Json => print_json(&all)?,
+        Output::Json | Output::Yaml => print_data(args.format.output, &all)?,
         Output::Text => print_text(|out| {
             if all["ready"] != true {
                 writeln!(

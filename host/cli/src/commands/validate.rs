@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use unwedge_daemon::Config;
 use unwedge_input::{Diagnostic, InputText, documents, files_but};
 use unwedge_loader::{Bundle, is_foreign};
-use unwedge_report::{Exit, Output, print_json, print_problems, print_text};
+use unwedge_report::{Exit, Output, print_data, print_problems, print_text};
 
 use crate::commands::test;
 use crate::flags::Format;
@@ -81,9 +81,10 @@ pub fn run(args: &Validate, has_config: bool, config: &Config) -> anyhow::Result
         ("configs", configs),
     ];
     match args.format.output {
-        Output::Json => {
-            print_json(&serde_json::json!({"read": std::collections::BTreeMap::from(counts), "errors": problems}))?
-        }
+        Output::Json | Output::Yaml => print_data(
+            args.format.output,
+            &serde_json::json!({"read": std::collections::BTreeMap::from(counts), "errors": problems}),
+        )?,
         Output::Text if !problems.is_empty() => {}
         Output::Text => {
             let read: Vec<_> =

@@ -15,7 +15,7 @@ fn recording(steps: &[Step]) -> String {
     steps.iter().map(line).collect()
 }
 
-fn replay(until: i64, steps: &[Step]) -> Outcome {
+pub fn replay(until: i64, steps: &[Step]) -> Outcome {
     Check::command(["replay", "r.jsonl", "--until", &ago(-until)]).file("r.jsonl", recording(steps)).json()
 }
 
@@ -27,7 +27,7 @@ impl Outcome {
 
     /// Asserts each change of verdict, as in `0 waiting, 25 warn`, and gives the last.
     #[track_caller]
-    fn goes(&self, policy: &str, name: &str, wanted: &str) -> Value {
+    pub fn goes(&self, policy: &str, name: &str, wanted: &str) -> Value {
         let changes = self.changes(policy, name);
         let time = |text: &str| text.parse::<jiff::Timestamp>().unwrap();
         let step = |it: &Value| {

@@ -13,6 +13,7 @@ mod controller_shapes;
 mod daemon;
 mod dating;
 mod disk_type;
+mod everyday;
 mod fault_timelines;
 mod history;
 mod hot_reload;

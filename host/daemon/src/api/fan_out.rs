@@ -119,6 +119,7 @@ fn sources(shards: &Shards, mut all: SourceList, replies: Vec<ShardReply>) -> So
         match reply.parse() {
             Ok(SourceList { sources }) => all.sources.extend(sources),
             Err(error) => all.sources.extend(sources_of(shards, shard).into_iter().map(|name| Status {
+                namespace: None,
                 name,
                 kind: "unknown".into(),
                 state: Health::Stale,

@@ -103,7 +103,7 @@ impl Config {
             sources.push(source);
         }
         if sources.is_empty() {
-            let fix = "name files or a --kubeconfig, or list `sources` in a --config";
+            let fix = "name files or a --context, set KUBECONFIG, or list `sources` in a --config";
             return Err(Diagnostic::new("sources", "there are none", fix));
         }
         Ok(sources)
@@ -241,6 +241,14 @@ impl TryFrom<String> for ListenAddress {
 pub struct ProvidersConfig {
     rackspace_spot: SpotFields,
     kubermatic: KubermaticFields,
+    kubernetes: KubernetesFields,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+struct KubernetesFields {
+    /// The keys of further taints that a Node has only while it starts. They may hold `*`.
+    startup_taints: OneOrMany<String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -261,6 +269,7 @@ impl ProvidersConfig {
         Options {
             spot_pool_label: self.rackspace_spot.pool_label.unwrap_or(default.spot_pool_label),
             join_timeout: self.kubermatic.join_timeout.or_default_to(default.join_timeout),
+            startup_taints: self.kubernetes.startup_taints.into_vec(),
             ..default
         }
     }

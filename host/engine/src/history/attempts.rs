@@ -1,12 +1,14 @@
 //! Failed attempts: a subject's predecessors, and a pool's machines.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use unwedge_model::{Attempt, Kind, Subject};
 
 use super::subject::{ShortfallState, SubjectHistory};
 
 /// How many attempts are kept: the first one, and the latest of the rest.
 const KEPT: usize = 50;
+/// A controller dates one failure a little differently in its status and in its Event.
+const ONE_FAILURE: SignedDuration = SignedDuration::from_mins(1);
 
 /// What a machine's latest change means for its pool.
 pub(super) enum MachineOutcome {
@@ -54,6 +56,26 @@ impl SubjectHistory {
             self.revised = Some(now);
         }
         self.template = template.or(self.template.take());
+    }
+
+    /// Counts the attempts that a controller reports, until a member joins. Call it before the counts are noted.
+    pub(super) fn note_reported_failure(&mut self, subject: &Subject) {
+        let is_reported = |attempt: &Attempt| attempt.subject == subject.id;
+        if subject.counts.ready > self.counts.ready {
+            self.failures.retain(|attempt| !is_reported(attempt));
+        }
+        let Some(ended) = subject.failed_at else { return };
+        if self.failures.last().is_some_and(|last| ended.duration_since(last.ended) < ONE_FAILURE) {
+            return;
+        }
+        let asked = match &self.shortfall_state {
+            ShortfallState::Short(episode) => episode.clock.since.map(|since| since.at),
+            ShortfallState::Unseen | ShortfallState::Clear { .. } => None,
+        };
+        let began = asked.max(self.failures.last().map(|last| last.ended)).map_or(ended, |began| began.min(ended));
+        let fault = subject.faults.iter().find(|fault| fault.is_error()).cloned();
+        self.failures.push(Attempt { subject: subject.id.clone(), began, ended, fault, template: None });
+        trim(&mut self.failures);
     }
 
     /// An attempt of its own is left out where an attempt of one of its machines overlaps it.

@@ -37,7 +37,7 @@ pub struct SubjectHistory {
     pub(super) parent: Option<Id>,
     #[serde(rename = "standing")]
     pub(super) shortfall_state: ShortfallState,
-    counts: Counts,
+    pub(super) counts: Counts,
     phase: Option<String>,
     pub(super) faults: Vec<Fault>,
     pub(super) has_served: bool,
@@ -82,10 +82,11 @@ pub(super) struct LastVerdict {
     hidden: bool,
 }
 
-/// Whether a subject needs no timeline of its own. A Node shows in its pool's counts, and a linked object in its
-/// owner's faults.
+/// Whether a subject needs no timeline beyond its verdicts. A Node shows in its pool's counts and a linked object in its
+/// owner's faults, and a workload changes with every Pod.
 pub(super) fn is_detail(subject: &Subject) -> bool {
-    subject.kind == Kind::Node || (subject.kind == Kind::Prerequisite && subject.verbs.is_empty())
+    matches!(subject.kind, Kind::Node | Kind::Workload)
+        || (subject.kind == Kind::Prerequisite && subject.verbs.is_empty())
 }
 
 fn stages(counts: Counts) -> [Option<u32>; 3] {
@@ -128,6 +129,7 @@ impl SubjectHistory {
             {
                 subject.has_served = subject.counts.ready > Some(0);
             }
+            self.note_reported_failure(subject);
             if (subject.counts, &subject.phase) != (self.counts, &self.phase) {
                 self.counts = subject.counts;
                 self.phase.clone_from(&subject.phase);
@@ -219,10 +221,10 @@ impl SubjectHistory {
         if is_unknown || subject.holds.contains(&Hold::Deleting) {
             return;
         }
-        let paused = subject
-            .holds
-            .iter()
-            .any(|hold| matches!(hold, Hold::Paused | Hold::ControlPlaneDown | Hold::ControlPlaneUpgrading));
+        let is_held = |hold: &Hold| matches!(hold, Hold::Paused | Hold::ControlPlaneDown | Hold::ControlPlaneUpgrading);
+        // A Pod's own time does not move when its gate is lifted, nor a Node's when it is uncordoned.
+        let is_excused = ["excuse", "resting"].iter().any(|key| subject.attribute(key).is_some());
+        let paused = is_excused || subject.holds.iter().any(is_held);
         let shortfall = subject.shortfall.filter(|_| !paused);
         if let (ShortfallState::Short(episode), Kind::Pool) = (&self.shortfall_state, subject.kind) {
             let start = episode.clock.since.filter(|since| since.basis != Basis::Assumed);
@@ -323,6 +325,13 @@ impl Episode {
 
     /// Only a new high-water mark is progress. A machine that comes and goes is none.
     fn advance(&mut self, subject: &Subject, now: Timestamp) {
+        // A busy workload always has some Pod waiting. Only the wait of those that are left counts.
+        if subject.kind == Kind::Workload
+            && let Some(oldest) = subject.shortfall.and_then(|shortfall| shortfall.since)
+            && self.clock.since.is_none_or(|since| since.at < oldest.at)
+        {
+            self.clock.since = Some(oldest);
+        }
         let mut marks = self.high.iter().zip(stages(subject.counts));
         let is_higher = marks.any(|(high, count)| high.is_some() && count > *high);
         // In a rollout, or a pool that follows demand, the counts need not rise. It is the newest member that moves.

@@ -7,7 +7,7 @@ use super::hints::HintContext;
 use super::procedure::{NoProcedure, ProcedureRequest};
 use super::record::ReadFn;
 use super::resource_type::{NODE, ResourceType, SecretFields, TypeName};
-use super::view::{ClaimFn, StandaloneFn};
+use super::view::{ClaimFn, OffersFn, StandaloneFn};
 use super::watch::Watch;
 
 /// A type, and the function that reads its objects.
@@ -45,6 +45,7 @@ pub(crate) struct Adapter {
     /// Whether its Nodes are in another cluster than its own objects.
     pub has_remote_nodes: bool,
     pub standalone: Option<StandaloneFn>,
+    pub offers: Option<OffersFn>,
     /// The commands that a person can copy to follow up a finding.
     pub hints: fn(&HintContext<'_>) -> Vec<Hint>,
     pub act: Option<ProcedureFn>,
@@ -66,6 +67,7 @@ impl Adapter {
             claim: None,
             has_remote_nodes: false,
             standalone: None,
+            offers: None,
             hints: |context| context.look(),
             act: None,
         }

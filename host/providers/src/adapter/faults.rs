@@ -162,7 +162,7 @@ pub(crate) fn in_conditions(conditions: &[Condition], is_done: bool) -> Vec<Faul
 pub(crate) fn fault_in_own_conditions(subject: &Subject) -> Option<Fault> {
     let is_quiet =
         subject.shortfall.is_none() && subject.deletion.is_none() && !subject.faults.iter().any(Fault::is_error);
-    if !is_quiet || matches!(subject.kind, Kind::Node | Kind::Prerequisite) {
+    if !is_quiet || matches!(subject.kind, Kind::Node | Kind::Prerequisite | Kind::Workload) {
         return None;
     }
     let unmet = || {

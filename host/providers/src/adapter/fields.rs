@@ -3,7 +3,7 @@
 use unwedge_input::{Diagnostic, Field};
 use unwedge_model::{Condition, Conditions, Pairs, Text, text};
 
-pub(super) fn word(field: Field<'_>) -> Result<Text, Diagnostic> {
+pub(crate) fn word(field: Field<'_>) -> Result<Text, Diagnostic> {
     Ok(field.text()?.map(text).unwrap_or_default())
 }
 
@@ -75,4 +75,10 @@ pub(crate) fn owner(object: Field<'_>, kinds: &[&str]) -> Result<Option<Owner>, 
         }
     }
     Ok(None)
+}
+
+/// The time on the line at which cluster-autoscaler dates its status, in either form.
+pub(crate) fn status_time(line: &str) -> Option<jiff::Timestamp> {
+    let time = line.strip_prefix("Cluster-autoscaler status at ").or(line.strip_prefix("time: "))?;
+    unwedge_input::parse_time(time.trim().trim_matches([':', '"', '\'']))
 }

@@ -1,7 +1,7 @@
 //! Whether an object that was not seen can be taken not to exist.
 
 use super::meta::type_key;
-use super::resource_type::ResourceType;
+use super::resource_type::{BOUND_POD, ResourceType};
 use super::view::{ListingState, View};
 use crate::key::IndexKey;
 
@@ -51,7 +51,7 @@ impl Listing<'_, '_> {
         match self.state {
             Some(ListingState::Stale) => {
                 let resource = self.of.resource;
-                let verbs = if self.of.kind == "Pod" { "`list`" } else { "`list` and `watch`" };
+                let verbs = if self.of.id() == BOUND_POD.id() { "`list`" } else { "`list` and `watch`" };
                 format!("Its source cannot list them: grant unwedge {verbs} on {resource}, or ask `unwedge doctor`.")
             }
             None => "Add it to the input, since it may say more.".into(),
@@ -61,7 +61,7 @@ impl Listing<'_, '_> {
 
     /// The end of a gap's message: how to supply the listing.
     pub fn advice(&self) -> String {
-        let kind = self.of.kind;
+        let kind = self.of.whole().kind;
         let flag = format!("--listed {kind}{}", self.cluster.map(|name| format!("@{name}")).unwrap_or_default());
         match self.state {
             Some(ListingState::Damaged) => format!("A {kind} in the input could not be read: mend it first."),

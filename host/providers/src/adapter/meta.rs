@@ -55,6 +55,24 @@ impl Meta {
         })
     }
 
+    /// The metadata of a group that this object is in. `variant` tells apart groups of one name.
+    pub fn of_group(&self, of: &'static ResourceType, namespace: &str, name: &str, variant: &str) -> Self {
+        Self {
+            of,
+            origin: self.origin.clone(),
+            name: name.into(),
+            namespace: namespace.into(),
+            uid: Some(variant.into()),
+            version: None,
+            generation: None,
+            opted_out: false,
+            created: None,
+            deleted: None,
+            finalizers: Vec::new(),
+            labels: Pairs::default(),
+        }
+    }
+
     /// Whether a reference with this UID means this object. Where either lacks one, the name has to do.
     pub fn has_uid(&self, uid: Option<&str>) -> bool {
         self.uid.as_deref().zip(uid).is_none_or(|(own, other)| own == other)
@@ -80,7 +98,7 @@ impl Meta {
             name: self.name.clone(),
             namespace: some(&self.namespace),
             resource: some(self.of.resource),
-            object_kind: (!self.of.resource.is_empty()).then(|| text(self.of.kind)),
+            object_kind: (!self.of.resource.is_empty()).then(|| text(self.of.whole().kind)),
             labels: self.labels.clone(),
             holds: self.deleted.map(|_| Hold::Deleting).into_iter().collect(),
             deletion: self.deleted.map(|at| Deletion {
@@ -107,11 +125,16 @@ pub(crate) fn type_key(of: &ResourceType, namespace: &str) -> IndexKey {
 
 /// The records of one type with one name.
 pub(crate) fn name_key(of: &ResourceType, namespace: &str, name: &str) -> IndexKey {
-    index_key(("called", of.id(), namespace, name))
+    index_key(("called", of.whole().id(), namespace, name))
 }
 
 /// What makes two objects the same one.
 pub(crate) fn identity(meta: &Meta) -> IndexKey {
     let uid = meta.uid.as_ref().filter(|_| meta.of.keyed_by_uid);
-    index_key((meta.of.id(), &meta.origin, &meta.namespace, &meta.name, uid))
+    index_key((meta.of.whole().id(), &meta.origin, &meta.namespace, &meta.name, uid))
+}
+
+/// The records that are in a group.
+pub(crate) fn members_key(group: &Meta) -> IndexKey {
+    index_key(("member of", identity(group)))
 }

@@ -8,6 +8,7 @@ mod fields;
 mod hints;
 mod listing;
 mod meta;
+mod placement;
 mod procedure;
 mod record;
 mod registry;
@@ -21,18 +22,24 @@ pub(crate) use definition::{Adapter, Admits, Reader};
 pub(crate) use faults::{
     FAULTS_KEPT, blocked, distinct, fault, fault_in_own_conditions, in_conditions, progress, terminal,
 };
-pub(crate) use fields::{Owner, condition, conditions, count, is, labels, named, owner};
+pub(crate) use fields::{Owner, condition, conditions, count, is, labels, named, owner, status_time, word};
 pub use hints::patch_of;
 pub(crate) use hints::{CHANGE_SPEC, HintContext};
-pub(crate) use meta::{Meta, identity, name_key, type_key};
+pub(crate) use meta::{Meta, identity, members_key, name_key, type_key};
+pub(crate) use placement::{
+    Growth, NodeTemplate, Offer, Operator, Requirement, Resources, Taint, amount_of, describe_amount, quantity,
+    resources,
+};
 pub(crate) use procedure::{NoProcedure, ProcedureRequest, object_ref};
 pub(crate) use record::{ReadContext, ReadFn, Record, Resource};
 pub use registry::Registry;
 pub(crate) use resource_type::{
-    BUDGET, EVENT, KnownTypes, NODE, POD, ResourceType, SECRET, SecretFields, custom_type, described_type,
+    BOUND_POD, BUDGET, EVENT, KnownTypes, NODE, POD, ResourceType, SECRET, SecretFields, UNBOUND_POD, custom_type,
+    described_type,
 };
 pub use resource_type::{DESCRIBED, TypeName};
 pub(crate) use shell::{kubectl, object, on, quote};
 pub(crate) use subject::{DRAINING, MISSING, PROVIDER_ID, deleting, hold, inherit_errors, prerequisite};
+pub use view::PodName;
 pub(crate) use view::{Claim, ListingState, Lookup, NodeIdentity, Position, Settings, View};
 pub use watch::{Admitted, REPORTER, Wanted, Watch};

@@ -24,6 +24,12 @@ pub(crate) trait Resource: Any + Send + Sync {
         Vec::new()
     }
 
+    /// The groups that it is in, such as a Pod's workload. A group is a record that exists while it has a member, and
+    /// finds its members by `members_key`. All members must describe it alike.
+    fn groups(&self, _meta: &Meta, _view: &View<'_>) -> Vec<Record> {
+        Vec::new()
+    }
+
     /// What a live source has to watch because of it.
     fn wants(&self, _meta: &Meta, _: &KnownTypes) -> Vec<Wanted> {
         Vec::new()

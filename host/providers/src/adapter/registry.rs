@@ -43,6 +43,7 @@ impl Registry {
         let hooks = Hooks {
             claims: adapters.iter().filter_map(|adapter| adapter.claim).collect(),
             standalones: adapters.iter().filter_map(|adapter| adapter.standalone).collect(),
+            offers: adapters.iter().filter_map(|adapter| adapter.offers).collect(),
         };
         Self { adapters, types, hooks, read_custom }
     }

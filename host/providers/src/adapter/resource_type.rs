@@ -26,11 +26,24 @@ pub(crate) struct ResourceType {
     pub is_changeable: bool,
     /// Whether it matters only where a reference names it. Losing sight of one then costs that link alone.
     pub is_linked: bool,
+    /// Whether its adapter reads only a few of its objects, so that a Mapping may be written for it all the same.
+    pub is_partly_read: bool,
+    /// The type of whose objects it has some. A live source lists each such part by itself.
+    part_of: Option<&'static ResourceType>,
 }
 
 impl ResourceType {
     pub const fn new(group: &'static str, kind: &'static str, resource: &'static str) -> Self {
-        Self { group, kind, resource, keyed_by_uid: false, is_changeable: false, is_linked: false }
+        Self {
+            group,
+            kind,
+            resource,
+            keyed_by_uid: false,
+            is_changeable: false,
+            is_linked: false,
+            is_partly_read: false,
+            part_of: None,
+        }
     }
 
     pub const fn keyed_by_uid(self) -> Self {
@@ -45,6 +58,19 @@ impl ResourceType {
         Self { is_linked: true, ..self }
     }
 
+    pub const fn partly_read(self) -> Self {
+        Self { is_partly_read: true, ..self }
+    }
+
+    pub const fn part_of(self, whole: &'static Self) -> Self {
+        Self { part_of: Some(whole), ..self }
+    }
+
+    /// The type as Kubernetes knows it. An object keeps its identity when it moves from one part to another.
+    pub fn whole(&self) -> &Self {
+        self.part_of.unwrap_or(self)
+    }
+
     pub fn id(&self) -> TypeName {
         (self.group, self.kind)
     }
@@ -55,6 +81,8 @@ pub(crate) static NODE: ResourceType = ResourceType::new("v1", "Node", "nodes").
 pub(crate) static SECRET: ResourceType = ResourceType::new("v1", "Secret", "secrets");
 pub(crate) static EVENT: ResourceType = ResourceType::new("v1", "Event", "events");
 pub(crate) static POD: ResourceType = ResourceType::new("v1", "Pod", "pods").linked();
+pub(crate) static BOUND_POD: ResourceType = ResourceType::new("v1", "BoundPod", "pods").linked().part_of(&POD);
+pub(crate) static UNBOUND_POD: ResourceType = ResourceType::new("v1", "UnboundPod", "pods").linked().part_of(&POD);
 pub(crate) static BUDGET: ResourceType =
     ResourceType::new("policy", "PodDisruptionBudget", "poddisruptionbudgets.policy").linked();
 

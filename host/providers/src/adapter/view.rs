@@ -6,6 +6,7 @@ use std::cell::{Cell, RefCell};
 use unwedge_model::{Id, Kind, Subject};
 
 use super::meta::{Meta, name_key};
+use super::placement::Offer;
 use super::resource_type::{KnownTypes, ResourceType};
 use crate::catalog::Catalogs;
 use crate::key::IndexKey;
@@ -29,11 +30,21 @@ pub(crate) trait Lookup {
     fn has_listing(&self, of: &ResourceType, cluster: Option<&str>) -> bool;
 }
 
+/// Names one Pod.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PodName {
+    /// Without one, a Pod of that name in any namespace.
+    pub namespace: Option<String>,
+    pub name: String,
+}
+
 /// The operator's options that adapters read.
 #[derive(Clone, Copy)]
 pub(crate) struct Settings<'a> {
     pub spot_pool_label: &'a str,
     pub join_timeout: std::time::Duration,
+    pub startup_taints: &'a [String],
+    pub focus: Option<&'a PodName>,
     pub catalogs: &'a Catalogs,
 }
 
@@ -51,10 +62,14 @@ pub(crate) type ClaimFn = fn(&NodeIdentity<'_>, &View<'_>) -> Option<Claim>;
 /// Gives a subject to a linked object that has to be judged although nothing refers to it.
 pub(crate) type StandaloneFn = fn(&Meta, &View<'_>) -> Option<Subject>;
 
+/// Lists the pools of a provider in which a waiting Pod might run.
+pub(crate) type OffersFn = fn(&View<'_>) -> Vec<Offer>;
+
 /// The questions that shared code asks of each adapter in turn.
 pub(crate) struct Hooks {
     pub claims: Vec<ClaimFn>,
     pub standalones: Vec<StandaloneFn>,
+    pub offers: Vec<OffersFn>,
 }
 
 pub(crate) struct View<'a> {
@@ -87,6 +102,11 @@ impl<'a> View<'a> {
         self.hooks.claims.iter().find_map(|claim| claim(node, self))
     }
 
+    /// The pools of every provider in which a waiting Pod might run.
+    pub fn offers(&self) -> Vec<Offer> {
+        self.hooks.offers.iter().flat_map(|offers| offers(self)).collect()
+    }
+
     /// The subject of a linked object that nothing refers to, if an adapter wants it judged.
     pub fn standalone(&self, meta: &Meta) -> Option<Subject> {
         self.hooks.standalones.iter().find_map(|standalone| standalone(meta, self))
@@ -96,7 +116,7 @@ impl<'a> View<'a> {
     fn note_if_stale(&self, key: IndexKey) {
         if self.index.has_stale() && self.stale.get().is_none() {
             let stale = self.records(key).find(|(meta, _)| self.index.is_stale(meta));
-            self.stale.set(stale.map(|(meta, _)| meta.of.kind));
+            self.stale.set(stale.map(|(meta, _)| meta.of.whole().kind));
         }
     }
 
@@ -115,7 +135,7 @@ impl<'a> View<'a> {
         // One that could not be read is still there, so only a lost listing puts that in doubt.
         let Some((first, _)) = self.records(key).next() else { return false };
         if self.stale.get().is_none() && self.index.is_listing_stale(first) {
-            self.stale.set(Some(first.of.kind));
+            self.stale.set(Some(first.of.whole().kind));
         }
         true
     }
@@ -167,6 +187,8 @@ impl ListingState {
 pub(crate) struct Claim {
     pub provider: &'static str,
     pub parent: Id,
+    /// The pool that it is in, directly or through its machine.
+    pub pool: Option<Id>,
     pub cluster: Option<String>,
     pub region: Option<String>,
     /// The key that shows the Nodes of its cluster to have been listed.

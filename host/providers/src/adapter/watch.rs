@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unwedge_model::Kind;
 
-use super::resource_type::{BUDGET, KnownTypes, POD, ResourceType, SECRET, TypeName};
+use super::resource_type::{BOUND_POD, BUDGET, EVENT, KnownTypes, ResourceType, SECRET, TypeName, UNBOUND_POD};
 
 /// Something that is watched only once an object has named it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,7 +88,26 @@ impl Watch {
     /// The Pods on one Node.
     pub fn pods_on(node: &str) -> Self {
         let node = node.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
-        Self { selector: Some(format!("spec.nodeName={node}").into()), ..Self::of(&POD, "v1").optional() }
+        Self { selector: Some(format!("spec.nodeName={node}").into()), ..Self::of(&BOUND_POD, "v1").optional() }
+    }
+
+    /// The same, of one namespace alone. The warnings about objects that have no namespace are in `default`, so those
+    /// are asked for everywhere.
+    pub fn within(self, namespace: &str) -> Self {
+        if self.namespace.is_some() || self.of.id() == EVENT.id() || self.only_name().is_some() {
+            return self;
+        }
+        Self { namespace: Some(namespace.to_owned().into()), ..self }
+    }
+
+    /// The name of the one object that it is for, if it selects by name.
+    pub fn only_name(&self) -> Option<&str> {
+        self.selector.as_deref()?.strip_prefix("metadata.name=")
+    }
+
+    /// Whether it is the watch of the Pods that wait for a Node.
+    pub fn is_of_demand(&self) -> bool {
+        self.of.id() == UNBOUND_POD.id()
     }
 
     /// The type of its objects.

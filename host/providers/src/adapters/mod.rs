@@ -1,5 +1,6 @@
-//! One folder for each provider. `kubernetes`, `linked` and `machines` also hold what the others share.
+//! One folder for each provider. `kubernetes`, `linked`, `machines` and `planner` also hold what the others share.
 
+pub(crate) mod autoscaler;
 pub(crate) mod cce;
 pub(crate) mod cluster_api;
 pub(crate) mod karpenter;
@@ -7,5 +8,7 @@ pub(crate) mod kubermatic;
 pub(crate) mod kubernetes;
 pub(crate) mod linked;
 pub(crate) mod machines;
+pub(crate) mod openshift;
+pub(crate) mod planner;
 pub(crate) mod rancher;
 pub(crate) mod spot;

@@ -11,13 +11,14 @@ use unwedge_model::KnownError;
 use wildmatch::WildMatch;
 
 /// What an entry can say that an error is.
-const CLASSES: [&str; 19] = [
+const CLASSES: [&str; 20] = [
     "not-offered",
     "invalid",
     "denied",
     "quota",
     "outbid",
     "sold-out",
+    "at-limit",
     "throttled",
     "unreachable",
     "in-use",

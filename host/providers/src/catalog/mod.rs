@@ -19,8 +19,9 @@ macro_rules! shipped {
 }
 
 /// The first entry that fits wins, so a cloud's own errors come before the controllers that wrap them.
-const SHIPPED: [(&str, &str); 14] = shipped![
+const SHIPPED: [(&str, &str); 21] = shipped![
     "objects",
+    "scheduling",
     "kubernetes",
     "otc",
     "spot",
@@ -32,8 +33,14 @@ const SHIPPED: [(&str, &str); 14] = shipped![
     "hetzner",
     "kubermatic",
     "karpenter",
+    "autoscaler",
+    "rancher",
+    "openshift",
+    "gardener",
+    "crossplane",
     "cluster-api",
-    "generic"
+    "generic",
+    "wrappers"
 ];
 
 fn read_shipped((name, text): (&str, &str)) -> Result<Vec<Catalog>, Diagnostic> {

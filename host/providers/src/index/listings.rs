@@ -43,7 +43,8 @@ impl Scope {
     }
 
     pub fn holds(&self, meta: &Meta) -> bool {
-        self.covers(Some(meta.of.id()), meta.origin.as_deref(), Some(&meta.namespace))
+        let covers = |of: &ResourceType| self.covers(Some(of.id()), meta.origin.as_deref(), Some(&meta.namespace));
+        covers(meta.of) || covers(meta.of.whole())
     }
 }
 
@@ -122,7 +123,7 @@ impl Listings {
     /// The state of the narrowest listing that covers a place.
     pub fn state(&self, of: &ResourceType, cluster: Option<&str>, namespace: &str) -> Option<ListingState> {
         let places = [(cluster, Some(namespace)), (cluster, None), (None, Some(namespace)), (None, None)];
-        let keys = [Some(of.id()), None]
+        let keys = [Some(of.id()), Some(of.whole().id()), None]
             .into_iter()
             .flat_map(|of| places.map(|(cluster, namespace)| (of, cluster, namespace)));
         let mut keys =

@@ -11,7 +11,7 @@ use unwedge_model::{Changes, Id, Shared, Spec, Subject};
 use super::listings::{Listings, Scope};
 use crate::adapter::{
     ListingState, Lookup, Meta, Position, Record, Registry, ResourceType, TypeName, View, Wanted,
-    fault_in_own_conditions, identity, name_key, type_key,
+    fault_in_own_conditions, identity, members_key, name_key, type_key,
 };
 use crate::key::{IndexKey, KeyMap, KeySet, index_key};
 use crate::options::{FILES, Options};
@@ -52,6 +52,9 @@ pub(crate) struct SourceIndex {
     missing: KeySet,
     /// The names of objects that were seen to be deleted, where no listing would show that.
     pub deleted: KeySet,
+    /// The identities of the groups, by the key of their members, and those keys that have just lost their last member.
+    groups: KeyMap<IndexKey>,
+    emptied: Vec<IndexKey>,
     /// The custom kinds that a reference has named.
     named: HashSet<TypeName>,
 }
@@ -93,6 +96,8 @@ impl SourceIndex {
             orphaned: Vec::new(),
             missing: KeySet::default(),
             deleted: KeySet::default(),
+            groups: KeyMap::default(),
+            emptied: Vec::new(),
             named: HashSet::new(),
         }
     }
@@ -115,7 +120,10 @@ impl SourceIndex {
             Some(origin) => Box::new(self.with_key(index_key(("from", origin)))),
             None => Box::new(self.entries.iter().flatten().map(|entry| &entry.record)),
         };
-        records.filter(|record| scope.holds(&record.meta)).map(|record| identity(&record.meta)).collect()
+        // A group goes with its last member.
+        let is_listed =
+            |record: &&Record| scope.holds(&record.meta) && !self.groups.contains_key(&members_key(&record.meta));
+        records.filter(is_listed).map(|record| identity(&record.meta)).collect()
     }
 
     /// Adds a record, or replaces the one with its identity.
@@ -231,6 +239,9 @@ impl SourceIndex {
         let is_empty = members.is_empty();
         if is_empty {
             self.by_key.remove(&key);
+            if self.groups.contains_key(&key) {
+                self.emptied.push(key);
+            }
         }
         if !self.readers.is_empty() {
             self.touched.insert(key);
@@ -282,7 +293,16 @@ impl SourceIndex {
     fn derive_keys(&mut self, options: &Options) {
         for at in self.dirty.clone() {
             let Some(Record { meta, body }) = self.record(at) else { continue };
-            let derived_keys = body.derived_keys(meta, &self.view(meta, options));
+            let view = self.view(meta, options);
+            let mut derived_keys = body.derived_keys(meta, &view);
+            for group in body.groups(meta, &view) {
+                let members = members_key(&group.meta);
+                derived_keys.push(members);
+                if !self.by_identity.contains_key(&identity(&group.meta)) {
+                    self.groups.insert(members, identity(&group.meta));
+                    self.put(group);
+                }
+            }
             let Some(entry) = self.entries[at as usize].as_mut().filter(|entry| entry.derived_keys != derived_keys)
             else {
                 continue;
@@ -292,6 +312,13 @@ impl SourceIndex {
             }
             for key in derived_keys {
                 self.set_key(key, at, true);
+            }
+        }
+        for members in std::mem::take(&mut self.emptied) {
+            if self.positions(members).is_empty()
+                && let Some(group) = self.groups.remove(&members)
+            {
+                self.remove(group);
             }
         }
     }
@@ -349,8 +376,9 @@ impl SourceIndex {
             for subject in &mut subjects {
                 share(&mut subject.spec, &mut specs);
             }
-            // This is called again only so that the view notes what the derived keys depend on.
+            // These are called again only so that the view notes what the derived keys depend on.
             record.body.derived_keys(&record.meta, &view);
+            record.body.groups(&record.meta, &view);
             let mut reads = view.reads.into_inner();
             reads.sort_unstable();
             reads.dedup();

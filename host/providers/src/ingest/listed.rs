@@ -44,7 +44,8 @@ impl Listed {
         if cluster == Some("") {
             return Err(ListedError::NoCluster);
         }
-        let listable = || types.all.iter().copied().filter(|known| !known.resource.is_empty());
+        let listable =
+            || types.all.iter().copied().filter(|known| !known.resource.is_empty() && known.id() == known.whole().id());
         let names =
             |known: &ResourceType| [known.kind, known.resource, known.resource.split('.').next().unwrap_or_default()];
         let mut of: Vec<_> = listable()

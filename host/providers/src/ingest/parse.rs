@@ -65,21 +65,23 @@ pub(crate) fn parse<T>(
         Entry::Object(object) if as_type.is_some_and(|of| of.is_linked) => {
             as_type.map_or(Item::Read(None), |of| read(of, object, registry, credentials, &mut keep))
         }
-        Entry::Object(object) => match (mappings.of(object), as_type.or_else(|| registry.type_of(object))) {
-            (Some(mapping), _) => read_mapped(mapping, object, registry, credentials, &mut keep),
-            // Whatever a server sends for a mapped kind goes through its mapping, or nowhere.
-            (None, Some(of)) if of.group == DESCRIBED && as_type.is_some() => Item::Malformed(
-                of.id(),
-                object.body.problem("is not of the kind that its Mapping names", "correct `spec.from`"),
-            ),
-            (None, Some(of)) => read(of, object, registry, credentials, &mut keep),
-            (None, None) => {
-                match (registry.read_custom)(object, &mut ReadContext { credentials, types: &registry.types }) {
-                    Ok(Some(record)) => Item::Custom(record.meta.of.id(), keep(record, object)),
-                    _ => Item::Unknown(unknown_kind(object)),
+        Entry::Object(object) => {
+            match (mapped(object, as_type, registry, mappings), as_type.or_else(|| registry.type_of(object))) {
+                (Some((mapping, of)), _) => read_mapped(mapping, of, object, registry, credentials, &mut keep),
+                // Whatever a server sends for a mapped kind goes through its mapping, or nowhere.
+                (None, Some(of)) if of.group == DESCRIBED && as_type.is_some() => Item::Malformed(
+                    of.id(),
+                    object.body.problem("is not of the kind that its Mapping names", "correct `spec.from`"),
+                ),
+                (None, Some(of)) => read(of, object, registry, credentials, &mut keep),
+                (None, None) => {
+                    match (registry.read_custom)(object, &mut ReadContext { credentials, types: &registry.types }) {
+                        Ok(Some(record)) => Item::Custom(record.meta.of.id(), keep(record, object)),
+                        _ => Item::Unknown(unknown_kind(object)),
+                    }
                 }
             }
-        },
+        }
     };
     let (items, broken) = objects(source, |entry| {
         let Entry::Object(object) = entry else { return (item(entry, credentials), String::new()) };
@@ -133,7 +135,18 @@ pub(crate) fn parse<T>(
 
 pub(crate) fn type_of(object: Object<'_>, registry: &Registry, mappings: &Mappings) -> Option<&'static ResourceType> {
     let custom = || custom_type(object.api_version, object.kind);
-    registry.type_of(object).or_else(|| mappings.of(object).map(Mapping::of)).or_else(custom)
+    mapped(object, None, registry, mappings).map(|(_, of)| of).or_else(|| registry.type_of(object)).or_else(custom)
+}
+
+/// The Mapping that an object goes through, and the type that it comes out as.
+fn mapped<'a>(
+    object: Object<'_>,
+    as_type: Option<&ResourceType>,
+    registry: &Registry,
+    mappings: &'a Mappings,
+) -> Option<(&'a Mapping, &'static ResourceType)> {
+    let mapping = mappings.of(object, as_type.map(ResourceType::id), &registry.types)?;
+    Some((mapping, mapping.type_for(object.api_version, object.kind)?))
 }
 
 fn read<T>(
@@ -152,20 +165,21 @@ fn read<T>(
 
 fn read_mapped<T>(
     mapping: &Mapping,
+    of: &'static ResourceType,
     object: Object<'_>,
     registry: &Registry,
     credentials: &mut Credentials,
     keep: &mut impl FnMut(Record, Object<'_>) -> T,
 ) -> Item<T> {
-    let described = match mapping.describe(object, credentials) {
+    let described = match mapping.describe(of, object, credentials) {
         Ok(json) => InputText::new("", json),
-        Err(problem) => return Item::Malformed(mapping.of().id(), problem),
+        Err(problem) => return Item::Malformed(of.id(), problem),
     };
     let (mut items, broken) = objects(&described, |entry| match entry {
-        Entry::Object(described) => read(mapping.of(), described, registry, credentials, keep),
+        Entry::Object(described) => read(of, described, registry, credentials, keep),
         Entry::List(_) => Item::Read(None),
     });
-    match broken.map(|problem| Item::Malformed(mapping.of().id(), problem)).or(items.pop()) {
+    match broken.map(|problem| Item::Malformed(of.id(), problem)).or(items.pop()) {
         Some(Item::Malformed(of, Diagnostic { field, message, fix, .. })) => {
             let field = field.unwrap_or_default().replacen("spec.", "spec.facts.", 1);
             let message = format!("as {} maps it, {field} {message}", mapping.file);

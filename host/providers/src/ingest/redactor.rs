@@ -97,6 +97,10 @@ impl Redactor {
                 Value::String(text) if FREE_TEXT_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key)) => {
                     *text = self.credentials.mask(text)
                 }
+                // cluster-autoscaler writes a whole document here, which may be longer than a message is allowed to be.
+                Value::String(text) if key == "status" && text.contains('\n') => {
+                    *text = text.lines().map(|line| self.credentials.mask(line) + "\n").collect();
+                }
                 Value::Array(items) => {
                     for item in items {
                         self.mask_free_text(item);

@@ -34,6 +34,8 @@ pub struct Reading {
     pub subjects: Vec<Subject>,
     /// How many objects were of a kind that an adapter reads.
     pub objects: usize,
+    /// Those of them that bear on provisioning, by kind.
+    pub kinds: BTreeMap<&'static str, usize>,
     /// How many were not, by kind.
     pub ignored: BTreeMap<String, usize>,
     /// What could not be read.
@@ -60,6 +62,15 @@ impl Snapshot {
 
     /// Adds a file. A malformed one adds nothing, since its last object and its lists may be cut short.
     pub fn add(&mut self, source: &InputText) {
+        self.add_file(source, true);
+    }
+
+    /// Adds a file that holds the objects of one namespace, so that an empty list in it says nothing of the others.
+    pub fn add_namespaced(&mut self, source: &InputText) {
+        self.add_file(source, false);
+    }
+
+    fn add_file(&mut self, source: &InputText, is_cluster_wide: bool) {
         let parsed = parse(
             source,
             None,
@@ -89,7 +100,7 @@ impl Snapshot {
             self.damaged.insert(of);
             self.reading.problems.push(problem);
         }
-        for TypedList { of, .. } in parsed.lists.into_iter().filter(|list| list.is_empty) {
+        for TypedList { of, .. } in parsed.lists.into_iter().filter(|list| list.is_empty && is_cluster_wide) {
             self.index.listings.set(Scope::of(of), ListingState::Complete);
         }
         self.paged.extend(parsed.paged);
@@ -105,7 +116,9 @@ impl Snapshot {
                 return;
             }
         }
-        self.origins.insert(identity, (file, version));
+        if self.origins.insert(identity, (file, version)).is_none() {
+            *self.reading.kinds.entry(record.meta.of.whole().kind).or_default() += 1;
+        }
         self.index.put(record);
     }
 

@@ -3,12 +3,12 @@
 use jiff::Timestamp;
 use unwedge_input::Field;
 
-use crate::adapter::{Meta, NODE};
+use crate::adapter::{Meta, NODE, status_time};
 
 /// The times in a snapshot that bear on its date.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Times {
-    /// The last report of a Node that is ready. A kubelet makes one every five minutes.
+    /// The last report of a Node that is ready, or of cluster-autoscaler. A kubelet makes one every five minutes.
     pub heartbeat: Option<Timestamp>,
     /// The last thing that is said to have happened. An expiry or a deadline is not one.
     pub newest: Option<Timestamp>,
@@ -20,6 +20,10 @@ impl Times {
         let time = |field: Field<'_>| field.time().ok().flatten();
         let metadata = object.get("metadata");
         let status = object.get("status");
+        // cluster-autoscaler's status is as much a sign of life as a Node's, and must not look old for having been saved.
+        let updated = metadata.get("annotations").get("cluster-autoscaler.kubernetes.io/last-updated");
+        let first_line = || object.get("data").get("status").text().ok()??.lines().find_map(status_time);
+        self.heartbeat = self.heartbeat.max(time(updated).or_else(first_line));
         // With a grace period, a deletion is dated by its end.
         let deleted =
             meta.deleted.filter(|_| matches!(metadata.get("deletionGracePeriodSeconds").count(), Ok(None | Some(0))));

@@ -46,6 +46,9 @@ pub struct DescribedSpec {
     #[schemars(schema_with = "kind_schema")]
     pub(super) kind: Kind,
     pub(super) resource: Option<String>,
+    // A Mapping of many kinds sets it, since two of them can have objects of one name.
+    #[schemars(skip)]
+    pub(super) object_kind: Option<String>,
     pub(super) region: Option<String>,
     pub(super) cluster: Option<String>,
     pub(super) phase: Option<String>,

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unwedge_input::{ByShape, ManifestOf, Name, even_if_null, unless_null};
+use unwedge_input::{ByShape, ManifestOf, Name, OneOrMany, even_if_null, unless_null};
 use unwedge_model::Kind;
 
 use super::described::kind_schema;
 use super::expression::Expression;
 
-/// A Mapping manifest, which turns the objects of one kind into subjects.
+/// A Mapping manifest, which turns the objects of some kinds into subjects.
 pub type MappingDocument = ManifestOf<MappingSpec>;
 
 #[derive(Deserialize, JsonSchema)]
@@ -30,10 +30,17 @@ pub struct MappingSpec {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct MappedType {
-    pub api_version: String,
-    pub kind: Name,
-    /// The plural, as `kubectl api-resources` prints it
-    pub resource: String,
+    /// With `*` it stands for many groups, as in `*.upbound.io/*`
+    pub api_version: Option<String>,
+    /// With `*` it stands for many kinds
+    pub kind: Option<String>,
+    /// The plural, as `kubectl api-resources` prints it. Leave it out for many kinds
+    pub resource: Option<String>,
+    /// Takes the kinds in this category, such as `managed`
+    pub category: Option<Name>,
+    /// Paths such as `spec.forProvider`. A file shows no category, so there an object is in it if it has one of these
+    #[serde(default)]
+    pub has: OneOrMany<String>,
 }
 
 pub(super) type Expressions = BTreeMap<String, Option<Expression>>;

@@ -1,14 +1,13 @@
 //! The `Mapping` manifest.
 
-use std::sync::Arc;
-
 use jmespath::{Rcvar, Variable};
 use serde_json::{Value, json};
 use unwedge_input::{Diagnostic, Field, Object, expect_type};
-use unwedge_model::{OPT_OUT, is_name};
+use unwedge_model::OPT_OUT;
 
 use super::document::MappingDocument;
 use super::expression::{EvaluationError, Expression};
+use super::kinds::{Kinds, ServedKind, group_of};
 use super::part::{Part, parts_of};
 use crate::adapter::{Admitted, DESCRIBED, Registry, ResourceType, TypeName, Watch, described_type};
 use crate::redact::Credentials;
@@ -16,87 +15,41 @@ use crate::redact::Credentials;
 /// Annotations that repeat a whole object.
 const COPIES: [&str; 3] = ["last-applied", "kapp.k14s.io/original", "objectset.rio.cattle.io/applied"];
 
-/// Turns the objects of a kind that no adapter reads into subjects.
+/// Turns the objects of kinds that no adapter reads into subjects.
 pub struct Mapping {
     pub name: String,
     /// What its subjects give as their provider.
     pub provider: String,
     /// The file that it came from.
     pub file: String,
-    api_version: &'static str,
-    kind: String,
+    pub(super) kinds: Kinds,
     subject: unwedge_model::Kind,
-    resource: &'static str,
-    of: &'static ResourceType,
     when: Option<Expression>,
     facts: Part,
     /// As it was written, to tell whether it has changed.
-    written: Value,
+    pub(super) written: Value,
 }
 
 impl Mapping {
-    pub(crate) fn admitted(&self) -> Admitted {
-        let kind = self.kind.clone();
-        let provider = self.provider.clone();
-        Admitted {
-            resource: self.resource,
-            kind,
-            api_version: self.api_version,
-            provider,
-            subjects: vec![self.subject],
-        }
-    }
-
     /// Reads one document. It may not take a kind or a name from an adapter of the registry.
     pub(crate) fn read_with(document: Field<'_>, registry: &Registry) -> Result<Self, Diagnostic> {
         expect_type(document, "Mapping")?;
         let MappingDocument { metadata, spec, .. } = document.read()?;
         let written = document.get("spec");
-        let from = written.get("from");
-        let api_version = spec.from.api_version.to_lowercase();
-        let own_kind = spec.from.kind.0;
-        let plural = spec.from.resource.to_lowercase();
-        let group = api_version.split_once('/').map(|(group, _)| group);
-        if api_version.split('/').count() > 2 || !api_version.split('/').all(is_name) {
-            return Err(from
-                .get("apiVersion")
-                .problem("is not a group and a version", "write it as in metal3.io/v1alpha1"));
-        }
-        if !is_name(&plural) || plural.contains('.') {
-            return Err(from
-                .get("resource")
-                .problem("is not a plural alone", "write the NAME that `kubectl api-resources` prints"));
-        }
-        let suffix = group.map(|group| format!(".{group}")).unwrap_or_default();
-        let resource = format!("{plural}{suffix}");
-        if own_kind.eq_ignore_ascii_case("Secret") || plural == "secrets" {
-            return Err(from.problem("names Secrets, which no Mapping can read", "map the object that refers to them"));
-        }
-        if registry.types.named(&api_version, &own_kind).is_some()
-            || registry.types.all.iter().any(|known| known.resource == resource)
-        {
-            return Err(
-                from.problem("names a kind that has an adapter", "remove this Mapping: its subjects are there already")
-            );
-        }
+        let kinds = Kinds::read(spec.from, written.get("from"), registry)?;
         let provider = spec.provider.0.to_lowercase();
         if registry.adapter(&provider).is_some() {
             return Err(written.get("provider").problem("is the name of an adapter", "choose another"));
         }
         let mut facts = parts_of(spec.facts);
-        for (key, value) in [("provider", &*provider), ("kind", spec.kind.name()), ("resource", &resource)] {
+        for (key, value) in [("provider", &*provider), ("kind", spec.kind.name())] {
             facts.insert(key.into(), Part::Fixed(value.into()));
         }
-        // Interned as kinds are, so that a reload leaks nothing more.
-        let lasting = |text: &str| described_type(text).ok_or_else(|| from.problem("is one kind too many", "restart"));
         Ok(Self {
             name: metadata.name.0,
             file: document.place().file,
-            of: lasting(&format!("{own_kind}{suffix}"))?,
-            api_version: lasting(&api_version)?.kind,
+            kinds,
             subject: spec.kind,
-            resource: lasting(&resource)?.kind,
-            kind: own_kind,
             provider,
             when: spec.when,
             facts: Part::Map(facts),
@@ -104,23 +57,63 @@ impl Mapping {
         })
     }
 
-    /// The type under which a source lists its objects.
-    pub fn type_name(&self) -> TypeName {
-        self.of.id()
+    /// Its resource, if it has just one. A webhook's rules cannot name a category.
+    pub(crate) fn admitted(&self) -> Option<Admitted> {
+        let Kinds::One(one) = &self.kinds else { return None };
+        Some(Admitted {
+            resource: one.resource,
+            kind: one.kind.clone(),
+            api_version: one.api_version,
+            provider: self.provider.clone(),
+            subjects: vec![self.subject],
+        })
     }
 
-    pub(crate) fn of(&self) -> &'static ResourceType {
-        self.of
+    /// The type under which a source lists its objects of one kind. Where it has many, the type says whose it is.
+    pub(crate) fn type_for(&self, group: &str, kind: &str) -> Option<&'static ResourceType> {
+        match &self.kinds {
+            Kinds::One(one) => Some(one.of),
+            Kinds::Many(_) => described_type(&format!("{kind}.{}@{}", group_of(group), self.name)),
+        }
     }
 
-    /// Any version of its group will do, since a file may hold another than the one that is watched.
-    fn fits(&self, object: Object<'_>) -> bool {
-        let group = |api_version: &'_ str| api_version.split('/').next().unwrap_or_default().to_lowercase();
-        object.kind.eq_ignore_ascii_case(&self.kind) && group(object.api_version) == group(self.api_version)
+    /// Whether a type is one under which its objects are listed.
+    pub fn lists(&self, (group, kind): TypeName) -> bool {
+        match &self.kinds {
+            Kinds::One(one) => one.of.id() == (group, kind),
+            Kinds::Many(_) => group == DESCRIBED && kind.split_once('@').is_some_and(|(_, name)| name == self.name),
+        }
     }
 
-    /// The object as a described subject, in JSON. Nothing else of it is kept.
-    pub(crate) fn describe(&self, object: Object<'_>, credentials: &mut Credentials) -> Result<String, Diagnostic> {
+    /// What it wants of every cluster. Many kinds have to be discovered first.
+    pub(super) fn watch(&self) -> Option<Watch> {
+        let Kinds::One(one) = &self.kinds else { return None };
+        Some(Watch { resource: one.resource.into(), ..Watch::of(one.of, one.api_version) })
+    }
+
+    /// For a Mapping of many kinds, the type under which a source says that its server has none of them.
+    pub fn type_of_none(&self) -> Option<TypeName> {
+        self.watch().is_none().then(|| self.type_for("*", "*")).flatten().map(ResourceType::id)
+    }
+
+    /// The watch of a served kind, if that is one of its many.
+    pub(super) fn watch_of(&self, served: &ServedKind) -> Option<Watch> {
+        let Kinds::Many(many) = &self.kinds else { return None };
+        let of = many.takes_served(served).then(|| self.type_for(&served.group, &served.kind))??;
+        Some(Watch {
+            resource: format!("{}.{}", served.plural, served.group).into(),
+            api_version: format!("{}/{}", served.group, served.version).into(),
+            ..Watch::of(of, "")
+        })
+    }
+
+    /// The object as a described subject of the type `of`, in JSON. Nothing else of it is kept.
+    pub(crate) fn describe(
+        &self,
+        of: &ResourceType,
+        object: Object<'_>,
+        credentials: &mut Credentials,
+    ) -> Result<String, Diagnostic> {
         credentials.collect(object.body.get("spec"));
         let mut json = object.body.to_json();
         let failed = |why: EvaluationError| {
@@ -140,7 +133,16 @@ impl Mapping {
         let is_wanted = self.when.as_ref().map_or(Ok(true), |when| when.holds(&input)).map_err(failed)?;
         let mut facts = if is_wanted { self.facts.on(&input).map_err(failed)? } else { Value::Null };
         mask(&mut facts, credentials);
-        Ok(json!({"apiVersion": DESCRIBED, "kind": self.of.kind, "metadata": metadata, "spec": facts}).to_string())
+        match &self.kinds {
+            _ if !is_wanted => {}
+            Kinds::One(one) => facts["resource"] = one.resource.into(),
+            Kinds::Many(_) => {
+                // kubectl takes a kind in place of its plural.
+                facts["resource"] = format!("{}.{}", object.kind.to_lowercase(), group_of(object.api_version)).into();
+                facts["objectKind"] = object.kind.into();
+            }
+        }
+        Ok(json!({"apiVersion": DESCRIBED, "kind": of.kind, "metadata": metadata, "spec": facts}).to_string())
     }
 }
 
@@ -159,56 +161,5 @@ fn mask(value: &mut Value, credentials: &Credentials) {
             }
         }
         _ => {}
-    }
-}
-
-/// Mappings, at most one for a kind. Clones share them.
-#[derive(Clone, Default)]
-pub struct Mappings(Vec<Arc<Mapping>>);
-
-impl PartialEq for Mappings {
-    fn eq(&self, other: &Self) -> bool {
-        self.iter().map(|mapping| &mapping.written).eq(other.iter().map(|mapping| &mapping.written))
-    }
-}
-
-impl Eq for Mappings {}
-
-impl std::fmt::Debug for Mappings {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.iter().map(|mapping| &mapping.name)).finish()
-    }
-}
-
-impl Mappings {
-    /// Adds one whose kind has none yet.
-    pub fn add(&mut self, new: Mapping) -> Result<(), Diagnostic> {
-        if let Some(other) =
-            self.iter().find(|other| other.resource == new.resource || other.of.kind.eq_ignore_ascii_case(new.of.kind))
-        {
-            let problem = Diagnostic::new(
-                &new.file,
-                format_args!("is also mapped by {} in {}", other.name, other.file),
-                "keep one of the two",
-            );
-            return Err(Diagnostic { field: Some("spec.from".into()), ..problem });
-        }
-        self.0.push(new.into());
-        self.0.sort_by_key(|mapping| mapping.resource);
-        Ok(())
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Mapping> {
-        self.0.iter().map(Arc::as_ref)
-    }
-
-    /// What they want of a cluster.
-    pub fn watches(&self) -> impl Iterator<Item = Watch> {
-        self.iter()
-            .map(|mapping| Watch { resource: mapping.resource.into(), ..Watch::of(mapping.of, mapping.api_version) })
-    }
-
-    pub(crate) fn of(&self, object: Object<'_>) -> Option<&Mapping> {
-        self.iter().find(|mapping| mapping.fits(object))
     }
 }

@@ -4,11 +4,15 @@
 mod described;
 mod document;
 mod expression;
+mod kinds;
 mod manifest;
 mod part;
+mod set;
 mod subject;
 
 pub use described::{DescribedSpec, FACTS};
 pub use document::MappingDocument;
-pub use manifest::{Mapping, Mappings};
+pub use kinds::ServedKind;
+pub use manifest::Mapping;
+pub use set::Mappings;
 pub(crate) use subject::read_described;

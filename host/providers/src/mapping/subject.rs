@@ -131,6 +131,7 @@ fn facts(written: Field<'_>, meta: &Meta) -> Result<Facts, Diagnostic> {
         provider: described.provider.0.as_str().into(),
         kind: described.kind,
         resource: described.resource,
+        object_kind: described.object_kind.map(Into::into),
         region: described.region.map(|region| region.to_lowercase()),
         cluster: described.cluster,
         phase: described.phase,
@@ -166,6 +167,12 @@ fn subject_key(provider: &str, kind: Kind, namespace: &str, name: &str) -> Index
     index_key(("described", provider, kind, namespace, name))
 }
 
+fn name_in_id(subject: Option<&Subject>, name: &str) -> String {
+    let resource =
+        subject.filter(|subject| subject.object_kind.is_some()).and_then(|subject| subject.resource.as_ref());
+    resource.map_or(name.into(), |resource| format!("{resource}/{name}"))
+}
+
 impl Resource for Described {
     fn keys(&self, meta: &Meta) -> Vec<IndexKey> {
         self.0
@@ -178,8 +185,15 @@ impl Resource for Described {
         let Some(facts) = &self.0 else { return Vec::new() };
         let own = facts.subject.clone();
         let provider = &*facts.subject.provider;
-        let id = |place: &SubjectName| view.id(provider, place.kind, &place.namespace, &place.name);
+        // The id of an object of one of many kinds has that kind in it, so it has to be looked up.
+        let id = |place: &SubjectName| {
+            let found = view.only::<Self>(subject_key(provider, place.kind, &place.namespace, &place.name));
+            let facts = found.and_then(|(_, Self(facts))| facts.as_ref());
+            view.id(provider, place.kind, &place.namespace, &name_in_id(facts.map(|own| &own.subject), &place.name))
+        };
+        let name = name_in_id(Some(&own), &meta.name);
         let mut subject = Subject {
+            object_kind: own.object_kind,
             resource: own.resource,
             region: own.region,
             cluster: own.cluster.or((own.kind == Kind::Cluster).then(|| meta.name.clone())),
@@ -198,7 +212,7 @@ impl Resource for Described {
                 .iter()
                 .map(|(relation, to)| Link { relation: relation.clone().into(), to: id(to) })
                 .collect(),
-            ..meta.subject(view.id(provider, own.kind, &meta.namespace, &meta.name), provider, own.kind)
+            ..meta.subject(view.id(provider, own.kind, &meta.namespace, &name), provider, own.kind)
         };
         deleting(&mut subject, own.holds.contains(&Hold::Deleting), None);
         for stated in own.holds {
@@ -226,6 +240,8 @@ impl Resource for Described {
                 format!("It links to the {} {name}, which is not among the subjects of {provider}.", kind.name());
             subject.gaps.push(Gap { fact: "links", message, command: None });
         }
+        let stands_alone = subject.kind == Kind::Prerequisite && facts.is_counted && facts.parent.is_none();
+        subject.note("standalone", stands_alone.then_some(true));
         let is_counted = subject.kind != Kind::Prerequisite && facts.is_counted;
         subject.note("spec-only", (!facts.is_counted && subject.kind != Kind::Prerequisite).then_some(true));
         for (fact, count) in [("desired", subject.counts.desired), ("ready", subject.counts.ready)] {

@@ -1,11 +1,12 @@
 //! Discovery, lists and watches, on `kube`'s client. Its own watcher is not used, because it hides when data is stale.
 
-use std::path::Path;
+use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Limited};
-use kube::client::Body;
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::client::{AuthError, Body};
+use kube::config::KubeConfigOptions;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
@@ -13,6 +14,7 @@ use unwedge_input::did_you_mean;
 use unwedge_net::Failure;
 use unwedge_providers::{Redacted, Watch};
 
+use super::kubeconfig::{merged, unusable, usual_kubeconfigs};
 use crate::http::{LARGEST_BODY, MOST_PAGES};
 use crate::request::{Request, Response};
 use crate::sender::EventSender;
@@ -21,6 +23,7 @@ const PAGE: &str = "500";
 
 pub(crate) struct Api {
     client: kube::Client,
+    plugin: Option<String>,
     pub timeout: Duration,
 }
 
@@ -43,24 +46,25 @@ struct Resource {
     name: String,
     #[serde(default)]
     kind: String,
+    #[serde(default)]
+    namespaced: bool,
 }
 
-/// kube's own messages can quote the file, or what a credential plugin printed.
-fn unusable(error: KubeconfigError) -> Failure {
-    Failure::new(match error {
-        KubeconfigError::ReadConfig(error, path) => {
-            format!("its kubeconfig {} cannot be read: {error}", path.display())
+/// `plugin` is the program that the kubeconfig runs for its credentials. What that prints is never quoted.
+fn client_failure(error: kube::Error, plugin: Option<&str>) -> Failure {
+    match (error, plugin) {
+        (kube::Error::Auth(AuthError::AuthExecStart(error)), Some(plugin)) if error.kind() == ErrorKind::NotFound => {
+            Failure::new(format!("its credential plugin {plugin} was not found"))
+                .with_fix("install it, or put it on the PATH")
         }
-        KubeconfigError::LoadContext(name) => format!("its kubeconfig has no context {name}"),
-        KubeconfigError::CurrentContextNotSet => "its kubeconfig has no current context. Fix: name one".into(),
-        _ => "its kubeconfig cannot be used. Fix: try it with `kubectl version`".into(),
-    })
-}
-
-fn client_failure(error: kube::Error) -> Failure {
-    match error {
-        kube::Error::Auth(_) => Failure::new("its credentials cannot be loaded. Fix: try them with `kubectl version`"),
-        error => Failure::transport(&error),
+        (kube::Error::Auth(_), Some(plugin)) => {
+            Failure::new(format!("its credential plugin {plugin} gave no credentials"))
+                .with_fix("log in again; `kubectl version` shows the plugin's own message")
+        }
+        (kube::Error::Auth(_), None) => {
+            Failure::new("its credentials cannot be loaded").with_fix("try them with `kubectl version`")
+        }
+        (error, _) => Failure::transport(&error),
     }
 }
 
@@ -84,12 +88,16 @@ fn plural(watch: &Watch) -> &str {
 }
 
 impl Api {
-    pub async fn connect(kubeconfig: Option<&Path>, context: Option<&str>, timeout: Duration) -> Result<Self, Failure> {
+    pub async fn connect(kubeconfigs: &[PathBuf], context: Option<&str>, timeout: Duration) -> Result<Self, Failure> {
         let options = KubeConfigOptions { context: context.map(Into::into), ..KubeConfigOptions::default() };
-        let mut config = match (kubeconfig, kube::Config::incluster()) {
-            (None, Ok(config)) if context.is_none() => config,
+        let mut config = match kube::Config::incluster() {
+            Ok(config) if kubeconfigs.is_empty() && context.is_none() => config,
             _ => {
-                let file = kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(unusable)?;
+                let files = if kubeconfigs.is_empty() { &usual_kubeconfigs() } else { kubeconfigs };
+                if files.is_empty() {
+                    return Err(Failure::new("has no kubeconfig").with_fix("name one, or set KUBECONFIG"));
+                }
+                let file = merged(files)?;
                 kube::Config::from_custom_kubeconfig(file, &options).await.map_err(unusable)?
             }
         };
@@ -98,12 +106,13 @@ impl Api {
         config.default_retry = false;
         config.connect_timeout = Some(timeout);
         config.read_timeout = None;
+        let plugin = config.auth_info.exec.as_ref().and_then(|exec| exec.command.clone());
         // A credential plugin is run in the call, and may take its time.
         let client =
             tokio::time::timeout(timeout, tokio::task::spawn_blocking(|| kube::Client::try_from(config))).await;
         let client =
             client.ok().and_then(Result::ok).ok_or_else(|| Failure::new("its credential plugin gave no answer"))?;
-        Ok(Self { client: client.map_err(client_failure)?, timeout })
+        Ok(Self { client: client.map_err(|error| client_failure(error, plugin.as_deref()))?, plugin, timeout })
     }
 
     pub async fn open(&self, path: &str, query: &[(&str, &str)], accept: &str) -> Result<Body, Failure> {
@@ -130,7 +139,8 @@ impl Api {
     }
 
     pub async fn send(&self, request: http::Request<Body>) -> Result<http::Response<Body>, Failure> {
-        timeout(self.timeout, self.client.send(request)).await.map_err(|_| self.timed_out())?.map_err(client_failure)
+        let answer = timeout(self.timeout, self.client.send(request)).await.map_err(|_| self.timed_out())?;
+        answer.map_err(|error| client_failure(error, self.plugin.as_deref()))
     }
 
     pub fn timed_out(&self) -> Failure {
@@ -194,6 +204,28 @@ impl Api {
             }
         }
         Ok(None)
+    }
+
+    /// The watch for one namespace, if its objects have namespaces.
+    pub async fn within(&self, watch: Watch, namespace: Option<&str>) -> Result<Watch, Failure> {
+        let Some(namespace) = namespace else { return Ok(watch) };
+        let Some(served) = self.resolve(&watch).await? else { return Ok(watch.within(namespace)) };
+        let resources = self.resources(&served.api_version).await?;
+        let is_namespaced = resources.iter().any(|resource| resource.name == plural(&served) && resource.namespaced);
+        Ok(if is_namespaced { watch.within(namespace) } else { watch })
+    }
+
+    pub async fn has_objects(&self, watch: &Watch) -> Result<bool, Failure> {
+        #[derive(Deserialize)]
+        struct Page {
+            items: Option<Vec<serde::de::IgnoredAny>>,
+        }
+        let mut watch = watch.clone();
+        watch.metadata_only = true;
+        watch.selector = None;
+        let body = self.read(self.objects(&watch, "list", &[("limit", "1")]).await?).await?;
+        let page: Page = serde_json::from_slice(&body).map_err(|_| Failure::new("answered, but not with a list"))?;
+        Ok(page.items.is_some_and(|items| !items.is_empty()))
     }
 
     /// Whether it answers for its own core API as Kubernetes does.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-Kind = Literal["cluster", "pool", "machine", "node", "prerequisite"]
+Kind = Literal["cluster", "pool", "machine", "node", "prerequisite", "workload"]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)

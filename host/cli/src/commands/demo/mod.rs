@@ -28,7 +28,7 @@ pub struct Demo {
     pub speed: u32,
 }
 
-/// All three incidents have come to a head by then. After it, charts keep their shape while the viewer looks around.
+/// All four incidents have come to a head by then. After it, charts keep their shape while the viewer looks around.
 const FAST_FOR: Duration = Duration::from_mins(70);
 
 pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
@@ -64,7 +64,7 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
     let run = Run {
         files: None,
         listed: Vec::new(),
-        cluster: Default::default(),
+        clusters: Default::default(),
         policies: Policies { paths: vec![path("policies")], no_builtins: false },
         state: Some(path("state")),
         listen: Some(address),
@@ -84,6 +84,10 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
                 3600 / demo.speed
             )?;
             writeln!(out, "  Open  {COMMAND}http://{address}/#token={token}{COMMAND:#}\n")?;
+            writeln!(
+                out,
+                "  - A Job's Pod gets no Node. It is traced through its pool and machine to an image that is gone."
+            )?;
             writeln!(out, "  - A cluster with a SATA disk is rejected at once.")?;
             writeln!(out, "  - A bootstrap secret goes stale. Approve its repair under Actions.")?;
             writeln!(out, "  - Pools in two regions wedge after 45 minutes, while a third region delivers.\n")?;

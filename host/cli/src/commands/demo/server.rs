@@ -20,8 +20,9 @@ struct ServedApi {
     kinds: &'static [&'static str],
 }
 
-const SERVED: [ServedApi; 4] = [
-    ServedApi { version: "v1", kinds: &["Node", "Secret", "Event"] },
+const SERVED: [ServedApi; 5] = [
+    ServedApi { version: "v1", kinds: &["Node", "Secret", "Event", "Pod"] },
+    ServedApi { version: "karpenter.sh/v1", kinds: &["NodePool", "NodeClaim"] },
     ServedApi { version: "ngpc.rxt.io/v1", kinds: &["CloudSpace", "SpotNodePool"] },
     ServedApi { version: "management.cattle.io/v3", kinds: &["Cluster"] },
     ServedApi { version: "cluster.k8s.io/v1alpha1", kinds: &["MachineDeployment", "MachineSet", "Machine"] },

@@ -80,6 +80,30 @@ fn launch(cluster: &mut Objects, machine: &str) {
     cluster.put("Machine", machine, json!({"status": {"nodeRef": {"name": machine}}}));
 }
 
+/// A Pod that only the pool `gpu` can take, whose one claim cannot be launched.
+fn waiting_pod(cluster: &mut Objects) {
+    let team = json!({"team": "ml"});
+    cluster.put("NodePool", "gpu", json!({"spec": {"template": {"metadata": {"labels": team}}}}));
+    let message = "0/2 nodes are available: 2 node(s) didn't match Pod's node affinity/selector.";
+    let unschedulable = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message, "lastTransitionTime": time()});
+    let owner = json!({"apiVersion": "batch/v1", "kind": "Job", "name": "train"});
+    let spec = json!({"nodeSelector": team, "containers": [{"resources": {"requests": {"nvidia.com/gpu": 1}}}]});
+    let status = json!({"phase": "Pending", "conditions": [unschedulable]});
+    cluster.put(
+        "Pod",
+        "train-x7k2p",
+        json!({"metadata": {"namespace": "ml", "ownerReferences": [owner]}, "spec": spec, "status": status}),
+    );
+    let error = "creating instance, InvalidAMIID.NotFound: The image id '[ami-0c5204531f799e0c6]' does not exist";
+    let launched = json!({"type": "Launched", "status": "Unknown", "reason": "LaunchFailed", "message": error, "lastTransitionTime": time()});
+    let labels = json!({"karpenter.sh/nodepool": "gpu"});
+    cluster.put(
+        "NodeClaim",
+        "gpu-8wz4d",
+        json!({"metadata": {"labels": labels}, "status": {"conditions": [launched]}}),
+    );
+}
+
 fn scene(cluster: &mut Objects, minute: i64) {
     match minute {
         0 => {
@@ -97,6 +121,7 @@ fn scene(cluster: &mut Objects, minute: i64) {
             secret(cluster, BOOTSTRAP, "7");
             launch(cluster, "general-r7-a");
         }
+        1 => waiting_pod(cluster),
         3 => {
             let config = json!({"driverName": "opentelekomcloudcontainerengine", "region": "eu-ch2", "nodeCount": 3, "rootVolumeType": "SSD", "dataVolumeType": "SATA"});
             cluster.put(

@@ -17,7 +17,7 @@ use results::Outcome;
 use unwedge_daemon::Config;
 use unwedge_input::{Diagnostic, files_but};
 use unwedge_loader::is_foreign;
-use unwedge_report::{Exit, Output, print_json, print_problems, print_text};
+use unwedge_report::{Exit, Output, print_data, print_problems, print_text};
 
 use crate::authoring::project::{PLUGIN, sources};
 use crate::flags::Format;
@@ -90,7 +90,9 @@ pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
     }
     match args.format.output {
         Output::Text => print_text(|out| results::write(&outcomes, out))?,
-        Output::Json => print_json(&serde_json::json!({"tests": outcomes, "errors": problems}))?,
+        Output::Json | Output::Yaml => {
+            print_data(args.format.output, &serde_json::json!({"tests": outcomes, "errors": problems}))?
+        }
     }
     if let Some(path) = &args.junit {
         std::fs::write(path, results::junit(&outcomes, &problems))

@@ -27,6 +27,7 @@ pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &
     let parent = id(Kind::Pool, meta, view);
     Some(Claim {
         provider: PROVIDER,
+        pool: Some(parent.clone()),
         parent,
         cluster: None,
         region: template::region(&pool.spec),

@@ -6,14 +6,18 @@ use unwedge_model::{Blocker, Fault, Gap, Hold, Kind, Link, Moment, Shortfall, Su
 use super::cluster::{CONTROL_PLANE_UP, Cluster};
 use super::control_plane::{ClusterState, controlling_machines, of_control_plane};
 use super::fields::infrastructure_blocker;
-use super::kinds::{CONTROL_PLANE, DEPLOYMENT, PROVIDER, cluster_id, pool_id};
+use super::kinds::{CONTROL_PLANE, DEPLOYMENT, MACHINE, PROVIDER, cluster_id, pool_id};
 use super::pool::Pool;
 use super::{machine, pool};
 use crate::adapter::{
     KnownTypes, Meta, Resource, View, Wanted, distinct, fault, hold, inherit_errors, kubectl, progress,
 };
-use crate::adapters::linked::OwnerState;
+use crate::adapters::linked::{OwnerState, Reference};
+use crate::adapters::planner::{self, Place};
 use crate::catalog::INFRASTRUCTURE;
+use crate::key::IndexKey;
+
+const MACHINES_FOLLOWED: usize = 5;
 
 impl Cluster {
     /// For a control plane that is no pool of its own and is on its way to another size or spec: when it last moved.
@@ -26,6 +30,28 @@ impl Cluster {
         machines()
             .all(|machine| machine.deleted.is_none())
             .then(|| machines().filter_map(|machine| machine.created).max().max(since))
+    }
+
+    fn planned_control_plane(&self) -> Option<&Reference> {
+        self.references.iter().find(|reference| reference.kind == planner::CONTROL_PLANE_KIND)
+    }
+
+    /// Adds the step at which Rancher's planner stands, if it drives this cluster and has not finished.
+    fn add_planner(&self, meta: &Meta, cluster: &mut Subject, view: &View<'_>) -> Option<()> {
+        let own = self
+            .planned_control_plane()?
+            .find(&meta.namespace, view)
+            .and_then(|(_, plane)| plane.status.first(&["Ready"]));
+        let step = own.or(self.status.first(&["ControlPlaneReady", "ControlPlaneAvailable"]))?;
+        if step.status != Some(true) && !step.message.is_empty() && meta.deleted.is_none() {
+            let sees_machines = view.listing(&MACHINE, None, &meta.namespace).is_complete();
+            planner::apply(cluster, step, &Place { namespace: &meta.namespace, name: &meta.name, sees_machines }, view);
+            // Its message names the machines that it waits for, and gives a step only if there is just one.
+            for machine in machine::waiting_on_planner(&meta.namespace, &meta.name, view).take(MACHINES_FOLLOWED) {
+                cluster.link(Link::NEEDS, &machine);
+            }
+        }
+        Some(())
     }
 
     /// The subjects of what it names. It also needs its control plane's pools and machines, which stand by themselves.
@@ -73,6 +99,10 @@ impl Cluster {
 }
 
 impl Resource for Cluster {
+    fn keys(&self, meta: &Meta) -> Vec<IndexKey> {
+        self.planned_control_plane().map(|_| planner::driven_key(&meta.namespace, &meta.name)).into_iter().collect()
+    }
+
     fn wants(&self, _: &Meta, types: &KnownTypes) -> Vec<Wanted> {
         self.references.iter().filter_map(|reference| reference.wanted(types)).collect()
     }
@@ -136,6 +166,7 @@ impl Resource for Cluster {
             hold(&mut cluster, Hold::Rollout, true);
             cluster.note("lacks", Some("control-plane"));
         }
+        self.add_planner(meta, &mut cluster, view);
         // A hook may hold a change for as long as it likes, but not because it fails.
         let held = self
             .status

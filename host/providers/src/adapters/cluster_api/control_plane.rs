@@ -9,6 +9,7 @@ use super::machine::{Machine, controlling};
 use super::pool;
 use super::pool::Pool;
 use crate::adapter::{Meta, View, hold};
+use crate::adapters::planner;
 
 /// What the machines that serve a cluster's API say of it.
 #[derive(Default)]
@@ -58,6 +59,8 @@ pub(super) struct ClusterState {
     /// The same for the first time, from which a health check counts.
     pub initialized: Option<Timestamp>,
     pub lacks_infrastructure: bool,
+    /// Rancher starts nothing on any of its servers until it has one for each role.
+    pub awaits_roles: bool,
     /// The version that its control plane is to have, and whether it is still on its way there.
     pub version: Option<String>,
     pub is_upgrading: bool,
@@ -96,6 +99,7 @@ impl ClusterState {
             initialized: since("ControlPlaneInitialized").max(since("InfrastructureReady")),
             lacks_infrastructure: cluster.status.any(&["InfrastructureReady"], false).is_some()
                 || cluster.topology_failure().is_some(),
+            awaits_roles: cluster.status.with_older().iter().any(planner::awaits_roles),
             is_upgrading: own.is_upgrading || topology.is_some_and(|condition| condition.reason.contains("Upgrad")),
             ..own
         }

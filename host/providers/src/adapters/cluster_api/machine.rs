@@ -1,10 +1,10 @@
 use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Diagnostic, Object};
-use unwedge_model::lookup;
+use unwedge_model::{Condition, Id, lookup};
 
 use super::fields::{cluster_name, is_paused, meta, roles};
 use super::health;
-use super::kinds::{CONTROL_PLANE, DEPLOYMENT, MACHINE, MACHINE_POOL, PROVIDER, SET, machine_id};
+use super::kinds::{CONTROL_PLANE, DEPLOYMENT, MACHINE, MACHINE_POOL, PROVIDER, SET, machine_id, pool_id};
 use super::set::{DEPLOYMENT_LABEL, Set};
 use crate::adapter::{Claim, Meta, NodeIdentity, Owner, ReadContext, Record, ResourceType, View, named, owner};
 use crate::adapters::kubernetes::Server;
@@ -119,6 +119,7 @@ pub(super) fn claim(node: &NodeIdentity<'_>, view: &View<'_>) -> Option<Claim> {
     Some(Claim {
         provider: PROVIDER,
         parent: machine_id(machine_meta, view),
+        pool: machine.pool(machine_meta, view).map(|(of, name)| pool_id(of, &machine_meta.namespace, &name, view)),
         cluster: machine.cluster.clone(),
         region: None,
         listed_key,
@@ -151,5 +152,22 @@ impl Machine {
             ))
         };
         deployment.map(|name| (&DEPLOYMENT, name.into())).or_else(owner)
+    }
+}
+
+/// The key of the machines of a cluster that have not applied the plan that Rancher has for them.
+pub(super) fn unplanned(namespace: &str, cluster: &str) -> IndexKey {
+    index_key(("capi machine that the planner waits for", namespace, cluster))
+}
+
+pub(super) fn waiting_on_planner(namespace: &str, cluster: &str, view: &View<'_>) -> impl Iterator<Item = Id> {
+    view.find::<Machine>(unplanned(namespace, cluster)).map(|(meta, _)| machine_id(meta, view))
+}
+
+impl Machine {
+    /// The conditions in which Rancher's planner says that its plan has failed, or what it waits for.
+    pub fn open_plan(&self) -> impl Iterator<Item = &Condition> {
+        let own = ["PlanApplied", "Reconciled"].into_iter().filter_map(|name| self.status.first(&[name]));
+        own.filter(|condition| condition.status != Some(true) && !condition.message.is_empty())
     }
 }

@@ -1,12 +1,12 @@
 //! Builds a Machine's subject.
 
 use jiff::Timestamp;
-use unwedge_model::{Hold, Kind, Link, Subject, Verb};
+use unwedge_model::{Hold, Kind, Link, Subject, Verb, lookup};
 
 use super::control_plane::ClusterState;
 use super::health;
 use super::kinds::{PROVIDER, SET, cluster_id, machine_id, pool_id};
-use super::machine::{Machine, controlling, joined, listed_key};
+use super::machine::{Machine, controlling, joined, listed_key, unplanned};
 use super::pool::Pool;
 use crate::adapter::{
     KnownTypes, Meta, NODE, PROVIDER_ID, Resource, View, Wanted, distinct, hold, inherit_errors, progress,
@@ -14,6 +14,7 @@ use crate::adapter::{
 use crate::adapters::kubernetes::recent_faults;
 use crate::adapters::linked::{Linked, NO_STATUS, OwnerState, Reference, infrastructure_machine_key};
 use crate::adapters::machines::{Stages, stage};
+use crate::adapters::planner::{ROLES, role_key};
 use crate::catalog::INFRASTRUCTURE;
 use crate::key::{IndexKey, index_key};
 
@@ -134,10 +135,16 @@ impl Machine {
         hold(&mut machine, Hold::Paused, self.paused);
         let cluster_state = ClusterState::of(namespace, cluster, view);
         cluster_state.apply(&mut machine);
+        if cluster_state.awaits_roles {
+            // One whose server has not come is what the planner waits for, so that one is judged.
+            machine.holds.retain(|held| *held != Hold::ControlPlaneDown);
+            hold(&mut machine, Hold::ControlPlaneDown, self.status.any(&["InfrastructureReady"], true).is_some());
+        }
 
         let mut links = self.follow(meta, &mut machine, view);
         let is_short = progress.ready == Some(false);
         machine.faults.splice(..0, self.reported_faults(meta, !is_short, view));
+        machine.faults.extend(self.open_plan().map(crate::adapter::progress));
         if is_short {
             machine.note(PROVIDER_ID, self.server.id.as_ref());
             machine.faults.extend(recent_faults(meta, &self.status.conditions, view));
@@ -184,7 +191,12 @@ impl Resource for Machine {
         let cluster = self.cluster.as_deref().unwrap_or_default();
         let with_node =
             self.node.iter().flat_map(|node| [index_key(("capi machine with node", node)), joined(namespace, cluster)]);
-        with_node.chain(self.is_control_plane(meta).then(|| controlling(namespace, cluster))).collect()
+        let roles = ROLES.iter().filter(|role| lookup(&meta.labels, role.label) == Some("true"));
+        with_node
+            .chain(self.is_control_plane(meta).then(|| controlling(namespace, cluster)))
+            .chain(roles.map(|role| role_key(namespace, cluster, role)))
+            .chain(self.open_plan().next().map(|_| unplanned(namespace, cluster)))
+            .collect()
     }
 
     fn derived_keys(&self, meta: &Meta, view: &View<'_>) -> Vec<IndexKey> {

@@ -3,10 +3,10 @@ use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Blocker, Condition, Conditions, Gap, Id, Kind, Subject, lookup};
 
 use super::kinds::{CLAIM, HASH, POOL, PROVIDER, pool_id};
-use super::pool::{Pool, quantity};
+use super::pool::Pool;
 use crate::adapter::{
     Claim, KnownTypes, Meta, NODE, NodeIdentity, PROVIDER_ID, ReadContext, Record, Resource, View, Wanted, condition,
-    conditions, fault, owner, progress,
+    conditions, fault, owner, progress, quantity,
 };
 use crate::adapters::kubernetes::{Server, drain, nodes_of, recent_faults};
 use crate::adapters::machines::{Stages, stage};
@@ -61,10 +61,11 @@ fn id(meta: &Meta, view: &View<'_>) -> Id {
 }
 
 pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &View<'_>) -> Option<Claim> {
-    let (meta, _) = view.find::<NodeClaim>(index_key(("claim with node", &node.name))).next()?;
+    let (meta, claim) = view.find::<NodeClaim>(index_key(("claim with node", &node.name))).next()?;
     Some(Claim {
         provider: PROVIDER,
         parent: id(meta, view),
+        pool: claim.pool.as_ref().map(|name| pool_id(name, view)),
         cluster: None,
         region: None,
         listed_key: index_key(OWN_NODES),

@@ -3,6 +3,7 @@
 mod claim;
 mod class;
 mod kinds;
+mod offer;
 mod pool;
 mod pool_subject;
 
@@ -32,6 +33,7 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     ],
     admits: &[Admits { of: &POOL, subjects: &[Kind::Pool] }, Admits { of: &CLAIM, subjects: &[Kind::Machine] }],
     claim: Some(claim::claim),
+    offers: Some(offer::offers),
     hints,
     on_demand: &["nodeclasses.eks.amazonaws.com"],
     owns_kind: |(_, kind)| kind.ends_with("NodeClass"),

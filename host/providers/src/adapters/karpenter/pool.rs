@@ -1,9 +1,11 @@
 use unwedge_input::{Diagnostic, Field, Object};
-use unwedge_model::Conditions;
+use unwedge_model::{Conditions, Pairs};
 
 use super::class::ROLE;
 use super::kinds::{HASH, POOL};
-use crate::adapter::{Meta, ReadContext, Record, conditions};
+use crate::adapter::{
+    Meta, ReadContext, Record, Requirement, Resources, Taint, conditions, labels, quantity, resources,
+};
 use crate::adapters::linked::Reference;
 
 pub(super) struct Pool {
@@ -19,19 +21,11 @@ pub(super) struct Pool {
     /// The fewest CPUs that its requirements allow a machine, if they say.
     pub least_cpus: Option<f64>,
     pub conditions: Conditions,
-}
-
-/// A Kubernetes quantity, roughly.
-pub(super) fn quantity(field: Field<'_>) -> Option<f64> {
-    let text = field.text().ok()??;
-    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
-    let power = || Some(i32::try_from("KMGTPE".find(unit.chars().next()?.to_ascii_uppercase())?).ok()? + 1);
-    let factor = match unit {
-        "" => 1.0,
-        "m" => 1e-3,
-        _ => f64::powi(if unit.ends_with('i') { 1024.0 } else { 1000.0 }, power()?),
-    };
-    Some(number.parse::<f64>().ok()? * factor)
+    pub node_labels: Pairs,
+    pub requirements: Vec<Requirement>,
+    pub taints: Vec<Taint>,
+    pub limits: Resources,
+    pub used: Resources,
 }
 
 pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
@@ -78,6 +72,11 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
         template: template.join("; "),
         room: spec.get("limits").entries()?.into_iter().filter_map(room).collect(),
         least_cpus,
+        node_labels: labels(spec.get("template").get("metadata").get("labels"))?,
+        requirements: Requirement::read_list(wanted.get("requirements"))?,
+        taints: Taint::read_list(wanted.get("taints"))?,
+        limits: resources(spec.get("limits"))?,
+        used: resources(status.get("resources"))?,
         conditions: conditions(status.get("conditions"))?,
     };
     Ok(Meta { namespace: String::new(), ..Meta::read(&POOL, object.body)? }.with(pool))

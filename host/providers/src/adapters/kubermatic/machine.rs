@@ -48,7 +48,15 @@ pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<
 pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &View<'_>) -> Option<Claim> {
     let (meta, machine) = view.find::<Machine>(index_key(("machine with node", &*node.name))).next()?;
     let region = machine.template.region();
-    Some(Claim { provider: PROVIDER, parent: id(meta, view), cluster: None, region, listed_key: index_key(OWN_NODES) })
+    let pool = machine.deployment(meta, view).map(|(own, _)| view.id(PROVIDER, Kind::Pool, &own.namespace, &own.name));
+    Some(Claim {
+        provider: PROVIDER,
+        parent: id(meta, view),
+        pool,
+        cluster: None,
+        region,
+        listed_key: index_key(OWN_NODES),
+    })
 }
 
 fn id(meta: &Meta, view: &View<'_>) -> Id {

@@ -4,9 +4,11 @@ use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Diagnostic, Object};
 use unwedge_model::{Blocker, Fault, Gap, Link, Subject};
 
+use super::demand::{any_pod, placed_in_focus};
 use super::selector::Selector;
 use crate::adapter::{
-    BUDGET, DRAINING, Meta, POD, ReadContext, Record, Resource, View, fault, is, owner, prerequisite, type_key,
+    BOUND_POD, BUDGET, DRAINING, Meta, POD, ReadContext, Record, Resource, View, fault, is, owner, prerequisite,
+    type_key,
 };
 use crate::key::{IndexKey, index_key};
 
@@ -17,6 +19,8 @@ const MOST_PODS: usize = 5;
 /// Of its spec only the Node's name and the keys of its tolerations are read.
 struct Pod {
     node: String,
+    /// A drain leaves it alone.
+    stays: bool,
     is_pinned: bool,
     /// When its wish not to be disrupted ends, if that is for a time.
     pinned_until: Option<Timestamp>,
@@ -35,11 +39,9 @@ struct Budget {
 pub(super) fn read_pod(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
     let annotations = object.body.get("metadata").get("annotations");
     let phase = object.body.get("status").get("phase").string()?;
-    let Some(node) = object.body.get("spec").get("nodeName").string()? else { return Ok(None) };
-    // A drain leaves these alone.
-    if is(&phase, "Succeeded") || is(&phase, "Failed") || owner(object.body, &["DaemonSet", "Node"])?.is_some() {
-        return Ok(None);
-    }
+    let node = object.body.get("spec").get("nodeName").string()?.unwrap_or_default();
+    let stays =
+        is(&phase, "Succeeded") || is(&phase, "Failed") || owner(object.body, &["DaemonSet", "Node"])?.is_some();
     let wish = annotations.get(DO_NOT_DISRUPT).lowercase()?;
     let length = wish.as_ref().and_then(|wish| wish.parse::<SignedDuration>().ok());
     let pinned_until = length
@@ -52,7 +54,7 @@ pub(super) fn read_pod(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Op
         ignores_karpenter |= fits && toleration.get("effect").text()?.is_none_or(|effect| effect == "NoSchedule");
     }
     let is_pinned = is(&wish, "true") || length.is_some();
-    Ok(Meta::read(&POD, object.body)?.with(Pod { node, is_pinned, pinned_until, ignores_karpenter }))
+    Ok(Meta::read(&BOUND_POD, object.body)?.with(Pod { node, stays, is_pinned, pinned_until, ignores_karpenter }))
 }
 
 pub(super) fn read_budget(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
@@ -73,7 +75,12 @@ fn on(origin: Option<&str>, node: &str) -> IndexKey {
 
 impl Resource for Pod {
     fn keys(&self, meta: &Meta) -> Vec<IndexKey> {
-        vec![on(meta.origin.as_deref(), &self.node)]
+        let evicted = (!self.stays).then(|| on(meta.origin.as_deref(), &self.node));
+        evicted.into_iter().chain([any_pod()]).collect()
+    }
+
+    fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
+        placed_in_focus(meta, &self.node, view).into_iter().collect()
     }
 }
 
@@ -106,7 +113,7 @@ impl Pod {
 /// Links a subject that is being deleted to the Pods that are still on its Node, and gives their subjects.
 pub(crate) fn drain(owner: &mut Subject, origin: Option<&str>, node: &str, view: &View<'_>) -> Vec<Subject> {
     owner.note(DRAINING, Some(node));
-    let mut listings = [&POD, &BUDGET].into_iter().map(|of| view.listing(of, origin, ""));
+    let mut listings = [&BOUND_POD, &BUDGET].into_iter().map(|of| view.listing(of, origin, ""));
     owner.gaps.extend(listings.find(|listing| listing.is_declared() && !listing.is_complete()).map(|listing| Gap {
         fact: "pods",
         message: format!("What holds up its drain was not seen. {}", listing.advice_on_link()),

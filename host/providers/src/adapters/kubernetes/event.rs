@@ -1,5 +1,5 @@
 use jiff::Timestamp;
-use unwedge_input::{Diagnostic, Object};
+use unwedge_input::{Diagnostic, Field, Object};
 use unwedge_model::{Blocker, Condition, Fault};
 
 use crate::adapter::{
@@ -7,11 +7,14 @@ use crate::adapter::{
 };
 use crate::key::{IndexKey, index_key};
 
-/// A warning about an object of a kind that an adapter reads, or that a reference may name.
+/// The Events about Pods, which a live source lists apart from the warnings about all else.
+pub(super) static POD_EVENT: ResourceType = ResourceType::new("v1", "PodEvent", "events").linked();
+
+/// A warning about an object of a kind that an adapter reads or a reference may name, or an autoscaler's word on a Pod.
 struct Event {
     about: IndexKey,
     /// Its object's name without the generated end.
-    stem: IndexKey,
+    stem: Option<IndexKey>,
     uid: Option<String>,
     reason: Option<String>,
     message: String,
@@ -21,7 +24,7 @@ struct Event {
 
 fn about(of: &ResourceType, namespace: &str, name: &str) -> IndexKey {
     // The events of an object with no namespace are kept in this one.
-    index_key(("event about", of.id(), if namespace.is_empty() { "default" } else { namespace }, name))
+    index_key(("event about", of.whole().id(), if namespace.is_empty() { "default" } else { namespace }, name))
 }
 
 fn stem(of: &ResourceType, name: &str) -> IndexKey {
@@ -33,22 +36,42 @@ pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<
     let target = event.get("involvedObject").or(event.get("regarding"));
     let kind = target.get("kind").string()?;
     let group = target.get("apiVersion").text()?.and_then(|version| version.split('/').next());
-    let of = context
-        .types
-        .all
-        .iter()
-        .copied()
-        .find(|known| is(&kind, known.kind) && group.is_none_or(|group| group == known.group));
-    // No adapter asks about a Pod's own warnings, which are most of all there are.
-    let of = of.or_else(|| custom_type(group?, kind.as_deref()?)).filter(|of| of.id() != POD.id());
-    let (Some(of), false) = (of, is(&event.get("type").string()?, "Normal")) else { return Ok(None) };
+    if is(&kind, POD.kind) {
+        return read_pod_event(object, context);
+    }
+    // The autoscaler's status is the only ConfigMap that is read.
+    if is(&kind, "ConfigMap") && !target.get("name").text()?.is_some_and(|name| name.contains("autoscaler")) {
+        return Ok(None);
+    }
+    let mut known = context.types.all.iter().copied();
+    let of = known.find(|known| is(&kind, known.kind) && group.is_none_or(|group| group == known.group));
+    let of = of.or_else(|| custom_type(group?, kind.as_deref()?));
+    // OpenShift tells of a drain that fails in a Normal Event alone.
+    let is_routine = is(&event.get("type").string()?, "Normal") && !is(&event.get("reason").string()?, "DrainRequeued");
+    let (Some(of), false) = (of, is_routine) else { return Ok(None) };
     // Our own word about an object must not come back as its fault.
     let reporter = event.untracked().get("reportingComponent").or(event.untracked().get("reportingController"));
     if reporter.text()? == Some(REPORTER) {
         return Ok(None);
     }
     // Both APIs serve the same objects, so both are kept as one type.
-    let meta = Meta::read(&EVENT, event)?;
+    read_about(of, Meta::read(&EVENT, event)?, event)
+}
+
+/// Of the many Events about Pods, only an autoscaler's are kept. The scheduler's repeat the Pod's own condition.
+pub(super) fn read_pod_event(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
+    let event = object.body;
+    let message = event.get("message").or(event.get("note"));
+    let is_an_autoscalers = match event.get("reason").text()? {
+        Some("Nominated" | "TriggeredScaleUp" | "NotTriggerScaleUp" | "FailedScaleUp") => true,
+        Some("FailedScheduling") => message.text()?.is_some_and(|text| text.starts_with("Failed to schedule pod")),
+        _ => false,
+    };
+    if is_an_autoscalers { read_about(&POD, Meta::read(&POD_EVENT, event)?, event) } else { Ok(None) }
+}
+
+fn read_about(of: &ResourceType, meta: Meta, event: Field<'_>) -> Result<Option<Record>, Diagnostic> {
+    let target = event.get("involvedObject").or(event.get("regarding"));
     // Whoever may write Events in one namespace must not speak for an object in another.
     let namespace = target.get("namespace").text()?.unwrap_or(&meta.namespace);
     if namespace != meta.namespace && !meta.namespace.is_empty() {
@@ -63,7 +86,7 @@ pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<
     let name = target.get("name").text()?.unwrap_or_default();
     let body = Event {
         about: about(of, namespace, name),
-        stem: stem(of, name.rsplit_once('-').unwrap_or_default().0),
+        stem: (of.id() != POD.id()).then(|| stem(of, name.rsplit_once('-').unwrap_or_default().0)),
         uid: target.get("uid").string()?,
         reason: event.get("reason").string()?,
         message: event.get("message").or(event.get("note")).string()?.unwrap_or_default(),
@@ -75,7 +98,7 @@ pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<
 
 impl Resource for Event {
     fn keys(&self, _: &Meta) -> Vec<IndexKey> {
-        vec![self.about, self.stem]
+        [self.about].into_iter().chain(self.stem).collect()
     }
 }
 

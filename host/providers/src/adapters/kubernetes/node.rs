@@ -1,21 +1,16 @@
+//! What is kept of a Node.
+
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Diagnostic, Field, Object};
-use unwedge_model::{
-    Blocker, Condition, Conditions, Counts, Fault, Kind, Moment, Shortfall, Subject, Text, lookup, text,
-};
+use unwedge_model::{Condition, Conditions, Fault, Moment, Shortfall, Subject, Text, text};
 
-use super::drain::drain;
-use super::event::faults_of;
 use crate::adapter::{
-    Claim, KnownTypes, Meta, NODE, NodeIdentity, ReadContext, Record, Resource, View, Wanted, condition, conditions,
-    fault, is,
+    Claim, Meta, NODE, NodeIdentity, ReadContext, Record, Resources, Taint, View, condition, conditions, fault,
+    resources,
 };
 use crate::key::{IndexKey, index_key};
-
-/// The provider of the Nodes that no other claims.
-pub(super) const PROVIDER: &str = "kubernetes";
 
 /// The key of the workers from one cluster, or from none that is named, that no provider claims.
 pub(crate) fn unclaimed(origin: Option<&str>) -> IndexKey {
@@ -29,10 +24,15 @@ pub(crate) struct Node {
     pub provider_id: Option<String>,
     /// The cluster that it says it is from.
     pub cluster: Option<String>,
-    addresses: Vec<IndexKey>,
-    conditions: Conditions,
-    version: Option<Text>,
-    image: Option<Text>,
+    pub(super) addresses: Vec<IndexKey>,
+    pub(super) conditions: Conditions,
+    pub(super) version: Option<Text>,
+    pub(super) image: Option<Text>,
+    pub(super) is_cordoned: bool,
+    pub(super) taints: Vec<Taint>,
+    pub(super) allocatable: Resources,
+    /// The pool that an annotation names, where no label does.
+    pub(super) annotated_pool: Option<String>,
 }
 
 pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
@@ -52,7 +52,20 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
     let provider_id = object.body.get("spec").get("providerID").string()?;
     let cluster = object.body.get("metadata").get("annotations").get("cluster.x-k8s.io/cluster-name").string()?;
     let addresses = address_keys(status.get("addresses"))?;
-    Ok(meta.with(Node { provider_id, cluster, addresses, conditions, version, image }))
+    let spec = object.body.get("spec");
+    let annotations = object.body.get("metadata").get("annotations");
+    Ok(meta.with(Node {
+        provider_id,
+        cluster,
+        addresses,
+        conditions,
+        version,
+        image,
+        is_cordoned: spec.get("unschedulable").flag()? == Some(true),
+        taints: Taint::read_list(spec.get("taints"))?,
+        allocatable: resources(status.get("allocatable"))?,
+        annotated_pool: annotations.get("oci.oraclecloud.com/node-pool-id").string()?,
+    }))
 }
 
 /// The Nodes that were claimed for a subject.
@@ -61,7 +74,7 @@ pub(crate) fn nodes_of<'a>(parent: &str, view: &View<'a>) -> impl Iterator<Item 
 }
 
 impl Node {
-    fn claim(&self, meta: &Meta, view: &View<'_>) -> Option<Claim> {
+    pub(super) fn claim(&self, meta: &Meta, view: &View<'_>) -> Option<Claim> {
         view.claim(&NodeIdentity { meta, provider_id: self.provider_id.as_deref(), cluster: self.cluster.as_deref() })
     }
 
@@ -121,75 +134,6 @@ impl Members {
     }
 }
 
-impl Resource for Node {
-    fn keys(&self, meta: &Meta) -> Vec<IndexKey> {
-        let name = host_key(&meta.name);
-        let addresses = self.addresses.iter().copied().filter(|address| *address != name);
-        addresses.chain([name]).chain(self.provider_id.as_deref().map(instance_key)).collect()
-    }
-
-    fn derived_keys(&self, meta: &Meta, view: &View<'_>) -> Vec<IndexKey> {
-        match self.claim(meta, view) {
-            Some(claim) => {
-                let ready =
-                    (self.is_ready() || self.stopped(meta).is_some()).then(|| index_key(("ready", claim.listed_key)));
-                [index_key(("node of", &*claim.parent)), claim.listed_key].into_iter().chain(ready).collect()
-            }
-            None if meta.is_control_plane() => Vec::new(),
-            None => vec![unclaimed(meta.origin.as_deref())],
-        }
-    }
-
-    fn wants(&self, meta: &Meta, _: &KnownTypes) -> Vec<Wanted> {
-        meta.deleted.map(|_| Wanted::Pods(meta.name.clone())).into_iter().collect()
-    }
-
-    fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
-        let claim = self.claim(meta, view);
-        let provider = claim.as_ref().map_or(PROVIDER, |claim| claim.provider);
-        let (parent, cluster, region) =
-            claim.map_or((None, None, None), |claim| (Some(claim.parent), claim.cluster, claim.region));
-        let id = view.id(
-            provider,
-            Kind::Node,
-            cluster.as_deref().or(meta.origin.as_deref()).unwrap_or_default(),
-            &meta.name,
-        );
-        let label = |key| lookup(&meta.labels, key).map(str::to_owned);
-        let one = Some(1);
-        let ready = self.is_ready();
-        let mut node = Subject {
-            parent,
-            cluster,
-            region: region.or_else(|| label("topology.kubernetes.io/region").map(|region| region.to_lowercase())),
-            conditions: self.conditions.clone(),
-            counts: Counts { desired: one, granted: one, launched: one, registered: one, ready: Some(ready.into()) },
-            has_served: ready || self.stopped(meta).is_some(),
-            last_joined: meta.created.filter(|_| ready),
-            shortfall: (!ready).then(|| Shortfall::since(self.stopped(meta).or(meta.created).map(Moment::reported))),
-            ..meta.subject(id, provider, Kind::Node)
-        };
-        node.spec.machine_type = label("node.kubernetes.io/instance-type");
-        node.spec.zones = label("topology.kubernetes.io/zone").into_iter().collect();
-        node.spec.versions.extend(self.version.iter().map(|version| ("kubernetes".into(), version.to_string())));
-        node.spec.image = self.image.as_deref().map(Into::into);
-        if let Some(deletion) = &mut node.deletion {
-            let stated = faults_of(meta, view).into_iter().filter(|fault| is(&fault.code, "FailedDraining"));
-            // A count of the pods that are left comes later than the word on the budget that holds them.
-            let each = stated.map(|warning| (Blocker::all_in(&warning.message, "pod"), warning.at));
-            let best = each.max_by_key(|(all, at)| (all.iter().any(|blocker| blocker.kind != "pod"), *at));
-            deletion.blockers.splice(..0, best.into_iter().flat_map(|(blockers, _)| blockers));
-        }
-        node.faults.extend(self.unready_fault());
-        // A machine that is being deleted speaks for the Pods on its Node.
-        let is_alone = node.deletion.is_some() && node.parent.is_none();
-        let mut subjects =
-            if is_alone { drain(&mut node, meta.origin.as_deref(), &meta.name, view) } else { Vec::new() };
-        subjects.push(node);
-        subjects
-    }
-}
-
 /// The end of a provider id, which is the same where two programs disagree on the rest. Azure's may be only an index.
 pub(super) fn instance_key(provider_id: &str) -> IndexKey {
     let id = provider_id.trim_end_matches('/').to_lowercase();
@@ -210,6 +154,6 @@ pub(super) fn address_keys(list: Field<'_>) -> Result<Vec<IndexKey>, Diagnostic>
     Ok(all)
 }
 
-pub(super) fn host_key(name: &str) -> IndexKey {
+pub(crate) fn host_key(name: &str) -> IndexKey {
     index_key(("node called", name.to_lowercase()))
 }

@@ -3,6 +3,7 @@
 use unwedge_input::{Diagnostic, Field};
 use unwedge_model::Fault;
 
+use super::join::{awaited_key, blocking_join};
 use super::node::{Node, address_keys, host_key, instance_key};
 use crate::adapter::{Meta, View};
 use crate::key::IndexKey;
@@ -19,6 +20,16 @@ pub(crate) struct Server {
 impl Server {
     pub fn read(machine: &Meta, id: Field<'_>, list: Field<'_>) -> Result<Self, Diagnostic> {
         Ok(Self { id: id.string()?, names: [address_keys(list)?, vec![host_key(&machine.name)]].concat() })
+    }
+
+    /// The keys by which a machine that has no Node says that the join requests under its names are its own.
+    pub fn awaited_keys(&self) -> impl Iterator<Item = IndexKey> {
+        self.names.iter().copied().map(awaited_key)
+    }
+
+    /// The join request of its kubelet, if that was not granted.
+    pub fn blocked_join(&self, view: &View<'_>) -> Option<Fault> {
+        blocking_join(&self.names, view)
     }
 
     /// AWS and Google put the zone in the id.

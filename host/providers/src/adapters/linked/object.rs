@@ -1,7 +1,7 @@
 //! One reader for every kind that a reference can name. It keeps metadata and status, and nothing of the spec.
 
 use unwedge_input::{Diagnostic, Field, Object};
-use unwedge_model::{Conditions, Counts, Fault, Hold, Subject};
+use unwedge_model::{Conditions, Counts, Fault, Hold, Kind, Subject};
 
 use super::reference::Reference;
 use super::status::Status;
@@ -125,7 +125,9 @@ impl Resource for Linked {
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let Some(mut subject) = view.standalone(meta) else { return Vec::new() };
-        self.describe(meta, &mut subject, false, view);
+        if subject.kind == Kind::Prerequisite {
+            self.describe(meta, &mut subject, false, view);
+        }
         vec![subject]
     }
 }

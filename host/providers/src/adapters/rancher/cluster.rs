@@ -5,6 +5,7 @@ use unwedge_model::{Condition, Conditions, Fault, Gap, Link, Moment, Shortfall, 
 use super::kinds::MANAGEMENT;
 use crate::adapter::{View, condition, progress, quote};
 use crate::adapters::cce;
+use crate::adapters::planner::Role;
 use crate::key::index_key;
 
 pub(super) struct Mirror {
@@ -15,6 +16,16 @@ pub(super) struct Mirror {
     pub original: String,
     pub state: Option<String>,
     pub conditions: Conditions,
+    /// Set for an RKE2 or K3s cluster, of which this object is the original.
+    pub planned: Option<Planned>,
+}
+
+/// What the spec of an RKE2 or K3s cluster asks for.
+pub(super) struct Planned {
+    pub has_pools: bool,
+    /// The roles that its pools give it.
+    pub roles: Vec<&'static Role>,
+    pub version: Option<String>,
 }
 
 pub(super) fn mirror_of<'a>(original: &str, view: &View<'a>) -> Option<&'a Mirror> {

@@ -72,6 +72,10 @@ fn norman_meta(body: Field<'_>) -> Result<Meta, Diagnostic> {
 }
 
 impl Management {
+    pub fn conditions(&self) -> &Conditions {
+        &self.conditions
+    }
+
     fn is_true(&self, name: &str) -> bool {
         condition(&self.conditions, name).is_some_and(|condition| condition.status == Some(true))
     }
@@ -99,6 +103,9 @@ impl Management {
 impl Resource for Management {
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let mirror = mirror_of(&meta.name, view);
+        if mirror.is_some_and(|mirror| mirror.planned.is_some()) {
+            return Vec::new();
+        }
         // Nodes are counted as soon as they are asked for, so they prove nothing of a cluster that was never made.
         let is_unmade =
             condition(&self.conditions, "Provisioned").is_some_and(|condition| condition.status == Some(false));

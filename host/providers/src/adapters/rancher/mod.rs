@@ -1,9 +1,10 @@
-//! Rancher with the OTC driver. A cluster is two objects, each of which three APIs render differently.
+//! Rancher's clusters: those of RKE2 and K3s, and those of the OTC driver. A cluster is two objects, each of which three APIs render differently.
 //!
-//! The management Cluster has the spec and the error. The provisioning Cluster mirrors it and has neither, except
+//! For RKE2 and K3s the provisioning Cluster is the original. With a driver, the management Cluster has the spec and the error. The provisioning Cluster mirrors it and has neither, except
 //! that Steve attaches a summary of the error. Both become one subject.
 
 mod cluster;
+mod control_plane;
 mod driver;
 mod kinds;
 mod management;
@@ -15,7 +16,7 @@ use unwedge_input::Object;
 use unwedge_model::{Hint, Kind};
 
 use crate::adapter::{Adapter, Admits, CHANGE_SPEC, HintContext, Reader, ResourceType, Watch, kubectl, on, quote};
-use crate::adapters::cce;
+use crate::adapters::{cce, planner};
 
 pub(crate) static ADAPTER: Adapter = Adapter {
     title: Some("Rancher"),
@@ -29,6 +30,8 @@ pub(crate) static ADAPTER: Adapter = Adapter {
         Admits { of: &PROVISIONING, subjects: &[Kind::Cluster] },
     ],
     hints,
+    owns_kind: |(group, _)| ["rke.cattle.io", "rke-machine.cattle.io"].contains(&group),
+    standalone: Some(control_plane::as_cluster),
     detect_type: Some(type_of),
     ..Adapter::new(PROVIDER)
 };
@@ -44,6 +47,12 @@ fn type_of(object: Object<'_>) -> Option<&'static ResourceType> {
 
 fn hints(context: &HintContext<'_>) -> Vec<Hint> {
     let cluster = context.subject;
+    if cluster.attribute(planner::PLANNED).is_some() {
+        let selector = quote(&format!("cluster.x-k8s.io/cluster-name={}", cluster.name));
+        let command =
+            format!("{} get machines.cluster.x-k8s.io -l {selector} -o yaml", kubectl(cluster.namespace.as_deref()));
+        return vec![Hint::new("read the step at which each machine stands", command)];
+    }
     let changes = context.proposed("suggest").filter_map(|(action, _)| action.change.as_ref());
     let keys: serde_json::Map<_, _> = changes
         .filter(|change| cluster.spec.disks.iter().any(|disk| disk.field == change.field))

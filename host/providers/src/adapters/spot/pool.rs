@@ -78,9 +78,11 @@ pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &
             fitting.next().filter(|_| fitting.next().is_none())?
         }
     };
+    let parent = view.id(PROVIDER, Kind::Pool, &meta.namespace, &meta.name);
     Some(Claim {
         provider: PROVIDER,
-        parent: view.id(PROVIDER, Kind::Pool, &meta.namespace, &meta.name),
+        pool: Some(parent.clone()),
+        parent,
         cluster: Some(pool.cloudspace.clone()),
         region: pool.region(meta, view),
         listed_key: nodes_in(&meta.namespace, &pool.cloudspace),
