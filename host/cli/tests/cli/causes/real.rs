@@ -120,12 +120,10 @@ fn nothing_that_is_well_or_in_time_raises_an_alarm() {
 fn the_readme_shows_what_the_program_prints() {
     let readme = std::fs::read_to_string(root().join("README.md")).unwrap();
     let (command, shown) = readme.split("```console\n$ ").nth(1).unwrap().split_once('\n').unwrap();
-    assert_eq!(
-        command,
-        format!("unwedge check examples/real-controllers/capi-bootstrap-secret-missing.yaml --now {EARLY}")
-    );
+    let example = command.strip_prefix("unwedge check ").unwrap();
+    let check = Check::command(["check", &root().join(example).display().to_string()]);
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let printed = words(&at("capi-bootstrap-secret-missing", EARLY).text().stdout);
+    let printed = words(&check.text().stdout);
     for part in shown.split("```").next().unwrap().split('…') {
         assert!(printed.contains(&words(part)), "{part} is not in {printed}");
     }
