@@ -8,7 +8,7 @@ const GROUPS: [(&str, &[&str]); 6] = [
     ("Find what is stuck", &["check", "why", "doctor", "demo"]),
     ("Watch all the time", &["run", "status", "wait", "report", "replay"]),
     ("Control what it does", &["actions", "approve", "dismiss", "pause", "resume", "silence", "unsilence", "ledger"]),
-    ("Write policies", &["new", "build", "test", "explain", "inspect", "validate", "schema"]),
+    ("Write policies", &["new", "build", "test", "lint", "explain", "inspect", "validate", "schema"]),
     ("Share policies", &["search", "add", "list", "update", "rollback", "remove", "push", "pull", "index"]),
     ("Other", &["completions", "version"]),
 ];

@@ -82,6 +82,7 @@ fn run(command: Command, config_path: Option<PathBuf>) -> anyhow::Result<Exit> {
         Command::Test(args) => commands::test::run(&args, &config),
         Command::Explain(args) => commands::explain::run(&args, config),
         Command::Inspect(args) => commands::inspect::run(&args, &config),
+        Command::Lint(args) => commands::lint::run(&args, &config),
         Command::Validate(args) => commands::validate::run(&args, config_path.is_some(), &config),
         Command::Search(args) => commands::search::run(&args, &config),
         Command::Add(args) => commands::add::run(&args, &config),

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use unwedge_daemon::Config;
 use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::Manifests;
-use unwedge_providers::{Listed, Normalizer, Reading, Snapshot};
+use unwedge_providers::{Listed, Normalizer, Projection, Reading, Snapshot};
 use unwedge_report::{Coverage, SourceRead};
 use unwedge_sources::{Status, look, mapping_problem};
 
@@ -67,7 +67,11 @@ pub fn read(
     manifests: &Manifests,
 ) -> anyhow::Result<Seen> {
     config.providers = manifests.options(&config.providers);
-    if check.paths.is_empty() { read_live(check, config) } else { Ok(read_files(check, texts, config)) }
+    if check.paths.is_empty() {
+        read_live(check, config, &manifests.projection())
+    } else {
+        Ok(read_files(check, texts, config))
+    }
 }
 
 fn read_files(check: &Check, texts: impl Iterator<Item = Text>, config: Config) -> Seen {
@@ -89,13 +93,13 @@ fn read_files(check: &Check, texts: impl Iterator<Item = Text>, config: Config) 
     Seen { reading: Reading { problems: [problems, reading.problems].concat(), ..reading }, coverage }
 }
 
-fn read_live(check: &Check, config: Config) -> anyhow::Result<Seen> {
+fn read_live(check: &Check, config: Config, projection: &Projection) -> anyhow::Result<Seen> {
     let sources = check.clusters.sources_with(&config)?;
-    let sources: Vec<_> = sources.iter().map(|source| source.with(&config.providers.mappings)).collect();
+    let sources: Vec<_> = sources.iter().map(|source| source.with(projection)).collect();
     let (events, statuses) = crate::runtime::block_on(async { Ok(look(&sources, false).await) })?;
     let unmapped: Vec<_> =
         config.providers.mappings.iter().filter_map(|mapping| mapping_problem(mapping, &statuses)).collect();
-    let mut normalizer = Normalizer::new(config.providers);
+    let mut normalizer = Normalizer::of_excerpts(config.providers);
     let mut problems: Vec<_> = events.iter().flat_map(|event| normalizer.apply(event)).chain(unmapped).collect();
     let mut coverage = Coverage::default();
     for source in &statuses {

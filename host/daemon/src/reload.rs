@@ -88,9 +88,9 @@ impl Reloader {
                 spawn_blocking(move || (last_good.reload(limits, registries, manifests), last_good)).await?;
             fetcher.fetch(remote.lacking(), &config);
             if let Some(manifests) = &reload.manifests {
-                self.daemon.mappings.send_replace(manifests.mappings.clone());
+                self.daemon.projection.send_replace(manifests.projection());
             }
-            let mappings = self.daemon.mappings.borrow().clone();
+            let projection = self.daemon.projection.borrow().clone();
             // A tenant's mistake is for its Policy's status, and must not alarm the operator.
             let is_tenants = |problem: &Diagnostic| match (namespace_of(problem.file.as_ref()), cluster) {
                 (Some(namespace), Some(cluster)) => cluster.config.namespace != namespace,
@@ -99,15 +99,15 @@ impl Reloader {
             let (tenant_problems, problems) = reload.problems.into_iter().partition(is_tenants);
             let loaded = LoadedPolicies {
                 manifests: reload.manifests,
-                mappings: mappings.clone(),
+                mappings: projection.mappings.clone(),
                 generations,
                 problems,
                 tenant_problems,
             };
             state.send(Command::LoadPolicies(loaded.into())).await?;
             // The sources start after the policies have loaded, so that no subject goes unjudged at the start.
-            let with_mappings: Vec<_> = sources.iter().map(|source| source.with(&mappings)).collect();
-            self.daemon.sources.lock().await.configure(&with_mappings).await;
+            let projected: Vec<_> = sources.iter().map(|source| source.with(&projection)).collect();
+            self.daemon.sources.lock().await.configure(&projected).await;
 
             let files = sources.iter().flat_map(SourceConfig::files).chain(config.files()).chain(remote.locks());
             let paths: Vec<_> = files.chain(self.options.config.clone()).chain(reload.paths).collect();

@@ -68,7 +68,7 @@ pub async fn run(options: Options, config: Config) -> anyhow::Result<()> {
         sources: Arc::new(Mutex::new(Sources::new(updates))),
         shards,
         local_source: config.cluster.as_ref().map(|cluster| cluster.source.clone()),
-        mappings: Default::default(),
+        projection: Default::default(),
         admissions: Default::default(),
         dry_run_limits: Default::default(),
     };

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 use unwedge_model::{Finding, SubjectGraph, SubjectIndex};
-use unwedge_sandbox::Failure;
+use unwedge_sandbox::{Failure, Read};
 
 use crate::outcome::{failed, qualified};
 use crate::policy::Policy;
@@ -24,6 +24,14 @@ impl DryRun {
     /// Whether a policy covers any of its subjects.
     pub fn concerns(&self, policy: &Policy) -> bool {
         self.indexes.iter().any(|&index| policy.covers(&self.graph[index]))
+    }
+
+    /// The facts that a policy reads to judge a subject. `None` if it fails to by the deadline.
+    pub fn reads(&self, policy: &Policy, index: SubjectIndex, deadline: Instant) -> Option<Vec<Read>> {
+        let mut instance = policy.instance();
+        instance.shorten_timeout(deadline.checked_duration_since(Instant::now())?);
+        let (answer, trace) = instance.explain(&self.graph, index, self.now);
+        answer.ok().map(|_| trace.reads)
     }
 
     /// What a policy says by a deadline, in an instance of its own. It stops at the first failure.

@@ -15,6 +15,7 @@ mod history;
 mod manifest;
 mod outcome;
 mod pass;
+mod paths;
 mod pipeline;
 mod policies;
 mod policy;

@@ -2,7 +2,7 @@
 //! adapter has to remember that stale facts support no verdict.
 
 use unwedge_model::{Finding, Subject, SubjectGraph, SubjectIndex, Verdict, source_of};
-use unwedge_sandbox::{Failure, Reads};
+use unwedge_sandbox::{Failure, NOT_LISTED, Reads};
 
 pub(crate) const SOURCE_STALE: &str = "source-stale";
 const SPANS_SHARDS: &str = "spans-shards";
@@ -10,10 +10,13 @@ pub(crate) const FIX: &str = "Correct its plugin; `unwedge explain` shows what t
 
 /// Whether a finding says that its policy could not judge the subject.
 pub fn is_unjudged(finding: &Finding) -> bool {
-    finding.verdict == Verdict::Error || [SOURCE_STALE, SPANS_SHARDS].contains(&&*finding.code)
+    finding.verdict == Verdict::Error || [SOURCE_STALE, SPANS_SHARDS, NOT_LISTED].contains(&&*finding.code)
 }
 
 pub(crate) fn failed(failure: &Failure) -> Finding {
+    if let Failure::Reported(message) = failure {
+        return Finding::new(Verdict::Error, failure.code(), message);
+    }
     let message = format!("The policy {}. {FIX}", failure.to_string().trim_end_matches('.'));
     Finding::new(Verdict::Error, failure.code(), message)
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use unwedge_input::Diagnostic;
-use unwedge_model::{Finding, SubjectGraph, SubjectIndex};
+use unwedge_model::{Finding, ObjectPaths, SubjectGraph, SubjectIndex};
 
 use crate::policy::Policy;
 use crate::queue::Queue;
@@ -77,6 +77,16 @@ impl Policies {
     /// Each policy with its work.
     pub fn queues(&self) -> &[Queue] {
         &self.queues
+    }
+
+    /// The paths of objects that any of them needs.
+    pub fn paths(&self) -> ObjectPaths {
+        self.iter().flat_map(|policy| policy.paths().list()).collect()
+    }
+
+    /// The same policies, for manifests that were never applied.
+    pub fn linting(&self) -> Self {
+        Self { queues: self.iter().map(|policy| Queue::new(policy.clone().linting())).collect() }
     }
 
     /// Their names, each once.

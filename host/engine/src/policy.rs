@@ -3,12 +3,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use unwedge_guard::{PolicyGrants, Proposal};
 use unwedge_input::Diagnostic;
-use unwedge_model::{Basis, Finding, Subject, SubjectGraph, SubjectIndex};
+use unwedge_model::{Basis, Finding, ObjectPaths, Subject, SubjectGraph, SubjectIndex};
 use unwedge_sandbox::{Binding, Instance, LoadError, Plugin, Times, Trace};
 
 use crate::manifest::Manifest;
 use crate::outcome::{failed, qualified};
-use crate::settings;
+use crate::{paths, settings};
 
 /// A plugin bound by a manifest. It holds no instance, so a clone is cheap and any thread can use one.
 #[derive(Clone)]
@@ -36,16 +36,18 @@ impl Policy {
     /// Checks the settings against the plugin's schema, then lets the plugin check them.
     pub fn new(manifest: Manifest, plugin: &Plugin) -> Result<Self, Diagnostic> {
         let description = plugin.description();
-        let binding = Binding {
+        let mut binding = Binding {
             name: manifest.name.to_string(),
             settings: settings::check(&manifest, description.settings.as_ref())?.to_string(),
             scope: vec![description.matches.clone(), manifest.matches.clone()],
             tenant: manifest.fence.clone(),
+            ..Binding::default()
         };
-        plugin.start(binding.clone()).map_err(|error| match &error {
+        let mut instance = plugin.start(binding.clone()).map_err(|error| match &error {
             LoadError::Settings(refusal) => manifest.setting_problem(&refusal.pointer, &error, error.fix()),
             _ => manifest.plugin_problem(&error, error.fix()),
         })?;
+        binding.paths = paths::allowed(&manifest, description, instance.take_declarations())?;
         let author = PolicyGrants {
             policy: manifest.name.to_string(),
             digest: plugin.digest().into(),
@@ -93,6 +95,17 @@ impl Policy {
 
     pub fn plugin(&self) -> &Plugin {
         &self.plugin
+    }
+
+    /// The paths of objects that it reads or matches by.
+    pub fn paths(&self) -> &ObjectPaths {
+        &self.binding.paths
+    }
+
+    /// The same policy, for manifests that were never applied.
+    pub fn linting(mut self) -> Self {
+        Arc::make_mut(&mut self.binding).is_linting = true;
+        self
     }
 
     /// An instance that has judged nothing.

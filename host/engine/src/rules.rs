@@ -62,11 +62,12 @@ impl CeilingConfig {
             let fix = "name what may be changed or, to allow nothing, set `mode: observe`";
             return Err(Invalid::new("is empty", fix).under(key).under("scope"));
         }
-        Ok(Ceiling {
-            mode: self.mode,
-            allow: self.allow.map(OneOrMany::into_vec),
-            scope: self.scope.into_match(&provider_names()).map_err(|invalid| invalid.under("scope"))?,
-        })
+        let scope = self.scope.into_match(&provider_names()).map_err(|invalid| invalid.under("scope"))?;
+        // The guard must not depend on what the policies happen to have declared.
+        if !scope.paths().is_empty() {
+            return Err(Invalid::new("cannot go by annotations", "use `labels`").under("scope"));
+        }
+        Ok(Ceiling { mode: self.mode, allow: self.allow.map(OneOrMany::into_vec), scope })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use unwedge_engine::{Policies, Policy};
 use unwedge_input::Diagnostic;
-use unwedge_providers::{Catalog, Catalogs, Mapping, Mappings, Options};
+use unwedge_providers::{Catalog, Catalogs, Mapping, Mappings, Options, Projection};
 
 pub type Loaded = Vec<Result<Document, Diagnostic>>;
 
@@ -21,9 +21,19 @@ pub struct Manifests {
 }
 
 impl Manifests {
-    /// These options, with its mappings and catalogs.
+    /// These options, with its mappings, catalogs and paths.
     pub fn options(&self, base: &Options) -> Options {
-        Options { mappings: self.mappings.clone(), catalogs: self.catalogs.clone(), ..base.clone() }
+        Options {
+            mappings: self.mappings.clone(),
+            catalogs: self.catalogs.clone(),
+            paths: self.policies.paths(),
+            ..base.clone()
+        }
+    }
+
+    /// What a live source has to keep for them.
+    pub fn projection(&self) -> Projection {
+        Projection { mappings: self.mappings.clone(), paths: self.policies.paths() }
     }
 
     /// Adds all of these or, if one clashes, none.

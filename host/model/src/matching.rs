@@ -1,11 +1,13 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
-use crate::{Subject, lookup};
+use crate::{ObjectPath, Subject, lookup, source_of};
 
 /// Which subjects a policy sees. An empty list allows all; entries may hold `*` and `?`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Match {
     /// Adapters, such as `rackspace-spot`.
     pub providers: Vec<String>,
@@ -16,7 +18,19 @@ pub struct Match {
     pub clusters: Vec<String>,
     pub namespaces: Vec<String>,
     /// Labels that must all be present with exactly these values.
-    pub labels: std::collections::BTreeMap<String, String>,
+    pub labels: BTreeMap<String, String>,
+    /// Names of sources.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<String>,
+    /// Kinds of the subject's own object, such as `EC2NodeClass`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub object_kinds: Vec<String>,
+    /// Annotations of the subject's own object that must all be present with exactly these values.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub annotations: BTreeMap<String, String>,
+    /// A subject that fits one of these does not fit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub except: Vec<Self>,
 }
 
 /// The one namespace that a tenant's policy is kept in. A match chooses what is judged; this also hides all else.
@@ -31,7 +45,7 @@ pub struct TenantScope {
 impl TenantScope {
     /// Whether a subject is inside.
     pub fn holds(&self, subject: &Subject) -> bool {
-        crate::source_of(&subject.id) == self.source && subject.namespace.as_ref() == Some(&self.namespace)
+        source_of(&subject.id) == self.source && subject.namespace.as_ref() == Some(&self.namespace)
     }
 }
 
@@ -46,59 +60,112 @@ impl Match {
         any(&self.kinds, Some(kind))
     }
 
-    /// Whether the subject fits every part. A fact that is unknown fits no pattern.
+    /// Whether the subject fits every part. A fact that is unknown fits no pattern. A subject whose annotations have not
+    /// been listed yet may fit, and counts, so that it is not passed over in silence.
     pub fn fits(&self, subject: &Subject) -> bool {
-        self.parts(subject).iter().all(|(_, patterns, value)| any(patterns, *value))
-            && self.wrong_label(subject).is_none()
+        self.decide(subject) != Some(false)
+    }
+
+    /// Whether the subject fits. `None` if that depends on an annotation which has not been listed.
+    pub fn decide(&self, subject: &Subject) -> Option<bool> {
+        let fits_facts = self.parts(subject).iter().all(|(_, patterns, value)| any(patterns, *value));
+        if !fits_facts || self.wrong_label(subject).is_some() {
+            return Some(false);
+        }
+        let annotated = self.annotations.iter().map(|(key, value)| has_annotation(subject, key, value));
+        let not_excepted = self.except.iter().map(|exception| exception.decide(subject).map(|fits| !fits));
+        let mut answer = Some(true);
+        for part in annotated.chain(not_excepted) {
+            match part {
+                Some(false) => return part,
+                None => answer = None,
+                Some(true) => {}
+            }
+        }
+        answer
+    }
+
+    /// Whether the subject fits, and no exception could apply even if its unknown region or cluster were known.
+    pub fn fits_for_certain(&self, subject: &Subject) -> bool {
+        let may_apply = |exception: &Self| {
+            let mut widened = exception.clone();
+            widened.regions.retain(|_| subject.region.is_some());
+            widened.clusters.retain(|_| subject.cluster.is_some());
+            widened.fits(subject)
+        };
+        self.decide(subject) == Some(true) && !self.except.iter().any(may_apply)
+    }
+
+    /// The paths of an object that it has to see.
+    pub fn paths(&self) -> Vec<ObjectPath> {
+        let own = self.annotations.keys().map(|key| ObjectPath::annotation(key));
+        own.chain(self.except.iter().flat_map(Self::paths)).collect()
     }
 
     /// The first part that the subject does not fit, in words.
     pub fn mismatch_reason(&self, subject: &Subject) -> Option<String> {
         let own = |value: Option<&str>| value.map_or("none that is known".into(), str::to_owned);
-        match self.parts(subject).into_iter().find(|(_, patterns, value)| !any(patterns, *value)) {
-            Some((part, patterns, value)) => {
-                Some(format!("wants the {part} {}, and the subject has {}", patterns.join(" or "), own(value)))
-            }
-            None => {
-                let (key, value) = self.wrong_label(subject)?;
-                Some(format!(
-                    "wants the label {key}={value}, and the subject has {}",
-                    own(lookup(&subject.labels, key))
-                ))
-            }
+        let wrong_part = self.parts(subject).into_iter().find(|(_, patterns, value)| !any(patterns, *value));
+        if let Some((part, patterns, value)) = wrong_part {
+            return Some(format!("wants the {part} {}, and the subject has {}", patterns.join(" or "), own(value)));
         }
+        if let Some((key, value)) = self.wrong_label(subject) {
+            let has = own(lookup(&subject.labels, key));
+            return Some(format!("wants the label {key}={value}, and the subject has {has}"));
+        }
+        let lacking = self.annotations.iter().find(|(key, value)| has_annotation(subject, key, value) == Some(false));
+        if let Some((key, value)) = lacking {
+            return Some(format!("wants the annotation {key}={value}, which the subject's object does not have"));
+        }
+        let at = self.except.iter().position(|exception| exception.decide(subject) == Some(true))?;
+        Some(format!("leaves it out, by item {} of `except`", at + 1))
     }
 
     /// Whether every subject that fits both `other` and `both` also fits this match. In doubt, it says no.
     pub fn includes(&self, other: &Self, both: &Self) -> bool {
-        let lists =
-            |one: &Self| [&one.providers, &one.kinds, &one.regions, &one.clusters, &one.namespaces].map(Vec::clone);
         let is_within = |own: &[String], patterns: &[String]| {
             let is_in =
                 |pattern: &String| own.contains(pattern) || (!pattern.contains(['*', '?']) && any(own, Some(pattern)));
             own.is_empty() || (!patterns.is_empty() && patterns.iter().all(is_in))
         };
-        let mut parts = lists(self).into_iter().zip(lists(other)).zip(lists(both));
-        parts.all(|((own, other), both)| is_within(&own, &other) || is_within(&own, &both))
-            && self
-                .labels
-                .iter()
-                .all(|(key, value)| [other, both].iter().any(|narrower| narrower.labels.get(key) == Some(value)))
+        let either = |test: &dyn Fn(&Self) -> bool| test(other) || test(both);
+        self.lists().iter().enumerate().all(|(at, own)| either(&|narrower| is_within(own, narrower.lists()[at])))
+            && self.labels.iter().all(|(key, value)| either(&|narrower| narrower.labels.get(key) == Some(value)))
+            && self.annotations.iter().all(|(key, value)| either(&|one| one.annotations.get(key) == Some(value)))
+            && self.except.iter().all(|exception| either(&|narrower| narrower.except.contains(exception)))
     }
 
-    fn parts<'a>(&'a self, subject: &'a Subject) -> [(&'static str, &'a [String], Option<&'a str>); 5] {
+    fn lists(&self) -> [&[String]; 7] {
+        [
+            &self.kinds,
+            &self.providers,
+            &self.regions,
+            &self.clusters,
+            &self.namespaces,
+            &self.sources,
+            &self.object_kinds,
+        ]
+    }
+
+    fn parts<'a>(&'a self, subject: &'a Subject) -> [(&'static str, &'a [String], Option<&'a str>); 7] {
         [
             ("kind", &self.kinds, Some(subject.kind.name())),
             ("provider", &self.providers, Some(&subject.provider)),
             ("region", &self.regions, subject.region.as_deref()),
             ("cluster", &self.clusters, subject.cluster.as_deref()),
             ("namespace", &self.namespaces, subject.namespace.as_deref()),
+            ("source", &self.sources, (!self.sources.is_empty()).then(|| source_of(&subject.id))),
+            ("object kind", &self.object_kinds, subject.object_kind.as_deref()),
         ]
     }
 
     fn wrong_label(&self, subject: &Subject) -> Option<(&String, &String)> {
         self.labels.iter().find(|(key, value)| lookup(&subject.labels, key) != Some(value))
     }
+}
+
+fn has_annotation(subject: &Subject, key: &str, value: &str) -> Option<bool> {
+    subject.object.as_ref().map_or(Some(false), |object| object.has_annotation(key, value))
 }
 
 fn any(patterns: &[String], value: Option<&str>) -> bool {
@@ -140,6 +207,28 @@ mod tests {
         assert_eq!(included, [true, true, false, false, false]);
         assert!(us.includes(&all, &of(&["us-2"])) && all.includes(&us, &all));
         assert!(!Match { labels: [("a".into(), "b".into())].into(), ..all.clone() }.includes(&all, &all));
+    }
+
+    #[test]
+    fn an_exception_that_cannot_be_ruled_out_is_neither_a_fit_nor_a_miss() {
+        let annotated = Match { annotations: [("team".into(), "7".into())].into(), ..Match::default() };
+        let but = |exception: Match| Match { except: vec![exception], ..Match::default() };
+        let with = |object| Subject { object: Some(object), ..pool(None) };
+        let kept = |team| {
+            let json = serde_json::json!({"metadata": {"annotations": {"team": team}}});
+            with(crate::KeptObject { paths: annotated.paths().into(), json, location: None }.into())
+        };
+        let subjects = [kept(7), kept(8), pool(None), with(crate::KeptObject::blank())];
+        let rule = but(annotated.clone());
+        assert_eq!(
+            subjects.each_ref().map(|subject| rule.decide(subject)),
+            [Some(false), Some(true), Some(true), None]
+        );
+
+        let but_us = but(Match { regions: vec!["us-*".into()], ..Match::default() });
+        let certain = [Some("us-1"), Some("uk-1"), None].map(|region| but_us.fits_for_certain(&pool(region)));
+        assert_eq!(certain, [false, true, false]);
+        assert!(!but_us.includes(&Match::default(), &Match::default()) && but_us.includes(&but_us, &rule));
     }
 
     #[test]

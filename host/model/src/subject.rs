@@ -3,7 +3,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Deletion, Fault, Id, PastAction, Shared, Shortfall, Spec, Text, Verb};
+use crate::{Attempt, Deletion, Fault, Id, KeptObject, PastAction, Shared, Shortfall, Spec, Text, Verb};
 
 /// Keys with values, cheap to share between an object and its subject.
 pub type Pairs = Arc<[(Text, Text)]>;
@@ -74,6 +74,9 @@ pub struct Subject {
     pub resource: Option<String>,
     /// The kind of its object, such as `AWSMachine`.
     pub object_kind: Option<Text>,
+    /// Its own object, as far as policies have declared paths. `None` if it stands for no one object.
+    pub object: Option<Arc<KeptObject>>,
+    /// Those of its object, and those of its source.
     pub labels: Pairs,
     /// Open facts that have no place of their own.
     pub attributes: Vec<(String, String)>,

@@ -10,7 +10,7 @@ use crate::adapter::{Admitted, ProcedureRequest, Wanted, Watch};
 use crate::catalog::Catalogs;
 use crate::ingest::{Listed, ListedError, Redactor};
 use crate::mapping::{Mapping, Mappings, ServedKind};
-use crate::options::Options;
+use crate::options::{Options, Projection};
 use crate::registry::REGISTRY;
 
 impl Default for Options {
@@ -23,6 +23,8 @@ impl Default for Options {
             focus: None,
             mappings: Mappings::default(),
             catalogs: Catalogs::default(),
+            paths: Default::default(),
+            is_linting: false,
             registry: &REGISTRY,
         }
     }
@@ -53,14 +55,14 @@ impl Mappings {
 
 impl Default for Redactor {
     fn default() -> Self {
-        Self::with(Mappings::default())
+        Self::with(Projection::default())
     }
 }
 
 impl Redactor {
-    /// A redactor that reads these kinds too.
-    pub fn with(mappings: Mappings) -> Self {
-        Self::new(&REGISTRY, mappings)
+    /// A redactor that keeps these kinds and paths too.
+    pub fn with(projection: Projection) -> Self {
+        Self::new(&REGISTRY, projection)
     }
 }
 
@@ -124,6 +126,16 @@ pub fn admitted(mappings: &Mappings) -> Vec<Admitted> {
     let mut admitted = REGISTRY.admitted();
     admitted.extend(mappings.iter().filter_map(Mapping::admitted));
     admitted
+}
+
+/// A part of each `apiVersion` whose objects an adapter or a Mapping may read, other than Kubernetes' own.
+pub fn api_groups(mappings: &Mappings) -> Vec<String> {
+    let of_adapters = REGISTRY.types.all.iter().map(|of| of.group).filter(|group| !group.ends_with(".k8s.io"));
+    let on_demand = REGISTRY.adapters.iter().flat_map(|adapter| adapter.on_demand);
+    let on_demand = on_demand.filter_map(|resource| Some(resource.split_once('.')?.1));
+    let mut groups: Vec<&str> = of_adapters.chain(on_demand).collect();
+    groups.extend(mappings.iter().map(Mapping::group_ending));
+    groups.into_iter().filter(|group| group.contains('.')).map(str::to_owned).collect()
 }
 
 /// The commands for a finding, in order, and then its first move in words.

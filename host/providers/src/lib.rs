@@ -21,11 +21,12 @@ mod redact;
 mod registry;
 
 pub use adapter::{Admitted, DESCRIBED, PodName, REPORTER, Registry, TypeName, Wanted, Watch, patch_of};
-pub use builtin::{ProviderInfo, admitted, next_hints, procedure, provider_names, providers, watches};
+pub use builtin::{ProviderInfo, admitted, api_groups, next_hints, procedure, provider_names, providers, watches};
 pub use catalog::{Catalog, CatalogDocument, Catalogs};
 pub use ingest::{
-    Event, EventType, Listed, ListedError, Normalizer, Reading, Redacted, RedactedObject, Redactor, Snapshot, Times,
-    VERSION_LINE, Version,
+    Declared, Event, EventType, Listed, ListedError, Normalizer, Reading, Redacted, RedactedObject, Redactor, Snapshot,
+    Times, VERSION_LINE, Version,
 };
 pub use mapping::{DescribedSpec, FACTS, Mapping, MappingDocument, Mappings, ServedKind};
-pub use options::{FILES, Options};
+pub use options::{FILES, Options, Projection};
+pub use redact::forbidden_key;

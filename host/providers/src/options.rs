@@ -1,11 +1,21 @@
 //! What the operator can tell the adapters.
 
+use unwedge_model::ObjectPaths;
+
 use crate::adapter::{PodName, Registry, Settings};
 use crate::catalog::Catalogs;
 use crate::mapping::Mappings;
 
 /// The source of a snapshot, and of events that name none.
 pub const FILES: &str = "files";
+
+/// What a source keeps of its objects, beyond what the adapters read.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Projection {
+    /// An excerpt of a mapped kind holds its facts, so a recording replays without its Mapping.
+    pub mappings: Mappings,
+    pub paths: ObjectPaths,
+}
 
 /// What an operator can tell the adapters.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +32,10 @@ pub struct Options {
     pub mappings: Mappings,
     /// What errors mean, beyond those that the shipped catalogs know.
     pub catalogs: Catalogs,
+    /// The paths of objects that policies have declared.
+    pub paths: ObjectPaths,
+    /// Whether the objects are manifests that were never applied. Every one of them is then a subject.
+    pub is_linting: bool,
     /// The adapters.
     pub registry: &'static Registry,
 }
@@ -34,6 +48,7 @@ impl Options {
             startup_taints: &self.startup_taints,
             focus: self.focus.as_ref(),
             catalogs: &self.catalogs,
+            is_linting: self.is_linting,
         }
     }
 }

@@ -1,6 +1,6 @@
 use serde::Serialize;
 use serde_json::Value;
-use unwedge_model::Match;
+use unwedge_model::{Match, ObjectPath};
 
 /// What a plugin says about itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -12,6 +12,9 @@ pub struct About {
     pub matches: Match,
     /// The verbs that it asks for.
     pub verbs: Vec<String>,
+    /// The paths of objects that it asks for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<ObjectPath>,
     /// The JSON Schema of its settings, or null.
     pub settings: Value,
 }

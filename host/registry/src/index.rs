@@ -79,6 +79,7 @@ fn release(item: Field<'_>) -> Result<Release, Diagnostic> {
         summary: item.get("summary").string()?.unwrap_or_default(),
         matches: serde_json::from_value(item.get("match").to_json()).unwrap_or_default(),
         verbs: item.get("verbs").words(None)?,
+        paths: serde_json::from_value(item.get("paths").to_json()).unwrap_or_default(),
         settings: item.get("settings").to_json(),
     };
     Ok(Release {

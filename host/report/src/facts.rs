@@ -1,7 +1,7 @@
 //! A subject as a policy sees it. The keys are the contract's methods, in camel case.
 
 use serde_json::{Value, json};
-use unwedge_model::{Attempt, Kind, SubjectGraph, SubjectIndex, Totals};
+use unwedge_model::{Attempt, Kind, SubjectGraph, SubjectIndex, Totals, source_of};
 
 fn pairs<T: AsRef<str>>(pairs: &[(T, T)]) -> Value {
     pairs.iter().map(|(key, value)| (key.as_ref(), value.as_ref())).collect()
@@ -35,6 +35,7 @@ pub fn of(graph: &SubjectGraph, index: SubjectIndex) -> Value {
     };
     let facts = [
         ("id", json!(subject.id)),
+        ("source", json!(source_of(&subject.id))),
         ("uid", json!(subject.uid)),
         ("provider", json!(subject.provider)),
         ("kind", json!(subject.kind.name())),
@@ -44,6 +45,7 @@ pub fn of(graph: &SubjectGraph, index: SubjectIndex) -> Value {
         ("cluster", json!(subject.cluster)),
         ("region", json!(subject.region)),
         ("created", json!(subject.created)),
+        ("object", json!(subject.object.as_ref().map(|kept| &kept.json))),
         ("labels", pairs(&subject.labels)),
         ("attributes", pairs(&subject.attributes)),
         ("counts", json!(subject.counts)),

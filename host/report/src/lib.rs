@@ -9,6 +9,7 @@ pub mod facts;
 pub mod fold;
 mod format;
 pub mod json;
+pub mod lint;
 pub mod plans;
 pub mod plugin;
 mod print;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use unwedge_engine::Origin;
-use unwedge_model::Signer;
+use unwedge_model::{ObjectPaths, Signer};
 use unwedge_registry::About;
 use unwedge_sandbox::Plugin;
 
@@ -21,6 +21,7 @@ pub fn about(plugin: &Plugin) -> About {
     About {
         version: own.version,
         summary: own.summary,
+        paths: ObjectPaths::from([own.paths, own.matches.paths()].concat()).list(),
         matches: own.matches,
         verbs: own.verbs,
         settings: own.settings.unwrap_or_default(),
@@ -100,7 +101,9 @@ fn kind(schema: &Value, root: &Value, depth: usize) -> String {
 
 pub fn write(name: &str, about: &About, more: &[(&str, String)], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{STRONG}{}{STRONG:#}\n{}\n", inert(&format!("{name} {}", about.version)), inert(&about.summary))?;
-    for (name, value) in [("sees", sees(about)), ("may propose", verbs(&about.verbs))].iter().chain(more) {
+    let mut asks = vec![("sees", sees(about)), ("may propose", verbs(&about.verbs))];
+    asks.extend((!about.paths.is_empty()).then(|| ("reads of each object", line(&json!(about.paths)))));
+    for (name, value) in asks.iter().chain(more) {
         writeln!(out, "{FAINT}{name}:{FAINT:#} {}", inert(value))?;
     }
     let settings = settings(about);

@@ -16,6 +16,9 @@ pub enum Failure {
     ResultSize,
     #[error("logged more than its limit")]
     LogVolume,
+    /// It said itself that it cannot judge the subject.
+    #[error("could not judge it: {0}")]
+    Reported(String),
     /// It stopped for any other reason, a panic included.
     #[error("trapped: {0}")]
     Trap(String),
@@ -31,6 +34,7 @@ impl Failure {
             Self::Stack => "stack-limit",
             Self::ResultSize => "result-limit",
             Self::LogVolume => "log-limit",
+            Self::Reported(_) => "rule-failed",
             Self::Trap(_) => "trap",
         }
     }

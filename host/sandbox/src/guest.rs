@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_model::{Finding, SubjectGraph, SubjectIndex};
+use unwedge_model::{Finding, SubjectGraph, SubjectIndex, Verdict};
 use wasmtime::Store;
 
 use crate::binding::Binding;
@@ -12,6 +12,9 @@ use crate::limits::{Limits, TICK};
 use crate::state::{MAX_HANDLES, State};
 use crate::wit::exports::unwedge::policy::plugin::Guest;
 use crate::wit::{Policy, PolicyPre};
+
+/// The code of a finding on a subject that a policy may or may not match.
+pub const NOT_LISTED: &str = "not-listed";
 
 pub(crate) struct GuestInstance {
     store: Store<State>,
@@ -45,11 +48,17 @@ impl GuestInstance {
         index: SubjectIndex,
         now: Timestamp,
     ) -> Result<Option<Finding>, Failure> {
-        self.call(|plugin, store| {
+        if self.state().binding.is_undecided(&graph[index]) {
+            let message = "The policy's `match` goes by an annotation that its source has not listed yet, or that the \
+                           recording does not hold.";
+            return Ok(Some(Finding::new(Verdict::Unknown, NOT_LISTED, message)));
+        }
+        let finding = self.call(|plugin, store| {
             let subject = store.data_mut().begin_call(graph, index, now)?;
             let finding = plugin.call_evaluate(&mut *store, subject, now.as_millisecond())?;
             finding.map(|finding| store.data_mut().take_finding(&finding)).transpose()
-        })
+        })?;
+        self.state().reported.take().map_or(Ok(finding), |message| Err(Failure::Reported(message)))
     }
 
     pub fn call<T>(

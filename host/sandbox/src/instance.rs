@@ -8,6 +8,7 @@ use crate::error::{Failure, LoadError};
 use crate::guest::GuestInstance;
 use crate::plugin::Plugin;
 use crate::reads::{Reads, Times};
+use crate::state::Declaration;
 use crate::trace::Trace;
 
 /// A configured plugin. It stays warm from call to call, and rebuilds itself after a failure.
@@ -41,6 +42,11 @@ impl Instance {
     /// Its name, settings and scope.
     pub fn binding(&self) -> &Binding {
         &self.binding
+    }
+
+    /// The paths that it asked for when it started.
+    pub fn take_declarations(&mut self) -> Vec<Declaration> {
+        self.guest.as_mut().map(|guest| std::mem::take(&mut guest.state().declarations)).unwrap_or_default()
     }
 
     /// Drops whatever the plugin remembers, so that the next call runs in a fresh instance.
@@ -109,7 +115,8 @@ impl Instance {
         let outcome = guest.evaluate(graph, index, now);
         self.reads = std::mem::take(&mut guest.state().reads);
         // A trap leaves the guest's memory in any state.
-        if outcome.is_err() || guest.state().needs_recycling() {
+        let has_trapped = outcome.as_ref().is_err_and(|failure| !matches!(failure, Failure::Reported(_)));
+        if has_trapped || guest.state().needs_recycling() {
             self.forget();
         }
         outcome

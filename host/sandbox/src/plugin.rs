@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use unwedge_model::Match;
+use unwedge_model::{Match, ObjectPath};
 
 use crate::binding::Binding;
 use crate::error::{Failure, LoadError};
@@ -27,6 +27,12 @@ pub struct Description {
     /// The verbs that it may propose.
     #[serde(default)]
     pub verbs: Vec<String>,
+    /// The paths of objects that it reads, whatever its settings.
+    #[serde(default)]
+    pub paths: Vec<ObjectPath>,
+    /// Whether all that it says of a manifest that was never applied is about its spec.
+    #[serde(default)]
+    pub lints: bool,
 }
 
 /// A component that is compiled, linked and described. Clones share the code.

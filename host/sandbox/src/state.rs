@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_model::{Finding, Subject, SubjectGraph, SubjectIndex};
+use unwedge_model::{Finding, ObjectPath, Subject, SubjectGraph, SubjectIndex};
 use wasmtime::component::Resource;
 use wasmtime::{ResourceLimiter, Result};
 
@@ -58,6 +58,14 @@ struct Spent {
     log: usize,
 }
 
+/// A path of objects that a plugin has asked for.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub path: ObjectPath,
+    /// The JSON Pointer of the setting that wants it.
+    pub setting: String,
+}
+
 pub(crate) struct State {
     pub limits: Limits,
     pub binding: Arc<Binding>,
@@ -71,6 +79,10 @@ pub(crate) struct State {
     pub times: Times,
     /// Set while `explain` is watching.
     pub trace: Option<Trace>,
+    /// What it has asked for while it was configured.
+    pub declarations: Vec<Declaration>,
+    /// Why it cannot judge the subject of this call, if it has said so.
+    pub reported: Option<String>,
     graph: Option<Arc<SubjectGraph>>,
     subjects: Handles<SubjectIndex>,
     findings: Handles<Option<Finding>>,
@@ -90,6 +102,8 @@ impl State {
             reads: Reads::default(),
             times: Times::AsKnown,
             trace: None,
+            declarations: Vec::new(),
+            reported: None,
             graph: None,
             subjects: Handles::EMPTY,
             findings: Handles::EMPTY,
@@ -108,6 +122,7 @@ impl State {
     ) -> Result<Resource<host::Subject>> {
         self.graph = Some(graph.clone());
         self.now = now;
+        self.reported = None;
         self.subjects.add(index).map(Resource::new_borrow)
     }
 

@@ -8,7 +8,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use unwedge_input::InputText;
 use unwedge_net::Failure;
-use unwedge_providers::{Event, EventType, Mapping, Redacted, RedactedObject, Redactor, TypeName};
+use unwedge_providers::{
+    Declared, Event, EventType, Mapping, Projection, Redacted, RedactedObject, Redactor, TypeName,
+};
 
 use crate::demand::Demand;
 use crate::listing_key::ListingKey;
@@ -41,6 +43,7 @@ pub(crate) struct SourceCache {
     pub demand: Demand,
     /// The one namespace that is read, if not all are.
     pub namespace: Option<String>,
+    declared: Declared,
     events: Vec<Event>,
     lost: Option<String>,
     heard_at: Option<Timestamp>,
@@ -51,6 +54,20 @@ pub(crate) struct SourceCache {
 impl SourceCache {
     pub fn new(name: &str) -> Self {
         Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Says what is kept from now on. After a change, the next listing sends every object again.
+    pub fn declare(&mut self, projection: &Projection, labels: &BTreeMap<String, String>) {
+        self.redactor.projection = projection.clone();
+        let declared = Declared { paths: projection.paths.clone(), labels: labels.clone() };
+        if declared.paths != self.declared.paths {
+            // An object that lacks a new path has the same excerpt as before, and that now says more.
+            self.hasher = RandomState::new();
+        }
+        if declared != self.declared {
+            self.emit(EventType::Declared, None, serde_json::to_string(&declared).ok());
+            self.declared = declared;
+        }
     }
 
     /// The events to send, if an update is due. The first one is due even if it is empty.
@@ -223,7 +240,7 @@ impl SourceCache {
     }
 
     pub fn mapping(&self, listing_key: &ListingKey) -> Option<&Mapping> {
-        self.redactor.mappings.iter().find(|mapping| mapping.lists(listing_key.of))
+        self.redactor.projection.mappings.iter().find(|mapping| mapping.lists(listing_key.of))
     }
 
     pub fn lost(&mut self, failure: &Failure) {

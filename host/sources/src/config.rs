@@ -7,7 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use unwedge_input::{Invalid, OrDefault};
-use unwedge_providers::{Listed, Mappings};
+use unwedge_providers::{Listed, Projection};
 
 use crate::kubernetes::Namespaces;
 use crate::registry::{Kind, SourceFields};
@@ -34,6 +34,7 @@ impl TryFrom<SourceFields> for SourceConfig {
         let kind = fields.take_kind()?;
         let mut source = Self::new(&fields.name.0, kind);
         source.shard = fields.shard;
+        source.settings.labels = fields.labels.into_iter().flatten().map(|(key, value)| (key, value.0)).collect();
         source.settings.interval = fields.interval.or_default_to(source.settings.interval);
         source.settings.timeout = fields.timeout.or_default_to(source.settings.timeout);
         Ok(source)
@@ -45,16 +46,18 @@ impl SourceConfig {
         let settings = Settings {
             interval: Duration::from_secs(30),
             timeout: Duration::from_secs(20),
-            mappings: Mappings::default(),
+            projection: Projection::default(),
+            labels: Default::default(),
         };
         Self { name: name.into(), shard: None, kind, settings }
     }
 
-    /// A copy that also reads the mapped kinds, if its kind can hold any.
-    pub fn with(&self, mappings: &Mappings) -> Self {
+    /// A copy that keeps the declared paths, and also reads the mapped kinds if its kind can hold any.
+    pub fn with(&self, projection: &Projection) -> Self {
         let mut source = self.clone();
+        source.settings.projection.paths = projection.paths.clone();
         if self.kind.as_dyn().reads_mapped_kinds() {
-            source.settings.mappings = mappings.clone();
+            source.settings.projection.mappings = projection.mappings.clone();
         }
         source
     }

@@ -134,7 +134,7 @@ struct Listings {
 
 async fn run(path: &Path, listed: &[Listed], settings: &Settings, sender: &EventSender, mode: RunMode) {
     let mut folder =
-        Folder { path: path.into(), redactor: Redactor::with(settings.mappings.clone()), files: BTreeMap::new() };
+        Folder { path: path.into(), redactor: Redactor::with(settings.projection.clone()), files: BTreeMap::new() };
     let mut watcher = Watcher::default();
     let mut emitted = None;
     loop {

@@ -1,6 +1,8 @@
 //! The list of every kind of source.
 
-use unwedge_input::{BoundedDuration, Name, config_kinds};
+use std::collections::BTreeMap;
+
+use unwedge_input::{BoundedDuration, Name, Scalar, config_kinds};
 
 use crate::source::Source;
 
@@ -10,6 +12,7 @@ config_kinds! {
         interval: Option<BoundedDuration>,
         timeout: Option<BoundedDuration>,
         shard: Option<u32>,
+        labels: Option<BTreeMap<String, Scalar>>,
     }
 
     // The key in the config, a variant, and the module whose `Config` implements `Source`.

@@ -1,5 +1,6 @@
 //! What each kind of source has to provide.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use unwedge_input::Invalid;
 use unwedge_net::{Failure, is_private};
-use unwedge_providers::Mappings;
+use unwedge_providers::Projection;
 
 use crate::request::{Request, Response};
 use crate::run_mode::RunMode;
@@ -21,7 +22,9 @@ pub(crate) struct Settings {
     /// The time between polls, and the length of one watch request.
     pub interval: Duration,
     pub timeout: Duration,
-    pub mappings: Mappings,
+    pub projection: Projection,
+    /// Labels for all of its subjects.
+    pub labels: BTreeMap<String, String>,
 }
 
 /// The config struct of each kind implements this.

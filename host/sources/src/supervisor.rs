@@ -16,7 +16,7 @@ use crate::sender::{EventSender, Update};
 use crate::status::Status;
 
 async fn run(config: SourceConfig, sender: Arc<EventSender>, mode: RunMode) {
-    sender.lock().redactor.mappings = config.settings.mappings.clone();
+    sender.lock().declare(&config.settings.projection, &config.settings.labels);
     // Inside the future, so that a panic while the source sets itself up is caught too.
     supervise(&sender, mode, || async { config.kind.as_dyn().run(&config.settings, &sender, mode).await }).await;
 }

@@ -33,7 +33,7 @@ pub async fn run(doctor: &Doctor, config: &Config) -> anyhow::Result<Exit> {
         if let Some(problem) = problems.into_iter().next() {
             return Err(problem.into());
         }
-        sources = sources.iter().map(|source| source.with(&manifests.mappings)).collect();
+        sources = sources.iter().map(|source| source.with(&manifests.projection())).collect();
     }
     let (_, sources) = look(&sources, true).await;
     match doctor.format.output {

@@ -13,6 +13,7 @@ pub mod explain;
 pub mod index;
 pub mod inspect;
 pub mod ledger;
+pub mod lint;
 pub mod list;
 pub mod new;
 pub mod pause;
@@ -88,6 +89,9 @@ pub enum Command {
     Build(build::Build),
     /// Run the tests in a folder's tests/ (exit 0 if all pass, 1 if not, 2 for bad input)
     Test(test::Test),
+    /// Judge manifests before they are applied, as a gate for pull requests
+    #[command(after_help = format!("{}\n\n{VERDICT_STATUS}", lint::EXAMPLES))]
+    Lint(lint::Lint),
     /// Show a subject as policies see it, and why each says what it does
     Explain(explain::Explain),
     /// Show a plugin's description, settings, verbs and imports

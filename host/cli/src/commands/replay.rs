@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
+use serde_json::Value;
 use unwedge_daemon::Config;
 use unwedge_engine::{Engine, History, Pipeline};
 use unwedge_guard::PlanManager;
@@ -99,7 +100,10 @@ pub fn compare(
 }
 
 fn play(source: &InputText, (manifests, mut problems): Loaded, until: Option<Timestamp>, config: &Config) -> Played {
-    let normalizer = Normalizer::new(manifests.options(&config.providers));
+    let mut normalizer = Normalizer::new(manifests.options(&config.providers));
+    // A daemon writes this line. Events that were written in another way hold whole objects.
+    let is_version = |line: &str| serde_json::from_str::<Value>(line).is_ok_and(|line| line.get("version").is_some());
+    normalizer.takes_excerpts = source.lines().find(|line| line.trim_start().starts_with('{')).is_some_and(is_version);
     let engine = Engine::new(manifests.policies, History::default(), PlanManager::dry_run(config.rules.clone()));
     let mut pipeline = Pipeline::of(normalizer, engine);
     let mut timeline = Timeline::default();

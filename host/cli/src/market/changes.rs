@@ -21,6 +21,8 @@ pub fn between(old: &About, new: &About, manifest: &Manifest) -> Vec<String> {
         lines.push(format!("+ verb {verb}, which {}", if is_allowed { "`allow` has" } else { "is not granted" }));
     }
     lines.extend(old.verbs.iter().filter(|verb| !new.verbs.contains(verb)).map(|verb| format!("- verb {verb}")));
+    lines.extend(new.paths.iter().filter(|path| !old.paths.contains(path)).map(|path| format!("+ reads {path}")));
+    lines.extend(old.paths.iter().filter(|path| !new.paths.contains(path)).map(|path| format!("- reads {path}")));
     if old.matches != new.matches {
         lines.push(format!("~ match: {} → {}", sees(old), sees(new)));
     }

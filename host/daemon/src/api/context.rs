@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use tokio::sync::{Mutex, watch};
-use unwedge_providers::Mappings;
+use unwedge_providers::Projection;
 use unwedge_sources::Sources;
 
 use super::dry_run_limits::DryRunLimits;
@@ -19,8 +19,8 @@ pub struct Daemon {
     pub shards: Option<Arc<Shards>>,
     /// The source that is the daemon's own cluster.
     pub local_source: Option<String>,
-    /// The mappings in force. A dry run redacts its objects with them before the event loop sees those.
-    pub mappings: watch::Sender<Mappings>,
+    /// The mappings and paths in force. A dry run redacts its objects with them before the event loop sees those.
+    pub projection: watch::Sender<Projection>,
     pub admissions: Arc<[AtomicU64; AdmissionLabel::ALL.len()]>,
     pub dry_run_limits: Arc<DryRunLimits>,
 }

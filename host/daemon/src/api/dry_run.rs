@@ -1,6 +1,5 @@
 //! Judges objects that are not stored yet against the present state, for admission and for `POST /v1/check`.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,10 +11,10 @@ use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 
 use tokio::task::spawn_blocking;
-use unwedge_engine::{DryRun, Policy, is_unjudged};
+use unwedge_engine::{Policy, is_unjudged};
 use unwedge_input::{InputText, did_you_mean};
-use unwedge_model::{Finding, SubjectIndex, Verdict};
-use unwedge_providers::{Mappings, Redactor};
+use unwedge_model::Verdict;
+use unwedge_providers::{Projection, Redactor};
 use unwedge_report::json;
 
 use super::bodies::CheckResult;
@@ -23,6 +22,7 @@ use super::context::Daemon;
 use super::dry_run_limits::Purpose;
 use super::error::{Answer, ApiError, Params};
 use super::params::CheckQuery;
+use super::ratchet::is_worse;
 use crate::state::{Before, Command, DryRunRequest, PreparedDryRun};
 
 const CHECK_DEADLINE: Duration = Duration::from_secs(8);
@@ -47,24 +47,7 @@ impl Outcome {
     }
 }
 
-/// One finding can stand for several wrong fields, and then suggests a value for each.
-fn fields(finding: &Finding) -> BTreeSet<String> {
-    finding.actions.iter().filter_map(|action| Some(action.change.as_ref()?.field.clone())).collect()
-}
-
 impl PreparedDryRun {
-    /// A rejection is new unless the old object had it on all of the same fields. `None` means that the policy failed
-    /// to judge the old object.
-    fn is_new(&self, policy: &Policy, index: SubjectIndex, finding: &Finding, deadline: Instant) -> Option<bool> {
-        let Some(before) = &self.before else { return Some(false) };
-        let old = before.graph.find(&self.after.graph[index].id).filter(|index| before.indexes.contains(index));
-        let earlier = DryRun { indexes: old.into_iter().collect(), ..before.clone() }.judge(policy, deadline);
-        let is_same = |old: &Finding| {
-            old.verdict == Verdict::Reject && old.code == finding.code && fields(finding).is_subset(&fields(old))
-        };
-        earlier.iter().all(|(_, old)| !is_unjudged(old)).then(|| !earlier.iter().any(|(_, old)| is_same(old)))
-    }
-
     /// One policy's part of the outcome.
     fn run(&self, policy: &Policy, deadline: Instant) -> Outcome {
         let graph = &self.after.graph;
@@ -83,7 +66,7 @@ impl PreparedDryRun {
                 outcome.is_in_doubt |= self.rules.could_deny(policy.author());
             } else if finding.verdict == Verdict::Reject {
                 let may_deny = self.rules.denies(graph, index, policy.author(), &finding, self.after.now);
-                let is_denied = if may_deny { self.is_new(policy, index, &finding, deadline) } else { Some(false) };
+                let is_denied = if may_deny { is_worse(self, policy, index, &finding, deadline) } else { Some(false) };
                 match is_denied {
                     Some(true) => outcome.denials.push(text),
                     Some(false) => outcome.warnings.push(text),
@@ -138,8 +121,8 @@ pub async fn run_here(daemon: &Daemon, request: DryRunRequest) -> Answer<Outcome
     Ok(all)
 }
 
-fn redact(text: &InputText, mappings: &Mappings) -> Answer<Vec<String>> {
-    let redacted = Redactor::with(mappings.clone()).redact(text, None);
+fn redact(text: &InputText, projection: &Projection) -> Answer<Vec<String>> {
+    let redacted = Redactor::with(projection.clone()).redact(text, None);
     match redacted.broken.iter().chain(redacted.problems.iter().map(|(_, problem)| problem)).next() {
         Some(problem) => Err(ApiError::bad_request(problem.to_string())),
         None if redacted.objects.len() > MOST_OBJECTS => {
@@ -159,7 +142,8 @@ pub async fn ask(
     within: Duration,
 ) -> Answer<Outcome> {
     let work = async {
-        let mappings = daemon.mappings.borrow().clone();
+        let projection = daemon.projection.borrow().clone();
+        let paths = projection.paths.clone();
         let limits = &daemon.dry_run_limits;
         let parsing = if matches!(before, Before::Current) { &limits.check_parsing } else { &limits.admission_parsing };
         let permit = parsing.acquire().await;
@@ -167,10 +151,10 @@ pub async fn ask(
             let before = match before {
                 Before::Current => Before::Current,
                 Before::Absent => Before::Absent,
-                Before::Was(old) => redact(&old, &mappings).map_or(Before::Unreadable, Before::Was),
+                Before::Was(old) => redact(&old, &projection).map_or(Before::Unreadable, Before::Was),
                 Before::Unreadable => Before::Unreadable,
             };
-            (before, redact(&objects, &mappings))
+            (before, redact(&objects, &projection))
         });
         let (before, objects) = read.await.map_err(anyhow::Error::from)?;
         drop(permit);
@@ -181,7 +165,7 @@ pub async fn ask(
             }
             objects => objects?,
         };
-        let request = DryRunRequest { objects, source, before, within };
+        let request = DryRunRequest { objects, paths, source, before, within };
         let Some(shards) = daemon.shards().filter(|shards| !shards.runs(&request.source)) else {
             return run_here(daemon, request).await;
         };

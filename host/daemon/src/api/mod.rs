@@ -21,6 +21,7 @@ mod metrics;
 mod openapi;
 mod params;
 pub mod queries;
+mod ratchet;
 mod reads;
 mod routes;
 mod server;

@@ -40,7 +40,7 @@ pub fn start(
     engine.set_peer_kinds(PeerKinds { is_unknown: has_peers, ..PeerKinds::default() });
     let event_source = config.cluster.as_ref().filter(|cluster| cluster.events).map(|cluster| cluster.source.clone());
     let retention = Retention { timelines: config.retention, ledger: config.ledger_retention };
-    let pipeline = Pipeline::of(Normalizer::default(), engine);
+    let pipeline = Pipeline::of(Normalizer::of_excerpts(Default::default()), engine);
     let (handle, Inbox { queued, urgent }) = Handle::new();
     let event_loop = EventLoop {
         state: DaemonState::new(pipeline, store, EventQueue::new(event_source), retention),

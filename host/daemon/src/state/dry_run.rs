@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use unwedge_engine::{DryRun, Pipeline, Policy};
 use unwedge_guard::Rules;
+use unwedge_model::ObjectPaths;
 
 use crate::clock;
 
@@ -24,6 +25,8 @@ pub enum Before<T> {
 pub struct DryRunRequest {
     pub source: String,
     pub objects: Vec<String>,
+    /// The paths that the objects were cut to.
+    pub paths: ObjectPaths,
     pub before: Before<Vec<String>>,
     pub within: Duration,
 }
@@ -47,10 +50,11 @@ pub struct PreparedDryRun {
 impl PreparedDryRun {
     pub fn new(Pipeline { normalizer, engine, .. }: &mut Pipeline, request: &DryRunRequest) -> Self {
         let now = clock::now();
-        let after = engine.dry_run(normalizer.dry_run(&request.source, &request.objects, false).put, now);
+        let after =
+            engine.dry_run(normalizer.dry_run(&request.source, &request.objects, &request.paths, false).put, now);
         let changes = match &request.before {
-            Before::Absent => Some(normalizer.dry_run(&request.source, &request.objects, true)),
-            Before::Was(old) => Some(normalizer.dry_run(&request.source, old, false)),
+            Before::Absent => Some(normalizer.dry_run(&request.source, &request.objects, &request.paths, true)),
+            Before::Was(old) => Some(normalizer.dry_run(&request.source, old, &request.paths, false)),
             Before::Current => Some(Default::default()),
             Before::Unreadable => None,
         };

@@ -52,7 +52,7 @@ pub(super) fn check_ceiling(input: &DecisionInput<'_>, verb: Verb, target: Subje
     if !rules.ceiling.allows(verb) {
         refusals.push(Refusal::CeilingVerb);
     }
-    if verb.effect() != Effect::Informs && !rules.ceiling.scope.fits(owner) {
+    if verb.effect() != Effect::Informs && !rules.ceiling.scope.fits_for_certain(owner) {
         refusals.push(Refusal::CeilingScope { place: place_of(owner) });
     }
     refusals

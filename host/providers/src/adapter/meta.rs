@@ -1,8 +1,10 @@
 //! The metadata that is kept of every object, and the keys that follow from it.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use unwedge_input::{Diagnostic, Field};
-use unwedge_model::{Blocker, Deletion, Hold, Id, Kind, Moment, OPT_OUT, Pairs, Subject, lookup, text};
+use unwedge_model::{Blocker, Deletion, Hold, Id, KeptObject, Kind, Moment, OPT_OUT, Pairs, Subject, lookup, text};
 
 use super::fields::labels;
 use super::resource_type::ResourceType;
@@ -25,6 +27,8 @@ pub(crate) struct Meta {
     /// Read only once they matter, which is when it is being deleted.
     pub finalizers: Vec<String>,
     pub labels: Pairs,
+    /// The part of it that policies have declared. No adapter reads or sets this.
+    pub object: Option<Arc<KeptObject>>,
 }
 
 impl Meta {
@@ -52,6 +56,7 @@ impl Meta {
             deleted,
             finalizers: deleted.map(|_| metadata.get("finalizers").words(None)).transpose()?.unwrap_or_default(),
             labels: labels(metadata.get("labels"))?,
+            object: None,
         })
     }
 
@@ -70,6 +75,7 @@ impl Meta {
             deleted: None,
             finalizers: Vec::new(),
             labels: Pairs::default(),
+            object: None,
         }
     }
 
@@ -100,6 +106,7 @@ impl Meta {
             resource: some(self.of.resource),
             object_kind: (!self.of.resource.is_empty()).then(|| text(self.of.whole().kind)),
             labels: self.labels.clone(),
+            object: self.object.clone(),
             holds: self.deleted.map(|_| Hold::Deleting).into_iter().collect(),
             deletion: self.deleted.map(|at| Deletion {
                 since: Some(Moment::reported(at)),

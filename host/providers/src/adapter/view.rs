@@ -46,6 +46,7 @@ pub(crate) struct Settings<'a> {
     pub startup_taints: &'a [String],
     pub focus: Option<&'a PodName>,
     pub catalogs: &'a Catalogs,
+    pub is_linting: bool,
 }
 
 /// What a Node says about whose it is.

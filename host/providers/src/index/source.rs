@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use rayon::prelude::*;
 use smallvec::SmallVec;
-use unwedge_model::{Changes, Id, Shared, Spec, Subject};
+use unwedge_model::{Changes, Id, ObjectPaths, Shared, Spec, Subject, text};
 
 use super::listings::{Listings, Scope};
 use crate::adapter::{
@@ -37,6 +37,9 @@ pub(crate) struct SourceIndex {
     /// Whether its source has something that cannot be read, and that could hold any object.
     pub has_unread_part: bool,
     pub credentials: Credentials,
+    /// The paths that its source's excerpts hold at present.
+    pub paths: ObjectPaths,
+    labels: BTreeMap<String, String>,
     entries: Vec<Option<IndexEntry>>,
     free: Vec<Position>,
     by_identity: KeyMap<Position>,
@@ -85,6 +88,8 @@ impl SourceIndex {
             listings_changed: false,
             has_unread_part: false,
             credentials: Credentials::default(),
+            paths: ObjectPaths::default(),
+            labels: BTreeMap::new(),
             entries: Vec::new(),
             free: Vec::new(),
             by_identity: KeyMap::default(),
@@ -217,6 +222,21 @@ impl SourceIndex {
         self.dirty.extend(self.by_identity.values());
     }
 
+    /// Gives all of its subjects these labels.
+    pub fn set_labels(&mut self, labels: BTreeMap<String, String>) {
+        if std::mem::replace(&mut self.labels, labels) != self.labels {
+            self.touch_all();
+        }
+    }
+
+    /// The source's labels win, so that an object cannot label itself out of a policy that is meant for its cluster.
+    fn add_labels(&self, subject: &mut Subject) {
+        if !self.labels.is_empty() {
+            let own = self.labels.iter().map(|(key, value)| (text(key), text(value)));
+            subject.labels = BTreeMap::from_iter(subject.labels.iter().cloned().chain(own)).into_iter().collect();
+        }
+    }
+
     fn set_key(&mut self, key: IndexKey, at: Position, has_it: bool) {
         let order = |at: Position| {
             let meta = self.entries[at as usize].as_ref().map(|entry| &entry.record.meta);
@@ -341,6 +361,7 @@ impl SourceIndex {
             subject.stale_through = view.stale.get().or_else(unlisted).filter(|_| !is_stale);
             subject.stale = is_stale || subject.stale_through.is_some();
             view.classify(subject);
+            self.add_labels(subject);
             self.credentials.mask_subject(subject);
         }
         (subjects, view)

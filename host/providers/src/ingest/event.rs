@@ -29,6 +29,8 @@ pub enum EventType {
     Dropped,
     /// A reference names a kind that the server does not have.
     Unserved,
+    /// A source says which paths its excerpts hold from now on, and which labels it has.
+    Declared,
 }
 
 /// One thing that a source says.
@@ -94,11 +96,11 @@ impl Event {
             _ => {}
         }
         use EventType::*;
-        let names = ["ADDED", "MODIFIED", "DELETED", "LISTED", "STALE", "PARTIAL", "DROPPED", "UNSERVED"];
+        let names = ["ADDED", "MODIFIED", "DELETED", "LISTED", "STALE", "PARTIAL", "DROPPED", "UNSERVED", "DECLARED"];
         let word = line.event_type.unwrap_or_default();
         let known = names
             .iter()
-            .zip([Added, Modified, Deleted, Listed, Stale, Partial, Dropped, Unserved])
+            .zip([Added, Modified, Deleted, Listed, Stale, Partial, Dropped, Unserved, Declared])
             .find(|(name, _)| name.eq_ignore_ascii_case(&word));
         let (_, event_type) =
             known.ok_or_else(|| wrong("type", "is not a known value", &did_you_mean(&word, &names)))?;

@@ -1,5 +1,6 @@
 //! The ways in: a snapshot of files, a stream of events, and the redactor that live sources pass objects through.
 
+mod declared;
 mod event;
 mod listed;
 mod normalizer;
@@ -9,6 +10,7 @@ mod snapshot;
 mod times;
 mod version;
 
+pub use declared::Declared;
 pub use event::{Event, EventType, VERSION_LINE};
 pub use listed::{Listed, ListedError};
 pub use normalizer::Normalizer;

@@ -1,8 +1,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use unwedge_input::{Diagnostic, Entry, InputText, objects};
-use unwedge_model::Changes;
+use unwedge_model::{Changes, ObjectPaths};
 
+use super::declared::{Declared, Keep};
 use super::event::{Event, EventType};
 use super::parse::{parse, type_of};
 use crate::adapter::{ListingState, Meta, identity, name_key};
@@ -15,6 +16,8 @@ pub struct Normalizer {
     options: Options,
     sources: BTreeMap<String, SourceIndex>,
     updated_sources: BTreeSet<String>,
+    /// Set where events come from a live source or its recording, whose objects have been cut down already.
+    pub takes_excerpts: bool,
     /// How many objects of known kinds the events have held.
     pub objects: usize,
     /// How many they have held of other kinds, by kind.
@@ -24,6 +27,11 @@ pub struct Normalizer {
 impl Normalizer {
     pub fn new(options: Options) -> Self {
         Self { options, ..Self::default() }
+    }
+
+    /// A normalizer for what live sources send.
+    pub fn of_excerpts(options: Options) -> Self {
+        Self { takes_excerpts: true, ..Self::new(options) }
     }
 
     pub fn options(&self) -> &Options {
@@ -46,12 +54,18 @@ impl Normalizer {
             .sources
             .entry(event.source.clone())
             .or_insert_with(|| SourceIndex::new(&event.source, self.options.registry));
-        let source = InputText::new("", event.object.as_ref().map_or("", |object| object.get()));
+        let json = event.object.as_ref().map_or("", |object| object.get());
+        if event.event_type == EventType::Declared {
+            return Vec::from_iter(declare(index, json).err());
+        }
+        let source = InputText::new("", json);
+        let of_whole = (!self.takes_excerpts).then_some(&self.options.paths);
         let mut parsed = parse(
             &source,
             None,
             self.options.registry,
             &self.options.mappings,
+            Keep { of_whole, of_excerpt: Some(&index.paths), has_location: false },
             &mut index.credentials,
             |mut record, _| {
                 record.meta.origin = event.cluster.clone();
@@ -132,14 +146,15 @@ impl Normalizer {
 
     /// What would change if a source had these objects, or had none of their names. Nothing does change.
     ///
-    /// Call it only straight after [`Normalizer::settle`], and with objects that a [`Redactor`] has passed.
-    pub fn dry_run(&mut self, source: &str, objects: &[String], are_absent: bool) -> Changes {
+    /// Call it only straight after [`Normalizer::settle`], and with objects that a [`Redactor`] has cut to `paths`.
+    pub fn dry_run(&mut self, source: &str, objects: &[String], paths: &ObjectPaths, are_absent: bool) -> Changes {
         let read = |json: &String| {
             parse(
                 &InputText::new("", json),
                 None,
                 self.options.registry,
                 &self.options.mappings,
+                Keep { of_excerpt: Some(paths), ..Keep::default() },
                 &mut Default::default(),
                 |record, _| record,
             )
@@ -163,6 +178,16 @@ impl Normalizer {
         changes.is_incomplete = !self.sources.keys().all(is_whole);
         changes
     }
+}
+
+fn declare(index: &mut SourceIndex, json: &str) -> Result<(), Diagnostic> {
+    let Declared { paths, labels } = serde_json::from_str(json).map_err(|_| Diagnostic {
+        field: Some("object".into()),
+        ..Diagnostic::new("", "is not a declaration", "give it `paths`, a list, and `labels`, a mapping")
+    })?;
+    index.paths = paths;
+    index.set_labels(labels);
+    Ok(())
 }
 
 fn is_blank(event: &Event) -> bool {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use unwedge_input::{Diagnostic, Entry, InputText, Object, objects};
 
+use super::declared::Keep;
 use crate::adapter::{DESCRIBED, ReadContext, ReadFn, Record, Registry, ResourceType, TypeName, custom_type};
 use crate::key::index_key;
 use crate::mapping::{Mapping, Mappings, read_described};
@@ -53,31 +54,41 @@ pub(crate) fn parse<T>(
     as_type: Option<&'static ResourceType>,
     registry: &Registry,
     mappings: &Mappings,
+    declared: Keep<'_>,
     credentials: &mut Credentials,
-    mut keep: impl FnMut(Record, Object<'_>) -> T,
+    mut take: impl FnMut(Record, Object<'_>) -> T,
 ) -> Parsed<T> {
-    let mut item = |entry: Entry<'_>, credentials: &mut Credentials| match entry {
-        Entry::List(list) => {
-            let of = as_type.or_else(|| type_of(list.of, registry, mappings)).map(ResourceType::id);
-            Item::List { of, is_empty: list.items == 0, continues: list.continues }
-        }
-        // A kind that is both mapped and referred to is watched twice, and each watch has its own reader.
-        Entry::Object(object) if as_type.is_some_and(|of| of.is_linked) => {
-            as_type.map_or(Item::Read(None), |of| read(of, object, registry, credentials, &mut keep))
-        }
-        Entry::Object(object) => {
-            match (mapped(object, as_type, registry, mappings), as_type.or_else(|| registry.type_of(object))) {
-                (Some((mapping, of)), _) => read_mapped(mapping, of, object, registry, credentials, &mut keep),
-                // Whatever a server sends for a mapped kind goes through its mapping, or nowhere.
-                (None, Some(of)) if of.group == DESCRIBED && as_type.is_some() => Item::Malformed(
-                    of.id(),
-                    object.body.problem("is not of the kind that its Mapping names", "correct `spec.from`"),
-                ),
-                (None, Some(of)) => read(of, object, registry, credentials, &mut keep),
-                (None, None) => {
-                    match (registry.read_custom)(object, &mut ReadContext { credentials, types: &registry.types }) {
-                        Ok(Some(record)) => Item::Custom(record.meta.of.id(), keep(record, object)),
-                        _ => Item::Unknown(unknown_kind(object)),
+    let mut item = |entry: Entry<'_>, credentials: &mut Credentials| {
+        // For a mapped kind, the object that is read is made of its facts, and is not the one that policies ask for.
+        let mut keep = |mut record: Record, read: Object<'_>| {
+            if let Entry::Object(original) = entry {
+                record.meta.object = declared.of(record.meta.of, original);
+            }
+            take(record, read)
+        };
+        match entry {
+            Entry::List(list) => {
+                let of = as_type.or_else(|| type_of(list.of, registry, mappings)).map(ResourceType::id);
+                Item::List { of, is_empty: list.items == 0, continues: list.continues }
+            }
+            // A kind that is both mapped and referred to is watched twice, and each watch has its own reader.
+            Entry::Object(object) if as_type.is_some_and(|of| of.is_linked) => {
+                as_type.map_or(Item::Read(None), |of| read(of, object, registry, credentials, &mut keep))
+            }
+            Entry::Object(object) => {
+                match (mapped(object, as_type, registry, mappings), as_type.or_else(|| registry.type_of(object))) {
+                    (Some((mapping, of)), _) => read_mapped(mapping, of, object, registry, credentials, &mut keep),
+                    // Whatever a server sends for a mapped kind goes through its mapping, or nowhere.
+                    (None, Some(of)) if of.group == DESCRIBED && as_type.is_some() => Item::Malformed(
+                        of.id(),
+                        object.body.problem("is not of the kind that its Mapping names", "correct `spec.from`"),
+                    ),
+                    (None, Some(of)) => read(of, object, registry, credentials, &mut keep),
+                    (None, None) => {
+                        match (registry.read_custom)(object, &mut ReadContext { credentials, types: &registry.types }) {
+                            Ok(Some(record)) => Item::Custom(record.meta.of.id(), keep(record, object)),
+                            _ => Item::Unknown(unknown_kind(object)),
+                        }
                     }
                 }
             }

@@ -5,22 +5,18 @@ use std::sync::Arc;
 use serde_json::Value;
 use unwedge_input::{Diagnostic, InputText};
 
+use super::declared::{DECLARED_KEY, Keep};
 use super::parse::parse;
 use super::version::Version;
 use crate::adapter::{Registry, TypeName, Wanted};
-use crate::mapping::Mappings;
+use crate::options::Projection;
 use crate::redact::Credentials;
-
-/// The keys whose values are a provider's free text.
-const FREE_TEXT_KEYS: [&str; 7] =
-    ["failureMessage", "message", "note", "error", "errorMessage", "reason", "transitioningMessage"];
 
 /// Remembers the credentials that one source's objects hold, to mask them in its messages.
 pub struct Redactor {
     registry: &'static Registry,
     credentials: Credentials,
-    /// An excerpt of a mapped kind holds its facts alone, so a recording replays without its mapping.
-    pub mappings: Mappings,
+    pub projection: Projection,
 }
 
 /// One object, free of secrets.
@@ -61,8 +57,8 @@ pub struct Redacted {
 }
 
 impl Redactor {
-    pub(crate) fn new(registry: &'static Registry, mappings: Mappings) -> Self {
-        Self { registry, credentials: Credentials::default(), mappings }
+    pub(crate) fn new(registry: &'static Registry, projection: Projection) -> Self {
+        Self { registry, credentials: Credentials::default(), projection }
     }
 
     /// Masks a credential that no object holds, such as the source's own.
@@ -81,7 +77,7 @@ impl Redactor {
         if std::mem::replace(&mut excerpt.generation, self.credentials.generation) != self.credentials.generation
             && let Ok(mut json) = serde_json::from_str(&excerpt.json)
         {
-            self.mask_free_text(&mut json);
+            self.credentials.mask_free_text(&mut json);
             excerpt.json = json.to_string().into();
         }
     }
@@ -91,54 +87,47 @@ impl Redactor {
         self.credentials.mask_message(text)
     }
 
-    fn mask_free_text(&self, json: &mut Value) {
-        for (key, value) in json.as_object_mut().into_iter().flatten() {
-            match value {
-                Value::String(text) if FREE_TEXT_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key)) => {
-                    *text = self.credentials.mask(text)
-                }
-                // cluster-autoscaler writes a whole document here, which may be longer than a message is allowed to be.
-                Value::String(text) if key == "status" && text.contains('\n') => {
-                    *text = text.lines().map(|line| self.credentials.mask(line) + "\n").collect();
-                }
-                Value::Array(items) => {
-                    for item in items {
-                        self.mask_free_text(item);
-                    }
-                }
-                _ => self.mask_free_text(value),
-            }
-        }
-    }
-
     /// Reads every object, as `as_type` or else as the type that it declares.
     pub fn redact(&mut self, source: &InputText, as_type: Option<TypeName>) -> Redacted {
         let types = &self.registry.types;
         let as_type = as_type.and_then(|(api_version, kind)| types.named_or_custom(api_version, kind));
-        let parsed = parse(source, as_type, self.registry, &self.mappings, &mut self.credentials, |record, object| {
-            let mut json = object.body.excerpt();
-            let meta = &record.meta;
-            if let Value::Object(map) = &mut json {
-                let is_own = types.named(object.api_version, object.kind).is_some();
-                map.retain(|key, _| !key.eq_ignore_ascii_case("apiVersion") && !key.eq_ignore_ascii_case("kind"));
-                map.insert("apiVersion".into(), if is_own { object.api_version } else { meta.of.group }.into());
-                map.insert("kind".into(), meta.of.kind.into());
-            }
-            let uid = meta.uid.as_deref().filter(|_| meta.of.keyed_by_uid).unwrap_or_default();
-            let redacted = RedactedObject {
-                of: meta.of.id(),
-                key: format!("{}/{}/{uid}", meta.namespace, meta.name),
-                uid: meta.uid.clone(),
-                json: Arc::default(),
-                wants: record.body.wants(meta, types),
-                version: Version::of(meta, object, types),
-                generation: 0,
-            };
-            (redacted, json)
-        });
+        let Projection { mappings, paths } = &self.projection;
+        let parsed = parse(
+            source,
+            as_type,
+            self.registry,
+            mappings,
+            Keep::from_whole(paths),
+            &mut self.credentials,
+            |record, object| {
+                let mut json = object.body.excerpt();
+                let meta = &record.meta;
+                if let Value::Object(map) = &mut json {
+                    let is_own = types.named(object.api_version, object.kind).is_some();
+                    map.retain(|key, _| !key.eq_ignore_ascii_case("apiVersion") && !key.eq_ignore_ascii_case("kind"));
+                    map.insert("apiVersion".into(), if is_own { object.api_version } else { meta.of.group }.into());
+                    map.insert("kind".into(), meta.of.kind.into());
+                    map.remove(DECLARED_KEY);
+                    if let Some(kept) = meta.object.as_ref().filter(|kept| !kept.paths.is_empty()) {
+                        map.insert(DECLARED_KEY.into(), kept.json.clone());
+                    }
+                }
+                let uid = meta.uid.as_deref().filter(|_| meta.of.keyed_by_uid).unwrap_or_default();
+                let redacted = RedactedObject {
+                    of: meta.of.id(),
+                    key: format!("{}/{}/{uid}", meta.namespace, meta.name),
+                    uid: meta.uid.clone(),
+                    json: Arc::default(),
+                    wants: record.body.wants(meta, types),
+                    version: Version::of(meta, object, types),
+                    generation: 0,
+                };
+                (redacted, json)
+            },
+        );
         // Masking comes last, since a message may quote the credential of an object further down.
         let masked = |(redacted, mut json): (RedactedObject, Value)| {
-            self.mask_free_text(&mut json);
+            self.credentials.mask_free_text(&mut json);
             RedactedObject { json: json.to_string().into(), generation: self.credentials.generation, ..redacted }
         };
         let mut partial: Vec<_> = parsed.malformed.iter().map(|malformed| malformed.of).collect();

@@ -3,6 +3,7 @@ use std::collections::{BTreeMap, HashSet};
 use unwedge_input::{Diagnostic, InputText};
 use unwedge_model::Subject;
 
+use super::declared::Keep;
 use super::listed::Listed;
 use super::parse::{Malformed, TypedList, parse};
 use super::times::Times;
@@ -76,6 +77,7 @@ impl Snapshot {
             None,
             self.options.registry,
             &self.options.mappings,
+            Keep { has_location: self.options.is_linting, ..Keep::from_whole(&self.options.paths) },
             &mut self.index.credentials,
             |record, object| {
                 self.reading.times.note(&record.meta, object.body);

@@ -63,6 +63,14 @@ impl Kinds {
         Ok(Self::Many(many))
     }
 
+    /// The end of the group of every one of them. It is empty if they can have any.
+    pub fn group_ending(&self) -> &str {
+        match self {
+            Self::One(one) => one.api_version.split('/').next().unwrap_or_default(),
+            Self::Many(many) => many.group.rsplit('*').next().unwrap_or_default(),
+        }
+    }
+
     /// Any version of a group will do, since a file may hold another than the one that is watched.
     pub fn fit(&self, object: Object<'_>) -> bool {
         match self {

@@ -86,6 +86,10 @@ impl Mapping {
     }
 
     /// What it wants of every cluster. Many kinds have to be discovered first.
+    pub(crate) fn group_ending(&self) -> &str {
+        self.kinds.group_ending()
+    }
+
     pub(super) fn watch(&self) -> Option<Watch> {
         let Kinds::One(one) = &self.kinds else { return None };
         Some(Watch { resource: one.resource.into(), ..Watch::of(one.of, one.api_version) })

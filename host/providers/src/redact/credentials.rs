@@ -4,6 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 use std::sync::Arc;
 
+use serde_json::Value;
 use unwedge_input::Field;
 use unwedge_model::Subject;
 
@@ -11,6 +12,9 @@ use super::shapes::{MASK, mask_by_shape};
 use super::summary::summary;
 use crate::key::{IndexKey, KeyMap, index_key};
 
+/// The keys whose values are a provider's free text.
+const FREE_TEXT_KEYS: [&str; 7] =
+    ["failureMessage", "message", "note", "error", "errorMessage", "reason", "transitioningMessage"];
 /// Anything shorter would turn up in ordinary words.
 const SHORTEST: usize = 6;
 /// A message is cut here, so that no object can push a policy past its result limit.
@@ -52,12 +56,12 @@ fn ends_with_any(key: &str, endings: &[&str]) -> bool {
     endings.iter().any(|ending| key.ends_with(ending))
 }
 
-fn is_credential(key: &str) -> bool {
+pub(super) fn is_credential(key: &str) -> bool {
     ends_with_any(key, &["password", "passwd", "secret", "token", "key", "keyid", "credentials", "serviceaccount"])
 }
 
 /// Whether a field holds a script or a file for a server, in which anything may be a credential.
-fn is_user_data(key: &str) -> bool {
+pub(super) fn is_user_data(key: &str) -> bool {
     ends_with_any(key, &["userdata", "content", "commands", "cloudinit", "cloudconfig"])
 }
 
@@ -176,6 +180,9 @@ impl Credentials {
     }
 
     pub fn mask_subject(&self, subject: &mut Subject) {
+        if let Some(object) = subject.object.as_mut().filter(|object| object.json.get("status").is_some()) {
+            self.mask_free_text(&mut Arc::make_mut(object).json);
+        }
         for fault in &mut subject.faults {
             let whole = self.mask(&fault.message);
             fault.summary = summary(&whole, fault.known.as_ref().and_then(|known| known.phrase.as_deref()));
@@ -193,6 +200,27 @@ impl Credentials {
             // They stay shared with the record unless one has to change.
             if subject.conditions[at].message != masked {
                 Arc::make_mut(&mut subject.conditions)[at].message = masked.into();
+            }
+        }
+    }
+
+    /// Masks the values that are a provider's free text, at any depth.
+    pub fn mask_free_text(&self, json: &mut Value) {
+        for (key, value) in json.as_object_mut().into_iter().flatten() {
+            match value {
+                Value::String(text) if FREE_TEXT_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key)) => {
+                    *text = self.mask(text)
+                }
+                // cluster-autoscaler writes a whole document here, which may be longer than a message is allowed to be.
+                Value::String(text) if key == "status" && text.contains('\n') => {
+                    *text = text.lines().map(|line| self.mask(line) + "\n").collect();
+                }
+                Value::Array(items) => {
+                    for item in items {
+                        self.mask_free_text(item);
+                    }
+                }
+                _ => self.mask_free_text(value),
             }
         }
     }

@@ -4,12 +4,13 @@ mod convert;
 mod finding;
 mod subject;
 
-use unwedge_model::{DependencyKey, Kind};
+use unwedge_model::{DependencyKey, Kind, ObjectPath};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
 use self::convert::MATCH_FUEL;
-use crate::state::State;
+use crate::error::Failure;
+use crate::state::{Declaration, State};
 use crate::wit::unwedge::policy::host::{Host, Level, Subject};
 
 impl Host for State {
@@ -29,6 +30,25 @@ impl Host for State {
             self.reads.spans_shards |= spans_shards;
         }
         indexes.into_iter().map(|index| self.new_handle(index)).collect()
+    }
+
+    fn declare(&mut self, path: Vec<String>, setting: String) -> Result<()> {
+        self.grow_result(setting.len() + path.iter().map(|key| key.len() + 1).sum::<usize>())?;
+        if self.graph().is_ok() {
+            return Err(Failure::Trap("it declared a path outside `configure`".into()).into());
+        }
+        self.declarations.push(Declaration { path: ObjectPath(path), setting });
+        Ok(())
+    }
+
+    fn fail(&mut self, message: String) -> Result<()> {
+        self.grow_result(message.len())?;
+        self.reported.get_or_insert(message);
+        Ok(())
+    }
+
+    fn is_linting(&mut self) -> Result<bool> {
+        self.charge(0).map(|()| self.binding.is_linting)
     }
 
     fn is_explaining(&mut self) -> Result<bool> {

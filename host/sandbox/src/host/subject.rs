@@ -1,5 +1,7 @@
 use jiff::Timestamp;
-use unwedge_model::{Basis, DependencyKey, Kind, Moment, Shortfall, Spec, Subject, SubjectGraph, SubjectIndex, lookup};
+use unwedge_model::{
+    Basis, DependencyKey, Kind, Moment, Shortfall, Spec, Subject, SubjectGraph, SubjectIndex, lookup, source_of,
+};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
@@ -60,6 +62,7 @@ macro_rules! getters {
 impl HostSubject for State {
     getters! {
         id(s) -> String = s.id.to_string();
+        source(s) -> String = source_of(&s.id).to_owned();
         uid(s) -> Option<String> = s.uid.clone();
         provider(s) -> String = s.provider.clone();
         kind(s) -> String = s.kind.name().to_owned();
@@ -103,6 +106,13 @@ impl HostSubject for State {
         revisions(s) -> Vec<host::Revision> = s.spec.revisions.iter().cloned().map(convert::revision).collect();
 
         expires(s) -> Option<i64> = millis(s.spec.expires);
+    }
+
+    fn object(&mut self, handle: Handle) -> Result<Option<String>> {
+        let binding = self.binding.clone();
+        let kept = self.read(&handle, "object", "")?.object.as_ref().filter(|kept| kept.paths.includes(&binding.paths));
+        let json = kept.map(|kept| binding.paths.cut(&kept.json).to_string());
+        self.answer(0, json)
     }
 
     fn fault_details(&mut self, handle: Handle) -> Result<Vec<host::FaultDetail>> {

@@ -78,7 +78,7 @@ impl<'a> Reflectors<'a> {
 
     /// For the kinds that Mappings of many kinds take, and that have come into use.
     async fn discovered(&mut self) -> Result<Vec<Reflector<'a>>, Failure> {
-        let mappings = self.sender.lock().redactor.mappings.clone();
+        let mappings = self.sender.lock().redactor.projection.mappings.clone();
         let served = discovery::mapped_kinds(self.api, &mappings).await?;
         for mapping in mappings.iter() {
             let Some(listing_key) = mapping.type_of_none().map(|of| ListingKey::of(of, None)) else { continue };
@@ -117,7 +117,7 @@ pub(super) async fn follow_all(
     let namespace = namespaces.only_one(api).await;
     sender.lock().namespace = namespace.map(Into::into);
     let mut reflectors = Reflectors { api, sender, interval, namespace, followed: BTreeSet::new() };
-    let fixed = watches().chain(sender.lock().redactor.mappings.watches()).collect();
+    let fixed = watches().chain(sender.lock().redactor.projection.mappings.watches()).collect();
     let mut next = reflectors.start(fixed).await?;
     next.extend(reflectors.discovered().await?);
     let mut listed = Vec::new();

@@ -85,6 +85,7 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     ],
     owns_kind: |(group, _)| group.ends_with(GROUP),
     has_remote_nodes: true,
+    standalone: Some(template::unreferenced),
     ..Adapter::new(PROVIDER)
 };
 

@@ -1,9 +1,10 @@
 //! What a pool makes its machines from.
 
 use unwedge_input::{Diagnostic, Field};
-use unwedge_model::{Pairs, Revision};
+use unwedge_model::{Kind, Pairs, Revision, Subject};
 
-use crate::adapter::{labels, named};
+use super::kinds::PROVIDER;
+use crate::adapter::{Meta, View, labels, named};
 use crate::adapters::linked::Reference;
 
 pub(super) struct Template {
@@ -71,4 +72,21 @@ impl Template {
         });
         changed.collect()
     }
+}
+
+/// A provider's object in a pull request, where whatever names it may be in a file that was not given.
+pub(super) fn unreferenced(meta: &Meta, view: &View<'_>) -> Option<Subject> {
+    if !view.settings.is_linting || !meta.of.group.ends_with("cluster.x-k8s.io") {
+        return None;
+    }
+    let id = view.id(PROVIDER, Kind::Prerequisite, &format!("{}/{}", meta.namespace, meta.of.kind), &meta.name);
+    let mut subject = meta.subject(id, PROVIDER, Kind::Prerequisite);
+    subject.spec.role = match (meta.of.group.split('.').next(), meta.of.kind.ends_with("Template")) {
+        (Some("bootstrap"), true) => Some("bootstrap-template".into()),
+        (Some("bootstrap"), false) => Some("bootstrap-config".into()),
+        (Some("infrastructure"), true) => Some("infrastructure-template".into()),
+        (Some("infrastructure"), false) => Some("infrastructure".into()),
+        _ => None,
+    };
+    Some(subject)
 }

@@ -15,15 +15,14 @@ pub(super) fn used(kind: &str, name: &str) -> IndexKey {
     index_key(("pool with class", kind.to_ascii_lowercase(), name))
 }
 
-/// The subject of a node class that no pool names, while it is being deleted.
+/// The subject of a node class that no pool names.
 pub(super) fn unused_class(meta: &Meta, view: &View<'_>) -> Option<Subject> {
-    if meta.deleted.is_none() || !meta.of.kind.ends_with("NodeClass") || view.any(used(meta.of.kind, &meta.name)) {
+    if !meta.of.kind.ends_with("NodeClass") || view.any(used(meta.of.kind, &meta.name)) {
         return None;
     }
     let mut class =
         meta.subject(view.id(PROVIDER, Kind::Prerequisite, meta.of.kind, &meta.name), PROVIDER, Kind::Prerequisite);
     class.spec.role = Some(ROLE.into());
-
     Some(class)
 }
 

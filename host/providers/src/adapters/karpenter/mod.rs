@@ -31,7 +31,12 @@ pub(crate) static ADAPTER: Adapter = Adapter {
         Watch::of(&AKS, "karpenter.azure.com/v1beta1").optional(),
         warnings(&CLAIMS),
     ],
-    admits: &[Admits { of: &POOL, subjects: &[Kind::Pool] }, Admits { of: &CLAIM, subjects: &[Kind::Machine] }],
+    admits: &[
+        Admits { of: &POOL, subjects: &[Kind::Pool] },
+        Admits { of: &CLAIM, subjects: &[Kind::Machine] },
+        Admits { of: &EC2, subjects: &[Kind::Prerequisite] },
+        Admits { of: &AKS, subjects: &[Kind::Prerequisite] },
+    ],
     claim: Some(claim::claim),
     offers: Some(offer::offers),
     hints,

@@ -77,7 +77,8 @@ impl Reference {
             |fault: &Fault| link.faults.is_empty() || (fault.is_error() && !link.faults.iter().any(Fault::is_error));
         link.faults.extend(repeated.filter(is_new).filter(|_| link.exists != Some(false)));
         view.classify(&mut link);
-        let is_blank = link.exists.is_none() && link.faults.is_empty() && !owner_state.is_awaited;
+        let is_wanted = owner_state.is_awaited || view.settings.is_linting;
+        let is_blank = link.exists.is_none() && link.faults.is_empty() && !is_wanted;
         // An owner that is being deleted loses the objects that it names first.
         if (is_blank && self.role != "node-class") || (link.exists != Some(true) && owner.deletion.is_some()) {
             return Vec::new();

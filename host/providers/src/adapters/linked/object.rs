@@ -127,6 +127,8 @@ impl Resource for Linked {
         let Some(mut subject) = view.standalone(meta) else { return Vec::new() };
         if subject.kind == Kind::Prerequisite {
             self.describe(meta, &mut subject, false, view);
+            // Nothing waits for it, so its errors hold nothing up but its own deletion.
+            subject.faults.retain(|_| meta.deleted.is_some());
         }
         vec![subject]
     }

@@ -56,6 +56,7 @@ pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<
 
 fn norman_meta(body: Field<'_>) -> Result<Meta, Diagnostic> {
     Ok(Meta {
+        object: None,
         of: &MANAGEMENT,
         origin: None,
         name: body.required("id")?.to_owned(),
