@@ -2,11 +2,11 @@ groups:
   - name: unwedge
     rules:
       - alert: UnwedgeProvisioningStuck
-        expr: sum by (policy, verdict) (unwedge_findings{verdict=~"wedged|reject"}) > 0
+        expr: sum by (source, policy, verdict) (unwedge_findings{verdict=~"wedged|reject"}) > 0
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $value }} subjects are {{ $labels.verdict }} under the policy {{ $labels.policy }}. See `unwedge status`."
+          summary: "{{ $value }} subjects of {{ $labels.source }} are {{ $labels.verdict }} under the policy {{ $labels.policy }}. See `unwedge status`."
       - alert: UnwedgeDown
         expr: up{job="unwedge"} == 0 or unwedge_ready == 0 or absent(unwedge_ready)
         for: 10m
@@ -26,11 +26,11 @@ groups:
         annotations:
           summary: "Something is wrong with the daemon's {{ $labels.part }}. See `unwedge status`."
       - alert: UnwedgePolicyFails
-        expr: sum by (policy) (unwedge_findings{verdict="error"}) > 0
+        expr: sum by (source, policy) (unwedge_findings{verdict="error"}) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "The policy {{ $labels.policy }} traps or breaks a limit. See `unwedge explain`."
+          summary: "The policy {{ $labels.policy }} traps or breaks a limit on {{ $labels.source }}. See `unwedge explain`."
       - alert: UnwedgePlanWaits
         expr: sum(unwedge_plans{state="pending"}) > 0
         for: 15m
@@ -43,3 +43,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Admission requests could not be judged in full.
+      - alert: UnwedgeAlertsUnrouted
+        expr: unwedge_unrouted_alerts > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "No sink takes {{ $value }} alerts, so nobody is told of them. See `unwedge status`."
+      - alert: UnwedgeNoticesGivenUp
+        expr: increase(unwedge_notices_given_up_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The daemon gave up on notices that the sink {{ $labels.sink }} kept refusing. See `unwedge status`."

@@ -29,7 +29,7 @@ pub struct Answer {
 
 #[derive(clap::Args)]
 pub struct Signer {
-    /// Your name, for the ledger
+    /// Your name, for the ledger. A token that has a name of its own overrules it
     #[arg(long, value_name = "NAME", env = "USER", default_value = "an operator")]
     pub by: String,
 

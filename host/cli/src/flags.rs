@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
+use serde_json::{Value, json};
 use unwedge_input::{TIME_FORMAT, parse_time};
 use unwedge_report::Output;
 
@@ -64,4 +65,71 @@ pub struct Format {
     /// How to print the result
     #[arg(short, long, value_enum, ignore_case = true, default_value = "text", value_name = "FORMAT")]
     pub output: Output,
+}
+
+/// Chooses subjects by where they are. Each flag takes several values with commas between, or repeated.
+#[derive(clap::Args)]
+#[group(id = "selector", multiple = true)]
+#[command(next_help_heading = "Which subjects")]
+pub struct Selector {
+    /// Those of this source
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub source: Vec<String>,
+
+    /// Those of this cluster
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub cluster: Vec<String>,
+
+    /// Those in this namespace
+    #[arg(short, long, value_name = "NAME", value_delimiter = ',')]
+    pub namespace: Vec<String>,
+
+    /// Those of this provider
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub provider: Vec<String>,
+
+    /// Those in this region
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub region: Vec<String>,
+
+    /// Those of this kind, such as pool
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    pub kind: Vec<String>,
+
+    /// Those with this label, on the object or on its source
+    #[arg(short, long, value_name = "KEY=VALUE", value_delimiter = ',', value_parser = label)]
+    pub label: Vec<(String, String)>,
+}
+
+fn label(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.ends_with('!'));
+    pair.map(|(key, value)| (key.into(), value.trim_start_matches('=').into())).ok_or("write it as in team=video")
+}
+
+impl Selector {
+    fn lists(&self) -> impl Iterator<Item = (&'static str, &Vec<String>)> {
+        let lists = [
+            ("source", &self.source),
+            ("cluster", &self.cluster),
+            ("namespace", &self.namespace),
+            ("provider", &self.provider),
+            ("region", &self.region),
+            ("kind", &self.kind),
+        ];
+        lists.into_iter().filter(|(_, values)| !values.is_empty())
+    }
+
+    /// As the filters of `/v1/findings`.
+    pub fn query(&self) -> Vec<(&'static str, String)> {
+        let labels: Vec<_> = self.label.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let all = self.lists().chain([("label", &labels)]).filter(|(_, values)| !values.is_empty());
+        all.map(|(name, values)| (name, values.join(","))).collect()
+    }
+
+    /// As a `match`, if any flag is given.
+    pub fn to_match(&self) -> Option<Value> {
+        let lists = self.lists().map(|(name, values)| (format!("{name}s"), json!(values)));
+        let labels = (!self.label.is_empty()).then(|| ("labels".into(), Value::from_iter(self.label.clone())));
+        Some(Value::from_iter(lists.chain(labels))).filter(|matches| *matches != json!({}))
+    }
 }

@@ -9,7 +9,7 @@ use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::Manifests;
 use unwedge_providers::{Listed, Normalizer, Projection, Reading, Snapshot};
 use unwedge_report::{Coverage, SourceRead};
-use unwedge_sources::{Status, look, mapping_problem};
+use unwedge_sources::{Status, WAITING_PODS, look, mapping_problem};
 
 use crate::clusters::Clusters;
 use crate::flags::{Format, Policies, time};
@@ -131,7 +131,7 @@ fn account_for(source: &Status, coverage: &mut Coverage) -> Vec<Diagnostic> {
             None => _ = read.listings.insert(listing.name.clone(), listing.objects),
             Some(_) if listing.mapping.is_some() => {}
             Some(error) if is_excused => {
-                coverage.may_hide_findings |= !listing.optional || listing.name.starts_with("UnboundPod");
+                coverage.may_hide_findings |= !listing.optional || listing.name.starts_with(WAITING_PODS);
                 if listing.forbidden && source.namespace.is_some() {
                     forbidden.push(&*listing.name);
                 } else {

@@ -7,6 +7,7 @@ use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use unwedge_input::Diagnostic;
 use unwedge_loader::{Bundle, namespace_of};
+use unwedge_providers::Projection;
 use unwedge_sources::{SourceConfig, Watcher};
 
 use crate::api::admission::Certificate;
@@ -27,8 +28,9 @@ pub struct Reloader {
 }
 
 pub fn sources_of(options: &Options, config: &Config) -> Result<Vec<SourceConfig>, Diagnostic> {
-    let sources = config.sources_and(options.sources.clone())?;
+    let mut sources = config.sources_and(options.sources.clone())?;
     if let Some(cluster) = &config.cluster {
+        sources.iter_mut().for_each(SourceConfig::hide_kubeconfig);
         cluster.home(&sources, &config.api.file)?;
     }
     Ok(sources)
@@ -49,6 +51,7 @@ impl Reloader {
     ) -> anyhow::Result<()> {
         let mut watcher = Watcher::default();
         let mut watched = Vec::new();
+        let mut of_policies = Projection::default();
         let mut all = sources_of(&self.options, &config)?;
         let state = &self.daemon.state;
         let cluster = &self.cluster;
@@ -88,9 +91,12 @@ impl Reloader {
                 spawn_blocking(move || (last_good.reload(limits, registries, manifests), last_good)).await?;
             fetcher.fetch(remote.lacking(), &config);
             if let Some(manifests) = &reload.manifests {
-                self.daemon.projection.send_replace(manifests.projection());
+                of_policies = manifests.projection();
             }
-            let projection = self.daemon.projection.borrow().clone();
+            let of_sinks = config.rules.routes.iter().flat_map(|route| route.matches.paths());
+            let paths = of_policies.paths.list().into_iter().chain(of_sinks).collect();
+            let projection = Projection { paths, ..of_policies.clone() };
+            self.daemon.projection.send_replace(projection.clone());
             // A tenant's mistake is for its Policy's status, and must not alarm the operator.
             let is_tenants = |problem: &Diagnostic| match (namespace_of(problem.file.as_ref()), cluster) {
                 (Some(namespace), Some(cluster)) => cluster.config.namespace != namespace,

@@ -52,12 +52,15 @@ pub async fn run(options: Options, config: Config) -> anyhow::Result<()> {
     let state_folder = options.state.clone();
     let store = Store::open(&state_folder)?;
     let recorder = options.record.as_deref().map(Recorder::open).transpose()?;
-    let server = api::Server::bind(options.listen.unwrap_or(config.api.listen), &config.api, &state_folder).await?;
+    let server = api::Server::bind(options.listen.unwrap_or(config.api.listen), &config, &state_folder).await?;
     let webhook =
         OptionFuture::from(config.cluster.as_ref().and_then(|cluster| cluster.admission.as_ref()).map(Webhook::bind))
             .await
             .transpose()?;
     let cluster = Cluster::join(&config, &all, options.shard, &state_folder, &store).await?;
+    if let Some(cluster) = cluster.as_ref().filter(|cluster| cluster.config.auth) {
+        server.auth().reviewer.get_or_init(|| api::reviews::Reviewer::new(cluster.client.clone(), &cluster.config));
+    }
 
     let (updates, updated) = mpsc::channel(BACKLOG);
     let own = cluster.as_ref().map_or_else(|| all.clone(), |cluster| cluster.own_sources(&all));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
-use unwedge_providers::{Mappings, providers};
+use unwedge_providers::{Mappings, Watch, provider_names, providers};
 
 const START: &str = "<!-- watched kinds -->\n";
 const END: &str = "<!-- end -->";
@@ -16,35 +16,43 @@ fn add<'a>(groups: &mut ByGroup<'a>, resource: &'a str) {
     groups.entry(group).or_default().insert(plural);
 }
 
-/// The resources that the chart lets the daemon list and watch in every namespace. A watch of one namespace is left
-/// out: those are of Secrets, which the chart grants only on request.
+/// The resources that the chart lets the daemon list and watch, by provider. A watch of one namespace is left out:
+/// those are of Secrets, which the chart grants only on request.
 pub fn rights() -> String {
+    let mut by_provider = BTreeMap::new();
+    for provider in providers() {
+        by_provider.insert(provider.name, rules(provider.watches, provider.on_demand));
+    }
+    for name in provider_names() {
+        let mut shipped = Mappings::default();
+        shipped.keep_shipped_of(&[name.into()]);
+        by_provider.entry(name).or_insert_with(|| rules(&Vec::from_iter(shipped.watches()), &[]));
+    }
+    let mut text = "# What each provider lists and watches. `cargo assets` writes this file.\n".to_owned();
+    for (name, rules) in by_provider.iter().filter(|(_, rules)| !rules.is_empty()) {
+        text += &format!("{name}:\n{rules}");
+    }
+    text
+}
+
+fn rules(watches: &[Watch], on_demand: &[&str]) -> String {
     let mut groups = ByGroup::new();
     let mut by_name = String::new();
-    let mapped: Vec<_> = Mappings::default().watches().collect();
-    for watch in &mapped {
-        add(&mut groups, &watch.resource);
-    }
-    for provider in providers() {
-        for watch in provider.watches.iter().filter(|watch| watch.namespace.is_none()) {
-            match watch.only_name() {
-                Some(name) => {
-                    let resource = &watch.resource;
-                    by_name +=
-                        &format!("  - {{apiGroups: [\"\"], resources: [{resource}], resourceNames: [{name}]}}\n");
-                }
-                // The chart has a switch for these.
-                None if watch.resource == "pods" => {}
-                None => add(&mut groups, &watch.resource),
+    for watch in watches.iter().filter(|watch| watch.namespace.is_none()) {
+        let resource = &watch.resource;
+        match watch.only_name() {
+            Some(name) => {
+                by_name += &format!("  - {{apiGroups: [\"\"], resources: [{resource}], resourceNames: [{name}]}}\n");
             }
-        }
-        for resource in provider.on_demand {
-            add(&mut groups, resource);
+            // The chart has a switch for these.
+            None if resource == "pods" => {}
+            None => add(&mut groups, resource),
         }
     }
-    let mut text =
-        "# What the adapters list and watch, in every namespace. `cargo assets` writes this file.\nobserve:\n"
-            .to_owned();
+    for resource in on_demand {
+        add(&mut groups, resource);
+    }
+    let mut text = String::new();
     for (group, plurals) in groups {
         let resources = if plurals.contains("*") { r#""*""#.into() } else { Vec::from_iter(plurals).join(", ") };
         text += &format!("  - {{apiGroups: [\"{group}\"], resources: [{resources}]}}\n");

@@ -63,7 +63,7 @@ pub struct Finding {
 
 impl Finding {
     pub(crate) fn of(subject: SubjectRef, policy: &str, finding: &unwedge_model::Finding) -> Self {
-        let SubjectRef { id, provider, kind, name, region, cluster, namespace, uid } = subject;
+        let SubjectRef { id, provider, kind, name, region, cluster, namespace, uid, .. } = subject;
         Self {
             subject: Subject { id: id.to_string(), provider, kind, name, namespace, cluster, region, uid },
             policy: policy.into(),

@@ -11,7 +11,8 @@ use unwedge_guard::Mode;
 use unwedge_input::{Diagnostic, Field, InputText, Invalid, Metadata, OneOrMany, documents, even_if_null, expect_type};
 use unwedge_model::{Match, Signer, TenantScope, Verb};
 
-use crate::grants::{MatchFields, mode_schema, verbs_schema};
+use crate::grants::{mode_schema, verbs_schema};
+use unwedge_guard::MatchFields;
 
 /// A Policy manifest, which binds a plugin to its settings and grants.
 #[derive(Deserialize, JsonSchema)]
@@ -111,6 +112,8 @@ pub struct Manifest {
     pub is_object: bool,
     /// The line of each value by its JSON Pointer, for errors that show only once the plugin is loaded.
     lines: BTreeMap<String, u32>,
+    /// The settings that are written with no value. Inheriting takes them out of `settings`.
+    pub(crate) blank_settings: Vec<String>,
     states_mode: bool,
     states_allow: bool,
 }
@@ -137,6 +140,7 @@ impl Manifest {
             is_default: false,
             is_object: false,
             lines: BTreeMap::new(),
+            blank_settings: Vec::new(),
             states_mode: false,
             states_allow: false,
         }
@@ -149,6 +153,12 @@ impl Manifest {
         let matches = spec.matches.into_match(providers);
         let mut manifest = Self {
             matches: matches.map_err(|invalid| document.get("spec").get("match").locate(invalid))?,
+            blank_settings: spec
+                .settings
+                .iter()
+                .filter(|(_, value)| value.is_null())
+                .map(|(key, _)| key.clone())
+                .collect(),
             settings: spec.settings.into(),
             states_mode: spec.mode.is_some(),
             mode: spec.mode.unwrap_or_default(),

@@ -7,7 +7,8 @@ use unwedge_input::{BoundedDuration, Diagnostic, Field, Invalid, OneOrMany, OrDe
 use unwedge_model::{Verb, Waits};
 use unwedge_providers::provider_names;
 
-use crate::grants::{MatchFields, mode_schema, verbs_schema};
+use crate::grants::{mode_schema, verbs_schema};
+use unwedge_guard::MatchFields;
 
 /// The four sections that make up the guard's [`Rules`], each under the key of its name.
 #[derive(Default, Deserialize)]
@@ -31,6 +32,8 @@ impl RulesConfig {
             retry: actions.retry.or_default_to(default.retry),
             approval_lasts: actions.approval_lasts.or_default_to(default.approval_lasts),
             rollout_stalls_after: actions.rollout_stalls_after.or_default_to(default.rollout_stalls_after),
+            source_grace: notices.source_grace.or_default_to(default.source_grace),
+            notice_labels: notices.labels.into_vec(),
             group_wait: notices.group_wait.or_default_to(default.group_wait),
             group_interval: notices.group_interval.or_default_to(default.group_interval),
             ..default
@@ -176,4 +179,7 @@ impl WaitsConfig {
 pub struct NoticesConfig {
     group_wait: Option<BoundedDuration>,
     group_interval: Option<BoundedDuration>,
+    source_grace: Option<BoundedDuration>,
+    #[serde(default)]
+    labels: OneOrMany<String>,
 }

@@ -2,7 +2,7 @@
 
 use jsonschema::error::ValidationErrorKind as ErrorKind;
 use jsonschema::{PatternOptions, ValidationError};
-use serde_json::Value;
+use serde_json::{Value, json};
 use unwedge_input::{Diagnostic, did_you_mean};
 
 use crate::manifest::{Manifest, pointer_step};
@@ -12,7 +12,7 @@ const DURATION: &str = "unwedge-duration";
 
 /// Returns the settings as the plugin wants them, with quoted numbers unquoted and choices in the schema's letter case.
 pub(crate) fn check(manifest: &Manifest, schema: Option<&Value>) -> Result<Value, Diagnostic> {
-    let no_settings = serde_json::json!({"properties": {}, "additionalProperties": false});
+    let no_settings = json!({"properties": {}, "additionalProperties": false});
     let schema = schema.unwrap_or(&no_settings);
     let validator = jsonschema::options()
         // The schema is untrusted, so use the regex engine that does not backtrack.
@@ -24,6 +24,15 @@ pub(crate) fn check(manifest: &Manifest, schema: Option<&Value>) -> Result<Value
             manifest
                 .plugin_problem(format_args!("has an unusable settings schema: {error}"), "tell the plugin's author")
         })?;
+    // An empty list or mapping is one whose entries are commented out. An empty deadline is one that was forgotten.
+    let takes = |key: &String, value: Value| {
+        validator.iter_errors(&json!({key: value})).all(|error| error.instance_path().as_str() != pointer_step(key))
+    };
+    let is_single =
+        |key: &&String| schema["properties"].get(key).is_some() && !takes(key, json!([])) && !takes(key, json!({}));
+    if let Some(key) = manifest.blank_settings.iter().find(is_single) {
+        return Err(manifest.setting_problem(&pointer_step(key), "has no value", "give it one, or remove the line"));
+    }
     let mut settings = manifest.settings.clone();
     let coerced: Vec<_> = validator.iter_errors(&settings).filter_map(|error| coerce(innermost(&error))).collect();
     for Coercion { pointer, value } in coerced {

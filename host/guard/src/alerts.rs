@@ -4,20 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Finding, Hint, Id, LastNotified, Notice, NoticeItem, NoticeReason, Verdict};
+use unwedge_model::{Finding, Hint, Id, LastNotified, NoticeItem, NoticeReason, SubjectRef};
 
-use crate::hash::short_hash;
+use crate::notices::{Delivery, GroupKey, REROUTED};
 use crate::plan::Plan;
+use crate::routing::{AlertType, Audience, Route};
 use crate::rules::Rules;
 use crate::time::after;
 
 /// Keeps a notice within what a sink accepts.
 const MAX_ITEMS: usize = 500;
-
-// The codes of an alert that ends although its subject has not recovered.
-pub(crate) const GONE: &str = "gone";
-pub(crate) const UNWATCHED: &str = "unwatched";
-pub(crate) const WITHDRAWN: &str = "withdrawn";
 
 /// It is stored as a pair.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -53,6 +49,15 @@ pub(crate) struct Alert {
     reason: NoticeReason,
     item: NoticeItem,
     is_muted: bool,
+    /// The sinks whose `match` takes its subject.
+    #[serde(default)]
+    audience: Audience,
+    /// The sinks that were sent `item.was`.
+    #[serde(default)]
+    told: Audience,
+    /// Set on a recovery during a silence, which goes only to the sinks that need every end.
+    #[serde(default)]
+    is_quiet: bool,
 }
 
 /// What the host itself tells a person about a plan. It needs no grant.
@@ -64,18 +69,6 @@ pub(crate) struct PlanAlert<'a> {
     pub hints: Vec<Hint>,
 }
 
-/// What the alerts of one notice have in common. Notices that are due together go out in the order of these fields.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct GroupKey {
-    reason: NoticeReason,
-    policy: String,
-    verdict: Verdict,
-    code: String,
-    provider: String,
-    /// The region, or else the cluster.
-    place: Option<String>,
-}
-
 /// The alerts that wait for one notice.
 struct Group {
     due: Timestamp,
@@ -83,8 +76,55 @@ struct Group {
 }
 
 impl Alert {
-    fn is_due(&self) -> bool {
-        !self.is_muted && (self.reason != NoticeReason::Finding || self.item.was != Some(self.item.as_notified()))
+    fn new(key: AlertKey, reason: NoticeReason, item: NoticeItem, audience: Audience) -> Self {
+        Self { key, reason, item, audience, told: Audience::default(), is_muted: false, is_quiet: false }
+    }
+
+    fn alert_type(&self) -> AlertType {
+        match self.reason {
+            NoticeReason::Approval => AlertType::Approval,
+            NoticeReason::Attention => AlertType::Attention,
+            _ if self.item.subject.kind == SubjectRef::SOURCE => AlertType::Source,
+            _ => AlertType::Finding,
+        }
+    }
+
+    /// Whether a sink is to have it as it is now.
+    fn is_for(&self, route: &Route) -> bool {
+        self.reason != NoticeReason::Recovery
+            && self.audience.has(&route.sink)
+            && route.takes(self.alert_type(), self.item.verdict)
+    }
+
+    fn was_sent_to(&self, route: &Route) -> bool {
+        self.item
+            .was
+            .as_ref()
+            .is_some_and(|was| self.told.has(&route.sink) && route.takes(self.alert_type(), was.verdict))
+    }
+
+    fn is_news(&self) -> bool {
+        self.reason != NoticeReason::Finding || self.item.was != Some(self.item.as_notified())
+    }
+
+    fn is_due(&self, routes: &[Route]) -> bool {
+        !self.is_muted && (self.is_news() || routes.iter().any(|route| self.is_for(route) != self.was_sent_to(route)))
+    }
+
+    /// What one sink has to be sent. One that no longer takes the alert is told that it has ended.
+    fn item_for(&self, route: &Route) -> Option<(NoticeReason, NoticeItem)> {
+        match (self.is_for(route), self.was_sent_to(route)) {
+            (true, false) => Some((self.reason, NoticeItem { was: None, ..self.item.clone() })),
+            (true, true) if self.is_news() => Some((self.reason, self.item.clone())),
+            (false, true) if self.reason != NoticeReason::Recovery && !self.is_news() => {
+                let message = "It still holds, and this sink no longer takes it.".into();
+                Some((NoticeReason::Recovery, NoticeItem { code: REROUTED.into(), message, ..self.item.clone() }))
+            }
+            (false, true) if !self.is_quiet || route.needs_every_end => {
+                Some((NoticeReason::Recovery, self.item.clone()))
+            }
+            _ => None,
+        }
     }
 
     fn group_key(&self) -> GroupKey {
@@ -98,6 +138,7 @@ impl Alert {
             policy: policy.clone(),
             verdict,
             code,
+            source: subject.source.clone(),
             provider: subject.provider.clone(),
             place: subject.region.clone().or(subject.cluster.clone()),
         }
@@ -119,13 +160,18 @@ impl Alerts {
     }
 
     pub fn put(&mut self, alert: Alert, rules: &Rules, now: Timestamp) {
-        if alert.is_due() {
+        if alert.is_due(&rules.routes) {
             let group_key = alert.group_key();
             let mut due = after(now, rules.group_wait);
             if alert.reason != NoticeReason::Attention
                 && let Some(&quiet_until) = self.quiet_until.get(&group_key)
             {
                 due = due.max(quiet_until);
+            }
+            if alert.alert_type() == AlertType::Source && alert.item.was.is_none() {
+                // Each loss has a grace of its own, in place of the wait for others.
+                due = after(alert.item.since.unwrap_or(now), rules.source_grace).max(now);
+                self.groups.remove(&group_key);
             }
             let group = self.groups.entry(group_key).or_insert(Group { due, keys: BTreeSet::new() });
             group.keys.insert(alert.key.clone());
@@ -150,23 +196,23 @@ impl Alerts {
         on_subject.filter(|(_, alert)| alert.item.plan.is_none()).map(|(key, _)| key.name.clone()).collect()
     }
 
-    pub fn raise(&mut self, item: NoticeItem, rules: &Rules, now: Timestamp) {
+    pub fn raise(&mut self, item: NoticeItem, audience: Audience, rules: &Rules, now: Timestamp) {
         let key = AlertKey { subject: item.subject.id.clone(), name: item.policy.clone() };
-        let was = self.by_key.get(&key).and_then(|alert| alert.item.was.clone());
-        let item = NoticeItem { was, ..item };
-        self.put(Alert { key, reason: NoticeReason::Finding, item, is_muted: false }, rules, now);
+        let earlier = self.by_key.get(&key);
+        let item = NoticeItem { was: earlier.and_then(|alert| alert.item.was.clone()), ..item };
+        let told = earlier.map(|alert| alert.told.clone()).unwrap_or_default();
+        self.put(Alert { told, ..Alert::new(key, NoticeReason::Finding, item, audience) }, rules, now);
     }
 
     pub fn raise_for_plan(&mut self, plan: &Plan, alert: PlanAlert<'_>, rules: &Rules, now: Timestamp) {
         let PlanAlert { reason, topic, text, hints } = alert;
         let proposal = &plan.proposal;
-        let message =
-            format!("Plan {}, to {} {} {}. {text}", plan.id, proposal.verb, proposal.target.kind, proposal.target.name);
+        let message = format!("Plan {}, to {} {}. {text}", plan.id, proposal.verb, proposal.target.full_name());
         let finding =
             Finding { evidence: proposal.evidence.clone(), ..Finding::new(proposal.verdict, &proposal.code, message) };
         let item = NoticeItem::of(proposal.subject.clone(), &proposal.author.policy, &finding, hints);
-        let item = NoticeItem { plan: Some(plan.id.clone()), since: Some(now), ..item };
-        self.put(Alert { key: AlertKey::of_plan(plan, topic), reason, item, is_muted: false }, rules, now);
+        let item = NoticeItem { plan: Some(plan.id.clone()), since: Some(now), labels: plan.labels.clone(), ..item };
+        self.put(Alert::new(AlertKey::of_plan(plan, topic), reason, item, plan.audience.clone()), rules, now);
     }
 
     /// Ends an alert. A recovery is sent only if the alert itself was.
@@ -176,8 +222,21 @@ impl Alerts {
             return;
         };
         let item = NoticeItem::of(sent.item.subject.clone(), &key.name, finding, Vec::new());
-        let item = NoticeItem { was: sent.item.was.clone(), ..item };
-        self.put(Alert { key: key.clone(), reason: NoticeReason::Recovery, item, is_muted: false }, rules, now);
+        let item = NoticeItem { was: sent.item.was.clone(), labels: sent.item.labels.clone(), ..item };
+        self.put(Alert { reason: NoticeReason::Recovery, item, is_muted: false, ..sent.clone() }, rules, now);
+    }
+
+    /// Ends an alert during a silence.
+    pub fn resolve_quietly(&mut self, key: &AlertKey, finding: &Finding, rules: &Rules, now: Timestamp) {
+        let is_awaited =
+            |alert: &Alert| rules.routes.iter().any(|route| route.needs_every_end && alert.was_sent_to(route));
+        match self.by_key.get_mut(key).filter(|alert| is_awaited(alert)) {
+            Some(alert) => {
+                alert.is_quiet = true;
+                self.resolve(key, finding, rules, now);
+            }
+            None => _ = self.remove(key),
+        }
     }
 
     pub fn mute(&mut self, key: &AlertKey) {
@@ -189,12 +248,29 @@ impl Alerts {
         }
     }
 
-    /// The alerts that were sent and still hold, each with the verdict and code that were sent.
-    pub fn firing(&self) -> impl Iterator<Item = NoticeItem> {
-        self.by_key.values().filter(|alert| !alert.is_muted).filter_map(|Alert { item, .. }| {
+    /// The alerts that a sink was sent and that still hold, each with the verdict and code that were sent.
+    pub fn firing(&self, route: &Route) -> impl Iterator<Item = NoticeItem> {
+        let sent = self.by_key.values().filter(|alert| !alert.is_muted && !alert.is_quiet && alert.was_sent_to(route));
+        sent.filter_map(|Alert { item, .. }| {
             let LastNotified { verdict, code } = item.was.clone()?;
             Some(NoticeItem { verdict, code, was: None, ..item.clone() })
         })
+    }
+
+    /// The sinks that take an alert. `None` if there is no such alert, it is silenced, or there is no sink at all.
+    pub fn sinks_of(&self, key: &AlertKey, routes: &[Route]) -> Option<Vec<String>> {
+        let alert = self.by_key.get(key).filter(|alert| alert.reason == NoticeReason::Finding && !alert.is_muted)?;
+        let sinks = routes.iter().filter(|route| alert.is_for(route)).map(|route| route.sink.clone());
+        (!routes.is_empty()).then(|| sinks.collect())
+    }
+
+    /// Whether there is such an alert, and it has not ended.
+    pub fn is_open(&self, key: &AlertKey) -> bool {
+        self.by_key.get(key).is_some_and(|alert| alert.reason != NoticeReason::Recovery)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &AlertKey> {
+        self.by_key.keys()
     }
 
     pub fn next_deadline(&self) -> Option<Timestamp> {
@@ -202,57 +278,35 @@ impl Alerts {
     }
 
     /// Makes the notices that are due.
-    pub fn flush(&mut self, rules: &Rules, now: Timestamp) -> Vec<Notice> {
+    pub fn flush(&mut self, rules: &Rules, now: Timestamp) -> Vec<Delivery> {
         self.quiet_until.retain(|_, until| now < *until);
         let due: Vec<_> = self.groups.extract_if(.., |_, group| group.due <= now).collect();
-        let mut notices = Vec::new();
+        let mut deliveries = Vec::new();
         for (group_key, group) in due {
-            let mut items = Vec::new();
+            let mut alerts = Vec::new();
             for key in group.keys {
                 let Some(alert) = self.by_key.get_mut(&key) else { continue };
-                if !alert.is_due() || alert.group_key() != group_key {
+                if !alert.is_due(&rules.routes) || alert.group_key() != group_key {
                     continue;
                 }
-                items.push(alert.item.clone());
+                alerts.push(alert.clone());
                 alert.item.was = Some(alert.item.as_notified());
+                alert.told = rules.routes.iter().filter(|route| alert.is_for(route)).collect();
                 if alert.reason != NoticeReason::Finding {
                     self.by_key.remove(&key);
                 }
                 self.unsaved.insert(key);
             }
-            for items in items.chunks(MAX_ITEMS) {
-                notices.push(Notice {
-                    id: short_hash(&(now, items)),
-                    at: now,
-                    reason: group_key.reason,
-                    title: title(&group_key, items),
-                    items: items.to_vec(),
-                });
+            for alerts in alerts.chunks(MAX_ITEMS) {
+                let items = alerts.iter().map(|alert| alert.item.clone()).collect();
+                let mut delivery = Delivery::new(&group_key, items, now);
+                for route in &rules.routes {
+                    delivery.add(&route.sink, &group_key, alerts.iter().filter_map(|alert| alert.item_for(route)));
+                }
+                deliveries.push(delivery);
                 self.quiet_until.insert(group_key.clone(), after(now, rules.group_interval));
             }
         }
-        notices
+        deliveries
     }
-}
-
-fn title(group: &GroupKey, items: &[NoticeItem]) -> String {
-    let GroupKey { reason, policy, verdict, provider, place, .. } = group;
-    let all_are = |code| items.iter().all(|item| item.code == code);
-    let kind = items.iter().map(|item| &*item.subject.kind).reduce(|a, b| if a == b { a } else { "subject" });
-    let who = match items {
-        [one] => format!("{} {}", one.subject.kind, one.subject.name),
-        [NoticeItem { plan: Some(_), .. }, ..] => format!("{} plans", items.len()),
-        _ => format!("{} {}s", items.len(), kind.unwrap_or_default()),
-    };
-    let what = match reason {
-        NoticeReason::Finding => verdict.name().to_uppercase(),
-        NoticeReason::Recovery if all_are(UNWATCHED) => "No longer watched".into(),
-        NoticeReason::Recovery if all_are(WITHDRAWN) => format!("No longer reported as {}", verdict.name()),
-        NoticeReason::Recovery if all_are(GONE) => format!("Deleted while {}", verdict.name()),
-        NoticeReason::Recovery => format!("No longer {}", verdict.name()),
-        NoticeReason::Approval => "Approval wanted".into(),
-        NoticeReason::Attention => "Needs a person".into(),
-    };
-    let place = place.as_ref().map(|place| format!(", {place}")).unwrap_or_default();
-    format!("{what}: {who} ({provider}{place}; {policy})")
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Id, SubjectGraph, SubjectIndex};
+use unwedge_model::{Id, Match, Subject, SubjectGraph, SubjectIndex, SubjectRef};
 
 use crate::proposal::Proposal;
 
@@ -12,12 +12,24 @@ use crate::proposal::Proposal;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[schemars(rename = "Signature")]
 pub struct Attribution {
-    /// The name that they gave.
+    /// The name of their token or else, unproven, the name that they gave.
     pub by: String,
+    #[serde(default, rename = "provenBy", skip_serializing_if = "Option::is_none")]
+    pub proven_by: Option<Proof>,
     /// Their reason, which may be empty.
     pub reason: String,
     #[schemars(with = "unwedge_model::DateTime")]
     pub at: Timestamp,
+}
+
+/// What has shown that a name is the caller's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Proof {
+    /// A named token of the config.
+    Token,
+    /// The cluster's TokenReview.
+    Kubernetes,
 }
 
 impl Attribution {
@@ -26,11 +38,14 @@ impl Attribution {
     }
 }
 
-/// Stops the notices and actions of a subject and of what belongs to it.
+/// Stops the notices and actions of one subject or of all that fit a match, and of what belongs to them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Silence {
     pub id: String,
-    pub subject: Id,
+    /// Null for a silence by match.
+    pub subject: Option<Id>,
+    #[serde(default, rename = "match", skip_serializing_if = "Option::is_none")]
+    pub matches: Option<Match>,
     /// The subject's UID, by which it is known again if its source is renamed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uid: Option<String>,
@@ -40,6 +55,30 @@ pub struct Silence {
     pub until: Timestamp,
     #[serde(flatten)]
     pub attribution: Attribution,
+}
+
+/// What a new silence is to cover.
+pub enum SilenceScope {
+    Subject(SubjectRef),
+    Match(Match),
+}
+
+impl Silence {
+    /// What it covers, in words.
+    pub fn scope(&self) -> String {
+        match &self.matches {
+            Some(matches) => format!("everything with {matches}"),
+            None => self.subject.as_deref().unwrap_or_default().into(),
+        }
+    }
+
+    pub(crate) fn applies(&self, policy: &str, now: Timestamp) -> bool {
+        now < self.until && self.policy.as_ref().is_none_or(|only| only == policy)
+    }
+
+    pub(crate) fn takes(&self, subject: &Subject) -> bool {
+        self.subject.as_ref() == Some(&subject.id) || self.matches.as_ref().is_some_and(|matches| matches.fits(subject))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,9 +122,7 @@ impl Controls {
     /// The longest silence that covers what a policy says about a subject.
     pub fn silence(&self, graph: &SubjectGraph, index: SubjectIndex, policy: &str, now: Timestamp) -> Option<&Silence> {
         let covers = |silence: &&Silence| {
-            now < silence.until
-                && silence.policy.as_ref().is_none_or(|only| only == policy)
-                && graph.upwards(index).any(|index| graph[index].id == silence.subject)
+            silence.applies(policy, now) && graph.upwards(index).any(|index| silence.takes(&graph[index]))
         };
         self.silences.iter().filter(covers).max_by_key(|silence| silence.until)
     }

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use unwedge_model::{Change, Fact, Outcome, SubjectRef, facts};
 
-use crate::controls::Attribution;
+use crate::controls::{Attribution, Proof};
 use crate::plan::Plan;
 use crate::refusal::Refusal;
 
@@ -13,6 +13,9 @@ pub struct LedgerLine {
     pub at: Timestamp,
     #[serde(flatten)]
     pub event: LedgerEvent,
+    /// How the name in `by` was proven, if it was.
+    #[serde(default, rename = "provenBy", skip_serializing_if = "Option::is_none")]
+    pub proven_by: Option<Proof>,
     /// The plan that it is about.
     #[serde(flatten)]
     pub about: Option<About>,
@@ -69,6 +72,7 @@ pub enum LedgerEvent {
     StepFailed { step: usize, about: String, detail: String },
     Ended { outcome: Outcome, detail: String, void: bool },
     Notified { notice: String, title: String },
+    GivenUp { sink: String, notice: String, title: String, detail: String },
     Paused { by: String, reason: String },
     Resumed { by: String, reason: String },
     Silenced { silence: String, on: String, by: String, reason: String, until: Timestamp },
@@ -95,13 +99,13 @@ impl From<&Plan> for About {
 
 impl LedgerLine {
     pub(crate) fn of(plan: &Plan, event: LedgerEvent, at: Timestamp) -> Self {
-        Self { at, event, about: Some(plan.into()) }
+        Self { at, event, proven_by: None, about: Some(plan.into()) }
     }
 
     pub(crate) fn attributed(
-        Attribution { by, reason, at }: Attribution,
+        Attribution { by, reason, at, proven_by }: Attribution,
         event: impl FnOnce(String, String) -> LedgerEvent,
     ) -> Self {
-        Self { at, event: event(by, reason), about: None }
+        Self { at, event: event(by, reason), proven_by, about: None }
     }
 }

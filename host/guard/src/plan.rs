@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -8,6 +9,7 @@ use crate::controls::Attribution;
 use crate::hash::short_hash;
 use crate::proposal::{Proposal, lineage_of};
 use crate::refusal::Refusal;
+use crate::routing::Audience;
 use crate::time::after;
 
 /// The topic under which a plan's request for approval is reported. It is stored.
@@ -30,6 +32,12 @@ pub struct Plan {
     pub approval: Option<Approval>,
     /// Set once it has started.
     pub run: Option<Run>,
+    /// The sinks whose `match` takes its subject.
+    #[serde(default)]
+    pub(crate) audience: Audience,
+    /// The labels of its subject that notices carry.
+    #[serde(default)]
+    pub(crate) labels: BTreeMap<String, String>,
     pub(crate) fingerprint: String,
     /// The topics that the ledger or a person has been told of, so that a long wait is reported once.
     #[serde(rename = "noted")]
@@ -75,6 +83,11 @@ pub struct Run {
     pub trouble: Option<String>,
     /// Set once it has ended.
     pub end: Option<End>,
+    /// The steps that have failed, and how many are over that have not.
+    #[serde(default)]
+    pub failed_steps: Vec<usize>,
+    #[serde(default)]
+    pub done_steps: usize,
     /// When that step began.
     pub(crate) since: Timestamp,
     /// Whether that step has been sent, with no certain answer yet.
@@ -113,6 +126,8 @@ impl Plan {
             refusals: Vec::new(),
             approval: None,
             run: None,
+            labels: BTreeMap::new(),
+            audience: Audience::default(),
             fingerprint,
             reported: Vec::new(),
             is_current: true,

@@ -6,6 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use unwedge_model::{Match, TenantScope, Verb, Waits};
 
+use crate::routing::Route;
+
 /// How far a policy's proposals may go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -141,6 +143,12 @@ pub struct Rules {
     pub group_wait: Duration,
     /// The least time between two notices of one cause.
     pub group_interval: Duration,
+    /// How long a source has to be lost before that is a notice.
+    pub source_grace: Duration,
+    /// The keys of the labels that notices carry.
+    pub notice_labels: Vec<String>,
+    /// What each sink takes.
+    pub routes: Vec<Route>,
     /// Whether each of a daemon's sources can be written to. A replay does not know.
     pub sources: Option<BTreeMap<String, bool>>,
 }
@@ -156,6 +164,9 @@ impl Default for Rules {
             rollout_stalls_after: Duration::from_mins(45),
             group_wait: Duration::from_secs(30),
             group_interval: Duration::from_mins(5),
+            source_grace: Duration::from_mins(2),
+            notice_labels: Vec::new(),
+            routes: Vec::new(),
             sources: None,
         }
     }

@@ -55,7 +55,10 @@ fn minutes_from_now(minutes: i64) -> Timestamp {
 }
 
 fn approval(until: Timestamp) -> Option<Approval> {
-    Some(Approval { attribution: Attribution { by: "ann".into(), reason: String::new(), at: NOW }, until })
+    Some(Approval {
+        attribution: Attribution { by: "ann".into(), proven_by: None, reason: String::new(), at: NOW },
+        until,
+    })
 }
 
 fn start_rollout(case: &mut Case, at: Timestamp) {

@@ -183,13 +183,17 @@ impl<'de> Deserialize<'de> for FilePath {
 }
 
 /// A list, or one item alone. Blank items are passed over, but keep their index for errors.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct OneOrMany<T>(Vec<Option<T>>);
 
 impl<T> OneOrMany<T> {
     /// Whether it is null or `[]`.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().flatten()
     }
 
     pub fn into_vec(self) -> Vec<T> {

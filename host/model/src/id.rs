@@ -7,3 +7,6 @@ pub type Id = Arc<str>;
 pub fn source_of(id: &str) -> &str {
     id.split('/').nth(1).unwrap_or_default()
 }
+
+/// The source of a snapshot, and of events that name none.
+pub const FILES: &str = "files";

@@ -6,7 +6,7 @@ use wildmatch::WildMatch;
 use crate::{ObjectPath, Subject, lookup, source_of};
 
 /// Which subjects a policy sees. An empty list allows all; entries may hold `*` and `?`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Match {
     /// Adapters, such as `rackspace-spot`.
@@ -43,6 +43,11 @@ pub struct TenantScope {
 }
 
 impl TenantScope {
+    /// Whether one of these patterns takes its namespace.
+    pub fn is_among(&self, patterns: &[String]) -> bool {
+        !patterns.is_empty() && any(patterns, Some(&self.namespace))
+    }
+
     /// Whether a subject is inside.
     pub fn holds(&self, subject: &Subject) -> bool {
         source_of(&subject.id) == self.source && subject.namespace.as_ref() == Some(&self.namespace)
@@ -161,6 +166,19 @@ impl Match {
 
     fn wrong_label(&self, subject: &Subject) -> Option<(&String, &String)> {
         self.labels.iter().find(|(key, value)| lookup(&subject.labels, key) != Some(value))
+    }
+}
+
+/// What it asks for, in words.
+impl std::fmt::Display for Match {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let unknown = Subject::default();
+        let lists = self.parts(&unknown).into_iter().filter(|(_, patterns, _)| !patterns.is_empty());
+        let mut words: Vec<_> = lists.map(|(part, patterns, _)| format!("{part} {}", patterns.join(" or "))).collect();
+        words.extend(self.labels.iter().map(|(key, value)| format!("label {key}={value}")));
+        words.extend(self.annotations.iter().map(|(key, value)| format!("annotation {key}={value}")));
+        words.extend(self.except.iter().map(|exception| format!("not ({exception})")));
+        out.write_str(&words.join(", "))
     }
 }
 

@@ -1,5 +1,7 @@
 //! What a sink is sent.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +40,9 @@ pub struct Notice {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NoticeItem {
     pub subject: SubjectRef,
+    /// Those of its labels, and of its source's, that the config has chosen.
+    #[serde(default)]
+    pub labels: BTreeMap<String, String>,
     pub policy: String,
     pub verdict: Verdict,
     pub code: String,
@@ -76,6 +81,7 @@ impl NoticeItem {
     pub fn of(subject: SubjectRef, policy: &str, finding: &Finding, next: Vec<Hint>) -> Self {
         Self {
             subject,
+            labels: BTreeMap::new(),
             policy: policy.into(),
             verdict: finding.verdict,
             code: finding.code.clone(),

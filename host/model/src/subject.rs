@@ -72,6 +72,8 @@ pub struct Subject {
     pub region: Option<String>,
     /// The resource by which `kubectl` knows its object, if it does.
     pub resource: Option<String>,
+    /// How `kubectl` reaches the cluster that has its object. `None` if that came from a file or a vendor's API.
+    pub context: Option<Arc<KubeContext>>,
     /// The kind of its object, such as `AWSMachine`.
     pub object_kind: Option<Text>,
     /// Its own object, as far as policies have declared paths. `None` if it stands for no one object.
@@ -158,6 +160,14 @@ impl Subject {
             self.attributes.push((key.to_owned(), value.to_string()));
         }
     }
+}
+
+/// What a printed command says to reach one cluster. With neither part, the reader has to supply the context.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct KubeContext {
+    pub kubeconfig: Option<String>,
+    pub name: Option<String>,
 }
 
 /// How many members have reached each stage. `None` is unknown, which is never zero.

@@ -14,7 +14,7 @@ spec:
       example: 'operation error EC2: RunInstances, api error RequestLimitExceeded: Request limit exceeded.'
 
     - name: aws-vcpu-quota
-      phrases: [VcpuLimitExceeded, InstanceLimitExceeded, reached the AWS quota]
+      phrases: [VcpuLimitExceeded, InstanceLimitExceeded, reached the AWS quota, more vCPU capacity than your current vCPU limit]
       class: quota
       transient: true
       cause: The account has used up its On-Demand quota for this instance family in this region.

@@ -90,6 +90,8 @@ impl Wanted {
 
 /// What messages, the manual and the chart say about an adapter.
 pub struct ProviderInfo {
+    /// Its name in a `match`.
+    pub name: &'static str,
     /// Its name in prose. The adapter for Kubernetes' own kinds has none.
     pub title: Option<&'static str>,
     /// What it watches. A provider that is polled has none.
@@ -102,7 +104,12 @@ pub struct ProviderInfo {
 pub fn providers() -> Vec<ProviderInfo> {
     let mut providers = Vec::new();
     for adapter in REGISTRY.adapters {
-        providers.push(ProviderInfo { title: adapter.title, watches: adapter.watches, on_demand: adapter.on_demand });
+        providers.push(ProviderInfo {
+            name: adapter.provider,
+            title: adapter.title,
+            watches: adapter.watches,
+            on_demand: adapter.on_demand,
+        });
     }
     providers.sort_by_key(|provider| provider.title);
     providers
@@ -118,7 +125,15 @@ pub fn provider_names() -> Vec<&'static str> {
 /// All that the adapters want of a cluster. What holds credentials comes before what may quote them. Of several
 /// watches of one type and namespace, the first that the server has is used.
 pub fn watches() -> impl Iterator<Item = Watch> {
-    REGISTRY.watches().cloned()
+    watches_of(None)
+}
+
+/// The same, of some providers alone. Kubernetes' own kinds are always among them.
+pub fn watches_of(providers: Option<&[String]>) -> impl Iterator<Item = Watch> {
+    let is_chosen = move |name: &str| providers.is_none_or(|chosen| chosen.iter().any(|own| own == name));
+    let adapters =
+        REGISTRY.adapters.iter().filter(move |adapter| adapter.title.is_none() || is_chosen(adapter.provider));
+    adapters.flat_map(|adapter| adapter.watches).cloned()
 }
 
 /// The resources whose objects can be judged at admission: those of the adapters, and the mapped ones.

@@ -21,7 +21,9 @@ mod redact;
 mod registry;
 
 pub use adapter::{Admitted, DESCRIBED, PodName, REPORTER, Registry, TypeName, Wanted, Watch, patch_of};
-pub use builtin::{ProviderInfo, admitted, api_groups, next_hints, procedure, provider_names, providers, watches};
+pub use builtin::{
+    ProviderInfo, admitted, api_groups, next_hints, procedure, provider_names, providers, watches, watches_of,
+};
 pub use catalog::{Catalog, CatalogDocument, Catalogs};
 pub use ingest::{
     Declared, Event, EventType, Listed, ListedError, Normalizer, Reading, Redacted, RedactedObject, Redactor, Snapshot,

@@ -1,13 +1,11 @@
 //! What the operator can tell the adapters.
 
+pub use unwedge_model::FILES;
 use unwedge_model::ObjectPaths;
 
 use crate::adapter::{PodName, Registry, Settings};
 use crate::catalog::Catalogs;
 use crate::mapping::Mappings;
-
-/// The source of a snapshot, and of events that name none.
-pub const FILES: &str = "files";
 
 /// What a source keeps of its objects, beyond what the adapters read.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

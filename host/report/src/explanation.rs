@@ -45,7 +45,7 @@ impl Explanation {
             plans: plans
                 .iter()
                 .filter(|plan| plan.proposal.author.policy == queue.policy.author().policy)
-                .map(|plan| (*plan).into())
+                .map(|plan| PlanView::of(plan, engine.plan_manager().controls()))
                 .collect(),
         });
         Self { policies: policies.collect(), graph: graph.clone(), index, now }

@@ -265,7 +265,8 @@ pub fn names(graph: &SubjectGraph, indexes: &[SubjectIndex]) -> String {
     let of_kind = |kind: Kind| {
         let all: Vec<_> = indexes.iter().map(|&index| &graph[index]).filter(|subject| subject.kind == kind).collect();
         if all.len() <= NAMES_SHOWN {
-            return all.iter().map(|subject| subject.title()).collect();
+            let lead = if kind == Kind::Workload { "the waiting Pods of " } else { "" };
+            return all.iter().map(|subject| format!("{lead}{}", subject.title())).collect();
         }
         let examples: Vec<_> = all[..NAMES_SHOWN].iter().map(|subject| &*subject.name).collect();
         vec![format!("{} {}s (such as {})", all.len(), kind.name(), examples.join(", "))]

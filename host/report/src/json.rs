@@ -39,6 +39,9 @@ pub struct Finding {
     /// The silence that covers it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub silence: Option<Silence>,
+    /// From a daemon that has sinks: those that take its alert. With none, nobody is told of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sinks: Option<Vec<String>>,
     /// In `/v1/causes`: the subjects that are folded under it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub also: Option<String>,
@@ -134,6 +137,7 @@ pub fn finding(graph: &SubjectGraph, index: SubjectIndex, policy: &str, finding:
         actions: actions.collect(),
         next: next_hints(graph, index, finding),
         silence: None,
+        sinks: None,
         also: None,
     }
 }

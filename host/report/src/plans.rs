@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use unwedge_guard::{About, Approval, Attribution, Explained, LedgerEvent, Plan, PlanManager, Silence};
+use unwedge_guard::{
+    About, Approval, Attribution, Controls, Explained, LedgerEvent, Plan, PlanManager, Refusal, Silence,
+};
 use unwedge_model::{Change, DateTime, Hint, Outcome, Verdict};
 use unwedge_providers::patch_of;
 
@@ -47,6 +49,11 @@ pub struct PlanView {
     patch: Option<Vec<serde_json::Value>>,
     refusals: Vec<Explained>,
     approval: Option<Approval>,
+    #[serde(default)]
+    dismissal: Option<Attribution>,
+    /// Whether it needs an approval that it does not have, whatever else holds it back.
+    #[serde(default)]
+    asks_approval: bool,
     detail: Option<String>,
     next: Vec<Hint>,
 }
@@ -57,10 +64,35 @@ struct StepView {
     command: Option<String>,
     /// Whether the plan has come this far.
     begun: bool,
+    #[serde(default)]
+    state: StepState,
 }
 
-impl From<&Plan> for PlanView {
-    fn from(plan: &Plan) -> Self {
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum StepState {
+    #[default]
+    Waiting,
+    Running,
+    Done,
+    Failed,
+}
+
+impl StepState {
+    fn of(plan: &Plan, at: usize) -> Self {
+        let Some(run) = plan.run.as_ref().filter(|run| at <= run.step) else { return Self::Waiting };
+        match &run.end {
+            _ if run.failed_steps.contains(&at) => Self::Failed,
+            _ if at < run.step => Self::Done,
+            None => Self::Running,
+            Some(end) if end.outcome == Outcome::Helped || run.done_steps > at => Self::Done,
+            Some(_) => Self::Failed,
+        }
+    }
+}
+
+impl PlanView {
+    pub fn of(plan: &Plan, controls: &Controls) -> Self {
         let run = plan.run.as_ref();
         let end = plan.end();
         let change = plan.proposal.change.clone();
@@ -68,6 +100,7 @@ impl From<&Plan> for PlanView {
             about: step.about.clone(),
             command: step.command.clone(),
             begun: run.is_some_and(|run| at <= run.step),
+            state: StepState::of(plan, at),
         });
         Self {
             about: plan.into(),
@@ -81,6 +114,8 @@ impl From<&Plan> for PlanView {
             change,
             refusals: plan.refusals.iter().map(Into::into).collect(),
             approval: plan.approval.clone(),
+            dismissal: controls.dismissal(&plan.proposal).filter(|_| run.is_none()).cloned(),
+            asks_approval: plan.refusals.contains(&Refusal::NeedsApproval),
             detail: end.map(|end| end.detail.clone()).or_else(|| run?.trouble.clone()),
             next: end.map(|end| end.next.clone()).unwrap_or_default(),
         }
@@ -101,7 +136,7 @@ impl Overview {
         });
         let controls = manager.controls();
         let total = plans.len();
-        let plans = plans.into_iter().take(limit).map(Into::into).collect();
+        let plans = plans.into_iter().take(limit).map(|plan| PlanView::of(plan, controls)).collect();
         Self {
             pause: controls.pauses.first().cloned(),
             pauses: controls.pauses.clone(),
@@ -115,7 +150,8 @@ impl Overview {
         for pause in &self.pauses {
             write_pause(pause, out)?;
         }
-        for Silence { id, subject, policy, until, attribution: Attribution { by, reason, .. }, .. } in &self.silences {
+        for silence @ Silence { id, policy, until, attribution: Attribution { by, reason, .. }, .. } in &self.silences {
+            let subject = silence.scope();
             let only = policy.as_ref().map(|policy| format!(" for {policy}")).unwrap_or_default();
             writeln!(
                 out,
@@ -146,12 +182,12 @@ impl Overview {
     }
 }
 
-pub fn write_pause(Attribution { by, reason, at }: &Attribution, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_pause(Attribution { by, reason, at, .. }: &Attribution, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{ALARM}All actions are paused{ALARM:#} {}", inert(&format!("since {at:.0}, by {by}: {reason}")))
 }
 
 pub fn title(about: &About) -> String {
-    format!("{} {} {}", about.verb, about.target.kind, about.target.name)
+    format!("{} {}", about.verb, about.target.full_name())
 }
 
 impl PlanView {
@@ -231,6 +267,9 @@ pub fn describe_event(event: &LedgerEvent) -> String {
         format!("{what} by {by}{}{reason}", if reason.is_empty() { "" } else { ": " })
     };
     match event {
+        LedgerEvent::Refused { refusals } if *refusals == [(&Refusal::NeedsApproval).into()] => {
+            "waits for approval".into()
+        }
         LedgerEvent::Refused { refusals } => {
             format!("refused: {}", refusals.iter().map(|refusal| &*refusal.message).collect::<Vec<_>>().join("; "))
         }
@@ -245,6 +284,7 @@ pub fn describe_event(event: &LedgerEvent) -> String {
         LedgerEvent::StepFailed { step, detail, .. } => format!("step {step} failed: {detail}"),
         LedgerEvent::Ended { outcome: ended, detail, .. } => format!("{}: {detail}", outcome(*ended)),
         LedgerEvent::Notified { title, .. } => format!("notice: {title}"),
+        LedgerEvent::GivenUp { sink, title, detail, .. } => format!("notice given up, since {sink} {detail}: {title}"),
         LedgerEvent::Paused { by, reason } => attributed("paused", by, reason),
         LedgerEvent::Resumed { by, reason } => attributed("resumed", by, reason),
         LedgerEvent::Silenced { on, by, reason, .. } => attributed(&format!("{on} silenced"), by, reason),

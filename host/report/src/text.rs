@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use unwedge_engine::Judgement;
-use unwedge_model::{Action, Basis, Kind, Role, Verdict};
+use unwedge_model::{Action, Basis, Kind, Role, SubjectRef, Verdict};
 use unwedge_providers::next_hints;
 
 use crate::fold::{Group, groups, names};
@@ -44,16 +44,16 @@ impl Page<'_> {
         let subject = &self.report.graph[*index];
         let colour = style(worst);
         let verdict = worst.name().to_uppercase();
-        let cluster = subject.cluster.as_ref().filter(|cluster| **cluster != subject.name).map(String::as_str);
-        let place =
-            [Some(&*subject.provider), subject.region.as_deref(), cluster.or(subject.attribute("display-name"))];
-        let place = place.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        let title = match &subject.namespace {
-            Some(namespace) if subject.kind == Kind::Workload => {
-                subject.title().replacen(' ', &format!(" {namespace}/"), 1)
-            }
-            _ => subject.title(),
+        let mut reference = SubjectRef::from(subject);
+        let title = match reference.namespace.take_if(|_| subject.kind == Kind::Workload) {
+            Some(namespace) => subject.title().replacen(' ', &format!(" {namespace}/"), 1),
+            None => subject.title(),
         };
+        let identity = Some(reference.place()).filter(|place| !place.is_empty());
+        let display_name =
+            subject.attribute("display-name").filter(|_| subject.cluster.as_ref() == Some(&subject.name));
+        let place = [Some(&*subject.provider), subject.region.as_deref(), display_name, identity.as_deref()];
+        let place = place.into_iter().flatten().collect::<Vec<_>>().join(", ");
         writeln!(self.out, "{colour}{verdict}{colour:#} {STRONG}{}{STRONG:#} ({})", inert(&title), inert(&place))?;
         self.prose("  ", &finding.message)?;
 
@@ -168,7 +168,9 @@ impl Page<'_> {
             .iter()
             .map(|(kind, count)| plural(*count, if *kind == Kind::Prerequisite { "other object" } else { kind.name() }))
             .collect();
-        if report.graph.is_empty() {
+        if report.graph.is_empty() && report.coverage.may_hide_findings {
+            write!(self.out, "It cannot be told whether anything waits for a Node. ")?;
+        } else if report.graph.is_empty() {
             write!(self.out, "Nothing that was seen waits for a Node. ")?;
         } else if report.judgements.is_empty() {
             write!(self.out, "No policy had anything to say. ")?;

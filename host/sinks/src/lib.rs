@@ -5,7 +5,9 @@
 mod address;
 mod alertmanager;
 mod error;
+mod heartbeat;
 mod kind;
+mod pager_duty;
 mod registry;
 mod sink;
 mod slack;
@@ -13,4 +15,5 @@ mod text;
 mod webhook;
 
 pub use error::{SinkError, Undelivered};
-pub use sink::Sink;
+pub use kind::Reminder;
+pub use sink::{Missed, Sink};

@@ -1,7 +1,7 @@
 //! A message for an incoming webhook. All of it is `plain_text`, in which Slack reads no markup and no mention.
 
 use jiff::Timestamp;
-use reqwest::{RequestBuilder, Url};
+use reqwest::Url;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use unwedge_net::Credential;
 
 use crate::address::secret_url;
 use crate::error::SinkError;
-use crate::kind::SinkKind;
+use crate::kind::{Post, SinkKind};
 use crate::text::{clip, sanitize};
 
 /// The subjects of one notice share a cause, so only a few are shown in full and the rest by name.
@@ -27,16 +27,16 @@ pub(crate) struct Config {
 }
 
 impl SinkKind for Config {
-    fn url(&self) -> Result<Url, SinkError> {
-        secret_url(&self.url)
+    fn urls(&self) -> Result<Vec<Url>, SinkError> {
+        Ok(vec![secret_url(&self.url)?])
     }
 
     fn credential(&self) -> Option<&Credential> {
         None
     }
 
-    fn request(&self, post: RequestBuilder, notice: &Notice, _now: Timestamp) -> Result<RequestBuilder, SinkError> {
-        Ok(post.json(&message(notice)))
+    fn posts(&self, notice: &Notice, _: Timestamp) -> Result<Vec<Post>, SinkError> {
+        Ok(vec![message(notice).into()])
     }
 }
 
@@ -50,7 +50,7 @@ fn section(text: &str) -> Value {
 }
 
 fn name(item: &NoticeItem) -> String {
-    sanitize(&format!("{} {}", item.subject.kind, item.subject.name), 100)
+    sanitize(&item.subject.full_name(), 200)
 }
 
 fn message(notice: &Notice) -> Value {

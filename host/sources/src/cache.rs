@@ -57,9 +57,8 @@ impl SourceCache {
     }
 
     /// Says what is kept from now on. After a change, the next listing sends every object again.
-    pub fn declare(&mut self, projection: &Projection, labels: &BTreeMap<String, String>) {
+    pub fn declare(&mut self, projection: &Projection, declared: Declared) {
         self.redactor.projection = projection.clone();
-        let declared = Declared { paths: projection.paths.clone(), labels: labels.clone() };
         if declared.paths != self.declared.paths {
             // An object that lacks a new path has the same excerpt as before, and that now says more.
             self.hasher = RandomState::new();
@@ -260,6 +259,13 @@ impl SourceCache {
         for (listing_key, _) in &dropped {
             self.emit_list(EventType::Dropped, listing_key, &[]);
         }
+    }
+
+    /// Why nothing of it can be read, if that is so.
+    pub fn outage(&self) -> Option<String> {
+        let Status { state, error, listings, .. } = self.status("");
+        let of_listing = || listings.into_iter().find_map(|listing| listing.error.filter(|_| !listing.optional));
+        (state == Health::Stale).then(|| error.or_else(of_listing).unwrap_or("has not listed anything".into()))
     }
 
     pub fn status(&self, kind: &str) -> Status {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use unwedge_input::{Invalid, OrDefault};
+use unwedge_model::KubeContext;
 use unwedge_providers::{Listed, Projection};
 
 use crate::kubernetes::Namespaces;
@@ -34,6 +35,9 @@ impl TryFrom<SourceFields> for SourceConfig {
         let kind = fields.take_kind()?;
         let mut source = Self::new(&fields.name.0, kind);
         source.shard = fields.shard;
+        if let Some(name) = fields.kubectl_context {
+            source.settings.context = Some(KubeContext { kubeconfig: None, name: Some(name) });
+        }
         source.settings.labels = fields.labels.into_iter().flatten().map(|(key, value)| (key, value.0)).collect();
         source.settings.interval = fields.interval.or_default_to(source.settings.interval);
         source.settings.timeout = fields.timeout.or_default_to(source.settings.timeout);
@@ -48,6 +52,10 @@ impl SourceConfig {
             timeout: Duration::from_secs(20),
             projection: Projection::default(),
             labels: Default::default(),
+            context: match &kind {
+                Kind::Kubernetes(cluster) => Some(cluster.kube_context()),
+                _ => None,
+            },
         };
         Self { name: name.into(), shard: None, kind, settings }
     }
@@ -64,7 +72,17 @@ impl SourceConfig {
 
     /// The source that one context of a kubeconfig stands for.
     pub fn cluster(name: &str, kubeconfigs: Vec<PathBuf>, context: Option<String>, namespaces: Namespaces) -> Self {
-        Self::new(name, Kind::Kubernetes(Box::new(kubernetes::Config { kubeconfigs, context, namespaces })))
+        Self::new(
+            name,
+            Kind::Kubernetes(Box::new(kubernetes::Config { kubeconfigs, context, namespaces, providers: None })),
+        )
+    }
+
+    /// For a daemon in a Pod, whose files the reader of a command does not have.
+    pub fn hide_kubeconfig(&mut self) {
+        if let Some(context) = &mut self.settings.context {
+            context.kubeconfig = None;
+        }
     }
 
     /// The source that `--files` stands for.

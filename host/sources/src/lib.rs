@@ -32,6 +32,7 @@ pub use config::SourceConfig;
 pub use connection::Connection;
 pub use kube_client::kube_client;
 pub use kubernetes::{Context, Contexts, Namespaces, usual_kubeconfigs};
+pub use listing_key::WAITING_PODS;
 pub use request::{Request, Response};
 pub use sender::Update;
 pub use status::{Health, Listing, Status, mapping_problem};

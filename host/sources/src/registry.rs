@@ -12,6 +12,7 @@ config_kinds! {
         interval: Option<BoundedDuration>,
         timeout: Option<BoundedDuration>,
         shard: Option<u32>,
+        kubectl_context: Option<String>,
         labels: Option<BTreeMap<String, Scalar>>,
     }
 

@@ -17,6 +17,8 @@ pub struct Update {
     pub source: String,
     /// Only the first update of a source can be empty.
     pub events: Vec<Event>,
+    /// Why nothing of the source can be read now, if that is so.
+    pub outage: Option<String>,
 }
 
 pub(crate) struct EventSender {
@@ -38,7 +40,7 @@ impl EventSender {
         let Ok(room) = self.updates.reserve().await else { return };
         let mut cache = self.lock();
         if let Some(events) = cache.take_events() {
-            room.send(Update { source: cache.name.clone(), events });
+            room.send(Update { source: cache.name.clone(), events, outage: cache.outage() });
         }
     }
 

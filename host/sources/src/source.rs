@@ -9,6 +9,7 @@ use reqwest::Url;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use unwedge_input::Invalid;
+use unwedge_model::KubeContext;
 use unwedge_net::{Failure, is_private};
 use unwedge_providers::Projection;
 
@@ -25,6 +26,8 @@ pub(crate) struct Settings {
     pub projection: Projection,
     /// Labels for all of its subjects.
     pub labels: BTreeMap<String, String>,
+    /// What printed commands carry to reach it.
+    pub context: Option<KubeContext>,
 }
 
 /// The config struct of each kind implements this.

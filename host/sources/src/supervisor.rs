@@ -8,15 +8,18 @@ use futures_util::FutureExt;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use unwedge_net::{Backoff, Failure};
-use unwedge_providers::{Event, EventType};
+use unwedge_providers::{Declared, Event, EventType};
 
 use crate::config::SourceConfig;
 use crate::run_mode::RunMode;
 use crate::sender::{EventSender, Update};
+use crate::source::Settings;
 use crate::status::Status;
 
 async fn run(config: SourceConfig, sender: Arc<EventSender>, mode: RunMode) {
-    sender.lock().declare(&config.settings.projection, &config.settings.labels);
+    let Settings { projection, labels, context, .. } = config.settings.clone();
+    let declared = Declared { paths: projection.paths.clone(), labels, context: context.map(Arc::new) };
+    sender.lock().declare(&projection, declared);
     // Inside the future, so that a panic while the source sets itself up is caught too.
     supervise(&sender, mode, || async { config.kind.as_dyn().run(&config.settings, &sender, mode).await }).await;
 }

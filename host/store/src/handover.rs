@@ -62,10 +62,14 @@ fn merge_controls(own: &Value, theirs: &Value, source: &str) -> Value {
     let silences_of = |controls: &Value| controls["silences"].as_array().cloned().unwrap_or_default().into_iter();
     let is_of_source = |silence: &Value| source_of(silence["subject"].as_str().unwrap_or_default()) == source;
     let kept = silences_of(own).filter(|silence| !is_of_source(silence));
+    // A shard that had no source when a silence by match was set has not heard of it.
+    let is_unheard =
+        |silence: &Value| silence["match"].is_object() && silences_of(own).all(|own| own["id"] != silence["id"]);
     let dismissed = [own, theirs].into_iter().filter_map(|controls| controls["dismissed"].as_object().cloned());
 
     let mut merged = own.clone();
-    merged["silences"] = kept.chain(silences_of(theirs).filter(is_of_source)).collect();
+    merged["silences"] =
+        kept.chain(silences_of(theirs).filter(|silence| is_of_source(silence) || is_unheard(silence))).collect();
     merged["dismissed"] = dismissed.flatten().collect();
     merged
 }

@@ -77,7 +77,8 @@ pub enum Command {
     Pause(pause::Pause),
     /// End your pause
     Resume(resume::Resume),
-    /// Stop a subject's notices and actions for a time. Its findings stay listed
+    /// Stop notices and actions for a time, for one subject or a whole cluster. Findings stay listed
+    #[command(after_help = silence::EXAMPLES)]
     Silence(silence::Silence),
     /// End a silence early
     Unsilence(unsilence::Unsilence),

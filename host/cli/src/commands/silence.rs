@@ -1,4 +1,4 @@
-//! `unwedge silence`: stops a subject's notices and actions for a time.
+//! `unwedge silence`: stops the notices and actions of some subjects for a time.
 
 use std::time::Duration;
 
@@ -8,12 +8,19 @@ use unwedge_daemon::Config;
 use unwedge_report::Exit;
 
 use crate::control::{Signer, change, print_line};
-use crate::flags::duration;
+use crate::flags::{Selector, duration};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  unwedge silence gpu --for 4h --reason 'waiting for quota'
+  unwedge silence --source prod-eu --for 2h --reason upgrade     also what appears meanwhile, and its loss
+  unwedge silence -n batch -l team=video --for 1d --reason move";
 
 #[derive(clap::Args)]
 pub struct Silence {
     /// A subject's name or id. What belongs to it is silenced too
-    pub subject: String,
+    #[arg(required_unless_present = "selector", conflicts_with = "selector")]
+    pub subject: Option<String>,
 
     /// For how long, such as 4h
     #[arg(long = "for", value_name = "DURATION", value_parser = duration)]
@@ -29,15 +36,20 @@ pub struct Silence {
 
     #[command(flatten)]
     pub signer: Signer,
+
+    #[command(flatten)]
+    pub selector: Selector,
 }
 
 pub async fn run(args: &Silence, config: &Config) -> anyhow::Result<Exit> {
     let length = humantime::format_duration(args.length).to_string();
-    let body = json!({"subject": args.subject, "policy": args.policy, "for": length, "reason": args.reason});
+    let body = json!({"subject": args.subject, "match": args.selector.to_match(), "policy": args.policy, "for": length, "reason": args.reason});
     let silence: unwedge_guard::Silence =
         serde_json::from_value(change(&args.signer, config, Method::POST, &["silences"], body).await?)?;
     print_line(&format!(
-        "{} is silenced until {:.0}. To end that early: unwedge unsilence {}",
-        silence.subject, silence.until, silence.id
+        "Silenced {} until {:.0}. To end that early: unwedge unsilence {}",
+        silence.scope(),
+        silence.until,
+        silence.id
     ))
 }

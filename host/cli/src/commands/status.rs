@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Value, json};
 use unwedge_daemon::Config;
 use unwedge_guard::Plan;
-use unwedge_input::Diagnostic;
-use unwedge_model::Verdict;
+use unwedge_input::{Diagnostic, did_you_mean};
+use unwedge_model::{SubjectRef, Verdict};
 use unwedge_report::facts::line;
 use unwedge_report::plugin::signed;
 use unwedge_report::terminal::{ALARM, STRONG, ago, inert, style};
@@ -16,7 +16,7 @@ use unwedge_sources::Health;
 
 use crate::client::Client;
 use crate::commands::doctor::describe;
-use crate::flags::{Format, Server};
+use crate::flags::{Format, Selector, Server};
 
 #[derive(clap::Args)]
 pub struct Status {
@@ -25,6 +25,9 @@ pub struct Status {
 
     #[command(flatten)]
     pub format: Format,
+
+    #[command(flatten)]
+    pub selector: Selector,
 }
 
 /// The API has the rest.
@@ -41,16 +44,27 @@ pub async fn run(args: &Status, config: &Config) -> anyhow::Result<Exit> {
         let unlisted = list(&page["mappings"]).iter().map(|mapping| mapping["error"].clone()).filter(Value::is_object);
         all["errors"] = list(&all["errors"]).iter().cloned().chain(unlisted).collect();
     }
+    let filters = args.selector.query();
+    let mut sources: Vec<unwedge_sources::Status> = serde_json::from_value(all["sources"].clone())?;
+    let known: Vec<_> = sources.iter().map(|source| &*source.name).collect();
+    if let Some(name) = args.selector.source.iter().find(|name| !known.contains(&name.as_str())) {
+        anyhow::bail!("there is no source {name}. Fix: {}", did_you_mean(name, &known));
+    }
+    sources.retain(|source| args.selector.source.is_empty() || args.selector.source.contains(&source.name));
+    all["sources"] = json!(sources);
     let mut findings = Vec::new();
     for verdict in Verdict::ALL.into_iter().rev().filter(|verdict| is_whole && *verdict > Verdict::Waiting) {
-        let mut next = Some(String::new());
-        while let Some(after) = next {
-            let page = client.json(&["findings"], &[("verdict", verdict.name()), ("after", &after)]).await?;
-            findings.extend(list(&page["findings"]).iter().map(|finding| (verdict, finding.clone())));
-            next = page["next"].as_str().map(Into::into);
-        }
+        let query = [&filters[..], &[("verdict", verdict.name().into())]].concat();
+        findings.extend(every_page(&client, "findings", &query).await?.into_iter().map(|finding| (verdict, finding)));
     }
-    let sources: Vec<unwedge_sources::Status> = serde_json::from_value(all["sources"].clone())?;
+    if is_whole && !filters.is_empty() {
+        let subjects = every_page(&client, "subjects", &filters).await?;
+        let count = |verdict: Verdict| subjects.iter().filter(|subject| subject["verdict"] == verdict.name()).count();
+        all["subjects"] = Verdict::ALL.into_iter().map(|verdict| (verdict.name(), count(verdict))).collect();
+        // These are of the whole fleet.
+        all["unjudged"] = json!({});
+        all["regions"] = json!([]);
+    }
     let errors: Vec<Diagnostic> = serde_json::from_value(all["errors"].clone())?;
     all["findings"] = findings.iter().map(|(_, finding)| finding.clone()).collect();
     match args.format.output {
@@ -68,6 +82,13 @@ pub async fn run(args: &Status, config: &Config) -> anyhow::Result<Exit> {
                 writeln!(
                     out,
                     "{STRONG}Subjects:{STRONG:#} unknown while a shard is. `--local` shows this shard's own."
+                )?;
+            }
+            if let Some(count @ 1..) = all["unrouted"].as_u64() {
+                let alerts = plural(count as usize, "alert");
+                writeln!(
+                    out,
+                    "{ALARM}No sink takes {alerts}.{ALARM:#} Add a sink with no `match`, to catch the rest."
                 )?;
             }
             write_actions(&all["actions"], out)?;
@@ -107,6 +128,19 @@ pub async fn run(args: &Status, config: &Config) -> anyhow::Result<Exit> {
     Ok(Exit::of(verdicts.into_iter()))
 }
 
+async fn every_page(client: &Client, route: &str, query: &[(&str, String)]) -> anyhow::Result<Vec<Value>> {
+    let mut items = Vec::new();
+    let mut next = Some(String::new());
+    while let Some(after) = next {
+        let query: Vec<_> =
+            query.iter().map(|(name, value)| (*name, value.as_str())).chain([("after", &*after)]).collect();
+        let page = client.json(&[route], &query).await?;
+        items.extend_from_slice(list(&page[route]));
+        next = page["next"].as_str().map(Into::into);
+    }
+    Ok(items)
+}
+
 /// The end of the line of a policy that is slow or behind.
 fn pace(policy: &Value) -> String {
     let seconds = policy["cost"]["seconds"].as_f64().unwrap_or_default();
@@ -139,6 +173,8 @@ fn write_findings(all: &Value, findings: &[(Verdict, Value)], out: &mut dyn Writ
         if !region.is_empty() {
             about.push(region);
         }
+        let place = SubjectRef::deserialize(&finding["subject"]).map(|subject| inert(&subject.place()).into_owned());
+        about.extend(place.into_iter().filter(|place| !place.is_empty()));
         if let Some(now) = time(&all["now"])
             && let Some(since) = time(&finding["since"])
         {
@@ -146,6 +182,9 @@ fn write_findings(all: &Value, findings: &[(Verdict, Value)], out: &mut dyn Writ
         }
         if let Some(until) = time(&finding["silence"]["until"]) {
             about.push(format!("silenced until {until:.0}"));
+        }
+        if finding["sinks"] == json!([]) {
+            about.push("sent to no sink".into());
         }
         about.push(format!("policy {}", text(&finding["policy"])));
         let about = about.join(", ");

@@ -24,5 +24,8 @@ pub async fn run(args: &Unsilence, config: &Config) -> anyhow::Result<Exit> {
     let silence =
         change(&args.signer, config, Method::DELETE, &["silences", &args.silence], json!({"reason": args.reason}))
             .await?;
-    print_line(&format!("The silence of {} has ended.", silence["subject"].as_str().unwrap_or_default()))
+    print_line(&format!(
+        "The silence of {} has ended.",
+        serde_json::from_value::<unwedge_guard::Silence>(silence)?.scope()
+    ))
 }

@@ -7,7 +7,7 @@ use unwedge_input::did_you_mean;
 use unwedge_model::{Finding, Kind, Subject, SubjectGraph, SubjectIndex, Verdict, is_name};
 use unwedge_providers::PodName;
 use unwedge_report::{Exit, Report};
-use unwedge_sources::{Connection, Request, SourceConfig};
+use unwedge_sources::{Connection, Request, SourceConfig, WAITING_PODS};
 
 use super::check::judge;
 use crate::runtime::block_on;
@@ -170,14 +170,19 @@ async fn placed_workload(
         else {
             continue;
         };
-        if !read.listings.keys().any(|listing| listing.starts_with("UnboundPod")) {
+        if !read.listings.keys().any(|listing| listing.starts_with(WAITING_PODS)) {
             bail!(
                 "the Pods of {} cannot be listed. Fix: ask for `list` on pods, or name your namespace with -n",
                 read.name
             );
         }
         let namespace = read.namespace.as_deref().or(question.namespace);
-        let Some(namespace) = namespace.filter(|_| is_name(question.name)) else { continue };
+        let Some(namespace) = namespace else {
+            bail!("no waiting Pod belongs to a {title}. Fix: to see that there is one, name its namespace with -n");
+        };
+        if !is_name(question.name) {
+            continue;
+        }
         let plural = format!("{}s", kind.name.to_lowercase());
         let path =
             kind.api.split('/').chain(["namespaces", namespace, &plural, question.name]).map(Into::into).collect();

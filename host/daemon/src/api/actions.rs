@@ -1,29 +1,23 @@
-//! The handlers for plans, pauses, silences and the ledger. `auth.rs` has checked the token of each change.
+//! The handlers for plans, pauses and the ledger. `auth.rs` has checked the token of each change.
 
-use std::time::Duration;
-
-use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
-use unwedge_guard::{Attribution, NotOpen, NotOwnPause, Plan, Silence};
-use unwedge_input::did_you_mean;
+use axum::{Extension, Json};
+use unwedge_guard::{Attribution, NotOpen, NotOwnPause, Plan};
 use unwedge_model::SubjectRef;
-use unwedge_report::plans::Overview;
+use unwedge_report::plans::{Overview, PlanView};
 
-use super::bodies::{ChangeRequest, PauseStatus, PlanDetail};
+use super::bodies::{Access, ChangeRequest, PauseStatus, PlanDetail};
 use super::context::Daemon;
 use super::error::{Answer, ApiError, Params};
 use super::params::{LedgerQuery, PlanQuery, page_size};
-use super::queries::resolve;
 use crate::clock;
 use crate::state::{Command, DaemonState, Part, Reply};
 
 const LONGEST_NAME: usize = 200;
 const LONGEST_REASON: usize = 1000;
-/// No silence is for ever, so that somebody looks at its subject again.
-const LONGEST_SILENCE: Duration = Duration::from_hours(90 * 24);
 
 impl From<NotOpen> for ApiError {
     fn from(error: NotOpen) -> Self {
@@ -63,8 +57,7 @@ fn plan_detail(state: &DaemonState, id: &str) -> Answer<Json<PlanDetail>> {
             last.record.at
         )));
     };
-    let dismissal = manager.controls().dismissal(&plan.proposal).cloned();
-    Ok(Json(PlanDetail { plan: plan.into(), ledger, dismissal }))
+    Ok(Json(PlanDetail { plan: PlanView::of(plan, manager.controls()), ledger }))
 }
 
 pub async fn one(State(daemon): State<Daemon>, Path(id): Path<String>) -> Answer<Json<PlanDetail>> {
@@ -88,7 +81,7 @@ pub async fn ledger(State(daemon): State<Daemon>, query: Params<LedgerQuery>) ->
 }
 
 impl ChangeRequest {
-    fn parse(bytes: &[u8]) -> Answer<Self> {
+    pub(super) fn parse(bytes: &[u8]) -> Answer<Self> {
         if bytes.trim_ascii().is_empty() {
             return Ok(Self::default());
         }
@@ -104,24 +97,28 @@ impl ChangeRequest {
     }
 
     /// Refuses the keys of a silence. On any other route they would seem to narrow the change, and would not.
-    fn parse_unscoped(bytes: &[u8]) -> Answer<Self> {
+    pub(super) fn parse_unscoped(bytes: &[u8]) -> Answer<Self> {
         let body = Self::parse(bytes)?;
-        if body.subject.is_some() || body.policy.is_some() || body.length.is_some() {
-            return Err(ApiError::bad_request("only a silence takes subject, policy and for. Fix: leave them out"));
+        if body.subject.is_some() || body.matches.is_some() || body.policy.is_some() || body.length.is_some() {
+            return Err(ApiError::bad_request(
+                "only a silence takes subject, match, policy and for. Fix: leave them out",
+            ));
         }
         Ok(body)
     }
 
-    fn require_reason(self) -> Answer<Self> {
+    pub(super) fn require_reason(self) -> Answer<Self> {
         if self.reason.trim().is_empty() {
             return Err(ApiError::bad_request("reason: is missing. Fix: say why"));
         }
         Ok(self)
     }
 
-    fn attribution(&self) -> Attribution {
-        let by = if self.by.trim().is_empty() { "an operator" } else { self.by.trim() };
-        Attribution { by: by.into(), reason: self.reason.trim().into(), at: clock::now() }
+    /// A token's own name outweighs the one that its holder gives.
+    pub(super) fn attribution(&self, access: &Access) -> Attribution {
+        let given = if self.by.trim().is_empty() { "an operator" } else { self.by.trim() };
+        let by = access.name.as_deref().unwrap_or(given).into();
+        Attribution { by, proven_by: access.proven_by, reason: self.reason.trim().into(), at: clock::now() }
     }
 }
 
@@ -134,21 +131,31 @@ fn check_stored(state: &DaemonState) -> Answer<()> {
 }
 
 /// Gives a command's reply once its change is stored.
-async fn change<T>(daemon: &Daemon, command: impl FnOnce(Reply<T>) -> Command) -> Answer<T> {
+pub(super) async fn change<T>(daemon: &Daemon, command: impl FnOnce(Reply<T>) -> Command) -> Answer<T> {
     let outcome = daemon.state.call(command).await?;
     daemon.state.read(check_stored).await??;
     Ok(outcome)
 }
 
-pub async fn approve(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer<Json<PlanDetail>> {
+pub async fn approve(
+    State(daemon): State<Daemon>,
+    Path(id): Path<String>,
+    Extension(access): Extension<Access>,
+    body: Bytes,
+) -> Answer<Json<PlanDetail>> {
     let body = ChangeRequest::parse_unscoped(&body)?;
-    let by = body.attribution();
+    let by = body.attribution(&access);
     change(&daemon, |reply| Command::Approve { plan: id.clone(), by, dismissal: body.dismissal, reply }).await??;
     daemon.state.read(move |state| plan_detail(state, &id)).await?
 }
 
-pub async fn dismiss(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer<Json<PlanDetail>> {
-    let by = ChangeRequest::parse_unscoped(&body)?.attribution();
+pub async fn dismiss(
+    State(daemon): State<Daemon>,
+    Path(id): Path<String>,
+    Extension(access): Extension<Access>,
+    body: Bytes,
+) -> Answer<Json<PlanDetail>> {
+    let by = ChangeRequest::parse_unscoped(&body)?.attribution(&access);
     change(&daemon, |reply| Command::Dismiss { plan: id.clone(), by, reply }).await??;
     daemon.state.read(move |state| plan_detail(state, &id)).await?
 }
@@ -160,8 +167,12 @@ fn pause_status(state: &DaemonState) -> Json<PauseStatus> {
     Json(PauseStatus { pause: pauses.first().cloned(), pauses, running })
 }
 
-pub async fn pause(State(daemon): State<Daemon>, body: Bytes) -> Answer<Json<PauseStatus>> {
-    let by = ChangeRequest::parse_unscoped(&body)?.require_reason()?.attribution();
+pub async fn pause(
+    State(daemon): State<Daemon>,
+    Extension(access): Extension<Access>,
+    body: Bytes,
+) -> Answer<Json<PauseStatus>> {
+    let by = ChangeRequest::parse_unscoped(&body)?.require_reason()?.attribution(&access);
     daemon.state.send(Command::Pause(by)).await?;
     let stored = daemon.state.read_at_once(|state| check_stored(state).map(|()| pause_status(state))).await?;
     let Some(shards) = daemon.shards() else { return stored };
@@ -174,9 +185,13 @@ pub async fn pause(State(daemon): State<Daemon>, body: Bytes) -> Answer<Json<Pau
     stored.and(Ok(daemon.state.read_at_once(pause_status).await?))
 }
 
-pub async fn resume(State(daemon): State<Daemon>, body: Bytes) -> Answer<Json<PauseStatus>> {
+pub async fn resume(
+    State(daemon): State<Daemon>,
+    Extension(access): Extension<Access>,
+    body: Bytes,
+) -> Answer<Json<PauseStatus>> {
     let body = ChangeRequest::parse_unscoped(&body)?;
-    let by = body.attribution();
+    let by = body.attribution(&access);
     match daemon.shards() {
         Some(shards) => shards.resume(&daemon.state, by, body.all).await.map_err(|why| {
             ApiError::unavailable(format_args!("it is still paused, since the cluster {why}. Fix: try again"))
@@ -184,35 +199,4 @@ pub async fn resume(State(daemon): State<Daemon>, body: Bytes) -> Answer<Json<Pa
         None => change(&daemon, |reply| Command::Resume { by, all: body.all, reply }).await??,
     }
     Ok(daemon.state.read(pause_status).await?)
-}
-
-pub async fn silence(State(daemon): State<Daemon>, body: Bytes) -> Answer<Json<Silence>> {
-    let body = ChangeRequest::parse(&body)?.require_reason()?;
-    let length = body.length.as_ref().and_then(|text| humantime::parse_duration(&text.to_lowercase()).ok());
-    let Some(length) = length.filter(|length| !length.is_zero() && *length <= LONGEST_SILENCE) else {
-        return Err(ApiError::bad_request("for: must be a duration above zero and up to 90d. Fix: write it as in 4h"));
-    };
-    let Some(name) = body.subject.clone() else {
-        return Err(ApiError::bad_request("subject: is missing. Fix: give a name or id"));
-    };
-    let policy = body.policy.clone();
-    let find_subject = move |state: &DaemonState| {
-        let subject = resolve(state, &name)?.known.subject;
-        let running: Vec<_> = state.engine().policies().iter().map(|policy| &*policy.manifest().name).collect();
-        match policy.as_deref().filter(|name| !running.contains(name)) {
-            Some(name) => {
-                Err(ApiError::bad_request(format!("policy: is not running. Fix: {}", did_you_mean(name, &running))))
-            }
-            None => Ok(subject),
-        }
-    };
-    let subject = daemon.state.read(find_subject).await??;
-    let by = body.attribution();
-    change(&daemon, |reply| Command::Silence { subject, policy: body.policy, length, by, reply }).await.map(Json)
-}
-
-pub async fn unsilence(State(daemon): State<Daemon>, Path(id): Path<String>, body: Bytes) -> Answer<Json<Silence>> {
-    let by = ChangeRequest::parse_unscoped(&body)?.attribution();
-    let ended = change(&daemon, |reply| Command::Unsilence { id, by, reply }).await?;
-    ended.map(Json).ok_or_else(|| ApiError::not_found("no silence has this id. Fix: see `unwedge actions`"))
 }

@@ -3,24 +3,27 @@
 use std::io::Write;
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
 
 use axum::body::to_bytes;
 use axum::extract::{ConnectInfo, Request, State};
+use axum::http::request::Parts;
 use axum::http::uri::Authority;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum_server::tls_rustls::RustlsConfig;
 use subtle::ConstantTimeEq;
 use tokio::sync::Semaphore;
+use unwedge_guard::Proof;
 use unwedge_input::Diagnostic;
 
 use super::bodies::Access;
 use super::error::ApiError;
+use super::reviews::Reviewer;
 use super::web_page::CONTENT_SECURITY_POLICY;
-use crate::config::Api;
+use crate::config::{Api, Role};
 
 /// This file in the state folder holds the token for changes, unless the config sets one.
 pub const TOKEN_FILE: &str = "token";
@@ -34,10 +37,18 @@ const LONGEST_UPLOAD: Duration = Duration::from_secs(30);
 const IN_THE_CLEAR: &str = "a token would cross the network in the clear. Fix: set `api.tls` in the config or, if \
                             something else encrypts the connection, `api.plainHttp: true`";
 
+struct KnownToken {
+    value: String,
+    /// The shared tokens have none.
+    name: Option<String>,
+    role: Role,
+}
+
 #[derive(Default)]
 struct Rules {
-    token: Option<String>,
-    read_token: Option<String>,
+    tokens: Vec<KnownToken>,
+    /// Whether anyone who can connect may read, as when no token is set up.
+    is_open_to_read: bool,
     hosts: Vec<String>,
     plain_http: bool,
 }
@@ -50,6 +61,9 @@ pub struct Auth {
     request_limit: Arc<Semaphore>,
     check_limit: Arc<Semaphore>,
     pub tls: Option<RustlsConfig>,
+    /// Whether the cluster's tokens are taken. The reviewer is set once the daemon has joined it.
+    takes_cluster_tokens: bool,
+    pub reviewer: Arc<OnceLock<Reviewer>>,
 }
 
 fn config_problem(config: &Api, field: &str, message: impl std::fmt::Display, fix: &str) -> Diagnostic {
@@ -89,7 +103,12 @@ fn own_token(state: &Path) -> std::io::Result<String> {
 }
 
 impl Auth {
-    pub async fn new(address: SocketAddr, config: &Api, state: &Path) -> Result<Self, Diagnostic> {
+    pub async fn new(
+        address: SocketAddr,
+        config: &Api,
+        takes_cluster_tokens: bool,
+        state: &Path,
+    ) -> Result<Self, Diagnostic> {
         let unwritable = |error| {
             Diagnostic::new(
                 state.join(TOKEN_FILE).display(),
@@ -104,26 +123,20 @@ impl Auth {
             request_limit: Semaphore::new(AT_ONCE).into(),
             check_limit: Semaphore::new(CHECKS_AT_ONCE).into(),
             tls: certificate(config).await?,
+            takes_cluster_tokens,
+            reviewer: Arc::default(),
         };
         auth.configure(config).await.map(|()| auth)
     }
 
     /// Takes all of a new config, or none.
     pub async fn configure(&self, config: &Api) -> Result<(), Diagnostic> {
-        let token = config.token.as_ref().map(|token| token.value()).transpose();
-        let token = token.map_err(|why| config_problem(config, "api.token", why, "put a long random text there"))?;
-        let read_token = config.read_token.as_ref().map(|token| token.value()).transpose();
-        let read_token =
-            read_token.map_err(|why| config_problem(config, "api.readToken", why, "put a long random text there"))?;
-        if read_token.is_some() && (token.is_none() || token == read_token) {
-            return Err(config_problem(
-                config,
-                "api.readToken",
-                "needs an `api.token` that differs from it",
-                "set both",
-            ));
+        let mut tokens = known_tokens(config)?;
+        let is_open_to_read = tokens.is_empty() && !self.takes_cluster_tokens;
+        if config.token.is_none() {
+            tokens.push(KnownToken { value: self.own_token.to_string(), name: None, role: Role::Approver });
         }
-        if token.is_none() && !self.address.ip().is_loopback() {
+        if is_open_to_read && !self.address.ip().is_loopback() {
             let message = format!("is needed to listen on {}, which is not loopback", self.address.ip());
             return Err(config_problem(config, "api.token", message, "add `api: {token: {env: NAME}}` to the config"));
         }
@@ -143,14 +156,15 @@ impl Auth {
             }
         }
         *self.rules.write().unwrap_or_else(PoisonError::into_inner) =
-            Rules { token, read_token, hosts: config.hosts.clone(), plain_http: config.plain_http };
+            Rules { tokens, is_open_to_read, hosts: config.hosts.clone(), plain_http: config.plain_http };
         Ok(())
     }
 
-    fn authorize(&self, request: &Request) -> Result<Access, ApiError> {
+    /// What the config's own tokens allow.
+    fn access(&self, request: &Parts) -> Result<Access, ApiError> {
         let rules = self.rules.read().unwrap_or_else(PoisonError::into_inner);
-        let text = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
-        let authority = request.uri().authority().cloned().or_else(|| text(header::HOST)?.parse::<Authority>().ok());
+        let text = |name| request.headers.get(name).and_then(|value| value.to_str().ok());
+        let authority = request.uri.authority().cloned().or_else(|| text(header::HOST)?.parse::<Authority>().ok());
         // A web page can point a name of its own at this address, but cannot make an address its origin.
         let is_known_host = authority.is_some_and(|authority| {
             let host = authority.host().trim_matches(['[', ']']).to_lowercase();
@@ -162,35 +176,94 @@ impl Auth {
                 "this Host is not allowed. Fix: add it to `api.hosts` in the config",
             ));
         }
-        let given = text(header::AUTHORIZATION)
-            .and_then(|value| value.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer"));
-        let peer = request.extensions().get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip().to_canonical());
+        let given = bearer_token(&request.headers);
+        let peer = request.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip().to_canonical());
         let takes_tokens = self.tls.is_some() || rules.plain_http || peer.is_some_and(|peer| peer.is_loopback());
         if given.is_some() && !takes_tokens {
             return Err(ApiError::new(StatusCode::FORBIDDEN, IN_THE_CLEAR));
         }
-        let is_proven =
-            |token: &str| given.is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(token.as_bytes()).into());
-        let may_change = is_proven(rules.token.as_deref().unwrap_or(&self.own_token));
-        let is_known = may_change || rules.read_token.as_deref().is_some_and(is_proven);
-        let access = Access { is_known, may_read: is_known || rules.token.is_none(), may_change, takes_tokens };
-        let path = request.uri().path();
+        let is_given =
+            |known: &&KnownToken| given.is_some_and(|given| given.as_bytes().ct_eq(known.value.as_bytes()).into());
+        let anonymous = Access { may_read: rules.is_open_to_read, takes_tokens, ..Access::default() };
+        Ok(match rules.tokens.iter().find(is_given) {
+            Some(known) => anonymous.granting(Some(known.role), known.name.clone().zip(Some(Proof::Token))),
+            None => anonymous,
+        })
+    }
+
+    async fn authorize(&self, request: &Parts) -> Result<Access, ApiError> {
+        let mut access = self.access(request)?;
+        let path = request.uri.path();
+        if !access.is_known
+            && let Some((reviewer, token)) = self.reviewer.get().zip(bearer_token(&request.headers))
+        {
+            let unreviewed =
+                |why| ApiError::unavailable(format_args!("the token cannot be checked: the cluster {why}"));
+            if let Some(user) = reviewer.user(token, !request.method.is_safe()).await.map_err(unreviewed)? {
+                access = access.granting(user.role, Some((user.name, Proof::Kubernetes)));
+            }
+        }
         // Probes and the page's files carry no token, and learn nothing.
         let is_open = matches!(path, "/" | "/healthz" | "/readyz" | "/v1/access") || path.starts_with("/page/");
-        let is_allowed_read = (access.may_read && request.method().is_safe()) || (is_known && path == "/v1/check");
-        if may_change || is_open || is_allowed_read {
+        let needed = match path {
+            _ if path.starts_with("/shard/") && access.name.is_some() => None,
+            _ if request.method.is_safe() || path == "/v1/check" => Some(Role::Viewer),
+            _ if path.ends_with("/approve") || path.starts_with("/shard/") => Some(Role::Approver),
+            _ => Some(Role::Operator),
+        };
+        let is_open_read = access.may_read && access.role.is_none() && request.method.is_safe();
+        if is_open || is_open_read || needed.is_some_and(|needed| access.role >= Some(needed)) {
             return Ok(access);
         }
-        if is_known {
-            return Err(ApiError::new(StatusCode::FORBIDDEN, "this token may only read. Fix: use `api.token`"));
+        if access.is_known {
+            return Err(ApiError::new(StatusCode::FORBIDDEN, lacking_role(&access, needed)));
         }
-        let fix = match rules.token {
-            Some(_) => "set UNWEDGE_TOKEN",
-            None => "pass the daemon's --state, or set UNWEDGE_TOKEN to what the file `token` there holds",
+        let fix = if access.may_read {
+            "pass the daemon's --state, or set UNWEDGE_TOKEN to what the file `token` there holds"
+        } else {
+            "set UNWEDGE_TOKEN"
         };
         Err(ApiError::new(StatusCode::UNAUTHORIZED, format!("the bearer token is missing or wrong. Fix: {fix}")))
     }
+}
+
+fn lacking_role(access: &Access, needed: Option<Role>) -> String {
+    let (role, verb) = match needed {
+        None => return "only shards may ask this. Fix: use `api.token`".into(),
+        Some(Role::Viewer) => ("viewer", "view"),
+        Some(Role::Operator) => ("operator", "operate"),
+        Some(Role::Approver) => ("approver", "approve"),
+    };
+    match (&access.name, access.proven_by) {
+        (Some(name), Some(Proof::Kubernetes)) => {
+            format!("{name} lacks the role {role}. Fix: grant them `{verb}` on daemons.unwedge.dev in its namespace")
+        }
+        (Some(name), _) => format!("{name} lacks the role {role}. Fix: ask someone who has it"),
+        (None, _) => "this token may only read. Fix: use `api.token`".into(),
+    }
+}
+
+pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("Bearer").then(|| token.trim())
+}
+
+fn known_tokens(config: &Api) -> Result<Vec<KnownToken>, Diagnostic> {
+    let shared = [("api.token", &config.token, Role::Approver), ("api.readToken", &config.read_token, Role::Viewer)];
+    let shared =
+        shared.into_iter().filter_map(|(field, token, role)| Some((field.into(), token.as_ref()?, None, role)));
+    let named = config.tokens.iter().enumerate();
+    let named =
+        named.map(|(at, own)| (format!("api.tokens[{at}].token"), &own.token, Some(own.name.clone()), own.role));
+    let mut tokens = Vec::<KnownToken>::new();
+    for (field, token, name, role) in shared.chain(named) {
+        let value = token.value().map_err(|why| config_problem(config, &field, why, "put a long random text there"))?;
+        if tokens.iter().any(|other| other.value == value) {
+            return Err(config_problem(config, &field, "is the same as another token", "give each its own"));
+        }
+        tokens.push(KnownToken { value, name, role });
+    }
+    Ok(tokens)
 }
 
 /// A request counts against no limit until all of it has come, so a stalled upload holds up nobody.
@@ -208,8 +281,9 @@ async fn read_body(request: Request) -> Result<Request, ApiError> {
 }
 
 async fn authorize_and_run(auth: &Auth, request: Request, next: Next) -> Result<Response, ApiError> {
-    let access = auth.authorize(&request)?;
-    let mut request = read_body(request).await?;
+    let (head, body) = request.into_parts();
+    let access = auth.authorize(&head).await?;
+    let mut request = read_body(Request::from_parts(head, body)).await?;
     let limit = match request.uri().path() {
         // No flood may keep a probe from passing, an operator from pausing, or another shard from admitting.
         "/healthz" | "/readyz" | "/v1/pause" | "/shard/questions" => None,
@@ -246,11 +320,12 @@ mod tests {
         let mut outcomes = Vec::new();
         for (peer, plain_http) in [("127.0.0.1:1", false), ("192.0.2.1:1", false), ("192.0.2.1:1", true)] {
             api.plain_http = plain_http;
-            let auth = Auth::new(api.listen, &api, state.path()).await.unwrap();
+            let auth = Auth::new(api.listen, &api, false, state.path()).await.unwrap();
             let request = Request::post("http://localhost/v1/pause")
                 .header(header::AUTHORIZATION, format!("Bearer {}", auth.own_token))
                 .extension(ConnectInfo(peer.parse::<SocketAddr>().unwrap()));
-            outcomes.push(auth.authorize(&request.body(Default::default()).unwrap()).err().map(|error| error.message));
+            outcomes
+                .push(auth.authorize(&request.body(()).unwrap().into_parts().0).await.err().map(|error| error.message));
         }
         assert_eq!(outcomes, [None, Some(IN_THE_CLEAR.into()), None]);
     }

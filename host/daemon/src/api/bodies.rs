@@ -3,19 +3,21 @@
 //! `/openapi.json` is derived from these types, doc comments included. Shards read each other's responses, and a peer
 //! may run an older release, so a key that is added needs a serde default.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use unwedge_guard::{Attribution, Mode};
+use unwedge_guard::{Attribution, Mode, Proof};
 use unwedge_input::Diagnostic;
 use unwedge_model::{Counts, DateTime, Fault, Id, Shortfall, Signer, SubjectRef, Verb, Verdict};
 use unwedge_report::json::Finding;
 use unwedge_report::plans::PlanView;
 use unwedge_sources::Status;
 use unwedge_store::{Line, StoredEntry};
+
+use crate::config::Role;
 
 /// How many there are of each verdict, kind or state, by its name.
 pub type Tally = BTreeMap<String, usize>;
@@ -27,14 +29,36 @@ pub struct ErrorBody {
 }
 
 /// What the request's token is good for.
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Access {
     pub is_known: bool,
     pub may_read: bool,
+    /// Whether it may pause, resume, silence and dismiss.
     pub may_change: bool,
+    pub may_approve: bool,
     /// False where a token would cross the network in the clear.
     pub takes_tokens: bool,
+    pub role: Option<Role>,
+    /// Whose it is. A shared token has no name.
+    pub name: Option<String>,
+    pub proven_by: Option<Proof>,
+}
+
+impl Access {
+    pub fn granting(self, role: Option<Role>, holder: Option<(String, Proof)>) -> Self {
+        let (name, proven_by) = holder.unzip();
+        Self {
+            is_known: true,
+            may_read: self.may_read || role.is_some(),
+            may_change: role >= Some(Role::Operator),
+            may_approve: role >= Some(Role::Approver),
+            role,
+            name,
+            proven_by,
+            ..self
+        }
+    }
 }
 
 // Every list carries this, since an empty list would otherwise read as all clear.
@@ -129,6 +153,12 @@ pub struct CauseList {
     pub causes: Vec<CauseGroup>,
     /// How many causes are left out.
     pub more: usize,
+    /// The findings that lead a row, by the verdict of the row.
+    #[serde(default)]
+    pub subjects: Tally,
+    /// What each filter could be set to, by its name in the plural.
+    #[serde(default)]
+    pub choices: BTreeMap<String, BTreeSet<String>>,
     #[serde(flatten)]
     pub freshness: Freshness,
 }
@@ -161,6 +191,15 @@ pub struct Region {
     /// The pools that are owed a node and whose counts are known.
     pub pools: u32,
     pub stuck: u32,
+    /// Those that have lacked a node for long enough to be warned of, the stuck ones too.
+    #[serde(default)]
+    pub short: u32,
+    /// Those that have every node that they are owed.
+    #[serde(default)]
+    pub ready: u32,
+    #[serde(default)]
+    #[schemars(with = "Option<DateTime>")]
+    pub last_joined: Option<Timestamp>,
     pub unknown: u32,
     pub stuck_share: Option<f64>,
     pub first_nodes: usize,
@@ -174,6 +213,9 @@ pub struct PolicyList {
     pub mappings: Vec<LoadedMapping>,
     #[serde(default)]
     pub catalogs: Vec<LoadedCatalog>,
+    /// The files that have an error, and of which an earlier version still runs.
+    #[serde(default)]
+    pub stale: Vec<String>,
     pub errors: Vec<Diagnostic>,
 }
 
@@ -240,6 +282,7 @@ pub struct SourceList {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct DaemonStatus {
     pub version: String,
     #[schemars(with = "DateTime")]
@@ -248,6 +291,12 @@ pub struct DaemonStatus {
     pub demo: bool,
     /// The subjects, by their worst verdict.
     pub subjects: Tally,
+    /// The same for each source.
+    #[serde(default)]
+    pub by_source: BTreeMap<String, Tally>,
+    /// How many alerts no sink takes. It is 0 if there is no sink.
+    #[serde(default)]
+    pub unrouted: usize,
     /// The subjects that no policy has judged, by kind.
     #[serde(default)]
     pub unjudged: Tally,
@@ -281,7 +330,6 @@ pub struct PlanDetail {
     pub plan: PlanView,
     #[schemars(with = "Vec<LineSchema>")]
     pub ledger: Vec<Line>,
-    pub dismissal: Option<Attribution>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -316,6 +364,10 @@ pub struct ChangeRequest {
     /// End other people's pauses too.
     pub all: bool,
     pub subject: Option<String>,
+    /// In place of `subject`: a `match` as a policy has, without `annotations`.
+    #[serde(rename = "match")]
+    #[schemars(with = "Option<Map<String, Value>>")]
+    pub matches: Option<Value>,
     pub policy: Option<String>,
     #[serde(rename = "for")]
     pub length: Option<String>,

@@ -2,13 +2,13 @@
 //! however large the fleet is.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use unwedge_engine::Judgement;
-use unwedge_model::{Role, Verdict};
+use unwedge_model::{Role, Subject, SubjectGraph, SubjectIndex, Verdict, source_of};
 use unwedge_report::{fold, json};
 
-use super::bodies::{CauseGroup, CauseList};
+use super::bodies::{CauseGroup, CauseList, Tally};
 use super::error::Answer;
 use super::params::CauseQuery;
 use super::queries;
@@ -24,35 +24,71 @@ struct CauseKey<'a> {
     cause: Option<&'a str>,
 }
 
-/// Findings are filtered before they are folded, so that a search also finds a machine that is folded under its pool.
-fn matching_findings(state: &DaemonState, query: &CauseQuery) -> Vec<Judgement> {
-    let words = query.search.as_deref().unwrap_or_default().to_lowercase();
-    let is_wanted = |verdict: Verdict| {
-        if query.verdict.is_set() { query.verdict.allows(verdict.name()) } else { verdict > Verdict::Waiting }
-    };
-    let mut matching = Vec::new();
-    for (index, subject) in state.engine().graph().iter() {
-        if !query.provider.allows(&*subject.provider) || !query.region.allows(subject.region.as_deref()) {
-            continue;
-        }
-        for (policy, finding) in state.engine().findings(index) {
-            let texts = [&*subject.id, &*finding.message, &*finding.code, policy];
-            let has = |word| texts.iter().any(|text| text.to_lowercase().contains(word));
-            if is_wanted(finding.verdict) && words.split_whitespace().all(has) {
-                matching.push(Judgement { index, policy: policy.clone(), finding: finding.clone() });
-            }
+const MOST_CHOICES: usize = 200;
+
+fn choices(graph: &SubjectGraph) -> BTreeMap<String, BTreeSet<String>> {
+    let mut all = ["sources", "providers", "regions", "clusters", "namespaces"].map(|filter| (filter, BTreeSet::new()));
+    for (_, subject) in graph.iter() {
+        let Subject { id, provider, region, cluster, namespace, .. } = subject;
+        let own = [Some(source_of(id)), Some(provider), region.as_deref(), cluster.as_deref(), namespace.as_deref()];
+        for ((_, names), name) in all.iter_mut().zip(own) {
+            names.extend(name);
         }
     }
-    matching
+    all.map(|(filter, names)| (filter.into(), names.into_iter().take(MOST_CHOICES).map(Into::into).collect())).into()
+}
+
+/// The rows that the filters let through. Findings are folded first, so that no filter puts a symptom in the place of
+/// its cause, and a row passes if any subject that is folded into it does.
+fn rows<'a>(state: &'a DaemonState, query: &CauseQuery, all: &'a [Judgement]) -> Vec<fold::Group<'a>> {
+    let graph = state.engine().graph();
+    let words = query.search.as_deref().unwrap_or_default().to_lowercase();
+    let is_wanted = |verdict: Verdict| {
+        if query.verdict.is_set() {
+            query.verdict.allows(verdict.name())
+        } else {
+            verdict > Verdict::Waiting || !words.trim().is_empty()
+        }
+    };
+    let is_found = |index: SubjectIndex| {
+        let subject = &graph[index];
+        let of_findings = state.engine().findings(index).iter();
+        let of_findings = of_findings.flat_map(|(policy, finding)| [&**policy, &finding.code, &finding.message]);
+        let places = [&subject.cluster, &subject.region, &subject.namespace].into_iter().flatten().map(String::as_str);
+        let texts = of_findings.chain(places).chain([&*subject.id]);
+        let has = |word| texts.clone().any(|text| text.to_lowercase().contains(word));
+        query.allows_subject(subject) && words.split_whitespace().all(has)
+    };
+    let mut rows = fold::groups(graph, all);
+    if is_wanted(Verdict::Ok) {
+        let fine = all.chunk_by(|one, other| one.index == other.index);
+        let fine = fine.filter(|own| own.iter().all(|judgement| judgement.finding.verdict == Verdict::Ok));
+        rows.extend(fine.map(|own| fold::Group {
+            lead: &own[0],
+            verdict: Verdict::Ok,
+            also: Vec::new(),
+            folded: Vec::new(),
+        }));
+    }
+    rows.retain(|row| is_wanted(row.verdict) && row.also.iter().copied().chain([row.lead.index]).any(is_found));
+    rows
 }
 
 pub fn list(state: &DaemonState, query: &CauseQuery) -> Answer<CauseList> {
     query.verdict.check("verdict", &Verdict::ALL.map(Verdict::name))?;
     let per_cause = query.per_cause()?;
     let graph = state.engine().graph();
-    let matching = matching_findings(state, query);
+    let mut all = Vec::new();
+    // Most findings are ok, and copying those for every visit to the page would cost the most.
+    let may_want_ok = query.verdict.is_set() || query.search.is_some();
+    for (index, _) in graph.iter() {
+        let own =
+            state.engine().findings(index).iter().filter(|(_, finding)| may_want_ok || finding.verdict != Verdict::Ok);
+        all.extend(own.map(|(policy, finding)| Judgement { index, policy: policy.clone(), finding: finding.clone() }));
+    }
+    let mut subjects = Tally::new();
     let mut by_cause = BTreeMap::<_, Vec<_>>::new();
-    for group in fold::groups(graph, &matching) {
+    for group in rows(state, query, &all) {
         let Judgement { index, policy, finding } = group.lead;
         if query.policy.allows(&**policy) && query.code.allows(&*finding.code) {
             let cause = finding.cause.as_ref().filter(|_| finding.role == Some(Role::Cause));
@@ -63,6 +99,7 @@ pub fn list(state: &DaemonState, query: &CauseQuery) -> Answer<CauseList> {
                 provider: &graph[*index].provider,
                 cause: cause.map(|cause| &*cause.key),
             };
+            *subjects.entry(group.verdict.name().into()).or_default() += 1;
             by_cause.entry(key).or_default().push(group);
         }
     }
@@ -84,5 +121,5 @@ pub fn list(state: &DaemonState, query: &CauseQuery) -> Answer<CauseList> {
             findings: shown.collect(),
         });
     }
-    Ok(CauseList { causes, more, freshness: queries::freshness(state) })
+    Ok(CauseList { causes, more, subjects, choices: choices(graph), freshness: queries::freshness(state) })
 }

@@ -43,6 +43,14 @@ impl AdmissionLabel {
 }
 
 impl Daemon {
+    /// The names of the sources of all shards.
+    pub async fn source_names(&self) -> Vec<String> {
+        match self.shards() {
+            Some(shards) => shards.sources().into_keys().collect(),
+            None => self.sources.lock().await.statuses().into_iter().map(|status| status.name).collect(),
+        }
+    }
+
     pub fn shards(&self) -> Option<&Shards> {
         self.shards.as_deref()
     }

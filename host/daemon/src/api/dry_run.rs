@@ -183,10 +183,7 @@ pub async fn ask(
 }
 
 pub async fn check(State(daemon): State<Daemon>, query: Params<CheckQuery>, body: Bytes) -> Answer<Json<CheckResult>> {
-    let known: Vec<_> = match daemon.shards() {
-        Some(shards) => shards.sources().into_keys().collect(),
-        None => daemon.sources.lock().await.statuses().into_iter().map(|status| status.name).collect(),
-    };
+    let known = daemon.source_names().await;
     let usual = daemon.local_source.clone().or(known.first().filter(|_| known.len() == 1).cloned());
     let source = query?.0.source.or(usual).unwrap_or_default();
     if !known.contains(&source) {

@@ -12,8 +12,10 @@ use axum::{Json, Router};
 use futures_util::future::join_all;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use unwedge_guard::Silence;
 use unwedge_sources::{Health, Status};
 
+use super::auth::bearer_token;
 use super::bodies::{DaemonStatus, PolicyList, ShardStatus, SourceList};
 use super::context::Daemon;
 use super::error::{Answer, ApiError};
@@ -72,13 +74,21 @@ fn parse<T: DeserializeOwned>(response: &peers::Answer) -> Result<T, ShardError>
 }
 
 /// Asks each other shard that has a source.
-async fn ask_others(shards: &Shards, method: &Method, path: &str, body: &Bytes) -> Vec<ShardReply> {
+async fn ask_others(
+    shards: &Shards,
+    caller: Option<&str>,
+    method: &Method,
+    path: &str,
+    body: &Bytes,
+) -> Vec<ShardReply> {
     let others: BTreeSet<_> = shards.sources().into_values().filter(|shard| *shard != Some(shards.own)).collect();
     let ask = async |shard: Option<u32>| {
         let response = match shard {
-            Some(shard) => {
-                shards.peers.ask(shard, method.clone(), path, body.clone()).await.map_err(ShardError::Unreachable)
-            }
+            Some(shard) => shards
+                .peers
+                .ask_as(caller, shard, method.clone(), path, body.clone())
+                .await
+                .map_err(ShardError::Unreachable),
             None => Err(ShardError::SourceIsMoving),
         };
         ShardReply { shard, response }
@@ -89,7 +99,7 @@ async fn ask_others(shards: &Shards, method: &Method, path: &str, body: &Bytes) 
 /// This shard's policies, with the load errors and verdicts of all shards.
 pub async fn policies(shards: Option<&Shards>, own: PolicyList) -> PolicyList {
     let Some(shards) = shards else { return own };
-    let replies = ask_others(shards, &Method::GET, "/v1/policies", &Bytes::new()).await;
+    let replies = ask_others(shards, None, &Method::GET, "/v1/policies", &Bytes::new()).await;
     merge::policies(own, replies.into_iter().map(|reply| reply.parse().ok()).collect())
 }
 
@@ -189,23 +199,27 @@ pub async fn fan_out(State(daemon): State<Daemon>, request: Request, next: Next)
     let is_local = request.headers().contains_key(LOCAL)
         || matches!(route, "" | "access" | "changes" | "ledger" | "check" | "pause" | "resume");
     let Some(shards) = daemon.shards().filter(|_| !is_local) else { return Ok(next.run(request).await) };
+    let caller = bearer_token(request.headers()).filter(|_| !method.is_safe()).map(str::to_owned);
+    let caller = caller.as_deref();
     let (head, body) = request.into_parts();
     let too_large = |_| ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is too large");
     let body = to_bytes(body, LARGEST_BODY).await.map_err(too_large)?;
     let local = next.run(Request::from_parts(head, Body::from(body.clone())));
     if route == "silences" {
-        return silence(&daemon, shards, body, local).await;
+        return silence(&daemon, shards, caller, body, local).await;
     }
     if route == "policies" {
         let own = parse(&buffer(local.await).await?)?;
         return Ok(Json(policies(Some(shards), own).await).into_response());
     }
     let path = uri.path_and_query().map_or("", |path| path.as_str());
-    let (own, replies) = tokio::join!(local, ask_others(shards, &method, path, &body));
+    let (own, replies) = tokio::join!(local, ask_others(shards, caller, &method, path, &body));
     let own = buffer(own).await?;
+    if route.starts_with("silences/") {
+        return end_of_silence(own, replies);
+    }
     if let Some((collection, key)) = route.split_once('/') {
-        let is_unique =
-            matches!(collection, "actions" | "silences") || key.contains('/') || key.to_lowercase().contains("%2f");
+        let is_unique = collection == "actions" || key.contains('/') || key.to_lowercase().contains("%2f");
         return Ok(relay(find_owner(own, replies, is_unique)?.response));
     }
     if !own.status.is_success() {
@@ -248,18 +262,48 @@ fn merge_route(
 /// As much of a request for a silence as it takes to find its shard, which checks the rest.
 #[derive(Deserialize)]
 struct SilenceTarget {
-    subject: String,
+    subject: Option<String>,
 }
 
-/// A silence goes to the one shard that has its subject.
+fn has_match(response: &peers::Answer) -> bool {
+    parse::<Silence>(response).is_ok_and(|silence| silence.matches.is_some())
+}
+
+/// Every shard has a copy of a silence by match, so a change to it is whole only if all have answered.
+fn not_everywhere(error: &ShardError) -> ApiError {
+    ApiError::unavailable(format_args!("it holds on some shards alone, since {error}. Fix: repeat the command"))
+}
+
+fn end_of_silence(own: peers::Answer, replies: Vec<ShardReply>) -> Answer<Response> {
+    let answers = replies.iter().filter_map(|reply| reply.response.as_ref().ok());
+    let Some(ended) = answers.chain([&own]).find(|response| has_match(response)) else {
+        return Ok(relay(find_owner(own, replies, true)?.response));
+    };
+    match replies.iter().find_map(|reply| reply.response.as_ref().err()) {
+        Some(error) => Err(not_everywhere(error)),
+        None => Ok(Json(parse::<Silence>(ended)?).into_response()),
+    }
+}
+
+/// A silence goes to the one shard that has its subject or, with a match, to all.
 async fn silence(
     daemon: &Daemon,
     shards: &Shards,
+    caller: Option<&str>,
     body: Bytes,
     local: impl Future<Output = Response>,
 ) -> Answer<Response> {
     let name = match serde_json::from_slice(&body) {
-        Ok(SilenceTarget { subject }) if !matches!(subject.as_str(), "" | "." | "..") => subject,
+        Ok(SilenceTarget { subject: Some(subject) }) if !matches!(subject.as_str(), "" | "." | "..") => subject,
+        Ok(SilenceTarget { subject: None }) => {
+            let own = buffer(local.await).await?;
+            if has_match(&own) {
+                for reply in ask_others(shards, caller, &Method::POST, "/v1/silences", &body).await {
+                    reply.parse::<Silence>().map_err(|error| not_everywhere(&error))?;
+                }
+            }
+            return Ok(relay(own));
+        }
         _ => return Ok(local.await),
     };
     let path = format!("/v1/subjects/{}", String::from_iter(name.bytes().map(|byte| format!("%{byte:02X}"))));
@@ -267,8 +311,8 @@ async fn silence(
     let resolved = daemon.state.read(move |state| queries::resolve(state, &name)).await?;
     let status = resolved.map_or_else(|error| error.status, |_| StatusCode::OK);
     let own = peers::Answer { status, content_type: None, body: Bytes::new() };
-    let replies = ask_others(shards, &Method::GET, &path, &Bytes::new()).await;
+    let replies = ask_others(shards, None, &Method::GET, &path, &Bytes::new()).await;
     let Some(peer) = find_owner(own, replies, is_id)?.peer else { return Ok(local.await) };
-    let response = shards.peers.ask(peer, Method::POST, "/v1/silences", body).await;
+    let response = shards.peers.ask_as(caller, peer, Method::POST, "/v1/silences", body).await;
     Ok(relay(response.map_err(ShardError::Unreachable)?))
 }

@@ -1,8 +1,8 @@
 //! Joins the shards' responses to one request. Each function takes this shard's response and then the others'.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use unwedge_guard::Attribution;
 use unwedge_input::Diagnostic;
@@ -80,6 +80,10 @@ pub fn subjects(mut sum: SubjectPage, others: Vec<SubjectPage>, limit: usize) ->
     sum
 }
 
+fn median(sorted: &[i64]) -> Option<i64> {
+    Some(sorted.get(sorted.len().checked_sub(1)? / 2)?.midpoint(sorted[sorted.len() / 2]))
+}
+
 /// Adds up the parts of each region, and works out its share and median.
 pub fn sum_by_region(parts: impl Iterator<Item = Region>) -> RegionList {
     let mut by_name = BTreeMap::<_, Region>::new();
@@ -87,6 +91,9 @@ pub fn sum_by_region(parts: impl Iterator<Item = Region>) -> RegionList {
         let sum = by_name.entry((part.provider, part.region)).or_default();
         sum.pools += part.pools;
         sum.stuck += part.stuck;
+        sum.short += part.short;
+        sum.ready += part.ready;
+        sum.last_joined = sum.last_joined.max(part.last_joined);
         sum.unknown += part.unknown;
         sum.seconds_to_first_node.extend(part.seconds_to_first_node);
     }
@@ -99,7 +106,7 @@ pub fn sum_by_region(parts: impl Iterator<Item = Region>) -> RegionList {
             region,
             stuck_share: (sum.pools > 0).then(|| f64::from(sum.stuck) / f64::from(sum.pools)),
             first_nodes,
-            median_seconds_to_first_node: sum.seconds_to_first_node.get(first_nodes / 2).copied(),
+            median_seconds_to_first_node: median(&sum.seconds_to_first_node),
             ..sum
         });
     }
@@ -114,6 +121,10 @@ pub fn causes(mut sum: CauseList, others: Vec<CauseList>, per_cause: usize) -> C
     for list in others {
         sum.causes.extend(list.causes);
         sum.more += list.more;
+        add_tally(&mut sum.subjects, &list.subjects);
+        for (filter, names) in list.choices {
+            sum.choices.entry(filter).or_default().extend(names);
+        }
         add_freshness(&mut sum.freshness, list.freshness);
     }
     let mut by_cause = BTreeMap::<_, CauseGroup>::new();
@@ -142,6 +153,8 @@ pub fn actions(mut sum: Overview, others: Vec<Overview>, limit: usize) -> Overvi
         sum.plans.extend(overview.plans);
         sum.total += overview.total;
     }
+    let mut ids = BTreeSet::new();
+    sum.silences.retain(|silence| ids.insert(silence.id.clone()));
     sum.plans.sort_by_key(PlanView::rank);
     sum.plans.truncate(limit);
     sum
@@ -177,6 +190,8 @@ pub fn status(mut sum: DaemonStatus, others: Vec<Option<DaemonStatus>>) -> Daemo
         sum.ready &= status.ready;
         sum.demo &= status.demo;
         add_tally(&mut sum.subjects, &status.subjects);
+        sum.by_source.extend(status.by_source);
+        sum.unrouted += status.unrouted;
         add_tally(&mut sum.unjudged, &status.unjudged);
         add_tally(&mut sum.actions.plans, &status.actions.plans);
         sum.actions.pause = sum.actions.pause.or(status.actions.pause);
@@ -190,4 +205,12 @@ pub fn status(mut sum: DaemonStatus, others: Vec<Option<DaemonStatus>>) -> Daemo
         sum.actions.plans.clear();
     }
     sum
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_median_of_an_even_number_of_waits_lies_between_the_middle_two() {
+        assert_eq!([&[][..], &[4], &[4, 44], &[1, 4, 44]].map(super::median), [None, Some(4), Some(24), Some(4)]);
+    }
 }

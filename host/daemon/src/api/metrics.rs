@@ -6,11 +6,12 @@ use std::fmt::Write;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
+use unwedge_model::{Verdict, source_of};
 use unwedge_sources::{Health, Status};
 
 use super::context::{AdmissionLabel, Daemon};
 use super::error::Answer;
-use super::queries::{plans_by_state, verdicts_by_policy};
+use super::queries::plans_by_state;
 use crate::state::{DaemonState, Part};
 
 struct Page {
@@ -50,16 +51,26 @@ pub async fn serve(State(daemon): State<Daemon>) -> Answer<impl IntoResponse> {
 fn render(state: &DaemonState, sources: &[Status], admissions: BTreeMap<String, u64>) -> String {
     let engine = state.engine();
     let mut subjects = BTreeMap::<_, u64>::new();
-    for (_, subject) in engine.graph().iter() {
-        *subjects.entry((&*subject.provider, subject.kind.name())).or_default() += 1;
+    // Every series is there from the start, so that a rule sees it rise from zero.
+    let mut findings = BTreeMap::<_, u64>::new();
+    for (source, policy) in
+        sources.iter().flat_map(|source| engine.policies().iter().map(move |policy| (source, policy)))
+    {
+        findings.extend(Verdict::ALL.map(|verdict| ((&*policy.manifest().name, &*source.name, verdict.name()), 0)));
     }
-    let findings = verdicts_by_policy(state).into_iter().flat_map(|(policy, counts)| {
-        counts
-            .into_iter()
-            .map(move |(verdict, count)| (labels([("policy", policy), ("verdict", &verdict)]), count as u64))
+    for (index, subject) in engine.graph().iter() {
+        let source = source_of(&subject.id);
+        *subjects.entry((&*subject.provider, subject.kind.name(), source)).or_default() += 1;
+        for (policy, finding) in engine.findings(index) {
+            *findings.entry((policy, source, finding.verdict.name())).or_default() += 1;
+        }
+    }
+    let findings = findings.into_iter().map(|((policy, source, verdict), count)| {
+        (labels([("policy", policy), ("verdict", verdict), ("source", source)]), count)
     });
-    let subjects =
-        subjects.into_iter().map(|((provider, kind), count)| (labels([("provider", provider), ("kind", kind)]), count));
+    let subjects = subjects.into_iter().map(|((provider, kind, source), count)| {
+        (labels([("provider", provider), ("kind", kind), ("source", source)]), count)
+    });
     let errors = Part::ALL.map(|part| (labels([("part", &part.name())]), state.errors_of(part).len() as u64));
     let by_source = |value: fn(&Status) -> u64| {
         sources.iter().map(move |source| (labels([("source", &source.name)]), value(source)))
@@ -87,6 +98,9 @@ fn render(state: &DaemonState, sources: &[Status], admissions: BTreeMap<String, 
     let outbox =
         state.sinks.iter().map(|sink| (labels([("sink", sink)]), state.store.outbox.waiting(sink).count() as u64));
     page.family("outbox", "Notices that a sink has yet to accept.", outbox);
+    let given_up = state.sinks.iter().map(|sink| (labels([("sink", sink)]), *state.given_up.get(sink).unwrap_or(&0)));
+    page.family("notices_given_up_total", "Notices that a sink refused until they were given up.", given_up);
+    page.one("unrouted_alerts", "Alerts that no sink takes.", engine.plan_manager().unrouted() as u64);
     let admissions = admissions.into_iter().map(|(outcome, count)| (labels([("outcome", &outcome)]), count));
     page.family("admissions_total", "Admission requests.", admissions);
     page.one(

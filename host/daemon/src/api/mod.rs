@@ -23,8 +23,10 @@ mod params;
 pub mod queries;
 mod ratchet;
 mod reads;
+pub mod reviews;
 mod routes;
 mod server;
+mod silences;
 mod web_page;
 
 pub use auth::{Auth, TOKEN_FILE};

@@ -3,7 +3,7 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use unwedge_input::did_you_mean;
-use unwedge_model::{Finding, Subject, source_of};
+use unwedge_model::{Finding, Subject, lookup, source_of};
 
 use super::error::{Answer, ApiError};
 
@@ -48,6 +48,31 @@ impl JsonSchema for Choices {
     }
 }
 
+/// Labels that must all be there, as `key=value` with commas between.
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "Option<String>")]
+#[schemars(with = "String", inline)]
+pub struct Labels(Vec<(String, String)>);
+
+impl TryFrom<Option<String>> for Labels {
+    type Error = &'static str;
+
+    fn try_from(text: Option<String>) -> Result<Self, Self::Error> {
+        let pair = |text: &str| {
+            let (key, value) = text.split_once('=').filter(|(key, _)| !key.ends_with('!'))?;
+            Some((key.trim().into(), value.trim_start_matches('=').trim().into()))
+        };
+        let pairs: Option<_> = text.iter().flat_map(|text| text.split(',')).map(pair).collect();
+        pairs.map(Self).ok_or("must be key=value, or several with commas between")
+    }
+}
+
+impl Labels {
+    fn allow(&self, subject: &Subject) -> bool {
+        self.0.iter().all(|(key, value)| lookup(&subject.labels, key) == Some(value))
+    }
+}
+
 pub fn page_size(limit: Option<usize>) -> Answer<usize> {
     match limit.unwrap_or(PAGE) {
         limit @ 1..=LARGEST_PAGE => Ok(limit),
@@ -69,6 +94,8 @@ pub struct SubjectQuery {
     pub kind: Choices,
     region: Choices,
     cluster: Choices,
+    namespace: Choices,
+    label: Labels,
     /// A page holds at least one subject's items, whatever this is.
     #[schemars(range(min = 1, max = LARGEST_PAGE), extend("default" = PAGE))]
     pub limit: Option<usize>,
@@ -84,6 +111,8 @@ impl SubjectQuery {
             && self.kind.allows(subject.kind.name())
             && self.region.allows(subject.region.as_deref())
             && self.cluster.allows(subject.cluster.as_deref())
+            && self.namespace.allows(subject.namespace.as_deref())
+            && self.label.allow(subject)
     }
 
     pub fn allows_cause(&self, policy: &str, finding: &Finding) -> bool {
@@ -94,11 +123,15 @@ impl SubjectQuery {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct CauseQuery {
-    /// Words that the id, policy, code or message must have.
+    /// Words that the id, cluster, region, namespace, policy, code or message must have.
     pub search: Option<String>,
     pub verdict: Choices,
-    pub provider: Choices,
-    pub region: Choices,
+    provider: Choices,
+    region: Choices,
+    source: Choices,
+    cluster: Choices,
+    namespace: Choices,
+    label: Labels,
     pub policy: Choices,
     pub code: Choices,
     /// How many findings of each cause; 5 by default.
@@ -106,6 +139,15 @@ pub struct CauseQuery {
 }
 
 impl CauseQuery {
+    pub fn allows_subject(&self, subject: &Subject) -> bool {
+        self.provider.allows(&*subject.provider)
+            && self.source.allows(source_of(&subject.id))
+            && self.region.allows(subject.region.as_deref())
+            && self.cluster.allows(subject.cluster.as_deref())
+            && self.namespace.allows(subject.namespace.as_deref())
+            && self.label.allow(subject)
+    }
+
     pub fn per_cause(&self) -> Answer<usize> {
         page_size(self.per_cause.or(Some(PER_CAUSE)))
     }

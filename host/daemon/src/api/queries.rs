@@ -1,13 +1,13 @@
 //! Builds the API's responses from the daemon's state. These functions run on the event loop's thread.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use axum::http::StatusCode;
 use jiff::SignedDuration;
 use unwedge_engine::Queue;
 use unwedge_guard::{Plan, PlanManager};
-use unwedge_model::{Finding, Id, Kind, SubjectIndex, Verdict};
+use unwedge_model::{Finding, Id, Kind, SubjectIndex, Verdict, source_of};
 use unwedge_report::explanation::Explanation;
 use unwedge_report::{json, ticket, unjudged};
 use unwedge_sources::{Status, mapping_problem};
@@ -68,7 +68,8 @@ fn page<T>(state: &DaemonState, query: &SubjectQuery, items_of: impl Fn(SubjectI
 pub fn finding(state: &DaemonState, index: SubjectIndex, policy: &str, finding: &Finding) -> json::Finding {
     let engine = state.engine();
     let silence = engine.plan_manager().controls().silence(engine.graph(), index, policy, clock::now());
-    json::Finding { silence: silence.cloned(), ..json::finding(engine.graph(), index, policy, finding) }
+    let sinks = engine.plan_manager().sinks_of(&engine.graph()[index].id, policy);
+    json::Finding { silence: silence.cloned(), sinks, ..json::finding(engine.graph(), index, policy, finding) }
 }
 
 fn findings_of(
@@ -214,7 +215,12 @@ pub fn regions(state: &DaemonState) -> Answer<RegionList> {
     let pools = pools.filter(|(_, pool)| pool.counts.owed() != Some(0)).filter_map(|(index, pool)| {
         let is_known = pool.counts.ready.is_some() && !pool.stale;
         let is_stuck = state.engine().findings(index).iter().any(|(_, finding)| finding.verdict == Verdict::Wedged);
+        let is_warned = worst(state, index)
+            .is_some_and(|verdict| [Verdict::Warn, Verdict::Wedged, Verdict::Reject].contains(&verdict));
         Some(Region {
+            short: (is_known && (is_stuck || (is_warned && pool.counts.is_short()))).into(),
+            ready: (is_known && !pool.counts.is_short()).into(),
+            last_joined: pool.last_joined,
             provider: pool.provider.clone(),
             region: pool.region.clone()?,
             pools: is_known.into(),
@@ -296,17 +302,30 @@ pub fn policies(state: &DaemonState, sources: &[Status]) -> PolicyList {
         file: catalog.file.clone(),
         entries: catalog.size(),
     });
+    let errors = [state.errors_of(Part::Policies), &state.tenant_errors].concat();
+    let of_policies = state.engine().policies().iter().map(|policy| &policy.manifest().file);
+    let mut running: BTreeSet<_> = of_policies.chain(state.mappings.iter().map(|mapping| &mapping.file)).collect();
+    running.extend(state.catalogs.iter().map(|catalog| &catalog.file));
     PolicyList {
+        stale: errors
+            .iter()
+            .filter(|problem| running.contains(&problem.file))
+            .map(|problem| problem.file.clone())
+            .collect(),
         policies: state.engine().policies().queues().iter().map(describe).collect(),
         mappings: mappings.collect(),
         catalogs: catalogs.collect(),
-        errors: [state.errors_of(Part::Policies), &state.tenant_errors].concat(),
+        errors,
     }
 }
 
 pub fn status(state: &DaemonState) -> DaemonStatus {
     let graph = state.engine().graph();
     let verdicts: Vec<_> = graph.iter().filter_map(|(index, _)| worst(state, index)).collect();
+    let mut by_source = BTreeMap::<_, Vec<_>>::new();
+    for (index, subject) in graph.iter() {
+        by_source.entry(source_of(&subject.id)).or_default().extend(worst(state, index));
+    }
     let manager = state.engine().plan_manager();
     let pauses = &manager.controls().pauses;
     DaemonStatus {
@@ -315,6 +334,8 @@ pub fn status(state: &DaemonState) -> DaemonStatus {
         ready: state.unready().is_none(),
         demo: clock::is_simulated(),
         subjects: tally_verdicts(&verdicts),
+        by_source: by_source.into_iter().map(|(source, verdicts)| (source.into(), tally_verdicts(&verdicts))).collect(),
+        unrouted: manager.unrouted(),
         unjudged: unjudged(graph, |index| worst(state, index).is_some()),
         actions: ActionSummary {
             pause: pauses.first().cloned(),

@@ -16,7 +16,7 @@ use super::context::Daemon;
 use super::error::ApiError;
 use super::openapi::{self, Route};
 use super::params::{CauseQuery, CheckQuery, LedgerQuery, PlanQuery, SubjectQuery};
-use super::{actions, changes, dry_run, fan_out, metrics, reads, web_page};
+use super::{actions, changes, dry_run, fan_out, metrics, reads, silences, web_page};
 
 fn routes() -> Vec<Route> {
     vec![
@@ -86,11 +86,11 @@ fn routes() -> Vec<Route> {
             .summary("End your own pause, or the only one")
             .change_body(&[], &["by", "reason", "all"])
             .returns::<PauseStatus>("The same"),
-        Route::post("/v1/silences", actions::silence)
-            .summary("Stop a subject's notices and actions for a time")
-            .change_body(&["reason", "subject", "for"], &["by", "policy"])
+        Route::post("/v1/silences", silences::set)
+            .summary("Stop the notices and actions of a subject, or of all that fit a match, for a time")
+            .change_body(&["reason", "for"], &["subject", "match", "by", "policy"])
             .returns::<Silence>("The silence"),
-        Route::delete("/v1/silences/{silence}", actions::unsilence)
+        Route::delete("/v1/silences/{silence}", silences::end)
             .summary("End a silence early")
             .change_body(&[], &["by", "reason"])
             .returns::<Silence>("The silence"),

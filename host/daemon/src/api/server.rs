@@ -8,7 +8,7 @@ use super::auth::{self, Auth};
 use super::connections::{Connections, server};
 use super::context::Daemon;
 use super::routes;
-use crate::config::Api;
+use crate::config::Config;
 
 const IDLE: Duration = Duration::from_secs(30);
 
@@ -18,8 +18,9 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn bind(address: SocketAddr, config: &Api, state: &std::path::Path) -> anyhow::Result<Self> {
-        let auth = Auth::new(address, config, state).await?;
+    pub async fn bind(address: SocketAddr, config: &Config, state: &std::path::Path) -> anyhow::Result<Self> {
+        let takes_cluster_tokens = config.cluster.as_ref().is_some_and(|cluster| cluster.auth);
+        let auth = Auth::new(address, &config.api, takes_cluster_tokens, state).await?;
         let listener =
             TcpListener::bind(address).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
         let listener = listener

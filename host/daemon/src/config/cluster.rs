@@ -25,6 +25,8 @@ pub struct ClusterConfig {
     pub builtins: bool,
     pub events: bool,
     pub reports: bool,
+    /// Whether the cluster's own tokens are taken, with the role that its RBAC gives them.
+    pub auth: bool,
     pub admission: Option<AdmissionConfig>,
     pub shards: Option<ShardsConfig>,
 }
@@ -36,6 +38,8 @@ pub struct AdmissionConfig {
     pub tls: (PathBuf, PathBuf),
     pub deadline: Duration,
     pub fail_closed: bool,
+    /// Whether the daemon writes the rules of its webhook configuration.
+    pub manage_rules: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -59,6 +63,7 @@ struct ClusterFields {
     builtins: Option<bool>,
     events: Option<bool>,
     reports: Option<bool>,
+    auth: Option<bool>,
     #[serde(default, deserialize_with = "unless_null")]
     admission: Option<AdmissionFields>,
     #[serde(default, deserialize_with = "unless_null")]
@@ -79,6 +84,7 @@ impl TryFrom<ClusterFields> for ClusterConfig {
             builtins: fields.builtins.unwrap_or(true),
             events: fields.events.unwrap_or(true),
             reports: fields.reports.unwrap_or(true),
+            auth: fields.auth.unwrap_or(false),
             admission: admission.map_err(|invalid| invalid.under("admission"))?,
             shards: shards.map_err(|invalid| invalid.under("shards"))?,
         })
@@ -122,6 +128,7 @@ struct AdmissionFields {
     tls: TlsFields,
     timeout: Option<BoundedDuration>,
     fail_closed: Option<bool>,
+    manage_rules: Option<bool>,
 }
 
 impl AdmissionFields {
@@ -132,6 +139,7 @@ impl AdmissionFields {
             tls: self.tls.into_paths(),
             deadline: self.timeout.or_default_to(Duration::from_secs(2)),
             fail_closed: self.fail_closed.unwrap_or(false),
+            manage_rules: self.manage_rules.unwrap_or(true),
         })
     }
 }

@@ -1,6 +1,5 @@
 //! The operator's config file. Each crate defines the sections that it obeys, and this joins them.
 
-use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,20 +7,20 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use unwedge_engine::{ActionsConfig, BudgetsConfig, CeilingConfig, NoticesConfig, RulesConfig};
-use unwedge_guard::Rules;
+use unwedge_guard::{Route, Rules};
 use unwedge_input::{
     AnyDuration, Diagnostic, Field, InputText, Invalid, OneOrMany, OrDefault, Scalar, documents, expect_type,
     unless_null,
 };
 use unwedge_net::Credential;
-use unwedge_providers::Options;
+use unwedge_providers::{Options, forbidden_key};
 use unwedge_registry::{HostConfig, IndexConfig, MarketConfig, Trust};
 use unwedge_sandbox::Limits;
 use unwedge_sinks::Sink;
 use unwedge_sources::SourceConfig;
 
+use super::api::{Api, ApiFields};
 use super::cluster::ClusterConfig;
-use super::cluster::TlsFields;
 
 /// What the operator decides, and no manifest can change.
 #[derive(Clone)]
@@ -36,21 +35,6 @@ pub struct Config {
     pub api: Api,
     pub market: MarketConfig,
     pub cluster: Option<ClusterConfig>,
-}
-
-#[derive(Clone)]
-pub struct Api {
-    /// The name of the config file, for errors.
-    pub file: String,
-    pub listen: SocketAddr,
-    pub token: Option<Credential>,
-    /// Grants reading only.
-    pub read_token: Option<Credential>,
-    /// The certificate and its key.
-    pub tls: Option<(PathBuf, PathBuf)>,
-    pub hosts: Vec<String>,
-    /// Whether tokens may cross a network without TLS, since something else encrypts it.
-    pub plain_http: bool,
 }
 
 impl Default for Config {
@@ -112,7 +96,9 @@ impl Config {
     /// The files of keys, tokens and certificates that it names, except those of its sources.
     pub fn files(&self) -> Vec<PathBuf> {
         let tls = self.api.tls.iter().flat_map(|(certificate, key)| [certificate, key]);
-        let own = tls.chain(self.api.token.iter().chain(&self.api.read_token).filter_map(Credential::file)).cloned();
+        let tokens =
+            self.api.token.iter().chain(&self.api.read_token).chain(self.api.tokens.iter().map(|named| &named.token));
+        let own = tls.chain(tokens.filter_map(Credential::file)).cloned();
         own.chain(self.market.trust.files()).chain(self.cluster.iter().flat_map(ClusterConfig::files)).collect()
     }
 }
@@ -151,18 +137,21 @@ impl ConfigDocument {
         expect_unique_names("sink", self.sinks.iter().map(|sink| &sink.name))
             .map_err(|invalid| invalid.under("sinks"))?;
         let mut api = self.api.into_api(path.display().to_string());
+        expect_unique_names("token", api.tokens.iter().map(|named| &named.name))
+            .map_err(|invalid| invalid.under("tokens").under("api"))?;
         // Shards call each other by name, so the API has to answer to those names.
         if let Some(ClusterConfig { shards: Some(shards), .. }) = &self.cluster {
             api.hosts.extend(shards.peers.iter().filter_map(|peer| peer.host_str()).map(str::to_owned));
         }
         let rules =
             RulesConfig { ceiling: self.ceiling, budgets: self.budgets, actions: self.actions, notices: self.notices };
+        let routes = routes_of(&self.sinks)?;
         let default = Config::default();
         Ok(Config {
             sources: self.sources,
             sinks: self.sinks,
             market: MarketConfig::new(self.trust, self.registries, self.indexes)?,
-            rules: rules.into_rules()?,
+            rules: Rules { routes, ..rules.into_rules()? },
             limits: self.limits.into_limits(),
             providers: self.providers.into_options(),
             retention: self.history.retention.or_default_to(default.retention),
@@ -171,6 +160,16 @@ impl ConfigDocument {
             cluster: self.cluster,
         })
     }
+}
+
+fn routes_of(sinks: &[Sink]) -> Result<Vec<Route>, Invalid> {
+    for (index, sink) in sinks.iter().enumerate() {
+        if sink.route.iter().flat_map(|route| route.matches.paths()).any(|path| forbidden_key(&path).is_some()) {
+            let invalid = Invalid::new("goes by an annotation that can hold a credential", "go by another");
+            return Err(invalid.under("match").under(index).under("sinks"));
+        }
+    }
+    Ok(sinks.iter().filter_map(|sink| sink.route.clone()).collect())
 }
 
 fn expect_unique_names<'a>(noun: &str, names: impl Iterator<Item = &'a String>) -> Result<(), Invalid> {
@@ -189,50 +188,6 @@ fn expect_unique_names<'a>(noun: &str, names: impl Iterator<Item = &'a String>) 
 struct HistoryFields {
     retention: Option<AnyDuration>,
     ledger_retention: Option<AnyDuration>,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-struct ApiFields {
-    listen: Option<ListenAddress>,
-    #[serde(deserialize_with = "unless_null")]
-    token: Option<Credential>,
-    #[serde(deserialize_with = "unless_null")]
-    read_token: Option<Credential>,
-    #[serde(deserialize_with = "unless_null")]
-    tls: Option<TlsFields>,
-    hosts: OneOrMany<String>,
-    plain_http: Option<bool>,
-}
-
-impl ApiFields {
-    fn into_api(self, file: String) -> Api {
-        Api {
-            file,
-            listen: self.listen.map_or((Ipv4Addr::LOCALHOST, 7433).into(), |address| address.0),
-            token: self.token,
-            read_token: self.read_token,
-            tls: self.tls.map(TlsFields::into_paths),
-            hosts: self.hosts.into_vec().iter().map(|host| host.to_lowercase()).collect(),
-            plain_http: self.plain_http.unwrap_or(false),
-        }
-    }
-}
-
-/// An address and a port, as in 127.0.0.1:7433.
-#[derive(Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
-#[schemars(with = "String")]
-struct ListenAddress(SocketAddr);
-
-impl TryFrom<String> for ListenAddress {
-    type Error = Invalid;
-
-    fn try_from(text: String) -> Result<Self, Invalid> {
-        text.parse()
-            .map(Self)
-            .map_err(|_| Invalid::new("must be an address and a port", "write it as in 127.0.0.1:7433"))
-    }
 }
 
 /// Facts about the providers that their objects do not show.

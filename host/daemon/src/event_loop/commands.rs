@@ -47,9 +47,9 @@ impl EventLoop {
                 };
                 answer(reply, self.update_plans(resume));
             }
-            Command::Silence { subject, policy, length, by, reply } => {
+            Command::Silence { scope, policy, length, by, reply } => {
                 let by = self.dated(by);
-                answer(reply, self.update_plans(|manager| manager.silence(&subject, policy, by.at + length, by)));
+                answer(reply, self.update_plans(|manager| manager.silence(scope, policy, by.at + length, by)));
             }
             Command::Unsilence { id, by, reply } => {
                 let by = self.dated(by);
@@ -65,6 +65,10 @@ impl EventLoop {
                 self.update_plans(|manager| manager.reply(plan, reply));
             }
             Command::RemoveNotice { sink, notice } => self.state.store.outbox.remove(&sink, &notice),
+            Command::GiveUpNotice { sink, notice, detail } => {
+                *self.state.given_up.entry(sink.clone()).or_default() += 1;
+                self.update_plans(|manager| manager.record_given_up(&sink, &notice, detail));
+            }
             Command::SetSinkError { sink, error } => {
                 self.dispatch.set_error(&sink, error);
                 self.state.set_errors(Part::Sinks, self.dispatch.problems());

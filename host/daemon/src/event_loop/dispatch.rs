@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 use unwedge_executor::execute;
-use unwedge_guard::{LedgerEvent, LedgerLine, PlanManager};
+use unwedge_guard::{Delivery, LedgerEvent, LedgerLine, PlanManager};
 use unwedge_input::Diagnostic;
 use unwedge_model::{NoticeItem, NoticeReason, StepReply, StepResult};
 use unwedge_report::plans;
@@ -74,9 +74,9 @@ impl Dispatch {
     pub fn problems(&self) -> Vec<Diagnostic> {
         let fix = "see that it is up and that its config is right; its notices wait until then";
         let problem = |running: &RunningSink| {
-            Some(Diagnostic::new(
+            Some(Diagnostic::worded(
                 format_args!("sink {}", running.sink.name),
-                running.sink.check_credentials().err().map(|error| error.to_string()).or(running.error.clone())?,
+                &running.sink.check_credentials().err().map(|error| error.to_string()).or(running.error.clone())?,
                 fix,
             ))
         };
@@ -89,15 +89,17 @@ impl Dispatch {
         for line in unsaved.records.iter().skip(self.logged) {
             log(line);
         }
-        for notice in unsaved.notices.drain(..).map(Arc::new) {
+        for Delivery { notice, parts } in unsaved.notices.drain(..) {
             if matches!(notice.reason, NoticeReason::Attention | NoticeReason::Approval) {
                 for item in &notice.items {
                     log_need_for_person(item);
                 }
             }
-            for running in self.sinks.values() {
-                outbox.post(&running.sink.name, notice.clone());
-                running.wake.notify_one();
+            for (sink, part) in parts {
+                outbox.post(&sink, part.into());
+                if let Some(running) = self.sinks.get(&sink) {
+                    running.wake.notify_one();
+                }
             }
         }
     }

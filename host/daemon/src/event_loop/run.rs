@@ -80,7 +80,7 @@ impl EventLoop {
                     if let Some(awaited) = &mut self.state.awaited_sources {
                         awaited.retain(|name| !self.answered_sources.contains(name));
                     }
-                    self.step(batch.drain(..).flat_map(|update| update.events).collect());
+                    self.take_updates(std::mem::take(&mut batch));
                 }
                 Some(message) = messages.recv() => {
                     self.receive(message);
@@ -96,6 +96,33 @@ impl EventLoop {
                         rayon::spawn_broadcast(|_| mimalloc::collect(true));
                     }
                 }
+            }
+        }
+    }
+
+    fn take_updates(&mut self, updates: Vec<Update>) {
+        let mut events = Vec::new();
+        let mut outages = Vec::new();
+        for update in updates {
+            events.extend(update.events);
+            outages.push((update.source, update.outage));
+        }
+        self.step(events);
+        let Pipeline { normalizer, engine, .. } = &mut self.state.pipeline;
+        let manager = engine.plan_manager_mut();
+        for (source, outage) in outages {
+            // The last update of a source that has left the config says nothing of its health.
+            if !manager.rules().sources.as_ref().is_some_and(|sources| sources.contains_key(&source)) {
+                continue;
+            }
+            match outage {
+                Some(why) => {
+                    let labels =
+                        normalizer.labels_of(&source).into_iter().map(|(key, value)| (key.into(), value.into()));
+                    manager.on_source_lost(&source, why, labels.collect(), self.clock);
+                    self.is_step_due = true;
+                }
+                None => manager.on_source_heard(&source, self.clock),
             }
         }
     }

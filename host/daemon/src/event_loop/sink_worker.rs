@@ -4,18 +4,20 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout_at};
+use unwedge_model::Notice;
 use unwedge_net::Backoff;
-use unwedge_sinks::{Sink, Undelivered};
+use unwedge_sinks::{Reminder, Sink, Undelivered};
 
-use crate::state::{Command, Handle};
+use crate::clock;
+use crate::state::{Command, DaemonState, Handle};
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_mins(2);
-/// A notice that a sink rejects is tried this often. Each wait is three times the last, some eight hours in all.
-const TRIES_OF_A_REJECTED: u32 = 11;
+/// As long as Prometheus repeats a resolution.
+const REPEATED_FOR: SignedDuration = SignedDuration::from_mins(5);
 
 pub struct SinkWorker {
     sink: Sink,
@@ -23,17 +25,21 @@ pub struct SinkWorker {
     wake: Arc<Notify>,
     /// By the id of its notice.
     rejections: HashMap<String, Rejection>,
+    /// The notices that it has accepted lately, if it has reminders.
+    recent: Vec<Arc<Notice>>,
+    /// What a person should know although no notice waits. It lasts until a request goes wholly well.
+    trouble: Option<String>,
 }
 
 struct Rejection {
-    tries: u32,
+    first: Instant,
     again: Instant,
     failure: Undelivered,
 }
 
 impl SinkWorker {
     pub fn new(sink: Sink, state: Handle, wake: Arc<Notify>) -> Self {
-        Self { sink, state, wake, rejections: HashMap::new() }
+        Self { sink, state, wake, rejections: HashMap::new(), recent: Vec::new(), trouble: None }
     }
 
     /// Ends only with the daemon.
@@ -47,7 +53,7 @@ impl SinkWorker {
                 outcome = outcome.and(self.remind().await?);
                 reminder = Instant::now() + self.sink.repeat().filter(|_| outcome.is_ok()).unwrap_or(retry);
             }
-            let error = outcome.as_ref().err().map(|failure| failure.message.clone());
+            let error = outcome.as_ref().err().map(|failure| failure.message.clone()).or(self.trouble.clone());
             self.state.send(Command::SetSinkError { sink: self.sink.name.clone(), error }).await?;
             match &outcome {
                 Ok(()) if self.sink.repeat().is_none() => self.wake.notified().await,
@@ -75,18 +81,21 @@ impl SinkWorker {
             if self.rejections.get(&notice.id).is_some_and(|rejection| Instant::now() < rejection.again) {
                 continue;
             }
-            let tries = 1 + self.rejections.get(&notice.id).map_or(0, |rejection| rejection.tries);
+            let first = self.rejections.get(&notice.id).map_or(Instant::now(), |rejection| rejection.first);
             match self.sink.send(notice, Timestamp::now()).await {
-                Ok(()) => {}
+                Ok(missed) => {
+                    self.trouble = missed;
+                    self.recent.extend(self.sink.repeat().map(|_| notice.clone()));
+                }
                 Err(failure) if !failure.is_rejected => return Ok(Err(failure)),
-                Err(failure) if tries < TRIES_OF_A_REJECTED => {
-                    let again = Instant::now() + FIRST_RETRY * 3_u32.pow(tries - 1);
-                    self.rejections.insert(notice.id.clone(), Rejection { tries, again, failure });
+                Err(failure) if first.elapsed() < self.sink.give_up_after => {
+                    // Each wait is as long as all before it.
+                    let again =
+                        (Instant::now() + first.elapsed().max(FIRST_RETRY)).min(first + self.sink.give_up_after);
+                    self.rejections.insert(notice.id.clone(), Rejection { first, again, failure });
                     continue;
                 }
-                Err(Undelivered { message, .. }) => {
-                    tracing::error!(sink = self.sink.name, title = notice.title, message, "a notice is given up");
-                }
+                Err(Undelivered { message, .. }) => self.give_up(notice.clone(), message).await?,
             }
             self.rejections.remove(&notice.id);
             self.state.send(Command::RemoveNotice { sink: self.sink.name.clone(), notice: notice.id.clone() }).await?;
@@ -98,11 +107,25 @@ impl SinkWorker {
             .map_or(Ok(()), |rejection| Err(rejection.failure.clone())))
     }
 
-    async fn remind(&self) -> anyhow::Result<Result<(), Undelivered>> {
+    async fn give_up(&mut self, notice: Arc<Notice>, detail: String) -> anyhow::Result<()> {
+        let fix = "see what the receiver logs; `unwedge ledger` lists what it has missed";
+        self.trouble = Some(format!("{detail} each time, so the notice \"{}\" is given up. Fix: {fix}", notice.title));
+        self.state.send(Command::GiveUpNotice { sink: self.sink.name.clone(), notice, detail }).await
+    }
+
+    async fn remind(&mut self) -> anyhow::Result<Result<(), Undelivered>> {
         if self.sink.repeat().is_none() {
             return Ok(Ok(()));
         }
-        let items = self.state.read(|state| state.engine().plan_manager().alerts().collect::<Vec<_>>()).await?;
-        Ok(self.sink.remind(&items, Timestamp::now()).await)
+        let name = self.sink.name.clone();
+        let read = move |state: &DaemonState| (state.engine().plan_manager().alerts(&name), state.unready().is_none());
+        let (firing, is_ready) = self.state.read(read).await?;
+        self.recent.retain(|notice| clock::now().duration_since(notice.at) < REPEATED_FOR);
+        let reminder = Reminder { firing: &firing, recent: &self.recent, is_ready };
+        Ok(self.sink.remind(&reminder, Timestamp::now()).await.map(|missed| {
+            if missed.is_some() || !firing.is_empty() || !self.recent.is_empty() {
+                self.trouble = missed;
+            }
+        }))
     }
 }

@@ -57,7 +57,7 @@ pub type Objects = BTreeMap<PathBuf, Object>;
 /// The cluster that the daemon runs in.
 pub struct Cluster {
     pub config: ClusterConfig,
-    pub(super) client: Arc<LocalClusterClient>,
+    pub client: Arc<LocalClusterClient>,
     pub shards: Option<Arc<Shards>>,
     /// This is `None` until the objects have been listed.
     pub objects: watch::Sender<Option<Objects>>,

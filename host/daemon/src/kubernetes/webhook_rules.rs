@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use k8s_openapi::api::admissionregistration::v1::{MatchCondition, RuleWithOperations, ValidatingWebhookConfiguration};
 use kube::Api;
 use serde_json::json;
+use unwedge_engine::Policy;
 use unwedge_net::Failure;
 use unwedge_providers::admitted;
 
@@ -25,10 +26,13 @@ impl Registration {
     fn wanted(state: &DaemonState) -> Self {
         let mut plurals_by_group = BTreeMap::<_, Vec<_>>::new();
         let mut clauses = Vec::new();
+        // The built-in policies match nearly everything, and would put the daemon in the way of every new machine.
+        let rules = state.engine().plan_manager().rules();
+        let is_for_admission = |policy: &&Policy| !policy.manifest().is_default || rules.could_deny(policy.author());
         for known in admitted(&state.mappings) {
             // A policy that is not a tenant's adds `None`.
             let mut namespaces = BTreeSet::new();
-            for policy in state.engine().policies().iter() {
+            for policy in state.engine().policies().iter().filter(is_for_admission) {
                 if known.subjects.iter().any(|kind| policy.may_cover(&known.provider, kind.name())) {
                     namespaces.insert(policy.manifest().fence.as_ref().map(|scope| &scope.namespace));
                 }
@@ -98,7 +102,7 @@ pub struct RuleWriter {
 
 impl RuleWriter {
     pub async fn write(&mut self, cluster: &Cluster, state: &Handle) -> anyhow::Result<Result<(), Failure>> {
-        if cluster.config.admission.is_none() {
+        if cluster.config.admission.as_ref().is_none_or(|admission| !admission.manage_rules) {
             return Ok(Ok(()));
         }
         let wanted = state.read(Registration::wanted).await?;

@@ -84,7 +84,19 @@ impl Peers {
 
     /// Gives the answer whatever its status, unless the token is refused. `path` includes the query.
     pub async fn ask(&self, shard: u32, method: Method, path: &str, body: Bytes) -> Result<Answer, PeerError> {
-        self.send(shard, method, path, body).await.map_err(|cause| PeerError { shard, cause })
+        self.ask_as(None, shard, method, path, body).await
+    }
+
+    /// The same with a caller's own token, so that the other shard proves their name for itself.
+    pub async fn ask_as(
+        &self,
+        token: Option<&str>,
+        shard: u32,
+        method: Method,
+        path: &str,
+        body: Bytes,
+    ) -> Result<Answer, PeerError> {
+        self.send(token, shard, method, path, body).await.map_err(|cause| PeerError { shard, cause })
     }
 
     /// Gives the body of a successful answer.
@@ -93,7 +105,14 @@ impl Peers {
         if status.is_success() { Ok(body) } else { Err(PeerError { shard, cause: Cause::Status(status) }) }
     }
 
-    async fn send(&self, shard: u32, method: Method, path: &str, body: Bytes) -> Result<Answer, Cause> {
+    async fn send(
+        &self,
+        caller: Option<&str>,
+        shard: u32,
+        method: Method,
+        path: &str,
+        body: Bytes,
+    ) -> Result<Answer, Cause> {
         let base = self.urls.get(shard as usize).ok_or(Cause::NotAPeer)?;
         if !self.plain_http && !is_private(base) {
             return Err(Cause::NotHttps);
@@ -101,7 +120,8 @@ impl Peers {
         let credential = self.token.as_ref().ok_or_else(|| Cause::NoToken { why: "is not set".into() })?;
         let token = credential.value().map_err(|error| Cause::NoToken { why: error.to_string() })?;
         let url = format!("{}{path}", base.as_str().trim_end_matches('/'));
-        let request = self.client.request(method, url).header(LOCAL, "1").bearer_auth(token).body(body);
+        let request =
+            self.client.request(method, url).header(LOCAL, "1").bearer_auth(caller.unwrap_or(&token)).body(body);
         let response = request.send().await.map_err(Cause::Unreachable)?;
         let status = response.status();
         if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {

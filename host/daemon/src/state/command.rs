@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use tokio::sync::oneshot;
-use unwedge_guard::{Attribution, NotOpen, NotOwnPause, Silence};
+use unwedge_guard::{Attribution, NotOpen, NotOwnPause, Silence, SilenceScope};
 use unwedge_input::Diagnostic;
 use unwedge_loader::Manifests;
-use unwedge_model::{PeerKinds, StepReply, SubjectRef};
+use unwedge_model::{PeerKinds, StepReply};
 use unwedge_providers::Mappings;
 use unwedge_sources::SourceConfig;
 use unwedge_store::{Expired, Search};
@@ -50,7 +50,7 @@ pub enum Command {
         reply: Reply<Result<(), NotOwnPause>>,
     },
     Silence {
-        subject: SubjectRef,
+        scope: SilenceScope,
         policy: Option<String>,
         length: Duration,
         by: Attribution,
@@ -76,6 +76,11 @@ pub enum Command {
     RemoveNotice {
         sink: String,
         notice: String,
+    },
+    GiveUpNotice {
+        sink: String,
+        notice: std::sync::Arc<unwedge_model::Notice>,
+        detail: String,
     },
     SetSinkError {
         sink: String,

@@ -68,6 +68,8 @@ pub struct DaemonState {
     pub store: Store,
     /// The names of the sinks in the config.
     pub sinks: BTreeSet<String>,
+    /// How many notices have been given up since the start, by sink.
+    pub given_up: BTreeMap<String, u64>,
     /// These are kept only to be shown, since the sources apply them.
     pub mappings: Mappings,
     pub catalogs: Catalogs,
@@ -97,6 +99,7 @@ impl DaemonState {
             event_queue,
             retention,
             sinks: BTreeSet::new(),
+            given_up: BTreeMap::new(),
             mappings: Mappings::default(),
             catalogs: Catalogs::default(),
             generations: BTreeMap::new(),

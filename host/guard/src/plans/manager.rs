@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use unwedge_model::{Id, NoticeItem, PastAction, StepReply, StepRequest, Subject, SubjectGraph};
+use unwedge_model::{Id, Notice, NoticeItem, PastAction, StepReply, StepRequest, Subject, SubjectGraph};
 
 use super::lookup::Requeue;
+use super::outages::Outage;
 use super::unsaved::{Persisted, PersistedState, Unsaved};
-use crate::alerts::Alerts;
+use crate::alerts::{AlertKey, Alerts};
 use crate::controls::Controls;
 use crate::decide::{Decision, DecisionInput, decide};
+use crate::ledger::{LedgerEvent, LedgerLine};
 use crate::peer::PeerPlan;
 use crate::plan::{Approval, Checks, Plan};
 use crate::proposal::Proposal;
@@ -37,6 +39,8 @@ pub struct PlanManager {
     /// The subjects whose plans wait for such a read to end.
     pub(super) awaiting_read: BTreeSet<Id>,
     pub(super) alerts: Alerts,
+    /// The sources that are lost, by name.
+    pub(super) outages: BTreeMap<String, Outage>,
     pub(super) replies: Vec<PlanReply>,
     pub(super) requests: Vec<StepRequest>,
     pub(super) requeue: Requeue,
@@ -87,6 +91,7 @@ impl PlanManager {
     pub fn configure(&mut self, rules: Rules) {
         self.requeue.all |= rules != self.rules;
         self.rules = rules;
+        self.forget_outages();
     }
 
     /// Says why the host can start nothing now or, with `None`, that it can again.
@@ -106,9 +111,28 @@ impl PlanManager {
         self.started.iter().chain(self.open.values().flatten())
     }
 
-    /// The findings that sinks have been told of and that still hold.
-    pub fn alerts(&self) -> impl Iterator<Item = NoticeItem> {
-        self.alerts.firing()
+    /// The findings that a sink has been told of and that still hold.
+    pub fn alerts(&self, sink: &str) -> Vec<NoticeItem> {
+        let route = self.rules.routes.iter().find(|route| route.sink == sink);
+        route.into_iter().flat_map(|route| self.alerts.firing(route)).collect()
+    }
+
+    /// The sinks that take a policy's alert on a subject. `None` if it has none, or if there is no sink at all.
+    pub fn sinks_of(&self, subject: &Id, policy: &str) -> Option<Vec<String>> {
+        self.alerts.sinks_of(&AlertKey { subject: subject.clone(), name: policy.into() }, &self.rules.routes)
+    }
+
+    /// How many alerts no sink takes.
+    pub fn unrouted(&self) -> usize {
+        let sinks = self.alerts.keys().filter_map(|key| self.alerts.sinks_of(key, &self.rules.routes));
+        sinks.filter(Vec::is_empty).count()
+    }
+
+    /// Writes in the ledger that a sink will never get a notice.
+    pub fn record_given_up(&mut self, sink: &str, notice: &Notice, detail: String) {
+        let event =
+            LedgerEvent::GivenUp { sink: sink.into(), notice: notice.id.clone(), title: notice.title.clone(), detail };
+        self.unsaved.records.push(LedgerLine { at: self.clock, event, proven_by: None, about: None });
     }
 
     /// The plans that have ended on a subject's lineage.

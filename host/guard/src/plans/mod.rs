@@ -5,6 +5,7 @@ mod goal;
 mod lookup;
 mod manager;
 mod operator;
+mod outages;
 mod propose;
 mod run;
 mod runner;

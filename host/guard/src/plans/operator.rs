@@ -5,7 +5,7 @@ use unwedge_model::{Subject, SubjectGraph, SubjectIndex, SubjectRef, source_of};
 
 use super::manager::PlanManager;
 use crate::alerts::AlertKey;
-use crate::controls::{Attribution, Silence};
+use crate::controls::{Attribution, Silence, SilenceScope};
 use crate::hash::short_hash;
 use crate::ledger::{LedgerEvent, LedgerLine};
 use crate::plan::{APPROVAL, Approval, Plan};
@@ -69,8 +69,8 @@ impl PlanManager {
         }
         plan.approval = Some(Approval { attribution: attribution.clone(), until });
         let plan = plan.clone();
-        let Attribution { by, reason, at } = attribution;
-        self.unsaved.records.push(LedgerLine::of(&plan, LedgerEvent::Approved { by, reason, until }, at));
+        let line = LedgerLine::attributed(attribution, |by, reason| LedgerEvent::Approved { by, reason, until });
+        self.unsaved.records.push(LedgerLine { about: Some((&plan).into()), ..line });
         self.unsaved.save_plan(&plan);
         if dismissal.is_some() {
             for key in proposal.dismissal_keys() {
@@ -91,8 +91,8 @@ impl PlanManager {
         plan.approval = None;
         plan.mark_reported(APPROVAL);
         let plan = plan.clone();
-        let Attribution { by, reason, at } = attribution.clone();
-        self.unsaved.records.push(LedgerLine::of(&plan, LedgerEvent::Dismissed { by, reason }, at));
+        let line = LedgerLine::attributed(attribution.clone(), |by, reason| LedgerEvent::Dismissed { by, reason });
+        self.unsaved.records.push(LedgerLine { about: Some((&plan).into()), ..line });
         self.unsaved.save_plan(&plan);
         self.controls.dismissed.insert(proposal.dismissal_key(), attribution);
         self.unsaved.save_controls(&self.controls);
@@ -114,27 +114,28 @@ impl PlanManager {
         }
     }
 
-    /// Stops the notices and actions of a subject and of what belongs to it. It replaces an earlier silence of the
-    /// same subject and policy.
+    /// Stops notices and actions. It replaces an earlier silence of the same scope and policy.
     pub fn silence(
         &mut self,
-        subject: &SubjectRef,
+        scope: SilenceScope,
         policy: Option<String>,
         until: Timestamp,
         attribution: Attribution,
     ) -> Silence {
-        let id = short_hash(&(&subject.id, &policy, attribution.at));
-        let silence = Silence {
-            id: id.clone(),
-            subject: subject.id.clone(),
-            uid: subject.uid.clone(),
-            policy,
-            until,
-            attribution: attribution.clone(),
+        let (id, subject, uid, matches) = match scope {
+            SilenceScope::Subject(SubjectRef { id, uid, .. }) => {
+                (short_hash(&(&id, &policy, attribution.at)), Some(id), uid, None)
+            }
+            // Every shard has a copy, and one id has to end them all.
+            SilenceScope::Match(matches) => (short_hash(&(&matches, &policy)), None, None, Some(matches)),
         };
-        self.controls.silences.retain(|other| (&other.subject, &other.policy) != (&silence.subject, &silence.policy));
+        let silence =
+            Silence { id: id.clone(), subject, matches, uid, policy, until, attribution: attribution.clone() };
+        self.controls.silences.retain(|other| {
+            (&other.subject, &other.matches, &other.policy) != (&silence.subject, &silence.matches, &silence.policy)
+        });
         self.controls.silences.push(silence.clone());
-        let on = silence.subject.to_string();
+        let on = silence.scope();
         self.record_control(LedgerLine::attributed(attribution, |by, reason| LedgerEvent::Silenced {
             silence: id,
             on,
@@ -163,16 +164,16 @@ impl PlanManager {
         let Some(sources) = &self.rules.sources else { return };
         let mut has_moved = false;
         for silence in &mut self.controls.silences {
-            if sources.contains_key(source_of(&silence.subject)) {
+            let Some(old) = silence.subject.as_ref().filter(|id| !sources.contains_key(source_of(id))) else {
                 continue;
-            }
+            };
             let is_same = |subject: &&Subject| {
-                subject.id != silence.subject
-                    && without_source(&subject.id) == without_source(&silence.subject)
+                subject.id != *old
+                    && without_source(&subject.id) == without_source(old)
                     && (silence.uid.is_none() || silence.uid == subject.uid)
             };
             if let Some(subject) = graph.upwards(index).map(|index| &graph[index]).find(is_same) {
-                silence.subject = subject.id.clone();
+                silence.subject = Some(subject.id.clone());
                 has_moved = true;
             }
         }

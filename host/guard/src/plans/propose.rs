@@ -1,15 +1,21 @@
 //! Keeps the open plans and the alerts in step with the findings.
 
 use jiff::Timestamp;
-use unwedge_model::{Finding, Id, Kind, NoticeItem, SubjectGraph, SubjectIndex, Verb, Verdict, source_of};
+use unwedge_model::{Finding, Id, Kind, NoticeItem, Subject, SubjectGraph, SubjectIndex, Verb, Verdict, source_of};
 
 use super::goal;
 use super::manager::PlanManager;
-use crate::alerts::{AlertKey, GONE, UNWATCHED, WITHDRAWN};
+use crate::alerts::AlertKey;
 use crate::decide::Decision;
 use crate::ledger::{LedgerEvent, LedgerLine};
+use crate::notices::{GONE, UNWATCHED, WITHDRAWN};
 use crate::plan::{APPROVAL, Checks, Plan};
 use crate::proposal::{PolicyResult, Proposal};
+use crate::routing::{Audience, chosen_labels};
+
+fn withdrawn() -> Finding {
+    Finding::new(Verdict::Ok, WITHDRAWN, "The policy no longer says anything about it.")
+}
 
 impl PlanManager {
     /// Takes all that the policies say about one subject now. The `awaited` policies have yet to answer, so their
@@ -55,7 +61,7 @@ impl PlanManager {
                 let fingerprint = proposal.fingerprint();
                 if plans.iter().all(|plan| plan.fingerprint != fingerprint) {
                     let existing = old_plans.extract_if(.., |plan| plan.fingerprint == fingerprint).next();
-                    plans.push(self.open_or_update(existing, proposal, fingerprint, now));
+                    plans.push(self.open_or_update(existing, proposal, fingerprint, subject, now));
                 }
             }
         }
@@ -100,9 +106,11 @@ impl PlanManager {
         existing: Option<Plan>,
         proposal: Proposal,
         fingerprint: String,
+        subject: &Subject,
         now: Timestamp,
     ) -> Plan {
-        let is_unchanged = existing.as_ref().is_some_and(|plan| plan.proposal == proposal);
+        let audience = Audience::of(&self.rules.routes, subject, proposal.author.tenant.as_ref());
+        let is_unchanged = existing.as_ref().is_some_and(|plan| plan.proposal == proposal && plan.audience == audience);
         let plan = match existing {
             Some(plan) => Plan { proposal, is_current: true, ..plan },
             None => {
@@ -110,6 +118,7 @@ impl PlanManager {
                 Plan::open(proposal, fingerprint, now, self.serial)
             }
         };
+        let plan = Plan { audience, labels: chosen_labels(&self.rules.notice_labels, subject), ..plan };
         if !is_unchanged {
             self.unsaved.save_plan(&plan);
         }
@@ -141,7 +150,12 @@ impl PlanManager {
 
         if self.controls.silence(graph, index, policy, now).is_some() {
             if matches!(verdict, Verdict::Ok | Verdict::Waiting) {
-                self.alerts.remove(&key);
+                self.alerts.resolve_quietly(
+                    &key,
+                    result.map_or(&withdrawn(), |result| result.finding),
+                    &self.rules,
+                    now,
+                );
             } else {
                 self.alerts.mute(&key);
             }
@@ -154,7 +168,9 @@ impl PlanManager {
         match (result, verdict) {
             (Some(result), _) if may_notify => {
                 let item = NoticeItem::of(subject.into(), policy, result.finding, result.hints.clone());
-                self.alerts.raise(item, &self.rules, now);
+                let item = NoticeItem { labels: chosen_labels(&self.rules.notice_labels, subject), ..item };
+                let audience = Audience::of(&self.rules.routes, subject, result.author.tenant.as_ref());
+                self.alerts.raise(item, audience, &self.rules, now);
             }
             // A fault that cannot be seen has not recovered.
             (_, Verdict::Unknown | Verdict::Error) => {}
@@ -163,10 +179,7 @@ impl PlanManager {
                 self.alerts.resolve(&key, result.finding, &self.rules, now)
             }
             (Some(_), _) => self.alerts.mute(&key),
-            (None, _) => {
-                let end = Finding::new(Verdict::Ok, WITHDRAWN, "The policy no longer says anything about it.");
-                self.alerts.resolve(&key, &end, &self.rules, now);
-            }
+            (None, _) => self.alerts.resolve(&key, &withdrawn(), &self.rules, now),
         }
     }
 

@@ -9,6 +9,7 @@ use super::lookup::{PolicyLookup, Requeue};
 use super::manager::{PlanManager, PlanReply};
 use super::runner::PlanRunner;
 use crate::alerts::PlanAlert;
+use crate::ledger::LedgerEvent;
 use crate::plan::Checks;
 use crate::time::after;
 
@@ -18,6 +19,7 @@ impl PlanManager {
     pub fn advance(&mut self, graph: &SubjectGraph, policies: &dyn PolicyLookup, now: Timestamp) -> Requeue {
         self.clock = now;
         self.expire(now);
+        self.update_source_alerts(now);
         loop {
             for PlanReply { plan, reply } in std::mem::take(&mut self.replies) {
                 self.on_reply(&plan, reply, now);
@@ -144,6 +146,7 @@ impl PlanManager {
         act: impl FnOnce(&mut PlanRunner<'_>) -> T,
     ) -> T {
         let plan = &mut self.started[position];
+        let lines_before = self.unsaved.records.len();
         let mut runner = PlanRunner {
             run: plan.run.clone().unwrap_or_default(),
             plan,
@@ -154,7 +157,14 @@ impl PlanManager {
             alert_text: None,
         };
         let result = act(&mut runner);
-        let PlanRunner { run, alert_text, .. } = runner;
+        let PlanRunner { mut run, alert_text, .. } = runner;
+        for line in &self.unsaved.records[lines_before..] {
+            match line.event {
+                LedgerEvent::StepFailed { step, .. } => run.failed_steps.push(step - 1),
+                LedgerEvent::StepDone { step, .. } => run.done_steps = step,
+                _ => {}
+            }
+        }
         if plan.run.as_ref() == Some(&run) {
             return result;
         }

@@ -55,10 +55,11 @@ impl PlanManager {
             self.mark_all_dirty();
         }
 
-        for notice in self.alerts.flush(&self.rules, now) {
-            let event = LedgerEvent::Notified { notice: notice.id.clone(), title: notice.title.clone() };
-            self.unsaved.records.push(LedgerLine { at: now, event, about: None });
-            self.unsaved.notices.push(notice);
+        for delivery in self.alerts.flush(&self.rules, now) {
+            let event =
+                LedgerEvent::Notified { notice: delivery.notice.id.clone(), title: delivery.notice.title.clone() };
+            self.unsaved.records.push(LedgerLine { at: now, event, proven_by: None, about: None });
+            self.unsaved.notices.push(delivery);
         }
         has_started || !self.replies.is_empty()
     }

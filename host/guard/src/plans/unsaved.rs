@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use unwedge_model::Notice;
 
 use crate::alerts::{Alert, AlertKey};
 use crate::controls::Controls;
 use crate::ledger::LedgerLine;
+use crate::notices::Delivery;
 use crate::plan::Plan;
 
 /// One thing that the plan manager remembers. The store keeps it as JSON.
@@ -30,7 +30,7 @@ pub struct Unsaved {
     /// Lines for the ledger.
     pub records: Vec<LedgerLine>,
     /// Notices for the outbox.
-    pub notices: Vec<Notice>,
+    pub notices: Vec<Delivery>,
 }
 
 impl Unsaved {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use unwedge_model::{Action, Change, Finding, Hint, Kind, Subject, SubjectGraph, SubjectIndex, Verdict};
 
 use super::boot_log;
-use super::shell::{kubectl, on, quote};
+use super::shell::{in_workload_cluster, kubectl, on, quote};
 use super::subject::{DRAINING, PROVIDER_ID};
 
 /// A finding with what it is about.
@@ -66,7 +66,7 @@ impl<'a> HintContext<'a> {
             }
             // A Node of a workload cluster is not where its Machine is.
             _ if end.kind == Kind::Node && (self.has_remote_nodes)(&end.provider) => {
-                Hint::new("read its conditions, in the workload cluster", on(end, "describe"))
+                Hint::new("read its conditions, in the workload cluster", in_workload_cluster(&on(end, "describe")))
             }
             _ if end.id == self.subject.id => Hint::new("read its status and events", on(end, "describe")),
             _ => Hint::new(&format!("read the status and events of {}", end.title()), on(end, "describe")),
@@ -79,8 +79,11 @@ impl<'a> HintContext<'a> {
                 "kubectl get pods --all-namespaces --field-selector {}",
                 quote(&format!("spec.nodeName={node}"))
             );
-            let place = if (self.has_remote_nodes)(&end.provider) { ", in the workload cluster" } else { "" };
-            Hint::new(&format!("see which Pods are still on its Node{place}"), command)
+            if (self.has_remote_nodes)(&end.provider) {
+                let about = "see which Pods are still on its Node, in the workload cluster";
+                return Hint::new(about, in_workload_cluster(&command));
+            }
+            Hint::new("see which Pods are still on its Node", command)
         });
         pods.into_iter().chain(own).chain(self.boot_log()).collect()
     }

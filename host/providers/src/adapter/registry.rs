@@ -8,6 +8,7 @@ use super::hints::HintContext;
 use super::procedure::{NoProcedure, ProcedureRequest};
 use super::record::ReadFn;
 use super::resource_type::{KnownTypes, ResourceType};
+use super::shell::add_context;
 use super::view::Hooks;
 use super::watch::{Admitted, Watch};
 
@@ -95,6 +96,9 @@ impl Registry {
             Some(adapter) => (adapter.hints)(&context),
             None => context.look(),
         });
+        for hint in &mut hints {
+            add_context(&mut hint.command, context.subject);
+        }
         if let Some(text) = &finding.first_move {
             hints.push(Hint::new(text, String::new()));
         }
@@ -106,7 +110,12 @@ impl Registry {
         if subject.verbs.contains(&request.verb)
             && let Some(act) = self.adapter(&subject.provider).and_then(|adapter| adapter.act)
         {
-            return act(request);
+            let mut procedure = act(request)?;
+            let of_steps = procedure.steps.iter_mut().filter_map(|step| step.command.as_mut());
+            for command in of_steps.chain(procedure.by_hand.iter_mut().map(|hint| &mut hint.command)) {
+                add_context(command, subject);
+            }
+            return Ok(procedure);
         }
         Err(match (subject.attribute("autoscaled"), subject.attribute("owner")) {
             (Some(_), _) => NoProcedure::Autoscaled,

@@ -3,10 +3,11 @@
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use smallvec::SmallVec;
-use unwedge_model::{Changes, Id, ObjectPaths, Shared, Spec, Subject, text};
+use unwedge_model::{Changes, Id, KubeContext, ObjectPaths, Shared, Spec, Subject, text};
 
 use super::listings::{Listings, Scope};
 use crate::adapter::{
@@ -39,7 +40,8 @@ pub(crate) struct SourceIndex {
     pub credentials: Credentials,
     /// The paths that its source's excerpts hold at present.
     pub paths: ObjectPaths,
-    labels: BTreeMap<String, String>,
+    pub labels: BTreeMap<String, String>,
+    context: Option<Arc<KubeContext>>,
     entries: Vec<Option<IndexEntry>>,
     free: Vec<Position>,
     by_identity: KeyMap<Position>,
@@ -90,6 +92,7 @@ impl SourceIndex {
             credentials: Credentials::default(),
             paths: ObjectPaths::default(),
             labels: BTreeMap::new(),
+            context: None,
             entries: Vec::new(),
             free: Vec::new(),
             by_identity: KeyMap::default(),
@@ -222,9 +225,10 @@ impl SourceIndex {
         self.dirty.extend(self.by_identity.values());
     }
 
-    /// Gives all of its subjects these labels.
-    pub fn set_labels(&mut self, labels: BTreeMap<String, String>) {
-        if std::mem::replace(&mut self.labels, labels) != self.labels {
+    /// Gives all of its subjects these labels and this context.
+    pub fn set_identity(&mut self, labels: BTreeMap<String, String>, context: Option<Arc<KubeContext>>) {
+        if (&labels, &context) != (&self.labels, &self.context) {
+            (self.labels, self.context) = (labels, context);
             self.touch_all();
         }
     }
@@ -362,6 +366,7 @@ impl SourceIndex {
             subject.stale = is_stale || subject.stale_through.is_some();
             view.classify(subject);
             self.add_labels(subject);
+            subject.context = self.context.clone();
             self.credentials.mask_subject(subject);
         }
         (subjects, view)

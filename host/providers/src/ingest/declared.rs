@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use unwedge_input::Object;
-use unwedge_model::{KeptObject, Location, ObjectPaths};
+use unwedge_model::{KeptObject, KubeContext, Location, ObjectPaths};
 
 use crate::adapter::ResourceType;
 use crate::redact::cut;
@@ -24,6 +24,8 @@ pub struct Declared {
     pub paths: ObjectPaths,
     /// Labels for all of its subjects.
     pub labels: BTreeMap<String, String>,
+    /// What the commands about its subjects are to carry.
+    pub context: Option<Arc<KubeContext>>,
 }
 
 /// What to keep of an object, and where in it to find that.

@@ -38,6 +38,11 @@ impl Normalizer {
         &self.options
     }
 
+    /// The labels that a source has declared.
+    pub fn labels_of(&self, source: &str) -> BTreeMap<String, String> {
+        self.sources.get(source).map(|index| index.labels.clone()).unwrap_or_default()
+    }
+
     /// Takes new options, which bear on every subject.
     pub fn configure(&mut self, options: Options) {
         if std::mem::replace(&mut self.options, options) != self.options {
@@ -181,12 +186,12 @@ impl Normalizer {
 }
 
 fn declare(index: &mut SourceIndex, json: &str) -> Result<(), Diagnostic> {
-    let Declared { paths, labels } = serde_json::from_str(json).map_err(|_| Diagnostic {
+    let Declared { paths, labels, context } = serde_json::from_str(json).map_err(|_| Diagnostic {
         field: Some("object".into()),
         ..Diagnostic::new("", "is not a declaration", "give it `paths`, a list, and `labels`, a mapping")
     })?;
     index.paths = paths;
-    index.set_labels(labels);
+    index.set_identity(labels, context);
     Ok(())
 }
 

@@ -13,7 +13,7 @@ use crate::adapter::{KnownTypes, TypeName, Watch};
 pub struct Mappings {
     /// Those of one kind come first, so that they win over a pattern.
     own: Vec<Arc<Mapping>>,
-    shipped: &'static [Mapping],
+    shipped: Vec<&'static Mapping>,
 }
 
 impl PartialEq for Mappings {
@@ -32,7 +32,12 @@ impl std::fmt::Debug for Mappings {
 
 impl Mappings {
     pub(crate) fn with_shipped(shipped: &'static [Mapping]) -> Self {
-        Self { own: Vec::new(), shipped }
+        Self { own: Vec::new(), shipped: shipped.iter().collect() }
+    }
+
+    /// Leaves out the shipped ones of other providers.
+    pub fn keep_shipped_of(&mut self, providers: &[String]) {
+        self.shipped.retain(|mapping| providers.contains(&mapping.provider));
     }
 
     /// Adds one whose kind has none yet.
@@ -63,13 +68,13 @@ impl Mappings {
     }
 
     fn all(&self) -> impl Iterator<Item = &Mapping> {
-        self.iter().chain(self.shipped)
+        self.iter().chain(self.shipped.iter().copied())
     }
 
     /// What they want of every cluster. Few clusters have the kinds of a shipped one, so it is optional.
     pub fn watches(&self) -> impl Iterator<Item = Watch> {
         let is_replaced = |watch: &Watch| self.iter().any(|own| own.lists(watch.type_name()));
-        let shipped = self.shipped.iter().filter_map(Mapping::watch).filter(move |watch| !is_replaced(watch));
+        let shipped = self.shipped.iter().copied().filter_map(Mapping::watch).filter(move |watch| !is_replaced(watch));
         self.iter().filter_map(Mapping::watch).chain(shipped.map(Watch::optional))
     }
 

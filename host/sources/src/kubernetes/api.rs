@@ -281,8 +281,11 @@ impl Api {
         };
         let answer =
             self.open(&format!("{}{namespace}/{}", root(&watch.api_version), plural(watch)), &query, accept).await;
-        let scope =
-            watch.namespace.as_ref().map_or("across the cluster".into(), |name| format!("in the namespace {name}"));
+        let scope = match (&watch.namespace, watch.only_name()) {
+            (Some(name), _) => format!("in the namespace {name}"),
+            (None, Some(name)) => format!("with `resourceNames: [{name}]`"),
+            (None, None) => "across the cluster".into(),
+        };
         answer.map_err(|failure| {
             if failure.is(403) {
                 failure.with_fix(format_args!("grant `{verb}` on {} {scope}", watch.resource))

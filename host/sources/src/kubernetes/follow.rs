@@ -8,7 +8,7 @@ use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
 use unwedge_net::Failure;
-use unwedge_providers::{Wanted, Watch, watches};
+use unwedge_providers::{Wanted, Watch, watches, watches_of};
 
 use super::api::Api;
 use super::reflector::{ListOutcome, Reflector, listing_key_of};
@@ -109,6 +109,7 @@ impl<'a> Reflectors<'a> {
 pub(super) async fn follow_all(
     api: &Api,
     namespaces: &Namespaces,
+    providers: Option<&[String]>,
     interval: Duration,
     sender: &EventSender,
     mode: RunMode,
@@ -117,7 +118,10 @@ pub(super) async fn follow_all(
     let namespace = namespaces.only_one(api).await;
     sender.lock().namespace = namespace.map(Into::into);
     let mut reflectors = Reflectors { api, sender, interval, namespace, followed: BTreeSet::new() };
-    let fixed = watches().chain(sender.lock().redactor.projection.mappings.watches()).collect();
+    if let Some(providers) = providers {
+        sender.lock().redactor.projection.mappings.keep_shipped_of(providers);
+    }
+    let fixed = watches_of(providers).chain(sender.lock().redactor.projection.mappings.watches()).collect();
     let mut next = reflectors.start(fixed).await?;
     next.extend(reflectors.discovered().await?);
     let mut listed = Vec::new();

@@ -14,8 +14,10 @@ use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::time::{Instant, sleep};
-use unwedge_input::{FilePath, Name};
+use unwedge_input::{FilePath, Invalid, Name, OneOrMany, known_word};
+use unwedge_model::KubeContext;
 use unwedge_net::{Backoff, Failure};
+use unwedge_providers::provider_names;
 
 use crate::request::{Request, Response};
 use crate::run_mode::RunMode;
@@ -28,13 +30,15 @@ use follow::follow_all;
 pub use kubeconfig::{Context, Contexts, usual_kubeconfigs};
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(from = "Fields")]
+#[serde(try_from = "Fields")]
 #[schemars(with = "Fields")]
 pub(crate) struct Config {
     /// With none, the Pod's own ServiceAccount or else the usual files.
     pub kubeconfigs: Vec<PathBuf>,
     pub context: Option<String>,
     pub namespaces: Namespaces,
+    /// The providers to watch, if not all.
+    pub providers: Option<Vec<String>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,19 +48,37 @@ struct Fields {
     context: Option<String>,
     /// Read only this namespace, and what has none
     namespace: Option<Name>,
+    /// Watch only the kinds of these providers, beside Kubernetes' own and those of your Mappings
+    providers: Option<OneOrMany<String>>,
 }
 
-impl From<Fields> for Config {
-    fn from(fields: Fields) -> Self {
-        Self {
+impl TryFrom<Fields> for Config {
+    type Error = Invalid;
+
+    fn try_from(fields: Fields) -> Result<Self, Invalid> {
+        let known = |name: String| known_word(&name, &provider_names()).map(str::to_owned);
+        let providers = fields.providers.map(|names| names.try_map(known)).transpose();
+        Ok(Self {
             kubeconfigs: fields.kubeconfig.iter().map(FilePath::resolve).collect(),
             context: fields.context,
             namespaces: fields.namespace.map_or(Namespaces::All, |name| Namespaces::One(name.0)),
-        }
+            providers: providers.map_err(|invalid| invalid.under("providers"))?,
+        })
     }
 }
 
 impl Config {
+    /// A file is named unless kubectl would find it by itself.
+    pub fn kube_context(&self) -> KubeContext {
+        let file = match &self.kubeconfigs[..] {
+            [file] if self.context.is_none() || self.kubeconfigs != usual_kubeconfigs() => {
+                std::path::absolute(file).ok()
+            }
+            _ => None,
+        };
+        KubeContext { kubeconfig: file.map(|file| file.display().to_string()), name: self.context.clone() }
+    }
+
     pub async fn api(&self, timeout: Duration) -> Result<Api, Failure> {
         Api::connect(&self.kubeconfigs, self.context.as_deref(), timeout).await
     }
@@ -105,7 +127,10 @@ async fn run(cluster: &Config, settings: &Settings, sender: &EventSender, mode: 
     loop {
         let started = Instant::now();
         let outcome = match cluster.api(settings.timeout).await {
-            Ok(api) => follow_all(&api, &cluster.namespaces, settings.interval, sender, mode).await,
+            Ok(api) => {
+                follow_all(&api, &cluster.namespaces, cluster.providers.as_deref(), settings.interval, sender, mode)
+                    .await
+            }
             Err(failure) => Err(failure),
         };
         let Err(failure) = outcome else { return };

@@ -172,7 +172,7 @@ impl Play {
     }
 
     fn attribution(&self) -> Attribution {
-        Attribution { by: "tester".into(), reason: "a test".into(), at: self.now }
+        Attribution { by: "tester".into(), proven_by: None, reason: "a test".into(), at: self.now }
     }
 
     fn happen(&mut self) {
@@ -203,7 +203,12 @@ impl Play {
             17 => {
                 let (id, until, attribution) = (thing.id(), now + SignedDuration::from_mins(40), self.attribution());
                 let subject = self.server.iter().find(|thing| thing.id() == id).unwrap().subject(&self.server);
-                self.engine.plan_manager_mut().silence(&(&subject).into(), None, until, attribution);
+                self.engine.plan_manager_mut().silence(
+                    unwedge_guard::SilenceScope::Subject((&subject).into()),
+                    None,
+                    until,
+                    attribution,
+                );
                 self.checker.silences.insert(id, until);
             }
             18..24 => self.answer(roll == 18),
