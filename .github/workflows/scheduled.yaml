@@ -23,7 +23,7 @@ jobs:
     runs-on: ubuntu-24.04
     container: rust:1.95.0-bookworm
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: mamba-org/setup-micromamba@v2
         with: {init-shell: none}
       - if: matrix.name == 'upstream-crds'

@@ -1,13 +1,24 @@
+# Required: the providers that this cluster uses. The daemon watches only their kinds, and gets rights only for those.
+# The choices are cluster-api, cluster-autoscaler, crossplane, gardener, karpenter, kubermatic, openshift, rackspace-spot
+# and rancher. Nodes and waiting Pods are always watched, so [] is allowed. crossplane also needs `rbac.extraKinds`.
+providers: null
+
 image:
-  # Build it with deploy/Containerfile, and push it to a registry of your own.
-  repository: unwedge
-  # By default, the chart's appVersion.
+  # Required: the image, with its registry. The chart of a release has this and the tag filled in.
+  repository: ""
+  # By default, the chart's appVersion. To pin a digest, write VERSION@sha256:DIGEST.
   tag: ""
   pullPolicy: IfNotPresent
   pullSecrets: []
 
 # The source that is this cluster. Its name is a part of each subject's id, so choose it once.
 clusterName: local
+# The labels of that source, as in {team: payments}.
+clusterLabels: {}
+# What your people's kubeconfigs call this cluster. Each command that unwedge prints for it carries this context.
+kubectlContext: ""
+# Read only this namespace and the kinds that have none. A Role then grants the providers' namespaced kinds and Pods.
+watchNamespace: ""
 
 # The rest of the daemon's config: further sources, sinks, budgets, trust. The chart adds `api`, `cluster` and this cluster.
 config:
@@ -22,8 +33,8 @@ events: true
 reports: true
 
 rbac:
-  # Whether it may list Secrets in kube-system and cloud-init-settings, which Kubermatic's bootstrap secrets need.
-  # `auto` is true where Kubermatic's CRDs are installed.
+  # With the provider kubermatic: whether it may list Secrets in kube-system and cloud-init-settings, which the bootstrap
+  # secrets need. `auto` leaves out cloud-init-settings if Helm sees that there is no such namespace.
   kubermatic: auto
   # Whether it may read Pods. It asks only for those that have no Node, and for those on a Node that is being drained.
   pods: true
@@ -31,9 +42,11 @@ rbac:
   # their metadata, but Kubernetes cannot grant less than all of a Secret. Without this it goes by the controller's words.
   secretNamespaces: []
   # Further kinds to list and watch: those of your Mappings, and those that `unwedge doctor` says that a reference names.
-  # Write each as in {apiGroups: [metal3.io], resources: [baremetalhosts]}.
+  # Write each as in {apiGroups: [metal3.io], resources: [baremetalhosts]}. With `watchNamespace`, add
+  # `clusterScoped: true` to a kind that has no namespace.
   extraKinds: []
-  # The namespaces in which it may carry out each verb. With none, it can change nothing of yours.
+  # The namespaces in which it may carry out each verb, on the kinds of the chosen providers.
+  # With none, it can change nothing of yours.
   verbs:
     nudge: []
     # Where the MachineDeployments are. It also gets to delete Secrets in cloud-init-settings.
@@ -42,8 +55,26 @@ rbac:
     replace: []
     recycle: []
 
-admission:
+serviceAccount:
+  # For a cloud's workload identity, such as eks.amazonaws.com/role-arn.
+  annotations: {}
+
+networkPolicy:
   enabled: true
+  # Who may reach the API beside the replicas, as peers of a NetworkPolicy. Add Prometheus and your ingress here.
+  apiFrom: []
+  # Who may reach the webhook. With none, anyone may, since the API server's addresses differ in each cluster.
+  admissionFrom: []
+  # Egress rules. With none, egress is not limited. With any, they must cover DNS and each source, sink and registry.
+  egress: []
+
+admission:
+  enabled: false
+  # The resources that the webhook judges, as in [nodepools.karpenter.sh].
+  resources: []
+  # In place of `resources`, lets the daemon keep the webhook's rules in step with its policies. It then may update its
+  # ValidatingWebhookConfiguration, so whoever controls the daemon can see any admission request, Secrets included.
+  manageRules: false
   # With Ignore, a request passes while the daemon is down or cannot judge it.
   failurePolicy: Ignore
   # The daemon answers a second sooner.
@@ -62,9 +93,15 @@ api:
   port: 7433
   # A Secret with the key `token`. By default the chart makes one.
   existingSecret: ""
+  # The same for the read-only token, which Prometheus gets. The chart makes one, unless you bring a token of your own.
+  existingReadSecret: ""
+  # Whether people may use their Kubernetes tokens. Bind them to the chart's viewer, operator or approver Role.
+  kubernetesAuth: true
   # The API and the shards use TLS, with a certificate made as the webhook's is. `auto` leaves it off only on loopback.
   # Set it to false only where a service mesh encrypts the traffic, since the token then travels as it is.
   tls: auto
+  # A Secret with tls.crt, tls.key and ca.crt to use in place of that certificate.
+  tlsSecret: ""
 
 bindAddress: 0.0.0.0
 
@@ -78,6 +115,8 @@ shards:
   peers: []
 
 storage:
+  # Without a volume, a new pod has no history, silences or ledger. It cannot be combined with `rbac.verbs`.
+  enabled: true
   size: 2Gi
   className: ""
 
@@ -98,8 +137,12 @@ monitoring:
 env: []
 volumes: []
 volumeMounts: []
+initContainers: []
 
 podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
 nodeSelector: {}
 tolerations: []
 affinity: {}
+topologySpreadConstraints: []

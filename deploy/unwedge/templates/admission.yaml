@@ -38,8 +38,15 @@ kind: ValidatingWebhookConfiguration
     cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ $name }}
   {{- end }}
 webhooks:
-  # The daemon fills in `rules`, with the kinds that its policies match.
   - name: admit.unwedge.dev
+    {{- /* With `manageRules` there are none, and the daemon fills them in. */}}
+    {{- with .Values.admission.resources }}
+    rules:
+      {{- range . }}
+      {{- $parts := splitn "." 2 . }}
+      - {apiGroups: [{{ quote $parts._1 }}], apiVersions: ["*"], resources: [{{ quote $parts._0 }}], operations: [CREATE, UPDATE]}
+      {{- end }}
+    {{- end }}
     admissionReviewVersions: [v1]
     sideEffects: None
     failurePolicy: {{ .Values.admission.failurePolicy }}

@@ -6,7 +6,7 @@ kind: Issuer
 spec:
   selfSigned: {}
 {{- end }}
-{{- if include "unwedge.tls" . }}
+{{- if and (include "unwedge.tls" .) (not .Values.api.tlsSecret) }}
 {{- $service := printf "%s.%s" $name .Release.Namespace }}
 {{- $hosts := list (printf "%s.svc" $service) (printf "%s.svc.cluster.local" $service) $service $name "localhost" }}
 {{- $hosts = concat $hosts (list (printf "*.%s-peers.%s.svc" $name .Release.Namespace)) (dig "api" "hosts" list .Values.config) }}

@@ -16,10 +16,10 @@ spec:
       scheme: https
       tlsConfig:
         serverName: {{ $name }}.{{ .Release.Namespace }}.svc
-        ca: {secret: {name: {{ $name }}-api-tls, key: ca.crt}}
+        ca: {secret: {name: {{ include "unwedge.tlsSecret" . }}, key: ca.crt}}
       {{- end }}
       authorization:
-        credentials: {name: {{ .Values.api.existingSecret | default (printf "%s-token" $name) }}, key: token}
+        credentials: {name: {{ include "unwedge.readSecret" . }}, key: token}
 {{- end }}
 {{- if .Values.monitoring.alertRules }}
 ---

@@ -6,7 +6,9 @@ spec:
     {{- include "unwedge.selector" . | nindent 4 }}
   ports:
     - {name: api, port: {{ .Values.api.port }}, targetPort: api}
+    {{- if .Values.admission.enabled }}
     - {name: admission, port: 443, targetPort: admission}
+    {{- end }}
 ---
 apiVersion: v1
 kind: Service

@@ -1,5 +1,6 @@
 {{- $name := include "unwedge.name" . }}
 {{- $tls := include "unwedge.tls" . }}
+{{- $readSecret := include "unwedge.readSecret" . }}
 {{- $scheme := $tls | empty | ternary "HTTP" "HTTPS" }}
 apiVersion: apps/v1
 kind: StatefulSet
@@ -15,13 +16,22 @@ spec:
     metadata:
       labels:
         {{- include "unwedge.selector" . | nindent 8 }}
+        {{- with .Values.podLabels }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       annotations: {{ toJson .Values.podAnnotations }}
     spec:
       serviceAccountName: {{ $name }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ . | quote }}
+      {{- end }}
       imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
       affinity: {{ toJson .Values.affinity }}
+      {{- with .Values.topologySpreadConstraints }}
+      topologySpreadConstraints: {{ toJson . }}
+      {{- end }}
       # A Service named unwedge would set variables that begin as the daemon's own do.
       enableServiceLinks: false
       securityContext:
@@ -31,6 +41,9 @@ spec:
         fsGroup: 65532
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
+      {{- with .Values.initContainers }}
+      initContainers: {{ toJson . }}
+      {{- end }}
       containers:
         - name: unwedge
           image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
@@ -50,7 +63,9 @@ spec:
             {{- end }}
           ports:
             - {name: api, containerPort: {{ .Values.api.port }}}
+            {{- if .Values.admission.enabled }}
             - {name: admission, containerPort: {{ .Values.admission.port }}}
+            {{- end }}
           startupProbe: {httpGet: {path: /healthz, port: api, scheme: {{ $scheme }}}, periodSeconds: 2, failureThreshold: 150}
           livenessProbe: {httpGet: {path: /healthz, port: api, scheme: {{ $scheme }}}, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6}
           readinessProbe: {httpGet: {path: /readyz, port: api, scheme: {{ $scheme }}}, periodSeconds: 5, timeoutSeconds: 5}
@@ -63,6 +78,9 @@ spec:
             - {name: store, mountPath: /var/lib/unwedge}
             - {name: config, mountPath: /etc/unwedge/config, readOnly: true}
             - {name: token, mountPath: /etc/unwedge/token, readOnly: true}
+            {{- if $readSecret }}
+            - {name: read-token, mountPath: /etc/unwedge/read-token, readOnly: true}
+            {{- end }}
             {{- if .Values.admission.enabled }}
             - {name: tls, mountPath: /etc/unwedge/tls, readOnly: true}
             {{- end }}
@@ -75,15 +93,22 @@ spec:
       volumes:
         - {name: config, configMap: {name: {{ $name }}}}
         - {name: token, secret: {secretName: {{ .Values.api.existingSecret | default (printf "%s-token" $name) }}}}
+        {{- if $readSecret }}
+        - {name: read-token, secret: {secretName: {{ $readSecret }}}}
+        {{- end }}
+        {{- if not .Values.storage.enabled }}
+        - {name: store, emptyDir: {sizeLimit: {{ .Values.storage.size | quote }}}}
+        {{- end }}
         {{- if .Values.admission.enabled }}
         - {name: tls, secret: {secretName: {{ $name }}-tls}}
         {{- end }}
         {{- if $tls }}
-        - {name: api-tls, secret: {secretName: {{ $name }}-api-tls}}
+        - {name: api-tls, secret: {secretName: {{ include "unwedge.tlsSecret" . }}}}
         {{- end }}
         {{- with .Values.volumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
+  {{- if .Values.storage.enabled }}
   volumeClaimTemplates:
     - metadata: {name: store}
       spec:
@@ -92,3 +117,4 @@ spec:
         storageClassName: {{ . | quote }}
         {{- end }}
         resources: {requests: {storage: {{ .Values.storage.size | quote }}}}
+  {{- end }}

@@ -34,7 +34,8 @@ fn treats_sata(site: &Site, exit: i32, words: &str) {
 #[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn a_disk_that_cannot_work_is_refused_when_it_is_submitted_and_nothing_else_is() {
-    let site = Site::new(json!({}));
+    // The values name the resource at first. After the next install, the daemon keeps the rules.
+    let site = Site::new(json!({"admission": {"manageRules": false, "resources": ["clusters.management.cattle.io"]}}));
     let mut daemon = site.started();
     let warning = "Warning: unwedge: policy disk-type";
     treats_sata(&site, 0, warning);

@@ -3,9 +3,9 @@ use std::process::Command;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use unwedge_input::{InputText, documents};
 use unwedge_providers::Wanted;
 
+use super::values::{all_providers, find, rendered};
 use super::{Site, chart, policy, tool};
 use crate::actions::cluster::{md, token};
 use crate::fixtures::{Patch, cloudspace, machine, object, secret, spot_pool};
@@ -14,12 +14,6 @@ use crate::support::daemon::{Daemon, client, send, until};
 
 fn file(name: &str) -> String {
     std::fs::read_to_string(format!("{}/{name}", chart())).unwrap()
-}
-
-fn rendered(values: &str) -> Vec<Value> {
-    let args = ["template", "unwedge", &chart(), "--kube-version", "1.34.0", "--set", values];
-    let text = tool(Command::new("helm").args(args), "").exits(0).stdout.clone();
-    documents(&InputText::new("chart", text), |it| it.to_json()).unwrap()
 }
 
 #[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
@@ -33,9 +27,8 @@ fn the_chart_passes_lint_and_its_crds_and_rights_are_those_of_the_program() {
             "run `unwedge schema {kind} --crd` into crds/{kind}.json"
         );
     }
-    let all = rendered(
-        "rbac.kubermatic=true,admission.certManager.enabled=true,monitoring.serviceMonitor=true,monitoring.alertRules=true",
-    );
+    let all = rendered(json!({"providers": all_providers(), "monitoring": {"alertRules": true},
+        "admission": {"enabled": true, "manageRules": true, "certManager": {"enabled": true}}}));
     let rules: Vec<_> = all.iter().filter_map(|it| it["rules"].as_array()).flatten().collect();
     let has = |rule: &Value, key: &str, word: &str| rule[key].as_array().unwrap().contains(&json!(word));
     assert!(rules.iter().all(|rule| ["delete", "deletecollection", "*"].iter().all(|verb| !has(rule, "verbs", verb))));
@@ -51,21 +44,12 @@ fn the_chart_passes_lint_and_its_crds_and_rights_are_those_of_the_program() {
         };
         assert!(rules.iter().any(allows), "{}", watch.resource);
     }
-    let pinned = [
-        "template",
-        "--kube-version",
-        "1.34.0",
-        "--set",
-        "config.sources[0].name=a,config.sources[0].shard=1",
-        &chart(),
-    ];
-    assert!(tool(Command::new("helm").args(pinned), "").exits(1).stderr.contains("a names a shard that there is not"));
-    let kinds = ["Certificate", "Issuer", "ServiceMonitor", "PrometheusRule"];
-    let [certificate, _, _, alerts] = kinds.map(|kind| all.iter().find(|it| it["kind"] == kind).unwrap());
-    assert_eq!(certificate["spec"]["dnsNames"], json!(["unwedge.default.svc"]));
+    assert_eq!(find(&all, "Certificate", "unwedge")["spec"]["dnsNames"], json!(["unwedge.default.svc"]));
+    assert!(find(&all, "Issuer", "unwedge")["spec"]["selfSigned"].is_object());
+    let alerts = find(&all, "PrometheusRule", "unwedge");
     tool(Command::new("promtool").args(["check", "rules", "/dev/stdin"]), &alerts["spec"].to_string())
         .exits(0)
-        .prints(&["7 rules"]);
+        .prints(&["9 rules"]);
 }
 
 fn the_metrics_are_sound_and_have_all_that_is_asked_of_them(daemon: &Daemon) {
@@ -153,7 +137,7 @@ fn the_default_rights_are_enough_to_observe_and_each_opt_in_for_its_verb() {
 #[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
 fn by_default_the_api_its_probes_and_its_peers_use_tls() {
-    let all = rendered("shards.count=2");
+    let all = rendered(json!({"shards": {"count": 2}}));
     let of_kind = |kind: &str| all.iter().find(|it| it["kind"] == kind).unwrap().to_string();
     assert!(of_kind("ConfigMap").contains("https://unwedge-1.") && !of_kind("ConfigMap").contains("http://"));
     assert_eq!(of_kind("StatefulSet").matches(r#""scheme":"HTTPS""#).count(), 3);

@@ -4,7 +4,10 @@
 mod admission;
 mod chart;
 mod objects;
+mod release;
+mod rights;
 mod shards;
+mod values;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -80,7 +83,9 @@ impl Site {
     fn install(&self, values: Value) {
         let ([api, webhook], peers) = (self.ports[0], self.ports.map(|it| format!("http://127.0.0.1:{}", it[0])));
         let own = json!({"bindAddress": "127.0.0.1", "api": {"port": api}, "shards": {"peers": peers, "replicas": 2, "lease": "5s"},
-            "admission": {"port": webhook, "url": format!("https://127.0.0.1:{webhook}/admit"), "timeoutSeconds": 9}});
+            "admission": {"port": webhook, "url": format!("https://127.0.0.1:{webhook}/admit"), "timeoutSeconds": 9,
+                "enabled": true, "manageRules": true},
+            "providers": ["kubermatic", "rackspace-spot", "rancher"], "image": {"repository": "localhost/unwedge"}});
         let line =
             format!("helm upgrade --install unwedge {} --namespace unwedge --create-namespace --values -", chart());
         self.run(&line, &own.with(values).to_string()).exits(0);
@@ -88,9 +93,9 @@ impl Site {
 
     /// Does what a kubelet does for a pod's volumes.
     fn mount(&self, daemon: &Daemon, shard: usize) {
-        let data = |kind, name| self.server().get(&object("v1", kind, "unwedge", name, 0))["data"].take();
-        for (folder, secret) in [("tls", "unwedge-tls"), ("api-tls", "unwedge-api-tls"), ("token", "unwedge-token")] {
-            for (key, value) in data("Secret", secret).as_object().into_iter().flatten() {
+        let data = |kind: &str, name: &str| self.server().get(&object("v1", kind, "unwedge", name, 0))["data"].take();
+        for folder in ["tls", "api-tls", "token", "read-token"] {
+            for (key, value) in data("Secret", &format!("unwedge-{folder}")).as_object().into_iter().flatten() {
                 daemon.write(&format!("{folder}/{key}"), BASE64_STANDARD.decode(value.as_str().unwrap()).unwrap());
             }
         }
