@@ -24,7 +24,7 @@ function redirectConsole() {
 }
 
 /** Ends the instance with the message and the innermost place outside the SDK. @param {any} error @returns {never} */
-function fail(error) {
+function abort(error) {
   const places = [...String(error?.stack).matchAll(/@(?:\.?\/)*(.*\.m?js):(\d+)/g)];
   const place = places.find(([, file]) => !file.includes(".unwedge/") && !file.includes("initializer"));
   const at = place ? ` at ${place[1]}:${place[2]}` : "";
@@ -61,13 +61,13 @@ function send(finding) {
 /** @param {Policy<any>} policy */
 export function exported(policy) {
   if (typeof policy?.evaluate !== "function") throw new TypeError("policy.js must `export default policy({...})`");
-  const { name, version, summary, kinds, providers, verbs } = policy;
+  const { name, version, summary, kinds, providers, verbs, paths, lints } = policy;
   const all = setting.object(policy.settings ?? {});
   /** @type {any} */
   let settings;
   return {
     describe: () =>
-      JSON.stringify({ name, version, summary, match: { kinds, providers }, verbs, settings: all.schema }),
+      JSON.stringify({ name, version, summary, match: { kinds, providers }, verbs, paths, lints, settings: all.schema }),
 
     /** @param {string} json */
     configure(json) {
@@ -77,7 +77,7 @@ export function exported(policy) {
         policy.validate?.(settings);
       } catch (error) {
         // The bindings take whatever is thrown here, but for an Error, as the refusal.
-        throw error instanceof SettingError ? error.refusal : fail(error);
+        throw error instanceof SettingError ? error.refusal : abort(error);
       }
     },
 
@@ -89,7 +89,7 @@ export function exported(policy) {
         releaseHandles();
         return sent;
       } catch (error) {
-        return fail(error);
+        return abort(error);
       }
     },
   };

@@ -93,7 +93,7 @@ export class Subject {
     return this.#handle.provider();
   }
 
-  /** `cluster`, `pool`, `machine`, `node` or `prerequisite`. @returns {string} */
+  /** `cluster`, `pool`, `machine`, `node`, `prerequisite` or `workload`. @returns {string} */
   get kind() {
     return this.#handle.kind();
   }
@@ -101,6 +101,20 @@ export class Subject {
   /** The object's own name. @returns {string} */
   get name() {
     return this.#handle.name();
+  }
+
+  /** The name of the source that it is from. @returns {string} */
+  get source() {
+    return this.#handle.source();
+  }
+
+  /**
+   * Its own object, cut down to the paths that the policy has declared. `undefined` is unknown, and not empty.
+   * @returns {Record<string, any> | undefined}
+   */
+  get object() {
+    const json = this.#handle.object();
+    return json === undefined ? undefined : JSON.parse(json);
   }
 
   /** The object's namespace. @returns {string | undefined} */

@@ -37,6 +37,9 @@ export { Subject, query } from "./subject.js";
  * @property {Kind[]} [kinds] It sees only these.
  * @property {string[]} [providers] It sees only these.
  * @property {string[]} [verbs] Those that it may propose.
+ * @property {string[]} [paths] Those of `subject.object` that it reads, such as `spec.limits` or
+ *   `metadata.annotations["a.io/b"]`.
+ * @property {boolean} [lints] It judges specs, so `unwedge lint` reports all its findings and not only a `reject`.
  * @property {S} [settings]
  * @property {(settings: Values<S>) => void} [validate] Throws a `SettingError` for settings that cannot be used.
  * @property {(subject: import("./subject.js").Subject, now: Date, settings: Values<S>) => Finding | undefined} evaluate
@@ -57,4 +60,27 @@ export function policy(definition) {
  */
 export function inForce(name, value) {
   if (host.isExplaining()) host.inForce(name, String(value));
+}
+
+/**
+ * Asks for a path of `subject.object` that a setting needs. Call it from `validate`.
+ * @param {string[]} path A list of keys, such as `["spec", "limits"]`.
+ * @param {string} setting The setting that the error points at if the path is forbidden.
+ */
+export function declare(path, setting) {
+  if (!Array.isArray(path)) throw new TypeError('a declared path is a list of keys, such as ["spec", "limits"]');
+  host.declare(path, `/${setting}`);
+}
+
+/**
+ * Says that the subject cannot be judged, and why. Its verdict is then `error`, whatever `evaluate` returns.
+ * @param {string} message
+ */
+export function fail(message) {
+  host.fail(message);
+}
+
+/** Whether the subjects are manifests that were never applied, and so have no status or history. @returns {boolean} */
+export function isLinting() {
+  return host.isLinting();
 }

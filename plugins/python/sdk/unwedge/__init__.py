@@ -17,7 +17,7 @@ from unwedge.model import (
     Shortfall,
     Totals,
 )
-from unwedge.plugin import in_force, policy
+from unwedge.plugin import declare, fail, in_force, is_linting, policy
 from unwedge.settings import SettingError
 from unwedge.subject import Cause, Subject, query
 
@@ -41,7 +41,10 @@ __all__ = [
     "Subject",
     "Totals",
     "Verdict",
+    "declare",
+    "fail",
     "in_force",
+    "is_linting",
     "policy",
     "query",
 ]

@@ -31,22 +31,31 @@ _declared: list[tuple[type[_Policy], str]] = []
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(field,))
 def policy(
-    name: str, *, version: str, kinds: Sequence[Kind] = (), providers: Sequence[str] = (), verbs: Sequence[str] = ()
+    name: str,
+    *,
+    version: str,
+    kinds: Sequence[Kind] = (),
+    providers: Sequence[str] = (),
+    verbs: Sequence[str] = (),
+    paths: Sequence[str] = (),
+    lints: bool = False,
 ) -> Callable[[type[_P]], type[_P]]:
     """Makes a class the plugin. Its annotated fields are the settings, which manifests write in camelCase.
 
     `kinds` and `providers` limit the subjects that it sees, and `verbs` are those that it may propose.
+    `paths` are those of `Subject.object` that it reads, such as `spec.limits` or `metadata.annotations["a.io/b"]`.
+    `lints` says that it judges specs, so that `unwedge lint` reports all its findings and not only a `reject`.
     """
 
-    def declare(cls: type[_P]) -> type[_P]:
+    def register(cls: type[_P]) -> type[_P]:
         summary = (cls.__doc__ or "").strip().split("\n")[0]
         schema = settings.schema_of(dataclass(cls, kw_only=True))
         match = {"kinds": _words(kinds), "providers": _words(providers)}
         about = {"name": name, "version": version, "summary": summary, "match": match, "verbs": _words(verbs)}
-        _declared.append((cls, json.dumps(about | {"settings": schema})))
+        _declared.append((cls, json.dumps(about | {"paths": _words(paths), "lints": lints, "settings": schema})))
         return cls
 
-    return declare
+    return register
 
 
 def _words(words: Sequence[str]) -> list[str]:
@@ -59,7 +68,27 @@ def in_force(name: str, value: object) -> None:
         host.in_force(settings.camel(name), str(settings.as_json(value)))
 
 
-def _fail(error: BaseException) -> NoReturn:
+def declare(path: Sequence[str], setting: str) -> None:
+    """Asks for a path of `Subject.object` that a setting needs. Call it from `__post_init__`.
+
+    `path` is a list of keys, such as `["spec", "limits"]`. If it is forbidden, the error points at `setting`.
+    """
+    if isinstance(path, str):
+        raise TypeError('a declared path is a list of keys, such as ["spec", "limits"]')
+    host.declare(list(path), f"/{settings.camel(setting)}")
+
+
+def fail(message: str) -> None:
+    """Says that the subject cannot be judged, and why. Its verdict is then `error`, whatever `evaluate` returns."""
+    host.fail(message)
+
+
+def is_linting() -> bool:
+    """Whether the subjects are manifests that were never applied, and so have no status or history."""
+    return host.is_linting()
+
+
+def _abort(error: BaseException) -> NoReturn:
     """Ends the instance with the message and the innermost place in the project, which the build mounts at /0."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [it for it in frames if it.filename.startswith("/0/")][-1:]
@@ -90,7 +119,7 @@ class Plugin(exports.Plugin):
         except settings.SettingError as error:
             raise Err(Refusal(f"/{error.name}", error.message, error.fix)) from None
         except Exception as error:  # noqa: BLE001 - whatever it is, its author has to see it
-            _fail(error)
+            _abort(error)
 
     def evaluate(self, subject: host.Subject, now: int) -> host.Finding | None:
         try:
@@ -101,4 +130,4 @@ class Plugin(exports.Plugin):
             return send(finding) if finding else None
         except Exception as error:  # noqa: BLE001 - as above
             sys.stdout.flush()
-            _fail(error)
+            _abort(error)

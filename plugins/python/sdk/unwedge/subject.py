@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from wit_world.imports import host
 
@@ -101,7 +103,7 @@ class Subject:
 
     @cached_property
     def kind(self) -> str:
-        """`cluster`, `pool`, `machine`, `node` or `prerequisite`."""
+        """`cluster`, `pool`, `machine`, `node`, `prerequisite` or `workload`."""
         return self._handle.kind()
 
     @cached_property
@@ -113,6 +115,17 @@ class Subject:
     def object_kind(self) -> str | None:
         """The kind of its Kubernetes object, such as `AWSMachine`."""
         return self._handle.object_kind()
+
+    @cached_property
+    def source(self) -> str:
+        """The name of the source that it is from."""
+        return self._handle.source()
+
+    @cached_property
+    def object(self) -> dict[str, Any] | None:
+        """Its own object, cut down to the paths that the policy has declared. `None` is unknown, and not empty."""
+        text = self._handle.object()
+        return None if text is None else json.loads(text)
 
     @cached_property
     def namespace(self) -> str | None:

@@ -1,6 +1,6 @@
 // Gives every fact as JSON, in the host's own shape, or misbehaves as its settings say.
 
-import { SettingError, Subject, inForce, policy, query, setting } from "./.unwedge/sdk/unwedge.js";
+import { SettingError, Subject, declare, fail, inForce, isLinting, policy, query, setting } from "./.unwedge/sdk/unwedge.js";
 
 function plain(_key, value) {
     return value instanceof Subject ? value.name : value;
@@ -16,6 +16,8 @@ export default policy({
   name: "probe",
   version: "0.1.0",
   verbs: ["nudge", "suggest"],
+  paths: ["metadata.name"],
+  lints: true,
   settings: {
     how: setting.string({ default: "read" }),
     byRegion: setting.map(setting.object({ after: setting.duration() }), { default: {} }),
@@ -23,10 +25,13 @@ export default policy({
 
   validate({ how }) {
     if (how === "refuse") throw new SettingError("how", "is refused", "choose another");
+    declare(["spec", how === "forbidden" ? "userData" : "desired"], "how");
   },
 
   evaluate(subject, now, { how, byRegion }) {
     if (how === "fail") explode(undefined);
+    if (how === "give-up") fail("It cannot be judged.");
+    if (isLinting()) return { verdict: "warn", code: "linted", message: "It was never applied." };
     while (how === "loop");
     if (how === "query") return { verdict: "ok", code: "counted", message: String(query("pool").length) };
     if (how === "walk") {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from unwedge import Finding, SettingError, Subject, in_force, policy, query
+from unwedge import Finding, SettingError, Subject, declare, fail, in_force, is_linting, policy, query
 from unwedge.settings import camel
 
 
@@ -28,7 +28,7 @@ def divide(count):
     return count / 0  # FAILS HERE
 
 
-@policy("probe", version="0.1.0", verbs=["nudge", "suggest"])
+@policy("probe", version="0.1.0", verbs=["nudge", "suggest"], paths=["metadata.name"], lints=True)
 class Probe:
     how: str = "read"
     by_region: dict[str, Limit] = field(default_factory=dict)
@@ -36,10 +36,15 @@ class Probe:
     def __post_init__(self):
         if self.how == "refuse":
             raise SettingError("how", "is refused", "choose another")
+        declare(["spec", "userData" if self.how == "forbidden" else "desired"], "how")
 
     def evaluate(self, subject, now):
         if self.how == "fail":
             divide(1)
+        if self.how == "give-up":
+            fail("It cannot be judged.")
+        if is_linting():
+            return Finding("warn", "linted", "It was never applied.")
         while self.how == "loop":
             pass
         if self.how == "query":

@@ -80,6 +80,10 @@ fn probe(language: &str, file: &str, source: &str, error: &str) {
     let line = source.lines().position(|line| line.contains("FAILS HERE")).unwrap() + 1;
     with("how: fail", "check pool.json").says("probe", "p", "error trap", &[&format!("{error} at {file}:{line}: ")]);
     with("how: loop", "check pool.json").says("probe", "p", "error fuel-limit", &[]);
+    with("how: give-up", "check pool.json").says("probe", "p", "error rule-failed", &["It cannot be judged."]);
+    with("how: forbidden", "check pool.json").complains("spec.settings.how: asks for spec.userData");
+    workdir.write("probe/policy.yaml", manifest("probe", "plugin.wasm", ""));
+    workdir.run("lint pool.json --policies probe --no-builtins").exits(0).prints(&["probe/linted"]);
     with("how: refuse", "check pool.json").complains("spec.settings.how: is refused. Fix: choose another");
     with("hwo: read", "check pool.json")
         .complains("spec.settings.hwo: is not a known setting. Fix: did you mean `how`?");
