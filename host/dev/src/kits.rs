@@ -90,11 +90,12 @@ pub(crate) fn text() -> Result<String> {
     let js_tools = json!({"package.json": read("plugins/js/package.json")?, "package-lock.json": read("plugins/js/package-lock.json")?});
     let python_tools = json!({"requirements.txt": read("plugins/python/requirements.txt")?});
 
-    // In the order of the binary's `Language`.
+    // In the order of the binary's `Template`.
     let kits = json!([
         {"project": rust_project, "sdk": rust_sdk, "tools": {}},
         {"project": project("python")?, "sdk": sdk("plugins/python/sdk")?, "tools": python_tools},
         {"project": project("js")?, "sdk": js_sdk, "tools": js_tools},
+        {"project": tree("plugins/templates/cel", "")?, "sdk": {}, "tools": {}},
     ]);
     Ok(format!("{kits:#}\n"))
 }

@@ -7,16 +7,27 @@ use std::sync::LazyLock;
 use anyhow::{Context, bail};
 use clap::ValueEnum;
 use serde::Deserialize;
+use unwedge_loader::manifest_files;
 
 use crate::authoring::project::OWN_FOLDER;
 use crate::authoring::schema::{self, Document};
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Language {
+/// What a new project can be written in.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Template {
     Rust,
     #[value(alias = "py")]
     Python,
     #[value(alias = "javascript")]
+    Js,
+    Cel,
+}
+
+/// A language that is compiled to a component.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Rust,
+    Python,
     Js,
 }
 
@@ -30,11 +41,33 @@ pub struct Kit {
     pub tools: Files,
 }
 
-impl Language {
+impl Template {
     pub fn kit(self) -> &'static Kit {
-        static KITS: LazyLock<[Kit; 3]> =
+        static KITS: LazyLock<[Kit; 4]> =
             LazyLock::new(|| serde_json::from_str(include_str!("../../assets/kits.json")).unwrap_or_default());
         &KITS[self as usize]
+    }
+
+    /// CEL has none, because its rules are settings of a built-in plugin.
+    pub fn language(self) -> Option<Language> {
+        match self {
+            Self::Rust => Some(Language::Rust),
+            Self::Python => Some(Language::Python),
+            Self::Js => Some(Language::Js),
+            Self::Cel => None,
+        }
+    }
+}
+
+impl Language {
+    const ALL: [Self; 3] = [Self::Rust, Self::Python, Self::Js];
+
+    pub fn kit(self) -> &'static Kit {
+        match self {
+            Self::Rust => Template::Rust.kit(),
+            Self::Python => Template::Python.kit(),
+            Self::Js => Template::Js.kit(),
+        }
     }
 
     /// The file with the rule.
@@ -54,11 +87,12 @@ impl Language {
         }
     }
 
-    pub fn of(folder: &Path) -> anyhow::Result<Self> {
-        let found: Vec<_> =
-            Self::value_variants().iter().filter(|language| folder.join(language.mark()).is_file()).collect();
+    /// `None` is a folder of rules in CEL.
+    pub fn of(folder: &Path) -> anyhow::Result<Option<Self>> {
+        let found: Vec<_> = Self::ALL.into_iter().filter(|language| folder.join(language.mark()).is_file()).collect();
         match found[..] {
-            [language] => Ok(*language),
+            [language] => Ok(Some(language)),
+            [] if has_cel_rules(folder) => Ok(None),
             [] => bail!(
                 "{}: has no Cargo.toml, policy.py or policy.js. Fix: name a folder that `unwedge new` made",
                 folder.display()
@@ -73,6 +107,13 @@ impl Language {
     }
 }
 
+/// Only the folder's own manifests count, so that the parent of several projects is not taken for one. The text is
+/// searched and not parsed, because a manifest with a mistake has nothing to build either.
+fn has_cel_rules(folder: &Path) -> bool {
+    let mut own = manifest_files(folder).into_iter().flatten().filter(|file| file.parent() == Some(folder));
+    own.any(|file| std::fs::read_to_string(file).is_ok_and(|text| text.contains("builtin:cel")))
+}
+
 /// A file that already says this is left alone, so that nothing is rebuilt or reloaded for it.
 pub fn write(path: &Path, text: &str) -> anyhow::Result<()> {
     if std::fs::read(path).is_ok_and(|known| known == text.as_bytes()) {
@@ -84,9 +125,14 @@ pub fn write(path: &Path, text: &str) -> anyhow::Result<()> {
 
 /// Writes this binary's SDK and schemas into a project.
 pub fn write_sdk(folder: &Path, language: Language) -> anyhow::Result<()> {
+    write_schemas(folder)?;
+    language.kit().sdk.iter().try_for_each(|(path, text)| write(&folder.join(OWN_FOLDER).join(path), text))
+}
+
+/// Writes the schemas that editors check a project's manifest and tests against.
+pub fn write_schemas(folder: &Path) -> anyhow::Result<()> {
     let own = folder.join(OWN_FOLDER);
     write(&own.join(".gitignore"), "*\n")?;
-    language.kit().sdk.iter().try_for_each(|(path, text)| write(&own.join(path), text))?;
     if !own.join("policy.schema.json").exists() {
         write(&own.join("policy.schema.json"), &schema::text(Document::Policy, None))?;
     }

@@ -31,7 +31,9 @@ pub struct Build {
 
 pub fn run(args: &Build, config: &Config) -> anyhow::Result<Exit> {
     let folder = &args.folder;
-    let language = Language::of(&args.folder)?;
+    let Some(language) = Language::of(folder)? else {
+        return nothing_to_build(folder);
+    };
     if !args.watch {
         return once(folder, language, config);
     }
@@ -50,6 +52,19 @@ pub fn run(args: &Build, config: &Config) -> anyhow::Result<Exit> {
             }
         }
     })
+}
+
+fn nothing_to_build(folder: &Path) -> anyhow::Result<Exit> {
+    // The schemas are not committed, so a fresh clone of a project that refers to them has none.
+    if std::fs::read_to_string(folder.join("policy.yaml")).is_ok_and(|text| text.contains(OWN_FOLDER)) {
+        kit::write_schemas(folder)?;
+    }
+    let shown = inert(&folder.display().to_string()).into_owned();
+    print_text(|out| {
+        writeln!(out, "There is nothing to build in {shown}, because its rules are in CEL. Next:\n")?;
+        writeln!(out, "  unwedge test {shown}")
+    })?;
+    Ok(Exit::Clean)
 }
 
 /// The new component replaces the old only once it has loaded, and all at once. That also leaves it compiled in the

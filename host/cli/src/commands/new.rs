@@ -6,7 +6,7 @@ use anyhow::ensure;
 use unwedge_report::terminal::inert;
 use unwedge_report::{Exit, print_text};
 
-use crate::authoring::kit::{Language, write, write_sdk};
+use crate::authoring::kit::{Language, Template, write, write_schemas, write_sdk};
 
 #[derive(clap::Args)]
 pub struct New {
@@ -16,7 +16,7 @@ pub struct New {
 
     /// The language to write it in
     #[arg(long, value_enum, ignore_case = true, default_value = "rust")]
-    pub lang: Language,
+    pub lang: Template,
 }
 
 /// The name in the templates.
@@ -52,14 +52,22 @@ pub fn run(args: &New) -> anyhow::Result<Exit> {
         "{}: exists already. Fix: choose another name, or remove it",
         folder.display()
     );
+    let language = args.lang.language();
+    let source = language.map_or("policy.yaml", Language::source);
     for (path, text) in &args.lang.kit().project {
-        write(&folder.join(path), &text.replace(PLACEHOLDER, name).replace("SOURCE_FILE", args.lang.source()))?;
+        write(&folder.join(path), &text.replace(PLACEHOLDER, name).replace("SOURCE_FILE", source))?;
     }
-    write_sdk(folder, args.lang)?;
+    match language {
+        Some(language) => write_sdk(folder, language)?,
+        None => write_schemas(folder)?,
+    }
     let shown = inert(&folder.display().to_string()).into_owned();
     print_text(|out| {
-        writeln!(out, "Made {shown}. Its rule is in {shown}/{}. Next:\n", args.lang.source())?;
-        ["build", "test"].iter().try_for_each(|command| writeln!(out, "  unwedge {command} {shown}"))
+        writeln!(out, "Made {shown}. Its rule is in {shown}/{source}. Next:\n")?;
+        if language.is_some() {
+            writeln!(out, "  unwedge build {shown}")?;
+        }
+        writeln!(out, "  unwedge test {shown}")
     })?;
     Ok(Exit::Clean)
 }

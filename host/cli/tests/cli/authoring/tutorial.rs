@@ -28,7 +28,11 @@ fn the_tutorial_works_as_it_is_written() {
             workdir.write(file, body);
             continue;
         }
-        assert_eq!(info, "console");
+        let exit = match info.as_str() {
+            "console" => 0,
+            "console exit=1" => 1,
+            other => panic!("a block of {other} is neither a file nor commands"),
+        };
         for step in body.split("$ ").skip(1) {
             let (line, shown) = step.split_once('\n').unwrap();
             if let Some(line) = line.strip_suffix(" &") {
@@ -38,13 +42,28 @@ fn the_tutorial_works_as_it_is_written() {
             until(line, || {
                 let outcome = Outcome::from(shell(line).output().unwrap());
                 let is_right =
-                    outcome.exit == 0 && shown.lines().all(|line| outcome.stdout.lines().any(|it| it == line));
+                    outcome.exit == exit && shown.lines().all(|line| outcome.stdout.lines().any(|it| it == line));
                 // Only a daemon needs waiting for.
-                assert!(is_right || !background.is_empty(), "{line}: {}{}", outcome.stdout, outcome.stderr);
+                let asks_daemon = !background.is_empty() && (line.contains(" status") || line.contains(" explain "));
+                assert!(is_right || asks_daemon, "{line}: {}{}", outcome.stdout, outcome.stderr);
                 is_right.then_some(()).ok_or(outcome.stdout + &outcome.stderr)
             });
             checked += shown.lines().count();
         }
     }
-    assert_eq!((checked, background.len()), (7, 1));
+    assert_eq!((checked, background.len()), (8, 1));
+}
+
+#[test]
+fn a_new_cel_project_has_no_sdk_and_nothing_to_build() {
+    let workdir = Workdir::new();
+    let made = workdir.run("new slow --lang cel");
+    assert!(!made.exits(0).stdout.contains("unwedge build"));
+    assert!(!workdir.path().join("slow/.unwedge/sdk").exists());
+    workdir.run("test slow").exits(0).prints(&["2 passed"]);
+
+    std::fs::remove_dir_all(workdir.path().join("slow/.unwedge")).unwrap();
+    workdir.run("build slow").exits(0).prints(&["nothing to build"]);
+    assert!(workdir.path().join("slow/.unwedge/policy.schema.json").is_file());
+    workdir.run("build .").complains("has no Cargo.toml");
 }
