@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use crate::component::output;
-use crate::{Target, build, kits, licences, root, watched};
+use crate::{Target, build, facts, kits, licences, root, watched};
 
 /// Files by their path from the root.
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -73,11 +73,12 @@ fn chart_library() -> Result<Files> {
     [("dist/uPlot.iife.min.js", "uplot.js"), ("dist/uPlot.min.css", "uplot.css")].into_iter().map(bundled).collect()
 }
 
-/// The chart's read rights and the manual's table of watched kinds.
+/// The chart's read rights, and the manual's table of watched kinds and its page of facts.
 fn from_adapters() -> Result<Files> {
     let page = watched::with_table(&std::fs::read_to_string(root().join("docs/sources.md"))?)?;
     Ok(Files::from([
         ("deploy/unwedge/files/watched.yaml".into(), watched::rights().into()),
+        ("docs/facts.md".into(), facts::page()?.into()),
         ("docs/sources.md".into(), page.into()),
     ]))
 }

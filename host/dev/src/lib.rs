@@ -2,6 +2,7 @@
 
 pub mod assets;
 mod component;
+mod facts;
 pub mod fixtures;
 pub mod fuzz;
 mod kits;

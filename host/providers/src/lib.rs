@@ -10,6 +10,7 @@
 
 mod adapter;
 mod adapters;
+mod attributes;
 mod builtin;
 mod catalog;
 mod index;
@@ -21,6 +22,7 @@ mod redact;
 mod registry;
 
 pub use adapter::{Admitted, DESCRIBED, PodName, REPORTER, Registry, TypeName, Wanted, Watch, patch_of};
+pub use attributes::{ATTRIBUTES, Attribute};
 pub use builtin::{
     ProviderInfo, admitted, api_groups, next_hints, procedure, provider_names, providers, watches, watches_of,
 };
