@@ -72,12 +72,12 @@ fn unknown_kinds_are_counted_and_nothing_recognised_is_no_clean_bill() {
     let others = [
         object("v1", "Service", "a", "1", 1),
         object("v1", "Service", "a", "2", 1),
-        object("machine.openshift.io/v1beta1", "Machine", "a", "3", 1),
+        object("machine.example.k8s.io/v1beta1", "Machine", "a", "3", 1),
     ];
     let mixed = check(&[&empty_pool(1)[..], &others].concat());
     assert_eq!(
         ["objects", "ignored"].map(|key| mixed.exits(0).report()["summary"][key].take()),
-        [json!(2), json!({"Service": 2, "Machine.machine.openshift.io": 1})]
+        [json!(2), json!({"Service": 2, "Machine.machine.example.k8s.io": 1})]
     );
     check(&others).complains("nothing that unwedge recognises, only 2 Service");
     check(&[]).complains("(stdin): holds no objects");

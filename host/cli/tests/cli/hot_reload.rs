@@ -57,7 +57,7 @@ fn a_config_maps_symlink_swap_is_seen() {
     symlink("..2", daemon.path("policies/..data_tmp")).unwrap();
     std::fs::rename(daemon.path("policies/..data_tmp"), daemon.path("policies/..data")).unwrap();
     daemon.reaches("wedge", "p", WEDGED);
-    assert_eq!(daemon.json("/v1/policies")["policies"].as_array().unwrap().len(), 6);
+    assert_eq!(daemon.json("/v1/policies")["policies"].as_array().unwrap().len(), 7);
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn four_hundred_policies_all_run_through_three_reloads() {
         let page = format!("/v1/findings?subject=p&code=not-registered&verdict={verdict}");
         daemon.expect(&page, |it| it["findings"].as_array().unwrap().len() == 400);
         let running = daemon.json("/v1/policies");
-        assert_eq!((running["policies"].as_array().unwrap().len(), &running["errors"]), (405, &json!([])));
+        assert_eq!((running["policies"].as_array().unwrap().len(), &running["errors"]), (406, &json!([])));
     }
 }
 

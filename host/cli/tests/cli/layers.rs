@@ -21,7 +21,7 @@ fn a_policy_of_ones_own_runs_beside_the_built_in_ones_unless_they_are_switched_o
     };
     let outcome = own().json();
     outcome.exits(1).says("wedge", "p", "wedged not-registered", &[]).says("own", "p", "ok done", &[]);
-    let all = ["capacity", "disk-type", "own", "retry-loop", "stale-secret", "stuck-deletion", "wedge"];
+    let all = ["capacity", "demand", "disk-type", "own", "retry-loop", "stale-secret", "stuck-deletion", "wedge"];
     assert_eq!(outcome.report()["summary"]["policies"], json!(all));
     assert_eq!(outcome.report()["summary"]["unjudged"], json!({}));
 

@@ -3,7 +3,7 @@
 pub mod cluster;
 mod controls;
 mod crashes;
-mod notices;
+pub mod notices;
 mod on_a_cluster;
 pub mod proxy;
 mod replayed;

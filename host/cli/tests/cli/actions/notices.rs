@@ -17,24 +17,25 @@ use crate::support::stand_in::{StandIn, header};
 const ARGS: &str = "--files in --config config.yaml --policies p.yaml";
 const MARKUP: &str = "<!channel> @here <https://evil.example|click> [a](b) `x` \u{202e}";
 
-type Inbox = StandIn<Vec<(String, Value)>>;
+pub type Inbox = StandIn<Vec<(String, Value)>>;
 
 /// Keeps each body by its path, and checks the signature of a webhook's.
-fn receive(inbox: &mut Vec<(String, Value)>, request: &Parts, body: &str) -> Response {
+pub fn receive(inbox: &mut Vec<(String, Value)>, request: &Parts, body: &str) -> Response {
     if request.uri.path() == "/hook" {
         let [id, time, signature] =
             ["id", "timestamp", "signature"].map(|it| header(&request.headers, &format!("webhook-{it}")));
         let mac = Hmac::<sha2::Sha256>::new_from_slice(CANARY.as_bytes())
             .unwrap()
             .chain_update(format!("{id}.{time}.{body}"));
-        mac.verify_slice(&BASE64_STANDARD.decode(signature.strip_prefix("v1,").unwrap()).unwrap()).unwrap();
+        let wanted = format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes()));
+        assert!(signature.split(' ').any(|one| one == wanted), "{signature}");
         assert!(body.contains(id));
     }
     inbox.push((request.uri.path().into(), serde_json::from_str(body).unwrap()));
     "ok".into_response()
 }
 
-fn received(inbox: &Inbox, path: &str, count: usize) -> Vec<Value> {
+pub fn received(inbox: &Inbox, path: &str, count: usize) -> Vec<Value> {
     until(path, || {
         let all: Vec<_> =
             inbox.script().state.iter().filter(|it| it.0.starts_with(path)).map(|it| it.1.clone()).collect();
@@ -81,7 +82,7 @@ fn fifty_pools_are_one_notice_and_a_dead_sink_holds_up_nothing_and_loses_nothing
     let alarm = received(&alive, "/hook", 1).remove(0);
     assert_eq!(
         (&alarm["title"], alarm["items"].as_array().unwrap().len()),
-        (&json!("WEDGED: 50 pools (rackspace-spot, east; p)"), 50)
+        (&json!("WEDGED: 50 pools (rackspace-spot, east, cluster cs, namespace org; p)"), 50)
     );
     daemon.expect("/v1/status", |it| it["errors"][0]["file"] == "sink dead");
 
@@ -98,7 +99,7 @@ fn fifty_pools_are_one_notice_and_a_dead_sink_holds_up_nothing_and_loses_nothing
     let all = received(&alive, "/hook", 2);
     assert_eq!(
         (&all[1]["type"], &all[1]["title"]),
-        (&json!("recovery"), &json!("No longer wedged: pool p7 (rackspace-spot, east; p)"))
+        (&json!("recovery"), &json!("No longer wedged: pool p7 (rackspace-spot, east, cluster cs, namespace org; p)"))
     );
 
     dead.script().outage = None;
@@ -124,6 +125,63 @@ fn a_notice_that_a_sink_rejects_is_not_sent_again_with_each_later_one() {
     // Sending all of them each time would take 210 requests, and five tries of one take 40 seconds.
     assert!(inbox.asked("/hook").len() <= 100);
     daemon.expect("/v1/status", |it| it["errors"][0]["file"] == "sink s");
+}
+
+#[test]
+fn a_sink_that_always_answers_400_is_given_up_on_where_a_person_sees_it() {
+    let inbox = Inbox::new(receive);
+    inbox.script().outage = Some(("/hook", (400, "", "")));
+    let hook = format!("{{url: 'http://{}/hook', secret: {{file: secret}}}}", inbox.serve(None));
+    let mut daemon = daemon(&format!("{{name: s, giveUpAfter: 1s, webhook: {hook}}}"), &sayer());
+    // Without its prefix, the libraries still read a secret as base64.
+    say(daemon.write("secret", CANARY_BASE64), "wedged stuck notify");
+    daemon.start(ARGS);
+    daemon.expect("/v1/status", |status| status["errors"][0].to_string().contains("is given up"));
+    assert_eq!(daemon.metric("unwedge_notices_given_up_total{sink=\"s\"}"), 1);
+    assert!(daemon.ledger().iter().any(|line| line["event"] == "given-up" && line["sink"] == "s"));
+
+    inbox.script().outage = None;
+    say(&daemon, "ok fine");
+    assert_eq!(received(&inbox, "/hook", 1)[0]["type"], "recovery");
+    daemon.expect("/v1/status", |status| status["errors"] == json!([]));
+}
+
+#[test]
+fn a_pager_gets_only_its_verdicts_and_every_incident_is_resolved_under_its_key() {
+    let inbox = Inbox::new(receive);
+    let pager = format!("{{routingKey: {{file: key}}, url: 'http://{}/v2/enqueue'}}", inbox.serve(None));
+    let mut daemon = daemon(&format!("{{name: pager, verdicts: [wedged], pagerDuty: {pager}}}"), &sayer());
+    say(daemon.write("key", CANARY), "warn slow notify");
+    daemon.start(ARGS).expect("/v1/status", |status| status["unrouted"] == 1);
+    daemon.ask(["status"]).prints(&["sent to no sink", "No sink takes 1 alert."]);
+    for (count, script) in (1..).zip(["wedged stuck notify", "warn slow notify", "wedged stuck notify"]) {
+        say(&daemon, script);
+        received(&inbox, "/v2/enqueue", count);
+    }
+    // PagerDuty forgets nothing by itself, so it is told of an end even during a silence.
+    daemon.ask(["silence", "p", "--for", "1h", "--reason", "on it"]).exits(0);
+    say(&daemon, "ok fine");
+    let events = received(&inbox, "/v2/enqueue", 4);
+    let actions = Vec::from_iter(events.iter().map(|event| &event["event_action"]));
+    assert_eq!(actions, ["trigger", "resolve", "trigger", "resolve"]);
+    assert!(events.iter().all(|event| event["dedup_key"] == events[0]["dedup_key"] && event["routing_key"] == CANARY));
+    let payload = &events[0]["payload"];
+    assert_eq!([&payload["severity"], &payload["source"]], ["critical", "files"]);
+    assert!(payload["summary"].as_str().unwrap().starts_with("pool p (cluster cs, namespace org): "), "{payload}");
+    assert!(!payload.to_string().contains(['<', '@', '`', '\u{202e}']), "{payload}");
+    daemon.hides(&[CANARY]);
+}
+
+#[test]
+fn a_heartbeat_goes_on_without_any_finding_and_counts_as_no_sink() {
+    let inbox = Inbox::new(receive);
+    let sink = format!("{{name: alive, heartbeat: {{url: 'http://{}/ping', interval: 100ms}}}}", inbox.serve(None));
+    let mut daemon = daemon(&sink, &sayer());
+    say(&daemon, "wedged stuck notify");
+    daemon.start(ARGS).reaches("p", "p", "wedged stuck");
+    inbox.polled_again("/ping");
+    assert!(inbox.script().state.iter().all(|(_, body)| body["type"] == "heartbeat"));
+    assert_eq!(daemon.metric("unwedge_unrouted_alerts"), 0);
 }
 
 #[test]
@@ -155,46 +213,64 @@ fn a_plugin_cannot_ping_or_mark_up_slack_and_a_silence_stops_its_notices() {
 
 #[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
 #[test]
-fn alertmanager_accepts_an_alert_hears_it_again_and_sees_it_end() {
-    let (folder, address) = (tempfile::tempdir().unwrap(), format!("127.0.0.1:{}", free_port()));
-    let start = || {
-        std::fs::write(folder.path().join("config.yml"), "route: {receiver: nobody}\nreceivers: [{name: nobody}]")
-            .unwrap();
-        let args = format!(
-            "--config.file=config.yml --storage.path=data --cluster.listen-address= --web.listen-address={address}"
-        );
-        spawn("prometheus-alertmanager", &args, &folder)
+fn two_alertmanagers_both_hold_an_alert_hear_it_again_and_see_it_end() {
+    let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let addresses = [(); 2].map(|()| format!("127.0.0.1:{}", free_port()));
+    // They do not gossip, so each knows only what it is sent.
+    let start = |at: usize| {
+        let config = "route: {receiver: nobody}\nreceivers: [{name: nobody}]";
+        std::fs::write(folders[at].path().join("config.yml"), config).unwrap();
+        let listen = format!("--cluster.listen-address= --web.listen-address={}", addresses[at]);
+        spawn("prometheus-alertmanager", &format!("--config.file=config.yml --storage.path=data {listen}"), &folders[at])
     };
-    let alerts = |wanted: &[&str]| {
+    let holds = |at: usize, wanted: &[&str]| {
         until("the alerts", || {
-            let alerts: Vec<Value> =
-                serde_json::from_str(&send(client(None).get(format!("http://{address}/api/v2/alerts")))?.1).unwrap();
+            let answer = send(client(None).get(format!("http://{}/api/v2/alerts", addresses[at])))?.1;
+            let alerts: Vec<Value> = serde_json::from_str(&answer).unwrap();
             let verdicts: Vec<_> = alerts.iter().map(|alert| alert["labels"]["verdict"].clone()).collect();
-            if verdicts == wanted { Ok(alerts) } else { Err(json!(alerts).to_string()) }
+            if verdicts == wanted { Ok(alerts) } else { Err(answer) }
         })
     };
-    let alertmanager = start();
-    let mut daemon = daemon(&format!("{{name: am, alertmanager: {{url: 'http://{address}', repeat: 1h}}}}"), &sayer());
+    let both_hold = |wanted: &[&str]| [0, 1].map(|at| holds(at, wanted));
+    let [_first, second] = [0, 1].map(start);
+    both_hold(&[]);
+    let [one, other] = &addresses;
+    let sink = format!("{{name: am, alertmanager: {{url: ['http://{one}', 'http://{other}'], repeat: 1h}}}}");
+    let mut daemon = daemon(&sink, &sayer());
     say(&daemon, "warn slow notify");
     daemon.start(ARGS);
-    let alert = alerts(&["warn"]).remove(0);
-    assert_eq!(
-        [&alert["labels"]["name"], &alert["labels"]["region"], &alert["labels"]["severity"]],
-        ["p", "east", "warning"]
-    );
+    let alert = &both_hold(&["warn"])[1][0];
+    let labels = ["name", "region", "severity", "source", "namespace"].map(|key| &alert["labels"][key]);
+    assert_eq!(labels, ["p", "east", "warning", "files", "org"]);
     assert!(!alert["annotations"].to_string().contains(['<', '@', '`', '\u{202e}']), "{alert}");
     say(&daemon, "wedged stuck notify");
-    alerts(&["wedged"]);
+    both_hold(&["wedged"]);
     say(&daemon, "ok fine");
-    alerts(&[]);
+    both_hold(&[]);
 
-    // It keeps alerts in memory alone, so after its restart only a reminder can bring one back.
+    // A dead replica holds up no other. It keeps alerts in memory alone, so only a reminder can bring one back.
+    drop(second);
     say(daemon.write("config.yaml", daemon.read("config.yaml").replace("1h", "1s")), "wedged stuck notify");
-    alerts(&["wedged"]);
-    daemon.expect("/v1/status", |_| daemon.metric("unwedge_outbox{sink=\"am\"}") == 0);
-    drop(alertmanager);
-    let _alertmanager = start();
-    alerts(&["wedged"]);
+    holds(0, &["wedged"]);
+    daemon.expect("/v1/status", |status| status["errors"][0].to_string().contains("1 of 2 replicas"));
+    let _second = start(1);
+    both_hold(&["wedged"]);
+    daemon.expect("/v1/status", |status| status["errors"] == json!([]));
+}
+
+#[test]
+fn a_resolution_is_repeated_for_a_replica_that_has_missed_it() {
+    let inbox = Inbox::new(receive);
+    let sink = format!("{{name: am, alertmanager: {{url: 'http://{}', repeat: 200ms}}}}", inbox.serve(None));
+    let mut daemon = daemon(&sink, &sayer());
+    say(&daemon, "wedged stuck notify");
+    daemon.start(ARGS);
+    inbox.polled_again("/alerts");
+    say(&daemon, "ok fine");
+    until("the same end three times", || {
+        let ends: Vec<_> = inbox.script().state.iter().rev().take(3).map(|(_, body)| body[0]["endsAt"].clone()).collect();
+        ends.iter().all(|end| *end == ends[0]).then_some(()).ok_or(json!(ends).to_string())
+    });
 }
 
 #[test]
@@ -213,6 +289,9 @@ fn a_wrong_sink_budget_or_ceiling_is_refused_with_its_fix() {
             "sinks: [{name: s, alertmanager: {url: 'http://a.example', token: {env: T}}}]".into(),
             "would carry the token in the clear",
         ),
+        ("sinks: [{name: s, match: {kind: pool}, heartbeat: {url: 'https://a.example'}}]".into(), "did you mean `kinds`?"),
+        ("ceiling: {scope: {except: [{namespaces: []}]}}".into(), "ceiling.scope.except[0].namespaces: is empty"),
+        ("ceiling: {scope: {annotations: {a: b}}}".into(), "cannot go by annotations"),
         ("budgets: {perCluster: 0%}".into(), "budgets.perCluster: must be a count or a percentage"),
         ("budgets: {cooldown: 0s}".into(), "budgets.cooldown: must be from 50ms"),
         ("budgets: {overal: 1}".into(), "did you mean `overall`?"),

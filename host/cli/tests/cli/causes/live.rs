@@ -51,7 +51,8 @@ fn a_kind_that_nobody_has_heard_of_is_watched_once_a_machine_names_it() {
         Check::command([command, "--kubeconfig", daemon.path("kubeconfig").to_str().unwrap(), "--context", "reader"])
     };
     look("doctor").text().exits(1).prints(&["grant `list` on acmeboxes.metal.acme.example across the cluster"]);
-    assert!(look("check").json().exits(0).stderr.contains("acmeboxes.metal.acme.example"));
+    // This reader may not list Pods either.
+    look("check").text().exits(3).prints(&["Not checked: AcmeBox.metal.acme.example", "Not checked: Pod with no Node"]);
 
     server.grant("", &READ, &[&USUAL[..], &["acmeboxes"]].concat());
     let headline = r#"AcmeBox a reports "RackFull: rack 7 has no free slot"."#;
@@ -79,7 +80,7 @@ fn pods_are_listed_only_on_a_node_that_is_being_drained() {
         server.apply(it);
     }
     start(&server, &mut daemon);
-    assert!(!daemon.get("/v1/sources").1.contains("Pod"));
+    assert!(!daemon.get("/v1/sources").1.contains("Pod on a draining Node"));
 
     server.delete(&held);
     comes_to_say(&daemon, "n", "grant unwedge `list` on pods");

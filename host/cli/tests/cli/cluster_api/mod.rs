@@ -54,8 +54,9 @@ fn only_a_workload_clusters_own_nodes_speak_for_its_machines() {
         let fleet = v.fleet([v.joined("a", 500), v.joined("b", 500)]);
         let namesake =
             node("a", 900).with(ready("False", 200)).with(json!({"spec": {"providerID": "kind://docker/a"}}));
-        for management in [no_nodes(), node("manager", MONTH), namesake] {
-            and(fleet.clone(), [management]).exits(0).says("wedge", "md", "ok ready", &[]);
+        // The namesake is down, which is a finding about that Node alone.
+        for (management, exit) in [(no_nodes(), 0), (node("manager", MONTH), 0), (namesake, 1)] {
+            and(fleet.clone(), [management]).exits(exit).says("wedge", "md", "ok ready", &[]);
         }
         // Once they are seen, a healthy label clears nothing.
         let down = node_of("b", 497).with(ready("Unknown", 60));

@@ -117,7 +117,8 @@ fn each_cycle_that_ends_in_backoff_is_an_attempt() {
         steps.push((minute, "MODIFIED", yaml_status(-minute, &[group])));
     }
     let outcome = replay(63, &steps);
-    assert_eq!(outcome.goes("retry-loop", &Group::WEB.name(), "55 wedged")["evidence"]["failed attempts"], "3");
+    let finding = outcome.goes("retry-loop", &Group::WEB.name(), "55 wedged");
+    assert!(finding["evidence"].as_array().unwrap().contains(&json!({"name": "failed attempts", "value": "3"})));
 }
 
 #[test]

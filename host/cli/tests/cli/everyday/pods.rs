@@ -166,9 +166,9 @@ fn a_pod_is_followed_through_pool_and_machine_to_the_clouds_error() {
         .exits(1)
         .prints(&["Deployment web → pool general → machine general-1: InvalidAMIID", "2 Pods of"]);
     why("pod/web-2").exits(0).prints(&["WAITING Pod shop/web-2", "The AMI does not exist"]);
-    why("nodepool/general").exits(1).prints(&["WEDGED pool general"]);
+    why("nodepool/general").exits(1).prints(&["REJECT pool general", "the waiting Pods of Deployment web"]);
     why("deploy/wbe").complains("did you mean `web`");
-    assert_eq!(Check::of(&objects).text().stdout.matches("WEDGED").count(), 1);
+    assert_eq!(Check::of(&objects).text().stdout.matches("First move").count(), 1);
 }
 
 #[test]

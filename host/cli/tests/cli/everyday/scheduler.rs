@@ -7,7 +7,8 @@ use super::join_request;
 use crate::fixtures::everyday::*;
 use crate::fixtures::*;
 use crate::kubernetes::server::{Server, spawn};
-use crate::support::daemon::Daemon;
+use crate::support::command::{Outcome, unwedge};
+use crate::support::daemon::{Daemon, until};
 
 /// No kubelet runs, so the test makes the Node and reports for it.
 fn add_node(server: &Server, node: Value) {
@@ -43,8 +44,8 @@ fn each_way_of_getting_no_node_is_told_apart_on_a_real_control_plane() {
 
     daemon.write("kubeconfig", kubeconfig);
     daemon.write("policies/demand.yaml", manifest("demand", "builtin:demand", "grace: 1s"));
-    daemon.write("policies/wedge.yaml", manifest("wedge", "builtin:wedge", "grace: 1s"));
-    daemon.start("--kubeconfig kubeconfig --policies policies").ready();
+    daemon.write("policies/wedge.yaml", manifest("wedge", "builtin:wedge", "warnAfter: 1s, wedgedAfter: 1s"));
+    daemon.start("--kubeconfig kubeconfig --policies policies");
     let claim = json!({"name": "data", "persistentVolumeClaim": {"claimName": "absent"}});
     let cases = [
         ("large", requests(json!({"cpu": "64"})), "wedged no-pool-fits", "at most cpu 4"),
@@ -70,12 +71,12 @@ fn each_way_of_getting_no_node_is_told_apart_on_a_real_control_plane() {
     daemon.reaches("wedge", "new", "wedged not-registered");
 
     let ask = |args: &str| {
-        crate::support::command::Outcome::from(daemon.command(args).env("KUBECONFIG", "kubeconfig").output().unwrap())
+        Outcome::from(unwedge(&daemon.path("")).args(args.split(' ')).env("KUBECONFIG", "kubeconfig").output().unwrap())
     };
     ask("why deployment/large -n shop --policies policies")
         .exits(1)
         .prints(&["WEDGED Deployment shop/large", "too large"]);
-    crate::support::daemon::until("its Pods to be bound", || {
+    until("its Pods to be bound", || {
         let said = ask("why deploy/fine -n shop").stdout;
         said.contains("OK Deployment fine").then_some(()).ok_or(said)
     });
