@@ -38,6 +38,8 @@ impl<E: Exported> plugin::Guest for E {
             "match": {"providers": about.providers, "kinds": kinds},
             "settings": schemas.into_root_schema_for::<E::Policy>(),
             "verbs": about.verbs,
+            "paths": about.paths,
+            "lints": about.lints,
         });
         description.to_string()
     }

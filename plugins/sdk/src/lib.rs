@@ -46,7 +46,7 @@ pub mod bindings {
 use bindings::unwedge::policy::host;
 pub use finding::Finding;
 pub use host::{Basis, Blocker, Counts, Disk, KnownError, Level, Revision, Verdict, log};
-pub use policy::{About, Policy, Refusal, in_force};
+pub use policy::{About, Policy, Refusal, declare, fail, in_force, is_linting};
 pub use subject::{
     Attempt, Condition, Deletion, Fault, Hold, Kind, Outcome, PastAction, Shortfall, Subject, Totals, query,
 };

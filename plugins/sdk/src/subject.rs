@@ -260,6 +260,8 @@ impl Subject {
         cluster() -> Option<String>;
         /// The provider's region, in lower case.
         region() -> Option<String>;
+        /// The name of the source that it is from.
+        source() -> String;
         /// One label.
         label(key) -> Option<String>;
         /// All labels.
@@ -307,6 +309,11 @@ impl Subject {
         let name = self.0.kind();
         let known = [Kind::Cluster, Kind::Pool, Kind::Machine, Kind::Node, Kind::Prerequisite, Kind::Workload];
         known.into_iter().find(|kind| kind.name() == name).unwrap_or(Kind::Other)
+    }
+
+    /// Its own object, cut down to the paths that the policy has declared. `None` is unknown, and not an empty object.
+    pub fn object(&self) -> Option<serde_json::Value> {
+        serde_json::from_str(&self.0.object()?).ok()
     }
 
     /// When its object was created.
