@@ -53,16 +53,20 @@ pub use subject::{
 pub use time::{Duration, Moment, Time};
 pub use walk::{Cause, Trouble};
 
-/// Makes a [`Policy`] the plugin that this crate builds. Its name and version are the crate's.
+/// Makes a [`Policy`] the plugin that this crate builds. Its version is the crate's, and so is its name unless you give
+/// one, as in `export!(PoolSize, name = "size")`.
 #[macro_export]
 macro_rules! export {
     ($policy:ty) => {
+        $crate::export!($policy, name = env!("CARGO_PKG_NAME"));
+    };
+    ($policy:ty, name = $name:expr) => {
         const _: () = {
             struct Component;
 
             impl $crate::glue::Exported for Component {
                 type Policy = $policy;
-                const NAME: &str = env!("CARGO_PKG_NAME");
+                const NAME: &str = $name;
                 const VERSION: &str = env!("CARGO_PKG_VERSION");
             }
 
