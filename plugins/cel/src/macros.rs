@@ -16,7 +16,7 @@ const RESULT: &str = "@result";
 const TARGET: &str = "@target";
 
 /// How each macro is called.
-pub const USAGES: [&str; 15] = [
+pub const USAGES: [&str; 14] = [
     "all(x, condition)",
     "exists(x, condition)",
     "exists_one(x, condition)",
@@ -31,7 +31,6 @@ pub const USAGES: [&str; 15] = [
     "transformMapEntry(key, x, map)",
     "has(a.b)",
     "cel.bind(name, value, expression)",
-    "math.greatest(a, b)",
 ];
 
 /// Builds nodes that stand where the node with this id does.
@@ -127,13 +126,6 @@ fn expansion(build: Builder, call: &mut CallExpr) -> Result<Option<IdedExpr>, Mi
     Ok(Some(match (function, &mut call.args[..]) {
         ("bind", [name, value, result]) if namespace == "cel" => {
             build.bind(&variable(name)?, take(value), take(result))
-        }
-        ("greatest" | "least", args) if namespace == "math" => {
-            let mut args: Vec<_> = args.iter_mut().map(std::mem::take).collect();
-            if args.len() > 2 {
-                args = vec![build.list(args)];
-            }
-            build.call(if function == "least" { "math.@min" } else { "math.@max" }, args)
         }
         ("optMap" | "optFlatMap", [name, body]) => {
             let name = variable(name)?;

@@ -16,7 +16,7 @@ use crate::functions::{self, ENV, regex};
 use crate::macros::{Builder, MAP_INSERT, SORT_BY_KEYS, USAGES};
 use crate::mistake::{Mistake, nearest};
 
-const NAMESPACES: [&str; 7] = ["cel", "ip", "lists", "math", "optional", "sets", "strings"];
+const NAMESPACES: [&str; 6] = ["cel", "ip", "lists", "optional", "sets", "strings"];
 
 impl Checker<'_> {
     #[inline(never)]

@@ -30,7 +30,6 @@ fn env() -> Result<Env, DeclarationError> {
     let libraries = [
         extensions::bindings,
         extensions::lists,
-        extensions::math,
         extensions::network,
         extensions::sets,
         extensions::strings,
@@ -146,7 +145,7 @@ const RESULTS: [Giving; 19] = [
         names: "bool contains startsWith endsWith matches hasValue isSorted isQuantity isSemver isInteger isLessThan \
                 isGreaterThan isIP isCIDR ip.isCanonical isUnspecified isLoopback isGlobalUnicast isLinkLocalMulticast \
                 isLinkLocalUnicast isMask containsIP containsCIDR overlaps sets.contains sets.equivalent \
-                sets.intersects math.isInf math.isNaN math.isFinite",
+                sets.intersects",
     },
     Giving {
         result: |_| INT,
@@ -158,10 +157,7 @@ const RESULTS: [Giving; 19] = [
         result: |_| STRING,
         names: "string charAt join lowerAscii upperAscii trim replace substring format strings.quote find",
     },
-    Giving {
-        result: |_| DOUBLE,
-        names: "double asApproximateFloat math.ceil math.floor math.round math.trunc math.sqrt",
-    },
+    Giving { result: |_| DOUBLE, names: "double asApproximateFloat" },
     Giving { result: |_| UINT, names: "uint" },
     Giving { result: |_| BYTES, names: "bytes" },
     Giving { result: |_| TYPE, names: "type" },
@@ -173,7 +169,7 @@ const RESULTS: [Giving; 19] = [
     Giving { result: |_| Shape::Scalar(network::CIDR), names: "cidr masked" },
     Giving { result: |_| STRING.list(), names: "split findAll" },
     Giving { result: |_| INT.list(), names: "lists.range" },
-    Giving { result: |args| args[0].clone(), names: "sort distinct reverse slice math.abs math.sign" },
+    Giving { result: |args| args[0].clone(), names: "sort distinct reverse slice" },
     Giving {
         result: |args| if let Shape::List(item) = &args[0] { (**item).clone() } else { Shape::Dyn },
         names: "sum min max",

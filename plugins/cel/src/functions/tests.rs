@@ -90,7 +90,6 @@ fn the_macros_of_the_extensions_expand() {
         [5, 6].all(i, x, x == i + 5) && {'a': 1}.exists(k, v, k == 'a' && v == 1) && [1, 1].existsOne(i, x, i == x)
         [5, 6].transformList(i, x, i > 0, i + x) == [7] && {'a': 1}.transformMap(k, v, v + 1) == {'a': 2}
         {'a': 'b'}.transformMapEntry(k, v, {v: k}) == {'b': 'a'}
-        math.greatest(1, 3, 2) == 3 && math.least(1, 2) == 1 && math.least([4, 2]) == 2
         ",
     );
 }
