@@ -21,7 +21,8 @@ spec:
       - code: floating
         when: >-
           subject.kind == 'pool' && !has(object.spec.limits) && object.spec.weight == 10
-          && subject.linked.needs.exists(class, class.object.spec.amiSelectorTerms.exists(t, t.alias.endsWith('@latest')))
+          && subject.linked.needs.exists(class,
+            class.object.spec.amiSelectorTerms.exists(t, t.alias.endsWith('@latest')))
         verdict: warn
         message: Its class floats.
 ---
@@ -50,4 +51,9 @@ spec:
   plugin: builtin:cel
   settings:
     rules:
-      - {code: old, when: "true", since: object.metadata.annotations.reviewed, after: 30d, verdict: warn, message: Review it.}
+      - code: old
+        when: "true"
+        since: object.metadata.annotations.reviewed
+        after: 30d
+        verdict: warn
+        message: Review it.

@@ -15,6 +15,7 @@ use crate::functions::ENV;
 use crate::macros::{Builder, expand};
 use crate::mistake::{Mistake, Place};
 use crate::model::{Evaluation, ROOT, RecordValue, Trace};
+use crate::optimize::optimize;
 use crate::syntax::{DEEPEST, depth, is_identifier, parse, position};
 
 /// What an expression has to give.
@@ -112,6 +113,7 @@ impl Scope {
             }
             tree = build.call("cel.@block", vec![build.list(slots), tree]);
         }
+        optimize(&mut tree);
         let paths = reads.object_paths();
         Ok(Expression { tree, paths, keys: reads.keys, reads_status: reads.status, output: PhantomData })
     }

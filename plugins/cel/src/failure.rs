@@ -41,10 +41,10 @@ impl Failure {
             ExecutionError::NoSuchOverload(overload) => {
                 let types: Vec<_> = overload.argument_types().iter().map(|name| plain(name)).collect();
                 match overload.function() {
-                    "_._" | "_?._" => {
-                        "it reads a field of a value that is not a map. Go through a list with exists() or map()."
-                            .into()
-                    }
+                    "_._" | "_?._" | "_[_]" | "_[?_]" => format!(
+                        "it reads a key of the type {}. Go through a list with exists() or map().",
+                        types.first().map_or("", String::as_str)
+                    ),
                     function => {
                         let function = function.trim_matches(['_', '@']);
                         format!("`{function}` does not apply to {}. {CONVERT}", types.join(" and "))

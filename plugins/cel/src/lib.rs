@@ -8,9 +8,12 @@ mod functions;
 mod macros;
 mod mistake;
 mod model;
+mod optimize;
 mod rule;
 mod settings;
 mod syntax;
+
+use std::sync::LazyLock;
 
 use unwedge_sdk::{About, Finding, Policy, Refusal, Subject, Time, is_linting};
 
@@ -25,6 +28,8 @@ impl Policy for Settings {
     const ABOUT: About = About::new("Judges subjects by rules that are written in CEL").verbs(&Verb::NAMES).lints();
 
     fn validate(&self) -> Result<(), Refusal> {
+        // Otherwise the first evaluation might pay for it.
+        LazyLock::force(&functions::ENV);
         let mut scope = Scope::default();
         for (index, variable) in self.variables.iter().enumerate() {
             let index = index.to_string();

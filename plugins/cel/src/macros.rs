@@ -62,7 +62,7 @@ impl Builder {
         self.node(Expr::Call(CallExpr { func_name: function.into(), target: Some(target.into()), args }))
     }
 
-    fn bool(self, value: bool) -> IdedExpr {
+    pub fn bool(self, value: bool) -> IdedExpr {
         self.node(Expr::Literal(LiteralValue::Boolean(value.into())))
     }
 

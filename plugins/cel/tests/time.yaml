@@ -34,8 +34,8 @@ spec:
   policy: cel
   settings:
     rules:
-      - {code: slow, when: has(subject.shortfall), since: subject.shortfall.since, after: 5m, verdict: warn, message: Slow.}
-      - {code: late, when: has(subject.shortfall), since: subject.shortfall.since, after: 9m, verdict: wedged, message: Late.}
+      - {code: slow, when: "true", since: subject.shortfall.since, after: 5m, verdict: warn, message: Slow.}
+      - {code: late, when: "true", since: subject.shortfall.since, after: 9m, verdict: wedged, message: Late.}
   timeline:
     - {at: 0m, subjects: [{name: workers, counts: {desired: 3, ready: 0}}]}
     - {at: 6m, expect: [{subject: workers, verdict: warn}]}

@@ -6,7 +6,7 @@ spec:
   policy: cel
   settings:
     rules:
-      - {code: large, when: subject.counts.desired > 5, verdict: warn, message: It is large., propose: [notify, recycle]}
+      - {code: large, when: subject.counts.desired > 5, verdict: warn, message: Large., propose: [notify, recycle]}
       - {code: huge, when: subject.counts.desired > 50, verdict: reject, message: It is huge., propose: [deny]}
       - {code: vast, when: subject.counts.desired > 60, verdict: reject, message: It is vast.}
   subjects:
@@ -19,7 +19,7 @@ spec:
     - subject: vast
       verdict: reject
       code: huge
-      evidence: {rule large (warn): It is large., rule vast (reject): It is vast.}
+      evidence: {rule large (warn): Large., rule vast (reject): It is vast.}
       actions: [deny, notify]
 ---
 apiVersion: unwedge.dev/v1

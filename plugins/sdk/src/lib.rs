@@ -23,6 +23,7 @@
 #![warn(missing_docs)]
 
 mod finding;
+mod object;
 mod policy;
 mod subject;
 mod time;

@@ -50,7 +50,7 @@ impl Node {
     }
 
     pub(super) fn object(&self, evaluation: &Evaluation<'_>) -> Option<&Object> {
-        self.object.get_or_init(|| self.subject(evaluation).object().map(Object::new)).as_ref()
+        self.object.get_or_init(|| self.subject(evaluation).object_as()).as_ref()
     }
 }
 

@@ -133,7 +133,9 @@ impl<T: Into<Self>> From<Vec<T>> for Fact {
 /// Defines a record that arrives whole, and how its Rust type becomes a fact. Whether it is part of a spec depends on
 /// the field that leads to it.
 macro_rules! record {
-    ($record:ident, $label:literal, |$value:ident: $type:ty| { $($name:literal: $of:expr, $absence:expr => $fact:expr;)* }) => {
+    ($record:ident, $label:literal, |$value:ident: $type:ty| {
+        $($name:literal: $of:expr, $absence:expr => $fact:expr;)*
+    }) => {
         pub static $record: Record = Record {
             name: $label,
             fields: &[$(Field { name: $name, of: $of, absence: $absence, is_spec: true, fetch: None }),*],
