@@ -67,7 +67,7 @@ pub struct Format {
     pub output: Output,
 }
 
-/// Chooses subjects by where they are. Each flag takes several values with commas between, or repeated.
+/// Chooses subjects by where they are. A subject has to fit one value of each flag, and every label.
 #[derive(clap::Args)]
 #[group(id = "selector", multiple = true)]
 #[command(next_help_heading = "Which subjects")]
@@ -117,6 +117,16 @@ impl Selector {
             ("kind", &self.kind),
         ];
         lists.into_iter().filter(|(_, values)| !values.is_empty())
+    }
+
+    /// A subject has to have all the labels, so two values for one key would choose nothing.
+    pub fn check(&self) -> anyhow::Result<()> {
+        let is_repeated =
+            |(key, _): &&(String, String)| self.label.iter().filter(|(other, _)| other == key).count() > 1;
+        match self.label.iter().find(is_repeated) {
+            Some((key, _)) => anyhow::bail!("--label: has the key {key} twice. Fix: run one command for each value"),
+            None => Ok(()),
+        }
     }
 
     /// As the filters of `/v1/findings`.

@@ -8,7 +8,7 @@ use unwedge_daemon::Config;
 use unwedge_daemon::remote::{CACHE, Remote};
 use unwedge_engine::{Manifest, Origin, PluginRef};
 use unwedge_input::Diagnostic;
-use unwedge_loader::{Bundle, Loader, builtin_manifests, cache_folder};
+use unwedge_loader::{Bundle, Loader, cache_folder, is_builtin_plugin};
 use unwedge_registry::{RegistryClient, Transfer};
 use unwedge_sandbox::Plugin;
 
@@ -53,7 +53,7 @@ pub fn load_plugin(name: &str, loader: &mut Loader) -> Result<(Plugin, Option<Or
         Some(("builtin", builtin)) => PluginRef::Builtin(builtin.into()),
         Some(("oci", _)) => PluginRef::Remote(name.into()),
         _ if Path::new(name).is_dir() => PluginRef::File(Path::new(name).join(PLUGIN)),
-        _ if !Path::new(name).exists() && builtin_manifests().into_iter().any(|(builtin, _)| builtin == name) => {
+        _ if !Path::new(name).exists() && is_builtin_plugin(name) => {
             return Err(Diagnostic::new(name, "is no file", format!("for the built-in plugin, write builtin:{name}")));
         }
         _ => PluginRef::File(PathBuf::from(name)),

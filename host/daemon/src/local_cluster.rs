@@ -28,6 +28,10 @@ impl LocalClusterClient {
         Self { source, connection: Mutex::default() }
     }
 
+    pub fn source(&self) -> &SourceConfig {
+        &self.source
+    }
+
     pub async fn connect(&self) -> Result<kube::Client, Failure> {
         let mut connection = self.connection.lock().await;
         match &*connection {

@@ -28,13 +28,27 @@ pub fn all() -> Result<Files> {
     files.extend(components()?);
     files.extend(chart_library()?);
     files.extend(from_adapters()?);
-    files.insert(format!("{FOLDER}/LICENSES.txt"), licences::text(&builtins()?)?.into());
+    files.insert(format!("{FOLDER}/LICENSES.txt"), licences::text(&packages()?)?.into());
     files.insert(format!("{FOLDER}/SOURCES"), format!("{}\n{}", sources_hash()?, compiler()?).into());
     Ok(files)
 }
 
-/// Each manifest in `policies/` binds the plugin of the same name.
+/// The plugins that the binary holds.
 fn builtins() -> Result<Vec<String>> {
+    Ok([defaults()?, vec!["cel".into()]].concat())
+}
+
+/// The interpreter's crate has the name `cel`, so the plugin's package cannot.
+fn package(plugin: &str) -> &str {
+    if plugin == "cel" { "cel-rules" } else { plugin }
+}
+
+fn packages() -> Result<Vec<String>> {
+    Ok(builtins()?.iter().map(|name| package(name).into()).collect())
+}
+
+/// Each manifest in `policies/` binds the plugin of the same name.
+fn defaults() -> Result<Vec<String>> {
     let files = root().join("policies").read_dir()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
     let mut names: Vec<_> = files
         .collect::<Result<Vec<String>>>()?
@@ -52,7 +66,7 @@ fn copies() -> Result<Files> {
     for package in ["host/sandbox", "plugins/sdk"] {
         files.insert(format!("{package}/assets/policy.wit"), read("wit/policy.wit")?);
     }
-    for name in builtins()? {
+    for name in defaults()? {
         files.insert(format!("{FOLDER}/{name}.yaml"), read(&format!("policies/{name}.yaml"))?);
     }
     for name in ["crossplane", "gardener"] {
@@ -84,7 +98,7 @@ fn from_adapters() -> Result<Files> {
 }
 
 fn components() -> Result<Files> {
-    builtins()?.iter().map(|name| Ok((format!("{FOLDER}/{name}.wasm"), build(name, Target::Bare)?))).collect()
+    builtins()?.iter().map(|name| Ok((format!("{FOLDER}/{name}.wasm"), build(package(name), Target::Bare)?))).collect()
 }
 
 fn compiler() -> Result<String> {
@@ -98,6 +112,7 @@ fn compiler() -> Result<String> {
 fn sources_hash() -> Result<String> {
     let builtins = builtins()?;
     let mut hash = Sha256::new();
+    hash.update(std::fs::read(root().join(".cargo/config.toml"))?);
     for folder in builtins.iter().map(String::as_str).chain(["diagnosis", "sdk"]) {
         for entry in WalkDir::new(root().join("plugins").join(folder)).sort_by_file_name() {
             let path = entry?.into_path();
@@ -106,7 +121,7 @@ fn sources_hash() -> Result<String> {
             }
         }
     }
-    for name in licences::bundled(&builtins)? {
+    for name in licences::bundled(&packages()?)? {
         hash.update(name);
     }
     Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())

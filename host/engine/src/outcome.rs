@@ -6,7 +6,7 @@ use unwedge_sandbox::{Failure, NOT_LISTED, Reads};
 
 pub(crate) const SOURCE_STALE: &str = "source-stale";
 const SPANS_SHARDS: &str = "spans-shards";
-pub(crate) const FIX: &str = "Correct its plugin; `unwedge explain` shows what that read and logged.";
+pub(crate) const FIX: &str = "Correct its rules or its plugin; `unwedge explain` shows what it read and logged.";
 
 /// Whether a finding says that its policy could not judge the subject.
 pub fn is_unjudged(finding: &Finding) -> bool {

@@ -122,6 +122,11 @@ fn explain(manifest: &Manifest, schema: &Value, error: &ValidationError<'_>) -> 
             let key = property.as_str().unwrap_or_default();
             manifest.setting_problem(&(at.to_owned() + &pointer_step(key)), "is missing", format!("add `{key}`"))
         }
+        ErrorKind::Enum { options } => {
+            let known: Vec<_> = options.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+            let word = error.instance().as_str().unwrap_or_default();
+            manifest.setting_problem(at, "is not a known value", did_you_mean(word, &known))
+        }
         ErrorKind::Format { format } if format == DURATION => {
             manifest.setting_problem(at, "must be a duration", "write it with a unit, as in 90s, 25m or 1h30m")
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unwedge_model::{Finding, Hint, Id, LastNotified, NoticeItem, NoticeReason, SubjectRef};
+use unwedge_model::{Finding, Hint, Id, LastNotified, NoticeItem, NoticeReason, SubjectRef, Verdict};
 
 use crate::notices::{Delivery, GroupKey, REROUTED};
 use crate::plan::Plan;
@@ -89,18 +89,18 @@ impl Alert {
         }
     }
 
-    /// Whether a sink is to have it as it is now.
+    /// Whether a sink is to have it as it is now. A fault that cannot be seen has not recovered, so a sink keeps that.
     fn is_for(&self, route: &Route) -> bool {
+        let is_unseen =
+            self.alert_type() == AlertType::Finding && matches!(self.item.verdict, Verdict::Unknown | Verdict::Error);
         self.reason != NoticeReason::Recovery
             && self.audience.has(&route.sink)
-            && route.takes(self.alert_type(), self.item.verdict)
+            && (route.takes(self.alert_type(), self.item.verdict) || (is_unseen && self.was_sent_to(route)))
     }
 
+    /// An alert from a store that names no sinks went to all that there were, and none of those needed every end.
     fn was_sent_to(&self, route: &Route) -> bool {
-        self.item
-            .was
-            .as_ref()
-            .is_some_and(|was| self.told.has(&route.sink) && route.takes(self.alert_type(), was.verdict))
+        self.item.was.is_some() && self.told.has(&route.sink) && !(self.told.is_everyone() && route.needs_every_end)
     }
 
     fn is_news(&self) -> bool {
@@ -264,6 +264,11 @@ impl Alerts {
         (!routes.is_empty()).then(|| sinks.collect())
     }
 
+    /// When the fault of an alert that has not ended began.
+    pub fn since(&self, key: &AlertKey) -> Option<Timestamp> {
+        self.by_key.get(key).filter(|_| self.is_open(key))?.item.since
+    }
+
     /// Whether there is such an alert, and it has not ended.
     pub fn is_open(&self, key: &AlertKey) -> bool {
         self.by_key.get(key).is_some_and(|alert| alert.reason != NoticeReason::Recovery)
@@ -290,8 +295,8 @@ impl Alerts {
                     continue;
                 }
                 alerts.push(alert.clone());
-                alert.item.was = Some(alert.item.as_notified());
                 alert.told = rules.routes.iter().filter(|route| alert.is_for(route)).collect();
+                alert.item.was = Some(alert.item.as_notified());
                 if alert.reason != NoticeReason::Finding {
                     self.by_key.remove(&key);
                 }

@@ -30,7 +30,7 @@ pub use match_fields::MatchFields;
 pub use notices::Delivery;
 pub use peer::PeerPlan;
 pub use plan::{Approval, Checks, End, Plan, Run};
-pub use plans::{NotOpen, PersistedState, PlanManager, PolicyLookup, Requeue, Unsaved};
+pub use plans::{HOST, NotOpen, PersistedState, PlanManager, PolicyLookup, Requeue, Unsaved};
 pub use proposal::{MAX_ACTIONS, PolicyResult, Proposal, ProposedAction, lineage_of};
 pub use refusal::Refusal;
 pub use routing::{AlertType, Route};

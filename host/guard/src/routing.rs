@@ -51,6 +51,10 @@ impl Audience {
         routes.iter().filter(|route| is_allowed(route) && route.matches.fits(subject)).collect()
     }
 
+    pub fn is_everyone(&self) -> bool {
+        self.0.is_none()
+    }
+
     pub fn has(&self, sink: &str) -> bool {
         self.0.as_ref().is_none_or(|sinks| sinks.contains(sink))
     }

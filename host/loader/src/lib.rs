@@ -11,7 +11,7 @@ mod manifests;
 mod objects;
 mod paths;
 
-pub use builtins::{builtin_manifests, builtin_names};
+pub use builtins::{builtin_manifests, builtin_names, is_builtin_plugin};
 pub use bundle::Bundle;
 pub use loader::{Loader, Registries, no_policy};
 pub use manifests::{Document, Loaded, Manifests};

@@ -10,7 +10,7 @@ use unwedge_input::{Diagnostic, Field, InputText, did_you_mean, documents};
 use unwedge_providers::{Catalog, Mapping, provider_names};
 use unwedge_sandbox::{Limits, Plugin, Sandbox};
 
-use crate::builtins::{BUILTINS, DEFAULTS, builtin_names};
+use crate::builtins::{BUILTINS, DEFAULTS, plugins};
 use crate::bundle::{Bundle, Bytes, is_component};
 use crate::manifests::{Document, Loaded, Manifests};
 use crate::objects::{PolicyObjectScope, namespace_of};
@@ -272,13 +272,11 @@ impl Loader {
                 (PluginRef::Remote(origin.reference), &component[..], None)
             }
             PluginRef::Builtin(name) => {
-                let unknown =
-                    || manifest.plugin_problem("is not a built-in plugin", did_you_mean(name, &builtin_names()));
-                (
-                    manifest.plugin.clone(),
-                    BUILTINS.iter().find(|builtin| builtin.name == name).ok_or_else(unknown)?.wasm,
-                    None,
-                )
+                let Some((_, wasm)) = plugins().find(|(own, _)| own == name) else {
+                    let known: Vec<_> = plugins().map(|(own, _)| own).collect();
+                    return Err(manifest.plugin_problem("is not a built-in plugin", did_you_mean(name, &known)));
+                };
+                (manifest.plugin.clone(), wasm, None)
             }
             PluginRef::File(path) => {
                 let path = folder.join(path);

@@ -1,14 +1,13 @@
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use crate::{FILES, Id, Subject, source_of};
 
 /// Enough to name a subject, even after it is gone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[schemars(rename = "Subject", !remote)]
-#[serde(remote = "Self")]
+#[schemars(rename = "Subject", !from)]
+#[serde(from = "Stored")]
 pub struct SubjectRef {
     pub id: Id,
-    #[serde(skip_deserializing)]
     pub source: String,
     pub provider: String,
     pub kind: String,
@@ -57,16 +56,21 @@ impl SubjectRef {
     pub const SOURCE: &str = "source";
 }
 
-impl Serialize for SubjectRef {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Self::serialize(self, serializer)
-    }
+/// The source is a part of the id, so what was stored without it has it too.
+#[derive(Deserialize)]
+struct Stored {
+    id: Id,
+    provider: String,
+    kind: String,
+    name: String,
+    region: Option<String>,
+    cluster: Option<String>,
+    namespace: Option<String>,
+    uid: Option<String>,
 }
 
-/// The source is a part of the id, so what was stored without it has it too.
-impl<'de> Deserialize<'de> for SubjectRef {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let read = Self::deserialize(deserializer)?;
-        Ok(Self { source: source_of(&read.id).into(), ..read })
+impl From<Stored> for SubjectRef {
+    fn from(Stored { id, provider, kind, name, region, cluster, namespace, uid }: Stored) -> Self {
+        Self { source: source_of(&id).into(), id, provider, kind, name, region, cluster, namespace, uid }
     }
 }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use reqwest::{Certificate, Client, StatusCode, Url};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unwedge_guard::Route;
+use unwedge_guard::{MatchFields, Route};
 use unwedge_input::{FilePath, Invalid, OneOrMany, OrDefault};
 use unwedge_model::Notice;
 use unwedge_net::{Roots, client_builder, retry_after};
@@ -41,6 +41,13 @@ impl TryFrom<SinkFields> for Sink {
         let kind = fields.take_kind()?;
         let own = kind.as_dyn();
         own.check().map_err(|invalid| invalid.under(kind.key()))?;
+        let is_routed = fields.r#match.is_some() || fields.verdicts.is_some() || fields.types.is_some();
+        if is_routed && own.usual_types().is_empty() {
+            return Err(Invalid::new("takes no notices", "remove `match`, `verdicts` and `types`").under(kind.key()));
+        }
+        if let Some(key) = fields.r#match.as_ref().and_then(MatchFields::empty_key) {
+            return Err(Invalid::new("is empty, and so would take everything", "remove it").under(key).under("match"));
+        }
         let matches =
             fields.r#match.unwrap_or_default().into_any_provider().map_err(|invalid| invalid.under("match"))?;
         let route = Route {

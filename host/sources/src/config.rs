@@ -95,6 +95,12 @@ impl SourceConfig {
         self.kind.key()
     }
 
+    /// The providers that it is limited to, if it is.
+    pub fn providers(&self) -> Option<&[String]> {
+        let Kind::Kubernetes(cluster) = &self.kind else { return None };
+        cluster.providers.as_deref()
+    }
+
     /// Whether an action can go through it.
     pub fn is_writable(&self) -> bool {
         self.kind.as_dyn().writable().is_some()

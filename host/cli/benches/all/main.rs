@@ -1,6 +1,7 @@
 //! `cargo bench --package unwedge [-- PART…]`. `docs/benchmarks.md` has the method. It fails when a target is missed.
 
 mod admission;
+mod cel;
 mod daemon;
 mod decision;
 mod fleet;
@@ -9,6 +10,7 @@ mod http;
 mod languages;
 mod measure;
 mod memory;
+mod pods;
 mod process;
 mod running;
 
@@ -18,8 +20,10 @@ use measure::Table;
 
 type Part = fn(&mut Table) -> Result<()>;
 
-const PARTS: [(&str, Part); 8] = [
+const PARTS: [(&str, Part); 10] = [
     ("decision", decision::run),
+    ("cel", cel::run),
+    ("pods", pods::run),
     ("process", process::run),
     ("http", |table| block_on(http::run(table))),
     ("growth", growth::run),

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use jiff::Timestamp;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use unwedge_daemon::Config;
 use unwedge_guard::Plan;
@@ -34,6 +35,7 @@ pub struct Status {
 const FINDINGS_SHOWN: usize = 20;
 
 pub async fn run(args: &Status, config: &Config) -> anyhow::Result<Exit> {
+    args.selector.check()?;
     let client = Client::new(&args.server, config)?;
     let mut all = client.json(&["status"], &[]).await?;
     // While a shard is unreachable, regions and findings are left out, because a part would pass for the whole.
@@ -64,6 +66,7 @@ pub async fn run(args: &Status, config: &Config) -> anyhow::Result<Exit> {
         // These are of the whole fleet.
         all["unjudged"] = json!({});
         all["regions"] = json!([]);
+        all["unrouted"] = json!(findings.iter().filter(|(_, finding)| finding["sinks"] == json!([])).count());
     }
     let errors: Vec<Diagnostic> = serde_json::from_value(all["errors"].clone())?;
     all["findings"] = findings.iter().map(|(_, finding)| finding.clone()).collect();

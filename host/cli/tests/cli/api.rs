@@ -120,7 +120,7 @@ fn status_shows_where_to_go_instead() {
     let words = status.exits(1).stdout.split_whitespace().collect::<Vec<_>>().join(" ");
     for wanted in [
         "REJECT cluster c-ab12c",
-        "WEDGED pool p (east, began 90m ago, policy wedge)",
+        "WEDGED pool p (east, cluster cs, namespace org, began 90m ago, policy wedge)",
         "east 1 of 1 (100%)",
         "west 0 of 1 (0%)",
         "fresh files",

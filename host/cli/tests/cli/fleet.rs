@@ -40,9 +40,13 @@ fn namesakes_in_two_clusters_stay_apart_in_lines_commands_sinks_and_silences() {
         sinks.push(json!({"name": name, "match": {"labels": {"team": name}}, "webhook": webhook}));
     }
     let notices = "{groupWait: 100ms, groupInterval: 100ms, sourceGrace: 5s, labels: [team, home]}";
-    daemon.write("config.yaml", config(&format!("sources: {}\nsinks: {}\nnotices: {notices}", json!(sources), json!(sinks))));
+    daemon.write(
+        "config.yaml",
+        config(&format!("sources: {}\nsinks: {}\nnotices: {notices}", json!(sources), json!(sinks))),
+    );
     daemon.write("secret", CANARY).write("x.wasm", unwedge_dev::test_plugin("proposes"));
-    daemon.write("p.yaml", granted("x.wasm", "label: say", "observe", "notify")).start(ARGS);
+    daemon.write("p.yaml", granted("x.wasm", "label: say", "observe", "notify"));
+    daemon.start(ARGS);
 
     for name in ["eu", "us"] {
         let notice = received(&inbox, &format!("/{name}"), 1).remove(0);
@@ -70,7 +74,9 @@ fn namesakes_in_two_clusters_stay_apart_in_lines_commands_sinks_and_silences() {
     us.apply(pool("new", "us", "wedged stuck notify"));
     assert_eq!(titles(&inbox, "/us", 2)[1], "WEDGED: pool new (karpenter, source us; p)");
     assert_eq!(titles(&inbox, "/eu", 1).len(), 1);
-    assert!(daemon.ledger().iter().any(|line| line["event"] == "silenced" && line["on"] == "everything with source eu"));
+    assert!(
+        daemon.ledger().iter().any(|line| line["event"] == "silenced" && line["on"] == "everything with source eu")
+    );
     daemon.ask(["unsilence", silence.as_str().unwrap()]).exits(0);
     assert_eq!(titles(&inbox, "/eu", 2)[1], "WEDGED: pool new (karpenter, source eu; p)");
 
@@ -98,7 +104,8 @@ fn a_sink_that_is_added_or_narrowed_is_told_what_holds_for_it_and_a_short_loss_i
     let owned = pool("general", "a", "wedged stuck notify").with(annotated("example.com/team", "video"));
     daemon.write("in/p.json", owned.to_string()).write("secret", CANARY);
     daemon.write("x.wasm", unwedge_dev::test_plugin("proposes"));
-    daemon.write("p.yaml", granted("x.wasm", "label: say", "observe", "notify")).start(&format!("--files in {ARGS}"));
+    daemon.write("p.yaml", granted("x.wasm", "label: say", "observe", "notify"));
+    daemon.start(&format!("--files in {ARGS}"));
     received(&inbox, "/all", 1);
 
     std::fs::rename(daemon.path("in"), daemon.path("away")).unwrap();
@@ -111,4 +118,20 @@ fn a_sink_that_is_added_or_narrowed_is_told_what_holds_for_it_and_a_short_loss_i
     assert_eq!(titles(&inbox, "/all", 2)[1], "No longer sent here: pool general (karpenter; p)");
     assert!(inbox.asked("/audio").is_empty());
     assert_eq!(daemon.reaches("p", "general", "wedged stuck")["sinks"], json!(["video"]));
+}
+
+#[test]
+fn a_loss_is_told_to_each_sink_that_takes_one_of_the_sources_subjects() {
+    let (inbox, mut daemon) = (Inbox::new(receive), Daemon::new());
+    let address = inbox.serve(None);
+    let sinks = ["karpenter", "cluster-api"].map(|name| {
+        let webhook = json!({"url": format!("http://{address}/{name}"), "secret": {"file": "secret"}});
+        json!({"name": name, "match": {"providers": [name]}, "webhook": webhook})
+    });
+    daemon.write("config.yaml", config(&format!("sinks: {}\nnotices: {{sourceGrace: 100ms}}", json!(sinks))));
+    daemon.write("in/p.json", karpenter::pool().to_string()).write("secret", CANARY);
+    daemon.start("--files in --config config.yaml");
+    std::fs::rename(daemon.path("in"), daemon.path("away")).unwrap();
+    assert_eq!(titles(&inbox, "/karpenter", 1), ["LOST: source files"]);
+    assert!(inbox.asked("/cluster-api").is_empty());
 }

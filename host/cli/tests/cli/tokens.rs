@@ -25,7 +25,9 @@ fn a_named_token_has_its_role_and_signs_with_its_own_name() {
         daemon.write(role, format!("{role}-{CANARY}"));
         json!({"name": format!("the {role}"), "role": role, "token": {"file": role}})
     });
-    daemon.write("shared", CANARY).write("config.yaml", config(&format!("api: {{token: {{file: shared}}, tokens: {}}}", json!(tokens))));
+    daemon
+        .write("shared", CANARY)
+        .write("config.yaml", config(&format!("api: {{token: {{file: shared}}, tokens: {}}}", json!(tokens))));
     let pool = spot_pool("p", "cs", 1, 1, 0).with(json!({"metadata": {"labels": {"say": "wedged stuck recycle"}}}));
     daemon.write("in/p.json", stream(&[cloudspace("cs", "east"), pool, no_nodes()]));
     daemon.write("x.wasm", unwedge_dev::test_plugin("proposes"));
@@ -36,7 +38,10 @@ fn a_named_token_has_its_role_and_signs_with_its_own_name() {
     let approve = format!("actions/{}/approve", plan.as_str().unwrap());
 
     let tries = |role: &str| ["pause", &approve].map(|route| status_of(&daemon, &format!("{role}-{CANARY}"), route));
-    assert_eq!(["nobody", "viewer", "operator", "approver"].map(tries), [[401, 401], [403, 403], [200, 403], [200, 200]]);
+    assert_eq!(
+        ["nobody", "viewer", "operator", "approver"].map(tries),
+        [[401, 401], [403, 403], [200, 403], [200, 200]]
+    );
     assert_eq!(who(&daemon, "approved"), ["the approver", "token"]);
     assert_eq!(status_of(&daemon, CANARY, "pause"), 200);
     assert_eq!(who(&daemon, "paused"), [json!("somebody else"), Value::Null]);
@@ -52,7 +57,9 @@ fn the_cluster_proves_a_name_and_its_rbac_gives_the_role() {
     let (server, mut daemon) = (Server::new(), Daemon::new());
     let source = "{name: home, kubernetes: {kubeconfig: kubeconfig, context: admin}}";
     let cluster = "{source: home, namespace: default, auth: true, policies: false, reports: false}";
-    daemon.write("kubeconfig", server.kubeconfig()).write("config.yaml", config(&format!("sources: [{source}]\ncluster: {cluster}")));
+    daemon
+        .write("kubeconfig", server.kubeconfig())
+        .write("config.yaml", config(&format!("sources: [{source}]\ncluster: {cluster}")));
     daemon.token = "admin-token".into();
     daemon.start("--config config.yaml");
     let read = |token| send(client(None).get(format!("{}/v1/status", daemon.url)).bearer_auth(token)).unwrap().0;
@@ -61,7 +68,13 @@ fn the_cluster_proves_a_name_and_its_rbac_gives_the_role() {
     server.grant("default", &["operate"], &["daemons"]);
     until("the right", || (status_of(&daemon, "reader-token", "pause") == 200).then_some(()).ok_or("none".into()));
     assert_eq!(who(&daemon, "paused"), ["reader", "kubernetes"]);
-    assert_eq!([status_of(&daemon, "reader-token", "actions/x/approve"), status_of(&daemon, "admin-token", "actions/x/approve")], [403, 404]);
+    assert_eq!(
+        [
+            status_of(&daemon, "reader-token", "actions/x/approve"),
+            status_of(&daemon, "admin-token", "actions/x/approve")
+        ],
+        [403, 404]
+    );
     daemon.hides(&["reader-token", "admin-token"]);
 }
 
@@ -77,7 +90,8 @@ fn a_tenants_policy_reaches_only_the_sinks_that_name_its_namespace() {
     server.define(&pool);
     server.apply(object("v1", "Namespace", "", "org", 0));
     server.apply(pool);
-    let rule = json!({"code": "loud", "when": "true", "verdict": "wedged", "message": "Wake up.", "propose": ["notify"]});
+    let rule =
+        json!({"code": "loud", "when": "true", "verdict": "wedged", "message": "Wake up.", "propose": ["notify"]});
     let spec = json!({"plugin": "builtin:cel", "match": {"kinds": ["pool"]}, "settings": {"rules": [rule]}, "allow": ["notify"]});
     server.apply(object("unwedge.dev/v1", "Policy", "org", "own", 0).with(json!({"spec": spec})));
     let address = inbox.serve(None);
@@ -87,7 +101,8 @@ fn a_tenants_policy_reaches_only_the_sinks_that_name_its_namespace() {
     let source = "{name: home, kubernetes: {kubeconfig: kubeconfig, context: admin}}";
     let rest = "cluster: {source: home, namespace: default, reports: false}\nnotices: {groupWait: 100ms}";
     daemon.write("config.yaml", config(&format!("sources: [{source}]\nsinks: {}\n{rest}", json!(sinks))));
-    daemon.write("kubeconfig", server.kubeconfig()).write("secret", CANARY).start("--config config.yaml");
+    daemon.write("kubeconfig", server.kubeconfig()).write("secret", CANARY);
+    daemon.start("--config config.yaml");
     assert_eq!(received(&inbox, "/team", 1)[0]["items"][0]["message"], "Wake up.");
     assert_eq!(daemon.json("/v1/findings?code=loud")["findings"][0]["sinks"], json!(["team"]));
     assert!(inbox.asked("/platform").is_empty());

@@ -6,7 +6,7 @@ use axum::body::Bytes;
 use axum::extract::{Path, State};
 use axum::{Extension, Json};
 use serde_json::{Value, json};
-use unwedge_guard::{MatchFields, Silence, SilenceScope};
+use unwedge_guard::{HOST, MatchFields, Silence, SilenceScope};
 use unwedge_input::{Diagnostic, InputText, did_you_mean, documents};
 use unwedge_model::Match;
 
@@ -51,7 +51,7 @@ fn read_match(written: &Value, sources: &[String]) -> Answer<Match> {
 
 fn check_policy(state: &DaemonState, policy: Option<&str>) -> Answer<()> {
     let running: Vec<_> = state.engine().policies().iter().map(|policy| &*policy.manifest().name).collect();
-    match policy.filter(|name| !running.contains(name)) {
+    match policy.filter(|name| !running.contains(name) && *name != HOST) {
         Some(name) => {
             Err(ApiError::bad_request(format!("policy: is not running. Fix: {}", did_you_mean(name, &running))))
         }

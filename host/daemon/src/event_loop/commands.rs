@@ -67,6 +67,7 @@ impl EventLoop {
             Command::RemoveNotice { sink, notice } => self.state.store.outbox.remove(&sink, &notice),
             Command::GiveUpNotice { sink, notice, detail } => {
                 *self.state.given_up.entry(sink.clone()).or_default() += 1;
+                self.step(Vec::new());
                 self.update_plans(|manager| manager.record_given_up(&sink, &notice, detail));
             }
             Command::SetSinkError { sink, error } => {

@@ -77,11 +77,18 @@ impl SinkWorker {
             self.state.read(move |state| state.store.outbox.waiting(&name).cloned().collect::<Vec<_>>()).await?;
         let ids: HashSet<_> = waiting.iter().map(|notice| &notice.id).collect();
         self.rejections.retain(|id, _| ids.contains(id));
+        let mut held = HashSet::new();
         for notice in &waiting {
-            if self.rejections.get(&notice.id).is_some_and(|rejection| Instant::now() < rejection.again) {
+            // Only a notice about other alerts may pass one that was rejected.
+            let alerts = || notice.items.iter().map(|item| (&item.subject.id, &item.policy));
+            let rejection = self.rejections.get(&notice.id);
+            if rejection.is_some_and(|rejection| Instant::now() < rejection.again)
+                || alerts().any(|alert| held.contains(&alert))
+            {
+                held.extend(alerts());
                 continue;
             }
-            let first = self.rejections.get(&notice.id).map_or(Instant::now(), |rejection| rejection.first);
+            let first = rejection.map_or(Instant::now(), |rejection| rejection.first);
             match self.sink.send(notice, Timestamp::now()).await {
                 Ok(missed) => {
                     self.trouble = missed;
@@ -93,6 +100,7 @@ impl SinkWorker {
                     let again =
                         (Instant::now() + first.elapsed().max(FIRST_RETRY)).min(first + self.sink.give_up_after);
                     self.rejections.insert(notice.id.clone(), Rejection { first, again, failure });
+                    held.extend(alerts());
                     continue;
                 }
                 Err(Undelivered { message, .. }) => self.give_up(notice.clone(), message).await?,

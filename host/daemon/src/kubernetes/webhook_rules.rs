@@ -7,7 +7,7 @@ use kube::Api;
 use serde_json::json;
 use unwedge_engine::Policy;
 use unwedge_net::Failure;
-use unwedge_providers::admitted;
+use unwedge_providers::{Admitted, admitted};
 
 use super::cluster::Cluster;
 use crate::local_cluster::post_params;
@@ -23,13 +23,18 @@ struct Registration {
 }
 
 impl Registration {
-    fn wanted(state: &DaemonState) -> Self {
+    /// `providers` are those that the daemon watches in its own cluster, if not all.
+    fn wanted(state: &DaemonState, providers: Option<&[String]>) -> Self {
         let mut plurals_by_group = BTreeMap::<_, Vec<_>>::new();
         let mut clauses = Vec::new();
         // The built-in policies match nearly everything, and would put the daemon in the way of every new machine.
         let rules = state.engine().plan_manager().rules();
         let is_for_admission = |policy: &&Policy| !policy.manifest().is_default || rules.could_deny(policy.author());
-        for known in admitted(&state.mappings) {
+        let is_watched = |known: &Admitted| {
+            let is_mapped = state.mappings.iter().any(|mapping| mapping.provider == known.provider);
+            is_mapped || providers.is_none_or(|chosen| chosen.contains(&known.provider))
+        };
+        for known in admitted(&state.mappings).into_iter().filter(is_watched) {
             // A policy that is not a tenant's adds `None`.
             let mut namespaces = BTreeSet::new();
             for policy in state.engine().policies().iter().filter(is_for_admission) {
@@ -105,7 +110,8 @@ impl RuleWriter {
         if cluster.config.admission.as_ref().is_none_or(|admission| !admission.manage_rules) {
             return Ok(Ok(()));
         }
-        let wanted = state.read(Registration::wanted).await?;
+        let providers = cluster.client.source().providers().map(<[_]>::to_vec);
+        let wanted = state.read(move |state| Registration::wanted(state, providers.as_deref())).await?;
         if self.registered.as_ref() != Some(&wanted) {
             match wanted.register(cluster).await {
                 Ok(true) => self.registered = Some(wanted),

@@ -16,4 +16,5 @@ mod unsaved;
 pub use lookup::{PolicyLookup, Requeue};
 pub use manager::PlanManager;
 pub use operator::NotOpen;
+pub use outages::HOST;
 pub use unsaved::{PersistedState, Unsaved};

@@ -1,20 +1,24 @@
 //! Raises an alert for each source that is lost. The host does this itself, so it needs no policy and no grant.
 
 use jiff::Timestamp;
-use unwedge_model::{Finding, Hint, Id, Moment, NoticeItem, Pairs, Subject, SubjectRef, Verdict, source_of};
+use unwedge_model::{
+    Finding, Hint, Id, Moment, NoticeItem, Pairs, Subject, SubjectGraph, SubjectRef, Verdict, source_of,
+};
 
 use super::manager::PlanManager;
 use crate::alerts::AlertKey;
 use crate::notices::UNWATCHED;
-use crate::routing::{Audience, chosen_labels};
+use crate::routing::{Audience, Route, chosen_labels};
 
 /// It stands where the name of a provider or a policy does.
-const HOST: &str = "unwedge";
+pub const HOST: &str = "unwedge";
 
 pub(super) struct Outage {
     since: Timestamp,
     why: String,
     labels: Pairs,
+    /// Finding these takes a pass over all subjects, so it is done once for each config.
+    audience: Option<Audience>,
 }
 
 fn id_of(source: &str) -> Id {
@@ -28,8 +32,9 @@ fn key_of(source: &str) -> AlertKey {
 impl PlanManager {
     /// Says that nothing of a source can be read. `labels` are the source's own.
     pub fn on_source_lost(&mut self, source: &str, why: String, labels: Pairs, now: Timestamp) {
-        let since = self.outages.get(source).map_or(now, |outage| outage.since);
-        self.outages.insert(source.into(), Outage { since, why, labels });
+        let since =
+            self.outages.get(source).map(|outage| outage.since).or(self.alerts.since(&key_of(source))).unwrap_or(now);
+        self.outages.insert(source.into(), Outage { since, why, labels, audience: None });
     }
 
     /// Says that a source can be read.
@@ -49,6 +54,9 @@ impl PlanManager {
 
     /// Ends the alerts of the sources that have left the config.
     pub(super) fn forget_outages(&mut self) {
+        for outage in self.outages.values_mut() {
+            outage.audience = None;
+        }
         let Some(sources) = &self.rules.sources else { return };
         self.outages.retain(|source, _| sources.contains_key(source));
         let is_retired = |key: &&AlertKey| {
@@ -61,21 +69,30 @@ impl PlanManager {
         }
     }
 
-    pub(super) fn update_source_alerts(&mut self, now: Timestamp) {
+    pub(super) fn update_source_alerts(&mut self, graph: &SubjectGraph, now: Timestamp) {
+        for (source, outage) in self.outages.iter_mut().filter(|(_, outage)| outage.audience.is_none()) {
+            // A sink that would be told of one of its subjects is as blind as one that takes the whole source.
+            let whole = as_subject(source, outage);
+            let subjects =
+                || graph.iter().map(|(_, subject)| subject).filter(|subject| source_of(&subject.id) == source);
+            let is_blind =
+                |route: &&Route| [&whole].into_iter().chain(subjects()).any(|subject| route.matches.fits(subject));
+            outage.audience = Some(self.rules.routes.iter().filter(is_blind).collect());
+        }
         for (source, outage) in &self.outages {
             let subject = as_subject(source, outage);
             if self.is_silenced(&subject, now) {
                 self.alerts.mute(&key_of(source));
                 continue;
             }
-            let message = format!("Nothing in it is being judged, since it {}.", outage.why.trim_end_matches('.'));
+            let message = format!("It cannot be read, so nothing in it is judged. Its last error: {}", outage.why);
             let finding = Finding::new(Verdict::Unknown, "source-lost", message);
             let finding = Finding { since: Some(Moment::observed(outage.since)), ..finding };
             let reference = SubjectRef { kind: SubjectRef::SOURCE.into(), ..(&subject).into() };
             let next = vec![Hint::new("see what the daemon last heard from it", "unwedge status".into())];
             let labels = chosen_labels(&self.rules.notice_labels, &subject);
             let item = NoticeItem { labels, ..NoticeItem::of(reference, HOST, &finding, next) };
-            self.alerts.raise(item, Audience::of(&self.rules.routes, &subject, None), &self.rules, now);
+            self.alerts.raise(item, outage.audience.clone().unwrap_or_default(), &self.rules, now);
         }
     }
 }

@@ -19,7 +19,7 @@ impl PlanManager {
     pub fn advance(&mut self, graph: &SubjectGraph, policies: &dyn PolicyLookup, now: Timestamp) -> Requeue {
         self.clock = now;
         self.expire(now);
-        self.update_source_alerts(now);
+        self.update_source_alerts(graph, now);
         loop {
             for PlanReply { plan, reply } in std::mem::take(&mut self.replies) {
                 self.on_reply(&plan, reply, now);

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString};
 use cel::common::value::Val;
@@ -13,7 +14,7 @@ use crate::check::ObjectPath;
 use crate::expression::Output;
 
 const LONGEST_VALUE: usize = 200;
-const MOST_VALUES: usize = 12;
+const MOST_VALUES: usize = 32;
 
 /// JSON, read straight into CEL's values.
 pub struct Object(pub Box<dyn Val>);
@@ -126,9 +127,10 @@ fn json_at(value: &dyn Val, keys: &[String]) -> Option<Value> {
     })
 }
 
+/// Admission compares evidence to tell whether an edit has touched a fault, so what is cut off still has to show.
 fn clip(text: String) -> String {
-    match text.char_indices().nth(LONGEST_VALUE) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
+    let Some((end, _)) = text.char_indices().nth(LONGEST_VALUE) else { return text };
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    format!("{}… (hash {:08x})", &text[..end], hasher.finish() as u32)
 }

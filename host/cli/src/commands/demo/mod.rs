@@ -46,7 +46,7 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
     let (cluster, url) = server::start()?;
     let contexts = json!([{"name": "demo", "context": {"cluster": "demo"}}]);
     write("kubeconfig", &json!({"current-context": "demo", "contexts": contexts, "clusters": [{"name": "demo", "cluster": {"server": url}}]}).to_string())?;
-    let sources = json!([{"name": "simulation", "kubernetes": {"kubeconfig": "kubeconfig"}}]);
+    let sources = json!([{"name": "simulation", "kubernetes": {"kubeconfig": "kubeconfig"}, "kubectlContext": "demo"}]);
     // At the fast pace, the usual wait for a new secret would be over in a moment.
     write("config.json", &json!({"apiVersion": "unwedge.dev/v1", "kind": "Config", "sources": sources, "actions": {"waits": {"nudge": "2h"}}}).to_string())?;
     for (name, manifest) in builtin_manifests() {
@@ -59,8 +59,6 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
     write(&format!("state/{}", unwedge_daemon::TOKEN_FILE), &token)?;
 
     let config = Config::load(Some(&path("config.json")))?;
-    // Compiled before the clock runs, so that the story is seen from its start.
-    tokio::task::block_in_place(|| crate::loading::loader(&config).map(|mut loader| loader.load(&[])))?;
     let run = Run {
         files: None,
         listed: Vec::new(),
@@ -71,12 +69,15 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
         shard: 0,
         record: None,
     };
-    clock::set_speed(demo.speed, FAST_FOR);
-    tokio::spawn(story::play(cluster));
     let invite = async {
-        while tokio::net::TcpStream::connect(address).await.is_err() {
+        // The clock runs only once the daemon watches, so that the story is seen from its start.
+        let client = unwedge_net::client_builder(unwedge_net::Roots::Only(Vec::new())).no_proxy().build()?;
+        let ask = || client.get(format!("http://{address}/readyz")).send();
+        while !ask().await.is_ok_and(|answer| answer.status().is_success()) {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
+        clock::set_speed(demo.speed, FAST_FOR);
+        tokio::spawn(story::play(cluster));
         print_text(|out| {
             writeln!(
                 out,

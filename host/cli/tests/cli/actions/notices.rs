@@ -173,6 +173,28 @@ fn a_pager_gets_only_its_verdicts_and_every_incident_is_resolved_under_its_key()
 }
 
 #[test]
+fn an_end_never_overtakes_a_rejected_alarm_and_a_narrowed_sink_is_told_the_end() {
+    let inbox = Inbox::new(receive);
+    inbox.script().outage = Some(("/enqueue", (400, "", "")));
+    let pager = format!("{{routingKey: {{file: secret}}, url: 'http://{}/enqueue'}}", inbox.serve(None));
+    let mut daemon = daemon(&format!("{{name: s, verdicts: [warn], pagerDuty: {pager}}}"), &sayer());
+    say(&daemon, "warn slow notify");
+    daemon.start(ARGS);
+    daemon.expect("/v1/status", |status| status["errors"][0]["file"] == "sink s");
+    daemon.write("config.yaml", daemon.read("config.yaml").replace("verdicts: [warn]", "verdicts: [wedged]"));
+    until("both", || (daemon.metric("unwedge_outbox{sink=\"s\"}") == 2).then_some(()).ok_or("one".into()));
+    inbox.script().outage = None;
+    let events = received(&inbox, "/enqueue", 2);
+    assert_eq!([&events[0]["event_action"], &events[1]["event_action"]], ["trigger", "resolve"]);
+
+    // What cannot be seen has not recovered.
+    for (count, script) in (3..).zip(["wedged stuck notify", "unknown blind notify"]) {
+        say(&daemon, script);
+        assert_eq!(received(&inbox, "/enqueue", count)[count - 1]["event_action"], "trigger");
+    }
+}
+
+#[test]
 fn a_heartbeat_goes_on_without_any_finding_and_counts_as_no_sink() {
     let inbox = Inbox::new(receive);
     let sink = format!("{{name: alive, heartbeat: {{url: 'http://{}/ping', interval: 100ms}}}}", inbox.serve(None));
@@ -221,7 +243,11 @@ fn two_alertmanagers_both_hold_an_alert_hear_it_again_and_see_it_end() {
         let config = "route: {receiver: nobody}\nreceivers: [{name: nobody}]";
         std::fs::write(folders[at].path().join("config.yml"), config).unwrap();
         let listen = format!("--cluster.listen-address= --web.listen-address={}", addresses[at]);
-        spawn("prometheus-alertmanager", &format!("--config.file=config.yml --storage.path=data {listen}"), &folders[at])
+        spawn(
+            "prometheus-alertmanager",
+            &format!("--config.file=config.yml --storage.path=data {listen}"),
+            &folders[at],
+        )
     };
     let holds = |at: usize, wanted: &[&str]| {
         until("the alerts", || {
@@ -268,7 +294,8 @@ fn a_resolution_is_repeated_for_a_replica_that_has_missed_it() {
     inbox.polled_again("/alerts");
     say(&daemon, "ok fine");
     until("the same end three times", || {
-        let ends: Vec<_> = inbox.script().state.iter().rev().take(3).map(|(_, body)| body[0]["endsAt"].clone()).collect();
+        let ends: Vec<_> =
+            inbox.script().state.iter().rev().take(3).map(|(_, body)| body[0]["endsAt"].clone()).collect();
         ends.iter().all(|end| *end == ends[0]).then_some(()).ok_or(json!(ends).to_string())
     });
 }
@@ -289,7 +316,10 @@ fn a_wrong_sink_budget_or_ceiling_is_refused_with_its_fix() {
             "sinks: [{name: s, alertmanager: {url: 'http://a.example', token: {env: T}}}]".into(),
             "would carry the token in the clear",
         ),
-        ("sinks: [{name: s, match: {kind: pool}, heartbeat: {url: 'https://a.example'}}]".into(), "did you mean `kinds`?"),
+        (
+            "sinks: [{name: s, match: {kind: pool}, heartbeat: {url: 'https://a.example'}}]".into(),
+            "did you mean `kinds`?",
+        ),
         ("ceiling: {scope: {except: [{namespaces: []}]}}".into(), "ceiling.scope.except[0].namespaces: is empty"),
         ("ceiling: {scope: {annotations: {a: b}}}".into(), "cannot go by annotations"),
         ("budgets: {perCluster: 0%}".into(), "budgets.perCluster: must be a count or a percentage"),

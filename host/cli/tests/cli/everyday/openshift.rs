@@ -75,7 +75,12 @@ fn running_says_nothing_of_readiness_and_a_standing_hook_is_no_fault() {
         &[],
     );
     let deleted = machine.with(json!({"metadata": {"deletionTimestamp": ago(120)}}));
-    with(&[deleted, node("n", MONTH)]).says("stuck-deletion", "worker-a-1", "wedged stuck-deletion", &["EtcdQuorumOperator"]);
+    with(&[deleted, node("n", MONTH)]).says(
+        "stuck-deletion",
+        "worker-a-1",
+        "wedged stuck-deletion",
+        &["EtcdQuorumOperator"],
+    );
     let handed_over = worker(90, json!({"authoritativeAPI": "ClusterAPI"}));
     check(&[handed_over, node("n", MONTH)]).exits(0).says("wedge", "worker-a-1", "none none", &[]);
 }

@@ -31,7 +31,9 @@ fn namesakes_are_both_judged_and_each_finding_has_its_file_and_line() {
     let wrong = format!("# The EU's pool.\n{}---\n{}", class("a"), pool("a", ""));
     for [one, other] in [["eu/p.yaml", "us/p.yaml"], ["eu.yaml", "us.yaml"]] {
         let outcome = lint(&[(one, &wrong), (other, &limited("a"))]).rule(pools(), NO_LIMITS).text();
-        outcome.exits(1).prints(&[&format!("repo/{one}:7: reject: NodePool general: Not so. [own/own]"), ": 1 finding."]);
+        outcome
+            .exits(1)
+            .prints(&[&format!("repo/{one}:7: reject: NodePool general: Not so. [own/own]"), ": 1 finding."]);
     }
 }
 
@@ -61,8 +63,10 @@ fn a_template_or_class_that_nothing_names_is_judged_once() {
     let template = "apiVersion: infrastructure.cluster.x-k8s.io/v1beta2\nkind: AWSMachineTemplate\nmetadata: {name: t}\nspec: {role: a}\n";
     let named = format!("{}---\n{}---\n{}", limited("a"), limited("a").replace("general", "other"), class("a"));
     let files = [("t.yaml", template), ("named.yaml", &named), ("alone.yaml", &class("b"))];
-    let report = lint(&files).rule(json!({"kinds": ["prerequisite"]}), "object.spec.role == 'a'").json().exits(1).report();
-    let names = Vec::from_iter(report["findings"].as_array().unwrap().iter().map(|finding| &finding["subject"]["name"]));
+    let report =
+        lint(&files).rule(json!({"kinds": ["prerequisite"]}), "object.spec.role == 'a'").json().exits(1).report();
+    let names =
+        Vec::from_iter(report["findings"].as_array().unwrap().iter().map(|finding| &finding["subject"]["name"]));
     assert_eq!(names, ["b", "a", "t"]);
 }
 

@@ -67,7 +67,8 @@ fn a_deadline_that_is_left_blank_is_an_error() {
 fn an_edit_of_a_rejected_object_passes_only_if_it_leaves_the_fault_alone() {
     let pool = |families: Value, cpu: u32| {
         let requirements = json!([{"key": "family", "operator": "In", "values": families}]);
-        karpenter::pool().with(json!({"spec": {"limits": {"cpu": cpu}, "template": {"spec": {"requirements": requirements}}}}))
+        karpenter::pool()
+            .with(json!({"spec": {"limits": {"cpu": cpu}, "template": {"spec": {"requirements": requirements}}}}))
     };
     let when = "object.spec.template.spec.requirements.exists(r, 'p5' in r.values)";
     let rules = json!([
@@ -84,6 +85,7 @@ fn an_edit_of_a_rejected_object_passes_only_if_it_leaves_the_fault_alone() {
         let answer = send(request.bearer_auth(daemon.read("state/token").trim()).json(&object));
         serde_json::from_str::<Value>(&answer.unwrap().1).unwrap()["allowed"].take()
     };
-    let edits = [pool(json!(["p5"]), 2), pool(json!(["m7i"]), 1), pool(json!(["p5", "u7in"]), 1), pool(json!(["p5"]), 200)];
+    let edits =
+        [pool(json!(["p5"]), 2), pool(json!(["m7i"]), 1), pool(json!(["p5", "u7in"]), 1), pool(json!(["p5"]), 200)];
     assert_eq!(edits.map(is_allowed), [true, true, false, false]);
 }

@@ -10,10 +10,16 @@ use crate::support::daemon::Daemon;
 
 #[test]
 fn a_path_to_a_credential_fails_at_load() {
-    for path in ["spec.userData", "data.token", "stringData", "spec.files.exists(f, f.content == 'a') || object.spec.a"] {
+    for path in ["spec.userData", "data.token", "stringData", "spec.files.exists(f, f.content == 'a') || object.spec.a"]
+    {
         let check = Check::of(&empty_pool(1)).rule(json!({}), &format!("object.{path} == 'a'")).text();
         // The last goes through a list, whose items are masked instead.
-        assert_eq!(check.stderr.contains("can hold credentials or user data"), !path.contains("files"), "{}", check.stderr);
+        assert_eq!(
+            check.stderr.contains("can hold credentials or user data"),
+            !path.contains("files"),
+            "{}",
+            check.stderr
+        );
     }
 }
 
@@ -41,7 +47,9 @@ fn a_rule_that_prints_every_parent_path_shows_no_canary_anywhere() {
 fn a_reload_that_declares_more_lists_again_and_a_recording_knows_what_it_lacks() {
     let (server, mut daemon) = (Server::new(), Daemon::new());
     server.define(&karpenter::pool());
-    server.apply(karpenter::pool().with(json!({"spec": {"weight": 7, "disruption": {"consolidateAfter": "undeclared"}}})));
+    server.apply(
+        karpenter::pool().with(json!({"spec": {"weight": 7, "disruption": {"consolidateAfter": "undeclared"}}})),
+    );
     daemon.write("kubeconfig", server.kubeconfig()).write("own.yaml", rule(pools(), "object.spec.weight != 7"));
     daemon.start("--kubeconfig kubeconfig --context admin --policies own.yaml");
     daemon.expect("/v1/findings?policy=own", |page| page["findings"][0]["verdict"] == "ok");
@@ -51,7 +59,9 @@ fn a_reload_that_declares_more_lists_again_and_a_recording_knows_what_it_lacks()
     let no_limits = "object.spec.weight == 7 && !has(object.spec.limits)";
     daemon.write("own.yaml", rule(pools(), no_limits)).reaches("own", "general", "reject own");
     daemon.hides(&["undeclared"]);
-    let replay = |recording: &str| Check::command(["replay", "r.jsonl"]).file("r.jsonl", recording).rule(pools(), no_limits).json();
+    let replay = |recording: &str| {
+        Check::command(["replay", "r.jsonl"]).file("r.jsonl", recording).rule(pools(), no_limits).json()
+    };
     replay(&daemon.read("record.jsonl")).exits(1);
     assert_eq!(replay(&earlier).finding("own", "general")["verdict"], "unknown");
 }
