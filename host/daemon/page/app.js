@@ -1,141 +1,149 @@
-// Chooses the view from the address, asks the daemon again every two seconds, and redraws what has changed.
+// Chooses the view from the address, asks the daemon again every two seconds, and draws what it last said.
 
-import { Refused, hasToken, json, keepToken, takesTokens } from "./api.js";
-import { ask, card, h, nodes, tellTimes } from "./dom.js";
+import { drawAccount, loadAccess, takeTokenFromAddress, tokenProblem } from "./account.js";
+import { forgetScroll, restoreScroll, route } from "./address.js";
+import { Refused, Unreachable, json } from "./api.js";
+import { card, h, sentence } from "./dom.js";
+import { lostDaemon, lostSources, notice, notices } from "./notices.js";
+import { patch } from "./patch.js";
+import { setNow } from "./time.js";
 import * as actions from "./views/actions.js";
-import * as overview from "./views/overview.js";
+import * as findings from "./views/findings.js";
+import * as fleet from "./views/fleet.js";
 import * as regions from "./views/regions.js";
 import * as subject from "./views/subject.js";
 import * as system from "./views/system.js";
 
 /** @import { Json } from "./api.js" */
 /** @import { Child } from "./dom.js" */
-/** @typedef {{ id: string, query: URLSearchParams, status: Json, sources: Json[], mayChange: boolean }} Place */
+/** @typedef {{ id: string, query: URLSearchParams }} Route */
+/** @typedef {{ access: Json, status: Json, sources: Json[] }} Daemon What every view is told. */
 /**
  * @typedef {object} View
- * @property {(place: Place) => Promise<Json>} load
+ * @property {(route: Route) => Promise<Json>} load
  * @property {(data: Json) => string} title
- * @property {(data: Json) => Child} draw
- * @property {(query: URLSearchParams) => Child} [controls] They are not redrawn, so typing is never disturbed.
+ * @property {(data: Json, daemon: Daemon) => Child} draw
+ * @property {(query: URLSearchParams, data: Json) => Child} [controls] They stay while the view loads or is refused.
+ * @property {string} [missing] The title when the daemon has no such thing.
  */
 
 /** @type {Map<string, View>} */
-const VIEWS = new Map(Object.entries({ "": overview, regions, actions, system, subject }));
+const VIEWS = new Map(Object.entries({ "": fleet, findings, regions, actions, system, subject }));
 const EVERY = 2000;
+/** A daemon that hangs gives no error for a long time, and nor does a machine that has slept. */
+const OUT_OF_DATE_AFTER = 8000;
 
 /** @param {string} id */
 const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+/** @returns {View} */
+const currentView = () => VIEWS.get(route().name) ?? fleet;
 
-/** @type {Map<string, string>} By part, what it was last drawn from. */
-const drawn = new Map();
+/** @type {Daemon | undefined} */
+let daemon;
+/** @type {{ address: string, hasData: boolean } | undefined} What the view on the screen was loaded for. */
+let shown;
+/** @type {string | undefined} Why the last look failed. */
+let failure;
+let heardAt = Date.now();
 let turn = 0;
 let timer = 0;
 
-/** @param {string} id @param {Json} data @param {() => Child} draw */
-function show(id, data, draw) {
-  const [place, key] = [part(id), JSON.stringify(data)];
-  if (drawn.get(id) === key) return;
-  drawn.set(id, key);
-  const keyed = () => [...place.querySelectorAll("[data-key]")];
-  const focused = keyed().find((it) => it === document.activeElement)?.getAttribute("data-key");
-  const open = new Set(keyed().filter((it) => it.hasAttribute("open")).map((it) => it.getAttribute("data-key")));
-  place.replaceChildren(...nodes(draw()));
-  keyed().filter((it) => open.has(it.getAttribute("data-key"))).forEach((it) => it.setAttribute("open", ""));
-  const again = keyed().find((it) => it.getAttribute("data-key") === focused);
-  if (again instanceof HTMLElement) again.focus({ preventScroll: true });
-}
-
-/** @param {string[][]} all Each a tone, a heading and the rest. */
-const notify = (all) => show("notices", all, () => all.map(([tone, head, rest]) => h(`p.notice.${tone}`, {}, h("strong", {}, head), " ", rest)));
-
-/** @param {Json} status @param {Json[]} sources */
-function noticesOf({ demo, ready, errors, actions: { pauses } }, sources) {
-  const lost = sources.filter((it) => it.state !== "fresh").map((it) => it.name);
-  return [
-    demo && ["calm", "This is a simulation.", "The providers are made up, and at first a second is a minute. The engine, the policies and the guard are real."],
-    !ready && ["care", "Not ready.", "A source or a shard has not answered, or the store cannot be written. What is shown may be a part."],
-    lost.length > 0 && ["bad", `Not up to date: ${lost.join(", ")}.`, "What cannot be listed is unknown. See Policies and sources."],
-    errors.length > 0 && ["bad", "The daemon needs attention.", "See Policies and sources."],
-    pauses.length > 0 && ["care", "All actions are paused", pauses.map((/** @type {Json} */ it) => `by ${it.by}: ${it.reason}`).join("; ")],
-  ].filter(Boolean);
-}
-
-function route() {
-  const [path = "", query] = location.hash.replace(/^#\/?/, "").split("?");
-  const [name = "", id = ""] = path.split("/");
-  return { name, id, query: new URLSearchParams(query), view: VIEWS.get(name) ?? overview };
-}
-
-/** @param {string} title @param {Json} data @param {() => Child} draw */
-function present(title, data, draw) {
-  show("title", title, () => title);
+/** @param {string} title @param {Child} body */
+function present(title, body) {
+  patch("title", title);
   document.title = `${title} · unwedge`;
-  show("view", [title, data], draw);
+  patch("view", body);
 }
 
-async function refresh() {
-  const [own, { id, query, view }] = [++turn, route()];
+function drawAlarms() {
+  const age = Date.now() - heardAt;
+  const isOutdated = Boolean(failure) || age > OUT_OF_DATE_AFTER;
+  patch("alarms", isOutdated ? lostDaemon(failure, shown?.hasData ? age / 1000 : undefined) : daemon && lostSources(daemon.sources));
+  document.body.classList.toggle("outdated", isOutdated);
+  if (!isOutdated || shown?.address === location.hash) return;
+  shown = undefined;
+  present("Cannot load this view", card("Nothing is known about it", h("p", {}, "It appears here as soon as the daemon answers.")));
+}
+
+/** @param {Json} access */
+function drawHeader(access) {
+  const problem = tokenProblem(access);
+  const pending = daemon?.status.actions.plans.pending;
+  drawAccount(access);
+  patch("notices", [problem && notice("bad", "Token refused.", problem), daemon && notices(daemon.status)]);
+  patch("pending", pending > 0 && ` (${pending})`);
+}
+
+/** @param {View} view @param {Json} data @param {Daemon | undefined} known There is none without the right to read. */
+function drawView(view, data, known) {
+  const isRefused = data instanceof Refused;
+  if (!known || !isRefused) patch("controls", known && view.controls?.(route().query, data));
+  if (!known) present("Sign in", card("This daemon needs a token", h("p", {}, "Choose Sign in, and give a token that may read.")));
+  else if (!isRefused) present(view.title(data), view.draw(data, known));
+  else present((data.status === 404 && view.missing) || "Cannot load this view", card("The daemon says", h("p", {}, sentence(data.message)), h("p", {}, h("a", { href: "#/findings" }, "See all findings"))));
+}
+
+/** @returns {Promise<Daemon>} @param {Json} access */
+async function loadDaemon(access) {
+  const [status, { sources }] = await Promise.all([json("status"), json("sources")]);
+  return { access, status, sources };
+}
+
+/** @param {View} view */
+const loadView = (view) => view.load(route()).catch((error) => (error instanceof Refused && error.status < 429 ? error : Promise.reject(error)));
+
+/** @param {Daemon} [known] With it, only the view is asked for. */
+async function refresh(known) {
+  const [own, address, view] = [++turn, location.hash, currentView()];
   clearTimeout(timer);
   try {
-    const { mayRead, mayChange } = await json("access");
-    part("account").hidden = false;
-    show("account", [mayRead && hasToken(), mayChange], () => (mayChange ? "Sign out" : mayRead && hasToken() ? "Read-only: sign out" : "Sign in"));
-    part("account").onclick = mayRead && hasToken() ? signOut : signIn;
-    part("controls").hidden = !mayRead;
-    if (!mayRead) {
-      notify([]);
-      return present("Sign in", null, () => card("This daemon needs a token", h("p", {}, "Choose Sign in, and give its ", h("code", {}, "api.token"), " or ", h("code", {}, "api.readToken"), ".")));
-    }
-    const [status, { sources }] = await Promise.all([json("status"), json("sources")]);
-    const data = await view.load({ id, query, status, sources, mayChange }).catch((error) => (error instanceof Refused ? error : Promise.reject(error)));
-    if (own !== turn) return;
-    notify(noticesOf(status, sources));
-    show("pending", status.actions.plans.pending ?? 0, () => status.actions.plans.pending > 0 && ` (${status.actions.plans.pending})`);
-    part("view").classList.remove("outdated");
-    if (data instanceof Refused) present("No answer", data.message, () => card("The daemon says", h("p", {}, data.message)));
-    else present(view.title(data), data, () => view.draw(data));
-    tellTimes(status.now);
+    const access = known?.access ?? (await loadAccess());
+    const [loaded, data] = access.mayRead ? await Promise.all([known ?? loadDaemon(access), loadView(view)]) : [];
+    if (own !== turn || address !== location.hash) return;
+    daemon = loaded;
+    if (daemon) setNow(daemon.status.now);
+    drawHeader(access);
+    drawView(view, data, daemon);
+    restoreScroll();
+    shown = { address, hasData: Boolean(daemon) };
+    failure = undefined;
+    heardAt = Date.now();
   } catch (error) {
     if (own !== turn) return;
-    const why = error instanceof Refused ? error.message : "It does not answer.";
-    notify([["bad", "Lost the daemon.", `${why} What is shown is out of date. This page keeps trying.`]]);
-    part("view").classList.add("outdated");
+    const isExpected = error instanceof Refused || error instanceof Unreachable;
+    if (!isExpected) console.error(error);
+    failure = isExpected ? sentence(error.message) : "This page cannot read the daemon's answer. Reload it.";
   } finally {
-    if (own === turn && !document.hidden) timer = setTimeout(refresh, EVERY);
+    if (own === turn) {
+      drawAlarms();
+      if (!document.hidden) timer = setTimeout(() => refresh(), EVERY);
+    }
   }
 }
 
-function signIn() {
-  const field = { name: "token", type: "password", required: "", autocomplete: "off" };
-  ask("Sign in", "Sign in", [["The config's token, or else the file `token` in the state folder", field]], async ({ token = "" }) => {
-    if (!(await takesTokens())) throw new Error("The token would cross the network in the clear, so it was not sent. Set api.tls in the daemon's config.");
-    keepToken(token);
-    if ((await json("access")).isKnown) return;
-    keepToken("");
-    throw new Error("That is not one of this daemon's tokens.");
-  });
-}
-
-function signOut() {
-  keepToken("");
+/** The last view goes at once, so that it is never taken for the one that the address names. */
+function navigate() {
+  takeTokenFromAddress();
+  forgetScroll();
+  const { name, query } = route();
+  document.querySelectorAll("nav a").forEach((it) => (it.ariaCurrent = it.getAttribute("href") === `#/${name}` ? "page" : null));
+  shown = undefined;
+  part("controls").replaceChildren();
+  patch("controls", daemon && currentView().controls?.(query, undefined));
+  present("Loading", null);
+  drawAlarms();
   refresh();
 }
 
-function navigate() {
-  // `unwedge demo` prints such an address. A fragment is never sent to a server.
-  if (location.hash.startsWith("#token=")) {
-    keepToken(location.hash.slice("#token=".length));
-    history.replaceState(null, "", "#/");
-  }
-  const { name, query, view } = route();
-  document.querySelectorAll("nav a").forEach((it) => (it.ariaCurrent = it.getAttribute("href") === `#/${name}` ? "page" : null));
-  part("controls").replaceChildren(...nodes("controls" in view && view.controls?.(query)));
-  return refresh();
-}
-
-addEventListener("hashchange", () => navigate().then(() => part("title").focus()));
-addEventListener("changed", refresh);
-addEventListener("visibilitychange", refresh);
-// The chart takes its colours when it is drawn.
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawn.delete("view"));
+addEventListener("hashchange", () => {
+  navigate();
+  part("title").focus({ preventScroll: true });
+});
+addEventListener("changed", () => refresh());
+addEventListener("refined", () => refresh(failure ? undefined : daemon));
+addEventListener("visibilitychange", () => {
+  drawAlarms();
+  refresh();
+});
+globalThis.setInterval(drawAlarms, 1000);
 navigate();

@@ -17,8 +17,11 @@ macro_rules! files {
 }
 
 pub fn routes() -> Router<Daemon> {
-    let own = files!("page": "icon.svg", "style.css", "api.js", "app.js", "chart.js", "dom.js", "views/actions.js",
-        "views/overview.js", "views/regions.js", "views/subject.js", "views/system.js");
+    let own = files!("page": "icon.svg", "style.css", "account.js", "address.js", "api.js", "app.js", "changes.js",
+        "chart.js", "commands.js", "dialog.js", "dom.js", "finding.js", "notices.js", "patch.js", "people.js",
+        "silences.js", "subjects.js", "time.js", "views/actions.js", "views/filters.js", "views/findings.js",
+        "views/fleet.js", "views/history.js", "views/ledger.js", "views/plan.js", "views/regions.js",
+        "views/subject.js", "views/system.js");
     let all = own
         .into_iter()
         .chain(files!("assets": "uplot.js", "uplot.css"))
