@@ -48,7 +48,9 @@ impl std::fmt::Display for SourceRead {
         for (listing, &count) in &self.listings {
             match listing.split(' ').next().unwrap_or_default() {
                 "Node" => parts.insert(0, plural(count, "Node")),
-                "Pod with no Node" => parts.push(format!("{} with no Node", plural(count, "Pod"))),
+                "Pod" if listing.starts_with("Pod with no Node") => {
+                    parts.push(format!("{} with no Node", plural(count, "Pod")))
+                }
                 kind if count > 0 => parts.push(format!("{count} {kind}")),
                 _ => {}
             }

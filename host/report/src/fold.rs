@@ -105,7 +105,12 @@ impl<'a> OpenFindings<'a> {
             let theirs = self.finding(other);
             let is_same =
                 own.role == theirs.role && (own.code == theirs.code || (key(own).is_some() && key(own) == key(theirs)));
-            explains(theirs, own) || (is_same && self.weight(other) > self.weight(at))
+            // A policy that knows the cause for itself says more than the error that another has come upon.
+            let knows_more = [own.role, theirs.role] == [Some(Role::Cause); 2]
+                && own.verdict == theirs.verdict
+                && key(own).is_some()
+                && key(theirs).is_none();
+            explains(theirs, own) || knows_more || (is_same && self.weight(other) > self.weight(at))
         };
         self.about(self.all[at].index).filter(leads).max_by_key(|&other| self.weight(other))
     }

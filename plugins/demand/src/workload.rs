@@ -111,11 +111,14 @@ impl Demand {
             "daemon-set" => "for room on the one Node that it is meant for, and a new Node would not help.",
             "expendable" => "with a priority so low that no Node is added for it.",
             "other-scheduler" => "for a scheduler of its own.",
-            // Every Pod is like this for a moment, and is not worth a finding then.
             _ => {
-                let created = workload.created().filter(|created| now - *created >= self.warn_after)?;
-                let finding =
-                    Finding::warn("not-scheduled", format!("{who}, and no scheduler has placed or refused it."));
+                let created = workload.created()?;
+                let message = format!("{who}, and no scheduler has placed or refused it.");
+                // Every Pod is like this for a moment.
+                if now - created < self.warn_after {
+                    return Some(Finding::waiting("not-scheduled", message).recheck(created + self.warn_after));
+                }
+                let finding = Finding::warn("not-scheduled", message);
                 let finding = finding.since(Moment::reported(created)).propose("notify");
                 return Some(finding.first_move("See that kube-scheduler is running, and read its log."));
             }

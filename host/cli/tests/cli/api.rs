@@ -128,7 +128,7 @@ fn status_shows_where_to_go_instead() {
     ] {
         assert!(words.contains(wanted), "`{wanted}` in {}", status.stdout);
     }
-    assert_eq!(daemon.metric("unwedge_findings{policy=\"disk-type\",verdict=\"reject\"}"), 1);
+    assert_eq!(daemon.metric("unwedge_findings{policy=\"disk-type\",verdict=\"reject\",source=\"files\"}"), 1);
 }
 
 #[test]

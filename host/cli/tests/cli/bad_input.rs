@@ -82,7 +82,7 @@ fn unknown_kinds_are_counted_and_nothing_recognised_is_no_clean_bill() {
     check(&others).complains("nothing that unwedge recognises, only 2 Service");
     check(&[]).complains("(stdin): holds no objects");
     check(&[json!({"apiVersion": "v1", "kind": "List", "items": []})]).complains("holds no objects");
-    check(&[node("n", 9), secret("bootstrap", "1")]).complains("no cluster, pool or machine");
+    check(&[secret("bootstrap", "1")]).complains("no cluster, pool, Node or waiting Pod to judge, only 1 Secret");
 }
 
 #[test]

@@ -14,9 +14,14 @@ use crate::support::daemon::Daemon;
 
 const ARGS: &str = "--config config.yaml --policies p.yaml";
 
-fn pool(name: &str, cluster: &str, script: &str) -> Value {
-    let labels = json!({"say": script, "home": cluster, "unchosen": "x"});
+fn pool(name: &str, cluster: &str) -> Value {
+    let labels = json!({"home": cluster, "unchosen": "x"});
     karpenter::pool().with(json!({"metadata": {"name": name, "labels": labels}}))
+}
+
+fn always_wedged() -> String {
+    let rule = "{code: stuck, when: 'true', verdict: wedged, message: Stuck., propose: [notify]}";
+    granted("builtin:cel", &format!("rules: [{rule}]"), "observe", "notify") + "  match: {kinds: [pool]}\n"
 }
 
 fn titles(inbox: &Inbox, path: &str, count: usize) -> Vec<String> {
@@ -32,7 +37,7 @@ fn namesakes_in_two_clusters_stay_apart_in_lines_commands_sinks_and_silences() {
     let mut sinks = Vec::new();
     for (name, server) in [("eu", &eu), ("us", &us)] {
         server.define(&karpenter::pool());
-        server.apply(pool("general", name, "wedged stuck notify"));
+        server.apply(pool("general", name));
         daemon.write(name, server.kubeconfig());
         let cluster = json!({"kubeconfig": name, "context": "admin"});
         sources.push(json!({"name": name, "labels": {"team": name}, "interval": "1s", "kubernetes": cluster}));
@@ -44,8 +49,7 @@ fn namesakes_in_two_clusters_stay_apart_in_lines_commands_sinks_and_silences() {
         "config.yaml",
         config(&format!("sources: {}\nsinks: {}\nnotices: {notices}", json!(sources), json!(sinks))),
     );
-    daemon.write("secret", CANARY).write("x.wasm", unwedge_dev::test_plugin("proposes"));
-    daemon.write("p.yaml", granted("x.wasm", "label: say", "observe", "notify"));
+    daemon.write("secret", CANARY).write("p.yaml", always_wedged());
     daemon.start(ARGS);
 
     for name in ["eu", "us"] {
@@ -69,9 +73,9 @@ fn namesakes_in_two_clusters_stay_apart_in_lines_commands_sinks_and_silences() {
     daemon.ask(["silence", "--source", "eu", "--for", "1h", "--reason", "upgrade"]).prints(&["with source eu"]);
     daemon.end(Signal::TERM);
     daemon.start(ARGS);
-    eu.apply(pool("new", "eu", "wedged stuck notify"));
+    eu.apply(pool("new", "eu"));
     let silence = daemon.reaches("p", "new", "wedged stuck")["silence"]["id"].take();
-    us.apply(pool("new", "us", "wedged stuck notify"));
+    us.apply(pool("new", "us"));
     assert_eq!(titles(&inbox, "/us", 2)[1], "WEDGED: pool new (karpenter, source us; p)");
     assert_eq!(titles(&inbox, "/eu", 1).len(), 1);
     assert!(
@@ -101,10 +105,9 @@ fn a_sink_that_is_added_or_narrowed_is_told_what_holds_for_it_and_a_short_loss_i
     };
     let of_team = |team: &str| json!({"annotations": {"example.com/team": team}});
     configure(&daemon, &[("all", json!({}))]);
-    let owned = pool("general", "a", "wedged stuck notify").with(annotated("example.com/team", "video"));
+    let owned = pool("general", "a").with(annotated("example.com/team", "video"));
     daemon.write("in/p.json", owned.to_string()).write("secret", CANARY);
-    daemon.write("x.wasm", unwedge_dev::test_plugin("proposes"));
-    daemon.write("p.yaml", granted("x.wasm", "label: say", "observe", "notify"));
+    daemon.write("p.yaml", always_wedged());
     daemon.start(&format!("--files in {ARGS}"));
     received(&inbox, "/all", 1);
 

@@ -1,5 +1,6 @@
 //! The handlers that set and end silences.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use axum::body::Bytes;
@@ -20,7 +21,7 @@ use crate::state::{Command, DaemonState};
 /// No silence is for ever, so that somebody looks at its subject again.
 const LONGEST_SILENCE: Duration = Duration::from_hours(90 * 24);
 
-fn read_match(written: &Value, sources: &[String]) -> Answer<Match> {
+fn read_match(written: &Value, sources: &BTreeSet<String>) -> Answer<Match> {
     let refuse = |what: &str, fix: &str| Err(ApiError::bad_request(format!("match{what}. Fix: {fix}")));
     let text = InputText::new("the body", json!({"match": written}).to_string());
     let read = documents(&text, |body| {
@@ -40,7 +41,7 @@ fn read_match(written: &Value, sources: &[String]) -> Answer<Match> {
         return refuse(": cannot go by annotations", "use `labels`");
     }
     // Its subjects need not exist yet, so a misspelt source would go unnoticed until the pager rang.
-    match matches.sources.iter().find(|name| !name.contains(['*', '?']) && !sources.contains(name)) {
+    match matches.sources.iter().find(|name| !name.contains(['*', '?']) && !sources.contains(*name)) {
         Some(name) => {
             let known: Vec<_> = sources.iter().map(String::as_str).collect();
             refuse(&format!(".sources: there is no source {name}"), &did_you_mean(name, &known))
@@ -73,7 +74,13 @@ pub async fn set(
         (Some(name), None) => {
             SilenceScope::Subject(daemon.state.read(move |state| resolve(state, &name)).await??.known.subject)
         }
-        (None, Some(written)) => SilenceScope::Match(read_match(written, &daemon.source_names().await)?),
+        (None, Some(written)) => {
+            // The sources start only once the policies have loaded.
+            let configured = daemon.state.read(|state| state.engine().plan_manager().rules().sources.clone()).await?;
+            let mut sources = BTreeSet::from_iter(daemon.source_names().await);
+            sources.extend(configured.into_iter().flatten().map(|(name, _)| name));
+            SilenceScope::Match(read_match(written, &sources)?)
+        }
         (None, None) => return Err(ApiError::bad_request("subject: is missing. Fix: give a name or id, or a `match`")),
         (Some(_), Some(_)) => {
             return Err(ApiError::bad_request("subject and match: are both given. Fix: leave one out"));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use unwedge_input::Object;
 use unwedge_model::{KeptObject, KubeContext, Location, ObjectPaths};
 
-use crate::adapter::ResourceType;
+use crate::adapter::{DESCRIBED, ResourceType};
 use crate::redact::cut;
 
 /// The key under which an excerpt holds the declared part of its object.
@@ -48,7 +48,12 @@ impl<'a> Keep<'a> {
             return None;
         }
         let excerpt = self.of_excerpt.map(|paths| (paths, object.body.untracked().get(DECLARED_KEY)));
-        let found = excerpt.filter(|(_, field)| field.is_map()).or(self.of_whole.map(|paths| (paths, object.body)));
+        let excerpt = excerpt.filter(|(_, field)| field.is_map());
+        // A subject that is described in the model's own words, as in a test, has no object behind it.
+        if excerpt.is_none() && self.of_whole.is_some() && object.api_version == DESCRIBED {
+            return None;
+        }
+        let found = excerpt.or(self.of_whole.map(|paths| (paths, object.body)));
         let Some((paths, field)) = found.filter(|(paths, _)| !paths.is_empty() || self.has_location) else {
             return Some(KeptObject::blank());
         };

@@ -11,9 +11,18 @@ use super::shapes::{MASK, mask_by_shape};
 const DATA: [&str; 3] = ["data", "stringdata", "binarydata"];
 
 /// Endings of keys, beyond those whose values are masked in messages.
-const ENDINGS: [&str; 15] = [
+const ENDINGS: [&str; 22] = [
     "credential",
     "secrets",
+    "auth",
+    "authorization",
+    "cookie",
+    // Whoever knows one of these addresses may use it.
+    "webhook",
+    "webhookurl",
+    "dsn",
+    "connectionstring",
+    // Keys, scripts and variables.
     "passphrase",
     "kubeconfig",
     "customdata",

@@ -99,7 +99,11 @@ fn a_loop_says_who_ends_each_attempt_and_how_far_it_gets() {
     let checked = ending(replay("capi-health-check-loop-watched").text());
     assert!(checked.contains("MachineHealthCheck fir-mhc replaces machine after machine"), "{checked}");
     for report in [checked, ending(replay("karpenter-never-registers-watched").text())] {
-        assert!(report.contains("no Node has joined") && report.contains("Attempt after attempt"), "{report}");
+        assert!(
+            report.contains("no Node has joined")
+                && (report.contains("policy: retry-loop") || report.contains("from retry-loop")),
+            "{report}"
+        );
         assert_eq!(report.matches("WEDGED").count(), 1, "{report}");
     }
 }

@@ -8,7 +8,7 @@ use crate::fixtures::everyday::*;
 use crate::fixtures::*;
 use crate::kubernetes::server::{Server, spawn};
 use crate::support::command::{Outcome, unwedge};
-use crate::support::daemon::{Daemon, until};
+use crate::support::daemon::{Daemon, client, send, until};
 
 /// No kubelet runs, so the test makes the Node and reports for it.
 fn add_node(server: &Server, node: Value) {
@@ -67,7 +67,14 @@ fn each_way_of_getting_no_node_is_told_apart_on_a_real_control_plane() {
         let finding = daemon.reaches("demand", name, verdict);
         assert!(finding["message"].as_str().unwrap().contains(words), "{finding:#}");
     }
-    server.apply(join_request("csr-1", "new", 0));
+    // The controller approves at once what an administrator asks for.
+    server.grant("", &["create"], &["certificatesigningrequests"]);
+    let requests = format!("https://127.0.0.1:{}/apis/certificates.k8s.io/v1/certificatesigningrequests", server.port);
+    until("the right to ask", || {
+        let request = client(Some(&server.ca)).post(&requests).bearer_auth("reader-token");
+        let (status, answer) = send(request.json(&join_request("csr-1", "new", 0)))?;
+        (status == 201).then_some(()).ok_or(answer)
+    });
     daemon.reaches("wedge", "new", "wedged not-registered");
 
     let ask = |args: &str| {

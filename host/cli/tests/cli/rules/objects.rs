@@ -13,13 +13,7 @@ fn a_path_to_a_credential_fails_at_load() {
     for path in ["spec.userData", "data.token", "stringData", "spec.files.exists(f, f.content == 'a') || object.spec.a"]
     {
         let check = Check::of(&empty_pool(1)).rule(json!({}), &format!("object.{path} == 'a'")).text();
-        // The last goes through a list, whose items are masked instead.
-        assert_eq!(
-            check.stderr.contains("can hold credentials or user data"),
-            !path.contains("files"),
-            "{}",
-            check.stderr
-        );
+        check.complains("can hold credentials or user data");
     }
 }
 
