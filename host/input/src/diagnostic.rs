@@ -73,3 +73,9 @@ pub fn did_you_mean(word: &str, known: &[&str]) -> String {
         None => "remove it".to_owned(),
     }
 }
+
+/// The one of `known` that a word is a slip of the hand away from, unless it is one of them itself.
+pub fn misspelling_of<'k>(word: &str, known: &[&'k str]) -> Option<&'k str> {
+    let distance = |name: &&str| strsim::damerau_levenshtein(&word.to_lowercase(), &name.to_lowercase());
+    known.iter().copied().min_by_key(distance).filter(|name| distance(name) == 1)
+}

@@ -29,7 +29,7 @@ mod visitor;
 mod write;
 mod yaml;
 
-pub use diagnostic::{Diagnostic, did_you_mean};
+pub use diagnostic::{Diagnostic, did_you_mean, misspelling_of};
 pub use field::Field;
 pub use files::{files, files_but};
 pub use invalid::Invalid;

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use unwedge_input::{Diagnostic, Entry, Field, InputText, documents, files, objects};
-use unwedge_providers::DESCRIBED;
+use unwedge_input::{Diagnostic, Entry, Field, InputText, documents, files, misspelling_of, objects};
+use unwedge_providers::{Admitted, DESCRIBED, Mappings, admitted, api_groups};
 
 use crate::snapshot::{STDIN, open};
 
@@ -31,8 +31,17 @@ pub struct Repository {
     pub problems: Vec<Diagnostic>,
 }
 
-/// `groups` are the API groups whose objects can be judged. A broken file that names none of them is not ours.
-pub fn read(paths: &[PathBuf], groups: &[String]) -> Repository {
+/// What tells a manifest that can be judged from any other file.
+struct Relevant {
+    /// A broken file that names none of these API groups is passed over.
+    groups: Vec<String>,
+    /// As `KIND.GROUP`.
+    kinds: Vec<String>,
+}
+
+pub fn read(paths: &[PathBuf], mappings: &Mappings) -> Repository {
+    let name = |own: Admitted| format!("{}.{}", own.kind, own.api_version.split('/').next().unwrap_or_default());
+    let relevant = Relevant { groups: api_groups(mappings), kinds: admitted(mappings).into_iter().map(name).collect() };
     let mut repository = Repository::default();
     let mut folders = BTreeMap::<PathBuf, Vec<ManifestFile>>::new();
     let mut seen = BTreeSet::new();
@@ -40,7 +49,7 @@ pub fn read(paths: &[PathBuf], groups: &[String]) -> Repository {
         if path.as_ref().is_ok_and(|path| !seen.insert(path.canonicalize().unwrap_or(path.clone()))) {
             continue;
         }
-        match path.and_then(|path| Ok((read_file(open(&path)?, groups)?, path))) {
+        match path.and_then(|path| Ok((read_file(open(&path)?, &relevant)?, path))) {
             Ok((None, _)) => {}
             Ok((Some(file), path)) if is_patch(&path) => repository.patches.push(file.text.name().into()),
             Ok((Some(file), path)) => {
@@ -62,18 +71,26 @@ pub fn read(paths: &[PathBuf], groups: &[String]) -> Repository {
     repository
 }
 
-fn read_file(text: InputText, groups: &[String]) -> Result<Option<ManifestFile>, Diagnostic> {
+fn read_file(text: InputText, Relevant { groups, kinds }: &Relevant) -> Result<Option<ManifestFile>, Diagnostic> {
     let is_piped = text.name() == STDIN;
     if is_piped && text.is_blank() {
         return Err(Diagnostic::new(STDIN, "is empty", "check that the command before the pipe succeeded"));
     }
     let is_ours = |line: &str| line.contains("apiVersion") && groups.iter().any(|group| line.contains(group));
     let is_relevant = text.lines().any(is_ours);
+    let kinds: Vec<_> = kinds.iter().map(String::as_str).collect();
+    let mut misspelt = None;
     let (names, broken) = objects(&text, |entry| {
         let Entry::Object(object) = entry else { return None };
         let group = object.api_version.split('/').next().filter(|group| group.contains('.') || *group == DESCRIBED)?;
         if group.ends_with(".k8s.io") {
             return None;
+        }
+        // It would pass as an object of another tool.
+        if let Some(meant) = misspelling_of(&format!("{}.{group}", object.kind), &kinds) {
+            misspelt = Some(
+                object.body.get("kind").problem("is no known kind in that group", format!("did you mean `{meant}`?")),
+            );
         }
         let part = |key| object.body.get("metadata").get(key).string().ok().flatten();
         Some(ObjectName {
@@ -87,6 +104,9 @@ fn read_file(text: InputText, groups: &[String]) -> Result<Option<ManifestFile>,
         let action = line.split_once("{{").filter(|(before, _)| !before.contains('#'));
         action.is_some_and(|(_, rest)| [".Values", ".Release", "include \""].iter().any(|word| rest.contains(word)))
     };
+    if let Some(problem) = misspelt {
+        return Err(problem);
+    }
     let objects: Vec<_> = names.into_iter().flatten().collect();
     let helm_line = text.lines().position(is_helm);
     match (helm_line, broken) {

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use unwedge_daemon::Config;
 use unwedge_engine::{Judgement, Policies};
 use unwedge_model::{Location, Subject, SubjectGraph, Verdict};
-use unwedge_providers::{Options, Snapshot, api_groups};
+use unwedge_providers::{Options, Snapshot};
 use unwedge_report::lint::{LintFinding, LintOutput, LintReport, LintedObject};
 use unwedge_report::{Exit, json};
 
@@ -43,7 +43,7 @@ pub fn run(lint: &Lint, config: &Config) -> anyhow::Result<Exit> {
     let (manifests, problems) = crate::loading::loader_for(config, &lint.policies)?.load(&lint.policies.paths);
     let options = Options { is_linting: true, ..manifests.options(&config.providers) };
     let mut policies = manifests.policies.linting();
-    let repository = files::read(&lint.paths, &api_groups(&options.mappings));
+    let repository = files::read(&lint.paths, &options.mappings);
     let mut report = LintReport {
         problems: [problems, repository.problems].concat(),
         patches: repository.patches,

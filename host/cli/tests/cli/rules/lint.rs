@@ -48,6 +48,18 @@ fn a_repository_with_nothing_relevant_or_nothing_wrong_passes() {
 }
 
 #[test]
+fn a_misspelt_kind_or_group_does_not_pass_as_another_tools_object() {
+    for (right, wrong) in [("kind: NodePool", "kind: NodPool"), ("karpenter.sh/", "karpentr.sh/")] {
+        let text = limited("a").replace(right, wrong);
+        lint(&[("p.yaml", &text)])
+            .text()
+            .complains("p.yaml:2: kind: is no known kind")
+            .complains("`NodePool.karpenter.sh`");
+    }
+    lint(&[("p.yaml", &limited("a").replace("kind: NodePool", "kind: NodeOverlay"))]).text().exits(0);
+}
+
+#[test]
 fn a_reference_is_missing_only_where_its_kind_is_kept() {
     let pool = limited("pinnde");
     let says = |files: &[(&str, &str)]| lint(&[&[("eu/p.yaml", &*pool)], files].concat()).text();
