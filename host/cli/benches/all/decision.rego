@@ -26,7 +26,7 @@ limits := deadlines(pool.region)
 
 stage := {"name": "launched", "advice": " Servers are not being created: look for the cause in the controller's events and log."} if {
 	counts.launched < owed
-} else := {"name": "registered", "advice": " Nodes are not joining: keep the objects as evidence and ask the provider. Recreating them only restarts the clock."} if {
+} else := {"name": "registered", "advice": " The servers were granted, but not all of their Nodes have joined, and nothing in the objects says why."} if {
 	counts.registered < owed
 } else := {"name": "ready", "advice": " Read the conditions of the nodes that are not ready, or of the cluster if it has none."}
 
