@@ -133,6 +133,11 @@ impl<'a> Field<'a> {
         !matches!(self.value(), Value::Null)
     }
 
+    /// Whether it is text for certain, whatever it spells.
+    pub fn is_quoted(&self) -> bool {
+        matches!(self.value(), Value::Quoted(_))
+    }
+
     pub fn is_map(&self) -> bool {
         matches!(self.value(), Value::Map)
     }

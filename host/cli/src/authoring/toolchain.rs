@@ -83,6 +83,13 @@ fn rust(folder: &Path) -> anyhow::Result<PathBuf> {
     );
     let args = ["build", "--release", "--lib", "--target", TARGET, "--message-format=json-render-diagnostics"];
     let mut cargo = command("cargo", folder, &args);
+    let flags = path_remapping(folder)?;
+    // Cargo adds these to the flags of its config files, and passes over all of them if the environment has any.
+    cargo.arg("--config").arg(format!("target.{TARGET}.rustflags={}", serde_json::json!(flags)));
+    if let Ok(own) = std::env::var("RUSTFLAGS") {
+        let all: Vec<_> = own.split_whitespace().chain(flags.iter().map(String::as_str)).collect();
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", all.join("\x1f"));
+    }
     if std::fs::read_to_string(folder.join("Cargo.toml"))?.contains(OWN_FOLDER) {
         write_sdk(folder, Language::Rust)?;
         // Shared, so that a second policy builds in seconds, and outside a folder that a daemon watches.
@@ -98,6 +105,27 @@ fn rust(folder: &Path) -> anyhow::Result<PathBuf> {
     built.with_context(|| {
         format!("{}/Cargo.toml: builds no .wasm. Fix: add `crate-type = [\"cdylib\"]` under [lib]", folder.display())
     })
+}
+
+/// A panic's message names its source file, and the libraries' sources are below the author's home folder.
+fn path_remapping(folder: &Path) -> anyhow::Result<Vec<String>> {
+    let ask = |args: &[&str]| run(&mut command("rustc", folder, args), GET_RUST).map(Option::unwrap_or_default);
+    let version = ask(&["-vV"])?;
+    let commit = version.lines().find_map(|line| line.strip_prefix("commit-hash: ")).unwrap_or_default();
+    let standard_library = Path::new(ask(&["--print", "sysroot"])?.trim()).join("lib/rustlib/src/rust");
+    let home = std::env::home_dir();
+    let cargo_home =
+        std::env::var_os("CARGO_HOME").map(PathBuf::from).or(home.as_ref().map(|home| home.join(".cargo")));
+    // Each registry's folder is named after its host, which may be a company's own.
+    let registries = cargo_home.iter().flat_map(|home| home.join("registry/src").read_dir()).flatten().flatten();
+    let mut registries: Vec<_> = registries.map(|entry| (entry.path(), "crates".to_owned())).collect();
+    registries.sort();
+    // The last one that fits wins.
+    let mut all = Vec::from_iter(home.map(|home| (home, "home".to_owned())));
+    all.extend(cargo_home.map(|home| (home, "cargo".into())));
+    all.extend(registries);
+    all.push((standard_library, format!("/rustc/{commit}")));
+    Ok(all.into_iter().map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display())).collect())
 }
 
 fn python(folder: &Path) -> anyhow::Result<PathBuf> {

@@ -11,10 +11,12 @@ use super::shapes::{MASK, mask_by_shape};
 const DATA: [&str; 3] = ["data", "stringdata", "binarydata"];
 
 /// Endings of keys, beyond those whose values are masked in messages.
-const ENDINGS: [&str; 22] = [
+const ENDINGS: [&str; 24] = [
     "credential",
     "secrets",
-    "auth",
+    "pass",
+    "pwd",
+    "basicauth",
     "authorization",
     "cookie",
     // Whoever knows one of these addresses may use it.
@@ -44,7 +46,7 @@ const NAMES: [&str; 3] = ["key", "topologykey", "kmskeyid"];
 
 fn is_forbidden(key: &str, is_at_top: bool) -> bool {
     let word = key.replace(|character: char| !character.is_ascii_alphanumeric(), "").to_ascii_lowercase();
-    let is_listed = ENDINGS.iter().any(|ending| word.ends_with(ending)) || ["env", "args"].contains(&&*word);
+    let is_listed = ENDINGS.iter().any(|ending| word.ends_with(ending)) || ["auth", "env", "args"].contains(&&*word);
     (is_at_top && DATA.contains(&&*word))
         || ((is_listed || is_credential(&word) || is_user_data(&word)) && !NAMES.contains(&&*word))
 }
@@ -112,6 +114,10 @@ fn cut_within(field: Field<'_>, paths: &ObjectPaths, within: Within) -> Value {
 
 /// Text of several lines is a script or a file, and text that is JSON may be a copy of anything, under any key.
 fn scalar(field: Field<'_>) -> Value {
+    // kubectl reads YAML 1.1, in which `yes` and `off` are truth values too.
+    if let Some(flag) = field.flag().ok().flatten().filter(|_| !field.is_quoted()) {
+        return flag.into();
+    }
     match field.to_json() {
         Value::String(text) if text.trim().contains('\n') || text.trim_start().starts_with("{\"") => MASK.into(),
         Value::String(text) => mask_by_shape(text).into(),
@@ -145,7 +151,12 @@ mod tests {
         ] {
             assert_eq!(key(path).as_deref(), Some(wanted));
         }
-        let names = ["spec.requirements.key", "spec.metadataOptions.httpTokens", "spec.ebs.kmsKeyID", "spec.data"];
+        let names = [
+            "spec.requirements.key",
+            "spec.metadataOptions.httpTokens",
+            "spec.ebs.kmsKeyID",
+            "spec.extraArgs.anonymous-auth",
+        ];
         assert_eq!(names.map(key), [None, None, None, None]);
     }
 
@@ -163,11 +174,14 @@ spec:
   variables: [{name: API_TOKEN, value: canary}, {name: size, value: 3}, {key: startup-script, value: canary}]
   taints: [{key: gpu, value: "yes"}]
   unset:
+  public: no
+  dbPass: canary
 "#;
         let whole = cut_to(&["spec", "data"], yaml);
         assert!(!whole.to_string().contains("canary"), "{whole}");
         assert_eq!(whole["spec"]["userData"], MASK);
         assert_eq!(whole["spec"]["taints"], json!([{"key": "gpu", "value": "yes"}]));
+        assert_eq!(whole["spec"]["public"], false);
         assert!(whole["spec"].get("unset").is_none());
         let values = cut_to(&["spec.variables.value"], yaml);
         assert_eq!(values, json!({"spec": {"variables": [{"value": MASK}, {"value": 3}, {"value": MASK}]}}));

@@ -78,6 +78,8 @@ pub struct LintReport {
     pub objects: BTreeSet<LintedObject>,
     /// The kustomize patches that were passed over.
     pub patches: Vec<String>,
+    /// The user's own policies that have judged nothing.
+    pub idle: Vec<String>,
     pub problems: Vec<Diagnostic>,
 }
 
@@ -93,7 +95,7 @@ impl LintReport {
         self.findings.sort_by_cached_key(key);
         self.findings.dedup_by_key(|own| key(own));
         let data = || {
-            let summary = json!({"objects": self.objects.len(), "patches": self.patches});
+            let summary = json!({"objects": self.objects.len(), "patches": self.patches, "idle": self.idle});
             json!({"findings": self.findings, "problems": self.problems, "summary": summary})
         };
         let printed = match output {
@@ -130,6 +132,10 @@ impl LintReport {
             )?;
         } else if self.problems.is_empty() {
             writeln!(out, "There is no cluster, pool or template to lint.")?;
+        }
+        if !self.idle.is_empty() && !files.is_empty() {
+            let names = inert(&self.idle.join(", ")).to_string();
+            writeln!(out, "Judged nothing, since no object fits their match or they need a status: {names}.")?;
         }
         if !self.patches.is_empty() {
             let patches = inert(&self.patches.join(", ")).to_string();

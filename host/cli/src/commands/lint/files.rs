@@ -8,6 +8,8 @@ use unwedge_providers::{Admitted, DESCRIBED, Mappings, admitted, api_groups};
 
 use crate::snapshot::{STDIN, open};
 
+const KUSTOMIZATIONS: [&str; 2] = ["kustomization.yaml", "kustomization.yml"];
+
 /// What tells an object from the others in one cluster.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ObjectName {
@@ -20,6 +22,8 @@ pub struct ManifestFile {
     pub text: InputText,
     /// Those of custom kinds.
     pub objects: Vec<ObjectName>,
+    /// Whether a kustomization is beside it, so that its cluster may take objects from other folders.
+    pub is_kustomized: bool,
 }
 
 #[derive(Default)]
@@ -54,7 +58,8 @@ pub fn read(paths: &[PathBuf], mappings: &Mappings) -> Repository {
             Ok((Some(file), path)) if is_patch(&path) => repository.patches.push(file.text.name().into()),
             Ok((Some(file), path)) => {
                 let folder = path.parent().filter(|_| file.text.name() != STDIN).unwrap_or(&path);
-                folders.entry(folder.into()).or_default().push(file);
+                let is_kustomized = KUSTOMIZATIONS.iter().any(|name| folder.join(name).is_file());
+                folders.entry(folder.into()).or_default().push(ManifestFile { is_kustomized, ..file });
             }
             Err(problem) => repository.problems.push(problem),
         }
@@ -112,7 +117,9 @@ fn read_file(text: InputText, Relevant { groups, kinds }: &Relevant) -> Result<O
     match (helm_line, broken) {
         (Some(at), _) if is_relevant && !is_piped => Err(unrendered(&text, at)),
         (_, Some(problem)) if is_relevant || is_piped => Err(as_template(&text, problem)),
-        (_, None) if is_relevant || !objects.is_empty() => Ok(Some(ManifestFile { objects, text })),
+        (_, None) if is_relevant || !objects.is_empty() => {
+            Ok(Some(ManifestFile { objects, text, is_kustomized: false }))
+        }
         _ => Ok(None),
     }
 }
@@ -146,7 +153,7 @@ fn is_patch(path: &Path) -> bool {
         items.filter_map(|item| if item.is_map() { item.get("path") } else { item }.string().ok()?).collect()
     };
     let lists_it = |folder: &Path| {
-        let texts = ["kustomization.yaml", "kustomization.yml"].map(|name| InputText::open(&folder.join(name)));
+        let texts = KUSTOMIZATIONS.map(|name| InputText::open(&folder.join(name)));
         let listed = texts.iter().flatten().flat_map(|text| documents(text, patches).unwrap_or_default());
         listed.flatten().any(|patch| folder.join(patch.trim_start_matches("./")) == path)
     };

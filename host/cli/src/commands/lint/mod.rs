@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use unwedge_daemon::Config;
-use unwedge_engine::{Judgement, Policies};
-use unwedge_model::{Location, Subject, SubjectGraph, Verdict};
-use unwedge_providers::{Options, Snapshot};
+use unwedge_engine::{Judgement, Policies, Policy};
+use unwedge_model::{Kind, Location, Subject, SubjectGraph, Verdict};
+use unwedge_providers::{Options, Reading, Snapshot};
 use unwedge_report::lint::{LintFinding, LintOutput, LintReport, LintedObject};
 use unwedge_report::{Exit, json};
 
@@ -44,9 +44,11 @@ pub fn run(lint: &Lint, config: &Config) -> anyhow::Result<Exit> {
     let options = Options { is_linting: true, ..manifests.options(&config.providers) };
     let mut policies = manifests.policies.linting();
     let repository = files::read(&lint.paths, &options.mappings);
+    let own = manifests.policies.iter().map(Policy::manifest).filter(|manifest| !manifest.is_default);
     let mut report = LintReport {
         problems: [problems, repository.problems].concat(),
         patches: repository.patches,
+        idle: own.map(|manifest| manifest.name.to_string()).collect(),
         ..LintReport::default()
     };
     for set in &repository.sets {
@@ -59,6 +61,35 @@ fn location(subject: &Subject) -> Option<&Location> {
     subject.object.as_ref()?.location.as_ref()
 }
 
+/// A set, together with the files of other sets that its objects refer to.
+fn read(set: &[ManifestFile], all: &[Vec<ManifestFile>], options: &Options) -> Reading {
+    let read_files = |files: &[&ManifestFile]| {
+        let mut snapshot = Snapshot::new(options.clone(), Vec::new());
+        for file in files {
+            snapshot.add(&file.text);
+        }
+        snapshot.finish()
+    };
+    let mut files = Vec::from_iter(set);
+    let alone = read_files(&files);
+    for other in alone.subjects.iter().filter_map(|link| references::elsewhere(link, set, all)) {
+        // A file with a namesake is of another cluster.
+        if !files.iter().flat_map(|file| &file.objects).any(|own| other.objects.contains(own)) {
+            files.push(other);
+        }
+    }
+    if files.len() == set.len() {
+        return alone;
+    }
+    // The other files are judged in their own sets, and are here only to be linked to.
+    let mut joined = read_files(&files);
+    let is_foreign = |at: &Location| set.iter().all(|file| file.text.name() != &*at.file);
+    joined.subjects.retain(|subject| {
+        !location(subject).is_some_and(is_foreign) || (subject.kind == Kind::Prerequisite && subject.parent.is_some())
+    });
+    Reading { problems: alone.problems, ..joined }
+}
+
 fn judge(
     set: &[ManifestFile],
     all: &[Vec<ManifestFile>],
@@ -66,12 +97,8 @@ fn judge(
     policies: &mut Policies,
     report: &mut LintReport,
 ) {
-    let text_of = |name: &str| set.iter().map(|file| &file.text).find(|text| text.name() == name);
-    let mut snapshot = Snapshot::new(options.clone(), Vec::new());
-    for file in set {
-        snapshot.add(&file.text);
-    }
-    let mut reading = snapshot.finish();
+    let text_of = |name: &str| all.iter().flatten().map(|file| &file.text).find(|text| text.name() == name);
+    let mut reading = read(set, all, options);
     for problem in reading.problems {
         report.problems.push(match text_of(&problem.file) {
             Some(text) => files::as_template(text, problem),
@@ -99,7 +126,9 @@ fn judge(
         _ => linters.contains(policy),
     };
     let mut found = Vec::new();
-    for judgement in policies.judge(&graph, Timestamp::now()).into_iter().filter(is_about_spec) {
+    let judgements = policies.judge(&graph, Timestamp::now());
+    report.idle.retain(|name| judgements.iter().all(|judgement| *judgement.policy != **name));
+    for judgement in judgements.into_iter().filter(is_about_spec) {
         let change = judgement.finding.actions.iter().find_map(|action| action.change.as_ref());
         found.push((change.map(|change| change.field.clone()), judgement));
     }

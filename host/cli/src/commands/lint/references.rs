@@ -18,15 +18,32 @@ fn names_of<'a>(files: impl Iterator<Item = &'a ManifestFile>, link: &Subject) -
     alike.map(|object| &*object.name).collect()
 }
 
-/// A set that holds objects of a kind is taken to hold all of them. One that holds none may draw on the other sets.
-/// If no set holds any, they are kept somewhere else, and nothing can be said.
-pub fn dangling(link: &Subject, set: &[ManifestFile], all: &[Vec<ManifestFile>]) -> Option<Finding> {
-    // Secrets are seldom kept in a repository as they are.
-    if link.kind != Kind::Prerequisite || link.exists == Some(true) || link.object_kind.as_deref() == Some("Secret") {
+/// A set that holds objects of a kind is taken to hold all of them, unless it is a kustomization.
+fn is_closed(link: &Subject, set: &[ManifestFile]) -> bool {
+    !names_of(set.iter(), link).is_empty() && !set.iter().any(|file| file.is_kustomized)
+}
+
+/// Secrets are seldom kept in a repository as they are.
+fn is_unmet(link: &Subject) -> bool {
+    link.kind == Kind::Prerequisite && link.exists != Some(true) && link.object_kind.as_deref() != Some("Secret")
+}
+
+/// The file in another set that has a linked object, if only one has.
+pub fn elsewhere<'a>(link: &Subject, set: &[ManifestFile], all: &'a [Vec<ManifestFile>]) -> Option<&'a ManifestFile> {
+    if !is_unmet(link) || is_closed(link, set) {
         return None;
     }
-    let own = names_of(set.iter(), link);
-    let mut known = if own.is_empty() { names_of(all.iter().flatten(), link) } else { own };
+    let mut holders = all.iter().flatten().filter(|file| names_of([*file].into_iter(), link).contains(&&*link.name));
+    holders.next().filter(|_| holders.next().is_none())
+}
+
+/// If no set holds an object of the link's kind, those are kept somewhere else, and nothing can be said.
+pub fn dangling(link: &Subject, set: &[ManifestFile], all: &[Vec<ManifestFile>]) -> Option<Finding> {
+    if !is_unmet(link) {
+        return None;
+    }
+    let mut known =
+        if is_closed(link, set) { names_of(set.iter(), link) } else { names_of(all.iter().flatten(), link) };
     if known.is_empty() || known.contains(&&*link.name) {
         return None;
     }

@@ -133,3 +133,20 @@ fn new_overwrites_nothing_and_refuses_a_name_that_would_not_build() {
     workdir.run("new serde").complains("is a name that the tools use");
     workdir.run("build mine").complains("has no Cargo.toml, policy.py or policy.js");
 }
+
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
+#[test]
+fn two_builds_in_different_folders_are_the_same_and_name_no_local_path() {
+    let workdir = Workdir::new();
+    let [one, other] = ["a/twin", "deeper/b/twin"].map(|folder| {
+        workdir.run(&format!("new {folder}")).exits(0);
+        workdir.run(&format!("build {folder}")).exits(0);
+        std::fs::read(workdir.path().join(folder).join("plugin.wasm")).unwrap()
+    });
+    assert!(one == other);
+    let text = String::from_utf8_lossy(&one);
+    assert!(text.contains("serde_json-"));
+    for local in [std::env::home_dir().unwrap().join("."), workdir.path().to_owned()] {
+        assert!(!text.contains(local.to_str().unwrap()), "{local:?}");
+    }
+}

@@ -71,6 +71,39 @@ fn a_reference_is_missing_only_where_its_kind_is_kept() {
 }
 
 #[test]
+fn an_overlay_finds_its_bases_objects_and_a_rule_reads_them() {
+    let files = [
+        ("base/c.yaml", class("a")),
+        ("prod/kustomization.yaml", "resources: [../base, p.yaml]".into()),
+        ("prod/p.yaml", format!("{}---\n{}", limited("a"), class("gpu"))),
+    ];
+    let files = files.each_ref().map(|(name, text)| (*name, text.as_str()));
+    lint(&files).text().exits(0);
+    let when = "subject.linked.needs.exists(class, class.object.spec.role == 'a')";
+    lint(&files).rule(pools(), when).text().exits(1).prints(&["repo/prod/p.yaml:1: reject"]);
+    lint(&files).rule(json!({"kinds": ["machine"]}), "true").text().exits(0).prints(&["they need a status: own."]);
+}
+
+#[test]
+fn a_manifest_is_joined_as_cluster_apis_controllers_will_join_it() {
+    let manifests = [
+        "kind: Cluster, metadata: {name: c}, spec: {controlPlaneRef: {apiGroup: controlplane.cluster.x-k8s.io, kind: KubeadmControlPlane, name: cp}}",
+        "kind: MachineDeployment, metadata: {name: ahead}, spec: {clusterName: c, template: {spec: {version: v1.35.0}}}",
+        "kind: MachineHealthCheck, metadata: {name: a}, spec: {clusterName: c, selector: {matchLabels: {cluster.x-k8s.io/deployment-name: ahead}}}",
+        "kind: MachineHealthCheck, metadata: {name: b}, spec: {clusterName: c, selector: {matchLabels: {cluster.x-k8s.io/control-plane: ''}}}",
+    ];
+    let mut text =
+        String::from_iter(manifests.map(|own| format!("{{apiVersion: cluster.x-k8s.io/v1beta2, {own}}}\n---\n")));
+    text += "{apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: KubeadmControlPlane, metadata: {name: cp}, spec: {version: v1.33.1}}";
+    let with = |rule: &str| {
+        let path = unwedge_dev::root().join(format!("rules/{rule}.yaml"));
+        lint(&[("c.yaml", &text)]).args(["--policies", path.to_str().unwrap()]).text()
+    };
+    with("capi-version-skew").prints(&["MachineDeployment ahead", ": 1 finding."]);
+    with("capi-health-check").exits(0).prints(&[": 0 findings.\n"]);
+}
+
+#[test]
 fn a_template_or_class_that_nothing_names_is_judged_once() {
     let template = "apiVersion: infrastructure.cluster.x-k8s.io/v1beta2\nkind: AWSMachineTemplate\nmetadata: {name: t}\nspec: {role: a}\n";
     let named = format!("{}---\n{}---\n{}", limited("a"), limited("a").replace("general", "other"), class("a"));

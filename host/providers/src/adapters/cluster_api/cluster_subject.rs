@@ -8,6 +8,7 @@ use super::control_plane::{ClusterState, controlling_machines, of_control_plane}
 use super::fields::infrastructure_blocker;
 use super::kinds::{CONTROL_PLANE, DEPLOYMENT, MACHINE, PROVIDER, cluster_id, pool_id};
 use super::pool::Pool;
+use super::pool::naming_control_plane;
 use super::{machine, pool};
 use crate::adapter::{
     KnownTypes, Meta, Resource, View, Wanted, distinct, fault, hold, inherit_errors, kubectl, progress,
@@ -100,7 +101,9 @@ impl Cluster {
 
 impl Resource for Cluster {
     fn keys(&self, meta: &Meta) -> Vec<IndexKey> {
-        self.planned_control_plane().map(|_| planner::driven_key(&meta.namespace, &meta.name)).into_iter().collect()
+        let driven = self.planned_control_plane().map(|_| planner::driven_key(&meta.namespace, &meta.name));
+        let control_planes = self.references.iter().filter(|reference| reference.role == "control-plane");
+        control_planes.map(|own| naming_control_plane(&meta.namespace, &own.name)).chain(driven).collect()
     }
 
     fn wants(&self, _: &Meta, types: &KnownTypes) -> Vec<Wanted> {

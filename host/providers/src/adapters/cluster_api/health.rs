@@ -2,10 +2,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 use unwedge_input::{Diagnostic, Field, Object};
-use unwedge_model::{Fault, Id, Kind, Pairs, Subject};
+use unwedge_model::{Fault, Id, Kind, Pairs, Subject, text};
 
 use super::fields::{cluster_name, meta};
-use super::kinds::{CHECK, PROVIDER, cluster_id};
+use super::kinds::{CHECK, CLUSTER_LABEL, CONTROL_PLANE, DEPLOYMENT, PROVIDER, cluster_id};
 use crate::adapter::{Meta, ReadContext, Record, Resource, View, fault, is};
 use crate::adapters::kubernetes::Selector;
 use crate::adapters::linked::Status;
@@ -70,6 +70,17 @@ pub(super) fn selecting<'a>(
     view: &View<'a>,
 ) -> Vec<(&'a Meta, &'a Check)> {
     view.find::<Check>(of(namespace, cluster)).filter(|(_, check)| check.selector.selects(labels)).collect()
+}
+
+/// The labels that a pool's next machine will have: its template's, and those that the controllers add.
+pub(super) fn labels_of_next(meta: &Meta, pool: &Subject, of_template: &Pairs) -> Pairs {
+    let mut added = Vec::from_iter(pool.cluster.as_deref().map(|name| (CLUSTER_LABEL, name)));
+    if meta.of.id() == CONTROL_PLANE.id() {
+        added.extend([("cluster.x-k8s.io/control-plane", ""), ("cluster.x-k8s.io/control-plane-name", &meta.name)]);
+    } else if meta.of.id() == DEPLOYMENT.id() {
+        added.push(("cluster.x-k8s.io/deployment-name", &meta.name));
+    }
+    of_template.iter().cloned().chain(added.into_iter().map(|(key, value)| (text(key), text(value)))).collect()
 }
 
 impl Check {

@@ -158,11 +158,10 @@ impl Pool {
         {
             pool.link(Link::NEEDS, &cluster);
         }
-        let labels = machines
-            .iter()
-            .max_by_key(|machine| machine.created)
-            .map_or(&self.template.labels, |machine| &machine.labels);
-        let checks = health::selecting(&meta.namespace, self.cluster.as_deref(), labels, view);
+        let newest = machines.iter().max_by_key(|machine| machine.created);
+        let labels =
+            newest.map_or_else(|| health::labels_of_next(meta, pool, &self.template.labels), |own| own.labels.clone());
+        let checks = health::selecting(&meta.namespace, pool.cluster.as_deref(), &labels, view);
         for (check, _) in &checks {
             pool.link(Link::CHECKED_BY, &health::id(check, view));
         }

@@ -57,6 +57,11 @@ pub(super) fn control_plane_of(namespace: &str, cluster: &str) -> IndexKey {
     index_key(("capi control plane of", namespace, cluster))
 }
 
+/// The key of the Cluster whose `controlPlaneRef` names a control plane.
+pub(super) fn naming_control_plane(namespace: &str, name: &str) -> IndexKey {
+    index_key(("capi cluster with control plane", namespace, name))
+}
+
 pub(super) fn control_plane<'a>(namespace: &str, cluster: &str, view: &View<'a>) -> Option<&'a Pool> {
     view.find::<Pool>(control_plane_of(namespace, cluster)).next().map(|(_, pool)| pool)
 }

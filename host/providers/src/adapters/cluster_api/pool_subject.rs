@@ -2,10 +2,11 @@
 
 use unwedge_model::{Basis, Counts, Gap, Hold, Kind, Moment, Shortfall, Subject};
 
+use super::cluster::Cluster;
 use super::control_plane::ClusterState;
 use super::fields::{Roles, roles};
 use super::kinds::{CONTROL_PLANE, DEPLOYMENT, MACHINE, MACHINE_POOL, PROVIDER, cluster_id, pool_id};
-use super::pool::{Pool, control_plane_of, within};
+use super::pool::{Pool, control_plane_of, naming_control_plane, within};
 use super::set::Set;
 use super::{machine_subject, set};
 use crate::adapter::{KnownTypes, Meta, Resource, View, Wanted, condition, count, hold, kubectl};
@@ -91,9 +92,15 @@ impl Resource for Pool {
     }
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
+        // In a manifest, a control plane lacks the label and the owner that its controller will give it.
+        let named_by = || {
+            let mut clusters = view.find::<Cluster>(naming_control_plane(&meta.namespace, &meta.name));
+            clusters.next().filter(|_| meta.of.id() == CONTROL_PLANE.id()).map(|(cluster, _)| cluster.name.clone())
+        };
+        let cluster = self.cluster.clone().or_else(named_by);
         let mut pool = Subject {
-            parent: self.cluster.as_ref().map(|name| cluster_id(&meta.namespace, name, view)),
-            cluster: self.cluster.clone(),
+            parent: cluster.as_ref().map(|name| cluster_id(&meta.namespace, name, view)),
+            cluster,
             phase: self.phase.clone(),
             conditions: self.status.conditions.clone(),
             counts: Counts { desired: Some(self.desired), granted: Some(self.desired), ..Counts::default() },
