@@ -4,18 +4,24 @@ kind: Policy
 metadata: {name: capi-control-plane-size}
 spec:
   plugin: builtin:cel
-  match: {objectKinds: [KubeadmControlPlane]}
+  match: {providers: [cluster-api], objectKinds: [KubeadmControlPlane, Cluster]}
   settings:
     variables:
-      - {name: replicas, expression: object.spec.?replicas.orValue(1)}
+      - {name: isCluster, expression: subject.kind == 'cluster'}
+      - {name: field, expression: "variables.isCluster ? 'spec.topology.controlPlane.replicas' : 'spec.replicas'"}
+      # A Cluster that gives no number leaves it to its control plane.
+      - {name: applies, expression: "!variables.isCluster || has(object.?spec.topology.controlPlane.replicas)"}
+      - name: replicas
+        expression: >-
+          variables.isCluster ? object.spec.topology.controlPlane.replicas : object.spec.?replicas.orValue(1)
     rules:
       - code: even-control-plane
         when: >-
-          variables.replicas % 2 == 0
+          variables.applies && variables.replicas % 2 == 0
           && !object.spec.?kubeadmConfigSpec.clusterConfiguration.etcd.external.endpoints.hasValue()
         verdict: reject
-        message: It has an even number of etcd members. Set spec.replicas to 3 or 5.
+        messageExpression: "'It has an even number of etcd members. Set %s to 3 or 5.'.format([variables.field])"
       - code: single-control-plane
-        when: variables.replicas == 1
+        when: variables.applies && variables.replicas == 1
         verdict: warn
-        message: The cluster is down whenever this one Machine is. Set spec.replicas to 3.
+        messageExpression: "'The cluster is down whenever this one Machine is. Set %s to 3.'.format([variables.field])"

@@ -1,6 +1,7 @@
 //! Compiles one expression, with the variables that it reads, and evaluates it.
 
 use std::marker::PhantomData;
+use std::sync::OnceLock;
 
 use cel::common::ast::{Expr, LiteralValue};
 use cel::common::types::{CelBool, CelString, CelTimestamp};
@@ -13,9 +14,11 @@ use crate::check::{Checker, KeyRead, ObjectPath, Variable};
 use crate::failure::Failure;
 use crate::functions::ENV;
 use crate::macros::{Builder, expand};
+use crate::masked::guarded;
 use crate::mistake::{Mistake, Place};
 use crate::model::{Evaluation, ROOT, RecordValue, Trace};
 use crate::optimize::optimize;
+use crate::quick::{self, Condition};
 use crate::syntax::{DEEPEST, depth, is_identifier, parse, position};
 
 /// What an expression has to give.
@@ -104,6 +107,10 @@ impl Scope {
         checker.expect(&mut tree, &T::SHAPE)?;
         let reads = checker.reads;
         self.depth(&mut tree, &reads.variables)?;
+        let paths = reads.object_paths();
+        let variables: Vec<_> = self.definitions.iter().map(|definition| &definition.tree).collect();
+        let quick =
+            if T::SHAPE.is(&shape::BOOL) && !paths.is_empty() { quick::compile(&tree, &variables) } else { None };
         if !reads.variables.is_empty() {
             // A block evaluates each of its slots at most once, and only if it is read.
             let build = Builder(tree.id);
@@ -114,8 +121,15 @@ impl Scope {
             tree = build.call("cel.@block", vec![build.list(slots), tree]);
         }
         optimize(&mut tree);
-        let paths = reads.object_paths();
-        Ok(Expression { tree, paths, keys: reads.keys, reads_status: reads.status, output: PhantomData })
+        Ok(Expression {
+            tree,
+            quick,
+            guarded: OnceLock::new(),
+            paths,
+            keys: reads.keys,
+            reads_status: reads.status,
+            output: PhantomData,
+        })
     }
 }
 
@@ -129,6 +143,9 @@ pub fn refusal(source: &str, mistake: &Mistake, setting: &[&str]) -> Refusal {
 
 pub struct Expression<T> {
     pub tree: IdedExpr,
+    pub quick: Option<Condition>,
+    /// For objects with masked values.
+    guarded: OnceLock<IdedExpr>,
     /// The paths of objects that it may read.
     pub paths: Vec<ObjectPath>,
     pub reads_status: bool,
@@ -143,9 +160,30 @@ pub struct Evaluated<T> {
 
 impl<T: Output> Expression<T> {
     pub fn evaluate(&self, evaluation: &Evaluation<'_>) -> Evaluated<T> {
+        if let Some(evaluated) = self.answer_quickly(evaluation) {
+            return evaluated;
+        }
+        let evaluated = self.interpret(&self.tree, evaluation);
+        if evaluation.has_met_mask(&evaluated.trace) {
+            return self.interpret(self.guarded.get_or_init(|| guarded(&self.tree)), evaluation);
+        }
+        evaluated
+    }
+
+    fn answer_quickly(&self, evaluation: &Evaluation<'_>) -> Option<Evaluated<T>> {
+        let quick = self.quick.as_ref()?;
+        let object = evaluation.own_object().filter(|object| !object.has_mask)?;
+        let answer = quick.answer(object.root())?;
+        // Only a rule that fires has evidence.
+        let trace =
+            if answer.holds && answer.has_read_object { evaluation.own_object_trace() } else { Trace::default() };
+        Some(Evaluated { result: Ok(T::from_value(&CelBool::from(answer.holds))?), trace })
+    }
+
+    fn interpret(&self, tree: &IdedExpr, evaluation: &Evaluation<'_>) -> Evaluated<T> {
         let mut context = Context::with_env(ENV.clone());
         context.add_variable_as_val(ROOT, Box::new(RecordValue::root(evaluation)));
-        let value = Value::resolve_val(&self.tree, &context);
+        let value = Value::resolve_val(tree, &context);
         let trace = evaluation.take_trace();
         let result = match value {
             Ok(value) => T::from_value(&*value).ok_or_else(|| Failure::wrong_type(&*value, &T::SHAPE)),

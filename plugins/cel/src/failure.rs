@@ -9,6 +9,7 @@ use cel::{ExecutionError, Value};
 use crate::check::shape::{Shape, plain};
 use crate::check::{KeyRead, with_key};
 use crate::functions;
+use crate::masked::MASK;
 use crate::model::{Absence, Evaluation, FieldType, Lack, SUBJECT, Trace};
 use crate::syntax::is_identifier;
 
@@ -32,6 +33,14 @@ impl Failure {
 
     pub fn of(error: &ExecutionError, trace: &Trace, keys: &[KeyRead], evaluation: &Evaluation<'_>) -> Self {
         Self::Error(match error {
+            ExecutionError::UndeclaredReference(key) if **key == MASK => {
+                return Self::Unknown {
+                    fact: "a masked value of an object".into(),
+                    advice: "No policy sees a value that may hold credentials or user data, such as text of several \
+                             lines. A rule can only test that it is there, with has() or `in`."
+                        .into(),
+                };
+            }
             ExecutionError::NoSuchKey(key) | ExecutionError::UndeclaredReference(key) => {
                 return match trace.lacks.iter().find(|lack| Arc::ptr_eq(&lack.key, key)) {
                     Some(lack) => Self::of_lack(lack, evaluation),

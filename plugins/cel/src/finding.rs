@@ -103,7 +103,7 @@ fn lead_with(worst: &Answer<'_>, answers: &[Answer<'_>], evaluation: &Evaluation
     if let Some(firing) = &worst.firing {
         finding.since = firing.since;
         finding.first_move.clone_from(&settings.first_move);
-        for (name, value) in evidence(&worst.rule.when.paths, &firing.trace, evaluation) {
+        for (name, value) in evidence(&worst.rule.evidence, &firing.trace, evaluation) {
             finding = finding.evidence(name, value);
         }
     }

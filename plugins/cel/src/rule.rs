@@ -4,14 +4,16 @@ use unwedge_sdk::{Basis, Moment, Refusal, Time, Verdict, declare};
 
 use crate::expression::{Evaluated, Expression, Output, Scope, refusal};
 use crate::failure::Failure;
-use crate::model::{Evaluation, Trace};
+use crate::model::{Evaluation, NamedPath, Trace};
 use crate::settings::{RuleSettings, Verb};
 
 pub struct Rule {
     pub settings: RuleSettings,
     /// Whether it reads anything but specs, so that `unwedge lint` has to skip it.
     pub reads_status: bool,
-    pub when: Expression<bool>,
+    when: Expression<bool>,
+    /// What `when` may read.
+    pub evidence: Vec<NamedPath>,
     since: Option<Expression<Time>>,
     message: Option<Expression<String>>,
     suggest: Option<Edit<Expression<String>>>,
@@ -101,7 +103,16 @@ impl Rule {
             let from = compiler.compile(&edit.from, &["suggest", "from"])?;
             suggest = Some(Edit { from, to: compiler.compile(&edit.to, &["suggest", "to"])? });
         }
-        Ok(Self { settings: settings.clone(), reads_status: compiler.reads_status, when, since, message, suggest })
+        let evidence = when.paths.iter().map(NamedPath::new).collect();
+        Ok(Self {
+            settings: settings.clone(),
+            reads_status: compiler.reads_status,
+            when,
+            evidence,
+            since,
+            message,
+            suggest,
+        })
     }
 
     pub fn decide(&self, evaluation: &Evaluation<'_>) -> Decision {

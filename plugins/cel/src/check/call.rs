@@ -44,9 +44,10 @@ impl Checker<'_> {
                 self.index(node.id, operator, operand, index)
             }
             (operator, [left, right]) if is_binary(operator) => {
-                let left = self.check(left)?;
-                let right = self.check(right)?;
-                self.binary(node.id, operator, left, right)
+                let left_shape = self.check(left)?;
+                let right_shape = self.check(right)?;
+                self.compare_kind(operator, left, right)?;
+                self.binary(node.id, operator, left_shape, right_shape)
             }
             _ => self.function(node),
         }

@@ -4,6 +4,7 @@
 //! part of an object is declared whole wherever the checker loses track of it, and it may not lose track of a record.
 
 mod call;
+mod kind;
 mod operator;
 mod reads;
 mod select;
@@ -16,6 +17,7 @@ use cel::common::ast::{ComprehensionExpr, EntryExpr, Expr, ListExpr, LiteralValu
 
 pub use self::reads::{KeyRead, ObjectPath, Reads, with_key};
 use self::reads::{PathRead, add_new};
+pub use self::select::text_of;
 use self::shape::{BOOL, BYTES, DOUBLE, INT, NULL, STRING, Shape, TIMESTAMP, TYPE, UINT};
 use crate::functions::IN_ORDER;
 use crate::macros::{Builder, UNUSED};
@@ -45,12 +47,14 @@ pub struct Checker<'a> {
     variables: &'a [Variable],
     locals: Vec<Local>,
     depth: usize,
+    /// The nodes that read the `kind` of a subject.
+    kinds: Vec<u64>,
     pub reads: Reads,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(variables: &'a [Variable]) -> Self {
-        Self { variables, locals: Vec::new(), depth: 0, reads: Reads::default() }
+        Self { variables, locals: Vec::new(), depth: 0, kinds: Vec::new(), reads: Reads::default() }
     }
 
     pub fn check(&mut self, node: &mut IdedExpr) -> Checked {

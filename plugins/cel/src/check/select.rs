@@ -9,7 +9,7 @@ use super::shape::{BOOL, INT, STRING, Shape};
 use super::{Checked, Checker, wrong_type};
 use crate::macros::Builder;
 use crate::mistake::{Mistake, Place, choose_from, nearest};
-use crate::model::{FieldType, LINKED, Record, TESTED, relation};
+use crate::model::{FieldType, LINKED, Record, SUBJECT, TESTED, relation};
 
 /// One read of a key that the expression spells out.
 struct Access<'a> {
@@ -166,6 +166,9 @@ impl Checker<'_> {
             return Err(access.mistake(message, choose_from(name, &record.names())));
         };
         self.reads.status |= !field.is_spec;
+        if std::ptr::eq(record, &SUBJECT) && field.name == "kind" {
+            self.kinds.push(access.node);
+        }
         *access.key = if access.is_tested { format!("{TESTED}{}", field.name) } else { field.name.into() };
         let is_own =
             matches!(field.of, FieldType::Object) && access.operand == "subject" && self.local("subject").is_none();

@@ -103,6 +103,19 @@ fn a_comparison_that_could_never_hold_is_refused() {
 }
 
 #[test]
+fn a_kind_that_no_subject_has_is_refused() {
+    for source in [
+        "subject.kind == 'NodePool'",
+        "'NodePool' != subject.parent.kind",
+        "subject.linked.needs.exists(link, link.kind in ['pool', 'NodePool'])",
+    ] {
+        assert_refused(source, &["no subject has the kind 'NodePool'", "cluster, pool", "`subject.objectKind`"]);
+    }
+    assert!(compile("subject.kind == 'pool' && object.kind == 'NodePool'").is_ok());
+    assert!(compile("subject.deletion.blockers.exists(blocker, blocker.kind == 'finalizer')").is_ok());
+}
+
+#[test]
 fn a_literal_that_cannot_be_read_is_refused() {
     assert_refused("now - subject.created > duration('1d')", &["column 25", "no unit above hours"]);
     assert_refused("quantity('1GB').sign() > 0", &["'64Gi'"]);

@@ -22,7 +22,7 @@ use crate::check::shape::{BOOL, BYTES, DOUBLE, DURATION, INT, STRING, Shape, TIM
 
 pub static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(env().expect("no two overloads overlap")));
 
-type Declared = Result<(), DeclarationError>;
+pub type Declared = Result<(), DeclarationError>;
 type Returned<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
 
 fn env() -> Result<Env, DeclarationError> {
@@ -40,6 +40,7 @@ fn env() -> Result<Env, DeclarationError> {
         quantity::declare,
         regex::declare,
         semver::declare,
+        crate::masked::declare,
     ];
     for declare in libraries {
         declare(&mut env)?;
@@ -52,7 +53,7 @@ fn next_id(env: &Env, name: &str) -> String {
     env.function(name).map_or(0, |function| function.overloads().len()).to_string()
 }
 
-fn global(env: &mut Env, name: &str, args: &[&Type], function: Function) -> Declared {
+pub fn global(env: &mut Env, name: &str, args: &[&Type], function: Function) -> Declared {
     let args: Vec<_> = args.iter().map(|&of| of.to_owned()).collect();
     env.add_overload(name, &next_id(env, name), args, function)
 }

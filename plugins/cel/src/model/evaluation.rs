@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use unwedge_sdk::{Basis, Subject, Time};
 
+use super::json::Document;
 use super::object::Object;
 use super::record::{Fact, Field, Record};
 
@@ -50,7 +51,7 @@ impl Node {
     }
 
     pub(super) fn object(&self, evaluation: &Evaluation<'_>) -> Option<&Object> {
-        self.object.get_or_init(|| self.subject(evaluation).object_as()).as_ref()
+        self.object.get_or_init(|| self.subject(evaluation).object_as().map(Object::new)).as_ref()
     }
 }
 
@@ -89,6 +90,20 @@ impl<'a> Evaluation<'a> {
 
     pub(super) fn trace(&self) -> MutexGuard<'_, Trace> {
         lock(&self.trace)
+    }
+
+    /// The object of the subject that is judged. The trace does not note this.
+    pub fn own_object(&self) -> Option<&Document> {
+        self.root.object(self).map(|object| &object.document)
+    }
+
+    /// The trace of an expression that has read that object and nothing else.
+    pub fn own_object_trace(&self) -> Trace {
+        Trace { objects: vec![self.root.clone()], ..Trace::default() }
+    }
+
+    pub fn has_met_mask(&self, trace: &Trace) -> bool {
+        trace.objects.iter().filter_map(|node| node.object(self)).any(|object| object.document.has_mask)
     }
 
     /// What has been read since the last call.

@@ -2,13 +2,19 @@
 
 mod evaluation;
 mod fields;
+mod json;
 mod object;
 mod record;
 mod value;
 
 pub use evaluation::{Evaluation, Lack, Trace};
 pub use fields::{LINKED, SUBJECT, relation};
-pub use object::evidence;
+#[cfg(test)]
+pub use json::Document;
+pub use json::Json;
+#[cfg(test)]
+pub use object::to_value;
+pub use object::{NamedPath, evidence};
 pub use record::{Absence, FieldType, Record};
 pub use value::RecordValue;
 

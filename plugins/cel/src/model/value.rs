@@ -44,7 +44,7 @@ impl<'v> RecordValue<'v> {
             if !objects.iter().any(|node| Arc::ptr_eq(node, &self.node)) {
                 objects.push(self.node.clone());
             }
-            return Ok(CowVal::Borrowed(&*object.0));
+            return Ok(CowVal::Borrowed(object.value()));
         }
         let fact = match &self.fields {
             Some(fields) => fields[position].clone(),
