@@ -39,10 +39,11 @@ pub fn fresh_and_warm(case: &Case, loader: &mut Loader) -> Result<Vec<Failure>, 
     if let Some(problem) = problems.into_iter().next() {
         return Err(problem);
     }
+    let mut options = manifests.options(&case.options);
+    case.steps.iter().flat_map(|step| &step.given).try_for_each(|given| check(given, &options))?;
     let mut policies = choose(case, &manifests)?;
     // A test's own settings may ask for other paths than the manifest's.
-    let options = Options { paths: policies.paths(), ..manifests.options(&case.options) };
-    case.steps.iter().flat_map(|step| &step.given).try_for_each(|given| check(given, &options))?;
+    options.paths = policies.paths();
     let mut run = |is_fresh| {
         policies.set_always_fresh(is_fresh);
         let mut run = Run::default();
