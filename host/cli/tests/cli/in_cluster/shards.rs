@@ -190,13 +190,20 @@ fn a_source_moves_to_a_new_shard_and_back_with_its_history_and_its_plan() {
     edge.server.apply(spot_node("n", "e1", 0));
     plan(first, "e1", "helped");
     // Whichever shard is asked, a silence by match holds on both, is listed once, and ends on both.
-    first.ask(["silence", "--source", "*", "--for", "1h", "--reason", "upgrade"]).exits(0);
+    // A shard that has not read the new board yet says that the command has to be repeated.
+    until("the silence", || {
+        let outcome = first.ask(["silence", "--source", "*", "--for", "1h", "--reason", "upgrade"]);
+        (outcome.exit == 0).then_some(()).ok_or(outcome.stderr)
+    });
     let is_silenced = |shard: &Daemon| shard.ask(["actions", "--local"]).stdout.contains("everything with source *");
     assert!(is_silenced(first) && is_silenced(second));
-    let silences = first.json("/v1/actions")["silences"].take();
+    let silences = first.expect("/v1/actions", |page| page["silences"].is_array())["silences"].take();
     let by_match = Vec::from_iter(silences.as_array().unwrap().iter().filter(|silence| silence["match"].is_object()));
     assert_eq!(by_match.len(), 1);
-    second.ask(["unsilence", by_match[0]["id"].as_str().unwrap()]).exits(0);
+    until("its end", || {
+        let outcome = second.ask(["unsilence", by_match[0]["id"].as_str().unwrap()]);
+        (outcome.exit == 0).then_some(()).ok_or(outcome.stderr)
+    });
     assert!(!is_silenced(first) && !is_silenced(second));
 
     reshard(1, json!([["edge", "local"]]));
