@@ -69,4 +69,4 @@ spec:
       class: quota
       cause: A limit of the cloud account is used up.
       move: Raise the limit that the error names, or free some of it.
-      example: 'could not create server: Primary IP limit exceeded (resource_limit_exceeded)'
+      example: 'could not create server: address limit exceeded'

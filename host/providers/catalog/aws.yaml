@@ -13,6 +13,15 @@ spec:
       runbook: https://docs.aws.amazon.com/ec2/latest/devguide/ec2-api-throttling.html
       example: 'operation error EC2: RunInstances, api error RequestLimitExceeded: Request limit exceeded.'
 
+    # OpenShift never retries a failed Machine, so its move is asked for before the general one.
+    - name: openshift-aws-vcpu-quota
+      phrases: [more vCPU capacity than your current vCPU limit, Max spot instance count exceeded]
+      providers: [openshift]
+      class: quota
+      cause: The AWS account has used up its vCPU quota for this instance family in this region.
+      move: Raise the quota in Service Quotas, or choose another instanceType in the MachineSet. Then delete the failed worker Machines, which are not tried again.
+      example: 'error launching instance: You have requested more vCPU capacity than your current vCPU limit of 32 allows for the instance bucket that the specified instance type belongs to.'
+
     - name: aws-vcpu-quota
       phrases: [VcpuLimitExceeded, InstanceLimitExceeded, reached the AWS quota, more vCPU capacity than your current vCPU limit]
       class: quota

@@ -49,14 +49,6 @@ spec:
       example: Instance i-0b508963b4f21ef2e is in a terminated state
 
     # The AWS provider drops the code of a 4xx error, and calls each one InvalidConfiguration.
-    - name: openshift-aws-vcpu-quota
-      phrases: [more vCPU capacity than your current vCPU limit, Max spot instance count exceeded]
-      providers: [openshift]
-      class: quota
-      cause: The AWS account has used up its vCPU quota for this instance family in this region.
-      move: Raise the quota in Service Quotas, or choose another instanceType in the MachineSet. Then delete the failed worker Machines, which are not tried again.
-      example: 'error launching instance: You have requested more vCPU capacity than your current vCPU limit of 32 allows for the instance bucket that the specified instance type belongs to.'
-
     - name: openshift-aws-denied
       phrases: [You are not authorized to perform this operation]
       providers: [openshift]

@@ -163,9 +163,9 @@ fn a_change_judges_only_what_depends_on_it() {
     };
     let served =
         |n: u32| [spot_pool(&format!("p{n}"), "cs", 1, 1, 99), spot_node(&format!("n{n}"), &format!("p{n}"), 90)];
-    assert_eq!(step(&(0..200).flat_map(served).collect::<Vec<_>>(), 0), (400, 200));
+    assert_eq!(step(&(0..200).flat_map(served).collect::<Vec<_>>(), 0), (400, 400), "each pool and each Node");
     assert_eq!(step(&[], 600), (0, 0));
     assert_eq!(step(&served(7), 601), (2, 0));
-    assert_eq!(step(&[spot_node("n7", "p7", 90).with(ready("False", -602))], 602), (2, 1));
+    assert_eq!(step(&[spot_node("n7", "p7", 90).with(ready("False", -602))], 602), (2, 2), "the Node and its pool");
     assert_eq!(step(&[], 999), (0, 2), "its two deadlines");
 }

@@ -127,11 +127,15 @@ mod tests {
         }
         let mut names = std::collections::HashSet::new();
         let all = Catalogs::default();
+        let mut mismatched = Vec::new();
         for entry in shipped().iter().flat_map(|catalog| &catalog.entries) {
             let found = entry.with_example(|report| all.find(report).map(|hit| hit.known.entry.clone()));
-            assert_eq!(found.as_deref(), Some(entry.name()));
+            if found.as_deref() != Some(entry.name()) {
+                mismatched.push((entry.name(), found));
+            }
             assert!(names.insert(entry.name()), "{} is there twice", entry.name());
         }
+        assert!(mismatched.is_empty(), "{mismatched:?}");
     }
 
     #[test]
