@@ -124,7 +124,7 @@ fn sources_hash() -> Result<String> {
     for name in licences::bundled(&packages()?)? {
         hash.update(name);
     }
-    Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(format!("{:x}", hash.finalize()))
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ pub struct Digest(String);
 
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
-        Self(Sha256::digest(bytes).iter().fold("sha256:".into(), |text: String, byte| text + &format!("{byte:02x}")))
+        Self(format!("sha256:{:x}", Sha256::digest(bytes)))
     }
 
     pub fn hex(&self) -> &str {

@@ -56,7 +56,7 @@ impl Sandbox {
             [0, b'a', b's', b'm', ..] => {}
             _ => return Err(LoadError::Invalid("it does not begin as WebAssembly does".into())),
         }
-        let digest: String = Sha256::digest(wasm).iter().map(|byte| format!("{byte:02x}")).collect();
+        let digest = format!("{:x}", Sha256::digest(wasm));
         let component = match &self.cache {
             Some(cache) => cache.compile(&self.engine, wasm, &digest),
             None => Component::from_binary(&self.engine, wasm),

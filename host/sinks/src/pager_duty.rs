@@ -77,7 +77,7 @@ impl SinkKind for Config {
 /// It has no verdict or code, so that an alert which grows worse stays one incident. An id can be longer than a key may.
 fn dedup_key(item: &NoticeItem) -> String {
     let hash = Sha256::digest(json!([item.subject.id, item.policy, item.plan]).to_string());
-    format!("unwedge-{}", String::from_iter(hash.iter().map(|byte| format!("{byte:02x}"))))
+    format!("unwedge-{hash:x}")
 }
 
 fn payload(notice: &Notice, item: &NoticeItem) -> Value {

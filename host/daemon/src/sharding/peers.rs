@@ -83,11 +83,7 @@ impl Peers {
     }
 
     /// Gives the answer whatever its status, unless the token is refused. `path` includes the query.
-    pub async fn ask(&self, shard: u32, method: Method, path: &str, body: Bytes) -> Result<Answer, PeerError> {
-        self.ask_as(None, shard, method, path, body).await
-    }
-
-    /// The same with a caller's own token, so that the other shard proves their name for itself.
+    /// A caller's own token goes in place of the daemon's, so that the other shard proves their name for itself.
     pub async fn ask_as(
         &self,
         token: Option<&str>,
@@ -101,7 +97,7 @@ impl Peers {
 
     /// Gives the body of a successful answer.
     pub async fn fetch(&self, shard: u32, method: Method, path: &str, body: Bytes) -> Result<Bytes, PeerError> {
-        let Answer { status, body, .. } = self.ask(shard, method, path, body).await?;
+        let Answer { status, body, .. } = self.ask_as(None, shard, method, path, body).await?;
         if status.is_success() { Ok(body) } else { Err(PeerError { shard, cause: Cause::Status(status) }) }
     }
 
