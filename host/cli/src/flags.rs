@@ -1,12 +1,14 @@
 //! The flags and value parsers that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use unwedge_input::{TIME_FORMAT, parse_time};
+use unwedge_loader::manifest_files;
+use unwedge_registry::Lock;
 use unwedge_report::Output;
 
 pub const VERDICT_STATUS: &str = "\
@@ -33,12 +35,26 @@ pub fn state_folder(flag: Option<&PathBuf>) -> Option<PathBuf> {
 #[derive(clap::Args)]
 pub struct Policies {
     /// Run these on top of the built-in policies: a manifest, a folder of them, or a .wasm. Mappings and catalogs go here too
+    /// [default: the folder `policies`, if `add` has written to it]
     #[arg(id = "policies", long = "policies", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
     /// Run no built-in policy, and let no manifest inherit from one
     #[arg(long)]
     pub no_builtins: bool,
+}
+
+/// Where `add` writes, unless it is told otherwise.
+pub const ADDED: &str = "policies";
+
+/// The paths that were named, or else what `add` wrote. Only its lock shows that a folder of so common a name is ours.
+pub fn named_or_added(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let folder = Path::new(ADDED);
+    if paths.is_empty() && Lock::path(folder).exists() && !manifest_files(folder).is_empty() {
+        tracing::info!("using the folder {ADDED}, which `unwedge add` wrote");
+        return vec![folder.into()];
+    }
+    paths.to_vec()
 }
 
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ const GROUPS: [(&str, &[&str]); 6] = [
     ("Watch all the time", &["run", "status", "wait", "report", "replay"]),
     ("Control what it does", &["actions", "approve", "dismiss", "pause", "resume", "silence", "unsilence", "ledger"]),
     ("Write policies", &["new", "build", "test", "lint", "explain", "inspect", "validate", "schema"]),
-    ("Share policies", &["search", "add", "list", "update", "rollback", "remove", "push", "pull", "index"]),
+    ("Share policies", &["search", "add", "list", "update", "rollback", "remove", "push", "pull", "prune", "index"]),
     ("Other", &["completions", "version"]),
 ];
 

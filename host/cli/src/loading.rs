@@ -8,17 +8,17 @@ use unwedge_daemon::Config;
 use unwedge_daemon::remote::{CACHE, Remote};
 use unwedge_engine::{Manifest, Origin, PluginRef};
 use unwedge_input::Diagnostic;
-use unwedge_loader::{Bundle, Loader, cache_folder, is_builtin_plugin};
-use unwedge_registry::{RegistryClient, Transfer};
-use unwedge_sandbox::Plugin;
+use unwedge_loader::{Bundle, Loader, Resolved, cache_folder, is_builtin_plugin, manifest_files};
+use unwedge_registry::{ArtifactCache, RegistryClient, Transfer};
 
 use crate::authoring::project::PLUGIN;
 use crate::flags::Policies;
+use crate::market::folder::read_package;
 
 /// A loader under the config's limits and trust.
 pub fn loader(config: &Config) -> Result<Loader, Diagnostic> {
     let mut loader = Loader::new(config.limits)?;
-    loader.registries = Some(Arc::new(Remote::new(registry_client(config), Default::default())));
+    loader.plugins.registries = Some(Arc::new(Remote::new(registry_client(config), Default::default())));
     Ok(loader)
 }
 
@@ -30,7 +30,7 @@ pub fn loader_for(config: &Config, policies: &Policies) -> Result<Loader, Diagno
 }
 
 pub fn registry_client(config: &Config) -> RegistryClient {
-    let cache = cache_folder().map(|folder| folder.join(CACHE));
+    let cache = cache_folder().map(|folder| ArtifactCache(folder.join(CACHE)));
     RegistryClient {
         config: config.market.clone(),
         cache,
@@ -47,8 +47,12 @@ fn bar(name: &str, size: u64) -> Transfer {
     Box::new(move |bytes| bar.inc(bytes))
 }
 
-/// A plugin as the command line names one.
-pub fn load_plugin(name: &str, loader: &mut Loader) -> Result<(Plugin, Option<Origin>), Diagnostic> {
+/// A plugin or a package as the command line names one.
+pub fn load_plugin(name: &str, loader: &mut Loader) -> Result<(Resolved, Option<Origin>), Diagnostic> {
+    let folder = Path::new(name);
+    if folder.is_dir() && !folder.join(PLUGIN).exists() && !manifest_files(folder).is_empty() {
+        return Ok((read_package(folder, None, loader)?, None));
+    }
     let reference = match name.split_once(':') {
         Some(("builtin", builtin)) => PluginRef::Builtin(builtin.into()),
         Some(("oci", _)) => PluginRef::Remote(name.into()),
@@ -59,5 +63,5 @@ pub fn load_plugin(name: &str, loader: &mut Loader) -> Result<(Plugin, Option<Or
         _ => PluginRef::File(PathBuf::from(name)),
     };
     let mut manifest = Manifest::implied("", reference, name.into());
-    Ok((loader.plugin(&mut manifest, Path::new(""), &mut Bundle::default())?, manifest.origin))
+    Ok((loader.plugins.resolve(&mut manifest, Path::new(""), &mut Bundle::default())?, manifest.origin))
 }

@@ -92,6 +92,7 @@ fn run(command: Command, config_path: Option<PathBuf>) -> anyhow::Result<Exit> {
         Command::Remove(args) => commands::remove::run(&args, &config),
         Command::Push(args) => commands::push::run(&args, &config),
         Command::Pull(args) => commands::pull::run(&args, &config),
+        Command::Prune(args) => commands::prune::run(&args, &config),
         Command::Index(IndexCommand::Build(args)) => commands::index::run(&args, &config),
         Command::Schema(args) => commands::schema::run(&args, &config),
         Command::Completions(args) => commands::completions::run(&args, Args::command()),

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until};
 use unwedge_input::Diagnostic;
 use unwedge_loader::cache_folder;
 use unwedge_net::Backoff;
-use unwedge_registry::{Network, RegistryClient};
+use unwedge_registry::{ArtifactCache, Network, RegistryClient};
 
 use crate::config::Config;
 use crate::remote::{self, Remote, Wanted};
@@ -53,7 +53,12 @@ impl Fetcher {
     }
 
     fn client(&self, config: &Config, network: Network) -> RegistryClient {
-        RegistryClient { config: config.market.clone(), cache: Some(self.cache.clone()), progress: None, network }
+        RegistryClient {
+            config: config.market.clone(),
+            cache: Some(ArtifactCache(self.cache.clone())),
+            progress: None,
+            network,
+        }
     }
 
     /// Gives what has been fetched so far, and says why the rest has not.

@@ -58,8 +58,8 @@ impl LastGoodPolicies {
     /// Reads and compiles everything, which may take long.
     /// `objects` is `None` while those cannot be listed.
     pub fn reload(&mut self, limits: Limits, registries: Arc<dyn Registries>, objects: Option<Bundle>) -> Reload {
-        self.loader.registries = Some(registries);
-        let mut is_new = self.loader.set_limits(limits) | !std::mem::replace(&mut self.has_run, true);
+        self.loader.plugins.registries = Some(registries);
+        let mut is_new = self.loader.plugins.set_limits(limits) | !std::mem::replace(&mut self.has_run, true);
         let mut problems = Vec::new();
         let mut paths = self.paths.clone();
         let objects = objects.unwrap_or_else(|| self.last_good_objects());
@@ -85,7 +85,7 @@ impl LastGoodPolicies {
         let mut manifests = Manifests::default();
         let mut good = BTreeMap::new();
         // Unedited files go first, so that a running policy keeps its name against a newcomer.
-        loaded.sort_by_key(|loaded| loaded.is_edited);
+        loaded.sort_by_key(|loaded| (loaded.documents.iter().any(Document::goes_last), loaded.is_edited));
         for LoadedFile { file, bundle, documents, .. } in loaded {
             match manifests.add_all(documents) {
                 Ok(()) => _ = good.insert(file, bundle),
@@ -104,7 +104,7 @@ impl LastGoodPolicies {
         if has_changed && let Err(error) = self.store() {
             tracing::warn!(folder = ?self.folder, "cannot keep the last good policies for a restart: {error}");
         }
-        self.loader.sweep();
+        self.loader.plugins.sweep();
         let origins = manifests.policies.iter().filter_map(|policy| policy.manifest().origin.clone()).collect();
         is_new |= std::mem::replace(&mut self.origins, origins) != self.origins;
         Reload { manifests: (is_new || has_changed).then_some(manifests), problems, paths }

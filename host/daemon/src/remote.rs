@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use unwedge_engine::Origin;
 use unwedge_input::Diagnostic;
 use unwedge_loader::Registries;
+use unwedge_model::Content;
 use unwedge_registry::{Lock, Network, Reference, RegistryClient, SignedArtifact, Verified};
 
 /// The folder for registries' artifacts, within the cache.
@@ -77,11 +78,11 @@ impl Registries for Remote {
         artifact
     }
 
-    fn open(&self, reference: &str, artifact: &[u8]) -> Result<(Vec<u8>, Origin), Diagnostic> {
+    fn open(&self, reference: &str, artifact: &[u8]) -> Result<(Content, Origin), Diagnostic> {
         let reference: Reference = reference.parse()?;
         let artifact = SignedArtifact::unpack(artifact)
             .ok_or_else(|| Diagnostic::new(&reference, "was kept damaged", "pull it again"))?;
         let verified = artifact.verify(&reference, &self.client.config.trust)?;
-        Ok((verified.wasm().into(), origin(&verified)))
+        Ok((verified.content.clone(), origin(&verified)))
     }
 }

@@ -72,8 +72,21 @@ fn copies() -> Result<Files> {
     for name in ["crossplane", "gardener"] {
         files.insert(format!("host/providers/assets/{name}.yaml"), read(&format!("mappings/{name}.yaml"))?);
     }
+    files.insert(format!("{FOLDER}/library.json"), library()?);
     files.insert("host/cli/assets/kits.json".into(), kits::text()?.into());
     Ok(files)
+}
+
+/// The rules and the Mappings that `search` lists, each under the name of its file.
+fn library() -> Result<Vec<u8>> {
+    let mut texts = BTreeMap::new();
+    for entry in root().join("rules").read_dir()?.chain(root().join("mappings").read_dir()?) {
+        let path = entry?.path();
+        if let Some(name) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".yaml")) {
+            texts.insert(name.to_owned(), std::fs::read_to_string(&path)?);
+        }
+    }
+    Ok((serde_json::to_string_pretty(&texts)? + "\n").into())
 }
 
 /// The page's chart library, each file under its licence.

@@ -33,7 +33,7 @@ pub use engine::Engine;
 pub use evaluator::Evaluator;
 pub use grants::{mode_schema, verbs_schema};
 pub use history::{History, SubjectHistory};
-pub use manifest::{Manifest, Origin, PluginRef, PolicyDocument};
+pub use manifest::{Grant, Manifest, Origin, PluginRef, PolicyDocument};
 pub use outcome::is_unjudged;
 pub use pass::{Answers, Pass, Ticket};
 pub use pipeline::Pipeline;

@@ -46,6 +46,23 @@ struct PolicySpec {
     #[serde(default, deserialize_with = "even_if_null")]
     #[schemars(schema_with = "verbs_schema")]
     allow: Option<OneOrMany<Verb>>,
+    /// Lets a package's `catalogs` or `mappings` count as your own do, for every policy
+    #[serde(default)]
+    #[schemars(schema_with = "grant_schema")]
+    grant: OneOrMany<Grant>,
+}
+
+/// A part of a package that can change what other policies find and do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Grant {
+    Catalogs,
+    Mappings,
+}
+
+fn grant_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    let names = [Grant::Catalogs, Grant::Mappings];
+    schemars::json_schema!({"anyOf": [{"enum": names}, {"type": "array", "items": {"enum": names}}]})
 }
 
 /// Where a plugin comes from.
@@ -97,6 +114,11 @@ pub struct Manifest {
     pub origin: Option<Origin>,
     /// Narrows the plugin's own match.
     pub matches: Match,
+    /// The match of the policy in its package, which narrows the plugin's too.
+    pub package_matches: Match,
+    /// Set when its plugin turns out to be a package.
+    pub package_version: Option<String>,
+    pub grant: Vec<Grant>,
     /// Set for a Policy object outside the daemon's own namespace.
     pub fence: Option<TenantScope>,
     /// Its settings, as written.
@@ -131,6 +153,9 @@ impl Manifest {
             name: name.into(),
             plugin,
             origin: None,
+            package_matches: Match::default(),
+            package_version: None,
+            grant: Vec::new(),
             fence: None,
             matches: Match::default(),
             settings: Map::new().into(),
@@ -164,6 +189,7 @@ impl Manifest {
             mode: spec.mode.unwrap_or_default(),
             states_allow: spec.allow.is_some(),
             allow: spec.allow.unwrap_or_default().into_vec(),
+            grant: spec.grant.into_vec(),
             ..Self::implied(&metadata.name.0, spec.plugin, file.to_owned())
         };
         note_lines(document, String::new(), &mut manifest.lines);
@@ -181,8 +207,14 @@ impl Manifest {
         }
     }
 
+    /// Takes the match and the settings of the policy in its package, and never that policy's mode or grants.
+    pub fn adopt(&mut self, packaged: &Self) {
+        self.settings = merged(packaged.settings.clone(), self.settings.take());
+        self.package_matches = packaged.matches.clone();
+    }
+
     /// A problem at a JSON Pointer, on the line of the nearest thing to it that was written.
-    pub(crate) fn problem(&self, pointer: &str, message: impl Display, fix: impl Into<String>) -> Diagnostic {
+    pub fn problem(&self, pointer: &str, message: impl Display, fix: impl Into<String>) -> Diagnostic {
         let mut ancestors = std::iter::successors(Some(pointer), |pointer| Some(pointer.rsplit_once('/')?.0));
         let line = ancestors.find_map(|pointer| self.lines.get(pointer)).copied();
         let field = pointer.trim_start_matches('/').replace('/', ".").replace("~1", "/").replace("~0", "~");

@@ -33,13 +33,24 @@ pub(crate) fn qualified(
                        or narrow its match.";
         return Some(Finding::new(Verdict::Unknown, SPANS_SHARDS, message));
     }
-    let finding = unless_stale(finding?, &graph[index]);
+    let finding = unless_stale(with_advice(finding?, graph), &graph[index]);
     Some(match reads.stale.map(|other| &graph[other]) {
         Some(other) if !graph[index].stale && finding.verdict != Verdict::Reject => {
             stale(&finding, format!("It depends on {}, which {} cannot list now.", other.title(), source_of(&other.id)))
         }
         _ => finding,
     })
+}
+
+/// Adds what a package's catalog says about the error at the end of a finding's path.
+fn with_advice(mut finding: Finding, graph: &SubjectGraph) -> Finding {
+    let end = finding.cause.as_ref().and_then(|cause| graph.find(&cause.path.last()?.id));
+    let advised = end.into_iter().flat_map(|end| &graph[end].faults).filter(|fault| fault.advice.is_some());
+    if let Some(advice) = advised.max_by_key(|fault| fault.current).and_then(|fault| fault.advice.as_ref()) {
+        finding.first_move =
+            Some(finding.first_move.map_or_else(|| advice.to_string(), |own| format!("{own} {advice}")));
+    }
+    finding
 }
 
 pub(crate) fn unless_stale(finding: Finding, subject: &Subject) -> Finding {

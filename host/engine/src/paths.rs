@@ -29,7 +29,7 @@ pub(crate) fn allowed(
     description: &Description,
     declarations: Vec<Declaration>,
 ) -> Result<ObjectPaths, Diagnostic> {
-    let own = [description.paths.clone(), description.matches.paths()].concat();
+    let own = [description.paths.clone(), description.matches.paths(), manifest.package_matches.paths()].concat();
     let of_match = manifest.matches.paths();
     if let Some((message, _)) = own.iter().find_map(refusal) {
         return Err(manifest.plugin_problem(message, "tell the plugin's author"));

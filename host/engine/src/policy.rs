@@ -3,7 +3,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use unwedge_guard::{PolicyGrants, Proposal};
 use unwedge_input::Diagnostic;
-use unwedge_model::{Basis, Finding, ObjectPaths, Subject, SubjectGraph, SubjectIndex};
+use unwedge_model::{Basis, Finding, Match, ObjectPaths, Subject, SubjectGraph, SubjectIndex};
 use unwedge_sandbox::{Binding, Instance, LoadError, Plugin, Times, Trace};
 
 use crate::manifest::Manifest;
@@ -39,7 +39,11 @@ impl Policy {
         let mut binding = Binding {
             name: manifest.name.to_string(),
             settings: settings::check(&manifest, description.settings.as_ref())?.to_string(),
-            scope: vec![description.matches.clone(), manifest.matches.clone()],
+            scope: [&description.matches, &manifest.package_matches, &manifest.matches]
+                .into_iter()
+                .filter(|part| **part != Match::default())
+                .cloned()
+                .collect(),
             tenant: manifest.fence.clone(),
             ..Binding::default()
         };
@@ -97,6 +101,11 @@ impl Policy {
         &self.plugin
     }
 
+    /// That of its package, or else that of its plugin.
+    pub fn version(&self) -> &str {
+        self.manifest.package_version.as_ref().unwrap_or(&self.plugin.description().version)
+    }
+
     /// The paths of objects that it reads or matches by.
     pub fn paths(&self) -> &ObjectPaths {
         &self.binding.paths
@@ -128,7 +137,11 @@ impl Policy {
         if let Some(fence) = self.manifest.fence.as_ref().filter(|fence| !fence.holds(subject)) {
             return Some(format!("it sees only its own namespace, {}", fence.namespace));
         }
-        let matches = [("plugin", &self.plugin.description().matches), ("manifest", &self.manifest.matches)];
+        let matches = [
+            ("plugin", &self.plugin.description().matches),
+            ("package", &self.manifest.package_matches),
+            ("manifest", &self.manifest.matches),
+        ];
         for (whose, wanted) in matches {
             if let Some(reason) = wanted.mismatch_reason(subject) {
                 return Some(format!("its {whose} {reason}"));

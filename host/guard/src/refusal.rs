@@ -16,6 +16,8 @@ pub enum Refusal {
     Observe,
     #[error("the verb is not in the policy's `allow`")]
     NotAllowed,
+    #[error("the subject comes from a Mapping in the package of {policy}, which lacks `grant: [mappings]`")]
+    MappingNotGranted { policy: String },
     #[error("it waits for approval")]
     NeedsApproval,
     #[error("{by} has dismissed it")]
@@ -95,7 +97,7 @@ impl Refusal {
         use Refusal::*;
         match self {
             UnknownVerb | Undeclared | Unrelated | Observe | NotAllowed | NeedsApproval | Unconfirmed => 1,
-            Dismissed { .. } | Impossible { .. } => 1,
+            MappingNotGranted { .. } | Dismissed { .. } | Impossible { .. } => 1,
             CeilingMode | CeilingVerb | CeilingScope { .. } => 2,
             NotObserved { .. } | TimeAssumed => 3,
             TargetPaused { .. } | TargetDeleting { .. } | OptedOut { .. } | OwnTimeout { .. } => 4,

@@ -34,7 +34,8 @@ fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-fn is_data(path: &Path) -> bool {
+/// Whether it is named as a YAML or JSON file.
+pub fn is_data(path: &Path) -> bool {
     path.extension()
         .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
 }

@@ -31,7 +31,7 @@ mod yaml;
 
 pub use diagnostic::{Diagnostic, did_you_mean, misspelling_of};
 pub use field::Field;
-pub use files::{files, files_but};
+pub use files::{files, files_but, is_data};
 pub use invalid::Invalid;
 pub use located::{Located, Place};
 pub use manifest::{API_VERSION, ManifestOf, expect_type};

@@ -9,6 +9,7 @@ use crate::text::InputText;
 use crate::visitor::Visitor;
 
 /// One thing found in an input.
+#[derive(Clone, Copy)]
 pub enum Entry<'a> {
     /// An object, alone or from a list.
     Object(Object<'a>),
@@ -25,6 +26,7 @@ pub struct Object<'a> {
 }
 
 /// What a list says about itself.
+#[derive(Clone, Copy)]
 pub struct List<'a> {
     /// The type of its items as far as it is typed, and its own fields.
     pub of: Object<'a>,

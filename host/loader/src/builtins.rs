@@ -1,10 +1,14 @@
-//! The built-in policies. `cargo assets` generates their files.
+//! The built-in policies and packages. `cargo assets` generates their files.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use unwedge_engine::Manifest;
 use unwedge_input::InputText;
+use unwedge_model::Package;
 use unwedge_providers::provider_names;
+
+use crate::package::summary_of;
 
 pub(crate) struct Builtin {
     pub name: &'static str,
@@ -34,7 +38,25 @@ pub(crate) fn plugins() -> impl Iterator<Item = (&'static str, &'static [u8])> {
 }
 
 pub fn is_builtin_plugin(name: &str) -> bool {
-    plugins().any(|(own, _)| own == name)
+    plugins().map(|(own, _)| own).chain(package_names()).any(|own| own == name)
+}
+
+/// The text of each rule and Mapping of the library, by name. A test shows that it reads.
+static LIBRARY: LazyLock<BTreeMap<String, String>> =
+    LazyLock::new(|| serde_json::from_str(include_str!("../assets/library.json")).unwrap_or_default());
+
+pub fn package_names() -> impl Iterator<Item = &'static str> {
+    LIBRARY.keys().map(String::as_str)
+}
+
+pub fn builtin_package(name: &str) -> Option<Package> {
+    // This saves every command from reading the library.
+    if plugins().any(|(own, _)| own == name) {
+        return None;
+    }
+    let files = [("policy.yaml".into(), LIBRARY.get(name)?.as_bytes().into())].into();
+    let summary = summary_of(&files).unwrap_or_default();
+    Some(Package { name: name.into(), version: env!("CARGO_PKG_VERSION").into(), summary, files })
 }
 
 pub(crate) static DEFAULTS: LazyLock<Vec<Manifest>> = LazyLock::new(|| {

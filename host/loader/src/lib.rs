@@ -9,11 +9,15 @@ mod bundle;
 mod loader;
 mod manifests;
 mod objects;
+mod package;
 mod paths;
+mod plugins;
 
-pub use builtins::{builtin_manifests, builtin_names, is_builtin_plugin};
+pub use builtins::{builtin_manifests, builtin_names, builtin_package, is_builtin_plugin, package_names};
 pub use bundle::Bundle;
-pub use loader::{Loader, Registries, no_policy};
+pub use loader::{Loader, no_policy};
 pub use manifests::{Document, Loaded, Manifests};
 pub use objects::{PolicyObjectScope, namespace_of, object_path};
+pub use package::{Parts, Spec, is_manifest, summary_of};
 pub use paths::{cache_folder, is_foreign, manifest_files};
+pub use plugins::{Registries, Resolved};

@@ -1,29 +1,18 @@
-//! Reads manifests, compiles their plugins and binds the two.
+//! Reads manifests, and binds each to its plugin or package.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use rayon::prelude::*;
-use unwedge_engine::{Manifest, Origin, PluginRef, Policies, Policy};
-use unwedge_input::{Diagnostic, Field, InputText, did_you_mean, documents};
-use unwedge_providers::{Catalog, Mapping, provider_names};
-use unwedge_sandbox::{Limits, Plugin, Sandbox};
+use unwedge_engine::{Manifest, PluginRef, Policies, Policy};
+use unwedge_input::{Diagnostic, Field, InputText, documents};
+use unwedge_providers::{Catalog, Mapping};
+use unwedge_sandbox::Limits;
 
-use crate::builtins::{BUILTINS, DEFAULTS, plugins};
-use crate::bundle::{Bundle, Bytes, is_component};
-use crate::manifests::{Document, Loaded, Manifests};
+use crate::builtins::DEFAULTS;
+use crate::bundle::{Bundle, is_component};
+use crate::manifests::{Document, Loaded, Manifests, provider_of, providers_with};
 use crate::objects::{PolicyObjectScope, namespace_of};
-use crate::paths::{cache, manifest_files};
-
-/// Plugins in registries. An artifact is a plugin with its signatures, and is verified each time it is opened.
-pub trait Registries: Send + Sync {
-    /// The artifact for a policy whose manifest is in `folder`. A policy with no name is pinned nowhere.
-    fn fetch(&self, policy: &str, reference: &str, folder: &Path) -> Result<Vec<u8>, Diagnostic>;
-
-    /// The component in an artifact.
-    fn open(&self, reference: &str, artifact: &[u8]) -> Result<(Vec<u8>, Origin), Diagnostic>;
-}
+use crate::paths::manifest_files;
+use crate::plugins::{Plugins, Resolved};
 
 pub fn no_policy(path: &Path) -> Diagnostic {
     Diagnostic::new(
@@ -33,25 +22,10 @@ pub fn no_policy(path: &Path) -> Diagnostic {
     )
 }
 
-fn providers(mapped: &[String]) -> Vec<&str> {
-    provider_names().into_iter().chain(mapped.iter().map(String::as_str)).collect()
-}
-
-struct Compiled {
-    /// The bytes that it was compiled from, if it is a file, which may change.
-    file: Option<Bytes>,
-    plugin: Plugin,
-}
-
 pub struct Loader {
-    sandbox: Sandbox,
-    limits: Limits,
+    pub plugins: Plugins,
     /// The providers of mappings, which a match may name too.
     mapped: Vec<String>,
-    /// Policies that name one plugin share its code.
-    plugins: HashMap<PluginRef, Compiled>,
-    used: HashSet<PluginRef>,
-    pub registries: Option<Arc<dyn Registries>>,
     pub object_scope: Option<PolicyObjectScope>,
     /// Whether the built-in policies are the bottom layer.
     pub has_builtins: bool,
@@ -59,17 +33,7 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(limits: Limits) -> Result<Self, Diagnostic> {
-        let sandbox = Sandbox::new(cache()).map_err(|error| Diagnostic::new("the sandbox", &error, error.fix()))?;
-        Ok(Self {
-            sandbox,
-            limits,
-            mapped: Vec::new(),
-            plugins: HashMap::new(),
-            used: HashSet::new(),
-            registries: None,
-            object_scope: None,
-            has_builtins: true,
-        })
+        Ok(Self { plugins: Plugins::new(limits)?, mapped: Vec::new(), object_scope: None, has_builtins: true })
     }
 
     pub fn load(&mut self, paths: &[PathBuf]) -> (Manifests, Vec<Diagnostic>) {
@@ -82,55 +46,63 @@ impl Loader {
     pub fn load_only(&mut self, paths: &[PathBuf], edits: &Bundle) -> (Manifests, Vec<Diagnostic>) {
         let files: Vec<_> = paths.iter().map(|path| (path, manifest_files(path))).collect();
         self.scan_mapping_providers(
-            files.iter().flat_map(|(_, files)| files.iter().flatten()).map(|file| (&**file, Bundle::default())),
+            files.iter().flat_map(|(_, files)| files.iter().flatten()).map(|file| (&**file, edits.clone())),
         );
-        let mut manifests = Manifests::default();
-        let mut problems = Vec::new();
+        let mut loaded = Vec::new();
         for (path, files) in files {
             let load = |file: Result<PathBuf, _>| {
                 file.map_or_else(|problem| vec![Err(problem)], |file| self.file(&file, &mut edits.clone()))
             };
             let found: Vec<_> = files.into_iter().flat_map(load).collect();
-            if found.is_empty() {
-                problems.push(no_policy(path));
-            }
-            problems.extend(manifests.add_each(found));
+            loaded.extend(if found.is_empty() { vec![Err(no_policy(path))] } else { found });
         }
+        let mut manifests = Manifests::default();
+        let problems = manifests.add_each(loaded);
         (manifests, problems)
     }
 
     /// Learns the providers that these files' mappings bring, whichever file a policy that names one is in.
     pub fn scan_mapping_providers<'a>(&mut self, files: impl Iterator<Item = (&'a Path, Bundle)>) {
-        let provider = |document: Field<'_>| {
-            document.get("spec").get("provider").lowercase().ok().flatten().filter(|_| document.is_kind("Mapping"))
-        };
         // A pipe can be read only once.
-        let sources = files
+        let mut sources: Vec<_> = files
             .filter(|(path, _)| !is_component(path) && (path.is_file() || namespace_of(path).is_some()))
-            .filter_map(|(path, mut bundle)| bundle.source(path).ok());
-        self.mapped = sources.flat_map(|source| documents(&source, provider).unwrap_or_default()).flatten().collect();
-    }
+            .filter_map(|(path, mut bundle)| Some((path, bundle.source(path).ok()?, bundle)))
+            .collect();
+        let mapped = sources.iter().flat_map(|(_, source, _)| documents(source, provider_of).unwrap_or_default());
+        self.mapped = mapped.flatten().collect();
 
-    /// True if these are other limits than before.
-    pub fn set_limits(&mut self, limits: Limits) -> bool {
-        let changed = std::mem::replace(&mut self.limits, limits) != limits;
-        if changed {
-            self.plugins.clear();
+        // Packages are opened here only if a manifest does not read without them, since that may take a download.
+        let providers = providers_with(&self.mapped);
+        let is_unread = |document: Field<'_>| {
+            document.is_kind("Policy") && Manifest::from_document("", document, &providers).is_err()
+        };
+        if !sources.iter().any(|(_, source, _)| documents(source, is_unread).is_ok_and(|all| all.contains(&true))) {
+            return;
         }
-        changed
-    }
-
-    /// Lets go of the plugins that were not asked for since the last call.
-    pub fn sweep(&mut self) {
-        let used = std::mem::take(&mut self.used);
-        self.plugins.retain(|reference, _| used.contains(reference));
+        for (path, source, bundle) in &mut sources {
+            let object = self.object_scope.as_ref().zip(namespace_of(path));
+            if object.is_some_and(|(scope, namespace)| scope.namespace != namespace) {
+                continue;
+            }
+            let folder = object.map_or(path.parent().unwrap_or(Path::new("")), |(scope, _)| &scope.locks);
+            let implied = |document: Field<'_>| {
+                let plugin = document.get("spec").get("plugin").read().ok()?;
+                let name = document.get("metadata").required("name").ok()?;
+                (!matches!(plugin, PluginRef::File(_))).then(|| Manifest::implied(name, plugin, String::new()))
+            };
+            for mut manifest in documents(source, implied).unwrap_or_default().into_iter().flatten() {
+                if let Ok(Resolved::Package(parts, _)) = self.plugins.resolve(&mut manifest, folder, bundle) {
+                    self.mapped.extend(parts.mappings.into_iter().map(|mapping| mapping.provider));
+                }
+            }
+        }
     }
 
     /// The policies' manifests at a path, with their plugins not loaded.
     pub fn manifests_at(&mut self, path: &Path) -> Vec<Result<Manifest, Diagnostic>> {
         let files = manifest_files(path);
         self.scan_mapping_providers(files.iter().flatten().map(|file| (&**file, Bundle::default())));
-        let providers = providers(&self.mapped);
+        let providers = providers_with(&self.mapped);
         let read = |file: Result<PathBuf, Diagnostic>| {
             let source = InputText::open(&file?)?;
             documents(&source, |document| {
@@ -150,42 +122,26 @@ impl Loader {
         if !self.has_builtins {
             return Vec::new();
         }
-        let reference = |name: &str| PluginRef::Builtin(name.into());
-        let lacking: Vec<_> =
-            BUILTINS.iter().filter(|builtin| !self.plugins.contains_key(&reference(builtin.name))).collect();
-        // They compile in parallel. One that fails is tried again below, where its error is reported.
-        let compiled = lacking.par_iter().filter_map(|builtin| {
-            let plugin = self.sandbox.load(builtin.wasm, self.limits).ok()?;
-            Some((reference(builtin.name), Compiled { file: None, plugin }))
-        });
-        self.plugins.par_extend(compiled);
+        self.plugins.compile_defaults();
         let mut defaults = Vec::new();
         let mut problems = Vec::new();
-        for mut manifest in DEFAULTS.iter().cloned() {
-            let plugin = self.plugin(&mut manifest, Path::new(""), &mut Bundle::default());
-            match plugin.and_then(|plugin| Policy::new(manifest, &plugin)) {
-                Ok(policy) => defaults.push(policy),
-                Err(problem) => problems.push(problem),
+        for manifest in DEFAULTS.iter().cloned() {
+            for document in self.bind(manifest, Path::new(""), &mut Bundle::default()) {
+                match document {
+                    Ok(Document::Policy(policy)) => defaults.push(*policy),
+                    other => problems.extend(other.err()),
+                }
             }
         }
         policies.add_defaults(defaults);
         problems
     }
 
-    fn inherit(&self, manifest: &mut Manifest) {
-        if let Some(default) = DEFAULTS.iter().find(|default| self.has_builtins && default.plugin == manifest.plugin) {
-            manifest.inherit(default);
-        }
-    }
-
     /// The policies of one manifest file or component.
     pub fn file(&mut self, path: &Path, bundle: &mut Bundle) -> Loaded {
         if is_component(path) {
-            let mut manifest = Manifest::implied("", PluginRef::File(path.to_owned()), path.display().to_string());
-            return vec![self.plugin(&mut manifest, Path::new(""), bundle).and_then(|plugin| {
-                manifest.name = plugin.description().name.as_str().into();
-                Policy::new(manifest, &plugin).map(|policy| Document::Policy(policy.into()))
-            })];
+            let manifest = Manifest::implied("", PluginRef::File(path.to_owned()), path.display().to_string());
+            return self.bind(manifest, Path::new(""), bundle);
         }
         match bundle.source(path) {
             Ok(source) => self.manifests(&source, path.parent().unwrap_or(Path::new("")), bundle),
@@ -195,21 +151,21 @@ impl Loader {
 
     fn manifests(&mut self, source: &InputText, folder: &Path, bundle: &mut Bundle) -> Loaded {
         let mapped = self.mapped.clone();
-        let providers = providers(&mapped);
+        let providers = providers_with(&mapped);
         let object = self.object_scope.clone().zip(namespace_of(Path::new(source.name())));
         let folder = object.as_ref().map_or(folder, |(scope, _)| &scope.locks);
-        let bind = |document: Field<'_>| {
+        let load = |document: Field<'_>| {
             if document.is_kind("Mapping") {
                 if let Some((scope, namespace)) = &object {
                     scope.admit_shared("Mapping", namespace, document)?;
                 }
-                return Mapping::read(document).map(|mapping| Document::Mapping(mapping.into()));
+                return Ok(vec![Mapping::read(document).map(|mapping| Document::Mapping(mapping.into()))]);
             }
             if document.is_kind("Catalog") {
                 if let Some((scope, namespace)) = &object {
                     scope.admit_shared("Catalog", namespace, document)?;
                 }
-                return Catalog::read(document).map(|catalog| Document::Catalog(catalog.into()));
+                return Ok(vec![Catalog::read(document).map(|catalog| Document::Catalog(catalog.into()))]);
             }
             if document.is_kind("Test") {
                 return Err(document
@@ -220,85 +176,36 @@ impl Loader {
             if let Some((scope, namespace)) = &object {
                 scope.admit(namespace, &mut manifest)?;
             }
-            self.inherit(&mut manifest);
-            let plugin = self.plugin(&mut manifest, folder, bundle)?;
-            Policy::new(manifest, &plugin).map(|policy| Document::Policy(policy.into()))
+            if let Some(default) = DEFAULTS.iter().find(|own| self.has_builtins && own.plugin == manifest.plugin) {
+                manifest.inherit(default);
+            }
+            Ok(self.bind(manifest, folder, bundle))
         };
-        documents(source, bind).unwrap_or_else(|problem| vec![Err(problem)])
+        let all = documents(source, load).unwrap_or_else(|problem| vec![Err(problem)]);
+        all.into_iter().flat_map(|loaded| loaded.unwrap_or_else(|problem| vec![Err(problem)])).collect()
     }
 
-    /// A component that is not at its path yet.
-    pub fn component(&mut self, path: &Path, bytes: &[u8]) -> Result<Plugin, Diagnostic> {
-        let mut manifest = Manifest::implied("", PluginRef::File(path.to_owned()), path.display().to_string());
-        self.plugin(&mut manifest, Path::new(""), &mut Bundle([(path.to_owned(), bytes.into())].into()))
-    }
-
-    fn remote(
-        &self,
-        policy: &str,
-        reference: &str,
-        folder: &Path,
-        bundle: &mut Bundle,
-    ) -> Result<(Vec<u8>, Origin), Diagnostic> {
-        let none = || {
-            Diagnostic::new(reference, "is in a registry, and this library asks none", "`unwedge pull` it to a file")
-        };
-        let registries = self.registries.as_ref().ok_or_else(none)?;
-        let key = Bundle::remote_key(policy, reference);
-        if !bundle.0.contains_key(&key) {
-            bundle.0.insert(key.clone(), registries.fetch(policy, reference, folder)?.into());
-        }
-        registries.open(reference, &bundle.0[&key])
-    }
-
-    /// The plugin that a manifest names. If that is remote, the manifest gets its origin.
-    pub fn plugin(
-        &mut self,
-        manifest: &mut Manifest,
-        folder: &Path,
-        bundle: &mut Bundle,
-    ) -> Result<Plugin, Diagnostic> {
-        let component;
-        let (reference, wasm, file) = match &manifest.plugin {
-            PluginRef::Remote(reference) => {
-                let origin;
-                (component, origin) = self.remote(&manifest.name, reference, folder, bundle).map_err(|problem| {
-                    if manifest.name.is_empty() {
-                        return problem;
+    /// A manifest's policy, with the Mappings and Catalogs of its package. It gives all of those or none.
+    fn bind(&mut self, mut manifest: Manifest, folder: &Path, bundle: &mut Bundle) -> Loaded {
+        let bound = self.plugins.resolve(&mut manifest, folder, bundle).and_then(|resolved| {
+            let (mut all, plugin) = match resolved {
+                Resolved::Plugin(plugin) => (Vec::new(), Some(plugin)),
+                Resolved::Package(parts, plugin) => {
+                    manifest.package_version = Some(parts.package.version.clone());
+                    if let Some(packaged) = &parts.policy {
+                        manifest.adopt(packaged);
                     }
-                    manifest.plugin_problem(format_args!("{} {}", problem.file, problem.message), problem.fix)
-                })?;
-                manifest.origin = Some(origin.clone());
-                (PluginRef::Remote(origin.reference), &component[..], None)
+                    (parts.into_documents(&manifest)?, plugin)
+                }
+            };
+            if let Some(plugin) = plugin {
+                if manifest.name.is_empty() {
+                    manifest.name = plugin.description().name.as_str().into();
+                }
+                all.push(Document::Policy(Policy::new(manifest, &plugin)?.into()));
             }
-            PluginRef::Builtin(name) => {
-                let Some((_, wasm)) = plugins().find(|(own, _)| own == name) else {
-                    let known: Vec<_> = plugins().map(|(own, _)| own).collect();
-                    return Err(manifest.plugin_problem("is not a built-in plugin", did_you_mean(name, &known)));
-                };
-                (manifest.plugin.clone(), wasm, None)
-            }
-            PluginRef::File(path) => {
-                let path = folder.join(path);
-                let bytes = bundle.read(&path).map_err(|error| {
-                    // Noted as empty, so that its arrival is watched for.
-                    bundle.0.insert(path.clone(), Arc::default());
-                    let fix = "run `unwedge build`, and give its path from the manifest's folder, or `builtin:NAME` or `oci://…`";
-                    manifest.plugin_problem(format_args!("cannot read {}: {error}", path.display()), fix)
-                })?;
-                (PluginRef::File(path), &[][..], Some(bytes))
-            }
-        };
-        self.used.insert(reference.clone());
-        if let Some(compiled) = self.plugins.get_mut(&reference).filter(|compiled| compiled.file == file) {
-            // The caller may keep these bytes, and one copy is enough.
-            compiled.file = file;
-            return Ok(compiled.plugin.clone());
-        }
-        let plugin = self.sandbox.load(file.as_deref().unwrap_or(wasm), self.limits);
-        let plugin = plugin.map_err(|error| manifest.plugin_problem(&error, error.fix()))?;
-        tracing::debug!(policy = &*manifest.name, digest = plugin.digest(), "loaded");
-        self.plugins.insert(reference, Compiled { file, plugin: plugin.clone() });
-        Ok(plugin)
+            Ok(all)
+        });
+        bound.map_or_else(|problem| vec![Err(problem)], |all| all.into_iter().map(Ok).collect())
     }
 }

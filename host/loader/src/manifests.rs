@@ -1,8 +1,8 @@
 //! The policies, mappings and catalogs that have loaded.
 
 use unwedge_engine::{Policies, Policy};
-use unwedge_input::Diagnostic;
-use unwedge_providers::{Catalog, Catalogs, Mapping, Mappings, Options, Projection};
+use unwedge_input::{Diagnostic, Field};
+use unwedge_providers::{Catalog, Catalogs, Mapping, Mappings, Options, Projection, provider_names};
 
 pub type Loaded = Vec<Result<Document, Diagnostic>>;
 
@@ -10,6 +10,23 @@ pub enum Document {
     Policy(Box<Policy>),
     Mapping(Box<Mapping>),
     Catalog(Box<Catalog>),
+}
+
+impl Document {
+    /// A package's Mapping with no grant is added after all else, so that it is the one to be refused in a clash.
+    pub fn goes_last(&self) -> bool {
+        matches!(self, Self::Mapping(mapping) if mapping.added_by.is_some())
+    }
+}
+
+/// The provider that a document brings, if it is a Mapping.
+pub(crate) fn provider_of(document: Field<'_>) -> Option<String> {
+    document.get("spec").get("provider").lowercase().ok().flatten().filter(|_| document.is_kind("Mapping"))
+}
+
+/// The providers that a match may name.
+pub(crate) fn providers_with(mapped: &[String]) -> Vec<&str> {
+    provider_names().into_iter().chain(mapped.iter().map(String::as_str)).collect()
 }
 
 /// All that `--policies` stands for.
@@ -55,7 +72,8 @@ impl Manifests {
     }
 
     /// Adds those that have loaded and do not clash, and gives the problems of the others.
-    pub fn add_each(&mut self, loaded: Loaded) -> Vec<Diagnostic> {
+    pub fn add_each(&mut self, mut loaded: Loaded) -> Vec<Diagnostic> {
+        loaded.sort_by_key(|document| document.as_ref().is_ok_and(Document::goes_last));
         loaded
             .into_iter()
             .filter_map(|document| document.and_then(|document| self.add_all(vec![document])).err())

@@ -12,9 +12,13 @@ pub fn is_foreign(name: &str) -> bool {
         .contains(&name)
 }
 
-/// The manifests at a path. A folder named `tests` has none.
+pub(crate) fn holds_no_manifests(name: &str) -> bool {
+    name == "tests" || is_foreign(name)
+}
+
+/// The manifests at a path.
 pub fn manifest_files(path: &Path) -> Vec<Result<PathBuf, Diagnostic>> {
-    files_but(path, |name| name == "tests" || is_foreign(name))
+    files_but(path, holds_no_manifests)
 }
 
 /// Where compiled plugins and the tools that build them are kept.

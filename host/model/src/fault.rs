@@ -27,6 +27,25 @@ pub struct Fault {
     /// What a catalog says about it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<Arc<KnownError>>,
+    /// What a package's catalog says about it, without a grant. No policy sees this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Arc<Advice>>,
+}
+
+/// An entry that may add words to a finding, and may not change what the finding is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Advice {
+    /// The name of the policy that added the package.
+    pub from: String,
+    pub entry: Arc<KnownError>,
+}
+
+impl std::fmt::Display for Advice {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let KnownError { cause, first_move, runbook, .. } = &*self.entry;
+        write!(out, "The package {} says: {cause} {first_move}", self.from)?;
+        runbook.iter().try_for_each(|link| write!(out, " See {link}"))
+    }
 }
 
 /// A catalog's entry, as it applies to one error.
@@ -64,6 +83,7 @@ impl Fault {
             repeated: None,
             summary: None,
             known: None,
+            advice: None,
         }
     }
 

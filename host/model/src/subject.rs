@@ -117,6 +117,8 @@ pub struct Subject {
     pub stale_through: Option<&'static str>,
     /// The kind of a listing that its facts come from and that is stale or partial.
     pub doubt: Option<&'static str>,
+    /// The policy whose package maps it, while that policy has no grant for its Mappings. No other may act on it.
+    pub added_by: Option<Text>,
     /// The changes that its adapter can make to it.
     pub verbs: &'static [Verb],
     /// The plans that have ended on its lineage, oldest first.

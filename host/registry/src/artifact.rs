@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use unwedge_input::Diagnostic;
-use unwedge_model::Signer;
+use unwedge_model::{Content, Signer};
 
 use crate::oci::{Descriptor, Document, LARGEST_PLUGIN};
 use crate::reference::{Digest, Reference};
@@ -31,21 +31,17 @@ pub struct SignedArtifact {
     pub(crate) parts: BTreeMap<Digest, Vec<u8>>,
 }
 
-/// A plugin that may be compiled.
+/// A plugin or a package that may be used.
 pub struct Verified {
     /// Where it is from, with its digest.
     pub reference: Reference,
     /// `None` where the operator asks for no signature.
     pub signer: Option<Signer>,
     pub artifact: SignedArtifact,
-    component: Digest,
+    pub content: Content,
 }
 
 impl Verified {
-    pub fn wasm(&self) -> &[u8] {
-        &self.artifact.parts[&self.component]
-    }
-
     /// The digest of its manifest.
     pub fn digest(&self) -> &Digest {
         &self.artifact.digest
@@ -85,9 +81,16 @@ impl SignedArtifact {
     pub(crate) fn gather(store: &dyn Store, reference: &Reference, trust: &Trust) -> Result<Verified, Diagnostic> {
         let mut artifact = Self::begin(store, reference)?;
         let manifest = artifact.document(&artifact.digest);
-        let layer = manifest.component(reference)?;
+        let layer = manifest.layer(reference)?;
         let missed = artifact.gather_signatures(store, reference)?;
-        trust.verify(reference, &artifact.digest, &artifact.claims()).map_err(|refusal| missed.unwrap_or(refusal))?;
+        let claims = artifact.claims();
+        trust.verify(reference, &artifact.digest, &claims).map_err(|refusal| match missed {
+            None => refusal,
+            Some(missed) if claims.is_empty() => missed,
+            Some(missed) => {
+                Diagnostic { message: format!("{}. It also {}", refusal.message, missed.message), ..refusal }
+            }
+        })?;
         if let Some(config) = &manifest.config {
             artifact.fetch(store, reference, config, LARGEST_SMALL_BLOB)?;
         }
@@ -101,16 +104,26 @@ impl SignedArtifact {
         store: &dyn Store,
         reference: &Reference,
     ) -> Result<Option<Diagnostic>, Diagnostic> {
-        let mut referrers = store.referrers(&self.digest)?;
+        let mut missed = None;
+        let mut referrers = store.referrers(&self.digest).unwrap_or_else(|problem| {
+            missed = Some(problem);
+            Vec::new()
+        });
         // The type in a list is not reliable, so it only decides the order.
         referrers.sort_by_key(|referrer| {
             !referrer.artifact_type.as_ref().is_some_and(|kind| kind.contains("sigstore") || kind.contains("cosign"))
         });
         let names = referrers.iter().take(MOST_SIGNATURES).map(|referrer| referrer.digest.to_string());
         let mut room = MOST_SIGNATURES;
-        let mut missed = None;
         for name in [self.digest.as_tag() + ".sig"].into_iter().chain(names) {
-            let Some(bytes) = store.manifest(&name)? else { continue };
+            let bytes = match store.manifest(&name) {
+                Ok(Some(bytes)) => bytes,
+                Ok(None) => continue,
+                Err(problem) => {
+                    missed.get_or_insert(problem);
+                    continue;
+                }
+            };
             let digest = Digest::of(&bytes);
             let manifest = Document::read(&bytes);
             let is_small =
@@ -182,12 +195,15 @@ impl SignedArtifact {
 
     /// Checks it against the current trust rules, wherever it has been kept.
     pub fn verify(self, reference: &Reference, trust: &Trust) -> Result<Verified, Diagnostic> {
-        let component = self.document(&self.digest).component(reference)?.digest.clone();
-        if reference.digest().is_some_and(|wanted| *wanted != self.digest) || !self.parts.contains_key(&component) {
-            return Err(altered(reference, reference.digest().unwrap_or(&component)));
-        }
+        let manifest = self.document(&self.digest);
+        let layer = &manifest.layer(reference)?.digest;
+        let is_wanted = reference.digest().is_none_or(|wanted| *wanted == self.digest);
+        let Some(bytes) = self.parts.get(layer).filter(|_| is_wanted) else {
+            return Err(altered(reference, reference.digest().unwrap_or(layer)));
+        };
         let signer = trust.verify(reference, &self.digest, &self.claims())?;
-        Ok(Verified { reference: reference.at(Some(&self.digest)), signer, artifact: self, component })
+        let content = manifest.content(reference, bytes)?;
+        Ok(Verified { reference: reference.at(Some(&self.digest)), signer, artifact: self, content })
     }
 
     /// Serializes it for the cache.

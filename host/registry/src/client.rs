@@ -1,8 +1,9 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use unwedge_input::{Diagnostic, write_whole};
+use unwedge_input::Diagnostic;
 
 use crate::artifact::{SignedArtifact, Verified};
+use crate::cache::ArtifactCache;
 use crate::config::{HostConfig, MarketConfig};
 use crate::distribution::Registry;
 use crate::http::Progress;
@@ -14,8 +15,7 @@ use crate::reference::{Digest, Reference};
 #[derive(Clone)]
 pub struct RegistryClient {
     pub config: MarketConfig,
-    /// A folder for plugins that have been verified.
-    pub cache: Option<PathBuf>,
+    pub cache: Option<ArtifactCache>,
     pub progress: Option<Progress>,
     pub network: Network,
 }
@@ -40,22 +40,11 @@ impl RegistryClient {
         Registry::new(reference, own.unwrap_or(&HostConfig::default()), actions, self.progress.clone())
     }
 
-    fn cached(&self, digest: &Digest) -> Option<PathBuf> {
-        Some(self.cache.as_ref()?.join(digest.as_tag()))
-    }
-
     /// Puts a plugin into the cache.
-    pub fn keep(&self, plugin: &Verified) -> Result<(), Diagnostic> {
-        let path = self.cached(plugin.digest());
-        let path =
-            path.ok_or_else(|| Diagnostic::new("the cache", "has no folder", "name one in UNWEDGE_CACHE_DIR"))?;
-        // The same plugin may have other signatures in another repository.
-        let earlier = std::fs::read(&path).ok().and_then(|packed| SignedArtifact::unpack(&packed));
-        let packed = match earlier {
-            Some(earlier) => plugin.artifact.with_signatures_of(earlier).pack(),
-            None => plugin.artifact.pack(),
-        };
-        write_whole(&path, &packed)
+    pub fn keep(&self, plugin: &Verified) -> Result<&ArtifactCache, Diagnostic> {
+        let none = || Diagnostic::new("the cache", "has no folder", "name one in UNWEDGE_CACHE_DIR");
+        let cache = self.cache.as_ref().ok_or_else(none)?;
+        cache.write(plugin).map(|()| cache)
     }
 
     /// Asks the registry, whatever the cache has.
@@ -77,8 +66,7 @@ impl RegistryClient {
 
     /// From the cache if the reference has a digest that is there, and else into it.
     pub fn get(&self, reference: &Reference) -> Result<Verified, Diagnostic> {
-        let artifact =
-            reference.digest().and_then(|digest| SignedArtifact::unpack(&std::fs::read(self.cached(digest)?).ok()?));
+        let artifact = reference.digest().and_then(|digest| self.cache.as_ref()?.read(digest));
         let refusal = match artifact.map(|artifact| artifact.verify(reference, &self.config.trust)) {
             Some(Ok(plugin)) => return Ok(plugin),
             // It may have been signed again since, with a new key.
@@ -103,14 +91,19 @@ impl RegistryClient {
 
     /// The plugin of a policy in `folder`. A tag is looked up once, and the lock holds it from then on.
     pub fn locked(&self, policy: &str, plugin: &Reference, folder: &Path) -> Result<Verified, Diagnostic> {
+        let lock = Lock::read(folder);
+        // What `rollback` would go back to is in use too.
+        if let (Some(cache), Ok(lock)) = (&self.cache, &lock) {
+            lock.pins(policy).for_each(|pin| cache.touch(&pin.digest));
+        }
         if plugin.digest().is_some() {
             return self.get(plugin);
         }
+        let lock = lock?;
         // A folder that cannot be written, such as a mounted ConfigMap, gets a spare lock in the cache.
         let folder_hash =
             Digest::of(std::path::absolute(folder.join(".")).unwrap_or_default().as_os_str().as_encoded_bytes());
-        let spare = self.cache.as_ref().map(|cache| cache.join("locks").join(folder_hash.hex()));
-        let lock = Lock::read(folder)?;
+        let spare = self.cache.as_ref().map(|cache| cache.0.join("locks").join(folder_hash.hex()));
         if let Some(digest) = lock.digest(policy, plugin) {
             return self.get(&plugin.at(Some(digest)));
         }

@@ -81,6 +81,10 @@ fn release(item: Field<'_>) -> Result<Release, Diagnostic> {
         verbs: item.get("verbs").words(None)?,
         paths: serde_json::from_value(item.get("paths").to_json()).unwrap_or_default(),
         settings: item.get("settings").to_json(),
+        watches: item.get("watches").words(None)?,
+        catalogs: item.get("catalogs").words(None)?,
+        has_no_policy: item.get("hasNoPolicy").to_json() == true,
+        ..About::default()
     };
     Ok(Release {
         plugin: Some(plugin),

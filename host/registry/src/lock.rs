@@ -58,7 +58,7 @@ impl Lock {
         })
     }
 
-    /// Changes a folder's lock, while no other process can.
+    /// Changes a folder's lock, while no other process can. A folder with none gets one.
     pub fn change<T>(folder: &Path, change: impl FnOnce(&mut Self) -> T) -> Result<T, Diagnostic> {
         let path = Self::path(folder);
         let held = File::open(folder.join(".")).map_err(|error| Diagnostic::unwritable(path.display(), error))?;
@@ -67,21 +67,30 @@ impl Lock {
         let before = Self::read(folder)?;
         let mut lock = before.clone();
         let outcome = change(&mut lock);
-        if lock != before {
+        if lock != before || !path.exists() {
             write_whole(&path, (serde_json::to_string_pretty(&lock).unwrap_or_default() + "\n").as_bytes())?;
         }
         Ok(outcome)
     }
 
+    /// A policy's pin, and then its earlier one.
+    pub(crate) fn pins(&self, policy: &str) -> impl Iterator<Item = &Pin> {
+        self.policies.get(policy).into_iter().flat_map(|entry| [&entry.current].into_iter().chain(&entry.previous))
+    }
+
     /// The digest for a policy's reference. Its earlier pin counts, for a manifest that was set back.
     pub fn digest(&self, policy: &str, plugin: &Reference) -> Option<&Digest> {
-        let entry = self.policies.get(policy)?;
-        [&entry.current].into_iter().chain(&entry.previous).find(|pin| pin.plugin == *plugin).map(|pin| &pin.digest)
+        self.pins(policy).find(|pin| pin.plugin == *plugin).map(|pin| &pin.digest)
     }
 
     /// The digest that any policy has for a reference, so that renaming one moves nothing.
     pub(crate) fn digest_of_any_policy(&self, plugin: &Reference) -> Option<&Digest> {
         self.policies.values().find(|entry| entry.current.plugin == *plugin).map(|entry| &entry.current.digest)
+    }
+
+    /// Whether any policy runs this digest, or would after a rollback.
+    pub fn has(&self, digest: &Digest) -> bool {
+        self.policies.keys().flat_map(|policy| self.pins(policy)).any(|pin| pin.digest == *digest)
     }
 
     /// The index that a policy was added from.
@@ -104,8 +113,7 @@ impl Lock {
 
     /// What a policy ran before the plugin that it has.
     pub fn before(&self, policy: &str, running: &Pin) -> Option<&Pin> {
-        let entry = self.policies.get(policy)?;
-        [Some(&entry.current), entry.previous.as_ref()].into_iter().flatten().find(|pin| *pin != running)
+        self.pins(policy).find(|pin| *pin != running)
     }
 
     /// Pins a policy. Its earlier pin is kept for `rollback`.

@@ -1,19 +1,26 @@
-//! The documents of a registry, and the CNCF layout of a component in them.
+//! The documents of a registry, and how a component or a package is laid out in them.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use unwedge_input::Diagnostic;
+use unwedge_model::{Content, Package};
 
 use crate::about::About;
-use crate::reference::{Digest, Reference};
+use crate::archive::{self, ArchiveError};
+use crate::reference::{Digest, Reference, is_listed_name};
 
 pub const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 pub const INDEX: &str = "application/vnd.oci.image.index.v1+json";
 pub const EMPTY: &str = "application/vnd.oci.empty.v1+json";
 const WASM_CONFIG: &str = "application/vnd.wasm.config.v0+json";
 const WASM: &str = "application/wasm";
+const PACKAGE: &str = "application/vnd.unwedge.package.v1";
+const ARCHIVE: &str = "application/vnd.unwedge.package.layer.v1.tar+gzip";
+const TITLE: &str = "org.opencontainers.image.title";
+const DESCRIPTION: &str = "org.opencontainers.image.description";
+const VERSION: &str = "org.opencontainers.image.version";
 
 /// What a registry must accept as a manifest.
 pub const LARGEST_DOCUMENT: u64 = 4 << 20;
@@ -55,6 +62,7 @@ pub struct Document {
     pub config: Option<Descriptor>,
     pub layers: Vec<Descriptor>,
     pub subject: Option<Descriptor>,
+    annotations: Option<BTreeMap<String, serde_json::Value>>,
     /// Kept as raw JSON, because other tools wrote these entries and they may be written back.
     pub manifests: Option<Vec<serde_json::Value>>,
 }
@@ -73,8 +81,8 @@ impl Document {
         self.config.iter().chain(&self.layers)
     }
 
-    /// The layer that is the component.
-    pub fn component(&self, reference: &Reference) -> Result<&Descriptor, Diagnostic> {
+    /// The layer that is the component or the package.
+    pub fn layer(&self, reference: &Reference) -> Result<&Descriptor, Diagnostic> {
         let wrong = |message: String| {
             let fix = format!(
                 "publish it with `unwedge push`, or with `oras push REF --artifact-type {WASM_CONFIG} FILE:{WASM}`"
@@ -84,13 +92,28 @@ impl Document {
         match (self.config.as_ref().map(|config| config.media_type.as_str()), &self.layers[..]) {
             (None, _) if self.manifests.is_some() => wrong("is a list of images, not a plugin".into()),
             (None, _) => wrong("has no manifest that can be read".into()),
-            (Some(WASM_CONFIG | EMPTY), [layer]) if layer.media_type == WASM => Ok(layer),
+            (Some(WASM_CONFIG | EMPTY), [layer]) if [WASM, ARCHIVE].contains(&&*layer.media_type) => Ok(layer),
             (Some(WASM_CONFIG | EMPTY), [layer]) => {
                 wrong(format!("has a layer of type {:.100}, not {WASM}", layer.media_type))
             }
             (Some(WASM_CONFIG | EMPTY), layers) => wrong(format!("has {} layers, and a plugin has one", layers.len())),
             (Some(other), _) => wrong(format!("has a config of type {other:.100}, not {WASM_CONFIG}")),
         }
+    }
+
+    /// What the bytes of that layer are.
+    pub fn content(&self, reference: &Reference, bytes: &[u8]) -> Result<Content, Diagnostic> {
+        let layer = self.layer(reference)?;
+        if layer.media_type == WASM {
+            return Ok(Content::Component(bytes.into()));
+        }
+        let fix = "do not use it, and ask its publisher to publish it with `unwedge push`";
+        let said = |key| self.annotations.as_ref()?.get(key)?.as_str().map(str::to_owned);
+        let name = layer.annotations.get(TITLE).filter(|name| is_listed_name(name)).cloned();
+        let (name, version) =
+            name.zip(said(VERSION)).ok_or_else(|| reference.problem("is a package with no name or no version", fix))?;
+        let files = archive::unpack(bytes, &name).map_err(|error| reference.problem(error, fix))?;
+        Ok(Content::Package(Package { name, version, summary: said(DESCRIPTION).unwrap_or_default(), files }))
     }
 }
 
@@ -106,22 +129,40 @@ pub struct Component<'a> {
     pub exports: Vec<String>,
 }
 
-impl Component<'_> {
-    /// Its manifest and its config. All comes from the bytes, so that they always give the same digest.
-    pub(crate) fn documents(&self) -> [Vec<u8>; 2] {
-        let layer = Descriptor::of(WASM, self.wasm).annotated("org.opencontainers.image.title", "plugin.wasm");
+/// An artifact that is ready to be pushed. All comes from its content, so that it always has the same digest.
+pub struct Publication {
+    pub(crate) version: String,
+    pub(crate) manifest: Vec<u8>,
+    /// Its config and its layer.
+    pub(crate) blobs: [Vec<u8>; 2],
+}
+
+impl Publication {
+    /// In the CNCF layout for Wasm.
+    pub fn of_component(Component { wasm, about, imports, exports }: Component<'_>) -> Self {
+        let layer = Descriptor::of(WASM, wasm).annotated(TITLE, "plugin.wasm");
         let config = json!({
             "created": "1970-01-01T00:00:00Z", "architecture": "wasm", "os": "wasip2", "layerDigests": [layer.digest],
-            "component": {"exports": self.exports, "imports": self.imports},
+            "component": {"exports": exports, "imports": imports},
         });
         let config = config.to_string().into_bytes();
         let manifest = json!({
             "schemaVersion": 2, "mediaType": MANIFEST, "config": Descriptor::of(WASM_CONFIG, &config), "layers": [layer],
-            "annotations": {
-                "org.opencontainers.image.description": self.about.summary,
-                "org.opencontainers.image.version": self.about.version,
-            },
+            "annotations": {DESCRIPTION: about.summary, VERSION: about.version},
         });
-        [manifest.to_string().into_bytes(), config]
+        Self { version: about.version, manifest: manifest.to_string().into_bytes(), blobs: [config, wasm.into()] }
+    }
+
+    pub fn of_package(package: &Package) -> Result<Self, ArchiveError> {
+        let archive = archive::pack(package)?;
+        let layer = Descriptor::of(ARCHIVE, &archive).annotated(TITLE, &package.name);
+        let config = b"{}".to_vec();
+        let manifest = json!({
+            "schemaVersion": 2, "mediaType": MANIFEST, "artifactType": PACKAGE, "config": Descriptor::of(EMPTY, &config),
+            "layers": [layer.annotated("io.deis.oras.content.unpack", "true")],
+            "annotations": {DESCRIPTION: package.summary, VERSION: package.version},
+        });
+        let version = package.version.clone();
+        Ok(Self { version, manifest: manifest.to_string().into_bytes(), blobs: [config, archive] })
     }
 }

@@ -24,7 +24,7 @@ mod timeline;
 pub use coverage::{Coverage, SourceRead};
 pub use exit::Exit;
 pub use format::Output;
-pub use print::{fail, print_data, print_problems, print_text};
+pub use print::{fail, print_data, print_problems, print_text, to_yaml};
 pub use report::{Report, describe_unjudged, plural, unjudged};
 pub use time_origin::TimeOrigin;
 pub use timeline::Timeline;

@@ -25,13 +25,26 @@ pub fn about(plugin: &Plugin) -> About {
         matches: own.matches,
         verbs: own.verbs,
         settings: own.settings.unwrap_or_default(),
+        ..About::default()
     }
 }
 
 pub fn sees(about: &About) -> String {
-    Some(json!(about.matches))
-        .filter(|matches| !is_blank(matches))
-        .map_or("every subject".into(), |matches| line(&matches))
+    let parts = [&about.matches, &about.plugin_matches].map(|part| json!(part));
+    let parts: Vec<_> = parts.iter().filter(|part| !is_blank(part)).map(line).collect();
+    if parts.is_empty() { "every subject".into() } else { parts.join(", within ") }
+}
+
+/// What it asks for, each under a label.
+pub fn asks(about: &About) -> Vec<(&'static str, String)> {
+    let mut asks = Vec::new();
+    if !about.has_no_policy {
+        asks.extend([("sees", sees(about)), ("may propose", verbs(&about.verbs))]);
+    }
+    asks.extend((!about.paths.is_empty()).then(|| ("reads of each object", line(&json!(about.paths)))));
+    asks.extend((!about.watches.is_empty()).then(|| ("watches", about.watches.join(", "))));
+    asks.extend((!about.catalogs.is_empty()).then(|| ("has the catalogs", about.catalogs.join(", "))));
+    asks
 }
 
 pub fn verbs(verbs: &[String]) -> String {
@@ -101,10 +114,12 @@ fn kind(schema: &Value, root: &Value, depth: usize) -> String {
 
 pub fn write(name: &str, about: &About, more: &[(&str, String)], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{STRONG}{}{STRONG:#}\n{}\n", inert(&format!("{name} {}", about.version)), inert(&about.summary))?;
-    let mut asks = vec![("sees", sees(about)), ("may propose", verbs(&about.verbs))];
-    asks.extend((!about.paths.is_empty()).then(|| ("reads of each object", line(&json!(about.paths)))));
-    for (name, value) in asks.iter().chain(more) {
+    for (name, value) in asks(about).iter().chain(more) {
         writeln!(out, "{FAINT}{name}:{FAINT:#} {}", inert(value))?;
+    }
+    if !about.rules.is_empty() {
+        writeln!(out, "\n{STRONG}Contents{STRONG:#}")?;
+        about.rules.iter().try_for_each(|rule| writeln!(out, "  {}", inert(rule)))?;
     }
     let settings = settings(about);
     writeln!(out, "\n{STRONG}Settings{STRONG:#}{}", if settings.is_empty() { "\n  none" } else { "" })?;

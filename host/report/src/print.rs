@@ -25,13 +25,16 @@ pub fn print_text(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyho
     print(anstream::stdout().lock(), |out| write(out))
 }
 
+pub fn to_yaml(value: &impl serde::Serialize) -> io::Result<String> {
+    serde_saphyr::to_string(&serde_json::to_value(value)?).map_err(io::Error::other)
+}
+
 /// Prints a result for a program: as YAML if that was asked for, and else as JSON.
 pub fn print_data(output: Output, value: &impl serde::Serialize) -> anyhow::Result<()> {
     // The buffer passes on whole writes, so no character is cut in two.
     print(InertJson(io::stdout().lock()), |out| {
         if output == Output::Yaml {
-            let yaml = serde_saphyr::to_string(&serde_json::to_value(value)?).map_err(io::Error::other)?;
-            return out.write_all(yaml.as_bytes());
+            return out.write_all(to_yaml(value)?.as_bytes());
         }
         serde_json::to_writer_pretty(&mut *out, value)?;
         writeln!(out)

@@ -6,16 +6,17 @@ use serde_json::{Map, Value};
 use unwedge_daemon::Config;
 use unwedge_daemon::remote::origin;
 use unwedge_input::{API_VERSION, Diagnostic, InputText, documents, is_plain_name, write_whole};
-use unwedge_loader::{Bundle, Loader};
+use unwedge_loader::{Bundle, Loader, Resolved};
 use unwedge_registry::{About, BUILTIN_INDEX, Lock, Pin, Reference, Verified, is_listed_name};
 use unwedge_report::terminal::inert;
 use unwedge_report::{Exit, plugin, print_text};
-use unwedge_sandbox::Plugin;
 
+use crate::flags::ADDED;
 use crate::loading::registry_client;
+use crate::market::describe;
 use crate::market::fetch::{fetch_version, versions_in};
 use crate::market::indexes::Indexes;
-use crate::market::installed::Folder;
+use crate::market::installed::{Folder, problem_with};
 
 #[derive(clap::Args)]
 pub struct Add {
@@ -41,7 +42,7 @@ pub struct Add {
 
 struct Chosen {
     name: String,
-    plugin: Plugin,
+    resolved: Resolved,
     /// `None` for a built-in plugin.
     remote: Option<Remote>,
     index: Option<String>,
@@ -69,7 +70,9 @@ fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, 
         ));
     }
     if is_indexed {
-        let indexes = Indexes::fetch(config, own).with_builtins(loader)?;
+        // Only the one that is chosen has to be loaded.
+        let unloaded = About { version: env!("CARGO_PKG_VERSION").into(), ..About::default() };
+        let indexes = Indexes::fetch(config, own).with_builtins(|_| Ok(unloaded.clone()))?;
         let name = name.split('@').next().unwrap_or_default();
         let version = wanted.trim().split_once('@').map(|(_, version)| version);
         let (whole, release) = indexes.find(name, version)?;
@@ -79,16 +82,21 @@ fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, 
         let name = name.to_owned();
         let Some(listed) = &release.plugin else {
             return Ok(Chosen {
-                plugin: crate::loading::load_plugin(&format!("{BUILTIN_INDEX}:{name}"), loader)?.0,
+                resolved: crate::loading::load_plugin(&format!("{BUILTIN_INDEX}:{name}"), loader)?.0,
                 name,
                 remote: None,
                 index: None,
             });
         };
         indexes.only(&index).check_not_withdrawn(listed)?;
-        let (verified, plugin) = fetch_version(listed, release.version().as_ref(), &registry, loader)?;
+        let (verified, resolved) = fetch_version(listed, release.version().as_ref(), &registry, loader)?;
         let written = if listed.tag().is_some() { listed.at(None) } else { listed.clone() };
-        return Ok(Chosen { name, plugin, remote: Some(Remote { reference: written, verified }), index: Some(index) });
+        return Ok(Chosen {
+            name,
+            resolved,
+            remote: Some(Remote { reference: written, verified }),
+            index: Some(index),
+        });
     }
     let mut reference = wanted.parse::<Reference>()?;
     let indexes = Indexes::fetch(config, None);
@@ -98,10 +106,10 @@ fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, 
         reference =
             indexes.newest(versions_in(&registry, &reference)?, None).map_or(reference, |newest| newest.reference);
     }
-    let (verified, plugin) = fetch_version(&reference, None, &registry, loader)?;
+    let (verified, resolved) = fetch_version(&reference, None, &registry, loader)?;
     indexes.check_not_withdrawn(&verified.reference)?;
     let name = reference.repository().rsplit('/').next().unwrap_or_default().to_owned();
-    Ok(Chosen { name, plugin, remote: Some(Remote { reference, verified }), index: None })
+    Ok(Chosen { name, resolved, remote: Some(Remote { reference, verified }), index: None })
 }
 
 fn given_settings(pairs: &[String]) -> Result<Map<String, Value>, Diagnostic> {
@@ -131,7 +139,7 @@ fn given_settings(pairs: &[String]) -> Result<Map<String, Value>, Diagnostic> {
 }
 
 /// The plugin's own words stand only in comments, each on one line.
-fn manifest(name: &str, reference: &str, about: &About, given: &Map<String, Value>) -> String {
+fn manifest(name: &str, reference: &str, about: &About, given: &Map<String, Value>, takes_over: bool) -> String {
     let key = |key: &str| if is_plain_name(key) { key.to_owned() } else { Value::from(key).to_string() };
     let mut settings = String::new();
     for (name, value) in given {
@@ -151,12 +159,10 @@ fn manifest(name: &str, reference: &str, about: &About, given: &Map<String, Valu
     }
     let summary = inert(&about.summary);
     let verbs = plugin::verbs(&about.verbs);
-    let grants = if reference.starts_with(&format!("{BUILTIN_INDEX}:")) {
-        "  # It keeps the built-in policy's grants unless you list your own here."
-    } else {
-        "  allow: []"
-    };
-    format!(
+    let verbs = inert(&verbs);
+    let allow =
+        if takes_over { "# It keeps the built-in policy's grants unless you list your own here." } else { "allow: []" };
+    let mut text = format!(
         "# Its author says: {summary}
 apiVersion: {API_VERSION}
 kind: Policy
@@ -164,16 +170,34 @@ metadata:
   name: {name}
 spec:
   plugin: {reference}
-  # To narrow what it sees:
-  # match: {{providers: [], regions: [], clusters: [], namespaces: []}}
-  settings:
-{settings}  # observe, approve or enforce.
+"
+    );
+    if !about.has_no_policy {
+        text += "  # To narrow what it sees:\n  # match: {providers: [], regions: [], clusters: [], namespaces: []}\n";
+    }
+    if !settings.is_empty() {
+        text += &format!("  settings:\n{settings}");
+    }
+    if !about.has_no_policy {
+        text += &format!(
+            "  # observe, approve or enforce.
   mode: observe
-  # Only a verb that stands here is carried out. When it was added, it asked for: {}
-{grants}
-",
-        inert(&verbs)
-    )
+  # Only a verb that stands here is carried out. When it was added, it asked for: {verbs}
+  {allow}
+"
+        );
+    }
+    if !about.watches.is_empty() {
+        text += "  # Put `mappings` in `grant` to let other policies notify about the subjects that it maps.\n";
+    }
+    if !about.catalogs.is_empty() {
+        text +=
+            "  # Put `catalogs` in `grant` to let its catalogs decide verdicts and actions, and not only add advice.\n";
+    }
+    if !(about.watches.is_empty() && about.catalogs.is_empty()) {
+        text += "  grant: []\n";
+    }
+    text
 }
 
 pub fn run(args: &Add, config: &Config) -> anyhow::Result<Exit> {
@@ -183,9 +207,10 @@ pub fn run(args: &Add, config: &Config) -> anyhow::Result<Exit> {
     if folder.is_file() {
         return Err(Diagnostic::new(folder.display(), "is a file", "give --policies a folder").into());
     }
-    let Chosen { name: own, plugin, remote, index } = choose(&args.wanted, config, &mut loader)?;
+    let Chosen { name: own, resolved, remote, index } = choose(&args.wanted, config, &mut loader)?;
     let name = args.name.as_ref().unwrap_or(&own);
-    let about = plugin::about(&plugin);
+    let about = describe::about(&resolved)?;
+    let takes_over = remote.is_none() && matches!(resolved, Resolved::Plugin(_));
     if !is_listed_name(name) || name == "null" {
         return Err(Diagnostic::new(
             name,
@@ -206,6 +231,11 @@ pub fn run(args: &Add, config: &Config) -> anyhow::Result<Exit> {
         return Ok(Exit::Clean);
     }
 
+    if remote.is_none() && unwedge_providers::provider_names().contains(&&*own) {
+        let fix = format!("to change it, copy it with `unwedge pull builtin:{own} {}/{own}`", folder.display());
+        return Err(Diagnostic::new(&own, "is in use already, with no manifest", fix).into());
+    }
+
     let path = folder.join(format!("{name}.yaml"));
     let others = if folder.exists() { loader.manifests_at(folder) } else { Vec::new() };
     let namesake =
@@ -224,34 +254,38 @@ pub fn run(args: &Add, config: &Config) -> anyhow::Result<Exit> {
         );
     }
     let reference = remote.as_ref().map_or(format!("{BUILTIN_INDEX}:{own}"), |remote| remote.reference.to_string());
-    let text = manifest(name, &reference, &about, &given);
+    let text = manifest(name, &reference, &about, &given, takes_over);
     let mut edits = Bundle([(path.clone(), text.as_bytes().into())].into());
     if let Some(remote) = &remote {
         edits.0.insert(Bundle::remote_key(name, &reference), remote.verified.artifact.pack().into());
     }
-    let loaded = loader.file(&path, &mut edits).into_iter().collect::<Result<Vec<_>, _>>();
-    loaded.map_err(|problem| Diagnostic { file: "--set".into(), line: None, ..problem })?;
+    if let Some(problem) = problem_with(folder, &path, &edits, &mut loader) {
+        let file = if problem.field.as_ref().is_some_and(|field| field.contains("settings")) { "--set" } else { &own };
+        return Err(Diagnostic { file: file.into(), line: None, ..problem }.into());
+    }
 
     // The pin first, so that a daemon never sees the manifest without it.
-    if let Some(Remote { reference: plugin, verified }) = remote {
-        std::fs::create_dir_all(folder).map_err(|error| {
-            Diagnostic::new(folder.display(), format_args!("cannot be made: {error}"), "name another with --policies")
-        })?;
-        Lock::change(folder, |lock| lock.add(name, Pin { plugin, digest: verified.digest().clone() }, index))?;
-    }
+    std::fs::create_dir_all(folder).map_err(|error| {
+        Diagnostic::new(folder.display(), format_args!("cannot be made: {error}"), "name another with --policies")
+    })?;
+    Lock::change(folder, |lock| {
+        if let Some(Remote { reference: plugin, verified }) = remote {
+            lock.add(name, Pin { plugin, digest: verified.digest().clone() }, index);
+        }
+    })?;
     write_whole(&path, text.as_bytes())?;
-    let grants = if reference.starts_with(&format!("{BUILTIN_INDEX}:")) {
+    let grants = if takes_over {
         "It takes over from the built-in policy, and keeps what it does not state."
     } else {
         "It observes, and is granted nothing."
     };
     print_text(|out| {
         writeln!(out, "\nWrote {}. {grants}", inert(&path.to_string_lossy()))?;
-        writeln!(
-            out,
-            "`--policies {}` runs that folder on top of the built-in policies.",
-            inert(&folder.to_string_lossy())
-        )
+        if folder == ADDED {
+            writeln!(out, "`unwedge check` and `unwedge run` in this folder now use it.")
+        } else {
+            writeln!(out, "`--policies {}` runs it on top of the built-in policies.", inert(&folder.to_string_lossy()))
+        }
     })?;
     Ok(Exit::Clean)
 }

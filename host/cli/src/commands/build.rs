@@ -73,7 +73,7 @@ fn once(folder: &Path, language: Language, config: &Config) -> anyhow::Result<Ex
     let component = toolchain::compile(folder, language)?;
     let path = folder.join(PLUGIN);
     let mut loader = Loader::new(config.limits)?;
-    let plugin = loader.component(&path, &component)?;
+    let plugin = loader.plugins.component(&path, &component)?;
     let save = || {
         let mut file =
             tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o644)).tempfile_in(folder)?;

@@ -56,7 +56,7 @@ pub fn judge(
     let (mut manifests, mut problems) = std::thread::scope(|scope| {
         // Reading a large file takes about as long as loading the policies.
         scope.spawn(|| _ = texts.peek());
-        loader.load(&check.policies.paths)
+        loader.load(&crate::flags::named_or_added(&check.policies.paths))
     });
     progress.now("Reading");
     let Seen { reading, coverage } = read(check, texts, config, &manifests)?;

@@ -27,9 +27,10 @@ pub struct Doctor {
 
 pub async fn run(doctor: &Doctor, config: &Config) -> anyhow::Result<Exit> {
     let mut sources = doctor.clusters.sources_with(config)?;
-    if !doctor.policies.is_empty() {
+    let policies = crate::flags::named_or_added(&doctor.policies);
+    if !policies.is_empty() {
         let mut loader = crate::loading::loader(config)?;
-        let (manifests, problems) = tokio::task::block_in_place(|| loader.load(&doctor.policies));
+        let (manifests, problems) = tokio::task::block_in_place(|| loader.load(&policies));
         if let Some(problem) = problems.into_iter().next() {
             return Err(problem.into());
         }

@@ -38,7 +38,8 @@ pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
         }
         block_on(async { Client::new(&args.server, &config)?.json(&["explanations", &args.subject], &[]).await })?
     } else {
-        let (manifests, unloaded) = crate::loading::loader_for(&config, &check.policies)?.load(&check.policies.paths);
+        let (manifests, unloaded) = crate::loading::loader_for(&config, &check.policies)?
+            .load(&crate::flags::named_or_added(&check.policies.paths));
         let rules = config.rules.clone();
         let reading = snapshot::read(check, snapshot::texts(check), config, &manifests)?.reading;
         problems = [unloaded, reading.problems].concat();

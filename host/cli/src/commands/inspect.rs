@@ -1,15 +1,17 @@
-//! `unwedge inspect`: describes a plugin.
+//! `unwedge inspect`: describes a plugin or a package.
 
 use serde_json::json;
 use unwedge_daemon::Config;
 use unwedge_report::terminal::{FAINT, STRONG, inert};
 use unwedge_report::{Exit, Output, print_data, print_text};
+use unwedge_sandbox::Plugin;
 
 use crate::flags::Format;
+use crate::market::describe;
 
 #[derive(clap::Args)]
 pub struct Inspect {
-    /// A .wasm, a folder with a plugin.wasm, builtin:NAME or oci://…
+    /// A .wasm, a folder, builtin:NAME or oci://…
     pub plugin: String,
 
     #[command(flatten)]
@@ -21,23 +23,24 @@ pub fn size(bytes: usize) -> String {
 }
 
 pub fn run(args: &Inspect, config: &Config) -> anyhow::Result<Exit> {
-    let (plugin, origin) = crate::loading::load_plugin(&args.plugin, &mut crate::loading::loader(config)?)?;
-    let about = plugin.description();
+    let (resolved, origin) = crate::loading::load_plugin(&args.plugin, &mut crate::loading::loader(config)?)?;
+    let (name, about) = (describe::name(&resolved), describe::about(&resolved)?);
+    // A package that has only rules runs in a built-in plugin, which is of no interest here.
+    let plugin = resolved.plugin().filter(|plugin| plugin.description().name.eq_ignore_ascii_case(name));
     let all = json!({
-        "name": about.name, "version": about.version, "summary": about.summary, "match": about.matches, "verbs": about.verbs,
-        "settings": about.settings, "imports": plugin.imports(), "digest": plugin.digest(), "size": plugin.size,
+        "name": name, "version": about.version, "summary": about.summary, "match": about.matches, "verbs": about.verbs,
+        "settings": about.settings, "paths": about.paths, "watches": about.watches, "catalogs": about.catalogs,
+        "imports": plugin.map(Plugin::imports), "digest": plugin.map(Plugin::digest), "size": plugin.map(|plugin| plugin.size),
         "reference": origin.as_ref().map(|origin| &origin.reference), "signer": origin.as_ref().map(|origin| &origin.signer),
     });
     match args.format.output {
         Output::Json | Output::Yaml => print_data(args.format.output, &all)?,
         Output::Text => print_text(|out| {
-            let facts = [("size", size(plugin.size)), ("digest", plugin.digest().into())];
-            unwedge_report::plugin::write(
-                &about.name,
-                &unwedge_report::plugin::about(&plugin),
-                &[&facts[..], &unwedge_report::plugin::origin(origin.as_ref())].concat(),
-                out,
-            )?;
+            let facts =
+                plugin.into_iter().flat_map(|plugin| [("size", size(plugin.size)), ("digest", plugin.digest().into())]);
+            let facts: Vec<_> = facts.chain(unwedge_report::plugin::origin(origin.as_ref())).collect();
+            unwedge_report::plugin::write(name, &about, &facts, out)?;
+            let Some(plugin) = plugin else { return Ok(()) };
             writeln!(out, "\n{STRONG}Imports{STRONG:#}")?;
             for name in plugin.imports() {
                 let note = match name.split('/').next() {

@@ -1,18 +1,22 @@
 //! `unwedge list`: shows the policies in a folder.
 
+use semver::Version;
 use serde_json::json;
 use unwedge_daemon::Config;
 use unwedge_engine::PluginRef;
+use unwedge_input::Diagnostic;
 use unwedge_loader::Bundle;
-use unwedge_registry::{Reference, version_of};
-use unwedge_report::facts::line;
+use unwedge_registry::{Reference, RegistryClient};
+use unwedge_report::facts::{is_blank, line};
 use unwedge_report::plugin::signed;
 use unwedge_report::terminal::{ALARM, FAINT, STRONG, inert};
 use unwedge_report::{Exit, Output, print_data, print_problems, print_text};
 
 use crate::flags::Format;
-use crate::market::indexes::IndexCache;
+use crate::market::describe::about;
+use crate::market::indexes::{IndexCache, Indexes};
 use crate::market::installed::{Folder, all, folder_of};
+use crate::market::newer::{follows_versions, newer};
 
 #[derive(clap::Args)]
 pub struct List {
@@ -23,21 +27,41 @@ pub struct List {
     pub format: Format,
 }
 
+/// What `update` would find.
+enum Offer {
+    Newer(Version),
+    /// The policy's tag is now on other content.
+    Moved(String),
+}
+
+fn offer(
+    pinned: &Reference,
+    own: Option<Version>,
+    indexes: &Indexes,
+    registry: &RegistryClient,
+) -> Result<Option<Offer>, Diagnostic> {
+    if let Some(own) = own.filter(|_| follows_versions(pinned))
+        && let Some(newer) = newer(pinned, &own, indexes, registry)?
+    {
+        return Ok(Some(Offer::Newer(newer.version)));
+    }
+    match pinned.tag() {
+        Some(tag) if Some(&registry.resolve(pinned)?) != pinned.digest() => Ok(Some(Offer::Moved(tag.into()))),
+        _ => Ok(None),
+    }
+}
+
 pub fn run(args: &List, config: &Config) -> anyhow::Result<Exit> {
+    let registry = crate::loading::registry_client(config);
     let mut loader = crate::loading::loader(config)?;
     let (manifests, mut problems) = all(&args.folder, &mut loader)?;
     let mut index_cache = IndexCache::default();
     let mut rows = Vec::new();
     for mut manifest in manifests {
         let folder = folder_of(&manifest).to_owned();
-        let plugin = match loader.plugin(&mut manifest, &folder, &mut Bundle::default()) {
-            Ok(plugin) => Some(plugin),
-            Err(problem) => {
-                problems.push(problem);
-                None
-            }
-        };
-        let about = plugin.as_ref().map(|plugin| plugin.description());
+        let resolved = loader.plugins.resolve(&mut manifest, &folder, &mut Bundle::default());
+        let about = resolved.and_then(|resolved| about(&resolved)).map_err(|problem| problems.push(problem)).ok();
+        let about = about.as_ref();
         let origin = manifest.origin.as_ref();
         let written = match &manifest.plugin {
             PluginRef::Builtin(name) => format!("builtin:{name}"),
@@ -52,16 +76,19 @@ pub fn run(args: &List, config: &Config) -> anyhow::Result<Exit> {
             problems.extend(unread);
         }
         let version = about.and_then(|about| about.version.parse().ok());
-        let follows = advised.filter(|(plugin, _)| plugin.tag().is_none_or(|tag| version_of(tag).is_some()));
-        let newer = follows
-            .zip(version)
-            .and_then(|((plugin, indexes), own)| indexes.newest(indexes.versions_beside(plugin), Some(&own)));
+        let offer =
+            advised.filter(|_| origin.is_some()).map(|(plugin, indexes)| offer(plugin, version, indexes, &registry));
+        let (offer, unknown) = offer.transpose().map_or_else(|why| (None, Some(why)), |offer| (offer.flatten(), None));
         let withdrawn = advised.and_then(|(plugin, indexes)| indexes.check_not_withdrawn(plugin).err());
         rows.push(json!({
             "name": manifest.name, "file": manifest.file, "plugin": written, "version": about.map(|about| &about.version),
             "reference": origin.map(|origin| &origin.reference), "signer": origin.map(|origin| &origin.signer),
             "manifestMode": manifest.mode, "allow": manifest.allow, "verbs": about.map(|about| &about.verbs),
-            "newer": newer.map(|newer| newer.version.to_string()), "withdrawn": withdrawn.map(|problem| problem.message),
+            "grant": manifest.grant, "watches": about.map(|about| &about.watches), "catalogs": about.map(|about| &about.catalogs),
+            "hasNoPolicy": about.map(|about| about.has_no_policy), "newerUnknown": unknown.map(|why| format!("{} {}", why.file, why.message)),
+            "newer": if let Some(Offer::Newer(version)) = &offer { Some(version.to_string()) } else { None },
+            "moved": if let Some(Offer::Moved(tag)) = &offer { Some(tag) } else { None },
+            "withdrawn": withdrawn.map(|problem| problem.message),
         }));
     }
     match args.format.output {
@@ -78,12 +105,43 @@ pub fn run(args: &List, config: &Config) -> anyhow::Result<Exit> {
                 let signed = signed(row);
                 let version = if has("version") { shown("version") } else { "(does not load)".into() };
                 writeln!(out, "{STRONG}{name}{STRONG:#} {version}\n  {FAINT}{plugin}{signed}{FAINT:#}")?;
-                writeln!(out, "  {}; asks for {}; granted {}", shown("manifestMode"), shown("verbs"), shown("allow"))?;
+                if row["hasNoPolicy"] != true {
+                    writeln!(
+                        out,
+                        "  {}; asks for {}; granted {}",
+                        shown("manifestMode"),
+                        shown("verbs"),
+                        shown("allow")
+                    )?;
+                }
+                for (key, what, grant) in
+                    [("watches", "maps", "mappings"), ("catalogs", "has the catalogs", "catalogs")]
+                {
+                    let is_granted = row["grant"].as_array().is_some_and(|all| all.contains(&json!(grant)));
+                    if !is_blank(&row[key]) {
+                        writeln!(
+                            out,
+                            "  {what} {}; {}",
+                            shown(key),
+                            if is_granted { "granted" } else { "not granted" }
+                        )?;
+                    }
+                }
                 if has("withdrawn") {
                     writeln!(out, "  {ALARM}This version {}.{ALARM:#}", shown("withdrawn"))?;
                 }
                 if has("newer") {
                     writeln!(out, "  {} is out: `unwedge update {name}`", shown("newer"))?;
+                }
+                if has("moved") {
+                    writeln!(
+                        out,
+                        "  Its tag has moved since it was pinned: `unwedge update {name} --to {}`",
+                        shown("moved")
+                    )?;
+                }
+                if has("newerUnknown") {
+                    writeln!(out, "  It is not known whether there is a newer version: {}.", shown("newerUnknown"))?;
                 }
             }
             Ok(())

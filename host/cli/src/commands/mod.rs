@@ -17,6 +17,7 @@ pub mod lint;
 pub mod list;
 pub mod new;
 pub mod pause;
+pub mod prune;
 pub mod pull;
 pub mod push;
 pub mod remove;
@@ -95,7 +96,7 @@ pub enum Command {
     Lint(lint::Lint),
     /// Show a subject as policies see it, and why each says what it does
     Explain(explain::Explain),
-    /// Show a plugin's description, settings, verbs and imports
+    /// Show what a plugin or a package asks for, and its settings
     Inspect(inspect::Inspect),
     /// Check manifests, mappings, catalogs, tests and configs without running them
     Validate(validate::Validate),
@@ -111,10 +112,12 @@ pub enum Command {
     Rollback(Named),
     /// Take a policy out of its folder
     Remove(Named),
-    /// Publish a plugin to a registry
+    /// Test a folder with a rule, a plugin, Mappings or Catalogs, and publish it to a registry
     Push(push::Push),
-    /// Fetch a plugin and verify it
+    /// Fetch a package or a plugin, and verify it
     Pull(pull::Pull),
+    /// Delete unused packages and plugins from the cache
+    Prune(prune::Prune),
     /// Make an index of published policies
     #[command(subcommand)]
     Index(index::IndexCommand),

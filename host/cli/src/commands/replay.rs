@@ -49,7 +49,7 @@ type Loaded = (Manifests, Vec<Diagnostic>);
 pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
     let source = snapshot::open(&replay.file)?;
     let mut loader = crate::loading::loader_for(config, &replay.policies)?;
-    let baseline = loader.load(&replay.policies.paths);
+    let baseline = loader.load(&crate::flags::named_or_added(&replay.policies.paths));
     if !replay.against.is_empty() {
         return compare(&source, baseline, loader.load(&replay.against), replay.until, config, replay.format.output);
     }

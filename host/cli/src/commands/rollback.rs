@@ -2,13 +2,13 @@
 
 use unwedge_daemon::Config;
 use unwedge_registry::{Lock, Pin};
-use unwedge_report::plugin::about;
 use unwedge_report::terminal::inert;
 use unwedge_report::{Exit, print_text};
 
 use crate::loading::registry_client;
 use crate::market::changes;
-use crate::market::fetch::compile;
+use crate::market::describe::about;
+use crate::market::fetch::open;
 use crate::market::indexes::IndexCache;
 use crate::market::installed::{self, Named, folder_of};
 use crate::market::switch::Current;
@@ -24,13 +24,13 @@ pub fn run(args: &Named, config: &Config) -> anyhow::Result<Exit> {
     let Pin { plugin, digest } =
         before.ok_or_else(|| manifest.plugin_problem("is the first that this policy has had", fix))?;
     let verified = registry_client(config).get(&plugin.at(Some(digest)))?;
-    let new = about(&compile(&verified, &mut loader)?);
+    let new = about(&open(&verified, &mut loader)?)?;
     current.show(&new, &verified)?;
     // The grants may have grown since. But a plugin that no longer loads must not bar the way back.
     if let Some(old) = &current.about {
         changes::grants_no_more(Some(old), &new, manifest)?;
     }
-    current.apply(current.prepare(plugin.clone(), &verified, &mut loader)?)?;
+    current.apply(current.prepare(plugin.clone(), &verified, &args.folder.path, &mut loader)?)?;
     print_text(|out| writeln!(out, "Rolled back. The same command goes forward again."))?;
     if let Err(withdrawal) = IndexCache::default().of(manifest, config).check_not_withdrawn(&verified.reference) {
         tracing::warn!("{}", inert(&format!("{} {}", withdrawal.file, withdrawal.message)));

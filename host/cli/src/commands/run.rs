@@ -10,7 +10,7 @@ use unwedge_report::Exit;
 use unwedge_sources::SourceConfig;
 
 use crate::clusters::Clusters;
-use crate::flags::{Policies, state_folder};
+use crate::flags::{Policies, named_or_added, state_folder};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -56,7 +56,7 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
     let options = Options {
         config: config_path,
         sources: folder.into_iter().chain(clusters).collect(),
-        policies: args.policies.paths,
+        policies: named_or_added(&args.policies.paths),
         has_builtins: !args.policies.no_builtins,
         state: state_folder(args.state.as_ref()).context("there is no home folder. Fix: name a folder with --state")?,
         listen: args.listen,

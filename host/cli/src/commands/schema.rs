@@ -33,7 +33,7 @@ pub fn run(args: &Schema, config: &Config) -> anyhow::Result<Exit> {
         .as_ref()
         .map(|name| crate::loading::load_plugin(name, &mut crate::loading::loader(config)?))
         .transpose()?
-        .map(|(plugin, _)| plugin);
+        .and_then(|(resolved, _)| resolved.plugin().cloned());
     print_data(Output::Json, &json_schema(args.kind, plugin.as_ref().map(|plugin| plugin.description())))
         .map(|()| Exit::Clean)
 }

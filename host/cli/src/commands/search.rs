@@ -3,16 +3,17 @@
 use serde_json::json;
 use unwedge_daemon::Config;
 use unwedge_registry::Release;
-use unwedge_report::plugin::{sees, verbs};
+use unwedge_report::plugin::{asks, verbs};
 use unwedge_report::terminal::{FAINT, STRONG, inert};
 use unwedge_report::{Exit, Output, print_data, print_problems, print_text};
 
 use crate::flags::Format;
+use crate::market::describe::about;
 use crate::market::indexes::{IndexedListing, Indexes};
 
 #[derive(clap::Args)]
 pub struct Search {
-    /// Words that its name, summary, match or verbs must all have [default: list all]
+    /// Words that its name, summary, match, verbs or kinds must all have [default: list all]
     pub words: Vec<String>,
 
     #[command(flatten)]
@@ -27,14 +28,17 @@ struct Found<'a> {
 }
 
 pub fn run(args: &Search, config: &Config) -> anyhow::Result<Exit> {
-    let indexes = Indexes::fetch(config, None).with_builtins(&mut crate::loading::loader(config)?)?;
+    let mut loader = crate::loading::loader(config)?;
+    let describe = |name: &str| about(&crate::loading::load_plugin(&format!("builtin:{name}"), &mut loader)?.0);
+    let indexes = Indexes::fetch(config, None).with_builtins(describe)?;
     let words = args.words.join(" ").to_lowercase();
     let has_all = |text: String| words.split_whitespace().all(|word| text.to_lowercase().contains(word));
     let mut found = Vec::new();
     for IndexedListing { full_name: name, index, listing } in indexes.listings() {
         let Some(best) = index.best(listing) else { continue };
         let about = &best.about;
-        if has_all(format!("{name} {} {} {}", about.summary, sees(about), about.verbs.join(" "))) {
+        let asked: Vec<_> = asks(about).into_iter().map(|(_, value)| value).collect();
+        if has_all(format!("{name} {} {}", about.summary, asked.join(" "))) {
             found.push(Found { name, best, versions: &listing.versions });
         }
     }
@@ -55,7 +59,13 @@ pub fn run(args: &Search, config: &Config) -> anyhow::Result<Exit> {
                     .as_ref()
                     .map(|plugin| format!("; in {}, listed as {signed}", plugin.repository()))
                     .unwrap_or_default();
-                writeln!(out, "  {FAINT}{}{FAINT:#}", inert(&format!("asks for {}{place}", verbs(&about.verbs))))?;
+                let asked = [
+                    (!about.has_no_policy).then(|| format!("asks for {}", verbs(&about.verbs))),
+                    (!about.watches.is_empty()).then(|| format!("maps {}", about.watches.join(", "))),
+                    (!about.catalogs.is_empty()).then(|| "has a catalog".into()),
+                ];
+                let asked = Vec::from_iter(asked.into_iter().flatten()).join("; ");
+                writeln!(out, "  {FAINT}{}{FAINT:#}", inert(&format!("{asked}{place}")))?;
             }
             if !found.is_empty() {
                 writeln!(out, "\nTake one with `unwedge add NAME`.")

@@ -9,7 +9,6 @@ use unwedge_engine::{Manifest, PluginRef};
 use unwedge_input::{Diagnostic, InputText};
 use unwedge_loader::{Bundle, Loader};
 use unwedge_registry::{Pin, Reference, RegistryClient, Verified, version_of};
-use unwedge_report::plugin::about;
 use unwedge_report::terminal::inert;
 use unwedge_report::{Exit, Output, fail, print_problems, print_text};
 
@@ -17,9 +16,11 @@ use crate::commands::replay;
 use crate::flags::time;
 use crate::loading::registry_client;
 use crate::market::changes;
-use crate::market::fetch::{Versioned, fetch_version, moved, versions_in};
+use crate::market::describe::about;
+use crate::market::fetch::{Versioned, fetch_version, moved};
 use crate::market::indexes::{IndexCache, Indexes};
 use crate::market::installed::{self, Folder};
+use crate::market::newer::{follows_versions, newer};
 use crate::market::switch::Current;
 use crate::snapshot;
 
@@ -73,14 +74,11 @@ fn newest(current: &Current, indexes: &Indexes, registry: &RegistryClient) -> Re
         return Err(problem.clone());
     }
     registry.config.trust.knows(plugin)?;
-    // A tag such as `stable` was chosen in place of a version.
-    if plugin.tag().is_none_or(|tag| version_of(tag).is_some()) {
+    if follows_versions(plugin) {
         let own =
             current.about.as_ref().and_then(|about| about.version.parse().ok()).or_else(|| version_of(plugin.tag()?));
         let own = own.ok_or_else(|| plugin_has_no_version(&current.manifest))?;
-        let versions =
-            if indexes.is_its_own { indexes.versions_beside(plugin) } else { versions_in(registry, plugin)? };
-        if let Some(Versioned { version, reference }) = indexes.newest(versions, Some(&own)) {
+        if let Some(Versioned { version, reference }) = newer(plugin, &own, indexes, registry)? {
             return Ok(Some(Target { reference, listed_as: indexes.is_its_own.then_some(version) }));
         }
     }
@@ -145,11 +143,11 @@ impl Updater<'_> {
             return stays(&current, indexes);
         };
         indexes.check_not_withdrawn(&verified.reference)?;
-        let new = about(&plugin);
+        let new = about(&plugin)?;
         current.show(&new, &verified)?;
         let is_by_digest = own.plugin.digest().is_some() || verified.reference.tag().is_none();
         let written = verified.reference.at(is_by_digest.then(|| verified.digest()));
-        let switch = current.prepare(written, &verified, &mut self.loader)?;
+        let switch = current.prepare(written, &verified, &args.folder.path, &mut self.loader)?;
         let withdrawal = indexes.check_not_withdrawn(&own.plugin.at(Some(&own.digest))).err();
         let mut exit = Exit::Clean;
         if let Some(recording) = &self.recording {

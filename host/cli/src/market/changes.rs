@@ -1,9 +1,10 @@
-//! How two versions of a plugin differ.
+//! How two versions of a plugin or a package differ.
 
-use unwedge_engine::Manifest;
+use similar::{Algorithm, ChangeTag};
+use unwedge_engine::{Grant, Manifest};
 use unwedge_guard::Mode;
 use unwedge_input::Diagnostic;
-use unwedge_model::Verb;
+use unwedge_model::{Match, Verb};
 use unwedge_registry::About;
 use unwedge_report::plugin::{sees, settings};
 
@@ -23,7 +24,11 @@ pub fn between(old: &About, new: &About, manifest: &Manifest) -> Vec<String> {
     lines.extend(old.verbs.iter().filter(|verb| !new.verbs.contains(verb)).map(|verb| format!("- verb {verb}")));
     lines.extend(new.paths.iter().filter(|path| !old.paths.contains(path)).map(|path| format!("+ reads {path}")));
     lines.extend(old.paths.iter().filter(|path| !new.paths.contains(path)).map(|path| format!("- reads {path}")));
-    if old.matches != new.matches {
+    for (what, old, new) in [("watches", &old.watches, &new.watches), ("catalog", &old.catalogs, &new.catalogs)] {
+        lines.extend(new.iter().filter(|one| !old.contains(one)).map(|one| format!("+ {what} {one}")));
+        lines.extend(old.iter().filter(|one| !new.contains(one)).map(|one| format!("- {what} {one}")));
+    }
+    if sees(old) != sees(new) {
         lines.push(format!("~ match: {} → {}", sees(old), sees(new)));
     }
     let before = settings(old);
@@ -39,6 +44,10 @@ pub fn between(old: &About, new: &About, manifest: &Manifest) -> Vec<String> {
     }
     let gone = before.iter().filter(|was| after.iter().all(|setting| setting.path != was.path));
     lines.extend(gone.map(|was| format!("- setting {}", was.path.join("."))));
+    let edits = similar::capture_diff_slices(Algorithm::Myers, &old.rules, &new.rules);
+    let changes = edits.iter().flat_map(|edit| edit.iter_changes(&old.rules, &new.rules));
+    let changed = changes.filter(|change| change.tag() != ChangeTag::Equal);
+    lines.extend(changed.map(|change| format!("{} {}", change.tag(), change.value())));
     lines
 }
 
@@ -49,8 +58,18 @@ pub fn grants_no_more(old: Option<&About>, new: &About, manifest: &Manifest) -> 
         manifest.mode != Mode::Observe && granted.clone().any(|verb| !matches!(verb, Verb::Notify | Verb::Suggest));
     let Some(old) = old else {
         let message = "does not load, so the new version cannot be shown to gain nothing";
-        return if acts { Err(manifest.plugin_problem(message, "set `mode: observe` for the change")) } else { Ok(()) };
+        let problem = manifest.plugin_problem(message, "set `mode: observe`, with no `grant`, for the change");
+        return if acts || !manifest.grant.is_empty() { Err(problem) } else { Ok(()) };
     };
+    let watched = new.watches.iter().find(|kind| !old.watches.contains(kind));
+    let catalog = new.catalogs.first().filter(|_| old.catalogs.is_empty());
+    for (grant, word, gained) in [(Grant::Mappings, "mappings", watched), (Grant::Catalogs, "catalogs", catalog)] {
+        if let Some(gained) = gained.filter(|_| manifest.grant.contains(&grant)) {
+            let message = format!("{} would use `grant` for {gained}, which the old version lacks", new.version);
+            let fix = format!("take `{word}` out of `grant`, update, and grant it again if you mean to");
+            return Err(manifest.plugin_problem(message, fix));
+        }
+    }
     if let Some(verb) = granted.clone().find(|verb| !has(old, *verb)).map(Verb::name) {
         let fix = format!("take `{verb}` out of `allow`, update, and grant it again if you mean to");
         return Err(manifest.plugin_problem(
@@ -58,7 +77,9 @@ pub fn grants_no_more(old: Option<&About>, new: &About, manifest: &Manifest) -> 
             fix,
         ));
     }
-    if acts && !old.matches.includes(&new.matches, &manifest.matches) {
+    let holds_new =
+        |old: &Match| [&new.matches, &new.plugin_matches].into_iter().any(|new| old.includes(new, &manifest.matches));
+    if acts && !(holds_new(&old.matches) && holds_new(&old.plugin_matches)) {
         let fix = format!("narrow the manifest's `match` to {}, or set `mode: observe`", sees(old));
         return Err(manifest.plugin_problem(
             format_args!("{} would act on subjects that the old version did not see", new.version),
@@ -71,7 +92,6 @@ pub fn grants_no_more(old: Option<&About>, new: &About, manifest: &Manifest) -> 
 #[cfg(test)]
 mod tests {
     use unwedge_engine::PluginRef;
-    use unwedge_model::Match;
 
     use super::*;
 

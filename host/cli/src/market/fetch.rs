@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use semver::Version;
 use unwedge_daemon::Config;
 use unwedge_input::Diagnostic;
-use unwedge_loader::Loader;
-use unwedge_registry::{Reference, RegistryClient, Trust, Verified, version_of};
-use unwedge_sandbox::Plugin;
+use unwedge_loader::{Loader, Resolved};
+use unwedge_registry::{Identities, Keyless, Reference, RegistryClient, Trust, Verified, version_of};
 
 use crate::loading::registry_client;
 
@@ -16,12 +15,25 @@ pub struct Keys {
     /// Trust this public key, in place of the config's `trust`
     #[arg(long = "key", value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// Trust keyless signatures by this identity, in place of the config's `trust`; `*` stands for any text
+    #[arg(long, value_name = "IDENTITY", requires = "certificate_oidc_issuer")]
+    pub certificate_identity: Vec<String>,
+    /// The issuer of that identity
+    #[arg(long, value_name = "URL", requires = "certificate_identity")]
+    pub certificate_oidc_issuer: Option<String>,
+    /// Verify that identity with this Sigstore root, in place of the public instance's
+    #[arg(long, value_name = "FILE", requires = "certificate_identity")]
+    pub trusted_root: Option<PathBuf>,
 }
 
 pub fn open_with(keys: &Keys, config: &Config) -> Result<RegistryClient, Diagnostic> {
     let mut registry = registry_client(config);
-    if !keys.files.is_empty() {
-        registry.config.trust = Trust::only(&keys.files);
+    let mut keyless = Keyless { identities: Vec::new(), trusted_root: keys.trusted_root.clone() };
+    if let Some(issuer) = &keys.certificate_oidc_issuer {
+        keyless.identities.push(Identities::from_flags(issuer, &keys.certificate_identity)?);
+    }
+    if !keys.files.is_empty() || !keyless.identities.is_empty() {
+        registry.config.trust = Trust::only(&keys.files, keyless);
         if let Some(problem) = registry.config.trust.problems().into_iter().next() {
             return Err(problem);
         }
@@ -29,8 +41,8 @@ pub fn open_with(keys: &Keys, config: &Config) -> Result<RegistryClient, Diagnos
     Ok(registry)
 }
 
-pub fn compile(verified: &Verified, loader: &mut Loader) -> Result<Plugin, Diagnostic> {
-    loader.component(verified.reference.to_string().as_ref(), verified.wasm())
+pub fn open(verified: &Verified, loader: &mut Loader) -> Result<Resolved, Diagnostic> {
+    loader.plugins.open(verified.content.clone(), &verified.reference.to_string())
 }
 
 pub struct Versioned {
@@ -58,7 +70,7 @@ pub fn fetch_version(
     listed_as: Option<&Version>,
     registry: &RegistryClient,
     loader: &mut Loader,
-) -> Result<(Verified, Plugin), Diagnostic> {
+) -> Result<(Verified, Resolved), Diagnostic> {
     registry.config.trust.knows(plugin)?;
     if listed_as.is_some()
         && plugin.tag().is_some()
@@ -68,12 +80,12 @@ pub fn fetch_version(
         return Err(moved(plugin, "its index was built", "ask its publisher why, before you use it"));
     }
     let verified = registry.get(plugin)?;
-    let compiled = compile(&verified, loader)?;
-    let own = &compiled.description().version;
+    let resolved = open(&verified, loader)?;
+    let own = super::describe::version(&resolved);
     let offered = listed_as.cloned().or_else(|| version_of(plugin.tag()?));
     if let Some(version) = offered.filter(|version| Version::parse(own).ok().as_ref() != Some(version)) {
         let message = format!("is offered as version {version}, and is {own}");
         return Err(Diagnostic::new(plugin.at(None), message, "tell its publisher, and the maker of its index"));
     }
-    Ok((verified, compiled))
+    Ok((verified, resolved))
 }

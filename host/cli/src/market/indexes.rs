@@ -6,9 +6,8 @@ use semver::Version;
 use unwedge_daemon::Config;
 use unwedge_engine::Manifest;
 use unwedge_input::{Diagnostic, did_you_mean};
-use unwedge_loader::{Loader, builtin_names};
-use unwedge_registry::{BUILTIN_INDEX, Index, Listing, Lock, Reference, Release};
-use unwedge_report::plugin::about;
+use unwedge_loader::{builtin_names, package_names};
+use unwedge_registry::{About, BUILTIN_INDEX, Index, Listing, Lock, Reference, Release};
 use unwedge_report::terminal::inert;
 
 use crate::market::fetch::Versioned;
@@ -68,12 +67,19 @@ impl Indexes {
         }
     }
 
-    pub fn with_builtins(mut self, loader: &mut Loader) -> Result<Self, Diagnostic> {
+    /// Adds the built-in policies and the library. `about` describes one by its name.
+    pub fn with_builtins(
+        mut self,
+        mut about: impl FnMut(&str) -> Result<About, Diagnostic>,
+    ) -> Result<Self, Diagnostic> {
         let listing = |name: &str| {
-            let about = about(&crate::loading::load_plugin(&format!("builtin:{name}"), loader)?.0);
-            Ok(Listing { name: name.into(), versions: vec![Release { plugin: None, signer: None, about }] })
+            Ok(Listing {
+                name: name.into(),
+                versions: vec![Release { plugin: None, signer: None, about: about(name)? }],
+            })
         };
-        let policies = builtin_names().into_iter().map(listing).collect::<Result<_, Diagnostic>>()?;
+        let policies =
+            builtin_names().into_iter().chain(package_names()).map(listing).collect::<Result<_, Diagnostic>>()?;
         self.all.insert(0, (BUILTIN_INDEX.into(), Index { policies, ..Index::default() }));
         Ok(self)
     }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use unwedge_engine::Manifest;
 use unwedge_input::{Diagnostic, did_you_mean};
-use unwedge_loader::Loader;
+use unwedge_loader::{Bundle, Document, Loader, Manifests, manifest_files};
 
 #[derive(clap::Args)]
 pub struct Folder {
     /// The folder of manifests, as `run --policies` takes it
-    #[arg(id = "policies", long = "policies", value_name = "DIR", default_value = "policies")]
+    #[arg(id = "policies", long = "policies", value_name = "DIR", default_value = crate::flags::ADDED)]
     pub path: PathBuf,
 }
 
@@ -62,4 +62,18 @@ pub fn one(name: &str, folder: &Folder, loader: &mut Loader) -> Result<Manifest,
         .find(|manifest| *manifest.name == *own)
         .cloned()
         .ok_or_else(|| problems.into_iter().next().unwrap_or_else(unknown))
+}
+
+/// Why an edited or new `file` would not load beside the Mappings and Catalogs of the folder.
+pub fn problem_with(folder: &Path, file: &Path, edits: &Bundle, loader: &mut Loader) -> Option<Diagnostic> {
+    let loaded = loader.file(file, &mut edits.clone()).into_iter().collect::<Result<Vec<_>, _>>();
+    let documents = match loaded {
+        Ok(documents) if documents.iter().all(|document| matches!(document, Document::Policy(_))) => return None,
+        Ok(documents) => documents,
+        Err(problem) => return Some(problem),
+    };
+    let others = manifest_files(folder).into_iter().flatten().filter(|other| other != file && other.is_file());
+    let mut manifests = Manifests::default();
+    manifests.add_each(others.flat_map(|other| loader.file(&other, &mut Bundle::default())).collect());
+    manifests.add_all(documents).err()
 }

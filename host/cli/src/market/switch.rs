@@ -1,17 +1,18 @@
 //! Moves a policy to another plugin. Only its manifest's `plugin` and its pin change.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use unwedge_engine::{Manifest, Origin, PluginRef};
-use unwedge_input::{Diagnostic, write_whole};
-use unwedge_loader::{Bundle, Document, Loader};
+use unwedge_input::{Diagnostic, Field, InputText, documents, write_whole};
+use unwedge_loader::{Bundle, Loader};
 use unwedge_registry::{About, Lock, Pin, Reference, Verified};
-use unwedge_report::plugin::{about, sees, signer_of, verbs};
+use unwedge_report::plugin::{asks, signer_of};
 use unwedge_report::print_text;
 use unwedge_report::terminal::{STRONG, inert};
 
 use crate::market::changes;
-use crate::market::installed::folder_of;
+use crate::market::describe::about;
+use crate::market::installed::{folder_of, problem_with};
 
 /// A policy from a registry, as it is now.
 pub struct Current {
@@ -39,17 +40,14 @@ impl Current {
         };
         let folder = folder_of(&manifest).to_owned();
         let plugin = written.parse::<Reference>()?;
-        let loaded = loader.plugin(&mut manifest, &folder, &mut Bundle::default());
+        let loaded = loader.plugins.resolve(&mut manifest, &folder, &mut Bundle::default());
+        let loaded = loaded.and_then(|resolved| about(&resolved));
         let fetched = manifest.origin.as_ref().and_then(|origin| origin.reference.parse::<Reference>().ok());
         let lock = Lock::read(&folder)?;
         let digest = fetched.as_ref().unwrap_or(&plugin).digest().or(lock.digest(&manifest.name, &plugin)).cloned();
         match (digest, loaded) {
             (Some(digest), loaded) => {
-                let about = loaded
-                    .inspect_err(|problem| tracing::warn!("{}", inert(&problem.to_string())))
-                    .ok()
-                    .as_ref()
-                    .map(about);
+                let about = loaded.inspect_err(|problem| tracing::warn!("{}", inert(&problem.to_string()))).ok();
                 Ok(Self { manifest, written, pin: Pin { plugin, digest }, about })
             }
             (None, loaded) => {
@@ -61,7 +59,8 @@ impl Current {
     pub fn show(&self, new: &About, verified: &Verified) -> anyhow::Result<()> {
         let was = self.about.as_ref().map_or("a version that does not load", |about| &about.version);
         let Origin { signer, .. } = unwedge_daemon::remote::origin(verified);
-        let alone = || vec![format!("It sees {}, and asks for {}.", sees(new), verbs(&new.verbs))];
+        let alone =
+            || asks(new).iter().map(|(what, value)| format!("{what}: {value}")).chain(new.rules.clone()).collect();
         let mut lines = self.about.as_ref().map_or_else(alone, |old| changes::between(old, new, &self.manifest));
         if lines.is_empty() {
             lines.push("The same verbs, match and settings.".into());
@@ -76,7 +75,13 @@ impl Current {
     }
 
     /// Replaces the reference where it stands, so that comments and layout stay, and sees that the result loads.
-    pub fn prepare(&self, plugin: Reference, verified: &Verified, loader: &mut Loader) -> Result<Switch, Diagnostic> {
+    pub fn prepare(
+        &self,
+        plugin: Reference,
+        verified: &Verified,
+        folder: &Path,
+        loader: &mut Loader,
+    ) -> Result<Switch, Diagnostic> {
         let path = PathBuf::from(&self.manifest.file);
         let reference = plugin.to_string();
         let by_hand = || {
@@ -101,15 +106,16 @@ impl Current {
             fix: format!("{}, and write {reference} as its plugin in the same edit", problem.fix.trim_end_matches('?')),
             ..problem
         };
-        let (loaded, problems): (Vec<_>, Vec<_>) =
-            loader.file(&path, &mut edits.clone()).into_iter().partition(Result::is_ok);
-        let is_changed = |document: &Document| {
-            let Document::Policy(policy) = document else { return false };
-            policy.manifest().name == self.manifest.name
-                && policy.manifest().plugin == PluginRef::Remote(reference.clone())
+        let edited = InputText::decode(self.manifest.file.clone(), edits.0[&path].to_vec())?;
+        let names_it = |document: Field<'_>| {
+            document.get("metadata").required("name") == Ok(&self.manifest.name)
+                && document.get("spec").required("plugin") == Ok(&reference)
         };
-        if !loaded.iter().flatten().any(is_changed) {
-            return Err(problems.into_iter().find_map(Result::err).map_or_else(by_hand, mend));
+        if !documents(&edited, names_it).is_ok_and(|all| all.contains(&true)) {
+            return Err(by_hand());
+        }
+        if let Some(problem) = problem_with(folder, &path, &edits, loader) {
+            return Err(mend(problem));
         }
         Ok(Switch { pin: Pin { plugin, digest: verified.digest().clone() }, edits })
     }

@@ -270,7 +270,7 @@ pub fn policies(state: &DaemonState, sources: &[Status]) -> PolicyList {
             name: manifest.name.to_string(),
             file: manifest.file.clone(),
             plugin: plugin.description().name.clone(),
-            version: plugin.description().version.clone(),
+            version: policy.version().into(),
             digest: plugin.digest().into(),
             mode: ceiling.cap(policy.author()),
             manifest_mode: manifest.mode,

@@ -47,6 +47,9 @@ struct Running<'a> {
 
 impl<'a> Running<'a> {
     fn find(loaded: &'a PolicyList, file: &str) -> Option<Self> {
+        let mut mappings = loaded.mappings.iter().filter(|mapping| mapping.file == file).peekable();
+        let has_mapping = mappings.peek().is_some();
+        let list_error = mappings.find_map(|mapping| mapping.error.as_ref());
         if let Some(policy) = loaded.policies.iter().find(|policy| policy.file == file) {
             let policy = RunningPolicy {
                 digest: Some(policy.digest.clone()),
@@ -55,12 +58,10 @@ impl<'a> Running<'a> {
                 mode: Some(policy.mode),
                 verdicts: policy.verdicts.clone(),
             };
-            return Some(Self { list_error: None, policy });
+            return Some(Self { list_error, policy });
         }
-        if let Some(mapping) = loaded.mappings.iter().find(|mapping| mapping.file == file) {
-            return Some(Self { list_error: mapping.error.as_ref(), ..Self::default() });
-        }
-        loaded.catalogs.iter().find(|catalog| catalog.file == file).map(|_| Self::default())
+        let has_catalog = loaded.catalogs.iter().any(|catalog| catalog.file == file);
+        (has_mapping || has_catalog).then(|| Self { list_error, ..Self::default() })
     }
 }
 

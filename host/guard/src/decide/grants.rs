@@ -8,7 +8,7 @@ use crate::refusal::Refusal;
 use crate::rules::Mode;
 
 /// Rule 1.
-pub(super) fn check_grants(input: &DecisionInput<'_>, verb: Verb) -> Vec<Refusal> {
+pub(super) fn check_grants(input: &DecisionInput<'_>, verb: Verb, subject: &Subject) -> Vec<Refusal> {
     let DecisionInput { proposal, rules, controls, checks, now, .. } = *input;
     let author = &proposal.author;
     let dismissal = if verb.changes() { controls.dismissal(proposal) } else { None };
@@ -23,6 +23,9 @@ pub(super) fn check_grants(input: &DecisionInput<'_>, verb: Verb) -> Vec<Refusal
     }
     if !author.allow.contains(&verb) {
         refusals.push(Refusal::NotAllowed);
+    }
+    if let Some(policy) = subject.added_by.as_ref().filter(|policy| policy.as_str() != author.policy) {
+        refusals.push(Refusal::MappingNotGranted { policy: policy.to_string() });
     }
     if verb.changes() && rules.ceiling.cap(author) == Mode::Approve && !is_approved && dismissal.is_none() {
         refusals.push(Refusal::NeedsApproval);

@@ -35,7 +35,7 @@ pub fn decide(input: &DecisionInput<'_>) -> Decision {
         _ => return Decision::Refuse(vec![Refusal::Unrelated]),
     };
 
-    let mut refusals = grants::check_grants(input, verb);
+    let mut refusals = grants::check_grants(input, verb, &graph[subject]);
     refusals.extend(grants::check_ceiling(input, verb, target));
     if verb.changes() {
         refusals.extend(evidence::check_evidence(input, verb, subject, target));

@@ -7,7 +7,7 @@ use regex_lite::{Regex, RegexBuilder};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use unwedge_input::{Diagnostic, Field, Invalid, ManifestOf, Name, OneOrMany, expect_type, known_word};
-use unwedge_model::KnownError;
+use unwedge_model::{KnownError, Text};
 use wildmatch::WildMatch;
 
 /// What an entry can say that an error is.
@@ -95,6 +95,8 @@ pub struct Catalog {
     pub name: String,
     /// The file that it was read from.
     pub file: String,
+    /// The policy that added its package, while that has no grant for it.
+    pub added_by: Option<Text>,
     pub(super) entries: Vec<Entry>,
     /// Finds the phrases of all entries in one pass.
     phrases: AhoCorasick,
@@ -105,7 +107,7 @@ pub struct Catalog {
 
 impl PartialEq for Catalog {
     fn eq(&self, other: &Self) -> bool {
-        (&self.name, &self.definition) == (&other.name, &other.definition)
+        (&self.name, &self.added_by, &self.definition) == (&other.name, &other.added_by, &other.definition)
     }
 }
 
@@ -241,6 +243,7 @@ impl Catalog {
         let catalog = Self {
             name: metadata.name.0,
             file: document.place().file,
+            added_by: None,
             phrases: finder.map_err(|error| spec.problem(format_args!("has too many phrases: {error}"), "split it"))?,
             owners: phrases().map(with_phrase).collect(),
             definition: spec.to_json(),

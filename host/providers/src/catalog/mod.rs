@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use document::ReportedError;
 pub use document::{Catalog, CatalogDocument};
 use unwedge_input::{Diagnostic, InputText, documents};
-use unwedge_model::{Fault, Subject};
+use unwedge_model::{Advice, Fault, Subject, Text};
 
 /// The attribute that names a subject's cloud: the kind of its infrastructure object or node class, or a provider's word.
 pub(crate) const INFRASTRUCTURE: &str = "infrastructure";
@@ -75,10 +75,20 @@ impl Catalogs {
         self.0.iter().map(Arc::as_ref)
     }
 
-    fn find(&self, report: &ReportedError<'_>) -> Option<document::Hit<'_>> {
+    /// A package's catalog with no grant counts only for the subjects that the same package adds.
+    fn find(&self, report: &ReportedError<'_>, added_by: Option<&Text>) -> Option<document::Hit<'_>> {
         self.iter()
+            .filter(|catalog| catalog.added_by.is_none() || catalog.added_by.as_ref() == added_by)
             .find_map(|catalog| catalog.find(report))
             .or_else(|| shipped().iter().find_map(|catalog| catalog.find(report)))
+    }
+
+    /// What the first of the catalogs that do not count has to say.
+    fn advice(&self, report: &ReportedError<'_>, added_by: Option<&Text>) -> Option<Arc<Advice>> {
+        self.iter().find_map(|catalog| {
+            let from = catalog.added_by.as_ref().filter(|from| Some(*from) != added_by)?;
+            Some(Advice { from: from.to_string(), entry: catalog.find(report)?.known.clone() }.into())
+        })
     }
 
     /// Gives each of a subject's faults the meaning that a catalog has for it. A class that an adapter gave stands.
@@ -88,10 +98,9 @@ impl Catalogs {
         let infrastructure = subject.attribute(INFRASTRUCTURE).or(subject.attribute("cloud"));
         for fault in faults.iter_mut().filter(|fault| fault.known.is_none()) {
             let reason = fault.code.as_deref().unwrap_or_default();
-            let Some(hit) = self.find(&ReportedError::new(reason, &fault.message, &subject.provider, infrastructure))
-            else {
-                continue;
-            };
+            let report = ReportedError::new(reason, &fault.message, &subject.provider, infrastructure);
+            fault.advice = self.advice(&report, subject.added_by.as_ref());
+            let Some(hit) = self.find(&report, subject.added_by.as_ref()) else { continue };
             if [Fault::OTHER, Fault::PENDING].contains(&&*fault.class) {
                 fault.class = hit.class.into();
             }
@@ -116,7 +125,7 @@ mod tests {
 
     fn class(reason: &str, message: &str) -> &'static str {
         Catalogs::default()
-            .find(&ReportedError::new(reason, message, "karpenter", None))
+            .find(&ReportedError::new(reason, message, "karpenter", None), None)
             .map_or("other", |hit| hit.class)
     }
 
@@ -129,7 +138,7 @@ mod tests {
         let all = Catalogs::default();
         let mut mismatched = Vec::new();
         for entry in shipped().iter().flat_map(|catalog| &catalog.entries) {
-            let found = entry.with_example(|report| all.find(report).map(|hit| hit.known.entry.clone()));
+            let found = entry.with_example(|report| all.find(report, None).map(|hit| hit.known.entry.clone()));
             if found.as_deref() != Some(entry.name()) {
                 mismatched.push((entry.name(), found));
             }

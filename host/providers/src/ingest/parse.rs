@@ -58,7 +58,7 @@ pub(crate) fn parse<T>(
     credentials: &mut Credentials,
     mut take: impl FnMut(Record, Object<'_>) -> T,
 ) -> Parsed<T> {
-    let mut item = |entry: Entry<'_>, credentials: &mut Credentials| {
+    let mut read_entry = |entry: Entry<'_>, credentials: &mut Credentials| {
         // For a mapped kind, the object that is read is made of its facts, and is not the one that policies ask for.
         let mut keep = |mut record: Record, read: Object<'_>| {
             if let Entry::Object(original) = entry {
@@ -66,7 +66,20 @@ pub(crate) fn parse<T>(
             }
             take(record, read)
         };
-        match entry {
+        let added_for = |object: Object<'_>| {
+            let mapping = mappings.added_for(object, &registry.types).filter(|_| as_type.is_none())?;
+            Some((mapping, mapping.type_for(object.api_version, object.kind)?))
+        };
+        let added = match entry {
+            Entry::List(list) => added_for(list.of).map(|(_, of)| Item::List {
+                of: Some(of.id()),
+                is_empty: list.items == 0,
+                continues: list.continues,
+            }),
+            Entry::Object(object) => added_for(object)
+                .map(|(mapping, of)| read_mapped(mapping, of, object, registry, credentials, &mut keep)),
+        };
+        let item = match entry {
             Entry::List(list) => {
                 let of = as_type.or_else(|| type_of(list.of, registry, mappings)).map(ResourceType::id);
                 Item::List { of, is_empty: list.items == 0, continues: list.continues }
@@ -92,16 +105,25 @@ pub(crate) fn parse<T>(
                     }
                 }
             }
+        };
+        match (item, added) {
+            (Item::Unknown(_), Some(added)) => (added, None),
+            (item, added) => (item, added.map(Box::new)),
         }
     };
     let (items, broken) = objects(source, |entry| {
-        let Entry::Object(object) = entry else { return (item(entry, credentials), String::new()) };
-        let item = item(entry, credentials);
+        let (item, added) = read_entry(entry, credentials);
+        let Entry::Object(object) = entry else { return (item, added, String::new()) };
         let metadata = object.body.untracked().get("metadata");
         let text = |key| metadata.get(key).text().ok().flatten().unwrap_or_default();
         credentials.assign(|| index_key((object.kind, text("namespace"), text("name"), text("uid"))));
-        let is_malformed = matches!(item, Item::Malformed(..));
-        (item, if is_malformed { format!("{}/{}", text("namespace"), text("name")) } else { String::new() })
+        let is_malformed = [&item].into_iter().chain(added.as_deref()).any(|item| matches!(item, Item::Malformed(..)));
+        (item, added, if is_malformed { format!("{}/{}", text("namespace"), text("name")) } else { String::new() })
+    });
+    // The last of the two says whether the object counts as read, and which type a list has.
+    let items = items.into_iter().flat_map(|(item, added, name)| {
+        let is_counted = added.is_none();
+        [(item, name.clone(), is_counted)].into_iter().chain(added.map(|added| (*added, name, true)))
     });
     let mut parsed = Parsed {
         kept: Vec::new(),
@@ -114,10 +136,10 @@ pub(crate) fn parse<T>(
         broken,
     };
     let mut types_in_list = HashSet::new();
-    for (item, name) in items {
+    for (item, name, is_counted) in items {
         match item {
             Item::Read(read) => {
-                parsed.known += 1;
+                parsed.known += usize::from(is_counted);
                 if let Some((of, kept)) = read {
                     types_in_list.insert(of);
                     parsed.kept.push(kept);
@@ -125,7 +147,7 @@ pub(crate) fn parse<T>(
             }
             Item::Custom(of, kept) => {
                 types_in_list.insert(of);
-                parsed.custom.push(of);
+                parsed.custom.extend(is_counted.then_some(of));
                 parsed.kept.push(kept);
             }
             Item::Malformed(of, problem) => parsed.malformed.push(Malformed { of, name, problem }),

@@ -49,6 +49,8 @@ pub struct DescribedSpec {
     // A Mapping of many kinds sets it, since two of them can have objects of one name.
     #[schemars(skip)]
     pub(super) object_kind: Option<String>,
+    #[schemars(skip)]
+    pub(super) added_by: Option<String>,
     pub(super) region: Option<String>,
     pub(super) cluster: Option<String>,
     pub(super) phase: Option<String>,

@@ -18,6 +18,8 @@ pub(super) struct OneKind {
     /// Its plural and its group.
     pub resource: &'static str,
     pub of: &'static ResourceType,
+    /// Whether an adapter reads some of its objects.
+    pub is_partly_read: bool,
 }
 
 pub(super) struct ManyKinds {
@@ -86,6 +88,18 @@ impl Kinds {
     }
 }
 
+impl std::fmt::Display for Kinds {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::One(one) => out.write_str(one.resource),
+            Self::Many(ManyKinds { group, kind, category, .. }) => {
+                write!(out, "every kind {kind} of the groups {group}")?;
+                category.iter().try_for_each(|category| write!(out, " in the category {category}"))
+            }
+        }
+    }
+}
+
 impl OneKind {
     fn read(from: Field<'_>, registry: &Registry) -> Result<Self, Diagnostic> {
         let api_version = from.required("apiVersion")?.to_lowercase();
@@ -120,6 +134,7 @@ impl OneKind {
         // Interned as kinds are, so that a reload leaks nothing more.
         let lasting = |text: &str| described_type(text).ok_or_else(|| from.problem("is one kind too many", "restart"));
         Ok(Self {
+            is_partly_read: registry.types.named(&api_version, kind).is_some(),
             of: lasting(&format!("{kind}{suffix}"))?,
             api_version: lasting(&api_version)?.kind,
             resource: lasting(&resource)?.kind,

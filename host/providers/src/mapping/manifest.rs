@@ -3,7 +3,7 @@
 use jmespath::{Rcvar, Variable};
 use serde_json::{Value, json};
 use unwedge_input::{Diagnostic, Field, Object, expect_type};
-use unwedge_model::OPT_OUT;
+use unwedge_model::{OPT_OUT, Text};
 
 use super::document::MappingDocument;
 use super::expression::{EvaluationError, Expression};
@@ -22,6 +22,8 @@ pub struct Mapping {
     pub provider: String,
     /// The file that it came from.
     pub file: String,
+    /// The policy that added its package, while that has no grant for it.
+    pub added_by: Option<Text>,
     pub(super) kinds: Kinds,
     subject: unwedge_model::Kind,
     when: Option<Expression>,
@@ -48,6 +50,7 @@ impl Mapping {
         Ok(Self {
             name: metadata.name.0,
             file: document.place().file,
+            added_by: None,
             kinds,
             subject: spec.kind,
             provider,
@@ -55,6 +58,11 @@ impl Mapping {
             facts: Part::Map(facts),
             written: written.to_json(),
         })
+    }
+
+    /// The kinds that it watches, in words.
+    pub fn watched(&self) -> String {
+        self.kinds.to_string()
     }
 
     /// Its resource, if it has just one. A webhook's rules cannot name a category.
@@ -145,6 +153,9 @@ impl Mapping {
                 facts["resource"] = format!("{}.{}", object.kind.to_lowercase(), group_of(object.api_version)).into();
                 facts["objectKind"] = object.kind.into();
             }
+        }
+        if let Some(policy) = self.added_by.as_ref().filter(|_| is_wanted) {
+            facts["addedBy"] = policy.as_str().into();
         }
         Ok(json!({"apiVersion": DESCRIBED, "kind": of.kind, "metadata": metadata, "spec": facts}).to_string())
     }

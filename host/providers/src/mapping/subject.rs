@@ -132,6 +132,7 @@ fn facts(written: Field<'_>, meta: &Meta) -> Result<Facts, Diagnostic> {
         kind: described.kind,
         resource: described.resource,
         object_kind: described.object_kind.map(Into::into),
+        added_by: described.added_by.as_deref().map(unwedge_model::text),
         region: described.region.map(|region| region.to_lowercase()),
         cluster: described.cluster,
         phase: described.phase,
@@ -194,6 +195,7 @@ impl Resource for Described {
         let name = name_in_id(Some(&own), &meta.name);
         let mut subject = Subject {
             object_kind: own.object_kind,
+            added_by: own.added_by,
             resource: own.resource,
             region: own.region,
             cluster: own.cluster.or((own.kind == Kind::Cluster).then(|| meta.name.clone())),

@@ -1,23 +1,26 @@
 //! `unwedge index`: builds an index of published policies.
 
+mod artifact_hub;
 mod page;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use unwedge_daemon::Config;
 use unwedge_input::{Diagnostic, InputText, write_whole};
 use unwedge_loader::Loader;
+use unwedge_model::Content;
 use unwedge_registry::{Index, Listing, Reference, RegistryClient, Release, Withdrawal, is_listed_name};
-use unwedge_report::plugin::about;
 use unwedge_report::terminal::inert;
 use unwedge_report::{Exit, print_problems, print_text};
 
-use crate::market::fetch::{Keys, compile, moved, open_with, versions_in};
+use crate::market::describe;
+use crate::market::fetch::{Keys, moved, open, open_with, versions_in};
 use crate::snapshot;
 
 #[derive(clap::Subcommand)]
 pub enum IndexCommand {
-    /// Verify a list of references, and write index.json and a page to browse
+    /// Verify a list of references, and write index.json, a page to browse and Artifact Hub's metadata
     Build(IndexBuild),
 }
 
@@ -45,6 +48,8 @@ struct Builder {
     /// What the folder held.
     earlier: Index,
     index: Index,
+    /// By reference.
+    readmes: HashMap<String, String>,
 }
 
 enum Line {
@@ -119,12 +124,15 @@ impl Builder {
             return Ok(());
         }
         let verified = self.registry.download(reference)?;
-        let plugin = compile(&verified, &mut self.loader)?;
+        let resolved = open(&verified, &mut self.loader)?;
         let wrong = |message: String, fix: &str| Err(Diagnostic::new(reference, message, fix));
-        let name = plugin.description().name.to_lowercase();
+        let name = describe::name(&resolved).to_lowercase();
         let repository = reference.repository();
-        let release =
-            Release { plugin: Some(verified.reference.clone()), signer: verified.signer, about: about(&plugin) };
+        let release = Release {
+            plugin: Some(verified.reference.clone()),
+            signer: verified.signer,
+            about: describe::about(&resolved)?,
+        };
         let version = &release.about.version;
         if !is_listed_name(&name) || release.version().is_none() {
             return wrong(
@@ -163,6 +171,12 @@ impl Builder {
                 return wrong(message, "raise the plugin's version, or withdraw one");
             }
         }
+        if let Content::Package(package) = &verified.content
+            && let Some(readme) = package.files.get("README.md")
+        {
+            let text = InputText::decode(format!("{reference}/README.md"), readme.to_vec())?;
+            self.readmes.insert(verified.reference.to_string(), Vec::from_iter(text.lines()).join("\n"));
+        }
         versions.push(release);
         Ok(())
     }
@@ -177,7 +191,8 @@ pub fn run(args: &IndexBuild, config: &Config) -> anyhow::Result<Exit> {
         .map_err(|problem| Diagnostic { fix: "delete it, or name another folder with --out".into(), ..problem })?;
     let registry = open_with(&args.keys, config)?;
     let index = Index { title: args.title.clone(), ..Index::default() };
-    let mut builder = Builder { registry, loader: crate::loading::loader(config)?, earlier, index };
+    let mut builder =
+        Builder { registry, loader: crate::loading::loader(config)?, earlier, index, readmes: HashMap::new() };
     let mut wanted = Vec::new();
     let mut problems = Vec::new();
     let mut complain = |line, problem: Diagnostic| {
@@ -214,10 +229,13 @@ pub fn run(args: &IndexBuild, config: &Config) -> anyhow::Result<Exit> {
     }
     index.sort();
     write_whole(&args.out.join("index.html"), page::of(&index).as_bytes())?;
+    artifact_hub::write(&index, &builder.earlier, &builder.readmes, &args.out)?;
     write_whole(&path, index.to_json().as_bytes())?;
     let versions = index.policies.iter().map(|listing| listing.versions.len()).sum::<usize>();
     let withdrawn = index.withdrawn.len();
     let counts = format!("policies {}, versions {versions}, withdrawn {withdrawn}", index.policies.len());
-    print_text(|out| writeln!(out, "Wrote {} and index.html: {counts}.", inert(&path.to_string_lossy())))?;
+    print_text(|out| {
+        writeln!(out, "Wrote {}, index.html and artifacthub/: {counts}.", inert(&path.to_string_lossy()))
+    })?;
     Ok(Exit::Clean)
 }

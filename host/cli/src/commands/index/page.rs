@@ -1,7 +1,7 @@
 //! An index as one page, with no script and nothing to load.
 
 use unwedge_registry::{Index, Listing, Release, Withdrawal};
-use unwedge_report::plugin::{Setting, sees, settings, signer_of, verbs};
+use unwedge_report::plugin::{Setting, asks, settings, signer_of, verbs};
 use unwedge_report::terminal::inert;
 
 fn text(text: &str) -> String {
@@ -49,6 +49,10 @@ fn policy(listing: &Listing, best: &Release, index: &Index) -> String {
         .as_ref()
         .map(|signer| format!("<dt>Key</dt><dd><code>{}</code></dd>", signer.fingerprint))
         .unwrap_or_default();
+    let term = |(what, value): (&str, String)| {
+        format!("<dt>{}{}</dt><dd>{}</dd>", what[..1].to_uppercase(), &what[1..], text(&value))
+    };
+    let asked = String::from_iter(asks(about).into_iter().map(term));
     let setting = |Setting { path, kind, description, .. }| [path.join("."), kind, description];
     let standing = listing
         .versions
@@ -64,12 +68,10 @@ fn policy(listing: &Listing, best: &Release, index: &Index) -> String {
     };
     format!(
         "<section id=\"{name}\"><h2>{name} <small>{}</small></h2>\n<p>{}</p>\n<pre>unwedge add {}</pre>\n\
-         <dl><dt>Sees</dt><dd>{}</dd><dt>Asks for</dt><dd>{}</dd><dt>Signed by</dt><dd>{}</dd>{key}</dl>\n{}{}</section>\n",
+         <dl>{asked}<dt>Signed by</dt><dd>{}</dd>{key}</dl>\n{}{}</section>\n",
         text(&about.version),
         text(&about.summary),
         text(&plugin),
-        text(&sees(about)),
-        text(&verbs(&about.verbs)),
         text(&signer_of(best.signer.as_ref())),
         table("Settings", ["Name", "Type", "Meaning"], settings(about).into_iter().map(setting)),
         table("Versions", ["Version", "Asks for", "Signed by", "Digest"], standing.map(version)),

@@ -40,7 +40,8 @@ pub struct Lint {
 }
 
 pub fn run(lint: &Lint, config: &Config) -> anyhow::Result<Exit> {
-    let (manifests, problems) = crate::loading::loader_for(config, &lint.policies)?.load(&lint.policies.paths);
+    let (manifests, problems) =
+        crate::loading::loader_for(config, &lint.policies)?.load(&crate::flags::named_or_added(&lint.policies.paths));
     let options = Options { is_linting: true, ..manifests.options(&config.providers) };
     let mut policies = manifests.policies.linting();
     let repository = files::read(&lint.paths, &options.mappings);

@@ -56,7 +56,7 @@ pub fn read(path: &Path) -> (Vec<Case>, Vec<Diagnostic>) {
             .get("apiVersion")
             .text()
             .is_ok_and(|version| version.is_some_and(|version| version.to_lowercase().starts_with("unwedge")));
-        let is_other = ["Policy", "Mapping", "Config"].iter().any(|kind| document.is_kind(kind));
+        let is_other = ["Policy", "Mapping", "Catalog", "Config"].iter().any(|kind| document.is_kind(kind));
         let looks_like_one =
             ["expect", "timeline"].iter().any(|key| document.has(key) || document.get("spec").has(key));
         ((is_own && !is_other) || document.is_kind("Test") || looks_like_one).then(|| Case::read(path, document))

@@ -13,10 +13,11 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Context;
-use results::Outcome;
+use case::Case;
+pub use results::{Outcome, write};
 use unwedge_daemon::Config;
 use unwedge_input::{Diagnostic, files_but};
-use unwedge_loader::is_foreign;
+use unwedge_loader::{Loader, is_foreign};
 use unwedge_report::{Exit, Output, print_data, print_problems, print_text};
 
 use crate::authoring::project::{PLUGIN, sources};
@@ -40,10 +41,11 @@ pub struct Test {
     pub format: Format,
 }
 
-pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
+/// The tests at these paths, and the problems of those that cannot be read.
+pub fn find(paths: &[PathBuf]) -> (Vec<Case>, Vec<Diagnostic>) {
     let mut cases = Vec::new();
-    let mut problems = Vec::<Diagnostic>::new();
-    for path in &args.paths {
+    let mut problems = Vec::new();
+    for path in paths {
         for file in files_but(path, is_foreign) {
             match file {
                 Ok(file) if file == *path || is_among_tests(&file, path) => {
@@ -56,18 +58,20 @@ pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
             }
         }
     }
-    cases.retain(|case| args.only.as_ref().is_none_or(|text| case.name.contains(text) || case.file.contains(text)));
+    (cases, problems)
+}
+
+/// A test that cannot be run has no outcome, and adds to `problems`.
+pub fn play_all<'a>(cases: &'a [Case], loader: &mut Loader, problems: &mut Vec<Diagnostic>) -> Vec<Outcome<'a>> {
     let mut projects: Vec<_> = cases.iter().flat_map(|case| &case.policies).collect();
     projects.dedup();
     for folder in projects {
         warn_if_outdated(folder);
     }
-
-    let mut loader = crate::loading::loader(config)?;
     let mut outcomes = Vec::new();
-    for case in &cases {
+    for case in cases {
         let start = Instant::now();
-        match play::fresh_and_warm(case, &mut loader) {
+        match play::fresh_and_warm(case, loader) {
             Ok(failures) => outcomes.push(Outcome {
                 name: &case.name,
                 file: &case.file,
@@ -79,6 +83,13 @@ pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
             Err(problem) => problems.push(problem),
         }
     }
+    outcomes
+}
+
+pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
+    let (mut cases, mut problems) = find(&args.paths);
+    cases.retain(|case| args.only.as_ref().is_none_or(|text| case.name.contains(text) || case.file.contains(text)));
+    let outcomes = play_all(&cases, &mut crate::loading::loader(config)?, &mut problems);
     let is_empty = outcomes.is_empty() && problems.is_empty();
     if is_empty {
         let places: Vec<_> = args.paths.iter().map(|path| path.display().to_string()).collect();
@@ -105,7 +116,7 @@ pub fn run(args: &Test, config: &Config) -> anyhow::Result<Exit> {
     if !problems.is_empty() {
         return Ok(Exit::Failed);
     }
-    Ok(if outcomes.iter().all(|outcome| outcome.failures.is_empty()) { Exit::Clean } else { Exit::Stuck })
+    Ok(if outcomes.iter().all(Outcome::has_passed) { Exit::Clean } else { Exit::Stuck })
 }
 
 /// Passing tests of an old build would say nothing of the edit.

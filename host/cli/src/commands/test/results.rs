@@ -119,3 +119,9 @@ pub fn junit(outcomes: &[Outcome<'_>], problems: &[Diagnostic]) -> String {
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"unwedge\" {counts}>\n{cases}</testsuite>\n</testsuites>\n"
     )
 }
+
+impl Outcome<'_> {
+    pub fn has_passed(&self) -> bool {
+        self.failures.is_empty()
+    }
+}

@@ -75,6 +75,7 @@ fn a_policy_object_is_a_hot_reload_and_its_results_show_where_people_look() {
     site.sees(&reports[0], |it| it["summary"]["fail"] == 0);
     a_tenant_sees_its_own_namespace_alone(&site, &daemon);
     a_mapping_counts_only_in_the_daemons_namespace(&site, &daemon);
+    a_package_with_a_mapping_counts_only_there_too(&site, &daemon);
     a_tenant_cannot_crowd_out_the_built_in_policies(&site, &daemon);
     without_a_ceiling_a_policy_object_only_observes(&site, &daemon);
 }
@@ -122,6 +123,23 @@ fn a_mapping_counts_only_in_the_daemons_namespace(site: &Site, daemon: &Daemon) 
     assert!(site.adopts(&mapping("org"))["error"].as_str().unwrap().contains("move it to unwedge"));
     site.sees(&mapping("unwedge"), |it| it["status"]["conditions"][0]["status"] == "True");
     daemon.reaches("wedge", "r", "ok ready");
+}
+
+fn a_package_with_a_mapping_counts_only_there_too(site: &Site, daemon: &Daemon) {
+    let host = object("metal3.io/v1alpha1", "BareMetalHost", "org", "h", 0);
+    let host = host.with(
+        json!({"spec": {"online": true, "image": {"url": "a"}}, "status": {"provisioning": {"state": "provisioned"}}}),
+    );
+    site.server().define(&host);
+    site.server().apply(host);
+    let kinds = json!({"apiGroups": ["example.com", "metal3.io"], "resources": ["racks", "baremetalhosts"]});
+    site.install(json!({"rbac": {"extraKinds": [kinds]}}));
+    let package = |namespace| policy(namespace, "hosts", json!({"plugin": "builtin:metal3"}));
+    assert!(site.adopts(&package("org"))["error"].as_str().unwrap().contains("move this Policy"));
+    site.run("kubectl -n org delete policies.unwedge.dev hosts", "").exits(0);
+    site.adopts(&package("unwedge"));
+    site.sees(&package("unwedge"), |it| it["status"]["conditions"][0]["status"] == "True");
+    daemon.reaches("wedge", "h", "ok ready");
 }
 
 fn a_tenant_cannot_crowd_out_the_built_in_policies(site: &Site, daemon: &Daemon) {

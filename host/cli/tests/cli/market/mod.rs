@@ -1,8 +1,14 @@
 //! The marketplace, with a real registry, cosign and oras. `faults` scripts what that registry cannot do.
 
+mod archives;
+mod authority;
 mod faults;
+mod grants;
 mod indexes;
 mod journey;
+mod keyless;
+mod library;
+mod packages;
 mod signatures;
 mod updates;
 
@@ -70,19 +76,20 @@ fn wedge(version: &str) -> Vec<u8> {
 pub struct Team {
     pub workdir: Daemon,
     host: String,
+    shares_cache: bool,
 }
 
 impl Team {
     /// It has the key pairs `acme` and `other`, and trusts the first.
     pub fn new(host: &str) -> Self {
         static KEYS: LazyLock<BTreeMap<PathBuf, Vec<u8>>> = LazyLock::new(|| {
-            let maker = Team { workdir: Daemon::new(), host: String::new() };
+            let maker = Team { workdir: Daemon::new(), host: String::new(), shares_cache: false };
             ["acme", "other"].iter().for_each(|name| {
                 _ = maker.tool(&format!("cosign generate-key-pair --output-key-prefix {name}")).exits(0)
             });
             maker.files("")
         });
-        let team = Self { workdir: Daemon::new(), host: host.into() };
+        let team = Self { workdir: Daemon::new(), host: host.into(), shares_cache: false };
         KEYS.iter().for_each(|(name, bytes)| _ = team.workdir.write(name.to_str().unwrap(), bytes));
         team.workdir.write("in/pools.json", stream(&empty_pool(90)));
         team.configure("");
@@ -101,10 +108,10 @@ impl Team {
 
     fn at_home(&self, mut command: Command) -> Command {
         let path = format!("{}:{}", self.workdir.path("bin").display(), std::env::var("PATH").unwrap());
-        command
-            .current_dir(self.workdir.path(""))
-            .env_remove("UNWEDGE_CACHE_DIR")
-            .env("HOME", self.workdir.path("home"));
+        command.current_dir(self.workdir.path("")).env("HOME", self.workdir.path("home"));
+        if !self.shares_cache {
+            command.env_remove("UNWEDGE_CACHE_DIR");
+        }
         command.env("PATH", path).env("UNWEDGE_CONFIG", "config.yaml").env("COSIGN_PASSWORD", PASSWORD);
         command
     }
