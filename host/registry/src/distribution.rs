@@ -12,6 +12,7 @@ use unwedge_net::is_loopback;
 
 use crate::artifact::Store;
 use crate::config::HostConfig;
+use crate::docker;
 use crate::http::{Http, LONGEST_TRANSFER, Progress, Transfer};
 use crate::login;
 use crate::oci::{self, Descriptor, Document, INDEX, LARGEST_DOCUMENT, MANIFEST};
@@ -27,9 +28,19 @@ pub struct Registry {
     http: Http,
     reference: Reference,
     actions: &'static str,
-    login: OnceCell<login::Found>,
+    login: OnceCell<docker::Found>,
     authorization: RefCell<Option<HeaderValue>>,
     progress: Option<Progress>,
+}
+
+/// What a request is for, which decides what a refusal means.
+#[derive(Clone, Copy)]
+enum Sought {
+    /// Something that should be there.
+    Content,
+    Tag,
+    SignatureTag,
+    Referrers,
 }
 
 struct Upload {
@@ -76,8 +87,12 @@ impl Registry {
         self.http.next(&self.http.home, path)
     }
 
+    fn login(&self) -> &docker::Found {
+        self.login.get_or_init(|| docker::find(&self.reference.host))
+    }
+
     /// Logs in when it is asked to. Only the registry's own address gets the login, or may ask for it.
-    fn send(
+    fn ask(
         &self,
         method: &Method,
         url: &Url,
@@ -94,42 +109,59 @@ impl Registry {
             })
         };
         let mut response = send()?;
-        let found = || self.login.get_or_init(|| login::find(&self.reference.host));
         if response.status() == StatusCode::UNAUTHORIZED && self.http.is_home(response.url()) {
             let challenge =
                 response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok()).unwrap_or_default();
             self.authorization.replace(Some(login::answer(
                 &self.http,
                 &self.reference,
-                found(),
+                self.login(),
                 challenge,
                 self.actions,
             )?));
             response = send()?;
         }
+        Ok(response)
+    }
+
+    fn unless_refused(&self, response: Response) -> Result<Response, Diagnostic> {
         match response.status().as_u16() {
-            401 | 403 if self.http.is_home(response.url()) => Err(login::refused(&self.reference, found())),
+            401 | 403 if self.http.is_home(response.url()) => Err(login::refused(&self.reference, self.login())),
             _ => Ok(response),
         }
     }
 
-    fn get(&self, url: &Url) -> Result<Option<Response>, Diagnostic> {
+    fn send(
+        &self,
+        method: &Method,
+        url: &Url,
+        more: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response, Diagnostic> {
+        self.unless_refused(self.ask(method, url, more)?)
+    }
+
+    fn get(&self, url: &Url, sought: Sought) -> Result<Option<Response>, Diagnostic> {
         let response = self
-            .send(&Method::GET, url, |request| request.header(ACCEPT, format!("{MANIFEST}, {INDEX}, {DOCKER}, */*")))?;
-        // Some registries say in other ways that they have no referrers API.
-        let absent = if url.path().contains("/referrers/sha256:") { &[400, 404, 405, 406][..] } else { &[404] };
-        if absent.contains(&response.status().as_u16()) {
-            return Ok(None);
+            .ask(&Method::GET, url, |request| request.header(ACCEPT, format!("{MANIFEST}, {INDEX}, {DOCKER}, */*")))?;
+        match (response.status().as_u16(), sought) {
+            // Some registries say in other ways that they have no referrers API.
+            (404, _) | (400 | 405 | 406, Sought::Referrers) => Ok(None),
+            // Some answer 403 for what they lack. If the login is at fault, the write that follows says so.
+            (403, Sought::Tag | Sought::SignatureTag | Sought::Referrers) if self.actions.contains("push") => Ok(None),
+            (403, Sought::SignatureTag | Sought::Referrers) => Err(self.reference.problem(
+                "was answered with 403 at a request for signatures, so either there are none or they may not be read",
+                "ask its publisher to sign it; if it is signed, log in as a user who may read the whole repository",
+            )),
+            _ => self.http.expect(self.unless_refused(response)?).map(Some),
         }
-        self.http.expect(response).map(Some)
     }
 
     /// Every page of a list, or `None` if there is no such list.
-    fn pages(&self, path: &str) -> Result<Option<Vec<Vec<u8>>>, Diagnostic> {
+    fn pages(&self, path: &str, sought: Sought) -> Result<Option<Vec<Vec<u8>>>, Diagnostic> {
         let mut pages = Vec::new();
         let mut next = Some(self.url(path)?);
         while let Some(url) = next.take().filter(|_| pages.len() < MOST_PAGES) {
-            let Some(response) = self.get(&url)? else { return Ok(None) };
+            let Some(response) = self.get(&url, sought)? else { return Ok(None) };
             let link =
                 response.headers().get(LINK).and_then(|value| value.to_str().ok()?.split_once('<')?.1.split_once('>'));
             next =
@@ -140,8 +172,9 @@ impl Registry {
     }
 
     pub fn tags(&self) -> Result<Vec<String>, Diagnostic> {
-        let pages =
-            self.pages("tags/list")?.ok_or_else(|| self.reference.problem("does not exist", "check its name"))?;
+        let pages = self
+            .pages("tags/list", Sought::Content)?
+            .ok_or_else(|| self.reference.problem("does not exist", "check its name"))?;
         let tags = |page: &Vec<u8>| {
             serde_json::from_value(serde_json::from_slice::<serde_json::Value>(page).ok()?.get("tags")?.clone()).ok()
         };
@@ -155,7 +188,7 @@ impl Registry {
     pub fn put_blob(&self, bytes: &[u8]) -> Result<(), Diagnostic> {
         let digest = Digest::of(bytes);
         let size = bytes.len() as u64;
-        if self.send(&Method::HEAD, &self.url(&format!("blobs/{digest}"))?, |request| request)?.status().is_success() {
+        if self.ask(&Method::HEAD, &self.url(&format!("blobs/{digest}"))?, |request| request)?.status().is_success() {
             return Ok(());
         }
         let begun = self.send(&Method::POST, &self.url("blobs/uploads/")?, |request| request.body(""))?;
@@ -188,19 +221,33 @@ impl Registry {
 
 impl Store for Registry {
     fn manifest(&self, name: &str) -> Result<Option<Vec<u8>>, Diagnostic> {
-        let response = self.get(&self.url(&format!("manifests/{name}"))?)?;
+        let sought = if name.starts_with("sha256:") {
+            Sought::Content
+        } else if name.starts_with("sha256-") {
+            Sought::SignatureTag
+        } else {
+            Sought::Tag
+        };
+        let response = self.get(&self.url(&format!("manifests/{name}"))?, sought)?;
         response.map(|response| self.http.body(response, LARGEST_DOCUMENT, None)).transpose()
     }
 
     fn blob(&self, blob: &Descriptor) -> Result<Option<Vec<u8>>, Diagnostic> {
-        let response = self.get(&self.url(&format!("blobs/{}", blob.digest))?)?;
+        let response = self.get(&self.url(&format!("blobs/{}", blob.digest))?, Sought::Content)?;
         response.map(|response| self.http.body(response, blob.size, self.transfer(blob.size))).transpose()
     }
 
     fn referrers(&self, subject: &Digest) -> Result<Vec<Descriptor>, Diagnostic> {
         // Both, since a registry that has gained the API keeps the tags from before.
-        let listed = self.pages(&format!("referrers/{subject}"))?.unwrap_or_default();
-        let lists = listed.into_iter().chain(self.manifest(&subject.as_tag())?);
-        Ok(lists.flat_map(|list| Vec::from_iter(Document::read(&list).listed())).collect())
+        let paged = self.pages(&format!("referrers/{subject}"), Sought::Referrers);
+        let tagged = self.manifest(&subject.as_tag());
+        let lists = paged.iter().flatten().flatten().chain(tagged.iter().flatten());
+        let referrers: Vec<_> = lists.flat_map(|list| Vec::from_iter(Document::read(list).listed())).collect();
+        // One list is enough, so a failure of the other matters only if nothing was found.
+        if referrers.is_empty() {
+            paged?;
+            tagged?;
+        }
+        Ok(referrers)
     }
 }

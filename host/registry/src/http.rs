@@ -1,5 +1,6 @@
 //! A client for hosts that may be wrong or hostile. It bounds every answer, and follows redirects itself.
 
+use std::cell::OnceCell;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
@@ -7,9 +8,11 @@ use std::time::{Duration, Instant};
 
 use reqwest::blocking::{Client, ClientBuilder, RequestBuilder, Response};
 use reqwest::header::LOCATION;
-use reqwest::{Certificate, StatusCode, Url};
+use reqwest::{Certificate, Url};
 use unwedge_input::Diagnostic;
 use unwedge_net::{Backoff, Failure, Roots, client_builder, is_loopback, retry_after, root_cause};
+
+use crate::rate_limit;
 
 const SILENCE: Duration = Duration::from_secs(20);
 pub const LONGEST_TRANSFER: Duration = Duration::from_mins(15);
@@ -43,6 +46,8 @@ pub struct Http {
     pub home: Url,
     /// What problems are about.
     name: String,
+    /// Why `home` did not answer. It is not asked again, since each request could wait out its timeout.
+    unreachable: OnceCell<Diagnostic>,
 }
 
 impl Http {
@@ -58,7 +63,7 @@ impl Http {
         let client = builder
             .build()
             .map_err(|error| Diagnostic::new(&name, root_cause(&error), "install the system's CA certificates"))?;
-        Ok(Self { client, home, name })
+        Ok(Self { client, home, name, unreachable: OnceCell::new() })
     }
 
     pub fn problem(&self, message: impl std::fmt::Display, fix: impl Into<String>) -> Diagnostic {
@@ -91,20 +96,20 @@ impl Http {
         let mut retries = 0;
         let mut backoff = Backoff::new(FIRST_WAIT, LONGEST_WAIT);
         for _ in 0..MOST_REDIRECTS {
-            let response = request(&self.client, url.clone()).send().map_err(|error| {
-                let fix = "check the address and the network; a private CA goes in `caFile`, and a registry with no TLS \
-                           needs `plainHttp`";
-                self.problem(Failure::from(error), fix)
-            })?;
+            let response = self.send_once(&url, &request)?;
             match response.status().as_u16() {
                 301 | 302 | 303 | 307 | 308 => url = self.location(&response)?,
-                429 | 502..=504 if retries < RETRIES => {
-                    let wait = retry_after(response.headers()).unwrap_or_else(|| backoff.next_wait());
-                    if wait > LONGEST_WAIT {
+                status @ (429 | 502..=504) => {
+                    let asked = retry_after(response.headers());
+                    let wait = asked.unwrap_or_else(|| backoff.next_wait());
+                    if retries < RETRIES && wait <= LONGEST_WAIT {
+                        retries += 1;
+                        std::thread::sleep(wait);
+                    } else if status == 429 {
+                        return Err(rate_limit::note(&url, asked).explain(&self.name));
+                    } else {
                         return Ok(response);
                     }
-                    retries += 1;
-                    std::thread::sleep(wait);
                 }
                 _ => return Ok(response),
             }
@@ -112,16 +117,27 @@ impl Http {
         Err(self.problem("redirects without end", "tell its operator"))
     }
 
+    fn send_once(&self, url: &Url, request: impl Fn(&Client, Url) -> RequestBuilder) -> Result<Response, Diagnostic> {
+        if let Some(limit) = rate_limit::in_force(url) {
+            return Err(limit.explain(&self.name));
+        }
+        if let Some(problem) = self.unreachable.get() {
+            return Err(problem.clone());
+        }
+        request(&self.client, url.clone()).send().map_err(|error| {
+            let fix = "check the address and the network; a private CA goes in `caFile`, and a registry with no TLS needs \
+                       `plainHttp`";
+            let problem = self.problem(Failure::from(error), fix);
+            if self.is_home(url) { self.unreachable.get_or_init(|| problem).clone() } else { problem }
+        })
+    }
+
     /// Passes a success on, and explains anything else.
     pub fn expect(&self, response: Response) -> Result<Response, Diagnostic> {
         let fix = match response.status() {
             status if status.is_success() => return Ok(response),
-            StatusCode::TOO_MANY_REQUESTS => match retry_after(response.headers()) {
-                Some(wait) => format!("try again in {} seconds; a login may raise the limit", wait.as_secs()),
-                None => "try again later; a login may raise the limit".into(),
-            },
-            status if status.is_server_error() => "try again later".into(),
-            _ => "check the address, and that you may use it".into(),
+            status if status.is_server_error() => "try again later",
+            _ => "check the address, and that you may use it",
         };
         let status = response.status();
         let body: serde_json::Value =

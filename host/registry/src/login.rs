@@ -4,30 +4,13 @@ use std::collections::HashMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use docker_credential::{CredentialRetrievalError as Missing, DockerCredential as Login};
+use docker_credential::DockerCredential as Login;
 use reqwest::header::HeaderValue;
 use unwedge_input::Diagnostic;
 
+use crate::docker::Found;
 use crate::http::Http;
 use crate::reference::Reference;
-
-pub type Found = Result<Login, Missing>;
-
-pub fn find(host: &str) -> Found {
-    let server = if host == "docker.io" { "https://index.docker.io/v1/" } else { host };
-    docker_credential::get_credential(server)
-}
-
-/// A credential helper's output may hold a secret, so it is not repeated.
-fn explain(missing: &Missing) -> &'static str {
-    match missing {
-        Missing::HelperCommunicationError => "the credential helper that Docker's config names cannot be run",
-        Missing::HelperFailure { .. } | Missing::MalformedHelperResponse => "the credential helper gave none",
-        Missing::CredentialDecodingError | Missing::CredentialMismatchError => "the one in Docker's config is damaged",
-        Missing::ConfigNotFound | Missing::ConfigReadError => "Docker's config.json is missing or unreadable",
-        Missing::NoCredentialConfigured => "Docker's config has none for it",
-    }
-}
 
 /// The `key="value"` pairs of a challenge. A quoted value may hold commas.
 fn parameters(mut rest: &str) -> HashMap<String, &str> {
@@ -44,10 +27,12 @@ fn parameters(mut rest: &str) -> HashMap<String, &str> {
 pub fn refused(reference: &Reference, login: &Found) -> Diagnostic {
     let message = match login {
         Ok(_) => "is refused to the login that Docker keeps for it (401 or 403)".into(),
-        Err(missing) => format!("needs a login (401 or 403), and {}", explain(missing)),
+        Err(missing) => format!("needs a login (401 or 403), and {missing}"),
     };
-    reference
-        .problem(message, format!("check its name, and run `docker login {0}` or `oras login {0}`", reference.host))
+    reference.problem(
+        message,
+        format!("check its name and its tag, and run `docker login {0}` or `oras login {0}`", reference.host),
+    )
 }
 
 /// The `Authorization` that a challenge asks for. `actions` are `pull` or `pull,push`.

@@ -1,8 +1,10 @@
-//! Cosign's two forms of a signature by a key. Both sign the digest of the plugin's manifest.
+//! Cosign's two forms of a signature. Both sign the digest of the plugin's manifest.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use serde::Deserialize;
 use serde_json::{Value, json};
+use sigstore_verify::types::{DsseEnvelope, Statement, pae};
 use unwedge_input::Diagnostic;
 
 use crate::keys::{PublicKey, SigningKey};
@@ -18,55 +20,71 @@ pub fn is_signature(layer: &Descriptor) -> bool {
     layer.media_type == LEGACY || layer.media_type.starts_with("application/vnd.dev.sigstore.bundle")
 }
 
-/// What a layer claims. It means nothing until a trusted key verifies it.
+/// What a layer claims. It means nothing until a trusted key or identity verifies it.
 pub struct Claim {
-    /// The digests that it signs. An attestation, such as of a scan, signs none.
+    /// The digests that it signs.
     pub subjects: Vec<Digest>,
+    pub form: Form,
     message: Vec<u8>,
-    signatures: Vec<Vec<u8>>,
+    signature: Vec<u8>,
 }
 
-fn digest(text: String) -> Option<Digest> {
-    text.try_into().ok()
-}
-
-/// DSSE signs the type with the payload.
-fn envelope_message(payload: &[u8]) -> Vec<u8> {
-    [format!("DSSEv1 {} {IN_TOTO} {} ", IN_TOTO.len(), payload.len()).as_bytes(), payload].concat()
+pub enum Form {
+    /// It comes with no certificate.
+    Key,
+    Keyless {
+        bundle: String,
+    },
+    LegacyKeyless,
 }
 
 impl Claim {
+    /// An attestation, such as of a scan, is no claim.
     pub fn read(layer: &Descriptor, blob: &[u8]) -> Option<Self> {
-        let all: Value = serde_json::from_slice(blob).ok()?;
-        if layer.media_type == LEGACY {
-            let critical =
-                Some(&all["critical"]).filter(|critical| critical["type"] == "cosign container image signature")?;
-            return Some(Self {
-                subjects: vec![digest(critical["image"]["docker-manifest-digest"].as_str()?.into())?],
-                message: blob.to_vec(),
-                signatures: vec![BASE64.decode(layer.annotations.get("dev.cosignproject.cosign/signature")?).ok()?],
-            });
+        let text = std::str::from_utf8(blob).ok()?;
+        if layer.media_type == LEGACY { Self::from_legacy(layer, text) } else { Self::from_bundle(text) }
+    }
+
+    fn from_legacy(layer: &Descriptor, text: &str) -> Option<Self> {
+        let critical = &serde_json::from_str::<Value>(text).ok()?["critical"];
+        if critical["type"] != "cosign container image signature" {
+            return None;
         }
-        let envelope = Some(&all["dsseEnvelope"]).filter(|envelope| envelope["payloadType"] == IN_TOTO)?;
-        let decode = |encoded: &Value| BASE64.decode(encoded.as_str()?).ok();
-        let payload = decode(&envelope["payload"])?;
-        let statement =
-            serde_json::from_slice::<Value>(&payload).ok().filter(|statement| statement["predicateType"] == SIGNS)?;
-        let subject = |subject: &Value| digest(format!("sha256:{}", subject["digest"]["sha256"].as_str()?));
+        let certificate = layer.annotations.get("dev.sigstore.cosign/certificate");
         Some(Self {
-            subjects: statement["subject"].as_array()?.iter().filter_map(subject).collect(),
-            message: envelope_message(&payload),
-            signatures: envelope["signatures"]
-                .as_array()?
-                .iter()
-                .take(8)
-                .filter_map(|signature| decode(&signature["sig"]))
-                .collect(),
+            subjects: vec![critical["image"]["docker-manifest-digest"].as_str()?.to_owned().try_into().ok()?],
+            form: if certificate.is_some_and(|pem| !pem.is_empty()) { Form::LegacyKeyless } else { Form::Key },
+            message: text.into(),
+            signature: BASE64.decode(layer.annotations.get("dev.cosignproject.cosign/signature")?).ok()?,
+        })
+    }
+
+    fn from_bundle(text: &str) -> Option<Self> {
+        // A key needs only the envelope, so the rest of the bundle may be of any version.
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Bundle {
+            dsse_envelope: DsseEnvelope,
+            #[serde(default)]
+            verification_material: Value,
+        }
+        let Bundle { dsse_envelope: envelope, verification_material: material } = serde_json::from_str(text).ok()?;
+        let statement: Statement = serde_json::from_slice(envelope.payload.as_bytes()).ok()?;
+        if envelope.payload_type != IN_TOTO || statement.predicate_type != SIGNS {
+            return None;
+        }
+        let hashes = statement.subject.iter().filter_map(|subject| subject.digest.sha256);
+        let is_keyless = material.get("certificate").or(material.get("x509CertificateChain")).is_some();
+        Some(Self {
+            subjects: hashes.filter_map(|hash| format!("sha256:{}", hash.to_hex()).try_into().ok()).collect(),
+            form: if is_keyless { Form::Keyless { bundle: text.into() } } else { Form::Key },
+            message: envelope.pae(),
+            signature: envelope.signature.sig.as_bytes().into(),
         })
     }
 
     pub fn is_by(&self, key: &PublicKey) -> bool {
-        self.signatures.iter().any(|signature| key.has_signed(&self.message, signature))
+        key.has_signed(&self.message, &self.signature)
     }
 }
 
@@ -77,7 +95,7 @@ pub fn sign(subject: &Descriptor, key: &SigningKey) -> Result<[Vec<u8>; 3], Diag
         "predicateType": SIGNS, "predicate": {},
     });
     let payload = statement.to_string().into_bytes();
-    let signature = BASE64.encode(key.sign(&envelope_message(&payload))?);
+    let signature = BASE64.encode(key.sign(&pae(IN_TOTO, &payload))?);
     let bundle = json!({
         "mediaType": BUNDLE, "verificationMaterial": {"publicKey": {"hint": key.public().hint()}},
         "dsseEnvelope": {"payload": BASE64.encode(payload), "payloadType": IN_TOTO, "signatures": [{"sig": signature}]},

@@ -1,4 +1,4 @@
-//! Decides which keys may sign which repositories, and checks an artifact's signatures against them.
+//! Decides which keys and identities may sign which repositories, and checks an artifact's signatures against them.
 
 use std::path::PathBuf;
 
@@ -7,9 +7,12 @@ use serde::Deserialize;
 use unwedge_input::{Diagnostic, FilePath, InputText, Invalid, OneOrMany, even_if_null};
 use unwedge_model::Signer;
 
+use crate::identity::Identities;
+use crate::keyless::Keyless;
 use crate::keys::PublicKey;
 use crate::reference::{Digest, Reference, is_host, is_path, without_scheme};
-use crate::signature::Claim;
+use crate::refusal::Refusal;
+use crate::signature::{Claim, Form};
 
 /// The file of a public key, or its PEM.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -50,6 +53,7 @@ struct Rule {
     /// A repository, or a prefix followed by `*`.
     pattern: String,
     keys: Vec<Key>,
+    keyless: Keyless,
     needs_signature: bool,
 }
 
@@ -60,6 +64,36 @@ impl Rule {
 
     fn narrowness(&self) -> (bool, usize) {
         (!self.pattern.ends_with('*'), self.pattern.len())
+    }
+
+    /// Who of its keys and identities signed `digest`. Each signature that does not hold adds to `refusals`.
+    fn signer(&self, digest: &Digest, claims: &[Claim], refusals: &mut Vec<Refusal>) -> Option<Signer> {
+        for key in &self.keys {
+            let (signer, key) = match key.load() {
+                Ok(loaded) => loaded,
+                Err(problem) => {
+                    refusals.push(Refusal::Unreadable(problem));
+                    continue;
+                }
+            };
+            for claim in claims.iter().filter(|claim| claim.is_by(&key)) {
+                if claim.subjects.contains(digest) {
+                    return Some(signer);
+                }
+                refusals.push(Refusal::OtherArtifact);
+            }
+        }
+        for claim in claims {
+            refusals.push(match &claim.form {
+                Form::Key => Refusal::OtherKey,
+                Form::LegacyKeyless => Refusal::LegacyKeyless,
+                Form::Keyless { bundle } => match self.keyless.verify(bundle, digest) {
+                    Ok(signer) => return Some(signer),
+                    Err(refusal) => refusal,
+                },
+            });
+        }
+        None
     }
 }
 
@@ -85,16 +119,20 @@ impl TryFrom<String> for Pattern {
     }
 }
 
-// An entry whose last key or repository has been removed is valid, and trusts nothing. If it were an error, a daemon
-// would keep its old config, and so the old trust.
+// An entry whose last key, identity or repository has been removed is valid, and trusts nothing. If it were an error, a
+// daemon would keep its old config, and so the old trust.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(extend("required" = ["repositories"]))]
 struct TrustEntry {
     #[serde(default, deserialize_with = "even_if_null")]
     repositories: Option<OneOrMany<Pattern>>,
     #[serde(default)]
     keys: OneOrMany<Key>,
+    #[serde(default)]
+    keyless: OneOrMany<Identities>,
+    /// The trusted_root.json for `keyless`, in place of the built-in one of Sigstore's public instance.
+    trusted_root: Option<FilePath>,
     unsigned: Option<bool>,
 }
 
@@ -105,13 +143,18 @@ impl TrustEntry {
         if !needs_signature && !keys.is_empty() {
             return Err(Invalid::new("has both `keys` and `unsigned`", "keep one of them"));
         }
+        if !needs_signature && !self.keyless.is_empty() {
+            return Err(Invalid::new("has both `keyless` and `unsigned`", "keep one of them"));
+        }
+        let trusted_root = self.trusted_root.as_ref().map(FilePath::resolve);
+        let keyless = Keyless { identities: self.keyless.into_vec(), trusted_root };
         let patterns = self.repositories.ok_or_else(|| Invalid::new("names no repository", "add `repositories`"))?;
-        let rule = |Pattern(pattern)| Rule { pattern, keys: keys.clone(), needs_signature };
+        let rule = |Pattern(pattern)| Rule { pattern, keys: keys.clone(), keyless: keyless.clone(), needs_signature };
         Ok(patterns.into_vec().into_iter().map(rule).collect())
     }
 }
 
-/// Which keys may sign which repositories.
+/// Which keys and identities may sign which repositories.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<TrustEntry>")]
 #[schemars(with = "Vec<TrustEntry>")]
@@ -130,11 +173,12 @@ impl TryFrom<Vec<TrustEntry>> for Trust {
 }
 
 impl Trust {
-    /// Takes these keys, and nothing else, for every repository.
-    pub fn only(files: &[PathBuf]) -> Self {
+    /// Takes these keys and identities, and nothing else, for every repository.
+    pub fn only(files: &[PathBuf], keyless: Keyless) -> Self {
         Self(vec![Rule {
             pattern: "*".into(),
             keys: files.iter().cloned().map(Key::File).collect(),
+            keyless,
             needs_signature: true,
         }])
     }
@@ -143,14 +187,16 @@ impl Trust {
         self.0.iter().flat_map(|rule| &rule.keys)
     }
 
-    /// The files of its keys.
+    /// The files of its keys and trusted roots.
     pub fn files(&self) -> Vec<PathBuf> {
-        self.keys().filter_map(|key| if let Key::File(path) = key { Some(path.clone()) } else { None }).collect()
+        let keys = self.keys().filter_map(|key| if let Key::File(path) = key { Some(path.clone()) } else { None });
+        keys.chain(self.0.iter().filter_map(|rule| rule.keyless.trusted_root.clone())).collect()
     }
 
     /// What is wrong with those files now.
     pub fn problems(&self) -> Vec<Diagnostic> {
-        let mut problems: Vec<_> = self.keys().filter_map(|key| key.load().err()).collect();
+        let roots = self.0.iter().filter_map(|rule| rule.keyless.problem());
+        let mut problems: Vec<_> = self.keys().filter_map(|key| key.load().err()).chain(roots).collect();
         problems.dedup();
         problems
     }
@@ -160,10 +206,11 @@ impl Trust {
         let repository = reference.repository();
         let fix = format!(
             "get its publisher's public key, and add `trust: [{{repositories: [{repository}], keys: [FILE.pub]}}]` to the \
-             file that --config names"
+             file that --config names; for a keyless signature, write `keyless: [{{issuer: URL, identity: NAME}}]` in place \
+             of `keys`"
         );
         if !self.0.iter().any(|rule| rule.covers(&repository)) {
-            return Err(reference.problem("is in a repository for which no key is trusted", fix));
+            return Err(reference.problem("is in a repository for which no key is trusted, and no identity", fix));
         }
         Ok(())
     }
@@ -177,44 +224,16 @@ impl Trust {
     ) -> Result<Option<Signer>, Diagnostic> {
         self.knows(reference)?;
         let rules: Vec<_> = self.0.iter().filter(|rule| rule.covers(&reference.repository())).collect();
-        let mut unreadable = None;
-        let mut is_copied = false;
-        for key in rules.iter().flat_map(|rule| &rule.keys) {
-            let (signer, key) = match key.load() {
-                Ok(loaded) => loaded,
-                Err(problem) => {
-                    unreadable = Some(problem);
-                    continue;
-                }
-            };
-            for claim in claims.iter().filter(|claim| claim.is_by(&key)) {
-                if claim.subjects.contains(digest) {
-                    return Ok(Some(signer));
-                }
-                is_copied = true;
-            }
+        let mut refusals = Vec::new();
+        if let Some(signer) = rules.iter().find_map(|rule| rule.signer(digest, claims, &mut refusals)) {
+            return Ok(Some(signer));
         }
         // A wide `unsigned` must not undo a narrower demand for a key.
         let narrowest = rules.iter().max_by_key(|rule| (rule.narrowness(), rule.needs_signature));
         if narrowest.is_some_and(|rule| !rule.needs_signature) {
             return Ok(None);
         }
-        let (message, fix) = match unreadable {
-            Some(Diagnostic { file, message, fix, .. }) => (format!("cannot be verified, since {file} {message}"), fix),
-            None if is_copied => (
-                "has a signature that was made for another artifact".into(),
-                "do not use it, and tell its publisher".into(),
-            ),
-            None if claims.is_empty() => (
-                "is not signed".into(),
-                "ask its publisher to sign it, or give its repository `unsigned: true` under `trust`".into(),
-            ),
-            None => (
-                "is signed, but by no key that is trusted for its repository".into(),
-                "ask its publisher for their public key, and add it to that repository's `keys` under `trust`".into(),
-            ),
-        };
-        Err(reference.problem(message, fix))
+        Err(refusals.into_iter().max_by_key(Refusal::rank).unwrap_or(Refusal::Unsigned).explain(reference))
     }
 }
 
