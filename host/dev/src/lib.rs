@@ -4,6 +4,7 @@ pub mod assets;
 mod component;
 mod facts;
 pub mod fixtures;
+pub mod fleets;
 pub mod fuzz;
 mod kits;
 mod licences;

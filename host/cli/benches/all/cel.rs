@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
+use unwedge_dev::fixtures::NOW;
 use unwedge_engine::Evaluator;
 use unwedge_input::InputText;
 use unwedge_loader::Loader;
@@ -13,8 +14,7 @@ use unwedge_model::{Kind, SubjectGraph};
 use unwedge_providers::{Options, Snapshot};
 use unwedge_sandbox::Limits;
 
-use crate::fleet::NOW;
-use crate::measure::{self, Table, Target, costs, mean, medians, opa, rego, unwedge};
+use crate::measure::{self, ROUNDS, Table, Target, costs, mean, medians, opa, rego, unwedge};
 
 const FAMILY: &str = "object.spec.template.spec.requirements.exists(r, r.key == 'karpenter.k8s.aws/instance-family' \
                       && r.values.exists(v, !(v in ['m6i', 'm7i'])))";
@@ -65,17 +65,23 @@ pub fn run(table: &mut Table) -> Result<()> {
             let opa = bench["T"].as_f64().context("no T")? / bench["N"].as_f64().context("no N")? / 1e9;
             Ok([mean(1000, || drop(black_box(policy.evaluate(&graph, index, now)))).as_secs_f64(), opa])
         };
-        let times = medians(&(0..7).map(round).collect::<Result<Vec<_>>>()?).map(Duration::from_secs_f64);
+        let times = medians(&(0..ROUNDS).map(round).collect::<Result<Vec<_>>>()?).map(Duration::from_secs_f64);
         table.beside_opa(&format!("A decision in CEL, `{verdict}`"), times, 3.0);
     }
 
     let hundred: Vec<_> = (0..100).map(|at| manifest(&format!("own-{at}"))).collect();
     std::fs::write(&own, hundred.join("\n---\n"))?;
     let mut check = unwedge();
-    check.args(["check", "--no-builtins"]).arg(&input).arg("--policies").arg(&own);
+    check.args(["check", "--no-builtins", "-o", "json"]).arg(&input).arg("--policies").arg(&own);
     // This fills the compile cache.
     check.output()?;
-    let [cost] = costs([&check], 7)?;
+    let [cost] = costs([&check], |[report]| {
+        ensure!(
+            report["findings"].as_array().is_some_and(|findings| findings.len() == 100),
+            "some findings are missing"
+        );
+        Ok(())
+    })?;
     let seconds = cost.time.as_secs_f64();
     table.row("`check` with 100 CEL policies", format_args!("{:.0?}", cost.time), seconds, Target::AtMost(1.0));
     Ok(())

@@ -7,14 +7,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
+use unwedge_dev::fixtures::NOW;
 use unwedge_engine::{Evaluator, Manifest, Policy};
 use unwedge_input::InputText;
 use unwedge_model::{Basis, Finding, Kind, Subject, SubjectGraph};
 use unwedge_providers::{Options, Snapshot};
 use unwedge_sandbox::{Limits, Sandbox};
 
-use crate::fleet::NOW;
-use crate::measure::{self, Table, mean, medians, opa, rego};
+use crate::measure::{self, ROUNDS, Table, mean, medians, opa, rego};
 
 pub const EXAMPLE: &str = "examples/incidents/spot-nodes-never-join.yaml";
 pub const WEDGE: &[u8] = include_bytes!("../../../loader/assets/wedge.wasm");
@@ -69,7 +69,8 @@ pub fn run(table: &mut Table) -> Result<()> {
             });
             Ok([opa, warm.as_secs_f64(), fresh.unwrap_or_default().as_secs_f64()])
         };
-        let [opa, warm, fresh] = medians(&(0..7).map(round).collect::<Result<Vec<_>>>()?).map(Duration::from_secs_f64);
+        let [opa, warm, fresh] =
+            medians(&(0..ROUNDS).map(round).collect::<Result<Vec<_>>>()?).map(Duration::from_secs_f64);
         table.beside_opa(&format!("Warm decision, `{verdict}`"), [warm, opa], 20.0);
         if verdict == "wedged" {
             table.beside_opa("The last, in a fresh instance", [fresh, opa], 1.0);

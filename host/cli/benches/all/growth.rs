@@ -1,66 +1,35 @@
-//! How the costs grow with the fleet.
+//! How the costs of `check` grow with the fleet.
 
-use std::time::{Duration, Instant};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use unwedge_dev::fleets::{Fleet, Format, Shape, write_objects};
 
-use anyhow::{Result, ensure};
-use jiff::{SignedDuration, Timestamp};
-use unwedge_embed::{Event, Monitor};
-
-use crate::fleet::{self, NOW, Shape};
 use crate::measure::{Table, Target, costs};
 use crate::process::check;
 
-const EVENTS: u32 = 20_000;
-
-/// The mean cost of a Node that fails or comes back, at twenty a second, with all the judging that follows from it.
-fn one_event(subjects: usize) -> Result<Duration> {
-    let (mut monitor, mut now, mut rng) = (Monitor::builtin()?, NOW.parse::<Timestamp>()?, fastrand::Rng::with_seed(1));
-    // No deadline is left, so what is timed is the events' work alone.
-    now += SignedDuration::from_hours(1);
-    fleet::objects(subjects, Shape::Even).try_for_each(|it| monitor.apply(&Event::put("a", &it)))?;
-    monitor.advance(now);
-    let (mut spent, mut changes) = (Duration::ZERO, 0);
-    for _ in 0..EVENTS / 2 {
-        let mut node = fleet::cloudspace(rng.usize(..subjects / 10), 0, Shape::Even).swap_remove(rng.usize(3..10));
-        for status in ["False", "True"] {
-            node["status"]["conditions"][3]["status"] = status.into();
-            let (event, start) = (Event::put("a", &node), Instant::now());
-            now += SignedDuration::from_millis(50);
-            monitor.apply(&event)?;
-            changes += monitor.advance(now).len();
-            spent += start.elapsed();
-        }
-    }
-    ensure!(changes >= EVENTS as usize, "{EVENTS} events changed only {changes} verdicts");
-    Ok(spent / EVENTS)
+/// A run that left subjects unjudged would be quick for the wrong reason.
+fn is_judged(report: &Value) -> Result<()> {
+    let findings = report["findings"].as_array().context("no findings")?;
+    let has = |verdict: &str| findings.iter().any(|finding| finding["verdict"] == verdict);
+    ensure!(has("ok") && has("wedged") && !has("unknown"), "the fleet was not judged as it was made");
+    Ok(())
 }
 
-pub fn run(table: &mut Table) -> Result<()> {
+pub fn run(table: &mut Table, shapes: &[Shape]) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    for (work, ending, shape) in [
-        ("in JSON", "json", Shape::Even),
-        ("in YAML", "yaml", Shape::Even),
-        ("with all Nodes in one pool", "json", Shape::OnePool),
-        ("as Machines of one pool, a quarter stuck", "json", Shape::OneDeployment),
-        ("with all pools in one region", "json", Shape::OneRegion),
-    ] {
+    let in_json = shapes.iter().map(|&shape| (shape, Format::JsonList));
+    let in_yaml = shapes.iter().filter(|&&shape| shape == Shape::Spot).map(|&shape| (shape, Format::YamlList));
+    for (shape, format) in in_json.chain(in_yaml) {
         let [few, many] = [10_000, 100_000].map(|count| {
-            let path = folder.path().join(format!("{count}.{ending}"));
-            fleet::write(&path, count, shape).map(|()| check(&path))
+            let path = folder.path().join(format!("{count}.{}", format.extension()));
+            write_objects(&path, Fleet::with_objects(shape, count).objects(), format).map(|()| check(&path))
         });
-        let [few, many] = costs([&few?, &many?], 7)?;
-        let (times, sizes) = (many.time.div_duration_f64(few.time), many.megabytes / few.megabytes);
-        let work = format!("100,000 objects against 10,000, {work}");
-        table.row(&work, format_args!("{:.2?}, {:.0?}", many.time, few.time), times, Target::AtMost(12.0));
-        table.row(
-            "Its memory",
-            format_args!("{:.0} MB, {:.0} MB", many.megabytes, few.megabytes),
-            sizes,
-            Target::AtMost(12.0),
-        );
+        let [few, many] = costs([&few?, &many?], |reports| reports.iter().try_for_each(is_judged))?;
+        let work =
+            format!("{}: 100,000 objects against 10,000, in {}", shape.name(), format.extension().to_uppercase());
+        table.times_as_long(&work, [many.time, few.time], 12.0);
+        let measured = format_args!("{:.0} MB, {:.0} MB", many.megabytes, few.megabytes);
+        table.row("Its memory", measured, many.megabytes / few.megabytes, Target::AtMost(12.0));
     }
-    let (few, many) = (one_event(1000)?, one_event(100_000)?);
-    let work = "One event among 100,000 subjects, against 1,000";
-    table.row(work, format_args!("{many:.0?}, {few:.0?}"), many.div_duration_f64(few), Target::AtMost(2.0));
     Ok(())
 }

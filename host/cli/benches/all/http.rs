@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use axum::body::Bytes;
 use serde_json::{Value, json};
+use unwedge_dev::fixtures::NOW;
+use unwedge_dev::fleets::{Fleet, Shape, map_times};
 
-use crate::fleet::{self, NOW, Shape};
-use crate::measure::{Table, Target, medians, opa, rego};
-use crate::process::verdicts;
+use crate::measure::{ROUNDS, Table, Target, medians, opa, rego};
+use crate::process::SPOT;
 use crate::running::{Server, manifest};
 
 const BODIES: usize = 200;
@@ -45,10 +46,7 @@ impl Side {
 /// The daemon's clock is the real one, so each object gets the same age by it.
 fn as_of_today(mut list: Value) -> Result<Value> {
     let shift = jiff::Timestamp::now().duration_since(NOW.parse()?);
-    for item in list["items"].as_array_mut().into_iter().flatten() {
-        let made = &mut item["metadata"]["creationTimestamp"];
-        *made = json!(serde_json::from_value::<jiff::Timestamp>(made.take())? + shift);
-    }
+    map_times(&mut list, &|time| time + shift);
     Ok(list)
 }
 
@@ -56,7 +54,8 @@ pub async fn run(table: &mut Table) -> Result<()> {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("in.json"), r#"{"apiVersion": "v1", "kind": "NodeList", "items": []}"#)?;
     std::fs::write(folder.path().join("wedge.json"), manifest("wedge", json!({"plugin": "builtin:wedge"})))?;
-    let lists = || (0..BODIES).map(|at| json!({"items": fleet::cloudspace(at, 0, Shape::Even)}));
+    let objects: Vec<_> = Fleet::new(Shape::Spot, BODIES).objects().collect();
+    let lists = || objects.chunks(10).map(|cloudspace| json!({"items": cloudspace}));
     let ours = Side {
         server: Server::daemon(folder.path(), "--files in.json --no-builtins --policies wedge.json").await?,
         path: "/v1/check",
@@ -65,19 +64,19 @@ pub async fn run(table: &mut Table) -> Result<()> {
     };
     let flags = ["run", "--server", "--skip-version-check", "--log-level=error"];
     let theirs = Side {
-        server: Server::start(opa().args(flags).arg(rego("objects.rego")).arg("--addr"), "/health").await?,
-        path: "/v1/data/objects/verdicts",
+        server: Server::start(opa().args(flags).arg(rego(SPOT.file)).arg("--addr"), "/health").await?,
+        path: "/v1/data/fleet/verdicts",
         token: "none".into(),
         bodies: lists().map(|it| json!({"input": it}).to_string().into()).collect(),
     };
     for at in 0..BODIES {
         let [ours, theirs] =
             [ours.ask(at).await?, theirs.ask(at).await?].map(|it| serde_json::from_slice::<Value>(&it));
-        let (ours, theirs) = (verdicts(&ours?)?, theirs?["result"].take());
+        let (ours, theirs) = (SPOT.verdicts(&ours?)?, theirs?["result"].take());
         ensure!(ours == theirs, "the verdicts differ: {ours} and {theirs}");
     }
     let mut rates = Vec::new();
-    for _ in 0..7 {
+    for _ in 0..ROUNDS {
         rates.push([ours.rate().await?, theirs.rate().await?]);
     }
     let [ours, theirs] = medians(&rates);
@@ -85,7 +84,7 @@ pub async fn run(table: &mut Table) -> Result<()> {
         "Requests a second over HTTP",
         format_args!("{ours:.0}, OPA {theirs:.0}"),
         ours / theirs,
-        Target::AtLeast(3.0),
+        Target::AtLeast(5.0),
     );
     Ok(())
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use unwedge_dev::fixtures::NOW;
 use unwedge_engine::Evaluator;
 use unwedge_input::InputText;
 use unwedge_loader::Loader;
@@ -14,7 +15,6 @@ use unwedge_model::{Kind, SubjectGraph, Verdict};
 use unwedge_providers::{Options, Snapshot};
 use unwedge_sandbox::Limits;
 
-use crate::fleet::NOW;
 use crate::measure::{mean, unwedge};
 
 /// How long it took, if it succeeded.

@@ -1,53 +1,21 @@
 //! What a daemon takes for a large fleet, and for many policies.
 
-use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use axum::extract::Query;
-use axum::routing::get;
-use axum::{Json, Router};
 use serde_json::json;
 
-use crate::fleet::{self, Shape};
+use crate::api_server;
 use crate::measure::{Table, Target};
-use crate::running::{Server, manifest, stand_in};
+use crate::running::{Server, manifest};
 
 const SUBJECTS: usize = 100_000;
 const SETTLE: Duration = Duration::from_secs(12);
 
-/// Lists the fleet in pages. Its watches stay open and say nothing.
-fn api_server(count: usize) -> Router {
-    let mut router = Router::new();
-    for (api, kinds) in [("/api/v1", &["Node"][..]), ("/apis/ngpc.rxt.io/v1", &["CloudSpace", "SpotNodePool"])] {
-        let plural = |kind: &str| kind.to_lowercase() + "s";
-        let resources = json!({"resources": Vec::from_iter(kinds.iter().map(|kind| json!({"name": plural(kind)})))});
-        router = router.route(api, get(async || Json(resources)));
-        for &kind in kinds {
-            let all: Arc<[_]> =
-                fleet::objects(count, Shape::Even).filter(|it| it["kind"] == kind).map(|it| it.to_string()).collect();
-            let list = async move |Query(query): Query<HashMap<String, String>>| {
-                if query.contains_key("watch") {
-                    return axum::body::Body::from_stream(futures_util::stream::pending::<std::io::Result<String>>());
-                }
-                let number = |key| query.get(key).and_then(|it| it.parse::<usize>().ok());
-                let from = number("continue").unwrap_or_default();
-                let to = number("limit").map_or(all.len(), |limit| all.len().min(from + limit));
-                let metadata = json!({"resourceVersion": "1", "continue": (to < all.len()).then(|| to.to_string())});
-                format!(r#"{{"kind": "{kind}List", "metadata": {metadata}, "items": [{}]}}"#, all[from..to].join(","))
-                    .into()
-            };
-            router = router.route(&format!("{api}/{}", plural(kind)), get(list));
-        }
-    }
-    router
-}
-
 async fn daemon(count: usize, policies: Option<usize>) -> Result<(Server, tempfile::TempDir)> {
     let folder = tempfile::tempdir()?;
     let path = |name: &str| folder.path().join(name);
-    std::fs::write(path("kubeconfig"), stand_in(api_server(count))?.to_string())?;
+    std::fs::write(path("kubeconfig"), api_server::serve(count)?.to_string())?;
     std::fs::create_dir(path("policies"))?;
     for at in 0..policies.unwrap_or_default() {
         // A custom section of its own makes each another plugin, so that no code is shared.

@@ -29,17 +29,6 @@ pub fn listen() -> Result<(TcpListener, String)> {
     Ok((listener, address))
 }
 
-/// Serves a stand-in for an API server, and gives its kubeconfig.
-pub fn stand_in(router: axum::Router) -> Result<Value> {
-    let (listener, address) = listen()?;
-    let router = router.route("/readyz", axum::routing::get(async || "ok"));
-    tokio::spawn(axum_server::from_tcp(listener)?.serve(router.into_make_service()));
-    let contexts = json!([{"name": "c", "context": {"cluster": "c"}}]);
-    Ok(
-        json!({"current-context": "c", "contexts": contexts, "clusters": [{"name": "c", "cluster": {"server": format!("http://{address}")}}]}),
-    )
-}
-
 pub fn manifest(name: &str, spec: Value) -> String {
     json!({"apiVersion": "unwedge.dev/v1", "kind": "Policy", "metadata": {"name": name}, "spec": spec}).to_string()
 }
@@ -72,6 +61,19 @@ impl Server {
         let page = self.get("/metrics").await?;
         let series = page.lines().filter(|line| line.starts_with(metric));
         Ok(series.filter_map(|line| line.rsplit(' ').next()?.parse::<u64>().ok()).sum())
+    }
+
+    /// The number of evaluations, once it has stood still for a second.
+    pub async fn evaluations_when_done(&self) -> Result<u64> {
+        let mut last = None;
+        for _ in 0..120 {
+            let count = self.sum("unwedge_evaluations_total").await?;
+            if last.replace(count) == Some(count) && self.sum("unwedge_policy_backlog").await? == 0 {
+                return Ok(count);
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+        anyhow::bail!("the daemon keeps evaluating")
     }
 
     /// `VmRSS` is what is resident, and `VmHWM` the most that has been.

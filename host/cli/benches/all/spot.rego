@@ -1,5 +1,5 @@
 # The verdict on each Spot pool, from the raw objects. It does less than unwedge, which favours OPA.
-package objects
+package fleet
 
 now := time.parse_rfc3339_ns("2026-08-22T02:30:00Z")
 
