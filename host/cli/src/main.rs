@@ -12,6 +12,7 @@ mod loading;
 mod logging;
 mod market;
 mod must_gather;
+mod recording;
 mod runtime;
 mod snapshot;
 mod subject;

@@ -23,7 +23,7 @@ mod sharding;
 mod state;
 
 pub use api::TOKEN_FILE;
-pub use config::{Config, ConfigDocument, ProvidersConfig};
-pub use options::Options;
+pub use config::{Config, ConfigDocument, ProvidersConfig, parse_bytes};
+pub use options::{Options, Recording, Rotation};
 pub use run::run;
 pub use sharding::peers::LOCAL;

@@ -13,5 +13,19 @@ pub struct Options {
     pub state: PathBuf,
     pub listen: Option<SocketAddr>,
     pub shard: u32,
-    pub record: Option<PathBuf>,
+    pub record: Option<Recording>,
+}
+
+pub struct Recording {
+    pub path: PathBuf,
+    /// Without it the one file grows for ever.
+    pub rotation: Option<Rotation>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Rotation {
+    /// The bytes at which a file is full.
+    pub size: u64,
+    /// How many older files are kept.
+    pub files: usize,
 }

@@ -51,7 +51,7 @@ pub async fn run(options: Options, config: Config) -> anyhow::Result<()> {
     }
     let state_folder = options.state.clone();
     let store = Store::open(&state_folder)?;
-    let recorder = options.record.as_deref().map(Recorder::open).transpose()?;
+    let recorder = options.record.as_ref().map(Recorder::open).transpose()?;
     let server = api::Server::bind(options.listen.unwrap_or(config.api.listen), &config, &state_folder).await?;
     let webhook =
         OptionFuture::from(config.cluster.as_ref().and_then(|cluster| cluster.admission.as_ref()).map(Webhook::bind))

@@ -8,12 +8,13 @@ use serde::{Serialize, Serializer};
 use unwedge_guard::LedgerLine;
 use unwedge_input::Diagnostic;
 
+use crate::change::Gone;
 use crate::coverage::Coverage;
 use crate::json::finding;
 use crate::plans::PlanView;
 use crate::report::Report;
+use crate::spool::Spool;
 use crate::time_origin::TimeOrigin;
-use crate::timeline::Gone;
 
 #[derive(Serialize)]
 pub struct Document<'a> {
@@ -23,9 +24,9 @@ pub struct Document<'a> {
     #[serde(serialize_with = "findings")]
     findings: &'a Report<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    gone: Option<&'a [Gone]>,
+    gone: Option<&'a Spool<Gone>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    ledger: Option<&'a [LedgerLine]>,
+    ledger: Option<&'a Spool<LedgerLine>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     plans: Option<&'a [PlanView]>,
     errors: &'a [Diagnostic],
@@ -68,8 +69,8 @@ pub fn document<'a>(report: &'a Report<'a>) -> Document<'a> {
         now: report.now,
         origin: report.origin,
         findings: report,
-        gone: timeline.map(|timeline| &timeline.gone[..]),
-        ledger: timeline.map(|timeline| &timeline.ledger[..]),
+        gone: timeline.map(|timeline| &timeline.gone),
+        ledger: timeline.map(|timeline| &timeline.ledger),
         plans: timeline.and_then(|timeline| Some(&timeline.plans.as_ref()?.plans[..])),
         errors: &report.problems,
         summary,

@@ -1,6 +1,8 @@
 //! Renders findings, plans and explanations as text, Markdown or JSON.
 
 pub mod against;
+mod change;
+mod comparison;
 mod coverage;
 mod document;
 mod exit;
@@ -15,12 +17,15 @@ pub mod plugin;
 mod print;
 pub mod progress;
 mod report;
+mod spool;
 pub mod terminal;
 mod text;
 pub mod ticket;
 mod time_origin;
 mod timeline;
 
+pub use change::ChangeList;
+pub use comparison::Comparison;
 pub use coverage::{Coverage, SourceRead};
 pub use exit::Exit;
 pub use format::Output;

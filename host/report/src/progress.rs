@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 const QUIET_FOR: Duration = Duration::from_millis(500);
 
@@ -38,6 +38,15 @@ impl Progress {
 
     pub fn now(&self, work: impl Into<Cow<'static, str>>) {
         self.line.set_message(work);
+    }
+}
+
+/// How much of an input has been read, in words.
+pub fn portion(bytes: u64, size: Option<u64>) -> String {
+    match size {
+        // A file may have grown since it was opened.
+        Some(size @ 1..) => format!("{}% of {}", bytes.min(size) * 100 / size, HumanBytes(size)),
+        _ => HumanBytes(bytes).to_string(),
     }
 }
 

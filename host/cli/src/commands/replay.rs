@@ -3,23 +3,18 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use serde_json::Value;
 use unwedge_daemon::Config;
-use unwedge_engine::{Engine, History, Pipeline};
-use unwedge_guard::PlanManager;
-use unwedge_input::{Diagnostic, InputText};
-use unwedge_loader::Manifests;
-use unwedge_providers::{Event, Normalizer};
-use unwedge_report::progress::Progress;
-use unwedge_report::{Coverage, Exit, Output, Report, TimeOrigin, Timeline, against};
+use unwedge_providers::Normalizer;
+use unwedge_report::{Comparison, Coverage, Exit, Output, Report, TimeOrigin, Timeline, against};
 
 use crate::flags::{Format, Policies, time};
-use crate::snapshot;
+use crate::recording::{Loaded, Player, Recording, no_room, play};
 
 #[derive(clap::Args)]
 pub struct Replay {
-    /// A recording, or - for standard input
-    pub file: PathBuf,
+    /// The files of a recording, their folder, or - for standard input
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
 
     /// Run the clock to this time [default: that of the last event]
     #[arg(long, value_name = "TIME", value_parser = time)]
@@ -36,51 +31,45 @@ pub struct Replay {
     pub format: Format,
 }
 
-struct Played {
-    pipeline: Pipeline,
-    timeline: Timeline,
-    problems: Vec<Diagnostic>,
-    end: Timestamp,
-}
-
-/// What [`unwedge_loader::Loader::load`] gives.
-type Loaded = (Manifests, Vec<Diagnostic>);
-
 pub fn run(replay: &Replay, config: &Config) -> anyhow::Result<Exit> {
-    let source = snapshot::open(&replay.file)?;
+    let Replay { until, format: Format { output }, .. } = *replay;
+    let mut recording = Recording::open(&replay.files)?;
     let mut loader = crate::loading::loader_for(config, &replay.policies)?;
     let baseline = loader.load(&crate::flags::named_or_added(&replay.policies.paths));
     if !replay.against.is_empty() {
-        return compare(&source, baseline, loader.load(&replay.against), replay.until, config, replay.format.output);
+        return compare(&mut recording, baseline, loader.load(&replay.against), until, config, output);
     }
-    let Played { pipeline, timeline, problems, end } = play(&source, baseline, replay.until, config);
-    let judgements = pipeline.judgements();
+    let mut timeline = Timeline::new(output);
+    let mut players = [Player::new(baseline, config)];
+    let end = play(&mut recording, &mut players, until, |[player], now| {
+        let mut added = Vec::new();
+        player.pipeline.step(now, |graph, entries| added.push(timeline.add(graph, &entries)));
+        added.into_iter().chain([timeline.add_ledger(&player.end_step(now))]).collect()
+    })?;
+    let [player] = players;
+    timeline.close(player.pipeline.engine.plan_manager(), player.note().filter(|_| until.is_none()));
+    let Player { pipeline, problems, .. } = player;
     let Normalizer { objects, ignored, .. } = &pipeline.normalizer;
     let graph = pipeline.engine.graph();
-    let ignored = ignored.clone();
-    let timeline = Some(timeline);
-    let policies = pipeline.engine.policies().names();
-    let origin = TimeOrigin::Recording;
-    let coverage = Coverage::default().with_gaps_of(graph);
     Report {
         graph,
-        judgements,
-        policies,
+        judgements: pipeline.judgements(),
+        policies: pipeline.engine.policies().names(),
         now: end,
-        origin,
+        origin: TimeOrigin::Recording,
         objects: *objects,
-        ignored,
+        ignored: ignored.clone(),
         problems,
-        coverage,
+        coverage: Coverage::default().with_gaps_of(graph),
         is_an_answer: false,
-        timeline,
+        timeline: Some(timeline),
     }
-    .finish(replay.format.output)
+    .finish(output)
 }
 
 /// Shows what the candidate's policies would change.
 pub fn compare(
-    source: &InputText,
+    recording: &mut Recording,
     baseline: Loaded,
     candidate: Loaded,
     until: Option<Timestamp>,
@@ -92,66 +81,18 @@ pub fn compare(
     if before.mappings != after.mappings {
         tracing::warn!("the mappings differ, which is not compared: a recording holds the facts as they were mapped");
     }
-    let baseline = play(source, baseline, until, config);
-    let candidate = play(source, candidate, until, config);
+    let mut comparison = Comparison::default();
+    let mut players = [baseline, candidate].map(|loaded| Player::new(loaded, config));
+    let end = play(recording, &mut players, until, |players, now| {
+        for (side, player) in players.iter_mut().enumerate() {
+            player.pipeline.step(now, |_, entries| comparison.add(side, entries));
+            comparison.add_ledger(side, player.end_step(now));
+        }
+        comparison.compare_before(now)
+    })?;
+    comparison.compare_before(Timestamp::MAX).map_err(no_room)?;
+    let [baseline, candidate] = players;
     let more = candidate.problems.iter().filter(|problem| !baseline.problems.contains(problem));
     let problems: Vec<_> = baseline.problems.iter().chain(more).cloned().collect();
-    against::finish(&baseline.timeline, &candidate.timeline, baseline.end, &problems, output)
-}
-
-fn play(source: &InputText, (manifests, mut problems): Loaded, until: Option<Timestamp>, config: &Config) -> Played {
-    let mut normalizer = Normalizer::new(manifests.options(&config.providers));
-    // A daemon writes this line. Events that were written in another way hold whole objects.
-    let is_version = |line: &str| serde_json::from_str::<Value>(line).is_ok_and(|line| line.get("version").is_some());
-    normalizer.takes_excerpts = source.lines().find(|line| line.trim_start().starts_with('{')).is_some_and(is_version);
-    let engine = Engine::new(manifests.policies, History::default(), PlanManager::dry_run(config.rules.clone()));
-    let mut pipeline = Pipeline::of(normalizer, engine);
-    let mut timeline = Timeline::default();
-    let mut clock = None::<Timestamp>;
-    let progress = Progress::start("Replaying");
-    for (line, text) in (1..).zip(source.lines()) {
-        let mut complain =
-            |problem| problems.push(Diagnostic { file: source.name().into(), line: Some(line), ..problem });
-        let (at, event) = match Event::from_line(text) {
-            Ok(Some((at, _))) if until.is_some_and(|until| at > until) => break,
-            Ok(Some(read)) => read,
-            Ok(None) => continue,
-            Err(problem) => {
-                // Nothing after it can be trusted: the line that is lost may be the one that ends a fault.
-                complain(problem);
-                break;
-            }
-        };
-        match clock {
-            Some(last) if at < last => {
-                let problem = Diagnostic::new("", "is before the time of the event above it", "sort the lines by time");
-                complain(Diagnostic { field: Some("at".into()), ..problem });
-                break;
-            }
-            Some(last) if at > last => pipeline.step(last, |graph, entries| timeline.add(graph, &entries)),
-            _ => {}
-        }
-        clock = Some(at);
-        if line % 100 == 0 {
-            progress.now(format!("Replaying line {line}, at {at:.0}"));
-        }
-        for problem in pipeline.normalizer.apply(&event) {
-            complain(problem);
-        }
-    }
-    let is_whole = problems.iter().all(|problem| problem.file != source.name());
-    let end = until.filter(|_| is_whole).or(clock);
-    for now in clock.into_iter().chain(end) {
-        pipeline.step(now, |graph, entries| timeline.add(graph, &entries));
-    }
-    if let Some(next) = pipeline.engine.next_deadline().filter(|_| until.is_none()) {
-        timeline.note =
-            Some(format!("The recording ends before the next deadline, at {next:.0}. `--until` runs the clock on."));
-    }
-    timeline.close(pipeline.engine.plan_manager_mut());
-    if pipeline.normalizer.objects == 0 && is_whole {
-        let fix = "supply what `unwedge run --record` wrote, and an `--until` after its first event";
-        problems.push(Diagnostic::new(source.name(), "holds no object that unwedge recognises", fix));
-    }
-    Played { pipeline, timeline, problems, end: end.unwrap_or_default() }
+    against::finish(&comparison, end, candidate.note().filter(|_| until.is_none()), &problems, output)
 }

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use unwedge_daemon::{Config, Options};
+use unwedge_daemon::{Config, Options, Recording, Rotation, parse_bytes};
 use unwedge_providers::Listed;
 use unwedge_report::Exit;
 use unwedge_sources::SourceConfig;
@@ -41,6 +41,14 @@ pub struct Run {
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
 
+    /// Start a new file of the recording at this size. With 0, never do
+    #[arg(long, value_name = "SIZE", default_value = "256Mi", value_parser = size, requires = "record")]
+    pub record_size: u64,
+
+    /// Keep this many older files of the recording, and delete the rest
+    #[arg(long, value_name = "N", default_value = "8", requires = "record")]
+    pub record_files: usize,
+
     #[command(flatten)]
     pub clusters: Clusters,
 }
@@ -49,10 +57,15 @@ fn ordinal(text: &str) -> Result<u32, std::num::ParseIntError> {
     text.rsplit('-').next().unwrap_or(text).parse()
 }
 
+fn size(text: &str) -> Result<u64, &'static str> {
+    parse_bytes(text).map(|bytes| bytes as u64).ok_or("write a size as in 64Mi or 1Gi")
+}
+
 pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> anyhow::Result<Exit> {
     let folder = args.files.map(|path| SourceConfig::folder(path, args.listed));
     // A config can grant actions, so with one the daemon takes no cluster that was not named.
     let clusters = args.clusters.sources(folder.is_none() && config_path.is_none())?;
+    let rotation = (args.record_size > 0).then_some(Rotation { size: args.record_size, files: args.record_files });
     let options = Options {
         config: config_path,
         sources: folder.into_iter().chain(clusters).collect(),
@@ -61,7 +74,7 @@ pub async fn run(args: Run, config_path: Option<PathBuf>, config: Config) -> any
         state: state_folder(args.state.as_ref()).context("there is no home folder. Fix: name a folder with --state")?,
         listen: args.listen,
         shard: args.shard,
-        record: args.record,
+        record: args.record.map(|path| Recording { path, rotation }),
     };
     unwedge_daemon::run(options, config).await?;
     Ok(Exit::Clean)

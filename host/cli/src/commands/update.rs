@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use semver::Version;
 use unwedge_daemon::Config;
 use unwedge_engine::{Manifest, PluginRef};
-use unwedge_input::{Diagnostic, InputText};
+use unwedge_input::Diagnostic;
 use unwedge_loader::{Bundle, Loader};
 use unwedge_registry::{Pin, Reference, RegistryClient, Verified, version_of};
 use unwedge_report::terminal::inert;
@@ -22,7 +22,7 @@ use crate::market::indexes::{IndexCache, Indexes};
 use crate::market::installed::{self, Folder};
 use crate::market::newer::{follows_versions, newer};
 use crate::market::switch::Current;
-use crate::snapshot;
+use crate::recording::Recording;
 
 #[derive(clap::Args)]
 pub struct Update {
@@ -37,7 +37,7 @@ pub struct Update {
     #[arg(long)]
     pub dry_run: bool,
 
-    /// As --dry-run, and compare old and new on this recording. Exit 1 if they differ
+    /// As --dry-run, and compare old and new on this recording, a file or a folder. Exit 1 if they differ
     #[arg(long, value_name = "FILE")]
     pub replay: Option<PathBuf>,
 
@@ -119,7 +119,7 @@ struct Updater<'a> {
     args: &'a Update,
     config: &'a Config,
     index_cache: IndexCache,
-    recording: Option<InputText>,
+    recording: Option<Recording>,
     loader: Loader,
 }
 
@@ -150,7 +150,7 @@ impl Updater<'_> {
         let switch = current.prepare(written, &verified, &args.folder.path, &mut self.loader)?;
         let withdrawal = indexes.check_not_withdrawn(&own.plugin.at(Some(&own.digest))).err();
         let mut exit = Exit::Clean;
-        if let Some(recording) = &self.recording {
+        if let Some(recording) = &mut self.recording {
             let folders = std::slice::from_ref(&args.folder.path);
             let baseline = self.loader.load_only(folders, &Bundle::default());
             let candidate = self.loader.load_only(folders, &switch.edits);
@@ -179,7 +179,7 @@ pub fn run(args: &Update, config: &Config) -> anyhow::Result<Exit> {
     if manifests.is_empty() && problems.is_empty() {
         print_text(|out| writeln!(out, "No policy there comes from a registry."))?;
     }
-    let recording = args.replay.as_deref().map(snapshot::open).transpose()?;
+    let recording = args.replay.as_deref().map(Recording::open_to_repeat).transpose()?;
     let mut updater = Updater { args, config, index_cache: IndexCache::default(), recording, loader };
     let exits = manifests.into_iter().map(|manifest| updater.update(manifest).unwrap_or_else(|error| fail(&error)));
     let worst = exits.max_by_key(|exit| *exit as u8).unwrap_or(Exit::Clean);

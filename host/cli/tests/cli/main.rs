@@ -29,6 +29,7 @@ mod namesakes;
 mod own_plugins;
 mod page;
 mod polled;
+mod recordings;
 mod report;
 mod reported_errors;
 mod resource_limits;

@@ -286,7 +286,8 @@ impl<const MAX: usize> TryFrom<String> for Size<MAX> {
     }
 }
 
-fn parse_bytes(text: &str) -> Option<usize> {
+/// Reads a size as in 64Ki or 1Mi.
+pub fn parse_bytes(text: &str) -> Option<usize> {
     let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     let factor = match unit.trim().to_lowercase().trim_end_matches('b') {
         "" => 1,

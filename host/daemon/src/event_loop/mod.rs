@@ -4,6 +4,7 @@ mod commands;
 mod dispatch;
 mod evaluation;
 mod recorder;
+mod rotation;
 mod run;
 mod sink_worker;
 mod step;

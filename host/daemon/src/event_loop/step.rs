@@ -9,7 +9,7 @@ use unwedge_guard::Attribution;
 use unwedge_input::Diagnostic;
 use unwedge_model::Verdict;
 use unwedge_providers::Event;
-use unwedge_report::Timeline;
+use unwedge_report::ChangeList;
 
 use super::dispatch::Dispatch;
 use super::evaluation::Evaluation;
@@ -79,12 +79,12 @@ impl EventLoop {
     pub fn step(&mut self, events: Vec<Event>) {
         let now = self.tick();
         let began = Instant::now();
-        let mut timeline = Timeline::default();
+        let mut changes = ChangeList::default();
         self.is_step_due = false;
         while let Some(deadline) = self.state.engine().next_deadline().filter(|at| *at < now)
             && began.elapsed() < LONGEST_CATCH_UP
         {
-            self.judge(deadline, &mut timeline);
+            self.judge(deadline, &mut changes);
         }
         if !events.is_empty()
             && let Some(recorder) = &mut self.recorder
@@ -99,33 +99,36 @@ impl EventLoop {
             tracing::warn!(problem = problem.to_string(), "an object cannot be read");
         }
         let entries = pipeline.engine.apply(pipeline.normalizer.settle(), now);
-        self.collect(entries, &mut timeline);
-        self.judge(now, &mut timeline);
+        self.collect(entries, &mut changes);
+        if let Some(rotated) = self.recorder.as_mut().and_then(|it| it.rotate(&self.state.pipeline.normalizer)) {
+            self.state.set_errors(Part::Recording, Vec::from_iter(rotated.err()));
+        }
+        self.judge(now, &mut changes);
         let mut queues = self.state.engine().policies().queues().iter();
         if self.state.have_all_sources_answered() && queues.all(|queue| queue.behind() == 0 || queue.cost.is_slow()) {
             self.state.has_judged_all = true;
         }
         self.commit();
-        self.stream(&timeline);
+        self.stream(&changes);
     }
 
-    fn judge(&mut self, now: Timestamp, timeline: &mut Timeline) {
+    fn judge(&mut self, now: Timestamp, changes: &mut ChangeList) {
         loop {
             self.evaluation.start(self.state.pipeline.engine.passes(now));
             self.receive_urgent();
             let answers = std::mem::take(&mut self.evaluation.answered);
             let mut entries = Vec::new();
             let goes_on = self.state.pipeline.engine.conclude(answers, now, &mut entries);
-            self.collect(entries, timeline);
+            self.collect(entries, changes);
             if !goes_on {
                 return;
             }
         }
     }
 
-    fn collect(&mut self, entries: Vec<TimelineEntry>, timeline: &mut Timeline) {
+    fn collect(&mut self, entries: Vec<TimelineEntry>, changes: &mut ChangeList) {
         if self.state.changes.receiver_count() > 0 {
-            timeline.add(self.state.engine().graph(), &entries);
+            changes.add(self.state.engine().graph(), &entries);
         }
         for entry in &entries {
             log(entry);
@@ -134,10 +137,9 @@ impl EventLoop {
         self.state.unsaved.extend(entries);
     }
 
-    fn stream(&self, timeline: &Timeline) {
-        let findings =
-            timeline.findings.iter().map(|json| StreamEvent { name: "finding", json: json.get().to_owned() });
-        let gone = timeline
+    fn stream(&self, list: &ChangeList) {
+        let findings = list.findings.iter().map(|json| StreamEvent { name: "finding", json: json.get().to_owned() });
+        let gone = list
             .gone
             .iter()
             .filter_map(|gone| Some(StreamEvent { name: "gone", json: serde_json::to_string(gone).ok()? }));

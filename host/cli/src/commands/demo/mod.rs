@@ -68,6 +68,8 @@ pub async fn run(demo: &Demo) -> anyhow::Result<Exit> {
         listen: Some(address),
         shard: 0,
         record: None,
+        record_size: 0,
+        record_files: 0,
     };
     let invite = async {
         // The clock runs only once the daemon watches, so that the story is seen from its start.

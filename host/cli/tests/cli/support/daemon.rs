@@ -229,9 +229,10 @@ impl Daemon {
             .text()
     }
 
-    /// Asserts that the replay of its recording changes each verdict when it did.
+    /// Asserts that the replay of its recording changes each verdict when it did, and that a rotation would lose nothing.
     #[track_caller]
     pub fn agrees_with_its_replay(&self, policies: &[&str]) {
+        crate::recordings::opening::could_be_rotated_anywhere(&self.read("record.jsonl"));
         let now = self.json("/v1/status")["now"].as_str().unwrap().to_owned();
         let time = |value: &Value| value.as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
         let mut replay = unwedge(self.folder.path());
