@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use unwedge_daemon::Config;
-use unwedge_input::{Diagnostic, InputText};
+use unwedge_input::{Diagnostic, Input, InputStream, InputText};
 use unwedge_loader::Manifests;
 use unwedge_providers::{Listed, Normalizer, Projection, Reading, Snapshot};
 use unwedge_report::{Coverage, SourceRead};
@@ -47,41 +47,39 @@ pub struct Seen {
 
 pub const STDIN: &str = "(stdin)";
 
-type Text = Result<InputText, Diagnostic>;
-
 /// A file, or standard input for `-`.
-pub fn open(path: &Path) -> Text {
+pub fn open(path: &Path) -> Result<InputText, Diagnostic> {
     if path == Path::new("-") { InputText::read(STDIN, std::io::stdin().lock()) } else { InputText::open(path) }
 }
 
-/// The files that are named. Each is opened in its turn, so that only one is in memory.
-pub fn texts(check: &Check) -> impl Iterator<Item = Text> + Send {
-    check.paths.iter().flat_map(|path| object_files(path)).map(|path| open(&path?))
+/// The files that are named. Each is opened in its turn, and read in pieces.
+fn streams(check: &Check) -> impl Iterator<Item = Result<InputStream, Diagnostic>> {
+    let open = |path: PathBuf| {
+        if path == Path::new("-") { InputStream::of_pipe(STDIN, std::io::stdin()) } else { InputStream::open(&path) }
+    };
+    check.paths.iter().flat_map(|path| object_files(path)).map(move |path| open(path?))
 }
 
 /// Reads these files or, if none are named, lists the sources once.
-pub fn read(
-    check: &Check,
-    texts: impl Iterator<Item = Text>,
-    mut config: Config,
-    manifests: &Manifests,
-) -> anyhow::Result<Seen> {
+pub fn read(check: &Check, mut config: Config, manifests: &Manifests) -> anyhow::Result<Seen> {
     config.providers = manifests.options(&config.providers);
     if check.paths.is_empty() {
         read_live(check, config, &manifests.projection())
     } else {
-        Ok(read_files(check, texts, config))
+        Ok(read_files(check, config))
     }
 }
 
-fn read_files(check: &Check, texts: impl Iterator<Item = Text>, config: Config) -> Seen {
+fn read_files(check: &Check, config: Config) -> Seen {
     let mut snapshot = Snapshot::new(config.providers, check.listed.clone());
     let mut problems = Vec::new();
     let is_gathered = check.paths.iter().any(|path| is_must_gather(path));
-    for text in texts {
-        match text {
-            Ok(source) if is_gathered && source.name().contains("namespaces/") => snapshot.add_namespaced(&source),
-            Ok(source) => snapshot.add(&source),
+    for stream in streams(check) {
+        match stream.map(Input::Stream) {
+            Ok(source) => {
+                let is_namespaced = is_gathered && source.name().contains("namespaces/");
+                snapshot.add_input(source, !is_namespaced);
+            }
             Err(problem) => problems.push(problem),
         }
     }

@@ -43,6 +43,10 @@ pub struct Engine {
     due: BTreeSet<Id>,
     /// Those whose findings have to be put together again, whether or not an answer comes.
     to_merge: BTreeSet<Id>,
+    /// Since the policies last changed, the subjects from this id on have not been held against the new ones.
+    sweep: Option<Id>,
+    /// How many of those one round takes, if not all.
+    sweep_step: Option<usize>,
     tickets: u64,
     evaluations: u64,
 }
@@ -107,14 +111,42 @@ impl Engine {
         [own, self.dependents.next_deadline(), self.manager.next_deadline()].into_iter().flatten().min()
     }
 
-    /// Swaps in other policies. Those that are new or edited judge everything at the next step. No clock is reset.
+    /// Swaps in other policies. Those that are new or edited judge everything from the next step on. No clock is reset.
     pub fn replace_policies(&mut self, policies: Policies) {
         self.policies.replace(policies);
-        let is_in_force = |provenance: &Provenance| {
-            self.policies.queues.iter().any(|queue| !queue.is_new && *queue.policy.author() == provenance.author)
-        };
-        let outdated = self.judged.iter().filter(|(_, judged)| !judged.provenance.iter().all(is_in_force));
-        self.to_merge.extend(outdated.map(|(id, _)| id.clone()));
+        self.sweep = Some(Id::default());
+        for queue in self.policies.queues.iter_mut().filter(|queue| queue.is_new) {
+            queue.unswept = self.graph.len();
+        }
+    }
+
+    /// Spreads the work that follows a change of policies over rounds of so many subjects. The caller has to go on
+    /// while [`Engine::has_backlog`], and is free in between.
+    pub fn sweep_in_steps_of(&mut self, subjects: usize) {
+        self.sweep_step = Some(subjects);
+    }
+
+    /// Queues the next subjects for the new policies, and takes the findings of the old ones off them.
+    fn go_on_sweeping(&mut self) {
+        let Some(from) = self.sweep.take() else { return };
+        let queues = &mut self.policies.queues;
+        let mut subjects = self.graph.starting_at(&from).map(|(_, subject)| subject);
+        for subject in subjects.by_ref().take(self.sweep_step.unwrap_or(usize::MAX)) {
+            for queue in queues.iter_mut().filter(|queue| queue.is_new) {
+                queue.unswept = queue.unswept.saturating_sub(1).max(1);
+                queue.push(&subject.id);
+            }
+            let is_in_force = |provenance: &Provenance| {
+                queues.iter().any(|queue| !queue.is_new && *queue.policy.author() == provenance.author)
+            };
+            if self.judged.get(&subject.id).is_some_and(|judged| !judged.provenance.iter().all(is_in_force)) {
+                self.to_merge.insert(subject.id.clone());
+            }
+        }
+        self.sweep = subjects.next().map(|subject| subject.id.clone());
+        for queue in queues.iter_mut().filter(|_| self.sweep.is_none()) {
+            (queue.is_new, queue.unswept) = (false, 0);
+        }
     }
 
     /// Records what other shards have. Every finding that depends on more than its own subject is then due.
@@ -170,7 +202,7 @@ impl Engine {
             self.history.on_subject_deleted(id, self.graph.find(id).is_some(), now, &mut entries);
             self.manager.on_subject_deleted(id, now);
             self.set_findings(id, SubjectFindings::default());
-            dependencies.extend(Arc::make_mut(&mut self.graph).remove(id).iter().flat_map(dependencies_of));
+            dependencies.extend(change_subject(&mut self.graph, id, None));
         }
         put.sort_by_cached_key(|subject| subject.id.clone());
         for mut subject in put {
@@ -186,12 +218,6 @@ impl Engine {
             dependencies.extend(Kind::ALL.map(|kind| DependencyKey::kind(kind.name())));
         }
         self.wake(dependencies, now);
-        for queue in self.policies.queues.iter_mut().filter(|queue| queue.is_new) {
-            queue.is_new = false;
-            for (_, subject) in self.graph.iter() {
-                queue.push(&subject.id);
-            }
-        }
         entries
     }
 
@@ -208,8 +234,7 @@ impl Engine {
         subject.past_actions = self.manager.past_actions(&subject, &self.graph);
         if self.graph.find(&subject.id).is_none_or(|index| self.graph[index] != subject) {
             self.due.insert(subject.id.clone());
-            dependencies.extend(dependencies_of(&subject));
-            dependencies.extend(Arc::make_mut(&mut self.graph).put(subject).iter().flat_map(dependencies_of));
+            dependencies.extend(change_subject(&mut self.graph, &subject.id.clone(), Some(subject)));
         }
     }
 
@@ -230,6 +255,7 @@ impl Engine {
             self.due.insert(id);
         }
         self.dependents.end_debounces(now, &mut self.due);
+        self.go_on_sweeping();
         for id in std::mem::take(&mut self.due) {
             let Some(subject) = self.graph.find(&id).map(|index| &self.graph[index]) else { continue };
             for queue in self.policies.queues.iter_mut().filter(|queue| queue.policy.covers(subject)) {
@@ -248,9 +274,9 @@ impl Engine {
         passes
     }
 
-    /// Whether [`Engine::passes`] has work to hand out although nothing has changed, since a pass was cut short.
+    /// Whether [`Engine::passes`] has work to hand out although nothing has changed, since a pass or a sweep was cut short.
     pub fn has_backlog(&self) -> bool {
-        self.policies.queues.iter().any(|queue| queue.is_idle_with_work())
+        self.sweep.is_some() || self.policies.queues.iter().any(|queue| queue.is_idle_with_work())
     }
 
     /// Takes the answers that have come. Findings lead to plans, and the end of a plan to other findings, so it
@@ -395,14 +421,24 @@ impl Engine {
     }
 }
 
-/// The keys that change when this subject does.
-fn dependencies_of(subject: &Subject) -> Vec<DependencyKey> {
-    let mut dependencies = vec![DependencyKey::subject(&subject.id), DependencyKey::kind(subject.kind.name())];
-    if let Some(parent) = &subject.parent {
-        dependencies.push(DependencyKey::family(parent, subject.kind));
+/// Puts a subject or removes it, and gives the keys that change with that.
+fn change_subject(graph: &mut Arc<SubjectGraph>, id: &Id, new: Option<Subject>) -> Vec<DependencyKey> {
+    let old = graph.find(id).map(|index| &graph[index]);
+    let mut keys = DependencyKey::changed(old, new.as_ref());
+    let pools = old.into_iter().chain(&new).filter(|subject| subject.kind == Kind::Pool);
+    let regions: Vec<_> = pools.filter_map(|pool| Some((pool.provider.clone(), pool.region.clone()?))).collect();
+    let delivery = |graph: &SubjectGraph, (provider, region): &(String, String)| {
+        graph.region(provider, region).map(|totals| (totals.last_joined, totals.stalled_since))
+    };
+    let before: Vec<_> = regions.iter().map(|region| delivery(graph, region)).collect();
+    match new {
+        Some(subject) => Arc::make_mut(graph).put(subject),
+        None => Arc::make_mut(graph).remove(id),
+    };
+    for (region, before) in regions.iter().zip(before) {
+        let (after, (provider, name)) = (delivery(graph, region), region);
+        keys.extend((before != after).then(|| DependencyKey::delivery(provider, Some(name))));
+        keys.extend((before.is_some() != after.is_some()).then(|| DependencyKey::delivery(provider, None)));
     }
-    if subject.kind == Kind::Pool {
-        dependencies.push(DependencyKey::regions(&subject.provider));
-    }
-    dependencies
+    keys
 }

@@ -25,6 +25,8 @@ pub struct Queue {
     was_cut_short: bool,
     /// Whether it has yet to be given every subject.
     pub(crate) is_new: bool,
+    /// About how many it has not been given.
+    pub(crate) unswept: usize,
 }
 
 struct RunningPass {
@@ -45,13 +47,14 @@ impl Queue {
             running_pass: None,
             was_cut_short: false,
             is_new: false,
+            unswept: 0,
         }
     }
 
     /// How many subjects wait for its answer.
     pub fn behind(&self) -> usize {
         let running_pass = self.running_pass.iter().flat_map(|pass| &pass.subjects);
-        self.waiting.len() + running_pass.filter(|id| !self.waiting.contains(*id)).count()
+        self.unswept + self.waiting.len() + running_pass.filter(|id| !self.waiting.contains(*id)).count()
     }
 
     /// What stands for its findings, while it is suspended.

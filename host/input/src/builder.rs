@@ -16,8 +16,12 @@ pub(crate) trait Output<'t> {
     fn document(&mut self, nodes: &mut Vec<Node<'t>>);
 }
 
+/// Bulky fields that nothing will read, each as a key of an object and a key below that.
+pub type Unread<'a> = &'a [(&'a str, &'a str)];
+
 pub(crate) struct DocumentBuilder<'t, 's> {
     file: &'t str,
+    unread: Unread<'s>,
     output: &'s mut dyn Output<'t>,
     nodes: Vec<Node<'t>>,
     open: Vec<usize>,
@@ -27,8 +31,8 @@ pub(crate) struct DocumentBuilder<'t, 's> {
 }
 
 impl<'t, 's> DocumentBuilder<'t, 's> {
-    pub fn new(file: &'t str, output: &'s mut dyn Output<'t>) -> Self {
-        Self { file, output, nodes: Vec::new(), open: Vec::new(), key: None, line: 1 }
+    pub fn new(file: &'t str, unread: Unread<'s>, output: &'s mut dyn Output<'t>) -> Self {
+        Self { file, unread, output, nodes: Vec::new(), open: Vec::new(), key: None, line: 1 }
     }
 
     pub fn wants_key(&self) -> bool {
@@ -41,6 +45,14 @@ impl<'t, 's> DocumentBuilder<'t, 's> {
 
     pub fn has_key(&self) -> bool {
         self.key.is_some()
+    }
+
+    /// Whether the parser may pass over the value of the next key.
+    #[inline]
+    pub fn is_unread(&self, key: &str) -> bool {
+        let [above @ .., _object, parent] = &self.open[..] else { return false };
+        self.unread.iter().any(|(outer, inner)| *inner == key && *outer == self.nodes[*parent].key)
+            && (above.is_empty() || self.is_top_list(above))
     }
 
     #[inline]
@@ -100,7 +112,7 @@ impl<'t, 's> DocumentBuilder<'t, 's> {
         if self.open.is_empty() {
             self.output.document(&mut self.nodes);
             self.nodes.clear();
-        } else if self.is_in_top_list() {
+        } else if self.is_top_list(&self.open) {
             self.hand_over_item(at);
         }
         Ok(())
@@ -117,8 +129,8 @@ impl<'t, 's> DocumentBuilder<'t, 's> {
         self.output.item(&mut self.nodes, at);
     }
 
-    fn is_in_top_list(&self) -> bool {
-        match self.open[..] {
+    fn is_top_list(&self, open: &[usize]) -> bool {
+        match *open {
             [list] => matches!(self.nodes[list].value, Value::List),
             [_, list] => matches!((&self.nodes[list].value, &*self.nodes[list].key), (Value::List, "items" | "data")),
             _ => false,

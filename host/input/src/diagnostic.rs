@@ -19,6 +19,11 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    /// The same problem, in a text that has so many more lines above it.
+    pub(crate) fn further_down(self, lines: u32) -> Self {
+        Self { line: self.line.map(|line| line.saturating_add(lines)), ..self }
+    }
+
     /// A problem with a file as a whole.
     pub fn new(file: impl fmt::Display, message: impl fmt::Display, fix: impl Into<String>) -> Self {
         Self { file: file.to_string(), line: None, field: None, message: message.to_string(), fix: fix.into() }

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::located::Place;
 use crate::node::{Node, Use, Value, children};
+use crate::text::InputText;
 use crate::time::{TIME_FORMAT, parse_time};
 
 /// A place in a document. Stepping never fails; reading a value says what went wrong on the way.
@@ -13,7 +14,7 @@ use crate::time::{TIME_FORMAT, parse_time};
 /// Absent, null and empty text all read as `None`. Numbers and truth values may be quoted.
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
-    file: &'a str,
+    source: &'a InputText,
     nodes: &'a [Node<'a>],
     /// The node itself, or the last one that exists on the way to it.
     at: usize,
@@ -33,8 +34,8 @@ enum Reach {
 type Read<T> = Result<Option<T>, Diagnostic>;
 
 impl<'a> Field<'a> {
-    pub(crate) fn new(file: &'a str, nodes: &'a [Node<'a>]) -> Self {
-        Self { file, nodes, at: 0, reach: Reach::Found, marks: true }
+    pub(crate) fn new(source: &'a InputText, nodes: &'a [Node<'a>]) -> Self {
+        Self { source, nodes, at: 0, reach: Reach::Found, marks: true }
     }
 
     /// The same field, for reading a value that must stay out of [`Field::excerpt`].
@@ -93,10 +94,11 @@ impl<'a> Field<'a> {
     fn find(self, key: &str) -> Option<Self> {
         let mut other_case = None;
         let mut has_merges = false;
-        for child in self.children() {
-            match child.key() {
-                name if name == key => return Some(child),
-                name if name.eq_ignore_ascii_case(key) => other_case = Some(child),
+        for at in children(self.nodes, self.at) {
+            match &*self.nodes[at].key {
+                name if name.len() != key.len() => has_merges |= name == "<<",
+                name if name == key => return Some(Self { at, ..self }),
+                name if name.eq_ignore_ascii_case(key) => other_case = Some(Self { at, ..self }),
                 name => has_merges |= name == "<<",
             }
         }
@@ -270,7 +272,7 @@ impl<'a> Field<'a> {
 
     /// The line on which it, or the nearest thing to it, stands.
     pub fn line(&self) -> u32 {
-        self.nodes[self.at].line
+        self.nodes[self.at].line.saturating_add(self.source.lines_before())
     }
 
     /// The path from its object, such as `spec.dataVolumes[0].size`.
@@ -290,7 +292,11 @@ impl<'a> Field<'a> {
 
     /// Its file, line and path.
     pub fn place(&self) -> Place {
-        Place { file: self.file.into(), line: self.line(), field: Some(self.path()).filter(|path| !path.is_empty()) }
+        Place {
+            file: self.source.name().into(),
+            line: self.line(),
+            field: Some(self.path()).filter(|path| !path.is_empty()),
+        }
     }
 
     /// A problem at this place.

@@ -42,7 +42,7 @@ impl Reader<'_, '_> {
     fn advance_to(&mut self, borrowed: &str) {
         let offset = borrowed.as_ptr().addr().wrapping_sub(self.unread.as_ptr().addr());
         if let Some((passed, unread)) = self.unread.split_at_checked(offset) {
-            self.builder.line += passed.bytes().filter(|&byte| byte == b'\n').count() as u32;
+            self.builder.line += passed.bytes().map(|byte| u32::from(byte == b'\n')).sum::<u32>();
             self.unread = &unread[memchr::memchr(b'\n', unread.as_bytes()).unwrap_or(unread.len())..];
         }
     }
@@ -128,6 +128,10 @@ impl<'t> Visitor<'t> for &mut Reader<'t, '_> {
         self.open(Value::Map)?;
         while let Some(Key(key)) = entries.next_key()? {
             self.advance_to(&key);
+            if self.builder.is_unread(&key) {
+                entries.next_value::<de::IgnoredAny>()?;
+                continue;
+            }
             let step = self.builder.key(key);
             self.check(step)?;
             entries.next_value_seed(&mut *self)?;

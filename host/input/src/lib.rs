@@ -4,9 +4,10 @@
 //! bytes ─▶ InputText ─▶ JSON or YAML events ─▶ DocumentBuilder ─▶ Field ─▶ typed values
 //! ```
 //!
-//! The items of a list are handed over one at a time and then forgotten. No [`Diagnostic`] quotes a value from the
+//! A long file is cut into pieces, and the items of a list are handed over one at a time and then forgotten. No [`Diagnostic`] quotes a value from the
 //! input, since any value may be a secret.
 
+mod block;
 mod builder;
 mod deserialize;
 mod diagnostic;
@@ -16,12 +17,14 @@ mod invalid;
 mod json;
 mod kinds;
 mod limits;
+mod lines;
 mod located;
 mod manifest;
 mod node;
 mod objects;
 mod parse;
-mod parser_thread;
+mod split;
+mod stream;
 mod text;
 mod time;
 mod values;
@@ -29,14 +32,17 @@ mod visitor;
 mod write;
 mod yaml;
 
+pub use builder::Unread;
 pub use diagnostic::{Diagnostic, did_you_mean, misspelling_of};
 pub use field::Field;
 pub use files::{files, files_but, is_data};
 pub use invalid::Invalid;
+pub use lines::Lines;
 pub use located::{Located, Place};
 pub use manifest::{API_VERSION, ManifestOf, expect_type};
 pub use objects::{Entry, List, Object, objects};
 pub use parse::documents;
+pub use stream::{Input, InputStream};
 pub use text::InputText;
 pub use time::{TIME_FORMAT, parse_time};
 pub use values::{

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::builder::Unread;
 use crate::diagnostic::Diagnostic;
 use crate::field::Field;
 use crate::parse::{not_an_object, parse};
@@ -30,20 +31,27 @@ pub struct Object<'a> {
 pub struct List<'a> {
     /// The type of its items as far as it is typed, and its own fields.
     pub of: Object<'a>,
-    /// How many items it had.
-    pub items: usize,
+    pub is_empty: bool,
     /// Whether it is one page, with more to come.
     pub continues: bool,
 }
 
 /// Reads every entry. After a problem the results are those that came before it.
 pub fn objects<T>(source: &InputText, read: impl FnMut(Entry<'_>) -> T) -> (Vec<T>, Option<Diagnostic>) {
+    objects_without(source, &[], read)
+}
+
+pub(crate) fn objects_without<T>(
+    source: &InputText,
+    unread: Unread<'_>,
+    read: impl FnMut(Entry<'_>) -> T,
+) -> (Vec<T>, Option<Diagnostic>) {
     let mut visitor = Objects { source, read, pass: Pass::default(), late_types: HashMap::new() };
-    let mut parsed = parse(source, &mut visitor);
+    let mut parsed = parse(source, unread, &mut visitor);
     // Sorted keys put a list's kind after its items. Reading twice is cheaper than holding them all.
     if parsed.is_ok() && !visitor.late_types.is_empty() {
         visitor.restart();
-        parsed = parse(source, &mut visitor);
+        parsed = parse(source, unread, &mut visitor);
     }
     (visitor.pass.results, parsed.err().or(visitor.pass.problem))
 }
@@ -107,6 +115,11 @@ fn items_of(body: Field<'_>) -> Option<Field<'_>> {
     [body, items, data].into_iter().find(Field::is_list).or_else(|| is_empty_list().then_some(items))
 }
 
+/// Reads every entry of a document that still has its items.
+pub(crate) fn visit_document<T>(document: Field<'_>, out: &mut Vec<T>, read: &mut impl FnMut(Entry<'_>) -> T) {
+    visit(document, DefaultType::default(), 0, out, read);
+}
+
 fn visit<T>(
     body: Field<'_>,
     list: DefaultType<'_>,
@@ -123,12 +136,14 @@ fn visit<T>(
     let of = item_type(body);
     let mut count = taken;
     for item in items.items().into_iter().flatten() {
-        visit(item.as_root(), DefaultType { api_version: of.api_version, kind: of.kind }, 0, out, read);
+        if item.is_map() || item.is_list() {
+            visit(item.as_root(), DefaultType { api_version: of.api_version, kind: of.kind }, 0, out, read);
+        }
         count += 1;
     }
     let marks = [body.get("metadata").get("continue"), body.get("continue"), body.get("pagination").get("next")];
     let continues = marks.iter().any(|mark| matches!(mark.text(), Ok(Some(_))));
-    out.push(read(Entry::List(List { of, items: count, continues })));
+    out.push(read(Entry::List(List { of, is_empty: count == 0, continues })));
 }
 
 impl<T, F: FnMut(Entry<'_>) -> T> Visitor for Objects<'_, T, F> {

@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde_json::error::Category;
 
+use crate::builder::{DocumentBuilder, Unread};
 use crate::diagnostic::Diagnostic;
 use crate::field::Field;
 use crate::json::{self, Failure};
-use crate::parser_thread::run_parser;
 use crate::text::InputText;
-use crate::visitor::Visitor;
+use crate::visitor::{Visit, Visitor};
 use crate::yaml;
 
 /// Reads each document that is not empty, whole.
@@ -33,17 +33,18 @@ pub fn documents<T>(source: &InputText, read: impl FnMut(Field<'_>) -> T) -> Res
     }
 
     let mut visitor = Documents { results: Vec::new(), read };
-    parse(source, &mut visitor).map(|()| visitor.results)
+    parse(source, &[], &mut visitor).map(|()| visitor.results)
 }
 
-pub(crate) fn parse(source: &InputText, visitor: &mut dyn Visitor) -> Result<(), Diagnostic> {
-    let file = source.name();
+pub(crate) fn parse(source: &InputText, unread: Unread<'_>, visitor: &mut dyn Visitor) -> Result<(), Diagnostic> {
     let text = source.text();
+    let visit = &mut Visit { source, unread, visitor };
     // Checked first, because YAML would read `{ 4 items "id": …}` as a strange key and say nothing.
     if let Some(problem) = from_viewer(source, text.floor_char_boundary(64), &VIEWER_START) {
         return Err(problem);
     }
-    let parsed = if looks_like_json(text) { as_json(file, text, visitor) } else { as_yaml(file, text, visitor) };
+    let parsed = if looks_like_json(text) { as_json(text, visit) } else { as_yaml(text, visit) };
+    let parsed = parsed.map_err(|problem| problem.further_down(source.lines_before()));
     parsed.map_err(|problem| from_viewer(source, text.floor_char_boundary(1 << 18), &VIEWER_FOLD).unwrap_or(problem))
 }
 
@@ -51,7 +52,8 @@ fn line_at(text: &str, offset: usize) -> u32 {
     text[..offset].matches('\n').count() as u32 + 1
 }
 
-fn as_yaml(file: &str, text: &str, visitor: &mut dyn Visitor) -> Result<(), Diagnostic> {
+fn as_yaml(text: &str, visit: &mut Visit<'_>) -> Result<(), Diagnostic> {
+    let file = visit.source.name();
     // The parser would take these invisible characters as a part of a key or a value.
     for (stray, name) in [("\u{1a}", "a Ctrl-Z character"), ("\u{feff}", "a byte order mark after its start")] {
         if let Some(offset) = memchr::memmem::find(text.as_bytes(), stray.as_bytes()) {
@@ -59,7 +61,7 @@ fn as_yaml(file: &str, text: &str, visitor: &mut dyn Visitor) -> Result<(), Diag
             return Err(Diagnostic { line: Some(line_at(text, offset)), ..problem });
         }
     }
-    run_parser(file, text, yaml::parse, visitor)
+    yaml::parse(text, DocumentBuilder::new(file, &[], visit))
 }
 
 fn is_yaml_comment(line: &str) -> bool {
@@ -92,8 +94,9 @@ fn looks_like_json(text: &str) -> bool {
     matches!(start.next(), Some('{' | '[')) && matches!(start.find(|c| !matches!(c, '{' | '[')), Some('"' | '}' | ']'))
 }
 
-fn as_json(file: &str, text: &str, visitor: &mut dyn Visitor) -> Result<(), Diagnostic> {
-    let error = match run_parser(file, text, json::parse, visitor) {
+fn as_json(text: &str, visit: &mut Visit<'_>) -> Result<(), Diagnostic> {
+    let file = visit.source.name();
+    let error = match json::parse(text, DocumentBuilder::new(file, visit.unread, visit)) {
         Ok(()) => return Ok(()),
         Err(Failure::Refused(problem)) => return Err(problem),
         Err(Failure::Syntax(error)) => error,
@@ -106,16 +109,16 @@ fn as_json(file: &str, text: &str, visitor: &mut dyn Visitor) -> Result<(), Diag
     if text.lines().any(is_yaml_comment) {
         // A JSON string cannot span lines, so these are comments. Blank lines keep the numbering.
         let lines: Vec<_> = text.lines().map(|line| if is_yaml_comment(line) { "" } else { line }).collect();
-        visitor.restart();
-        return as_json(file, &lines.join("\n"), visitor);
+        visit.visitor.restart();
+        return as_json(&lines.join("\n"), visit);
     }
     let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
     let culprit = line.as_bytes().get(error.column().saturating_sub(1));
     // YAML allows a comment after a value, `---` between documents and a comma before the closing bracket.
     let is_yaml = line.starts_with("---") || matches!(culprit, Some(b'#' | b'}' | b']'));
     if is_yaml && error.classify() != Category::Eof && !follows_colon(text, line, error.column()) {
-        visitor.restart();
-        if as_yaml(file, text, visitor).is_ok() {
+        visit.visitor.restart();
+        if as_yaml(text, visit).is_ok() {
             return Ok(());
         }
     }
@@ -124,10 +127,10 @@ fn as_json(file: &str, text: &str, visitor: &mut dyn Visitor) -> Result<(), Diag
         _ if line.starts_with("apiVersion:") => "put a line with `---` between JSON and the YAML that follows it",
         _ => "check the commas, quotes and brackets on this line and the one before it",
     };
-    Err(Diagnostic {
-        line: Some(error.line() as u32),
-        ..Diagnostic::new(file, format_args!("is not valid JSON: {error}"), fix)
-    })
+    let [own, in_file] =
+        [0, visit.source.lines_before()].map(|before| format!("line {}", error.line() as u32 + before));
+    let message = format!("is not valid JSON: {error}").replace(&own, &in_file);
+    Err(Diagnostic { line: Some(error.line() as u32), ..Diagnostic::new(file, message, fix) })
 }
 
 /// Whether the error is a key with no value, which YAML would quietly read as null.
@@ -158,7 +161,7 @@ fn from_viewer(source: &InputText, within: usize, pattern: &Pattern) -> Option<D
                `curl -H 'Accept: application/json'`, or use `kubectl get -o json`";
     let problem =
         Diagnostic::new(source.name(), "looks copied from a browser's JSON viewer, which folds parts away", fix);
-    Some(Diagnostic { line: Some(text[..found.end()].lines().count() as u32), ..problem })
+    Some(Diagnostic { line: Some(text[..found.end()].lines().count() as u32 + source.lines_before()), ..problem })
 }
 
 /// The diagnostic for a document that is a scalar.

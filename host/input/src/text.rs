@@ -11,6 +11,8 @@ pub struct InputText {
     name: String,
     text: String,
     may_be_pasted: bool,
+    /// For a piece of a longer text.
+    lines_before: u32,
 }
 
 impl InputText {
@@ -41,8 +43,21 @@ impl InputText {
                 "save it to a file, or see that the command before the pipe ends",
             ));
         }
-        let Self { name, text, .. } = Self::decode(name, bytes)?;
-        Ok(Self { name, text: without_fence(text), may_be_pasted: true })
+        Self::pasted(name, bytes)
+    }
+
+    /// Decodes what came from a file or from standard input.
+    pub(crate) fn pasted(name: String, bytes: Vec<u8>) -> Result<Self, Diagnostic> {
+        let decoded = Self::decode(name, bytes)?;
+        Ok(Self { text: without_fence(decoded.text), may_be_pasted: true, ..decoded })
+    }
+
+    pub(crate) fn after_lines(self, lines_before: u32) -> Self {
+        Self { lines_before, ..self }
+    }
+
+    pub(crate) fn lines_before(&self) -> u32 {
+        self.lines_before
     }
 
     /// Decodes the bytes of a request or a response. They are UTF-8, unless a byte order mark says UTF-16.
@@ -50,7 +65,7 @@ impl InputText {
         const FIX: &str = "unpack it, or save it as UTF-8, or as UTF-16 with a byte order mark";
         let name = name.into();
         let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if text.contains('\0') {
+        if memchr::memchr(0, text.as_bytes()).is_some() {
             return Err(Diagnostic::new(name, "is not text", FIX));
         }
         if is_malformed {
@@ -72,7 +87,7 @@ impl InputText {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        Self { name: name.into(), text, may_be_pasted: false }
+        Self { name: name.into(), text, may_be_pasted: false, lines_before: 0 }
     }
 
     /// The name that problems give.
@@ -99,13 +114,9 @@ impl InputText {
     }
 }
 
-fn too_large(name: &str) -> Diagnostic {
+pub(crate) fn too_large(name: &str) -> Diagnostic {
     let message = format!("is larger than the limit of {} GiB", limits::BYTES >> 30);
-    Diagnostic::new(
-        name,
-        message,
-        "split it: objects into several files, and a recording at a line where the daemon started",
-    )
+    Diagnostic::new(name, message, "split it into several files")
 }
 
 /// Text that is copied from a ticket or a chat comes in a Markdown fence. Blank lines keep the numbering.

@@ -60,6 +60,11 @@ pub(crate) fn parse<'t>(text: &'t str, builder: DocumentBuilder<'t, '_>) -> Resu
     Ok(())
 }
 
+/// Whether a scalar with no quotes spells null.
+pub(crate) fn is_null(text: &str) -> bool {
+    matches!(text, "" | "~" | "null" | "Null" | "NULL")
+}
+
 struct Reader<'t, 's> {
     builder: DocumentBuilder<'t, 's>,
     /// How many more values aliases may copy.
@@ -70,9 +75,7 @@ impl<'t> Reader<'t, '_> {
     fn scalar(&mut self, value: Value<'t>) -> Result<(), Diagnostic> {
         match value {
             Value::Plain(text) | Value::Quoted(text) if self.builder.wants_key() => self.builder.key(text),
-            Value::Plain(text) if matches!(&*text, "" | "~" | "null" | "Null" | "NULL") => {
-                self.builder.scalar(Value::Null)
-            }
+            Value::Plain(text) if is_null(&text) => self.builder.scalar(Value::Null),
             value => self.builder.scalar(value),
         }
     }

@@ -11,7 +11,12 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<String>, Diagnostic> {
             let name = it.body.get("metadata").get("name").text()?.unwrap_or("-");
             Ok(format!("{} {} {name} {:?}", it.api_version, it.kind, it.body.get("spec").get("size").count()?))
         }
-        Entry::List(it) => Ok(format!("{} of {}{}", it.items, it.of.kind, if it.continues { " and more" } else { "" })),
+        Entry::List(it) => Ok(format!(
+            "{} of {}{}",
+            if it.is_empty { "none" } else { "some" },
+            it.of.kind,
+            if it.continues { " and more" } else { "" }
+        )),
     });
     problem.map_or_else(|| entries.into_iter().collect(), Err)
 }
@@ -135,7 +140,7 @@ fn outputs_that_were_joined_read_as_a_stream() {
         assert_eq!(read(&text).unwrap(), [NODE, NODE], "{text}");
     }
     let list = "apiVersion: v1\nitems:\n- {apiVersion: v1, kind: Node}\nkind: List\n";
-    assert_eq!(read([list, list].concat()).unwrap(), ["v1 Node - None", "1 of "].repeat(2));
+    assert_eq!(read([list, list].concat()).unwrap(), ["v1 Node - None", "some of "].repeat(2));
 }
 
 #[test]
@@ -145,20 +150,20 @@ fn items_take_their_type_from_their_list_wherever_it_names_it() {
         r#"{"apiVersion": "v1", "items": [{"metadata": {"name": "a"}}], "kind": "NodeList"}"#,
         "items:\n- metadata: {name: a}\napiVersion: v1\nkind: NodeList",
     ] {
-        assert_eq!(read(text).unwrap(), ["v1 Node a None", "1 of Node"], "{text}");
+        assert_eq!(read(text).unwrap(), ["v1 Node a None", "some of Node"], "{text}");
     }
 }
 
 #[test]
 fn a_list_says_whether_it_is_empty_or_has_more_pages() {
-    assert_eq!(read("{apiVersion: v1, kind: NodeList, items: null}").unwrap(), ["0 of Node"]);
+    assert_eq!(read("{apiVersion: v1, kind: NodeList, items: null}").unwrap(), ["none of Node"]);
     assert_eq!(read("{apiVersion: v1, kind: NodeList}").unwrap(), ["v1 NodeList - None"]);
-    assert_eq!(read("{kind: NodeList, metadata: {continue: abc}, items: []}").unwrap(), ["0 of Node and more"]);
+    assert_eq!(read("{kind: NodeList, metadata: {continue: abc}, items: []}").unwrap(), ["none of Node and more"]);
     assert_eq!(
         read(format!(r#"{{"type": "collection", "data": [{JSON}], "continue": "x"}}"#)).unwrap(),
-        [NODE, "1 of  and more"]
+        [NODE, "some of  and more"]
     );
-    assert_eq!(read(format!(r#"[{{"kind": "List", "items": [{JSON}]}}]"#)).unwrap(), [NODE, "1 of ", "1 of "]);
+    assert_eq!(read(format!(r#"[{{"kind": "List", "items": [{JSON}]}}]"#)).unwrap(), [NODE, "some of ", "some of "]);
 }
 
 #[test]

@@ -57,6 +57,8 @@ impl PeerKinds {
 #[derive(Clone, Debug, Default)]
 struct Family {
     members: Vec<SubjectIndex>,
+    /// Those of them that are short, being deleted or have never served. In a large family they are few.
+    unsettled: Vec<SubjectIndex>,
     tally: Tally,
 }
 
@@ -91,8 +93,13 @@ impl SubjectGraph {
 
     /// Adds a subject, or replaces the one with its id and gives that back.
     pub fn put(&mut self, subject: Subject) -> Option<Subject> {
+        if let Some(index) = self.find(&subject.id) {
+            self.count(index, -1);
+            let old = self.replace(index, subject);
+            self.count(index, 1);
+            return Some(old);
+        }
         let id = subject.id.clone();
-        let old = self.remove(&id);
         let index = match self.free.pop() {
             Some(index) => {
                 self.replace(index, subject);
@@ -102,7 +109,7 @@ impl SubjectGraph {
         };
         self.indexes.insert(id, index);
         self.count(index, 1);
-        old
+        None
     }
 
     pub fn remove(&mut self, id: &str) -> Option<Subject> {
@@ -116,9 +123,15 @@ impl SubjectGraph {
         let subject = at(&self.chunks, index);
         if let Some(key) = subject.parent.clone().map(|parent| (parent, subject.kind)) {
             let family = Arc::make_mut(self.families.entry(key.clone()).or_default());
-            match family.members.binary_search_by_key(&&subject.id, |&member| &at(&self.chunks, member).id) {
-                Ok(at) => _ = family.members.remove(at),
-                Err(at) => family.members.insert(at, index),
+            let is_unsettled = subject.shortfall.is_some() || subject.deletion.is_some() || !subject.has_served;
+            for list in [&mut family.members].into_iter().chain(is_unsettled.then_some(&mut family.unsettled)) {
+                let id_of = |&member: &SubjectIndex| &at(&self.chunks, member).id;
+                // A new graph is filled in order.
+                let is_last = list.last().is_none_or(|last| *id_of(last) < subject.id);
+                match if is_last { Err(list.len()) } else { list.binary_search_by_key(&&subject.id, id_of) } {
+                    Ok(at) => _ = list.remove(at),
+                    Err(at) => list.insert(at, index),
+                }
             }
             family.tally.count(subject, sign);
             if family.members.is_empty() {
@@ -185,6 +198,11 @@ impl SubjectGraph {
         self.families.get(&(self[index].id.clone(), kind)).map_or(&[], |family| &family.members)
     }
 
+    /// Those of them that are short, being deleted or have never served.
+    pub fn unsettled_children(&self, index: SubjectIndex, kind: Kind) -> &[SubjectIndex] {
+        self.families.get(&(self[index].id.clone(), kind)).map_or(&[], |family| &family.unsettled)
+    }
+
     /// The subjects that stand in a relation to this one.
     pub fn linked(&self, index: SubjectIndex, relation: &str) -> impl Iterator<Item = SubjectIndex> {
         self[index].links.iter().filter(move |link| link.relation == relation).filter_map(|link| self.find(&link.to))
@@ -202,6 +220,11 @@ impl SubjectGraph {
     pub fn siblings(&self, index: SubjectIndex) -> Option<Totals> {
         let subject = &self[index];
         self.families.get(&(subject.parent.clone()?, subject.kind)).map(|family| family.tally.totals())
+    }
+
+    /// Totals over a provider's pools in one region.
+    pub fn region(&self, provider: &str, name: &str) -> Option<Totals> {
+        self.regions.get(provider)?.get(name).map(Tally::totals)
     }
 
     /// Totals over a provider's pools in each region, by name.

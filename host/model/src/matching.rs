@@ -73,7 +73,10 @@ impl Match {
 
     /// Whether the subject fits. `None` if that depends on an annotation which has not been listed.
     pub fn decide(&self, subject: &Subject) -> Option<bool> {
-        let fits_facts = self.parts(subject).iter().all(|(_, patterns, value)| any(patterns, *value));
+        // Most matches have only kinds, and every policy's is held against every subject.
+        let has_more = self.lists()[1..].iter().any(|patterns| !patterns.is_empty());
+        let fits_facts = any(&self.kinds, Some(subject.kind.name()))
+            && (!has_more || self.parts(subject).iter().all(|(_, patterns, value)| any(patterns, *value)));
         if !fits_facts || self.wrong_label(subject).is_some() {
             return Some(false);
         }

@@ -260,6 +260,12 @@ pub const ATTRIBUTES: &[Attribute] = &[
         meaning: "It counts the ready machines that have the pool's own `revision`.",
     },
     Attribute {
+        key: "revision-has-joined",
+        providers: &[CLUSTER_API, KARPENTER, KUBERMATIC, OPENSHIFT],
+        kinds: &[Pool],
+        meaning: "It is `true` if a ready machine has the pool's own `revision`, and else `false`.",
+    },
+    Attribute {
         key: "requests",
         providers: &[KUBERNETES],
         kinds: &[Workload],

@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 pub(crate) struct IndexKey(u64);
 
 impl IndexKey {
+    pub const MIN: Self = Self(0);
+
     /// Changes only when the first record gets this key or the last one loses it.
     pub fn existence(self) -> Self {
         Self(!self.0)

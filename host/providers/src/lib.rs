@@ -28,8 +28,8 @@ pub use builtin::{
 };
 pub use catalog::{Catalog, CatalogDocument, Catalogs};
 pub use ingest::{
-    Declared, Event, EventType, Listed, ListedError, Normalizer, Reading, Redacted, RedactedObject, Redactor, Snapshot,
-    Times, VERSION_LINE, Version,
+    Declared, Event, EventType, Header, Listed, ListedError, Normalizer, Opening, Reading, Redacted, RedactedObject,
+    Redactor, Snapshot, Times, VERSION_LINE, Version,
 };
 pub use mapping::{DescribedSpec, FACTS, Mapping, MappingDocument, Mappings, ServedKind};
 pub use options::{FILES, Options, Projection};

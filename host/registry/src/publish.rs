@@ -32,9 +32,7 @@ impl RegistryClient {
             return Err(to.problem(message, "change the plugin's version and build it again, or leave the tag out"));
         }
         if !is_forced && version_of(tag).is_some() && registry.manifest(tag)?.is_some_and(|old| old != manifest) {
-            return Err(
-                to.problem("exists, with other content", "give it a new version, or move the tag with --force")
-            );
+            return Err(to.problem("exists, with other content", "give it a new version, or move the tag with --force"));
         }
         blobs.iter().try_for_each(|blob| registry.put_blob(blob))?;
         let pushed = to.at(Some(&subject.digest));

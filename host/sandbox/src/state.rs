@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_model::{Finding, ObjectPath, Subject, SubjectGraph, SubjectIndex};
+use unwedge_model::{DependencyKey, Finding, ObjectPath, Subject, SubjectGraph, SubjectIndex};
 use wasmtime::component::Resource;
 use wasmtime::{ResourceLimiter, Result};
 
@@ -83,6 +83,9 @@ pub(crate) struct State {
     pub declarations: Vec<Declaration>,
     /// Why it cannot judge the subject of this call, if it has said so.
     pub reported: Option<String>,
+    /// The subjects that this call has reached as a parent. It depends on only what it reads of those, since a pool
+    /// changes with each of its machines.
+    pub parents: Vec<SubjectIndex>,
     graph: Option<Arc<SubjectGraph>>,
     subjects: Handles<SubjectIndex>,
     findings: Handles<Option<Finding>>,
@@ -104,6 +107,7 @@ impl State {
             trace: None,
             declarations: Vec::new(),
             reported: None,
+            parents: Vec::new(),
             graph: None,
             subjects: Handles::EMPTY,
             findings: Handles::EMPTY,
@@ -134,6 +138,7 @@ impl State {
     /// Ends a call, and gives the fuel that the host spent in it.
     pub fn finish(&mut self) -> u64 {
         self.graph = None;
+        self.parents.clear();
         self.random_draws = 0;
         self.subjects.clear();
         self.findings.clear();
@@ -153,6 +158,9 @@ impl State {
     }
 
     pub fn note_read(&mut self, of: Option<SubjectIndex>, fact: &'static str, key: &str) {
+        if let Some((parent, graph)) = of.filter(|index| self.parents.contains(index)).zip(self.graph.as_ref()) {
+            self.reads.dependencies.extend(DependencyKey::fact(&graph[parent].id, fact, key));
+        }
         if let Some(trace) = &mut self.trace {
             trace.read(Read { of, fact, key: key.chars().take(200).collect() });
         }

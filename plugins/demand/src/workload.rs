@@ -1,7 +1,9 @@
 //! Judges the wait of one workload, and gives the finding to the pool that should serve it.
 
 use diagnosis::{Diagnosis, explains, is_routine, title};
-use unwedge_sdk::{Basis, Cause, Fault, Finding, Hold, Kind, Moment, Shortfall, Subject, Time, Trouble, Verdict};
+use unwedge_sdk::{
+    Basis, Cause, ChildState, Fault, Finding, Hold, Kind, Moment, Shortfall, Subject, Time, Trouble, Verdict,
+};
 
 use crate::Demand;
 
@@ -214,7 +216,9 @@ impl Demand {
     }
 
     fn is_delivering(&self, pool: &Subject, now: Time) -> bool {
-        let member = [Kind::Machine, Kind::Node].into_iter().find_map(|kind| pool.children(kind).pop());
+        let member = [Kind::Machine, Kind::Node]
+            .into_iter()
+            .find_map(|kind| pool.first_children(kind, ChildState::Any, 1).pop());
         let joined = member.and_then(|member| member.siblings()?.last_joined);
         joined.is_some_and(|joined| now - joined < self.warn_after)
     }

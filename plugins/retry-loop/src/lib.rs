@@ -4,7 +4,7 @@ use diagnosis::{Diagnosis, explains, is_routine, is_spare, title};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use unwedge_sdk::{
-    About, Attempt, Cause, Duration, Fault, Finding, Hold, Kind, Moment, Policy, Subject, Time, Trouble,
+    About, Attempt, Cause, ChildState, Duration, Fault, Finding, Hold, Kind, Moment, Policy, Subject, Time, Trouble,
 };
 
 unwedge_sdk::export!(RetryLoop);
@@ -62,10 +62,10 @@ impl Policy for RetryLoop {
         });
         // An old machine that has broken is no new try. And where its attempts were counted, the count decides.
         let is_retrying = || {
-            let machines = subject.children(Kind::Machine);
             is_trying
                 && attempts.is_empty()
-                && (machines.is_empty() || machines.iter().any(|machine| !machine.has_served()))
+                && (!subject.has_child(Kind::Machine, ChildState::Any)
+                    || subject.has_child(Kind::Machine, ChildState::Unserved))
         };
         let mut finding = counted.or_else(|| Some(reported(told?, is_retrying())))?;
         // With no error, what the first was waiting for is the best there is.

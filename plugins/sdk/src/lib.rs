@@ -49,7 +49,8 @@ pub use finding::Finding;
 pub use host::{Basis, Blocker, Counts, Disk, KnownError, Level, Revision, Verdict, log};
 pub use policy::{About, Policy, Refusal, declare, fail, in_force, is_linting};
 pub use subject::{
-    Attempt, Condition, Deletion, Fault, Hold, Kind, Outcome, PastAction, Shortfall, Subject, Totals, query,
+    Attempt, ChildState, Condition, Deletion, Delivery, Fault, Hold, Kind, Outcome, PastAction, Shortfall, Subject,
+    Totals, query,
 };
 pub use time::{Duration, Moment, Time};
 pub use walk::{Cause, Trouble};

@@ -430,6 +430,23 @@ impl Subject {
         subjects(self.0.children(kind.name()))
     }
 
+    /// The first few of those that are in a state. In a large pool this costs far less than [`Subject::children`].
+    pub fn first_children(&self, kind: Kind, state: ChildState, most: u32) -> Vec<Subject> {
+        let state = match state {
+            ChildState::Any => "any",
+            ChildState::Short => "short",
+            ChildState::Lacking => "lacking",
+            ChildState::Deleting => "deleting",
+            ChildState::Unserved => "unserved",
+        };
+        subjects(self.0.first_children(kind.name(), state, most))
+    }
+
+    /// Whether it has a child of this kind in this state.
+    pub fn has_child(&self, kind: Kind, state: ChildState) -> bool {
+        !self.first_children(kind, state, 1).is_empty()
+    }
+
     /// Subjects in another relation, such as what it `needs`, or the machines `waiting` on a prerequisite.
     pub fn linked(&self, relation: &str) -> Vec<Subject> {
         subjects(self.0.linked(relation))
@@ -444,4 +461,43 @@ impl Subject {
     pub fn regions(&self) -> Vec<(String, Totals)> {
         self.0.regions().into_iter().map(|(name, sums)| (name, totals(sums))).collect()
     }
+
+    /// Each region but its own in which a member has joined. A policy that reads only this, and not
+    /// [`Subject::regions`], is not run again whenever a count changes.
+    pub fn deliveries(&self) -> Vec<Delivery> {
+        let delivery = |(region, joined, stalled): (String, i64, Option<i64>)| Delivery {
+            region,
+            last_joined: Time::from_millis(joined),
+            stalled_since: time(stalled),
+        };
+        self.0.deliveries().into_iter().map(delivery).collect()
+    }
+}
+
+/// Which children [`Subject::first_children`] gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ChildState {
+    /// All of them.
+    Any,
+    /// Those that have a shortfall.
+    Short,
+    /// Those that have a shortfall, and are neither paused nor held for deletion.
+    Lacking,
+    /// Those that are being deleted.
+    Deleting,
+    /// Those that are not known to have had a ready node.
+    Unserved,
+}
+
+/// How a provider's pools in one region are doing.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Delivery {
+    /// The name of the region.
+    pub region: String,
+    /// When the newest ready member joined.
+    pub last_joined: Time,
+    /// The oldest running clock among the pools that are short.
+    pub stalled_since: Option<Time>,
 }

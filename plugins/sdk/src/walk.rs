@@ -1,9 +1,9 @@
 //! The walk from a subject down to the deepest link that is missing, failing or held.
 
-use crate::{Blocker, Fault, Hold, Kind, Subject};
+use crate::{Blocker, ChildState, Fault, Hold, Kind, Subject};
 
 /// Machines that are stuck together are mostly stuck alike, so a few stand for all.
-const MOST_CHILDREN: usize = 5;
+const MOST_CHILDREN: u32 = 5;
 const MOST_VISITS: usize = 100;
 
 struct RankedBlocker {
@@ -167,8 +167,8 @@ impl Walk {
     }
 }
 
-fn children(subject: &Subject, kinds: &[Kind], is_wanted: fn(&Subject) -> bool) -> Vec<Subject> {
-    kinds.iter().flat_map(|kind| subject.children(*kind).into_iter().filter(is_wanted).take(MOST_CHILDREN)).collect()
+fn children(subject: &Subject, kinds: &[Kind], state: ChildState) -> Vec<Subject> {
+    kinds.iter().flat_map(|kind| subject.first_children(*kind, state, MOST_CHILDREN)).collect()
 }
 
 /// What it needs and, while it is short, its members that are. A cluster's workers are no cause of the cluster's trouble.
@@ -178,16 +178,13 @@ fn needed(subject: &Subject, kind: Kind) -> Vec<Subject> {
         Kind::Machine if subject.shortfall().is_some() => &[Kind::Node],
         _ => &[],
     };
-    let is_lacking = |member: &Subject| {
-        member.shortfall().is_some() && !member.holds().iter().any(|hold| matches!(hold, Hold::Paused | Hold::Deleting))
-    };
-    subject.linked("needs").into_iter().chain(children(subject, kinds, is_lacking)).collect()
+    subject.linked("needs").into_iter().chain(children(subject, kinds, ChildState::Lacking)).collect()
 }
 
 /// What its deletion waits for.
 fn awaited(subject: &Subject, kind: Kind) -> Vec<Subject> {
     let is_deleting = |link: &Subject| link.deletion().is_some();
     let kinds: &[Kind] = if kind == Kind::Prerequisite { &[] } else { &[Kind::Pool, Kind::Machine, Kind::Node] };
-    let links = subject.linked("blocked-by").into_iter().chain(children(subject, kinds, is_deleting));
+    let links = subject.linked("blocked-by").into_iter().chain(children(subject, kinds, ChildState::Deleting));
     links.chain(subject.linked("needs").into_iter().filter(is_deleting)).collect()
 }

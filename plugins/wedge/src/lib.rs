@@ -8,7 +8,7 @@ mod stall;
 
 use diagnosis::{Diagnosis, explains};
 use settings::Wedge;
-use unwedge_sdk::{About, Cause, Counts, Finding, Hold, Kind, Policy, Refusal, Subject, Time, Verdict};
+use unwedge_sdk::{About, Cause, ChildState, Counts, Finding, Hold, Kind, Policy, Refusal, Subject, Time, Verdict};
 
 unwedge_sdk::export!(Wedge);
 
@@ -168,11 +168,9 @@ fn without_shortfall(subject: &Subject, kind: Kind, counts: Counts) -> Option<Fi
         // Its pool speaks for a machine whose Node was not listed.
         None if kind == Kind::Machine && subject.parent().is_some() => None,
         None if owed > 0 => unknown("ready"),
-        _ if owed >= desired && subject.children(Kind::Machine).iter().any(|machine| machine.deletion().is_some()) => {
-            Some(
-                Finding::waiting("draining", "A machine is being deleted, and its successor comes after it.").symptom(),
-            )
-        }
+        _ if owed >= desired && subject.has_child(Kind::Machine, ChildState::Deleting) => Some(
+            Finding::waiting("draining", "A machine is being deleted, and its successor comes after it.").symptom(),
+        ),
         _ => {
             let message = format!(
                 "The provider has granted {owed} of {desired}, and owes nothing more until it grants the rest. \

@@ -31,9 +31,9 @@ pub fn is_an_outlier(machine: &Subject, counts: Counts) -> bool {
     let Some(pool) = machine.parent().filter(|_| !machine.has_served()) else { return false };
     let revision = machine.attribute("revision");
     let has_joined = |sibling: &Subject| sibling.counts().ready == Some(1) && sibling.attribute("revision") == revision;
-    let others_have_joined = || match pool.attribute("ready-at-revision") {
-        Some(count) => count != "0",
-        // Without the adapter's count, each machine of a pool would walk it all.
+    let others_have_joined = || match pool.attribute("revision-has-joined") {
+        Some(has_joined) => has_joined == "true",
+        // Without the adapter's word, each machine of a pool would walk it all.
         None => pool.children(Kind::Machine).iter().any(has_joined),
     };
     (counts.launched == Some(1) || is_given_up()) && pool.attribute("revision") == revision && others_have_joined()

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use diagnosis::{Diagnosis, explains, is_routine};
 use unwedge_sdk::{
-    Basis, Cause, Counts, Fault, Finding, Kind, Moment, Shortfall, Subject, Time, Trouble, Verdict, in_force,
+    Basis, Cause, ChildState, Counts, Delivery, Fault, Finding, Kind, Moment, Shortfall, Subject, Time, Trouble,
+    Verdict, in_force,
 };
 
 use crate::context::{Rollout, align_version, health_check};
@@ -173,7 +174,7 @@ impl Wedge {
             None => [Some(standing), why, None, None],
         };
         let mut message = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
-        let lapses = self.name_delivering(&mut message, subject, region.as_deref(), now);
+        let lapses = self.name_delivering(&mut message, subject, now);
         let recheck = recheck.into_iter().chain(lapses).min();
         let mut finding = Finding::new(verdict, stage.code, message).since(shortfall.since).recheck(recheck);
         finding = with_history(finding, subject, counts, shortfall);
@@ -203,14 +204,15 @@ impl Wedge {
     }
 
     /// Names the other regions that deliver, and gives the time at which the first of them would no longer count.
-    fn name_delivering(&self, message: &mut String, subject: &Subject, own: Option<&str>, now: Time) -> Option<Time> {
-        let regions = subject.regions();
-        let delivering = regions.iter().filter(|(name, _)| Some(name.as_str()) != own).filter_map(|(name, totals)| {
-            let dormant = totals.last_joined? + self.delivered_within;
-            let lapses =
-                totals.stalled_since.map_or(dormant, |since| dormant.min(since + self.deadlines(Some(name)).warn));
-            (now < lapses).then_some((name, lapses))
-        });
+    fn name_delivering(&self, message: &mut String, subject: &Subject, now: Time) -> Option<Time> {
+        let deliveries = subject.deliveries();
+        let delivering =
+            deliveries.iter().filter_map(|Delivery { region: name, last_joined, stalled_since, .. }| {
+                let dormant = *last_joined + self.delivered_within;
+                let lapses =
+                    stalled_since.map_or(dormant, |since| dormant.min(since + self.deadlines(Some(name)).warn));
+                (now < lapses).then_some((name, lapses))
+            });
         let mut first_lapse = None;
         for (name, lapses) in delivering.take(REGIONS_NAMED) {
             message.extend([if first_lapse.is_none() { " Delivering now: " } else { ", " }, name]);
@@ -253,10 +255,7 @@ fn standing(
         text += region;
     }
     let _ = match reached {
-        Some(reached)
-            if reached >= owed
-                && subject.children(Kind::Machine).iter().any(|machine| machine.shortfall().is_some()) =>
-        {
+        Some(reached) if reached >= owed && subject.has_child(Kind::Machine, ChildState::Short) => {
             write!(text, ": {owed} ready, but a new machine is not")
         }
         Some(reached) if reached >= owed => write!(text, ": {owed} ready, but its rollout has not gone on"),

@@ -13,7 +13,7 @@ use unwedge_report::progress::Progress;
 use unwedge_report::{Exit, Report};
 
 use crate::dating::time_of;
-use crate::snapshot::{Check, STDIN, Seen, read, texts};
+use crate::snapshot::{Check, STDIN, Seen, read};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -52,14 +52,9 @@ pub fn judge(
 ) -> anyhow::Result<Exit> {
     let progress = Progress::start("Loading the policies");
     let mut loader = crate::loading::loader_for(&config, &check.policies)?;
-    let mut texts = texts(check).peekable();
-    let (mut manifests, mut problems) = std::thread::scope(|scope| {
-        // Reading a large file takes about as long as loading the policies.
-        scope.spawn(|| _ = texts.peek());
-        loader.load(&crate::flags::named_or_added(&check.policies.paths))
-    });
+    let (mut manifests, mut problems) = loader.load(&crate::flags::named_or_added(&check.policies.paths));
     progress.now("Reading");
-    let Seen { reading, coverage } = read(check, texts, config, &manifests)?;
+    let Seen { reading, coverage } = read(check, config, &manifests)?;
     let Reading { subjects, objects, kinds, ignored, problems: unread, times } = reading;
     problems.extend(unread);
     let graph = ManuallyDrop::new(Arc::new(SubjectGraph::new(subjects)));

@@ -41,7 +41,7 @@ pub fn run(args: &Explain, config: Config) -> anyhow::Result<Exit> {
         let (manifests, unloaded) = crate::loading::loader_for(&config, &check.policies)?
             .load(&crate::flags::named_or_added(&check.policies.paths));
         let rules = config.rules.clone();
-        let reading = snapshot::read(check, snapshot::texts(check), config, &manifests)?.reading;
+        let reading = snapshot::read(check, config, &manifests)?.reading;
         problems = [unloaded, reading.problems].concat();
         print_problems(&problems);
         let graph = Arc::new(SubjectGraph::new(reading.subjects.clone()));

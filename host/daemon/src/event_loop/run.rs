@@ -25,6 +25,9 @@ use crate::state::{DaemonState, EventQueue, Handle, Inbox, Message, Retention};
 /// A sleep does not follow a change of the wall clock, so none lasts longer. Waking evaluates nothing.
 const LONGEST_SLEEP: Duration = Duration::from_secs(5);
 
+/// After an edit of a policy, admission waits for no more subjects than this at a time.
+const SWEEP_STEP: usize = 200;
+
 /// The receiver is closed when the thread ends.
 pub fn start(
     store: Store,
@@ -36,6 +39,7 @@ pub fn start(
 ) -> anyhow::Result<(Handle, oneshot::Receiver<()>)> {
     let manager = PlanManager::restore(store.plan_state()?, config.rules.clone(), clock::now());
     let mut engine = Engine::new(Policies::default(), store.history()?, manager);
+    engine.sweep_in_steps_of(SWEEP_STEP);
     let has_peers = shards.as_ref().is_some_and(|shards| shards.sources().keys().any(|name| !shards.runs(name)));
     engine.set_peer_kinds(PeerKinds { is_unknown: has_peers, ..PeerKinds::default() });
     let event_source = config.cluster.as_ref().filter(|cluster| cluster.events).map(|cluster| cluster.source.clone());

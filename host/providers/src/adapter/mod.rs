@@ -5,8 +5,10 @@ mod boot_log;
 mod definition;
 mod faults;
 mod fields;
+mod fold;
 mod hints;
 mod listing;
+mod memo;
 mod meta;
 mod placement;
 mod procedure;
@@ -23,6 +25,7 @@ pub(crate) use faults::{
     FAULTS_KEPT, blocked, distinct, fault, fault_in_own_conditions, in_conditions, progress, terminal,
 };
 pub(crate) use fields::{Owner, condition, conditions, count, is, labels, named, owner, status_time, word};
+pub(crate) use fold::Summary;
 pub use hints::patch_of;
 pub(crate) use hints::{CHANGE_SPEC, HintContext};
 pub(crate) use meta::{Meta, identity, members_key, name_key, type_key};
@@ -41,5 +44,5 @@ pub use resource_type::{DESCRIBED, TypeName};
 pub(crate) use shell::{kubectl, object, on, quote};
 pub(crate) use subject::{DRAINING, MISSING, PROVIDER_ID, deleting, hold, inherit_errors, prerequisite};
 pub use view::PodName;
-pub(crate) use view::{Claim, ListingState, Lookup, NodeIdentity, Position, Settings, View};
+pub(crate) use view::{Caches, Claim, ListingState, Lookup, NodeIdentity, Position, Settings, View};
 pub use watch::{Admitted, REPORTER, Wanted, Watch};

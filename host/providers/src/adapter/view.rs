@@ -2,9 +2,13 @@
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use smallvec::SmallVec;
 use unwedge_model::{Id, Kind, Subject};
 
+use super::fold::Folds;
+use super::memo::Memos;
 use super::meta::{Meta, name_key};
 use super::placement::Offer;
 use super::resource_type::{KnownTypes, ResourceType};
@@ -28,6 +32,28 @@ pub(crate) trait Lookup {
     fn listing_state(&self, of: &ResourceType, cluster: Option<&str>, namespace: &str) -> Option<ListingState>;
     /// Whether there is a listing of exactly this type and cluster.
     fn has_listing(&self, of: &ResourceType, cluster: Option<&str>) -> bool;
+    /// `None` where each subject is built only once.
+    fn caches(&self) -> Option<&Caches>;
+}
+
+/// What views have computed and the index keeps up to date. The lock is never held while an adapter runs.
+#[derive(Default)]
+pub(crate) struct Caches(Mutex<Cached>);
+
+#[derive(Default)]
+pub(crate) struct Cached {
+    pub folds: Folds,
+    pub memos: Memos,
+}
+
+impl Caches {
+    pub fn lock(&self) -> MutexGuard<'_, Cached> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn get_mut(&mut self) -> &mut Cached {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// Names one Pod.
@@ -86,6 +112,11 @@ pub(crate) struct View<'a> {
 }
 
 impl<'a> View<'a> {
+    /// The view of another record, which has read nothing yet.
+    pub(super) fn of<'b>(&'b self, own: &'b Meta) -> View<'b> {
+        View { own, stale: Cell::default(), reads: RefCell::default(), ..*self }
+    }
+
     /// The records with a key, in order of name.
     pub fn find<T: Any>(&self, key: IndexKey) -> impl Iterator<Item = (&'a Meta, &'a T)> + use<'a, T> {
         self.reads.borrow_mut().push(key);
@@ -158,7 +189,8 @@ impl<'a> View<'a> {
 
     pub fn id(&self, provider: &str, kind: Kind, namespace: &str, name: &str) -> Id {
         let parts = [provider, self.index.source(), kind.name(), namespace, name];
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/").into()
+        let parts: SmallVec<[&str; 5]> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        parts.join("/").into()
     }
 }
 

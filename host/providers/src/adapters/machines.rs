@@ -6,11 +6,16 @@ use unwedge_model::{
     SubjectIndex,
 };
 
-use crate::adapter::{FAULTS_KEPT, NoProcedure, ProcedureRequest, count, hold, object_ref, on};
+use crate::adapter::{NoProcedure, ProcedureRequest, hold, object_ref, on};
 use crate::adapters::kubernetes::UNLINKED;
+use crate::adapters::machine_totals::Machines;
 
-/// Counted here once, so that no policy has to walk a pool for each of its machines.
-pub(crate) const CURRENT_READY: &str = "ready-at-revision";
+/// Says how many of a pool's machines are ready at its own revision, so that no policy has to walk it for each of them.
+pub(crate) fn note_current_ready(pool: &mut Subject, ready: u32) {
+    pool.note("ready-at-revision", Some(ready));
+    // A machine whose policy reads the count is due whenever another joins.
+    pool.note("revision-has-joined", Some(ready > 0));
+}
 
 /// How far one machine has come. `None` is not known.
 pub(crate) struct Stages {
@@ -30,51 +35,29 @@ pub(crate) fn stage(machine: &mut Subject, stages: Stages, since: Option<Timesta
 
 /// Gives a pool whose desired count is set the rest from its machines. `reported` is its controller's ready count, and
 /// `has_all` whether those machines are all that it has.
-pub(crate) fn sum_up(pool: &mut Subject, machines: &[Subject], has_all: bool, reported: Option<u32>) {
-    let staying = || machines.iter().filter(|machine| machine.deletion.is_none());
-    let lacking = || staying().filter(|machine| machine.shortfall.is_some());
-    let sum = |stage: fn(&Counts) -> Option<u32>| {
-        staying().map(|machine| stage(&machine.counts)).sum::<Option<u32>>().filter(|_| has_all)
-    };
+pub(crate) fn sum_up(pool: &mut Subject, machines: &Machines, has_all: bool, reported: Option<u32>) {
+    let (count, current) = (machines.count, machines.current(pool));
+    let [launched, registered, ready] = count.known_stages().map(|sum| sum.filter(|_| has_all));
     // A machine that is seen to be down overrides its controller's count.
-    let most = pool.counts.desired.max(Some(count(staying()))).unwrap_or_default() - count(lacking());
-    let ready = sum(|counts| counts.ready).or(reported.map(|reported| reported.min(most)));
-    pool.counts = Counts {
-        launched: sum(|counts| counts.launched),
-        registered: sum(|counts| counts.registered),
-        ready,
-        ..pool.counts
-    };
-    pool.has_served = ready > Some(0) || machines.iter().any(|machine| machine.has_served);
-    let is_current = |machine: &&Subject| {
-        machine.counts.ready == Some(1) && machine.attribute("revision") == pool.attribute("revision")
-    };
-    pool.note(CURRENT_READY, Some(staying().filter(is_current).count()));
-    pool.last_joined = staying().filter_map(|machine| machine.last_joined).max();
-    pool.region = pool.region.take().or_else(|| machines.iter().find_map(|machine| machine.region.clone()));
-
-    let mut faults: Vec<&Fault> = lacking().flat_map(|machine| &machine.faults).collect();
-    faults.sort_by_key(|fault| (!fault.is_error(), fault.at.is_none(), fault.at));
-    pool.faults.extend(faults.into_iter().take(FAULTS_KEPT).cloned());
+    let most = pool.counts.desired.unwrap_or_default().max(count.staying) - count.lacking;
+    let ready = ready.or(reported.map(|reported| reported.min(most)));
+    pool.counts = Counts { launched, registered, ready, ..pool.counts };
+    pool.has_served = ready > Some(0) || machines.has_served;
+    let [.., current_ready] = current.stages;
+    note_current_ready(pool, current_ready);
+    pool.last_joined = machines.last_joined;
+    pool.region = pool.region.take().or_else(|| machines.region.as_deref().map(Into::into));
+    pool.faults.extend(machines.faults.iter().map(|fault| Fault::clone(fault)));
     // A policy's walk looks at a few machines, so it is shown to one that has an error.
-    let informative = staying().filter(|machine| machine.faults.iter().any(Fault::is_error));
-    let informative = informative.min_by_key(|machine| {
-        (machine.shortfall.is_none(), machine.faults.iter().all(|fault| fault.known.is_none()), machine.created)
-    });
-    if let Some(machine) = informative {
-        pool.link(Link::NEEDS, &machine.id);
+    if let Some((_, machine)) = &machines.most_telling {
+        pool.link(Link::NEEDS, machine);
     }
-    // A rollout adds its new machine first, so it can stall while the old ones keep the count full.
-    let is_new = |machine: &Subject| !machine.has_served && machine.attribute("revision") == pool.attribute("revision");
     // A set makes no successor until the machine that it drains has gone.
-    let draining = count(machines.iter().filter(|machine| machine.deletion.is_some() && machine.has_served));
     let is_only_draining =
-        draining > 0 && lacking().next().is_none() && ready.map(|ready| ready + draining) >= pool.counts.desired;
-    if (pool.counts.is_short() && !is_only_draining) || (pool.holds.contains(&Hold::Rollout) && lacking().any(is_new)) {
-        let oldest = lacking()
-            .filter_map(|machine| Some((machine.shortfall?.since?, machine.expected_by)))
-            .min_by_key(|(since, _)| since.at);
-        let (since, expected_by) = oldest.unzip();
+        count.draining > 0 && count.lacking == 0 && ready.map(|ready| ready + count.draining) >= pool.counts.desired;
+    // A rollout adds its new machine first, so it can stall while the old ones keep the count full.
+    if (pool.counts.is_short() && !is_only_draining) || (pool.holds.contains(&Hold::Rollout) && current.new > 0) {
+        let (since, expected_by) = machines.oldest_lacking.unzip();
         let has_nothing = machines.is_empty() && ready == Some(0);
         pool.shortfall = Some(Shortfall::since(since.or(pool.created.filter(|_| has_nothing).map(Moment::assumed))));
         pool.expected_by = expected_by.flatten();

@@ -7,6 +7,7 @@ pub(crate) mod karpenter;
 pub(crate) mod kubermatic;
 pub(crate) mod kubernetes;
 pub(crate) mod linked;
+mod machine_totals;
 pub(crate) mod machines;
 pub(crate) mod openshift;
 pub(crate) mod planner;

@@ -86,6 +86,10 @@ impl Listings {
         changed
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &(Scope, ListingState)> {
+        self.states.values()
+    }
+
     pub fn forget(&mut self, scope: &Scope) {
         self.states.retain(|_, (other, _)| !scope.contains(other));
         self.refresh_summary();

@@ -1,10 +1,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use unwedge_input::{Diagnostic, Entry, InputText, objects};
+use unwedge_input::{Diagnostic, Entry, Input, InputText, objects};
 use unwedge_model::{Changes, ObjectPaths};
 
 use super::declared::{Declared, Keep};
 use super::event::{Event, EventType};
+use super::opening::Opening;
 use super::parse::{parse, type_of};
 use crate::adapter::{ListingState, Meta, identity, name_key};
 use crate::index::{Scope, SourceIndex};
@@ -43,6 +44,12 @@ impl Normalizer {
         self.sources.get(source).map(|index| index.labels.clone()).unwrap_or_default()
     }
 
+    /// What a new file of a recording has to start with. Call it only straight after [`Normalizer::settle`].
+    pub fn opening(&self) -> Opening {
+        let sources = self.sources.iter().map(|(name, index)| (name.clone(), index.outline())).collect();
+        Opening { options: self.options.clone(), sources }
+    }
+
     /// Takes new options, which bear on every subject.
     pub fn configure(&mut self, options: Options) {
         if std::mem::replace(&mut self.options, options) != self.options {
@@ -66,7 +73,7 @@ impl Normalizer {
         let source = InputText::new("", json);
         let of_whole = (!self.takes_excerpts).then_some(&self.options.paths);
         let mut parsed = parse(
-            &source,
+            Input::Text(&source),
             None,
             self.options.registry,
             &self.options.mappings,
@@ -97,6 +104,7 @@ impl Normalizer {
                 }
             }
             EventType::Deleted => {
+                index.credentials.release_last();
                 let read = parsed.kept.into_iter().map(|record| record.meta);
                 // A name is enough to delete by.
                 let named = if parsed.malformed.is_empty() { Vec::new() } else { names(&source, &self.options) };
@@ -155,7 +163,7 @@ impl Normalizer {
     pub fn dry_run(&mut self, source: &str, objects: &[String], paths: &ObjectPaths, are_absent: bool) -> Changes {
         let read = |json: &String| {
             parse(
-                &InputText::new("", json),
+                Input::Text(&InputText::new("", json)),
                 None,
                 self.options.registry,
                 &self.options.mappings,

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use unwedge_input::{Diagnostic, Entry, InputText, Object, objects};
+use smallvec::SmallVec;
+use unwedge_input::{Diagnostic, Entry, Input, InputText, Object, objects};
 
 use super::declared::Keep;
 use crate::adapter::{DESCRIBED, ReadContext, ReadFn, Record, Registry, ResourceType, TypeName, custom_type};
 use crate::key::index_key;
-use crate::mapping::{Mapping, Mappings, read_described};
+use crate::mapping::{BULK, Mapping, Mappings, read_described};
 use crate::redact::Credentials;
 
 pub(crate) struct Parsed<T> {
@@ -49,14 +50,14 @@ enum Item<T> {
 }
 
 /// `as_type` overrides what the objects declare, for an API that was asked for one type.
-pub(crate) fn parse<T>(
-    source: &InputText,
+pub(crate) fn parse<T: Send>(
+    source: Input<'_>,
     as_type: Option<&'static ResourceType>,
     registry: &Registry,
     mappings: &Mappings,
     declared: Keep<'_>,
     credentials: &mut Credentials,
-    mut take: impl FnMut(Record, Object<'_>) -> T,
+    mut take: impl FnMut(Record, Object<'_>) -> T + Send,
 ) -> Parsed<T> {
     let mut read_entry = |entry: Entry<'_>, credentials: &mut Credentials| {
         // For a mapped kind, the object that is read is made of its facts, and is not the one that policies ask for.
@@ -73,7 +74,7 @@ pub(crate) fn parse<T>(
         let added = match entry {
             Entry::List(list) => added_for(list.of).map(|(_, of)| Item::List {
                 of: Some(of.id()),
-                is_empty: list.items == 0,
+                is_empty: list.is_empty,
                 continues: list.continues,
             }),
             Entry::Object(object) => added_for(object)
@@ -82,7 +83,7 @@ pub(crate) fn parse<T>(
         let item = match entry {
             Entry::List(list) => {
                 let of = as_type.or_else(|| type_of(list.of, registry, mappings)).map(ResourceType::id);
-                Item::List { of, is_empty: list.items == 0, continues: list.continues }
+                Item::List { of, is_empty: list.is_empty, continues: list.continues }
             }
             // A kind that is both mapped and referred to is watched twice, and each watch has its own reader.
             Entry::Object(object) if as_type.is_some_and(|of| of.is_linked) => {
@@ -111,7 +112,12 @@ pub(crate) fn parse<T>(
             (item, added) => (item, added.map(Box::new)),
         }
     };
-    let (items, broken) = objects(source, |entry| {
+    let is_read = |(outer, inner): &(&str, &str)| {
+        declared.of_whole.and_then(|paths| paths.under(outer)?.under(inner)).is_some()
+            || mappings.iter().any(|mapping| mapping.bulk.contains(inner))
+    };
+    let unread: SmallVec<[_; 2]> = BULK.into_iter().filter(|field| !is_read(field)).collect();
+    let (items, broken) = source.objects(&unread, |entry| {
         let (item, added) = read_entry(entry, credentials);
         let Entry::Object(object) = entry else { return (item, added, String::new()) };
         let metadata = object.body.untracked().get("metadata");

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use unwedge_input::{Diagnostic, InputText};
+use unwedge_input::{Diagnostic, Input, InputText};
 
 use super::declared::{DECLARED_KEY, Keep};
 use super::parse::parse;
@@ -93,7 +93,7 @@ impl Redactor {
         let as_type = as_type.and_then(|(api_version, kind)| types.named_or_custom(api_version, kind));
         let Projection { mappings, paths } = &self.projection;
         let parsed = parse(
-            source,
+            Input::Text(source),
             as_type,
             self.registry,
             mappings,

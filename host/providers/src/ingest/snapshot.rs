@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, HashSet};
 
-use unwedge_input::{Diagnostic, InputText};
+use unwedge_input::{Diagnostic, Input, InputText};
 use unwedge_model::Subject;
 
 use super::declared::Keep;
@@ -63,15 +63,12 @@ impl Snapshot {
 
     /// Adds a file. A malformed one adds nothing, since its last object and its lists may be cut short.
     pub fn add(&mut self, source: &InputText) {
-        self.add_file(source, true);
+        self.add_input(Input::Text(source), true);
     }
 
-    /// Adds a file that holds the objects of one namespace, so that an empty list in it says nothing of the others.
-    pub fn add_namespaced(&mut self, source: &InputText) {
-        self.add_file(source, false);
-    }
-
-    fn add_file(&mut self, source: &InputText, is_cluster_wide: bool) {
+    /// The same. If the file holds the objects of one namespace, an empty list in it says nothing of the others.
+    pub fn add_input(&mut self, source: Input<'_>, is_cluster_wide: bool) {
+        let name = source.name().to_owned();
         let parsed = parse(
             source,
             None,
@@ -89,7 +86,7 @@ impl Snapshot {
             self.lost.extend(parsed.kept.iter().map(|(record, _)| (identity(&record.meta), record.meta.of.id())));
             return self.reading.problems.push(problem);
         }
-        self.files.push(source.name().to_owned());
+        self.files.push(name);
         self.reading.objects += parsed.known;
         self.custom.extend(parsed.custom);
         for kind in parsed.unknown {

@@ -15,6 +15,9 @@ use crate::redact::Credentials;
 /// Annotations that repeat a whole object.
 const COPIES: [&str; 3] = ["last-applied", "kapp.k14s.io/original", "objectset.rio.cattle.io/applied"];
 
+/// The fields that make up half of a real object, and that no adapter reads.
+pub(crate) const BULK: [(&str, &str); 2] = [("metadata", "managedFields"), ("status", "images")];
+
 /// Turns the objects of kinds that no adapter reads into subjects.
 pub struct Mapping {
     pub name: String,
@@ -28,6 +31,8 @@ pub struct Mapping {
     subject: unwedge_model::Kind,
     when: Option<Expression>,
     facts: Part,
+    /// The keys among those of [`BULK`] that it names.
+    pub(crate) bulk: Vec<&'static str>,
     /// As it was written, to tell whether it has changed.
     pub(super) written: Value,
 }
@@ -56,6 +61,11 @@ impl Mapping {
             provider,
             when: spec.when,
             facts: Part::Map(facts),
+            bulk: BULK
+                .into_iter()
+                .map(|(_, key)| key)
+                .filter(|key| written.to_json().to_string().contains(key))
+                .collect(),
             written: written.to_json(),
         })
     }

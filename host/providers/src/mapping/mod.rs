@@ -13,6 +13,7 @@ mod subject;
 pub use described::{DescribedSpec, FACTS};
 pub use document::MappingDocument;
 pub use kinds::ServedKind;
+pub(crate) use manifest::BULK;
 pub use manifest::Mapping;
 pub use set::Mappings;
 pub(crate) use subject::read_described;

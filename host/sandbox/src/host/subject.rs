@@ -1,16 +1,22 @@
 use jiff::Timestamp;
 use unwedge_model::{
-    Basis, DependencyKey, Kind, Moment, Shortfall, Spec, Subject, SubjectGraph, SubjectIndex, lookup, source_of,
+    Basis, DependencyKey, Hold, Kind, Moment, Shortfall, Spec, Subject, SubjectGraph, SubjectIndex, lookup, source_of,
 };
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
 use super::convert::{self, MATCH_FUEL, Weigh, millis};
+use crate::error::Failure;
 use crate::reads::Times;
 use crate::state::State;
 use crate::wit::unwedge::policy::host::{self, HostSubject};
 
 type Handle = Resource<host::Subject>;
+
+/// Every read looks through the parents, so a call that reaches more depends on the whole of each further one.
+const MOST_PARENTS: usize = 8;
+/// About what it takes to look at the state of one child, in guest instructions.
+const STATE_FUEL: usize = 20;
 
 impl State {
     fn answer<T: Weigh>(&mut self, asked: usize, value: T) -> Result<T> {
@@ -22,6 +28,11 @@ impl State {
         let index = self.index(handle)?;
         self.note_read(Some(index), fact, key);
         Ok(&self.graph()?[index])
+    }
+
+    /// Totals over a part would pass for those of the whole.
+    fn sees_all_pools(&self, graph: &SubjectGraph, provider: &str) -> bool {
+        self.binding.tenant.is_none() && !graph.elsewhere.may_have("pool", |other| other == provider)
     }
 
     fn show(&mut self, time: Moment, watched: Option<Timestamp>) -> Moment {
@@ -145,10 +156,17 @@ impl HostSubject for State {
         let found = self.follow(&handle, "parent", "", |graph, index| {
             (
                 graph.parent(index).into_iter().collect(),
-                graph[index].parent.iter().map(|id| DependencyKey::subject(id)).collect(),
+                graph[index].parent.iter().map(|id| DependencyKey::outline(id)).collect(),
             )
         });
-        Ok(found?.pop())
+        let Some(parent) = found?.pop() else { return Ok(None) };
+        let index = self.index(&parent)?;
+        if self.parents.len() >= MOST_PARENTS {
+            self.reads.dependencies.insert(DependencyKey::subject(&self.graph()?[index].id));
+        } else if !self.parents.contains(&index) {
+            self.parents.push(index);
+        }
+        Ok(Some(parent))
     }
 
     fn children(&mut self, handle: Handle, kind: String) -> Result<Vec<Handle>> {
@@ -158,6 +176,35 @@ impl HostSubject for State {
                 .map(|kind| (graph.children(index, kind).to_vec(), vec![DependencyKey::family(&graph[index].id, kind)]))
                 .unwrap_or_default()
         })
+    }
+
+    fn first_children(&mut self, handle: Handle, kind: String, state: String, most: u32) -> Result<Vec<Handle>> {
+        let index = self.index(&handle)?;
+        self.note_read(Some(index), "children", &kind);
+        self.charge(kind.len() + state.len())?;
+        let Some(kind) = Kind::ALL.into_iter().find(|known| known.name() == kind) else { return Ok(Vec::new()) };
+        let is_in_state: fn(&Subject) -> bool = match &*state {
+            "any" => |_| true,
+            "short" => |child| child.shortfall.is_some(),
+            "lacking" => |child| {
+                child.shortfall.is_some()
+                    && !child.holds.iter().any(|hold| matches!(hold, Hold::Paused | Hold::Deleting))
+            },
+            "deleting" => |child| child.deletion.is_some(),
+            "unserved" => |child| !child.has_served,
+            _ => {
+                return Err(Failure::Trap("it asked for children in a state that the host does not know".into()).into());
+            }
+        };
+        let graph = self.graph()?;
+        let all = if state == "any" { graph.children(index, kind) } else { graph.unsettled_children(index, kind) };
+        let mut looked_at = 0;
+        let wanted = all.iter().copied().inspect(|_| looked_at += 1);
+        let wanted = wanted.filter(|&child| is_in_state(&graph[child]) && self.binding.may_see(&graph[child]));
+        let found: Vec<_> = wanted.take(most as usize).collect();
+        self.reads.dependencies.insert(DependencyKey::family(&graph[index].id, kind));
+        self.charge(looked_at * STATE_FUEL)?;
+        found.into_iter().map(|child| self.new_handle(child)).collect()
     }
 
     fn linked(&mut self, handle: Handle, relation: String) -> Result<Vec<Handle>> {
@@ -182,8 +229,7 @@ impl HostSubject for State {
         self.note_read(Some(index), "regions", "");
         let graph = self.graph()?;
         let provider = &graph[index].provider;
-        // Totals over a part would pass for those of the whole.
-        let is_whole = self.binding.tenant.is_none() && !graph.elsewhere.may_have("pool", |other| other == provider);
+        let is_whole = self.sees_all_pools(graph, provider);
         let regions = graph
             .regions(provider)
             .filter(|_| is_whole)
@@ -192,6 +238,23 @@ impl HostSubject for State {
         let dependency = DependencyKey::regions(provider);
         self.reads.dependencies.insert(dependency);
         self.answer(0, regions)
+    }
+
+    fn deliveries(&mut self, handle: Handle) -> Result<Vec<(String, i64, Option<i64>)>> {
+        let index = self.index(&handle)?;
+        self.note_read(Some(index), "regions", "");
+        let graph = self.graph()?;
+        let Subject { provider, region, .. } = &graph[index];
+        let is_whole = self.sees_all_pools(graph, provider);
+        let mut dependencies = vec![DependencyKey::delivery(provider, None)];
+        let mut deliveries = Vec::new();
+        for (name, totals) in graph.regions(provider).filter(|(name, _)| is_whole && Some(*name) != region.as_deref()) {
+            dependencies.push(DependencyKey::delivery(provider, Some(name)));
+            deliveries.extend(millis(totals.last_joined).map(|at| (name.to_owned(), at, millis(totals.stalled_since))));
+        }
+        self.charge(dependencies.len() * MATCH_FUEL + deliveries.iter().map(|(name, ..)| name.len()).sum::<usize>())?;
+        self.reads.dependencies.extend(dependencies);
+        Ok(deliveries)
     }
 
     fn drop(&mut self, _: Handle) -> Result<()> {

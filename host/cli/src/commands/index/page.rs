@@ -47,6 +47,7 @@ fn policy(listing: &Listing, best: &Release, index: &Index) -> String {
     let key = best
         .signer
         .as_ref()
+        .filter(|signer| !signer.is_keyless())
         .map(|signer| format!("<dt>Key</dt><dd><code>{}</code></dd>", signer.fingerprint))
         .unwrap_or_default();
     let term = |(what, value): (&str, String)| {

@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
                 let ending = if matches!(entry, Entry::List(_)) { "List" } else { "" };
                 let (of, mut json) = match entry {
                     Entry::Object(object) => (object, object.body.to_json()),
-                    Entry::List(list) if list.items == 0 && !list.of.kind.is_empty() => (list.of, json!({"items": []})),
+                    Entry::List(list) if list.is_empty && !list.of.kind.is_empty() => (list.of, json!({"items": []})),
                     Entry::List(_) => return None,
                 };
                 if json.is_object() && !of.kind.is_empty() {

@@ -4,7 +4,7 @@ use unwedge_model::{Condition, Counts, Fault, Gap, Id, Kind, Moment, Shortfall, 
 
 use super::status::{Group, Status};
 use crate::adapter::{Claim, Growth, Meta, NodeIdentity, Offer, Resource, View, fault};
-use crate::adapters::kubernetes::{InService, are_pods_listed, faults_of, nodes_of, pool_label};
+use crate::adapters::kubernetes::{InService, are_pods_listed, faults_of, nodes_key, pool_label};
 use crate::key::{IndexKey, index_key};
 
 pub(super) const PROVIDER: &str = "cluster-autoscaler";
@@ -111,10 +111,9 @@ impl Group {
 
     fn subject(&self, autoscaler: &Subject, status: &Meta, warnings: &[Fault], view: &View<'_>) -> Subject {
         let id = self.id(status, view);
-        let service = InService::of(nodes_of(&id, view), view);
+        let service = InService::of(nodes_key(&id), view);
         // A Node that somebody has taken out of service is not lacking, and one that is ready may still take no Pods.
-        let seen = nodes_of(&id, view).count();
-        let has_all_nodes = u32::try_from(seen).is_ok_and(|seen| seen > 0 && seen >= self.registered);
+        let has_all_nodes = service.seen > 0 && service.seen >= self.registered;
         let out = service.nodes - service.ready;
         let ready =
             if has_all_nodes { self.registered.saturating_sub(out.max(self.resource_unready)) } else { self.ready };

@@ -1,7 +1,7 @@
 //! The state of a cluster's control plane, and what it means for the cluster's pools and machines.
 
 use jiff::Timestamp;
-use unwedge_model::{Hold, Id, Moment, Subject};
+use unwedge_model::{Hold, Id, Moment, Subject, text};
 
 use super::cluster::Cluster;
 use super::kinds::{CLUSTER, machine_id, pool_id};
@@ -47,7 +47,7 @@ pub(super) fn of_control_plane(namespace: &str, cluster: &str, view: &View<'_>) 
 }
 
 /// What a cluster means for its pools and machines.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct ClusterState {
     holds: Vec<Hold>,
     is_down: bool,
@@ -69,6 +69,10 @@ pub(super) struct ClusterState {
 impl ClusterState {
     pub fn of(namespace: &str, name: Option<&str>, view: &View<'_>) -> Self {
         let Some(name) = name else { return Self::default() };
+        view.memo((text(namespace), text(name)), |(namespace, name), view| Self::compute(namespace, name, view))
+    }
+
+    fn compute(namespace: &str, name: &str, view: &View<'_>) -> Self {
         let plane = pool::control_plane(namespace, name, view);
         let machines = control_plane_machines(namespace, name, view);
         let found = view.get::<Cluster>(&CLUSTER, namespace, name);

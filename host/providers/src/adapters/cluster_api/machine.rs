@@ -5,7 +5,8 @@ use unwedge_model::{Condition, Id, lookup};
 use super::fields::{cluster_name, is_paused, meta, roles};
 use super::health;
 use super::kinds::{CONTROL_PLANE, DEPLOYMENT, MACHINE, MACHINE_POOL, PROVIDER, SET, machine_id, pool_id};
-use super::set::{DEPLOYMENT_LABEL, Set};
+use super::owner::OwningPool;
+use super::set::DEPLOYMENT_LABEL;
 use crate::adapter::{Claim, Meta, NodeIdentity, Owner, ReadContext, Record, ResourceType, View, named, owner};
 use crate::adapters::kubernetes::Server;
 use crate::adapters::linked::{Reference, Status};
@@ -135,15 +136,16 @@ impl Machine {
         self.serves_api(meta) || roles(&meta.labels).holds_etcd || self.is_external_etcd
     }
 
-    pub fn set<'a>(&self, meta: &Meta, view: &View<'a>) -> Option<(&'a Meta, &'a Set)> {
+    pub fn set(&self, meta: &Meta, view: &View<'_>) -> Option<OwningPool> {
         let owner = self.owner.as_ref().filter(|owner| owner.kind == SET.kind)?;
-        view.get(&SET, &meta.namespace, &owner.name).filter(|(set, _)| set.has_uid(owner.uid.as_deref()))
+        OwningPool::set(&meta.namespace, &owner.name, owner.uid.as_deref(), view)
     }
 
     /// The type and name of its pool.
     pub fn pool(&self, meta: &Meta, view: &View<'_>) -> Option<(&'static ResourceType, String)> {
         let labelled = lookup(&meta.labels, DEPLOYMENT_LABEL);
-        let deployment = self.set(meta, view).map_or(labelled, |(_, set)| set.deployment.as_deref());
+        let set = self.set(meta, view);
+        let deployment = set.as_ref().map_or(labelled, |set| set.deployment.as_deref());
         let owner = || {
             let owner = self.owner.as_ref()?;
             Some((

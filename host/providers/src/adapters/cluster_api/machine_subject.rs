@@ -7,21 +7,22 @@ use super::control_plane::ClusterState;
 use super::health;
 use super::kinds::{PROVIDER, SET, cluster_id, machine_id, pool_id};
 use super::machine::{Machine, controlling, joined, listed_key, unplanned};
-use super::pool::Pool;
+use super::owner::OwningPool;
 use crate::adapter::{
     KnownTypes, Meta, NODE, PROVIDER_ID, Resource, View, Wanted, distinct, hold, inherit_errors, progress,
 };
 use crate::adapters::kubernetes::recent_faults;
 use crate::adapters::linked::{Linked, NO_STATUS, OwnerState, Reference, infrastructure_machine_key};
+use crate::adapters::machine_totals::Machines;
 use crate::adapters::machines::{Stages, stage};
 use crate::adapters::planner::{ROLES, role_key};
 use crate::catalog::INFRASTRUCTURE;
 use crate::key::{IndexKey, index_key};
 
-pub(super) fn of_pool(pool: &str, view: &View<'_>) -> Vec<Subject> {
-    view.find::<Machine>(index_key(("capi machine of", pool)))
-        .map(|(meta, machine)| machine.build(meta, view).0)
-        .collect()
+pub(super) fn of_pool(pool: &str, view: &View<'_>) -> Machines {
+    view.fold(index_key(("capi machine of", pool)), |meta, machine: &Machine, view| {
+        Machines::of(machine.build(meta, view).0)
+    })
 }
 
 impl Machine {
@@ -125,12 +126,13 @@ impl Machine {
         machine.note("control-plane", machine.control_plane.then_some(true));
         machine.verbs = if revision.is_some() { &[Verb::Replace] } else { &[] };
 
-        let owning_pool = pool.and_then(|(of, name)| view.get::<Pool>(of, namespace, &name)).into_iter();
-        for (own, pool) in owning_pool.chain(set.map(|(meta, set)| (meta, &set.pool))) {
+        let pool = pool.filter(|(of, _)| of.id() != SET.id());
+        let owning_pool = pool.and_then(|(of, name)| OwningPool::of(of, namespace, &name, view));
+        for pool in owning_pool.into_iter().chain(set) {
             // Whoever paused a pool's controller has taken its machines in hand. Their deletion goes on all the same.
             hold(&mut machine, Hold::Paused, pool.paused && meta.deleted.is_none());
             hold(&mut machine, Hold::PoolPaused, pool.is_rollout_paused || (pool.paused && meta.deleted.is_some()));
-            hold(&mut machine, Hold::Deleting, own.deleted.is_some());
+            hold(&mut machine, Hold::Deleting, pool.is_deleting);
         }
         hold(&mut machine, Hold::Paused, self.paused);
         let cluster_state = ClusterState::of(namespace, cluster, view);

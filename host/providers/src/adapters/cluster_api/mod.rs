@@ -11,6 +11,7 @@ mod kinds;
 mod machine;
 mod machine_subject;
 mod obstacles;
+mod owner;
 mod pool;
 mod pool_subject;
 mod progress;

@@ -1,15 +1,16 @@
 //! What keeps a pool from making machines: its templates, its sets, its cluster and its controller's own checks.
 
-use unwedge_model::{Fault, Hold, Link, Moment, Revision, Shortfall, Subject, lookup};
+use unwedge_model::{Fault, Hold, Link, Moment, Revision, Shortfall, Subject};
 
 use super::control_plane::ClusterState;
 use super::health;
 use super::kinds::{MACHINE_POOL, SET};
 use super::pool::Pool;
 use super::set::Set;
-use crate::adapter::{Meta, View, blocked, count, distinct, hold, inherit_errors, prerequisite, progress};
+use crate::adapter::{Meta, View, blocked, distinct, hold, inherit_errors, prerequisite, progress};
 use crate::adapters::kubernetes::recent_faults;
 use crate::adapters::linked::OwnerState;
+use crate::adapters::machine_totals::Machines;
 use crate::catalog::INFRASTRUCTURE;
 
 /// Where a pool tells of its own troubles. Its other conditions repeat those of its machines.
@@ -48,14 +49,11 @@ impl Pool {
     }
 
     /// What its rollout changes: against the newest older set that still serves, or else its machines' version.
-    fn changes(&self, machines: &[Subject], sets: &[(&Meta, &Set)]) -> Vec<Revision> {
+    fn changes(&self, machines: &Machines, sets: &[(&Meta, &Set)]) -> Vec<Revision> {
         let serving = sets.iter().rev().skip(1).find(|(_, set)| set.pool.ready() > 0);
         let by_version = || {
             let (field, wanted) = self.template.version.as_ref()?;
-            let old = machines
-                .iter()
-                .filter_map(|machine| lookup(&machine.spec.versions, "kubernetes"))
-                .find(|version| version != wanted)?;
+            let old = machines.versions.iter().find(|version| *version != wanted)?.as_str();
             Some(Revision { aspect: field.clone(), wanted: Some(wanted.clone()), actual: Some(old.into()) })
         };
         serving.map_or_else(
@@ -69,16 +67,14 @@ impl Pool {
         &self,
         meta: &Meta,
         pool: &mut Subject,
-        machines: &[Subject],
+        machines: &Machines,
         sets: &[(&Meta, &Set)],
         cluster_state: &ClusterState,
         view: &View<'_>,
     ) -> Vec<Subject> {
         let is_short = pool.shortfall.is_some();
         let current = sets.last();
-        let made = count(machines.iter().filter(|machine| {
-            machine.deletion.is_none() && machine.attribute("revision") == pool.attribute("revision")
-        }));
+        let made = machines.current(pool).staying;
         let lacks_objects = is_short && made < current.map_or(self.desired, |(_, set)| set.pool.desired);
         pool.note(
             INFRASTRUCTURE,
@@ -149,7 +145,7 @@ impl Pool {
             |fault: &Fault| fault.message == AWAITS_UPGRADE || fault.message.contains("\"ControlPlaneIsStable\"");
         let is_held_back = cluster_state.is_upgrading
             && links.iter().chain([&*pool]).flat_map(|subject| &subject.faults).any(awaits_upgrade);
-        let has_lacking = machines.iter().any(|machine| machine.deletion.is_none() && machine.shortfall.is_some());
+        let has_lacking = machines.count.lacking > 0;
         hold(pool, Hold::ControlPlaneUpgrading, is_held_back && !has_lacking && !pool.control_plane);
 
         // Nothing is made for a control plane until its cluster has a network.
@@ -158,7 +154,7 @@ impl Pool {
         {
             pool.link(Link::NEEDS, &cluster);
         }
-        let newest = machines.iter().max_by_key(|machine| machine.created);
+        let newest = machines.newest.as_ref();
         let labels =
             newest.map_or_else(|| health::labels_of_next(meta, pool, &self.template.labels), |own| own.labels.clone());
         let checks = health::selecting(&meta.namespace, pool.cluster.as_deref(), &labels, view);

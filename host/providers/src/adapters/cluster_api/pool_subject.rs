@@ -9,7 +9,8 @@ use super::kinds::{CONTROL_PLANE, DEPLOYMENT, MACHINE, MACHINE_POOL, PROVIDER, c
 use super::pool::{Pool, control_plane_of, naming_control_plane, within};
 use super::set::Set;
 use super::{machine_subject, set};
-use crate::adapter::{KnownTypes, Meta, Resource, View, Wanted, condition, count, hold, kubectl};
+use crate::adapter::{KnownTypes, Meta, Resource, View, Wanted, hold, kubectl};
+use crate::adapters::machine_totals::Machines;
 use crate::adapters::machines::{pause, sum_up};
 use crate::key::IndexKey;
 
@@ -19,34 +20,28 @@ impl Pool {
         &self,
         meta: &Meta,
         pool: &mut Subject,
-        machines: &[Subject],
+        machines: &Machines,
         current: Option<(&Meta, &Set)>,
         view: &View<'_>,
     ) {
         let listing = view.listing(&MACHINE, None, &meta.namespace);
         // Most MachinePools have no Machines, whatever their size.
         let has_objects = meta.of.id() != MACHINE_POOL.id() || !machines.is_empty();
-        let is_all = self.report.as_ref().is_none_or(|report| report.machines <= count(machines.iter()));
+        let is_all = self.report.as_ref().is_none_or(|report| report.machines <= machines.count.all);
         let reported = self.report.as_ref().map(|report| report.ready).or((!has_objects).then_some(0));
         sum_up(pool, machines, has_objects && is_all && listing.is_complete(), reported);
         // The old machines keep the count full while the new set cannot make its first.
-        let made = count(machines.iter().filter(|machine| machine.attribute("revision") == pool.attribute("revision")));
+        let made = machines.current(pool).all;
         let cannot_make_machines = |set: &Pool| {
             made.max(set.report.as_ref().map_or(0, |report| report.machines)) < set.desired
                 && (set.report.is_some() || listing.is_complete())
         };
-        let is_mixed = made < count(machines.iter().filter(|machine| machine.deletion.is_none()));
+        let is_mixed = made < machines.count.staying;
         let stalled_set = current.filter(|(_, set)| is_mixed && cannot_make_machines(&set.pool));
         // A control plane takes each step of a rollout only once all its machines are well, and has no deadline for that.
-        let is_busy = |machine: &Subject| {
-            machine.deletion.is_some()
-                || condition(&machine.conditions, "Updating").is_some_and(|condition| condition.status == Some(true))
-        };
-        let under_way = self
-            .status
-            .change_under_way()
-            .filter(|_| meta.of.id() == CONTROL_PLANE.id() && !machines.iter().any(is_busy));
-        let moved = machines.iter().filter_map(|machine| machine.created).max().max(pool.last_joined);
+        let under_way =
+            self.status.change_under_way().filter(|_| meta.of.id() == CONTROL_PLANE.id() && !machines.is_busy);
+        let moved = machines.newest.as_ref().and_then(|newest| newest.created).max(pool.last_joined);
         let blocked = under_way.map(|condition| Shortfall::since(condition.since.max(moved).map(Moment::reported)));
         pool.shortfall = pool.shortfall.or(stalled_set.map(|_| Shortfall::since(None))).or(blocked);
         if pool.shortfall.is_none() {
@@ -108,27 +103,20 @@ impl Resource for Pool {
         };
         let machines = machine_subject::of_pool(&pool.id, view);
         let Roles { serves_api, holds_etcd } = roles(&self.template.labels);
-        pool.control_plane = meta.of.id() == CONTROL_PLANE.id()
-            || serves_api
-            || holds_etcd
-            || machines.iter().any(|machine| machine.control_plane);
+        pool.control_plane =
+            meta.of.id() == CONTROL_PLANE.id() || serves_api || holds_etcd || machines.has_control_plane;
         let sets = if meta.of.id() == DEPLOYMENT.id() { set::of_deployment(meta, view) } else { Vec::new() };
         let current = sets.last().copied();
-        let newest = || machines.iter().max_by_key(|machine| machine.created)?.attribute("revision");
+        let newest = || machines.newest.as_ref()?.revision.as_deref();
         pool.note("revision", current.map(|(set, _)| &*set.name).or_else(newest));
         pool.note("template", Some(&self.template.fingerprint));
         pool.note("autoscaled", self.autoscaled.then_some(true));
         pool.spec.versions.extend(self.version().map(|version| ("kubernetes".into(), version.into())));
-        let is_mixed = machines
-            .iter()
-            .any(|machine| machine.deletion.is_none() && machine.attribute("revision") != pool.attribute("revision"));
+        let count = machines.count;
+        let is_mixed = machines.current(&pool).staying < count.staying;
         hold(&mut pool, Hold::Rollout, is_mixed || self.is_updating());
         // A pause below it explains its shortfall, unless a machine that is not paused is missing or lacking too.
-        let lacking: Vec<_> =
-            machines.iter().filter(|machine| machine.deletion.is_none() && machine.shortfall.is_some()).collect();
-        let is_full = count(machines.iter()) >= self.desired;
-        let is_held =
-            is_full && !lacking.is_empty() && lacking.iter().all(|machine| machine.holds.contains(&Hold::Paused));
+        let is_held = count.all >= self.desired && count.lacking > 0 && count.paused == count.lacking;
         hold(&mut pool, Hold::Paused, self.paused || is_held || current.is_some_and(|(_, set)| set.pool.paused));
 
         self.measure(meta, &mut pool, &machines, current, view);
@@ -136,7 +124,7 @@ impl Resource for Pool {
         cluster_state.apply(&mut pool);
         let links = self.explain(meta, &mut pool, &machines, &sets, &cluster_state, view);
         if self.is_rollout_paused {
-            pause(&mut pool, !lacking.is_empty());
+            pause(&mut pool, count.lacking > 0);
         }
         links.into_iter().chain([pool]).collect()
     }

@@ -5,10 +5,11 @@ use unwedge_model::{Blocker, Condition, Conditions, Gap, Id, Kind, Subject, look
 use super::kinds::{CLAIM, HASH, POOL, PROVIDER, pool_id};
 use super::pool::Pool;
 use crate::adapter::{
-    Claim, KnownTypes, Meta, NODE, NodeIdentity, PROVIDER_ID, ReadContext, Record, Resource, View, Wanted, condition,
-    conditions, fault, owner, progress, quantity,
+    Claim, KnownTypes, Meta, NODE, NodeIdentity, PROVIDER_ID, ReadContext, Record, Resource, Summary, View, Wanted,
+    condition, conditions, fault, owner, progress, quantity,
 };
 use crate::adapters::kubernetes::{Server, drain, nodes_of, recent_faults};
+use crate::adapters::machine_totals::Machines;
 use crate::adapters::machines::{Stages, stage};
 use crate::catalog::INFRASTRUCTURE;
 use crate::key::{IndexKey, index_key};
@@ -72,15 +73,24 @@ pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &
     })
 }
 
-pub(super) fn of_pool(pool: &str, view: &View<'_>) -> Vec<Subject> {
-    view.find::<NodeClaim>(index_key(("claim of", pool)))
-        .filter_map(|(meta, claim)| claim.subjects(meta, view).pop())
-        .collect()
+pub(super) fn of_pool(pool: &str, view: &View<'_>) -> Machines {
+    view.fold(index_key(("claim of", pool)), |meta, claim: &NodeClaim, view| {
+        claim.subjects(meta, view).pop().map(Machines::of).unwrap_or_default()
+    })
+}
+
+#[derive(Clone, Default)]
+struct LeastCpus(Option<f64>);
+
+impl Summary for LeastCpus {
+    fn add(&mut self, later: &Self) {
+        self.0 = self.0.into_iter().chain(later.0).reduce(f64::min);
+    }
 }
 
 /// The CPUs of a pool's smallest machine.
 pub(super) fn least_cpus(pool: &str, view: &View<'_>) -> Option<f64> {
-    view.find::<NodeClaim>(index_key(("claim of", pool))).filter_map(|(_, claim)| claim.cpus).reduce(f64::min)
+    view.fold(index_key(("claim of", pool)), |_, claim: &NodeClaim, _| LeastCpus(claim.cpus)).0
 }
 
 impl NodeClaim {

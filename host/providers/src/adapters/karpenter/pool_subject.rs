@@ -5,41 +5,36 @@ use unwedge_model::{Counts, Fault, Gap, Kind, Subject};
 use super::kinds::{CLAIM, PROVIDER, pool_id};
 use super::pool::Pool;
 use super::{claim, class};
-use crate::adapter::{FAULTS_KEPT, KnownTypes, Meta, Resource, View, Wanted, condition, count, fault};
-use crate::adapters::kubernetes::faults_of_family;
+use crate::adapter::{FAULTS_KEPT, KnownTypes, Meta, Resource, View, Wanted, condition, fault};
+use crate::adapters::kubernetes::warnings_of_family;
+use crate::adapters::machine_totals::Machines;
 use crate::adapters::machines::sum_up;
 use crate::catalog::INFRASTRUCTURE;
 use crate::key::IndexKey;
 
+/// The other warnings are about claims that were launched, and tell nothing of the next.
+fn is_of_a_launch(fault: &Fault) -> bool {
+    let is_named = |code: &str| code.contains("Launch") || code.contains("Capacity");
+    (fault.known.is_some() || fault.code.as_deref().is_some_and(is_named))
+        && !matches!(&*fault.class, "in-use" | "pending")
+}
+
 impl Pool {
     /// A claim that fails is soon deleted, so only events and the pool's conditions tell of it.
-    fn add_faults(&self, meta: &Meta, pool: &mut Subject, claims: &[Subject], view: &View<'_>) {
+    fn add_faults(&self, meta: &Meta, pool: &mut Subject, claims: &Machines, view: &View<'_>) {
         let failing = |name| condition(&self.conditions, name).filter(|condition| condition.status == Some(false));
+        let warnings = warnings_of_family(meta, &CLAIM, pool, is_of_a_launch, view);
         // Events outlive their cause by an hour, and a claim that has since been launched shows that it has passed.
-        let newest = |has: fn(&Counts) -> Option<u32>| {
-            claims.iter().filter(|machine| has(&machine.counts) == Some(1)).filter_map(|machine| machine.created).max()
-        };
-        let launched = newest(|counts| counts.launched);
-        pool.faults = faults_of_family(meta, &CLAIM, view).into_iter().filter(|fault| fault.at > launched).collect();
-        view.classify(pool);
+        let mut faults = warnings.after(claims.newest_launched);
         let is_no_type = |fault: &Fault| fault.code.as_deref() == Some("NoCompatibleInstanceTypes");
         // It also finds no compatible type when all that fit have just been marked as unavailable.
-        let is_explained =
-            pool.faults.iter().any(|fault| matches!(&*fault.class, "sold-out" | "quota") && !is_no_type(fault));
-        // The other warnings are about claims that were launched, and tell nothing of the next.
-        let is_of_a_launch = |fault: &Fault| {
-            fault.known.is_some()
-                || fault.code.as_deref().is_some_and(|code| code.contains("Launch") || code.contains("Capacity"))
-        };
-        pool.faults.retain(|fault| {
-            is_of_a_launch(fault)
-                && !matches!(&*fault.class, "in-use" | "pending")
-                && !(is_explained && is_no_type(fault))
-        });
-        pool.faults.sort_by_key(|fault| fault.at);
-        pool.faults.truncate(FAULTS_KEPT);
+        if faults.iter().any(|fault| matches!(&*fault.class, "sold-out" | "quota") && !is_no_type(fault)) {
+            faults.retain(|fault| !is_no_type(fault));
+        }
+        faults.sort_by_key(|fault| fault.at);
+        pool.faults = faults.into_iter().take(FAULTS_KEPT).cloned().collect();
         let unhealthy = failing("NodeRegistrationHealthy")
-            .filter(|condition| condition.since.is_none() || condition.since > newest(|counts| counts.ready));
+            .filter(|condition| condition.since.is_none() || condition.since > claims.newest_ready);
         for (condition, class) in [(unhealthy, "launches-failing"), (failing("ValidationSucceeded"), "invalid")] {
             if let Some(condition) = condition {
                 pool.faults.push(fault(&condition.reason, &condition.message, condition.since));
@@ -50,7 +45,7 @@ impl Pool {
             }
         }
         // A claim counts toward the limits from its creation on. So they explain only claims that do not exist.
-        if claims.iter().all(|machine| machine.shortfall.is_none() || machine.deletion.is_some()) {
+        if claims.count.lacking == 0 {
             pool.faults.extend(self.room.iter().filter_map(|(name, left)| self.at_limit(meta, name, *left, view)));
         }
     }
@@ -81,9 +76,8 @@ impl Resource for Pool {
         let claims = claim::of_pool(&meta.name, view);
         let listing = view.listing(&CLAIM, None, "");
         // Some may have been fetched by name, which the pool's own count of its nodes gives away.
-        let has_all =
-            listing.is_declared_complete() || (listing.is_complete() && self.nodes <= Some(count(claims.iter())));
-        let claimed = count(claims.iter().filter(|machine| machine.deletion.is_none()));
+        let has_all = listing.is_declared_complete() || (listing.is_complete() && self.nodes <= Some(claims.count.all));
+        let claimed = claims.count.staying;
         let desired = self.replicas.or((has_all || claimed > 0).then_some(claimed));
         let mut pool = Subject {
             conditions: self.conditions.clone(),
@@ -103,7 +97,7 @@ impl Resource for Pool {
         let unknown = [("desired", pool.counts.desired), ("ready", pool.counts.ready)]
             .into_iter()
             .filter(|(_, count)| count.is_none());
-        let of_nodes = claims.iter().flat_map(|claim| &claim.gaps).find(|gap| has_all && gap.fact == "ready");
+        let of_nodes = claims.ready_gap.as_deref().filter(|_| has_all);
         pool.gaps.extend(unknown.map(|(fact, _)| {
             of_nodes.cloned().unwrap_or_else(|| Gap {
                 fact,

@@ -8,7 +8,7 @@ use super::machine::Member;
 use super::{machine, osm, set};
 use crate::adapter::{FAULTS_KEPT, Meta, NODE, Resource, View, count, inherit_errors, prerequisite, type_key};
 use crate::adapters::kubernetes::recent_faults;
-use crate::adapters::machines::{CURRENT_READY, pause};
+use crate::adapters::machines::{note_current_ready, pause};
 
 impl Deployment {
     /// From its machines where all are there, and from the controller for the rest.
@@ -79,10 +79,9 @@ impl Resource for Deployment {
         };
         self.template.apply(&mut pool);
         pool.note("revision", self.revision.as_ref());
-        let current = members
-            .iter()
-            .filter(|machine| machine.counts.ready == Some(1) && machine.revision == self.revision.as_deref());
-        pool.note(CURRENT_READY, Some(current.count()));
+        let has_joined =
+            |machine: &&Member<'_>| machine.counts.ready == Some(1) && machine.revision == self.revision.as_deref();
+        note_current_ready(&mut pool, count(members.iter().filter(has_joined)));
         pool.shortfall = self.shortfall(meta, &pool, &members, view);
         let informative = members.iter().find(|machine| machine.counts.ready != Some(1) && !machine.faults.is_empty());
         if let Some(machine) = informative {

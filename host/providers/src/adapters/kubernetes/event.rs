@@ -1,10 +1,14 @@
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use unwedge_input::{Diagnostic, Field, Object};
-use unwedge_model::{Blocker, Condition, Fault};
+use unwedge_model::{Blocker, Condition, Fault, Subject};
 
 use crate::adapter::{
-    EVENT, FAULTS_KEPT, Meta, POD, REPORTER, ReadContext, Record, Resource, ResourceType, View, custom_type, fault, is,
+    EVENT, FAULTS_KEPT, Meta, POD, REPORTER, ReadContext, Record, Resource, ResourceType, Summary, View, custom_type,
+    fault, is,
 };
+use crate::catalog::INFRASTRUCTURE;
 use crate::key::{IndexKey, index_key};
 
 /// The Events about Pods, which a live source lists apart from the warnings about all else.
@@ -150,9 +154,72 @@ pub(crate) fn blockers_of(object: &Meta, view: &View<'_>) -> Vec<Blocker> {
     last.map(|event| Blocker::all_in(&event.message, "other")).unwrap_or_default()
 }
 
-/// The warnings about an object and about those of a type whose names were generated from its own, whether or not they
-/// still exist. Each is dated from when it was last given.
-pub(crate) fn faults_of_family(object: &Meta, of: &ResourceType, view: &View<'_>) -> Vec<Fault> {
-    let events = events_of(object, view).chain(view.find::<Event>(stem(of, &object.name)).map(|(_, event)| event));
-    events.map(|event| Fault { at: event.latest(), ..event.fault() }).collect()
+/// Warnings in a tree, so that the recent ones are found without a look at the others.
+#[derive(Clone, Default)]
+pub(crate) struct Warnings {
+    latest: Option<Timestamp>,
+    node: Option<Arc<WarningsNode>>,
+}
+
+enum WarningsNode {
+    One(Fault),
+    Both([Warnings; 2]),
+}
+
+impl Summary for Warnings {
+    fn add(&mut self, later: &Self) {
+        if self.node.is_none() {
+            self.clone_from(later);
+        } else if later.node.is_some() {
+            let latest = self.latest.max(later.latest);
+            *self = Self { latest, node: Some(WarningsNode::Both([std::mem::take(self), later.clone()]).into()) };
+        }
+    }
+}
+
+impl Warnings {
+    /// Those that were last given after a time.
+    pub fn after(&self, time: Option<Timestamp>) -> Vec<&Fault> {
+        let mut found = Vec::new();
+        let mut left = vec![self];
+        while let Some(next) = left.pop() {
+            match next.node.as_deref().filter(|_| next.latest > time) {
+                Some(WarningsNode::One(fault)) => found.push(fault),
+                Some(WarningsNode::Both(halves)) => left.extend(halves.iter().rev()),
+                None => {}
+            }
+        }
+        found
+    }
+}
+
+/// The wanted warnings about an object and about those of a type whose names were generated from its own, whether or not
+/// they still exist. Each is classified as a fault of `subject`, and dated from when it was last given.
+pub(crate) fn warnings_of_family(
+    object: &Meta,
+    of: &ResourceType,
+    subject: &Subject,
+    is_wanted: fn(&Fault) -> bool,
+    view: &View<'_>,
+) -> Warnings {
+    let warning = |event: &Event, (provider, infrastructure): (&str, Option<&str>), view: &View<'_>| {
+        let faults = vec![Fault { at: event.latest(), ..event.fault() }];
+        let mut reporter = Subject { provider: provider.into(), faults, ..Subject::default() };
+        reporter.note(INFRASTRUCTURE, infrastructure);
+        view.classify(&mut reporter);
+        let fault = reporter.faults.into_iter().next().filter(is_wanted);
+        Warnings {
+            latest: fault.as_ref().and_then(|fault| fault.at),
+            node: fault.map(|one| WarningsNode::One(one).into()),
+        }
+    };
+    let reporter = (&*subject.provider, subject.attribute(INFRASTRUCTURE));
+    let own = about(object.of, &object.namespace, &object.name);
+    let mut all = view.fold_with(own, (reporter, &object.uid), |_, event: &Event, (reporter, _), view| {
+        if object.has_uid(event.uid.as_deref()) { warning(event, reporter, view) } else { Warnings::default() }
+    });
+    all.add(
+        &view.fold_with(stem(of, &object.name), reporter, |_, event, reporter, view| warning(event, reporter, view)),
+    );
+    all
 }

@@ -17,8 +17,8 @@ mod shape;
 
 pub(crate) use demand::are_pods_listed;
 pub(crate) use drain::drain;
-pub(crate) use event::{blockers_of, faults_of, faults_of_family, recent_faults};
-pub(crate) use node::{Members, Node, nodes_of, unclaimed};
+pub(crate) use event::{blockers_of, faults_of, recent_faults, warnings_of_family};
+pub(crate) use node::{Members, Node, nodes_key, nodes_of, unclaimed};
 pub(crate) use pool::{InService, pool_label};
 pub(crate) use secret::{Secret, secret_label_key};
 pub(crate) use selector::Selector;

@@ -7,8 +7,8 @@ use unwedge_input::{Diagnostic, Field, Object};
 use unwedge_model::{Condition, Conditions, Fault, Moment, Shortfall, Subject, Text, text};
 
 use crate::adapter::{
-    Claim, Meta, NODE, NodeIdentity, ReadContext, Record, Resources, Taint, View, condition, conditions, fault,
-    resources,
+    Claim, Meta, NODE, NodeIdentity, ReadContext, Record, Resources, Summary, Taint, View, condition, conditions,
+    fault, resources,
 };
 use crate::key::{IndexKey, index_key};
 
@@ -70,7 +70,12 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
 
 /// The Nodes that were claimed for a subject.
 pub(crate) fn nodes_of<'a>(parent: &str, view: &View<'a>) -> impl Iterator<Item = (&'a Meta, &'a Node)> + use<'a> {
-    view.find(index_key(("node of", parent)))
+    view.find(nodes_key(parent))
+}
+
+/// The key of the Nodes that a machine or a pool has claimed.
+pub(crate) fn nodes_key(parent: &str) -> IndexKey {
+    index_key(("node of", parent))
 }
 
 impl Node {
@@ -101,7 +106,7 @@ impl Node {
 }
 
 /// A count of the Nodes of a pool that has no machine objects.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Members {
     pub registered: u32,
     pub ready: u32,
@@ -109,20 +114,26 @@ pub(crate) struct Members {
     unready_since: Option<Timestamp>,
 }
 
+impl Summary for Members {
+    fn add(&mut self, later: &Self) {
+        self.registered += later.registered;
+        self.ready += later.ready;
+        self.last_joined = self.last_joined.max(later.last_joined);
+        self.unready_since = self.unready_since.into_iter().chain(later.unready_since).min();
+    }
+}
+
 impl Members {
     pub fn of(pool: &str, view: &View<'_>) -> Self {
-        let mut members = Self::default();
-        for (meta, node) in nodes_of(pool, view) {
-            members.registered += 1;
-            if node.is_ready() {
-                members.ready += 1;
-                members.last_joined = members.last_joined.max(meta.created);
-            } else {
-                members.unready_since =
-                    members.unready_since.into_iter().chain(node.stopped(meta).or(meta.created)).min();
+        view.fold(nodes_key(pool), |meta, node: &Node, _| {
+            let is_ready = node.is_ready();
+            Self {
+                registered: 1,
+                ready: is_ready.into(),
+                last_joined: meta.created.filter(|_| is_ready),
+                unready_since: node.stopped(meta).or(meta.created).filter(|_| !is_ready),
             }
-        }
-        members
+        })
     }
 
     /// Dates a pool whose counts are set. With some members ready, nothing tells when the others were asked for.

@@ -6,7 +6,7 @@ use super::drain::drain;
 use super::event::faults_of;
 use super::join::pending_for;
 use super::kinds::PROVIDER;
-use super::node::{Node, host_key, instance_key, unclaimed};
+use super::node::{Node, host_key, instance_key, nodes_key, unclaimed};
 use super::pool::{labelled_pool, labelled_pool_id};
 use super::shape::shape_of;
 use crate::adapter::{Claim, KnownTypes, Meta, Record, Resource, View, Wanted, is};
@@ -48,7 +48,7 @@ impl Resource for Node {
             Some(claim) => {
                 let ready =
                     (self.is_ready() || self.stopped(meta).is_some()).then(|| index_key(("ready", claim.listed_key)));
-                [index_key(("node of", &*claim.parent)), claim.listed_key].into_iter().chain(ready).collect()
+                [nodes_key(&claim.parent), claim.listed_key].into_iter().chain(ready).collect()
             }
             None if meta.is_control_plane() => Vec::new(),
             None => vec![unclaimed(meta.origin.as_deref())],

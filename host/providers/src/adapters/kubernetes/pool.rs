@@ -5,7 +5,8 @@ use unwedge_model::{Counts, Id, Kind, Moment, Pairs, Shortfall, Subject, lookup}
 
 use super::kinds::{LABELLED_POOL, PROVIDER};
 use super::node::Node;
-use crate::adapter::{Meta, Record, Resource, View, members_key};
+use crate::adapter::{Meta, Record, Resource, Summary, View, members_key};
+use crate::key::IndexKey;
 
 /// The labels that name a Node's pool, the most telling first.
 const POOL_LABELS: [&str; 20] = [
@@ -51,8 +52,10 @@ pub(super) fn labelled_pool_id(pool: &Meta, view: &View<'_>) -> Id {
 }
 
 /// A count of the Nodes of a pool that are meant to take Pods.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct InService {
+    /// With those that somebody has taken out of service.
+    pub seen: u32,
     pub nodes: u32,
     pub ready: u32,
     pub out_since: Option<Moment>,
@@ -62,28 +65,36 @@ pub(crate) struct InService {
     label: Option<String>,
 }
 
-impl InService {
-    pub fn of<'a>(nodes: impl Iterator<Item = (&'a Meta, &'a Node)>, view: &View<'_>) -> Self {
-        let mut count = Self::default();
-        for (meta, node) in nodes {
-            if count.label.is_none() {
-                count.label = pool_label(&meta.labels).map(|(key, value)| format!("{key}={value}"));
-                count.region = lookup(&meta.labels, "topology.kubernetes.io/region").map(str::to_lowercase);
-            }
-            if node.resting(meta).is_some() {
-                continue;
-            }
-            count.nodes += 1;
-            if let Some(outage) = node.outage(meta, view) {
-                count.out_since = count.out_since.into_iter().chain(outage.since).min_by_key(|since| since.at);
-                count.has_served |= outage.has_served;
-            } else {
-                count.ready += 1;
-                count.has_served = true;
-                count.last_joined = count.last_joined.max(meta.created);
-            }
+impl Summary for InService {
+    fn add(&mut self, later: &Self) {
+        self.seen += later.seen;
+        self.nodes += later.nodes;
+        self.ready += later.ready;
+        self.out_since = self.out_since.into_iter().chain(later.out_since).min_by_key(|since| since.at);
+        self.last_joined = self.last_joined.max(later.last_joined);
+        self.has_served |= later.has_served;
+        if self.label.is_none() && later.seen > 0 {
+            (self.label, self.region) = (later.label.clone(), later.region.clone());
         }
-        count
+    }
+}
+
+impl InService {
+    /// Of the Nodes with a key.
+    pub fn of(nodes: IndexKey, view: &View<'_>) -> Self {
+        view.fold(nodes, |meta, node: &Node, view| {
+            let seen = Self {
+                seen: 1,
+                label: pool_label(&meta.labels).map(|(key, value)| format!("{key}={value}")),
+                region: lookup(&meta.labels, "topology.kubernetes.io/region").map(str::to_lowercase),
+                ..Self::default()
+            };
+            match node.outage(meta, view) {
+                _ if node.resting(meta).is_some() => seen,
+                Some(outage) => Self { nodes: 1, out_since: outage.since, has_served: outage.has_served, ..seen },
+                None => Self { nodes: 1, ready: 1, has_served: true, last_joined: meta.created, ..seen },
+            }
+        })
     }
 
     /// Gives a pool what its Nodes tell of it, apart from its counts.
@@ -98,7 +109,7 @@ impl InService {
 impl Resource for LabelledPool {
     /// No object says how many Nodes it should have, so it is owed those that have registered.
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
-        let service = InService::of(view.find::<Node>(members_key(meta)), view);
+        let service = InService::of(members_key(meta), view);
         let all = Some(service.nodes);
         let mut pool = Subject {
             uid: None,

@@ -12,6 +12,7 @@ use crate::adapter::{
     conditions, distinct, fault, is, owner,
 };
 use crate::adapters::kubernetes::{Server, blockers_of, drain, nodes_of, recent_faults};
+use crate::adapters::machine_totals::Machines;
 use crate::adapters::machines::{Stages, stage};
 use crate::key::{IndexKey, index_key};
 
@@ -75,9 +76,10 @@ pub(super) fn joined_key(pool: &Meta) -> IndexKey {
     index_key(("openshift machine joined", &pool.namespace, &pool.name))
 }
 
-pub(super) fn of_pool(pool: &Meta, view: &View<'_>) -> Vec<Subject> {
-    let machines = view.find::<Machine>(of_pool_key(&pool.namespace, &pool.name));
-    machines.filter_map(|(meta, machine)| machine.subjects(meta, view).pop()).collect()
+pub(super) fn of_pool(pool: &Meta, view: &View<'_>) -> Machines {
+    view.fold(of_pool_key(&pool.namespace, &pool.name), |meta, machine: &Machine, view| {
+        machine.subjects(meta, view).pop().map(Machines::of).unwrap_or_default()
+    })
 }
 
 pub(super) fn claim(node: &NodeIdentity<'_>, view: &View<'_>) -> Option<Claim> {

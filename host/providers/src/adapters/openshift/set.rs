@@ -8,7 +8,7 @@ use super::machine;
 use super::provider_spec::{ProviderSpec, is_handed_over};
 use crate::adapter::{
     Growth, Meta, NodeTemplate, Offer, ReadContext, Record, Resource, ResourceType, Taint, View, condition, conditions,
-    count, fault, hold, kubectl, labels,
+    fault, hold, kubectl, labels,
 };
 use crate::adapters::kubernetes::recent_faults;
 use crate::adapters::machines::sum_up;
@@ -101,7 +101,7 @@ impl Resource for Set {
         let machines = machine::of_pool(meta, view);
         let listing = view.listing(&MACHINE, None, &meta.namespace);
         let has_all =
-            listing.is_declared_complete() || (listing.is_complete() && self.counted <= Some(count(machines.iter())));
+            listing.is_declared_complete() || (listing.is_complete() && self.counted <= Some(machines.count.all));
         sum_up(&mut pool, &machines, has_all, self.counted.map(|_| self.ready));
         if self.counted < desired && pool.shortfall.is_some() {
             pool.faults.extend(recent_faults(meta, &[], view));

@@ -1,11 +1,14 @@
 //! Builds one subject of all the waiting Pods of a workload. The one that has waited longest stands for them.
 
+use jiff::Timestamp;
 use unwedge_model::{Counts, Gap, Id, Kind, Link, Shortfall, Subject, Text};
 
 use super::matching::place;
-use super::pod::{Owner, Pod, any_pod};
+use super::pod::{Excuse, Owner, Pod, any_pod};
 use super::verdicts::{Verdict, scheduler_fault};
-use crate::adapter::{Meta, NODE, Record, Resource, UNBOUND_POD, View, count, describe_amount, members_key};
+use crate::adapter::{
+    Meta, NODE, Record, Resource, Summary, UNBOUND_POD, View, describe_amount, members_key, name_key,
+};
 use crate::adapters::kubernetes::kinds::{PROVIDER, WORKLOAD};
 use crate::adapters::kubernetes::shape::all_shapes;
 use crate::key::IndexKey;
@@ -56,11 +59,39 @@ impl Resource for Pod {
     }
 }
 
+/// Orders Pods by their need of a Node: no excuse first, and then the longest wait.
+type Need = (Option<Excuse>, bool, Option<Timestamp>);
+
+/// The Pod that stands for a workload, and how many have the same excuse or none.
+#[derive(Clone, Default)]
+struct Neediest {
+    pod: Option<(Need, Text)>,
+    alike: u32,
+}
+
+impl Neediest {
+    fn of(meta: &Meta, pod: &Pod, _: &View<'_>) -> Self {
+        let need = (pod.excuse, pod.since.is_none(), pod.since.map(|since| since.at));
+        Self { pod: Some((need, meta.name.as_str().into())), alike: 1 }
+    }
+}
+
+impl Summary for Neediest {
+    fn add(&mut self, later: &Self) {
+        let excuse = |pod: &Option<(Need, Text)>| pod.as_ref().map(|((excuse, ..), _)| *excuse);
+        let pod = self.pod.iter().chain(&later.pod).min_by_key(|(need, _)| *need).cloned();
+        let alike = [&*self, later].into_iter().filter(|part| excuse(&part.pod) == excuse(&pod));
+        *self = Self { alike: alike.map(|part| part.alike).sum(), pod };
+    }
+}
+
 impl Resource for Workload {
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let pods = || view.find::<Pod>(members_key(meta));
-        let by_need = |(_, pod): &(&Meta, &Pod)| (pod.excuse, pod.since.is_none(), pod.since.map(|since| since.at));
-        let Some((first_meta, first)) = pods().min_by_key(by_need) else { return Vec::new() };
+        let Neediest { pod, alike: waiting } = view.fold(members_key(meta), Neediest::of);
+        let mut named =
+            pod.iter().flat_map(|(_, name)| view.find::<Pod>(name_key(&UNBOUND_POD, &meta.namespace, name)));
+        let Some((first_meta, first)) = named.find(|(own, _)| own.origin == meta.origin) else { return Vec::new() };
         let alike = || pods().filter(|(_, pod)| pod.excuse == first.excuse);
         let Self(Owner { kind, group, .. }) = self;
         // kubectl takes a kind for a resource, so no plural has to be guessed.
@@ -73,7 +104,7 @@ impl Resource for Workload {
             labels: first_meta.labels.clone(),
             created: first_meta.created,
             conditions: first.scheduled.iter().cloned().collect(),
-            counts: Counts { desired: Some(count(alike())), ..Counts::default() },
+            counts: Counts { desired: Some(waiting), ..Counts::default() },
             ..meta.subject(id(meta, kind, view), PROVIDER, Kind::Workload)
         };
         workload.note(POD_NAME, Some(&first_meta.name));

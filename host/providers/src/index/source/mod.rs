@@ -1,26 +1,25 @@
-//! The records of one source. After a change it rebuilds only those that looked at what changed.
+//! The records of one source, and the keys by which they are found.
+
+mod outline;
+mod rebuild;
 
 use std::any::Any;
-use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use smallvec::SmallVec;
-use unwedge_model::{Changes, Id, KubeContext, ObjectPaths, Shared, Spec, Subject, text};
+use unwedge_model::{Changes, Id, KubeContext, ObjectPaths};
 
+pub(crate) use self::outline::Outline;
+use super::deleted::DeletedNames;
 use super::listings::{Listings, Scope};
 use crate::adapter::{
-    ListingState, Lookup, Meta, Position, Record, Registry, ResourceType, TypeName, View, Wanted,
-    fault_in_own_conditions, identity, members_key, name_key, type_key,
+    Caches, ListingState, Lookup, Meta, Position, Record, Registry, ResourceType, TypeName, Wanted, identity,
+    members_key, name_key, type_key,
 };
 use crate::key::{IndexKey, KeyMap, KeySet, index_key};
-use crate::options::{FILES, Options};
+use crate::options::Options;
 use crate::redact::Credentials;
-
-const WORTH_A_THREAD: usize = 512;
-/// Similar subjects are built one after another, so most can share one of the last few specs.
-const RECENT_SPECS: usize = 16;
 
 /// A record, and all that has been derived from it.
 struct IndexEntry {
@@ -56,12 +55,17 @@ pub(crate) struct SourceIndex {
     /// The records that a new listing has not shown yet.
     missing: KeySet,
     /// The names of objects that were seen to be deleted, where no listing would show that.
-    pub deleted: KeySet,
+    pub deleted: DeletedNames,
     /// The identities of the groups, by the key of their members, and those keys that have just lost their last member.
     groups: KeyMap<IndexKey>,
     emptied: Vec<IndexKey>,
     /// The custom kinds that a reference has named.
     named: HashSet<TypeName>,
+    caches: Option<Caches>,
+    /// The keys of memos that have lost a reader.
+    unread_memos: Vec<IndexKey>,
+    /// Whether `missing` has grown since the last rebuild.
+    was_relisted: bool,
 }
 
 fn own_keys(Record { meta, body }: &Record) -> Vec<IndexKey> {
@@ -69,16 +73,6 @@ fn own_keys(Record { meta, body }: &Record) -> Vec<IndexKey> {
     keys.extend([type_key(meta.of, &meta.namespace), name_key(meta.of, &meta.namespace, &meta.name)]);
     keys.extend(meta.origin.as_deref().map(|origin| index_key(("from", origin))));
     keys
-}
-
-fn share(spec: &mut Shared<Spec>, recent: &mut VecDeque<Shared<Spec>>) {
-    match recent.iter().find(|known| *known == spec) {
-        Some(known) => *spec = known.clone(),
-        None => {
-            recent.truncate(RECENT_SPECS);
-            recent.push_front(spec.clone());
-        }
-    }
 }
 
 impl SourceIndex {
@@ -103,10 +97,13 @@ impl SourceIndex {
             dirty: BTreeSet::new(),
             orphaned: Vec::new(),
             missing: KeySet::default(),
-            deleted: KeySet::default(),
+            deleted: DeletedNames::default(),
             groups: KeyMap::default(),
             emptied: Vec::new(),
             named: HashSet::new(),
+            caches: Some(Caches::default()),
+            unread_memos: Vec::new(),
+            was_relisted: false,
         }
     }
 
@@ -137,12 +134,24 @@ impl SourceIndex {
     /// Adds a record, or replaces the one with its identity.
     pub fn put(&mut self, record: Record) {
         let identity = identity(&record.meta);
-        self.remove(identity);
-        let at = self.free.pop().unwrap_or_else(|| {
+        let keys = own_keys(&record);
+        // Most changes leave a record in its place under each key, which in a large group is costly to give up.
+        let keeps_order = |at: &Position| {
+            self.record(*at)
+                .is_some_and(|old| (&old.meta.uid, old.meta.of.id()) == (&record.meta.uid, record.meta.of.id()))
+        };
+        let kept = self.by_identity.get(&identity).copied().filter(keeps_order);
+        match kept.and_then(|at| Some((at, own_keys(self.record(at)?)))) {
+            Some((at, old)) => {
+                old.into_iter().filter(|key| !keys.contains(key)).for_each(|key| self.set_key(key, at, false))
+            }
+            None => self.remove(identity),
+        }
+        self.missing.remove(&identity);
+        let at = kept.or_else(|| self.free.pop()).unwrap_or_else(|| {
             self.entries.push(None);
             self.entries.len() as Position - 1
         });
-        let keys = own_keys(&record);
         if !self.deleted.is_empty() {
             self.deleted.remove(&name_key(record.meta.of, &record.meta.namespace, &record.meta.name));
         }
@@ -151,10 +160,14 @@ impl SourceIndex {
                 self.named.insert(of);
             }
         }
-        self.entries[at as usize] =
-            Some(IndexEntry { record, derived_keys: Vec::new(), reads: Vec::new(), subjects: Vec::new() });
+        let entry = match self.entries[at as usize].take() {
+            Some(old) => IndexEntry { record, ..old },
+            None => IndexEntry { record, derived_keys: Vec::new(), reads: Vec::new(), subjects: Vec::new() },
+        };
+        let derived_keys = entry.derived_keys.clone();
+        self.entries[at as usize] = Some(entry);
         self.by_identity.insert(identity, at);
-        for key in keys {
+        for key in keys.into_iter().chain(derived_keys) {
             self.set_key(key, at, true);
         }
         self.dirty.insert(at);
@@ -176,6 +189,7 @@ impl SourceIndex {
     /// stay as they were last seen until the listing is whole.
     pub fn mark_missing(&mut self, scope: &Scope) {
         self.missing.extend(self.within(scope));
+        self.was_relisted = true;
     }
 
     pub fn remove(&mut self, identity: IndexKey) {
@@ -215,14 +229,15 @@ impl SourceIndex {
         for record in before {
             self.put(record);
         }
-        self.rebuild_dirty(options, &mut Changes::default());
         self.missing = missing;
+        self.rebuild_dirty(options, &mut Changes::default());
         changes
     }
 
     /// For a change that any record may rest on, such as that of a listing.
     pub fn touch_all(&mut self) {
         self.dirty.extend(self.by_identity.values());
+        self.caches = Some(Caches::default());
     }
 
     /// Gives all of its subjects these labels and this context.
@@ -233,32 +248,37 @@ impl SourceIndex {
         }
     }
 
-    /// The source's labels win, so that an object cannot label itself out of a policy that is meant for its cluster.
-    fn add_labels(&self, subject: &mut Subject) {
-        if !self.labels.is_empty() {
-            let own = self.labels.iter().map(|(key, value)| (text(key), text(value)));
-            subject.labels = BTreeMap::from_iter(subject.labels.iter().cloned().chain(own)).into_iter().collect();
+    /// Where a record is among those with a key, or else where it belongs.
+    fn place(&self, key: IndexKey, at: Position) -> Result<usize, usize> {
+        let order = |at: Position| {
+            self.record(at)
+                .map(|Record { meta, .. }| (&meta.name, &meta.namespace, &meta.origin, &meta.uid, meta.of.id()))
+        };
+        match self.positions(key) {
+            [only] if *only == at => Ok(0),
+            // A listing comes in order of name, so most belong at the end.
+            members if members.last().is_none_or(|&last| order(last) < order(at)) => Err(members.len()),
+            members => members.binary_search_by_key(&order(at), |&member| order(member)),
         }
     }
 
     fn set_key(&mut self, key: IndexKey, at: Position, has_it: bool) {
-        let order = |at: Position| {
-            let meta = self.entries[at as usize].as_ref().map(|entry| &entry.record.meta);
-            meta.map(|meta| (&meta.name, &meta.namespace, &meta.origin, &meta.uid, meta.of.id()))
-        };
+        let place = self.place(key, at);
         let members = self.by_key.entry(key).or_default();
         let was_empty = members.is_empty();
-        // A listing comes in order of name, so most belong at the end.
-        let is_last = members.last().is_none_or(|&last| order(last) < order(at));
-        let place = if is_last {
-            Err(members.len())
-        } else {
-            members.binary_search_by_key(&order(at), |&member| order(member))
+        let change = match (place, has_it) {
+            (Err(place), true) => {
+                members.insert(place, at);
+                Some((place, 1))
+            }
+            (Ok(place), false) => {
+                members.remove(place);
+                Some((place, -1))
+            }
+            (place, _) => place.ok().map(|place| (place, 0)),
         };
-        match (place, has_it) {
-            (Err(place), true) => members.insert(place, at),
-            (Ok(place), false) => _ = members.remove(place),
-            _ => {}
+        if let Some(((place, growth), caches)) = change.zip(self.caches.as_mut()) {
+            caches.get_mut().folds.change(key, place, growth);
         }
         let is_empty = members.is_empty();
         if is_empty {
@@ -273,146 +293,6 @@ impl SourceIndex {
                 self.touched.insert(key.existence());
             }
         }
-    }
-
-    /// Replaces what a unit is known to have read and made.
-    fn derive(&mut self, at: Position, reads: Vec<IndexKey>, subjects: Vec<Id>) {
-        let Some(entry) = &mut self.entries[at as usize] else { return };
-        for key in std::mem::replace(&mut entry.reads, reads) {
-            self.readers.remove(&(key, at));
-        }
-        self.readers.extend(entry.reads.iter().map(|&key| (key, at)));
-        for id in &subjects {
-            *self.owners.entry(id.clone()).or_default() += 1;
-        }
-        for id in std::mem::replace(&mut entry.subjects, subjects) {
-            let Some(owners) = self.owners.get_mut(&id) else { continue };
-            *owners -= 1;
-            if *owners == 0 {
-                self.owners.remove(&id);
-                self.orphaned.push(id);
-            }
-        }
-    }
-
-    fn wake_readers(&mut self) {
-        for key in std::mem::take(&mut self.touched) {
-            self.dirty.extend(self.readers.range((key, 0)..=(key, Position::MAX)).map(|(_, at)| *at));
-        }
-    }
-
-    fn view<'a>(&'a self, own: &'a Meta, options: &'a Options) -> View<'a> {
-        let Registry { types, hooks, .. } = self.registry;
-        View {
-            settings: options.settings(),
-            types,
-            hooks,
-            index: self,
-            own,
-            stale: Cell::default(),
-            reads: RefCell::default(),
-        }
-    }
-
-    fn derive_keys(&mut self, options: &Options) {
-        for at in self.dirty.clone() {
-            let Some(Record { meta, body }) = self.record(at) else { continue };
-            let view = self.view(meta, options);
-            let mut derived_keys = body.derived_keys(meta, &view);
-            for group in body.groups(meta, &view) {
-                let members = members_key(&group.meta);
-                derived_keys.push(members);
-                if !self.by_identity.contains_key(&identity(&group.meta)) {
-                    self.groups.insert(members, identity(&group.meta));
-                    self.put(group);
-                }
-            }
-            let Some(entry) = self.entries[at as usize].as_mut().filter(|entry| entry.derived_keys != derived_keys)
-            else {
-                continue;
-            };
-            for key in std::mem::replace(&mut entry.derived_keys, derived_keys.clone()) {
-                self.set_key(key, at, false);
-            }
-            for key in derived_keys {
-                self.set_key(key, at, true);
-            }
-        }
-        for members in std::mem::take(&mut self.emptied) {
-            if self.positions(members).is_empty()
-                && let Some(group) = self.groups.remove(&members)
-            {
-                self.remove(group);
-            }
-        }
-    }
-
-    fn build<'a>(&'a self, Record { meta, body }: &'a Record, options: &'a Options) -> (Vec<Subject>, View<'a>) {
-        let is_stale = self.is_stale(meta);
-        let view = self.view(meta, options);
-        let mut subjects = body.subjects(meta, &view);
-        for subject in &mut subjects {
-            subject.cluster = subject
-                .cluster
-                .take()
-                .or_else(|| meta.origin.clone())
-                .or_else(|| (self.source != FILES).then(|| self.source.clone()));
-            subject.doubt = self.listings.incomplete_kind(subject);
-            subject.faults.extend(fault_in_own_conditions(subject));
-            // What was never listed leaves no record to be stale, and its absence may be all that makes a subject look well.
-            let looks_well = subject.shortfall.is_none() && subject.deletion.is_none();
-            let unlisted = || self.listings.stale_kind(subject).filter(|_| looks_well);
-            subject.stale_through = view.stale.get().or_else(unlisted).filter(|_| !is_stale);
-            subject.stale = is_stale || subject.stale_through.is_some();
-            view.classify(subject);
-            self.add_labels(subject);
-            subject.context = self.context.clone();
-            self.credentials.mask_subject(subject);
-        }
-        (subjects, view)
-    }
-
-    /// Every subject, once, without the notes that a later change would need.
-    pub fn into_subjects(mut self, options: &Options) -> Vec<Subject> {
-        self.derive_keys(options);
-        let entries = self.entries.par_iter().with_min_len(WORTH_A_THREAD).flatten_iter();
-        let subjects = entries.flat_map_iter(|entry| self.build(&entry.record, options).0).collect();
-        rayon::spawn(|| drop(self));
-        subjects
-    }
-
-    /// Adds the subjects that may have changed since the last call, and those that are gone.
-    pub fn rebuild_dirty(&mut self, options: &Options, changes: &mut Changes) {
-        let is_gone = |key: &IndexKey| self.get(*key).is_none_or(|meta| !self.listings.is_damaged(meta));
-        let gone: Vec<_> = self.missing.iter().copied().filter(is_gone).collect();
-        for identity in gone {
-            self.remove(identity);
-        }
-        if std::mem::take(&mut self.listings_changed) {
-            self.touch_all();
-        }
-        self.wake_readers();
-        self.derive_keys(options);
-        self.wake_readers();
-        let mut specs = VecDeque::new();
-        changes.put.reserve(self.dirty.len());
-        for at in std::mem::take(&mut self.dirty) {
-            let Some(record) = self.record(at) else { continue };
-            let (mut subjects, view) = self.build(record, options);
-            for subject in &mut subjects {
-                share(&mut subject.spec, &mut specs);
-            }
-            // These are called again only so that the view notes what the derived keys depend on.
-            record.body.derived_keys(&record.meta, &view);
-            record.body.groups(&record.meta, &view);
-            let mut reads = view.reads.into_inner();
-            reads.sort_unstable();
-            reads.dedup();
-            reads.shrink_to_fit();
-            self.derive(at, reads, subjects.iter().map(|subject| subject.id.clone()).collect());
-            changes.put.extend(subjects);
-        }
-        changes.removed.extend(self.orphaned.drain(..).filter(|id| !self.owners.contains_key(id)));
     }
 }
 
@@ -451,5 +331,9 @@ impl Lookup for SourceIndex {
 
     fn has_listing(&self, of: &ResourceType, cluster: Option<&str>) -> bool {
         self.listings.has(of, cluster)
+    }
+
+    fn caches(&self) -> Option<&Caches> {
+        self.caches.as_ref()
     }
 }
