@@ -65,7 +65,16 @@ impl Finding {
     pub(crate) fn of(subject: SubjectRef, policy: &str, finding: &unwedge_model::Finding) -> Self {
         let SubjectRef { id, provider, kind, name, region, cluster, namespace, uid, .. } = subject;
         Self {
-            subject: Subject { id: id.to_string(), provider, kind, name, namespace, cluster, region, uid },
+            subject: Subject {
+                id: id.to_string(),
+                provider: provider.to_string(),
+                kind: kind.to_string(),
+                name: name.to_string(),
+                namespace: namespace.as_deref().map(Into::into),
+                cluster: cluster.as_deref().map(Into::into),
+                region: region.as_deref().map(Into::into),
+                uid: uid.as_deref().map(Into::into),
+            },
             policy: policy.into(),
             verdict: finding.verdict,
             code: finding.code.clone(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use unwedge_guard::{LedgerEvent, PlanManager, Requeue, lineage_of};
 use unwedge_model::{
-    Changes, DependencyKey, Finding, Id, Kind, PeerKinds, Subject, SubjectGraph, SubjectIndex, Verdict,
+    Changes, DependencyKey, Finding, Id, Kind, PeerKinds, Subject, SubjectGraph, SubjectIndex, Text, Verdict,
 };
 
 use crate::dependents::Dependents;
@@ -211,7 +211,7 @@ impl Engine {
         }
         for (id, attempts) in self.history.apply_machine_outcomes() {
             let Some(index) = self.graph.find(&id) else { continue };
-            self.put(Subject { attempts, ..self.graph[index].clone() }, &mut dependencies);
+            self.put(Subject { attempts: attempts.into(), ..self.graph[index].clone() }, &mut dependencies);
         }
         if self.is_incomplete != is_incomplete {
             self.is_incomplete = is_incomplete;
@@ -231,7 +231,7 @@ impl Engine {
     }
 
     fn put(&mut self, mut subject: Subject, dependencies: &mut BTreeSet<DependencyKey>) {
-        subject.past_actions = self.manager.past_actions(&subject, &self.graph);
+        subject.past_actions = self.manager.past_actions(&subject, &self.graph).into();
         if self.graph.find(&subject.id).is_none_or(|index| self.graph[index] != subject) {
             self.due.insert(subject.id.clone());
             dependencies.extend(change_subject(&mut self.graph, &subject.id.clone(), Some(subject)));
@@ -427,7 +427,7 @@ fn change_subject(graph: &mut Arc<SubjectGraph>, id: &Id, new: Option<Subject>) 
     let mut keys = DependencyKey::changed(old, new.as_ref());
     let pools = old.into_iter().chain(&new).filter(|subject| subject.kind == Kind::Pool);
     let regions: Vec<_> = pools.filter_map(|pool| Some((pool.provider.clone(), pool.region.clone()?))).collect();
-    let delivery = |graph: &SubjectGraph, (provider, region): &(String, String)| {
+    let delivery = |graph: &SubjectGraph, (provider, region): &(Text, Text)| {
         graph.region(provider, region).map(|totals| (totals.last_joined, totals.stalled_since))
     };
     let before: Vec<_> = regions.iter().map(|region| delivery(graph, region)).collect();

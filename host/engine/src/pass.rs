@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use unwedge_guard::PolicyGrants;
-use unwedge_model::{Action, DependencyKey, Finding, Id, Kind, Subject, SubjectGraph, SubjectIndex};
+use unwedge_model::{Action, DependencyKey, Finding, Id, Kind, Subject, SubjectGraph, SubjectIndex, Text};
 
 use crate::cost::Cost;
 use crate::evaluator::Evaluator;
@@ -41,7 +41,7 @@ pub struct Answers {
 
 pub(crate) struct Answer {
     pub id: Id,
-    pub uid: Option<String>,
+    pub uid: Option<Text>,
     pub finding: Option<Box<TracedFinding>>,
     pub dependencies: Vec<DependencyKey>,
     /// Whether its subject, or another that the policy read, is stale.

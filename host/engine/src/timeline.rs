@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use unwedge_model::{Counts, Fault, Finding, Outcome, SubjectRef};
+use unwedge_model::{Counts, Fault, Finding, Outcome, SubjectRef, Text};
 
 /// One thing that happened to a subject.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,7 +19,7 @@ pub enum TimelineEvent {
         created: Option<Timestamp>,
     },
     /// Its counts or its phase changed.
-    Counts { counts: Counts, phase: Option<String> },
+    Counts { counts: Counts, phase: Option<Text> },
     /// An error appeared.
     Fault { fault: Fault },
     /// A pool that had no ready member got one.

@@ -138,9 +138,9 @@ impl Alert {
             policy: policy.clone(),
             verdict,
             code,
-            source: subject.source.clone(),
-            provider: subject.provider.clone(),
-            place: subject.region.clone().or(subject.cluster.clone()),
+            source: subject.source.to_string(),
+            provider: subject.provider.to_string(),
+            place: subject.region.clone().or(subject.cluster.clone()).as_deref().map(Into::into),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Makes the notice of a group of alerts, and each sink's part of it.
 
 use jiff::Timestamp;
-use unwedge_model::{FILES, Notice, NoticeItem, NoticeReason, SubjectRef, Verdict};
+use unwedge_model::{FILES, Notice, NoticeItem, NoticeReason, SubjectRef, Text, Verdict};
 
 use crate::hash::short_hash;
 
@@ -87,15 +87,15 @@ fn title(group: &GroupKey, reason: NoticeReason, items: &[NoticeItem]) -> String
         [NoticeItem { plan: Some(_), .. }, ..] => format!("{} plans", items.len()),
         _ => format!("{} {}s", items.len(), kind.unwrap_or_default()),
     };
-    let shared = |part: fn(&SubjectRef) -> &Option<String>| {
-        part(&first.subject).as_ref().filter(|_| items.iter().all(|item| part(&item.subject) == part(&first.subject)))
+    let shared = |part: fn(&SubjectRef) -> &Option<Text>| {
+        part(&first.subject).as_deref().filter(|_| items.iter().all(|item| part(&item.subject) == part(&first.subject)))
     };
     let cluster =
         shared(|subject| &subject.cluster).filter(|name| *name != source && !who.ends_with(&format!(" {name}")));
     let parts = [
-        ("", Some(provider)),
+        ("", Some(&**provider)),
         ("", shared(|subject| &subject.region)),
-        ("source ", Some(source).filter(|name| *name != FILES)),
+        ("source ", Some(&**source).filter(|name| *name != FILES)),
         ("cluster ", cluster),
         ("namespace ", shared(|subject| &subject.namespace)),
     ];

@@ -37,8 +37,8 @@ impl PeerPlan {
             verb: verb.clone(),
             code: code.clone(),
             target: target.id.clone(),
-            cluster: target.cluster.clone(),
-            region: target.region.clone().map(|region| (target.provider.clone(), region)),
+            cluster: target.cluster.as_deref().map(Into::into),
+            region: target.region.as_ref().map(|region| (target.provider.to_string(), region.to_string())),
             began,
             end: plan.end().map(|end| (end.at, end.outcome)),
         }

@@ -36,7 +36,7 @@ type Edit = fn(&mut Case);
 fn subject(kind: Kind, name: &str, parent: Option<&Subject>) -> Subject {
     Subject {
         id: format!("provider/source/{}/{name}", kind.name()).into(),
-        uid: Some(format!("uid-{name}")),
+        uid: Some(format!("uid-{name}").into()),
         kind,
         name: name.into(),
         namespace: Some("team".into()),

@@ -247,7 +247,7 @@ impl ObjectRef {
         }
         let uid = subject.uid.clone().ok_or(Unaddressable::NoUid)?;
         let named = Self::named(api_version, plural, namespace, &subject.name);
-        Ok(Self { uid: Some(uid), generation: subject.generation, ..named })
+        Ok(Self { uid: Some(uid.to_string()), generation: subject.generation, ..named })
     }
 
     pub fn expecting(mut self, pointer: &str, value: impl ToString) -> Self {

@@ -3,7 +3,7 @@ use std::ops::{Bound, Index};
 use std::sync::Arc;
 
 use crate::totals::Tally;
-use crate::{Id, Kind, Subject, Totals};
+use crate::{Id, Kind, Subject, Text, Totals};
 
 /// A copy of a graph shares each chunk of this many subjects until one of them changes.
 const CHUNK: usize = 64;
@@ -34,7 +34,7 @@ pub struct SubjectGraph {
     free: Vec<SubjectIndex>,
     indexes: imbl::OrdMap<Id, SubjectIndex>,
     families: imbl::HashMap<(Id, Kind), Arc<Family>>,
-    regions: Arc<HashMap<String, BTreeMap<String, Tally>>>,
+    regions: Arc<HashMap<Text, BTreeMap<Text, Tally>>>,
 }
 
 /// The subjects of other shards.
@@ -92,7 +92,13 @@ impl SubjectGraph {
     }
 
     /// Adds a subject, or replaces the one with its id and gives that back.
-    pub fn put(&mut self, subject: Subject) -> Option<Subject> {
+    pub fn put(&mut self, mut subject: Subject) -> Option<Subject> {
+        // Siblings share one copy of their parent's id.
+        if let Some(parent) = &mut subject.parent
+            && let Some(((shared, _), _)) = self.families.get_key_value(&(parent.clone(), subject.kind))
+        {
+            *parent = shared.clone();
+        }
         if let Some(index) = self.find(&subject.id) {
             self.count(index, -1);
             let old = self.replace(index, subject);

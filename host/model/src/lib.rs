@@ -47,6 +47,7 @@ pub use signer::Signer;
 pub use spec::{Disk, Revision, Spec};
 pub use subject::{Condition, Conditions, Counts, Gap, Hold, Kind, KubeContext, Link, Pairs, Subject, lookup};
 pub use subject_ref::SubjectRef;
+pub use thin_vec::{ThinVec, thin_vec};
 pub use time::{Basis, DateTime, Moment, Shortfall};
 pub use totals::Totals;
 pub use verb::{Effect, Outcome, PastAction, Verb};

@@ -50,7 +50,7 @@ impl TenantScope {
 
     /// Whether a subject is inside.
     pub fn holds(&self, subject: &Subject) -> bool {
-        source_of(&subject.id) == self.source && subject.namespace.as_ref() == Some(&self.namespace)
+        source_of(&subject.id) == self.source && subject.namespace.as_deref() == Some(&self.namespace)
     }
 }
 

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use crate::{Attempt, Deletion, Fault, Id, KeptObject, PastAction, Shared, Shortfall, Spec, Text, Verb};
 
@@ -53,25 +54,27 @@ impl Kind {
 }
 
 /// One normalized thing that policies judge.
+///
+/// A fleet has a hundred thousand, so its text is shared, and a list that is mostly empty takes one word.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Subject {
     pub id: Id,
     /// The UID of its object.
-    pub uid: Option<String>,
+    pub uid: Option<Text>,
     /// The generation of its object, where an action could change that.
     pub generation: Option<u32>,
     /// The adapter that made it.
-    pub provider: String,
+    pub provider: Text,
     pub kind: Kind,
     /// The object's own name.
-    pub name: String,
-    pub namespace: Option<String>,
+    pub name: Text,
+    pub namespace: Option<Text>,
     /// The name of the cluster that it is, or is part of.
-    pub cluster: Option<String>,
+    pub cluster: Option<Text>,
     /// The provider's region.
-    pub region: Option<String>,
+    pub region: Option<Text>,
     /// The resource by which `kubectl` knows its object, if it does.
-    pub resource: Option<String>,
+    pub resource: Option<Text>,
     /// How `kubectl` reaches the cluster that has its object. `None` if that came from a file or a vendor's API.
     pub context: Option<Arc<KubeContext>>,
     /// The kind of its object, such as `AWSMachine`.
@@ -81,20 +84,20 @@ pub struct Subject {
     /// Those of its object, and those of its source.
     pub labels: Pairs,
     /// Open facts that have no place of their own.
-    pub attributes: Vec<(String, String)>,
+    pub attributes: ThinVec<(String, String)>,
     pub conditions: Conditions,
     /// The vendor's phase: a claim, not evidence.
-    pub phase: Option<String>,
+    pub phase: Option<Text>,
     /// Members at each stage.
     pub counts: Counts,
     /// What it asks for.
     pub spec: Shared<Spec>,
     /// Errors, oldest first.
-    pub faults: Vec<Fault>,
+    pub faults: ThinVec<Fault>,
     /// Reasons to leave it alone, its parents' included.
-    pub holds: Vec<Hold>,
+    pub holds: ThinVec<Hold>,
     /// Facts that could not be observed.
-    pub gaps: Vec<Gap>,
+    pub gaps: ThinVec<Gap>,
     /// False for a prerequisite that a listing shows to be missing; `None` where nothing was listed.
     pub exists: Option<bool>,
     /// When its object was created.
@@ -108,7 +111,7 @@ pub struct Subject {
     /// What it shares with its predecessors and successors, where that is not its id.
     pub lineage: Option<Id>,
     /// The failed attempts of its lineage and of its machines since the last success, oldest first.
-    pub attempts: Vec<Attempt>,
+    pub attempts: ThinVec<Attempt>,
     /// When its controller last gave up an attempt that leaves no object behind, such as a scale-up.
     pub failed_at: Option<Timestamp>,
     /// Whether a listing that its facts come from is lost, so that all this is only what was last seen.
@@ -122,7 +125,7 @@ pub struct Subject {
     /// The changes that its adapter can make to it.
     pub verbs: &'static [Verb],
     /// The plans that have ended on its lineage, oldest first.
-    pub past_actions: Vec<PastAction>,
+    pub past_actions: ThinVec<PastAction>,
     /// Whether its own annotation forbids changes to it and to what belongs to it.
     pub opted_out: bool,
     /// Whether its own labels make it part of a control plane.
@@ -132,11 +135,11 @@ pub struct Subject {
     /// When a timeout ends by which its owner states how long it may take.
     pub expected_by: Option<Timestamp>,
     /// Set while its own object is being deleted.
-    pub deletion: Option<Deletion>,
+    pub deletion: Option<Box<Deletion>>,
     /// What it belongs to.
     pub parent: Option<Id>,
     /// Other subjects that bear on it.
-    pub links: Vec<Link>,
+    pub links: ThinVec<Link>,
 }
 
 impl Subject {

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{FILES, Id, Subject, source_of};
+use crate::{FILES, Id, Subject, Text, source_of, text};
 
 /// Enough to name a subject, even after it is gone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -8,23 +8,31 @@ use crate::{FILES, Id, Subject, source_of};
 #[serde(from = "Stored")]
 pub struct SubjectRef {
     pub id: Id,
-    pub source: String,
-    pub provider: String,
-    pub kind: String,
-    pub name: String,
-    pub region: Option<String>,
-    pub cluster: Option<String>,
-    pub namespace: Option<String>,
-    pub uid: Option<String>,
+    #[schemars(with = "String")]
+    pub source: Text,
+    #[schemars(with = "String")]
+    pub provider: Text,
+    #[schemars(with = "String")]
+    pub kind: Text,
+    #[schemars(with = "String")]
+    pub name: Text,
+    #[schemars(with = "Option<String>")]
+    pub region: Option<Text>,
+    #[schemars(with = "Option<String>")]
+    pub cluster: Option<Text>,
+    #[schemars(with = "Option<String>")]
+    pub namespace: Option<Text>,
+    #[schemars(with = "Option<String>")]
+    pub uid: Option<Text>,
 }
 
 impl From<&Subject> for SubjectRef {
     fn from(subject: &Subject) -> Self {
         Self {
             id: subject.id.clone(),
-            source: source_of(&subject.id).into(),
+            source: text(source_of(&subject.id)),
             provider: subject.provider.clone(),
-            kind: subject.kind.name().into(),
+            kind: text(subject.kind.name()),
             name: subject.name.clone(),
             region: subject.region.clone(),
             cluster: subject.cluster.clone(),
@@ -60,17 +68,17 @@ impl SubjectRef {
 #[derive(Deserialize)]
 struct Stored {
     id: Id,
-    provider: String,
-    kind: String,
-    name: String,
-    region: Option<String>,
-    cluster: Option<String>,
-    namespace: Option<String>,
-    uid: Option<String>,
+    provider: Text,
+    kind: Text,
+    name: Text,
+    region: Option<Text>,
+    cluster: Option<Text>,
+    namespace: Option<Text>,
+    uid: Option<Text>,
 }
 
 impl From<Stored> for SubjectRef {
     fn from(Stored { id, provider, kind, name, region, cluster, namespace, uid }: Stored) -> Self {
-        Self { source: source_of(&id).into(), id, provider, kind, name, region, cluster, namespace, uid }
+        Self { source: text(source_of(&id)), id, provider, kind, name, region, cluster, namespace, uid }
     }
 }

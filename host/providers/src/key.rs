@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 /// A key of the index. Only its hash is kept, under a random seed that no input can predict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+// Most keys are stored beside a position of four bytes.
+#[repr(Rust, packed(4))]
 pub(crate) struct IndexKey(u64);
 
 impl IndexKey {
@@ -24,6 +26,10 @@ pub(crate) struct IdentityHasher(u64);
 impl Hasher for IdentityHasher {
     fn write(&mut self, bytes: &[u8]) {
         self.0 = bytes.iter().fold(self.0, |all, byte| all << 8 | u64::from(*byte));
+    }
+
+    fn write_u64(&mut self, key: u64) {
+        self.0 = key;
     }
 
     fn finish(&self) -> u64 {

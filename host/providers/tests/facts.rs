@@ -42,7 +42,8 @@ fn the_rancher_drivers_defaults_are_resolved() {
         cluster.spec.disks.iter().map(|it| (&*it.role, it.class.as_deref(), it.size, it.defaulted)).collect();
     assert_eq!(disks, [("root", Some("SATA"), Some(80), true), ("data", Some("SATA"), Some(100), true)]);
     assert_eq!(
-        [&cluster.region, &cluster.spec.image, &cluster.spec.machine_type].map(|it| it.as_deref().unwrap()),
+        [cluster.region.as_deref(), cluster.spec.image.as_deref(), cluster.spec.machine_type.as_deref()]
+            .map(Option::unwrap),
         ["eu-de", "EulerOS 2.9", "s3.large.2"]
     );
     assert_eq!(cluster.spec.networks, [("pods".into(), "172.16.0.0/16".into())]);

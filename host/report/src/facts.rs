@@ -53,7 +53,7 @@ pub fn of(graph: &SubjectGraph, index: SubjectIndex) -> Value {
         ("hasServed", json!(subject.has_served)),
         ("phase", json!(subject.phase)),
         ("conditions", json!(subject.conditions)),
-        ("faults", json!(subject.faults)),
+        ("faults", json!(subject.faults[..])),
         ("attempts", attempts(&subject.attempts)),
         ("pastActions", subject.past_actions.iter().map(past).collect()),
         ("verbs", json!(subject.verbs)),

@@ -28,7 +28,7 @@ fn judge(instance: &mut Instance, name: &str) -> Result<Finding, Failure> {
     let waiting = vec![Link { relation: "waiting".into(), to: "m2".into() }];
     let graph = Arc::new(SubjectGraph::new(vec![
         subject(Kind::Cluster, "c", None),
-        Subject { region: Some("east".into()), links: waiting, ..subject(Kind::Pool, "a", Some("c")) },
+        Subject { region: Some("east".into()), links: waiting.into(), ..subject(Kind::Pool, "a", Some("c")) },
         Subject { region: Some("west".into()), ..subject(Kind::Pool, "b", Some("c")) },
         subject(Kind::Machine, "m2", Some("a")),
         subject(Kind::Machine, "m1", Some("a")),

@@ -24,8 +24,8 @@ const UNSERVED: &str = "a reference names this kind, and the server does not hav
 #[derive(Default)]
 struct CachedListing {
     listing: Listing,
-    /// The hash of each object, by key.
-    objects: HashMap<String, u64>,
+    /// The hash of each object, by the hash of its key.
+    objects: HashMap<u64, u64>,
     /// The namespace and name of each object that cannot be read.
     unreadable: BTreeSet<String>,
     /// Whether a reference names this kind and the server does not have it.
@@ -49,6 +49,7 @@ pub(crate) struct SourceCache {
     heard_at: Option<Timestamp>,
     has_sent: bool,
     hasher: RandomState,
+    key_hasher: RandomState,
 }
 
 impl SourceCache {
@@ -131,8 +132,9 @@ impl SourceCache {
     pub fn listed(&mut self, listing_key: &ListingKey, mut list: Redacted) {
         self.answered();
         list.objects.iter_mut().for_each(|object| self.redactor.mask_again(object));
-        let hashes: HashMap<_, _> =
-            list.objects.iter().map(|object| (object.key.clone(), self.hasher.hash_one(&object.json))).collect();
+        let hashed =
+            |object: &RedactedObject| (self.key_hasher.hash_one(&object.key), self.hasher.hash_one(&object.json));
+        let hashes: HashMap<_, _> = list.objects.iter().map(hashed).collect();
         let old = self.listings.remove(listing_key).unwrap_or_default();
         self.demand.listed(listing_key, &list.objects);
         let error = list.problems.first().map(|(name, problem)| {
@@ -149,13 +151,13 @@ impl SourceCache {
             is_unserved: false,
         };
         if old.listing.state == state && old.objects.keys().all(|key| cached.objects.contains_key(key)) {
-            for object in list
-                .objects
-                .into_iter()
-                .filter(|object| old.objects.get(&object.key) != cached.objects.get(&object.key))
-            {
-                let event_type =
-                    if old.objects.contains_key(&object.key) { EventType::Modified } else { EventType::Added };
+            for object in list.objects {
+                let key = self.key_hasher.hash_one(&object.key);
+                let event_type = match old.objects.get(&key) {
+                    None => EventType::Added,
+                    was if was == cached.objects.get(&key) => continue,
+                    Some(_) => EventType::Modified,
+                };
                 self.emit(event_type, Some(listing_key), Some(object.json.to_string()));
             }
         } else {
@@ -188,7 +190,7 @@ impl SourceCache {
         }
         for RedactedObject { key, json, wants, .. } in redacted.objects {
             self.demand.watched(listing_key, &key, if event_type == EventType::Deleted { &[] } else { &wants });
-            let hash = self.hasher.hash_one(&json);
+            let (key, hash) = (self.key_hasher.hash_one(key), self.hasher.hash_one(&json));
             let objects = &mut self.listings.entry(listing_key.clone()).or_default().objects;
             // Most changes, such as heartbeats, touch nothing that is kept.
             let is_new = if event_type == EventType::Deleted {

@@ -79,12 +79,12 @@ fn save_entry(db: &Connection, entry: &TimelineEntry) -> rusqlite::Result<()> {
     let at = entry.at.as_millisecond();
     let gone_at = (entry.what == TimelineEvent::Gone).then_some(at);
 
-    let row = params![&*subject.id, subject.name, json(subject)?, gone_at];
+    let row = params![&*subject.id, &*subject.name, json(subject)?, gone_at];
     db.prepare_cached("REPLACE INTO subjects VALUES (?, ?, ?, ?)")?.execute(row)?;
     let row = params![&*subject.id, at, json(&StoredEntry::from(entry))?];
     db.prepare_cached("INSERT INTO timeline VALUES (NULL, ?, ?, ?)")?.execute(row)?;
     if let (TimelineEvent::FirstNode { seconds }, Some(region)) = (&entry.what, &subject.region) {
-        let row = params![subject.provider, region, at, seconds, &*subject.id];
+        let row = params![&*subject.provider, &**region, at, seconds, &*subject.id];
         db.prepare_cached("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?)")?.execute(row)?;
     }
     Ok(())

@@ -50,8 +50,12 @@ pub enum StoredEvent {
 impl From<&TimelineEntry> for StoredEntry {
     fn from(entry: &TimelineEntry) -> Self {
         let what = match entry.what.clone() {
-            TimelineEvent::Seen { created } => StoredEvent::Seen { created, uid: entry.subject.uid.clone() },
-            TimelineEvent::Counts { counts, phase } => StoredEvent::Counts { counts, phase },
+            TimelineEvent::Seen { created } => {
+                StoredEvent::Seen { created, uid: entry.subject.uid.as_deref().map(Into::into) }
+            }
+            TimelineEvent::Counts { counts, phase } => {
+                StoredEvent::Counts { counts, phase: phase.as_deref().map(Into::into) }
+            }
             TimelineEvent::Fault { fault } => StoredEvent::Fault { fault },
             TimelineEvent::FirstNode { seconds } => StoredEvent::FirstNode { seconds },
             TimelineEvent::Verdict { policy, finding } => StoredEvent::Verdict {

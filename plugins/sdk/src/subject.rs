@@ -1,5 +1,7 @@
 use std::mem::ManuallyDrop;
+use std::sync::OnceLock;
 
+use crate::host::Present;
 use crate::{Blocker, Counts, Disk, KnownError, Moment, Revision, Time, host};
 
 /// What sort of thing a subject is.
@@ -204,7 +206,7 @@ fn fault((fault, detail): (host::Fault, host::FaultDetail)) -> Fault {
 }
 
 fn subjects(handles: Vec<host::Subject>) -> Vec<Subject> {
-    handles.into_iter().map(Subject).collect()
+    handles.into_iter().map(Subject::new).collect()
 }
 
 impl Counts {
@@ -219,28 +221,52 @@ pub fn query(kind: Kind) -> Vec<Subject> {
     subjects(host::query(kind.name()))
 }
 
-/// One normalized thing. Each method asks the host, so keep an answer that you need twice.
+/// One normalized thing. Most methods ask the host, so keep an answer that you need twice.
 #[derive(Debug)]
-pub struct Subject(host::Subject);
+pub struct Subject {
+    handle: host::Subject,
+    overview: OnceLock<Option<host::Overview>>,
+    shortfall: OnceLock<Option<host::Shortfall>>,
+}
 
 macro_rules! getters {
-    ($($(#[$doc:meta])* $name:ident($($key:ident)?) -> $type:ty;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident($($key:ident)?) -> $type:ty $(, if $fact:ident)?;)*) => {$(
         $(#[$doc])*
         pub fn $name(&self $(, $key: &str)?) -> $type {
-            self.0.$name($($key)?)
+            $(if self.lacks(Present::$fact) {
+                return Default::default();
+            })?
+            self.handle.$name($($key)?)
         }
     )*};
 }
 
 impl Subject {
+    fn new(handle: host::Subject) -> Self {
+        Self { handle, overview: OnceLock::new(), shortfall: OnceLock::new() }
+    }
+
+    fn overview(&self) -> Option<&host::Overview> {
+        self.overview.get_or_init(|| self.handle.overview()).as_ref()
+    }
+
+    fn lacks(&self, fact: Present) -> bool {
+        self.overview().is_some_and(|overview| overview.present.bits() & fact.bits() == 0)
+    }
+
+    /// Asks the host, unless the answer is known to be empty.
+    fn ask<T: Default>(&self, fact: Present, ask: impl FnOnce(&host::Subject) -> T) -> T {
+        if self.lacks(fact) { T::default() } else { ask(&self.handle) }
+    }
+
     #[expect(unsafe_code, reason = "the bindings lend a handle only by reference")]
     pub(crate) fn borrowed(handle: &host::Subject) -> ManuallyDrop<Self> {
         // SAFETY: the handle is live for this call, and `ManuallyDrop` leaves dropping it to its owner.
-        ManuallyDrop::new(Self(unsafe { host::Subject::from_handle(handle.handle()) }))
+        ManuallyDrop::new(Self::new(unsafe { host::Subject::from_handle(handle.handle()) }))
     }
 
     pub(crate) fn handle(&self) -> &host::Subject {
-        &self.0
+        &self.handle
     }
 
     getters! {
@@ -267,17 +293,13 @@ impl Subject {
         /// All labels.
         labels() -> Vec<(String, String)>;
         /// One of the open facts that an adapter adds.
-        attribute(key) -> Option<String>;
+        attribute(key) -> Option<String>, if ATTRIBUTES;
         /// All such facts.
-        attributes() -> Vec<(String, String)>;
-        /// Members at each stage. `None` is unknown, which is never zero.
-        counts() -> Counts;
-        /// Whether it is known to have had a ready node at some time.
-        has_served() -> bool;
+        attributes() -> Vec<(String, String)>, if ATTRIBUTES;
         /// The vendor's phase: a claim, not evidence.
-        phase() -> Option<String>;
+        phase() -> Option<String>, if PHASE;
         /// Why a fact such as `ready` could not be observed, and how to supply it.
-        gap(fact) -> Option<String>;
+        gap(fact) -> Option<String>, if GAP;
         /// The changes that its adapter has steps for, such as `replace`.
         verbs() -> Vec<String>;
         /// Root and data disks.
@@ -301,51 +323,64 @@ impl Subject {
         /// False for a prerequisite that a listing shows to be missing; `None` where nothing was listed.
         exists() -> Option<bool>;
         /// What a prerequisite should be built from, beside what it was built from.
-        revisions() -> Vec<Revision>;
+        revisions() -> Vec<Revision>, if REVISIONS;
     }
 
     /// What sort of thing it is.
     pub fn kind(&self) -> Kind {
-        let name = self.0.kind();
         let known = [Kind::Cluster, Kind::Pool, Kind::Machine, Kind::Node, Kind::Prerequisite, Kind::Workload];
-        known.into_iter().find(|kind| kind.name() == name).unwrap_or(Kind::Other)
+        let position = self.overview().map(|overview| overview.kind.into()).or_else(|| {
+            let name = self.handle.kind();
+            known.iter().position(|kind| kind.name() == name)
+        });
+        position.and_then(|at: usize| known.get(at).copied()).unwrap_or(Kind::Other)
+    }
+
+    /// Members at each stage. `None` is unknown, which is never zero.
+    pub fn counts(&self) -> Counts {
+        self.overview().map_or_else(|| self.handle.counts(), |overview| overview.counts)
+    }
+
+    /// Whether it is known to have had a ready node at some time.
+    pub fn has_served(&self) -> bool {
+        self.overview().map_or_else(|| self.handle.has_served(), |overview| overview.has_served)
     }
 
     /// Its own object, cut down to the paths that the policy has declared. `None` is unknown, and not an empty object.
     pub fn object(&self) -> Option<serde_json::Value> {
-        serde_json::from_str(&self.0.object()?).ok()
+        serde_json::from_str(&self.handle.object()?).ok()
     }
 
     /// When its object was created.
     pub fn created(&self) -> Option<Time> {
-        time(self.0.created())
+        time(self.handle.created())
     }
 
     /// Set while its own object is being deleted.
     pub fn deletion(&self) -> Option<Deletion> {
-        self.0
-            .deletion()
+        self.ask(Present::DELETION, host::Subject::deletion)
             .map(|deletion| Deletion { since: deletion.since.map(Into::into), blockers: deletion.blockers })
     }
 
     /// When its own controller's timeout for what it lacks ends, as a MachineHealthCheck's does.
     pub fn expected_by(&self) -> Option<Time> {
-        time(self.0.expected_by())
+        time(self.ask(Present::EXPECTED_BY, host::Subject::expected_by))
     }
 
     /// When a prerequisite stops working.
     pub fn expires(&self) -> Option<Time> {
-        time(self.0.expires())
+        time(self.handle.expires())
     }
 
     /// Since when a prerequisite's wanted revision has been wanted.
     pub fn wanted_since(&self) -> Option<Moment> {
-        self.0.wanted_since().map(Into::into)
+        self.handle.wanted_since().map(Into::into)
     }
 
     /// Set while it is known to lack something that it is owed.
     pub fn shortfall(&self) -> Option<Shortfall> {
-        let host::Shortfall { since, progressed, watched } = self.0.shortfall()?;
+        let host::Shortfall { since, progressed, watched } =
+            (*self.shortfall.get_or_init(|| self.ask(Present::SHORTFALL, host::Subject::shortfall)))?;
         Some(Shortfall { since: since.map(Into::into), progressed: time(progressed), watched: time(watched) })
     }
 
@@ -358,13 +393,17 @@ impl Subject {
             message,
             since: time(since),
         };
-        self.0.conditions().into_iter().map(typed).collect()
+        self.handle.conditions().into_iter().map(typed).collect()
     }
 
     /// Errors, oldest first.
     pub fn faults(&self) -> Vec<Fault> {
-        let faults = self.0.faults();
-        if faults.is_empty() { Vec::new() } else { faults.into_iter().zip(self.0.fault_details()).map(fault).collect() }
+        let faults = self.ask(Present::FAULTS, host::Subject::faults);
+        if faults.is_empty() {
+            Vec::new()
+        } else {
+            faults.into_iter().zip(self.handle.fault_details()).map(fault).collect()
+        }
     }
 
     /// The failed attempts on its lineage since the last success, oldest first. A snapshot has none.
@@ -374,11 +413,11 @@ impl Subject {
             ended: Time::from_millis(attempt.ended),
             fault: attempt.fault.zip(detail).map(fault),
         };
-        let attempts = self.0.attempts();
+        let attempts = self.ask(Present::ATTEMPTS, host::Subject::attempts);
         if attempts.is_empty() {
             Vec::new()
         } else {
-            attempts.into_iter().zip(self.0.attempt_details()).map(typed).collect()
+            attempts.into_iter().zip(self.handle.attempt_details()).map(typed).collect()
         }
     }
 
@@ -395,7 +434,7 @@ impl Subject {
                 _ => Outcome::Other,
             },
         };
-        self.0.past_actions().into_iter().map(typed).collect()
+        self.ask(Present::PAST_ACTIONS, host::Subject::past_actions).into_iter().map(typed).collect()
     }
 
     /// Whether a verb has been tried on it, and was found not to help, at `since` or later.
@@ -417,17 +456,17 @@ impl Subject {
             "health-check" => Hold::HealthCheck,
             _ => Hold::Other,
         };
-        self.0.holds().iter().map(typed).collect()
+        self.ask(Present::HOLDS, host::Subject::holds).iter().map(typed).collect()
     }
 
     /// What it belongs to.
     pub fn parent(&self) -> Option<Subject> {
-        self.0.parent().map(Self)
+        self.handle.parent().map(Self::new)
     }
 
     /// What belongs to it, of one kind, in order of id.
     pub fn children(&self, kind: Kind) -> Vec<Subject> {
-        subjects(self.0.children(kind.name()))
+        subjects(self.handle.children(kind.name()))
     }
 
     /// The first few of those that are in a state. In a large pool this costs far less than [`Subject::children`].
@@ -439,7 +478,7 @@ impl Subject {
             ChildState::Deleting => "deleting",
             ChildState::Unserved => "unserved",
         };
-        subjects(self.0.first_children(kind.name(), state, most))
+        subjects(self.handle.first_children(kind.name(), state, most))
     }
 
     /// Whether it has a child of this kind in this state.
@@ -449,17 +488,17 @@ impl Subject {
 
     /// Subjects in another relation, such as what it `needs`, or the machines `waiting` on a prerequisite.
     pub fn linked(&self, relation: &str) -> Vec<Subject> {
-        subjects(self.0.linked(relation))
+        subjects(self.ask(Present::LINKED, |handle| handle.linked(relation)))
     }
 
     /// Totals over it and the others of its kind under the same parent.
     pub fn siblings(&self) -> Option<Totals> {
-        self.0.siblings().map(totals)
+        self.handle.siblings().map(totals)
     }
 
     /// Totals over its provider's pools in each region, in order of name.
     pub fn regions(&self) -> Vec<(String, Totals)> {
-        self.0.regions().into_iter().map(|(name, sums)| (name, totals(sums))).collect()
+        self.handle.regions().into_iter().map(|(name, sums)| (name, totals(sums))).collect()
     }
 
     /// Each region but its own in which a member has joined. A policy that reads only this, and not
@@ -470,7 +509,7 @@ impl Subject {
             last_joined: Time::from_millis(joined),
             stalled_since: time(stalled),
         };
-        self.0.deliveries().into_iter().map(delivery).collect()
+        self.handle.deliveries().into_iter().map(delivery).collect()
     }
 }
 

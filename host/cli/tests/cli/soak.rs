@@ -10,12 +10,14 @@ use serde_json::{Value, json};
 use crate::actions::cluster::Cluster;
 use crate::actions::granted;
 use crate::fixtures::*;
+use crate::market::packages::{CATALOG, MAPPING, RULE};
 use crate::support::daemon::Daemon;
 
 const ROUND: Duration = Duration::from_secs(3);
 /// Rounds that a cloudspace lives.
 const LIFE: usize = 20;
-const CONFIG: &str = "sources: [{name: prod, interval: 20s, kubernetes: {kubeconfig: kubeconfig}}]
+const CONFIG: &str =
+    "sources: [{name: prod, interval: 20s, kubernetes: {kubeconfig: kubeconfig}}, {name: saved, files: {path: in}}]
 sinks: [{name: dead, webhook: {url: 'http://127.0.0.1:1', secret: {file: kubeconfig}}}]
 notices: {groupWait: 1s, groupInterval: 1s}
 limits: {fuel: 20000000, memory: 16Mi}
@@ -35,10 +37,26 @@ fn objects(number: usize) -> Vec<Value> {
     all
 }
 
+/// A Karpenter machine that joins and one that does not, a waiting Pod with its Event, and an object of a mapped kind.
+fn other_objects(number: usize) -> Vec<Value> {
+    let [joined, slow, waiting, rack] = ["joined", "slow", "web-6f57d-", "rack"].map(|name| format!("{name}{number}"));
+    let rack = object("acme.example/v1", "Rack", "org", &rack, 0);
+    vec![
+        rack.with(json!({"spec": {"size": 2}, "status": {"ready": 0, "error": "no free slot"}})),
+        karpenter::claim(&joined, 0, 3),
+        node(&joined, 0).with(json!({"spec": {"providerID": format!("aws:///eu-west-1a/i-{joined}")}})),
+        karpenter::claim(&slow, 0, 1),
+        everyday::pod(&waiting, 0).with(json!({"metadata": {"ownerReferences": null}, "status": null})),
+        everyday::pod_event(&waiting, "NotTriggerScaleUp", "pod didn't trigger scale-up", 0),
+    ]
+}
+
 /// From a copy of the binary, so that a build can go on meanwhile.
 fn start(daemon: &mut Daemon) {
-    let (plain, mut command) =
-        (daemon.command("--config config.yaml --policies policies"), Command::new(daemon.path("unwedge")));
+    let (plain, mut command) = (
+        daemon.command("--config config.yaml --policies policies --record-size 256Ki --record-files 2"),
+        Command::new(daemon.path("unwedge")),
+    );
     command
         .args(plain.get_args().filter(|arg| *arg != "-vv"))
         .current_dir(daemon.path(""))
@@ -70,6 +88,17 @@ fn nothing_leaks_no_finding_is_lost_and_no_action_repeats() {
     std::fs::copy(env!("CARGO_BIN_EXE_unwedge"), daemon.path("unwedge")).unwrap();
     daemon.write("config.yaml", config(CONFIG)).write("kubeconfig", cluster.proxy.kubeconfig());
     daemon.write("policies/m.wasm", unwedge_dev::test_plugin("misbehaves"));
+    daemon.write("policies/racks.yaml", [MAPPING, CATALOG].join("---\n"));
+    daemon
+        .write("policies/limits.yaml", RULE.replace("enforce", "observe"))
+        .write("in/nodes.json", no_nodes().to_string());
+    for like in [karpenter::pool(), karpenter::class(true, 0), karpenter::claim("c", 0, 0), other_objects(0).remove(0)]
+    {
+        cluster.server.define(&like);
+    }
+    for lasting in [object("v1", "Namespace", "", "shop", 0), karpenter::pool(), karpenter::class(true, 0)] {
+        cluster.server.apply(lasting);
+    }
     let reload = |daemon: &Daemon, round: usize| {
         let settings = format!("warnAfter: 1s, wedgedAfter: 4s, deliveredWithin: {}h", 1 + round % 5);
         daemon.write("policies/p.yaml", granted("builtin:wedge", &settings, "enforce", "recycle, notify"));
@@ -87,7 +116,8 @@ fn nothing_leaks_no_finding_is_lost_and_no_action_repeats() {
     while let quarter @ ..4 = (began.elapsed().div_duration_f64(length) * 4.0) as usize {
         let next = Instant::now() + ROUND;
         round += 1;
-        objects(round).into_iter().for_each(|it| cluster.server.apply(it));
+        daemon.write(&format!("in/{round}.json"), cloudspace(&format!("saved{round}"), "east").to_string());
+        objects(round).into_iter().chain(other_objects(round)).for_each(|it| cluster.server.apply(it));
         living.push_back(round);
         for status in ["False", "True"].repeat(5) {
             cluster.server.apply(objects(round)[0].clone().with(ready(status, 0)));
@@ -96,11 +126,18 @@ fn nothing_leaks_no_finding_is_lost_and_no_action_repeats() {
         if let Some(old) = (living.len() > LIFE).then(|| living.pop_front()).flatten() {
             daemon.reaches("p", &format!("stuck{old}"), "wedged not-registered");
             daemon.reaches("p", &format!("full{old}"), "ok ready");
+            daemon.reaches("p", &format!("joined{old}"), "ok ready");
+            daemon.reaches("p", &format!("rack{old}"), "wedged not-ready");
+            daemon.reaches("p", &format!("saved{old}"), "ok provisioned");
+            daemon.reaches("limits", "general", "warn no-limits");
+            let of_pod = format!("/v1/findings?policy=demand&subject=web-6f57d-{old}");
+            daemon.expect(&of_pod, |page| page["findings"][0]["verdict"].as_str().is_some_and(|it| it != "ok"));
             assert_eq!(daemon.reaches("p", "lasting", "wedged not-registered")["since"], since);
             crate::support::daemon::until("its size", || {
                 Some(cluster.server.get(&objects(old)[5])).filter(|it| it["spec"]["desired"] == 3).ok_or("zero".into())
             });
-            objects(old).iter().rev().for_each(|it| cluster.server.delete(it));
+            objects(old).iter().chain(&other_objects(old)).rev().for_each(|it| cluster.server.delete(it));
+            std::fs::remove_file(daemon.path(format!("in/{old}.json"))).unwrap();
         }
         std::thread::sleep(next.saturating_duration_since(Instant::now()).mul_f64(rng.f64()));
         // In the second half the daemon is spared, so that a leak has time to show.

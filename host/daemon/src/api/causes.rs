@@ -54,7 +54,8 @@ fn rows<'a>(state: &'a DaemonState, query: &CauseQuery, all: &'a [Judgement]) ->
         let subject = &graph[index];
         let of_findings = state.engine().findings(index).iter();
         let of_findings = of_findings.flat_map(|(policy, finding)| [&**policy, &finding.code, &finding.message]);
-        let places = [&subject.cluster, &subject.region, &subject.namespace].into_iter().flatten().map(String::as_str);
+        let places =
+            [&subject.cluster, &subject.region, &subject.namespace].into_iter().flatten().map(|place| place.as_str());
         let texts = of_findings.chain(places).chain([&*subject.id]);
         let has = |word| texts.clone().any(|text| text.to_lowercase().contains(word));
         query.allows_subject(subject) && words.split_whitespace().all(has)

@@ -26,9 +26,9 @@ pub fn object_reference(subject: &Subject, kinds: &[Admitted]) -> Option<ObjectR
     Some(ObjectReference {
         api_version: Some(api_version.into()),
         kind: Some(kind.into()),
-        name: Some(subject.name.clone()),
-        namespace: subject.namespace.clone(),
-        uid: subject.uid.clone(),
+        name: Some(subject.name.to_string()),
+        namespace: subject.namespace.as_deref().map(Into::into),
+        uid: subject.uid.as_deref().map(Into::into),
         ..ObjectReference::default()
     })
 }

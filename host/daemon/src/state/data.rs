@@ -151,7 +151,7 @@ impl DaemonState {
         }
         let subjects = self.engine().graph().iter();
         let kinds: BTreeSet<_> = subjects.map(|(_, subject)| (&subject.provider, subject.kind.name())).collect();
-        Some(kinds.into_iter().map(|(provider, kind)| (provider.clone(), kind.into())).collect())
+        Some(kinds.into_iter().map(|(provider, kind)| (provider.to_string(), kind.into())).collect())
     }
 
     pub fn set_errors(&mut self, part: Part, problems: Vec<Diagnostic>) {

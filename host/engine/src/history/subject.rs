@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use unwedge_model::{
-    Attempt, Basis, Counts, Fault, Finding, Hold, Id, Kind, Moment, Shortfall, Subject, SubjectRef, Verdict,
+    Attempt, Basis, Counts, Fault, Finding, Hold, Id, Kind, Moment, Shortfall, Subject, SubjectRef, Text, Verdict,
 };
 
 use crate::timeline::TimelineEvent;
@@ -38,7 +38,7 @@ pub struct SubjectHistory {
     #[serde(rename = "standing")]
     pub(super) shortfall_state: ShortfallState,
     pub(super) counts: Counts,
-    phase: Option<String>,
+    phase: Option<Text>,
     pub(super) faults: Vec<Fault>,
     pub(super) has_served: bool,
     /// For a prerequisite: whether it was last seen flawed and, if so, since when.
@@ -151,8 +151,8 @@ impl SubjectHistory {
             subject.spec.flaw_watched = self.flaw_watched;
         }
         subject.has_served |= self.has_served;
-        subject.faults = self.faults.clone();
-        subject.attempts = self.all_attempts();
+        subject.faults = self.faults.clone().into();
+        subject.attempts = self.all_attempts().into();
         let since = self.deleting.map(|since| match since.at.checked_add(self.deletion_held) {
             Ok(at) if at > since.at => Moment::observed(at),
             _ => since,

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use jiff::{SignedDuration, Timestamp};
 use proptest::prelude::*;
 use serde_json::{Value, json};
+use unwedge_dev::fleets::{Change, Fleet, Shape};
 use unwedge_engine::{Engine, History, Manifest, PluginRef, Policies, Policy};
 use unwedge_input::InputText;
 use unwedge_model::{Changes, Id, Subject};
@@ -16,7 +17,7 @@ use crate::fixtures::*;
 
 static PLUGINS: LazyLock<Vec<Plugin>> = LazyLock::new(|| {
     let sandbox = Sandbox::new(None).unwrap();
-    let built_in = ["wedge", "disk-type", "stale-secret"]
+    let built_in = ["wedge", "disk-type", "stale-secret", "retry-loop", "stuck-deletion", "capacity", "demand"]
         .map(|name| std::fs::read(unwedge_dev::root().join(format!("host/loader/assets/{name}.wasm"))).unwrap());
     built_in
         .iter()
@@ -28,7 +29,7 @@ static PLUGINS: LazyLock<Vec<Plugin>> = LazyLock::new(|| {
 /// The plugin that reads everything makes every subject due after most changes, which would hide a missed dependency.
 fn policies(with_reader: bool) -> Policies {
     let mut policies = Policies::default();
-    for plugin in PLUGINS.iter().take(if with_reader { 4 } else { 3 }) {
+    for plugin in PLUGINS.iter().take(PLUGINS.len() - usize::from(!with_reader)) {
         let manifest = Manifest::implied(&plugin.description().name, PluginRef::Builtin(String::new()), String::new());
         policies.add(Policy::new(manifest, plugin).unwrap()).unwrap();
     }
@@ -88,6 +89,113 @@ fn from_scratch<'a>(events: impl IntoIterator<Item = &'a Event>) -> BTreeMap<Id,
     by_id(fleet.settle().put)
 }
 
+/// An engine that takes changes, beside all that it takes to work out its state afresh.
+struct Compared {
+    fleet: Normalizer,
+    engine: Engine,
+    subjects: BTreeMap<Id, Subject>,
+    seen: Vec<Event>,
+    everything: Policies,
+    now: Timestamp,
+}
+
+impl Compared {
+    fn new(with_reader: bool) -> Self {
+        Self {
+            fleet: Normalizer::default(),
+            engine: Engine::new(policies(with_reader), History::default(), Default::default()),
+            subjects: BTreeMap::new(),
+            seen: Vec::new(),
+            everything: policies(with_reader),
+            now: NOW.parse().unwrap(),
+        }
+    }
+
+    /// Takes events after so many minutes, and asserts that subjects and findings equal fresh ones.
+    fn step(&mut self, events: impl IntoIterator<Item = Event>, minutes: i64) {
+        self.now += SignedDuration::from_mins(minutes);
+        for event in events {
+            self.fleet.apply(&event);
+            self.seen.push(event);
+        }
+        let (subjects, engine, now) = (&mut self.subjects, &mut self.engine, self.now);
+        let Changes { put, removed, whole_sources, is_incomplete } = self.fleet.settle();
+        subjects.retain(|id, _| !removed.contains(id));
+        subjects.extend(by_id(put.clone()));
+        let fresh = from_scratch(&self.seen);
+        assert_eq!(Vec::from_iter(subjects.keys()), Vec::from_iter(fresh.keys()));
+        subjects.values().zip(fresh.values()).for_each(|(kept, fresh)| assert_eq!(kept, fresh));
+
+        engine.step(Changes { put, removed, whole_sources, is_incomplete }, now);
+        let graph = std::sync::Arc::new(unwedge_model::SubjectGraph::new(
+            engine.graph().iter().map(|(_, it)| it.clone()).collect(),
+        ));
+        let mut wanted = self.everything.judge(&graph, now).into_iter().peekable();
+        for (index, subject) in engine.graph().iter() {
+            for (policy, kept) in engine.findings(index) {
+                let Some(mut fresh) = wanted.next_if(|it| graph[it.index].id == subject.id && it.policy == *policy)
+                else {
+                    // Only the engine knows of an alarm that was raised before its facts went out of sight.
+                    assert!(&*kept.code == "source-stale" && graph.iter().any(|(_, it)| it.stale));
+                    continue;
+                };
+                // The engine dates what a policy does not, and the test plugin reports the time of its call.
+                if &**policy == "reads-everything" {
+                    (fresh.finding.since, fresh.finding.recheck) = (kept.since, kept.recheck);
+                }
+                fresh.finding.since = fresh.finding.since.or(kept.since);
+                assert_eq!((&subject.id, policy, kept), (&graph[fresh.index].id, &fresh.policy, &fresh.finding));
+            }
+        }
+        assert_eq!(wanted.next(), None);
+    }
+}
+
+/// One of the things that happen to an object of a fleet.
+fn disturbed(object: &Value, how: u8, at: Timestamp) -> Event {
+    let mut object = object.clone();
+    match how {
+        0 | 1 => return event("DELETED", &object),
+        2 => object["metadata"]["deletionTimestamp"] = json!(at),
+        3 | 4 => {
+            for condition in object["status"]["conditions"].as_array_mut().into_iter().flatten() {
+                condition["status"] = json!(if condition["status"] == "True" { "False" } else { "True" });
+                condition["lastTransitionTime"] = json!(at);
+            }
+        }
+        5 => object["metadata"]["labels"] = json!({}),
+        6 => object["status"] = json!({}),
+        _ => {}
+    }
+    event("ADDED", &object)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(3), cases: 3, max_shrink_iters: 0, ..Default::default() })]
+
+    /// These pools are large enough for their totals to be updated in parts.
+    #[test]
+    fn a_large_pool_that_is_updated_equals_one_that_is_built_afresh(
+        steps in prop::collection::vec((prop::collection::vec((any::<prop::sample::Index>(), 0..9_u8), 1..6), 1..30_i64), 8),
+    ) {
+        let sizes = [(Shape::SpotOnePool, 5), (Shape::ClusterApiOnePool, 35), (Shape::Karpenter, 35), (Shape::Pods, 400)];
+        for fleet in sizes.map(|(shape, size)| Fleet::new(shape, size)) {
+            let mut run = Compared::new(false);
+            let as_event = |change: Change| Event::from_line(&change.to_line(Timestamp::UNIX_EPOCH)).unwrap().unwrap().1;
+            run.step(fleet.start().map(as_event), 0);
+            let objects: Vec<_> = fleet.objects().collect();
+            // Owners come first, and are few among their members.
+            let pick = |at: &prop::sample::Index, how: u8| at.get(if how == 8 { &objects[..8] } else { &objects });
+            for (round, (disturbances, minutes)) in steps.iter().enumerate() {
+                let now = run.now;
+                let usual = fleet.round_of_changes(round + 1, now).into_iter().take(1 + round % 3).map(as_event);
+                let sort = |how: u8| if how == 8 { round as u8 } else { how };
+                run.step(usual.chain(disturbances.iter().map(|(at, how)| disturbed(pick(at, *how), sort(*how), now))), *minutes);
+            }
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(3), cases: 60, ..Default::default() })]
 
@@ -96,9 +204,7 @@ proptest! {
         steps in prop::collection::vec((prop::collection::vec(any_event(), 0..4), 1..30_i64), 30),
         with_reader in prop::bool::weighted(0.1),
     ) {
-        let mut engine = Engine::new(policies(with_reader), History::default(), Default::default());
-        let (mut fleet, mut everything) = (Normalizer::default(), policies(with_reader));
-        let (mut now, mut seen, mut subjects) = (NOW.parse::<Timestamp>().unwrap(), Vec::new(), BTreeMap::new());
+        let mut run = Compared::new(with_reader);
         // Two regions, one stuck and one delivering, so that what a pool's message rests on is there to be changed.
         let start = [
             no_nodes(), cloudspace("cs", "east"), spot_pool("p", "cs", 2, 2, 60),
@@ -106,35 +212,7 @@ proptest! {
         ];
         let start = start.into_iter().zip(["LISTED"].into_iter().chain(["ADDED"; 5])).map(|(object, how)| (how, object));
         for (events, minutes) in [(start.collect(), 0)].into_iter().chain(steps) {
-            now += SignedDuration::from_mins(minutes);
-            for (happening, object) in events {
-                seen.push(event(happening, &object));
-                fleet.apply(seen.last().unwrap());
-            }
-            let Changes { put, removed, whole_sources, is_incomplete } = fleet.settle();
-            subjects.retain(|id, _| !removed.contains(id));
-            subjects.extend(by_id(put.clone()));
-            prop_assert_eq!(&subjects, &from_scratch(&seen));
-
-            engine.step(Changes { put, removed, whole_sources, is_incomplete }, now);
-            let graph = std::sync::Arc::new(unwedge_model::SubjectGraph::new(engine.graph().iter().map(|(_, it)| it.clone()).collect()));
-            let mut wanted = everything.judge(&graph, now).into_iter().peekable();
-            for (index, subject) in engine.graph().iter() {
-                for (policy, kept) in engine.findings(index) {
-                    let Some(mut fresh) = wanted.next_if(|it| graph[it.index].id == subject.id && it.policy == *policy) else {
-                        // Only the engine knows of an alarm that was raised before its facts went out of sight.
-                        prop_assert!(&*kept.code == "source-stale" && graph.iter().any(|(_, it)| it.stale));
-                        continue;
-                    };
-                    // The engine dates what a policy does not, and the test plugin reports the time of its call.
-                    if &**policy == "reads-everything" {
-                        (fresh.finding.since, fresh.finding.recheck) = (kept.since, kept.recheck);
-                    }
-                    fresh.finding.since = fresh.finding.since.or(kept.since);
-                    prop_assert_eq!((&subject.id, policy, kept), (&graph[fresh.index].id, &fresh.policy, &fresh.finding));
-                }
-            }
-            prop_assert_eq!(wanted.next(), None);
+            run.step(events.iter().map(|(happening, object)| event(happening, object)), minutes);
         }
     }
 

@@ -14,7 +14,7 @@ pub(super) fn check_holds(input: &DecisionInput<'_>, subject: SubjectIndex, targ
     let is_paused =
         |subject: &Subject| subject.holds.iter().any(|hold| matches!(hold, Hold::Paused | Hold::PoolPaused));
     if let Some(paused) = outermost(graph, target, is_paused) {
-        refusals.push(Refusal::TargetPaused { name: paused.name.clone() });
+        refusals.push(Refusal::TargetPaused { name: paused.name.to_string() });
     }
     // The deletion of a machine would hang on an object whose controller leaves it alone.
     if !graph[target].holds.contains(&Hold::Paused) {
@@ -25,14 +25,14 @@ pub(super) fn check_holds(input: &DecisionInput<'_>, subject: SubjectIndex, targ
         }
     }
     if let Some(deleting) = outermost(graph, target, |subject| subject.holds.contains(&Hold::Deleting)) {
-        refusals.push(Refusal::TargetDeleting { name: deleting.name.clone() });
+        refusals.push(Refusal::TargetDeleting { name: deleting.name.to_string() });
     }
     if graph[target].holds.contains(&Hold::ControlPlaneDown) {
         refusals.push(Refusal::ControlPlaneDown);
     }
     let opted_out = |index| outermost(graph, index, |subject| subject.opted_out);
     if let Some(annotated) = opted_out(target).or_else(|| opted_out(subject)) {
-        refusals.push(Refusal::OptedOut { name: annotated.name.clone() });
+        refusals.push(Refusal::OptedOut { name: annotated.name.to_string() });
     }
     if let Some(until) = graph[target].left_until
         && now < until
@@ -58,7 +58,7 @@ pub(super) fn check_disruption(input: &DecisionInput<'_>, target: SubjectIndex) 
         refusals.push(Refusal::HealthCheck);
     }
     if let Some(member) = members().find(|&index| graph[index].opted_out) {
-        refusals.push(Refusal::OptedOut { name: graph[member].name.clone() });
+        refusals.push(Refusal::OptedOut { name: graph[member].name.to_string() });
     }
     if let Some(rolling) = outermost(graph, target, |subject| subject.holds.contains(&Hold::Rollout)) {
         // Without a shortfall's clock, nothing can show that the rollout has stalled.

@@ -46,7 +46,7 @@ pub(super) fn is_met(
                 .revisions
                 .iter()
                 .all(|revision| revision.wanted.is_none() || revision.wanted == revision.actual);
-            Some(subject.exists? && subject.uid != *replacing && is_wanted)
+            Some(subject.exists? && subject.uid.as_deref() != replacing.as_deref() && is_wanted)
         }
         Goal::Joined { newer_than, .. } => {
             let mut machines = graph.children(index, Kind::Machine).iter().map(|&index| &graph[index]);

@@ -129,8 +129,15 @@ impl PlanManager {
             // Every shard has a copy, and one id has to end them all.
             SilenceScope::Match(matches) => (short_hash(&(&matches, &policy)), None, None, Some(matches)),
         };
-        let silence =
-            Silence { id: id.clone(), subject, matches, uid, policy, until, attribution: attribution.clone() };
+        let silence = Silence {
+            id: id.clone(),
+            subject,
+            matches,
+            uid: uid.as_deref().map(Into::into),
+            policy,
+            until,
+            attribution: attribution.clone(),
+        };
         self.controls.silences.retain(|other| {
             (&other.subject, &other.matches, &other.policy) != (&silence.subject, &silence.matches, &silence.policy)
         });
@@ -170,7 +177,7 @@ impl PlanManager {
             let is_same = |subject: &&Subject| {
                 subject.id != *old
                     && without_source(&subject.id) == without_source(old)
-                    && (silence.uid.is_none() || silence.uid == subject.uid)
+                    && (silence.uid.is_none() || silence.uid.as_deref() == subject.uid.as_deref())
             };
             if let Some(subject) = graph.upwards(index).map(|index| &graph[index]).find(is_same) {
                 silence.subject = Some(subject.id.clone());

@@ -155,7 +155,8 @@ pub(crate) fn in_conditions(conditions: &[Condition], is_done: bool) -> Vec<Faul
         }
     }
     faults.sort_by_key(|fault| !fault.is_error());
-    distinct(faults)
+    faults.retain(is_first());
+    faults
 }
 
 /// What the conditions of a cluster, pool or machine say is wrong with it, where its counts and faults show nothing.
@@ -186,10 +187,13 @@ pub(crate) fn fault_in_own_conditions(subject: &Subject) -> Option<Fault> {
 }
 
 /// Keeps the first fault of each class and message.
-pub(crate) fn distinct(mut faults: Vec<Fault>) -> Vec<Fault> {
+pub(crate) fn drop_repeats(faults: &mut unwedge_model::ThinVec<Fault>) {
+    faults.retain(is_first());
+}
+
+fn is_first() -> impl FnMut(&Fault) -> bool {
     let mut seen = std::collections::HashSet::new();
-    faults.retain(|fault| seen.insert((fault.class.clone(), fault.message.clone())));
-    faults
+    move |fault| seen.insert((fault.class.clone(), fault.message.clone()))
 }
 
 /// The fault for an error that its controller says will not pass by itself.

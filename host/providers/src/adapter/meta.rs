@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use unwedge_input::{Diagnostic, Field};
-use unwedge_model::{Blocker, Deletion, Hold, Id, KeptObject, Kind, Moment, OPT_OUT, Pairs, Subject, lookup, text};
+use unwedge_model::{
+    Blocker, Deletion, Hold, Id, KeptObject, Kind, Moment, OPT_OUT, Pairs, Subject, Text, ThinVec, lookup, text,
+};
 
-use super::fields::labels;
+use super::fields::{labels, word};
 use super::resource_type::ResourceType;
 use crate::key::{IndexKey, index_key};
 
@@ -14,18 +16,18 @@ use crate::key::{IndexKey, index_key};
 pub(crate) struct Meta {
     pub of: &'static ResourceType,
     /// The cluster that its source says it is from. A file does not say.
-    pub origin: Option<String>,
-    pub name: String,
+    pub origin: Option<Text>,
+    pub name: Text,
     /// Empty for an object that has none.
-    pub namespace: String,
-    pub uid: Option<String>,
+    pub namespace: Text,
+    pub uid: Option<Text>,
     pub version: Option<u64>,
     pub generation: Option<u32>,
     pub opted_out: bool,
     pub created: Option<Timestamp>,
     pub deleted: Option<Timestamp>,
     /// Read only once they matter, which is when it is being deleted.
-    pub finalizers: Vec<String>,
+    pub finalizers: ThinVec<String>,
     pub labels: Pairs,
     /// The part of it that policies have declared. No adapter reads or sets this.
     pub object: Option<Arc<KeptObject>>,
@@ -34,8 +36,8 @@ pub(crate) struct Meta {
 impl Meta {
     pub fn read(of: &'static ResourceType, object: Field<'_>) -> Result<Self, Diagnostic> {
         let metadata = object.get("metadata");
-        let name = match metadata.get("name").string()? {
-            Some(name) => name,
+        let name = match metadata.get("name").text()? {
+            Some(name) => name.into(),
             None => {
                 let problem = metadata.problem("is missing", "give the object its name");
                 return Err(Diagnostic { field: Some("metadata.name".into()), ..problem });
@@ -46,15 +48,15 @@ impl Meta {
             of,
             origin: None,
             name,
-            namespace: metadata.get("namespace").string()?.unwrap_or_default(),
-            uid: metadata.get("uid").string()?,
+            namespace: word(metadata.get("namespace"))?,
+            uid: metadata.get("uid").text()?.map(Into::into),
             // It changes with every heartbeat, and a stream has an order without it.
             version: metadata.untracked().get("resourceVersion").text()?.and_then(|version| version.parse().ok()),
             generation: if of.is_changeable { metadata.get("generation").count()? } else { None },
             opted_out: opts_out(metadata.get("annotations").get(OPT_OUT)),
             created: metadata.get("creationTimestamp").time()?,
             deleted,
-            finalizers: deleted.map(|_| metadata.get("finalizers").words(None)).transpose()?.unwrap_or_default(),
+            finalizers: deleted.map(|_| metadata.get("finalizers").words(None)).transpose()?.unwrap_or_default().into(),
             labels: labels(metadata.get("labels"))?,
             object: None,
         })
@@ -73,7 +75,7 @@ impl Meta {
             opted_out: false,
             created: None,
             deleted: None,
-            finalizers: Vec::new(),
+            finalizers: Default::default(),
             labels: Pairs::default(),
             object: None,
         }
@@ -92,25 +94,24 @@ impl Meta {
 
     /// A subject with all that metadata alone can tell.
     pub fn subject(&self, id: Id, provider: &str, kind: Kind) -> Subject {
-        let some = |text: &str| (!text.is_empty()).then(|| text.to_owned());
         Subject {
             id,
             uid: self.uid.clone(),
             generation: self.generation,
             opted_out: self.opted_out,
             control_plane: self.is_control_plane(),
-            provider: provider.into(),
+            provider: text(provider),
             kind,
             name: self.name.clone(),
-            namespace: some(&self.namespace),
-            resource: some(self.of.resource),
+            namespace: Some(self.namespace.clone()).filter(|namespace| !namespace.is_empty()),
+            resource: (!self.of.resource.is_empty()).then(|| text(self.of.resource)),
             object_kind: (!self.of.resource.is_empty()).then(|| text(self.of.whole().kind)),
             labels: self.labels.clone(),
             object: self.object.clone(),
             holds: self.deleted.map(|_| Hold::Deleting).into_iter().collect(),
-            deletion: self.deleted.map(|at| Deletion {
-                since: Some(Moment::reported(at)),
-                blockers: self.finalizers.iter().map(|name| Blocker::new("finalizer", name)).collect(),
+            deletion: self.deleted.map(|at| {
+                let blockers = self.finalizers.iter().map(|name| Blocker::new("finalizer", name)).collect();
+                Deletion { since: Some(Moment::reported(at)), blockers }.into()
             }),
             exists: Some(true),
             created: self.created,

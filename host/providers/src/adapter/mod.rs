@@ -22,7 +22,7 @@ mod watch;
 
 pub(crate) use definition::{Adapter, Admits, Reader};
 pub(crate) use faults::{
-    FAULTS_KEPT, blocked, distinct, fault, fault_in_own_conditions, in_conditions, progress, terminal,
+    FAULTS_KEPT, blocked, drop_repeats, fault, fault_in_own_conditions, in_conditions, progress, terminal,
 };
 pub(crate) use fields::{Owner, condition, conditions, count, is, labels, named, owner, status_time, word};
 pub(crate) use fold::Summary;

@@ -149,7 +149,10 @@ pub(crate) fn quantity(field: Field<'_>) -> Option<f64> {
 }
 
 pub(crate) fn resources(map: Field<'_>) -> Result<Resources, Diagnostic> {
-    Ok(map.entries()?.into_iter().filter_map(|(name, amount)| Some((text(name), quantity(amount)?))).collect())
+    let entries = map.entries()?;
+    let mut amounts = Resources::with_capacity(entries.len());
+    amounts.extend(entries.into_iter().filter_map(|(name, amount)| Some((text(name), quantity(amount)?))));
+    Ok(amounts)
 }
 
 pub(crate) fn amount_of(resources: &Resources, name: &str) -> Option<f64> {

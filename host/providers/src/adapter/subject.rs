@@ -17,7 +17,7 @@ pub(crate) fn hold(subject: &mut Subject, hold: Hold, applies: bool) {
 pub(crate) fn deleting(subject: &mut Subject, applies: bool, since: Option<Timestamp>) {
     hold(subject, Hold::Deleting, applies);
     if applies {
-        subject.deletion.get_or_insert(Deletion { since: since.map(Moment::reported), blockers: Vec::new() });
+        subject.deletion.get_or_insert(Box::new(Deletion { since: since.map(Moment::reported), blockers: Vec::new() }));
     }
 }
 

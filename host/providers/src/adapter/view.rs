@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use smallvec::SmallVec;
-use unwedge_model::{Id, Kind, Subject};
+use unwedge_model::{Id, Kind, Subject, Text};
 
 use super::fold::Folds;
 use super::memo::Memos;
@@ -222,8 +222,8 @@ pub(crate) struct Claim {
     pub parent: Id,
     /// The pool that it is in, directly or through its machine.
     pub pool: Option<Id>,
-    pub cluster: Option<String>,
-    pub region: Option<String>,
+    pub cluster: Option<Text>,
+    pub region: Option<Text>,
     /// The key that shows the Nodes of its cluster to have been listed.
     pub listed_key: IndexKey,
 }

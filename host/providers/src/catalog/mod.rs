@@ -112,7 +112,7 @@ impl Catalogs {
                 meanings.push(Fault { class: hit.class.into(), code: None, ..fault.clone() });
             }
         }
-        subject.faults = [faults, meanings].concat();
+        subject.faults = [faults, meanings.into()].concat().into();
     }
 }
 

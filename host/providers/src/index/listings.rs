@@ -107,7 +107,10 @@ impl Listings {
     /// The kind of a listing that is not complete, among those that a subject can rest on.
     pub fn incomplete_kind(&self, subject: &Subject) -> Option<&'static str> {
         let is_read = |of| self.registry.adapter(&subject.provider).is_none_or(|adapter| adapter.reads(of));
-        let near = self.incomplete.iter().filter(|scope| scope.cluster.is_none() || scope.cluster == subject.cluster);
+        let near = self
+            .incomplete
+            .iter()
+            .filter(|scope| scope.cluster.is_none() || scope.cluster.as_deref() == subject.cluster.as_deref());
         near.filter(|scope| scope.of.is_none_or(is_read)).map(|scope| scope.of.map_or("object", |(_, kind)| kind)).min()
     }
 
@@ -120,7 +123,8 @@ impl Listings {
         };
         let stale =
             self.states.values().filter(|(scope, state)| state.is_stale() && !scope.is_for_links(self.registry));
-        let near = stale.filter(|(scope, _)| scope.cluster.is_none() || scope.cluster == subject.cluster);
+        let near = stale
+            .filter(|(scope, _)| scope.cluster.is_none() || scope.cluster.as_deref() == subject.cluster.as_deref());
         near.filter_map(|(scope, _)| scope.of.filter(counts)).map(|(_, kind)| kind).min()
     }
 

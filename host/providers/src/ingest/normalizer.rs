@@ -80,7 +80,7 @@ impl Normalizer {
             Keep { of_whole, of_excerpt: Some(&index.paths), has_location: false },
             &mut index.credentials,
             |mut record, _| {
-                record.meta.origin = event.cluster.clone();
+                record.meta.origin = event.cluster.as_deref().map(Into::into);
                 record
             },
         );

@@ -116,7 +116,7 @@ impl Redactor {
                 let redacted = RedactedObject {
                     of: meta.of.id(),
                     key: format!("{}/{}/{uid}", meta.namespace, meta.name),
-                    uid: meta.uid.clone(),
+                    uid: meta.uid.as_deref().map(Into::into),
                     json: Arc::default(),
                     wants: record.body.wants(meta, types),
                     version: Version::of(meta, object, types),

@@ -45,7 +45,7 @@ fn subject_names(
     own: &Meta,
 ) -> Vec<SubjectName> {
     // An empty namespace names a subject that has none.
-    let namespace = namespace.map_or_else(|| own.namespace.clone(), Option::unwrap_or_default);
+    let namespace = namespace.map_or_else(|| own.namespace.to_string(), Option::unwrap_or_default);
     names.into_words().into_iter().map(|name| SubjectName { kind, namespace: namespace.clone(), name }).collect()
 }
 
@@ -130,12 +130,12 @@ fn facts(written: Field<'_>, meta: &Meta) -> Result<Facts, Diagnostic> {
     let subject = Subject {
         provider: described.provider.0.as_str().into(),
         kind: described.kind,
-        resource: described.resource,
+        resource: described.resource.map(Into::into),
         object_kind: described.object_kind.map(Into::into),
         added_by: described.added_by.as_deref().map(unwedge_model::text),
-        region: described.region.map(|region| region.to_lowercase()),
-        cluster: described.cluster,
-        phase: described.phase,
+        region: described.region.map(|region| region.to_lowercase().into()),
+        cluster: described.cluster.map(Into::into),
+        phase: described.phase.map(Into::into),
         counts: Counts {
             desired: counts.desired,
             // Unless it says otherwise, there is no auction or cap.
@@ -144,12 +144,12 @@ fn facts(written: Field<'_>, meta: &Meta) -> Result<Facts, Diagnostic> {
             registered: counts.registered,
             ready: counts.ready,
         },
-        holds: holds(&described.holds.into_vec()),
+        holds: holds(&described.holds.into_vec()).into(),
         conditions: conditions(written.get("conditions"))?,
         faults: described.faults.into_vec().into_iter().filter_map(fault).collect(),
-        attributes: known(described.attributes),
+        attributes: known(described.attributes).into(),
         spec: spec.into(),
-        gaps: gaps(written),
+        gaps: gaps(written).into(),
         ..Subject::default()
     };
     let mut links = Vec::new();
@@ -223,7 +223,8 @@ impl Resource for Described {
         let mut above = facts.parent.as_ref();
         for _ in Kind::ALL {
             let Some(place) = above.take() else { break };
-            subject.cluster = subject.cluster.take().or((place.kind == Kind::Cluster).then(|| place.name.clone()));
+            subject.cluster =
+                subject.cluster.take().or((place.kind == Kind::Cluster).then(|| place.name.as_str().into()));
             let found = view.only::<Self>(subject_key(provider, place.kind, &place.namespace, &place.name));
             let Some((parent, Self(Some(facts)))) = found else { break };
             subject.region = subject.region.take().or(facts.subject.region.clone());

@@ -191,11 +191,17 @@ impl Credentials {
         }
         let blockers =
             subject.deletion.iter_mut().flat_map(|deletion| &mut deletion.blockers).map(|blocker| &mut blocker.about);
-        // Spot's `reason` is free text too.
-        for message in blockers.chain(&mut subject.phase).filter(|text| text.len() >= SHORTEST) {
+        for message in blockers.filter(|text| text.len() >= SHORTEST) {
             *message = self.mask_message(message);
         }
+        // Spot's `reason` is free text too.
+        if let Some(phase) = subject.phase.as_mut().filter(|text| text.len() >= SHORTEST) {
+            *phase = self.mask_message(phase).into();
+        }
         for at in 0..subject.conditions.len() {
+            if subject.conditions[at].message.is_empty() {
+                continue;
+            }
             let masked = self.mask_message(&subject.conditions[at].message);
             // They stay shared with the record unless one has to change.
             if subject.conditions[at].message != masked {

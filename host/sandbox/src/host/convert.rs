@@ -158,3 +158,27 @@ pub fn deletion(model::Deletion { since, blockers }: &model::Deletion) -> host::
     let blocker = |blocker: &model::Blocker| host::Blocker { kind: blocker.kind.into(), about: blocker.about.clone() };
     host::Deletion { since: since.map(moment), blockers: blockers.iter().map(blocker).collect() }
 }
+
+pub fn overview(subject: &unwedge_model::Subject) -> host::Overview {
+    use host::Present;
+    let facts = [
+        (Present::ATTRIBUTES, !subject.attributes.is_empty()),
+        (Present::ATTEMPTS, !subject.attempts.is_empty()),
+        (Present::DELETION, subject.deletion.is_some()),
+        (Present::EXPECTED_BY, subject.expected_by.is_some()),
+        (Present::FAULTS, !subject.faults.is_empty()),
+        (Present::GAP, !subject.gaps.is_empty()),
+        (Present::HOLDS, !subject.holds.is_empty()),
+        (Present::LINKED, !subject.links.is_empty()),
+        (Present::PAST_ACTIONS, !subject.past_actions.is_empty()),
+        (Present::PHASE, subject.phase.is_some()),
+        (Present::REVISIONS, !subject.spec.revisions.is_empty()),
+        (Present::SHORTFALL, subject.shortfall.is_some()),
+    ];
+    host::Overview {
+        kind: subject.kind as u8,
+        counts: counts(subject.counts),
+        has_served: subject.has_served,
+        present: facts.into_iter().filter(|(_, has)| *has).fold(Present::empty(), |all, (fact, _)| all | fact),
+    }
+}

@@ -74,27 +74,27 @@ impl HostSubject for State {
     getters! {
         id(s) -> String = s.id.to_string();
         source(s) -> String = source_of(&s.id).to_owned();
-        uid(s) -> Option<String> = s.uid.clone();
-        provider(s) -> String = s.provider.clone();
+        uid(s) -> Option<String> = s.uid.as_deref().map(Into::into);
+        provider(s) -> String = s.provider.to_string();
         kind(s) -> String = s.kind.name().to_owned();
-        name(s) -> String = s.name.clone();
+        name(s) -> String = s.name.to_string();
         object_kind(s) -> Option<String> = s.object_kind.as_deref().map(Into::into);
-        namespace(s) -> Option<String> = s.namespace.clone();
-        cluster(s) -> Option<String> = s.cluster.clone();
-        region(s) -> Option<String> = s.region.clone();
+        namespace(s) -> Option<String> = s.namespace.as_deref().map(Into::into);
+        cluster(s) -> Option<String> = s.cluster.as_deref().map(Into::into);
+        region(s) -> Option<String> = s.region.as_deref().map(Into::into);
         created(s) -> Option<i64> = millis(s.created);
 
         label(s, key) -> Option<String> = lookup(&s.labels, &key).map(str::to_owned);
         labels(s) -> Vec<(String, String)> = s.labels.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
         attribute(s, key) -> Option<String> = s.attribute(&key).map(str::to_owned);
-        attributes(s) -> Vec<(String, String)> = s.attributes.clone();
+        attributes(s) -> Vec<(String, String)> = s.attributes.to_vec();
 
         counts(s) -> host::Counts = convert::counts(s.counts);
 
-        deletion(s) -> Option<host::Deletion> = s.deletion.as_ref().map(convert::deletion);
+        deletion(s) -> Option<host::Deletion> = s.deletion.as_deref().map(convert::deletion);
         expected_by(s) -> Option<i64> = millis(s.expected_by);
         has_served(s) -> bool = s.has_served;
-        phase(s) -> Option<String> = s.phase.clone();
+        phase(s) -> Option<String> = s.phase.as_deref().map(Into::into);
         conditions(s) -> Vec<host::Condition> = s.conditions.iter().cloned().map(convert::condition).collect();
         faults(s) -> Vec<host::Fault> = s.faults.iter().cloned().map(convert::fault).collect();
         attempts(s) -> Vec<host::Attempt> = s.attempts.iter().cloned().map(convert::attempt).collect();
@@ -117,6 +117,13 @@ impl HostSubject for State {
         revisions(s) -> Vec<host::Revision> = s.spec.revisions.iter().cloned().map(convert::revision).collect();
 
         expires(s) -> Option<i64> = millis(s.spec.expires);
+    }
+
+    fn overview(&mut self, handle: Handle) -> Result<Option<host::Overview>> {
+        self.charge(0)?;
+        let index = self.index(&handle)?;
+        let notes_reads = self.trace.is_some() || self.parents.contains(&index);
+        Ok(Some(&self.graph()?[index]).filter(|_| !notes_reads).map(convert::overview))
     }
 
     fn object(&mut self, handle: Handle) -> Result<Option<String>> {

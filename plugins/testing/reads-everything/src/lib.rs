@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unwedge_sdk::{About, Finding, Kind, Level, Moment, Policy, Subject, Time, log, query};
+use unwedge_sdk::{About, ChildState, Finding, Kind, Level, Moment, Policy, Subject, Time, log, query};
 
 unwedge_sdk::export!(ReadsEverything);
 
@@ -31,16 +31,19 @@ impl Policy for ReadsEverything {
             counts() shortfall() has_served() phase() conditions() faults() attempts() holds() gap("ready")
             disks() machine_type() zones() image() versions() networks() bid_price() market_price()
             role() exists() revisions() wanted_since() expires() siblings() regions() past_actions() verbs()
-            deletion() expected_by() object_kind()
+            deletion() expected_by() object_kind() source() object() deliveries()
         }
         unwedge_sdk::in_force("everything", true);
         let finding = finding
             .evidence("parent", names(subject.parent()))
             .evidence("children", names(subject.children(Kind::Machine)))
+            .evidence("first child", names(subject.first_children(Kind::Machine, ChildState::Any, 1)))
             .evidence("linked", names(subject.linked("waiting")))
             .evidence("query", names(query(Kind::Pool)))
             .since(Moment::reported(now))
             .recheck(now)
+            .first_move(if unwedge_sdk::is_linting() { "Edit it." } else { "Look." })
+            .caused_by(Vec::new(), "key", "note")
             .propose("notify")
             .suggest("spec.size", "1", "2");
         Some(subject.parent().into_iter().fold(finding, |finding, parent| finding.propose_on("nudge", parent)))

@@ -52,6 +52,7 @@ fn one_team_publishes_and_another_adds_updates_and_goes_back() {
         "slow-pool/Cargo.toml",
         workshop.read("slow-pool/Cargo.toml").replacen(r#"version = "0.1.0""#, r#"version = "0.2.0""#, 1),
     );
+    workshop.write("slow-pool/policy.yaml", workshop.read("slow-pool/policy.yaml").replace("10m", "15m"));
     let tests =
         workshop.read("slow-pool/tests/policy.yaml").replace("at: 15m", "at: 20m").replace("at: 10m", "at: 15m");
     workshop.write(

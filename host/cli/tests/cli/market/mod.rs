@@ -8,7 +8,7 @@ mod indexes;
 mod journey;
 mod keyless;
 mod library;
-mod packages;
+pub mod packages;
 mod signatures;
 mod updates;
 

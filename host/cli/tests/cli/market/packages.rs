@@ -48,7 +48,7 @@ spec:
   expect: [{subject: np, verdict: warn}]
 ";
 
-fn objects() -> [Value; 2] {
+pub fn objects() -> [Value; 2] {
     let rack = json!({"spec": {"size": 2}, "status": {"ready": 0, "error": "no free slot"}});
     [
         object("karpenter.sh/v1", "NodePool", "", "np", 10).with(json!({"spec": {"weight": 1}})),

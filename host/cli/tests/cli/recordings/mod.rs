@@ -2,4 +2,4 @@
 
 pub mod opening;
 mod reading;
-mod rotation;
+pub mod rotation;

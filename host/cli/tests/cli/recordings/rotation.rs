@@ -19,7 +19,7 @@ fn older_files(daemon: &Daemon) -> Vec<String> {
     names
 }
 
-fn rotations(daemon: &Daemon) -> usize {
+pub fn rotations(daemon: &Daemon) -> usize {
     daemon.read("log").matches("has been rotated").count()
 }
 
@@ -36,7 +36,7 @@ fn flap(daemon: &Daemon) {
     }
 }
 
-fn flap_until(daemon: &Daemon, what: &str, holds: impl Fn() -> bool) {
+pub fn flap_until(daemon: &Daemon, what: &str, holds: impl Fn() -> bool) {
     until(what, || {
         flap(daemon);
         holds().then_some(()).ok_or_else(|| format!("{:?}", older_files(daemon)))

@@ -107,17 +107,17 @@ impl Thing {
         ];
         let mut subject = Subject {
             id: self.id().into(),
-            uid: Some(self.uid()),
+            uid: Some(self.uid().into()),
             generation: Some(self.generation),
             provider: provider.into(),
             kind,
-            name: self.name(),
+            name: self.name().into(),
             namespace: Some("ns".into()),
             cluster: Some(self.cluster.into()),
             region: Some(self.region.into()),
             resource: Some(resource.into()),
             labels: scripts.map(|(label, script)| (label.into(), script.into())).collect(),
-            attributes: vec![("revision".into(), "1".into())],
+            attributes: [("revision".into(), "1".into())].into(),
             counts: Counts {
                 desired: Some(self.desired),
                 granted: Some(self.desired),

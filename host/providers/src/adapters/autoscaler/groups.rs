@@ -122,7 +122,7 @@ impl Group {
             provider: PROVIDER.into(),
             kind: Kind::Pool,
             name: self.short_name().into(),
-            phase: Some(self.scale_up.word.clone()).filter(|word| !word.is_empty()),
+            phase: Some(self.scale_up.word.clone()).filter(|word| !word.is_empty()).map(Into::into),
             counts: Counts {
                 desired: self.target,
                 granted: self.target,
@@ -147,7 +147,7 @@ impl Group {
         pool.note("min-size", self.min);
         pool.note("max-size", self.max);
         pool.note("pods-listed", are_pods_listed(view).then_some(true));
-        pool.faults = self.faults(warnings, &service, &pool);
+        pool.faults = self.faults(warnings, &service, &pool).into();
         let failed = warnings.iter().filter(|warning| pool.faults.iter().any(|own| own.message == warning.message));
         let backoff = self.scale_up.since.filter(|_| self.is_backing_off());
         pool.failed_at = failed.filter_map(|warning| warning.repeated).max().max(backoff);

@@ -59,7 +59,7 @@ pub(super) fn assign_cluster(member: &mut Subject, origin: Option<&str>, view: &
     let Some((meta, cluster)) = view.only::<Cluster>(home) else { return };
     member.parent = member.parent.take().or_else(|| Some(id(Kind::Cluster, meta, view)));
     member.cluster = Some(meta.name.clone());
-    member.region = member.region.take().or_else(|| cluster.region(meta, view));
+    member.region = member.region.take().or_else(|| cluster.region(meta, view).map(Into::into));
     hold(member, Hold::Deleting, is(&cluster.phase, "Deleting"));
     hold(member, Hold::Paused, cluster.is_hibernated());
 }
@@ -97,9 +97,9 @@ impl Resource for Cluster {
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
         let mut cluster = Subject {
             cluster: Some(meta.name.clone()),
-            region: self.region(meta, view),
+            region: self.region(meta, view).map(Into::into),
             spec: self.spec.clone().into(),
-            phase: self.phase.clone(),
+            phase: self.phase.as_deref().map(Into::into),
             faults: self.error.iter().map(|text| fault(text, None)).collect(),
             has_served: origins(meta, view).any(|origin| view.any(index_key(("serving", origin)))),
             ..meta.subject(id(Kind::Cluster, meta, view), PROVIDER, Kind::Cluster)

@@ -42,8 +42,8 @@ fn hints(context: &HintContext<'_>) -> Vec<Hint> {
 
 /// Lists the nodes of a cluster or, without one, the clusters.
 pub(crate) fn list_nodes(about: &str, cluster: Option<&Subject>) -> Hint {
-    let is_id = |uid: &&String| uid.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-    let path = cluster.and_then(|cluster| cluster.uid.as_ref()).filter(is_id).map(|uid| format!("/{uid}/nodes"));
+    let is_id = |uid: &&str| uid.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let path = cluster.and_then(|cluster| cluster.uid.as_deref()).filter(is_id).map(|uid| format!("/{uid}/nodes"));
     let command = format!(
         r#"curl -H "X-Auth-Token: ${{OS_TOKEN:?}}" -H 'Content-Type: application/json' "${{CCE_URL:?}}/api/v3/projects/${{OS_PROJECT_ID:?}}/clusters{}""#,
         path.unwrap_or_default()

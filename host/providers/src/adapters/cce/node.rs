@@ -44,9 +44,9 @@ impl Resource for Node {
         let ready = Some(self.is_active().into());
         let mut machine = Subject {
             parent: pool.map(|(pool, _)| id(Kind::Pool, pool, view)),
-            region: template::region(&self.spec).or_else(|| template::region(&pool?.1.spec)),
+            region: template::region(&self.spec).or_else(|| template::region(&pool?.1.spec)).map(Into::into),
             spec: self.spec.clone().into(),
-            phase: self.phase.clone(),
+            phase: self.phase.as_deref().map(Into::into),
             counts: Counts { desired: Some(1), granted: Some(1), launched, registered: None, ready },
             faults: self.error.iter().map(|text| fault(text, None)).collect(),
             has_served: self.is_active(),

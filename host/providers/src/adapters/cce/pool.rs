@@ -30,7 +30,7 @@ pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &
         pool: Some(parent.clone()),
         parent,
         cluster: None,
-        region: template::region(&pool.spec),
+        region: template::region(&pool.spec).map(Into::into),
         listed_key: index_key(PROVIDER),
     })
 }
@@ -50,9 +50,10 @@ impl Resource for Pool {
         let granted = if is(&self.phase, "SoldOut") { self.current.or(Some(0)) } else { self.desired };
         let mut pool = Subject {
             region: template::region(&self.spec)
-                .or_else(|| nodes.iter().find_map(|(_, node)| template::region(&node.spec))),
+                .or_else(|| nodes.iter().find_map(|(_, node)| template::region(&node.spec)))
+                .map(Into::into),
             spec: self.spec.clone().into(),
-            phase: self.phase.clone(),
+            phase: self.phase.as_deref().map(Into::into),
             counts: Counts { desired: self.desired, granted, ..Counts::default() },
             faults: self.fault().into_iter().collect(),
             ..meta.subject(id, PROVIDER, Kind::Pool)

@@ -11,7 +11,7 @@ use super::pool::Pool;
 use super::pool::naming_control_plane;
 use super::{machine, pool};
 use crate::adapter::{
-    KnownTypes, Meta, Resource, View, Wanted, distinct, fault, hold, inherit_errors, kubectl, progress,
+    KnownTypes, Meta, Resource, View, Wanted, drop_repeats, fault, hold, inherit_errors, kubectl, progress,
 };
 use crate::adapters::linked::{OwnerState, Reference};
 use crate::adapters::planner::{self, Place};
@@ -115,11 +115,11 @@ impl Resource for Cluster {
         let mut cluster = Subject {
             cluster: Some(meta.name.clone()),
             conditions: self.status.conditions.clone(),
-            phase: self.phase.clone(),
+            phase: self.phase.as_deref().map(Into::into),
             has_served: was_up
                 || self.initialized.max(self.ready) == Some(true)
                 || view.any(machine::joined(&meta.namespace, &meta.name)),
-            faults: self.status.failure.clone(),
+            faults: self.status.failure.clone().into(),
             ..meta.subject(cluster_id(&meta.namespace, &meta.name, view), PROVIDER, Kind::Cluster)
         };
         cluster.spec.versions = self.versions.clone();
@@ -176,7 +176,7 @@ impl Resource for Cluster {
             .any(&["TopologyReconciled"], false)
             .filter(|condition| topology.is_none() && condition.message.contains("hook"));
         cluster.faults.extend(held.map(progress).filter(Fault::is_error));
-        cluster.faults = distinct(std::mem::take(&mut cluster.faults));
+        drop_repeats(&mut cluster.faults);
         let listing = view.listing(&DEPLOYMENT, None, &meta.namespace);
         if !listing.is_complete() {
             cluster.gaps.push(Gap {

@@ -109,7 +109,7 @@ impl Resource for Check {
         });
         let mut check = Subject {
             parent: self.cluster.as_ref().map(|name| cluster_id(&meta.namespace, name, view)),
-            cluster: self.cluster.clone(),
+            cluster: self.cluster.as_deref().map(Into::into),
             conditions: self.status.conditions.clone(),
             faults: stopped.into_iter().collect(),
             ..meta.subject(id(meta, view), PROVIDER, Kind::Prerequisite)

@@ -121,7 +121,7 @@ pub(super) fn claim(node: &NodeIdentity<'_>, view: &View<'_>) -> Option<Claim> {
         provider: PROVIDER,
         parent: machine_id(machine_meta, view),
         pool: machine.pool(machine_meta, view).map(|(of, name)| pool_id(of, &machine_meta.namespace, &name, view)),
-        cluster: machine.cluster.clone(),
+        cluster: machine.cluster.as_deref().map(Into::into),
         region: None,
         listed_key,
     })

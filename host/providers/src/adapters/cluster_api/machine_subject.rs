@@ -9,7 +9,7 @@ use super::kinds::{PROVIDER, SET, cluster_id, machine_id, pool_id};
 use super::machine::{Machine, controlling, joined, listed_key, unplanned};
 use super::owner::OwningPool;
 use crate::adapter::{
-    KnownTypes, Meta, NODE, PROVIDER_ID, Resource, View, Wanted, distinct, hold, inherit_errors, progress,
+    KnownTypes, Meta, NODE, PROVIDER_ID, Resource, View, Wanted, drop_repeats, hold, inherit_errors, progress,
 };
 use crate::adapters::kubernetes::recent_faults;
 use crate::adapters::linked::{Linked, NO_STATUS, OwnerState, Reference, infrastructure_machine_key};
@@ -34,7 +34,14 @@ impl Machine {
             let kind = own.of.kind.into();
             let name = own.name.clone();
             let api_version = Some(own.of.group.into());
-            Some(Reference { role: "infrastructure", field: String::new(), kind, name, namespace: None, api_version })
+            Some(Reference {
+                role: "infrastructure",
+                field: String::new(),
+                kind,
+                name: name.to_string(),
+                namespace: None,
+                api_version,
+            })
         };
         let infrastructure = self.infrastructure.clone().or_else(by_name);
         machine.note(INFRASTRUCTURE, infrastructure.as_ref().map(|reference| &reference.kind));
@@ -102,11 +109,11 @@ impl Machine {
         let pool_id = pool.as_ref().map(|(of, name)| pool_id(of, namespace, name, view));
         let mut machine = Subject {
             parent: pool_id.or(cluster.map(|name| cluster_id(namespace, name, view))),
-            cluster: self.cluster.clone(),
-            region: progress.region.or_else(|| self.server.region()),
+            cluster: self.cluster.as_deref().map(Into::into),
+            region: progress.region.or_else(|| self.server.region()).map(Into::into),
             control_plane: self.is_control_plane(meta),
             opted_out: meta.opted_out || self.skips_remediation,
-            phase: self.phase.clone(),
+            phase: self.phase.as_deref().map(Into::into),
             conditions: self.status.conditions.clone(),
             has_served: progress.has_worked,
             last_joined: progress.joined.filter(|_| progress.ready == Some(true)),
@@ -164,7 +171,7 @@ impl Machine {
         links.extend(self.describe_deletion(meta, &mut machine, view));
         machine.faults.extend(self.status.failure.clone());
         view.classify(&mut machine);
-        machine.faults = distinct(std::mem::take(&mut machine.faults));
+        drop_repeats(&mut machine.faults);
         (machine, links)
     }
 }

@@ -7,7 +7,7 @@ use super::health;
 use super::kinds::{MACHINE_POOL, SET};
 use super::pool::Pool;
 use super::set::Set;
-use crate::adapter::{Meta, View, blocked, distinct, hold, inherit_errors, prerequisite, progress};
+use crate::adapter::{Meta, View, blocked, drop_repeats, hold, inherit_errors, prerequisite, progress};
 use crate::adapters::kubernetes::recent_faults;
 use crate::adapters::linked::OwnerState;
 use crate::adapters::machine_totals::Machines;
@@ -109,7 +109,7 @@ impl Pool {
         // No set is made for a template that does not exist, so only the spec shows that a rollout is owed.
         let changes = current.map(|(_, set)| self.template.changes_from(&set.pool.template)).unwrap_or_default();
         let is_missing = |revision: &Revision| {
-            links.iter().any(|link| link.exists == Some(false) && Some(&link.name) == revision.wanted.as_ref())
+            links.iter().any(|link| link.exists == Some(false) && Some(&*link.name) == revision.wanted.as_deref())
         };
         if !is_short && !self.is_rollout_paused && changes.iter().any(is_missing) {
             let stated = self.status.any(&["RollingOut"], true).or(self.status.any(&["MachinesUpToDate"], false));
@@ -126,7 +126,7 @@ impl Pool {
             subject.note(INFRASTRUCTURE, pool.attribute(INFRASTRUCTURE));
             let is_current = at + 1 == sets.len();
             if is_current && lacks_objects {
-                subject.faults = set.pool.reported_faults(own, !machines.is_empty(), view);
+                subject.faults = set.pool.reported_faults(own, !machines.is_empty(), view).into();
                 classify_faults(&mut subject, cluster_state, view);
             }
             if is_current || own.deleted.is_some() {
@@ -171,5 +171,5 @@ fn classify_faults(subject: &mut Subject, cluster_state: &ClusterState, view: &V
     for fault in subject.faults.iter_mut().filter(|fault| fault.class == "version-skew" && cluster_state.is_upgrading) {
         *fault = Fault { at: fault.at, ..Fault::new(Fault::PENDING, AWAITS_UPGRADE) };
     }
-    subject.faults = distinct(std::mem::take(&mut subject.faults));
+    drop_repeats(&mut subject.faults);
 }

@@ -90,13 +90,13 @@ impl Resource for Pool {
         // In a manifest, a control plane lacks the label and the owner that its controller will give it.
         let named_by = || {
             let mut clusters = view.find::<Cluster>(naming_control_plane(&meta.namespace, &meta.name));
-            clusters.next().filter(|_| meta.of.id() == CONTROL_PLANE.id()).map(|(cluster, _)| cluster.name.clone())
+            clusters.next().filter(|_| meta.of.id() == CONTROL_PLANE.id()).map(|(cluster, _)| cluster.name.to_string())
         };
         let cluster = self.cluster.clone().or_else(named_by);
         let mut pool = Subject {
             parent: cluster.as_ref().map(|name| cluster_id(&meta.namespace, name, view)),
-            cluster,
-            phase: self.phase.clone(),
+            cluster: cluster.map(Into::into),
+            phase: self.phase.as_deref().map(Into::into),
             conditions: self.status.conditions.clone(),
             counts: Counts { desired: Some(self.desired), granted: Some(self.desired), ..Counts::default() },
             ..meta.subject(pool_id(meta.of, &meta.namespace, &meta.name, view), PROVIDER, Kind::Pool)

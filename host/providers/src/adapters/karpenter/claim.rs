@@ -34,7 +34,7 @@ struct NodeClaim {
 }
 
 pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option<Record>, Diagnostic> {
-    let meta = Meta { namespace: String::new(), ..Meta::read(&CLAIM, object.body)? };
+    let meta = Meta { namespace: Default::default(), ..Meta::read(&CLAIM, object.body)? };
     let status = object.body.get("status");
     let owner = owner(object.body, &[POOL.kind])?.map(|owner| owner.name);
     let spec = object.body.get("spec");
@@ -114,7 +114,7 @@ impl Resource for NodeClaim {
         let label = |key| lookup(&meta.labels, key).map(str::to_owned);
         let mut machine = Subject {
             parent: self.pool.as_ref().map(|name| pool_id(name, view)),
-            region: label("topology.kubernetes.io/region").or_else(|| self.server.region()),
+            region: label("topology.kubernetes.io/region").or_else(|| self.server.region()).map(Into::into),
             conditions: self.conditions.clone(),
             ..meta.subject(id(meta, view), PROVIDER, Kind::Machine)
         };
@@ -164,7 +164,7 @@ impl Resource for NodeClaim {
         if let Some(step) = STEPS.get(reached) {
             let pending = self.pending(step);
             machine.note(PROVIDER_ID, self.server.id.as_ref());
-            machine.faults = recent_faults(meta, &self.conditions, view);
+            machine.faults = recent_faults(meta, &self.conditions, view).into();
             let stated = pending
                 .filter(|condition| !condition.reason.is_empty() && condition.reason != "AwaitingReconciliation");
             machine.faults.extend(stated.map(|condition| {

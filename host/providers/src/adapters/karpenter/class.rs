@@ -55,7 +55,7 @@ pub(super) fn follow(pool: &mut Subject, reference: &Reference, view: &View<'_>)
             open.min_by_key(|condition| (condition.reason == "DependenciesNotReady", condition.status.is_none()));
         let cause = first.unwrap_or(&ready);
         let name = if cause.status.is_none() { format!("{}: ", cause.name) } else { String::new() };
-        class.faults = vec![fault(&cause.reason, &format!("{name}{}", cause.message), ready.since)];
+        class.faults = [fault(&cause.reason, &format!("{name}{}", cause.message), ready.since)].into();
         view.classify(class);
         for fault in &mut class.faults {
             fault.class = NOT_READY.into();

@@ -37,7 +37,7 @@ impl Pool {
             self.limits.iter().map(|(name, limit)| (name.clone(), limit - amount_of(&self.used, name).unwrap_or(0.0)));
         Offer {
             pool: pool_id(&meta.name, view),
-            name: meta.name.clone(),
+            name: meta.name.to_string(),
             template: Some(NodeTemplate {
                 labels: self.node_labels.clone(),
                 requirements,

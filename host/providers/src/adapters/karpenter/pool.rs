@@ -79,7 +79,7 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
         used: resources(status.get("resources"))?,
         conditions: conditions(status.get("conditions"))?,
     };
-    Ok(Meta { namespace: String::new(), ..Meta::read(&POOL, object.body)? }.with(pool))
+    Ok(Meta { namespace: Default::default(), ..Meta::read(&POOL, object.body)? }.with(pool))
 }
 
 impl Pool {

@@ -91,7 +91,7 @@ fn regenerate(
         let hint = Hint::new("delete the stale secret", on(secret, "delete"));
         steps.push(Step::doing(hint, StepKind::Change, Op::Delete { object }));
     }
-    let goal = Goal::Current { secret: secret.id.clone(), replacing: secret.uid.clone() };
+    let goal = Goal::Current { secret: secret.id.clone(), replacing: secret.uid.as_deref().map(Into::into) };
     let current = |within| Step::waiting("a current secret", goal.clone(), within);
     steps.extend([
         nudge(&graph[pool], if steps.is_empty() { StepKind::Change } else { StepKind::Wake })?,

@@ -54,7 +54,7 @@ pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &
         parent: id(meta, view),
         pool,
         cluster: None,
-        region,
+        region: region.map(Into::into),
         listed_key: index_key(OWN_NODES),
     })
 }
@@ -187,8 +187,8 @@ impl Resource for Machine {
             shortfall: member.shortfall,
             has_served: member.has_served,
             last_joined: member.joined,
-            faults: member.faults,
-            gaps: if member.counts.ready.is_none() { vec![nodes_gap(view)] } else { Vec::new() },
+            faults: member.faults.into(),
+            gaps: if member.counts.ready.is_none() { [nodes_gap(view)].into() } else { Default::default() },
             ..meta.subject(member.id, PROVIDER, Kind::Machine)
         };
         self.template.apply(&mut machine);

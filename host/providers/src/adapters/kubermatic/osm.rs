@@ -171,8 +171,9 @@ impl PrerequisiteBuilder<'_, '_> {
         }
         secret.spec.wanted_since = self.deployment.revised(self.meta, self.view);
         // A machine of an older set wants that set's revision, which no new secret will give it.
-        secret.links =
-            self.waiting(|machine| needs(machine) && machine.revision.is_none_or(|own| Some(own) == wanted.as_deref()));
+        secret.links = self
+            .waiting(|machine| needs(machine) && machine.revision.is_none_or(|own| Some(own) == wanted.as_deref()))
+            .into();
         // An input that was fetched by name has only this deployment's Secrets, so their absence needs more evidence. A
         // machine that has no server yet is evidence that the bootstrap secret is missing.
         let is_own = |other: &Meta| {
@@ -219,7 +220,7 @@ impl PrerequisiteBuilder<'_, '_> {
             );
             let waits =
                 |member: &Member<'_>| member.counts.launched == Some(1) && !member.has_registered && !member.has_served;
-            gone.links = self.waiting(waits);
+            gone.links = self.waiting(waits).into();
             if !self.view.listing(&SECRET, None, HOME).is_declared_complete() {
                 // It may only not have been fetched, unless a machine has failed to join in all the time that it has.
                 let began = self
@@ -236,7 +237,7 @@ impl PrerequisiteBuilder<'_, '_> {
         };
         let mut token = self.prerequisite("bootstrap-token", &SECRET, &meta.namespace, &meta.name, Some(meta));
         token.spec.expires = secret.expires;
-        token.links = self.waiting(|machine| !machine.has_registered);
+        token.links = self.waiting(|machine| !machine.has_registered).into();
         Some(token)
     }
 }

@@ -40,7 +40,10 @@ impl Deployment {
         }
         // The old machines keep the count full while the new set cannot make its first.
         pool.shortfall = pool.shortfall.or(Some(Shortfall::since(self.revised(meta, view))));
-        let set = Subject { faults, ..prerequisite(pool, "machine-set", SET.kind, &own.name, Some(own), view) };
+        let set = Subject {
+            faults: faults.into(),
+            ..prerequisite(pool, "machine-set", SET.kind, &own.name, Some(own), view)
+        };
         pool.link(Link::NEEDS, &set.id);
         inherit_errors(pool, std::slice::from_ref(&set));
         Some(set)

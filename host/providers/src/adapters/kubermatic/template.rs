@@ -42,14 +42,14 @@ impl Template {
         if faults.is_empty() {
             return faults;
         }
-        let mut reporter = Subject { provider: PROVIDER.into(), faults, ..Subject::default() };
+        let mut reporter = Subject { provider: PROVIDER.into(), faults: faults.into(), ..Subject::default() };
         reporter.note("cloud", self.cloud.as_ref());
         view.classify(&mut reporter);
-        reporter.faults
+        reporter.faults.into()
     }
 
     pub fn apply(&self, subject: &mut Subject) {
-        subject.region = self.region();
+        subject.region = self.region().map(Into::into);
         subject.spec = self.spec.clone().into();
         subject.note("cloud", self.cloud.as_ref());
     }

@@ -135,7 +135,7 @@ pub(crate) fn drain(owner: &mut Subject, origin: Option<&str>, node: &str, view:
         // Its own deletion is judged as a part of the drain, and not by itself.
         let mut pod = Subject {
             deletion: None,
-            holds: Vec::new(),
+            holds: Default::default(),
             ..prerequisite(owner, "pod", POD.kind, &meta.name, Some(meta), view)
         };
         let name = format!("{}/{}", meta.namespace, meta.name);

@@ -204,7 +204,7 @@ pub(crate) fn warnings_of_family(
 ) -> Warnings {
     let warning = |event: &Event, (provider, infrastructure): (&str, Option<&str>), view: &View<'_>| {
         let faults = vec![Fault { at: event.latest(), ..event.fault() }];
-        let mut reporter = Subject { provider: provider.into(), faults, ..Subject::default() };
+        let mut reporter = Subject { provider: provider.into(), faults: faults.into(), ..Subject::default() };
         reporter.note(INFRASTRUCTURE, infrastructure);
         view.classify(&mut reporter);
         let fault = reporter.faults.into_iter().next().filter(is_wanted);

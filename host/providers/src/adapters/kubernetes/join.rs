@@ -59,7 +59,7 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
         Some("kubernetes.io/kubelet-serving") => Purpose::Serving,
         _ => return Ok(None),
     };
-    let meta = Meta { namespace: String::new(), ..Meta::read(&REQUEST, object.body)? };
+    let meta = Meta { namespace: Default::default(), ..Meta::read(&REQUEST, object.body)? };
     // Any other user name holds the id of a bootstrap token.
     let is_node = spec.untracked().get("username").text()?.is_some_and(|user| user.starts_with(NODE_USER));
     let node = if is_node {
@@ -71,7 +71,7 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
     for condition in object.body.get("status").get("conditions").items()? {
         state = if condition.get("type").text()? == Some("Denied") { State::Denied } else { State::Answered };
     }
-    let node = node.unwrap_or_else(|| meta.name.clone());
+    let node = node.unwrap_or_else(|| meta.name.to_string());
     Ok(meta.with(Request { purpose, node, state }))
 }
 
@@ -141,7 +141,7 @@ impl Resource for Joining {
             created: fault.at,
             counts: Counts { desired: one, granted: one, launched: one, registered: Some(0), ready: Some(0) },
             shortfall: Some(Shortfall::since(fault.at.map(Moment::reported))),
-            faults: vec![fault],
+            faults: [fault].into(),
             ..meta.subject(id, PROVIDER, Kind::Machine)
         };
         let link = prerequisite(&machine, "join-request", REQUEST.kind, &request.name, Some(request), view);

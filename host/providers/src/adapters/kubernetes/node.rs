@@ -48,7 +48,7 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
     let info = status.get("nodeInfo");
     let version = info.get("kubeletVersion").text()?.map(text);
     let image = info.get("osImage").text()?.map(text);
-    let meta = Meta { namespace: String::new(), ..Meta::read(&NODE, object.body)? };
+    let meta = Meta { namespace: Default::default(), ..Meta::read(&NODE, object.body)? };
     let provider_id = object.body.get("spec").get("providerID").string()?;
     let cluster = object.body.get("metadata").get("annotations").get("cluster.x-k8s.io/cluster-name").string()?;
     let addresses = address_keys(status.get("addresses"))?;

@@ -67,7 +67,7 @@ impl Resource for Node {
     }
 
     fn wants(&self, meta: &Meta, _: &KnownTypes) -> Vec<Wanted> {
-        meta.deleted.map(|_| Wanted::Pods(meta.name.clone())).into_iter().collect()
+        meta.deleted.map(|_| Wanted::Pods(meta.name.to_string())).into_iter().collect()
     }
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {
@@ -85,7 +85,8 @@ impl Resource for Node {
         let mut node = Subject {
             parent,
             cluster,
-            region: region.or_else(|| label("topology.kubernetes.io/region").map(|region| region.to_lowercase())),
+            region: region
+                .or_else(|| label("topology.kubernetes.io/region").map(|region| region.to_lowercase().into())),
             conditions: self.conditions.clone(),
             counts: Counts { desired: one, granted: one, launched: one, registered: one, ready: Some(ready.into()) },
             has_served: ready || self.stopped(meta).is_some(),

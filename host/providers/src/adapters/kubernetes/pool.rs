@@ -101,7 +101,7 @@ impl InService {
     pub fn describe(&self, pool: &mut Subject) {
         pool.has_served |= self.has_served;
         pool.last_joined = self.last_joined;
-        pool.region.clone_from(&self.region);
+        pool.region = self.region.as_deref().map(Into::into);
         pool.note(NODE_LABEL, self.label.as_ref());
     }
 }

@@ -52,7 +52,7 @@ impl Reference {
 
     /// Its subject and then those below that, linked to their owner. One that is neither seen nor awaited has none.
     pub fn follow(&self, owner: &mut Subject, owner_state: OwnerState<'_>, view: &View<'_>) -> Vec<Subject> {
-        let namespace = self.namespace.clone().or(owner.namespace.clone()).unwrap_or_default();
+        let namespace = self.namespace.clone().or(owner.namespace.as_deref().map(Into::into)).unwrap_or_default();
         let found = self.find(&namespace, view);
         let of = self.of(view.types);
         let is_secret = of.is_some_and(|of| of.id() == SECRET.id());
@@ -90,7 +90,7 @@ impl Reference {
     fn describe_absent(&self, link: &mut Subject, namespace: &str, owner_state: OwnerState<'_>, view: &View<'_>) {
         let of = self.of(view.types);
         let title = link.title();
-        link.namespace = Some(namespace.to_owned()).filter(|name| !name.is_empty());
+        link.namespace = Some(namespace.to_owned()).filter(|name| !name.is_empty()).map(Into::into);
         link.resource = of.map(|of| of.resource.into());
         link.note(INFRASTRUCTURE, Some(&self.kind));
         let listing = of.map(|of| view.listing(of, None, namespace));

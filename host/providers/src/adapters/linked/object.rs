@@ -6,7 +6,7 @@ use unwedge_model::{Conditions, Counts, Fault, Hold, Kind, Subject};
 use super::reference::Reference;
 use super::status::Status;
 use crate::adapter::{
-    KnownTypes, Meta, ReadContext, Record, Resource, View, Wanted, condition, distinct, fault, hold, in_conditions,
+    KnownTypes, Meta, ReadContext, Record, Resource, View, Wanted, condition, drop_repeats, fault, hold, in_conditions,
 };
 use crate::adapters::kubernetes::recent_faults;
 use crate::catalog::INFRASTRUCTURE;
@@ -98,9 +98,9 @@ impl Linked {
             faults.push(Fault { class: Fault::PENDING.into(), ..fault(NO_STATUS, "It has no status.", meta.created) });
         }
         faults.retain(|fault| fault.is_error() || (is_awaited && meta.deleted.is_none()));
-        subject.faults = faults;
+        subject.faults = faults.into();
         view.classify(subject);
-        subject.faults = distinct(std::mem::take(&mut subject.faults));
+        drop_repeats(&mut subject.faults);
     }
 }
 
@@ -120,7 +120,7 @@ impl Resource for Linked {
         // The right to list Secrets is a large one, so it is not asked for until one may be the cause of an error.
         let has_error = || in_conditions(&self.status.with_older(), false).iter().any(Fault::is_error);
         let waits = self.is_done != Some(true) && !self.references.is_empty() && has_error();
-        if waits { vec![Wanted::Secrets(meta.namespace.clone())] } else { Vec::new() }
+        if waits { vec![Wanted::Secrets(meta.namespace.to_string())] } else { Vec::new() }
     }
 
     fn subjects(&self, meta: &Meta, view: &View<'_>) -> Vec<Subject> {

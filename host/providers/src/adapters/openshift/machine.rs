@@ -9,7 +9,7 @@ use super::kinds::{CLUSTER_LABEL, CONTROL_PLANE, MACHINE, PROVIDER, SET, pool_id
 use super::provider_spec::{ProviderSpec, is_handed_over};
 use crate::adapter::{
     Claim, KnownTypes, Meta, NODE, NodeIdentity, PROVIDER_ID, ReadContext, Record, Resource, View, Wanted, condition,
-    conditions, distinct, fault, is, owner,
+    conditions, drop_repeats, fault, is, owner,
 };
 use crate::adapters::kubernetes::{Server, blockers_of, drain, nodes_of, recent_faults};
 use crate::adapters::machine_totals::Machines;
@@ -113,7 +113,7 @@ impl Machine {
     fn failure(&self, machine: &Subject, view: &View<'_>) -> Fault {
         let reason = self.error_reason.as_deref().unwrap_or_default();
         let message = self.error_message.as_deref().unwrap_or("It is in the phase Failed.");
-        let mut alone = Subject { faults: vec![fault(reason, message, None)], ..machine.clone() };
+        let mut alone = Subject { faults: [fault(reason, message, None)].into(), ..machine.clone() };
         view.classify(&mut alone);
         let mut failure = alone.faults.swap_remove(0);
         let last_step = if machine.control_plane {
@@ -183,7 +183,7 @@ impl Resource for Machine {
             parent: self.pool.as_ref().map(|name| pool_id(&meta.namespace, name, view)),
             cluster: lookup(&meta.labels, CLUSTER_LABEL).map(Into::into),
             control_plane: lookup(&meta.labels, "machine.openshift.io/cluster-api-machine-role") == Some("master"),
-            phase: self.phase.clone(),
+            phase: self.phase.as_deref().map(Into::into),
             conditions: self.conditions.clone(),
             ..meta.subject(id(meta, view), PROVIDER, Kind::Machine)
         };
@@ -225,7 +225,7 @@ impl Resource for Machine {
             let failure = self.failure(&machine, view);
             machine.faults.push(failure);
         } else {
-            machine.faults = self.errors(is_launched);
+            machine.faults = self.errors(is_launched).into();
         }
         if is_ready == Some(false) && !is_failed {
             machine.note(PROVIDER_ID, self.server.id.as_ref());
@@ -239,7 +239,7 @@ impl Resource for Machine {
             }
         }
         view.classify(&mut machine);
-        machine.faults = distinct(std::mem::take(&mut machine.faults));
+        drop_repeats(&mut machine.faults);
         let pods = self.describe_deletion(meta, &mut machine, view);
         pods.into_iter().chain([machine]).collect()
     }

@@ -31,7 +31,7 @@ impl ProviderSpec {
 
     pub fn describe(&self, subject: &mut Subject) {
         subject.note(INFRASTRUCTURE, self.kind.as_ref());
-        subject.region = self.region.as_ref().map(|region| region.to_lowercase());
+        subject.region = self.region.as_ref().map(|region| region.to_lowercase().into());
         subject.spec.machine_type.clone_from(&self.machine_type);
         subject.spec.zones.extend(self.zone.clone());
     }

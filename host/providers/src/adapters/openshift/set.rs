@@ -58,7 +58,7 @@ pub(super) fn offers(view: &View<'_>) -> Vec<Offer> {
     let coming = view.find::<Set>(index_key(ALL)).filter(|(meta, _)| !view.any(machine::joined_key(meta)));
     let offer = |(meta, set): (&Meta, &Set)| Offer {
         pool: pool_id(&meta.namespace, &meta.name, view),
-        name: meta.name.clone(),
+        name: meta.name.to_string(),
         template: Some(NodeTemplate {
             labels: set.node_labels.clone(),
             requirements: Vec::new(),

@@ -51,7 +51,7 @@ pub(super) fn read(object: Object<'_>, context: &mut ReadContext<'_>) -> Result<
         conditions,
     };
     let meta = if is_norman { norman_meta(body)? } else { Meta::read(&MANAGEMENT, body)? };
-    Ok(Meta { namespace: String::new(), ..meta }.with(management))
+    Ok(Meta { namespace: Default::default(), ..meta }.with(management))
 }
 
 fn norman_meta(body: Field<'_>) -> Result<Meta, Diagnostic> {
@@ -59,15 +59,15 @@ fn norman_meta(body: Field<'_>) -> Result<Meta, Diagnostic> {
         object: None,
         of: &MANAGEMENT,
         origin: None,
-        name: body.required("id")?.to_owned(),
-        namespace: String::new(),
-        uid: body.get("uuid").string()?,
+        name: body.required("id")?.into(),
+        namespace: Default::default(),
+        uid: body.get("uuid").string()?.map(Into::into),
         version: None,
         generation: None,
         opted_out: false,
         created: body.get("created").time()?,
         deleted: body.get("removed").time()?,
-        finalizers: Vec::new(),
+        finalizers: Default::default(),
         labels: labels(body.get("labels"))?,
     })
 }
@@ -116,13 +116,13 @@ impl Resource for Management {
         let mut cluster = Subject {
             cluster: Some(meta.name.clone()),
             conditions: self.conditions.clone(),
-            phase: self.state.clone(),
-            faults: self.faults.clone(),
+            phase: self.state.as_deref().map(Into::into),
+            faults: self.faults.clone().into(),
             has_served: was_ready,
             ..meta.subject(view.id(PROVIDER, Kind::Cluster, "", &meta.name), PROVIDER, Kind::Cluster)
         };
         if let Some(mirror) = mirror.filter(|_| self.faults.is_empty() && !self.is_true("Provisioned")) {
-            cluster.faults = mirror.faults.clone();
+            cluster.faults = mirror.faults.clone().into();
         }
         cluster.note("display-name", self.display_name.as_ref());
         cluster.note("driver", if self.is_otc { Some("otccce") } else { self.driver.as_deref() });
@@ -133,10 +133,10 @@ impl Resource for Management {
             return vec![cluster];
         }
         self.progress(&mut cluster);
-        cluster.region = join_cce(&mut cluster, view);
+        cluster.region = join_cce(&mut cluster, view).map(Into::into);
         match &self.config {
             Some(config) => {
-                cluster.region = Some(config.region(cluster.region.take()));
+                cluster.region = Some(config.region(cluster.region.as_deref().map(Into::into)).into());
                 cluster.spec = config.spec.clone().into();
             }
             None => cluster.gaps.push(spec_gap(&meta.name)),

@@ -24,7 +24,7 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
         was_ready: status.get("ready").flag()? == Some(true)
             || condition(&conditions, "Ready").is_some_and(|condition| condition.status == Some(true)),
         faults: [faults(&[], summary), faults(&conditions, None)].concat(),
-        original: status.get("clusterName").string()?.unwrap_or_else(|| meta.name.clone()),
+        original: status.get("clusterName").string()?.unwrap_or_else(|| meta.name.to_string()),
         state: metadata.get("state").get("name").string()?,
         conditions,
         planned: planned(object.body.get("spec"))?,
@@ -59,7 +59,7 @@ impl Mirror {
         let mut cluster = Subject {
             cluster: Some(meta.name.clone()),
             conditions: self.conditions.clone(),
-            phase: self.state.clone(),
+            phase: self.state.as_deref().map(Into::into),
             has_served: self.was_ready,
             ..meta.subject(view.id(PROVIDER, Kind::Cluster, "", &self.original), PROVIDER, Kind::Cluster)
         };
@@ -115,16 +115,16 @@ impl Resource for Mirror {
             return Vec::new();
         }
         let mut cluster = Subject {
-            cluster: Some(self.original.clone()),
+            cluster: Some(self.original.as_str().into()),
             conditions: self.conditions.clone(),
-            phase: self.state.clone(),
-            faults: self.faults.clone(),
+            phase: self.state.as_deref().map(Into::into),
+            faults: self.faults.clone().into(),
             has_served: self.was_ready,
             // The subject is the management Cluster, whose UID this is not.
             uid: None,
             ..meta.subject(view.id(PROVIDER, Kind::Cluster, "", &self.original), PROVIDER, Kind::Cluster)
         };
-        cluster.region = join_cce(&mut cluster, view);
+        cluster.region = join_cce(&mut cluster, view).map(Into::into);
         if !is_of_a_driver(&self.original) {
             cluster.gaps.push(other_driver());
             note_outage(&mut cluster);

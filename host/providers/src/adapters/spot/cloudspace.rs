@@ -71,10 +71,10 @@ impl Resource for CloudSpace {
             [&self.phase, &self.reason].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(", ");
         let mut cluster = Subject {
             cluster: Some(meta.name.clone()),
-            region: self.region.clone(),
-            attributes: self.attributes.clone(),
+            region: self.region.as_deref().map(Into::into),
+            attributes: self.attributes.clone().into(),
             conditions: self.conditions.clone(),
-            phase: Some(phase).filter(|phase| !phase.is_empty()),
+            phase: Some(phase).filter(|phase| !phase.is_empty()).map(Into::into),
             faults: self.server_errors.iter().map(|(_, fault)| fault.clone()).collect(),
             has_served: self.was_ready || view.any(index_key(("ready", nodes_in(&meta.namespace, &meta.name)))),
             ..meta.subject(id, PROVIDER, Kind::Cluster)

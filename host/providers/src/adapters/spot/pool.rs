@@ -83,8 +83,8 @@ pub(super) fn claim(&NodeIdentity { meta: node, .. }: &NodeIdentity<'_>, view: &
         provider: PROVIDER,
         pool: Some(parent.clone()),
         parent,
-        cluster: Some(pool.cloudspace.clone()),
-        region: pool.region(meta, view),
+        cluster: Some(pool.cloudspace.as_str().into()),
+        region: pool.region(meta, view).map(Into::into),
         listed_key: nodes_in(&meta.namespace, &pool.cloudspace),
     })
 }
@@ -100,7 +100,7 @@ impl Pool {
     }
 
     fn asked_and_granted(&self, meta: &Meta, cloudspace: Option<&CloudSpace>) -> Counts {
-        let granted = self.granted.or_else(|| cloudspace?.won.get(&meta.name).copied());
+        let granted = self.granted.or_else(|| cloudspace?.won.get(&*meta.name).copied());
         // The count is left out when it is zero, and a lost or pending bid leaves no doubt about that.
         let granted = granted.or((is(&self.status, "Lost") || is(&self.status, "Pending")).then_some(0));
         let desired = match (self.autoscaled_from, self.desired.filter(|&desired| desired > 0)) {
@@ -149,9 +149,9 @@ impl Resource for Pool {
             .filter(|(class, _)| *class == self.class);
         let mut pool = Subject {
             parent: Some(view.id(PROVIDER, Kind::Cluster, &meta.namespace, &self.cloudspace)),
-            cluster: Some(self.cloudspace.clone()),
-            region: self.region(meta, view),
-            attributes: class.map(|class| class.attributes.clone()).unwrap_or_default(),
+            cluster: Some(self.cloudspace.as_str().into()),
+            region: self.region(meta, view).map(Into::into),
+            attributes: class.map(|class| class.attributes.clone()).unwrap_or_default().into(),
             // Its name is a new UUID each time that it is made.
             lineage: Some(view.id(
                 PROVIDER,
@@ -159,7 +159,7 @@ impl Resource for Pool {
                 &meta.namespace,
                 &format!("{}/{}", self.cloudspace, self.class.as_deref().unwrap_or_default()),
             )),
-            phase: self.status.clone(),
+            phase: self.status.as_deref().map(Into::into),
             counts: self.asked_and_granted(meta, cloudspace.map(|(_, cloudspace)| cloudspace)),
             faults: errors.map(|(_, fault)| fault.clone()).collect(),
             ..meta.subject(view.id(PROVIDER, Kind::Pool, &meta.namespace, &meta.name), PROVIDER, Kind::Pool)

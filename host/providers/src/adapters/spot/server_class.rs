@@ -30,7 +30,7 @@ pub(super) fn read(object: Object<'_>, _: &mut ReadContext<'_>) -> Result<Option
             ("class-minimum-bid", spec.get("minBidPricePerHour")),
         ])?,
     };
-    Ok(Meta { namespace: String::new(), ..Meta::read(&SERVER_CLASS, object.body)? }.with(class))
+    Ok(Meta { namespace: Default::default(), ..Meta::read(&SERVER_CLASS, object.body)? }.with(class))
 }
 
 impl Resource for ServerClass {}

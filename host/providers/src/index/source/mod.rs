@@ -4,7 +4,7 @@ mod outline;
 mod rebuild;
 
 use std::any::Any;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -48,7 +48,7 @@ pub(crate) struct SourceIndex {
     by_key: KeyMap<SmallVec<[Position; 2]>>,
     readers: BTreeSet<(IndexKey, Position)>,
     /// How many records stand for each subject. For a moment, two can.
-    owners: HashMap<Id, u32>,
+    owners: KeyMap<u32>,
     touched: KeySet,
     dirty: BTreeSet<Position>,
     orphaned: Vec<Id>,
@@ -92,7 +92,7 @@ impl SourceIndex {
             by_identity: KeyMap::default(),
             by_key: KeyMap::default(),
             readers: BTreeSet::new(),
-            owners: HashMap::new(),
+            owners: KeyMap::default(),
             touched: KeySet::default(),
             dirty: BTreeSet::new(),
             orphaned: Vec::new(),

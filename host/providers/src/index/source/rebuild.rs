@@ -8,14 +8,20 @@ use unwedge_model::{Changes, Id, Shared, Spec, Subject, text};
 
 use super::{SourceIndex, own_keys};
 use crate::adapter::{Lookup, Meta, Position, Record, Registry, View, fault_in_own_conditions, identity, members_key};
-use crate::key::{IndexKey, KeySet};
+use crate::key::{IndexKey, KeySet, index_key};
 use crate::options::{FILES, Options};
 
 const WORTH_A_THREAD: usize = 512;
 /// Similar subjects are built one after another, so most can share one of the last few specs.
 const RECENT_SPECS: usize = 16;
 
-fn share(spec: &mut Shared<Spec>, recent: &mut VecDeque<Shared<Spec>>) {
+/// Makes a subject that is to be kept hold no copy of what others hold.
+fn share(subject: &mut Subject, recent: &mut VecDeque<Shared<Spec>>) {
+    let Subject { spec, cluster, region, phase, attributes, .. } = subject;
+    for word in [cluster, region, phase].into_iter().flatten() {
+        *word = text(word);
+    }
+    attributes.shrink_to_fit();
     match recent.iter().find(|known| *known == spec) {
         Some(known) => *spec = known.clone(),
         None => {
@@ -46,14 +52,17 @@ impl SourceIndex {
             }
             self.readers.extend(entry.reads.iter().map(|&key| (key, at)));
         }
+        if entry.subjects == subjects {
+            return;
+        }
         for id in &subjects {
-            *self.owners.entry(id.clone()).or_default() += 1;
+            *self.owners.entry(index_key(id)).or_default() += 1;
         }
         for id in std::mem::replace(&mut entry.subjects, subjects) {
-            let Some(owners) = self.owners.get_mut(&id) else { continue };
+            let Some(owners) = self.owners.get_mut(&index_key(&id)) else { continue };
             *owners -= 1;
             if *owners == 0 {
-                self.owners.remove(&id);
+                self.owners.remove(&index_key(&id));
                 self.orphaned.push(id);
             }
         }
@@ -171,7 +180,7 @@ impl SourceIndex {
                 .cluster
                 .take()
                 .or_else(|| meta.origin.clone())
-                .or_else(|| (self.source != FILES).then(|| self.source.clone()));
+                .or_else(|| (self.source != FILES).then(|| text(&self.source)));
             subject.doubt = self.listings.incomplete_kind(subject);
             subject.faults.extend(fault_in_own_conditions(subject));
             // What was never listed leaves no record to be stale, and its absence may be all that makes a subject look well.
@@ -218,7 +227,7 @@ impl SourceIndex {
             let Some(record) = self.record(at) else { continue };
             let (mut subjects, view) = self.build(record, options);
             for subject in &mut subjects {
-                share(&mut subject.spec, &mut specs);
+                share(subject, &mut specs);
             }
             // These are called again only so that the view notes what the derived keys depend on.
             record.body.derived_keys(&record.meta, &view);
@@ -231,6 +240,6 @@ impl SourceIndex {
             changes.put.extend(subjects);
         }
         self.settle_caches();
-        changes.removed.extend(self.orphaned.drain(..).filter(|id| !self.owners.contains_key(id)));
+        changes.removed.extend(self.orphaned.drain(..).filter(|id| !self.owners.contains_key(&index_key(id))));
     }
 }
