@@ -9,7 +9,8 @@ spec:
     rules:
       - code: instance-family
         when: >-
-          !object.spec.template.spec.requirements.exists(r, r.key == 'karpenter.k8s.aws/instance-family'
+          !object.spec.template.spec.?requirements.orValue([]).exists(r,
+            r.key == 'karpenter.k8s.aws/instance-family'
             && r.operator == 'In' && sets.contains(['m6i', 'm7i'], r.values))
         verdict: reject
         message: It may launch other instance families. Require karpenter.k8s.aws/instance-family In [m6i, m7i].

@@ -8,7 +8,7 @@ spec:
   settings:
     variables:
       - name: lists
-        expression: object.spec.template.spec.requirements.filter(r, r.operator == 'In')
+        expression: object.spec.template.spec.?requirements.orValue([]).filter(r, r.operator == 'In')
     rules:
       - code: few-spot-types
         when: >-

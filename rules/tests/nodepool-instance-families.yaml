@@ -37,7 +37,12 @@ spec:
           spec:
             requirements:
               - {key: karpenter.sh/capacity-type, operator: In, values: [spot]}
+    - apiVersion: karpenter.sh/v1
+      kind: NodePool
+      metadata: {name: bare}
+      spec: {template: {spec: {expireAfter: 720h}}}
   expect:
+    - {subject: bare, verdict: reject}
     - {subject: listed, verdict: ok}
     - {subject: exotic, verdict: reject}
     - {subject: inverted, verdict: reject}

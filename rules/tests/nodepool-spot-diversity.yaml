@@ -32,7 +32,12 @@ spec:
             requirements:
               - {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}
               - {key: node.kubernetes.io/instance-type, operator: In, values: [m7i.large]}
+    - apiVersion: karpenter.sh/v1
+      kind: NodePool
+      metadata: {name: bare}
+      spec: {template: {spec: {expireAfter: 720h}}}
   expect:
+    - {subject: bare, verdict: ok}
     - {subject: narrow, verdict: warn}
     - {subject: wide, verdict: ok}
     - {subject: on-demand, verdict: ok}

@@ -97,14 +97,18 @@ fn plain(text: Cow<'_, str>) -> Value<'_> {
     if is_null(&text) { Value::Null } else { Value::Plain(text) }
 }
 
-/// The scalar in a text with one entry or one item, by the general parser.
-fn only_scalar(text: &str, has_key: bool) -> Option<Value<'static>> {
+/// The scalar in a text with one entry or one item, by the general parser, and the number of lines before it.
+fn only_scalar(text: &str, has_key: bool) -> Option<(Value<'static>, u32)> {
     let mut scalars = Vec::new();
     let mut collections = 0;
     for event in Parser::new_from_str(text) {
-        match event.ok()?.0 {
-            Event::Scalar(text, ScalarStyle::Plain, 0, _) => scalars.push(plain(text.into_owned().into())),
-            Event::Scalar(text, _, 0, _) => scalars.push(Value::Quoted(text.into_owned().into())),
+        let (event, span) = event.ok()?;
+        let lines_before = span.start.line().saturating_sub(1) as u32;
+        match event {
+            Event::Scalar(text, ScalarStyle::Plain, 0, _) => {
+                scalars.push((plain(text.into_owned().into()), lines_before))
+            }
+            Event::Scalar(text, _, 0, _) => scalars.push((Value::Quoted(text.into_owned().into()), lines_before)),
             Event::Scalar(..) | Event::Alias(_) => return None,
             Event::MappingStart(..) | Event::SequenceStart(..) => collections += 1,
             _ => {}
@@ -206,7 +210,10 @@ impl<'t> Reader<'t, '_> {
         }
         let lines = &self.text[start..self.line.start];
         let whole = &lines[first.as_ptr().addr() - lines.as_ptr().addr()..];
-        let value = only_scalar(&format!("{:1$}{lead} {whole}", "", indent?), lead != "-")?;
+        let (value, lines_before) = only_scalar(&format!("{:1$}{lead} {whole}", "", indent?), lead != "-")?;
+        if !self.builder.has_key() {
+            self.builder.line += lines_before;
+        }
         self.builder.scalar(value).ok()
     }
 }

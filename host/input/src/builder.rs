@@ -63,7 +63,9 @@ impl<'t, 's> DocumentBuilder<'t, 's> {
             self.open(Value::Map)?;
         }
         // A mapping with no key of its own, such as a list's item, is placed by its first entry.
-        if let Some(map) = self.nodes.last_mut().filter(|last| last.key.is_empty() && matches!(last.value, Value::Map))
+        if let Some(&at) = self.open.last()
+            && let [map] = &mut self.nodes[at..]
+            && map.key.is_empty()
         {
             map.line = self.line;
         }

@@ -9,7 +9,7 @@ pub const STREAM_BYTES: u64 = 400 << 20;
 
 /// The same for a pipe that is read in pieces, where it is the objects that take memory.
 pub const PIPE_BYTES: u64 = 1 << 30;
-pub const PIPE_OBJECTS: usize = 250_000;
+pub const PIPE_OBJECTS: usize = 200_000;
 
 /// Keeps every recursive walk far from the end of the stack. Real objects reach about 20.
 pub const DEPTH: usize = 100;

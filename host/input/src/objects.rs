@@ -170,7 +170,7 @@ impl<T, F: FnMut(Entry<'_>) -> T> Visitor for Objects<'_, T, F> {
         let taken = std::mem::take(&mut self.pass.items);
         let untyped = std::mem::take(&mut self.pass.untyped_items);
         let of = item_type(document);
-        if untyped && !of.api_version.is_empty() {
+        if untyped && !(of.api_version.is_empty() && of.kind.is_empty()) {
             self.late_types
                 .insert(self.pass.document, LateType { api_version: of.api_version.into(), kind: of.kind.into() });
         }

@@ -12,6 +12,9 @@ use crate::text::InputText;
 /// Its nodes are still in the processor's cache when they are read.
 pub(crate) const PIECE: usize = 128 << 10;
 
+/// No object is this long. Looking further for a cut would only delay the refusal of an endless input.
+const LONGEST_SEARCH: usize = 16 << 20;
+
 /// Text that parses alone.
 pub(crate) struct Piece {
     pub bytes: Vec<u8>,
@@ -155,6 +158,9 @@ impl<R: Read> Splitter<R> {
         let mut is_checked = true;
         loop {
             let (token, after) = or_uncut!(self.token(at));
+            if at > LONGEST_SEARCH {
+                return Ok(None);
+            }
             match (list, token) {
                 (Some(_), b']') => (list, at) = (None, after),
                 (Some((head_end, close)), _) => {
@@ -235,7 +241,9 @@ impl<R: Read> Splitter<R> {
         let mut place = self.list.as_ref().map_or(Place::Head, resumed);
         let (mut start, mut document) = (0, 0);
         let mut starts_with_version = self.list.as_ref().is_some_and(|list| list.head.starts_with(b"apiVersion:"));
-        while let Some(end) = self.line_end(start)? {
+        while start <= LONGEST_SEARCH
+            && let Some(end) = self.line_end(start)?
+        {
             let line = &self.buffer[start..end];
             let rest = if matches!(place, Place::Opening) { line.trim_ascii_start() } else { line };
             let is_marker = line.starts_with(b"---") && line[3].is_ascii_whitespace();

@@ -2,11 +2,15 @@
 #![cfg(test)]
 
 use proptest::prelude::*;
-use unwedge_input::{Diagnostic, Entry, InputText, documents, objects};
+use unwedge_input::{Diagnostic, Entry, Input, InputStream, InputText, documents};
 
 /// Each entry in a line: `apiVersion kind name size`, or a list's type and length.
 fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<String>, Diagnostic> {
-    let (entries, problem) = objects(&InputText::read("in", bytes.as_ref())?, |entry| match entry {
+    read_input(Input::Text(&InputText::read("in", bytes.as_ref())?))
+}
+
+fn read_input(input: Input<'_>) -> Result<Vec<String>, Diagnostic> {
+    let (entries, problem) = input.objects(&[], |entry| match entry {
         Entry::Object(it) => {
             let name = it.body.get("metadata").get("name").text()?.unwrap_or("-");
             Ok(format!("{} {} {name} {:?}", it.api_version, it.kind, it.body.get("spec").get("size").count()?))
@@ -87,7 +91,7 @@ fn text_from_a_program_is_not_treated_as_pasted() {
 }
 
 #[test]
-fn a_text_that_is_large_enough_for_a_second_thread_reads_the_same() {
+fn a_text_that_is_large_enough_to_be_cut_reads_the_same() {
     let items = |count: usize| {
         let item = |at| format!("{{\"metadata\": {{\"name\": \"n{at}\"}},\n\"spec\": {{\"size\": {at}}}}}");
         Vec::from_iter((0..count).map(item)).join(",")
@@ -95,11 +99,11 @@ fn a_text_that_is_large_enough_for_a_second_thread_reads_the_same() {
     let list = |kind: &str, items: &str| format!(r#"{{"apiVersion": "v1", "kind": "{kind}List", "items": [{items}]}}"#);
     let many = items(900);
     for (text, last) in [
-        (list("Node", &many), "900 of Node"),
+        (list("Node", &many), "some of Node"),
         (list("Node", &many) + &list("Secret", &items(2)) + JSON, NODE),
-        (format!(r#"{{"items": [{many}], "apiVersion": "v1", "kind": "NodeList"}}"#), "900 of Node"),
-        (format!("# saved by hand\n{}", list("Node", &many)), "900 of Node"),
-        (format!("{YAML}---\nkind: NodeList\napiVersion: v1\nitems: [{}]\n", many.replace('\n', "")), "900 of Node"),
+        (format!(r#"{{"items": [{many}], "apiVersion": "v1", "kind": "NodeList"}}"#), "some of Node"),
+        (format!("# saved by hand\n{}", list("Node", &many)), "some of Node"),
+        (format!("{YAML}---\nkind: NodeList\napiVersion: v1\nitems: [{}]\n", many.replace('\n', "")), "some of Node"),
         (list("Node", &format!(r#"{many}, {{"spec": {{"size": "x"}}}}"#)), "in:901: spec.size: must be a whole"),
         (list("Node", &format!(r#"{many}, {{"a": 1, "a": 2}}"#)), "in:901: a: this key appears twice"),
         (list("Node", &format!("{many}, nonsense nonsense:")), "in:901: is not valid JSON"),
@@ -107,7 +111,8 @@ fn a_text_that_is_large_enough_for_a_second_thread_reads_the_same() {
         let small = read(&text);
         let end = small.as_ref().map_or_else(Diagnostic::to_string, |entries| entries.last().unwrap().clone());
         assert!(end.starts_with(last), "{end}");
-        assert_eq!(read(text + &" ".repeat(2 << 20)), small);
+        let large = InputStream::of_pipe("in", std::io::Cursor::new(text + &" ".repeat(2 << 20))).unwrap();
+        assert_eq!(read_input(Input::Stream(large)), small);
     }
 }
 

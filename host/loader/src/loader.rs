@@ -176,13 +176,18 @@ impl Loader {
             if let Some((scope, namespace)) = &object {
                 scope.admit(namespace, &mut manifest)?;
             }
-            if let Some(default) = DEFAULTS.iter().find(|own| self.has_builtins && own.plugin == manifest.plugin) {
-                manifest.inherit(default);
-            }
+            self.inherit(&mut manifest);
             Ok(self.bind(manifest, folder, bundle))
         };
         let all = documents(source, load).unwrap_or_else(|problem| vec![Err(problem)]);
         all.into_iter().flat_map(|loaded| loaded.unwrap_or_else(|problem| vec![Err(problem)])).collect()
+    }
+
+    /// Gives a manifest of a built-in plugin what it does not state itself.
+    pub fn inherit(&self, manifest: &mut Manifest) {
+        if let Some(default) = DEFAULTS.iter().find(|own| self.has_builtins && own.plugin == manifest.plugin) {
+            manifest.inherit(default);
+        }
     }
 
     /// A manifest's policy, with the Mappings and Catalogs of its package. It gives all of those or none.

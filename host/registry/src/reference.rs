@@ -122,7 +122,7 @@ impl FromStr for Reference {
     type Err = Diagnostic;
 
     fn from_str(given: &str) -> Result<Self, Diagnostic> {
-        let fix = "write it as in oci://ghcr.io/team/policy:1.0.0";
+        let fix = "write it as in oci://registry.example/team/policy:1.0.0";
         let text = without_scheme(given.trim());
         // What stands before an `@` there may be a password, so it is not repeated.
         if text.split_once('@').is_some_and(|(before, after)| after.contains(['/', '@']) || !before.contains('/')) {
@@ -191,7 +191,7 @@ mod tests {
     fn a_reference_reads_with_or_without_its_scheme() {
         let digest = Digest::of(b"");
         for (given, read) in [
-            (" GHCR.io/team/policy:V1 ".to_owned(), "oci://ghcr.io/team/policy:V1".to_owned()),
+            (" REGISTRY.example/team/policy:V1 ".to_owned(), "oci://registry.example/team/policy:V1".to_owned()),
             ("OCI://localhost/ab".into(), "oci://localhost/ab".into()),
             (format!("[::1]:5000/ab:1@{digest}"), format!("oci://[::1]:5000/ab:1@{digest}")),
         ] {

@@ -97,7 +97,7 @@ impl Rule {
     }
 }
 
-/// A repository, as in ghcr.io/team/policy or ghcr.io/team/*.
+/// A repository, as in registry.example/team/policy or registry.example/team/*.
 #[derive(Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(with = "String")]
@@ -112,7 +112,7 @@ impl TryFrom<String> for Pattern {
             is_host(host) && (path == "*" || is_path(path.strip_suffix("/*").unwrap_or(path)))
         });
         if !is_valid {
-            let fix = "write it as in ghcr.io/team/policy or ghcr.io/team/*, with no tag";
+            let fix = "write it as in registry.example/team/policy or registry.example/team/*, with no tag";
             return Err(Invalid::new("must be a repository, or the start of one and `/*`", fix));
         }
         Ok(Self(pattern))

@@ -100,8 +100,8 @@ fn an_instance_stays_warm_and_is_refuelled_until_it_is_told_to_forget() {
 
 #[test]
 fn links_lead_to_further_handles_and_a_query_stays_within_the_match() {
-    // The frozen build too, so that no change to the host can break a plugin that is out there.
-    for wasm in [&test_plugin("reads-everything"), FROZEN] {
+    // The frozen builds too, so that no change to the host can break a plugin that is out there.
+    for wasm in [&test_plugin("reads-everything"), FROZEN, include_bytes!("frozen/reads-everything-1.1.0.wasm")] {
         let plugin = SANDBOX.load(wasm, SMALL).unwrap();
         let east = Match { regions: vec!["east".into()], ..Match::default() };
         let mut instance = plugin.start(Binding { scope: vec![east], ..Binding::new("test", "{}") }).unwrap();

@@ -225,7 +225,14 @@ pub fn query(kind: Kind) -> Vec<Subject> {
 #[derive(Debug)]
 pub struct Subject {
     handle: host::Subject,
-    overview: OnceLock<Option<host::Overview>>,
+    /// It is boxed, because a query may give very many subjects.
+    answers: OnceLock<Box<Answers>>,
+}
+
+/// What the host has said already.
+#[derive(Debug)]
+struct Answers {
+    overview: Option<host::Overview>,
     shortfall: OnceLock<Option<host::Shortfall>>,
 }
 
@@ -243,11 +250,15 @@ macro_rules! getters {
 
 impl Subject {
     fn new(handle: host::Subject) -> Self {
-        Self { handle, overview: OnceLock::new(), shortfall: OnceLock::new() }
+        Self { handle, answers: OnceLock::new() }
+    }
+
+    fn answers(&self) -> &Answers {
+        self.answers.get_or_init(|| Answers { overview: self.handle.overview(), shortfall: OnceLock::new() }.into())
     }
 
     fn overview(&self) -> Option<&host::Overview> {
-        self.overview.get_or_init(|| self.handle.overview()).as_ref()
+        self.answers().overview.as_ref()
     }
 
     fn lacks(&self, fact: Present) -> bool {
@@ -380,7 +391,7 @@ impl Subject {
     /// Set while it is known to lack something that it is owed.
     pub fn shortfall(&self) -> Option<Shortfall> {
         let host::Shortfall { since, progressed, watched } =
-            (*self.shortfall.get_or_init(|| self.ask(Present::SHORTFALL, host::Subject::shortfall)))?;
+            (*self.answers().shortfall.get_or_init(|| self.ask(Present::SHORTFALL, host::Subject::shortfall)))?;
         Some(Shortfall { since: since.map(Into::into), progressed: time(progressed), watched: time(watched) })
     }
 

@@ -20,7 +20,7 @@ use crate::market::installed::{Folder, problem_with};
 
 #[derive(clap::Args)]
 pub struct Add {
-    /// [INDEX/]NAME[@VERSION] as `search` shows it, or a reference such as oci://ghcr.io/team/policy:1.0.0
+    /// [INDEX/]NAME[@VERSION] as `search` shows it, or a reference such as oci://registry.example/team/policy:1.0.0
     #[arg(value_name = "NAME")]
     pub wanted: String,
 
@@ -66,7 +66,7 @@ fn choose(wanted: &str, config: &Config, loader: &mut Loader) -> Result<Chosen, 
         return Err(Diagnostic::new(
             "the name",
             "has a `:`",
-            "write NAME@VERSION, or a reference such as ghcr.io/team/policy:1.0.0",
+            "write NAME@VERSION, or a reference such as registry.example/team/policy:1.0.0",
         ));
     }
     if is_indexed {

@@ -58,6 +58,7 @@ pub fn run(args: &List, config: &Config) -> anyhow::Result<Exit> {
     let mut index_cache = IndexCache::default();
     let mut rows = Vec::new();
     for mut manifest in manifests {
+        loader.inherit(&mut manifest);
         let folder = folder_of(&manifest).to_owned();
         let resolved = loader.plugins.resolve(&mut manifest, &folder, &mut Bundle::default());
         let about = resolved.and_then(|resolved| about(&resolved)).map_err(|problem| problems.push(problem)).ok();
@@ -108,9 +109,9 @@ pub fn run(args: &List, config: &Config) -> anyhow::Result<Exit> {
                 if row["hasNoPolicy"] != true {
                     writeln!(
                         out,
-                        "  {}; asks for {}; granted {}",
+                        "  {}; {}granted {}",
                         shown("manifestMode"),
-                        shown("verbs"),
+                        if has("verbs") { format!("asks for {}; ", shown("verbs")) } else { String::new() },
                         shown("allow")
                     )?;
                 }

@@ -17,7 +17,7 @@ use crate::market::fetch::{Keys, open_with};
 
 #[derive(clap::Args)]
 pub struct Pull {
-    /// What to fetch, as in ghcr.io/team/policy:1.0.0, or builtin:NAME for a rule of the library
+    /// What to fetch, as in registry.example/team/policy:1.0.0, or builtin:NAME for a rule of the library
     #[arg(value_name = "REF")]
     pub reference: String,
 
@@ -68,7 +68,10 @@ fn copy_builtin(name: &str, args: &Pull) -> anyhow::Result<Exit> {
     match args.format.output {
         Output::Json | Output::Yaml => print_data(args.format.output, &json!({"reference": args.reference})),
         Output::Text => {
-            print_text(|out| writeln!(out, "Wrote {}.", inert(&path.join("policy.yaml").to_string_lossy())))
+            let file = path.join("policy.yaml");
+            print_text(|out| {
+                writeln!(out, "Wrote {}. Name it with --policies to run it.", inert(&file.to_string_lossy()))
+            })
         }
     }?;
     Ok(Exit::Clean)

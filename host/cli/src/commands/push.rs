@@ -26,7 +26,7 @@ pub struct Push {
     #[arg(value_name = "FOLDER")]
     pub file: PathBuf,
 
-    /// Where to, as in ghcr.io/team/policy:1.0.0. With no tag, its component's version is the tag
+    /// Where to, as in registry.example/team/policy:1.0.0. With no tag, its component's version is the tag
     #[arg(value_name = "REF")]
     pub reference: String,
 
@@ -93,7 +93,11 @@ fn package(folder: &Path, to: &Reference, loader: &mut Loader) -> anyhow::Result
     let files = Vec::from_iter(package.files.keys().map(String::as_str)).join(", ");
     let tests =
         if outcomes.is_empty() { "It has no tests".into() } else { format!("Tests passed: {}", outcomes.len()) };
-    writeln!(anstream::stderr(), "{}", inert(&format!("{tests}. Its files are {files}.")))?;
+    writeln!(
+        anstream::stderr(),
+        "{}",
+        inert(&format!("{tests}. Its name is {}, and its files are {files}.", package.name))
+    )?;
     Ok(package)
 }
 

@@ -67,7 +67,8 @@ pub fn read_package(folder: &Path, tag: Option<&str>, loader: &mut Loader) -> Re
         own = Some(loader.plugins.component(&folder.join(&path), &wasm)?.description().clone());
         package.files.insert(path, wasm);
     }
-    let first = parts.policy.as_ref().map(|policy| &*policy.name).or(parts.specs.first().map(|spec| &*spec.name));
+    let named = |kind: &str| parts.specs.iter().find(|spec| spec.kind == kind).map(|spec| &*spec.name);
+    let first = ["policy", "mapping", "catalog"].into_iter().find_map(named);
     let names: Vec<_> = parts.specs.iter().map(|spec| format!("the {} {}", spec.kind, spec.name)).collect();
     (package.name, package.version, package.summary) = match own {
         Some(own) => (own.name, own.version, own.summary),

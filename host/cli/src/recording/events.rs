@@ -92,8 +92,8 @@ impl<'a> Events<'a> {
         match (continues, self.clock) {
             (Some(step), None) => {
                 tracing::warn!(
-                    "the recording was rotated at {step:.0}, and this replay starts there. Name its older files, or \
-                     their folder, to see what came before"
+                    "the recording was rotated at {step:.0}, and this replay starts there. If you still have its \
+                     older files, name them too"
                 );
             }
             (Some(step), Some(clock)) if clock < step || self.awaited_steps.contains(&step) => {

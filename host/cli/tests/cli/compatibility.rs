@@ -72,13 +72,7 @@ fn a_package_from_the_cache_and_from_an_export_and_a_rotated_recording_open_whol
                 .exits(0)
                 .prints(&[pin["digest"].as_str().unwrap()]);
         }
-        let replay = run(&folder, "replay rotated --policies added -o json");
-        replay.says("wedge", "r", "wedged not-ready", &["The rack is full."]).says(
-            "racks",
-            "np",
-            "warn no-limits",
-            &[],
-        );
+        run(&folder, "replay rotated --policies added").prints(&["WEDGED pool r ", "The rack is full.", "Set limits."]);
         let kept: Value = serde_json::from_str(&folder.read("rotated.json")).unwrap();
         assert_eq!(verdicts(&run(&folder, "replay rotated --policies added --no-builtins -o json")), kept);
     }
@@ -139,7 +133,10 @@ fn make_the_folder_for_a_release() {
     ] {
         team.run(args).exits(0);
     }
-    team.write("added/racks.yaml", &(team.workdir.read("added/racks.yaml") + "  grant: [catalogs, mappings]\n"));
+    team.write(
+        "added/racks.yaml",
+        &team.workdir.read("added/racks.yaml").replace("grant: []", "grant: [catalogs, mappings]"),
+    );
     ["acme.pub", "added", "policies", "stick"].iter().for_each(|name| copy(&team.workdir.path(name), &out.path(name)));
     copy(&unwedge_dev::root().join("host/loader/assets/LICENSES.txt"), &out.path(""));
     out.write("site/index.json", team.workdir.read("site/index.json"));
@@ -178,7 +175,7 @@ fn make_the_folder_for_a_release() {
     out.write("record.jsonl", daemon.read("record.jsonl"))
         .write("state/history.db", std::fs::read(daemon.path("state/history.db")).unwrap());
     run(&out, &format!("pull {}/acme/wedge:0.1.0 --from stick", registry.host)).exits(0);
-    out.write("replayed.json", run(&out, "replay record.jsonl --policies policies -o json").stdout);
+    out.write("replayed.json", run(&out, "replay record.jsonl --policies policies --no-builtins -o json").stdout);
     std::fs::remove_dir_all(out.path("cache")).unwrap();
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("released");
     let _ = std::fs::remove_dir_all(&target);
@@ -196,7 +193,9 @@ fn make_a_rotated_recording(out: &Daemon, host: &str) {
     daemon.write("acme.pub", out.read("acme.pub"));
     let added = out.path("added");
     daemon.start(&format!("--config config.yaml --files in --record-size 1 --policies {}", added.display()));
-    flap_until(&daemon, "a rotation", || rotations(&daemon) >= 2);
+    daemon.reaches("racks", "np", "warn no-limits");
+    let before = rotations(&daemon);
+    flap_until(&daemon, "a rotation", || rotations(&daemon) > before);
     daemon.end(Signal::TERM);
     for name in daemon.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()) {
         if name.starts_with("record.") && name.ends_with(".jsonl") {
@@ -204,5 +203,6 @@ fn make_a_rotated_recording(out: &Daemon, host: &str) {
         }
     }
     let replay = run(out, "replay rotated --policies added --no-builtins -o json");
+    replay.prints(&["Set limits."]);
     out.write("rotated.json", format!("{}\n", verdicts(&replay)));
 }

@@ -82,11 +82,13 @@ impl Recorder {
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::new(
-        path.display(),
-        format_args!("cannot be recorded to: {error}"),
-        "free space or name another file, and restart",
-    )
+    let fix = match error.kind() {
+        io::ErrorKind::NotFound => "create its folder, and restart",
+        io::ErrorKind::IsADirectory => "name a file in that folder, and restart",
+        io::ErrorKind::PermissionDenied => "let the daemon write to it, and restart",
+        _ => "free space or name another file, and restart",
+    };
+    Diagnostic::new(path.display(), format_args!("cannot be recorded to: {error}"), fix)
 }
 
 /// A daemon that was killed may have left half a line.

@@ -36,12 +36,12 @@ fn assert_reads_alike(text: &str, size: usize) {
     let (whole, problem) = objects(&InputText::pasted("in".into(), text.into()).unwrap(), seen);
     let (pieces, own) = cut(text.as_bytes(), size, &[]);
     assert_eq!(own.is_some(), problem.is_some(), "{own:?} {problem:?} in pieces of {size} of:\n{text}");
-    assert!(
-        problem.is_some() || pieces == whole,
-        "in pieces of {size} of:\n{text}\n{}\n{}",
-        json!(pieces),
-        json!(whole)
-    );
+    if problem.is_none() {
+        for (own, wanted) in pieces.iter().zip(&whole) {
+            assert!(own == wanted, "{own}\n{wanted}\nin pieces of {size} of:\n{text}");
+        }
+        assert_eq!(pieces.len(), whole.len(), "in pieces of {size} of:\n{text}");
+    }
 }
 
 /// The values of `key:` at an indentation of four, in each way that YAML has.
@@ -108,7 +108,7 @@ fn any_yaml() -> impl Strategy<Value = String> {
         .prop_map(|(documents, ending)| documents.concat().replace('\n', ending))
 }
 
-fn any_json() -> impl Strategy<Value = String> {
+fn any_json(documents: std::ops::Range<usize>) -> impl Strategy<Value = String> {
     let document = (0..5_usize, 0..6, any::<bool>()).prop_map(|(count, form, is_pretty)| {
         let untyped = json!({"spec": {"items": [1, "]},{\"", 25], "n": 12_345}});
         let typed = json!({"apiVersion": "v1", "kind": "Node", "data": [], "spec": untyped["spec"]});
@@ -124,7 +124,7 @@ fn any_json() -> impl Strategy<Value = String> {
         };
         if is_pretty { format!("{document:#}\n") } else { document.to_string() }
     });
-    prop::collection::vec(document, 1..4).prop_map(|documents| documents.concat())
+    prop::collection::vec(document, documents).prop_map(|documents| documents.concat())
 }
 
 fn spoilt(text: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
@@ -142,7 +142,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), cases: 1500, ..Default::default() })]
 
     #[test]
-    fn a_text_reads_in_pieces_as_it_does_whole(text in prop_oneof![any_yaml(), any_json()], size in 1..300_usize) {
+    fn a_text_reads_in_pieces_as_it_does_whole(text in prop_oneof![any_yaml(), any_json(1..4)], size in 1..300_usize) {
         assert_reads_alike(&text, size);
     }
 
@@ -152,7 +152,17 @@ proptest! {
     }
 
     #[test]
-    fn json_with_a_flaw_reads_in_pieces_as_it_does_whole(text in spoilt(any_json()), size in 1..300_usize) {
+    fn json_that_is_cut_short_is_refused_in_pieces_as_it_is_whole(
+        text in any_json(1..4),
+        end in any::<prop::sample::Index>(),
+        size in 1..300_usize,
+    ) {
+        assert_reads_alike(&text[..end.index(text.len())], size);
+    }
+
+    /// Some flaws leave a document that is YAML. Several such documents can be read only once they are cut apart.
+    #[test]
+    fn json_with_a_flaw_reads_in_pieces_as_it_does_whole(text in spoilt(any_json(1..2)), size in 1..300_usize) {
         // A flaw in the first item's type is the one thing that the cuts rest on.
         prop_assume!(text.matches("\"kind\"").count() + text.matches("\"Kind\"").count() == text.matches("\"apiVersion\"").count());
         assert_reads_alike(&text, size);

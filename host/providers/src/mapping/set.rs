@@ -55,7 +55,7 @@ impl Mappings {
             let message = format!("its package's Mapping {} {overlap}, and so could hide findings", new.name);
             return Err(problem(
                 message,
-                "remove the package or, if you mean that, write `grant: [mappings]` in its spec",
+                "do without the package or, if you mean that, give it a manifest with `grant: [mappings]` in its spec",
             ));
         }
         if let Some(other) = self.iter().find(|other| clash(other, &new)) {

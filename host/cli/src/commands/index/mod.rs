@@ -219,7 +219,7 @@ pub fn run(args: &IndexBuild, config: &Config) -> anyhow::Result<Exit> {
         problems.push(Diagnostic::new(
             list.name(),
             "holds no reference",
-            "write one on each line, as in ghcr.io/team/policy",
+            "write one on each line, as in registry.example/team/policy",
         ));
     }
     // Half an index would read as if the rest had never been published.

@@ -27,6 +27,11 @@ fn every_rule_and_mapping_of_the_library_is_found_and_can_be_added_or_copied() {
     team.run("validate policies").complains("spec.match: would have no effect");
     team.run("remove metal3").exits(0);
 
+    team.run("add disk-type").exits(0);
+    let listed = team.run("list -o json").exits(0).report()["policies"].take();
+    let inherited = listed.as_array().unwrap().iter().find(|it| it["name"] == "disk-type").unwrap();
+    assert!(inherited["allow"].as_array().unwrap().contains(&"notify".into()), "{inherited}");
+
     team.run("add gardener").complains("unwedge pull builtin:gardener policies/gardener");
     team.run("pull builtin:gardener policies/gardener").exits(0);
     team.run("validate policies").exits(0).prints(&["mappings 3"]);

@@ -24,7 +24,7 @@ ceiling: {mode: approve, allow: [notify, recycle], scope: {providers: [rackspace
 budgets: {window: 1h, perTarget: 2, perPolicy: 10, perCluster: 20%, overall: 20, cooldown: 30m, together: 3, failures: 2, forgetAfter: 7d}
 actions: {approvalLasts: 1h, rolloutStallsAfter: 45m, retry: 30s, waits: {nudge: 2m, restart: 5m, replace: 30m, recycle: 45m, atZero: 2m}}
 trust:
-  - repositories: ["127.0.0.1:39983/acme/*"]
+  - repositories: ["127.0.0.1:33781/acme/*"]
     keys: [acme.pub]
   - repositories: ["127.0.0.1:1/keyless/*"]
     keyless: [{issuer: "https://issuer.example", identity: "https://ci.example/acme/*"}]
