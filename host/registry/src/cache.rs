@@ -63,7 +63,7 @@ impl ArtifactCache {
             let digest = Digest::try_from(entry.file_name().to_str()?.replacen('-', ":", 1)).ok()?;
             let (path, file) = (entry.path(), entry.metadata().ok()?);
             let is_old = file.modified().ok()?.elapsed().ok()? >= age;
-            (is_old && !path.with_extension(IMPORTED).exists()).then(|| Unused { digest, path, size: file.len() })
+            (is_old && !path.with_extension(IMPORTED).exists()).then_some(Unused { digest, path, size: file.len() })
         };
         self.0.read_dir().into_iter().flatten().flatten().filter_map(unused).collect()
     }

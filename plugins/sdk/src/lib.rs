@@ -22,6 +22,7 @@
 //! ```
 #![warn(missing_docs)]
 
+mod facts;
 mod finding;
 mod object;
 mod policy;
@@ -45,13 +46,13 @@ pub mod bindings {
 }
 
 use bindings::unwedge::policy::host;
+pub use facts::{
+    Attempt, ChildState, Condition, Deletion, Delivery, Fault, Hold, Kind, Outcome, PastAction, Shortfall, Totals,
+};
 pub use finding::Finding;
 pub use host::{Basis, Blocker, Counts, Disk, KnownError, Level, Revision, Verdict, log};
 pub use policy::{About, Policy, Refusal, declare, fail, in_force, is_linting};
-pub use subject::{
-    Attempt, ChildState, Condition, Deletion, Delivery, Fault, Hold, Kind, Outcome, PastAction, Shortfall, Subject,
-    Totals, query,
-};
+pub use subject::{Subject, query};
 pub use time::{Duration, Moment, Time};
 pub use walk::{Cause, Trouble};
 

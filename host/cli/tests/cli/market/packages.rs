@@ -184,7 +184,7 @@ fn a_mapping_with_a_catalog_is_pushed_listed_added_run_updated_and_rolled_back()
     maker.write("racks/catalog.yml", &CATALOG.replace("The rack is full.", "No slot is left."));
     maker.write("racks/shelves.yaml", &MAPPING.replace("Rack", "Shelf").replace("racks", "shelves"));
     publish("1.1.0", "HOST/acme/racks\nHOST/acme/racks:1.0.0 withdrawn It is vague.");
-    assert!(!maker.workdir.path(hub).exists() && maker.workdir.path(&hub.replace("1.0.0", "1.1.0")).exists());
+    assert!(!maker.workdir.path(hub).exists() && maker.workdir.path(hub.replace("1.0.0", "1.1.0")).exists());
     let manifest = user.workdir.read("policies/racks.yaml");
     user.write("policies/racks.yaml", &manifest.replace("grant: []", "grant: [mappings]"));
     user.workdir.expect("/v1/actions", |it| !it.to_string().contains("mapping-not-granted"));
