@@ -437,8 +437,14 @@ fn change_subject(graph: &mut Arc<SubjectGraph>, id: &Id, new: Option<Subject>) 
     };
     for (region, before) in regions.iter().zip(before) {
         let (after, (provider, name)) = (delivery(graph, region), region);
-        keys.extend((before != after).then(|| DependencyKey::delivery(provider, Some(name))));
-        keys.extend((before.is_some() != after.is_some()).then(|| DependencyKey::delivery(provider, None)));
+        if before != after {
+            let others = graph.regions(provider).map(|(other, _)| other).filter(|other| other != name);
+            keys.extend(others.map(Some).chain([None]).map(|except| DependencyKey::delivery(provider, except)));
+        }
+        // Its readers have to move to the key that excepts no region.
+        if after.is_none() {
+            keys.push(DependencyKey::delivery(provider, Some(name)));
+        }
     }
     keys
 }

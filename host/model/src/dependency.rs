@@ -67,9 +67,9 @@ impl DependencyKey {
         Self::of((2, provider))
     }
 
-    /// The times in the totals of one region or, with no name, which regions a provider has.
-    pub fn delivery(provider: &str, region: Option<&str>) -> Self {
-        Self::of((6, provider, region))
+    /// The times in the totals of a provider's regions, apart from one that has pools.
+    pub fn delivery(provider: &str, except: Option<&str>) -> Self {
+        Self::of((6, provider, except))
     }
 
     /// Every subject of a kind.

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 
 use crate::Subject;
@@ -26,9 +28,8 @@ pub(crate) struct Tally {
     short: i64,
     owed: i64,
     ready: i64,
-    /// Both are in order, and hold a time once for each subject that has it.
-    joins: Vec<Timestamp>,
-    clocks: Vec<Timestamp>,
+    joins: BTreeMap<Timestamp, i64>,
+    clocks: BTreeMap<Timestamp, i64>,
 }
 
 impl Tally {
@@ -51,14 +52,17 @@ impl Tally {
             short: self.short.unsigned_abs() as u32,
             owed: self.owed.unsigned_abs(),
             ready: self.ready.unsigned_abs(),
-            last_joined: self.joins.last().copied(),
-            stalled_since: self.clocks.first().copied(),
+            last_joined: self.joins.keys().next_back().copied(),
+            stalled_since: self.clocks.keys().next().copied(),
         }
     }
 }
 
-fn count_time(times: &mut Vec<Timestamp>, time: Option<Timestamp>, sign: i64) {
+fn count_time(counts: &mut BTreeMap<Timestamp, i64>, time: Option<Timestamp>, sign: i64) {
     let Some(time) = time else { return };
-    let after = times.partition_point(|other| *other <= time);
-    if sign > 0 { times.insert(after, time) } else { _ = times.remove(after - 1) }
+    let count = counts.entry(time).or_default();
+    *count += sign;
+    if *count == 0 {
+        counts.remove(&time);
+    }
 }

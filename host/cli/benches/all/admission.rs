@@ -142,6 +142,8 @@ pub async fn during_a_pass(table: &mut Table) -> Result<()> {
     };
     edit(0)?;
     let daemon = start(folder.path(), &address, SUBJECTS).await?;
+    // The fleet's first notices are all made at once, after `groupWait`. That is no part of a pass.
+    tokio::time::sleep(Duration::from_secs(32)).await;
 
     // A first pass shows how long one takes, since reading the metrics would disturb those that are measured.
     let before = daemon.evaluations_when_done().await?;

@@ -26,7 +26,7 @@ use crate::state::{DaemonState, EventQueue, Handle, Inbox, Message, Retention};
 const LONGEST_SLEEP: Duration = Duration::from_secs(5);
 
 /// After an edit of a policy, admission waits for no more subjects than this at a time.
-const SWEEP_STEP: usize = 50;
+const SWEEP_STEP: usize = 100;
 
 /// The receiver is closed when the thread ends.
 pub fn start(

@@ -253,14 +253,16 @@ impl HostSubject for State {
         let graph = self.graph()?;
         let Subject { provider, region, .. } = &graph[index];
         let is_whole = self.sees_all_pools(graph, provider);
-        let mut dependencies = vec![DependencyKey::delivery(provider, None)];
+        let own = region.as_deref().filter(|name| graph.region(provider, name).is_some());
+        let dependency = DependencyKey::delivery(provider, own);
         let mut deliveries = Vec::new();
-        for (name, totals) in graph.regions(provider).filter(|(name, _)| is_whole && Some(*name) != region.as_deref()) {
-            dependencies.push(DependencyKey::delivery(provider, Some(name)));
+        let mut work = 0;
+        for (name, totals) in graph.regions(provider).filter(|(name, _)| is_whole && Some(*name) != own) {
+            work += MATCH_FUEL + name.len();
             deliveries.extend(millis(totals.last_joined).map(|at| (name.to_owned(), at, millis(totals.stalled_since))));
         }
-        self.charge(dependencies.len() * MATCH_FUEL + deliveries.iter().map(|(name, ..)| name.len()).sum::<usize>())?;
-        self.reads.dependencies.extend(dependencies);
+        self.charge(work)?;
+        self.reads.dependencies.insert(dependency);
         Ok(deliveries)
     }
 
