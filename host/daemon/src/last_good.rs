@@ -87,11 +87,14 @@ impl LastGoodPolicies {
         // Unedited files go first, so that a running policy keeps its name against a newcomer.
         loaded.sort_by_key(|loaded| (loaded.documents.iter().any(Document::goes_last), loaded.is_edited));
         for LoadedFile { file, bundle, documents, .. } in loaded {
+            let is_ungranted = documents.iter().any(Document::goes_last);
             match manifests.add_all(documents) {
                 Ok(()) => _ = good.insert(file, bundle),
                 Err(problem) => {
                     problems.push(problem);
+                    // A grant that has been taken away must not come back with the last good version.
                     if let Some(earlier) = self.load_last_good(file)
+                        && (!is_ungranted || earlier.documents.iter().any(Document::goes_last))
                         && manifests.add_all(earlier.documents).is_ok()
                     {
                         good.insert(earlier.file, earlier.bundle);

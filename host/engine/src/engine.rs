@@ -115,7 +115,8 @@ impl Engine {
     pub fn replace_policies(&mut self, policies: Policies) {
         self.policies.replace(policies);
         self.sweep = Some(Id::default());
-        for queue in self.policies.queues.iter_mut().filter(|queue| queue.is_new) {
+        for queue in self.policies.queues.iter_mut().filter(|queue| queue.is_new()) {
+            queue.unswept_from = Some(Id::default());
             queue.unswept = self.graph.len();
         }
     }
@@ -132,20 +133,23 @@ impl Engine {
         let queues = &mut self.policies.queues;
         let mut subjects = self.graph.starting_at(&from).map(|(_, subject)| subject);
         for subject in subjects.by_ref().take(self.sweep_step.unwrap_or(usize::MAX)) {
-            for queue in queues.iter_mut().filter(|queue| queue.is_new) {
+            for queue in queues.iter_mut().filter(|queue| queue.is_new()) {
                 queue.unswept = queue.unswept.saturating_sub(1).max(1);
                 queue.push(&subject.id);
             }
             let is_in_force = |provenance: &Provenance| {
-                queues.iter().any(|queue| !queue.is_new && *queue.policy.author() == provenance.author)
+                queues.iter().any(|queue| !queue.is_new() && *queue.policy.author() == provenance.author)
             };
             if self.judged.get(&subject.id).is_some_and(|judged| !judged.provenance.iter().all(is_in_force)) {
                 self.to_merge.insert(subject.id.clone());
             }
         }
         self.sweep = subjects.next().map(|subject| subject.id.clone());
-        for queue in queues.iter_mut().filter(|_| self.sweep.is_none()) {
-            (queue.is_new, queue.unswept) = (false, 0);
+        for queue in queues.iter_mut().filter(|queue| queue.is_new()) {
+            queue.unswept_from.clone_from(&self.sweep);
+            if self.sweep.is_none() {
+                queue.unswept = 0;
+            }
         }
     }
 

@@ -116,8 +116,9 @@ pub struct Manifest {
     pub matches: Match,
     /// The match of the policy in its package, which narrows the plugin's too.
     pub package_matches: Match,
-    /// Set when its plugin turns out to be a package.
+    /// Both are set when its plugin turns out to be a package.
     pub package_version: Option<String>,
+    pub package_name: Option<String>,
     pub grant: Vec<Grant>,
     /// Set for a Policy object outside the daemon's own namespace.
     pub fence: Option<TenantScope>,
@@ -155,6 +156,7 @@ impl Manifest {
             origin: None,
             package_matches: Match::default(),
             package_version: None,
+            package_name: None,
             grant: Vec::new(),
             fence: None,
             matches: Match::default(),

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use unwedge_input::Diagnostic;
-use unwedge_model::{Finding, ObjectPaths, SubjectGraph, SubjectIndex};
+use unwedge_model::{Finding, Id, ObjectPaths, SubjectGraph, SubjectIndex};
 
 use crate::policy::Policy;
 use crate::queue::Queue;
@@ -65,7 +65,7 @@ impl Policies {
                     *queue = old.swap_remove(at);
                     queue.policy = policy;
                 }
-                None => queue.is_new = true,
+                None => queue.unswept_from = Some(Id::default()),
             }
         }
     }

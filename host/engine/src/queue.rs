@@ -23,9 +23,9 @@ pub struct Queue {
     running_pass: Option<RunningPass>,
     /// Whether its last pass ran out of time.
     was_cut_short: bool,
-    /// Whether it has yet to be given every subject.
-    pub(crate) is_new: bool,
-    /// About how many it has not been given.
+    /// While it is new, it has yet to be given the subjects from this id on.
+    pub(crate) unswept_from: Option<Id>,
+    /// About how many those are.
     pub(crate) unswept: usize,
 }
 
@@ -46,7 +46,7 @@ impl Queue {
             waiting: IndexSet::new(),
             running_pass: None,
             was_cut_short: false,
-            is_new: false,
+            unswept_from: None,
             unswept: 0,
         }
     }
@@ -64,7 +64,13 @@ impl Queue {
 
     /// Whether a subject waits for its answer.
     pub fn owes(&self, id: &Id) -> bool {
-        self.waiting.contains(id) || self.running_pass.as_ref().is_some_and(|pass| pass.subjects.contains(id))
+        self.waiting.contains(id)
+            || self.running_pass.as_ref().is_some_and(|pass| pass.subjects.contains(id))
+            || self.unswept_from.as_ref().is_some_and(|from| id >= from)
+    }
+
+    pub(crate) fn is_new(&self) -> bool {
+        self.unswept_from.is_some()
     }
 
     pub(crate) fn push(&mut self, id: &Id) {

@@ -4,5 +4,5 @@ use sha2::{Digest, Sha256};
 /// Twelve hex digits of the hash of a value's JSON. They are stored, so no caller may change the shape of its value.
 pub(crate) fn short_hash(value: &impl Serialize) -> String {
     let hash = Sha256::digest(serde_json::to_vec(value).unwrap_or_default());
-    hash[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&hash[..6])
 }

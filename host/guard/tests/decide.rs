@@ -3,8 +3,8 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use unwedge_guard::{
-    Approval, Attribution, Checks, Controls, Decision, DecisionInput, Mode, PolicyGrants, PolicyResult, Proposal,
-    ProposedAction, Refusal, Rules, decide,
+    Approval, Attribution, Checks, Controls, Decision, DecisionInput, Limit, Mode, PeerPlan, PolicyGrants,
+    PolicyResult, Proposal, ProposedAction, Refusal, Rules, decide,
 };
 use unwedge_model::{
     Action, Counts, Finding, Hold, Kind, Link, LiveObject, Moment, ObjectRef, Op, Procedure, Shortfall, Step, StepKind,
@@ -28,6 +28,8 @@ struct Case {
     checks: Checks,
     rules: Rules,
     controls: Controls,
+    others: Vec<Subject>,
+    peer_plans: Vec<PeerPlan>,
 }
 
 /// A change to the allowed case.
@@ -94,13 +96,17 @@ impl Case {
             checks: Checks { confirmed: Some(true), live: Some(Ok(vec![Some(deleted_object().as_unchanged())])) },
             rules: Rules::default(),
             controls: Controls::default(),
+            others: Vec::new(),
+            peer_plans: Vec::new(),
         }
     }
 
     fn decide(self) -> Decision {
         let subject_id = self.machine.id.clone();
         let stranger = subject(Kind::Machine, "stranger", None);
-        let graph = SubjectGraph::new(vec![self.pool, self.machine, self.node, self.template, stranger]);
+        let graph = SubjectGraph::new(
+            [vec![self.pool, self.machine, self.node, self.template, stranger], self.others].concat(),
+        );
         let index_of = |id: &str| graph.find(id).expect("the case has this subject");
         let result = PolicyResult {
             author: &self.author,
@@ -125,7 +131,7 @@ impl Case {
             rules: &self.rules,
             controls: &self.controls,
             started: &[],
-            peer_plans: &[],
+            peer_plans: &self.peer_plans,
             halt: None,
             now: NOW,
         })
@@ -273,4 +279,21 @@ fn the_live_object_has_to_be_the_one_that_was_judged() {
             ("target-changed", |case| read(case, LiveObject { opted_out: true, ..deleted_object().as_unchanged() })),
         ],
     );
+}
+
+#[test]
+fn the_subjects_of_a_package_with_no_grant_widen_no_share_of_a_budget() {
+    let decide_with = |added_by: Option<&str>| {
+        let mut case = Case::allowed();
+        case.rules.budgets.overall = Limit::Percent(50);
+        let spent = json!({"plan": "1", "policy": "other", "verb": "nudge", "code": "c", "target": "t", "began": NOW});
+        case.peer_plans.push(serde_json::from_value(spent).expect("it is a peer's plan"));
+        for name in ["a", "b"] {
+            case.others.push(Subject { added_by: added_by.map(Into::into), ..subject(Kind::Machine, name, None) });
+        }
+        case.decide()
+    };
+    assert_eq!(decide_with(None), Decision::Allow);
+    let Decision::Refuse(refusals) = decide_with(Some("racks")) else { panic!("the budget has grown") };
+    assert!(matches!(refusals[..], [Refusal::Budget { limit: 1, .. }]), "{refusals:?}");
 }

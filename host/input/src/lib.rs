@@ -4,8 +4,8 @@
 //! bytes ─▶ InputText ─▶ JSON or YAML events ─▶ DocumentBuilder ─▶ Field ─▶ typed values
 //! ```
 //!
-//! A long file is cut into pieces, and the items of a list are handed over one at a time and then forgotten. No [`Diagnostic`] quotes a value from the
-//! input, since any value may be a secret.
+//! A long file is cut into pieces, and the items of a list are handed over one at a time and then forgotten. No
+//! [`Diagnostic`] quotes a value from the input, since any value may be a secret.
 
 mod block;
 mod builder;

@@ -10,6 +10,8 @@ pub const STREAM_BYTES: u64 = 400 << 20;
 /// The same for a pipe that is read in pieces, where it is the objects that take memory.
 pub const PIPE_BYTES: u64 = 1 << 30;
 pub const PIPE_OBJECTS: usize = 200_000;
+/// How far the process may grow while it reads one. What is kept of an object can be larger than its text.
+pub const PIPE_MEMORY: usize = 350 << 20;
 
 /// Keeps every recursive walk far from the end of the stack. Real objects reach about 20.
 pub const DEPTH: usize = 100;

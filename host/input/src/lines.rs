@@ -8,13 +8,13 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use crate::diagnostic::Diagnostic;
+use crate::text::SAVE_AS_TEXT;
 
 /// `docs/recordings.md` states this. An earlier release wrote a whole listing on one line.
 const LONGEST_LINE: usize = 256 << 20;
 /// Beyond this a line gets all its room at once, since each doubling would leave a copy behind.
 const USUAL_LINE: usize = 16 << 20;
 const GZIP: [u8; 2] = [0x1f, 0x8b];
-const SAVE_AS_TEXT: &str = "unpack it, or save it as UTF-8, or as UTF-16 with a byte order mark";
 
 /// The lines of one input. It has no `Debug`, since they may hold secrets.
 pub struct Lines {

@@ -69,8 +69,12 @@ fn has_typed_items(start: &[u8], end: &[u8]) -> bool {
 /// A later piece could have an alias of it.
 fn may_have_anchor(yaml: &[u8]) -> bool {
     memchr::memchr_iter(b'&', yaml).any(|at| {
-        let before = yaml[..at].iter().rev().find(|byte| **byte != b' ');
-        before.is_none_or(|byte| b":-[{,\n".contains(byte)) && yaml.get(at + 1).is_some_and(u8::is_ascii_alphanumeric)
+        let is_blank = |byte: &u8| b" \t".contains(byte);
+        let before = &yaml[..yaml[..at].iter().rposition(|byte| !is_blank(byte)).map_or(0, |last| last + 1)];
+        let word = || before.rsplit(|byte| b" \t\n[{,".contains(byte)).next().unwrap_or_default();
+        let follows_tag = || before.len() < at && word().starts_with(b"!");
+        let starts_value = before.last().is_none_or(|byte| b":-?[{,\n".contains(byte)) || follows_tag();
+        starts_value && yaml.get(at + 1).is_some_and(|byte| !byte.is_ascii_whitespace() && *byte != b'&')
     })
 }
 
@@ -278,7 +282,9 @@ impl<R: Read> Splitter<R> {
                 _ => place = Place::Tail,
             }
             if may_cut && start >= self.size {
-                return Ok((!may_have_anchor(&self.buffer[..start])).then_some(Cut { end: start, next: start, list }));
+                // An anchor ends with its document.
+                let is_safe = !self.buffer.get(document..start).is_some_and(may_have_anchor);
+                return Ok(is_safe.then_some(Cut { end: start, next: start, list }));
             }
             start = end;
         }

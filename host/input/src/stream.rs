@@ -1,5 +1,7 @@
 //! Reads the objects of a file or a pipe of any length, with only a few pieces of it in memory.
 
+mod reading;
+
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
@@ -8,13 +10,14 @@ use std::sync::mpsc::{Receiver, channel};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use self::reading::Reading;
 use crate::builder::{DocumentBuilder, Output, Unread};
 use crate::diagnostic::Diagnostic;
 use crate::field::Field;
 use crate::node::Node;
-use crate::objects::{Entry, objects_without, visit_document};
+use crate::objects::{Entry, objects_without};
 use crate::split::{PIECE, Piece, Splitter};
-use crate::text::{InputText, too_large};
+use crate::text::{InputText, malformed, too_large, too_long};
 use crate::{block, json, limits};
 
 /// A shorter input is read whole.
@@ -111,13 +114,6 @@ fn parse_ahead<'t>(text: &'t InputText, unread: Unread<'_>) -> Option<Vec<Vec<No
     documents.0.iter().all(is_object).then_some(documents.0)
 }
 
-/// What the threads hand on from piece to piece.
-struct Reading<T, F> {
-    read: F,
-    results: Vec<T>,
-    problem: Option<Diagnostic>,
-}
-
 /// Each thread cuts a piece and parses it, and reads its objects when those of the piece before have been read.
 fn in_pieces<T: Send, F: FnMut(Entry<'_>) -> T + Send>(
     InputStream { name, start, rest, is_pipe }: InputStream,
@@ -127,18 +123,18 @@ fn in_pieces<T: Send, F: FnMut(Entry<'_>) -> T + Send>(
 ) -> (Vec<T>, Option<Diagnostic>) {
     let (longest, longest_piece) =
         if is_pipe { (limits::PIPE_BYTES, limits::STREAM_BYTES) } else { (limits::BYTES, limits::BYTES) };
+    let is_utf16 = matches!(start[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
     let bytes = Limited(Cursor::new(start).chain(rest).take(longest + 1));
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    let mut reading = Reading { read, results: Vec::new(), problem: None };
+    let mut reading = Reading::new(read, is_pipe);
     let (first, turn) = channel();
     _ = first.send(&mut reading);
     let queue = Mutex::new((Splitter::new(decoded, size, longest_piece), turn));
-    let too_long = |limit: String| {
-        let fix = "save it to a file, or see that the command before the pipe ends";
-        Diagnostic::new(&name, format_args!("is longer than the limit of {limit} for a stream"), fix)
-    };
     let decode = |Piece { bytes, lines_before, is_partial }| {
         let text = InputText::pasted(name.clone(), bytes).map_err(|problem| problem.further_down(lines_before))?;
+        if is_utf16 && text.text().contains(char::REPLACEMENT_CHARACTER) {
+            return Err(malformed(&name, text.text(), "UTF-16").further_down(lines_before));
+        }
         Ok((text.after_lines(lines_before), is_partial))
     };
     // A thread that stops drops its sender, which stops the one that waits for it.
@@ -150,33 +146,20 @@ fn in_pieces<T: Send, F: FnMut(Entry<'_>) -> T + Send>(
                 (queued.0.next(), std::mem::replace(&mut queued.1, later));
             drop(queued);
             let piece = piece.map_err(|error| match error.kind() {
-                io::ErrorKind::FileTooLarge => too_long(format!("{} MiB in one document", longest_piece >> 20)),
-                io::ErrorKind::QuotaExceeded => too_long(format!("{} GiB", longest >> 30)),
+                io::ErrorKind::FileTooLarge => {
+                    too_long(&name, format_args!("{} MiB in one piece", longest_piece >> 20))
+                }
+                io::ErrorKind::QuotaExceeded => too_long(&name, format_args!("{} GiB", longest >> 30)),
                 _ => Diagnostic::of_io(&name, &error),
             });
             let piece = piece.transpose()?.and_then(decode);
             let parsed = piece.as_ref().ok().and_then(|(text, _)| parse_ahead(text, unread));
             let reading = turn.recv().ok()?;
-            let Reading { read, results, problem } = &mut *reading;
-            match (&piece, parsed) {
-                (Err(unreadable), _) => *problem = Some(unreadable.clone()),
-                (Ok((text, _)), Some(documents)) => {
-                    documents.iter().for_each(|nodes| visit_document(Field::new(text, nodes), results, read));
-                }
-                (Ok((text, _)), None) => {
-                    let more;
-                    (more, *problem) = objects_without(text, unread, read);
-                    results.extend(more);
-                }
-            }
-            if is_pipe && results.len() > limits::PIPE_OBJECTS {
-                *problem = Some(too_long(format!("{} objects", limits::PIPE_OBJECTS)));
-            }
-            problem.is_none().then_some(())?;
-            if piece.is_ok_and(|(_, is_partial)| is_partial) {
-                // That was the end of a list which has not ended.
-                results.pop();
-            }
+            reading.problem = match &piece {
+                Ok((text, is_partial)) => reading.add(text, parsed, *is_partial, unread).err(),
+                Err(unreadable) => Some(unreadable.clone()),
+            };
+            reading.problem.is_none().then_some(())?;
             next.send(reading).ok()?;
         }
     };

@@ -1,10 +1,13 @@
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use crate::diagnostic::Diagnostic;
 use crate::limits;
+
+pub(crate) const SAVE_AS_TEXT: &str = "unpack it, or save it as UTF-8, or as UTF-16 with a byte order mark";
 
 /// The text of one input, decoded. It has no `Debug`, since it may hold secrets.
 pub struct InputText {
@@ -36,12 +39,7 @@ impl InputText {
     fn read_into(mut bytes: Vec<u8>, name: String, stream: impl Read, most: u64) -> Result<Self, Diagnostic> {
         stream.take(most + 1).read_to_end(&mut bytes).map_err(|error| Diagnostic::of_io(&name, &error))?;
         if bytes.len() as u64 > most {
-            let message = format!("is longer than the limit of {} MiB for a stream", most >> 20);
-            return Err(Diagnostic::new(
-                name,
-                message,
-                "save it to a file, or see that the command before the pipe ends",
-            ));
+            return Err(too_long(&name, format_args!("{} MiB", most >> 20)));
         }
         Self::pasted(name, bytes)
     }
@@ -62,16 +60,13 @@ impl InputText {
 
     /// Decodes the bytes of a request or a response. They are UTF-8, unless a byte order mark says UTF-16.
     pub fn decode(name: impl Into<String>, bytes: Vec<u8>) -> Result<Self, Diagnostic> {
-        const FIX: &str = "unpack it, or save it as UTF-8, or as UTF-16 with a byte order mark";
         let name = name.into();
         let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
         if memchr::memchr(0, text.as_bytes()).is_some() {
-            return Err(Diagnostic::new(name, "is not text", FIX));
+            return Err(Diagnostic::new(name, "is not text", SAVE_AS_TEXT));
         }
         if is_malformed {
-            let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER));
-            let problem = Diagnostic::new(name, format_args!("is not valid {}", encoding.name()), FIX);
-            return Err(Diagnostic { line: line.map(|index| index as u32 + 1), ..problem });
+            return Err(malformed(&name, &text, encoding.name()));
         }
         let text = match text {
             Cow::Owned(text) => text,
@@ -117,6 +112,18 @@ impl InputText {
 pub(crate) fn too_large(name: &str) -> Diagnostic {
     let message = format!("is larger than the limit of {} GiB", limits::BYTES >> 30);
     Diagnostic::new(name, message, "split it into several files")
+}
+
+pub(crate) fn too_long(name: &str, limit: impl Display) -> Diagnostic {
+    let fix = "save it to a file, or see that the command before the pipe ends";
+    Diagnostic::new(name, format_args!("is longer than the limit of {limit} for a stream"), fix)
+}
+
+/// A decoder has put the replacement character in place of what it could not read.
+pub(crate) fn malformed(name: &str, text: &str, encoding: &str) -> Diagnostic {
+    let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER));
+    let problem = Diagnostic::new(name, format_args!("is not valid {encoding}"), SAVE_AS_TEXT);
+    Diagnostic { line: line.map(|index| index as u32 + 1), ..problem }
 }
 
 /// Text that is copied from a ticket or a chat comes in a Markdown fence. Blank lines keep the numbering.

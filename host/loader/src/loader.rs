@@ -196,6 +196,7 @@ impl Loader {
             let (mut all, plugin) = match resolved {
                 Resolved::Plugin(plugin) => (Vec::new(), Some(plugin)),
                 Resolved::Package(parts, plugin) => {
+                    manifest.package_name = Some(parts.package.name.clone());
                     manifest.package_version = Some(parts.package.version.clone());
                     if let Some(packaged) = &parts.policy {
                         manifest.adopt(packaged);

@@ -117,6 +117,11 @@ impl Parts {
                 return Err(manifest.problem(&format!("/spec/{key}"), message, "remove it"));
             }
         }
+        // The guard knows a package's own policy by this name.
+        if self.policy.is_none() && DEFAULTS.iter().any(|default| default.name == manifest.name) {
+            let fix = "give it another, with `unwedge add --as NAME` or in its manifest";
+            return Err(manifest.problem("/metadata/name", "is the name of a built-in policy", fix));
+        }
         let added_by = |grant| (!manifest.grant.contains(&grant)).then(|| unwedge_model::text(&manifest.name));
         let mut all = Vec::new();
         for mut mapping in self.mappings {

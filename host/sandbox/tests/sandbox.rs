@@ -119,6 +119,20 @@ fn links_lead_to_further_handles_and_a_query_stays_within_the_match() {
 }
 
 #[test]
+fn a_query_has_the_subjects_of_a_package_with_no_grant_only_for_that_package() {
+    let pool =
+        |name, package: Option<&str>| Subject { added_by: package.map(Into::into), ..subject(Kind::Pool, name, None) };
+    let pools = vec![pool("a", None), pool("b", Some("racks")), pool("c", Some("shelves"))];
+    let graph = Arc::new(SubjectGraph::new(pools));
+    let plugin = SANDBOX.load(FROZEN, SMALL).unwrap();
+    for (policy, judged, found) in [("ours", "a", "a"), ("racks", "a", "a b"), ("ours", "c", "a c")] {
+        let mut instance = plugin.start(Binding::new(policy, "{}")).unwrap();
+        let finding = instance.evaluate(&graph, graph.find(judged).unwrap(), NOW).unwrap().unwrap();
+        assert_eq!(lookup(&finding.evidence, "query"), Some(found), "{policy} on {judged}");
+    }
+}
+
+#[test]
 fn wasi_is_empty_and_the_same_in_every_instance() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let run = || judge(&mut start(&USES_WASI, json!({"read": file.path()})), "a").unwrap();

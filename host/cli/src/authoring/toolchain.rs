@@ -61,8 +61,7 @@ fn cache() -> anyhow::Result<PathBuf> {
 /// The folder of a language's pinned tools. They are installed once, whatever else is being built meanwhile.
 fn tools(language: Language, what: &str, install: impl FnOnce(&Path) -> anyhow::Result<()>) -> anyhow::Result<PathBuf> {
     let pins = &language.kit().tools;
-    let hash: String =
-        Sha256::digest(serde_json::to_vec(pins)?)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash = hex::encode(&Sha256::digest(serde_json::to_vec(pins)?)[..6]);
     let folder = cache()?.join("tools").join(format!("{what}-{hash}"));
     pins.iter().try_for_each(|(path, text)| write(&folder.join(path), text))?;
     let lock = File::create(folder.join("lock"))?;
@@ -84,10 +83,11 @@ fn rust(folder: &Path) -> anyhow::Result<PathBuf> {
     let args = ["build", "--release", "--lib", "--target", TARGET, "--message-format=json-render-diagnostics"];
     let mut cargo = command("cargo", folder, &args);
     let flags = path_remapping(folder)?;
-    // Cargo adds these to the flags of its config files, and passes over all of them if the environment has any.
+    // Cargo adds these to a config file's flags for the target, and passes over all of them if the environment has any.
     cargo.arg("--config").arg(format!("target.{TARGET}.rustflags={}", serde_json::json!(flags)));
-    if let Ok(own) = std::env::var("RUSTFLAGS") {
-        let all: Vec<_> = own.split_whitespace().chain(flags.iter().map(String::as_str)).collect();
+    let spaced = || std::env::var("RUSTFLAGS").map(|own| Vec::from_iter(own.split_whitespace()).join("\x1f"));
+    if let Ok(own) = std::env::var("CARGO_ENCODED_RUSTFLAGS").or_else(|_| spaced()) {
+        let all: Vec<_> = own.split_terminator('\x1f').chain(flags.iter().map(String::as_str)).collect();
         cargo.env("CARGO_ENCODED_RUSTFLAGS", all.join("\x1f"));
     }
     if std::fs::read_to_string(folder.join("Cargo.toml"))?.contains(OWN_FOLDER) {

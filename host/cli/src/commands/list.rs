@@ -6,7 +6,7 @@ use unwedge_daemon::Config;
 use unwedge_engine::PluginRef;
 use unwedge_input::Diagnostic;
 use unwedge_loader::Bundle;
-use unwedge_registry::{Reference, RegistryClient};
+use unwedge_registry::{Reference, RegistryClient, version_of};
 use unwedge_report::facts::{is_blank, line};
 use unwedge_report::plugin::signed;
 use unwedge_report::terminal::{ALARM, FAINT, STRONG, inert};
@@ -40,13 +40,13 @@ fn offer(
     indexes: &Indexes,
     registry: &RegistryClient,
 ) -> Result<Option<Offer>, Diagnostic> {
-    if let Some(own) = own.filter(|_| follows_versions(pinned))
+    if let Some(own) = own.or_else(|| version_of(pinned.tag()?)).filter(|_| follows_versions(pinned))
         && let Some(newer) = newer(pinned, &own, indexes, registry)?
     {
         return Ok(Some(Offer::Newer(newer.version)));
     }
-    match pinned.tag() {
-        Some(tag) if Some(&registry.resolve(pinned)?) != pinned.digest() => Ok(Some(Offer::Moved(tag.into()))),
+    match pinned.tag().zip(pinned.digest()) {
+        Some((tag, digest)) if registry.resolve(pinned)? != *digest => Ok(Some(Offer::Moved(tag.into()))),
         _ => Ok(None),
     }
 }
@@ -77,8 +77,8 @@ pub fn run(args: &List, config: &Config) -> anyhow::Result<Exit> {
             problems.extend(unread);
         }
         let version = about.and_then(|about| about.version.parse().ok());
-        let offer =
-            advised.filter(|_| origin.is_some()).map(|(plugin, indexes)| offer(plugin, version, indexes, &registry));
+        let is_remote = matches!(manifest.plugin, PluginRef::Remote(_));
+        let offer = advised.filter(|_| is_remote).map(|(plugin, indexes)| offer(plugin, version, indexes, &registry));
         let (offer, unknown) = offer.transpose().map_or_else(|why| (None, Some(why)), |offer| (offer.flatten(), None));
         let withdrawn = advised.and_then(|(plugin, indexes)| indexes.check_not_withdrawn(plugin).err());
         rows.push(json!({

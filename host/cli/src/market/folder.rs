@@ -13,7 +13,8 @@ use unwedge_registry::{is_listed_name, version_of};
 /// Source code and whatever else lies in the folder, such as a key, is not published.
 fn is_published(path: &str) -> bool {
     let is_test = path.split('/').any(|part| part == "tests") && is_data(path.as_ref());
-    is_manifest(path) || is_test || ["README", "LICENSE", "LICENCE", "NOTICE"].iter().any(|name| path.starts_with(name))
+    let is_prose = ["README", "LICENSE", "LICENCE", "NOTICE"].iter().any(|name| path.starts_with(name));
+    is_manifest(path) || is_test || (is_prose && !path.contains('/'))
 }
 
 /// A link could publish a file from anywhere on the author's machine.

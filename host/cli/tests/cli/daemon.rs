@@ -110,9 +110,13 @@ fn a_recording_is_appended_to_and_no_other_file_is() {
     let mut daemon = with_pool(90);
     daemon.start("--files in").end(Signal::KILL);
     let first = daemon.read("record.jsonl");
-    daemon.write("record.jsonl", first.clone() + "{\"at\": \"torn");
-    daemon.start("--files in").end(Signal::TERM);
-    assert!(daemon.read("record.jsonl").strip_prefix(&first).unwrap().starts_with("{\"at\":\"20"));
+    let listed =
+        r#"{"at":"1999-01-01T00:00:00Z","type":"LISTED","object":{"apiVersion":"v1","kind":"NodeList","items":[]}}"#;
+    for torn in ["{\"at\": \"torn".into(), format!("{listed}\n{}", listed.replace("LISTED", "ADDED"))] {
+        daemon.write("record.jsonl", first.clone() + &torn);
+        daemon.start("--files in").end(Signal::TERM);
+        assert!(daemon.read("record.jsonl").strip_prefix(&first).unwrap().starts_with("{\"at\":\"20"));
+    }
     daemon.write("record.jsonl", "my notes");
     assert!(daemon.refusal("--files in").contains("is not a recording"));
     assert_eq!(daemon.read("record.jsonl"), "my notes");

@@ -13,6 +13,8 @@ mod controller_shapes;
 mod daemon;
 mod dating;
 mod disk_type;
+#[cfg(target_os = "linux")]
+mod endless_pipes;
 mod everyday;
 mod fault_timelines;
 mod fleet;

@@ -94,7 +94,7 @@ fn own_token(state: &Path) -> std::io::Result<String> {
     }
     let mut bytes = [0; 24];
     getrandom::fill(&mut bytes)?;
-    let token: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    let token = hex::encode(bytes);
     // A temporary file is made for its owner alone.
     let mut file = tempfile::NamedTempFile::new_in(state)?;
     writeln!(file, "{token}")?;

@@ -269,7 +269,7 @@ pub fn policies(state: &DaemonState, sources: &[Status]) -> PolicyList {
         RunningPolicy {
             name: manifest.name.to_string(),
             file: manifest.file.clone(),
-            plugin: plugin.description().name.clone(),
+            plugin: manifest.package_name.as_ref().unwrap_or(&plugin.description().name).clone(),
             version: policy.version().into(),
             digest: plugin.digest().into(),
             mode: ceiling.cap(policy.author()),

@@ -8,6 +8,7 @@ mod rotation;
 mod run;
 mod sink_worker;
 mod step;
+mod steps;
 
 pub use recorder::Recorder;
 pub use run::start;

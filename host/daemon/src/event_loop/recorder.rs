@@ -1,7 +1,8 @@
 //! Writes the events of each step to the file of `--record`.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -9,6 +10,7 @@ use unwedge_input::Diagnostic;
 use unwedge_providers::{Event, Normalizer, VERSION_LINE};
 
 use super::rotation::{Rotator, header};
+use super::steps::step_starts;
 use crate::options::Recording;
 
 /// Lines are gathered up to this size, so that most steps are one write, which a kill does not cut in two.
@@ -42,7 +44,7 @@ impl Recorder {
                 "name a new file for --record",
             ));
         }
-        drop_torn_line(&mut file).map_err(failed)?;
+        drop_unfinished_step(&file).map_err(failed)?;
         let rotator = rotation.map(|rotation| Rotator::new(path, rotation)).transpose().map_err(failed)?;
         Ok(Self { path: path.clone(), file, last_step: None, rotator })
     }
@@ -61,10 +63,12 @@ impl Recorder {
     fn append(&mut self, lines: impl Iterator<Item = String>) -> io::Result<()> {
         let mut text = String::new();
         for line in lines {
-            text.extend([&line, "\n"]);
+            text.push_str(&line);
+            // Only a step's last write ends a line, so that the next start can tell an unfinished step.
             if text.len() >= WRITTEN_AT_ONCE {
                 self.file.write_all(std::mem::take(&mut text).as_bytes())?;
             }
+            text.push('\n');
         }
         self.file.write_all(text.as_bytes())
     }
@@ -91,19 +95,15 @@ fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::new(path.display(), format_args!("cannot be recorded to: {error}"), fix)
 }
 
-/// A daemon that was killed may have left half a line.
-fn drop_torn_line(file: &mut File) -> io::Result<()> {
-    let mut end = file.metadata()?.len();
-    let mut block = [0; 8192];
-    while end > 0 {
-        let start = end.saturating_sub(block.len() as u64);
-        let block = &mut block[..(end - start) as usize];
-        file.seek(SeekFrom::Start(start))?;
-        file.read_exact(block)?;
-        if let Some(last) = block.iter().rposition(|byte| *byte == b'\n') {
-            return file.set_len(start + last as u64 + 1);
-        }
-        end = start;
+/// A daemon that was killed may have left a part of a step, in which a listing would look complete and lack objects.
+fn drop_unfinished_step(mut file: &File) -> io::Result<()> {
+    let mut last = [b'\n'];
+    file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
+    if last == [b'\n'] || !file.metadata()?.is_file() {
+        return Ok(());
     }
-    writeln!(file)
+    match step_starts(file)?.last().transpose()? {
+        Some(start @ 1..) => file.set_len(start),
+        _ => writeln!(file),
+    }
 }

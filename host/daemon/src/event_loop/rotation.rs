@@ -14,6 +14,7 @@ use jiff::Timestamp;
 use tempfile::NamedTempFile;
 use unwedge_providers::{Header, Normalizer, VERSION_LINE};
 
+use super::steps::step_starts;
 use crate::options::Rotation;
 
 /// The time in the name of an older file, and what it looks like with each digit as 0.
@@ -50,17 +51,29 @@ pub fn header(continues: Option<Timestamp>) -> String {
     format!("{VERSION_LINE}\n{second}\n")
 }
 
+/// A state that is larger than the limit must not fill each new file at once.
+fn full_at(rotation: Rotation, opening: u64) -> u64 {
+    rotation.size.max(opening * 2)
+}
+
 impl Rotator {
     pub fn new(path: &Path, rotation: Rotation) -> io::Result<Self> {
         let path = path.canonicalize()?;
         let second_line = BufReader::new(File::open(&path)?.take(256)).lines().nth(1).and_then(Result::ok);
+        let header = second_line.and_then(|line| Header::read(&line));
+        let mut opening = 0;
+        if header.as_ref().is_some_and(|header| header.continues.is_some()) {
+            // The state that it starts with follows the two lines of the header.
+            let file = File::open(&path)?;
+            opening = step_starts(&file)?.nth(3).unwrap_or_else(|| Ok(file.metadata()?.len()))?;
+        }
         let rotator = Self {
             folder: path.parent().unwrap_or(&path).to_owned(),
             stem: path.file_stem().unwrap_or_default().display().to_string(),
             ending: path.extension().map(|ending| format!(".{}", ending.display())).unwrap_or_default(),
             rotation,
-            full_at: rotation.size,
-            may_be_deleted: second_line.and_then(|line| Header::read(&line)).is_some_and(|header| header.rotates),
+            full_at: full_at(rotation, opening),
+            may_be_deleted: header.is_some_and(|header| header.rotates),
             next: None,
             path,
         };
@@ -120,8 +133,7 @@ impl Rotator {
         *file = next.persist(&self.path).or_else(|failed| fs::rename(&older, &self.path).and(Err(failed.error)))?;
         tracing::info!(older = %older.display(), "the recording has been rotated");
         self.may_be_deleted = true;
-        // Otherwise a state that is larger than the limit would fill each new file at once.
-        self.full_at = self.rotation.size.max(opening * 2);
+        self.full_at = full_at(self.rotation, opening);
         Ok(())
     }
 
@@ -135,7 +147,8 @@ impl Rotator {
         let mut names: Vec<_> = names.filter(is_older_file).collect();
         names.sort();
         for name in &names[..names.len().saturating_sub(self.rotation.files)] {
-            fs::remove_file(self.folder.join(name))?;
+            fs::remove_file(self.folder.join(name))
+                .map_err(|error| io::Error::other(format!("{name} cannot be deleted: {error}")))?;
             tracing::warn!(file = name, "the oldest file of the recording is deleted; --record-files keeps more");
         }
         Ok(())

@@ -3,10 +3,10 @@
 use std::sync::{Arc, LazyLock};
 
 use jiff::{SignedDuration, Timestamp};
-use unwedge_engine::{Manifest, Policies, Policy};
+use unwedge_engine::{Engine, Manifest, Policies, Policy};
 use unwedge_guard::Mode;
 use unwedge_input::{Diagnostic, InputText};
-use unwedge_model::{Subject, SubjectGraph, Verb};
+use unwedge_model::{Changes, Subject, SubjectGraph, Verb};
 use unwedge_sandbox::{Limits, Plugin, Sandbox};
 
 static MISBEHAVES: LazyLock<Plugin> = LazyLock::new(|| {
@@ -103,4 +103,21 @@ fn two_policies_cannot_share_a_name() {
     let mut add = || engine.add(policy("twin", "settings: {how: count}").unwrap());
     add().unwrap();
     assert_eq!(add().unwrap_err().field.as_deref(), Some("metadata.name"));
+}
+
+#[test]
+fn a_new_policy_owes_an_answer_about_each_subject_that_its_sweep_has_not_reached() {
+    let names = ["a", "b", "c"];
+    let mut engine = Engine::default();
+    let put = pools(&names).iter().map(|(_, subject)| subject.clone()).collect();
+    engine.step(Changes { put, ..Changes::default() }, Timestamp::UNIX_EPOCH);
+    let mut policies = Policies::default();
+    policies.add(policy("new", "settings: {how: count}").unwrap()).unwrap();
+    engine.sweep_in_steps_of(2);
+    engine.replace_policies(policies);
+    for owed in [[true, true, true], [false, false, true], [false, false, false]] {
+        assert_eq!(names.map(|name| engine.policies().queues()[0].owes(&name.into())), owed);
+        assert_eq!(engine.has_backlog(), owed[2]);
+        engine.step(Changes::default(), Timestamp::UNIX_EPOCH);
+    }
 }

@@ -35,7 +35,9 @@ fn check_budgets(input: &DecisionInput<'_>, target: &Subject, counted: &[&Plan],
     let budgets = &rules.budgets;
     let policy = &proposal.author.policy;
 
-    let of_kind = || graph.iter().map(|(_, subject)| subject).filter(|subject| subject.kind == target.kind);
+    // A package with no grant must not widen a share by mapping more subjects.
+    let is_alike = |subject: &&Subject| subject.kind == target.kind && subject.added_by == target.added_by;
+    let of_kind = || graph.iter().map(|(_, subject)| subject).filter(is_alike);
     let is_in_cluster = |subject: &&Subject| (source_of(&subject.id), subject.cluster.as_deref()) == proposal.cluster();
 
     let target_starts = starts(input, on_target, |_| true, |peer| peer.target == target.id);

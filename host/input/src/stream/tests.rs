@@ -211,3 +211,31 @@ fn only_an_objects_own_unread_fields_are_left_out() {
         assert!(read.matches("managedFields").count() == 1 && read.contains("\"name\""), "{read}");
     }
 }
+
+#[test]
+fn an_alias_finds_its_anchor_however_that_is_written() {
+    let item = |spec: &str| format!("- apiVersion: v1\n  kind: Node\n  spec:{spec}\n");
+    for (anchor, name) in [(" &_base", "_base"), (" !!map &a", "a"), ("\t&a", "a"), (" &é", "é")] {
+        let items = [item(" 1"), item(&format!("{anchor} {{a: 1}}")), item(" 2").repeat(9), item(&format!(" *{name}"))];
+        let text = format!("items:\n{}", items.concat());
+        assert_eq!(cut(text.as_bytes(), 100, &[]).1, None, "{text}");
+        assert_reads_alike(&text, 100);
+    }
+}
+
+#[test]
+fn items_that_miss_the_kind_at_the_end_of_their_list_are_not_lost_in_silence() {
+    let mut items = vec![json!({"metadata": {"name": "n"}}); 20];
+    items[0] = json!({"apiVersion": "v1", "kind": "Node"});
+    let list = |kind| json!({"apiVersion": "v1", "items": items, "kind": kind}).to_string();
+    assert!(cut(list("NodeList").as_bytes(), 100, &[]).1.unwrap().message.contains("only some items have a kind"));
+    assert_reads_alike(&list("List"), 100);
+}
+
+#[test]
+fn broken_utf16_is_refused_in_pieces_too() {
+    let text = format!("\u{feff}{}name: ", "kind: Node\n---\n".repeat(50));
+    let bytes: Vec<_> = text.encode_utf16().chain([0xd800, 0x0a]).flat_map(u16::to_le_bytes).collect();
+    let problem = cut(&bytes, 100, &[]).1.unwrap();
+    assert_eq!((&*problem.message, problem.line), ("is not valid UTF-16", Some(101)));
+}

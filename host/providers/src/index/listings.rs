@@ -4,6 +4,7 @@ use unwedge_model::Subject;
 
 use crate::adapter::{ListingState, Meta, NODE, Registry, ResourceType, SECRET, TypeName};
 use crate::key::{IndexKey, KeyMap, index_key};
+use crate::mapping::Mappings;
 
 /// A part of one source. What is `None` is not narrowed.
 #[derive(Clone, Default)]
@@ -105,8 +106,11 @@ impl Listings {
     }
 
     /// The kind of a listing that is not complete, among those that a subject can rest on.
-    pub fn incomplete_kind(&self, subject: &Subject) -> Option<&'static str> {
-        let is_read = |of| self.registry.adapter(&subject.provider).is_none_or(|adapter| adapter.reads(of));
+    pub fn incomplete_kind(&self, subject: &Subject, mappings: &Mappings) -> Option<&'static str> {
+        let is_read = |of| match self.registry.adapter(&subject.provider) {
+            Some(adapter) => adapter.reads(of),
+            None => mappings.added().filter(|added| added.lists(of)).all(|added| added.added_by == subject.added_by),
+        };
         let near = self
             .incomplete
             .iter()

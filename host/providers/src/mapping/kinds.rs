@@ -92,8 +92,11 @@ impl std::fmt::Display for Kinds {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::One(one) => out.write_str(one.resource),
-            Self::Many(ManyKinds { group, kind, category, .. }) => {
+            Self::Many(ManyKinds { group, kind, category, has }) => {
                 write!(out, "every kind {kind} of the groups {group}")?;
+                if !has.is_empty() {
+                    write!(out, " with the field {}", has.join(" or "))?;
+                }
                 category.iter().try_for_each(|category| write!(out, " in the category {category}"))
             }
         }

@@ -93,7 +93,7 @@ impl Mappings {
         self.own.iter().map(Arc::as_ref)
     }
 
-    fn added(&self) -> impl Iterator<Item = &Mapping> {
+    pub(crate) fn added(&self) -> impl Iterator<Item = &Mapping> {
         self.added.iter().map(Arc::as_ref)
     }
 

@@ -4,7 +4,7 @@ mod convert;
 mod finding;
 mod subject;
 
-use unwedge_model::{DependencyKey, Kind, ObjectPath};
+use unwedge_model::{DependencyKey, Kind, ObjectPath, Text};
 use wasmtime::Result;
 use wasmtime::component::Resource;
 
@@ -15,8 +15,16 @@ use crate::wit::unwedge::policy::host::{Host, Level, Subject};
 
 impl Host for State {
     fn query(&mut self, kind: String) -> Result<Vec<Resource<Subject>>> {
+        let judged = self.index(&self.judged());
         let graph = self.graph()?;
-        let found = graph.iter().filter(|(_, subject)| subject.kind.name() == kind && self.binding.covers(subject));
+        let own_package = &graph[judged?].added_by;
+        // A package with no grant must not change what other policies say of other subjects.
+        let may_count = |added_by: &Option<Text>| {
+            added_by == own_package || added_by.as_ref().is_none_or(|policy| **policy == *self.binding.name)
+        };
+        let found = graph.iter().filter(|(_, subject)| {
+            subject.kind.name() == kind && may_count(&subject.added_by) && self.binding.covers(subject)
+        });
         let indexes: Vec<_> = found.map(|(index, _)| index).collect();
         let is_wanted = |provider: &str| {
             self.binding.scope.iter().all(|part| part.takes_provider(provider) && part.takes_kind(&kind))

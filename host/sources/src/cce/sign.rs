@@ -5,10 +5,6 @@ use jiff::Timestamp;
 use reqwest::Url;
 use sha2::{Digest, Sha256};
 
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 fn hmac(key: &[u8], text: &str) -> Vec<u8> {
     // HMAC takes a key of any length.
     Hmac::<Sha256>::new_from_slice(key)
@@ -28,13 +24,17 @@ pub(super) fn sign(url: &Url, access_key: &str, secret_key: &str, now: Timestamp
     );
     let headers = format!("content-type:application/json\nhost:{host}\nx-sdk-date:{time}\n");
     // The path is signed with a final slash that is not sent.
-    let request =
-        format!("GET\n{}/\n\n{headers}\n{SIGNED}\n{}", url.path().trim_end_matches('/'), hex(&Sha256::digest("")));
+    let request = format!(
+        "GET\n{}/\n\n{headers}\n{SIGNED}\n{}",
+        url.path().trim_end_matches('/'),
+        hex::encode(Sha256::digest(""))
+    );
     // OTC's own SDK leaves region and service empty.
     let scope = [&day, "", "", "sdk_request"];
     let key = scope.iter().fold(format!("SDK{secret_key}").into_bytes(), |key, part| hmac(&key, part));
     let scope = scope.join("/");
-    let signature = hex(&hmac(&key, &format!("SDK-HMAC-SHA256\n{time}\n{scope}\n{}", hex(&Sha256::digest(request)))));
+    let signature =
+        hex::encode(hmac(&key, &format!("SDK-HMAC-SHA256\n{time}\n{scope}\n{}", hex::encode(Sha256::digest(request)))));
     (time, format!("SDK-HMAC-SHA256 Credential={access_key}/{scope}, SignedHeaders={SIGNED}, Signature={signature}"))
 }
 

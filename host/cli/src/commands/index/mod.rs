@@ -173,8 +173,9 @@ impl Builder {
         }
         if let Content::Package(package) = &verified.content
             && let Some(readme) = package.files.get("README.md")
+            // One package's README must not stop the index. Its summary then stands in.
+            && let Ok(text) = InputText::decode("README.md", readme.to_vec())
         {
-            let text = InputText::decode(format!("{reference}/README.md"), readme.to_vec())?;
             self.readmes.insert(verified.reference.to_string(), Vec::from_iter(text.lines()).join("\n"));
         }
         versions.push(release);

@@ -100,6 +100,7 @@ fn a_mapping_takes_no_kind_or_provider_from_another_and_a_package_takes_over_fro
         ("maps", of("v1, kind: ConfigMap, resource: configmaps"), "which unwedge reads itself"),
         ("crossplane-too", MAPPING.replace("provider: acme", "provider: crossplane"), "has the provider of"),
         ("ours", MAPPING.replace("provider: acme", "provider: ours"), "has the provider of"),
+        ("wedge", MAPPING.into(), "is the name of a built-in policy"),
     ] {
         add(&team, name, &text).complains(why);
         assert_eq!(team.files("policies").len(), 1);
@@ -116,4 +117,28 @@ fn a_mapping_takes_no_kind_or_provider_from_another_and_a_package_takes_over_fro
     team.write("policies/zz.yaml", MAPPING);
     let errors = team.bare_check().exits(2).report()["errors"].take();
     assert_eq!((&errors[0]["file"], &errors[1]), (&json!("policies/racks.yaml"), &Value::Null));
+}
+
+#[cfg_attr(not(feature = "external"), ignore = "run it with scripts/test")]
+#[test]
+fn a_grant_covers_no_wider_mapping_and_does_not_outlive_its_removal() {
+    let registry = Registry::new();
+    let mut team = Team::for_packages(&registry.host);
+    let with_field = |field: &str| {
+        let many = format!("{{apiVersion: '*/*', kind: '*', has: {field}}}");
+        let mapping = MAPPING.replace("{apiVersion: acme.example/v1, kind: Rack, resource: racks}", &many);
+        mapping.replace("provider: acme", "provider: crossplane")
+    };
+    for (version, field) in [("1.0.0", "spec.size"), ("1.1.0", "spec")] {
+        team.write("racks/policy.yaml", &with_field(field));
+        team.run(&format!("push racks HOST/acme/racks:{version} --key acme.key")).exits(0);
+    }
+    let manifest = crate::fixtures::manifest("racks", "oci://HOST/acme/racks:1.0.0", "");
+    team.write("policies/racks.yaml", &format!("{manifest}  grant: [mappings]\n"));
+    team.start().expect("/v1/policies", |it| it["mappings"].to_string().contains("racks"));
+    team.refuses("update racks", "with the field spec, which the old version lacks");
+
+    // Without the grant it may not have that provider.
+    team.write("policies/racks.yaml", &manifest);
+    team.workdir.expect("/v1/policies", |it| it["mappings"] == json!([]));
 }

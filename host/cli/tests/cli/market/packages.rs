@@ -94,6 +94,7 @@ fn a_folder_with_only_a_rule_is_pushed_added_run_updated_and_rolled_back() {
     user.bare_check().says("limits", "np", "warn no-limits", &["Set limits."]);
     user.start().reaches("limits", "np", "warn no-limits");
     let running = user.runs(&["1.0.0"])["policies"][0].take();
+    assert_eq!(running["plugin"], "limits");
     assert_eq!((&running["mode"], &running["allow"]), (&json!("observe"), &json!([])));
 
     let stricter = RULE.replace("verdict: warn", "verdict: reject").replace("[notify]}", "[notify, deny]}");
@@ -135,6 +136,7 @@ fn a_mapping_with_a_catalog_is_pushed_listed_added_run_updated_and_rolled_back()
     let readme = "# Racks\r\n\r\nOur racks\r\nand their errors.\r\n\r\nMore.\r\n";
     maker.write("racks/mapping.yaml", MAPPING).write("racks/catalog.yml", CATALOG).write("racks/README.md", readme);
     maker.write("racks/cosign.key", "no part of it").write("racks/.env.json", "{}");
+    maker.write("racks/README-demo/cosign.key", "no part of it");
     let publish = |version: &str, list: &str| {
         maker.run(&format!("push racks HOST/acme/racks:{version} --key acme.key")).exits(0);
         maker.write("list.txt", list).run("index build list.txt").exits(0);
@@ -183,6 +185,7 @@ fn a_mapping_with_a_catalog_is_pushed_listed_added_run_updated_and_rolled_back()
 
     maker.write("racks/catalog.yml", &CATALOG.replace("The rack is full.", "No slot is left."));
     maker.write("racks/shelves.yaml", &MAPPING.replace("Rack", "Shelf").replace("racks", "shelves"));
+    maker.workdir.write("racks/README.md", b"Our caf\xe9's racks.");
     publish("1.1.0", "HOST/acme/racks\nHOST/acme/racks:1.0.0 withdrawn It is vague.");
     assert!(!maker.workdir.path(hub).exists() && maker.workdir.path(hub.replace("1.0.0", "1.1.0")).exists());
     let manifest = user.workdir.read("policies/racks.yaml");

@@ -123,7 +123,8 @@ fn a_policy_whose_key_is_gone_can_be_updated_unless_it_acts() {
         .write("policies/w.yaml", &granted("enforce"))
         .check()
         .exits(1);
-    team.configure("").run("update").complains("cannot be shown to gain nothing");
+    team.configure("").run("list").prints(&["w (does not load)", "0.2.0 is out"]);
+    team.run("update").complains("cannot be shown to gain nothing");
     team.write("policies/w.yaml", &granted("observe")).run("update").exits(0).prints(&["does not load → 0.2.0"]);
 
     // The same bytes from where they are unsigned take nothing from the cache.

@@ -18,7 +18,6 @@ struct Cce {
 
 /// Checks a signature from the request as it arrived, over whichever headers it names.
 fn is_signed(request: &Parts) -> Option<bool> {
-    let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
     let mac = |key: Vec<u8>, text: &str| {
         Hmac::<Sha256>::new_from_slice(&key).unwrap().chain_update(text).finalize().into_bytes().to_vec()
     };
@@ -26,13 +25,20 @@ fn is_signed(request: &Parts) -> Option<bool> {
     let (scope, rest) = rest.split_once(", SignedHeaders=")?;
     let (names, signature) = rest.split_once(", Signature=")?;
     let lines: String = names.split(';').map(|name| format!("{name}:{}\n", header(&request.headers, name))).collect();
-    let canonical =
-        [request.method.as_str(), &format!("{}/", request.uri.path()), "", &lines, names, &hex(&Sha256::digest(""))]
-            .join("\n");
+    let canonical = [
+        request.method.as_str(),
+        &format!("{}/", request.uri.path()),
+        "",
+        &lines,
+        names,
+        &hex::encode(Sha256::digest("")),
+    ]
+    .join("\n");
     let text =
-        ["SDK-HMAC-SHA256", header(&request.headers, "x-sdk-date"), scope, &hex(&Sha256::digest(canonical))].join("\n");
+        ["SDK-HMAC-SHA256", header(&request.headers, "x-sdk-date"), scope, &hex::encode(Sha256::digest(canonical))]
+            .join("\n");
     let key = scope.split('/').fold(format!("SDK{CANARY}").into_bytes(), mac);
-    Some(hex(&mac(key, &text)) == signature && header(&request.headers, "x-project-id") == "proj")
+    Some(hex::encode(mac(key, &text)) == signature && header(&request.headers, "x-project-id") == "proj")
 }
 
 fn answer(state: &mut Cce, request: &Parts, body: &str) -> Response {

@@ -158,3 +158,18 @@ fn a_rotation_that_fails_is_reported_loses_nothing_and_is_tried_again() {
     daemon.expect("/v1/status", |status| status["errors"] == json!([]));
     assert!(daemon.refusal("--files in --record-size 5x").contains("write a size as in 64Mi"));
 }
+
+#[test]
+fn a_restart_does_not_count_the_state_that_a_file_starts_with_as_filling_it() {
+    let mut daemon = with_pool(90);
+    let at = "2020-01-01T00:00:00Z";
+    let header = json!({"version": 1, "rotates": true, "continues": at});
+    let added = |number| {
+        format!("{{\"at\":\"{at}\",\"type\":\"ADDED\",\"object\":{}}}\n", cloudspace(&format!("old{number}"), "east"))
+    };
+    daemon.write("record.jsonl", format!("{{\"version\":1}}\n{header}\n{}", String::from_iter((0..500).map(added))));
+    daemon.start(SMALL);
+    (0..4).for_each(|_| flap(&daemon));
+    daemon.end(Signal::TERM);
+    assert_eq!(older_files(&daemon), [""; 0]);
+}

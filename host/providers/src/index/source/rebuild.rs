@@ -181,7 +181,7 @@ impl SourceIndex {
                 .take()
                 .or_else(|| meta.origin.clone())
                 .or_else(|| (self.source != FILES).then(|| text(&self.source)));
-            subject.doubt = self.listings.incomplete_kind(subject);
+            subject.doubt = self.listings.incomplete_kind(subject, &options.mappings);
             subject.faults.extend(fault_in_own_conditions(subject));
             // What was never listed leaves no record to be stale, and its absence may be all that makes a subject look well.
             let looks_well = subject.shortfall.is_none() && subject.deletion.is_none();
