@@ -116,7 +116,11 @@ fn nothing_leaks_no_finding_is_lost_and_no_action_repeats() {
     while let quarter @ ..4 = (began.elapsed().div_duration_f64(length) * 4.0) as usize {
         let next = Instant::now() + ROUND;
         round += 1;
-        daemon.write(&format!("in/{round}.json"), cloudspace(&format!("saved{round}"), "east").to_string());
+        let saved = [
+            cloudspace(&format!("east{round}"), "east"),
+            spot_pool(&format!("saved{round}"), &format!("east{round}"), 0, 0, 0),
+        ];
+        daemon.write(&format!("in/{round}.json"), stream(&saved));
         objects(round).into_iter().chain(other_objects(round)).for_each(|it| cluster.server.apply(it));
         living.push_back(round);
         for status in ["False", "True"].repeat(5) {
@@ -128,7 +132,7 @@ fn nothing_leaks_no_finding_is_lost_and_no_action_repeats() {
             daemon.reaches("p", &format!("full{old}"), "ok ready");
             daemon.reaches("p", &format!("joined{old}"), "ok ready");
             daemon.reaches("p", &format!("rack{old}"), "wedged not-ready");
-            daemon.reaches("p", &format!("saved{old}"), "ok provisioned");
+            daemon.reaches("p", &format!("saved{old}"), "ok scaled-to-zero");
             daemon.reaches("limits", "general", "warn no-limits");
             let of_pod = format!("/v1/findings?policy=demand&subject=web-6f57d-{old}");
             daemon.expect(&of_pod, |page| page["findings"][0]["verdict"].as_str().is_some_and(|it| it != "ok"));
