@@ -99,6 +99,16 @@ fn an_instance_stays_warm_and_is_refuelled_until_it_is_told_to_forget() {
 }
 
 #[test]
+fn a_warm_instance_of_the_rust_sdk_keeps_nothing_from_call_to_call() {
+    let wedge = std::fs::read(unwedge_dev::root().join("host/loader/assets/wedge.wasm")).unwrap();
+    let mut instance = start(&SANDBOX.load(&wedge, Limits { memory: 1280 << 10, ..SMALL }).unwrap(), json!({}));
+    let graph = Arc::new(SubjectGraph::new(vec![subject(Kind::Pool, "a", None)]));
+    for call in 0..20_000 {
+        assert_eq!(instance.evaluate(&graph, graph.find("a").unwrap(), NOW).err(), None, "call {call}");
+    }
+}
+
+#[test]
 fn links_lead_to_further_handles_and_a_query_stays_within_the_match() {
     // The frozen builds too, so that no change to the host can break a plugin that is out there.
     for wasm in [&test_plugin("reads-everything"), FROZEN, include_bytes!("frozen/reads-everything-1.1.0.wasm")] {

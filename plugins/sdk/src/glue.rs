@@ -57,8 +57,8 @@ impl<E: Exported> plugin::Guest for E {
     fn evaluate(subject: &host::Subject, now: i64) -> Option<host::Finding> {
         SETTINGS.with(|cell| {
             let policy: &E::Policy = cell.get().and_then(|any| any.downcast_ref()).expect("configure comes first");
-            let subject = Subject::borrowed(subject);
-            policy.evaluate(&subject, Time::from_millis(now)).map(crate::Finding::send)
+            Subject::with_borrowed(subject, |subject| policy.evaluate(subject, Time::from_millis(now)))
+                .map(crate::Finding::send)
         })
     }
 }

@@ -80,9 +80,12 @@ impl Subject {
     }
 
     #[expect(unsafe_code, reason = "the bindings lend a handle only by reference")]
-    pub(crate) fn borrowed(handle: &host::Subject) -> ManuallyDrop<Self> {
+    pub(crate) fn with_borrowed<T>(handle: &host::Subject, read: impl FnOnce(&Self) -> T) -> T {
         // SAFETY: the handle is live for this call, and `ManuallyDrop` leaves dropping it to its owner.
-        ManuallyDrop::new(Self::new(unsafe { host::Subject::from_handle(handle.handle()) }))
+        let mut subject = ManuallyDrop::new(Self::new(unsafe { host::Subject::from_handle(handle.handle()) }));
+        let result = read(&subject);
+        drop(subject.answers.take());
+        result
     }
 
     pub(crate) fn handle(&self) -> &host::Subject {

@@ -61,6 +61,8 @@ pub fn run(table: &mut Table) -> Result<()> {
             let bench = ask_opa(&["bench", "--format=json", "--metrics=false", "--benchmem=false"])?;
             let opa = bench["T"].as_f64().context("no T")? / bench["N"].as_f64().context("no N")? / 1e9;
             let warm = mean(1000, || drop(black_box(policy.evaluate(&graph, index, now))));
+            // A policy that has been suspended meanwhile would be quick for the wrong reason.
+            ensure!(policy.evaluate(&graph, index, now).0.is_some_and(|last| as_json(&last) == ours), "it has failed");
             let fresh = (verdict == "wedged").then(|| {
                 mean(100, || {
                     policy.forget();
