@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use axum::extract::Query;
 use axum::routing::get;
 use axum::{Json, Router};
+use futures_util::StreamExt;
 use serde_json::{Value, json};
 use unwedge_dev::fleets::{Fleet, Shape};
 
@@ -23,7 +25,7 @@ pub fn serve(count: usize) -> Result<Value> {
     )
 }
 
-/// Lists the fleet in pages. Its watches stay open and say nothing.
+/// Lists the fleet in pages. Its watches say nothing, and end on time, or the daemon would take it as lost.
 fn routes(count: usize) -> Router {
     let mut router = Router::new();
     for (api, kinds) in [("/api/v1", &["Node"][..]), ("/apis/ngpc.rxt.io/v1", &["CloudSpace", "SpotNodePool"])] {
@@ -37,10 +39,12 @@ fn routes(count: usize) -> Router {
                 .map(|it| it.to_string())
                 .collect();
             let list = async move |Query(query): Query<HashMap<String, String>>| {
-                if query.contains_key("watch") {
-                    return axum::body::Body::from_stream(futures_util::stream::pending::<std::io::Result<String>>());
-                }
                 let number = |key| query.get(key).and_then(|it| it.parse::<usize>().ok());
+                if query.contains_key("watch") {
+                    let end = tokio::time::sleep(Duration::from_secs(number("timeoutSeconds").unwrap_or(30) as u64));
+                    let silence = futures_util::stream::pending::<std::io::Result<String>>().take_until(end);
+                    return axum::body::Body::from_stream(silence);
+                }
                 let from = number("continue").unwrap_or_default();
                 let to = number("limit").map_or(all.len(), |limit| all.len().min(from + limit));
                 let metadata = json!({"resourceVersion": "1", "continue": (to < all.len()).then(|| to.to_string())});
