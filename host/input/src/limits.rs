@@ -3,15 +3,13 @@
 /// Ten times a fleet of 100,000 objects.
 pub const BYTES: u64 = 2 << 30;
 
-/// A pipe does not say how long it is, and one that never closes has to be refused before it fills the memory. This
-/// is for one that is held whole, and for a document in one that cannot be cut.
-pub const STREAM_BYTES: u64 = 400 << 20;
-
-/// The same for a pipe that is read in pieces, where it is the objects that take memory.
+/// A pipe does not say how long it is, and one that never closes has to be refused before it fills the memory.
 pub const PIPE_BYTES: u64 = 1 << 30;
 pub const PIPE_OBJECTS: usize = 200_000;
-/// How far the process may grow while it reads one. What is kept of an object can be larger than its text.
-pub const PIPE_MEMORY: usize = 350 << 20;
+/// How far the process may grow while it reads one, by the text that it holds and by what it keeps of the objects.
+pub const PIPE_MEMORY: u64 = 350 << 20;
+/// Text of a pipe that is held whole. Parsing may copy it once.
+pub const PIPE_PIECE: u64 = PIPE_MEMORY / 2;
 
 /// Keeps every recursive walk far from the end of the stack. Real objects reach about 20.
 pub const DEPTH: usize = 100;

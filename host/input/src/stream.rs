@@ -122,7 +122,7 @@ fn in_pieces<T: Send, F: FnMut(Entry<'_>) -> T + Send>(
     read: F,
 ) -> (Vec<T>, Option<Diagnostic>) {
     let (longest, longest_piece) =
-        if is_pipe { (limits::PIPE_BYTES, limits::STREAM_BYTES) } else { (limits::BYTES, limits::BYTES) };
+        if is_pipe { (limits::PIPE_BYTES, limits::PIPE_PIECE) } else { (limits::BYTES, limits::BYTES) };
     let is_utf16 = matches!(start[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
     let bytes = Limited(Cursor::new(start).chain(rest).take(longest + 1));
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);

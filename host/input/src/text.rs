@@ -27,13 +27,13 @@ impl InputText {
         if size > limits::BYTES {
             return Err(too_large(&name));
         }
-        let most = if size == 0 { limits::STREAM_BYTES } else { limits::BYTES };
+        let most = if size == 0 { limits::PIPE_PIECE } else { limits::BYTES };
         Self::read_into(Vec::with_capacity(size as usize), name, file, most)
     }
 
     /// Reads standard input, or the content of a file, to its end.
     pub fn read(name: impl Into<String>, stream: impl Read) -> Result<Self, Diagnostic> {
-        Self::read_into(Vec::new(), name.into(), stream, limits::STREAM_BYTES)
+        Self::read_into(Vec::new(), name.into(), stream, limits::PIPE_PIECE)
     }
 
     fn read_into(mut bytes: Vec<u8>, name: String, stream: impl Read, most: u64) -> Result<Self, Diagnostic> {

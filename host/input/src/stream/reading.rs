@@ -17,7 +17,7 @@ pub(super) struct Reading<T, F> {
     pub results: Vec<T>,
     pub problem: Option<Diagnostic>,
     /// For a pipe, the memory that was in use before it was read.
-    resident_before: Option<usize>,
+    resident_before: Option<u64>,
     untyped: UntypedItems,
 }
 
@@ -44,16 +44,17 @@ impl UntypedItems {
     }
 }
 
-fn resident_bytes() -> usize {
-    memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem)
+fn resident_bytes() -> u64 {
+    memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem as u64)
 }
 
-/// The limit that a pipe is past with this many entries, if any. `allowed` is the memory that does not count.
-fn passed_limit(entries: usize, allowed: usize) -> Option<String> {
+/// The limit that a pipe is past with this many entries, if any.
+fn passed_limit(entries: usize, resident_before: u64) -> Option<String> {
     if entries > limits::PIPE_OBJECTS {
         return Some(format!("{} objects", limits::PIPE_OBJECTS));
     }
-    (resident_bytes() > allowed + limits::PIPE_MEMORY).then(|| format!("{} MiB in memory", limits::PIPE_MEMORY >> 20))
+    (resident_bytes() > resident_before + limits::PIPE_MEMORY)
+        .then(|| format!("{} MiB in memory", limits::PIPE_MEMORY >> 20))
 }
 
 impl<T, F: FnMut(Entry<'_>) -> T> Reading<T, F> {
@@ -70,7 +71,6 @@ impl<T, F: FnMut(Entry<'_>) -> T> Reading<T, F> {
         is_partial: bool,
         unread: Unread<'_>,
     ) -> Result<(), Diagnostic> {
-        let allowed = self.resident_before.map(|before| before + text.text().len());
         let earlier = self.results.len();
         let mut read = |entry: Entry<'_>| {
             self.untyped.note(entry);
@@ -88,7 +88,7 @@ impl<T, F: FnMut(Entry<'_>) -> T> Reading<T, F> {
                 calls += 1;
                 if calls % ENTRIES_PER_CHECK == 0 && passed.is_none() {
                     // A list that names its kind last is read twice.
-                    passed = allowed.and_then(|allowed| passed_limit(earlier + calls / 2, allowed));
+                    passed = self.resident_before.and_then(|before| passed_limit(earlier + calls / 2, before));
                 }
                 passed.is_none().then(|| Box::new(read(entry)))
             });
@@ -98,7 +98,7 @@ impl<T, F: FnMut(Entry<'_>) -> T> Reading<T, F> {
             self.results.extend(more.into_iter().flatten().map(|result| *result));
             problem.map_or(Ok(()), Err)?;
         }
-        if let Some(limit) = allowed.and_then(|allowed| passed_limit(self.results.len(), allowed)) {
+        if let Some(limit) = self.resident_before.and_then(|before| passed_limit(self.results.len(), before)) {
             return Err(too_long(text.name(), limit));
         }
         if self.untyped.have_missed_their_kind {
