@@ -27,7 +27,14 @@ impl Failure {
 
     /// A connection that could not be made, or broke.
     pub fn transport(error: &(dyn Error + 'static)) -> Self {
-        let message = format!("cannot be reached: {}", root_cause(error));
+        let cause = root_cause(error);
+        // `openssl req -x509` makes such a certificate unless it is told otherwise, and rustls gives only a code for it.
+        let cause = if cause.contains("CaUsedAsEndEntity") {
+            "its certificate is marked as a CA's, and a server needs one that is issued with `CA:FALSE`"
+        } else {
+            &cause
+        };
+        let message = format!("cannot be reached: {cause}");
         Self { is_bad_certificate: is_bad_certificate(error), ..Self::new(message) }
     }
 

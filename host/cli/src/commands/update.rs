@@ -99,18 +99,19 @@ fn plugin_has_no_version(manifest: &Manifest) -> Diagnostic {
     )
 }
 
-fn stays(current: &Current, indexes: &Indexes) -> anyhow::Result<Exit> {
+/// `to` is the version or tag that was asked for.
+fn stays(current: &Current, to: Option<&str>, indexes: &Indexes) -> anyhow::Result<Exit> {
     let Pin { plugin, digest } = &current.pin;
     let name = &current.manifest.name;
+    let state = match (to, plugin.tag().filter(|_| !follows_versions(plugin))) {
+        (Some(to), _) => format!("is at {to} already"),
+        (None, Some(tag)) => format!("is up to date with its tag, {tag}"),
+        (None, None) => format!("is up to date with its {}", if indexes.is_its_own { "index" } else { "registry" }),
+    };
     let (exit, text) = match indexes.check_not_withdrawn(&plugin.at(Some(digest))) {
-        _ if current.about.is_none() => (Exit::Failed, "does not load, and has no newer version.".into()),
-        Err(withdrawal) => (
-            Exit::Stuck,
-            format!("{}. No newer version stands: use `rollback`, `update --to` or `remove`.", withdrawal.message),
-        ),
-        Ok(()) => {
-            (Exit::Clean, format!("is up to date with its {}.", if indexes.is_its_own { "index" } else { "registry" }))
-        }
+        _ if current.about.is_none() => (Exit::Failed, format!("{state}, and does not load.")),
+        Err(withdrawal) => (Exit::Stuck, format!("{}. Use `rollback`, `update --to` or `remove`.", withdrawal.message)),
+        Ok(()) => (Exit::Clean, format!("{state}.")),
     };
     print_text(|out| writeln!(out, "{name} {}", inert(&text))).map(|()| exit)
 }
@@ -140,7 +141,7 @@ impl Updater<'_> {
         let is_new =
             |verified: &Verified| *verified.digest() != own.digest || verified.reference.tag() != own.plugin.tag();
         let Some((verified, plugin)) = taken.filter(|(verified, _)| is_new(verified)) else {
-            return stays(&current, indexes);
+            return stays(&current, args.to.as_deref(), indexes);
         };
         indexes.check_not_withdrawn(&verified.reference)?;
         let new = about(&plugin)?;

@@ -95,6 +95,7 @@ fn a_withdrawn_version_is_not_taken_and_its_users_are_told() {
     team.run("search wedge").prints(&["acme/wedge 0.1.0"]);
     team.refuses("add HOST/acme/wedge:0.2.0 --as again", "is withdrawn");
     team.run("update wedge --to 0.1.0").exits(0);
+    team.run("update wedge --to 0.1.0").exits(0).prints(&["wedge is at 0.1.0 already."]);
     team.run("index build list --out fresh").exits(0);
     team.push("0.2.0", "HOST/acme/wedge:stable");
     team.configure("indexes: [{name: acme, path: fresh}]").refuses("add HOST/acme/wedge:stable --as s", "is withdrawn");
@@ -187,6 +188,14 @@ fn an_index_is_read_over_https_and_plain_http_is_for_loopback() {
         .configure(&format!("indexes: [{{name: acme, url: '{url}', caFile: ca.pem}}]"));
     team.run("add acme/wedge").exits(0);
     assert_eq!(server.asked("/team/index.json").len(), 1);
+
+    let mut params = rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
+    params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    let of_ca = rcgen::CertifiedKey { cert: params.self_signed(&own.signing_key).unwrap(), ..own };
+    let url = format!("https://{}/team", server.serve(Some(&of_ca)));
+    team.write("ca.pem", &of_ca.cert.pem())
+        .configure(&format!("indexes: [{{name: acme, url: '{url}', caFile: ca.pem}}]"))
+        .refuses("add acme/wedge --as other", "a server needs one that is issued with `CA:FALSE`");
     team.configure("indexes: [{name: acme, url: 'http://index.invalid'}]")
         .refuses("validate", "indexes[0].url: must be an https URL");
 }

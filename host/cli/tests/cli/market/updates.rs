@@ -13,7 +13,7 @@ fn a_moved_tag_changes_nothing_until_it_is_asked_for() {
     let team = Team::new(&registry.host);
     team.push("0.1.0", "HOST/acme/wedge:stable --key acme.key");
     team.write("policies/w.yaml", &manifest("w", "oci://HOST/acme/wedge:stable", "")).check().exits(1);
-    team.run("update").exits(0).prints(&["w is up to date"]);
+    team.run("update").exits(0).prints(&["w is up to date with its tag, stable."]);
     team.refuses("rollback w", "is the first that this policy has had");
     team.push("0.2.0", "HOST/acme/wedge:stable --key acme.key");
     team.refuses("update", "is a tag that has moved since it was pinned");
