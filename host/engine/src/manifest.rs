@@ -5,33 +5,23 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 use unwedge_guard::Mode;
-use unwedge_input::{Diagnostic, Field, InputText, Invalid, Metadata, OneOrMany, documents, even_if_null, expect_type};
+use unwedge_input::{
+    Diagnostic, Field, InputText, Invalid, ManifestOf, OneOrMany, documents, even_if_null, expect_type,
+};
 use unwedge_model::{Match, Signer, TenantScope, Verb};
 
 use crate::grants::{mode_schema, verbs_schema};
 use unwedge_guard::MatchFields;
 
 /// A Policy manifest, which binds a plugin to its settings and grants.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct PolicyDocument {
-    #[serde(rename = "apiVersion")]
-    #[schemars(with = "String")]
-    _api_version: IgnoredAny,
-    #[serde(rename = "kind")]
-    #[schemars(with = "String")]
-    _kind: IgnoredAny,
-    metadata: Metadata,
-    spec: PolicySpec,
-}
+pub type PolicyDocument = ManifestOf<PolicySpec>;
 
 // Doc comments here and on the types of these fields become descriptions in the Policy CRD.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct PolicySpec {
+pub struct PolicySpec {
     /// builtin:NAME, oci://HOST/PATH:TAG, or the path of a component from this file
     #[schemars(with = "String")]
     plugin: PluginRef,
