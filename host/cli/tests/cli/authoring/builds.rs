@@ -138,15 +138,23 @@ fn new_overwrites_nothing_and_refuses_a_name_that_would_not_build() {
 #[test]
 fn two_builds_in_different_folders_are_the_same_and_name_no_local_path() {
     let workdir = Workdir::new();
-    let [one, other] = ["a/twin", "deeper/b/twin"].map(|folder| {
+    // Cargo takes its flags from one place only, so the author's own must not displace ours.
+    let builds = [
+        ("a/twin", None),
+        ("deeper/b/twin", None),
+        ("c/twin", Some(("RUSTFLAGS", "--cfg own"))),
+        ("d/twin", Some(("CARGO_ENCODED_RUSTFLAGS", "--cfg\x1fown"))),
+    ];
+    let [one, other, spaced, encoded] = builds.map(|(folder, flags)| {
         workdir.run(&format!("new {folder}")).exits(0);
-        workdir.run(&format!("build {folder}")).exits(0);
+        Outcome::from(workdir.command(&format!("build {folder}")).envs(flags).output().unwrap()).exits(0);
         std::fs::read(workdir.path().join(folder).join("plugin.wasm")).unwrap()
     });
-    assert!(one == other);
-    let text = String::from_utf8_lossy(&one);
-    assert!(text.contains("serde_json-"));
-    for local in [std::env::home_dir().unwrap().join("."), workdir.path().to_owned()] {
-        assert!(!text.contains(local.to_str().unwrap()), "{local:?}");
+    assert!(one == other && spaced == encoded);
+    for text in [&one, &spaced].map(|bytes| String::from_utf8_lossy(bytes)) {
+        assert!(text.contains("serde_json-"));
+        for local in [std::env::home_dir().unwrap().join("."), workdir.path().to_owned()] {
+            assert!(!text.contains(local.to_str().unwrap()), "{local:?}");
+        }
     }
 }
